@@ -1,0 +1,79 @@
+package io.keelson.authority;
+
+import java.util.List;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+
+/// Who may do what for one volume. Only the operator changes it; every store keeps the latest one that it has seen.
+///
+/// @param format the marker of this record's layout
+/// @param revision rises with every change, so that any two authorities of a volume can be ordered
+/// @param epoch 0 until every first voter's store is recorded
+/// @param primary absent while the voters are being fenced for `epoch`
+/// @param members the live replicas; those that are not in `voters` are learners
+/// @param minReplicas the value in force, which may trail the one in `spec`
+/// @param protocolVersion the version in force: frames below it are refused
+public record Authority(
+        int format,
+        String clusterId,
+        String volumeId,
+        String volumeName,
+        long revision,
+        Spec spec,
+        long epoch,
+        @Nullable Primary primary,
+        List<Member> members,
+        List<String> voters,
+        long membershipVersion,
+        int minReplicas,
+        @Nullable Attachment attachment,
+        List<Retirement> retired,
+        int protocolVersion) {
+
+    /// The newest layout that this code reads, and the one that it writes.
+    public static final int FORMAT = 1;
+
+    public Authority {
+        members = List.copyOf(members);
+        voters = List.copyOf(voters);
+        retired = List.copyOf(retired);
+    }
+
+    /// What the user asked for, as far as it has been granted.
+    ///
+    /// @param claim `namespace/name` of the claim that is bound to the volume
+    public record Spec(
+            long sizeBytes,
+            int replicas,
+            int minReplicas,
+            @Nullable String claim) {}
+
+    /// @param incarnation the one opening of the replica's store that may lead this epoch
+    public record Primary(String replica, String node, String incarnation) {}
+
+    /// @param disk the durable ID of the disk that holds the store
+    /// @param storeId absent until the agent has made the store; a store is not used before it is recorded
+    /// @param leaving the replica is retired as soon as it is no voter
+    /// @param replacement the learner that takes this replica's place
+    public record Member(
+            String replica,
+            String node,
+            String disk,
+            @Nullable String storeId,
+            boolean leaving,
+            @Nullable String replacement) {}
+
+    /// @param id never reused
+    /// @param incarnation the one run of the attachment that may do I/O; absent until it has reported
+    public record Attachment(
+            String id, String node, @Nullable String incarnation) {}
+
+    /// @param time in RFC 3339 form
+    public record Retirement(String replica, @Nullable String replacement, String reason, String time) {}
+
+    public Optional<Member> member(String replica) {
+        return members.stream()
+                .filter(member -> member.replica().equals(replica))
+                .findFirst();
+    }
+}

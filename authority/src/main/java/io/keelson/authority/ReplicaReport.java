@@ -1,0 +1,40 @@
+package io.keelson.authority;
+
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/// The facts that an agent states about one replica. It changes on events only, never with ordinary I/O.
+///
+/// @param incarnation new each time that an agent starts to run the replica
+/// @param detail the cause of any state but `READY`, in words for a person
+/// @param promisedEpoch the store durably refuses all older epochs
+/// @param position the last durable record when this incarnation promised that epoch; absent unless the store is
+///     ready, recorded and complete
+/// @param tornTail the store dropped the end of its WAL and has not been in sync since
+/// @param unreachablePrimaryEpoch the epoch whose primary has no connection to this node; else 0
+/// @param laterRevision the revision of the store's own authority, if the agent was given an older one; else 0
+/// @param keptBytes the disk space that a retired store holds; else 0
+/// @param leadership present while this replica is the primary
+public record ReplicaReport(
+        String volumeId,
+        String replica,
+        String incarnation,
+        StoreState state,
+        String detail,
+        @Nullable String storeId,
+        long promisedEpoch,
+        @Nullable Position position,
+        boolean tornTail,
+        long unreachablePrimaryEpoch,
+        long laterRevision,
+        long keptBytes,
+        @Nullable Leadership leadership) {
+
+    /// @param serving the epoch-start record is committed and a write quorum is within reach
+    /// @param peers every other member, by identity
+    public record Leadership(
+            long epoch,
+            boolean serving,
+            Map<String, PeerState> peers,
+            @Nullable Proposal proposal) {}
+}

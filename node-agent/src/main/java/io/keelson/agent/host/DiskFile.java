@@ -1,0 +1,45 @@
+package io.keelson.agent.host;
+
+import java.nio.ByteBuffer;
+import java.io.Closeable;
+import java.io.IOException;
+import java.util.List;
+
+/// An open file. Every method but [#readCached] may block, and all may be called from several threads.
+///
+/// A buffer is read or filled from its position to its limit, and its position afterwards is unspecified. Buffers may
+/// be on the heap or direct.
+public interface DiskFile extends Closeable {
+    /// What direct writes are aligned to.
+    int PAGE_BYTES = 4096;
+
+    /// Fills `target`. Holes, and whatever lies past the end of the file, read as zeros.
+    void read(long offset, ByteBuffer target) throws IOException;
+
+    /// Fills the direct buffer `target` if that needs no wait for the disk. On false, call [#read].
+    boolean readCached(long offset, ByteBuffer target);
+
+    /// Writes to the page cache. Any part of it may be lost until [#sync].
+    void write(long offset, ByteBuffer source) throws IOException;
+
+    /// Writes `parts` end to end, past the page cache, and returns once those bytes are durable. The offset and the
+    /// total length are multiples of [#PAGE_BYTES].
+    void writeDurably(long offset, List<ByteBuffer> parts) throws IOException;
+
+    /// Sends a range's cached writes to the disk and waits for them, so that a later [#sync] is short. It promises
+    /// no durability.
+    void writeBack(long offset, long length) throws IOException;
+
+    /// Makes every earlier change to the file's bytes and size durable.
+    void sync() throws IOException;
+
+    /// Secures disk space for the first `length` bytes, growing the file to that size if it is smaller.
+    void allocate(long length) throws IOException;
+
+    /// Gives a range's space back; it then reads as zeros. The size does not change.
+    void punch(long offset, long length) throws IOException;
+
+    void truncate(long length) throws IOException;
+
+    long size() throws IOException;
+}

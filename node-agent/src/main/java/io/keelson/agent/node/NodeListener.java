@@ -1,0 +1,24 @@
+package io.keelson.agent.node;
+
+import io.keelson.authority.AttachmentReport;
+import io.keelson.agent.attachment.BlockDevice;
+import io.keelson.authority.ReplicaReport;
+import io.keelson.agent.replication.SessionReport;
+
+/// What a node tells the world. Called on the loop, so no method may block.
+public interface NodeListener {
+    /// Called only when the report differs from the last.
+    void replicaChanged(ReplicaReport report);
+
+    /// Called only when the report differs from the last.
+    void attachmentChanged(AttachmentReport report);
+
+    /// Called at each change of phase, and at most once a second between them.
+    void sessionChanged(SessionReport report);
+
+    /// The device takes requests from now on, and holds them until it can serve them.
+    void attached(String volumeId, String attachmentId, BlockDevice device);
+
+    /// The device has failed the requests that it held, and fails all later ones.
+    void detached(String volumeId, String attachmentId);
+}
