@@ -1,8 +1,8 @@
 package io.keelson.agent.host;
 
-import java.nio.ByteBuffer;
 import java.io.Closeable;
 import java.io.IOException;
+import java.nio.ByteBuffer;
 import java.util.List;
 
 /// An open file. Every method but [#readCached] may block, and all may be called from several threads.

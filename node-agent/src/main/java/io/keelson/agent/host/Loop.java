@@ -1,9 +1,9 @@
 package io.keelson.agent.host;
 
 import io.netty.buffer.ByteBufAllocator;
-import java.util.function.Consumer;
-import java.time.Duration;
 import java.io.IOException;
+import java.time.Duration;
+import java.util.function.Consumer;
 import java.util.random.RandomGenerator;
 
 /// The one thread that owns the data path. Every method is called on it, and every callback runs on it, never

@@ -1,9 +1,9 @@
 package io.keelson.agent.node;
 
-import io.keelson.authority.AttachmentReport;
 import io.keelson.agent.attachment.BlockDevice;
-import io.keelson.authority.ReplicaReport;
 import io.keelson.agent.replication.SessionReport;
+import io.keelson.authority.AttachmentReport;
+import io.keelson.authority.ReplicaReport;
 
 /// What a node tells the world. Called on the loop, so no method may block.
 public interface NodeListener {
