@@ -1,0 +1,142 @@
+package io.keelson.agent.simulation.fake;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.keelson.agent.host.Disk;
+import io.keelson.agent.host.DiskFile;
+import io.keelson.agent.host.Loop;
+import io.keelson.agent.host.Network;
+import io.keelson.agent.host.Network.Lane;
+import io.netty.buffer.ByteBuf;
+import io.netty.buffer.Unpooled;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.nio.ByteBuffer;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Set;
+import java.util.stream.IntStream;
+import org.junit.jupiter.api.Test;
+
+/// The fakes must be as harsh as they claim, or all that runs on them proves little.
+class FakesTest {
+    private static final Latency QUICK = Latency.upTo(Duration.ofMillis(1));
+    private static final Duration MOMENT = Duration.ofMillis(100);
+
+    @Test
+    void aPowerCutDropsKeepsOrTearsUnsyncedDataAndSparesDurableData() {
+        var outcomes = new HashSet<Long>();
+        for (int seed = 0; seed < 100; seed++) {
+            FakeDisk disk = afterPowerCut(seed, mounted -> {
+                DiskFile file = mounted.create("file");
+                mounted.syncDirectory("");
+                file.write(0, page(1));
+                file.writeDurably(4096, List.of(page(2)));
+            });
+            byte[] content = disk.content("file");
+            assertThat(Arrays.copyOfRange(content, 4096, 8192)).containsOnly(2);
+            outcomes.add(IntStream.range(0, 4096).filter(at -> content[at] == 1).count());
+        }
+        assertThat(outcomes).contains(0L, 2048L, 4096L).allMatch(bytes -> bytes % 512 == 0);
+    }
+
+    @Test
+    void aPowerCutMayLoseUnsyncedNamesButNeverSplitsARename() {
+        var outcomes = new HashSet<List<String>>();
+        for (int seed = 0; seed < 100; seed++) {
+            FakeDisk disk = afterPowerCut(seed, mounted -> {
+                mounted.create("a").sync();
+                mounted.rename("a", "b");
+            });
+            outcomes.add(disk.files(""));
+        }
+        assertThat(outcomes).containsExactlyInAnyOrder(List.of(), List.of("a"), List.of("b"));
+    }
+
+    @Test
+    void aShortPartitionDelaysFramesAndALongOneBreaksTheLink() {
+        var scheduler = new Scheduler(1);
+        var network = new FakeNetwork(scheduler, QUICK, QUICK);
+        var heard = new ArrayList<String>();
+        Endpoint sender = join(scheduler, network, "a", "b", new ArrayList<>());
+        join(scheduler, network, "b", "a", heard);
+        scheduler.runFor(MOMENT);
+
+        for (Duration outage : List.of(MOMENT, FakeNetwork.SILENCE.plus(MOMENT))) {
+            network.block("a", "b");
+            for (String text : List.of("1", "2", "3")) {
+                sender.send("b", Lane.LIVE, List.of(Unpooled.copiedBuffer(text, UTF_8)));
+            }
+            scheduler.runFor(outage);
+            network.heal();
+            scheduler.runFor(MOMENT);
+        }
+
+        assertThat(heard).containsExactly("up", "1", "2", "3", "down", "up");
+    }
+
+    @Test
+    void aReleasedBufferIsCountedAndSpoiled() {
+        var allocator = new CountingAllocator();
+        ByteBuf buffer = allocator.directBuffer(8).writeLong(7);
+        ByteBuffer view = buffer.nioBuffer();
+        assertThat(allocator.live()).isOne();
+
+        buffer.release();
+
+        assertThat(allocator.live()).isZero();
+        assertThat(view.getLong()).isNotEqualTo(7);
+    }
+
+    private interface DiskUse {
+        void run(Disk disk) throws IOException;
+    }
+
+    private static FakeDisk afterPowerCut(long seed, DiskUse use) {
+        var scheduler = new Scheduler(seed);
+        var disk = new FakeDisk(scheduler);
+        var loop = new FakeLoop(scheduler, QUICK);
+        Loop.DiskWork<FakeDisk> work = () -> {
+            use.run(disk.mount(loop));
+            return disk;
+        };
+        loop.offload(work, FakeDisk::cutPower, failure -> {
+            throw new UncheckedIOException(failure);
+        });
+        scheduler.runFor(MOMENT);
+        return disk;
+    }
+
+    private static ByteBuffer page(int value) {
+        var bytes = new byte[4096];
+        Arrays.fill(bytes, (byte) value);
+        return ByteBuffer.wrap(bytes);
+    }
+
+    private static Endpoint join(
+            Scheduler scheduler, FakeNetwork network, String name, String peer, List<String> heard) {
+        Endpoint endpoint = network.join(name, new FakeLoop(scheduler, QUICK));
+        endpoint.listen(new Network.Listener() {
+            @Override
+            public void connected(String node) {
+                heard.add("up");
+            }
+
+            @Override
+            public void disconnected(String node) {
+                heard.add("down");
+            }
+
+            @Override
+            public void received(String node, ByteBuf frame) {
+                heard.add(frame.toString(UTF_8));
+            }
+        });
+        endpoint.want(Set.of(peer));
+        return endpoint;
+    }
+}

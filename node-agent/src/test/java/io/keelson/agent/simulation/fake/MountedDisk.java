@@ -1,0 +1,211 @@
+package io.keelson.agent.simulation.fake;
+
+import io.keelson.agent.host.Disk;
+import io.keelson.agent.host.DiskFile;
+import io.keelson.agent.simulation.fake.FakeDisk.Operation;
+import java.io.Closeable;
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.nio.channels.ClosedChannelException;
+import java.nio.file.NoSuchFileException;
+import java.util.List;
+
+/// One process's use of a [FakeDisk]. It refuses a call that may block unless offloaded work makes it.
+public final class MountedDisk implements Disk {
+    private final FakeDisk disk;
+    private final FakeLoop process;
+    private int openFiles;
+
+    MountedDisk(FakeDisk disk, FakeLoop process) {
+        this.disk = disk;
+        this.process = process;
+    }
+
+    public int openFiles() {
+        return openFiles;
+    }
+
+    @Override
+    public DiskFile open(String path) throws IOException {
+        process.block();
+        if (disk.names().find(path).orElse(null) instanceof FileContent content) {
+            return new OpenFile(path, content);
+        }
+        throw new NoSuchFileException(path);
+    }
+
+    @Override
+    public DiskFile create(String path) throws IOException {
+        begin(Operation.CREATE, path);
+        return new OpenFile(path, (FileContent) disk.names().findOrAdd(path, FileContent::new));
+    }
+
+    @Override
+    public void createDirectory(String path) throws IOException {
+        begin(Operation.CREATE, path);
+        disk.names().findOrAdd(path, Inode.Directory::new);
+    }
+
+    @Override
+    public List<String> list(String directory) {
+        process.block();
+        return disk.names().list(directory);
+    }
+
+    @Override
+    public void rename(String from, String to) throws IOException {
+        begin(Operation.RENAME, from);
+        disk.names().rename(from, to);
+    }
+
+    @Override
+    public void delete(String path) throws IOException {
+        begin(Operation.DELETE, path);
+        disk.names().delete(path);
+    }
+
+    @Override
+    public void syncDirectory(String directory) throws IOException {
+        begin(Operation.SYNC_DIRECTORY, directory);
+        disk.names().sync(directory);
+    }
+
+    @Override
+    public long usedBytes(String directory) {
+        process.block();
+        return disk.usedBytes(directory);
+    }
+
+    @Override
+    public Closeable lock(String path) throws IOException {
+        process.block();
+        return disk.lock(disk.names().findOrAdd(path, FileContent::new), process);
+    }
+
+    @Override
+    public String describe(String path) {
+        return "/disk/" + path;
+    }
+
+    private void begin(Operation operation, String path) throws IOException {
+        process.block();
+        announce(operation, path);
+    }
+
+    private void announce(Operation operation, String path) throws IOException {
+        disk.observer().during(operation, path);
+        process.requireAlive();
+    }
+
+    private final class OpenFile implements DiskFile {
+        private final String path;
+        private final FileContent content;
+        private boolean closed;
+
+        OpenFile(String path, FileContent content) {
+            this.path = path;
+            this.content = content;
+            openFiles++;
+        }
+
+        @Override
+        public void read(long offset, ByteBuffer target) throws IOException {
+            start(Operation.READ);
+            content.read(offset, target);
+        }
+
+        @Override
+        public boolean readCached(long offset, ByteBuffer target) {
+            if (closed || disk.scheduler().oneIn(3)) {
+                return false;
+            }
+            content.read(offset, target);
+            return true;
+        }
+
+        @Override
+        public void write(long offset, ByteBuffer source) throws IOException {
+            start(Operation.WRITE);
+            content.write(offset, source);
+        }
+
+        @Override
+        public void writeDurably(long offset, List<ByteBuffer> parts) throws IOException {
+            enter();
+            long end = offset;
+            for (ByteBuffer part : parts) {
+                int length = part.remaining();
+                content.write(end, part);
+                end += length;
+            }
+            if (offset % PAGE_BYTES != 0 || end % PAGE_BYTES != 0) {
+                throw new AssertionError("a durable write from " + offset + " to " + end + " is not aligned");
+            }
+            announceSync(Operation.WRITE_DURABLY);
+            content.sync(offset, end - offset);
+        }
+
+        @Override
+        public void writeBack(long offset, long length) throws IOException {
+            enter();
+        }
+
+        @Override
+        public void sync() throws IOException {
+            enter();
+            announceSync(Operation.SYNC);
+            content.sync();
+        }
+
+        @Override
+        public void allocate(long length) throws IOException {
+            start(Operation.ALLOCATE);
+            content.allocate(length);
+        }
+
+        @Override
+        public void punch(long offset, long length) throws IOException {
+            start(Operation.PUNCH);
+            content.punch(offset, length);
+        }
+
+        @Override
+        public void truncate(long length) throws IOException {
+            start(Operation.TRUNCATE);
+            content.truncate(length);
+        }
+
+        @Override
+        public long size() throws IOException {
+            enter();
+            return content.size();
+        }
+
+        @Override
+        public void close() {
+            openFiles -= closed ? 0 : 1;
+            closed = true;
+        }
+
+        private void enter() throws IOException {
+            process.block();
+            if (closed) {
+                throw new ClosedChannelException();
+            }
+        }
+
+        private void start(Operation operation) throws IOException {
+            enter();
+            announce(operation, path);
+        }
+
+        private void announceSync(Operation operation) throws IOException {
+            try {
+                announce(operation, path);
+            } catch (IOException e) {
+                content.loseUnsynced(disk.scheduler().random());
+                throw e;
+            }
+        }
+    }
+}
