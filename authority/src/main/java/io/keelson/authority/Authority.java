@@ -8,11 +8,12 @@ import org.jspecify.annotations.Nullable;
 ///
 /// @param format the marker of this record's layout
 /// @param revision rises with every change, so that any two authorities of a volume can be ordered
-/// @param epoch 0 until every first voter's store is recorded
+/// @param epoch 0, with no voters, until the first voters' stores are recorded
 /// @param primary absent while the voters are being fenced for `epoch`
 /// @param members the live replicas; those that are not in `voters` are learners
 /// @param minReplicas the value in force, which may trail the one in `spec`
 /// @param protocolVersion the version in force: frames below it are refused
+/// @param memory what the planner carries from one pass to the next; agents keep it and do not read it
 public record Authority(
         int format,
         String clusterId,
@@ -28,7 +29,8 @@ public record Authority(
         int minReplicas,
         @Nullable Attachment attachment,
         List<Retirement> retired,
-        int protocolVersion) {
+        int protocolVersion,
+        Memory memory) {
 
     /// The newest layout that this code reads, and the one that it writes.
     public static final int FORMAT = 1;

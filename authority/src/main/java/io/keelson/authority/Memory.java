@@ -1,0 +1,54 @@
+package io.keelson.authority;
+
+import java.util.Collections;
+import java.util.List;
+import java.util.Map;
+import java.util.TreeMap;
+import org.jspecify.annotations.Nullable;
+
+/// What the planner must remember, kept in the authority because any operator may make the next pass.
+///
+/// Times are milliseconds since 1970.
+///
+/// @param election how the present epoch began
+/// @param failovers the recent elections that complaints caused
+/// @param handovers the recent planned handovers
+/// @param lapsedPromotion a promoted replica that is still in the request, although the attachment has changed since
+/// @param voidSalvageEpoch the epoch of a salvage request that came before that epoch did; else 0
+/// @param replicasNamed how many identities were generated; each carries its number, so none comes twice
+/// @param chosenNames a fingerprint of every identity that a person chose
+/// @param troubleSinceMillis since when each member has been without an open store, or without a known node
+/// @param onTrial the automatic replacements that have not been voters yet (P6)
+public record Memory(
+        Election election,
+        Backoff failovers,
+        Backoff handovers,
+        @Nullable String lapsedPromotion,
+        long voidSalvageEpoch,
+        long replicasNamed,
+        List<String> chosenNames,
+        Map<String, Long> troubleSinceMillis,
+        List<String> onTrial) {
+
+    public static final Memory EMPTY = new Memory(
+            new Election(0, null, List.of()), Backoff.NONE, Backoff.NONE, null, 0, 0, List.of(), Map.of(), List.of());
+
+    public Memory {
+        chosenNames = List.copyOf(chosenNames);
+        troubleSinceMillis = Collections.unmodifiableMap(new TreeMap<>(troubleSinceMillis));
+        onTrial = List.copyOf(onTrial);
+    }
+
+    /// @param target the voter that a planned handover is meant for
+    /// @param shunned the voters that seemed dead or cut off: they are the last choice, and are not waited for
+    public record Election(long startedMillis, @Nullable String target, List<String> shunned) {
+        public Election {
+            shunned = List.copyOf(shunned);
+        }
+    }
+
+    /// A run of attempts, each of which doubles the wait before the next.
+    public record Backoff(int attempts, long lastMillis) {
+        public static final Backoff NONE = new Backoff(0, 0);
+    }
+}

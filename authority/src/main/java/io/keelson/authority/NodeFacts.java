@@ -1,0 +1,36 @@
+package io.keelson.authority;
+
+import java.time.Instant;
+import java.util.List;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+
+/// One storage node, as the control plane sees it.
+///
+/// @param zone empty if it has none
+/// @param goneSince its last sign of life, once that is overdue; absent while it is alive
+/// @param protocolVersion the newest that its agent supports
+/// @param authorityFormat the newest that its agent reads
+public record NodeFacts(
+        String name,
+        String zone,
+        @Nullable Instant goneSince,
+        List<DiskFacts> disks,
+        int protocolVersion,
+        int authorityFormat) {
+
+    /// @param provisionedBytes the full sizes of the live replicas on it, of all volumes and this one too
+    /// @param keptStores the retired stores on it, of all volumes
+    public record DiskFacts(
+            String id, long capacityBytes, long freeBytes, long provisionedBytes, List<KeptStore> keptStores) {}
+
+    public record KeptStore(String volumeId, String replica, long bytes) {}
+
+    boolean alive() {
+        return goneSince == null;
+    }
+
+    Optional<DiskFacts> disk(String id) {
+        return disks.stream().filter(disk -> disk.id().equals(id)).findFirst();
+    }
+}

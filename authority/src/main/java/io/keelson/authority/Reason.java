@@ -1,0 +1,62 @@
+package io.keelson.authority;
+
+/// The causes that conditions, events and refusals name.
+public enum Reason {
+    // States.
+    CREATING(false),
+    SERVING(false),
+    ELECTING(false),
+    PLACED(false),
+    ATTACHING(false),
+    ATTACHED(false),
+    DETACHED(false),
+    ACCEPTED(false),
+    DELETING(false),
+
+    // Changes.
+    REPLICA_PLACED(false),
+    NEW_EPOCH(false),
+    HANDOVER(false),
+    PRIMARY_NAMED(false),
+    VOTERS_CHANGED(false),
+    REPLACING(false),
+    REPLICA_RETIRED(false),
+    RESIZED(false),
+    VERSION_RAISED(false),
+    FAILOVER(true),
+    PROPOSAL_REFUSED(true),
+    SALVAGED(true),
+
+    // Obstacles.
+    NO_FENCE_QUORUM(true),
+    NO_WRITE_QUORUM(true),
+    PRIMARY_UNREACHABLE(true),
+    AUTHORITY_BEHIND(true),
+    NEWER_FORMAT(true),
+    TOO_FEW_NODES(true),
+    TOO_LITTLE_SPACE(true),
+    UNKNOWN_NODE(true),
+    UNUSABLE_NODE(true),
+    INVALID_SPEC(true),
+    INVALID_IDENTITY(true),
+    LAST_GOOD_COPY(true),
+    REPLACEMENT_HELD(true),
+    PROMOTION_REFUSED(true),
+    SALVAGE_REFUSED(true),
+    STILL_ATTACHED(true);
+
+    private final boolean warning;
+
+    Reason(boolean warning) {
+        this.warning = warning;
+    }
+
+    /// Whether an event with this reason calls for attention.
+    public boolean warning() {
+        return warning;
+    }
+
+    Notice because(String message) {
+        return new Notice(this, message);
+    }
+}
