@@ -6,6 +6,7 @@ public final class VolumePlanner {
 
     /// Decides one pass. Plan again whenever a part of the observation changes, the authority included, and when
     /// `lookAgainIn` has passed.
+    @SuppressWarnings("DoNotCallSuggester")
     public static Plan plan(Observation observation) {
         throw new UnsupportedOperationException("the decisions are not written yet");
     }
