@@ -1,0 +1,114 @@
+package io.keelson.e2e;
+
+import static io.keelson.e2e.cluster.Home.quote;
+
+import io.fabric8.kubernetes.client.KubernetesClientException;
+import io.keelson.e2e.cluster.Home;
+import io.keelson.e2e.cluster.Kind;
+import io.keelson.e2e.cluster.LocalCluster;
+import io.keelson.e2e.cluster.Resource;
+import io.keelson.e2e.cluster.Volume;
+import io.keelson.e2e.system.Failure;
+import java.io.UncheckedIOException;
+import java.nio.file.Path;
+import java.util.List;
+import picocli.CommandLine;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.Parameters;
+import picocli.CommandLine.ScopeType;
+
+/// The commands that `./dev` hands over once the tools are found and the jars built.
+@Command(name = "./dev")
+public final class Dev {
+    private static final String DEMO = "demo";
+
+    @Option(
+            names = {"-h", "--help"},
+            usageHelp = true,
+            scope = ScopeType.INHERIT,
+            description = "Show this help.")
+    boolean help;
+
+    public static void main(String[] arguments) {
+        System.exit(new CommandLine(new Dev())
+                .setExecutionExceptionHandler((exception, _, _) -> explain(exception))
+                .execute(arguments));
+    }
+
+    @Command(name = "up", description = "Start or resume the local cluster.")
+    void up() {
+        LocalCluster cluster = cluster();
+        cluster.up();
+        if (cluster.api().find(Kind.VOLUME, DEMO).isEmpty()) {
+            Volume.create(cluster.api(), DEMO, "{size: 1Gi, replicas: 3, attachTo: node-1}");
+        }
+        System.out.println("Waiting for the volume " + DEMO);
+        welcome(cluster.home(), new Volume(cluster.api(), DEMO).awaitHealthy());
+    }
+
+    @Command(name = "start", description = "Start one stopped or killed process again.")
+    void start(@Parameters(paramLabel = "NAME", description = "node-N, operator or apiserver") String name) {
+        LocalCluster cluster = cluster();
+        if (cluster.daemon(name).isRunning()) {
+            System.out.println(name + " is already running.");
+        }
+        cluster.start(name);
+    }
+
+    @Command(name = "down", description = "Stop the local cluster.")
+    void down(@Option(names = "--delete", description = "Also remove its data.") boolean delete) {
+        LocalCluster cluster = cluster();
+        if (!cluster.home().exists()) {
+            System.out.println("There is no cluster in " + cluster.home().path() + ".");
+        } else if (delete) {
+            cluster.delete();
+            System.out.println("Stopped the cluster and deleted its data.");
+        } else {
+            cluster.down();
+            System.out.println("Stopped the cluster. ./dev up resumes it; ./dev down --delete removes its data.");
+        }
+    }
+
+    private static LocalCluster cluster() {
+        var home = new Home(Path.of(System.getenv().getOrDefault("KEELSON_HOME", ".keelson")));
+        return new LocalCluster(home, List.of(), System.out::println);
+    }
+
+    private static void welcome(Home home, Resource demo) {
+        String uri = demo.text("/status/attachment/uri");
+        if (uri.isEmpty()) {
+            System.out.println("The volume demo is healthy, and attached nowhere. Set spec.attachTo to serve it.");
+            return;
+        }
+        String victim = demo.text("/spec/attachTo").equals("node-2") ? "node-3" : "node-2";
+        System.out.printf(
+                """
+
+                The volume demo is healthy, and serves NBD at
+                  %s
+
+                Try:
+                  1. See the cluster:  . %s && kubectl get keelson
+                  2. Write and read:   qemu-io -f raw -c 'write -P 42 0 1M' -c 'read -P 42 0 1M' %s
+                  3. Lose a node:      kill -9 $(cat %s), write again, then ./dev start %s
+
+                ./dev down stops the cluster.
+                """,
+                uri,
+                quote(home.environmentFile()),
+                quote(uri),
+                quote(home.daemon(victim).directory().resolve("pid")),
+                victim);
+    }
+
+    private static int explain(Exception exception) throws Exception {
+        if (!(exception instanceof Failure
+                || exception instanceof UncheckedIOException
+                || exception instanceof KubernetesClientException)) {
+            throw exception;
+        }
+        System.err.println("dev: " + exception.getMessage());
+        return 1;
+    }
+}

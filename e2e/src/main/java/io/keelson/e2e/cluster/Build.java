@@ -1,0 +1,58 @@
+package io.keelson.e2e.cluster;
+
+import io.keelson.e2e.system.Command;
+import io.keelson.e2e.system.Failure;
+import io.keelson.e2e.system.Folders;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.zip.CRC32C;
+
+/// Keelson's own programs. They run from copies, since a JVM breaks when a rebuild replaces a jar that it has open.
+public record Build(Path copies) {
+    private static final Path JAVA = Path.of(System.getProperty("java.home"), "bin", "java");
+
+    /// The top of the source tree.
+    public static Path root() {
+        return Path.of(System.getProperty("keelson.root", ".")).toAbsolutePath().normalize();
+    }
+
+    Command operator() {
+        Path jar = copyOf("operator", "keelson-operator.jar");
+        return Command.of(JAVA, "-XX:+UseSerialGC", "-XX:TieredStopAtLevel=1", "-Xmx256m", "-jar", jar);
+    }
+
+    Command agent() {
+        Path jar = copyOf("node-agent", "keelson-agent.jar");
+        return Command.of(JAVA, "@" + root().resolve("node-agent/jvm.options"), "-jar", jar);
+    }
+
+    private Path copyOf(String module, String jarName) {
+        Path target = root().resolve(module).resolve("target");
+        Path jar = target.resolve(jarName);
+        if (!Files.exists(jar)) {
+            throw new Failure(jar + " has not been built. Run ./dev up.");
+        }
+        var files = new ArrayList<>(Folders.list(target.resolve("lib")));
+        files.add(jar);
+        Path copy = copies.resolve(module + "-" + checksum(files));
+        if (!Files.exists(copy)) {
+            Folders.unchecked(() -> {
+                Path draft = Files.createTempDirectory(Folders.create(copies), "draft");
+                Folders.create(draft.resolve("lib"));
+                for (Path file : files) {
+                    Files.copy(file, draft.resolve(target.relativize(file)));
+                }
+                return Files.move(draft, copy);
+            });
+        }
+        return copy.resolve(jarName);
+    }
+
+    private static String checksum(List<Path> files) {
+        var checksum = new CRC32C();
+        files.forEach(file -> checksum.update(Folders.unchecked(() -> Files.readAllBytes(file))));
+        return Long.toHexString(checksum.getValue());
+    }
+}

@@ -1,0 +1,155 @@
+package io.keelson.e2e.cluster;
+
+import static io.keelson.e2e.cluster.Home.API_SERVER;
+import static io.keelson.e2e.cluster.Home.ETCD;
+import static io.keelson.e2e.cluster.Home.NODES;
+import static io.keelson.e2e.cluster.Home.OPERATOR;
+import static io.keelson.e2e.cluster.Home.PROCESSES;
+
+import io.keelson.e2e.system.Command;
+import io.keelson.e2e.system.Daemon;
+import io.keelson.e2e.system.Failure;
+import io.keelson.e2e.system.Folders;
+import io.keelson.e2e.system.Ports;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/// etcd, the API server, the operator and four agents. All state is in the home, so any launcher can carry on from
+/// where another stopped.
+public final class LocalCluster {
+    private final Home home;
+    private final Credentials credentials;
+    private final Build build;
+    private final List<String> operatorOptions;
+    private final Consumer<String> progress;
+    private @Nullable Api api;
+
+    public LocalCluster(Home home, List<String> operatorOptions, Consumer<String> progress) {
+        this.home = home;
+        this.credentials = new Credentials(home.credentials());
+        this.build = new Build(home.builds());
+        this.operatorOptions = List.copyOf(operatorOptions);
+        this.progress = progress;
+    }
+
+    public Home home() {
+        return home;
+    }
+
+    public Daemon daemon(String name) {
+        return home.daemon(name);
+    }
+
+    public List<Daemon> daemons(List<String> names) {
+        return names.stream().map(this::daemon).toList();
+    }
+
+    /// The API server, as its administrator.
+    public Api api() {
+        if (api == null) {
+            api = apiAs(Credentials.ADMINISTRATOR);
+        }
+        return api;
+    }
+
+    public Api apiAs(String user) {
+        return new Api(credentials.kubeconfig(user));
+    }
+
+    /// Starts whatever is not running, and returns when every agent has registered.
+    public void up() {
+        start(API_SERVER);
+        start(OPERATOR);
+        daemon(OPERATOR).await("the operator to define its resources", api()::servesKeelson);
+        NODES.forEach(this::start);
+        for (String node : NODES) {
+            daemon(node)
+                    .await(
+                            node + " to register",
+                            () -> api().find(Kind.STORAGE_NODE, node).isPresent());
+        }
+    }
+
+    /// Starts one process unless it is running. Only the control plane is waited for.
+    public void start(String name) {
+        if (!PROCESSES.contains(name)) {
+            throw new Failure("There is no process \"%s\". Name one of %s.".formatted(name, PROCESSES));
+        }
+        prepare();
+        switch (name) {
+            case ETCD -> startEtcd();
+            case API_SERVER -> startApiServer();
+            case OPERATOR -> launch(OPERATOR, operatorCommand());
+            default -> launch(name, agentCommand(name, home.port(name)));
+        }
+    }
+
+    public void down() {
+        if (!home.exists()) {
+            return;
+        }
+        if (api != null) {
+            api.close();
+            api = null;
+        }
+        Daemon.stopTogether(daemons(PROCESSES.subList(PROCESSES.indexOf(OPERATOR), PROCESSES.size())));
+        Daemon.stopTogether(daemons(List.of(API_SERVER)));
+        Daemon.stopTogether(daemons(List.of(ETCD)));
+        Folders.delete(home.builds());
+        Folders.delete(home.sockets());
+    }
+
+    public void delete() {
+        if (home.exists()) {
+            down();
+            home.delete();
+        }
+    }
+
+    public Command operatorCommand() {
+        return build.operator().withAll(operatorOptions).withVariable("KUBECONFIG", credentials.kubeconfig(OPERATOR));
+    }
+
+    public Command agentCommand(String node, int port) {
+        Path sockets = Folders.create(home.sockets().resolve(node));
+        return build.agent()
+                .with("--node", node, "--data-dir", Folders.create(home.data(node)), "--socket-dir", sockets)
+                .with("--listen", Ports.LOOPBACK + ":" + port)
+                .withVariable("KUBECONFIG", credentials.kubeconfig(node));
+    }
+
+    private void prepare() {
+        home.create();
+        if (daemons(PROCESSES).stream().noneMatch(Daemon::isRunning)) {
+            home.forgetTakenPorts();
+            credentials.prepare(home.port(API_SERVER));
+            home.writeEnvironment(credentials.kubeconfig(Credentials.ADMINISTRATOR));
+        }
+    }
+
+    private void startEtcd() {
+        launch(ETCD, new ControlPlane(home).etcd());
+        daemon(ETCD).await("etcd to listen", () -> Ports.isListening(home.port(ETCD)));
+    }
+
+    private void startApiServer() {
+        startEtcd();
+        launch(API_SERVER, new ControlPlane(home).apiServer());
+        daemon(API_SERVER).await("the API server to be ready", api()::isReady);
+        api().applyResource("/rbac.yaml");
+    }
+
+    private void launch(String name, Command command) {
+        if (daemon(name).isRunning()) {
+            return;
+        }
+        if (!name.equals(OPERATOR) && !Ports.isFree(home.port(name))) {
+            throw new Failure("Another program has taken port %d of %s. Run ./dev down and ./dev up: the data is kept."
+                    .formatted(home.port(name), name));
+        }
+        progress.accept("Starting " + name);
+        daemon(name).start(command);
+    }
+}

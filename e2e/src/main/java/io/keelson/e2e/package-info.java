@@ -1,0 +1,5 @@
+/// The Java half of `./dev`.
+@NullMarked
+package io.keelson.e2e;
+
+import org.jspecify.annotations.NullMarked;

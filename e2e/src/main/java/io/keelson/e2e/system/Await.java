@@ -1,0 +1,51 @@
+package io.keelson.e2e.system;
+
+import java.time.Duration;
+import java.util.Optional;
+import java.util.concurrent.locks.LockSupport;
+import java.util.function.BooleanSupplier;
+import java.util.function.Supplier;
+
+/// Waits for a condition. The limit is generous, since it only ends a wait that would never end.
+public final class Await {
+    public static final Duration LIMIT = Duration.ofMinutes(2);
+    private static final Duration FIRST_PAUSE = Duration.ofMillis(5);
+    private static final Duration LONGEST_PAUSE = Duration.ofMillis(100);
+
+    private Await() {}
+
+    public static void until(String what, BooleanSupplier condition) {
+        if (!within(LIMIT, condition)) {
+            throw timedOut(what);
+        }
+    }
+
+    public static <T> T value(String what, Supplier<Optional<T>> source) {
+        return poll(LIMIT, source).orElseThrow(() -> timedOut(what));
+    }
+
+    /// Whether the condition came true in time.
+    public static boolean within(Duration limit, BooleanSupplier condition) {
+        return poll(limit, () -> Optional.of(condition.getAsBoolean()).filter(held -> held))
+                .isPresent();
+    }
+
+    private static <T> Optional<T> poll(Duration limit, Supplier<Optional<T>> source) {
+        long startNanos = System.nanoTime();
+        long pauseNanos = FIRST_PAUSE.toNanos();
+        Optional<T> value = source.get();
+        while (value.isEmpty() && System.nanoTime() - startNanos < limit.toNanos()) {
+            LockSupport.parkNanos(pauseNanos);
+            if (Thread.currentThread().isInterrupted()) {
+                throw new Failure("Interrupted while waiting.");
+            }
+            pauseNanos = Math.min(2 * pauseNanos, LONGEST_PAUSE.toNanos());
+            value = source.get();
+        }
+        return value;
+    }
+
+    private static Failure timedOut(String what) {
+        return new Failure("Waited %d s in vain for %s.".formatted(LIMIT.toSeconds(), what));
+    }
+}
