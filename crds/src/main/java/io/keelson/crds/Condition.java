@@ -1,0 +1,56 @@
+package io.keelson.crds;
+
+import com.fasterxml.jackson.annotation.JsonPropertyDescription;
+import io.fabric8.generator.annotation.Required;
+import java.time.Instant;
+import java.time.temporal.ChronoUnit;
+import java.util.List;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+
+public record Condition(
+        @Required @JsonPropertyDescription("What the condition is about.")
+        String type,
+
+        @Required @JsonPropertyDescription("True or False.") String status,
+
+        @Required @JsonPropertyDescription("The cause, in one word.")
+        String reason,
+
+        @Required @JsonPropertyDescription("The cause and the next step, for a person.")
+        String message,
+
+        @Required @JsonPropertyDescription("When status last changed.")
+        String lastTransitionTime) {
+
+    public static final String READY = "Ready";
+
+    private static final String TRUE = "True";
+
+    public static Condition of(String type, boolean holds, String reason, String message, Instant time) {
+        return new Condition(
+                type,
+                holds ? TRUE : "False",
+                reason,
+                message,
+                time.truncatedTo(ChronoUnit.SECONDS).toString());
+    }
+
+    public static Optional<Condition> find(@Nullable List<Condition> conditions, String type) {
+        return Lists.orEmpty(conditions).stream()
+                .filter(condition -> condition.type.equals(type))
+                .findFirst();
+    }
+
+    public boolean holds() {
+        return status.equals(TRUE);
+    }
+
+    /// Keeps the time of an earlier condition with the same type and status, so that saying it again changes nothing.
+    public Condition following(@Nullable List<Condition> earlier) {
+        return find(earlier, type)
+                .filter(before -> before.status.equals(status))
+                .map(before -> new Condition(type, status, reason, message, before.lastTransitionTime))
+                .orElse(this);
+    }
+}

@@ -1,0 +1,41 @@
+package io.keelson.crds;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import io.fabric8.kubernetes.api.model.ObjectMetaBuilder;
+import java.util.UUID;
+
+/// The API group, and the labels and finalizer that Keelson puts on objects.
+public final class Names {
+    public static final String GROUP = "keelson.io";
+    public static final String VERSION = "v1alpha1";
+    public static final String CATEGORY = "keelson";
+    public static final String CSI_DRIVER = "csi.keelson.io";
+    public static final String FINALIZER = GROUP + "/stores";
+    public static final String VOLUME_LABEL = GROUP + "/volume";
+    public static final String NODE_LABEL = GROUP + "/node";
+
+    /// What Kubernetes accepts as the name of an object or a node.
+    public static final String OBJECT_NAME = "^[a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*$";
+
+    public static final int MAX_NAME_LENGTH = 253;
+
+    private static final int MAX_LABEL_LENGTH = 63;
+
+    private Names() {}
+
+    /// A node's name as the value of a label, which is shorter than a name may be.
+    public static String nodeLabel(String node) {
+        return node.length() <= MAX_LABEL_LENGTH
+                ? node
+                : UUID.nameUUIDFromBytes(node.getBytes(UTF_8)).toString();
+    }
+
+    /// The metadata of an object that belongs to one volume and is the business of one node's agent.
+    static ObjectMetaBuilder metadata(String name, String volume, String node) {
+        return new ObjectMetaBuilder()
+                .withName(name)
+                .addToLabels(VOLUME_LABEL, volume)
+                .addToLabels(NODE_LABEL, nodeLabel(node));
+    }
+}

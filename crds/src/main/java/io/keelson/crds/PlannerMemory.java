@@ -1,0 +1,104 @@
+package io.keelson.crds;
+
+import static java.util.Objects.requireNonNullElse;
+
+import com.fasterxml.jackson.annotation.JsonPropertyDescription;
+import io.fabric8.generator.annotation.Required;
+import io.keelson.authority.Memory;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/// [Memory] as the API server keeps it.
+public record PlannerMemory(
+        @Required @JsonPropertyDescription("How the present epoch began.")
+        Election election,
+
+        @Required @JsonPropertyDescription("The recent elections that complaints caused.")
+        Backoff failovers,
+
+        @Required @JsonPropertyDescription("The recent planned handovers.")
+        Backoff handovers,
+
+        @JsonPropertyDescription("A replica that spec.promote still names, although the attachment has changed since.")
+        @Nullable
+        String lapsedPromotion,
+
+        @JsonPropertyDescription("The epoch of a salvage request that came before that epoch did; else 0.")
+        long voidSalvageEpoch,
+
+        @JsonPropertyDescription("How many identities were generated. Each carries its number, so none comes twice.")
+        long replicasNamed,
+
+        @JsonPropertyDescription("A fingerprint of every identity that a person chose, so that none comes twice.")
+        List<String> chosenNames,
+
+        @JsonPropertyDescription(
+                "Since when each member has been without an open store or a known node, in milliseconds since 1970.")
+        Map<String, Long> troubleSinceMillis,
+
+        @JsonPropertyDescription("The automatic replacements that have not been voters yet.")
+        List<String> onTrial) {
+
+    public PlannerMemory {
+        chosenNames = Lists.orEmpty(chosenNames);
+        troubleSinceMillis = requireNonNullElse(troubleSinceMillis, Map.of());
+        onTrial = Lists.orEmpty(onTrial);
+    }
+
+    static PlannerMemory of(Memory memory) {
+        Memory.Election election = memory.election();
+        return new PlannerMemory(
+                new Election(election.startedMillis(), election.target(), election.shunned()),
+                Backoff.of(memory.failovers()),
+                Backoff.of(memory.handovers()),
+                memory.lapsedPromotion(),
+                memory.voidSalvageEpoch(),
+                memory.replicasNamed(),
+                memory.chosenNames(),
+                memory.troubleSinceMillis(),
+                memory.onTrial());
+    }
+
+    Memory toMemory() {
+        return new Memory(
+                new Memory.Election(election.startedMillis(), election.target(), election.shunned()),
+                failovers.toBackoff(),
+                handovers.toBackoff(),
+                lapsedPromotion,
+                voidSalvageEpoch,
+                replicasNamed,
+                chosenNames,
+                troubleSinceMillis,
+                onTrial);
+    }
+
+    public record Election(
+            @JsonPropertyDescription("When, in milliseconds since 1970.")
+            long startedMillis,
+
+            @JsonPropertyDescription("The voter that a planned handover is meant for.") @Nullable
+            String target,
+
+            @JsonPropertyDescription("The voters that seemed dead or cut off, which are the last choice.")
+            List<String> shunned) {
+        public Election {
+            shunned = Lists.orEmpty(shunned);
+        }
+    }
+
+    public record Backoff(
+            @JsonPropertyDescription("How many in a row. Each doubles the wait before the next.")
+            int attempts,
+
+            @JsonPropertyDescription("The time of the last, in milliseconds since 1970.")
+            long lastMillis) {
+        static Backoff of(Memory.Backoff backoff) {
+            return new Backoff(backoff.attempts(), backoff.lastMillis());
+        }
+
+        Memory.Backoff toBackoff() {
+            return new Memory.Backoff(attempts, lastMillis);
+        }
+    }
+}

@@ -1,0 +1,161 @@
+package io.keelson.crds;
+
+import com.fasterxml.jackson.annotation.JsonClassDescription;
+import com.fasterxml.jackson.annotation.JsonPropertyDescription;
+import io.fabric8.crd.generator.annotation.AdditionalPrinterColumn;
+import io.fabric8.generator.annotation.Max;
+import io.fabric8.generator.annotation.Min;
+import io.fabric8.generator.annotation.Required;
+import io.fabric8.kubernetes.api.model.ObjectMetaBuilder;
+import io.fabric8.kubernetes.client.CustomResource;
+import io.fabric8.kubernetes.model.annotation.Categories;
+import io.fabric8.kubernetes.model.annotation.Group;
+import io.fabric8.kubernetes.model.annotation.ShortNames;
+import io.fabric8.kubernetes.model.annotation.Version;
+import io.keelson.authority.AttachmentReport;
+import java.time.Duration;
+import java.util.List;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+
+@Group(Names.GROUP)
+@Version(Names.VERSION)
+@ShortNames("knode")
+@Categories(Names.CATEGORY)
+@JsonClassDescription(
+        "One agent, named after its node and written by that agent. Delete it only when the node is gone for good.")
+@AdditionalPrinterColumn(name = "Ready", jsonPath = ".status.conditions[?(@.type==\"Ready\")].status")
+@AdditionalPrinterColumn(name = "Address", jsonPath = ".spec.address")
+@AdditionalPrinterColumn(name = "Zone", jsonPath = ".spec.zone")
+@AdditionalPrinterColumn(name = "Free", jsonPath = ".status.free")
+@AdditionalPrinterColumn(
+        name = "Age",
+        jsonPath = ".metadata.creationTimestamp",
+        type = AdditionalPrinterColumn.Type.DATE)
+public final class StorageNode extends CustomResource<StorageNode.Spec, StorageNode.Status> {
+    /// How often an agent renews the Lease that shows it to be alive.
+    public static final Duration HEARTBEAT = Duration.ofSeconds(2);
+
+    public static StorageNode of(String name, Spec spec) {
+        var node = new StorageNode();
+        node.setMetadata(new ObjectMetaBuilder().withName(name).build());
+        node.setSpec(spec);
+        return node;
+    }
+
+    public Status statusOrEmpty() {
+        return status != null ? status : new Status(List.of(), null, List.of(), List.of());
+    }
+
+    @JsonClassDescription("How to reach the agent, and what it supports.")
+    public record Spec(
+            @Required @JsonPropertyDescription("The IP address that peers connect to.")
+            String address,
+
+            @Required @Min(1) @Max(65535) @JsonPropertyDescription("The TCP port that peers connect to.")
+            int port,
+
+            @Required @JsonPropertyDescription("The fingerprint of the agent's TLS key, which peers pin.")
+            String fingerprint,
+
+            @JsonPropertyDescription("The failure domain. The replicas of a volume are spread across zones.") @Nullable
+            String zone,
+
+            @Required @JsonPropertyDescription("The newest versions that the agent supports.")
+            Versions versions) {}
+
+    public record Versions(
+            @JsonPropertyDescription("Of the replication protocol.")
+            int protocol,
+
+            @JsonPropertyDescription("Of the format of a store.")
+            int store,
+
+            @JsonPropertyDescription("Of the format of a volume's authority.")
+            int authority) {}
+
+    @JsonClassDescription("What the agent has and does.")
+    public record Status(
+            @JsonPropertyDescription("The data directories.")
+            List<Disk> disks,
+
+            @JsonPropertyDescription("The free space of all disks together.") @Nullable
+            String free,
+
+            @JsonPropertyDescription("The volumes that are attached to this node.")
+            List<Attachment> attachments,
+
+            @JsonPropertyDescription(
+                    "Ready: the agent is running. The operator clears it when the agent's Lease is no longer renewed.")
+            List<Condition> conditions) {
+        public Status {
+            disks = Lists.orEmpty(disks);
+            attachments = Lists.orEmpty(attachments);
+            conditions = Lists.orEmpty(conditions);
+        }
+
+        public Optional<Condition> ready() {
+            return Condition.find(conditions, Condition.READY);
+        }
+    }
+
+    public record Disk(
+            @Required @JsonPropertyDescription("The random ID that the directory keeps.")
+            String id,
+
+            @Required @JsonPropertyDescription("The directory.")
+            String path,
+
+            @JsonPropertyDescription("The size of its filesystem.")
+            long capacityBytes,
+
+            @JsonPropertyDescription(
+                    "The free space of its filesystem, updated when it moves by 1% of the capacity or 1 GiB.")
+            long freeBytes) {}
+
+    public record Attachment(
+            @Required @JsonPropertyDescription("The ID of the volume.")
+            String volumeId,
+
+            @Required @JsonPropertyDescription("The ID of the attachment.")
+            String attachmentId,
+
+            @Required @JsonPropertyDescription("New each time that the agent starts to run the attachment.")
+            String incarnation,
+
+            @JsonPropertyDescription("The latest epoch whose primary has accepted the attachment.")
+            long servingEpoch,
+
+            @JsonPropertyDescription("The epoch whose primary is out of reach; else 0.")
+            long unreachablePrimaryEpoch,
+
+            @JsonPropertyDescription("While the primary is out of reach, the nodes of all replicas that are.")
+            List<String> unreachableNodes,
+
+            @JsonPropertyDescription("Where NBD clients connect, once the socket is listening.") @Nullable
+            String uri,
+
+            @JsonPropertyDescription("Why the socket could not be opened.") @Nullable
+            String error) {
+        public Attachment {
+            unreachableNodes = Lists.orEmpty(unreachableNodes);
+        }
+
+        public static Attachment of(AttachmentReport report, @Nullable String uri, @Nullable String error) {
+            return new Attachment(
+                    report.volumeId(),
+                    report.attachmentId(),
+                    report.incarnation(),
+                    report.servingEpoch(),
+                    report.unreachablePrimaryEpoch(),
+                    report.unreachableNodes(),
+                    uri,
+                    error);
+        }
+
+        public AttachmentReport toReport() {
+            return new AttachmentReport(
+                    volumeId, attachmentId, incarnation, servingEpoch, unreachablePrimaryEpoch, unreachableNodes);
+        }
+    }
+}

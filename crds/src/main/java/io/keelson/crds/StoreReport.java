@@ -1,0 +1,174 @@
+package io.keelson.crds;
+
+import static java.util.Objects.requireNonNullElse;
+
+import com.fasterxml.jackson.annotation.JsonPropertyDescription;
+import io.fabric8.generator.annotation.Required;
+import io.keelson.authority.PeerState;
+import io.keelson.authority.Position;
+import io.keelson.authority.Proposal;
+import io.keelson.authority.ReplicaReport;
+import io.keelson.authority.StoreState;
+import java.util.List;
+import java.util.TreeMap;
+import org.jspecify.annotations.Nullable;
+
+/// A [ReplicaReport] as the API server keeps it. It holds no map, since a merge patch would keep a map's old keys.
+public record StoreReport(
+        @Required @JsonPropertyDescription("New each time that the agent starts to run the replica.")
+        String incarnation,
+
+        @Required
+        @JsonPropertyDescription(
+                "What the agent found. Blocked: the store's lock is held, or its format is newer than the agent.")
+        State state,
+
+        @JsonPropertyDescription("The cause of any state but Ready.")
+        String detail,
+
+        @JsonPropertyDescription("The random ID of the store.") @Nullable
+        String storeId,
+
+        @JsonPropertyDescription("The store refuses all older epochs.")
+        long promisedEpoch,
+
+        @JsonPropertyDescription("The last durable record when it promised that.") @Nullable
+        LogPosition position,
+
+        @JsonPropertyDescription("The store dropped the end of its log, and has not been in sync since.")
+        boolean tornTail,
+
+        @JsonPropertyDescription("The epoch whose primary is out of reach; else 0.")
+        long unreachablePrimaryEpoch,
+
+        @JsonPropertyDescription("The revision of the store's own authority, if the API server's is older; else 0.")
+        long laterRevision,
+
+        @JsonPropertyDescription("The disk space that a retired store holds; else 0.")
+        long keptBytes,
+
+        @JsonPropertyDescription("Present while the replica is the primary.") @Nullable
+        Leadership leadership) {
+
+    public StoreReport {
+        detail = requireNonNullElse(detail, "");
+    }
+
+    public static StoreReport of(ReplicaReport report) {
+        Position position = report.position();
+        ReplicaReport.Leadership leadership = report.leadership();
+        return new StoreReport(
+                report.incarnation(),
+                Words.same(report.state(), State.class),
+                report.detail(),
+                report.storeId(),
+                report.promisedEpoch(),
+                position == null ? null : new LogPosition(position.epoch(), position.lsn()),
+                report.tornTail(),
+                report.unreachablePrimaryEpoch(),
+                report.laterRevision(),
+                report.keptBytes(),
+                leadership == null ? null : Leadership.of(leadership));
+    }
+
+    ReplicaReport toReport(String volumeId, String replica) {
+        return new ReplicaReport(
+                volumeId,
+                replica,
+                incarnation,
+                Words.same(state, StoreState.class),
+                detail,
+                storeId,
+                promisedEpoch,
+                position == null ? null : new Position(position.epoch(), position.lsn()),
+                tornTail,
+                unreachablePrimaryEpoch,
+                laterRevision,
+                keptBytes,
+                leadership == null ? null : leadership.toLeadership());
+    }
+
+    public enum State {
+        Opening,
+        Ready,
+        Lost,
+        Damaged,
+        Failed,
+        Blocked,
+        Retired
+    }
+
+    public enum PeerPhase {
+        Unreachable,
+        CatchingUp,
+        Rebuilding,
+        InSync
+    }
+
+    public record LogPosition(
+            @JsonPropertyDescription("The epoch that the record was written in.")
+            long epoch,
+
+            @JsonPropertyDescription("Its sequence number.") long lsn) {}
+
+    public record PeerView(
+            @Required @JsonPropertyDescription("Its identity.")
+            String replica,
+
+            @Required @JsonPropertyDescription("How the primary sees it.")
+            PeerPhase state) {}
+
+    public record VoterProposal(
+            @JsonPropertyDescription("The epoch that it was made in.")
+            long epoch,
+
+            @JsonPropertyDescription("The membership version that it was made from.")
+            long membershipVersion,
+
+            @Required @JsonPropertyDescription("The proposed voters.")
+            List<String> voters) {}
+
+    public record Leadership(
+            @JsonPropertyDescription("The epoch that it leads.")
+            long epoch,
+
+            @JsonPropertyDescription("It has a write quorum.")
+            boolean serving,
+
+            @JsonPropertyDescription("Every other live replica.")
+            List<PeerView> peers,
+
+            @JsonPropertyDescription("A change of voters, for the operator to ratify or refuse.") @Nullable
+            VoterProposal proposal) {
+        public Leadership {
+            peers = Lists.orEmpty(peers);
+        }
+
+        static Leadership of(ReplicaReport.Leadership leadership) {
+            Proposal proposal = leadership.proposal();
+            List<PeerView> peers = new TreeMap<>(leadership.peers())
+                    .entrySet().stream()
+                            .map(peer -> new PeerView(peer.getKey(), Words.same(peer.getValue(), PeerPhase.class)))
+                            .toList();
+            return new Leadership(
+                    leadership.epoch(),
+                    leadership.serving(),
+                    peers,
+                    proposal == null
+                            ? null
+                            : new VoterProposal(proposal.epoch(), proposal.membershipVersion(), proposal.voters()));
+        }
+
+        ReplicaReport.Leadership toLeadership() {
+            var states = new TreeMap<String, PeerState>();
+            peers.forEach(peer -> states.put(peer.replica(), Words.same(peer.state(), PeerState.class)));
+            return new ReplicaReport.Leadership(
+                    epoch,
+                    serving,
+                    states,
+                    proposal == null
+                            ? null
+                            : new Proposal(proposal.epoch(), proposal.membershipVersion(), proposal.voters()));
+        }
+    }
+}

@@ -1,0 +1,73 @@
+package io.keelson.crds;
+
+import com.fasterxml.jackson.annotation.JsonClassDescription;
+import io.fabric8.crd.generator.annotation.AdditionalPrinterColumn;
+import io.fabric8.generator.annotation.ValidationRule;
+import io.fabric8.kubernetes.client.CustomResource;
+import io.fabric8.kubernetes.model.annotation.Categories;
+import io.fabric8.kubernetes.model.annotation.Group;
+import io.fabric8.kubernetes.model.annotation.ShortNames;
+import io.fabric8.kubernetes.model.annotation.Version;
+import io.keelson.authority.Authority;
+import java.util.List;
+import java.util.Optional;
+
+@Group(Names.GROUP)
+@Version(Names.VERSION)
+@ShortNames("kvol")
+@Categories(Names.CATEGORY)
+@JsonClassDescription("A replicated block device.")
+@ValidationRule(
+        value = "size(self.metadata.name) <= 63",
+        message = "a volume's name can have at most 63 characters, because it is used as a label")
+@ValidationRule(value = "has(self.spec)", message = "a volume needs a spec with a size, such as 10Gi")
+@AdditionalPrinterColumn(name = "Size", jsonPath = ".spec.size")
+@AdditionalPrinterColumn(name = "Replicas", jsonPath = ".spec.replicas", type = AdditionalPrinterColumn.Type.INTEGER)
+@AdditionalPrinterColumn(name = "In sync", jsonPath = ".status.inSync", type = AdditionalPrinterColumn.Type.INTEGER)
+@AdditionalPrinterColumn(name = "Phase", jsonPath = ".status.phase")
+@AdditionalPrinterColumn(name = "Primary", jsonPath = ".status.primary.node")
+@AdditionalPrinterColumn(name = "Attached", jsonPath = ".status.attachment.node")
+@AdditionalPrinterColumn(
+        name = "Epoch",
+        jsonPath = ".status.epoch",
+        type = AdditionalPrinterColumn.Type.INTEGER,
+        priority = 1)
+@AdditionalPrinterColumn(name = "URI", jsonPath = ".status.attachment.uri", priority = 1)
+@AdditionalPrinterColumn(
+        name = "Age",
+        jsonPath = ".metadata.creationTimestamp",
+        type = AdditionalPrinterColumn.Type.DATE)
+public final class Volume extends CustomResource<VolumeSpec, VolumeStatus> {
+    /// Absent until the operator has placed the volume.
+    public Optional<Authority> authority() {
+        return status == null
+                ? Optional.empty()
+                : status.toAuthority(getMetadata().getName());
+    }
+
+    public Optional<String> id() {
+        return Optional.ofNullable(status).map(VolumeStatus::authority).map(AuthorityDetails::volumeId);
+    }
+
+    public boolean owns(Replica replica) {
+        return id().equals(Optional.of(replica.getSpec().volumeId()));
+    }
+
+    /// A copy, since a watched object is shared. It keeps the resourceVersion.
+    public Volume withStatus(VolumeStatus next) {
+        var copy = new Volume();
+        copy.setMetadata(getMetadata());
+        copy.setSpec(spec);
+        copy.setStatus(next);
+        return copy;
+    }
+
+    public List<Condition> conditions() {
+        return status == null ? List.of() : status.conditions();
+    }
+
+    /// The deletion has been granted, and is never taken back.
+    public boolean released() {
+        return status != null && status.released();
+    }
+}

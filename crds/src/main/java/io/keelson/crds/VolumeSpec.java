@@ -1,0 +1,88 @@
+package io.keelson.crds;
+
+import com.fasterxml.jackson.annotation.JsonClassDescription;
+import com.fasterxml.jackson.annotation.JsonPropertyDescription;
+import io.fabric8.generator.annotation.Default;
+import io.fabric8.generator.annotation.Required;
+import io.fabric8.generator.annotation.ValidationRule;
+import io.fabric8.kubernetes.api.model.Quantity;
+import java.math.RoundingMode;
+import org.jspecify.annotations.Nullable;
+
+@JsonClassDescription("What is asked of the volume.")
+@ValidationRule(
+        value = "!has(self.minReplicas) || self.minReplicas <= self.replicas",
+        fieldPath = ".minReplicas",
+        message = "minReplicas cannot be above replicas: no write could ever be acknowledged")
+@ValidationRule(
+        value = "!has(self.minReplicas) || self.minReplicas >= 1",
+        fieldPath = ".minReplicas",
+        message = "minReplicas must be at least 1; leave it out for the default")
+@ValidationRule(
+        value = "self.replicas >= 1 && self.replicas <= 7",
+        fieldPath = ".replicas",
+        message = "a volume has from 1 to 7 replicas")
+@ValidationRule(
+        value = VolumeSpec.WELL_FORMED,
+        fieldPath = ".size",
+        message =
+                "write the size as bytes, or with one of k, M, G, T, Ki, Mi, Gi and Ti, such as 500M or 1.5Gi; case matters (m would be a thousandth of a byte), and there is no B or space")
+@ValidationRule(
+        value = "!(" + VolumeSpec.WELL_FORMED + ") || " + VolumeSpec.SIZE + ".isGreaterThan(quantity('0'))",
+        fieldPath = ".size",
+        message = "the size must be greater than zero")
+@ValidationRule(
+        value = "!(" + VolumeSpec.WELL_FORMED + ") || !" + VolumeSpec.SIZE + ".isGreaterThan(quantity('16Ti'))",
+        fieldPath = ".size",
+        message = "the size can be at most 16Ti")
+@ValidationRule(
+        value = "!(" + VolumeSpec.WELL_FORMED + ") || !" + VolumeSpec.SIZE + ".isLessThan(" + VolumeSpec.OLD_SIZE + ")",
+        fieldPath = ".size",
+        message = "a volume cannot shrink; copy its data to a smaller one instead")
+public record VolumeSpec(
+        @Required
+        @JsonPropertyDescription(
+                "The size, such as 10Gi or 500M, rounded up to whole 4 KiB blocks; at most 16Ti. It can grow and cannot shrink. Space is taken only as it is written.")
+        Quantity size,
+
+        @Default("3") @JsonPropertyDescription("How many copies to keep, each on its own node: from 1 to 7.")
+        int replicas,
+
+        @JsonPropertyDescription(
+                "How many replicas must hold a write before it is acknowledged; a majority of the voters always must. The default is half of replicas, rounded up.")
+        @Nullable
+        Integer minReplicas,
+
+        @JsonPropertyDescription(
+                "The node that serves the volume over NBD. It need not hold a replica. Changing it fences the earlier node.")
+        @Nullable
+        String attachTo,
+
+        @JsonPropertyDescription("The replica that should be primary. The request lapses when the attachment changes.")
+        @Nullable
+        String promote,
+
+        @JsonPropertyDescription(
+                "Revives an Unavailable volume from one replica and retires the others. Writes that this replica missed are lost.")
+        @Nullable
+        Salvage salvage) {
+
+    static final String WELL_FORMED =
+            "type(self.size) == int || self.size.matches('^-?[0-9]*[.]?[0-9]+([kMGTP]|[KMGTP]i)?$')";
+    static final String SIZE = "(type(self.size) == int ? quantity('0').add(int(self.size)) : quantity(self.size))";
+    static final String OLD_SIZE =
+            "(type(oldSelf.size) == int ? quantity('0').add(int(oldSelf.size)) : quantity(oldSelf.size))";
+
+    public long sizeBytes() {
+        return size.getNumericalAmount().setScale(0, RoundingMode.CEILING).longValueExact();
+    }
+
+    public record Salvage(
+            @Required @JsonPropertyDescription("The replica to go on from.")
+            String replica,
+
+            @Required
+            @JsonPropertyDescription(
+                    "The present status.epoch. The request is void at any other, so one that is left behind never fires again.")
+            long epoch) {}
+}

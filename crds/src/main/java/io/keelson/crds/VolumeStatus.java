@@ -1,0 +1,163 @@
+package io.keelson.crds;
+
+import com.fasterxml.jackson.annotation.JsonClassDescription;
+import com.fasterxml.jackson.annotation.JsonPropertyDescription;
+import io.fabric8.generator.annotation.Required;
+import io.keelson.authority.Authority;
+import io.keelson.authority.Plan;
+import java.util.Collections;
+import java.util.List;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+
+@JsonClassDescription("The volume's authority, and its state. Only the operator writes it.")
+public record VolumeStatus(
+        @Required
+        @JsonPropertyDescription(
+                "Healthy: every replica is in sync. Degraded: it serves with fewer. Unavailable: I/O waits. Pending: it is being made.")
+        Phase phase,
+
+        @JsonPropertyDescription("How many replicas are in sync.")
+        int inSync,
+
+        @JsonPropertyDescription(
+                "Rises with every failover, handover and new attachment. Replicas refuse writes of older epochs.")
+        long epoch,
+
+        @JsonPropertyDescription("The replica that orders writes. Absent during an election.") @Nullable
+        Primary primary,
+
+        @JsonPropertyDescription("The replicas that count in quorums.")
+        List<String> voters,
+
+        @JsonPropertyDescription("Where the volume is served.") @Nullable
+        Attachment attachment,
+
+        @JsonPropertyDescription(
+                "The replicas that never count again. Each is listed for as long as its Replica exists.")
+        List<Retirement> retired,
+
+        @JsonPropertyDescription(
+                "Ready: I/O can be served. Placed: every replica has a node and space. Attached: it is served where attachTo asks. Accepted: no request is refused or held back.")
+        List<Condition> conditions,
+
+        @JsonPropertyDescription("The volume's deletion has been granted, and its stores are being removed.")
+        boolean released,
+
+        @JsonPropertyDescription(
+                "The rest of the authority, which the agents act on. Absent until the volume is placed.")
+        @Nullable
+        AuthorityDetails authority) {
+
+    public VolumeStatus {
+        voters = Lists.orEmpty(voters);
+        retired = Lists.orEmpty(retired);
+        conditions = Lists.orEmpty(conditions);
+    }
+
+    /// @param uri of the plan's attachment, if that is to be shown
+    public static VolumeStatus of(Plan plan, List<Condition> conditions, @Nullable String uri) {
+        Phase phase = Words.same(plan.phase(), Phase.class);
+        Authority authority = plan.authority();
+        if (authority == null) {
+            return new VolumeStatus(phase, 0, 0, null, List.of(), null, List.of(), conditions, plan.released(), null);
+        }
+        Authority.Primary primary = authority.primary();
+        Authority.Attachment attachment = authority.attachment();
+        return new VolumeStatus(
+                phase,
+                Collections.frequency(plan.replicas().values(), Plan.ReplicaPhase.IN_SYNC),
+                authority.epoch(),
+                primary == null ? null : new Primary(primary.replica(), primary.node(), primary.incarnation()),
+                authority.voters(),
+                attachment == null
+                        ? null
+                        : new Attachment(attachment.id(), attachment.node(), attachment.incarnation(), uri),
+                authority.retired().stream().map(Retirement::of).toList(),
+                conditions,
+                plan.released(),
+                AuthorityDetails.of(authority));
+    }
+
+    Optional<Authority> toAuthority(String volumeName) {
+        if (authority == null) {
+            return Optional.empty();
+        }
+        return Optional.of(new Authority(
+                authority.format(),
+                authority.clusterId(),
+                authority.volumeId(),
+                volumeName,
+                authority.revision(),
+                authority.granted().toSpec(),
+                epoch,
+                primary == null
+                        ? null
+                        : new Authority.Primary(primary.replica(), primary.node(), primary.incarnation()),
+                authority.members().stream()
+                        .map(AuthorityDetails.Member::toMember)
+                        .toList(),
+                voters,
+                authority.membershipVersion(),
+                authority.minReplicas(),
+                attachment == null
+                        ? null
+                        : new Authority.Attachment(attachment.id(), attachment.node(), attachment.incarnation()),
+                retired.stream().map(Retirement::toRetirement).toList(),
+                authority.protocolVersion(),
+                authority.memory().toMemory()));
+    }
+
+    public enum Phase {
+        Pending,
+        Healthy,
+        Degraded,
+        Unavailable
+    }
+
+    public record Primary(
+            @Required @JsonPropertyDescription("Its identity.")
+            String replica,
+
+            @Required @JsonPropertyDescription("Its node.") String node,
+
+            @Required @JsonPropertyDescription("The one opening of its store that may lead this epoch.")
+            String incarnation) {}
+
+    public record Attachment(
+            @Required @JsonPropertyDescription("New for each attachment.")
+            String id,
+
+            @Required @JsonPropertyDescription("The node that serves the volume.")
+            String node,
+
+            @JsonPropertyDescription("The one run of the attachment that may do I/O.") @Nullable
+            String incarnation,
+
+            @JsonPropertyDescription(
+                    "Where NBD clients on that node connect. It appears once the volume serves, and stays the same across restarts of the agent.")
+            @Nullable
+            String uri) {}
+
+    public record Retirement(
+            @Required @JsonPropertyDescription("The retired identity.")
+            String replica,
+
+            @JsonPropertyDescription("The replica that took its place, if one did.") @Nullable
+            String replacement,
+
+            @Required @JsonPropertyDescription("Why it was retired.")
+            String reason,
+
+            @Required @JsonPropertyDescription("When it was retired.")
+            String time) {
+        static Retirement of(Authority.Retirement retirement) {
+            return new Retirement(
+                    retirement.replica(), retirement.replacement(), retirement.reason(), retirement.time());
+        }
+
+        Authority.Retirement toRetirement() {
+            return new Authority.Retirement(replica, replacement, reason, time);
+        }
+    }
+}

@@ -1,0 +1,145 @@
+package io.keelson.crds.client;
+
+import static java.util.Objects.requireNonNullElse;
+
+import com.fasterxml.jackson.databind.DeserializationFeature;
+import com.fasterxml.jackson.databind.ObjectMapper;
+import io.fabric8.kubernetes.api.model.HasMetadata;
+import io.fabric8.kubernetes.client.Config;
+import io.fabric8.kubernetes.client.ConfigBuilder;
+import io.fabric8.kubernetes.client.KubernetesClient;
+import io.fabric8.kubernetes.client.KubernetesClientBuilder;
+import io.fabric8.kubernetes.client.KubernetesClientException;
+import io.fabric8.kubernetes.client.dsl.Informable;
+import io.fabric8.kubernetes.client.dsl.base.PatchContext;
+import io.fabric8.kubernetes.client.dsl.base.PatchType;
+import io.fabric8.kubernetes.client.informers.ResourceEventHandler;
+import io.fabric8.kubernetes.client.informers.SharedIndexInformer;
+import io.fabric8.kubernetes.client.utils.KubernetesSerialization;
+import java.net.HttpURLConnection;
+import java.util.List;
+import java.util.Map;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/// Clients, watches and patches, set up so that the loss of the API server is a pause and no more.
+public final class Api {
+    /// Fabric8 doubles this up to 32 times its length, so a watch is back within a second of the API server.
+    private static final int RECONNECT_MILLIS = 30;
+
+    private static final int TIMEOUT_MILLIS = 5_000;
+    private static final PatchContext MERGE = PatchContext.of(PatchType.JSON_MERGE);
+    private static final String VERSION = "resourceVersion";
+
+    private Api() {}
+
+    /// Uses KUBECONFIG, or the pod's service account. It retries no request: callers know better what is still
+    /// worth sending.
+    public static KubernetesClient connect() {
+        Config config = new ConfigBuilder(Config.autoConfigure(null))
+                .withWatchReconnectInterval(RECONNECT_MILLIS)
+                .withRequestRetryBackoffLimit(0)
+                .withConnectionTimeout(TIMEOUT_MILLIS)
+                .withRequestTimeout(TIMEOUT_MILLIS)
+                .build();
+        if (config.getNamespace() == null) {
+            config.setNamespace("default");
+        }
+        return new KubernetesClientBuilder()
+                .withConfig(config)
+                .withKubernetesSerialization(serialization())
+                .build();
+    }
+
+    /// A field that a newer version added must not stop a watch. Format markers say when it is unsafe to go on (P8).
+    private static KubernetesSerialization serialization() {
+        return new KubernetesSerialization(
+                new ObjectMapper().disable(DeserializationFeature.FAIL_ON_UNKNOWN_PROPERTIES), true);
+    }
+
+    /// Makes an informer that never gives up, not even on its first list. The caller starts it.
+    public static <T extends HasMetadata> SharedIndexInformer<T> informer(Informable<T> resources) {
+        return resources.runnableInformer(0).exceptionHandler((_, _) -> true);
+    }
+
+    /// Passes every change on, in order. A deletion is given to `deleted` alone.
+    public static <T extends HasMetadata> void listen(
+            SharedIndexInformer<T> informer, Change<T> changed, Consumer<T> deleted) {
+        informer.addEventHandler(new ResourceEventHandler<>() {
+            @Override
+            public void onAdd(T added) {
+                changed.accept(null, added);
+            }
+
+            @Override
+            public void onUpdate(T before, T after) {
+                changed.accept(before, after);
+            }
+
+            @Override
+            public void onDelete(T gone, boolean finalStateUnknown) {
+                deleted.accept(gone);
+            }
+        });
+    }
+
+    /// Sets the fields of an object's status that a map or record has, and leaves the others to their own writer. A
+    /// null clears its field.
+    public static void mergeStatus(KubernetesClient client, HasMetadata object, Object fields) {
+        client.resource(object).subresource("status").patch(MERGE, json(client, Map.of("status", fields)));
+    }
+
+    /// As [#mergeStatus], but fails with a conflict if the object has changed since it was read.
+    public static void mergeStatusIfUnchanged(KubernetesClient client, HasMetadata object, Object fields) {
+        var metadata = Map.of(VERSION, object.getMetadata().getResourceVersion());
+        client.resource(object)
+                .subresource("status")
+                .patch(MERGE, json(client, Map.of("metadata", metadata, "status", fields)));
+    }
+
+    public static void mergeSpec(KubernetesClient client, HasMetadata object, Object fields) {
+        client.resource(object).patch(MERGE, json(client, Map.of("spec", fields)));
+    }
+
+    /// Fails with a conflict if the object has changed since it was read.
+    public static void setFinalizers(KubernetesClient client, HasMetadata object, List<String> finalizers) {
+        var metadata = Map.of(VERSION, object.getMetadata().getResourceVersion(), "finalizers", finalizers);
+        client.resource(object).patch(MERGE, json(client, Map.of("metadata", metadata)));
+    }
+
+    private static String json(KubernetesClient client, Map<String, ?> patch) {
+        return client.getKubernetesSerialization().asJson(patch);
+    }
+
+    /// Returns whether the write was made.
+    public static boolean unlessRaceLost(Runnable write) {
+        try {
+            write.run();
+            return true;
+        } catch (KubernetesClientException failure) {
+            if (lostRace(failure)) {
+                return false;
+            }
+            throw failure;
+        }
+    }
+
+    /// Someone else wrote, made or removed the object first. A watch event follows, so there is nothing to report.
+    public static boolean lostRace(KubernetesClientException failure) {
+        return failure.getCode() == HttpURLConnection.HTTP_CONFLICT
+                || failure.getCode() == HttpURLConnection.HTTP_NOT_FOUND;
+    }
+
+    /// The most telling line of a failure, for a log.
+    public static String describe(Throwable failure) {
+        Throwable cause = failure;
+        while (cause.getCause() != null && cause.getCause().getMessage() != null) {
+            cause = cause.getCause();
+        }
+        return requireNonNullElse(cause.getMessage(), cause.toString());
+    }
+
+    public interface Change<T> {
+        void accept(@Nullable T before, T after);
+    }
+}

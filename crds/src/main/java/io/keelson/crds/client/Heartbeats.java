@@ -1,0 +1,44 @@
+package io.keelson.crds.client;
+
+import io.fabric8.kubernetes.api.model.coordination.v1.Lease;
+import io.fabric8.kubernetes.api.model.coordination.v1.LeaseBuilder;
+import io.fabric8.kubernetes.client.KubernetesClient;
+import io.keelson.crds.Names;
+import java.time.ZoneOffset;
+import java.time.ZonedDateTime;
+import java.util.HashMap;
+import java.util.Map;
+
+/// Each agent renews a Lease in Keelson's namespace. Nobody watches Leases, so a beat costs one small write.
+public final class Heartbeats {
+    private static final String PREFIX = "keelson-";
+
+    private Heartbeats() {}
+
+    public static void renew(KubernetesClient client, String node) {
+        Lease lease = new LeaseBuilder()
+                .withNewMetadata()
+                .withName(PREFIX + Names.nodeLabel(node))
+                .addToLabels(Names.NODE_LABEL, Names.nodeLabel(node))
+                .endMetadata()
+                .withNewSpec()
+                .withHolderIdentity(node)
+                .withRenewTime(ZonedDateTime.now(ZoneOffset.UTC))
+                .endSpec()
+                .build();
+        client.resource(lease).fieldManager(Names.GROUP).forceConflicts().serverSideApply();
+    }
+
+    /// A live read. For each node it gives a value that changes with every beat; no two clocks are ever compared.
+    public static Map<String, String> read(KubernetesClient client) {
+        var beats = new HashMap<String, String>();
+        for (Lease lease : client.leases().withLabel(Names.NODE_LABEL).list().getItems()) {
+            beats.put(lease.getSpec().getHolderIdentity(), lease.getMetadata().getResourceVersion());
+        }
+        return beats;
+    }
+
+    public static void forget(KubernetesClient client, String node) {
+        client.leases().withName(PREFIX + Names.nodeLabel(node)).delete();
+    }
+}
