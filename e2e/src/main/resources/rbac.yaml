@@ -17,14 +17,21 @@ rules:
     resources: [replicas, sessions]
     verbs: [get, list, watch, create, update, patch, delete]
   - apiGroups: [""]
-    resources: [persistentvolumes, namespaces]
+    resources: [persistentvolumes]
     verbs: [get, list, watch]
   - apiGroups: ["", events.k8s.io]
     resources: [events]
     verbs: [get, create, update, patch]
   - apiGroups: [coordination.k8s.io]
     resources: [leases]
-    verbs: [get, list, watch, create, update, patch]
+    verbs: [list, delete]
+  - apiGroups: [""]
+    resources: [configmaps]
+    verbs: [create]
+  - apiGroups: [""]
+    resources: [configmaps]
+    resourceNames: [keelson-cluster]
+    verbs: [get]
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole

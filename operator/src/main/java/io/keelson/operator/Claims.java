@@ -1,0 +1,32 @@
+package io.keelson.operator;
+
+import io.fabric8.kubernetes.api.model.PersistentVolume;
+import io.fabric8.kubernetes.client.KubernetesClient;
+import io.keelson.crds.Names;
+import io.keelson.crds.Volume;
+import java.util.Arrays;
+import java.util.Comparator;
+import java.util.Optional;
+
+/// Which PersistentVolumes name a volume.
+final class Claims {
+    private Claims() {}
+
+    /// A live read, since it decides whether data is deleted.
+    static Optional<String> naming(KubernetesClient client, Volume volume) {
+        return client.persistentVolumes().list().getItems().stream()
+                .filter(persistentVolume -> names(persistentVolume, volume))
+                .map(persistentVolume -> persistentVolume.getMetadata().getName())
+                .min(Comparator.naturalOrder());
+    }
+
+    /// Any part of the handle will do, name or ID: holding a deletion back by mistake loses nothing.
+    static boolean names(PersistentVolume persistentVolume, Volume volume) {
+        var csi = persistentVolume.getSpec().getCsi();
+        return csi != null
+                && Names.CSI_DRIVER.equals(csi.getDriver())
+                && Arrays.stream(csi.getVolumeHandle().split("[^-.a-z0-9]"))
+                        .anyMatch(part -> part.equals(volume.getMetadata().getName())
+                                || volume.id().equals(Optional.of(part)));
+    }
+}

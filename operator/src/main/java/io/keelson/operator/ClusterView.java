@@ -1,0 +1,240 @@
+package io.keelson.operator;
+
+import static java.util.Objects.requireNonNullElse;
+
+import io.fabric8.kubernetes.client.KubernetesClient;
+import io.fabric8.kubernetes.client.informers.SharedIndexInformer;
+import io.keelson.authority.Authority;
+import io.keelson.authority.NodeFacts;
+import io.keelson.authority.Plan;
+import io.keelson.crds.Condition;
+import io.keelson.crds.Replica;
+import io.keelson.crds.Session;
+import io.keelson.crds.StorageNode;
+import io.keelson.crds.StoreReport;
+import io.keelson.crds.Volume;
+import io.keelson.crds.VolumeStatus;
+import io.keelson.crds.Words;
+import io.keelson.crds.client.Api;
+import java.nio.file.Path;
+import java.time.Instant;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.Consumer;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/// The watched objects, indexed so that a pass over one volume does not read the others, and the rules for which
+/// volumes a change concerns. Anything here may be stale.
+final class ClusterView {
+    private static final String BY_VOLUME = "volume";
+    private static final String BY_ID = "id";
+    private static final String KEPT_ON = "kept";
+    private static final String WANTING = "wanting";
+    private static final String DELETING = "deleting";
+
+    private final SharedIndexInformer<Volume> volumes;
+    private final SharedIndexInformer<Replica> replicas;
+    private final SharedIndexInformer<StorageNode> nodes;
+    private final SharedIndexInformer<Session> sessions;
+    private final Provisioning provisioning = new Provisioning();
+    private final Consumer<String> wake;
+
+    /// @param wake asks for a pass over the named volume
+    ClusterView(KubernetesClient client, Consumer<String> wake) {
+        this.wake = wake;
+        volumes = Api.informer(client.resources(Volume.class));
+        replicas = Api.informer(client.resources(Replica.class));
+        nodes = Api.informer(client.resources(StorageNode.class));
+        sessions = Api.informer(client.resources(Session.class));
+        volumes.addIndexers(Map.of(
+                BY_ID, volume -> volume.id().stream().toList(),
+                WANTING, volume -> keyIf(wanting(volume), WANTING)));
+        replicas.addIndexers(Map.of(
+                BY_VOLUME, replica -> List.of(replica.getSpec().volume()),
+                KEPT_ON,
+                        replica ->
+                                keyIf(keptBytes(replica) > 0, replica.getSpec().node()),
+                DELETING, replica -> keyIf(replica.isMarkedForDeletion(), DELETING)));
+        Api.listen(volumes, this::volumeChanged, this::volumeDeleted);
+        Api.listen(replicas, (_, replica) -> replicaChanged(replica), this::replicaChanged);
+        Api.listen(nodes, this::nodeChanged, _ -> wakeAll());
+    }
+
+    /// Returns once everything has been listed: an empty view would look like a cluster that has lost its nodes.
+    void start() {
+        Stream.of(volumes, replicas, nodes, sessions)
+                .map(informer -> informer.start().toCompletableFuture())
+                .toList()
+                .forEach(CompletableFuture::join);
+        volumes.getStore().list().forEach(volume -> volume.authority().ifPresent(provisioning::record));
+    }
+
+    void onReplicaChange(Consumer<Replica> listener) {
+        Api.listen(replicas, (_, replica) -> listener.accept(replica), _ -> {});
+    }
+
+    Provisioning provisioning() {
+        return provisioning;
+    }
+
+    Optional<Volume> volume(String name) {
+        return Optional.ofNullable(volumes.getStore().getByKey(name));
+    }
+
+    Optional<Replica> replica(String name) {
+        return Optional.ofNullable(replicas.getStore().getByKey(name));
+    }
+
+    Optional<StorageNode> node(String name) {
+        return Optional.ofNullable(nodes.getStore().getByKey(name));
+    }
+
+    /// Those of an earlier volume with this name are among them.
+    List<Replica> replicasOf(String volume) {
+        return replicas.getIndexer().byIndex(BY_VOLUME, volume);
+    }
+
+    List<Replica> deletingReplicas() {
+        return replicas.getIndexer().byIndex(DELETING, DELETING);
+    }
+
+    List<StorageNode> nodes() {
+        return nodes.getStore().list();
+    }
+
+    List<Session> sessions() {
+        return sessions.getStore().list();
+    }
+
+    Optional<StorageNode.Attachment> attachment(Authority authority) {
+        return Optional.ofNullable(authority.attachment())
+                .flatMap(attachment -> node(attachment.node()).stream()
+                        .flatMap(node -> node.statusOrEmpty().attachments().stream())
+                        .filter(report -> report.attachmentId().equals(attachment.id()))
+                        .findFirst());
+    }
+
+    /// A node counts once its agent has described it in full.
+    List<NodeFacts> nodeFacts() {
+        return nodes().stream()
+                .flatMap(node -> node.statusOrEmpty().ready().map(ready -> facts(node, ready)).stream())
+                .toList();
+    }
+
+    private NodeFacts facts(StorageNode node, Condition ready) {
+        String name = node.getMetadata().getName();
+        StorageNode.Spec spec = node.getSpec();
+        List<NodeFacts.DiskFacts> disks = node.statusOrEmpty().disks().stream()
+                .map(disk -> new NodeFacts.DiskFacts(
+                        disk.id(),
+                        disk.capacityBytes(),
+                        disk.freeBytes(),
+                        provisioning.bytesOn(name, disk.id()),
+                        keptOn(name, disk)))
+                .toList();
+        return new NodeFacts(
+                name,
+                requireNonNullElse(spec.zone(), ""),
+                ready.holds() ? null : Instant.parse(ready.lastTransitionTime()),
+                disks,
+                spec.versions().protocol(),
+                spec.versions().authority());
+    }
+
+    private List<NodeFacts.KeptStore> keptOn(String node, StorageNode.Disk disk) {
+        return replicas.getIndexer().byIndex(KEPT_ON, node).stream()
+                .filter(replica -> Path.of(
+                                requireNonNullElse(replica.statusOrEmpty().path(), ""))
+                        .startsWith(disk.path()))
+                .map(replica -> new NodeFacts.KeptStore(
+                        replica.getSpec().volumeId(), replica.getMetadata().getName(), keptBytes(replica)))
+                .toList();
+    }
+
+    private void volumeChanged(@Nullable Volume before, Volume volume) {
+        volume.authority().ifPresent(provisioning::record);
+        if (before != null && members(volume) < members(before)) {
+            wakeWanting();
+        }
+    }
+
+    private void volumeDeleted(Volume volume) {
+        volume.id().ifPresent(provisioning::forget);
+        wakeWanting();
+    }
+
+    private void replicaChanged(Replica replica) {
+        wake.accept(replica.getSpec().volume());
+        if (keptBytes(replica) > 0) {
+            wakeWanting();
+        }
+    }
+
+    private void nodeChanged(@Nullable StorageNode before, StorageNode node) {
+        StorageNode.Status now = node.statusOrEmpty();
+        if (before == null || !outline(before).equals(outline(node))) {
+            wakeAll();
+            return;
+        }
+        StorageNode.Status earlier = before.statusOrEmpty();
+        wakeAttached(now.attachments(), earlier.attachments());
+        wakeAttached(earlier.attachments(), now.attachments());
+        if (!now.disks().equals(earlier.disks())) {
+            wakeWanting();
+        }
+    }
+
+    /// What rarely changes about a node, and may matter to any volume.
+    private static List<?> outline(StorageNode node) {
+        StorageNode.Status status = node.statusOrEmpty();
+        return List.of(
+                node.getSpec(),
+                status.conditions(),
+                status.disks().stream().map(StorageNode.Disk::id).toList());
+    }
+
+    private void wakeAttached(List<StorageNode.Attachment> reports, List<StorageNode.Attachment> except) {
+        Set<StorageNode.Attachment> unchanged = Set.copyOf(except);
+        reports.stream()
+                .filter(report -> !unchanged.contains(report))
+                .forEach(report -> wakeIndexed(BY_ID, report.volumeId()));
+    }
+
+    private void wakeWanting() {
+        wakeIndexed(WANTING, WANTING);
+    }
+
+    private void wakeIndexed(String index, String key) {
+        volumes.getIndexer().indexKeys(index, key).forEach(wake);
+    }
+
+    private void wakeAll() {
+        volumes.getStore().listKeys().forEach(wake);
+    }
+
+    /// Whether the volume may be waiting for space.
+    private static boolean wanting(Volume volume) {
+        return volume.getStatus() == null
+                || volume.getStatus().phase() != VolumeStatus.Phase.Healthy
+                || Stream.of(Plan.ConditionType.PLACED, Plan.ConditionType.ACCEPTED)
+                        .flatMap(type -> Condition.find(volume.conditions(), Words.camelCase(type)).stream())
+                        .anyMatch(condition -> !condition.holds());
+    }
+
+    private static int members(Volume volume) {
+        return volume.authority().map(authority -> authority.members().size()).orElse(0);
+    }
+
+    private static long keptBytes(Replica replica) {
+        StoreReport report = replica.statusOrEmpty().report();
+        return report == null ? 0 : report.keptBytes();
+    }
+
+    private static List<String> keyIf(boolean indexed, String key) {
+        return indexed ? List.of(key) : List.of();
+    }
+}

@@ -1,0 +1,112 @@
+package io.keelson.operator;
+
+import io.fabric8.kubernetes.api.model.EventBuilder;
+import io.fabric8.kubernetes.client.KubernetesClient;
+import io.fabric8.kubernetes.client.KubernetesClientException;
+import io.keelson.authority.Notice;
+import io.keelson.authority.Plan;
+import io.keelson.authority.Reason;
+import io.keelson.crds.Condition;
+import io.keelson.crds.Volume;
+import io.keelson.crds.VolumeStatus;
+import io.keelson.crds.Words;
+import io.keelson.crds.client.Outage;
+import java.time.Instant;
+import java.time.temporal.ChronoUnit;
+import java.util.Arrays;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Set;
+import java.util.concurrent.ArrayBlockingQueue;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.Executor;
+import java.util.concurrent.ThreadPoolExecutor;
+import java.util.concurrent.TimeUnit;
+import java.util.stream.Collectors;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/// Tells people what happened to a volume, as Events and in the log. Events are sent in the background, once, and are
+/// dropped rather than piled up.
+final class Events {
+    private static final Logger LOG = LoggerFactory.getLogger(Events.class);
+
+    /// Reasons for a false condition that are part of normal life.
+    private static final Set<String> ROUTINE = Arrays.stream(Reason.values())
+            .filter(reason -> !reason.warning())
+            .map(Words::camelCase)
+            .collect(Collectors.toSet());
+
+    private final KubernetesClient client;
+    private final Outage outage = new Outage("record events");
+    private final Set<String> toldOfFormat = ConcurrentHashMap.newKeySet();
+    private final Executor sender = new ThreadPoolExecutor(
+            1, 1, 0, TimeUnit.SECONDS, new ArrayBlockingQueue<>(1000), new ThreadPoolExecutor.DiscardOldestPolicy());
+
+    Events(KubernetesClient client) {
+        this.client = client;
+    }
+
+    /// @param volume as it was before `status` was written
+    void announce(Volume volume, Plan plan, VolumeStatus status) {
+        for (Notice notice : plan.events()) {
+            raise(volume, notice.reason().warning(), Words.camelCase(notice.reason()), notice.message());
+        }
+        newObstacles(volume.conditions(), status.conditions())
+                .forEach(condition -> raise(volume, true, condition.reason(), condition.message()));
+    }
+
+    static List<Condition> newObstacles(List<Condition> before, List<Condition> after) {
+        Set<String> told = before.stream().map(Condition::message).collect(Collectors.toCollection(HashSet::new));
+        return after.stream()
+                .filter(condition ->
+                        !condition.holds() && !ROUTINE.contains(condition.reason()) && told.add(condition.message()))
+                .toList();
+    }
+
+    void newerFormat(Volume volume) {
+        if (toldOfFormat.add(volume.getMetadata().getUid())) {
+            raise(
+                    volume,
+                    true,
+                    Words.camelCase(Reason.NEWER_FORMAT),
+                    "A newer version of Keelson wrote this volume's authority, so this operator leaves it alone. Upgrade the operator.");
+        }
+    }
+
+    private void raise(Volume volume, boolean warning, String reason, String message) {
+        String name = volume.getMetadata().getName();
+        (warning ? LOG.atWarn() : LOG.atInfo()).log("Volume {}: {}", name, message);
+        String now = Instant.now().truncatedTo(ChronoUnit.SECONDS).toString();
+        var event = new EventBuilder()
+                // The events of cluster-scoped objects live in this namespace.
+                .withNewMetadata()
+                .withNamespace("default")
+                .withName(name + "." + Long.toHexString(ChronoUnit.NANOS.between(Instant.EPOCH, Instant.now())))
+                .endMetadata()
+                .withNewInvolvedObject()
+                .withApiVersion(volume.getApiVersion())
+                .withKind(volume.getKind())
+                .withName(name)
+                .withUid(volume.getMetadata().getUid())
+                .endInvolvedObject()
+                .withNewSource()
+                .withComponent("keelson-operator")
+                .endSource()
+                .withType(warning ? "Warning" : "Normal")
+                .withReason(reason)
+                .withMessage(message)
+                .withFirstTimestamp(now)
+                .withLastTimestamp(now)
+                .withCount(1)
+                .build();
+        sender.execute(() -> {
+            try {
+                client.resource(event).create();
+                outage.succeeded();
+            } catch (KubernetesClientException failure) {
+                outage.failed(failure);
+            }
+        });
+    }
+}

@@ -1,0 +1,52 @@
+package io.keelson.operator;
+
+import io.fabric8.kubernetes.client.KubernetesClient;
+import io.keelson.crds.Condition;
+import io.keelson.crds.StorageNode;
+import io.keelson.crds.client.Api;
+import io.keelson.crds.client.Heartbeats;
+import java.time.Instant;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+
+/// Marks a StorageNode as not ready when its Lease is no longer renewed; the agent itself marks it as ready again. This
+/// feeds placement and replacement. Failover does not wait for it.
+final class Liveness {
+    private final KubernetesClient client;
+    private final ClusterView view;
+    private final Silences silences = new Silences();
+
+    Liveness(KubernetesClient client, ClusterView view) {
+        this.client = client;
+        this.view = view;
+    }
+
+    void check() {
+        // A node that is not ready is not watched, so one that comes back has a whole timeout for its first beat.
+        List<StorageNode> nodes = view.nodes().stream()
+                .filter(node ->
+                        node.statusOrEmpty().ready().filter(Condition::holds).isPresent())
+                .toList();
+        Map<String, String> beats = Heartbeats.read(client);
+        Instant now = Instant.now();
+        var byNode = new HashMap<String, String>();
+        nodes.forEach(node -> byNode.put(
+                node.getMetadata().getName(),
+                beats.getOrDefault(node.getMetadata().getName(), "")));
+        Map<String, Instant> silent = silences.observe(byNode, now);
+        for (StorageNode node : nodes) {
+            Instant since = silent.get(node.getMetadata().getName());
+
+            if (since != null) {
+
+                var gone = Condition.of(
+                        Condition.READY, false, "Silent", "The agent has stopped renewing its Lease.", since);
+                Api.unlessRaceLost(() -> Api.mergeStatusIfUnchanged(client, node, Map.of("conditions", List.of(gone))));
+            }
+        }
+        beats.keySet().stream()
+                .filter(node -> view.node(node).isEmpty())
+                .forEach(node -> Heartbeats.forget(client, node));
+    }
+}

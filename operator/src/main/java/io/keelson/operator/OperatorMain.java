@@ -1,0 +1,127 @@
+package io.keelson.operator;
+
+import io.fabric8.kubernetes.client.KubernetesClient;
+import io.fabric8.kubernetes.client.KubernetesClientException;
+import io.javaoperatorsdk.operator.Operator;
+import io.javaoperatorsdk.operator.processing.retry.GenericRetry;
+import io.keelson.authority.PlannerSettings;
+import io.keelson.crds.Names;
+import io.keelson.crds.client.Api;
+import io.keelson.crds.client.Outage;
+import java.time.Duration;
+import java.util.concurrent.Callable;
+import java.util.concurrent.Executors;
+import java.util.concurrent.TimeUnit;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+import picocli.CommandLine;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Option;
+
+/// The operator's command line.
+@Command(
+        name = "keelson-operator",
+        sortOptions = false,
+        usageHelpAutoWidth = true,
+        description =
+                "Places Keelson's volumes, elects their primaries and replaces their replicas. It finds the API server through KUBECONFIG or its service account.")
+public final class OperatorMain implements Callable<Integer> {
+    private static final Logger LOG = LoggerFactory.getLogger(OperatorMain.class);
+    private static final Duration RETRY_PAUSE = Duration.ofMillis(500);
+
+    @Option(
+            names = "--replace-after",
+            paramLabel = "DURATION",
+            converter = Flags.DurationFlag.class,
+            description = "How long a node may be gone before its replicas are replaced. Default: 10m.")
+    Duration replaceAfter = PlannerSettings.defaults().nodeTimeout();
+
+    @Option(
+            names = "--open-timeout",
+            paramLabel = "DURATION",
+            converter = Flags.DurationFlag.class,
+            description = "How long a store may take to open before it is replaced. Default: 2m.")
+    Duration openTimeout = PlannerSettings.defaults().openTimeout();
+
+    @Option(
+            names = "--overcommit",
+            paramLabel = "FACTOR",
+            converter = Flags.PercentFlag.class,
+            description = "The sizes of the replicas on a disk may add up to this many times its capacity. Default: 2.")
+    int overcommitPercent = PlannerSettings.defaults().overcommitPercent();
+
+    @Option(
+            names = {"-h", "--help"},
+            usageHelp = true,
+            description = "Show this help.")
+    boolean help;
+
+    public static void main(String[] arguments) {
+        System.exit(new CommandLine(new OperatorMain()).execute(arguments));
+    }
+
+    @Override
+    public Integer call() throws InterruptedException {
+        KubernetesClient client = Api.connect();
+        var crds = new InstalledCrds(client);
+        String clusterId = prepare(client, crds);
+        var wakeups = new Wakeups();
+        var view = new ClusterView(client, wakeups::wake);
+        var finalizer = new ReplicaFinalizer(client, view, crds);
+        view.start();
+        var planning = new Planning(
+                clusterId, view, PlannerSettings.defaults().withLimits(openTimeout, replaceAfter, overcommitPercent));
+        start(client, new VolumeReconciler(client, view, crds, planning, wakeups));
+        repeat("check which nodes are alive", new Liveness(client, view)::check);
+        repeat("tidy up sessions", new SessionJanitor(client, view)::sweep);
+        repeat("finish deleting replicas", finalizer::sweep);
+        LOG.info("The operator of cluster {} is running", clusterId);
+        // It keeps no state and holds no lease, so it needs no orderly end.
+        Thread.currentThread().join();
+        return 0;
+    }
+
+    private static String prepare(KubernetesClient client, InstalledCrds crds) throws InterruptedException {
+        var outage = new Outage("install the CRDs and read the cluster's ID");
+        while (true) {
+            try {
+                if (crds.install()) {
+                    return ClusterIdentity.loadOrCreate(client);
+                }
+            } catch (KubernetesClientException failure) {
+                outage.failed(failure);
+            }
+            Thread.sleep(RETRY_PAUSE);
+        }
+    }
+
+    /// There is no leader election: a failover must never wait for the lease of an operator that died with the primary.
+    private static void start(KubernetesClient client, VolumeReconciler reconciler) {
+        var operator = new Operator(settings -> settings.withKubernetesClient(client)
+                .withStopOnInformerErrorDuringStartup(false)
+                .withUseSSAToPatchPrimaryResource(false));
+        var retry = new GenericRetry()
+                .setInitialInterval(50)
+                .setMaxInterval(RETRY_PAUSE.toMillis())
+                .withoutMaxAttempts();
+        operator.register(
+                reconciler,
+                settings -> settings.withFinalizer(Names.FINALIZER)
+                        .withGenerationAware(false)
+                        .withRetry(retry));
+        operator.start();
+    }
+
+    private static void repeat(String activity, Runnable task) {
+        var outage = new Outage(activity);
+        Runnable guarded = () -> {
+            try {
+                task.run();
+                outage.succeeded();
+            } catch (RuntimeException failure) {
+                outage.failed(failure);
+            }
+        };
+        var _ = Executors.newSingleThreadScheduledExecutor().scheduleWithFixedDelay(guarded, 0, 1, TimeUnit.SECONDS);
+    }
+}

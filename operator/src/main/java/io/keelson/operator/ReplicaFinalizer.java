@@ -1,0 +1,104 @@
+package io.keelson.operator;
+
+import io.fabric8.kubernetes.client.KubernetesClient;
+import io.keelson.crds.Names;
+import io.keelson.crds.Replica;
+import io.keelson.crds.StorageNode;
+import io.keelson.crds.Volume;
+import io.keelson.crds.client.Api;
+import io.keelson.crds.client.Outbox;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/// Lets a deleted Replica go once its store has, or once nobody is left to delete that.
+final class ReplicaFinalizer {
+    private static final Logger LOG = LoggerFactory.getLogger(ReplicaFinalizer.class);
+
+    private final KubernetesClient client;
+    private final ClusterView view;
+    private final InstalledCrds crds;
+    private final Outbox<String> outbox = new Outbox<>("finish deleting a Replica", 4, this::finish);
+
+    ReplicaFinalizer(KubernetesClient client, ClusterView view, InstalledCrds crds) {
+        this.client = client;
+        this.view = view;
+        this.crds = crds;
+        view.onReplicaChange(replica -> {
+            if (replica.statusOrEmpty().storeDeleted()) {
+                outbox.changed(replica.getMetadata().getName());
+            }
+        });
+    }
+
+    /// Records the order that makes an agent delete a store, in the very object that was decided about.
+    static void orderDeletion(KubernetesClient client, Replica replica) {
+        if (!replica.deletionOrdered()) {
+            String message =
+                    "Waiting for %s to delete the store. If that node is gone for good, delete its StorageNode."
+                            .formatted(replica.getSpec().node());
+            Api.mergeStatusIfUnchanged(
+                    client, replica, Map.of("deleteStore", true, "phase", Replica.Phase.Retired, "message", message));
+        }
+        if (!replica.isMarkedForDeletion()) {
+            client.resource(replica).delete();
+        }
+    }
+
+    /// Handles what no event on the Replica announces: that its CRD, its node or its volume has gone.
+    void sweep() {
+        List<Replica> deleting = view.deletingReplicas();
+        if (deleting.isEmpty()) {
+            return;
+        }
+        boolean keepStores = crds.terminating();
+        for (Replica replica : deleting) {
+            if (keepStores || (replica.deletionOrdered() && nodeGone(replica))) {
+                if (release(replica)) {
+                    LOG.info(
+                            "Replica {} is deleted, but its store on {} is not",
+                            replica.getMetadata().getName(),
+                            replica.getSpec().node());
+                }
+            } else if (orphaned(replica)) {
+                Api.unlessRaceLost(() -> orderDeletion(client, replica));
+            }
+        }
+    }
+
+    private void finish(String name) {
+        view.replica(name)
+                .filter(replica ->
+                        replica.isMarkedForDeletion() && replica.statusOrEmpty().storeDeleted())
+                .ifPresent(this::release);
+    }
+
+    private boolean release(Replica replica) {
+        List<String> others = replica.getFinalizers().stream()
+                .filter(finalizer -> !finalizer.equals(Names.FINALIZER))
+                .toList();
+        return replica.hasFinalizer(Names.FINALIZER)
+                && Api.unlessRaceLost(() -> Api.setFinalizers(client, replica, others));
+    }
+
+    private boolean nodeGone(Replica replica) {
+        String node = replica.getSpec().node();
+        return view.node(node).isEmpty()
+                && client.resources(StorageNode.class).withName(node).get() == null;
+    }
+
+    /// Its volume is gone, so no plan will ever speak for it. The view is asked first only to spare the live read.
+    private boolean orphaned(Replica replica) {
+        String volume = replica.getSpec().volume();
+        return !replica.deletionOrdered()
+                && disowns(view.volume(volume).orElse(null), replica)
+                && disowns(client.resources(Volume.class).withName(volume).get(), replica);
+    }
+
+    /// A volume without an authority may have lost it (A9), and may yet turn out to be the owner.
+    static boolean disowns(@Nullable Volume volume, Replica replica) {
+        return volume == null || (volume.id().isPresent() && !volume.owns(replica));
+    }
+}

@@ -1,0 +1,116 @@
+package io.keelson.operator;
+
+import static java.util.Objects.requireNonNull;
+
+import io.fabric8.kubernetes.client.KubernetesClient;
+import io.keelson.authority.Authority;
+import io.keelson.authority.Notice;
+import io.keelson.authority.Plan;
+import io.keelson.authority.ReplicaReport;
+import io.keelson.authority.StoreState;
+import io.keelson.crds.Replica;
+import io.keelson.crds.Sizes;
+import io.keelson.crds.Volume;
+import io.keelson.crds.Words;
+import io.keelson.crds.client.Api;
+import io.keelson.crds.client.Outbox;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.concurrent.ConcurrentHashMap;
+import org.jspecify.annotations.Nullable;
+
+/// Makes a volume's Replica objects follow its latest plan. It works in the background, so the next step of a failover
+/// does not wait for it.
+final class ReplicaWriter {
+    private final KubernetesClient client;
+    private final ClusterView view;
+    private final Map<String, Plan> plans = new ConcurrentHashMap<>();
+    private final Outbox<String> outbox = new Outbox<>("update the Replicas of a volume", 4, this::write);
+
+    ReplicaWriter(KubernetesClient client, ClusterView view) {
+        this.client = client;
+        this.view = view;
+    }
+
+    /// @param plan one whose authority is in the API server
+    void follow(Plan plan) {
+        Authority authority = plan.authority();
+        if (authority != null) {
+            plans.put(authority.volumeId(), plan);
+            outbox.changed(authority.volumeId());
+        }
+    }
+
+    private void write(String volumeId) {
+        Plan plan = plans.get(volumeId);
+        if (plan == null) {
+            return;
+        }
+        Authority authority = requireNonNull(plan.authority());
+        if (!plan.released()) {
+            createMissing(authority);
+        }
+        for (Replica replica : view.replicasOf(authority.volumeName())) {
+            if (replica.getSpec().volumeId().equals(volumeId)) {
+                Api.unlessRaceLost(() -> update(replica, plan));
+            }
+        }
+        plans.remove(volumeId, plan);
+    }
+
+    /// The plan may be stale, and an object that is made for a replica that has gone would stay. So the members
+    /// come from a live read.
+    private void createMissing(Authority planned) {
+        if (planned.members().stream()
+                .allMatch(member -> view.replica(member.replica()).isPresent())) {
+            return;
+        }
+        Optional.ofNullable(client.resources(Volume.class)
+                        .withName(planned.volumeName())
+                        .get())
+                .filter(volume -> !volume.released())
+                .flatMap(Volume::authority)
+                .ifPresent(live -> live.members().stream()
+                        .filter(member -> view.replica(member.replica()).isEmpty())
+                        .forEach(member -> Api.unlessRaceLost(
+                                () -> client.resource(Replica.of(live, member)).create())));
+    }
+
+    private void update(Replica replica, Plan plan) {
+        String name = replica.getMetadata().getName();
+        Plan.ReplicaPhase phase = plan.replicas().get(name);
+        if (plan.destroy().contains(name)) {
+            ReplicaFinalizer.orderDeletion(client, replica);
+        } else if (phase != null && !replica.deletionOrdered()) {
+            describe(
+                    replica,
+                    Words.same(phase, Replica.Phase.class),
+                    plan.refusals().get(name));
+        }
+    }
+
+    private void describe(Replica replica, Replica.Phase phase, @Nullable Notice refusal) {
+        Replica.Status status = replica.statusOrEmpty();
+        Optional<ReplicaReport> report = replica.report();
+        String message = refusal != null
+                ? refusal.message()
+                : report.map(ReplicaReport::detail)
+                        .filter(detail -> !detail.isEmpty())
+                        .orElse(null);
+        String kept = report.filter(facts -> facts.state() == StoreState.RETIRED)
+                .map(facts -> Sizes.format(facts.keptBytes()))
+                .orElse(null);
+        if (phase != status.phase()
+                || !Objects.equals(message, status.message())
+                || !Objects.equals(kept, status.kept())) {
+            Api.mergeStatus(client, replica, new Description(phase, message, kept));
+        }
+    }
+
+    /// The operator's fields of a Replica's status.
+    private record Description(
+            Replica.Phase phase,
+            @Nullable String message,
+            @Nullable String kept) {}
+}

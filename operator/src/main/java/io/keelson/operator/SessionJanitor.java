@@ -1,0 +1,79 @@
+package io.keelson.operator;
+
+import io.fabric8.kubernetes.client.KubernetesClient;
+import io.keelson.authority.Authority;
+import io.keelson.crds.Session;
+import io.keelson.crds.Volume;
+import io.keelson.crds.client.Api;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Optional;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
+
+/// Fails the Sessions of past epochs, whose primaries may never speak again, and prunes old ones.
+record SessionJanitor(KubernetesClient client, ClusterView view) {
+    static final int KEPT_PER_REPLICA = 5;
+
+    void sweep() {
+        view.sessions().stream()
+                .collect(Collectors.groupingBy(session -> session.getSpec().volume()))
+                .forEach(this::sweep);
+    }
+
+    private void sweep(String volume, List<Session> sessions) {
+        if (Chores.of(view.volume(volume).flatMap(Volume::authority), sessions).isEmpty()) {
+            return;
+        }
+        // Deleting a running Session cancels it, so a view that is behind must not decide.
+        var chores = Chores.of(
+                Optional.ofNullable(
+                                client.resources(Volume.class).withName(volume).get())
+                        .flatMap(Volume::authority),
+                sessions);
+        for (Session session : chores.fail()) {
+            var failed = new Failure(Session.Phase.Failed, "Its epoch is over; the new primary decides again.", null);
+            Api.unlessRaceLost(() -> Api.mergeStatusIfUnchanged(client, session, failed));
+        }
+        chores.delete().forEach(session -> client.resource(session).delete());
+    }
+
+    private record Failure(
+            Session.Phase phase, String message, @Nullable String timeLeft) {}
+
+    record Chores(List<Session> fail, List<Session> delete) {
+        private static final Comparator<Session> NEWEST_FIRST = Comparator.<Session>comparingLong(
+                        session -> session.getSpec().epoch())
+                .thenComparingLong(session -> session.getSpec().session())
+                .reversed();
+
+        static Chores of(Optional<Authority> authority, List<Session> sessions) {
+            var chores = new Chores(new ArrayList<>(), new ArrayList<>());
+            var seen = new HashMap<String, Integer>();
+            for (Session session : sessions.stream().sorted(NEWEST_FIRST).toList()) {
+                Session.Spec spec = session.getSpec();
+                if (authority.isEmpty() || !knows(authority.get(), spec)) {
+                    chores.delete.add(session);
+                } else if (seen.merge(spec.replica(), 1, Integer::sum) > KEPT_PER_REPLICA) {
+                    chores.delete.add(session);
+                } else if (!session.ended() && spec.epoch() < authority.get().epoch()) {
+                    chores.fail.add(session);
+                }
+            }
+            return chores;
+        }
+
+        private static boolean knows(Authority authority, Session.Spec spec) {
+            return authority.volumeId().equals(spec.volumeId())
+                    && (authority.member(spec.replica()).isPresent()
+                            || authority.retired().stream()
+                                    .anyMatch(retirement -> retirement.replica().equals(spec.replica())));
+        }
+
+        boolean isEmpty() {
+            return fail.isEmpty() && delete.isEmpty();
+        }
+    }
+}

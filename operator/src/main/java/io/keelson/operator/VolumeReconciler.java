@@ -1,0 +1,171 @@
+package io.keelson.operator;
+
+import static java.util.Objects.requireNonNullElse;
+
+import io.fabric8.kubernetes.client.KubernetesClient;
+import io.fabric8.kubernetes.client.KubernetesClientException;
+import io.javaoperatorsdk.operator.api.reconciler.Cleaner;
+import io.javaoperatorsdk.operator.api.reconciler.Context;
+import io.javaoperatorsdk.operator.api.reconciler.DeleteControl;
+import io.javaoperatorsdk.operator.api.reconciler.EventSourceContext;
+import io.javaoperatorsdk.operator.api.reconciler.Reconciler;
+import io.javaoperatorsdk.operator.api.reconciler.UpdateControl;
+import io.javaoperatorsdk.operator.processing.event.source.EventSource;
+import io.keelson.authority.Authority;
+import io.keelson.authority.Plan;
+import io.keelson.authority.VolumeRequest;
+import io.keelson.crds.Condition;
+import io.keelson.crds.Names;
+import io.keelson.crds.Replica;
+import io.keelson.crds.Volume;
+import io.keelson.crds.VolumeStatus;
+import io.keelson.crds.client.Api;
+import io.keelson.crds.client.Outage;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.Collections;
+import java.util.List;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+
+/// One pass over a volume: observe, plan, write the status once, and only then act on the rest of the plan.
+final class VolumeReconciler implements Reconciler<Volume>, Cleaner<Volume> {
+    /// After a lost race a watch event comes sooner than this.
+    private static final Duration RETRY = Duration.ofMillis(100);
+
+    /// Nothing watches PersistentVolumes or CRDs, so a deletion that is held back looks again.
+    private static final Duration DELETION_POLL = Duration.ofSeconds(2);
+
+    private final KubernetesClient client;
+    private final ClusterView view;
+    private final InstalledCrds crds;
+    private final Planning planning;
+    private final Wakeups wakeups;
+    private final ReplicaWriter replicaWriter;
+    private final Events events;
+    private final Outage outage = new Outage("update volumes");
+
+    /// @param finished the Volume object may go
+    private record Outcome(boolean finished, @Nullable Duration lookAgainIn) {}
+
+    VolumeReconciler(
+            KubernetesClient client, ClusterView view, InstalledCrds crds, Planning planning, Wakeups wakeups) {
+        this.client = client;
+        this.view = view;
+        this.crds = crds;
+        this.planning = planning;
+        this.wakeups = wakeups;
+        this.replicaWriter = new ReplicaWriter(client, view);
+        this.events = new Events(client);
+    }
+
+    @Override
+    public List<EventSource<?, Volume>> prepareEventSources(EventSourceContext<Volume> context) {
+        return List.of(wakeups);
+    }
+
+    @Override
+    public UpdateControl<Volume> reconcile(Volume volume, Context<Volume> context) {
+        Duration delay = attempt(volume).lookAgainIn();
+        UpdateControl<Volume> control = UpdateControl.noUpdate();
+        return delay == null ? control : control.rescheduleAfter(delay.plusMillis(1));
+    }
+
+    /// A volume that is being deleted may be held back for long, and needs its failovers meanwhile.
+    @Override
+    public DeleteControl cleanup(Volume volume, Context<Volume> context) {
+        Outcome outcome = attempt(volume);
+        if (outcome.finished()) {
+            return DeleteControl.defaultDelete();
+        }
+        Duration delay =
+                Collections.min(List.of(requireNonNullElse(outcome.lookAgainIn(), DELETION_POLL), DELETION_POLL));
+        return DeleteControl.noFinalizerRemoval().rescheduleAfter(delay.plusMillis(1));
+    }
+
+    private Outcome attempt(Volume volume) {
+        try {
+            return pass(volume);
+        } catch (KubernetesClientException failure) {
+            if (!Api.lostRace(failure)) {
+                outage.failed(failure);
+            }
+            return new Outcome(false, RETRY);
+        }
+    }
+
+    private Outcome pass(Volume volume) {
+        List<Replica> replicas = view.replicasOf(volume.getMetadata().getName());
+        boolean marked = volume.isMarkedForDeletion();
+        boolean deletionsMeant =
+                (marked || replicas.stream().anyMatch(Replica::isMarkedForDeletion)) && !crds.terminating();
+        if (marked && !deletionsMeant) {
+            return new Outcome(true, null);
+        }
+        if (volume.authority()
+                .filter(authority -> authority.format() > Authority.FORMAT)
+                .isPresent()) {
+            // Even an unchanged authority would lose the fields that this version does not know (P8).
+            events.newerFormat(volume);
+            return new Outcome(false, null);
+        }
+        Optional<String> claim = marked && !volume.released() ? Claims.naming(client, volume) : Optional.empty();
+        VolumeRequest request = Requests.of(
+                volume,
+                replicas,
+                deletionsMeant,
+                claim.isPresent(),
+                name -> view.replica(name).map(replica -> replica.getSpec().volumeId()));
+        Plan plan = planning.plan(volume, request, replicas);
+        record(
+                volume,
+                plan,
+                claim.map(name -> Statuses.stillClaimed(name, Instant.now())).or(() -> absentNodes(plan)));
+        replicaWriter.follow(plan);
+        return new Outcome(plan.released() && storesGone(volume), plan.lookAgainIn());
+    }
+
+    /// Throws unless the API server holds the plan's status afterwards, as far as this pass has seen.
+    private void record(Volume volume, Plan plan, Optional<Condition> obstacle) {
+        Optional<Authority> authority = Optional.ofNullable(plan.authority());
+        boolean written = false;
+        try {
+            VolumeStatus status =
+                    Statuses.of(volume, plan, authority.flatMap(view::attachment), obstacle, Instant.now());
+            if (!status.equals(volume.getStatus())) {
+                // It carries the resourceVersion that the plan was made from (A1).
+                client.resource(volume.withStatus(status)).updateStatus();
+                written = true;
+                outage.succeeded();
+                events.announce(volume, plan, status);
+            }
+        } finally {
+            if (authority.isPresent()) {
+                view.provisioning().settle(authority.get(), written);
+            }
+        }
+    }
+
+    private Optional<Condition> absentNodes(Plan plan) {
+        List<String> nodes = plan.destroy().stream()
+                .flatMap(name -> view.replica(name).stream())
+                .map(replica -> replica.getSpec().node())
+                .filter(name -> view.node(name)
+                        .flatMap(node -> node.statusOrEmpty().ready())
+                        .filter(ready -> !ready.holds())
+                        .isPresent())
+                .distinct()
+                .sorted()
+                .toList();
+        return plan.released() && !nodes.isEmpty()
+                ? Optional.of(Statuses.waitingForNodes(nodes, Instant.now()))
+                : Optional.empty();
+    }
+
+    private boolean storesGone(Volume volume) {
+        String name = volume.getMetadata().getName();
+        return view.replicasOf(name).stream().noneMatch(volume::owns)
+                && client.resources(Replica.class).withLabel(Names.VOLUME_LABEL, name).list().getItems().stream()
+                        .noneMatch(volume::owns);
+    }
+}
