@@ -1,0 +1,94 @@
+package io.keelson.agent.simulation.mutation;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import java.io.ByteArrayOutputStream;
+import java.io.IOException;
+import java.io.InputStream;
+import java.io.OutputStream;
+import java.io.StringWriter;
+import java.net.URI;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.TreeMap;
+import javax.tools.FileObject;
+import javax.tools.ForwardingJavaFileManager;
+import javax.tools.JavaCompiler;
+import javax.tools.JavaFileManager;
+import javax.tools.JavaFileObject;
+import javax.tools.SimpleJavaFileObject;
+import javax.tools.ToolProvider;
+
+/// Loads a second copy of all of Keelson, in which the patched classes are compiled in memory.
+final class MutantLoader extends ClassLoader {
+    private final Map<String, ByteArrayOutputStream> compiled = new HashMap<>();
+
+    MutantLoader(List<Patch> patches) throws IOException {
+        super(MutantLoader.class.getClassLoader());
+        var sources = new TreeMap<String, String>();
+        for (Patch patch : patches) {
+            sources.put(
+                    patch.className(), patch.applyTo(sources.getOrDefault(patch.className(), patch.shippedSource())));
+        }
+        compile(sources.entrySet().stream()
+                .map(source -> SimpleJavaFileObject.forSource(uri(source.getKey(), ".java"), source.getValue()))
+                .toList());
+    }
+
+    private void compile(List<JavaFileObject> sources) throws IOException {
+        JavaCompiler compiler = ToolProvider.getSystemJavaCompiler();
+        var messages = new StringWriter();
+        try (var files = new InMemory(compiler.getStandardFileManager(null, null, UTF_8))) {
+            if (!compiler.getTask(messages, files, null, List.of("-proc:none"), null, sources)
+                    .call()) {
+                throw new IllegalStateException("the mutant does not compile:\n" + messages);
+            }
+        }
+    }
+
+    @Override
+    protected Class<?> loadClass(String name, boolean resolve) throws ClassNotFoundException {
+        if (!name.startsWith("io.keelson.")) {
+            return super.loadClass(name, resolve);
+        }
+        synchronized (getClassLoadingLock(name)) {
+            Class<?> loaded = findLoadedClass(name);
+            return loaded != null ? loaded : findClass(name);
+        }
+    }
+
+    @Override
+    protected Class<?> findClass(String name) throws ClassNotFoundException {
+        try (InputStream shipped = getParent().getResourceAsStream(name.replace('.', '/') + ".class")) {
+            if (shipped == null && !compiled.containsKey(name)) {
+                throw new ClassNotFoundException(name);
+            }
+            byte[] bytes = compiled.containsKey(name) ? compiled.get(name).toByteArray() : shipped.readAllBytes();
+            return defineClass(name, bytes, 0, bytes.length);
+        } catch (IOException e) {
+            throw new ClassNotFoundException(name, e);
+        }
+    }
+
+    private static URI uri(String className, String extension) {
+        return URI.create("memory:///" + className.replace('.', '/') + extension);
+    }
+
+    private final class InMemory extends ForwardingJavaFileManager<JavaFileManager> {
+        InMemory(JavaFileManager files) {
+            super(files);
+        }
+
+        @Override
+        public JavaFileObject getJavaFileForOutput(
+                Location location, String name, JavaFileObject.Kind kind, FileObject sibling) {
+            return new SimpleJavaFileObject(uri(name, kind.extension), kind) {
+                @Override
+                public OutputStream openOutputStream() {
+                    return compiled.computeIfAbsent(name, _ -> new ByteArrayOutputStream());
+                }
+            };
+        }
+    }
+}
