@@ -1,0 +1,49 @@
+package io.keelson.operator;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.keelson.authority.Authority;
+import io.keelson.crds.Condition;
+import io.keelson.crds.StorageNode;
+import io.keelson.crds.Volume;
+import io.keelson.crds.VolumeStatus;
+import java.time.Instant;
+import java.util.List;
+import java.util.Optional;
+import org.junit.jupiter.api.Test;
+
+class StatusesTest {
+    private final Authority authority = Samples.authority("id", 1, "a");
+    private final Volume volume = Samples.volume(authority, false);
+    private final Optional<StorageNode.Attachment> listening =
+            Optional.of(new StorageNode.Attachment("id", "attachment-1", "run", 0, 0, List.of(), "uri", null));
+
+    private VolumeStatus status(
+            Volume before, boolean serving, Optional<StorageNode.Attachment> attachment, Instant now) {
+        return Statuses.of(before, Samples.plan(authority, serving, false), attachment, Optional.empty(), now);
+    }
+
+    @Test
+    void theSameFactsLaterGiveTheSameStatusAndNoEvent() {
+        VolumeStatus first = status(volume, true, listening, Samples.NOW);
+        VolumeStatus later = status(volume.withStatus(first), true, listening, Samples.NOW.plusSeconds(60));
+
+        assertThat(later).isEqualTo(first);
+        assertThat(Events.newObstacles(List.of(), first.conditions()))
+                .extracting(Condition::reason)
+                .containsExactly("NoFenceQuorum");
+        assertThat(Events.newObstacles(first.conditions(), later.conditions())).isEmpty();
+    }
+
+    @Test
+    void theUriAppearsOnceTheVolumeServesAndStaysWhileTheAgentRestarts() {
+        assertThat(status(volume, false, listening, Samples.NOW).attachment().uri())
+                .isNull();
+
+        Volume serving = volume.withStatus(status(volume, true, listening, Samples.NOW));
+        assertThat(status(serving, false, Optional.empty(), Samples.NOW)
+                        .attachment()
+                        .uri())
+                .isEqualTo("uri");
+    }
+}
