@@ -1,0 +1,43 @@
+package io.keelson.agent.linux;
+
+import static io.keelson.agent.host.DiskFile.PAGE_BYTES;
+
+import io.netty.buffer.ByteBuf;
+import io.netty.buffer.ByteBufAllocator;
+import io.netty.buffer.PooledByteBufAllocator;
+import java.lang.foreign.MemorySegment;
+import java.nio.ByteBuffer;
+
+/// The process's pool of direct buffers.
+public final class Buffers {
+    private static final int POOL_PAGE_BYTES = 8192;
+
+    /// Chunks of 64 MiB. The pool frees a chunk as soon as it empties, so with small ones every burst of large writes
+    /// would fault its memory in anew.
+    private static final int CHUNK_ORDER = 13;
+
+    public static final ByteBufAllocator POOL = new PooledByteBufAllocator(
+            /* preferDirect= */ true,
+            /* nHeapArena= */ 0,
+            /* nDirectArena= */ 1,
+            POOL_PAGE_BYTES,
+            CHUNK_ORDER,
+            /* smallCacheSize= */ 256,
+            /* normalCacheSize= */ 32,
+            /* useCacheForAllThreads= */ false);
+
+    private Buffers() {}
+
+    /// An empty buffer of exactly `capacity` bytes, whose byte at `index` begins a page of memory. Direct I/O can
+    /// write from there without a copy.
+    public static ByteBuf alignedAt(ByteBufAllocator allocator, int capacity, int index) {
+        ByteBuf padded = allocator.directBuffer(capacity + PAGE_BYTES);
+        int padding = Math.floorMod(-(address(padded.nioBuffer(0, 1)) + index), PAGE_BYTES);
+        return padded.slice(padding, capacity).clear();
+    }
+
+    /// The memory address of a direct buffer's position.
+    public static long address(ByteBuffer buffer) {
+        return MemorySegment.ofBuffer(buffer).address();
+    }
+}

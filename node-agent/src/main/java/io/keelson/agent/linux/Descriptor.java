@@ -1,0 +1,94 @@
+package io.keelson.agent.linux;
+
+import java.io.Closeable;
+import java.io.IOException;
+import java.lang.foreign.Arena;
+import java.nio.file.FileSystemException;
+import java.util.concurrent.atomic.AtomicInteger;
+
+/// An open file descriptor. It stays open until the last call on it returns, and refuses calls after `close`, so none
+/// can reach another file that was given the same number.
+final class Descriptor implements Closeable {
+    static final int EXISTING = 0;
+    static final int CREATE = 0x40;
+
+    private static final int O_RDWR = 0x2;
+    private static final int O_DSYNC = 0x1000;
+    private static final int O_DIRECT = Syscall.byArchitecture(0x4000, 0x10000);
+    private static final int O_NOATIME = 0x40000;
+    private static final int O_CLOEXEC = 0x80000;
+    private static final int CLOSED = Integer.MIN_VALUE;
+
+    private final int number;
+    private final String path;
+    /// The number of calls under way, and the [#CLOSED] bit.
+    private final AtomicInteger state = new AtomicInteger();
+
+    private Descriptor(long opened, String path) throws IOException {
+        this.number = (int) Syscall.OPENAT.check(opened, path);
+        this.path = path;
+    }
+
+    static Descriptor open(String path, int flags) throws IOException {
+        // Each read after a write would otherwise log a new access time. Only a file's owner may turn that off.
+        long opened = openPath(path, flags | O_NOATIME);
+        return new Descriptor(opened == -Syscall.EPERM ? openPath(path, flags) : opened, path);
+    }
+
+    /// Opens the same file, whatever its name is by now, for writes that are durable when they return. They bypass
+    /// the page cache where the filesystem can do that.
+    Descriptor reopenDurable() throws IOException {
+        enter();
+        try {
+            String self = "/proc/self/fd/" + number;
+            long opened = openPath(self, O_DSYNC | O_DIRECT);
+            return new Descriptor(opened == -Syscall.EINVAL ? openPath(self, O_DSYNC) : opened, path);
+        } finally {
+            leave();
+        }
+    }
+
+    long call(Syscall syscall, long second, long third, long fourth) throws IOException {
+        return syscall.check(attempt(syscall, second, third, fourth, 0), path);
+    }
+
+    /// Returns the result, or the negated `errno`.
+    long attempt(Syscall syscall, long second, long third, long fourth, long sixth) throws IOException {
+        enter();
+        try {
+            return syscall.call(number, second, third, fourth, 0, sixth);
+        } finally {
+            leave();
+        }
+    }
+
+    @Override
+    public void close() throws IOException {
+        if (state.getAndUpdate(calls -> calls | CLOSED) == 0) {
+            release();
+        }
+    }
+
+    private void enter() throws IOException {
+        if (state.getAndUpdate(calls -> calls < 0 ? calls : calls + 1) < 0) {
+            throw new FileSystemException(path, null, "the file is closed");
+        }
+    }
+
+    private void leave() throws IOException {
+        if (state.decrementAndGet() == CLOSED) {
+            release();
+        }
+    }
+
+    private void release() throws IOException {
+        Syscall.CLOSE.check(Syscall.CLOSE.call(number, 0, 0, 0), path);
+    }
+
+    private static long openPath(String path, int flags) {
+        try (Arena arena = Arena.ofConfined()) {
+            long name = arena.allocateFrom(path).address();
+            return Syscall.OPENAT.call(Syscall.AT_FDCWD, name, flags | O_RDWR | O_CLOEXEC, Syscall.OWNER_READ_WRITE);
+        }
+    }
+}

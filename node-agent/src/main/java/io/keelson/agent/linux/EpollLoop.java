@@ -1,0 +1,158 @@
+package io.keelson.agent.linux;
+
+import io.keelson.agent.host.Loop;
+import io.netty.buffer.ByteBufAllocator;
+import io.netty.channel.Channel;
+import io.netty.channel.ChannelFuture;
+import io.netty.channel.SingleThreadIoEventLoop;
+import io.netty.channel.epoll.EpollIoHandler;
+import io.netty.util.concurrent.DefaultThreadFactory;
+import io.netty.util.concurrent.Future;
+import java.io.IOException;
+import java.security.SecureRandom;
+import java.time.Duration;
+import java.util.ArrayDeque;
+import java.util.Queue;
+import java.util.concurrent.Executor;
+import java.util.concurrent.RejectedExecutionException;
+import java.util.concurrent.TimeUnit;
+import java.util.function.Consumer;
+import java.util.random.RandomGenerator;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/// The agent's one event loop. Each turn handles ready sockets, then timers and tasks from other threads, then what
+/// was asked for [#soon], and last sends all the output of the turn.
+public final class EpollLoop implements Loop, Executor, AutoCloseable {
+    private static final Logger LOG = LoggerFactory.getLogger(EpollLoop.class);
+
+    private final Consumer<Throwable> onBrokenInvariant;
+    private final Queue<Runnable> soon = new ArrayDeque<>();
+    private final Queue<Runnable> flushes = new ArrayDeque<>();
+    private final RandomGenerator random = new SecureRandom();
+    private final Turns turns = new Turns();
+    private final Workers workers = new Workers(this);
+
+    /// @param onBrokenInvariant hears of an unexpected exception on the loop or in offloaded work, after it is logged.
+    ///     State can no longer be trusted then, so it should halt the process.
+    public EpollLoop(Consumer<Throwable> onBrokenInvariant) {
+        this.onBrokenInvariant = onBrokenInvariant;
+    }
+
+    @Override
+    public long nowNanos() {
+        return System.nanoTime();
+    }
+
+    @Override
+    public void soon(Runnable task) {
+        requireOnLoop();
+        soon.add(task);
+    }
+
+    @Override
+    public Timer after(Duration delay, Runnable task) {
+        requireOnLoop();
+        Future<?> scheduled = turns.schedule(() -> runGuarded(task), delay.toNanos(), TimeUnit.NANOSECONDS);
+        return () -> scheduled.cancel(false);
+    }
+
+    @Override
+    public <T> void offload(DiskWork<T> work, Consumer<T> done, Consumer<IOException> failed) {
+        requireOnLoop();
+        workers.start(() -> {
+            try {
+                T result = work.run();
+                return () -> done.accept(result);
+            } catch (IOException e) {
+                return () -> failed.accept(e);
+            }
+        });
+    }
+
+    @Override
+    public ByteBufAllocator allocator() {
+        return Buffers.POOL;
+    }
+
+    @Override
+    public RandomGenerator random() {
+        return random;
+    }
+
+    /// Runs `task` on the loop. Any thread may call this. A closed loop drops the task.
+    @Override
+    public void execute(Runnable task) {
+        try {
+            turns.execute(() -> runGuarded(task));
+        } catch (RejectedExecutionException e) {
+            LOG.debug("Dropped a task, since the loop is closed", e);
+        }
+    }
+
+    /// Closes every socket and waits for the loop to end, so it must be called from another thread.
+    @Override
+    public void close() {
+        execute(workers::close);
+        turns.shutdownGracefully(0, 5, TimeUnit.SECONDS).syncUninterruptibly();
+    }
+
+    ChannelFuture register(Channel channel) {
+        requireOnLoop();
+        return turns.register(channel);
+    }
+
+    void atEndOfTurn(Runnable flush) {
+        requireOnLoop();
+        flushes.add(flush);
+    }
+
+    void runGuarded(Runnable task) {
+        try {
+            task.run();
+        } catch (Throwable e) {
+            brokenInvariant(e);
+        }
+    }
+
+    void brokenInvariant(Throwable cause) {
+        try {
+            LOG.error("Stopping after an internal error; acknowledged writes are on disk", cause);
+        } finally {
+            onBrokenInvariant.accept(cause);
+        }
+    }
+
+    private void requireOnLoop() {
+        if (!turns.inEventLoop()) {
+            throw new IllegalStateException(
+                    "called on " + Thread.currentThread().getName() + " instead of the loop");
+        }
+    }
+
+    private final class Turns extends SingleThreadIoEventLoop {
+        Turns() {
+            super(null, new DefaultThreadFactory("loop"), EpollIoHandler.newFactory());
+        }
+
+        @Override
+        protected boolean hasTasks() {
+            return !soon.isEmpty() || !flushes.isEmpty() || super.hasTasks();
+        }
+
+        @Override
+        protected boolean runAllTasks(long timeoutNanos) {
+            boolean ran = super.runAllTasks(timeoutNanos);
+            runQueued(soon);
+            runQueued(flushes);
+            return ran;
+        }
+
+        /// What these tasks add waits for the next turn, so a chain of them cannot starve the sockets.
+        private void runQueued(Queue<Runnable> tasks) {
+            for (int left = tasks.size(); left > 0; left--) {
+                runGuarded(tasks.remove());
+            }
+        }
+    }
+}

@@ -1,0 +1,216 @@
+package io.keelson.agent.linux;
+
+import static java.lang.foreign.ValueLayout.JAVA_LONG;
+
+import io.keelson.agent.host.DiskFile;
+import io.netty.buffer.ByteBuf;
+import java.io.IOException;
+import java.lang.foreign.Arena;
+import java.lang.foreign.MemorySegment;
+import java.nio.ByteBuffer;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/// A file on a [LinuxDisk]. No method moves a buffer's position. The kernel is given bare addresses, so the caller
+/// must hold on to a buffer until the call returns.
+final class LinuxFile implements DiskFile {
+    private static final int POSIX_FADV_RANDOM = 1;
+    private static final int RWF_NOWAIT = 8;
+    private static final int SEEK_END = 2;
+    private static final int PUNCH_HOLE_KEEP_SIZE = 3;
+    private static final int WAIT_WRITE_WAIT = 7;
+
+    private static final int MAX_GATHER_BYTES = 4 << 20;
+    private static final int MAX_VECTORS = 64;
+    /// An array of `struct iovec`: an address and a length each.
+    private static final ThreadLocal<MemorySegment> VECTORS =
+            ThreadLocal.withInitial(() -> Arena.ofAuto().allocate(JAVA_LONG, 2L * MAX_VECTORS));
+
+    private final Descriptor cached;
+    private volatile @Nullable Descriptor durable;
+
+    LinuxFile(Descriptor cached) throws IOException {
+        this.cached = cached;
+        // Neighbouring slots hold unrelated data, so reading ahead is waste. It is only advice, and may be refused.
+        cached.attempt(Syscall.FADVISE, 0, 0, POSIX_FADV_RANDOM, 0);
+    }
+
+    @Override
+    public void read(long offset, ByteBuffer target) throws IOException {
+        int length = target.remaining();
+        if (target.isDirect()) {
+            readDirect(offset, target);
+            return;
+        }
+        ByteBuf bounce = Buffers.POOL.directBuffer(length);
+        try {
+            readDirect(offset, bounce.nioBuffer(0, length));
+            bounce.getBytes(0, target.duplicate());
+        } finally {
+            bounce.release();
+        }
+    }
+
+    private void readDirect(long offset, ByteBuffer target) throws IOException {
+        MemorySegment memory = MemorySegment.ofBuffer(target);
+        long done = 0;
+        while (done < memory.byteSize()) {
+            long count = cached.call(Syscall.PREAD, memory.address() + done, memory.byteSize() - done, offset + done);
+            if (count == 0) {
+                memory.asSlice(done).fill((byte) 0);
+                break;
+            }
+            done += count;
+        }
+    }
+
+    @Override
+    public boolean readCached(long offset, ByteBuffer target) {
+        if (!target.isDirect()) {
+            return false;
+        }
+        MemorySegment vectors = VECTORS.get();
+        setVector(vectors, 0, target);
+        try {
+            // A short count does not tell a miss from the end of the file, so both are left to `read`.
+            return cached.attempt(Syscall.PREADV2, vectors.address(), 1, offset, RWF_NOWAIT) == target.remaining();
+        } catch (IOException _) {
+            return false; // `read` meets the same error, and can report it.
+        }
+    }
+
+    @Override
+    public void write(long offset, ByteBuffer source) throws IOException {
+        if (source.isDirect()) {
+            writeFully(cached, offset, source);
+        } else {
+            writeGathered(cached, offset, List.of(source), source.remaining());
+        }
+    }
+
+    @Override
+    public void writeDurably(long offset, List<ByteBuffer> parts) throws IOException {
+        long length = 0;
+        boolean inPlace = parts.size() <= MAX_VECTORS;
+        for (ByteBuffer part : parts) {
+            length += part.remaining();
+            inPlace &= part.isDirect() && (Buffers.address(part) | part.remaining()) % PAGE_BYTES == 0;
+        }
+        if ((offset | length) % PAGE_BYTES != 0) {
+            throw new IllegalArgumentException("not whole pages: " + length + " bytes at " + offset);
+        }
+        if (inPlace) {
+            writeInPlace(durable(), offset, parts);
+        } else {
+            writeGathered(durable(), offset, parts, length);
+        }
+    }
+
+    private static void writeInPlace(Descriptor file, long offset, List<ByteBuffer> parts) throws IOException {
+        MemorySegment vectors = VECTORS.get();
+        for (int i = 0; i < parts.size(); i++) {
+            setVector(vectors, i, parts.get(i));
+        }
+        long writtenEnd = offset + file.call(Syscall.PWRITEV, vectors.address(), parts.size(), offset);
+        long partEnd = offset;
+        for (ByteBuffer part : parts) {
+            partEnd += part.remaining();
+            int missing = Math.clamp(partEnd - writtenEnd, 0, part.remaining());
+            if (missing > 0) {
+                writeFully(file, partEnd - missing, part.slice(part.limit() - missing, missing));
+            }
+        }
+    }
+
+    private static void writeGathered(Descriptor file, long offset, List<ByteBuffer> parts, long length)
+            throws IOException {
+        ByteBuf gathered = Buffers.alignedAt(Buffers.POOL, (int) Math.min(length, MAX_GATHER_BYTES), 0);
+        try {
+            ByteBuffer window = gathered.nioBuffer(0, gathered.capacity());
+            long next = offset;
+            for (ByteBuffer part : parts) {
+                for (int from = part.position(); from < part.limit(); ) {
+                    if (!window.hasRemaining()) {
+                        writeFully(file, next, window.flip());
+                        next += window.limit();
+                    }
+                    int count = Math.min(part.limit() - from, window.remaining());
+                    window.put(window.position(), part, from, count).position(window.position() + count);
+                    from += count;
+                }
+            }
+            writeFully(file, next, window.flip());
+        } finally {
+            gathered.release();
+        }
+    }
+
+    private static void writeFully(Descriptor file, long offset, ByteBuffer source) throws IOException {
+        long address = Buffers.address(source);
+        for (long done = 0; done < source.remaining(); ) {
+            done += file.call(Syscall.PWRITE, address + done, source.remaining() - done, offset + done);
+        }
+    }
+
+    private static void setVector(MemorySegment vectors, int index, ByteBuffer buffer) {
+        vectors.setAtIndex(JAVA_LONG, 2L * index, Buffers.address(buffer));
+        vectors.setAtIndex(JAVA_LONG, 2L * index + 1, buffer.remaining());
+    }
+
+    private Descriptor durable() throws IOException {
+        Descriptor known = durable;
+        return known != null ? known : openDurable();
+    }
+
+    private synchronized Descriptor openDurable() throws IOException {
+        if (durable == null) {
+            durable = cached.reopenDurable();
+        }
+        return durable;
+    }
+
+    @Override
+    public void writeBack(long offset, long length) throws IOException {
+        if (length > 0) { // To the kernel, 0 means the rest of the file.
+            cached.call(Syscall.SYNC_FILE_RANGE, offset, length, WAIT_WRITE_WAIT);
+        }
+    }
+
+    @Override
+    public void sync() throws IOException {
+        cached.call(Syscall.FDATASYNC, 0, 0, 0);
+    }
+
+    @Override
+    public void allocate(long length) throws IOException {
+        if (length > 0) {
+            cached.call(Syscall.FALLOCATE, 0, 0, length);
+        }
+    }
+
+    @Override
+    public void punch(long offset, long length) throws IOException {
+        if (length > 0) {
+            cached.call(Syscall.FALLOCATE, PUNCH_HOLE_KEEP_SIZE, offset, length);
+        }
+    }
+
+    @Override
+    public void truncate(long length) throws IOException {
+        cached.call(Syscall.FTRUNCATE, length, 0, 0);
+    }
+
+    @Override
+    public long size() throws IOException {
+        return cached.call(Syscall.LSEEK, 0, SEEK_END, 0);
+    }
+
+    @Override
+    public synchronized void close() throws IOException {
+        try (cached) {
+            if (durable != null) {
+                durable.close();
+            }
+        }
+    }
+}

@@ -1,0 +1,122 @@
+package io.keelson.agent.linux;
+
+import static java.lang.foreign.ValueLayout.ADDRESS;
+import static java.lang.foreign.ValueLayout.JAVA_INT;
+import static java.lang.foreign.ValueLayout.JAVA_LONG;
+
+import java.io.IOException;
+import java.lang.foreign.Arena;
+import java.lang.foreign.FunctionDescriptor;
+import java.lang.foreign.Linker;
+import java.lang.foreign.MemoryLayout;
+import java.lang.foreign.MemorySegment;
+import java.lang.invoke.MethodHandle;
+import java.nio.file.FileSystemException;
+import java.nio.file.NoSuchFileException;
+import java.util.Locale;
+
+/// The system calls that the JDK lacks, with their numbers on x86-64 and on AArch64.
+enum Syscall {
+    OPENAT(257, 56),
+    CLOSE(3, 57),
+    PREAD(17, 67),
+    PREADV2(327, 286),
+    PWRITE(18, 68),
+    PWRITEV(296, 70),
+    FDATASYNC(75, 83),
+    SYNC_FILE_RANGE(277, 84),
+    FALLOCATE(285, 47),
+    FADVISE(221, 223),
+    FTRUNCATE(77, 46),
+    LSEEK(8, 62),
+    FSTATAT(262, 79),
+    FLOCK(73, 32),
+    FCHMOD(91, 52);
+
+    static final int EPERM = 1;
+    static final int ENOENT = 2;
+    static final int EINTR = 4;
+    static final int EAGAIN = 11;
+    static final int EINVAL = 22;
+
+    static final int AT_FDCWD = -100;
+    static final int OWNER_READ_WRITE = 0b110_000_000;
+
+    private static final MethodHandle SYSCALL = link(
+            "syscall",
+            FunctionDescriptor.of(
+                    JAVA_LONG, JAVA_LONG, JAVA_LONG, JAVA_LONG, JAVA_LONG, JAVA_LONG, JAVA_LONG, JAVA_LONG),
+            Linker.Option.captureCallState("errno"),
+            Linker.Option.firstVariadicArg(1));
+    private static final MethodHandle STRERROR = link("strerror", FunctionDescriptor.of(ADDRESS, JAVA_INT));
+    private static final long ERRNO_OFFSET =
+            Linker.Option.captureStateLayout().byteOffset(MemoryLayout.PathElement.groupElement("errno"));
+    private static final ThreadLocal<MemorySegment> CALL_STATE =
+            ThreadLocal.withInitial(() -> Arena.ofAuto().allocate(Linker.Option.captureStateLayout()));
+
+    private final int number;
+
+    Syscall(int x86, int arm) {
+        number = byArchitecture(x86, arm);
+    }
+
+    static int byArchitecture(int x86, int arm) {
+        String architecture = System.getProperty("os.arch", "");
+        return switch (architecture) {
+            case "amd64" -> x86;
+            case "aarch64" -> arm;
+            default ->
+                throw new UnsupportedOperationException("Keelson runs on x86-64 and AArch64, not on " + architecture);
+        };
+    }
+
+    long call(long first, long second, long third, long fourth) {
+        return call(first, second, third, fourth, 0, 0);
+    }
+
+    /// Returns the result, or the negated `errno`. An interrupted call is repeated.
+    long call(long first, long second, long third, long fourth, long fifth, long sixth) {
+        MemorySegment state = CALL_STATE.get();
+        while (true) {
+            long result;
+            try {
+                result = (long) SYSCALL.invokeExact(state, (long) number, first, second, third, fourth, fifth, sixth);
+            } catch (Throwable e) {
+                throw new IllegalStateException("cannot call " + this, e);
+            }
+            if (result != -1) {
+                return result;
+            }
+            int errno = state.get(JAVA_INT, ERRNO_OFFSET);
+            // An interrupted close has freed the descriptor, whose number may be in use again.
+            if (errno != EINTR || this == CLOSE) {
+                return -errno;
+            }
+        }
+    }
+
+    /// Passes on a result of this call, or throws its error.
+    long check(long result, String path) throws IOException {
+        if (result >= 0) {
+            return result;
+        }
+        String reason = name().toLowerCase(Locale.ROOT) + " failed: " + errorText(result);
+        throw result == -ENOENT
+                ? new NoSuchFileException(path, null, reason)
+                : new FileSystemException(path, null, reason);
+    }
+
+    static String errorText(long result) {
+        try {
+            MemorySegment text = (MemorySegment) STRERROR.invokeExact((int) -result);
+            return text.reinterpret(Integer.MAX_VALUE).getString(0);
+        } catch (Throwable e) {
+            throw new IllegalStateException("cannot call strerror", e);
+        }
+    }
+
+    private static MethodHandle link(String name, FunctionDescriptor descriptor, Linker.Option... options) {
+        Linker linker = Linker.nativeLinker();
+        return linker.downcallHandle(linker.defaultLookup().findOrThrow(name), descriptor, options);
+    }
+}
