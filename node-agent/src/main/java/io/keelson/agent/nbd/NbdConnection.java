@@ -1,0 +1,233 @@
+package io.keelson.agent.nbd;
+
+import static io.netty.buffer.Unpooled.EMPTY_BUFFER;
+
+import io.keelson.agent.attachment.BlockDevice;
+import io.keelson.agent.host.Loop;
+import io.keelson.agent.linux.Buffers;
+import io.keelson.agent.linux.EpollLoop;
+import io.keelson.agent.linux.SocketConnection;
+import io.keelson.agent.nbd.Negotiation.Phase;
+import io.keelson.agent.nbd.Request.Command;
+import io.netty.buffer.ByteBuf;
+import io.netty.channel.Channel;
+import io.netty.channel.ChannelOption;
+import java.net.ProtocolException;
+import java.time.Duration;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/// One client: the handshake, then requests. It stops reading while the next request does not fit its budget.
+@SuppressWarnings("FutureReturnValueIgnored") // Netty reports these failures to the channel's handler or listener.
+final class NbdConnection extends SocketConnection {
+    private static final Logger LOG = LoggerFactory.getLogger(NbdConnection.class);
+    private static final Duration HANDSHAKE_TIME = Duration.ofSeconds(30);
+    private static final int INBOX_BYTES = 128 << 10;
+    /// From this size on a payload is read straight into an aligned buffer. Smaller ones are copied out of the inbox.
+    private static final int LARGE_PAYLOAD_BYTES = 64 << 10;
+
+    private static final int SEND_BUFFER_BYTES = 2 << 20;
+
+    private final String volumeName;
+    private final Negotiation negotiation;
+    private final Commands commands;
+    private final Budget.Account account;
+    private final Outbox outbox;
+    private final Consumer<NbdConnection> onFinished;
+
+    /// The write whose payload is arriving.
+    private @Nullable Request writing;
+
+    private ByteBuf payload = EMPTY_BUFFER;
+    private Loop.Timer handshakeTimer = () -> {};
+    private boolean lastWasLarge;
+    private boolean inputEnded;
+    /// No more requests are taken, and the connection closes when the last is answered.
+    private boolean draining;
+
+    /// @param onFinished hears that the connection is closed and holds nothing
+    NbdConnection(
+            EpollLoop loop, Channel channel, BlockDevice device, Budget budget, Consumer<NbdConnection> onFinished) {
+        super(loop, channel);
+        this.volumeName = device.volumeName();
+        this.negotiation = new Negotiation(device, message -> channel.writeAndFlush(message, channel.voidPromise()));
+        this.commands = new Commands(device, negotiation, this::reply);
+        this.account = budget.open(this::resume);
+        this.outbox = new Outbox(channel, this::finished);
+        this.onFinished = onFinished;
+    }
+
+    void start() {
+        channel.config().setOption(ChannelOption.ALLOW_HALF_CLOSURE, true);
+        channel.config().setOption(ChannelOption.SO_SNDBUF, SEND_BUFFER_BYTES);
+        register();
+        negotiation.greet();
+        handshakeTimer = loop.after(HANDSHAKE_TIME, () -> close("the handshake took too long"));
+    }
+
+    void refuse() {
+        register();
+        close("too many connections");
+    }
+
+    void shutDown() {
+        outbox.send();
+        close("the export was closed");
+    }
+
+    @Override
+    protected ByteBuf readTarget() {
+        if (writing != null && lastWasLarge) {
+            return payload;
+        }
+        // One large write suggests another, whose payload should not pass through the inbox.
+        return inboxWithRoom(lastWasLarge && !inputEnded ? Request.HEADER_BYTES : INBOX_BYTES);
+    }
+
+    @Override
+    protected void process() throws ProtocolException {
+        Step step = Step.ADVANCED;
+        try {
+            while (step == Step.ADVANCED && isOpen()) {
+                step = advance(inbox());
+            }
+        } catch (ProtocolException e) {
+            LOG.warn("Dropping an NBD client of {}: {}", volumeName, e.getMessage());
+            throw e;
+        }
+        if (step == Step.NEEDS_INPUT && inputEnded) {
+            drain();
+        }
+        if (isOpen() && !inputEnded) {
+            channel.config().setAutoRead(step == Step.NEEDS_INPUT);
+        }
+    }
+
+    private enum Step {
+        ADVANCED,
+        NEEDS_INPUT,
+        HELD_BACK
+    }
+
+    private Step advance(ByteBuf input) throws ProtocolException {
+        if (draining) {
+            return Step.HELD_BACK;
+        }
+        if (negotiation.phase() != Phase.TRANSMISSION) {
+            return negotiate(input);
+        }
+        return writing == null ? takeRequest(input) : takePayload(writing, input);
+    }
+
+    private Step negotiate(ByteBuf input) throws ProtocolException {
+        if (!channel.isWritable()) {
+            return Step.HELD_BACK;
+        }
+        if (!negotiation.consume(input)) {
+            return Step.NEEDS_INPUT;
+        }
+        if (negotiation.phase() == Phase.ABORTED) {
+            drain();
+        } else if (negotiation.phase() == Phase.TRANSMISSION) {
+            handshakeTimer.cancel();
+        }
+        return Step.ADVANCED;
+    }
+
+    private Step takeRequest(ByteBuf input) throws ProtocolException {
+        if (!input.isReadable(Request.HEADER_BYTES)) {
+            return Step.NEEDS_INPUT;
+        }
+        Request request = Request.peek(input);
+        if (request.command() == Command.DISCONNECT) {
+            drain();
+            return Step.HELD_BACK;
+        }
+        if (!account.tryAdmit(request.costBytes())) {
+            return Step.HELD_BACK;
+        }
+        input.skipBytes(Request.HEADER_BYTES);
+        int length = request.command() == Command.WRITE ? (int) request.length() : 0;
+        lastWasLarge = length >= LARGE_PAYLOAD_BYTES;
+        if (length == 0) {
+            commands.execute(request, EMPTY_BUFFER);
+        } else {
+            writing = request;
+            payload = lastWasLarge
+                    ? Buffers.alignedAt(loop.allocator(), length, 0)
+                    : loop.allocator().directBuffer(length, length);
+        }
+        return Step.ADVANCED;
+    }
+
+    private Step takePayload(Request request, ByteBuf input) {
+        if (input.isReadable()) {
+            payload.writeBytes(input, Math.min(input.readableBytes(), payload.writableBytes()));
+        }
+        if (payload.isWritable()) {
+            return Step.NEEDS_INPUT;
+        }
+        commands.execute(request, detachPayload());
+        return Step.ADVANCED;
+    }
+
+    private ByteBuf detachPayload() {
+        ByteBuf detached = payload;
+        payload = EMPTY_BUFFER;
+        writing = null;
+        return detached;
+    }
+
+    private void reply(Reply reply) {
+        outbox.add(reply);
+        if (outbox.isFull() || !isOpen()) {
+            outbox.send();
+        } else {
+            flushAtEndOfTurn();
+        }
+    }
+
+    @Override
+    protected void flush() {
+        outbox.send();
+    }
+
+    @Override
+    protected void inputEnded() {
+        inputEnded = true;
+    }
+
+    /// A write whose payload is incomplete is dropped whole.
+    private void drain() {
+        draining = true;
+        Request incomplete = writing;
+        if (incomplete != null) {
+            detachPayload().release();
+            account.release(1, incomplete.costBytes());
+        }
+        finishIfDrained();
+    }
+
+    private void finished(int requests, int costBytes) {
+        account.release(requests, costBytes);
+        finishIfDrained();
+    }
+
+    private void finishIfDrained() {
+        if (draining && account.isIdle()) {
+            close("the client disconnected");
+            onFinished.accept(this);
+        }
+    }
+
+    @Override
+    protected void closed(String reason) {
+        LOG.debug("An NBD connection to {} ended: {}", volumeName, reason);
+        handshakeTimer.cancel();
+        account.stopWaiting();
+        outbox.send();
+        drain();
+    }
+}

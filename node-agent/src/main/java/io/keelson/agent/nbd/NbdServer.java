@@ -1,0 +1,22 @@
+package io.keelson.agent.nbd;
+
+import io.keelson.agent.attachment.BlockDevice;
+import io.keelson.agent.linux.EpollLoop;
+import java.io.IOException;
+import java.nio.file.Path;
+
+/// An agent's NBD exports, which share one budget of memory.
+public final class NbdServer {
+    private final EpollLoop loop;
+    private final Budget budget;
+
+    public NbdServer(EpollLoop loop) {
+        this.loop = loop;
+        this.budget = new Budget(loop);
+    }
+
+    /// Listens at `socket`, whose directory must exist. Called on the loop.
+    public NbdExport serve(Path socket, BlockDevice device) throws IOException {
+        return new NbdExport(loop, budget, socket.toAbsolutePath(), device);
+    }
+}

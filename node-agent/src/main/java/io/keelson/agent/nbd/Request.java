@@ -1,0 +1,106 @@
+package io.keelson.agent.nbd;
+
+import static io.keelson.agent.attachment.BlockDevice.MAX_TRANSFER_BYTES;
+
+import io.netty.buffer.ByteBuf;
+import java.net.ProtocolException;
+import org.jspecify.annotations.Nullable;
+
+/// The header of a request, as the client sent it.
+record Request(Command command, int flags, long cookie, long offset, long length) {
+    static final int HEADER_BYTES = 28;
+    /// The most runs in one reply to a block status request.
+    static final int MAX_RUNS = 4096;
+
+    private static final int MAGIC = 0x25609513;
+    private static final int FUA = 1;
+    private static final int NO_HOLE = 1 << 1;
+    private static final int DF = 1 << 2;
+    private static final int REQ_ONE = 1 << 3;
+    private static final int FAST_ZERO = 1 << 4;
+
+    /// Of the flags only `REQ_ONE` changes anything: every write is durable, every read is one chunk, zeroing is always
+    /// fast, and space set aside would promise nothing in a store that copies on write.
+    enum Command {
+        READ(DF),
+        WRITE(0),
+        DISCONNECT(0),
+        FLUSH(0),
+        TRIM(0),
+        WRITE_ZEROES(NO_HOLE | FAST_ZERO),
+        BLOCK_STATUS(REQ_ONE),
+        UNKNOWN(0);
+
+        private final int allowedFlags;
+
+        Command(int ownFlags) {
+            allowedFlags = ownFlags | FUA;
+        }
+
+        static Command of(int type) {
+            return switch (type) {
+                case 0 -> READ;
+                case 1 -> WRITE;
+                case 2 -> DISCONNECT;
+                case 3 -> FLUSH;
+                case 4 -> TRIM;
+                case 6 -> WRITE_ZEROES;
+                case 7 -> BLOCK_STATUS;
+                default -> UNKNOWN;
+            };
+        }
+    }
+
+    /// Reads the header at the start of `input`, and consumes nothing.
+    static Request peek(ByteBuf input) throws ProtocolException {
+        int at = input.readerIndex();
+        if (input.getInt(at) != MAGIC) {
+            throw new ProtocolException("a request has the wrong magic number");
+        }
+        var request = new Request(
+                Command.of(input.getUnsignedShort(at + 6)),
+                input.getUnsignedShort(at + 4),
+                input.getLong(at + 8),
+                input.getLong(at + 16),
+                input.getUnsignedInt(at + 24));
+        if (request.command == Command.WRITE && request.length > MAX_TRANSFER_BYTES) {
+            throw new ProtocolException("a write has " + request.length + " bytes; the limit is " + MAX_TRANSFER_BYTES);
+        }
+        return request;
+    }
+
+    /// The memory that it may need until it is answered.
+    int costBytes() {
+        return switch (command) {
+            case READ, WRITE -> length > MAX_TRANSFER_BYTES ? 0 : (int) length;
+            case BLOCK_STATUS -> maxRuns() * Long.BYTES;
+            case DISCONNECT, FLUSH, TRIM, WRITE_ZEROES, UNKNOWN -> 0;
+        };
+    }
+
+    int maxRuns() {
+        return (flags & REQ_ONE) != 0 ? 1 : MAX_RUNS;
+    }
+
+    /// Why a device of this size cannot take the request, if it cannot.
+    @Nullable
+    NbdError problem(long sizeBytes) {
+        if (command == Command.UNKNOWN) {
+            return NbdError.UNKNOWN_COMMAND;
+        }
+        if ((flags & ~command.allowedFlags) != 0) {
+            return NbdError.UNKNOWN_FLAG;
+        }
+        if (command == Command.FLUSH) {
+            return null;
+        }
+        if (length == 0 || (command == Command.READ && length > MAX_TRANSFER_BYTES)) {
+            return NbdError.BAD_LENGTH;
+        }
+        if (offset < 0 || offset > sizeBytes - length) {
+            boolean writes = command == Command.WRITE || command == Command.WRITE_ZEROES;
+            return writes ? NbdError.WRITE_PAST_END : NbdError.PAST_END;
+        }
+        return null;
+    }
+}
