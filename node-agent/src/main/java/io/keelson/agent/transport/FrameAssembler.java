@@ -1,0 +1,71 @@
+package io.keelson.agent.transport;
+
+import io.keelson.agent.host.Network;
+import io.keelson.agent.linux.Buffers;
+import io.netty.buffer.ByteBuf;
+import io.netty.buffer.ByteBufAllocator;
+import java.net.ProtocolException;
+import org.jspecify.annotations.Nullable;
+
+/// Cuts a stream into frames. Each gets a buffer of its own final size, so one that is retained pins nothing else.
+final class FrameAssembler {
+    /// In place of a length: a sign of life, and no frame.
+    static final int HEARTBEAT = -1;
+
+    /// A larger frame ends on a page boundary, so that the payload at its tail is ready for direct I/O.
+    private static final int ALIGNED_ABOVE_BYTES = 128 << 10;
+
+    private final ByteBufAllocator allocator;
+    private int length;
+    private int lengthBytesSeen;
+    private @Nullable ByteBuf frame;
+
+    FrameAssembler(ByteBufAllocator allocator) {
+        this.allocator = allocator;
+    }
+
+    /// The frame that is arriving. The next bytes may be appended to it directly.
+    @Nullable
+    ByteBuf partial() {
+        return frame;
+    }
+
+    /// Consumes `input` up to the end of a frame, and hands that over. Null means that more input is needed.
+    @Nullable
+    ByteBuf next(ByteBuf input) throws ProtocolException {
+        while (frame == null && input.isReadable()) {
+            length = length << Byte.SIZE | input.readUnsignedByte();
+            if (++lengthBytesSeen == Integer.BYTES) {
+                lengthBytesSeen = 0;
+                frame = length == HEARTBEAT ? null : allocate();
+            }
+        }
+        ByteBuf arriving = frame;
+        if (arriving == null) {
+            return null;
+        }
+        arriving.writeBytes(input, Math.min(input.readableBytes(), arriving.writableBytes()));
+        if (arriving.isWritable()) {
+            return null;
+        }
+        frame = null;
+        return arriving;
+    }
+
+    void discard() {
+        if (frame != null) {
+            frame.release();
+            frame = null;
+        }
+    }
+
+    private ByteBuf allocate() throws ProtocolException {
+        if (length < 0 || length > Network.MAX_FRAME_BYTES) {
+            throw new ProtocolException("a frame has %d bytes; the limit is %d"
+                    .formatted(Integer.toUnsignedLong(length), Network.MAX_FRAME_BYTES));
+        }
+        return length > ALIGNED_ABOVE_BYTES
+                ? Buffers.alignedAt(allocator, length, length)
+                : allocator.directBuffer(length, length);
+    }
+}
