@@ -2,6 +2,7 @@ package io.keelson.authority;
 
 import java.util.List;
 import java.util.Optional;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /// Who may do what for one volume. Only the operator changes it; every store keeps the latest one that it has seen.
@@ -77,5 +78,29 @@ public record Authority(
         return members.stream()
                 .filter(member -> member.replica().equals(replica))
                 .findFirst();
+    }
+
+    /// The live replica that takes this one's place: its replacement, or that one's if it was replaced in turn.
+    Optional<String> successor(String replica) {
+        return replacements(replica).stream()
+                .filter(next -> member(next).isPresent())
+                .findFirst();
+    }
+
+    /// The line of replacements that starts at a replica, as far as it is on record.
+    List<String> replacements(String replica) {
+        return Stream.iterate(replacementOf(replica), Optional::isPresent, next -> next.flatMap(this::replacementOf))
+                .limit((long) members.size() + retired.size())
+                .flatMap(Optional::stream)
+                .toList();
+    }
+
+    private Optional<String> replacementOf(String replica) {
+        return member(replica)
+                .map(Member::replacement)
+                .or(() -> retired.stream()
+                        .filter(retirement -> retirement.replica().equals(replica))
+                        .findFirst()
+                        .map(Retirement::replacement));
     }
 }

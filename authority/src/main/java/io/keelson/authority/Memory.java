@@ -1,5 +1,7 @@
 package io.keelson.authority;
 
+import io.keelson.authority.VolumeRequest.Salvage;
+import java.time.Duration;
 import java.util.Collections;
 import java.util.List;
 import java.util.Map;
@@ -14,7 +16,7 @@ import org.jspecify.annotations.Nullable;
 /// @param failovers the recent elections that complaints caused
 /// @param handovers the recent planned handovers
 /// @param lapsedPromotion a promoted replica that is still in the request, although the attachment has changed since
-/// @param voidSalvageEpoch the epoch of a salvage request that came before that epoch did; else 0
+/// @param refusedSalvage a salvage order that was refused and is still in the request
 /// @param replicasNamed how many identities were generated; each carries its number, so none comes twice
 /// @param chosenNames a fingerprint of every identity that a person chose
 /// @param troubleSinceMillis since when each member has been without an open store, or without a known node
@@ -24,14 +26,22 @@ public record Memory(
         Backoff failovers,
         Backoff handovers,
         @Nullable String lapsedPromotion,
-        long voidSalvageEpoch,
+        @Nullable Salvage refusedSalvage,
         long replicasNamed,
         List<String> chosenNames,
         Map<String, Long> troubleSinceMillis,
         List<String> onTrial) {
 
     public static final Memory EMPTY = new Memory(
-            new Election(0, null, List.of()), Backoff.NONE, Backoff.NONE, null, 0, 0, List.of(), Map.of(), List.of());
+            new Election(0, null, List.of()),
+            Backoff.NONE,
+            Backoff.NONE,
+            null,
+            null,
+            0,
+            List.of(),
+            Map.of(),
+            List.of());
 
     public Memory {
         chosenNames = List.copyOf(chosenNames);
@@ -50,5 +60,13 @@ public record Memory(
     /// A run of attempts, each of which doubles the wait before the next.
     public record Backoff(int attempts, long lastMillis) {
         public static final Backoff NONE = new Backoff(0, 0);
+
+        Duration delay(Duration first, Duration longest) {
+            if (attempts == 0) {
+                return Duration.ZERO;
+            }
+            Duration doubled = first.multipliedBy(1L << Math.min(attempts - 1, 30));
+            return doubled.compareTo(longest) < 0 ? doubled : longest;
+        }
     }
 }

@@ -1,13 +1,68 @@
 package io.keelson.authority;
 
+import io.keelson.authority.Plan.Phase;
+import java.util.Optional;
+
 /// Every decision that the operator makes about a volume.
 public final class VolumePlanner {
     private VolumePlanner() {}
 
     /// Decides one pass. Plan again whenever a part of the observation changes, the authority included, and when
     /// `lookAgainIn` has passed.
-    @SuppressWarnings("DoNotCallSuggester")
     public static Plan plan(Observation observation) {
-        throw new UnsupportedOperationException("the decisions are not written yet");
+        Authority observed = observation.authority();
+        if (observed == null) {
+            return planNew(observation);
+        }
+        if (observed.format() > Authority.FORMAT) {
+            return Outcome.halted(
+                    observed,
+                    Phase.UNAVAILABLE,
+                    Reason.NEWER_FORMAT.because("The volume's record has format " + observed.format()
+                            + ", and this operator knows only " + Authority.FORMAT
+                            + ". Nothing was changed. Upgrade the operator."));
+        }
+        var pass = new Pass(observation, observed);
+        Optional<Notice> behind = Salvaging.authorityBehind(pass);
+        if (behind.isPresent() && !Salvaging.overrideLaterStores(pass)) {
+            return Outcome.halted(observed, Phase.UNAVAILABLE, behind.get());
+        }
+        return decide(pass);
+    }
+
+    private static Plan planNew(Observation observation) {
+        VolumeRequest request = observation.request();
+        if (!observation.replicas().isEmpty()) {
+            return Outcome.halted(null, Phase.UNAVAILABLE, Salvaging.authorityLost(observation.replicas()));
+        }
+        if (request.deleting()) {
+            return Outcome.neverCreated();
+        }
+        return Specs.problem(request)
+                .map(problem -> Outcome.halted(null, Phase.PENDING, problem))
+                .orElseGet(() -> decide(new Pass(observation, Draft.blank(observation))));
+    }
+
+    private static Plan decide(Pass pass) {
+        Attachments.follow(pass);
+        if (pass.request.deleting() && pass.draft.attachment == null) {
+            return Outcome.released(pass);
+        }
+        Specs.grant(pass);
+        Versions.advance(pass);
+        Staffing.recordStores(pass);
+        Salvaging.decide(pass);
+        // Before ratifying: a set that a failed primary proposed may be one that cannot elect without it.
+        Failover.check(pass);
+        Ratification.decide(pass);
+        Staffing.shrink(pass);
+        Replacement.decide(pass);
+        Staffing.grow(pass);
+        Retirements.retireLeavingLearners(pass);
+        Staffing.beginFirstEpoch(pass);
+        Handover.check(pass);
+        Elections.namePrimary(pass);
+        Retirements.prune(pass);
+        return Outcome.of(pass);
     }
 }

@@ -27,8 +27,8 @@ public record VolumeRequest(
 
     /// An order to go on from one replica alone.
     ///
-    /// @param epoch the epoch at which the person saw the volume stuck. The order is void at every other epoch, so
-    ///     one that is left behind never fires again.
+    /// @param epoch the epoch at which the person saw the volume stuck. The order is decided once, and is void at
+    ///     every other epoch, so one that is left behind never fires again.
     public record Salvage(String replica, long epoch) {}
 
     /// @param replace move the data to a new replica, and keep this store

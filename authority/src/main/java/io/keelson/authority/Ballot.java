@@ -1,0 +1,48 @@
+package io.keelson.authority;
+
+import io.keelson.authority.Authority.Member;
+import java.util.ArrayList;
+import java.util.List;
+
+/// The voters' answers to the present epoch, and who may be named on them (A2, A6).
+final class Ballot {
+    record Answer(Member voter, String incarnation, Position position, boolean tornTail) {}
+
+    private final List<Answer> answers = new ArrayList<>();
+    private final List<Member> silent = new ArrayList<>();
+    private final int fenceQuorum;
+
+    Ballot(Pass pass) {
+        fenceQuorum = Quorums.fence(pass.draft.voters.size());
+        for (Member voter : pass.draft.votingMembers()) {
+            ReplicaReport report = pass.readyReport(voter).orElse(null);
+            if (report != null && report.promisedEpoch() == pass.draft.epoch && report.position() != null) {
+                answers.add(new Answer(voter, report.incarnation(), report.position(), report.tornTail()));
+            } else if (!pass.lost(voter)) {
+                silent.add(voter);
+            }
+        }
+    }
+
+    /// The voters that may still answer. One whose store is lost has answered, and gives no position.
+    List<Member> silent() {
+        return silent;
+    }
+
+    /// The voters that hold every committed record.
+    List<Answer> eligible() {
+        return answers.stream().filter(this::holdsEveryCommit).toList();
+    }
+
+    private boolean holdsEveryCommit(Answer candidate) {
+        List<Answer> notAhead = answers.stream()
+                .filter(answer -> answer.position().compareTo(candidate.position()) <= 0)
+                .toList();
+        if (notAhead.stream().filter(answer -> !answer.tornTail()).count() >= fenceQuorum) {
+            return true;
+        }
+        // A torn tail may have hidden a commit, so it counts only when no voter is left that could know better. Lost
+        // stores never make up the quorum: the only copies of a commit may have been on them.
+        return silent.isEmpty() && notAhead.size() == answers.size() && answers.size() >= fenceQuorum;
+    }
+}

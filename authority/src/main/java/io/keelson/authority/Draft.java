@@ -1,0 +1,179 @@
+package io.keelson.authority;
+
+import io.keelson.authority.Authority.Attachment;
+import io.keelson.authority.Authority.Member;
+import io.keelson.authority.Authority.Primary;
+import io.keelson.authority.Authority.Retirement;
+import io.keelson.authority.Authority.Spec;
+import io.keelson.authority.Memory.Backoff;
+import io.keelson.authority.Memory.Election;
+import io.keelson.authority.VolumeRequest.Salvage;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.TreeMap;
+import org.jspecify.annotations.Nullable;
+
+/// The authority while one pass edits it. The fields are those of [Authority] and [Memory].
+final class Draft {
+    private final Authority base;
+
+    Spec spec;
+    long epoch;
+
+    @Nullable
+    Primary primary;
+
+    final List<Member> members;
+    List<String> voters;
+    long membershipVersion;
+    int minReplicas;
+
+    @Nullable
+    Attachment attachment;
+
+    final List<Retirement> retired;
+    int protocolVersion;
+
+    Election election;
+    Backoff failovers;
+    Backoff handovers;
+
+    @Nullable
+    String lapsedPromotion;
+
+    @Nullable
+    Salvage refusedSalvage;
+
+    long replicasNamed;
+    final List<String> chosenNames;
+    final Map<String, Long> troubleSinceMillis;
+    final List<String> onTrial;
+
+    /// The revision that a changed authority must exceed.
+    long latestRevision;
+
+    Draft(Authority base) {
+        this.base = base;
+        spec = base.spec();
+        epoch = base.epoch();
+        primary = base.primary();
+        members = new ArrayList<>(base.members());
+        voters = base.voters();
+        membershipVersion = base.membershipVersion();
+        minReplicas = base.minReplicas();
+        attachment = base.attachment();
+        retired = new ArrayList<>(base.retired());
+        protocolVersion = base.protocolVersion();
+        latestRevision = base.revision();
+
+        Memory memory = base.memory();
+        election = memory.election();
+        failovers = memory.failovers();
+        handovers = memory.handovers();
+        lapsedPromotion = memory.lapsedPromotion();
+        refusedSalvage = memory.refusedSalvage();
+        replicasNamed = memory.replicasNamed();
+        chosenNames = new ArrayList<>(memory.chosenNames());
+        troubleSinceMillis = new TreeMap<>(memory.troubleSinceMillis());
+        onTrial = new ArrayList<>(memory.onTrial());
+    }
+
+    /// The starting point of a new volume. Its revision is 0, and it is never written.
+    static Authority blank(Observation observation) {
+        Spec spec = Specs.wanted(observation.request());
+        return new Authority(
+                Authority.FORMAT,
+                observation.clusterId(),
+                Identities.randomId(observation.random()),
+                observation.volumeName(),
+                0,
+                spec,
+                0,
+                null,
+                List.of(),
+                List.of(),
+                0,
+                spec.minReplicas(),
+                null,
+                List.of(),
+                Versions.FIRST,
+                Memory.EMPTY);
+    }
+
+    /// The authority as edited so far, with a new revision only if it differs from the observed one.
+    Authority build() {
+        boolean unchanged = base.revision() > 0 && at(base.revision()).equals(base);
+        return unchanged ? base : at(latestRevision + 1);
+    }
+
+    private Authority at(long revision) {
+        return new Authority(
+                base.format(),
+                base.clusterId(),
+                base.volumeId(),
+                base.volumeName(),
+                revision,
+                spec,
+                epoch,
+                primary,
+                members,
+                voters,
+                membershipVersion,
+                minReplicas,
+                attachment,
+                retired,
+                protocolVersion,
+                new Memory(
+                        election,
+                        failovers,
+                        handovers,
+                        lapsedPromotion,
+                        refusedSalvage,
+                        replicasNamed,
+                        chosenNames,
+                        troubleSinceMillis,
+                        onTrial));
+    }
+
+    Optional<Member> member(String replica) {
+        return members.stream()
+                .filter(member -> member.replica().equals(replica))
+                .findFirst();
+    }
+
+    boolean isVoter(Member member) {
+        return voters.contains(member.replica());
+    }
+
+    boolean isPrimary(Member member) {
+        return primary != null && primary.replica().equals(member.replica());
+    }
+
+    boolean isAttachedTo(String node) {
+        return attachment != null && attachment.node().equals(node);
+    }
+
+    List<Member> votingMembers() {
+        return members.stream().filter(this::isVoter).toList();
+    }
+
+    /// The members that count towards `spec.replicas`.
+    List<Member> staying() {
+        return members.stream().filter(member -> !member.leaving()).toList();
+    }
+
+    void recordStore(Member member, String storeId) {
+        update(member, storeId, member.leaving(), member.replacement());
+    }
+
+    void markLeaving(Member member, @Nullable String replacement) {
+        update(member, member.storeId(), true, replacement);
+    }
+
+    private void update(Member old, @Nullable String storeId, boolean leaving, @Nullable String replacement) {
+        members.set(
+                members.indexOf(old), new Member(old.replica(), old.node(), old.disk(), storeId, leaving, replacement));
+    }
+}

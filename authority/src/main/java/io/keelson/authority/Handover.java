@@ -1,0 +1,77 @@
+package io.keelson.authority;
+
+import io.keelson.authority.Authority.Member;
+import io.keelson.authority.Plan.ConditionType;
+import io.keelson.authority.ReplicaReport.Leadership;
+import java.time.Duration;
+import java.util.List;
+import java.util.stream.Stream;
+
+/// Moves the primary of a working volume: off a leaving replica, to a promoted one, or to the attached node.
+final class Handover {
+    private Handover() {}
+
+    static void check(Pass pass) {
+        explainPromotion(pass);
+        Leadership leadership = pass.leadership().orElse(null);
+        if (leadership == null || leadership.proposal() != null) {
+            return;
+        }
+        Member primary = pass.primary().orElseThrow();
+        var complaints = new Complaints(pass, primary);
+        Stream<Member> fit = pass.draft.votingMembers().stream()
+                .filter(voter -> !voter.equals(primary) && pass.inSync(voter))
+                .filter(voter -> pass.alive(voter.node()) && !complaints.complains(voter));
+        if (readyToLeave(pass, primary)) {
+            fit.max(Elections.byPreference(pass)).ifPresent(target -> begin(pass, target, "the primary is leaving"));
+        } else if (leadership.serving() && !complaints.outOfReach()) {
+            boolean promotion = pass.draft.staying().stream().anyMatch(pass::promoted);
+            fit.filter(voter -> !voter.leaving())
+                    .filter(voter -> promotion ? pass.promoted(voter) : pass.draft.isAttachedTo(voter.node()))
+                    .findFirst()
+                    .ifPresent(target ->
+                            begin(pass, target, promotion ? "it was promoted" : "it is on the attached node"));
+        }
+    }
+
+    /// A leaving primary stays until the next one can propose it out at once.
+    private static boolean readyToLeave(Pass pass, Member primary) {
+        return primary.leaving()
+                && pass.draft
+                        .build()
+                        .successor(primary.replica())
+                        .flatMap(pass.draft::member)
+                        .map(pass::inSync)
+                        .orElse(true);
+    }
+
+    /// The target can lose the election by being a record behind, and each try pauses I/O: so tries grow rarer.
+    private static void begin(Pass pass, Member target, String why) {
+        Draft draft = pass.draft;
+        Duration wait = pass.settings.handoverWait();
+        if (!pass.pauseOver(draft.election.startedMillis(), wait)) {
+            return;
+        }
+        pass.attempt(draft.handovers, wait, pass.settings.nodeTimeout()).ifPresent(backoff -> {
+            draft.handovers = backoff;
+            Elections.begin(
+                    pass,
+                    Reason.HANDOVER.because("a handover to " + Words.replica(target) + ", because " + why),
+                    target.replica(),
+                    List.of());
+        });
+    }
+
+    private static void explainPromotion(Pass pass) {
+        String promoted = pass.request.promoted();
+        if (promoted != null
+                && pass.draft.lapsedPromotion == null
+                && pass.draft.staying().stream().noneMatch(pass::promoted)) {
+            pass.obstruct(
+                    ConditionType.ACCEPTED,
+                    Reason.PROMOTION_REFUSED.because(
+                            "Cannot promote " + promoted
+                                    + ": it is not a replica of this volume, or is leaving. Name another, or clear the request."));
+        }
+    }
+}

@@ -1,0 +1,173 @@
+package io.keelson.authority;
+
+import io.keelson.authority.Authority.Attachment;
+import io.keelson.authority.Authority.Member;
+import io.keelson.authority.Authority.Primary;
+import io.keelson.authority.Memory.Backoff;
+import io.keelson.authority.Plan.ConditionType;
+import io.keelson.authority.ReplicaReport.Leadership;
+import io.keelson.authority.VolumeRequest.ReplicaRequest;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.TreeMap;
+
+/// One run of the planner: the facts, looked up against the draft as it stands, and what there is to tell.
+final class Pass {
+    final Observation observation;
+    final VolumeRequest request;
+    final PlannerSettings settings;
+    final long nowMillis;
+    final Authority observed;
+    final Draft draft;
+
+    final List<Notice> events = new ArrayList<>();
+    final Map<String, Notice> refusals = new TreeMap<>();
+
+    private final Map<ConditionType, Notice> obstacles = new HashMap<>();
+    private final Map<String, ReplicaReport> reports = new TreeMap<>();
+    private final Map<String, NodeFacts> nodes = new TreeMap<>();
+    private long soonestTimerMillis = Long.MAX_VALUE;
+
+    Pass(Observation observation, Authority observed) {
+        this.observation = observation;
+        this.observed = observed;
+        request = observation.request();
+        settings = observation.settings();
+        nowMillis = observation.now().toEpochMilli();
+        draft = new Draft(observed);
+        observation.replicas().stream()
+                .filter(report -> report.volumeId().equals(observed.volumeId()))
+                .forEach(report -> reports.put(report.replica(), report));
+        observation.nodes().forEach(node -> nodes.put(node.name(), node));
+    }
+
+    Collection<NodeFacts> nodes() {
+        return nodes.values();
+    }
+
+    Optional<NodeFacts> node(String name) {
+        return Optional.ofNullable(nodes.get(name));
+    }
+
+    boolean alive(String node) {
+        return node(node).filter(NodeFacts::alive).isPresent();
+    }
+
+    Collection<ReplicaReport> reports() {
+        return reports.values();
+    }
+
+    Optional<ReplicaReport> report(Member member) {
+        return Optional.ofNullable(reports.get(member.replica()));
+    }
+
+    /// A member that has not reported yet counts as opening.
+    StoreState storeState(Member member) {
+        return report(member).map(ReplicaReport::state).orElse(StoreState.OPENING);
+    }
+
+    /// The member's report, if it speaks for the recorded store and that store is open (A6).
+    Optional<ReplicaReport> readyReport(Member member) {
+        return report(member)
+                .filter(report -> report.state() == StoreState.READY)
+                .filter(report -> member.storeId() != null && member.storeId().equals(report.storeId()));
+    }
+
+    /// The store has answered that its data is gone.
+    boolean lost(Member member) {
+        StoreState state = storeState(member);
+        return state == StoreState.LOST || state == StoreState.DAMAGED;
+    }
+
+    Optional<Member> primary() {
+        return draft.members.stream().filter(draft::isPrimary).findFirst();
+    }
+
+    /// What the named primary last said of this epoch. It stays as it is when that primary dies.
+    Optional<Leadership> leadership() {
+        Primary named = draft.primary;
+        return primary()
+                .flatMap(this::readyReport)
+                .filter(report -> named != null && named.incarnation().equals(report.incarnation()))
+                .map(ReplicaReport::leadership)
+                .filter(leadership -> leadership.epoch() == draft.epoch);
+    }
+
+    /// How the primary sees a member; absent if there is no word of that.
+    Optional<PeerState> peerState(Member member) {
+        return leadership()
+                .map(leadership -> draft.isPrimary(member)
+                        ? PeerState.IN_SYNC
+                        : leadership.peers().get(member.replica()));
+    }
+
+    boolean inSync(Member member) {
+        return readyReport(member).isPresent() && peerState(member).equals(Optional.of(PeerState.IN_SYNC));
+    }
+
+    Optional<AttachmentReport> attachmentReport() {
+        Attachment attachment = draft.attachment;
+        return observation.attachments().stream()
+                .filter(report -> report.volumeId().equals(observed.volumeId()))
+                .filter(report -> attachment != null && attachment.id().equals(report.attachmentId()))
+                .findFirst();
+    }
+
+    ReplicaRequest requestFor(String replica) {
+        return request.replicaRequests().getOrDefault(replica, ReplicaRequest.NONE);
+    }
+
+    boolean askedToGo(Member member) {
+        ReplicaRequest asked = requestFor(member.replica());
+        return asked.replace() || asked.delete();
+    }
+
+    boolean promoted(Member member) {
+        return member.replica().equals(request.promoted()) && draft.lapsedPromotion == null;
+    }
+
+    /// Whether `wait` has passed. If not, the plan asks to be made again when it has.
+    boolean elapsed(long sinceMillis, Duration wait) {
+        long leftMillis = sinceMillis + wait.toMillis() - nowMillis;
+        if (leftMillis > 0) {
+            soonestTimerMillis = Math.min(soonestTimerMillis, leftMillis);
+        }
+        return leftMillis <= 0;
+    }
+
+    /// Like [#elapsed], for a wait that holds up I/O: it also ends if it began by a clock that is ahead of this one.
+    boolean pauseOver(long sinceMillis, Duration wait) {
+        return nowMillis < sinceMillis || elapsed(sinceMillis, wait);
+    }
+
+    /// The backoff after one more attempt, or nothing if it is too early for one.
+    Optional<Backoff> attempt(Backoff backoff, Duration first, Duration longest) {
+        Duration delay = backoff.delay(first, longest);
+        if (!pauseOver(backoff.lastMillis(), delay)) {
+            return Optional.empty();
+        }
+        boolean calm =
+                nowMillis - backoff.lastMillis() > delay.plus(settings.calm()).toMillis();
+        return Optional.of(new Backoff(calm ? 1 : backoff.attempts() + 1, nowMillis));
+    }
+
+    Optional<Duration> soonestTimer() {
+        return soonestTimerMillis == Long.MAX_VALUE
+                ? Optional.empty()
+                : Optional.of(Duration.ofMillis(soonestTimerMillis));
+    }
+
+    /// Makes a condition false. The first obstacle of each type is the one shown.
+    void obstruct(ConditionType type, Notice notice) {
+        obstacles.putIfAbsent(type, notice);
+    }
+
+    Optional<Notice> obstacle(ConditionType type) {
+        return Optional.ofNullable(obstacles.get(type));
+    }
+}

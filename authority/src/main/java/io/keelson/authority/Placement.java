@@ -1,0 +1,145 @@
+package io.keelson.authority;
+
+import io.keelson.authority.Authority.Member;
+import io.keelson.authority.NodeFacts.DiskFacts;
+import io.keelson.authority.NodeFacts.KeptStore;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Optional;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/// Where the next replica goes.
+final class Placement {
+    /// Volumes are thin, so a new replica needs no more free space than this.
+    private static final long STARTING_SPACE_BYTES = 1L << 30;
+
+    record Site(NodeFacts node, DiskFacts disk) {}
+
+    private final Pass pass;
+    private final @Nullable Member replaced;
+    private final @Nullable String onlyNode;
+
+    /// @param replaced the member whose place the new replica takes
+    /// @param onlyNode the node that a person asked for
+    Placement(Pass pass, @Nullable Member replaced, @Nullable String onlyNode) {
+        this.pass = pass;
+        this.replaced = replaced;
+        this.onlyNode = onlyNode;
+    }
+
+    static boolean canGrow(Pass pass, Member member, long moreBytes) {
+        return pass.node(member.node())
+                .flatMap(node -> node.disk(member.disk()))
+                .filter(disk -> withinOvercommit(pass, disk, moreBytes))
+                .isPresent();
+    }
+
+    private static boolean withinOvercommit(Pass pass, DiskFacts disk, long moreBytes) {
+        long keptBytes = disk.keptStores().stream().mapToLong(KeptStore::bytes).sum();
+        double limitBytes = disk.capacityBytes() * (pass.settings.overcommitPercent() / 100.0);
+        return (double) disk.provisionedBytes() + keptBytes + moreBytes <= limitBytes;
+    }
+
+    Optional<Site> best() {
+        return sites().min(Comparator.comparing((Site site) -> holdsOldStore(site.node()))
+                .thenComparing(site -> !site.node().name().equals(pass.request.attachTo()))
+                .thenComparingLong(site -> replicasInZone(site.node().zone()))
+                // Thin replicas that are still empty count, or a burst of new volumes would all choose one disk.
+                .thenComparingLong(
+                        site -> site.disk().provisionedBytes() - site.disk().freeBytes())
+                .thenComparing(site -> site.node().name())
+                .thenComparing(site -> site.disk().id()));
+    }
+
+    long nodesWithRoom() {
+        return sites().map(site -> site.node().name()).distinct().count();
+    }
+
+    /// Makes a learner at the site.
+    Member add(Site site, String identity) {
+        var member = new Member(identity, site.node().name(), site.disk().id(), null, false, null);
+        pass.draft.members.add(member);
+        pass.draft.troubleSinceMillis.put(identity, pass.nowMillis);
+        pass.events.add(Reason.REPLICA_PLACED.because("Placed replica " + Words.replica(member) + "."));
+        return member;
+    }
+
+    /// Says what is lacking, after `context` has said for what.
+    Notice shortage(String context) {
+        List<NodeFacts> full = openNodes()
+                .filter(node -> node.disks().stream().noneMatch(this::hasRoom))
+                .toList();
+        if (!full.isEmpty()) {
+            return Reason.TOO_LITTLE_SPACE.because(context + ": no disk of "
+                    + full.stream().map(NodeFacts::name).collect(Collectors.joining(", ")) + " has room for "
+                    + Words.size(pass.draft.spec.sizeBytes()) + " within the overcommit limit of "
+                    + pass.settings.overcommitPercent() + "%. " + howToMakeRoom(full));
+        }
+        if (onlyNode == null) {
+            return Reason.TOO_FEW_NODES.because(
+                    context + ": each replica needs a running node of its own. Add a node, or start one that is down.");
+        }
+        return pass.node(onlyNode).isEmpty()
+                ? Reason.UNKNOWN_NODE.because(context + ": there is no storage node " + onlyNode + ". Name another.")
+                : Reason.UNUSABLE_NODE.because(context + ": " + onlyNode
+                        + " is down, runs too old an agent, or has a replica of this volume. Name another node.");
+    }
+
+    private static String howToMakeRoom(List<NodeFacts> full) {
+        return full.stream()
+                .flatMap(Placement::keptStores)
+                .max(Comparator.comparingLong(KeptStore::bytes).thenComparing(KeptStore::replica))
+                .map(kept -> "Delete the retired Replica " + kept.replica() + " to free its space, or add a disk.")
+                .orElse("Free some space, or add a disk or a node.");
+    }
+
+    private Stream<Site> sites() {
+        return openNodes()
+                .flatMap(node -> node.disks().stream().filter(this::hasRoom).map(disk -> new Site(node, disk)));
+    }
+
+    private Stream<NodeFacts> openNodes() {
+        return pass.nodes().stream()
+                .filter(node -> onlyNode == null || onlyNode.equals(node.name()))
+                .filter(node -> node.alive() && Versions.canServe(pass, node))
+                .filter(node -> membersOn(node).allMatch(this::givesWay));
+    }
+
+    /// A broken store shares its node with its replacement, or a cluster with no spare node could never heal.
+    private boolean givesWay(Member member) {
+        if (replaced == null) {
+            return false;
+        }
+        boolean sameLine = member.replica().equals(replaced.replica())
+                || pass.draft.build().replacements(member.replica()).contains(replaced.replica());
+        return sameLine && (pass.lost(member) || pass.storeState(member) == StoreState.FAILED);
+    }
+
+    private boolean hasRoom(DiskFacts disk) {
+        long sizeBytes = pass.draft.spec.sizeBytes();
+        return disk.freeBytes() >= Math.min(sizeBytes, STARTING_SPACE_BYTES) && withinOvercommit(pass, disk, sizeBytes);
+    }
+
+    private boolean holdsOldStore(NodeFacts node) {
+        return membersOn(node).findAny().isPresent()
+                || keptStores(node).anyMatch(kept -> kept.volumeId().equals(pass.observed.volumeId()));
+    }
+
+    private long replicasInZone(String zone) {
+        return pass.draft.staying().stream()
+                .filter(member -> !member.equals(replaced))
+                .flatMap(member -> pass.node(member.node()).stream())
+                .filter(node -> node.zone().equals(zone))
+                .count();
+    }
+
+    private Stream<Member> membersOn(NodeFacts node) {
+        return pass.draft.members.stream().filter(member -> member.node().equals(node.name()));
+    }
+
+    private static Stream<KeptStore> keptStores(NodeFacts node) {
+        return node.disks().stream().flatMap(disk -> disk.keptStores().stream());
+    }
+}

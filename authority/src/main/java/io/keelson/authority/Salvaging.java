@@ -1,0 +1,122 @@
+package io.keelson.authority;
+
+import io.keelson.authority.Authority.Attachment;
+import io.keelson.authority.Authority.Member;
+import io.keelson.authority.Plan.ConditionType;
+import io.keelson.authority.VolumeRequest.Salvage;
+import java.util.List;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+
+/// The cases in which only a person can go on: no quorum is left, or the stores know more than the authority (A9).
+final class Salvaging {
+    private Salvaging() {}
+
+    static Notice authorityLost(List<ReplicaReport> reports) {
+        return Reason.AUTHORITY_BEHIND.because("The volume has no status, yet it has stores: " + names(reports.stream())
+                + ". Nothing is created or deleted. Restore the Volume's status from a backup.");
+    }
+
+    /// While this holds nothing is written, since a new revision could overtake the one that the stores know.
+    static Optional<Notice> authorityBehind(Pass pass) {
+        Authority authority = pass.observed;
+        String later = names(pass.reports().stream()
+                .filter(report ->
+                        report.promisedEpoch() > authority.epoch() || report.laterRevision() > authority.revision()));
+        return later.isEmpty()
+                ? Optional.empty()
+                : Optional.of(Reason.AUTHORITY_BEHIND.because("The Volume's status went back in time: " + later
+                        + " saw a later one. No primary is named and nothing is deleted. Restore the later status, or"
+                        + " salvage the volume from its most recent replica at epoch " + authority.epoch() + "."));
+    }
+
+    private static String names(Stream<ReplicaReport> reports) {
+        return reports.map(ReplicaReport::replica).sorted().collect(Collectors.joining(", "));
+    }
+
+    /// Salvages past everything that any store has seen, if a person ordered that. Returns whether it did.
+    static boolean overrideLaterStores(Pass pass) {
+        Draft draft = pass.draft;
+        Salvage order = pass.request.salvage();
+        if (order == null || order.epoch() != draft.epoch || order.equals(draft.refusedSalvage)) {
+            return false;
+        }
+        Optional<Member> survivor = survivor(pass, order);
+        if (survivor.isEmpty()) {
+            return false;
+        }
+        for (ReplicaReport report : pass.reports()) {
+            draft.epoch = Math.max(draft.epoch, report.promisedEpoch());
+            draft.latestRevision = Math.max(draft.latestRevision, report.laterRevision());
+        }
+        salvage(pass, survivor.get());
+        return true;
+    }
+
+    /// A refused order is remembered. Otherwise it would lie in wait, and discard replicas at the next brief outage.
+    static void decide(Pass pass) {
+        Draft draft = pass.draft;
+        Salvage order = pass.request.salvage();
+        if (!Objects.equals(order, draft.refusedSalvage)) {
+            draft.refusedSalvage = null;
+        }
+        if (order == null || (draft.refusedSalvage == null && order.epoch() < draft.epoch)) {
+            return;
+        }
+        if (draft.refusedSalvage == null) {
+            Optional<Member> survivor = survivor(pass, order);
+            if (order.epoch() == draft.epoch && survivor.isPresent() && stuck(pass)) {
+                salvage(pass, survivor.get());
+                return;
+            }
+            draft.refusedSalvage = order;
+        }
+        pass.obstruct(
+                ConditionType.ACCEPTED,
+                Reason.SALVAGE_REFUSED.because(
+                        "The salvage from " + order.replica() + " at epoch " + order.epoch()
+                                + " was refused, and nothing was changed. A salvage needs a volume that cannot serve, its present"
+                                + " epoch, and a live replica with a complete store. Remove the request before making it again."));
+    }
+
+    private static Optional<Member> survivor(Pass pass, Salvage order) {
+        return pass.draft
+                .member(order.replica())
+                .filter(member -> pass.alive(member.node()))
+                .filter(member ->
+                        pass.readyReport(member).map(ReplicaReport::position).isPresent());
+    }
+
+    private static boolean stuck(Pass pass) {
+        return pass.primary()
+                .map(primary -> new Complaints(pass, primary).outOfReach()
+                        || pass.leadership()
+                                .filter(leadership -> !leadership.serving())
+                                .isPresent())
+                .orElseGet(() ->
+                        pass.draft.epoch > 0 && new Ballot(pass).eligible().isEmpty());
+    }
+
+    private static void salvage(Pass pass, Member survivor) {
+        Draft draft = pass.draft;
+        for (Member member : List.copyOf(draft.members)) {
+            if (!member.equals(survivor)) {
+                Retirements.retire(pass, member, "Salvage");
+            }
+        }
+        draft.members.set(
+                0, new Member(survivor.replica(), survivor.node(), survivor.disk(), survivor.storeId(), false, null));
+        draft.minReplicas = 1;
+        Ratification.install(draft, List.of(survivor.replica()));
+        // The data may have gone back in time, which a mounted filesystem must not be left to find out.
+        Attachment attachment = draft.attachment;
+        draft.attachment = attachment == null ? null : Attachments.create(pass, attachment.node());
+        Elections.begin(
+                pass,
+                Reason.SALVAGED.because("the volume was salvaged from " + Words.replica(survivor)
+                        + ". Writes that it lacks are lost, new ones have one copy until other replicas are rebuilt,"
+                        + " and clients must connect again"));
+    }
+}
