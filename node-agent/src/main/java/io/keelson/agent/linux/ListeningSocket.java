@@ -74,7 +74,7 @@ public final class ListeningSocket {
 
     public void close() {
         if (channel.isOpen()) {
-            channel.close(channel.voidPromise());
+            channel.close();
         }
     }
 

@@ -64,7 +64,7 @@ public abstract class SocketConnection {
         }
         closed = true;
         if (channel.isRegistered()) {
-            channel.close(channel.voidPromise());
+            channel.close();
         }
         closed(reason);
         loop.soon(this::dropInbox); // Later, since the caller may be in the middle of it.
