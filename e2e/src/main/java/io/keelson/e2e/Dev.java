@@ -3,6 +3,7 @@ package io.keelson.e2e;
 import static io.keelson.e2e.cluster.Home.quote;
 
 import io.fabric8.kubernetes.client.KubernetesClientException;
+import io.keelson.e2e.bench.Bench;
 import io.keelson.e2e.cluster.Home;
 import io.keelson.e2e.cluster.Kind;
 import io.keelson.e2e.cluster.LocalCluster;
@@ -19,7 +20,7 @@ import picocli.CommandLine.Parameters;
 import picocli.CommandLine.ScopeType;
 
 /// The commands that `./dev` hands over once the tools are found and the jars built.
-@Command(name = "./dev")
+@Command(name = "./dev", subcommands = Bench.class)
 public final class Dev {
     private static final String DEMO = "demo";
 

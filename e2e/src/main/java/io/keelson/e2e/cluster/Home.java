@@ -81,7 +81,7 @@ public record Home(Path path) {
     }
 
     /// A port stays the same while the cluster runs, since other processes remember it.
-    int port(String name) {
+    public int port(String name) {
         Path file = path.resolve("ports").resolve(name);
         return Folders.read(file).map(Integer::parseInt).orElseGet(() -> {
             int port = Ports.pick();

@@ -14,11 +14,13 @@ import io.keelson.e2e.system.Ports;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.function.Consumer;
+import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /// etcd, the API server, the operator and four agents. All state is in the home, so any launcher can carry on from
 /// where another stopped.
 public final class LocalCluster {
+    private static final List<String> KEELSON = PROCESSES.subList(PROCESSES.indexOf(OPERATOR), PROCESSES.size());
     private final Home home;
     private final Credentials credentials;
     private final Build build;
@@ -86,6 +88,25 @@ public final class LocalCluster {
         }
     }
 
+    /// Starts an agent, and returns at the first moment that its peers can reach it.
+    public void startAndAwait(String node) {
+        start(node);
+        daemon(node).await(node + " to listen", () -> Ports.isListening(home.port(node)));
+    }
+
+    /// Kills an agent and empties its disk.
+    public void wipe(String node) {
+        daemon(node).kill();
+        Folders.delete(home.data(node));
+    }
+
+    /// The end of every log, for the report of a failure.
+    public String logTails() {
+        return daemons(KEELSON).stream()
+                .map(daemon -> "==> %s <==%n%s%n".formatted(daemon.log(), daemon.logTail()))
+                .collect(Collectors.joining());
+    }
+
     public void down() {
         if (!home.exists()) {
             return;
@@ -94,7 +115,7 @@ public final class LocalCluster {
             api.close();
             api = null;
         }
-        Daemon.stopTogether(daemons(PROCESSES.subList(PROCESSES.indexOf(OPERATOR), PROCESSES.size())));
+        Daemon.stopTogether(daemons(KEELSON));
         Daemon.stopTogether(daemons(List.of(API_SERVER)));
         Daemon.stopTogether(daemons(List.of(ETCD)));
         Folders.delete(home.builds());

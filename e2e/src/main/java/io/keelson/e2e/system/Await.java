@@ -2,14 +2,13 @@ package io.keelson.e2e.system;
 
 import java.time.Duration;
 import java.util.Optional;
-import java.util.concurrent.locks.LockSupport;
 import java.util.function.BooleanSupplier;
 import java.util.function.Supplier;
 
 /// Waits for a condition. The limit is generous, since it only ends a wait that would never end.
 public final class Await {
     public static final Duration LIMIT = Duration.ofMinutes(2);
-    private static final Duration FIRST_PAUSE = Duration.ofMillis(5);
+    private static final Duration SHORTEST_PAUSE = Duration.ofMillis(10);
     private static final Duration LONGEST_PAUSE = Duration.ofMillis(100);
 
     private Await() {}
@@ -30,16 +29,23 @@ public final class Await {
                 .isPresent();
     }
 
+    /// For pacing and for measuring over a period; never in place of a condition.
+    public static void pause(Duration duration) {
+        try {
+            Thread.sleep(duration);
+        } catch (InterruptedException e) {
+            Thread.currentThread().interrupt();
+            throw new Failure("Interrupted while waiting.", e);
+        }
+    }
+
     private static <T> Optional<T> poll(Duration limit, Supplier<Optional<T>> source) {
         long startNanos = System.nanoTime();
-        long pauseNanos = FIRST_PAUSE.toNanos();
         Optional<T> value = source.get();
         while (value.isEmpty() && System.nanoTime() - startNanos < limit.toNanos()) {
-            LockSupport.parkNanos(pauseNanos);
-            if (Thread.currentThread().isInterrupted()) {
-                throw new Failure("Interrupted while waiting.");
-            }
-            pauseNanos = Math.min(2 * pauseNanos, LONGEST_PAUSE.toNanos());
+            // A twentieth of the time so far: a wait that is being timed is off by no more than that.
+            long pauseNanos = (System.nanoTime() - startNanos) / 20;
+            pause(Duration.ofNanos(Math.clamp(pauseNanos, SHORTEST_PAUSE.toNanos(), LONGEST_PAUSE.toNanos())));
             value = source.get();
         }
         return value;

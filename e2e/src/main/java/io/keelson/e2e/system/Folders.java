@@ -65,6 +65,16 @@ public final class Folders {
         });
     }
 
+    /// The disk space that a tree takes, which for sparse files is less than their length.
+    public static long usedBytes(Path path) {
+        // Files come and go while du walks, which it reports and survives: only its last line counts.
+        String output = Command.of("du", "--summarize", "--block-size=1", path)
+                .attempt()
+                .output();
+        String total = output.lines().toList().getLast().replaceAll("\\D.*", "");
+        return total.isEmpty() ? 0 : Long.parseLong(total);
+    }
+
     /// Deletes a tree, if it is there, without following links.
     public static void delete(Path path) {
         if (Files.isDirectory(path, NOFOLLOW_LINKS)) {

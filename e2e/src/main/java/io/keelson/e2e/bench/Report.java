@@ -1,0 +1,79 @@
+package io.keelson.e2e.bench;
+
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.List;
+import java.util.Locale;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
+
+/// The results, as Markdown tables that also read well in a terminal.
+final class Report {
+    private final List<List<String>> jobs = new ArrayList<>();
+    private final List<List<String>> figures = new ArrayList<>();
+
+    /// The first row is the heading.
+    void addJobRow(List<String> cells) {
+        jobs.add(cells);
+    }
+
+    void add(String what, String keelson, String beside, String target, boolean met) {
+        if (figures.isEmpty()) {
+            figures.add(List.of("measurement", "Keelson", "beside it", "target"));
+        }
+        figures.add(List.of(what, keelson, beside, verdict(target, met)));
+    }
+
+    String render() {
+        return "%nMedians, with the range where runs differ; %d cores, Linux %s, Java %s.%n%s%s"
+                .formatted(
+                        Runtime.getRuntime().availableProcessors(),
+                        System.getProperty("os.version"),
+                        Runtime.version().feature(),
+                        table(jobs),
+                        table(figures));
+    }
+
+    static String verdict(String target, boolean met) {
+        return target + (met ? ": met" : ": MISSED");
+    }
+
+    static void progress(String what, double value) {
+        System.err.println(what + ": " + number(value));
+    }
+
+    static double median(List<Double> values) {
+        List<Double> sorted = values.stream().sorted().toList();
+        return (sorted.get((sorted.size() - 1) / 2) + sorted.get(sorted.size() / 2)) / 2;
+    }
+
+    static String summary(List<Double> values) {
+        String least = number(Collections.min(values));
+        String most = number(Collections.max(values));
+        return least.equals(most) ? least : "%s (%s-%s)".formatted(number(median(values)), least, most);
+    }
+
+    static String number(double value) {
+        return String.format(Locale.ROOT, value >= 100 ? "%,.0f" : value >= 0.1 ? "%.2f" : "%.3f", value);
+    }
+
+    private static String table(List<List<String>> rows) {
+        if (rows.isEmpty()) {
+            return "";
+        }
+        List<Integer> widths = IntStream.range(0, rows.getFirst().size())
+                .mapToObj(column -> Collections.max(
+                        rows.stream().map(row -> row.get(column).length()).toList()))
+                .toList();
+        var lines = new ArrayList<>(rows);
+        lines.add(1, widths.stream().map("-"::repeat).toList());
+        return lines.stream().map(row -> line(row, widths)).collect(Collectors.joining("\n", "\n", "\n"));
+    }
+
+    private static String line(List<String> cells, List<Integer> widths) {
+        return IntStream.range(0, cells.size())
+                .mapToObj(column -> cells.get(column)
+                        + " ".repeat(widths.get(column) - cells.get(column).length()))
+                .collect(Collectors.joining(" | ", "| ", " |"));
+    }
+}
