@@ -89,7 +89,7 @@ final class ReplicaFinalizer {
                 && client.resources(StorageNode.class).withName(node).get() == null;
     }
 
-    /// Its volume is gone, so no plan will ever speak for it. The view is asked first only to spare the live read.
+    /// No volume lists it, so no plan will ever speak for it. The view is asked first only to spare the live read.
     private boolean orphaned(Replica replica) {
         String volume = replica.getSpec().volume();
         return !replica.deletionOrdered()
@@ -97,8 +97,12 @@ final class ReplicaFinalizer {
                 && disowns(client.resources(Volume.class).withName(volume).get(), replica);
     }
 
-    /// A volume without an authority may have lost it (A9), and may yet turn out to be the owner.
+    /// A volume that does not serve may have lost its authority, or part of it (A9), and may yet need the replica.
     static boolean disowns(@Nullable Volume volume, Replica replica) {
-        return volume == null || (volume.id().isPresent() && !volume.owns(replica));
+        if (volume == null) {
+            return true;
+        }
+        boolean serving = Condition.find(volume.conditions(), Condition.READY).filter(Condition::holds).isPresent();
+        return serving && !volume.lists(replica.getSpec().volumeId(), replica.getMetadata().getName());
     }
 }

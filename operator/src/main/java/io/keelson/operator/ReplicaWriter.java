@@ -80,7 +80,7 @@ final class ReplicaWriter {
     private void update(Replica replica, Plan plan) {
         String name = replica.getMetadata().getName();
         Plan.ReplicaPhase phase = plan.replicas().get(name);
-        if (plan.destroy().contains(name)) {
+        if (plan.released() || plan.destroy().contains(name)) {
             ReplicaFinalizer.orderDeletion(client, replica);
         } else if (phase != null && !replica.deletionOrdered()) {
             describe(

@@ -24,14 +24,13 @@ record SessionJanitor(KubernetesClient client, ClusterView view) {
     }
 
     private void sweep(String volume, List<Session> sessions) {
-        if (Chores.of(view.volume(volume).flatMap(Volume::authority), sessions).isEmpty()) {
+        if (Chores.of(view.volume(volume), sessions).isEmpty()) {
             return;
         }
         // Deleting a running Session cancels it, so a view that is behind must not decide.
         var chores = Chores.of(
                 Optional.ofNullable(
-                                client.resources(Volume.class).withName(volume).get())
-                        .flatMap(Volume::authority),
+                                client.resources(Volume.class).withName(volume).get()),
                 sessions);
         for (Session session : chores.fail()) {
             var failed = new Failure(Session.Phase.Failed, "Its epoch is over; the new primary decides again.", null);
@@ -49,27 +48,20 @@ record SessionJanitor(KubernetesClient client, ClusterView view) {
                 .thenComparingLong(session -> session.getSpec().session())
                 .reversed();
 
-        static Chores of(Optional<Authority> authority, List<Session> sessions) {
+        static Chores of(Optional<Volume> volume, List<Session> sessions) {
             var chores = new Chores(new ArrayList<>(), new ArrayList<>());
             var seen = new HashMap<String, Integer>();
             for (Session session : sessions.stream().sorted(NEWEST_FIRST).toList()) {
                 Session.Spec spec = session.getSpec();
-                if (authority.isEmpty() || !knows(authority.get(), spec)) {
+                if (volume.isEmpty() || !volume.get().lists(spec.volumeId(), spec.replica())) {
                     chores.delete.add(session);
                 } else if (seen.merge(spec.replica(), 1, Integer::sum) > KEPT_PER_REPLICA) {
                     chores.delete.add(session);
-                } else if (!session.ended() && spec.epoch() < authority.get().epoch()) {
+                } else if (!session.ended() && spec.epoch() < volume.get().getStatus().epoch()) {
                     chores.fail.add(session);
                 }
             }
             return chores;
-        }
-
-        private static boolean knows(Authority authority, Session.Spec spec) {
-            return authority.volumeId().equals(spec.volumeId())
-                    && (authority.member(spec.replica()).isPresent()
-                            || authority.retired().stream()
-                                    .anyMatch(retirement -> retirement.replica().equals(spec.replica())));
         }
 
         boolean isEmpty() {

@@ -110,7 +110,11 @@ final class VolumeReconciler implements Reconciler<Volume>, Cleaner<Volume> {
             return new Outcome(false, null);
         }
         Optional<String> claim = marked && !volume.released() ? Claims.naming(client, volume) : Optional.empty();
-        VolumeRequest request = Requests.of(
+        if (marked && claim.isEmpty() && volume.id().isEmpty()) {
+// It never had stores, or has lost its authority (A9): then they stay until a person deletes their Replicas.
+return new Outcome(true, null);
+}
+VolumeRequest request = Requests.of(
                 volume,
                 replicas,
                 deletionsMeant,

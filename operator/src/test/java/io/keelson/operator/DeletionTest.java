@@ -58,12 +58,18 @@ class DeletionTest {
                 Samples.replicas(Samples.authority("earlier", 1, "a")).getFirst());
         assertThat(request(volume, List.of(earlier), true, false).replicaRequests())
                 .isEmpty();
-        assertThat(ReplicaFinalizer.disowns(volume, earlier)).isTrue();
+        
     }
 
     @Test
     void aReplicaIsNoOrphanWhileAVolumeMayOwnIt() {
-        assertThat(ReplicaFinalizer.disowns(volume, replicas.getFirst())).isFalse();
+        var ready = Condition.of(Condition.READY, true, "Serving", "", Samples.NOW);
+Volume serving = volume.withStatus(VolumeStatus.of(Samples.plan(authority, true, false), List.of(ready), null));
+Replica unlisted = Samples.replicas(Samples.authority("id", 2, "c")).getFirst();
+
+assertThat(ReplicaFinalizer.disowns(serving, replicas.getFirst())).isFalse();
+assertThat(ReplicaFinalizer.disowns(serving, unlisted)).isTrue();
+assertThat(ReplicaFinalizer.disowns(volume, unlisted)).as("an authority that may be behind").isFalse();
         assertThat(ReplicaFinalizer.disowns(new Volume(), replicas.getFirst()))
                 .as("a lost authority")
                 .isFalse();

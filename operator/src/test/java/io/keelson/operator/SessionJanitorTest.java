@@ -11,7 +11,7 @@ import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 
 class SessionJanitorTest {
-    private final Optional<Authority> atEpochThree = Optional.of(Samples.authority("id", 1, "a", "b"));
+    private final Optional<Volume> atEpochThree = Optional.of(Samples.volume(Samples.authority("id", 1, "a", "b"), false));
 
     private static Session session(String volumeId, String replica, long epoch, long number, Session.Phase phase) {
         Session session = Session.of(
