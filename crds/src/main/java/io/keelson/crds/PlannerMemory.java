@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNullElse;
 import com.fasterxml.jackson.annotation.JsonPropertyDescription;
 import io.fabric8.generator.annotation.Required;
 import io.keelson.authority.Memory;
+import io.keelson.authority.VolumeRequest;
 import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
@@ -24,8 +25,8 @@ public record PlannerMemory(
         @Nullable
         String lapsedPromotion,
 
-        @JsonPropertyDescription("The epoch of a salvage request that came before that epoch did; else 0.")
-        long voidSalvageEpoch,
+        @JsonPropertyDescription("A salvage request that was refused, and is still in the spec.")
+        VolumeSpec.@Nullable Salvage refusedSalvage,
 
         @JsonPropertyDescription("How many identities were generated. Each carries its number, so none comes twice.")
         long replicasNamed,
@@ -48,12 +49,13 @@ public record PlannerMemory(
 
     static PlannerMemory of(Memory memory) {
         Memory.Election election = memory.election();
+        VolumeRequest.Salvage refused = memory.refusedSalvage();
         return new PlannerMemory(
                 new Election(election.startedMillis(), election.target(), election.shunned()),
                 Backoff.of(memory.failovers()),
                 Backoff.of(memory.handovers()),
                 memory.lapsedPromotion(),
-                memory.voidSalvageEpoch(),
+                refused == null ? null : new VolumeSpec.Salvage(refused.replica(), refused.epoch()),
                 memory.replicasNamed(),
                 memory.chosenNames(),
                 memory.troubleSinceMillis(),
@@ -66,7 +68,7 @@ public record PlannerMemory(
                 failovers.toBackoff(),
                 handovers.toBackoff(),
                 lapsedPromotion,
-                voidSalvageEpoch,
+                refusedSalvage == null ? null : refusedSalvage.toOrder(),
                 replicasNamed,
                 chosenNames,
                 troubleSinceMillis,

@@ -54,12 +54,16 @@ public final class Volume extends CustomResource<VolumeSpec, VolumeStatus> {
     }
 
     /// Whether the authority lists a replica, live or retired.
-public boolean lists(String volumeId, String replica) {
-return authority().filter(authority -> authority.volumeId().equals(volumeId)).filter(authority -> authority.member(replica).isPresent()
-   || authority.retired().stream().anyMatch(retirement -> retirement.replica().equals(replica))).isPresent();
-}
+    public boolean lists(String volumeId, String replica) {
+        return authority()
+                .filter(authority -> authority.volumeId().equals(volumeId))
+                .filter(authority -> authority.member(replica).isPresent()
+                        || authority.retired().stream()
+                                .anyMatch(retirement -> retirement.replica().equals(replica)))
+                .isPresent();
+    }
 
-/// A copy, since a watched object is shared. It keeps the resourceVersion.
+    /// A copy, since a watched object is shared. It keeps the resourceVersion.
     public Volume withStatus(VolumeStatus next) {
         var copy = new Volume();
         copy.setMetadata(getMetadata());

@@ -6,6 +6,7 @@ import io.fabric8.generator.annotation.Default;
 import io.fabric8.generator.annotation.Required;
 import io.fabric8.generator.annotation.ValidationRule;
 import io.fabric8.kubernetes.api.model.Quantity;
+import io.keelson.authority.VolumeRequest;
 import java.math.RoundingMode;
 import org.jspecify.annotations.Nullable;
 
@@ -84,5 +85,9 @@ public record VolumeSpec(
             @Required
             @JsonPropertyDescription(
                     "The present status.epoch. The request is void at any other, so one that is left behind never fires again.")
-            long epoch) {}
+            long epoch) {
+        public VolumeRequest.Salvage toOrder() {
+            return new VolumeRequest.Salvage(replica, epoch);
+        }
+    }
 }

@@ -11,6 +11,7 @@ import io.keelson.authority.Position;
 import io.keelson.authority.Proposal;
 import io.keelson.authority.ReplicaReport;
 import io.keelson.authority.StoreState;
+import io.keelson.authority.VolumeRequest;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
@@ -45,7 +46,7 @@ class MappingTest {
                     new Memory.Backoff(10, 11),
                     new Memory.Backoff(12, 13),
                     "lapsed",
-                    14,
+                    new VolumeRequest.Salvage("refused", 14),
                     15,
                     List.of("chosen"),
                     Map.of("b", 16L),

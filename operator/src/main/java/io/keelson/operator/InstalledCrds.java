@@ -48,8 +48,8 @@ record InstalledCrds(KubernetesClient client) {
                                 "Established".equals(condition.getType()) && "True".equals(condition.getStatus()));
     }
 
-    /// Deleting a CRD deletes all its objects, which must not pass for a wish to delete data. This is a live read, and
-    /// only counts if it is made after the deleted object was seen.
+    /// Deleting a CRD deletes all its objects, which must not pass for a wish to delete data. This is a live read,
+    /// and only counts if it is made after the deleted object was seen.
     boolean terminating() {
         return Stream.of(Volume.class, Replica.class)
                 .map(type -> client.apiextensions()

@@ -10,8 +10,8 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 
-/// Marks a StorageNode as not ready when its Lease is no longer renewed; the agent itself marks it as ready again. This
-/// feeds placement and replacement. Failover does not wait for it.
+/// Marks a StorageNode as not ready when its Lease is no longer renewed; the agent itself marks it as ready again.
+/// This feeds placement and replacement. Failover does not wait for it.
 final class Liveness {
     private final KubernetesClient client;
     private final ClusterView view;

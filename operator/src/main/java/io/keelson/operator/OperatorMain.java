@@ -95,7 +95,8 @@ public final class OperatorMain implements Callable<Integer> {
         }
     }
 
-    /// There is no leader election: a failover must never wait for the lease of an operator that died with the primary.
+    /// There is no leader election: a failover must never wait for the lease of an operator that died with the
+    /// primary.
     private static void start(KubernetesClient client, VolumeReconciler reconciler) {
         var operator = new Operator(settings -> settings.withKubernetesClient(client)
                 .withStopOnInformerErrorDuringStartup(false)

@@ -1,6 +1,7 @@
 package io.keelson.operator;
 
 import io.fabric8.kubernetes.client.KubernetesClient;
+import io.keelson.crds.Condition;
 import io.keelson.crds.Names;
 import io.keelson.crds.Replica;
 import io.keelson.crds.StorageNode;
@@ -102,7 +103,11 @@ final class ReplicaFinalizer {
         if (volume == null) {
             return true;
         }
-        boolean serving = Condition.find(volume.conditions(), Condition.READY).filter(Condition::holds).isPresent();
-        return serving && !volume.lists(replica.getSpec().volumeId(), replica.getMetadata().getName());
+        boolean serving = Condition.find(volume.conditions(), Condition.READY)
+                .filter(Condition::holds)
+                .isPresent();
+        return serving
+                && !volume.lists(
+                        replica.getSpec().volumeId(), replica.getMetadata().getName());
     }
 }

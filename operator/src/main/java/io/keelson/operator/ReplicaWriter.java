@@ -20,8 +20,8 @@ import java.util.Optional;
 import java.util.concurrent.ConcurrentHashMap;
 import org.jspecify.annotations.Nullable;
 
-/// Makes a volume's Replica objects follow its latest plan. It works in the background, so the next step of a failover
-/// does not wait for it.
+/// Makes a volume's Replica objects follow its latest plan. It works in the background, so the next step of a
+/// failover does not wait for it.
 final class ReplicaWriter {
     private final KubernetesClient client;
     private final ClusterView view;

@@ -44,7 +44,7 @@ final class Requests {
                 volume.authority().map(authority -> authority.spec().claim()).orElse(null),
                 volume.released() ? null : unlessBlank(spec.attachTo()),
                 unlessBlank(spec.promote()),
-                salvage == null ? null : new VolumeRequest.Salvage(salvage.replica(), salvage.epoch()),
+                salvage == null ? null : salvage.toOrder(),
                 requests,
                 deletionsMeant && (volume.released() || (volume.isMarkedForDeletion() && !held && orderable)));
     }

@@ -1,7 +1,6 @@
 package io.keelson.operator;
 
 import io.fabric8.kubernetes.client.KubernetesClient;
-import io.keelson.authority.Authority;
 import io.keelson.crds.Session;
 import io.keelson.crds.Volume;
 import io.keelson.crds.client.Api;
@@ -30,7 +29,7 @@ record SessionJanitor(KubernetesClient client, ClusterView view) {
         // Deleting a running Session cancels it, so a view that is behind must not decide.
         var chores = Chores.of(
                 Optional.ofNullable(
-                                client.resources(Volume.class).withName(volume).get()),
+                        client.resources(Volume.class).withName(volume).get()),
                 sessions);
         for (Session session : chores.fail()) {
             var failed = new Failure(Session.Phase.Failed, "Its epoch is over; the new primary decides again.", null);
@@ -57,7 +56,8 @@ record SessionJanitor(KubernetesClient client, ClusterView view) {
                     chores.delete.add(session);
                 } else if (seen.merge(spec.replica(), 1, Integer::sum) > KEPT_PER_REPLICA) {
                     chores.delete.add(session);
-                } else if (!session.ended() && spec.epoch() < volume.get().getStatus().epoch()) {
+                } else if (!session.ended()
+                        && spec.epoch() < volume.get().getStatus().epoch()) {
                     chores.fail.add(session);
                 }
             }

@@ -6,8 +6,8 @@ import java.time.Instant;
 import java.util.HashMap;
 import java.util.Map;
 
-/// Finds the nodes whose heartbeat has stood still for a whole timeout of unbroken watching. Time in which the operator
-/// could not look does not count, since the agents may have been just as unable to reach the API server.
+/// Finds the nodes whose heartbeat has stood still for a whole timeout of unbroken watching. Time in which the
+/// operator could not look does not count, since the agents may have been just as unable to reach the API server.
 final class Silences {
     static final Duration TIMEOUT = StorageNode.HEARTBEAT.multipliedBy(5);
 

@@ -111,10 +111,11 @@ final class VolumeReconciler implements Reconciler<Volume>, Cleaner<Volume> {
         }
         Optional<String> claim = marked && !volume.released() ? Claims.naming(client, volume) : Optional.empty();
         if (marked && claim.isEmpty() && volume.id().isEmpty()) {
-// It never had stores, or has lost its authority (A9): then they stay until a person deletes their Replicas.
-return new Outcome(true, null);
-}
-VolumeRequest request = Requests.of(
+            // It never had stores, or has lost its authority (A9): then they stay until a person deletes their
+            // Replicas.
+            return new Outcome(true, null);
+        }
+        VolumeRequest request = Requests.of(
                 volume,
                 replicas,
                 deletionsMeant,

@@ -5,8 +5,10 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.fabric8.kubernetes.api.model.PersistentVolumeBuilder;
 import io.keelson.authority.Authority;
 import io.keelson.authority.VolumeRequest;
+import io.keelson.crds.Condition;
 import io.keelson.crds.Replica;
 import io.keelson.crds.Volume;
+import io.keelson.crds.VolumeStatus;
 import java.util.List;
 import java.util.Optional;
 import org.junit.jupiter.api.Test;
@@ -58,18 +60,19 @@ class DeletionTest {
                 Samples.replicas(Samples.authority("earlier", 1, "a")).getFirst());
         assertThat(request(volume, List.of(earlier), true, false).replicaRequests())
                 .isEmpty();
-        
     }
 
     @Test
     void aReplicaIsNoOrphanWhileAVolumeMayOwnIt() {
         var ready = Condition.of(Condition.READY, true, "Serving", "", Samples.NOW);
-Volume serving = volume.withStatus(VolumeStatus.of(Samples.plan(authority, true, false), List.of(ready), null));
-Replica unlisted = Samples.replicas(Samples.authority("id", 2, "c")).getFirst();
+        Volume serving = volume.withStatus(VolumeStatus.of(Samples.plan(authority, true, false), List.of(ready), null));
+        Replica unlisted = Samples.replicas(Samples.authority("id", 2, "c")).getFirst();
 
-assertThat(ReplicaFinalizer.disowns(serving, replicas.getFirst())).isFalse();
-assertThat(ReplicaFinalizer.disowns(serving, unlisted)).isTrue();
-assertThat(ReplicaFinalizer.disowns(volume, unlisted)).as("an authority that may be behind").isFalse();
+        assertThat(ReplicaFinalizer.disowns(serving, replicas.getFirst())).isFalse();
+        assertThat(ReplicaFinalizer.disowns(serving, unlisted)).isTrue();
+        assertThat(ReplicaFinalizer.disowns(volume, unlisted))
+                .as("an authority that may be behind")
+                .isFalse();
         assertThat(ReplicaFinalizer.disowns(new Volume(), replicas.getFirst()))
                 .as("a lost authority")
                 .isFalse();

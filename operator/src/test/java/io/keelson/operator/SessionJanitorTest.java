@@ -2,8 +2,8 @@ package io.keelson.operator;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.keelson.authority.Authority;
 import io.keelson.crds.Session;
+import io.keelson.crds.Volume;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
@@ -11,7 +11,8 @@ import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 
 class SessionJanitorTest {
-    private final Optional<Volume> atEpochThree = Optional.of(Samples.volume(Samples.authority("id", 1, "a", "b"), false));
+    private final Optional<Volume> atEpochThree =
+            Optional.of(Samples.volume(Samples.authority("id", 1, "a", "b"), false));
 
     private static Session session(String volumeId, String replica, long epoch, long number, Session.Phase phase) {
         Session session = Session.of(
