@@ -32,7 +32,7 @@ final class Attachments {
         return new Attachment(Identities.randomId(pass.observation.random()), node, null);
     }
 
-    /// A name that cannot be served leaves the present attachment alone, so that a typing error costs no client its
+    /// A node that cannot serve leaves the present attachment alone, so that a typing error costs no client its
     /// disk.
     private static boolean mayAttach(Pass pass, String name) {
         if (pass.request.deleting() && pass.draft.attachment == null) {

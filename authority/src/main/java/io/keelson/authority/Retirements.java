@@ -33,9 +33,10 @@ final class Retirements {
         if (pass.askedToGo(member)) {
             return "Requested";
         }
-        return pass.draft.troubleSinceMillis.containsKey(member.replica()) && pass.alive(member.node())
-                ? "OpenTimeout"
-                : pass.alive(member.node()) ? "Replaced" : "NodeGone";
+        if (!pass.alive(member.node())) {
+            return "NodeGone";
+        }
+        return pass.draft.troubleSinceMillis.containsKey(member.replica()) ? "OpenTimeout" : "Replaced";
     }
 
     static void retire(Pass pass, Member member, String reason) {

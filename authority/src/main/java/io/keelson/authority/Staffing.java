@@ -27,6 +27,14 @@ final class Staffing {
         }
     }
 
+    /// A voter that is being replaced may be the primary, which needs a second replica to hand over to.
+    private static int wanted(Draft draft) {
+        Authority authority = draft.build();
+        boolean moving = draft.voters.stream()
+                .anyMatch(voter -> authority.successor(voter).isPresent());
+        return Math.max(draft.spec.replicas(), moving ? 2 : 1);
+    }
+
     static void grow(Pass pass) {
         Draft draft = pass.draft;
         var placement = new Placement(pass, null, null);
@@ -41,12 +49,12 @@ final class Staffing {
             }
             draft.election = new Election(pass.nowMillis, null, List.of());
         }
-        for (int placed = draft.staying().size(); placed < draft.spec.replicas(); placed++) {
+        for (int placed = draft.staying().size(); placed < wanted(draft); placed++) {
             Optional<Placement.Site> site = placement.best();
             if (site.isEmpty()) {
                 pass.obstruct(
                         ConditionType.PLACED,
-                        placement.shortage("Only " + placed + " of " + draft.spec.replicas() + " replicas are placed"));
+                        placement.shortage("Only " + placed + " of " + wanted(draft) + " replicas are placed"));
                 return;
             }
             placement.add(site.get(), Identities.generate(pass));
@@ -55,11 +63,10 @@ final class Staffing {
 
     static void shrink(Pass pass) {
         Draft draft = pass.draft;
-        // A replica that is being moved needs another voter to hand over to, so a move finishes first.
-        if (!mayDismiss(pass) || draft.members.stream().anyMatch(member -> member.leaving() && pass.inSync(member))) {
+        if (!mayDismiss(pass)) {
             return;
         }
-        while (draft.staying().size() > draft.spec.replicas()) {
+        while (draft.staying().size() > wanted(draft)) {
             draft.markLeaving(Collections.min(draft.staying(), byWorth(pass)), null);
         }
     }

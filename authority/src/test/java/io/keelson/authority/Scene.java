@@ -1,0 +1,324 @@
+package io.keelson.authority;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.keelson.authority.Authority.Attachment;
+import io.keelson.authority.Authority.Member;
+import io.keelson.authority.Authority.Primary;
+import io.keelson.authority.NodeFacts.DiskFacts;
+import io.keelson.authority.Plan.ConditionType;
+import io.keelson.authority.Plan.Phase;
+import io.keelson.authority.ReplicaReport.Leadership;
+import io.keelson.authority.VolumeRequest.ReplicaRequest;
+import io.keelson.authority.VolumeRequest.Salvage;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Set;
+import java.util.SplittableRandom;
+import java.util.TreeMap;
+import java.util.TreeSet;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+
+/// One volume among model agents, which do at once what the authority says. Nodes are `n1`, `n2` and so on.
+///
+/// `plan` runs the planner alone, `answer` the agents alone, and `settle` both until nothing changes.
+final class Scene {
+    static final long GIB = 1L << 30;
+
+    /// The state of one replica's agent, for tests to set.
+    static final class Store {
+        StoreState state = StoreState.READY;
+        String id;
+        int run;
+        long promised;
+        Position position = Position.START;
+        boolean torn;
+        long laterRevision;
+        /// Cannot reach the primary, though the API server hears it.
+        boolean cutOff;
+        /// How the primary sees it while it can be reached.
+        PeerState progress = PeerState.IN_SYNC;
+    }
+
+    final Map<String, NodeFacts> nodes = new TreeMap<>();
+    final Set<String> dead = new TreeSet<>();
+    final Set<String> hiddenFromAttachment = new TreeSet<>();
+    final Map<String, ReplicaRequest> requests = new TreeMap<>();
+    final Map<String, ReplicaReport> reports = new TreeMap<>();
+    final List<Authority> history = new ArrayList<>();
+    private final Map<String, Store> stores = new TreeMap<>();
+
+    long sizeBytes = GIB;
+    int replicas = 3;
+    Integer minReplicas;
+    String attachTo;
+    String promoted;
+    Salvage salvage;
+    boolean deleting;
+
+    int attachmentRun;
+    PeerState newStoreProgress = PeerState.IN_SYNC;
+    Authority authority;
+    Plan plan;
+    private List<AttachmentReport> attachmentReports = List.of();
+    private Instant now = Instant.parse("2030-01-01T00:00:00Z");
+    private long passes;
+
+    Scene(int nodeCount) {
+        IntStream.rangeClosed(1, nodeCount).forEach(number -> node("n" + number, "", disk("d", 100 * GIB)));
+    }
+
+    /// Healthy, with the primary and the attachment on `n1` and the other replicas on the nodes after it.
+    static Scene healthy(int nodeCount, int replicas) {
+        var scene = new Scene(nodeCount);
+        scene.replicas = replicas;
+        scene.attachTo = "n1";
+        assertThat(scene.settle().phase()).isEqualTo(Phase.HEALTHY);
+        scene.pass(Duration.ofMinutes(1));
+        return scene;
+    }
+
+    static DiskFacts disk(String id, long bytes) {
+        return new DiskFacts(id, bytes, bytes, 0, List.of());
+    }
+
+    void node(String name, String zone, DiskFacts... disks) {
+        nodes.put(name, new NodeFacts(name, zone, null, List.of(disks), 1, 1));
+    }
+
+    void supports(String name, int protocolVersion) {
+        NodeFacts old = nodes.get(name);
+        nodes.put(name, new NodeFacts(name, old.zone(), old.goneSince(), old.disks(), protocolVersion, 1));
+    }
+
+    /// The node's reports stay as they are, and the control plane still takes it for alive.
+    void kill(String... names) {
+        dead.addAll(List.of(names));
+    }
+
+    void expire(String... names) {
+        Stream.of(names).forEach(name -> goneSince(name, now));
+    }
+
+    void lose(String... names) {
+        kill(names);
+        expire(names);
+    }
+
+    void restart(String name) {
+        dead.remove(name);
+        goneSince(name, null);
+        authority.members().stream()
+                .filter(member -> member.node().equals(name))
+                .forEach(member -> store(member).run++);
+        attachmentRun += name.equals(attachTo) ? 1 : 0;
+    }
+
+    private void goneSince(String name, Instant since) {
+        NodeFacts old = nodes.get(name);
+        nodes.put(name, new NodeFacts(name, old.zone(), since, old.disks(), old.protocolVersion(), 1));
+    }
+
+    void pass(Duration time) {
+        now = now.plus(time);
+    }
+
+    Member on(String node) {
+        return authority.members().stream()
+                .filter(member -> member.node().equals(node))
+                .findFirst()
+                .orElseThrow();
+    }
+
+    Store store(String node) {
+        return store(on(node));
+    }
+
+    Store store(Member member) {
+        return stores.computeIfAbsent(member.replica(), replica -> {
+            var store = new Store();
+            store.id = "store-" + replica;
+            store.progress = newStoreProgress;
+            return store;
+        });
+    }
+
+    /// Returns the identity that the request was put on.
+    String ask(String node, ReplicaRequest request) {
+        String replica = on(node).replica();
+        requests.put(replica, request);
+        return replica;
+    }
+
+    List<String> memberNodes() {
+        return authority.members().stream().map(Member::node).toList();
+    }
+
+    List<String> voterNodes() {
+        return authority.voters().stream()
+                .map(voter -> authority.member(voter).orElseThrow().node())
+                .toList();
+    }
+
+    String primaryNode() {
+        return authority.primary() == null ? null : authority.primary().node();
+    }
+
+    Notice notice(ConditionType type) {
+        return plan.condition(type).notice();
+    }
+
+    Observation observe() {
+        return new Observation(
+                "cluster",
+                "demo",
+                authority,
+                new VolumeRequest(
+                        sizeBytes, replicas, minReplicas, null, attachTo, promoted, salvage, requests, deleting),
+                List.copyOf(reports.values()),
+                attachmentReports,
+                List.copyOf(nodes.values()),
+                now,
+                new SplittableRandom(passes),
+                PlannerSettings.defaults());
+    }
+
+    Plan plan() {
+        passes++;
+        plan = VolumePlanner.plan(observe());
+        if (!Objects.equals(authority, plan.authority())) {
+            Invariants.checkStep(authority, plan.authority());
+            history.add(plan.authority());
+        }
+        authority = plan.authority();
+        plan.destroy().forEach(requests::remove);
+        plan.destroy().forEach(reports::remove);
+        return plan;
+    }
+
+    /// Lets no time pass.
+    Plan settle() {
+        for (int round = 0; round < 100; round++) {
+            Authority before = authority;
+            answer();
+            if (Objects.equals(plan().authority(), before)) {
+                return plan;
+            }
+        }
+        throw new AssertionError("the authority never stops changing: " + plan.events());
+    }
+
+    /// Settles again whenever the plan asks to be looked at, for this long.
+    Plan run(Duration time) {
+        Instant end = now.plus(time);
+        while (settle().lookAgainIn() != null && !now.plus(plan.lookAgainIn()).isAfter(end)) {
+            pass(plan.lookAgainIn());
+        }
+        now = end;
+        return settle();
+    }
+
+    void answer() {
+        if (authority != null) {
+            authority.members().stream()
+                    .filter(member -> !dead.contains(member.node()))
+                    .forEach(this::answer);
+            answerForAttachment();
+        }
+    }
+
+    void answer(Member member) {
+        Store store = store(member);
+        boolean ready = store.state == StoreState.READY;
+        store.promised = ready ? Math.max(store.promised, authority.epoch()) : store.promised;
+        String incarnation = "run-" + store.run;
+        boolean leads = ready && new Primary(member.replica(), member.node(), incarnation).equals(authority.primary());
+        boolean complete = ready && member.storeId() != null && store.progress != PeerState.REBUILDING;
+        boolean complains = authority.primary() != null && !leads && (store.cutOff || dead.contains(primaryNode()));
+        reports.put(
+                member.replica(),
+                new ReplicaReport(
+                        authority.volumeId(),
+                        member.replica(),
+                        incarnation,
+                        store.state,
+                        "",
+                        ready ? store.id : null,
+                        ready ? store.promised : 0,
+                        complete ? store.position : null,
+                        store.torn,
+                        complains ? authority.epoch() : 0,
+                        store.laterRevision,
+                        0,
+                        leads ? lead(member) : null));
+    }
+
+    private Leadership lead(Member primary) {
+        Map<String, PeerState> peers = new TreeMap<>();
+        Set<String> absent = new TreeSet<>();
+        for (Member member : authority.members()) {
+            Store store = store(member);
+            boolean away = dead.contains(member.node()) || store.state != StoreState.READY;
+            if (away || member.storeId() == null || (store.cutOff && !member.equals(primary))) {
+                absent.add(member.replica());
+            }
+            peers.put(member.replica(), absent.contains(member.replica()) ? PeerState.UNREACHABLE : store.progress);
+        }
+        long inSync = authority.voters().stream()
+                .filter(voter -> peers.get(voter) == PeerState.IN_SYNC)
+                .count();
+        Proposal proposal = VoterChange.next(authority, primary.replica(), peers, absent)
+                .map(voters -> new Proposal(authority.epoch(), authority.membershipVersion(), voters))
+                .orElse(null);
+        peers.remove(primary.replica());
+        boolean serving = inSync >= Quorums.write(authority.voters().size(), authority.minReplicas());
+        return new Leadership(authority.epoch(), serving, peers, proposal);
+    }
+
+    private void answerForAttachment() {
+        Attachment attachment = authority.attachment();
+        if (attachment == null || dead.contains(attachment.node())) {
+            return;
+        }
+        List<String> unreachable = Stream.concat(dead.stream(), hiddenFromAttachment.stream())
+                .sorted()
+                .toList();
+        boolean complains = primaryNode() != null && unreachable.contains(primaryNode());
+        attachmentReports = List.of(new AttachmentReport(
+                authority.volumeId(),
+                attachment.id(),
+                "run-" + attachmentRun,
+                primaryNode() == null || complains ? 0 : authority.epoch(),
+                complains ? authority.epoch() : 0,
+                complains ? unreachable : List.of()));
+    }
+
+    /// Has the primary report a proposal of the test's choosing.
+    void propose(long epoch, long membershipVersion, List<String> voters) {
+        reports.compute(
+                authority.primary().replica(),
+                (replica, old) -> new ReplicaReport(
+                        old.volumeId(),
+                        replica,
+                        old.incarnation(),
+                        old.state(),
+                        "",
+                        old.storeId(),
+                        old.promisedEpoch(),
+                        old.position(),
+                        false,
+                        0,
+                        0,
+                        0,
+                        new Leadership(
+                                authority.epoch(),
+                                true,
+                                old.leadership().peers(),
+                                new Proposal(epoch, membershipVersion, voters))));
+    }
+}
