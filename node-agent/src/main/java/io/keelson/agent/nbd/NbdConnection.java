@@ -14,15 +14,11 @@ import io.netty.channel.Channel;
 import io.netty.channel.ChannelOption;
 import java.net.ProtocolException;
 import java.time.Duration;
-import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
 
 /// One client: the handshake, then requests. It stops reading while the next request does not fit its budget.
 @SuppressWarnings("FutureReturnValueIgnored") // Netty reports these failures to the channel's handler or listener.
 final class NbdConnection extends SocketConnection {
-    private static final Logger LOG = LoggerFactory.getLogger(NbdConnection.class);
     private static final Duration HANDSHAKE_TIME = Duration.ofSeconds(30);
     private static final int INBOX_BYTES = 128 << 10;
     /// From this size on a payload is read straight into an aligned buffer. Smaller ones are copied out of the inbox.
@@ -30,12 +26,11 @@ final class NbdConnection extends SocketConnection {
 
     private static final int SEND_BUFFER_BYTES = 2 << 20;
 
-    private final String volumeName;
     private final Negotiation negotiation;
     private final Commands commands;
     private final Budget.Account account;
     private final Outbox outbox;
-    private final Consumer<NbdConnection> onFinished;
+    private final NbdExport export;
 
     /// The write whose payload is arriving.
     private @Nullable Request writing;
@@ -47,16 +42,13 @@ final class NbdConnection extends SocketConnection {
     /// No more requests are taken, and the connection closes when the last is answered.
     private boolean draining;
 
-    /// @param onFinished hears that the connection is closed and holds nothing
-    NbdConnection(
-            EpollLoop loop, Channel channel, BlockDevice device, Budget budget, Consumer<NbdConnection> onFinished) {
+    NbdConnection(EpollLoop loop, Channel channel, BlockDevice device, Budget budget, NbdExport export) {
         super(loop, channel);
-        this.volumeName = device.volumeName();
         this.negotiation = new Negotiation(device, message -> channel.writeAndFlush(message, channel.voidPromise()));
         this.commands = new Commands(device, negotiation, this::reply);
         this.account = budget.open(this::resume);
         this.outbox = new Outbox(channel, this::finished);
-        this.onFinished = onFinished;
+        this.export = export;
     }
 
     void start() {
@@ -64,17 +56,22 @@ final class NbdConnection extends SocketConnection {
         channel.config().setOption(ChannelOption.SO_SNDBUF, SEND_BUFFER_BYTES);
         register();
         negotiation.greet();
-        handshakeTimer = loop.after(HANDSHAKE_TIME, () -> close("the handshake took too long"));
+        handshakeTimer = loop.after(HANDSHAKE_TIME, () -> drop("the handshake took too long"));
     }
 
-    void refuse() {
+    void refuse(String reason) {
         register();
-        close("too many connections");
+        drop(reason);
     }
 
     void shutDown() {
         outbox.send();
         close("the export was closed");
+    }
+
+    private void drop(String reason) {
+        export.warnOfDrop(reason);
+        close(reason);
     }
 
     @Override
@@ -87,15 +84,14 @@ final class NbdConnection extends SocketConnection {
     }
 
     @Override
-    protected void process() throws ProtocolException {
+    protected void process() {
         Step step = Step.ADVANCED;
         try {
             while (step == Step.ADVANCED && isOpen()) {
                 step = advance(inbox());
             }
         } catch (ProtocolException e) {
-            LOG.warn("Dropping an NBD client of {}: {}", volumeName, e.getMessage());
-            throw e;
+            drop(describe(e));
         }
         if (step == Step.NEEDS_INPUT && inputEnded) {
             drain();
@@ -218,13 +214,12 @@ final class NbdConnection extends SocketConnection {
     private void finishIfDrained() {
         if (draining && account.isIdle()) {
             close("the client disconnected");
-            onFinished.accept(this);
+            export.finished(this);
         }
     }
 
     @Override
     protected void closed(String reason) {
-        LOG.debug("An NBD connection to {} ended: {}", volumeName, reason);
         handshakeTimer.cancel();
         account.stopWaiting();
         outbox.send();

@@ -9,6 +9,7 @@ import io.netty.channel.Channel;
 import java.io.IOException;
 import java.net.URLEncoder;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
@@ -20,6 +21,7 @@ public final class NbdExport {
     static final int MAX_CONNECTIONS = 32;
 
     private static final Logger LOG = LoggerFactory.getLogger(NbdExport.class);
+    private static final Duration BETWEEN_WARNINGS = Duration.ofSeconds(10);
 
     private final EpollLoop loop;
     private final Budget budget;
@@ -29,13 +31,14 @@ public final class NbdExport {
     private final Set<NbdConnection> connections = new HashSet<>();
 
     private final ListeningSocket socket;
-    private boolean refusing;
+    private long nextWarningNanos;
 
     NbdExport(EpollLoop loop, Budget budget, Path path, BlockDevice device) throws IOException {
         this.loop = loop;
         this.budget = budget;
         this.device = device;
         this.uri = "nbd+unix:///" + escape(device.volumeName()) + "?socket=" + escape(path.toString());
+        this.nextWarningNanos = loop.nowNanos();
         this.socket = ListeningSocket.unix(loop, path, this::accept);
     }
 
@@ -49,18 +52,25 @@ public final class NbdExport {
         List.copyOf(connections).forEach(NbdConnection::shutDown);
     }
 
-    private void accept(Channel channel) {
-        var connection = new NbdConnection(loop, channel, device, budget, connections::remove);
-        boolean full = connections.size() >= MAX_CONNECTIONS;
-        if (full && !refusing) {
-            LOG.warn("Refusing NBD clients of {}: it has {} connections already", device.volumeName(), MAX_CONNECTIONS);
+    void finished(NbdConnection connection) {
+        connections.remove(connection);
+    }
+
+    /// Rationed, so that a client cannot flood the log.
+    void warnOfDrop(String reason) {
+        if (loop.nowNanos() - nextWarningNanos >= 0) {
+            nextWarningNanos = loop.nowNanos() + BETWEEN_WARNINGS.toNanos();
+            LOG.warn("Dropped an NBD client of {}: {}", device.volumeName(), reason);
         }
-        refusing = full;
-        if (full) {
-            connection.refuse();
-        } else {
+    }
+
+    private void accept(Channel channel) {
+        var connection = new NbdConnection(loop, channel, device, budget, this);
+        if (connections.size() < MAX_CONNECTIONS) {
             connections.add(connection);
             connection.start();
+        } else {
+            connection.refuse("the volume has " + MAX_CONNECTIONS + " connections already");
         }
     }
 
