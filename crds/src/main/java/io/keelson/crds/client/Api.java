@@ -28,6 +28,7 @@ public final class Api {
     private static final int RECONNECT_MILLIS = 30;
 
     private static final int TIMEOUT_MILLIS = 5_000;
+    private static final ObjectMapper PATCHES = new ObjectMapper();
     private static final PatchContext MERGE = PatchContext.of(PatchType.JSON_MERGE);
     private static final String VERSION = "resourceVersion";
 
@@ -86,7 +87,7 @@ public final class Api {
     /// Sets the fields of an object's status that a map or record has, and leaves the others to their own writer. A
     /// null clears its field.
     public static void mergeStatus(KubernetesClient client, HasMetadata object, Object fields) {
-        client.resource(object).subresource("status").patch(MERGE, json(client, Map.of("status", fields)));
+        client.resource(object).subresource("status").patch(MERGE, json(Map.of("status", fields)));
     }
 
     /// As [#mergeStatus], but fails with a conflict if the object has changed since it was read.
@@ -94,21 +95,22 @@ public final class Api {
         var metadata = Map.of(VERSION, object.getMetadata().getResourceVersion());
         client.resource(object)
                 .subresource("status")
-                .patch(MERGE, json(client, Map.of("metadata", metadata, "status", fields)));
+                .patch(MERGE, json(Map.of("metadata", metadata, "status", fields)));
     }
 
     public static void mergeSpec(KubernetesClient client, HasMetadata object, Object fields) {
-        client.resource(object).patch(MERGE, json(client, Map.of("spec", fields)));
+        client.resource(object).patch(MERGE, json(Map.of("spec", fields)));
     }
 
     /// Fails with a conflict if the object has changed since it was read.
     public static void setFinalizers(KubernetesClient client, HasMetadata object, List<String> finalizers) {
         var metadata = Map.of(VERSION, object.getMetadata().getResourceVersion(), "finalizers", finalizers);
-        client.resource(object).patch(MERGE, json(client, Map.of("metadata", metadata)));
+        client.resource(object).patch(MERGE, json(Map.of("metadata", metadata)));
     }
 
-    private static String json(KubernetesClient client, Map<String, ?> patch) {
-        return client.getKubernetesSerialization().asJson(patch);
+    /// Fabric8's own serializer leaves nulls out, and a field that a patch leaves out keeps its old value.
+    static String json(Map<String, ?> patch) {
+        return PATCHES.valueToTree(patch).toString();
     }
 
     /// Returns whether the write was made.
