@@ -119,6 +119,9 @@ public abstract class SocketConnection {
     }
 
     protected static String describe(Throwable failure) {
+        if (failure.getCause() != null) {
+            return describe(failure.getCause());
+        }
         String message = failure.getMessage();
         return message == null ? failure.toString() : message;
     }

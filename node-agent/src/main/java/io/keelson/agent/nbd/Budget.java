@@ -2,20 +2,23 @@ package io.keelson.agent.nbd;
 
 import io.keelson.agent.attachment.BlockDevice;
 import io.keelson.agent.host.Loop;
-import java.util.LinkedHashSet;
-import java.util.SequencedSet;
+import java.util.ArrayList;
+import java.util.List;
 
 /// Bounds the requests in flight: those that are read and whose reply the socket has not yet taken.
+///
+/// Stuck clients and volumes without a quorum can hold their part for ever, so the others have two ways past a full
+/// budget: a small reserve each, and a higher limit for a connection's only request.
 final class Budget {
     static final int AGENT_BYTES = 64 << 20;
+    static final int AGENT_BYTES_FOR_ONLY_REQUEST = 128 << 20;
     static final int CONNECTION_BYTES = BlockDevice.MAX_TRANSFER_BYTES;
     static final int CONNECTION_REQUESTS = 256;
-    /// What a connection may always have, so that stuck clients and volumes without a quorum cannot stop it.
     static final int RESERVED_BYTES = 2 << 20;
 
     private final Loop loop;
-    /// Those that wait for the agent's bytes get them in turn, so small requests cannot starve a large one.
-    private final SequencedSet<Account> waiting = new LinkedHashSet<>();
+    /// Refused accounts with nothing in flight. Any other is woken when one of its own requests ends.
+    private final List<Account> starved = new ArrayList<>();
 
     private long agentBytes;
 
@@ -26,12 +29,6 @@ final class Budget {
     /// @param retry is run, later, when a refused request may fit
     Account open(Runnable retry) {
         return new Account(retry);
-    }
-
-    private void wakeFirstWaiting() {
-        if (!waiting.isEmpty()) {
-            waiting.getFirst().wake();
-        }
     }
 
     /// One connection's share.
@@ -46,14 +43,17 @@ final class Budget {
         }
 
         boolean tryAdmit(int cost) {
-            refused = !fits(cost);
-            if (!refused) {
+            if (fits(cost)) {
                 requests++;
                 bytes += cost;
                 agentBytes += cost;
-                stopWaiting();
+                return true;
             }
-            return !refused;
+            if (isIdle() && !refused) {
+                starved.add(this);
+            }
+            refused = true;
+            return false;
         }
 
         void release(int finishedRequests, int cost) {
@@ -61,29 +61,24 @@ final class Budget {
             bytes -= cost;
             agentBytes -= cost;
             wake();
-            wakeFirstWaiting();
+            starved.forEach(Account::wake);
+            starved.clear();
         }
 
         boolean isIdle() {
             return requests == 0;
         }
 
-        void stopWaiting() {
-            if (!waiting.isEmpty() && waiting.remove(this)) {
-                wakeFirstWaiting();
-            }
+        void close() {
+            starved.remove(this);
         }
 
         private boolean fits(int cost) {
             if (requests == CONNECTION_REQUESTS || bytes + cost > CONNECTION_BYTES) {
                 return false;
             }
-            boolean itsTurn = waiting.isEmpty() || waiting.getFirst().equals(this);
-            if (bytes + cost <= RESERVED_BYTES || (itsTurn && agentBytes + cost <= AGENT_BYTES)) {
-                return true;
-            }
-            waiting.add(this);
-            return false;
+            return bytes + cost <= RESERVED_BYTES
+                    || agentBytes + cost <= (isIdle() ? AGENT_BYTES_FOR_ONLY_REQUEST : AGENT_BYTES);
         }
 
         private void wake() {

@@ -221,7 +221,7 @@ final class NbdConnection extends SocketConnection {
     @Override
     protected void closed(String reason) {
         handshakeTimer.cancel();
-        account.stopWaiting();
+        account.close();
         outbox.send();
         drain();
     }

@@ -33,6 +33,7 @@ class NbdLimitsTest extends ExportFixture {
         int inSocketBuffers = 4 * 5 * MIB;
         assertThat(running.call(() -> device.bytesRead))
                 .isLessThanOrEqualTo(Budget.AGENT_BYTES + 5 * Budget.RESERVED_BYTES + inSocketBuffers);
+        assertThat(connect().read(0, 32 * MIB)).hasSize(32 * MIB);
     }
 
     @Test
@@ -50,12 +51,14 @@ class NbdLimitsTest extends ExportFixture {
     void aLargeRequestThatWaitsForTheAgentsBudgetGoesOnWhenAnotherClientLeaves() throws IOException {
         RawClient stuck = connect();
         stuck.send(request(0, READ, 0, 32 * MIB));
-        connect().send(request(0, READ, 0, 32 * MIB));
-        eventually().until(() -> running.call(() -> device.bytesRead) == Budget.AGENT_BYTES);
+        for (int i = 0; i < 3; i++) {
+            connect().send(request(0, READ, 0, 32 * MIB));
+        }
+        eventually().until(() -> running.call(() -> device.bytesRead) == Budget.AGENT_BYTES_FOR_ONLY_REQUEST);
         RawClient waiting = connect();
         waiting.send(request(0, READ, 0, 32 * MIB));
         connect().read(0, 1);
-        assertThat(running.call(() -> device.bytesRead)).isEqualTo(Budget.AGENT_BYTES + 1);
+        assertThat(running.call(() -> device.bytesRead)).isEqualTo(Budget.AGENT_BYTES_FOR_ONLY_REQUEST + 1);
 
         stuck.close();
 
