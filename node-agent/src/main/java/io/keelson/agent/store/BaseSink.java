@@ -1,0 +1,148 @@
+package io.keelson.agent.store;
+
+import java.util.ArrayDeque;
+import java.util.Deque;
+import io.keelson.authority.Position;
+import org.roaringbitmap.RoaringBitmap;
+
+/// The receiving end of a rebuild's base. It skips the blocks that the WAL lane has already applied (R7), and records
+/// how far it has come, so that an interrupted rebuild resumes (R10).
+public final class BaseSink {
+    /// Progress is made durable this many times in a rebuild, and the base runs at most two steps ahead of that.
+    private static final int PROGRESS_STEPS = 64;
+
+    private final StoreWork work;
+    private final Extent extent;
+    private final Applier applier;
+    private final Checkpointer checkpointer;
+    private final Reservation reservation;
+    private final Position base;
+    private final RebuildProgress resumed;
+    private final long stepBytes;
+    private final RoaringBitmap appliedBlocks = new RoaringBitmap();
+    private final Deque<Queued> queue = new ArrayDeque<>();
+
+    private long cursor;
+    private long writtenBytes;
+    private long durableBytes;
+    private boolean checkpointing;
+    private boolean closed;
+
+    private record Queued(BaseBatch batch, Runnable written) {}
+
+    /// What the primary plans to send.
+    ///
+    /// @param resumed what the plan takes the store's blocks to be worth
+    public record Plan(Position base, RebuildProgress resumed, long totalBytes, long reservationBytes) {}
+
+    BaseSink(
+            StoreWork work,
+            StoreSettings settings,
+            Extent extent,
+            Applier applier,
+            Checkpointer checkpointer,
+            Reservation reservation,
+            Plan plan) {
+        this.work = work;
+        this.extent = extent;
+        this.applier = applier;
+        this.checkpointer = checkpointer;
+        this.reservation = reservation;
+        this.base = plan.base;
+        this.resumed = plan.resumed;
+        long smallest = Math.min(settings.applyBytes(), settings.checkpointBytes());
+        this.stepBytes = Math.clamp(plan.totalBytes / PROGRESS_STEPS, smallest, settings.checkpointBytes());
+    }
+
+    /// The base is in place for all blocks below this one.
+    public long cursor() {
+        return cursor;
+    }
+
+    public void write(BaseBatch batch, Runnable written) {
+        batch.data().retain();
+        queue.addLast(new Queued(batch, written));
+        applier.resume();
+    }
+
+    /// Drops what is not being written yet, and frees the reservation. The store stays incomplete.
+    public void close() {
+        if (!closed) {
+            closed = true;
+            queue.forEach(queued -> queued.batch.data().release());
+            queue.clear();
+            applier.feedFrom(null);
+            reservation.shrinkTo(0);
+        }
+    }
+
+    /// Blocks that an earlier session filled are still only as of its base, until this one has passed them all.
+    RebuildProgress progress() {
+        return cursor > 0 && cursor >= resumed.cursor() ? new RebuildProgress(resumed.floor(), cursor, base) : resumed;
+    }
+
+    void markApplied(Change change) {
+        appliedBlocks.add(change.firstBlock(), change.endBlock());
+    }
+
+    boolean hasWork() {
+        return !queue.isEmpty() && writtenBytes - durableBytes < 2 * stepBytes;
+    }
+
+    /// Adds the next batch to the extent's, and returns what to run once that is written.
+    Runnable planNext() {
+        Queued next = queue.removeFirst();
+        BaseBatch batch = next.batch;
+        extent.releaseAfterBatch(batch.data());
+        batch.holes().forEach(hole -> extent.zero(hole.firstBlock(), hole.endBlock(), appliedBlocks));
+        var whole = new WholeChunks(extent, batch);
+        int packed = 0;
+        for (BaseBatch.Chunk chunk : batch.chunks()) {
+            plan(batch, chunk, packed, whole);
+            packed += Long.bitCount(chunk.present());
+        }
+        whole.plan();
+        return () -> {
+            cursor = batch.endBlock();
+            writtenBytes += batch.data().readableBytes();
+            if (!closed) {
+                recordProgress();
+                next.written.run();
+            }
+        };
+    }
+
+    private void plan(BaseBatch batch, BaseBatch.Chunk chunk, int packed, WholeChunks whole) {
+        long skipped = Blocks.maskWithin(chunk.index() * extent.chunkBlocks, extent.chunkBlocks, appliedBlocks);
+        long covered = chunk.covered() & ~skipped;
+        long present = chunk.present() & ~skipped;
+        if ((extent.map.present(chunk.index()) & ~covered) == 0 && BaseSource.isDense(present, extent.chunkBlocks)) {
+            whole.add(chunk, packed, present);
+            return;
+        }
+        extent.zero(chunk.index(), covered & ~present);
+        if (present != 0) {
+            extent.write(
+                    chunk.index(),
+                    present,
+                    batch.data(),
+                    batch.checksums(),
+                    index -> packed + Long.bitCount(chunk.present() & Blocks.mask(0, index)));
+        }
+    }
+
+    private void recordProgress() {
+        if (checkpointing || closed || writtenBytes - durableBytes < stepBytes) {
+            return;
+        }
+        long reached = writtenBytes;
+        checkpointing = true;
+        reservation.consume(2 * (reached - durableBytes));
+        checkpointer.checkpoint(0, () -> {
+            checkpointing = false;
+            durableBytes = reached;
+            recordProgress();
+            work.soon(applier::resume);
+        });
+    }
+}

@@ -1,0 +1,266 @@
+package io.keelson.agent.store;
+
+import io.keelson.agent.host.Turns;
+import io.keelson.agent.host.Alarm;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.BitSet;
+import java.util.function.Consumer;
+import java.util.Deque;
+import java.time.Duration;
+import java.io.IOException;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import org.roaringbitmap.RoaringBitmap;
+import java.util.function.Supplier;
+
+/// Makes the extent durable up to the last applied record, and then frees the WAL and the slots behind it. One
+/// checkpoint runs at a time, while writes go on.
+final class Checkpointer {
+    private static final int MAX_DIRTY_PAGES = 2048;
+    private static final int MAX_EPOCHS = 256;
+
+    /// A store that is never idle still gives trimmed space back after this many idle delays.
+    private static final int MAX_AGE_TICKS = 15;
+
+    private static final Duration MAX_PAUSE = Duration.ofMillis(4);
+
+    private final StoreWork work;
+    private final StoreSettings settings;
+    private final StoreDirectory directory;
+    private final Extent extent;
+    private final RecentRecords recent;
+    private final Segments segments;
+    private final SegmentSupply supply;
+    private final Wal wal;
+    private final Applier applier;
+    private final ChangedRanges ranges;
+    private final Alarm tickAlarm;
+
+    /// Checkpoints, and reads of the range files that they replace. Each task calls [#next] when it is over.
+    private final Turns turns = new Turns();
+
+    /// Segments that are out of the log, and still open.
+    private final List<Segment> leaving = new ArrayList<>();
+
+    private Checkpoint durable;
+    private Supplier<Optional<RebuildProgress>> rebuild;
+    private Needs needs;
+    private long groupAtLastTick = -1;
+    private int ageTicks;
+
+    Checkpointer(
+            StoreWork work, StoreSettings settings, Recovered recovered, SegmentSupply supply, Wal wal, Applier applier) {
+        this.work = work;
+        this.settings = settings;
+        this.directory = recovered.directory();
+        this.extent = recovered.extent();
+        this.recent = recovered.recent();
+        this.segments = recovered.segments();
+        this.supply = supply;
+        this.wal = wal;
+        this.applier = applier;
+        this.ranges = new ChangedRanges(directory);
+        this.durable = recovered.checkpoint();
+        this.needs = durable.needs();
+        this.rebuild = () -> Optional.ofNullable(recovered.checkpoint().rebuild());
+        this.tickAlarm = work.alarm(this::tick);
+    }
+
+    Checkpoint durable() {
+        return durable;
+    }
+
+    Needs needs() {
+        return needs;
+    }
+
+    void retain(Needs latest) {
+        needs = latest;
+        wake();
+    }
+
+    /// Says what later checkpoints record about a rebuild.
+    void recordRebuild(Supplier<Optional<RebuildProgress>> progress) {
+        rebuild = progress;
+    }
+
+    List<Segment> leaving() {
+        return leaving;
+    }
+
+    /// Called whenever the store has changed.
+    void wake() {
+        tickAlarm.set(settings.idleDelay());
+        if (turns.isEmpty()
+                && (applier.appliedBytes() >= settings.checkpointBytes()
+                        || extent.map.dirtyPageCount() > MAX_DIRTY_PAGES)) {
+            checkpoint(0, () -> {});
+        }
+    }
+
+    /// Slows writers as the WAL fills behind a running checkpoint, and stops them only when it is full.
+    Duration pause() {
+        double excess = (double) applier.appliedBytes() / (double) settings.checkpointBytes() - 1;
+        if (excess <= 0 || turns.isEmpty()) {
+            return Duration.ZERO;
+        }
+        return excess >= 1 ? Wal.STALL : Duration.ofNanos((long) ((double) MAX_PAUSE.toNanos() * excess));
+    }
+
+    /// Checkpoints at or after the committed record `lsn`.
+    void checkpoint(long lsn, Runnable done) {
+        // The wait for the record comes first: a queued checkpoint may stall the WAL that has to settle it.
+        if (lsn > applier.appliedLsn()) {
+            applier.whenApplied(lsn, () -> checkpoint(0, done));
+        } else {
+            turns.add(() -> applier.whenApplied(0, () -> write(durable.ranges(), takeUnneeded(), false, done)));
+        }
+    }
+
+    /// Runs `reset` with the log and the extent at rest, then checkpoints with no WAL and no ranges.
+    void restart(Runnable reset, Runnable done) {
+        Runnable discard = () -> {
+            reset.run();
+            needs = Needs.NONE;
+            write(List.of(), segments.takeAll(), false, done);
+        };
+        wal.settle();
+        wal.whenDrained(() -> applier.whenApplied(wal.settledLsn(), () -> turns.add(() -> whenAtRest(discard))));
+    }
+
+    /// The blocks changed by applied records after `lsn`, or nothing if the ranges do not reach back that far.
+    void changedSince(long lsn, Consumer<Optional<RoaringBitmap>> done) {
+        turns.add(() -> {
+            Checkpoint checkpoint = durable;
+            RoaringBitmap sinceFloor = applier.changes().changed(lsn, applier.appliedLsn());
+            work.compute(
+                    () -> ChangedRanges.cover(checkpoint.ranges(), lsn, checkpoint.floor().lsn())
+                            ? Optional.of(RoaringBitmap.or(ranges.changedSince(checkpoint.ranges(), lsn), sinceFloor))
+                            : Optional.<RoaringBitmap>empty(),
+                    changed -> {
+                        next();
+                        done.accept(changed);
+                    },
+                    () -> {});
+        });
+    }
+
+    void stop() {
+        tickAlarm.cancel();
+    }
+
+    private void whenAtRest(Runnable task) {
+        applier.whenApplied(0, () -> {
+            if (supply.isPreparing() || segments.all().stream().anyMatch(segment -> segment.readers > 0)) {
+                work.alarm(() -> whenAtRest(task)).set(settings.settleDelay());
+            } else {
+                task.run();
+            }
+        });
+    }
+
+    private void tick() {
+        boolean idle = groupAtLastTick == segments.nextGroup && wal.isDrained();
+        groupAtLastTick = segments.nextGroup;
+        if (!turns.isEmpty() || (!idle && ++ageTicks < MAX_AGE_TICKS)) {
+            tickAlarm.set(settings.idleDelay());
+        } else if (applier.appliedBytes() > 0 || extent.slots.holdsFreeSpace() || canGiveSegmentsBack()) {
+            turns.add(() -> applier.whenApplied(0, () -> tidy(idle)));
+        } else if (idle) {
+            recent.shrink();
+        } else {
+            tickAlarm.set(settings.idleDelay());
+        }
+    }
+
+    private boolean canGiveSegmentsBack() {
+        return applier.appliedLsn() == wal.history().head().lsn() && segments.hasUnneeded(needs);
+    }
+
+    private void tidy(boolean idle) {
+        if (idle && wal.isDrained() && canGiveSegmentsBack()) {
+            supply.abandon();
+        }
+        // Slots that the WAL pinned are freed only by the checkpoint after the one that drops it.
+        write(durable.ranges(), takeUnneeded(), true, () -> {
+            if (idle && extent.slots.holdsFreeSpace()) {
+                tick();
+            }
+        });
+    }
+
+    private List<Segment> takeUnneeded() {
+        return wal.isCutting()
+                ? List.of()
+                : segments.takeUnneeded(applier.appliedLsn(), needs, settings.retentionBytes(), supply::inUse);
+    }
+
+    /// Captures the state between two batches, and writes it out.
+    private void write(List<ChangedRanges.Range> keptRanges, List<Segment> unneeded, boolean punchAll, Runnable done) {
+        long floorLsn = applier.appliedLsn();
+        History history = wal.history().upTo(floorLsn).trimmedTo(MAX_EPOCHS);
+        wal.forgetEpochsBefore(Math.min(history.firstLsn(), segments.firstLsn().orElse(floorLsn + 1) - 1));
+        var captured = new Checkpoint(
+                history, supply.bounds(), durable.pages(), keptRanges, needs, rebuild.get().orElse(null));
+        ChangeLog changes = applier.takeChanges(floorLsn);
+        Map<Integer, ChunkMap.Page> pages = extent.map.takeDirtyPages();
+        BitSet dirtySlots = extent.takeDirtySlots();
+        BitSet released = extent.slots.takeReleased();
+        leaving.addAll(unneeded);
+        ageTicks = 0;
+        wal.resume();
+        work.compute(
+                () -> {
+                    extent.files.sync(dirtySlots);
+                    Checkpoint written = store(captured, pages, changes);
+                    supply.giveBack(unneeded);
+                    return written;
+                },
+                written -> {
+                    durable = written;
+                    extent.slots.free(released, false);
+                    unpin(unneeded);
+                    punch(punchAll, done);
+                },
+                () -> {});
+    }
+
+    private Checkpoint store(Checkpoint captured, Map<Integer, ChunkMap.Page> pages, ChangeLog changes)
+            throws IOException {
+        var checkpoint = new Checkpoint(
+                captured.history(),
+                captured.wal(),
+                new MapFile(directory).store(captured.pages(), pages),
+                ranges.extend(captured.ranges(), changes, captured.needs().lsns(), settings.maxChangedRanges()),
+                captured.needs(),
+                captured.rebuild());
+        directory.checkpoint().write(checkpoint.encode());
+        ranges.deleteAllBut(checkpoint.ranges());
+        return checkpoint;
+    }
+
+    private void unpin(List<Segment> unneeded) {
+        leaving.clear();
+        for (Segment segment : unneeded) {
+            segment.pinnedSlots.forEach(slots -> Arrays.stream(slots).forEach(extent.slots::release));
+        }
+    }
+
+    /// A busy store keeps some free slots as they are, to fill them again.
+    private void punch(boolean all, Runnable done) {
+        BitSet surplus =
+                extent.slots.takeUnpunched(all ? 0 : 4 * settings.checkpointBytes() / extent.files.chunkBytes());
+        work.run(() -> extent.files.punchSlots(surplus), () -> {
+            extent.slots.free(surplus, true);
+            next();
+            done.run();
+        });
+    }
+
+    private void next() { turns.next(); wake();
+        wal.resume();
+    }
+}

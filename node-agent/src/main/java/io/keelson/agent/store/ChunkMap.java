@@ -1,0 +1,180 @@
+package io.keelson.agent.store;
+
+import java.util.Arrays;
+import java.util.BitSet;
+import java.util.function.IntConsumer;
+import java.util.NavigableMap;
+import org.jspecify.annotations.Nullable;
+import java.util.TreeMap;
+import static java.util.Objects.requireNonNull;
+
+/// A sparse, paged, copy-on-write map from each chunk to its slot and to the blocks of it that hold data.
+///
+/// A block that is not marked present reads as zeros, so a slot's earlier content never shows.
+final class ChunkMap {
+    static final int PAGE_CHUNKS = 256;
+
+    private final Slots slots;
+    private @Nullable Page[] pages;
+    private BitSet dirtyPages = new BitSet();
+
+    /// Never changed while it has several owners, so a frozen copy may be read from any thread.
+    static final class Page {
+        final int[] slots;
+        final long[] present;
+        private int owners = 1;
+
+        Page(int[] slots, long[] present) {
+            this.slots = slots;
+            this.present = present;
+        }
+
+        Page copy() {
+            return new Page(slots.clone(), present.clone());
+        }
+
+        boolean isEmpty() {
+            return Arrays.stream(present).allMatch(mask -> mask == 0);
+        }
+
+        void forEachSlot(IntConsumer action) {
+            Arrays.stream(slots).filter(slot -> slot != Slots.NONE).forEach(action);
+        }
+    }
+
+    ChunkMap(Slots slots) {
+        this.slots = slots;
+        this.pages = new Page[0];
+    }
+
+    int slot(long chunk) {
+        Page page = page(pageIndex(chunk));
+        return page == null ? Slots.NONE : page.slots[entry(chunk)];
+    }
+
+    long present(long chunk) {
+        Page page = page(pageIndex(chunk));
+        return page == null ? 0 : page.present[entry(chunk)];
+    }
+
+    /// The first chunk with data from `chunk` up to `end`, or else `end`.
+    long nextMapped(long chunk, long end) {
+        long limit = Math.min(end, endChunk());
+        while (chunk < limit && present(chunk) == 0) {
+            chunk = page(pageIndex(chunk)) == null ? (pageIndex(chunk) + 1L) * PAGE_CHUNKS : chunk + 1;
+        }
+        return chunk < limit ? chunk : end;
+    }
+
+    /// No chunk from this one on has data.
+    long endChunk() {
+        return (long) pages.length * PAGE_CHUNKS;
+    }
+
+    /// Whether anything else refers to the slot of a chunk that has one.
+    boolean shared(long chunk) {
+        return requireNonNull(page(pageIndex(chunk))).owners > 1 || slots.shared(slot(chunk));
+    }
+
+    /// Takes a reference of its own to `slot`. With no block present the chunk loses its slot.
+    void set(long chunk, int slot, long present) {
+        int kept = present == 0 ? Slots.NONE : slot;
+        int previous = slot(chunk);
+        if (kept == previous && present == present(chunk)) {
+            return;
+        }
+        Page page = own(pageIndex(chunk));
+        page.slots[entry(chunk)] = kept;
+        page.present[entry(chunk)] = present;
+        if (kept != Slots.NONE) {
+            slots.retain(kept);
+        }
+        if (previous != Slots.NONE) {
+            slots.release(previous);
+        }
+        dirtyPages.set(pageIndex(chunk));
+    }
+
+    /// A copy that shares every page, until it is released.
+    ChunkMap freeze() {
+        var frozen = new ChunkMap(slots);
+        frozen.pages = pages.clone();
+        for (Page page : pages) {
+            if (page != null) {
+                page.owners++;
+            }
+        }
+        return frozen;
+    }
+
+    void release() {
+        for (int index = 0; index < pages.length; index++) {
+            drop(index);
+        }
+    }
+
+    void load(int index, Page page) {
+        if (index >= pages.length) {
+            pages = Arrays.copyOf(pages, index + index / 4 + 1);
+        }
+        pages[index] = page;
+        page.forEachSlot(slots::retain);
+    }
+
+    int dirtyPageCount() {
+        return dirtyPages.cardinality();
+    }
+
+    /// Copies of the pages that changed since the last call. Those that became empty are dropped from the map.
+    NavigableMap<Integer, Page> takeDirtyPages() {
+        var copies = new TreeMap<Integer, Page>();
+        dirtyPages.stream().forEach(index -> {
+            Page page = requireNonNull(pages[index]);
+            copies.put(index, page.copy());
+            if (page.isEmpty()) {
+                drop(index);
+            }
+        });
+        dirtyPages = new BitSet();
+        return copies;
+    }
+
+    private Page own(int index) {
+        Page page = page(index);
+        if (page != null && page.owners == 1) {
+            return page;
+        }
+        Page own = page == null ? emptyPage() : page.copy();
+        if (page != null) {
+            page.owners--;
+        }
+        load(index, own);
+        return own;
+    }
+
+    private void drop(int index) {
+        Page page = pages[index];
+        if (page != null && --page.owners == 0) {
+            page.forEachSlot(slots::release);
+        }
+        pages[index] = null;
+    }
+
+    private static Page emptyPage() {
+        var page = new Page(new int[PAGE_CHUNKS], new long[PAGE_CHUNKS]);
+        Arrays.fill(page.slots, Slots.NONE);
+        return page;
+    }
+
+    private @Nullable Page page(int index) {
+        return index < pages.length ? pages[index] : null;
+    }
+
+    private static int pageIndex(long chunk) {
+        return (int) (chunk / PAGE_CHUNKS);
+    }
+
+    private static int entry(long chunk) {
+        return (int) (chunk % PAGE_CHUNKS);
+    }
+}

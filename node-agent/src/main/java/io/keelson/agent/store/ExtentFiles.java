@@ -1,0 +1,120 @@
+package io.keelson.agent.store;
+
+import java.util.Arrays;
+import java.util.BitSet;
+import io.netty.buffer.ByteBuf;
+import io.netty.buffer.ByteBufAllocator;
+import java.nio.ByteBuffer;
+import io.keelson.agent.host.DiskFile;
+import java.io.IOException;
+import java.util.List;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+import static io.keelson.agent.store.Blocks.BLOCK_BYTES;
+
+/// The data file and the file of its checksums. Both are indexed by address: a slot's first block, plus an index.
+record ExtentFiles(DiskFile data, DiskFile checksums, int chunkBlocks, ByteBufAllocator allocator) {
+    /// Write-back waits for this many slots at a time, so WAL writes never queue behind a whole checkpoint.
+    private static final int WRITE_BACK_SLOTS = 16;
+
+    private static final Logger LOG = LoggerFactory.getLogger(ExtentFiles.class);
+
+    long address(int slot, int index) {
+        return (long) slot * chunkBlocks + index;
+    }
+
+    int chunkBytes() {
+        return chunkBlocks * BLOCK_BYTES;
+    }
+
+    /// Whether `target` could be filled from the page cache, with blocks that match their checksums.
+    boolean readCached(long address, ByteBuffer target) {
+        if (!data.readCached(address * BLOCK_BYTES, target.duplicate())) {
+            return false;
+        }
+        int[] actual = Blocks.checksums(target);
+        int length = actual.length * Integer.BYTES;
+        ByteBuf stored = allocator.directBuffer(length);
+        try {
+            return checksums.readCached(address * Integer.BYTES, stored.nioBuffer(0, length))
+                    && Arrays.equals(actual, Encoding.readInts(stored.writerIndex(length), actual.length));
+        } finally {
+            stored.release();
+        }
+    }
+
+    /// Fills `target`, and returns the stored checksums for the caller to verify.
+    int[] read(long address, ByteBuffer target) throws IOException {
+        int[] stored = new int[target.remaining() / BLOCK_BYTES];
+        var bytes = ByteBuffer.allocate(stored.length * Integer.BYTES);
+        data.read(address * BLOCK_BYTES, target.duplicate());
+        checksums.read(address * Integer.BYTES, bytes);
+        bytes.clear().asIntBuffer().get(stored);
+        return stored;
+    }
+
+    void write(long address, ByteBuffer blocks, int[] sums, int firstSum) throws IOException {
+        int count = blocks.remaining() / BLOCK_BYTES;
+        data.write(address * BLOCK_BYTES, blocks);
+        writeChecksums(address, sums, firstSum, count);
+    }
+
+    void writeChecksums(long address, int[] sums, int firstSum, int count) throws IOException {
+        var bytes = ByteBuffer.allocate(count * Integer.BYTES);
+        bytes.asIntBuffer().put(sums, firstSum, count);
+        checksums.write(address * Integer.BYTES, bytes);
+    }
+
+    /// Durably fills whole slots from `chunks`, past the page cache, with one write for each run of adjacent slots.
+    void writeSlots(int[] slots, ByteBuffer chunks) throws IOException {
+        for (int first = 0, end = 1; end <= slots.length; end++) {
+            if (end == slots.length || slots[end] != slots[end - 1] + 1) {
+                ByteBuffer run = chunks.slice(chunks.position() + first * chunkBytes(), (end - first) * chunkBytes());
+                data.writeDurably((long) slots[first] * chunkBytes(), List.of(run));
+                first = end;
+            }
+        }
+    }
+
+    void readSlots(int[] slots, ByteBuffer chunks) throws IOException {
+        for (int index = 0; index < slots.length; index++) {
+            data.read((long) slots[index] * chunkBytes(), chunks.slice(index * chunkBytes(), chunkBytes()));
+        }
+    }
+
+    /// A block that fails its checksum keeps that checksum, so it can never be served from the copy either.
+    void copy(long from, long to, int count) throws IOException {
+        ByteBuf buffer = allocator.directBuffer(count * BLOCK_BYTES);
+        try {
+            ByteBuffer blocks = buffer.nioBuffer(0, count * BLOCK_BYTES);
+            int[] stored = read(from, blocks);
+            if (!Arrays.equals(stored, Blocks.checksums(blocks.duplicate()))) {
+                LOG.warn("A block near address {} fails its checksum, and is unreadable until overwritten", from);
+            }
+            write(to, blocks, stored, 0);
+        } finally {
+            buffer.release();
+        }
+    }
+
+    void punch(long address, long count) throws IOException {
+        data.punch(address * BLOCK_BYTES, count * BLOCK_BYTES);
+    }
+
+    void punchSlots(BitSet slots) throws IOException {
+        for (int first = slots.nextSetBit(0); first >= 0; first = slots.nextSetBit(slots.nextClearBit(first))) {
+            punch(address(first, 0), address(slots.nextClearBit(first) - first, 0));
+        }
+    }
+
+    /// Flushes in file order, where the kernel merges neighbours into large writes.
+    void sync(BitSet dirtySlots) throws IOException {
+        int[] slots = dirtySlots.stream().toArray();
+        for (int first = 0; first < slots.length; first += WRITE_BACK_SLOTS) {
+            int last = slots[Math.min(first + WRITE_BACK_SLOTS, slots.length) - 1];
+            data.writeBack((long) slots[first] * chunkBytes(), (last + 1L - slots[first]) * chunkBytes());
+        }
+        data.sync();
+        checksums.sync();
+    }
+}

@@ -1,0 +1,60 @@
+package io.keelson.agent.store;
+
+import java.util.ArrayList;
+import io.netty.buffer.ByteBuf;
+import io.keelson.agent.host.DiskFile;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+import java.util.Optional;
+
+/// Describes one group commit: a header, the records, zeros up to a page boundary, and the header again. Groups never
+/// share a page, so a torn write cannot harm an earlier one, and the second copy tells a damaged group from none.
+///
+/// @param sequence counts the store's groups, so that a missing one is noticed
+/// @param firstLsn cuts every earlier record from this LSN on, even if the group has no record
+/// @param settledLsn the commit position that the group makes durable
+record GroupHeader(
+        long salt, long segment, long sequence, long firstLsn, long settledLsn, int bodyBytes, int bodyChecksum) {
+    static final int BYTES = 52;
+    static final int MAX_GROUP_BYTES = 2 << 20;
+
+    static int groupBytes(int bodyBytes) {
+        return Math.ceilDiv(bodyBytes + 2 * BYTES, DiskFile.PAGE_BYTES) * DiskFile.PAGE_BYTES;
+    }
+
+    int groupBytes() {
+        return groupBytes(bodyBytes);
+    }
+
+    void write(ByteBuf group, int offset) {
+        ByteBuf out = group.slice(offset, BYTES).clear();
+        out.writeLong(salt).writeLong(segment).writeLong(sequence).writeLong(firstLsn).writeLong(settledLsn);
+        out.writeInt(bodyBytes).writeInt(bodyChecksum).writeInt(Blocks.checksum(out.nioBuffer()));
+    }
+
+    /// Returns the header at `offset`, if there is an intact one of this store and segment.
+    static @Nullable GroupHeader read(ByteBuf bytes, int offset, long salt, long segment) {
+        int covered = BYTES - Integer.BYTES;
+        if (bytes.getLong(offset) != salt
+                || bytes.getLong(offset + Long.BYTES) != segment
+                || bytes.getInt(offset + covered) != Blocks.checksum(bytes.nioBuffer(offset, covered))) {
+            return null;
+        }
+        ByteBuf in = bytes.slice(offset, BYTES);
+        return new GroupHeader(
+                in.readLong(), in.readLong(), in.readLong(), in.readLong(), in.readLong(), in.readInt(), in.readInt());
+    }
+
+    /// The records of the group at `offset`, or nothing if they fail their checksum.
+    Optional<List<LogEntry>> entries(ByteBuf bytes, int offset, int chunkBlocks) {
+        ByteBuf body = bytes.slice(offset + BYTES, bodyBytes);
+        if (Blocks.checksum(body.nioBuffer()) != bodyChecksum) {
+            return Optional.empty();
+        }
+        var entries = new ArrayList<LogEntry>();
+        while (body.isReadable()) {
+            entries.add(LogEntry.decode(body, chunkBlocks));
+        }
+        return Optional.of(entries);
+    }
+}

@@ -1,0 +1,156 @@
+package io.keelson.agent.store;
+
+import java.util.ArrayDeque;
+import io.netty.buffer.ByteBuf;
+import io.netty.buffer.ByteBufAllocator;
+import java.io.Closeable;
+import java.util.Deque;
+import io.keelson.agent.host.DiskFile;
+import java.util.HexFormat;
+import java.io.IOException;
+import org.jspecify.annotations.Nullable;
+import io.keelson.authority.Position;
+
+/// Opens a store: checks that it is the expected one, and replays its WAL. All of it blocks.
+final class Recovery {
+    private static final int REPLAY_BYTES = 1 << 20;
+
+    private final StoreDirectory directory;
+    private final StoreSettings settings;
+    private final ByteBufAllocator allocator;
+
+    /// What to close if the store turns out to be unusable, the lock last.
+    private final Deque<Closeable> opened = new ArrayDeque<>();
+
+    private History history = History.at(Position.START);
+    private long replayedBytes;
+
+    Recovery(StoreDirectory directory, StoreSettings settings, ByteBufAllocator allocator) {
+        this.directory = directory;
+        this.settings = settings;
+        this.allocator = allocator;
+    }
+
+    /// @param storeId the ID that the authority records, if it does yet
+    Recovered open(StoreName name, @Nullable String storeId) throws IOException {
+        try {
+            return recover(keep(directory.lock()), openSuperblock(name, storeId));
+        } catch (IOException failure) {
+            StoreDirectory.closeAll(opened);
+            throw failure;
+        }
+    }
+
+    private Superblock openSuperblock(StoreName name, @Nullable String storeId) throws IOException {
+        ByteBuf content = directory.superblock().read();
+        Superblock found = Superblock.decode(content.duplicate(), settings.format().marker());
+        if (!found.name().equals(name) || (storeId != null && !storeId.equals(found.storeId()))) {
+            throw StoreException.lost("the directory holds store " + found.storeId() + " of replica "
+                    + found.name().replica() + ", and not the recorded one");
+        }
+        if (found.chunkBlocks() != settings.chunkBlocks()) {
+            throw StoreException.blocked("the store has chunks of " + found.chunkBlocks() + " blocks, and this agent"
+                    + " uses " + settings.chunkBlocks() + ". Nothing was changed. Use the release that wrote it.");
+        }
+        Superblock migrated = settings.format().migrate(found);
+        directory.superblock().repair(content);
+        if (!migrated.equals(found)) {
+            directory.superblock().write(migrated.encode());
+        }
+        return migrated;
+    }
+
+    private Recovered recover(Closeable lock, Superblock found) throws IOException {
+        ByteBuf content = directory.checkpoint().read();
+        Checkpoint checkpoint = Checkpoint.decode(content.duplicate());
+        directory.checkpoint().repair(content);
+        directory.disk().delete(directory.reservation());
+        directory.disk().syncDirectory(directory.path());
+        new ChangedRanges(directory).deleteAllBut(checkpoint.ranges());
+
+        Extent extent = openExtent(checkpoint);
+        WalScan scan = scanWal(checkpoint, extent, found.salt());
+        Superblock superblock = found.withTornTail(found.tornTail() || scan.tornTail);
+        if (!superblock.equals(found)) {
+            directory.superblock().write(superblock.encode());
+        }
+        extent.slots.assumeUnpunchedBelow((int) Math.ceilDiv(extent.files.data().size(), extent.files.chunkBytes()));
+
+        var recent = new RecentRecords(extent.chunkBlocks);
+        opened.push(() -> recent.removeAfter(-1));
+        var changes = new ChangeLog(checkpoint.floor().lsn());
+        history = checkpoint.history();
+        replay(scan, extent, recent, changes);
+        return new Recovered(
+                directory,
+                lock,
+                superblock,
+                checkpoint,
+                extent,
+                scan.segments,
+                history,
+                scan.settledLsn,
+                recent,
+                changes,
+                replayedBytes);
+    }
+
+    private Extent openExtent(Checkpoint checkpoint) throws IOException {
+        DiskFile data = keep(directory.disk().open(directory.data()));
+        DiskFile checksums = keep(directory.disk().open(directory.checksums()));
+        var extent = new Extent(new ExtentFiles(data, checksums, settings.chunkBlocks(), allocator));
+        new MapFile(directory).load(checkpoint.pages(), extent.map);
+        return extent;
+    }
+
+    private WalScan scanWal(Checkpoint checkpoint, Extent extent, long salt) throws IOException {
+        var scan = new WalScan(checkpoint, extent);
+        directory.disk().syncDirectory(directory.wal());
+        for (String name : directory.disk().list(directory.wal())) {
+            if (!name.matches("[0-9a-f]{16}")) {
+                continue;
+            }
+            long sequence = HexFormat.fromHexDigitsToLong(name);
+            if (sequence < checkpoint.wal().firstSegment()) {
+                directory.disk().delete(directory.segment(sequence));
+            } else {
+                scan.scan(new Segment(sequence, keep(directory.disk().open(directory.segment(sequence))), salt));
+            }
+        }
+        scan.finish(checkpoint);
+        return scan;
+    }
+
+    private void replay(WalScan scan, Extent extent, RecentRecords recent, ChangeLog changes) throws IOException {
+        Segment.EntryVisitor replayer = entry -> {
+            if (entry.lsn() != history.head().lsn() + 1) {
+                throw StoreException.damaged("the WAL has a gap after " + history.head());
+            }
+            history = history.extendedTo(entry.record.position());
+            if (entry.lsn() > scan.settledLsn) {
+                recent.add(entry.load(extent.files));
+                return true;
+            }
+            extent.plan(entry);
+            extent.takeBatch().run();
+            extent.finishBatch();
+            changes.add(entry.change());
+            replayedBytes += entry.change().weight();
+            return true;
+        };
+        for (Segment segment : scan.segments.all()) {
+            while (history.head().lsn() < segment.lastLsn()) {
+                long replayed = history.head().lsn();
+                segment.read(segment.groupsFrom(replayed + 1, REPLAY_BYTES), replayed, extent.files, replayer);
+            }
+        }
+        if (history.head().lsn() < scan.settledLsn) {
+            throw StoreException.damaged("the WAL ends at " + history.head() + ", before its commit position");
+        }
+    }
+
+    private <T extends Closeable> T keep(T resource) {
+        opened.push(resource);
+        return resource;
+    }
+}

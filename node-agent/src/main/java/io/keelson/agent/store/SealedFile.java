@@ -1,0 +1,47 @@
+package io.keelson.agent.store;
+
+import io.netty.buffer.ByteBuf;
+import java.nio.ByteBuffer;
+import io.keelson.agent.host.Disk;
+import io.keelson.agent.host.DiskFile;
+import java.io.IOException;
+import java.nio.file.NoSuchFileException;
+import java.util.Optional;
+import io.netty.buffer.Unpooled;
+
+/// A small file that is read and written whole: a checksum, a length, and the content.
+final class SealedFile {
+    private static final int HEADER_BYTES = 8;
+
+    private SealedFile() {}
+
+    /// Overwrites in place, so that a file with space to spare can be written on a full disk.
+    static void write(Disk disk, String path, ByteBuf content) throws IOException {
+        var sealed = ByteBuffer.allocate(HEADER_BYTES + content.readableBytes());
+        sealed.putInt(0).putInt(content.readableBytes()).put(content.nioBuffer());
+        sealed.putInt(0, Blocks.checksum(sealed.position(Integer.BYTES)));
+        try (DiskFile file = disk.create(path)) {
+            file.write(0, sealed.rewind());
+            file.sync();
+        }
+    }
+
+    /// Returns nothing if the file is missing, torn or damaged.
+    static Optional<ByteBuf> read(Disk disk, String path) throws IOException {
+        try (DiskFile file = disk.open(path)) {
+            var header = ByteBuffer.allocate(HEADER_BYTES);
+            file.read(0, header);
+            int length = header.getInt(Integer.BYTES);
+            if (length < 0 || length > file.size() - HEADER_BYTES) {
+                return Optional.empty();
+            }
+            var covered = ByteBuffer.allocate(Integer.BYTES + length);
+            file.read(Integer.BYTES, covered);
+            return Blocks.checksum(covered.rewind()) == header.getInt(0)
+                    ? Optional.of(Unpooled.wrappedBuffer(covered.array()).skipBytes(Integer.BYTES))
+                    : Optional.empty();
+        } catch (NoSuchFileException missing) {
+            return Optional.empty();
+        }
+    }
+}

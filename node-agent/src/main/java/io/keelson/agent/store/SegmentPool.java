@@ -1,0 +1,76 @@
+package io.keelson.agent.store;
+
+import java.util.ArrayDeque;
+import java.nio.ByteBuffer;
+import java.util.Deque;
+import io.keelson.agent.host.Disk;
+import io.keelson.agent.host.DiskFile;
+import java.io.IOException;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/// A disk's spare WAL segments. They are recycled because a sync into unwritten space also commits the filesystem's
+/// journal. Their old groups do no harm: each names the store and the segment that it was written for.
+final class SegmentPool {
+    static final String DIRECTORY = "segments";
+    private static final int FILL_BYTES = 256 << 10;
+
+    private final Disk disk;
+    private final StoreSettings settings;
+    private final Deque<String> spares = new ArrayDeque<>();
+    private long nextName;
+
+    SegmentPool(Disk disk, StoreSettings settings) {
+        this.disk = disk;
+        this.settings = settings;
+    }
+
+    /// Puts a segment at `path`, durably.
+    ///
+    /// @param prefill whether a new one is written out in full, which is worth it only ahead of need
+    DiskFile take(String directory, String path, boolean prefill) throws IOException {
+        String spare = poll();
+        if (spare != null) {
+            disk.rename(spare, path);
+        }
+        try (DiskFile file = disk.create(path)) {
+            if (spare == null) {
+                file.allocate(settings.segmentBytes());
+                if (prefill) {
+                    fill(file);
+                }
+                file.sync();
+            }
+        }
+        disk.syncDirectory(directory);
+        return disk.open(path);
+    }
+
+    void giveBack(String path) throws IOException {
+        String spare = nameIfRoom();
+        if (spare == null) {
+            disk.delete(path);
+            return;
+        }
+        disk.rename(path, spare);
+        synchronized (this) {
+            spares.push(spare);
+        }
+    }
+
+    private void fill(DiskFile file) throws IOException {
+        var zeros = ByteBuffer.allocate(Math.min(FILL_BYTES, settings.segmentBytes()));
+        for (int offset = 0; offset < settings.segmentBytes(); offset += FILL_BYTES) {
+            int length = Math.min(FILL_BYTES, settings.segmentBytes() - offset);
+            file.writeDurably(offset, List.of(zeros.slice(0, length)));
+        }
+    }
+
+    private synchronized @Nullable String poll() {
+        return spares.poll();
+    }
+
+    private synchronized @Nullable String nameIfRoom() {
+        return spares.size() < settings.pooledSegments() ? DIRECTORY + "/" + nextName++ : null;
+    }
+}

@@ -1,0 +1,86 @@
+package io.keelson.agent.store;
+
+import java.util.Arrays;
+import java.util.BitSet;
+
+/// Who uses each chunk-sized slot of the data file. Map pages, WAL segments and reads in flight hold references.
+///
+/// A slot that loses its last reference is not reused until a checkpoint that no longer names it is durable.
+final class Slots {
+    static final int NONE = -1;
+
+    private int[] references = new int[0];
+    private final BitSet taken = new BitSet();
+    private BitSet released = new BitSet();
+
+    /// Free slots that still take up disk space. Overwriting one is faster than filling a hole.
+    private final BitSet unpunched = new BitSet();
+
+    private int lowestFree;
+
+    int allocate() {
+        lowestFree = taken.nextClearBit(lowestFree);
+        retain(lowestFree);
+        return lowestFree;
+    }
+
+    int[] allocate(int count) {
+        int[] slots = new int[count];
+        Arrays.setAll(slots, _ -> allocate());
+        return slots;
+    }
+
+    void retain(int slot) {
+        if (slot >= references.length) {
+            references = Arrays.copyOf(references, slot + slot / 2 + 16);
+        }
+        if (references[slot]++ == 0) {
+            taken.set(slot);
+            unpunched.clear(slot);
+        }
+    }
+
+    void release(int slot) {
+        if (--references[slot] == 0) {
+            released.set(slot);
+        }
+    }
+
+    boolean shared(int slot) {
+        return references[slot] > 1;
+    }
+
+    /// After a restart, any free slot inside the file may hold space.
+    void assumeUnpunchedBelow(int end) {
+        unpunched.set(0, end);
+        unpunched.andNot(taken);
+    }
+
+    /// The slots that a checkpoint starting now will free.
+    BitSet takeReleased() {
+        BitSet result = released;
+        released = new BitSet();
+        return result;
+    }
+
+    /// Takes the free slots that hold space, beyond the `kept` lowest, out of use until they are freed as punched.
+    BitSet takeUnpunched(long kept) {
+        var surplus = new BitSet();
+        unpunched.stream().skip(kept).forEach(surplus::set);
+        unpunched.andNot(surplus);
+        taken.or(surplus);
+        return surplus;
+    }
+
+    void free(BitSet slots, boolean punched) {
+        taken.andNot(slots);
+        if (!punched) {
+            unpunched.or(slots);
+        }
+        lowestFree = 0;
+    }
+
+    boolean holdsFreeSpace() {
+        return !released.isEmpty() || !unpunched.isEmpty();
+    }
+}

@@ -1,0 +1,253 @@
+package io.keelson.agent.store;
+
+import java.util.ArrayList;
+import java.util.function.BiConsumer;
+import io.netty.buffer.ByteBuf;
+import java.io.Closeable;
+import java.util.function.Consumer;
+import java.io.IOException;
+import java.util.List;
+import io.keelson.agent.host.Loop;
+import org.jspecify.annotations.Nullable;
+import java.util.Optional;
+import io.keelson.authority.Position;
+import org.roaringbitmap.RoaringBitmap;
+import java.util.stream.Stream;
+import io.keelson.agent.host.Turns;
+import java.util.function.UnaryOperator;
+
+/// One replica's log and data. After a failure, or once it is closing, it calls back no more.
+public final class Store {
+    /// The newest format marker that this code knows.
+    public static final int FORMAT = 1;
+
+    private final StoreSettings settings;
+    private final Recovered parts;
+    private final StoreWork work;
+    private final Wal wal;
+    private final Applier applier;
+    private final Checkpointer checkpointer;
+    private final Reservation reservation;
+    private final Turns superblockTurns = new Turns();
+    private Superblock superblock;
+    private @Nullable BaseSink sink;
+
+    public interface Listener {
+        /// More of the log is durable or settled.
+        void advanced();
+
+        void failed(IOException cause);
+    }
+
+    Store(Loop loop, StoreSettings settings, SegmentPool pool, Recovered recovered) {
+        this.settings = settings;
+        this.parts = recovered;
+        this.superblock = recovered.superblock();
+        this.work = new StoreWork(loop);
+        var supply = new SegmentSupply(work, recovered.directory(), pool, recovered.segments(), superblock.salt());
+        this.wal = new Wal(work, settings, recovered, supply);
+        this.applier = new Applier(work, settings, recovered, wal);
+        this.checkpointer = new Checkpointer(work, settings, recovered, supply, wal, applier);
+        this.reservation = new Reservation(work, recovered.directory());
+    }
+
+    public void start(Listener listener) {
+        work.onFailure(listener::failed);
+        wal.connect(() -> applier.isBehind() ? Wal.STALL : checkpointer.pause(), () -> {
+            applier.resume();
+            checkpointer.wake();
+            listener.advanced();
+        });
+        applier.connect(() -> {
+            checkpointer.wake();
+            wal.resume();
+        });
+        checkpointer.wake();
+    }
+
+    /// The durable one.
+    public Superblock superblock() {
+        return superblock;
+    }
+
+    public void update(UnaryOperator<Superblock> change, Runnable durable) {
+        superblockTurns.add(() -> {
+            Superblock next = change.apply(superblock);
+            Runnable done = () -> {
+                superblock = next;
+                superblockTurns.next();
+                durable.run();
+            };
+            if (next.equals(superblock)) {
+                work.soon(done);
+            } else {
+                work.run(() -> parts.directory().superblock().write(next.encode()), done);
+            }
+        });
+    }
+
+    /// Ends at the last record appended, durable or not.
+    public History history() {
+        return wal.history();
+    }
+
+    public Position head() {
+        return wal.history().head();
+    }
+
+    public long durableLsn() {
+        return wal.durableLsn();
+    }
+
+    public long committedLsn() {
+        return wal.committedLsn();
+    }
+
+    /// The last record that the log durably knows to be committed. The store can never roll back past it.
+    public long settledLsn() {
+        return wal.settledLsn();
+    }
+
+    /// [#readRecords] can start after this LSN, or any later one.
+    public long retainedAfterLsn() {
+        return Math.min(applier.appliedLsn(), parts.segments().firstLsn().orElse(Long.MAX_VALUE) - 1);
+    }
+
+    /// Present, as last made durable, while the store is incomplete.
+    public Optional<RebuildProgress> rebuildProgress() {
+        return Optional.ofNullable(checkpointer.durable().rebuild());
+    }
+
+    /// Takes the record that follows the head. It never refuses: a store that is behind is slow to make records
+    /// durable, and callers bound how many they have outstanding.
+    public void append(WalRecord record) {
+        wal.append(record);
+    }
+
+    /// Obeys a commit notice only if the log holds that position (R3).
+    public void commit(Position position) {
+        if (wal.history().holds(position)) {
+            wal.commit(position.lsn());
+        }
+    }
+
+    /// Runs `task` once all that was appended is durable.
+    public void whenDrained(Runnable task) {
+        wal.whenDrained(task);
+    }
+
+    /// Durably drops the uncommitted records after `lsn`. Nothing may be appended meanwhile.
+    public void cutAfter(long lsn, Runnable durable) {
+        wal.whenDrained(() -> {
+            wal.cutAfter(lsn);
+            wal.whenDrained(durable);
+        });
+    }
+
+    public Needs needs() {
+        return checkpointer.needs();
+    }
+
+    public void retain(Needs needs) {
+        checkpointer.retain(needs);
+    }
+
+    /// Reads blocks as of `upToLsn`, which is the commit position or later. `done` gets nothing if one fails its
+    /// checksum, and is called at once if all are cached.
+    public void read(long firstBlock, int count, long upToLsn, Consumer<Optional<ByteBuf>> done) {
+        new BlockRead(parts.extent(), firstBlock, count).start(parts.recent(), upToLsn, work, done);
+    }
+
+    public Allocation allocation(long firstBlock, int count, long upToLsn) {
+        return Allocation.of(parts.extent(), parts.recent(), upToLsn, firstBlock, count);
+    }
+
+    /// Reads at least one record after `afterLsn`, none after `lastLsn`, and about `maxBytes`. `done` is called at
+    /// once if they are still in memory.
+    public void readRecords(long afterLsn, long lastLsn, int maxBytes, Consumer<List<WalRecord>> done) {
+        var read = new RecordRead(afterLsn, lastLsn, maxBytes);
+        if (afterLsn >= applier.appliedLsn()) {
+            read.from(parts.recent(), done);
+        } else {
+            read.from(parts.segments().holding(afterLsn + 1), parts.extent().files, work, done);
+        }
+    }
+
+    /// Freezes a view at or after the committed record `lsn`, and picks the blocks that a learner with `progress`
+    /// lacks. `done` also learns whether ranges could spare it any of them since its floor, and owns the source.
+    public void openBase(long lsn, RebuildProgress progress, BiConsumer<BaseSource, Boolean> done) {
+        applier.whenApplied(lsn, () -> {
+            var source = new BaseSource(work, parts.extent(), history().positionAt(applier.appliedLsn()));
+            changedSince(progress.base(), sinceBase -> changedSince(progress.floor(), sinceFloor -> {
+                source.include(0, progress.cursor(), sinceBase);
+                source.include(progress.cursor(), Blocks.END, sinceFloor);
+                source.measure(() -> done.accept(source, sinceFloor.isPresent()));
+            }));
+        });
+    }
+
+    /// Secures the space, then durably marks the store incomplete (R6) and discards its WAL and ranges. The log goes
+    /// on from the base. Nothing may be appended meanwhile.
+    public void beginRebuild(BaseSink.Plan plan, Consumer<BaseSink> accepted, Consumer<String> refused) {
+        closeSink();
+        reservation.secure(
+                plan.reservationBytes(), refusal -> refusal.ifPresentOrElse(refused, () -> restart(plan, accepted)));
+    }
+
+    /// Makes the extent durable up to the committed record `lsn`, at least.
+    public void checkpoint(long lsn, Consumer<Position> floor) {
+        checkpointer.checkpoint(lsn, () -> floor.accept(checkpointer.durable().floor()));
+    }
+
+    /// Durably marks the store complete, once its primary has accepted the rebuild (R11).
+    public void finishRebuild(Runnable durable) {
+        closeSink();
+        checkpointer.recordRebuild(Optional::empty);
+        checkpointer.checkpoint(0, durable);
+    }
+
+    /// Lets go of the owner lock only after all pending work has ended (P7).
+    public void close(Runnable closed) {
+        wal.stop();
+        applier.stop();
+        checkpointer.stop();
+        work.stop(() -> {
+            closeSink();
+            parts.extent().finishBatch();
+            parts.recent().removeAfter(-1);
+            var files = new ArrayList<Closeable>();
+            Stream.concat(parts.segments().all().stream(), checkpointer.leaving().stream())
+                    .forEach(segment -> files.add(segment.file));
+            files.addAll(List.of(parts.extent().files.data(), parts.extent().files.checksums(), parts.lock()));
+            work.loop().offload(() -> StoreDirectory.closeAll(files), _ -> closed.run(), _ -> closed.run());
+        });
+    }
+
+    private void restart(BaseSink.Plan plan, Consumer<BaseSink> accepted) {
+        var next = new BaseSink(work, settings, parts.extent(), applier, checkpointer, reservation, plan);
+        sink = next;
+        checkpointer.restart(
+                () -> {
+                    wal.restartAt(plan.base());
+                    applier.restartAt(plan.base().lsn());
+                    applier.feedFrom(next);
+                    checkpointer.recordRebuild(() -> Optional.of(next.progress()));
+                },
+                () -> accepted.accept(next));
+    }
+
+    private void closeSink() {
+        if (sink != null) {
+            sink.close();
+            sink = null;
+        }
+    }
+
+    private void changedSince(@Nullable Position position, Consumer<Optional<RoaringBitmap>> done) {
+        if (position == null) {
+            done.accept(Optional.empty());
+        } else {
+            checkpointer.changedSince(position.lsn(), done);
+        }
+    }
+}

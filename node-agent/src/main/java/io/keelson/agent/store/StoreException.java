@@ -1,0 +1,38 @@
+package io.keelson.agent.store;
+
+import io.keelson.agent.host.Disk;
+import java.io.IOException;
+import java.nio.file.NoSuchFileException;
+import io.keelson.authority.StoreState;
+
+/// Why a store cannot be used, when the disk itself reported no error.
+public final class StoreException extends IOException {
+    private final StoreState state;
+
+    private StoreException(StoreState state, String message) {
+        super(message);
+        this.state = state;
+    }
+
+    static StoreException damaged(String message) {
+        return new StoreException(StoreState.DAMAGED, message);
+    }
+
+    static StoreException blocked(String message) {
+        return new StoreException(StoreState.BLOCKED, message);
+    }
+
+    static StoreException lost(String message) {
+        return new StoreException(StoreState.LOST, message);
+    }
+
+    /// The state of a store that failed with `cause`.
+    public static StoreState stateAfter(IOException cause) {
+        return switch (cause) {
+            case StoreException refused -> refused.state;
+            case Disk.LockRefusedException _ -> StoreState.BLOCKED;
+            case NoSuchFileException _ -> StoreState.DAMAGED;
+            default -> StoreState.FAILED;
+        };
+    }
+}

@@ -1,0 +1,47 @@
+package io.keelson.agent.store;
+
+import java.time.Duration;
+import static io.keelson.agent.store.Blocks.BLOCK_BYTES;
+
+/// The sizes and timers of a store. Only tests depart from the defaults.
+///
+/// @param chunkBlocks the unit of allocation and of copy-on-write: a power of two up to 64, fixed for a cluster
+/// @param pooledSegments the most spare segments that a disk keeps
+/// @param applyBytes settled records are applied once they weigh this much, or after `settleDelay`
+/// @param checkpointBytes a checkpoint starts once this much has been applied since the last
+/// @param retentionBytes the most WAL that is kept behind the floor for other replicas
+/// @param settleDelay how long a commit position may wait for a WAL write to carry it
+/// @param idleDelay a store that is not written for this long checkpoints and gives space back
+public record StoreSettings(
+        StoreFormat format,
+        int chunkBlocks,
+        int segmentBytes,
+        int pooledSegments,
+        int applyBytes,
+        long checkpointBytes,
+        long retentionBytes,
+        int maxChangedRanges,
+        Duration settleDelay,
+        Duration idleDelay) {
+
+    public StoreSettings {
+        Encoding.require(Integer.bitCount(chunkBlocks) == 1 && chunkBlocks <= Long.SIZE, "bad chunk size");
+        Encoding.require(
+                segmentBytes % BLOCK_BYTES == 0 && segmentBytes >= (2 * chunkBlocks + 1) * BLOCK_BYTES,
+                "a segment must hold the largest write that is not made of whole chunks");
+    }
+
+    public static StoreSettings defaults() {
+        return new StoreSettings(
+                StoreFormat.CURRENT,
+                64,
+                16 << 20,
+                32,
+                2 << 20,
+                256L << 20,
+                512L << 20,
+                16,
+                Duration.ofMillis(20),
+                Duration.ofSeconds(2));
+    }
+}
