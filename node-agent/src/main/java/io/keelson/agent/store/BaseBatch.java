@@ -3,7 +3,8 @@ package io.keelson.agent.store;
 import io.netty.buffer.ByteBuf;
 import java.util.List;
 
-/// A stretch of a rebuild's base. It brings every block that has to be sent, from the last batch's end up to `endBlock`.
+/// A stretch of a rebuild's base. It brings every block that has to be sent, from the last batch's end up to
+/// `endBlock`.
 @SuppressWarnings("ArrayRecordComponent") // As in a write: never compared.
 public record BaseBatch(long endBlock, List<Hole> holes, List<Chunk> chunks, int[] checksums, ByteBuf data) {
     /// Holes are sent, never skipped: the learner may have old data there (R8).

@@ -1,8 +1,8 @@
 package io.keelson.agent.store;
 
+import io.keelson.authority.Position;
 import java.util.ArrayDeque;
 import java.util.Deque;
-import io.keelson.authority.Position;
 import org.roaringbitmap.RoaringBitmap;
 
 /// The receiving end of a rebuild's base. It skips the blocks that the WAL lane has already applied (R7), and records

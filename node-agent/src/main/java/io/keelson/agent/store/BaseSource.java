@@ -1,14 +1,15 @@
 package io.keelson.agent.store;
 
-import java.util.ArrayList;
+import static io.keelson.agent.store.Blocks.BLOCK_BYTES;
+
+import io.keelson.authority.Position;
 import io.netty.buffer.ByteBuf;
-import java.util.function.Consumer;
 import java.io.IOException;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
-import io.keelson.authority.Position;
+import java.util.function.Consumer;
 import org.roaringbitmap.RoaringBitmap;
-import static io.keelson.agent.store.Blocks.BLOCK_BYTES;
 
 /// The sending end of a rebuild's base: a frozen view, and the blocks of it that the learner lacks.
 public final class BaseSource {
@@ -167,7 +168,8 @@ public final class BaseSource {
         try {
             int[] stored = files.read(address, whole.nioBuffer(0, files.chunkBytes()));
             for (Run run : runs) {
-                System.arraycopy(stored, run.index, batch.checksums(), batch.data().writerIndex() / BLOCK_BYTES, run.count);
+                System.arraycopy(
+                        stored, run.index, batch.checksums(), batch.data().writerIndex() / BLOCK_BYTES, run.count);
                 batch.data().writeBytes(whole, run.index * BLOCK_BYTES, run.count * BLOCK_BYTES);
             }
         } finally {

@@ -1,16 +1,17 @@
 package io.keelson.agent.store;
 
+import static io.keelson.agent.store.Blocks.BLOCK_BYTES;
+
+import io.netty.buffer.ByteBuf;
+import java.io.IOException;
+import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.Arrays;
-import io.netty.buffer.ByteBuf;
-import java.nio.ByteBuffer;
-import java.util.function.Consumer;
-import java.io.IOException;
-import java.util.function.IntConsumer;
-import java.util.stream.IntStream;
 import java.util.List;
 import java.util.Optional;
-import static io.keelson.agent.store.Blocks.BLOCK_BYTES;
+import java.util.function.Consumer;
+import java.util.function.IntConsumer;
+import java.util.stream.IntStream;
 
 /// One read: recent records laid over the extent, as they stand when it starts.
 final class BlockRead {
@@ -55,7 +56,8 @@ final class BlockRead {
         long start = chunk * extent.chunkBlocks;
         for (LogEntry entry : recent.touching(chunk)) {
             Change change = entry.change();
-            long covered = wanted & Blocks.maskWithin(start, extent.chunkBlocks, change.firstBlock(), change.endBlock());
+            long covered =
+                    wanted & Blocks.maskWithin(start, extent.chunkBlocks, change.firstBlock(), change.endBlock());
             if (covered != 0 && entry.lsn() <= upToLsn) {
                 Blocks.forEachRun(covered, (index, count) -> fill(change, start + index, count));
                 wanted &= ~covered;
@@ -111,7 +113,8 @@ final class BlockRead {
     private void forEachSlot(IntConsumer action) {
         for (Run run : stored) {
             int lastSlot = (int) ((run.address + run.count - 1) / extent.chunkBlocks);
-            IntStream.rangeClosed((int) (run.address / extent.chunkBlocks), lastSlot).forEach(action);
+            IntStream.rangeClosed((int) (run.address / extent.chunkBlocks), lastSlot)
+                    .forEach(action);
         }
     }
 

@@ -1,8 +1,8 @@
 package io.keelson.agent.store;
 
-import java.util.Arrays;
 import io.netty.buffer.ByteBuf;
 import java.nio.ByteBuffer;
+import java.util.Arrays;
 import java.util.zip.CRC32C;
 import org.roaringbitmap.RoaringBitmap;
 

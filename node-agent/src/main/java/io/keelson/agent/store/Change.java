@@ -1,7 +1,8 @@
 package io.keelson.agent.store;
 
-import io.netty.buffer.ByteBuf;
 import static io.keelson.agent.store.Blocks.BLOCK_BYTES;
+
+import io.netty.buffer.ByteBuf;
 
 /// What a WAL record does to the volume. It covers whole blocks (R12).
 public sealed interface Change {

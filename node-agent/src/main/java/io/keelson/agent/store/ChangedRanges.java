@@ -1,16 +1,16 @@
 package io.keelson.agent.store;
 
-import java.util.ArrayList;
 import io.netty.buffer.ByteBuf;
-import java.nio.ByteBuffer;
-import java.util.Collection;
-import java.util.stream.Collectors;
+import io.netty.buffer.Unpooled;
 import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.util.ArrayList;
+import java.util.Collection;
 import java.util.List;
-import org.roaringbitmap.RoaringBitmap;
 import java.util.Set;
 import java.util.TreeSet;
-import io.netty.buffer.Unpooled;
+import java.util.stream.Collectors;
+import org.roaringbitmap.RoaringBitmap;
 
 /// The blocks that changed in each range of LSNs up to the floor, one bitmap file a range (R9).
 record ChangedRanges(StoreDirectory directory) {

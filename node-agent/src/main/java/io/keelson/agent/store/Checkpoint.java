@@ -1,10 +1,10 @@
 package io.keelson.agent.store;
 
+import io.keelson.authority.Position;
 import io.netty.buffer.ByteBuf;
+import io.netty.buffer.Unpooled;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
-import io.keelson.authority.Position;
-import io.netty.buffer.Unpooled;
 
 /// The root of a store's durable state. The extent holds everything up to the floor, and may hold later records that
 /// the WAL shows to be committed; replay writes those again.
@@ -19,8 +19,8 @@ record Checkpoint(
         Needs needs,
         @Nullable RebuildProgress rebuild) {
 
-    static final Checkpoint EMPTY = new Checkpoint(
-            History.at(Position.START), new WalBounds(0, 0, 0), List.of(), List.of(), Needs.NONE, null);
+    static final Checkpoint EMPTY =
+            new Checkpoint(History.at(Position.START), new WalBounds(0, 0, 0), List.of(), List.of(), Needs.NONE, null);
 
     /// The WAL starts with `firstGroup` in `firstSegment`, and held all groups below `nextGroup`.
     record WalBounds(long firstSegment, long firstGroup, long nextGroup) {}
@@ -36,8 +36,10 @@ record Checkpoint(
         Encoding.writeList(
                 out,
                 pages,
-                (_, page) -> out.writeInt(page.index()).writeInt(page.location()).writeInt(page.checksum()));
-        Encoding.writeList(out, ranges, (_, range) -> out.writeLong(range.afterLsn()).writeLong(range.lastLsn()));
+                (_, page) ->
+                        out.writeInt(page.index()).writeInt(page.location()).writeInt(page.checksum()));
+        Encoding.writeList(
+                out, ranges, (_, range) -> out.writeLong(range.afterLsn()).writeLong(range.lastLsn()));
         Needs.write(out, needs);
         Encoding.writeOptional(out, rebuild, RebuildProgress::write);
         return out;

@@ -1,20 +1,18 @@
 package io.keelson.agent.store;
 
-import io.keelson.agent.host.Turns;
 import io.keelson.agent.host.Alarm;
-import java.util.ArrayDeque;
+import io.keelson.agent.host.Turns;
+import java.io.IOException;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.BitSet;
-import java.util.function.Consumer;
-import java.util.Deque;
-import java.time.Duration;
-import java.io.IOException;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import org.roaringbitmap.RoaringBitmap;
+import java.util.function.Consumer;
 import java.util.function.Supplier;
+import org.roaringbitmap.RoaringBitmap;
 
 /// Makes the extent durable up to the last applied record, and then frees the WAL and the slots behind it. One
 /// checkpoint runs at a time, while writes go on.
@@ -52,7 +50,12 @@ final class Checkpointer {
     private int ageTicks;
 
     Checkpointer(
-            StoreWork work, StoreSettings settings, Recovered recovered, SegmentSupply supply, Wal wal, Applier applier) {
+            StoreWork work,
+            StoreSettings settings,
+            Recovered recovered,
+            SegmentSupply supply,
+            Wal wal,
+            Applier applier) {
         this.work = work;
         this.settings = settings;
         this.directory = recovered.directory();
@@ -137,7 +140,8 @@ final class Checkpointer {
             Checkpoint checkpoint = durable;
             RoaringBitmap sinceFloor = applier.changes().changed(lsn, applier.appliedLsn());
             work.compute(
-                    () -> ChangedRanges.cover(checkpoint.ranges(), lsn, checkpoint.floor().lsn())
+                    () -> ChangedRanges.cover(
+                                    checkpoint.ranges(), lsn, checkpoint.floor().lsn())
                             ? Optional.of(RoaringBitmap.or(ranges.changedSince(checkpoint.ranges(), lsn), sinceFloor))
                             : Optional.<RoaringBitmap>empty(),
                     changed -> {
@@ -202,9 +206,14 @@ final class Checkpointer {
     private void write(List<ChangedRanges.Range> keptRanges, List<Segment> unneeded, boolean punchAll, Runnable done) {
         long floorLsn = applier.appliedLsn();
         History history = wal.history().upTo(floorLsn).trimmedTo(MAX_EPOCHS);
-        wal.forgetEpochsBefore(Math.min(history.firstLsn(), segments.firstLsn().orElse(floorLsn + 1) - 1));
+        wal.forgetEpochsBefore(history.firstLsn());
         var captured = new Checkpoint(
-                history, supply.bounds(), durable.pages(), keptRanges, needs, rebuild.get().orElse(null));
+                history,
+                supply.bounds(),
+                durable.pages(),
+                keptRanges,
+                needs,
+                rebuild.get().orElse(null));
         ChangeLog changes = applier.takeChanges(floorLsn);
         Map<Integer, ChunkMap.Page> pages = extent.map.takeDirtyPages();
         BitSet dirtySlots = extent.takeDirtySlots();
@@ -260,7 +269,9 @@ final class Checkpointer {
         });
     }
 
-    private void next() { turns.next(); wake();
+    private void next() {
+        turns.next();
+        wake();
         wal.resume();
     }
 }

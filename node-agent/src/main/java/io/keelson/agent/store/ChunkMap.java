@@ -1,12 +1,13 @@
 package io.keelson.agent.store;
 
+import static java.util.Objects.requireNonNull;
+
 import java.util.Arrays;
 import java.util.BitSet;
-import java.util.function.IntConsumer;
 import java.util.NavigableMap;
-import org.jspecify.annotations.Nullable;
 import java.util.TreeMap;
-import static java.util.Objects.requireNonNull;
+import java.util.function.IntConsumer;
+import org.jspecify.annotations.Nullable;
 
 /// A sparse, paged, copy-on-write map from each chunk to its slot and to the blocks of it that hold data.
 ///

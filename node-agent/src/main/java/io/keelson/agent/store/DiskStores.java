@@ -1,18 +1,19 @@
 package io.keelson.agent.store;
 
-import java.util.ArrayList;
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import io.keelson.agent.host.Disk;
+import io.keelson.agent.host.Loop;
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.ByteBufAllocator;
 import java.io.Closeable;
-import io.keelson.agent.host.Disk;
 import java.io.IOException;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.UUID;
+import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
-import io.keelson.agent.host.Loop;
-import org.jspecify.annotations.Nullable;
-import static java.nio.charset.StandardCharsets.UTF_8;
 
 /// The stores on one disk. Every method blocks.
 public final class DiskStores {
@@ -52,7 +53,9 @@ public final class DiskStores {
         var found = new ArrayList<Superblock>();
         for (String name : disk.list(STORES)) {
             try {
-                ByteBuf content = new StoreDirectory(disk, STORES + "/" + name).superblock().read();
+                ByteBuf content = new StoreDirectory(disk, STORES + "/" + name)
+                        .superblock()
+                        .read();
                 found.add(Superblock.decode(content, settings.format().marker()));
             } catch (IOException unreadable) {
                 LOG.warn("Cannot read {}: {}", disk.describe(STORES + "/" + name), unreadable.getMessage());

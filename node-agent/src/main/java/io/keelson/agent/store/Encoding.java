@@ -1,16 +1,17 @@
 package io.keelson.agent.store;
 
-import java.util.ArrayList;
-import java.util.function.BiConsumer;
+import static io.keelson.agent.store.Blocks.BLOCK_BYTES;
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import io.keelson.authority.Position;
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.ByteBufUtil;
+import java.util.ArrayList;
 import java.util.Collection;
-import java.util.function.Function;
 import java.util.List;
+import java.util.function.BiConsumer;
+import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
-import io.keelson.authority.Position;
-import static java.nio.charset.StandardCharsets.UTF_8;
-import static io.keelson.agent.store.Blocks.BLOCK_BYTES;
 
 /// The binary form of the values that both files and frames hold. Numbers are big-endian.
 ///

@@ -1,21 +1,21 @@
 package io.keelson.agent.store;
 
+import static io.keelson.agent.store.Blocks.BLOCK_BYTES;
+
+import io.netty.buffer.ByteBuf;
 import java.util.ArrayList;
 import java.util.BitSet;
-import io.netty.buffer.ByteBuf;
 import java.util.LinkedHashMap;
 import java.util.List;
-import java.util.function.IntUnaryOperator;
 import java.util.Map;
+import java.util.function.IntUnaryOperator;
 import org.roaringbitmap.RoaringBitmap;
-import static io.keelson.agent.store.Blocks.BLOCK_BYTES;
 
 /// The volume's blocks as of the last applied record.
 ///
 /// Changes come in batches, one at a time. Planning a batch updates the map at once, on the loop, and yields the
 /// disk writes. Until they have run, readers take the batch's blocks from [RecentRecords].
 final class Extent {
-    
 
     final ExtentFiles files;
     final Slots slots = new Slots();
@@ -86,7 +86,9 @@ final class Extent {
         steps.add(step);
     }
 
-    void releaseAfterBatch(ByteBuf data) { borrowed.add(data); }
+    void releaseAfterBatch(ByteBuf data) {
+        borrowed.add(data);
+    }
 
     /// The planned writes. Once they have run, the caller calls [#finishBatch].
     StoreWork.Step takeBatch() {
@@ -101,7 +103,9 @@ final class Extent {
 
     void finishBatch() {
         moving.values().forEach(slots::release);
-        moving.clear(); borrowed.forEach(ByteBuf::release); borrowed.clear();
+        moving.clear();
+        borrowed.forEach(ByteBuf::release);
+        borrowed.clear();
     }
 
     BitSet takeDirtySlots() {

@@ -1,16 +1,17 @@
 package io.keelson.agent.store;
 
-import java.util.Arrays;
-import java.util.BitSet;
+import static io.keelson.agent.store.Blocks.BLOCK_BYTES;
+
+import io.keelson.agent.host.DiskFile;
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.ByteBufAllocator;
-import java.nio.ByteBuffer;
-import io.keelson.agent.host.DiskFile;
 import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.util.Arrays;
+import java.util.BitSet;
 import java.util.List;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
-import static io.keelson.agent.store.Blocks.BLOCK_BYTES;
 
 /// The data file and the file of its checksums. Both are indexed by address: a slot's first block, plus an index.
 record ExtentFiles(DiskFile data, DiskFile checksums, int chunkBlocks, ByteBufAllocator allocator) {

@@ -1,11 +1,11 @@
 package io.keelson.agent.store;
 
-import java.util.ArrayList;
-import io.netty.buffer.ByteBuf;
 import io.keelson.agent.host.DiskFile;
+import io.netty.buffer.ByteBuf;
+import java.util.ArrayList;
 import java.util.List;
-import org.jspecify.annotations.Nullable;
 import java.util.Optional;
+import org.jspecify.annotations.Nullable;
 
 /// Describes one group commit: a header, the records, zeros up to a page boundary, and the header again. Groups never
 /// share a page, so a torn write cannot harm an earlier one, and the second copy tells a damaged group from none.
@@ -28,7 +28,11 @@ record GroupHeader(
 
     void write(ByteBuf group, int offset) {
         ByteBuf out = group.slice(offset, BYTES).clear();
-        out.writeLong(salt).writeLong(segment).writeLong(sequence).writeLong(firstLsn).writeLong(settledLsn);
+        out.writeLong(salt)
+                .writeLong(segment)
+                .writeLong(sequence)
+                .writeLong(firstLsn)
+                .writeLong(settledLsn);
         out.writeInt(bodyBytes).writeInt(bodyChecksum).writeInt(Blocks.checksum(out.nioBuffer()));
     }
 

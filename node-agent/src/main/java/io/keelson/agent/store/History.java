@@ -1,10 +1,10 @@
 package io.keelson.agent.store;
 
-import java.util.ArrayList;
+import io.keelson.authority.Position;
 import io.netty.buffer.ByteBuf;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
-import io.keelson.authority.Position;
 
 /// Which epoch each record of a log was written in, from `firstLsn` to the head.
 ///
@@ -67,7 +67,9 @@ public record History(long firstLsn, List<Position> ends) {
 
     /// Forgets all but the last `epochs` epochs.
     History trimmedTo(int epochs) {
-        return ends.size() <= epochs ? this : since(ends.get(ends.size() - epochs).lsn());
+        return ends.size() <= epochs
+                ? this
+                : since(ends.get(ends.size() - epochs).lsn());
     }
 
     private History withEnd(int kept, Position end) {

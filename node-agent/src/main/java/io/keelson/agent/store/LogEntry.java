@@ -1,9 +1,9 @@
 package io.keelson.agent.store;
 
-import io.netty.buffer.ByteBuf;
-import java.io.IOException;
 import io.keelson.authority.Position;
+import io.netty.buffer.ByteBuf;
 import io.netty.buffer.Unpooled;
+import java.io.IOException;
 
 /// A record as this store holds it. A write of whole chunks is stored once: its data goes to fresh slots of the
 /// extent, and the WAL gets only their numbers and the checksums.

@@ -1,10 +1,10 @@
 package io.keelson.agent.store;
 
-import java.util.ArrayList;
-import java.util.BitSet;
-import java.nio.ByteBuffer;
 import io.keelson.agent.host.DiskFile;
 import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.util.ArrayList;
+import java.util.BitSet;
 import java.util.List;
 import java.util.Map;
 

@@ -1,10 +1,10 @@
 package io.keelson.agent.store;
 
-import java.util.ArrayList;
-import io.netty.buffer.ByteBuf;
 import io.keelson.agent.host.Disk;
 import io.keelson.agent.host.DiskFile;
+import io.netty.buffer.ByteBuf;
 import java.io.IOException;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 

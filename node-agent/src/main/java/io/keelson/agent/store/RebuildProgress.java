@@ -1,12 +1,13 @@
 package io.keelson.agent.store;
 
+import io.keelson.authority.Position;
 import io.netty.buffer.ByteBuf;
 import org.jspecify.annotations.Nullable;
-import io.keelson.authority.Position;
 
 /// What an incomplete store's blocks are worth (R10): those below `cursor` are right as of `base`, and the rest as
 /// of `floor`. An absent position stands for nothing.
-public record RebuildProgress(@Nullable Position floor, long cursor, @Nullable Position base) {
+public record RebuildProgress(
+        @Nullable Position floor, long cursor, @Nullable Position base) {
     public static final RebuildProgress NOTHING = new RebuildProgress(null, 0, null);
 
     public static void write(ByteBuf out, RebuildProgress progress) {

@@ -1,15 +1,16 @@
 package io.keelson.agent.store;
 
+import static java.util.Objects.requireNonNull;
+
+import io.netty.util.collection.LongObjectHashMap;
+import io.netty.util.collection.LongObjectMap;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Comparator;
-import java.util.function.Consumer;
 import java.util.Deque;
 import java.util.List;
-import io.netty.util.collection.LongObjectHashMap;
-import io.netty.util.collection.LongObjectMap;
+import java.util.function.Consumer;
 import java.util.stream.Stream;
-import static java.util.Objects.requireNonNull;
 
 /// The records that are not applied yet, in memory, in order and by chunk. It owns their data.
 final class RecentRecords {

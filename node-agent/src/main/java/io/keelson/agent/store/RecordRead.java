@@ -1,8 +1,8 @@
 package io.keelson.agent.store;
 
 import java.util.ArrayList;
-import java.util.function.Consumer;
 import java.util.List;
+import java.util.function.Consumer;
 
 /// One read of consecutive records, from memory or from a segment.
 final class RecordRead {

@@ -1,15 +1,15 @@
 package io.keelson.agent.store;
 
-import java.util.ArrayDeque;
+import io.keelson.agent.host.DiskFile;
+import io.keelson.authority.Position;
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.ByteBufAllocator;
 import java.io.Closeable;
-import java.util.Deque;
-import io.keelson.agent.host.DiskFile;
-import java.util.HexFormat;
 import java.io.IOException;
+import java.util.ArrayDeque;
+import java.util.Deque;
+import java.util.HexFormat;
 import org.jspecify.annotations.Nullable;
-import io.keelson.authority.Position;
 
 /// Opens a store: checks that it is the expected one, and replays its WAL. All of it blocks.
 final class Recovery {
@@ -43,7 +43,8 @@ final class Recovery {
 
     private Superblock openSuperblock(StoreName name, @Nullable String storeId) throws IOException {
         ByteBuf content = directory.superblock().read();
-        Superblock found = Superblock.decode(content.duplicate(), settings.format().marker());
+        Superblock found =
+                Superblock.decode(content.duplicate(), settings.format().marker());
         if (!found.name().equals(name) || (storeId != null && !storeId.equals(found.storeId()))) {
             throw StoreException.lost("the directory holds store " + found.storeId() + " of replica "
                     + found.name().replica() + ", and not the recorded one");

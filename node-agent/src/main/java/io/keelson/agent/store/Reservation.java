@@ -1,13 +1,11 @@
 package io.keelson.agent.store;
 
-import io.keelson.agent.host.Turns;
-import java.util.ArrayDeque;
-import java.util.function.Consumer;
-import java.util.Deque;
 import io.keelson.agent.host.DiskFile;
-import java.io.IOException;
 import io.keelson.agent.host.Loop;
+import io.keelson.agent.host.Turns;
+import java.io.IOException;
 import java.util.Optional;
+import java.util.function.Consumer;
 
 /// Disk space held for a rebuild, as a file that shrinks just ahead of the data that replaces it.
 final class Reservation {
@@ -66,6 +64,12 @@ final class Reservation {
     }
 
     private void inTurn(Loop.DiskWork<Optional<String>> resize, Consumer<Optional<String>> done) {
-        turns.add(() -> work.compute(resize, refusal -> { turns.next(); done.accept(refusal); }, () -> {}));
+        turns.add(() -> work.compute(
+                resize,
+                refusal -> {
+                    turns.next();
+                    done.accept(refusal);
+                },
+                () -> {}));
     }
 }

@@ -1,13 +1,13 @@
 package io.keelson.agent.store;
 
-import io.netty.buffer.ByteBuf;
-import java.nio.ByteBuffer;
 import io.keelson.agent.host.Disk;
 import io.keelson.agent.host.DiskFile;
+import io.netty.buffer.ByteBuf;
+import io.netty.buffer.Unpooled;
 import java.io.IOException;
+import java.nio.ByteBuffer;
 import java.nio.file.NoSuchFileException;
 import java.util.Optional;
-import io.netty.buffer.Unpooled;
 
 /// A small file that is read and written whole: a checksum, a length, and the content.
 final class SealedFile {

@@ -1,14 +1,14 @@
 package io.keelson.agent.store;
 
-import java.util.ArrayList;
+import io.keelson.agent.host.DiskFile;
 import io.netty.buffer.ByteBuf;
+import java.io.IOException;
+import java.util.ArrayList;
 import java.util.Collections;
 import java.util.Comparator;
-import io.keelson.agent.host.DiskFile;
-import java.io.IOException;
 import java.util.List;
-import org.jspecify.annotations.Nullable;
 import java.util.Optional;
+import org.jspecify.annotations.Nullable;
 
 /// One file of the WAL, and an index of its groups.
 final class Segment {
@@ -57,7 +57,11 @@ final class Segment {
             firstGroup = header.sequence();
         }
         if (!entries.isEmpty()) {
-            groups.add(new Group(usedBytes, header.groupBytes(), header.firstLsn(), entries.getLast().lsn()));
+            groups.add(new Group(
+                    usedBytes,
+                    header.groupBytes(),
+                    header.firstLsn(),
+                    entries.getLast().lsn()));
         }
         usedBytes += header.groupBytes();
         heldBytes += header.groupBytes();
@@ -93,8 +97,8 @@ final class Segment {
 
     /// The groups from the one that holds `lsn` on: at least one, and otherwise about `maxBytes` of them.
     List<Group> groupsFrom(long lsn, int maxBytes) {
-        int found = Collections.binarySearch(
-                groups, new Group(0, 0, lsn, lsn), Comparator.comparingLong(Group::lastLsn));
+        int found =
+                Collections.binarySearch(groups, new Group(0, 0, lsn, lsn), Comparator.comparingLong(Group::lastLsn));
         int first = found >= 0 ? found : -found - 1;
         int end = first + 1;
         while (end < groups.size() && groups.get(end).offset - groups.get(first).offset < maxBytes) {
@@ -127,7 +131,8 @@ final class Segment {
         }
     }
 
-    @Nullable GroupHeader header(ByteBuf bytes, int offset) {
+    @Nullable
+    GroupHeader header(ByteBuf bytes, int offset) {
         return GroupHeader.read(bytes, offset, salt, sequence);
     }
 

@@ -1,11 +1,11 @@
 package io.keelson.agent.store;
 
-import java.util.ArrayDeque;
-import java.nio.ByteBuffer;
-import java.util.Deque;
 import io.keelson.agent.host.Disk;
 import io.keelson.agent.host.DiskFile;
 import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.util.ArrayDeque;
+import java.util.Deque;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 

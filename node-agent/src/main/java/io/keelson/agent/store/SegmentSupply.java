@@ -1,7 +1,7 @@
 package io.keelson.agent.store;
 
-import java.util.ArrayList;
 import java.io.IOException;
+import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
@@ -26,7 +26,8 @@ final class SegmentSupply {
     }
 
     /// Returns a segment with `bytes` free, or else calls `ready` once there is one.
-    @Nullable Segment withRoom(int bytes, int segmentBytes, Runnable ready) {
+    @Nullable
+    Segment withRoom(int bytes, int segmentBytes, Runnable ready) {
         if (current != null && current.usedBytes + bytes > segmentBytes) {
             current = null;
         }

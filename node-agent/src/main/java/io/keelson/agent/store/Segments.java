@@ -42,11 +42,17 @@ final class Segments {
 
     /// The first record held, if there is one.
     OptionalLong firstLsn() {
-        return segments.stream().filter(Segment::hasRecords).mapToLong(Segment::firstLsn).findFirst();
+        return segments.stream()
+                .filter(Segment::hasRecords)
+                .mapToLong(Segment::firstLsn)
+                .findFirst();
     }
 
     Segment holding(long lsn) {
-        return segments.stream().filter(segment -> segment.lastLsn() >= lsn).findFirst().orElseThrow();
+        return segments.stream()
+                .filter(segment -> segment.lastLsn() >= lsn)
+                .findFirst()
+                .orElseThrow();
     }
 
     /// Takes out the oldest segments that neither replay from `floorLsn` nor another replica needs. Past the bound on

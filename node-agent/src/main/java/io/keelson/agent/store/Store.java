@@ -1,20 +1,20 @@
 package io.keelson.agent.store;
 
-import java.util.ArrayList;
-import java.util.function.BiConsumer;
+import io.keelson.agent.host.Loop;
+import io.keelson.agent.host.Turns;
+import io.keelson.authority.Position;
 import io.netty.buffer.ByteBuf;
 import java.io.Closeable;
-import java.util.function.Consumer;
 import java.io.IOException;
+import java.util.ArrayList;
 import java.util.List;
-import io.keelson.agent.host.Loop;
-import org.jspecify.annotations.Nullable;
 import java.util.Optional;
-import io.keelson.authority.Position;
-import org.roaringbitmap.RoaringBitmap;
-import java.util.stream.Stream;
-import io.keelson.agent.host.Turns;
+import java.util.function.BiConsumer;
+import java.util.function.Consumer;
 import java.util.function.UnaryOperator;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+import org.roaringbitmap.RoaringBitmap;
 
 /// One replica's log and data. After a failure, or once it is closing, it calls back no more.
 public final class Store {
@@ -110,7 +110,8 @@ public final class Store {
 
     /// [#readRecords] can start after this LSN, or any later one.
     public long retainedAfterLsn() {
-        return Math.min(applier.appliedLsn(), parts.segments().firstLsn().orElse(Long.MAX_VALUE) - 1);
+        long held = Math.min(applier.appliedLsn(), parts.segments().firstLsn().orElse(Long.MAX_VALUE) - 1);
+        return Math.max(held, history().firstLsn());
     }
 
     /// Present, as last made durable, while the store is incomplete.
@@ -178,11 +179,13 @@ public final class Store {
     public void openBase(long lsn, RebuildProgress progress, BiConsumer<BaseSource, Boolean> done) {
         applier.whenApplied(lsn, () -> {
             var source = new BaseSource(work, parts.extent(), history().positionAt(applier.appliedLsn()));
-            changedSince(progress.base(), sinceBase -> changedSince(progress.floor(), sinceFloor -> {
-                source.include(0, progress.cursor(), sinceBase);
-                source.include(progress.cursor(), Blocks.END, sinceFloor);
-                source.measure(() -> done.accept(source, sinceFloor.isPresent()));
-            }));
+            changedSince(
+                    progress.base(),
+                    sinceBase -> changedSince(progress.floor(), sinceFloor -> {
+                        source.include(0, progress.cursor(), sinceBase);
+                        source.include(progress.cursor(), Blocks.END, sinceFloor);
+                        source.measure(() -> done.accept(source, sinceFloor.isPresent()));
+                    }));
         });
     }
 
@@ -218,7 +221,8 @@ public final class Store {
             var files = new ArrayList<Closeable>();
             Stream.concat(parts.segments().all().stream(), checkpointer.leaving().stream())
                     .forEach(segment -> files.add(segment.file));
-            files.addAll(List.of(parts.extent().files.data(), parts.extent().files.checksums(), parts.lock()));
+            files.addAll(
+                    List.of(parts.extent().files.data(), parts.extent().files.checksums(), parts.lock()));
             work.loop().offload(() -> StoreDirectory.closeAll(files), _ -> closed.run(), _ -> closed.run());
         });
     }

@@ -1,11 +1,11 @@
 package io.keelson.agent.store;
 
-import java.util.Collection;
-import org.slf4j.LoggerFactory;
-import java.io.Closeable;
 import io.keelson.agent.host.Disk;
-import java.util.HexFormat;
+import java.io.Closeable;
 import java.io.IOException;
+import java.util.Collection;
+import java.util.HexFormat;
+import org.slf4j.LoggerFactory;
 
 /// The names of a store's files.
 record StoreDirectory(Disk disk, String path) {
@@ -53,7 +53,9 @@ record StoreDirectory(Disk disk, String path) {
     static boolean closeAll(Collection<Closeable> files) {
         boolean clean = true;
         for (Closeable file : files) {
-            try { file.close(); } catch (IOException failure) {
+            try {
+                file.close();
+            } catch (IOException failure) {
                 LoggerFactory.getLogger(StoreDirectory.class).warn("Cannot close a store's file", failure);
                 clean = false;
             }

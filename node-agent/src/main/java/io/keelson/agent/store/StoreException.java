@@ -1,9 +1,9 @@
 package io.keelson.agent.store;
 
 import io.keelson.agent.host.Disk;
+import io.keelson.authority.StoreState;
 import java.io.IOException;
 import java.nio.file.NoSuchFileException;
-import io.keelson.authority.StoreState;
 
 /// Why a store cannot be used, when the disk itself reported no error.
 public final class StoreException extends IOException {

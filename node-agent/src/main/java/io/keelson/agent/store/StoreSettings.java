@@ -1,7 +1,8 @@
 package io.keelson.agent.store;
 
-import java.time.Duration;
 import static io.keelson.agent.store.Blocks.BLOCK_BYTES;
+
+import java.time.Duration;
 
 /// The sizes and timers of a store. Only tests depart from the defaults.
 ///

@@ -1,9 +1,9 @@
 package io.keelson.agent.store;
 
 import io.keelson.agent.host.Alarm;
-import java.util.function.Consumer;
-import java.io.IOException;
 import io.keelson.agent.host.Loop;
+import java.io.IOException;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /// A store's offloaded work. The first error stops the store for good: a failed sync is never retried, since the

@@ -1,8 +1,8 @@
 package io.keelson.agent.store;
 
 import io.netty.buffer.ByteBuf;
-import java.util.stream.Stream;
 import io.netty.buffer.Unpooled;
+import java.util.stream.Stream;
 
 /// What a store knows apart from its data.
 ///

@@ -1,11 +1,11 @@
 package io.keelson.agent.store;
 
 import io.keelson.agent.host.Alarm;
-import java.util.ArrayList;
+import io.keelson.authority.Position;
 import io.netty.buffer.ByteBuf;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.List;
-import io.keelson.authority.Position;
 import java.util.function.Supplier;
 
 /// Appends to the log in group commits, one at a time.

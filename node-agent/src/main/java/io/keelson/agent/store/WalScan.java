@@ -1,12 +1,12 @@
 package io.keelson.agent.store;
 
-import java.util.Arrays;
-import io.netty.buffer.ByteBuf;
 import io.keelson.agent.host.DiskFile;
+import io.netty.buffer.ByteBuf;
 import java.io.IOException;
+import java.util.Arrays;
 import java.util.List;
-import org.jspecify.annotations.Nullable;
 import java.util.Optional;
+import org.jspecify.annotations.Nullable;
 
 /// Finds the WAL's groups after a restart, and tells a torn tail from damage further back.
 ///

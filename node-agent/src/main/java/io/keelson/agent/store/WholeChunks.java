@@ -1,10 +1,11 @@
 package io.keelson.agent.store;
 
-import java.util.ArrayList;
+import static io.keelson.agent.store.Blocks.BLOCK_BYTES;
+
 import io.netty.buffer.ByteBuf;
 import java.io.IOException;
+import java.util.ArrayList;
 import java.util.List;
-import static io.keelson.agent.store.Blocks.BLOCK_BYTES;
 
 /// The chunks of a base batch that replace all that the learner has there. They go to fresh slots in large direct
 /// writes, with zeros for their holes, which is far faster than writing run by run.
