@@ -9,10 +9,15 @@ import io.keelson.e2e.cluster.Kind;
 import io.keelson.e2e.cluster.LocalCluster;
 import io.keelson.e2e.cluster.Resource;
 import io.keelson.e2e.cluster.Volume;
+import io.keelson.e2e.nbd.NbdClient;
+import io.keelson.e2e.nbd.Request;
 import io.keelson.e2e.system.Failure;
+import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.TimeUnit;
 import picocli.CommandLine;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
@@ -23,6 +28,7 @@ import picocli.CommandLine.ScopeType;
 @Command(name = "./dev", subcommands = Bench.class)
 public final class Dev {
     private static final String DEMO = "demo";
+    private static final int READ_PATIENCE_SECONDS = 5;
 
     @Option(
             names = {"-h", "--help"},
@@ -45,7 +51,11 @@ public final class Dev {
             Volume.create(cluster.api(), DEMO, "{size: 1Gi, replicas: 3, attachTo: node-1}");
         }
         System.out.println("Waiting for the volume " + DEMO);
-        welcome(cluster.home(), new Volume(cluster.api(), DEMO).awaitHealthy());
+        var demo = new Volume(cluster.api(), DEMO);
+        // A resumed cluster's status is the one from before it stopped, so only a read shows that it serves.
+        demo.await(
+                "served", status -> Volume.isHealthy(status) && (!status.has("/spec/attachTo") || serves(demo.uri())));
+        welcome(cluster.home(), demo.awaitHealthy());
     }
 
     @Command(name = "start", description = "Start one stopped or killed process again.")
@@ -74,6 +84,21 @@ public final class Dev {
     private static LocalCluster cluster() {
         var home = new Home(Path.of(System.getenv().getOrDefault("KEELSON_HOME", ".keelson")));
         return new LocalCluster(home, List.of(), System.out::println);
+    }
+
+    private static boolean serves(String uri) {
+        return CompletableFuture.supplyAsync(() -> reads(uri), Thread::startVirtualThread)
+                .completeOnTimeout(false, READ_PATIENCE_SECONDS, TimeUnit.SECONDS)
+                .join();
+    }
+
+    private static boolean reads(String uri) {
+        try (var client = NbdClient.connect(uri)) {
+            client.call(Request.read(0, 1));
+            return true;
+        } catch (IOException e) {
+            return false;
+        }
     }
 
     private static void welcome(Home home, Resource demo) {

@@ -1,6 +1,5 @@
 package io.keelson.e2e.bench;
 
-import io.keelson.e2e.cluster.Kind;
 import io.keelson.e2e.cluster.LocalCluster;
 import io.keelson.e2e.cluster.Resource;
 import io.keelson.e2e.cluster.Volume;
@@ -47,9 +46,7 @@ public record RecoveryCost(LocalCluster cluster, Volume volume) {
     public double resentOverDone() {
         Replica old = volume.followers().getFirst();
         Replica learner = volume.replace(old, volume.name() + "-resumed");
-        Path store = Path.of(volume.api()
-                .await(Kind.REPLICA, learner.name(), "stored", replica -> replica.has("/status/path"))
-                .text("/status/path"));
+        Path store = learner.store(volume.api());
         // A Session is updated once a second, which is too coarse: the store's size shows the progress.
         Await.until("the rebuild to be at 80%", () -> Folders.usedBytes(store) >= KILL_AT * VOLUME_BYTES);
         cluster.daemon(learner.node()).kill();

@@ -56,21 +56,31 @@ public final class LocalCluster {
         return api;
     }
 
+    /// Runs kubectl as a person would, after sourcing the home's `env`.
+    public String kubectl(Object... arguments) {
+        return Command.of("sh", "-c", ". \"$0\" && kubectl \"$@\"", home.environmentFile())
+                .with(arguments)
+                .run();
+    }
+
     public Api apiAs(String user) {
         return new Api(credentials.kubeconfig(user));
     }
 
-    /// Starts whatever is not running, and returns when every agent has registered.
+    /// Starts whatever is not running, and returns when every agent is ready.
     public void up() {
         start(API_SERVER);
         start(OPERATOR);
         daemon(OPERATOR).await("the operator to define its resources", api()::servesKeelson);
         NODES.forEach(this::start);
         for (String node : NODES) {
+            startAndAwait(node);
             daemon(node)
                     .await(
-                            node + " to register",
-                            () -> api().find(Kind.STORAGE_NODE, node).isPresent());
+                            node + " to be ready",
+                            () -> api().find(Kind.STORAGE_NODE, node)
+                                    .filter(status -> status.is("Ready"))
+                                    .isPresent());
         }
     }
 

@@ -2,13 +2,19 @@ package io.keelson.e2e.cluster;
 
 import io.keelson.e2e.system.Await;
 import io.keelson.e2e.system.Failure;
+import java.nio.file.Path;
 import java.util.Comparator;
 import java.util.List;
 import java.util.function.Predicate;
 
 /// One volume of a local cluster. Every question is put to the API server afresh.
 public record Volume(Api api, String name) {
-    public record Replica(String name, String node) {}
+    public record Replica(String name, String node) {
+        public Path store(Api api) {
+            return Path.of(api.await(Kind.REPLICA, name, "stored", replica -> replica.has("/status/path"))
+                    .text("/status/path"));
+        }
+    }
 
     public static Volume create(Api api, String name, String spec) {
         api.create(Kind.VOLUME, name, spec);
