@@ -16,6 +16,7 @@ import io.fabric8.kubernetes.client.dsl.base.PatchType;
 import io.fabric8.kubernetes.client.informers.ResourceEventHandler;
 import io.fabric8.kubernetes.client.informers.SharedIndexInformer;
 import io.fabric8.kubernetes.client.utils.KubernetesSerialization;
+import java.net.ConnectException;
 import java.net.HttpURLConnection;
 import java.util.List;
 import java.util.Map;
@@ -133,9 +134,12 @@ public final class Api {
     }
 
     /// The most telling line of a failure, for a log.
-    public static String describe(Throwable failure) {
+    static String describe(Throwable failure) {
         Throwable cause = failure;
-        while (cause.getCause() != null && cause.getCause().getMessage() != null) {
+        while (cause.getCause() != null) {
+            if (cause.getCause() instanceof ConnectException) {
+                return "the API server cannot be reached";
+            }
             cause = cause.getCause();
         }
         return requireNonNullElse(cause.getMessage(), cause.toString());

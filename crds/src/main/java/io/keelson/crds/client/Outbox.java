@@ -6,6 +6,7 @@ import java.util.HashSet;
 import java.util.LinkedHashSet;
 import java.util.Optional;
 import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Consumer;
 
 /// Sends the state behind each changed key until that succeeds. Only keys are queued, and the sender reads the state
@@ -18,6 +19,7 @@ public final class Outbox<K> implements AutoCloseable {
     private final int maxWorkers;
     private final Set<K> waiting = new LinkedHashSet<>();
     private final Set<K> sending = new HashSet<>();
+    private final Set<K> failing = ConcurrentHashMap.newKeySet();
     private int workers;
     private boolean closed;
 
@@ -64,10 +66,14 @@ public final class Outbox<K> implements AutoCloseable {
     private boolean send(K key) {
         try {
             sender.accept(key);
-            outage.succeeded();
+            failing.remove(key);
+            if (failing.isEmpty()) {
+                outage.succeeded();
+            }
             return true;
         } catch (RuntimeException failure) {
             if (!(failure instanceof KubernetesClientException refusal && Api.lostRace(refusal))) {
+                failing.add(key);
                 outage.failed(failure);
             }
             pause();
