@@ -19,9 +19,17 @@ import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
 import java.util.concurrent.TimeUnit;
+import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
 
 class LinkTest extends NetworkFixture {
+    private final List<CompletableFuture<Void>> freezes = new ArrayList<>();
+
+    @AfterEach
+    void thawLoops() {
+        freezes.forEach(frozen -> frozen.complete(null));
+    }
+
     @Test
     void framesOfEverySizeAndShapeArriveWholeAndInOrder() {
         link();
@@ -158,8 +166,9 @@ class LinkTest extends NetworkFixture {
     }
 
     /// Stops a loop until the result is completed.
-    private static CompletableFuture<Void> freeze(Executor loop) {
+    private CompletableFuture<Void> freeze(Executor loop) {
         var thaw = new CompletableFuture<Void>();
+        freezes.add(thaw);
         loop.execute(thaw::join);
         return thaw;
     }
