@@ -1,8 +1,9 @@
 package io.keelson.agent.simulation.history;
 
 import io.keelson.agent.simulation.history.Cells.Span;
+import java.util.Arrays;
 
-/// One request of a client, and what came of it. Its times are ticks of the [History].
+/// One request of a client, and what came of it. Its times are ticks of the [RequestHistory].
 public final class Request {
     /// The answer time of a request that failed or was never answered. Such a write may or may not have been stored.
     static final long NEVER = Long.MAX_VALUE;
@@ -34,6 +35,13 @@ public final class Request {
 
     void saw(int[] values) {
         seen = values;
+    }
+
+    @Override
+    public String toString() {
+        String kind = write ? "write of " + written : "read";
+        String outcome = answered() ? " answered " + Arrays.toString(seen) : "";
+        return "request " + sent + ": " + kind + " in cells " + span.first() + " to " + (span.end() - 1) + outcome;
     }
 
     String describe(int cell) {

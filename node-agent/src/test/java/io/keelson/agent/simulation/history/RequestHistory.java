@@ -15,14 +15,14 @@ import java.util.stream.Stream;
 /// Each run of an attachment has its own strictly linearizable history, which starts from a state that the run
 /// before it can have left. So a superseded attachment may read stale data, but whatever it writes comes before all
 /// that its successor does, and a write that it sends after its successor has had an answer must never show.
-public final class History {
+public final class RequestHistory {
     private final Cells cells;
     private final List<Run> runs = new ArrayList<>();
     private long tick;
     private int lastValue;
-    private int firstAttachmentAfterLoss = Integer.MAX_VALUE;
+    private final TreeSet<Integer> salvages = new TreeSet<>();
 
-    public History(Cells cells) {
+    public RequestHistory(Cells cells) {
         this.cells = cells;
     }
 
@@ -36,7 +36,14 @@ public final class History {
 
     /// A salvage: this attachment may find in each cell any value that was ever written there.
     public void acceptLossBefore(int attachment) {
-        firstAttachmentAfterLoss = attachment;
+        salvages.add(attachment);
+    }
+
+    /// Whether a salvage lies between this run and the one before it.
+    private boolean followsSalvage(int index) {
+        return index > 0
+                && !salvages.subSet(runs.get(index - 1).attachment, false, runs.get(index).attachment, true)
+                        .isEmpty();
     }
 
     /// The requests of one attachment in one process.
@@ -78,9 +85,10 @@ public final class History {
     public Optional<String> violation() {
         var byRun = new ArrayList<List<List<Request>>>();
         long fence = Request.NEVER;
-        for (Run run : runs.reversed()) {
-            byRun.addFirst(byCell(run, fence));
-            fence = Math.min(fence, run.firstAnswer);
+        for (int index = runs.size() - 1; index >= 0; index--) {
+            byRun.addFirst(byCell(runs.get(index), fence));
+            // A salvage fences nobody: the replicas that it gave up on may be serving their attachment still.
+            fence = followsSalvage(index) ? Request.NEVER : Math.min(fence, runs.get(index).firstAnswer);
         }
         return IntStream.range(0, cells.all().end())
                 .mapToObj(cell ->
@@ -106,10 +114,9 @@ public final class History {
 
     private Optional<String> violation(int cell, List<List<Request>> byRun) {
         Set<Integer> values = Set.of(Cells.ZEROS);
-        boolean lossAccepted = false;
+
         for (int index = 0; index < byRun.size(); index++) {
-            if (!lossAccepted && runs.get(index).attachment >= firstAttachmentAfterLoss) {
-                lossAccepted = true;
+            if (followsSalvage(index)) {
                 values = everWritten(cell, runs.subList(0, index));
             }
             var register = new Register(cell, values);

@@ -9,12 +9,12 @@ import java.util.List;
 import java.util.SplittableRandom;
 import org.junit.jupiter.api.Test;
 
-class HistoryTest {
+class RequestHistoryTest {
     private static final Span CELL = new Span(0, 1);
 
     private final Cells cells = new Cells(1, new SplittableRandom(1));
-    private final History history = new History(cells);
-    private final History.Run run = history.startRun(0);
+    private final RequestHistory history = new RequestHistory(cells);
+    private final RequestHistory.Run run = history.startRun(0);
 
     @Test
     void overlappingWritesMayLandInEitherOrder() {
@@ -49,7 +49,7 @@ class HistoryTest {
 
     @Test
     void onlyASupersededAttachmentMayReadStaleData() {
-        History.Run successor = history.startRun(1);
+        RequestHistory.Run successor = history.startRun(1);
         successor.answer(successor.write(CELL));
         run.answer(run.read(CELL), Cells.ZEROS);
         assertThat(history.violation()).isEmpty();
@@ -61,7 +61,7 @@ class HistoryTest {
     @Test
     void anUnansweredWriteCannotLandAfterItsSuccessorHasLooked() {
         Request lost = run.write(CELL);
-        History.Run successor = history.startRun(1);
+        RequestHistory.Run successor = history.startRun(1);
         successor.answer(successor.read(CELL), Cells.ZEROS);
         successor.answer(successor.read(CELL), lost.value(0));
 
