@@ -54,7 +54,7 @@ public record History(long firstLsn, List<Position> ends) {
         return new History(lsn, List.copyOf(ends.subList(indexOf(lsn), ends.size())));
     }
 
-    History upTo(long lsn) {
+    public History upTo(long lsn) {
         return withEnd(indexOf(lsn), positionAt(lsn));
     }
 

@@ -108,6 +108,9 @@ public final class Store {
         return wal.settledLsn();
     }
 
+    /// The records after this one are in memory.
+    public long appliedLsn() { return applier.appliedLsn(); }
+
     /// [#readRecords] can start after this LSN, or any later one.
     public long retainedAfterLsn() {
         long held = Math.min(applier.appliedLsn(), parts.segments().firstLsn().orElse(Long.MAX_VALUE) - 1);

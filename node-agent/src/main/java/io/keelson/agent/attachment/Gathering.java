@@ -1,0 +1,47 @@
+package io.keelson.agent.attachment;
+
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+import io.keelson.agent.protocol.Operation;
+import io.keelson.agent.protocol.Outcome;
+
+/// Completes one request when all of its pieces have been answered.
+final class Gathering {
+    private final Runnable completed;
+    private final Consumer<BlockDevice.Failure> failed;
+    private BlockDevice.@Nullable Failure failure;
+
+    /// One more than the open pieces, until [#close].
+    private int open = 1;
+
+    Gathering(Runnable completed, Consumer<BlockDevice.Failure> failed) {
+        this.completed = completed;
+        this.failed = failed;
+    }
+
+    Piece piece(Operation operation, Consumer<Outcome> answered) {
+        open++;
+        return new Piece(
+                operation,
+                outcome -> {
+                    answered.accept(outcome);
+                    close();
+                },
+                cause -> {
+                    failure = cause;
+                    close();
+                });
+    }
+
+    /// Called once, after the last piece was made.
+    void close() {
+        if (--open > 0) {
+            return;
+        }
+        if (failure == null) {
+            completed.run();
+        } else {
+            failed.accept(failure);
+        }
+    }
+}

@@ -1,0 +1,96 @@
+package io.keelson.agent.attachment;
+
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.Deque;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import io.keelson.agent.protocol.Outcome;
+
+/// The pieces that no primary has answered yet, and the order in which they go out (T2).
+final class HeldRequests {
+    private final long windowBytes;
+    private final Deque<Piece> unsent = new ArrayDeque<>();
+    private final Deque<Piece> sentWrites = new ArrayDeque<>();
+    private final Map<Long, Piece> sentReads = new LinkedHashMap<>();
+    private long sentBytes;
+    private long lastId;
+
+    /// The writes, first in line, that an earlier connection may have stored already. Nothing else goes out until they
+    /// are acknowledged: a read in between could see a later one of them, and then an earlier one again.
+    private int doubtfulWrites;
+
+    HeldRequests(long windowBytes) {
+        this.windowBytes = windowBytes;
+    }
+
+    void add(Piece piece) {
+        unsent.addLast(piece);
+    }
+
+    boolean canSend() {
+        return !unsent.isEmpty() && sentBytes < windowBytes && (doubtfulWrites == 0 || sentWrites.size() < doubtfulWrites);
+    }
+
+    Piece takeForSending() {
+        Piece piece = unsent.removeFirst();
+        piece.id = ++lastId;
+        sentBytes += piece.operation.weight();
+        if (piece.writes()) {
+            sentWrites.addLast(piece);
+        } else {
+            sentReads.put(piece.id, piece);
+        }
+        return piece;
+    }
+
+    void answer(long id, Outcome outcome) {
+        if (outcome instanceof Outcome.Committed) {
+            while (!sentWrites.isEmpty() && sentWrites.getFirst().id <= id) {
+                finish(sentWrites.removeFirst(), outcome);
+            }
+            return;
+        }
+        Piece read = sentReads.remove(id);
+        if (read != null) {
+            finish(read, outcome);
+        } else if (outcome instanceof Outcome.Damaged) {
+            sentWrites.stream().filter(write -> write.id == id).findFirst().ifPresent(write -> {
+                sentWrites.remove(write);
+                finish(write, outcome);
+            });
+        }
+    }
+
+    /// The connection has ended: all that it left unanswered goes out again, the writes first and in their order.
+    void takeBack() {
+        var doubtfulUnsent = new ArrayList<Piece>();
+        for (int left = doubtfulWrites - sentWrites.size(); left > 0; left--) {
+            doubtfulUnsent.add(unsent.removeFirst());
+        }
+        sentWrites.addAll(doubtfulUnsent);
+        doubtfulWrites = sentWrites.size();
+        List.copyOf(sentReads.values()).reversed().forEach(unsent::addFirst);
+        sentWrites.reversed().forEach(unsent::addFirst);
+        sentReads.clear();
+        sentWrites.clear();
+        sentBytes = 0;
+    }
+
+    void failAll(BlockDevice.Failure failure) {
+        takeBack();
+        doubtfulWrites = 0;
+        while (!unsent.isEmpty()) {
+            unsent.removeFirst().fail(failure);
+        }
+    }
+
+    private void finish(Piece piece, Outcome outcome) {
+        sentBytes -= piece.operation.weight();
+        if (piece.writes() && doubtfulWrites > 0) {
+            doubtfulWrites--;
+        }
+        piece.answer(outcome);
+    }
+}

@@ -1,0 +1,45 @@
+package io.keelson.agent.attachment;
+
+import java.util.function.Consumer;
+import io.keelson.agent.protocol.Operation;
+import io.keelson.agent.protocol.Outcome;
+
+/// An operation that the attachment holds until it is answered. It owns a reference to its data.
+final class Piece {
+    final Operation operation;
+    private final Consumer<Outcome> answered;
+    private final Consumer<BlockDevice.Failure> failed;
+
+    /// Its number on the connection that it was last sent on.
+    long id;
+
+    Piece(Operation operation, Consumer<Outcome> answered, Consumer<BlockDevice.Failure> failed) {
+        this.operation = operation;
+        this.answered = answered;
+        this.failed = failed;
+    }
+
+    boolean writes() {
+        return operation instanceof Operation.Writing;
+    }
+
+    void answer(Outcome outcome) {
+        if (outcome instanceof Outcome.Damaged) {
+            fail(BlockDevice.Failure.DAMAGED);
+        } else {
+            release();
+            answered.accept(outcome);
+        }
+    }
+
+    void fail(BlockDevice.Failure failure) {
+        release();
+        failed.accept(failure);
+    }
+
+    private void release() {
+        if (operation instanceof Operation.Writing writing) {
+            writing.release();
+        }
+    }
+}

@@ -1,0 +1,150 @@
+package io.keelson.agent.node;
+
+import io.keelson.agent.attachment.Attachment;
+import io.keelson.authority.Authority;
+import io.keelson.agent.attachment.BlockDevice;
+import io.keelson.agent.store.DiskStores;
+import io.keelson.agent.protocol.Envelope;
+import java.util.function.Function;
+import java.util.List;
+import java.util.Map;
+import io.keelson.agent.protocol.Message;
+import io.keelson.agent.replication.NodeServices;
+import org.jspecify.annotations.Nullable;
+import java.util.Optional;
+import io.keelson.agent.protocol.Refusal;
+import io.keelson.agent.replication.Replica;
+import java.util.stream.Stream;
+import java.util.TreeMap;
+import static java.util.Objects.requireNonNull;
+
+/// What this node does for one volume: its replicas here, and the attachment if that is here.
+final class HostedVolume {
+    private final NodeServices services;
+    private final NodeListener listener;
+    private final Function<Attachment, BlockDevice> devices;
+    private final Map<String, Replica> replicas = new TreeMap<>();
+    private Authority authority;
+    private @Nullable Attachment attachment;
+
+    HostedVolume(
+            NodeServices services, NodeListener listener, Function<Attachment, BlockDevice> devices, Authority authority) {
+        this.services = services;
+        this.listener = listener;
+        this.devices = devices;
+        this.authority = authority;
+    }
+
+    Authority authority() {
+        return authority;
+    }
+
+    boolean isEmpty() {
+        return replicas.isEmpty() && attachment == null;
+    }
+
+    Optional<Replica> replica(String name) {
+        return Optional.ofNullable(replicas.get(name));
+    }
+
+    void add(String name, @Nullable DiskStores disk) {
+        if (!replicas.containsKey(name)) {
+            var replica = new Replica(services, name, disk, authority);
+            replicas.put(name, replica);
+            replica.start();
+        }
+    }
+
+    void remove(String name) {
+        replicas.remove(name);
+    }
+
+    void update(Authority latest) {
+        long laterRevision = latest.revision() < authority.revision() ? authority.revision() : 0;
+        if (latest.revision() > authority.revision()) {
+            authority = latest;
+            replicas.values().forEach(replica -> replica.update(latest));
+        }
+        replicas.values().forEach(replica -> replica.noteLaterRevision(laterRevision));
+        updateAttachment();
+    }
+
+    /// The nodes that this one needs a link to.
+    Stream<String> peers() {
+        List<String> members = authority.members().stream().map(Authority.Member::node).toList();
+        if (!members.contains(services.name()) && attachment == null) {
+            return Stream.empty();
+        }
+        return Stream.concat(members.stream(), Stream.ofNullable(authority.attachment()).map(Authority.Attachment::node));
+    }
+
+    void linkChanged(String node) {
+        replicas.values().forEach(replica -> replica.linkChanged(node));
+        if (attachment != null) {
+            attachment.linkChanged(node);
+        }
+        report();
+    }
+
+    void report() {
+        replicas.values().forEach(Replica::report);
+        if (attachment != null) {
+            attachment.report();
+        }
+    }
+
+    /// Returns why the frame is refused, or null if it was taken.
+    @Nullable Refusal receive(String node, Envelope envelope) {
+        if (!envelope.clusterId().equals(authority.clusterId())) {
+            return Refusal.WRONG_ROLE;
+        }
+        if (envelope.version() < authority.protocolVersion() || envelope.version() > Envelope.VERSION) {
+            return Refusal.WRONG_VERSION;
+        }
+        if (envelope.message() instanceof Message.ToAttachment message) {
+            if (attachment != null) {
+                attachment.receive(node, envelope, message);
+            }
+            return null;
+        }
+        Authority.Primary primary = authority.primary();
+        boolean toPrimary = envelope.message() instanceof Message.ToPrimary && primary != null;
+        Replica replica = replicas.get(toPrimary ? requireNonNull(primary).replica() : envelope.replica());
+        return replica == null ? Refusal.NOT_READY : replica.receive(node, envelope);
+    }
+
+    void cancelSession(long epoch, long session) {
+        replicas.values().forEach(replica -> replica.cancelSession(epoch, session));
+    }
+
+    /// Leaves the requests that the attachment holds unanswered: their client resends them to the next run.
+    List<Replica> stop() {
+        if (attachment != null) {
+            attachment.suspend();
+        }
+        return List.copyOf(replicas.values());
+    }
+
+    private void updateAttachment() {
+        Authority.Attachment wanted = authority.attachment();
+        if (attachment != null && (wanted == null || !wanted.id().equals(attachment.id()))) {
+            attachment.end();
+            listener.detached(authority.volumeId(), attachment.id());
+            attachment = null;
+        }
+        if (attachment == null && wanted != null && wanted.node().equals(services.name())) {
+            attachment = new Attachment(
+                    services.loop(),
+                    services.outbox(),
+                    authority,
+                    new Authority.Attachment(wanted.id(), wanted.node(), NodeServices.randomId(services.loop())),
+                    services.settings().clientWindowBytes(),
+                    services.settings().retryDelay(),
+                    listener::attachmentChanged);
+            listener.attached(authority.volumeId(), wanted.id(), devices.apply(attachment));
+        }
+        if (attachment != null) {
+            attachment.update(authority);
+        }
+    }
+}

@@ -1,0 +1,227 @@
+package io.keelson.agent.node;
+
+import java.util.ArrayList;
+import io.keelson.agent.attachment.AttachedDevice;
+import io.keelson.authority.Authority;
+import io.netty.buffer.ByteBuf;
+import io.keelson.agent.replication.ClientActivity;
+import java.util.stream.Collectors;
+import java.util.function.Consumer;
+import io.keelson.agent.host.Disk;
+import io.keelson.agent.protocol.Envelope;
+import io.keelson.agent.protocol.FrameReader;
+import java.io.IOException;
+import java.util.LinkedHashMap;
+import java.util.List;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+import io.keelson.agent.host.Loop;
+import java.util.Map;
+import io.keelson.agent.protocol.Message;
+import io.keelson.agent.host.Network;
+import io.keelson.agent.attachment.NodeCounters;
+import io.keelson.agent.replication.NodeServices;
+import org.jspecify.annotations.Nullable;
+import java.util.Optional;
+import io.keelson.agent.replication.RebuildQueue;
+import io.keelson.agent.protocol.Refusal;
+import io.keelson.agent.replication.Replica;
+import java.util.TreeSet;
+import io.keelson.agent.host.Turns;
+import static java.util.Objects.requireNonNull;
+
+/// The data path of one agent. It is made and called on the loop alone.
+public final class Node implements Network.Listener {
+    /// The newest that this code speaks.
+    public static final int PROTOCOL_VERSION = Envelope.VERSION;
+
+    private static final Logger LOG = LoggerFactory.getLogger(Node.class);
+
+    private final Network network;
+    private final NodeSettings settings;
+    private final NodeListener listener;
+    private final NodeServices services;
+    private final Links links;
+    private final NodeDisks disks;
+    private final NodeCounters counters = new NodeCounters();
+    private final Map<String, HostedVolume> volumes = new LinkedHashMap<>();
+
+    /// Calls that wait for the disks to be read: a store may know a later authority than the one that they bring.
+    private @Nullable List<Runnable> early = new ArrayList<>();
+
+    private boolean linksOutdated;
+    private boolean closed;
+
+    /// @param disks by their durable IDs
+    public Node(
+            String name, Loop loop, Network network, Map<String, Disk> disks, NodeSettings settings, NodeListener listener) {
+        this.network = network;
+        this.settings = settings;
+        this.listener = listener;
+        this.disks = new NodeDisks(loop, disks, settings.store());
+        this.links = new Links(name, loop, network, settings.replication().connectDelay(), new Links.Local() {
+            @Override
+            public void deliver(String node, Envelope envelope) {
+                Node.this.deliver(node, envelope);
+            }
+
+            @Override
+            public void received(String node, ByteBuf frame) {
+                Node.this.received(node, frame);
+            }
+
+            @Override
+            public void reachChanged() {
+                volumes.values().forEach(HostedVolume::report);
+            }
+        });
+        this.services = new NodeServices(
+                name,
+                loop,
+                links,
+                settings.replication(),
+                new RebuildQueue(loop, settings.replication().maxRebuilds()),
+                new RebuildQueue(loop, settings.replication().maxRebuilds()),
+                new ClientActivity(loop),
+                listener::replicaChanged,
+                listener::sessionChanged);
+    }
+
+    /// Runs the stores on the disks from the authority that each keeps, so it needs no API server (A7).
+    public void start() {
+        disks.findStores(found -> {
+            List<Runnable> waiting = requireNonNull(early);
+            early = null;
+            if (closed) {
+                return;
+            }
+            // The latest authority of each volume comes first.
+            found.forEach(store -> host(store.authority()).add(store.replica(), store.disk()));
+            List.copyOf(volumes.values()).forEach(volume -> apply(volume.authority()));
+            waiting.forEach(Runnable::run);
+        });
+    }
+
+    /// Takes any authority, in any order.
+    public void apply(Authority authority) {
+        if (early != null) {
+            early.add(() -> apply(authority));
+        } else if (authority.format() > Authority.FORMAT) {
+            LOG.error(
+                    "The authority of volume {} has format {}, and this agent knows up to {}. Upgrade the agent.",
+                    authority.volumeName(),
+                    authority.format(),
+                    Authority.FORMAT);
+        } else if (!closed) {
+            HostedVolume volume = host(authority);
+            volume.update(authority);
+            for (Authority.Member member : volume.authority().members()) {
+                if (member.node().equals(services.name()) && !disks.wasDestroyed(authority.volumeId(), member.replica())) {
+                    volume.add(member.replica(), disks.withId(member.disk()));
+                }
+            }
+            changed(volume);
+        }
+    }
+
+    /// Closes and deletes one store. Only a positive, recorded order may lead here.
+    public void destroy(String volumeId, String replica, Consumer<Optional<IOException>> done) {
+        if (early != null) {
+            early.add(() -> destroy(volumeId, replica, done));
+            return;
+        }
+        HostedVolume volume = volumes.get(volumeId);
+        Optional<Replica> running = volume == null ? Optional.empty() : volume.replica(replica);
+        Consumer<Runnable> close = running.isPresent() ? running.get()::close : Runnable::run;
+        disks.destroy(volumeId, replica, close, done);
+        if (volume != null) {
+            volume.remove(replica);
+            changed(volume);
+        }
+    }
+
+    public void cancelSession(String volumeId, long epoch, long session) {
+        Optional.ofNullable(volumes.get(volumeId)).ifPresent(volume -> volume.cancelSession(epoch, session));
+    }
+
+    public Optional<String> storePath(String volumeId, String replica) {
+        return Optional.ofNullable(volumes.get(volumeId))
+                .flatMap(volume -> volume.replica(replica))
+                .flatMap(Replica::path);
+    }
+
+    public NodeCounters counters() {
+        return counters;
+    }
+
+    public void close(Runnable done) {
+        closed = true;
+        var turns = new Turns();
+        volumes.values().forEach(volume -> volume.stop().forEach(replica -> turns.add(() -> replica.close(turns::next))));
+        volumes.clear();
+        turns.add(() -> services.loop().soon(done));
+    }
+
+    @Override
+    public void connected(String node) {
+        links.connected(node);
+        volumes.values().forEach(volume -> volume.linkChanged(node));
+    }
+
+    @Override
+    public void disconnected(String node) {
+        links.disconnected(node);
+        volumes.values().forEach(volume -> volume.linkChanged(node));
+    }
+
+    @Override
+    public void received(String node, ByteBuf frame) {
+        try {
+            deliver(node, FrameReader.decode(frame, settings.store().chunkBlocks()));
+        } catch (FrameReader.MalformedFrameException malformed) {
+            LOG.warn("Breaking the link to {}, which sent a malformed frame: {}", node, malformed.getMessage());
+            network.reset(node);
+        }
+    }
+
+    private void deliver(String node, Envelope envelope) {
+        HostedVolume volume = volumes.get(envelope.volumeId());
+        Refusal refusal = volume == null ? Refusal.NOT_READY : volume.receive(node, envelope);
+        if (refusal == null) {
+            return;
+        }
+        switch (envelope.message()) {
+            case Message.ToFollower _ -> links.send(node, envelope.reply(new Message.Refused(refusal)));
+            case Message.FromAttachment request ->
+                links.send(node, envelope.reply(new Message.ConnectionRefused(request.connection(), refusal)));
+            case Message.ToPrimary _, Message.ToAttachment _ -> {} // An answer is never answered.
+        }
+    }
+
+    private HostedVolume host(Authority authority) {
+        return volumes.computeIfAbsent(
+                authority.volumeId(),
+                _ -> new HostedVolume(
+                        services,
+                        listener,
+                        attachment -> new AttachedDevice(
+                                attachment, services.loop().allocator(), settings.store().chunkBlocks(), counters),
+                        authority));
+    }
+
+    private void changed(HostedVolume volume) {
+        if (volume.isEmpty()) {
+            volumes.remove(volume.authority().volumeId());
+        }
+        if (!linksOutdated) {
+            linksOutdated = true;
+            services.loop().soon(() -> {
+                linksOutdated = false;
+                links.want(volumes.values().stream()
+                        .flatMap(HostedVolume::peers)
+                        .filter(node -> !node.equals(services.name()))
+                        .collect(Collectors.toCollection(TreeSet::new)));
+            });
+        }
+    }
+}

@@ -1,0 +1,20 @@
+package io.keelson.agent.protocol;
+
+import io.keelson.authority.Authority;
+
+/// A message, bound to a cluster, a volume, a replica and an epoch.
+///
+/// @param replica between replicas, the one that is not the primary; to and from an attachment, the primary
+public record Envelope(int version, String clusterId, String volumeId, String replica, long epoch, Message message) {
+    /// The newest version that this code speaks. The one in force is in the authority (P8).
+    public static final int VERSION = 1;
+
+    public static Envelope of(Authority authority, String replica, long epoch, Message message) {
+        return new Envelope(
+                authority.protocolVersion(), authority.clusterId(), authority.volumeId(), replica, epoch, message);
+    }
+
+    public Envelope reply(Message answer) {
+        return new Envelope(Math.min(version, VERSION), clusterId, volumeId, replica, epoch, answer);
+    }
+}

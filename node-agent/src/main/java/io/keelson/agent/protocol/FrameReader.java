@@ -1,0 +1,199 @@
+package io.keelson.agent.protocol;
+
+import io.keelson.agent.store.Allocation;
+import io.keelson.agent.store.BaseBatch;
+import io.keelson.agent.store.Blocks;
+import io.netty.buffer.ByteBuf;
+import io.keelson.agent.store.Change;
+import java.time.Duration;
+import io.keelson.agent.store.Encoding;
+import io.keelson.agent.store.History;
+import java.util.List;
+import io.keelson.agent.store.Needs;
+import io.keelson.authority.Position;
+import io.keelson.agent.store.RebuildProgress;
+import io.keelson.agent.store.WalRecord;
+import static io.keelson.agent.store.Blocks.BLOCK_BYTES;
+
+/// Parses a frame, and verifies the checksums of the blocks that it brings to be stored (R12).
+public final class FrameReader {
+    private static final List<FrameType> TYPES = List.of(FrameType.values());
+
+    private final ByteBuf in;
+    private final int chunkBlocks;
+
+    private FrameReader(ByteBuf in, int chunkBlocks) {
+        this.in = in;
+        this.chunkBlocks = chunkBlocks;
+    }
+
+    public static final class MalformedFrameException extends Exception {
+        MalformedFrameException(RuntimeException cause) {
+            super(cause.getMessage(), cause);
+        }
+    }
+
+    /// The buffers in the result are slices of `frame`, not retained.
+    public static Envelope decode(ByteBuf frame, int chunkBlocks) throws MalformedFrameException {
+        try {
+            var envelope = new Envelope(
+                    frame.readUnsignedShort(),
+                    Encoding.readText(frame),
+                    Encoding.readText(frame),
+                    Encoding.readText(frame),
+                    frame.readLong(),
+                    new FrameReader(frame, chunkBlocks).message());
+            Encoding.require(!frame.isReadable(), "bytes follow the message");
+            return envelope;
+        } catch (IllegalArgumentException | IndexOutOfBoundsException malformed) {
+            throw new MalformedFrameException(malformed);
+        }
+    }
+
+    private Message message() {
+        return switch (TYPES.get(in.readUnsignedByte())) {
+            case WAL_DATA -> {
+                Needs needs = Encoding.readOptional(in, Needs::read);
+                yield new Message.WalData(records(), needs);
+            }
+            case SYNC ->
+                new Message.Sync(in.readLong(), position(), Encoding.readOptional(in, Encoding::readPosition));
+            case SYNC_ACK -> new Message.SyncAck(in.readLong(), facts());
+            case SESSION_CONTROL -> new Message.SessionControl(Message.SessionControl.Order.valueOf(text()), contract());
+            case SESSION_ACK -> sessionAck();
+            case SESSION_WAL -> new Message.SessionData.Wal(in.readLong(), records());
+            case SESSION_BASE -> new Message.SessionData.Base(in.readLong(), baseBatch());
+            case SESSION_DATA_ACK -> new Message.SessionDataAck(in.readLong(), in.readBoolean());
+            case REFUSED -> new Message.Refused(Refusal.valueOf(text()));
+            case OPEN -> new Message.Open(in.readLong(), text(), text());
+            case OPENED -> new Message.Opened(in.readLong());
+            case CONNECTION_REFUSED -> new Message.ConnectionRefused(in.readLong(), Refusal.valueOf(text()));
+            case APPEND -> new Message.Request(in.readLong(), in.readLong(), append());
+            case PATCH -> new Message.Request(in.readLong(), in.readLong(), patch());
+            case READ -> new Message.Request(in.readLong(), in.readLong(), read());
+            case DESCRIBE -> new Message.Request(in.readLong(), in.readLong(), describe());
+            case COMMITTED -> new Message.Reply(in.readLong(), in.readLong(), new Outcome.Committed());
+            case DATA -> new Message.Reply(in.readLong(), in.readLong(), new Outcome.Data(rest()));
+            case DESCRIBED -> new Message.Reply(in.readLong(), in.readLong(), described());
+            case DAMAGED -> new Message.Reply(in.readLong(), in.readLong(), new Outcome.Damaged());
+        };
+    }
+
+    private Facts facts() {
+        return new Facts(text(), History.read(in), Encoding.readOptional(in, RebuildProgress::read), in.readLong());
+    }
+
+    private Contract contract() {
+        return new Contract(
+                in.readLong(),
+                position(),
+                in.readLong(),
+                Duration.ofMillis(in.readLong()),
+                Encoding.readOptional(
+                        in,
+                        _ -> new Contract.Rebuild(
+                                in.readBoolean(), RebuildProgress.read(in), in.readLong(), in.readLong(), in.readInt())));
+    }
+
+    private Message.SessionAck sessionAck() {
+        return new Message.SessionAck(
+                in.readLong(),
+                Contract.Kind.valueOf(text()),
+                Message.SessionAck.Phase.valueOf(text()),
+                in.readLong(),
+                in.readLong(),
+                in.readBoolean(),
+                in.readLong(),
+                text());
+    }
+
+    private Records records() {
+        Position previous = position();
+        Position commit = position();
+        List<WalRecord> list = Encoding.readList(in, _ -> new WalRecord(position(), change()));
+        Position last = previous;
+        for (WalRecord record : list) {
+            Encoding.require(
+                    record.lsn() == last.lsn() + 1 && record.position().epoch() >= last.epoch(),
+                    "records are not consecutive");
+            last = record.position();
+        }
+        return new Records(previous, list, commit);
+    }
+
+    private Change change() {
+        Change change = Encoding.readChange(in);
+        if (change instanceof Change.Write write) {
+            Encoding.require(Blocks.intact(write.data(), write.checksums()), "a block fails its checksum");
+        }
+        return change;
+    }
+
+    private BaseBatch baseBatch() {
+        long endBlock = in.readLong();
+        Encoding.requireBlocks(endBlock, 0);
+        List<BaseBatch.Hole> holes = Encoding.readList(in, _ -> new BaseBatch.Hole(in.readLong(), in.readLong()));
+        holes.forEach(hole -> Encoding.requireBlocks(hole.firstBlock(), hole.endBlock() - hole.firstBlock()));
+        List<BaseBatch.Chunk> chunks = Encoding.readList(in, _ -> chunk());
+        int[] checksums = Encoding.readInts(in, chunks.stream().mapToInt(chunk -> Long.bitCount(chunk.present())).sum());
+        ByteBuf data = rest();
+        Encoding.require(
+                data.readableBytes() % BLOCK_BYTES == 0 && Blocks.intact(data, checksums), "a block fails its checksum");
+        return new BaseBatch(endBlock, holes, chunks, checksums, data);
+    }
+
+    private BaseBatch.Chunk chunk() {
+        var chunk = new BaseBatch.Chunk(in.readLong(), in.readLong(), in.readLong());
+        Encoding.require(
+                chunk.index() >= 0
+                        && chunk.index() < Blocks.END / chunkBlocks
+                        && (chunk.present() & ~chunk.covered()) == 0
+                        && Long.SIZE - Long.numberOfLeadingZeros(chunk.covered()) <= chunkBlocks,
+                "blocks lie outside their chunk");
+        return chunk;
+    }
+
+    private Operation append() {
+        Change change = change();
+        Encoding.require(change.blockCount() > 0 && !(change instanceof Change.EpochStart), "not a client's change");
+        return new Operation.Append(change);
+    }
+
+    private Operation patch() {
+        var patch = new Operation.Patch(in.readLong(), in.readInt(), rest());
+        Encoding.requireBlocks(patch.block(), 1);
+        Encoding.require(
+                patch.offset() >= 0 && patch.offset() <= BLOCK_BYTES - patch.data().readableBytes(),
+                "a patch runs past its block");
+        return patch;
+    }
+
+    private Operation read() {
+        var read = new Operation.Read(in.readLong(), in.readInt());
+        Encoding.requireBlocks(read.firstBlock(), read.count());
+        Encoding.require(read.count() <= Operation.MAX_READ_BLOCKS, "a read is too large");
+        return read;
+    }
+
+    private Operation describe() {
+        var describe = new Operation.Describe(in.readLong(), in.readInt());
+        Encoding.requireBlocks(describe.firstBlock(), describe.count());
+        return describe;
+    }
+
+    private Outcome described() {
+        return new Outcome.Described(new Allocation(Encoding.readList(in, ByteBuf::readInt)));
+    }
+
+    private ByteBuf rest() {
+        return in.readSlice(in.readableBytes());
+    }
+
+    private Position position() {
+        return Encoding.readPosition(in);
+    }
+
+    private String text() {
+        return Encoding.readText(in);
+    }
+}

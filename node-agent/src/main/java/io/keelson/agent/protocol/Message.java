@@ -1,0 +1,86 @@
+package io.keelson.agent.protocol;
+
+import io.keelson.agent.store.BaseBatch;
+import io.keelson.agent.store.Needs;
+import org.jspecify.annotations.Nullable;
+import io.keelson.authority.Position;
+
+/// Everything that agents say to each other, by who receives it.
+public sealed interface Message {
+    /// From the primary to another replica.
+    sealed interface ToFollower extends Message {}
+
+    /// From another replica to the primary. The three acknowledgements are three types (R1).
+    sealed interface ToPrimary extends Message {}
+
+    sealed interface FromAttachment extends Message { long connection(); }
+
+    sealed interface ToAttachment extends Message {}
+
+    /// The live lane. With no records it only brings the commit position, and what other replicas need kept.
+    record WalData(Records records, @Nullable Needs needs) implements ToFollower {}
+
+    /// Asks for facts, after cutting the replica's log back to `cutTo` if that is given (R3).
+    ///
+    /// @param head the primary's; a replica that holds it is back in sync
+    record Sync(long round, Position head, @Nullable Position cutTo) implements ToFollower {}
+
+    /// The answer to a sync, repeated as more becomes durable. Only this counts toward a quorum.
+    ///
+    /// @param round the last sync answered
+    record SyncAck(long round, Facts facts) implements ToPrimary {}
+
+    record SessionControl(Order order, Contract contract) implements ToFollower {
+        public enum Order {
+            /// Supersedes any earlier session.
+            START,
+            CANCEL,
+            ACCEPT_COMPLETION
+        }
+    }
+
+    record SessionAck(
+            long session,
+            Contract.Kind kind,
+            Phase phase,
+            long walAppliedLsn,
+            long baseProgress,
+            boolean baseComplete,
+            long achievedLsn,
+            String detail)
+            implements ToPrimary {
+        public enum Phase {
+            ACCEPTED,
+            PROGRESS,
+            COMPLETED,
+            FAILED
+        }
+    }
+
+    /// The repair lanes of a session.
+    sealed interface SessionData extends ToFollower {
+        long session();
+
+        record Wal(long session, Records records) implements SessionData {}
+
+        record Base(long session, BaseBatch batch) implements SessionData {}
+    }
+
+    /// Frees one frame of a lane's window, and means nothing else.
+    record SessionDataAck(long session, boolean baseLane) implements ToPrimary {}
+
+    record Refused(Refusal reason) implements ToPrimary {}
+
+    /// Starts a numbered connection, which ends all lower ones (T3).
+    record Open(long connection, String attachmentId, String incarnation) implements FromAttachment {}
+
+    /// The primary serves, and has committed all that it took from earlier connections.
+    record Opened(long connection) implements ToAttachment {}
+
+    /// @param id rises with each request of a connection
+    record Request(long connection, long id, Operation operation) implements FromAttachment {}
+
+    record Reply(long connection, long id, Outcome outcome) implements ToAttachment {}
+
+    record ConnectionRefused(long connection, Refusal reason) implements ToAttachment {}
+}

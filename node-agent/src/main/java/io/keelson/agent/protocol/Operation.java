@@ -1,0 +1,61 @@
+package io.keelson.agent.protocol;
+
+import io.netty.buffer.ByteBuf;
+import io.keelson.agent.store.Change;
+import static io.keelson.agent.store.Blocks.BLOCK_BYTES;
+
+/// One piece of a client's request. Each piece that writes becomes one WAL record.
+public sealed interface Operation {
+    int MAX_READ_BLOCKS = 256;
+
+    /// What it counts for against the attachment's window.
+    default int weight() {
+        return BLOCK_BYTES;
+    }
+
+    sealed interface Writing extends Operation {
+        void retain();
+
+        void release();
+    }
+
+    /// Writes or zeroes whole blocks.
+    record Append(Change change) implements Writing {
+        @Override
+        public int weight() {
+            return change.weight();
+        }
+
+        @Override
+        public void retain() {
+            change.retain();
+        }
+
+        @Override
+        public void release() {
+            change.release();
+        }
+    }
+
+    /// Writes part of one block. The primary merges it with the rest, in log order (R12).
+    record Patch(long block, int offset, ByteBuf data) implements Writing {
+        @Override
+        public void retain() {
+            data.retain();
+        }
+
+        @Override
+        public void release() {
+            data.release();
+        }
+    }
+
+    record Read(long firstBlock, int count) implements Operation {
+        @Override
+        public int weight() {
+            return count * BLOCK_BYTES;
+        }
+    }
+
+    record Describe(long firstBlock, int count) implements Operation {}
+}

@@ -1,0 +1,11 @@
+package io.keelson.agent.protocol;
+
+/// Sends to any node, this one included.
+public interface Outbox {
+    void send(String node, Envelope envelope);
+
+    /// Whether the link broke or, after a time, never came up.
+    boolean isUnreachable(String node);
+
+    boolean isConnected(String node);
+}

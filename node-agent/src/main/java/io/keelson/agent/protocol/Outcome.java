@@ -1,0 +1,16 @@
+package io.keelson.agent.protocol;
+
+import io.keelson.agent.store.Allocation;
+import io.netty.buffer.ByteBuf;
+
+public sealed interface Outcome {
+    /// This write and every earlier one of the connection are committed.
+    record Committed() implements Outcome {}
+
+    record Data(ByteBuf blocks) implements Outcome {}
+
+    record Described(Allocation allocation) implements Outcome {}
+
+    /// A block that the request needs fails its checksum.
+    record Damaged() implements Outcome {}
+}

@@ -1,0 +1,22 @@
+package io.keelson.agent.protocol;
+
+import java.util.List;
+import io.keelson.authority.Position;
+import io.keelson.agent.store.WalRecord;
+
+/// Consecutive records, and the position that they follow.
+///
+/// @param commit a commit notice, obeyed only by a log that holds it (R3)
+public record Records(Position previous, List<WalRecord> list, Position commit) {
+    public Position last() {
+        return list.isEmpty() ? previous : list.getLast().position();
+    }
+
+    public long weight() {
+        long weight = 0;
+        for (WalRecord record : list) {
+            weight += record.change().weight();
+        }
+        return weight;
+    }
+}

@@ -1,0 +1,204 @@
+package io.keelson.agent.replication;
+
+import java.util.ArrayDeque;
+import io.keelson.authority.Authority;
+import io.netty.buffer.ByteBuf;
+import io.keelson.agent.store.Change;
+import java.util.Deque;
+import io.keelson.agent.protocol.Envelope;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+import io.keelson.agent.protocol.Message;
+import org.jspecify.annotations.Nullable;
+import io.keelson.agent.protocol.Operation;
+import java.util.Optional;
+import io.keelson.agent.protocol.Outcome;
+import io.keelson.agent.protocol.Refusal;
+import io.keelson.agent.store.Store;
+import static io.keelson.agent.store.Blocks.BLOCK_BYTES;
+
+/// The primary's end of the attachment's connection.
+final class ClientPort {
+    private static final Logger LOG = LoggerFactory.getLogger(ClientPort.class);
+    private static final Outcome COMMITTED = new Outcome.Committed();
+
+    private final Primary primary;
+    private final String replica;
+    private final Store store;
+
+    /// Writes that wait behind a partial one, while its block is read.
+    private final Deque<Queued> queue = new ArrayDeque<>();
+
+    private final Deque<Appended> appended = new ArrayDeque<>();
+    private String node = "";
+    private long connection = -1;
+    private State state = State.CLOSED;
+    private boolean merging;
+    private boolean draining;
+
+    private enum State {
+        CLOSED,
+        OPENING,
+        OPEN
+    }
+
+    private record Queued(long connection, long id, Operation.Writing operation) {}
+
+    private record Appended(long id, long lsn) {}
+
+    ClientPort(Primary primary, String replica) {
+        this.primary = primary;
+        this.replica = replica;
+        this.store = primary.store;
+    }
+
+    /// Returns why the message is refused, or null if it was taken.
+    @Nullable Refusal receive(String sender, Message.FromAttachment message) {
+        return switch (message) {
+            case Message.Open open -> open(sender, open);
+            case Message.Request request -> {
+                if (request.connection() != connection || state != State.OPEN || !sender.equals(node)) {
+                    yield Refusal.STALE_CONNECTION;
+                }
+                take(request);
+                yield null;
+            }
+        };
+    }
+
+    /// Acknowledges in the same turn as the commit, so that no read shows a write ahead of its acknowledgement.
+    void committed() {
+        Appended last = null;
+        while (!appended.isEmpty() && appended.getFirst().lsn <= store.committedLsn()) {
+            last = appended.removeFirst();
+        }
+        if (last != null) {
+            reply(connection, last.id, COMMITTED);
+        }
+        openIfSettled();
+    }
+
+    void linkChanged(String changed) {
+        if (changed.equals(node)) {
+            state = State.CLOSED;
+        }
+    }
+
+    void stop() {
+        state = State.CLOSED;
+        queue.forEach(queued -> queued.operation.release());
+        queue.clear();
+    }
+
+    private @Nullable Refusal open(String sender, Message.Open open) {
+        var claimed = new Authority.Attachment(open.attachmentId(), sender, open.incarnation());
+        if (!claimed.equals(primary.authority().attachment())) {
+            return Refusal.WRONG_ROLE;
+        }
+        if (open.connection() <= connection) {
+            return Refusal.STALE_CONNECTION;
+        }
+        node = sender;
+        connection = open.connection();
+        state = State.OPENING;
+        appended.clear();
+        openIfSettled();
+        return null;
+    }
+
+    /// All that earlier connections brought is ordered first (T3). Waiting for its commit too keeps resends from
+    /// piling up in a log that has no quorum.
+    private void openIfSettled() {
+        if (state == State.OPENING && queue.isEmpty() && primary.isAllCommitted()) {
+            state = State.OPEN;
+            send(new Message.Opened(connection));
+        }
+    }
+
+    private void take(Message.Request request) {
+        primary.services.activity().note();
+        switch (request.operation()) {
+            case Operation.Writing writing -> {
+                writing.retain();
+                queue.addLast(new Queued(connection, request.id(), writing));
+                drain();
+            }
+            case Operation.Read(var firstBlock, var count) ->
+                store.read(
+                        firstBlock,
+                        count,
+                        store.committedLsn(),
+                        blocks -> reply(
+                                request.connection(),
+                                request.id(),
+                                blocks.isPresent() ? new Outcome.Data(blocks.get()) : damaged(firstBlock)));
+            case Operation.Describe(var firstBlock, var count) ->
+                reply(
+                        connection,
+                        request.id(),
+                        new Outcome.Described(store.allocation(firstBlock, count, store.committedLsn())));
+        }
+    }
+
+    private void drain() {
+        draining = true;
+        while (!merging && !queue.isEmpty()) {
+            switch (queue.getFirst().operation) {
+                case Operation.Append(var change) -> append(change);
+                case Operation.Patch patch -> {
+                    merging = true;
+                    store.read(patch.block(), 1, store.head().lsn(), block -> merge(patch, block));
+                }
+            }
+        }
+        draining = false;
+    }
+
+    private void merge(Operation.Patch patch, Optional<ByteBuf> current) {
+        if (queue.isEmpty()) {
+            return; // The epoch ended during the read.
+        }
+        if (current.isPresent()) {
+            ByteBuf data = patch.data();
+            current.get().setBytes(patch.offset(), data, data.readerIndex(), data.readableBytes());
+            append(Change.Write.of(patch.block(), current.get()));
+        } else {
+            Queued failed = queue.removeFirst();
+            patch.release();
+            reply(failed.connection, failed.id, damaged(patch.block()));
+        }
+        merging = false;
+        if (!draining) {
+            drain();
+            openIfSettled();
+        }
+    }
+
+    private void append(Change change) {
+        Queued queued = queue.removeFirst();
+        long lsn = primary.append(change);
+        queued.operation.release();
+        if (queued.connection == connection) {
+            appended.addLast(new Appended(queued.id, lsn));
+        }
+    }
+
+    private Outcome damaged(long block) {
+        LOG.error(
+                "Replica {} has a block that fails its checksum, at or soon after byte {}. The request gets an I/O"
+                        + " error. Promote another replica, then replace this one.",
+                replica,
+                block * BLOCK_BYTES);
+        return new Outcome.Damaged();
+    }
+
+    private void reply(long requestConnection, long id, Outcome outcome) {
+        if (requestConnection == connection && state == State.OPEN) {
+            send(new Message.Reply(connection, id, outcome));
+        }
+    }
+
+    private void send(Message message) {
+        primary.services.outbox().send(node, Envelope.of(primary.authority(), replica, primary.epoch, message));
+    }
+}

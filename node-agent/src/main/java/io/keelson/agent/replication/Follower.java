@@ -1,0 +1,155 @@
+package io.keelson.agent.replication;
+
+import java.util.function.Consumer;
+import io.keelson.agent.protocol.Contract;
+import io.keelson.agent.protocol.Facts;
+import io.keelson.agent.store.History;
+import io.keelson.agent.protocol.Message;
+import org.jspecify.annotations.Nullable;
+import io.keelson.authority.Position;
+import io.keelson.agent.protocol.Records;
+import io.keelson.agent.protocol.Refusal;
+import io.keelson.agent.store.Store;
+import io.keelson.agent.host.Turns;
+
+/// A replica under one epoch's primary. It reports facts and executes contracts, and decides nothing (R2).
+final class Follower {
+    final NodeServices services;
+    final Store store;
+
+    /// Shared with the replica: promises, cuts, answers and the two ends of a rebuild happen one at a time.
+    final Turns turns;
+
+    private final long epoch;
+    private final Consumer<Message> sender;
+    private final Runnable onChange;
+
+    private long round;
+    private Position primaryHead = Position.START;
+    private long lastSession;
+    private @Nullable FollowerSession session;
+    private boolean clearingTornTail;
+    private boolean stopped;
+
+    Follower(NodeServices services, Store store, Turns turns, long epoch, Consumer<Message> sender, Runnable onChange) {
+        this.services = services;
+        this.store = store;
+        this.turns = turns;
+        this.epoch = epoch;
+        this.sender = sender;
+        this.onChange = onChange;
+    }
+
+    void stop() {
+        stopped = true;
+        endSession();
+    }
+
+    void send(Message.ToPrimary message) {
+        if (!stopped) {
+            sender.accept(message);
+        }
+    }
+
+    void receive(Message.ToFollower message) {
+        switch (message) {
+            case Message.Sync sync -> turns.add(() -> store.whenDrained(() -> sync(sync)));
+            case Message.WalData data -> receive(data);
+            case Message.SessionControl control -> receive(control);
+            case Message.SessionData data when session != null && session.id() == data.session() ->
+                session.receive(data);
+            case Message.SessionData _ -> send(new Message.Refused(Refusal.STALE_SESSION));
+        }
+    }
+
+    void storeAdvanced() {
+        if (round > 0 && turns.isEmpty()) {
+            acknowledge();
+        }
+        if (session != null) {
+            session.storeAdvanced();
+        }
+    }
+
+    /// Appends records that continue the log, and returns whether they did.
+    boolean append(Records records) {
+        if (!turns.isEmpty() || !records.previous().equals(store.head()) || records.last().epoch() > epoch) {
+            return false;
+        }
+        records.list().forEach(store::append);
+        store.commit(records.commit());
+        return true;
+    }
+
+    void endSession() {
+        if (session != null) {
+            session.close();
+            session = null;
+        }
+    }
+
+    private void receive(Message.WalData data) {
+        boolean taken = session instanceof CatchUpFollower catchUp
+                ? catchUp.takeLive(data.records())
+                : round > 0 && session == null && store.rebuildProgress().isEmpty() && append(data.records());
+        if (!taken) {
+            send(new Message.Refused(Refusal.OUT_OF_ORDER));
+        } else if (data.needs() != null) {
+            store.retain(data.needs());
+        }
+    }
+
+    private void receive(Message.SessionControl control) {
+        Contract contract = control.contract();
+        if (control.order() == Message.SessionControl.Order.START && round > 0 && contract.session() > lastSession) {
+            endSession();
+            lastSession = contract.session();
+            session = contract.rebuild() == null
+                    ? new CatchUpFollower(this, contract)
+                    : new RebuildFollower(this, contract, contract.rebuild());
+            session.start();
+        } else if (session == null || session.id() != contract.session()) {
+            send(new Message.Refused(Refusal.STALE_SESSION));
+        } else {
+            if (control.order() == Message.SessionControl.Order.ACCEPT_COMPLETION) {
+                session.completionAccepted();
+            }
+            endSession();
+        }
+    }
+
+    /// A log that holds a record of this epoch is a prefix of its primary's, so a cut that arrives then is a late one.
+    private void sync(Message.Sync sync) {
+        Position cutTo = sync.cutTo();
+        Runnable answer = () -> {
+            round = sync.round();
+            primaryHead = sync.head();
+            acknowledge();
+            turns.next();
+        };
+        if (!stopped
+                && cutTo != null
+                && store.head().epoch() < epoch
+                && store.history().holds(cutTo)
+                && cutTo.lsn() >= store.committedLsn()) {
+            store.cutAfter(cutTo.lsn(), answer);
+        } else {
+            answer.run();
+        }
+    }
+
+    private void acknowledge() {
+        History durable = store.history().upTo(store.durableLsn());
+        var facts = new Facts(
+                store.superblock().storeId(),
+                durable.since(store.settledLsn()),
+                store.rebuildProgress().orElse(null),
+                session == null ? 0 : session.id());
+        send(new Message.SyncAck(round, facts));
+        boolean inSync = facts.readyForQuorum() && facts.head().epoch() == epoch && facts.head().lsn() >= primaryHead.lsn();
+        if (store.superblock().tornTail() && inSync && !clearingTornTail) {
+            clearingTornTail = true;
+            store.update(superblock -> superblock.withTornTail(false), onChange);
+        }
+    }
+}

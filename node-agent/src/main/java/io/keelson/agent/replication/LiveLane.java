@@ -1,0 +1,66 @@
+package io.keelson.agent.replication;
+
+import java.util.ArrayDeque;
+import java.util.Deque;
+import java.util.List;
+import io.keelson.agent.protocol.Message;
+import io.keelson.agent.store.Needs;
+import io.keelson.agent.protocol.Records;
+import io.keelson.agent.store.Store;
+
+/// Sends one replica each record as it is appended, within a bounded window.
+final class LiveLane {
+    private final Peer peer;
+    private final Primary primary;
+    private final Deque<Sent> unacknowledged = new ArrayDeque<>();
+    private long unacknowledgedBytes;
+    private long sentLsn;
+    private long noticedLsn = -1;
+    private Needs noticedNeeds = Needs.NONE;
+
+    private record Sent(long lastLsn, long bytes) {}
+
+    LiveLane(Peer peer, long afterLsn) {
+        this.peer = peer;
+        this.primary = peer.primary;
+        this.sentLsn = afterLsn;
+    }
+
+    /// Returns false if the replica has fallen too far behind to go on.
+    boolean send() {
+        ReplicationSettings settings = primary.services.settings();
+        Store store = primary.store;
+        while (sentLsn < store.head().lsn()) {
+            if (unacknowledgedBytes >= settings.liveWindowBytes() || sentLsn < store.appliedLsn()) {
+                return false;
+            }
+            store.readRecords(sentLsn, store.head().lsn(), settings.frameBytes(), list -> {
+                Records records = primary.records(sentLsn, list);
+                sentLsn = records.last().lsn();
+                noticedLsn = records.commit().lsn();
+                unacknowledged.addLast(new Sent(sentLsn, records.weight()));
+                unacknowledgedBytes += unacknowledged.getLast().bytes;
+                peer.send(new Message.WalData(records, null));
+            });
+        }
+        return true;
+    }
+
+    /// Tells the replica what no record has: the commit position, and what the others need kept.
+    void sendNotice() {
+        Records none = primary.records(sentLsn, List.of());
+        Needs needs = primary.store.needs();
+        boolean hasRoom = unacknowledged.isEmpty() || none.commit().lsn() > noticedLsn;
+        if (hasRoom && (none.commit().lsn() > noticedLsn || !needs.equals(noticedNeeds))) {
+            noticedLsn = none.commit().lsn();
+            noticedNeeds = needs;
+            peer.send(new Message.WalData(none, needs));
+        }
+    }
+
+    void acknowledge(long durableLsn) {
+        while (!unacknowledged.isEmpty() && unacknowledged.getFirst().lastLsn <= durableLsn) {
+            unacknowledgedBytes -= unacknowledged.removeFirst().bytes;
+        }
+    }
+}

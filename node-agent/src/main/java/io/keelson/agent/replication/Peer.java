@@ -1,0 +1,278 @@
+package io.keelson.agent.replication;
+
+import io.keelson.agent.host.Alarm;
+import io.keelson.authority.Authority;
+import io.keelson.agent.host.Backoff;
+import java.util.function.Consumer;
+import io.keelson.agent.protocol.Envelope;
+import io.keelson.agent.protocol.Facts;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+import io.keelson.agent.host.Loop;
+import io.keelson.agent.protocol.Message;
+import org.jspecify.annotations.Nullable;
+import io.keelson.authority.PeerState;
+import io.keelson.authority.Position;
+import io.keelson.agent.store.RebuildProgress;
+import io.keelson.agent.protocol.Refusal;
+
+/// Another replica, as the primary deals with it: ask for facts, decide, carry that out, and on any trouble ask again.
+final class Peer {
+    private static final Logger LOG = LoggerFactory.getLogger(Peer.class);
+    private static final String FLOOR_NEED = " floor";
+
+    final Primary primary;
+    final String replica;
+    final String node;
+
+    private final Backoff retry;
+    private final Alarm absentAlarm;
+    private Stage stage = new Idle();
+    private PeerState state = PeerState.UNREACHABLE;
+    private @Nullable LiveLane live;
+    private long round;
+    private long durableLsn = -1;
+    private boolean absent;
+
+    private sealed interface Stage {}
+
+    /// Waits for a link, for its store's ID to be recorded, or to ask again.
+    private record Idle() implements Stage {}
+
+    private record Asking() implements Stage {}
+
+    private record Following() implements Stage {}
+
+    /// Needs a rebuild, and only a learner may have one (R6).
+    private record AwaitingDemotion() implements Stage {}
+
+    private record Recovering(Session session) implements Stage {}
+
+    Peer(Primary primary, String replica, String node) {
+        this.primary = primary;
+        this.replica = replica;
+        this.node = node;
+        Loop loop = primary.services.loop();
+        this.retry = new Backoff(loop, primary.services.settings().retryDelay(), () -> ask(null));
+        this.absentAlarm = new Alarm(loop, () -> {
+            absent = true;
+            primary.review();
+        });
+        absentAlarm.set(primary.services.settings().absentDelay());
+    }
+
+    /// An identity has no spaces, so the key of a second need cannot be mistaken for one.
+    static String replicaOfNeed(String key) {
+        return key.replace(FLOOR_NEED, "");
+    }
+
+    PeerState state() {
+        return state;
+    }
+
+    boolean isAbsent() {
+        return absent;
+    }
+
+    /// What counts toward a quorum, or -1.
+    long durableLsn() {
+        return durableLsn;
+    }
+
+    /// The authority or the voters have changed.
+    void reconsider() {
+        if ((stage instanceof Idle && round == 0) || (stage instanceof AwaitingDemotion && !primary.isVoter(replica))) {
+            ask(null);
+        }
+    }
+
+    void linkChanged() {
+        leaveStage("the link to " + node + " broke");
+        show(PeerState.UNREACHABLE);
+        retry.reset();
+        ask(null);
+    }
+
+    void stop(String reason) {
+        leaveStage(reason);
+        absentAlarm.cancel();
+    }
+
+    void cancel(long session) {
+        if (stage instanceof Recovering(var running) && running.id == session) {
+            sessionFailed("cancelled");
+        }
+    }
+
+    void send(Message message) {
+        primary.services.outbox().send(node, Envelope.of(primary.authority(), replica, primary.epoch, message));
+    }
+
+    void sendLive() {
+        if (live != null && !live.send()) {
+            live = null;
+            if (stage instanceof Following) {
+                show(PeerState.CATCHING_UP);
+                ask(null);
+            }
+        }
+    }
+
+    void sendNotice() {
+        if (live != null) {
+            live.sendNotice();
+        }
+    }
+
+    void committed() {
+        if (stage instanceof Recovering(var session)) {
+            session.pump();
+        }
+    }
+
+    void receive(Message.ToPrimary message) {
+        switch (message) {
+            case Message.SyncAck ack -> receive(ack);
+            case Message.SessionAck ack -> inSession(ack.session(), session -> session.receive(ack));
+            case Message.SessionDataAck ack -> inSession(ack.session(), session -> session.receive(ack));
+            case Message.Refused(var reason) -> refused(reason);
+        }
+    }
+
+    /// A failed session decides nothing (R2).
+    void sessionFailed(String reason) {
+        LOG.info("The recovery of replica {} stopped, and will be decided again: {}", replica, reason);
+        leaveStage(reason);
+        retry.retry();
+    }
+
+    void sessionCompleted() {
+        retry.reset();
+        if (live == null) {
+            ask(null);
+        } else {
+            stage = new Following();
+            show(PeerState.IN_SYNC);
+        }
+    }
+
+    private void inSession(long id, Consumer<Session> action) {
+        if (stage instanceof Recovering(var session) && session.id == id) {
+            action.accept(session);
+        }
+    }
+
+    private void refused(Refusal reason) {
+        // While asking, a refusal for order is of what was sent before the question.
+        boolean outdated = reason == Refusal.STALE_SESSION || (reason == Refusal.OUT_OF_ORDER && stage instanceof Asking);
+        if (!outdated && !(stage instanceof Idle)) {
+            leaveStage("the replica answered " + reason);
+            show(PeerState.UNREACHABLE);
+            retry.retry();
+        }
+    }
+
+    private void ask(@Nullable Position cutTo) {
+        leaveStage("superseded");
+        if (recordedStoreId() != null && primary.services.outbox().isConnected(node)) {
+            stage = new Asking();
+            send(new Message.Sync(++round, primary.store.head(), cutTo));
+        }
+    }
+
+    private void leaveStage(String reason) {
+        if (stage instanceof Recovering(var session)) {
+            session.abandon(reason);
+        }
+        retry.cancel();
+        stage = new Idle();
+        live = null;
+        durableLsn = -1;
+    }
+
+    private void receive(Message.SyncAck ack) {
+        if (ack.round() != round || stage instanceof Idle) {
+            return;
+        }
+        Facts facts = ack.facts();
+        if (!facts.storeId().equals(recordedStoreId())) {
+            refused(Refusal.NOT_READY);
+        } else if (stage instanceof Asking) {
+            decide(facts);
+        } else if (stage instanceof Following || stage instanceof Recovering) {
+            note(facts);
+        }
+    }
+
+    private void decide(Facts facts) {
+        Recovery recovery = Recovery.decide(facts, primary.isVoter(replica), primary.log());
+        switch (recovery) {
+            case Recovery.Cut(var shared) -> ask(shared);
+            case Recovery.KeepUp _ -> {
+                retry.reset();
+                follow(new Following(), PeerState.IN_SYNC, facts.head().lsn(), facts);
+            }
+            case Recovery.CatchUp _ -> {
+                var session = new CatchUpSession(this, facts.head());
+                session.start();
+                follow(new Recovering(session), PeerState.CATCHING_UP, primary.store.head().lsn(), facts);
+            }
+            case Recovery.Rebuild(var trusted) -> rebuild(trusted, facts.floor());
+        }
+    }
+
+    private void follow(Stage next, PeerState shown, long liveAfterLsn, Facts facts) {
+        stage = next;
+        live = new LiveLane(this, liveAfterLsn);
+        show(shown);
+        primary.need(replica + FLOOR_NEED, -1);
+        sendLive();
+        note(facts);
+        sendNotice();
+    }
+
+    private void rebuild(RebuildProgress trusted, Position highest) {
+        show(PeerState.REBUILDING);
+        if (primary.isVoter(replica)) {
+            stage = new AwaitingDemotion();
+            return;
+        }
+        primary.need(replica + FLOOR_NEED, trusted.floor() == null ? -1 : trusted.floor().lsn());
+        stage = new Recovering(new RebuildSession(this, trusted, highest));
+    }
+
+    private void note(Facts facts) {
+        if (!primary.store.history().holds(facts.head())) {
+            return;
+        }
+        if (stage instanceof Recovering(RebuildSession rebuild)) {
+            if (facts.session() == rebuild.id && !facts.readyForQuorum()) {
+                rebuild.advancePin(facts.floor().lsn());
+            }
+        } else if (facts.readyForQuorum() && !(stage instanceof Asking)) {
+            durableLsn = facts.head().lsn();
+            if (live != null) {
+                live.acknowledge(durableLsn);
+            }
+            primary.need(replica, facts.floor().lsn());
+            primary.commit();
+        }
+    }
+
+    private void show(PeerState shown) {
+        if (shown == PeerState.UNREACHABLE) {
+            absentAlarm.set(primary.services.settings().absentDelay());
+        } else {
+            absentAlarm.cancel();
+            absent = false;
+        }
+        if (state != shown) {
+            state = shown;
+            primary.review();
+        }
+    }
+
+    private @Nullable String recordedStoreId() {
+        return primary.authority().member(replica).map(Authority.Member::storeId).orElse(null);
+    }
+}

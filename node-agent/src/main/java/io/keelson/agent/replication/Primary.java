@@ -1,0 +1,244 @@
+package io.keelson.agent.replication;
+
+import io.keelson.agent.host.Alarm;
+import io.keelson.authority.Authority;
+import io.keelson.agent.store.Change;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import io.keelson.agent.protocol.Message;
+import io.keelson.agent.store.Needs;
+import io.keelson.authority.PeerState;
+import io.keelson.authority.Position;
+import io.keelson.agent.protocol.Records;
+import io.keelson.authority.ReplicaReport;
+import io.keelson.agent.store.Store;
+import java.util.TreeMap;
+import java.util.TreeSet;
+import io.keelson.agent.store.WalRecord;
+
+/// Leads one epoch: orders writes, sends them to the other replicas while its own disk writes them, and commits.
+final class Primary {
+    final NodeServices services;
+    final Store store;
+    final long epoch;
+
+    private final String replica;
+    private final Runnable onChange;
+    private final Membership membership;
+    private final Map<String, Peer> peers = new LinkedHashMap<>();
+    private final Map<String, Long> needs = new TreeMap<>();
+    private final ClientPort clients;
+    private final Alarm noticeAlarm;
+    private final long epochStartLsn;
+
+    private long lastSession;
+    private boolean started;
+    private boolean sendScheduled;
+    private boolean reviewScheduled;
+    private boolean stopped;
+
+    Primary(NodeServices services, String replica, Store store, Authority authority, Runnable onChange) {
+        this.services = services;
+        this.replica = replica;
+        this.store = store;
+        this.epoch = authority.epoch();
+        this.onChange = onChange;
+        this.membership = new Membership(replica, authority);
+        this.epochStartLsn = store.head().lsn() + 1;
+        this.clients = new ClientPort(this, replica);
+        this.noticeAlarm = new Alarm(services.loop(), () -> peers.values().forEach(Peer::sendNotice));
+    }
+
+    void start() {
+        needs.putAll(store.needs().lsnByReplica());
+        append(new Change.EpochStart());
+        update(authority());
+    }
+
+    void stop() {
+        stopped = true;
+        noticeAlarm.cancel();
+        clients.stop();
+        peers.values().forEach(peer -> peer.stop("the epoch has ended"));
+    }
+
+    Authority authority() {
+        return membership.authority();
+    }
+
+    ClientPort clients() {
+        return clients;
+    }
+
+    /// Takes a later authority of the same epoch.
+    void update(Authority latest) {
+        membership.update(latest);
+        for (Peer peer : List.copyOf(peers.values())) {
+            if (latest.member(peer.replica).isEmpty()) {
+                peers.remove(peer.replica);
+                peer.stop("the replica was retired");
+            }
+        }
+        needs.keySet().removeIf(key -> latest.member(Peer.replicaOfNeed(key)).isEmpty());
+        for (Authority.Member member : latest.members()) {
+            if (!member.replica().equals(replica) && !peers.containsKey(member.replica())) {
+                needs.putIfAbsent(member.replica(), store.retainedAfterLsn());
+                peers.put(member.replica(), new Peer(this, member.replica(), member.node()));
+            }
+        }
+        publishNeeds();
+        peers.values().forEach(Peer::reconsider);
+        review();
+    }
+
+    void linkChanged(String node) {
+        peers.values().stream().filter(peer -> peer.node.equals(node)).forEach(Peer::linkChanged);
+        clients.linkChanged(node);
+    }
+
+    void receive(String node, String sender, Message.ToPrimary message) {
+        Peer peer = peers.get(sender);
+        if (peer != null && peer.node.equals(node)) {
+            peer.receive(message);
+        }
+    }
+
+    void cancelSession(long session) {
+        peers.values().forEach(peer -> peer.cancel(session));
+    }
+
+    ReplicaReport.Leadership leadership() {
+        var states = new TreeMap<String, PeerState>();
+        peers.forEach((name, peer) -> states.put(name, peer.state()));
+        boolean quorumInReach = membership.heldByWriteQuorum(name -> isInReach(name) ? 0 : -1) == 0;
+        return new ReplicaReport.Leadership(epoch, started && quorumInReach, states, membership.proposal());
+    }
+
+    long append(Change change) {
+        if (!sendScheduled) {
+            sendScheduled = true;
+            services.loop().soon(this::sendLive);
+        }
+        var position = new Position(epoch, store.head().lsn() + 1);
+        store.append(new WalRecord(position, change));
+        return position.lsn();
+    }
+
+    /// Whether all that was appended in this epoch, its first record included, is committed.
+    boolean isAllCommitted() {
+        return started && store.committedLsn() == store.head().lsn();
+    }
+
+    void storeAdvanced() {
+        need(replica, store.settledLsn());
+        commit();
+    }
+
+    /// Commits what a write quorum holds, but only behind a record of this epoch (A2): an older record on a quorum can
+    /// still lose an election to a log with a later epoch.
+    void commit() {
+        long held = membership.heldByWriteQuorum(this::durableLsn);
+        if (held >= epochStartLsn && held > store.committedLsn()) {
+            store.commit(store.history().positionAt(held));
+            if (!started) {
+                started = true;
+                store.update(superblock -> superblock.withTornTail(false), onChange);
+                onChange.run();
+            }
+            clients.committed();
+            peers.values().forEach(Peer::committed);
+            noticeAlarm.set(services.settings().noticeDelay());
+        }
+        if (membership.proposeIfHeld(Math.max(store.committedLsn(), epochStartLsn), this::durableLsn)) {
+            onChange.run();
+        }
+    }
+
+    /// Looks at the voters again, after a change in how the replicas stand.
+    void review() {
+        if (!reviewScheduled) {
+            reviewScheduled = true;
+            services.loop().soon(() -> {
+                reviewScheduled = false;
+                if (!stopped) {
+                    prepareVoters();
+                }
+            });
+        }
+    }
+
+    boolean isVoter(String name) {
+        return membership.isVoter(name);
+    }
+
+    int copiesInSync() {
+        return 1 + (int) peers.values().stream().filter(peer -> peer.state() == PeerState.IN_SYNC).count();
+    }
+
+    long nextSession() {
+        return ++lastSession;
+    }
+
+    Recovery.Log log() {
+        long head = store.head().lsn();
+        // The epoch-start record alone is not worth a session, while it is still in memory.
+        boolean onlyStart = head == epochStartLsn && store.appliedLsn() < head;
+        return new Recovery.Log(
+                store.history(), store.retainedAfterLsn(), onlyStart ? head - 1 : head, store.committedLsn());
+    }
+
+    /// `list` with the commit position, as far as the receiver will hold it.
+    Records records(long afterLsn, List<WalRecord> list) {
+        long commit = Math.min(store.committedLsn(), afterLsn + list.size());
+        return new Records(store.history().positionAt(afterLsn), list, store.history().positionAt(commit));
+    }
+
+    /// Notes the LSN that a replica would recover from. A negative one means none.
+    void need(String key, long lsn) {
+        Long previous = lsn < 0 ? needs.remove(key) : needs.put(key, lsn);
+        if (previous == null ? lsn >= 0 : previous != lsn) {
+            publishNeeds();
+        }
+    }
+
+    private void publishNeeds() {
+        store.retain(new Needs(new TreeMap<>(needs)));
+        noticeAlarm.set(services.settings().noticeDelay());
+    }
+
+    private void prepareVoters() {
+        var states = new TreeMap<>(Map.of(replica, PeerState.IN_SYNC));
+        var absent = new TreeSet<String>();
+        peers.forEach((name, peer) -> {
+            states.put(name, peer.state());
+            if (peer.isAbsent()) {
+                absent.add(name);
+            }
+        });
+        membership.prepare(states, absent);
+        peers.values().forEach(Peer::reconsider);
+        commit();
+        onChange.run();
+    }
+
+    private void sendLive() {
+        sendScheduled = false;
+        if (!stopped) {
+            peers.values().forEach(Peer::sendLive);
+        }
+    }
+
+    private long durableLsn(String name) {
+        Peer peer = peers.get(name);
+        if (peer != null) {
+            return peer.durableLsn();
+        }
+        return name.equals(replica) ? store.durableLsn() : -1;
+    }
+
+    private boolean isInReach(String name) {
+        Peer peer = peers.get(name);
+        return peer == null || peer.state() == PeerState.IN_SYNC || peer.state() == PeerState.CATCHING_UP;
+    }
+}

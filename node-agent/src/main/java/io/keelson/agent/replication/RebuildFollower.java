@@ -1,0 +1,111 @@
+package io.keelson.agent.replication;
+
+import io.keelson.agent.store.BaseSink;
+import io.keelson.agent.store.Blocks;
+import io.keelson.agent.protocol.Contract;
+import io.keelson.agent.protocol.Message;
+import org.jspecify.annotations.Nullable;
+import io.keelson.agent.store.RebuildProgress;
+
+/// Takes in a rebuild's base and WAL lanes. The store stays incomplete until the primary accepts the result (R11).
+final class RebuildFollower extends FollowerSession {
+    private final Contract.Rebuild rebuild;
+    private RebuildQueue.@Nullable Ticket ticket;
+    private @Nullable BaseSink sink;
+    private boolean checkpointing;
+    private boolean completed;
+
+    RebuildFollower(Follower follower, Contract contract, Contract.Rebuild rebuild) {
+        super(follower, contract);
+        this.rebuild = rebuild;
+    }
+
+    @Override
+    void start() {
+        ticket = follower.services.rebuildsIn().join(rebuild::copiesInSync, () -> follower.turns.add(this::begin));
+    }
+
+    @Override
+    void receive(Message.SessionData data) {
+        if (sink == null) {
+            fail("data came before the session was accepted");
+            return;
+        }
+        switch (data) {
+            case Message.SessionData.Wal(var _, var records) -> append(records);
+            case Message.SessionData.Base(var _, var batch) ->
+                sink.write(batch, () -> {
+                    follower.send(new Message.SessionDataAck(id(), true));
+                    report();
+                });
+        }
+    }
+
+    @Override
+    void report() {
+        if (sink == null || completed) {
+            return;
+        }
+        acknowledge(Message.SessionAck.Phase.PROGRESS, 0, "");
+        if (!checkpointing && sink.cursor() == Blocks.END && store.settledLsn() >= contract.targetLsn()) {
+            checkpointing = true;
+            store.checkpoint(store.settledLsn(), floor -> {
+                completed = true;
+                if (!isClosed()) {
+                    acknowledge(Message.SessionAck.Phase.COMPLETED, floor.lsn(), "");
+                }
+            });
+        }
+    }
+
+    @Override
+    long baseProgress() {
+        return sink == null ? 0 : sink.cursor();
+    }
+
+    @Override
+    void completionAccepted() {
+        if (completed) {
+            follower.turns.add(() -> store.finishRebuild(follower.turns::next));
+        }
+    }
+
+    @Override
+    void release() {
+        if (ticket != null) {
+            ticket.close();
+        }
+        if (sink != null) {
+            sink.close();
+        }
+    }
+
+    private void begin() {
+        if (isClosed()) {
+            follower.turns.next();
+        } else if (!rebuild.resumed().equals(RebuildProgress.NOTHING) && contract.base().lsn() < store.committedLsn()) {
+            refuse("the base " + contract.base() + " is older than what the store has taken in");
+        } else {
+            var plan = new BaseSink.Plan(
+                    contract.base(), rebuild.resumed(), rebuild.totalBytes(), rebuild.reservationBytes());
+            store.beginRebuild(plan, this::accept, this::refuse);
+        }
+    }
+
+    private void accept(BaseSink opened) {
+        sink = opened;
+        if (isClosed()) {
+            opened.close();
+        } else {
+            acknowledge(Message.SessionAck.Phase.ACCEPTED, 0, "");
+        }
+        follower.turns.next();
+    }
+
+    private void refuse(String detail) {
+        if (!isClosed()) {
+            fail(detail);
+        }
+        follower.turns.next();
+    }
+}

@@ -1,0 +1,290 @@
+package io.keelson.agent.replication;
+
+import io.keelson.authority.Authority;
+import java.util.function.Consumer;
+import io.keelson.agent.store.DiskStores;
+import io.keelson.agent.protocol.Envelope;
+import java.io.IOException;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+import io.keelson.agent.protocol.Message;
+import org.jspecify.annotations.Nullable;
+import java.util.Optional;
+import io.keelson.agent.protocol.Refusal;
+import io.keelson.authority.ReplicaReport;
+import io.keelson.agent.store.Store;
+import io.keelson.agent.store.StoreException;
+import io.keelson.agent.store.StoreName;
+import io.keelson.authority.StoreState;
+import io.keelson.agent.store.Superblock;
+import io.keelson.agent.host.Turns;
+
+/// One replica on this node: opens its store, keeps the authority in it, guards it, and reports on it.
+public final class Replica {
+    private static final Logger LOG = LoggerFactory.getLogger(Replica.class);
+
+    private final NodeServices services;
+    private final String replica;
+    private final @Nullable DiskStores disk;
+    private final String incarnation;
+    private final PublicationGate gate = new PublicationGate();
+
+    /// Opening and closing the store.
+    private final Turns turns = new Turns();
+
+    private Authority authority;
+    private StoreState state = StoreState.OPENING;
+    private String detail = "";
+    private @Nullable Store store;
+    private @Nullable Roles roles;
+    private @Nullable ReplicaReport reported;
+    private long laterRevision;
+    private long keptBytes;
+    private boolean closing;
+
+    /// @param disk absent if this node no longer has the disk that the authority names
+    public Replica(NodeServices services, String replica, @Nullable DiskStores disk, Authority authority) {
+        this.services = services;
+        this.replica = replica;
+        this.disk = disk;
+        this.authority = authority;
+        this.incarnation = NodeServices.randomId(services.loop());
+    }
+
+    public void start() {
+        if (disk == null) {
+            state = StoreState.LOST;
+            detail = "the disk that held the store is no longer on this node";
+        } else {
+            turns.add(() -> open(disk));
+        }
+        update(authority);
+    }
+
+    public void update(Authority latest) {
+        authority = latest;
+        if (gate.isRetired() || closing) {
+            return;
+        }
+        if (latest.member(replica).isEmpty()) {
+            retire();
+        } else if (store != null && roles != null) {
+            keepAuthority(store, () -> {});
+            String recorded = recordedStoreId();
+            if (recorded == null || recorded.equals(store.superblock().storeId())) {
+                roles.update(latest);
+            } else {
+                fail(StoreState.LOST, "the store has the ID " + store.superblock().storeId() + ", not " + recorded);
+            }
+        }
+        report();
+    }
+
+    /// Says that the API server gave an older authority than this node has, or with 0 that it no longer does (A9).
+    public void noteLaterRevision(long revision) {
+        laterRevision = revision;
+        report();
+    }
+
+    public void linkChanged(String node) {
+        if (roles != null) {
+            roles.linkChanged(node);
+        }
+    }
+
+    /// Returns why the frame is refused, or null if it was taken.
+    public @Nullable Refusal receive(String node, Envelope envelope) {
+        Refusal refusal = gate.admit(envelope.epoch());
+        if (refusal != null || roles == null) {
+            return refusal != null ? refusal : Refusal.NOT_READY;
+        }
+        if (envelope.message() instanceof Message.ToFollower message) {
+            return roles.receive(node, envelope, message);
+        }
+        Primary primary = roles.primary();
+        if (primary == null || primary.epoch != envelope.epoch()) {
+            return Refusal.NOT_READY;
+        }
+        if (envelope.message() instanceof Message.ToPrimary message) {
+            primary.receive(node, envelope.replica(), message);
+        }
+        return envelope.message() instanceof Message.FromAttachment message
+                ? primary.clients().receive(node, message)
+                : null;
+    }
+
+    public void cancelSession(long epoch, long session) {
+        Primary primary = roles == null ? null : roles.primary();
+        if (primary != null && primary.epoch == epoch) {
+            primary.cancelSession(session);
+        }
+    }
+
+    public Optional<String> path() {
+        return Optional.ofNullable(disk).map(stores -> stores.describe(authority.volumeId(), replica));
+    }
+
+    public void close(Runnable closed) {
+        closing = true;
+        stopRoles();
+        closeStore(closed);
+    }
+
+    /// Tells the listener, if anything has changed.
+    public void report() {
+        var report = currentReport();
+        if (!closing && !report.equals(reported)) {
+            reported = report;
+            services.onReplica().accept(report);
+        }
+    }
+
+    private void open(DiskStores stores) {
+        var name = new StoreName(authority.clusterId(), authority.volumeId(), replica);
+        String recorded = recordedStoreId();
+        // A store is made only before its ID is recorded: later, a missing one is lost, and never comes back empty (A6).
+        boolean create = recorded == null && authority.member(replica).isPresent();
+        String newId = NodeServices.randomId(services.loop());
+        long salt = services.loop().random().nextLong();
+        Authority known = authority;
+        services.loop()
+                .offload(
+                        () -> {
+                            if (create) {
+                                stores.create(name, newId, salt, AuthorityText.write(known));
+                            }
+                            return stores.open(name, recorded);
+                        },
+                        opened -> {
+                            opened(opened);
+                            turns.next();
+                        },
+                        failure -> {
+                            failed(failure);
+                            turns.next();
+                        });
+    }
+
+    private void opened(Store opened) {
+        store = opened;
+        opened.start(new Store.Listener() {
+            @Override
+            public void advanced() {
+                if (roles != null) {
+                    roles.storeAdvanced();
+                }
+            }
+
+            @Override
+            public void failed(IOException cause) {
+                Replica.this.failed(cause);
+            }
+        });
+        if (closing) {
+            return;
+        }
+        if (gate.isRetired()) {
+            keepAuthority(opened, this::closeRetired);
+            return;
+        }
+        state = StoreState.READY;
+        roles = new Roles(services, replica, incarnation, opened, gate, authority, this::report);
+        roles.start();
+        update(authority);
+    }
+
+    private void failed(IOException cause) {
+        fail(StoreException.stateAfter(cause), String.valueOf(cause.getMessage()));
+    }
+
+    private void fail(StoreState failure, String cause) {
+        stopRoles();
+        if (gate.isRetired()) {
+            closeRetired();
+            return;
+        }
+        LOG.error("The store of replica {} cannot be used ({}): {}", replica, failure, cause);
+        state = failure;
+        detail = cause;
+        closeStore(() -> {});
+        report();
+    }
+
+    /// Refuses all that is late at once, lets what is publishing finish, and keeps the store (P4, P5).
+    private void retire() {
+        gate.retire();
+        Roles last = roles;
+        Store open = store;
+        stopRoles();
+        if (last != null && open != null) {
+            last.whenQuiet(() -> keepAuthority(open, this::closeRetired));
+        } else if (state != StoreState.OPENING) {
+            closeRetired();
+        }
+    }
+
+    private void closeRetired() {
+        String volumeId = authority.volumeId();
+        Consumer<Long> retired = bytes -> {
+            state = StoreState.RETIRED;
+            detail = "";
+            keptBytes = bytes;
+            report();
+        };
+        closeStore(() -> services.loop()
+                .offload(() -> disk == null ? 0L : disk.usedBytes(volumeId, replica), retired, _ -> retired.accept(0L)));
+    }
+
+    private void keepAuthority(Store open, Runnable durable) {
+        open.update(superblock -> superblock.withAuthority(AuthorityText.write(authority)), durable);
+    }
+
+    private void stopRoles() {
+        if (roles != null) {
+            roles.stop();
+            roles = null;
+        }
+    }
+
+    private void closeStore(Runnable closed) {
+        turns.add(() -> {
+            Store open = store;
+            store = null;
+            Runnable done = () -> {
+                turns.next();
+                closed.run();
+            };
+            if (open == null) {
+                services.loop().soon(done);
+            } else {
+                open.close(done);
+            }
+        });
+    }
+
+    private ReplicaReport currentReport() {
+        Superblock superblock = store == null || roles == null ? null : store.superblock();
+        Roles.Promise promise = roles == null ? new Roles.Promise(0, null) : roles.promise();
+        Primary primary = roles == null ? null : roles.primary();
+        Authority.Primary named = authority.primary();
+        boolean cutOff = named != null && !gate.isRetired() && services.outbox().isUnreachable(named.node());
+        return new ReplicaReport(
+                authority.volumeId(),
+                replica,
+                incarnation,
+                state,
+                detail,
+                superblock == null ? null : superblock.storeId(),
+                promise.epoch(),
+                recordedStoreId() == null ? null : promise.position(),
+                superblock != null && superblock.tornTail(),
+                cutOff ? authority.epoch() : 0,
+                laterRevision,
+                keptBytes,
+                primary == null ? null : primary.leadership());
+    }
+
+    private @Nullable String recordedStoreId() {
+        return authority.member(replica).map(Authority.Member::storeId).orElse(null);
+    }
+}

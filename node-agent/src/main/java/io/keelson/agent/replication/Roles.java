@@ -1,0 +1,168 @@
+package io.keelson.agent.replication;
+
+import io.keelson.authority.Authority;
+import io.keelson.agent.protocol.Envelope;
+import io.keelson.agent.protocol.Message;
+import org.jspecify.annotations.Nullable;
+import io.keelson.authority.Position;
+import io.keelson.agent.protocol.Refusal;
+import io.keelson.agent.store.Store;
+import io.keelson.agent.host.Turns;
+
+/// What a replica with an open store is doing in the latest epoch that it knows: fenced, following, or leading.
+final class Roles {
+    private final NodeServices services;
+    private final String replica;
+    private final String incarnation;
+    private final Store store;
+    private final PublicationGate gate;
+    private final Runnable onChange;
+    private final Turns turns = new Turns();
+
+    private Authority authority;
+    private Promise promise = new Promise(0, null);
+    private @Nullable Primary primary;
+    private @Nullable Follower follower;
+    private String followedNode = "";
+
+    /// A durable promise to refuse older epochs, and where the log stood then, if the store was complete.
+    record Promise(long epoch, @Nullable Position position) {}
+
+    Roles(
+            NodeServices services,
+            String replica,
+            String incarnation,
+            Store store,
+            PublicationGate gate,
+            Authority authority,
+            Runnable onChange) {
+        this.services = services;
+        this.replica = replica;
+        this.incarnation = incarnation;
+        this.store = store;
+        this.gate = gate;
+        this.authority = authority;
+        this.onChange = onChange;
+    }
+
+    void start() {
+        fence(Math.max(store.superblock().promisedEpoch(), authority.epoch()));
+    }
+
+    Promise promise() {
+        return promise;
+    }
+
+    @Nullable Primary primary() {
+        return primary;
+    }
+
+    void update(Authority latest) {
+        authority = latest;
+        if (latest.epoch() > gate.epoch()) {
+            fence(latest.epoch());
+        } else if (primary != null) {
+            primary.update(latest);
+        } else {
+            leadIfNamed();
+        }
+    }
+
+    void stop() {
+        if (primary != null) {
+            primary.stop();
+            primary = null;
+        }
+        stopFollowing();
+    }
+
+    /// Runs `task` once what was publishing has finished.
+    void whenQuiet(Runnable task) {
+        turns.add(() -> store.whenDrained(task));
+    }
+
+    void storeAdvanced() {
+        if (primary != null) {
+            primary.storeAdvanced();
+        } else if (follower != null) {
+            follower.storeAdvanced();
+        }
+    }
+
+    void linkChanged(String node) {
+        if (primary != null) {
+            primary.linkChanged(node);
+        } else if (node.equals(followedNode)) {
+            stopFollowing();
+        }
+    }
+
+    /// Returns why the frame, which the gate has admitted, is refused, or null if it was taken.
+    @Nullable Refusal receive(String node, Envelope envelope, Message.ToFollower message) {
+        long epoch = envelope.epoch();
+        if (!mayLead(node, epoch)) {
+            return Refusal.WRONG_ROLE;
+        }
+        if (message instanceof Message.Sync) {
+            if (epoch > gate.epoch()) {
+                fence(epoch);
+            }
+            if (follower == null) {
+                followedNode = node;
+                follower = new Follower(
+                        services,
+                        store,
+                        turns,
+                        epoch,
+                        answer -> services.outbox().send(node, Envelope.of(authority, replica, epoch, answer)),
+                        onChange);
+            }
+        }
+        if (follower == null || epoch != gate.epoch() || !node.equals(followedNode)) {
+            return Refusal.OUT_OF_ORDER;
+        }
+        follower.receive(message);
+        return null;
+    }
+
+    /// Of an epoch whose primary this node has not heard named, any member's node may be the primary. So a replica that
+    /// missed an election still catches up with the API server away (A7).
+    private boolean mayLead(String node, long epoch) {
+        Authority.Primary named = authority.primary();
+        if (epoch == authority.epoch() && named != null) {
+            return named.node().equals(node) && !named.replica().equals(replica);
+        }
+        return authority.members().stream().anyMatch(member -> member.node().equals(node));
+    }
+
+    /// Closes the gate to older epochs, drains it, promises durably, and only then states a position (A2, A3).
+    private void fence(long epoch) {
+        gate.fence(epoch);
+        stop();
+        whenQuiet(() -> store.update(superblock -> superblock.withPromise(epoch), () -> {
+            promise = new Promise(epoch, store.rebuildProgress().isEmpty() ? store.head() : null);
+            turns.next();
+            leadIfNamed();
+            onChange.run();
+        }));
+    }
+
+    /// The name carries this opening's incarnation, so a restarted primary never leads its old epoch again (A3).
+    private void leadIfNamed() {
+        if (primary == null
+                && gate.admit(authority.epoch()) == null
+                && promise.epoch() == authority.epoch()
+                && new Authority.Primary(replica, services.name(), incarnation).equals(authority.primary())) {
+            stopFollowing();
+            primary = new Primary(services, replica, store, authority, onChange);
+            primary.start();
+        }
+    }
+
+    private void stopFollowing() {
+        if (follower != null) {
+            follower.stop();
+            follower = null;
+        }
+    }
+}
