@@ -1,17 +1,18 @@
 package io.keelson.agent.attachment;
 
-import io.keelson.agent.store.Allocation;
-import java.util.ArrayList;
-import java.util.Arrays;
-import io.netty.buffer.ByteBuf;
-import io.netty.buffer.ByteBufAllocator;
-import io.keelson.agent.store.Change;
-import java.util.List;
-import java.util.Objects;
+import static io.keelson.agent.store.Blocks.BLOCK_BYTES;
+
 import io.keelson.agent.protocol.Operation;
 import io.keelson.agent.protocol.Outcome;
+import io.keelson.agent.store.Allocation;
+import io.keelson.agent.store.Change;
+import io.netty.buffer.ByteBuf;
+import io.netty.buffer.ByteBufAllocator;
 import io.netty.buffer.Unpooled;
-import static io.keelson.agent.store.Blocks.BLOCK_BYTES;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Objects;
 
 /// Cuts requests of any offset and length into the pieces that a primary takes.
 public final class AttachedDevice implements BlockDevice {
@@ -46,15 +47,18 @@ public final class AttachedDevice implements BlockDevice {
         long first = offset / BLOCK_BYTES;
         long end = length == 0 ? first : Math.ceilDiv(offset + length, BLOCK_BYTES);
         var parts = new ByteBuf[(int) Math.ceilDiv(end - first, Operation.MAX_READ_BLOCKS)];
-        var whole = new Gathering(() -> completion.completed(join(parts, (int) (offset % BLOCK_BYTES), length)), failure -> {
-            Arrays.stream(parts).filter(Objects::nonNull).forEach(ByteBuf::release);
-            completion.failed(failure);
-        });
+        var whole = new Gathering(
+                () -> completion.completed(join(parts, (int) (offset % BLOCK_BYTES), length)), failure -> {
+                    Arrays.stream(parts).filter(Objects::nonNull).forEach(ByteBuf::release);
+                    completion.failed(failure);
+                });
         for (int index = 0; index < parts.length; index++) {
             int part = index;
             long start = first + (long) index * Operation.MAX_READ_BLOCKS;
             var read = new Operation.Read(start, (int) Math.min(Operation.MAX_READ_BLOCKS, end - start));
-            attachment.submit(whole.piece(read, outcome -> parts[part] = ((Outcome.Data) outcome).blocks().retain()));
+            attachment.submit(whole.piece(
+                    read,
+                    outcome -> parts[part] = ((Outcome.Data) outcome).blocks().retain()));
         }
         whole.close();
     }
@@ -146,7 +150,9 @@ public final class AttachedDevice implements BlockDevice {
         if (parts.length == 0) {
             return Unpooled.EMPTY_BUFFER;
         }
-        ByteBuf all = parts.length == 1 ? parts[0] : allocator.compositeBuffer(parts.length).addComponents(true, parts);
+        ByteBuf all = parts.length == 1
+                ? parts[0]
+                : allocator.compositeBuffer(parts.length).addComponents(true, parts);
         return all.readableBytes() == length ? all : all.slice(all.readerIndex() + skipped, length);
     }
 

@@ -1,18 +1,19 @@
 package io.keelson.agent.attachment;
 
+import static java.util.Objects.requireNonNull;
+
+import io.keelson.agent.host.Backoff;
+import io.keelson.agent.host.Loop;
+import io.keelson.agent.protocol.Envelope;
+import io.keelson.agent.protocol.Message;
+import io.keelson.agent.protocol.Outbox;
 import io.keelson.authority.AttachmentReport;
 import io.keelson.authority.Authority;
-import io.keelson.agent.host.Backoff;
-import java.util.function.Consumer;
 import java.time.Duration;
-import io.keelson.agent.protocol.Envelope;
 import java.util.List;
-import io.keelson.agent.host.Loop;
-import io.keelson.agent.protocol.Message;
-import org.jspecify.annotations.Nullable;
 import java.util.Objects;
-import io.keelson.agent.protocol.Outbox;
-import static java.util.Objects.requireNonNull;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
 
 /// One run of one attachment. It follows the primary from epoch to epoch, so that its client sees only a pause.
 public final class Attachment {
@@ -74,10 +75,15 @@ public final class Attachment {
     }
 
     /// Sends no more, and answers nothing.
-    public void suspend() { primary = null; disconnect(); }
+    public void suspend() {
+        primary = null;
+        disconnect();
+    }
 
     /// Fails all that it holds: none of it is ever sent under a later attachment (T1).
-    public void end() { ended = true; suspend();
+    public void end() {
+        ended = true;
+        suspend();
         held.failAll(BlockDevice.Failure.DETACHED);
     }
 
@@ -87,12 +93,14 @@ public final class Attachment {
         }
         switch (message) {
             case Message.Reply reply when reply.connection() == connection -> held.answer(reply.id(), reply.outcome());
-            case Message.Opened opened when opened.connection() == connection -> {
+            case Message.Opened opened
+            when opened.connection() == connection -> {
                 open = true;
                 servingEpoch = authority.epoch();
                 report();
             }
-            case Message.ConnectionRefused refused when refused.connection() == connection -> {
+            case Message.ConnectionRefused refused
+            when refused.connection() == connection -> {
                 disconnect();
                 reopen.retry();
             }

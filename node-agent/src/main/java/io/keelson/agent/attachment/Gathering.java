@@ -1,9 +1,9 @@
 package io.keelson.agent.attachment;
 
-import java.util.function.Consumer;
-import org.jspecify.annotations.Nullable;
 import io.keelson.agent.protocol.Operation;
 import io.keelson.agent.protocol.Outcome;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
 
 /// Completes one request when all of its pieces have been answered.
 final class Gathering {

@@ -1,12 +1,12 @@
 package io.keelson.agent.attachment;
 
+import io.keelson.agent.protocol.Outcome;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Deque;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import io.keelson.agent.protocol.Outcome;
 
 /// The pieces that no primary has answered yet, and the order in which they go out (T2).
 final class HeldRequests {
@@ -17,8 +17,8 @@ final class HeldRequests {
     private long sentBytes;
     private long lastId;
 
-    /// The writes, first in line, that an earlier connection may have stored already. Nothing else goes out until they
-    /// are acknowledged: a read in between could see a later one of them, and then an earlier one again.
+    /// The writes, first in line, that an earlier connection may have stored already. Nothing else goes out until
+    /// they are acknowledged: a read in between could see a later one of them, and then an earlier one again.
     private int doubtfulWrites;
 
     HeldRequests(long windowBytes) {
@@ -30,7 +30,9 @@ final class HeldRequests {
     }
 
     boolean canSend() {
-        return !unsent.isEmpty() && sentBytes < windowBytes && (doubtfulWrites == 0 || sentWrites.size() < doubtfulWrites);
+        return !unsent.isEmpty()
+                && sentBytes < windowBytes
+                && (doubtfulWrites == 0 || sentWrites.size() < doubtfulWrites);
     }
 
     Piece takeForSending() {

@@ -1,8 +1,8 @@
 package io.keelson.agent.attachment;
 
-import java.util.function.Consumer;
 import io.keelson.agent.protocol.Operation;
 import io.keelson.agent.protocol.Outcome;
+import java.util.function.Consumer;
 
 /// An operation that the attachment holds until it is answered. It owns a reference to its data.
 final class Piece {

@@ -7,7 +7,8 @@ import java.util.Set;
 /// Authenticated links to other nodes, used on the [Loop] alone.
 ///
 /// A link has two lanes, which come up and go down together. Each lane delivers whole frames in order, with no gap,
-/// until the link breaks. Each end then hears `disconnected`, in its own time, and after that nothing of the old link.
+/// until the link breaks. Each end then hears `disconnected`, in its own time, and after that nothing of the old
+/// link.
 public interface Network {
     int MAX_FRAME_BYTES = 4 << 20;
 

@@ -1,22 +1,23 @@
 package io.keelson.agent.node;
 
+import static java.util.Objects.requireNonNull;
+
 import io.keelson.agent.attachment.Attachment;
-import io.keelson.authority.Authority;
 import io.keelson.agent.attachment.BlockDevice;
-import io.keelson.agent.store.DiskStores;
 import io.keelson.agent.protocol.Envelope;
-import java.util.function.Function;
+import io.keelson.agent.protocol.Message;
+import io.keelson.agent.protocol.Refusal;
+import io.keelson.agent.replication.NodeServices;
+import io.keelson.agent.replication.Replica;
+import io.keelson.agent.store.DiskStores;
+import io.keelson.authority.Authority;
 import java.util.List;
 import java.util.Map;
-import io.keelson.agent.protocol.Message;
-import io.keelson.agent.replication.NodeServices;
-import org.jspecify.annotations.Nullable;
 import java.util.Optional;
-import io.keelson.agent.protocol.Refusal;
-import io.keelson.agent.replication.Replica;
-import java.util.stream.Stream;
 import java.util.TreeMap;
-import static java.util.Objects.requireNonNull;
+import java.util.function.Function;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /// What this node does for one volume: its replicas here, and the attachment if that is here.
 final class HostedVolume {
@@ -28,7 +29,10 @@ final class HostedVolume {
     private @Nullable Attachment attachment;
 
     HostedVolume(
-            NodeServices services, NodeListener listener, Function<Attachment, BlockDevice> devices, Authority authority) {
+            NodeServices services,
+            NodeListener listener,
+            Function<Attachment, BlockDevice> devices,
+            Authority authority) {
         this.services = services;
         this.listener = listener;
         this.devices = devices;
@@ -71,11 +75,13 @@ final class HostedVolume {
 
     /// The nodes that this one needs a link to.
     Stream<String> peers() {
-        List<String> members = authority.members().stream().map(Authority.Member::node).toList();
+        List<String> members =
+                authority.members().stream().map(Authority.Member::node).toList();
         if (!members.contains(services.name()) && attachment == null) {
             return Stream.empty();
         }
-        return Stream.concat(members.stream(), Stream.ofNullable(authority.attachment()).map(Authority.Attachment::node));
+        return Stream.concat(
+                members.stream(), Stream.ofNullable(authority.attachment()).map(Authority.Attachment::node));
     }
 
     void linkChanged(String node) {
@@ -94,7 +100,8 @@ final class HostedVolume {
     }
 
     /// Returns why the frame is refused, or null if it was taken.
-    @Nullable Refusal receive(String node, Envelope envelope) {
+    @Nullable
+    Refusal receive(String node, Envelope envelope) {
         if (!envelope.clusterId().equals(authority.clusterId())) {
             return Refusal.WRONG_ROLE;
         }

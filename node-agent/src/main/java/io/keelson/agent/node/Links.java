@@ -1,15 +1,15 @@
 package io.keelson.agent.node;
 
-import io.netty.buffer.ByteBuf;
-import java.time.Duration;
+import io.keelson.agent.host.Loop;
+import io.keelson.agent.host.Network;
 import io.keelson.agent.protocol.Envelope;
 import io.keelson.agent.protocol.FrameWriter;
-import java.util.HashSet;
-import io.keelson.agent.host.Loop;
-import java.util.Map;
 import io.keelson.agent.protocol.Message;
-import io.keelson.agent.host.Network;
 import io.keelson.agent.protocol.Outbox;
+import io.netty.buffer.ByteBuf;
+import java.time.Duration;
+import java.util.HashSet;
+import java.util.Map;
 import java.util.Set;
 import java.util.TreeMap;
 

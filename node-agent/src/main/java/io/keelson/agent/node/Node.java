@@ -1,34 +1,35 @@
 package io.keelson.agent.node;
 
-import java.util.ArrayList;
+import static java.util.Objects.requireNonNull;
+
 import io.keelson.agent.attachment.AttachedDevice;
-import io.keelson.authority.Authority;
-import io.netty.buffer.ByteBuf;
-import io.keelson.agent.replication.ClientActivity;
-import java.util.stream.Collectors;
-import java.util.function.Consumer;
+import io.keelson.agent.attachment.NodeCounters;
 import io.keelson.agent.host.Disk;
+import io.keelson.agent.host.Loop;
+import io.keelson.agent.host.Network;
+import io.keelson.agent.host.Turns;
 import io.keelson.agent.protocol.Envelope;
 import io.keelson.agent.protocol.FrameReader;
+import io.keelson.agent.protocol.Message;
+import io.keelson.agent.protocol.Refusal;
+import io.keelson.agent.replication.ClientActivity;
+import io.keelson.agent.replication.NodeServices;
+import io.keelson.agent.replication.RebuildQueue;
+import io.keelson.agent.replication.Replica;
+import io.keelson.authority.Authority;
+import io.netty.buffer.ByteBuf;
 import java.io.IOException;
+import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.TreeSet;
+import java.util.function.Consumer;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
-import io.keelson.agent.host.Loop;
-import java.util.Map;
-import io.keelson.agent.protocol.Message;
-import io.keelson.agent.host.Network;
-import io.keelson.agent.attachment.NodeCounters;
-import io.keelson.agent.replication.NodeServices;
-import org.jspecify.annotations.Nullable;
-import java.util.Optional;
-import io.keelson.agent.replication.RebuildQueue;
-import io.keelson.agent.protocol.Refusal;
-import io.keelson.agent.replication.Replica;
-import java.util.TreeSet;
-import io.keelson.agent.host.Turns;
-import static java.util.Objects.requireNonNull;
 
 /// The data path of one agent. It is made and called on the loop alone.
 public final class Node implements Network.Listener {
@@ -54,7 +55,12 @@ public final class Node implements Network.Listener {
 
     /// @param disks by their durable IDs
     public Node(
-            String name, Loop loop, Network network, Map<String, Disk> disks, NodeSettings settings, NodeListener listener) {
+            String name,
+            Loop loop,
+            Network network,
+            Map<String, Disk> disks,
+            NodeSettings settings,
+            NodeListener listener) {
         this.network = network;
         this.settings = settings;
         this.listener = listener;
@@ -116,7 +122,8 @@ public final class Node implements Network.Listener {
             HostedVolume volume = host(authority);
             volume.update(authority);
             for (Authority.Member member : volume.authority().members()) {
-                if (member.node().equals(services.name()) && !disks.wasDestroyed(authority.volumeId(), member.replica())) {
+                if (member.node().equals(services.name())
+                        && !disks.wasDestroyed(authority.volumeId(), member.replica())) {
                     volume.add(member.replica(), disks.withId(member.disk()));
                 }
             }
@@ -157,7 +164,8 @@ public final class Node implements Network.Listener {
     public void close(Runnable done) {
         closed = true;
         var turns = new Turns();
-        volumes.values().forEach(volume -> volume.stop().forEach(replica -> turns.add(() -> replica.close(turns::next))));
+        volumes.values()
+                .forEach(volume -> volume.stop().forEach(replica -> turns.add(() -> replica.close(turns::next))));
         volumes.clear();
         turns.add(() -> services.loop().soon(done));
     }
@@ -205,7 +213,10 @@ public final class Node implements Network.Listener {
                         services,
                         listener,
                         attachment -> new AttachedDevice(
-                                attachment, services.loop().allocator(), settings.store().chunkBlocks(), counters),
+                                attachment,
+                                services.loop().allocator(),
+                                settings.store().chunkBlocks(),
+                                counters),
                         authority));
     }
 

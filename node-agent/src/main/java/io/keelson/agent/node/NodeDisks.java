@@ -1,26 +1,26 @@
 package io.keelson.agent.node;
 
-import java.util.ArrayList;
-import io.keelson.authority.Authority;
-import io.keelson.agent.replication.AuthorityText;
-import java.util.Comparator;
-import java.util.function.Consumer;
 import io.keelson.agent.host.Disk;
-import io.keelson.agent.store.DiskStores;
-import java.io.IOException;
-import java.util.LinkedHashSet;
-import java.util.List;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
 import io.keelson.agent.host.Loop;
-import java.util.Map;
-import org.jspecify.annotations.Nullable;
-import java.util.Optional;
+import io.keelson.agent.host.Turns;
+import io.keelson.agent.replication.AuthorityText;
+import io.keelson.agent.store.DiskStores;
 import io.keelson.agent.store.StoreSettings;
 import io.keelson.agent.store.Superblock;
-import java.util.TreeMap;
-import io.keelson.agent.host.Turns;
+import io.keelson.authority.Authority;
+import java.io.IOException;
 import java.io.UncheckedIOException;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.TreeMap;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /// Finds and deletes the stores on all of a node's disks.
 final class NodeDisks {
@@ -41,7 +41,8 @@ final class NodeDisks {
         byId.forEach((id, disk) -> disks.put(id, new DiskStores(disk, loop, settings)));
     }
 
-    @Nullable DiskStores withId(String id) {
+    @Nullable
+    DiskStores withId(String id) {
         return disks.get(id);
     }
 
@@ -49,7 +50,8 @@ final class NodeDisks {
         return destroyed.contains(List.of(volumeId, replica));
     }
 
-    /// Gives the stores whose authority can be read, the latest first. Any other is opened once the API server names it.
+    /// Gives the stores whose authority can be read, the latest first. Any other is opened once the API server names
+    /// it.
     void findStores(Consumer<List<Found>> done) {
         loop.offload(this::findStores, done, failure -> {
             throw new UncheckedIOException(failure);
@@ -89,7 +91,8 @@ final class NodeDisks {
                 LOG.error("Cannot read disk {}: {}", id, failure.getMessage());
             }
         });
-        found.sort(Comparator.comparingLong((Found store) -> store.authority.revision()).reversed());
+        found.sort(Comparator.comparingLong((Found store) -> store.authority.revision())
+                .reversed());
         return found;
     }
 

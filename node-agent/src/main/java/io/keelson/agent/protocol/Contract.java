@@ -1,9 +1,9 @@
 package io.keelson.agent.protocol;
 
+import io.keelson.agent.store.RebuildProgress;
+import io.keelson.authority.Position;
 import java.time.Duration;
 import org.jspecify.annotations.Nullable;
-import io.keelson.authority.Position;
-import io.keelson.agent.store.RebuildProgress;
 
 /// What a primary asks of a replica in one session. The envelope gives the epoch and the replica.
 ///
@@ -11,7 +11,12 @@ import io.keelson.agent.store.RebuildProgress;
 /// @param base for a catch-up, the pin; for a rebuild, the position of the frozen view
 /// @param deadline how long the session may go without progress
 /// @param rebuild absent for a catch-up
-public record Contract(long session, Position base, long targetLsn, Duration deadline, @Nullable Rebuild rebuild) {
+public record Contract(
+        long session,
+        Position base,
+        long targetLsn,
+        Duration deadline,
+        @Nullable Rebuild rebuild) {
     public enum Kind {
         CATCH_UP,
         REBUILD

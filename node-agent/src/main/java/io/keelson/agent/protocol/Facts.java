@@ -1,16 +1,17 @@
 package io.keelson.agent.protocol;
 
 import io.keelson.agent.store.History;
-import org.jspecify.annotations.Nullable;
-import io.keelson.authority.Position;
 import io.keelson.agent.store.RebuildProgress;
+import io.keelson.authority.Position;
+import org.jspecify.annotations.Nullable;
 
 /// What a replica states about its store. It never says what should be done about it (R2).
 ///
 /// @param history the durable log from the floor on; the floor is the last record known to be committed
 /// @param rebuild present while the store is incomplete
 /// @param session the live session, or 0
-public record Facts(String storeId, History history, @Nullable RebuildProgress rebuild, long session) {
+public record Facts(
+        String storeId, History history, @Nullable RebuildProgress rebuild, long session) {
     public Position head() {
         return history.head();
     }

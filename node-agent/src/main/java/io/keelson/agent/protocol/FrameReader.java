@@ -1,19 +1,20 @@
 package io.keelson.agent.protocol;
 
+import static io.keelson.agent.store.Blocks.BLOCK_BYTES;
+
 import io.keelson.agent.store.Allocation;
 import io.keelson.agent.store.BaseBatch;
 import io.keelson.agent.store.Blocks;
-import io.netty.buffer.ByteBuf;
 import io.keelson.agent.store.Change;
-import java.time.Duration;
 import io.keelson.agent.store.Encoding;
 import io.keelson.agent.store.History;
-import java.util.List;
 import io.keelson.agent.store.Needs;
-import io.keelson.authority.Position;
 import io.keelson.agent.store.RebuildProgress;
 import io.keelson.agent.store.WalRecord;
-import static io.keelson.agent.store.Blocks.BLOCK_BYTES;
+import io.keelson.authority.Position;
+import io.netty.buffer.ByteBuf;
+import java.time.Duration;
+import java.util.List;
 
 /// Parses a frame, and verifies the checksums of the blocks that it brings to be stored (R12).
 public final class FrameReader {
@@ -56,10 +57,10 @@ public final class FrameReader {
                 Needs needs = Encoding.readOptional(in, Needs::read);
                 yield new Message.WalData(records(), needs);
             }
-            case SYNC ->
-                new Message.Sync(in.readLong(), position(), Encoding.readOptional(in, Encoding::readPosition));
+            case SYNC -> new Message.Sync(in.readLong(), position(), Encoding.readOptional(in, Encoding::readPosition));
             case SYNC_ACK -> new Message.SyncAck(in.readLong(), facts());
-            case SESSION_CONTROL -> new Message.SessionControl(Message.SessionControl.Order.valueOf(text()), contract());
+            case SESSION_CONTROL ->
+                new Message.SessionControl(Message.SessionControl.Order.valueOf(text()), contract());
             case SESSION_ACK -> sessionAck();
             case SESSION_WAL -> new Message.SessionData.Wal(in.readLong(), records());
             case SESSION_BASE -> new Message.SessionData.Base(in.readLong(), baseBatch());
@@ -92,7 +93,11 @@ public final class FrameReader {
                 Encoding.readOptional(
                         in,
                         _ -> new Contract.Rebuild(
-                                in.readBoolean(), RebuildProgress.read(in), in.readLong(), in.readLong(), in.readInt())));
+                                in.readBoolean(),
+                                RebuildProgress.read(in),
+                                in.readLong(),
+                                in.readLong(),
+                                in.readInt())));
     }
 
     private Message.SessionAck sessionAck() {
@@ -135,10 +140,15 @@ public final class FrameReader {
         List<BaseBatch.Hole> holes = Encoding.readList(in, _ -> new BaseBatch.Hole(in.readLong(), in.readLong()));
         holes.forEach(hole -> Encoding.requireBlocks(hole.firstBlock(), hole.endBlock() - hole.firstBlock()));
         List<BaseBatch.Chunk> chunks = Encoding.readList(in, _ -> chunk());
-        int[] checksums = Encoding.readInts(in, chunks.stream().mapToInt(chunk -> Long.bitCount(chunk.present())).sum());
+        int[] checksums = Encoding.readInts(
+                in,
+                chunks.stream()
+                        .mapToInt(chunk -> Long.bitCount(chunk.present()))
+                        .sum());
         ByteBuf data = rest();
         Encoding.require(
-                data.readableBytes() % BLOCK_BYTES == 0 && Blocks.intact(data, checksums), "a block fails its checksum");
+                data.readableBytes() % BLOCK_BYTES == 0 && Blocks.intact(data, checksums),
+                "a block fails its checksum");
         return new BaseBatch(endBlock, holes, chunks, checksums, data);
     }
 
@@ -163,7 +173,8 @@ public final class FrameReader {
         var patch = new Operation.Patch(in.readLong(), in.readInt(), rest());
         Encoding.requireBlocks(patch.block(), 1);
         Encoding.require(
-                patch.offset() >= 0 && patch.offset() <= BLOCK_BYTES - patch.data().readableBytes(),
+                patch.offset() >= 0
+                        && patch.offset() <= BLOCK_BYTES - patch.data().readableBytes(),
                 "a patch runs past its block");
         return patch;
     }

@@ -1,17 +1,17 @@
 package io.keelson.agent.protocol;
 
-import java.util.ArrayList;
 import io.keelson.agent.store.BaseBatch;
-import io.netty.buffer.ByteBuf;
-import io.netty.buffer.ByteBufAllocator;
 import io.keelson.agent.store.Change;
 import io.keelson.agent.store.Encoding;
-import java.util.function.Function;
 import io.keelson.agent.store.History;
-import java.util.List;
 import io.keelson.agent.store.Needs;
 import io.keelson.agent.store.RebuildProgress;
 import io.keelson.agent.store.WalRecord;
+import io.netty.buffer.ByteBuf;
+import io.netty.buffer.ByteBufAllocator;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.function.Function;
 
 /// Turns an envelope into the parts of one frame. Data is shared with the caller, not copied.
 public final class FrameWriter {
@@ -100,12 +100,16 @@ public final class FrameWriter {
         out.writeLong(contract.targetLsn()).writeLong(contract.deadline().toMillis());
         Encoding.writeOptional(out, contract.rebuild(), (_, rebuild) -> {
             RebuildProgress.write(out.writeBoolean(rebuild.delta()), rebuild.resumed());
-            out.writeLong(rebuild.totalBytes()).writeLong(rebuild.reservationBytes()).writeInt(rebuild.copiesInSync());
+            out.writeLong(rebuild.totalBytes())
+                    .writeLong(rebuild.reservationBytes())
+                    .writeInt(rebuild.copiesInSync());
         });
     }
 
     private void write(Message.SessionAck ack) {
-        Encoding.writeText(start(FrameType.SESSION_ACK).writeLong(ack.session()), ack.kind().name());
+        Encoding.writeText(
+                start(FrameType.SESSION_ACK).writeLong(ack.session()),
+                ack.kind().name());
         Encoding.writeText(out, ack.phase().name());
         out.writeLong(ack.walAppliedLsn()).writeLong(ack.baseProgress()).writeBoolean(ack.baseComplete());
         Encoding.writeText(out.writeLong(ack.achievedLsn()), ack.detail());
@@ -113,17 +117,22 @@ public final class FrameWriter {
 
     private void write(long session, BaseBatch batch) {
         start(FrameType.SESSION_BASE).writeLong(session).writeLong(batch.endBlock());
-        Encoding.writeList(out, batch.holes(), (_, hole) -> out.writeLong(hole.firstBlock()).writeLong(hole.endBlock()));
+        Encoding.writeList(
+                out,
+                batch.holes(),
+                (_, hole) -> out.writeLong(hole.firstBlock()).writeLong(hole.endBlock()));
         Encoding.writeList(
                 out,
                 batch.chunks(),
-                (_, chunk) -> out.writeLong(chunk.index()).writeLong(chunk.covered()).writeLong(chunk.present()));
+                (_, chunk) ->
+                        out.writeLong(chunk.index()).writeLong(chunk.covered()).writeLong(chunk.present()));
         Encoding.writeInts(out, batch.checksums());
         writeData(batch.data());
     }
 
     private void write(Message.Request request) {
-        Function<FrameType, ByteBuf> header = type -> start(type).writeLong(request.connection()).writeLong(request.id());
+        Function<FrameType, ByteBuf> header =
+                type -> start(type).writeLong(request.connection()).writeLong(request.id());
         switch (request.operation()) {
             case Operation.Append(var change) -> {
                 var _ = header.apply(FrameType.APPEND);
@@ -133,7 +142,8 @@ public final class FrameWriter {
                 header.apply(FrameType.PATCH).writeLong(block).writeInt(offset);
                 writeData(data);
             }
-            case Operation.Read(var first, var count) -> header.apply(FrameType.READ).writeLong(first).writeInt(count);
+            case Operation.Read(var first, var count) ->
+                header.apply(FrameType.READ).writeLong(first).writeInt(count);
             case Operation.Describe(var first, var count) ->
                 header.apply(FrameType.DESCRIBE).writeLong(first).writeInt(count);
         }

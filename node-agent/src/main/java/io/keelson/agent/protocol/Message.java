@@ -2,8 +2,8 @@ package io.keelson.agent.protocol;
 
 import io.keelson.agent.store.BaseBatch;
 import io.keelson.agent.store.Needs;
-import org.jspecify.annotations.Nullable;
 import io.keelson.authority.Position;
+import org.jspecify.annotations.Nullable;
 
 /// Everything that agents say to each other, by who receives it.
 public sealed interface Message {
@@ -13,7 +13,9 @@ public sealed interface Message {
     /// From another replica to the primary. The three acknowledgements are three types (R1).
     sealed interface ToPrimary extends Message {}
 
-    sealed interface FromAttachment extends Message { long connection(); }
+    sealed interface FromAttachment extends Message {
+        long connection();
+    }
 
     sealed interface ToAttachment extends Message {}
 

@@ -1,8 +1,9 @@
 package io.keelson.agent.protocol;
 
-import io.netty.buffer.ByteBuf;
-import io.keelson.agent.store.Change;
 import static io.keelson.agent.store.Blocks.BLOCK_BYTES;
+
+import io.keelson.agent.store.Change;
+import io.netty.buffer.ByteBuf;
 
 /// One piece of a client's request. Each piece that writes becomes one WAL record.
 public sealed interface Operation {

@@ -1,8 +1,8 @@
 package io.keelson.agent.protocol;
 
-import java.util.List;
-import io.keelson.authority.Position;
 import io.keelson.agent.store.WalRecord;
+import io.keelson.authority.Position;
+import java.util.List;
 
 /// Consecutive records, and the position that they follow.
 ///

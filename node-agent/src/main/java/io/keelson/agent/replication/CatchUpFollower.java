@@ -1,11 +1,11 @@
 package io.keelson.agent.replication;
 
-import java.util.ArrayList;
-import io.keelson.agent.protocol.Contract;
-import java.util.List;
-import io.keelson.agent.protocol.Message;
 import io.keelson.agent.host.Network;
+import io.keelson.agent.protocol.Contract;
+import io.keelson.agent.protocol.Message;
 import io.keelson.agent.protocol.Records;
+import java.util.ArrayList;
+import java.util.List;
 
 /// Appends the replay lane, and holds the live lane back until the two meet, so that the log never has a gap (R5).
 final class CatchUpFollower extends FollowerSession {

@@ -1,9 +1,10 @@
 package io.keelson.agent.replication;
 
-import io.keelson.agent.protocol.Contract;
-import io.keelson.authority.Position;
-import io.keelson.agent.protocol.Records;
 import static io.keelson.agent.store.Blocks.BLOCK_BYTES;
+
+import io.keelson.agent.protocol.Contract;
+import io.keelson.agent.protocol.Records;
+import io.keelson.authority.Position;
 
 /// Replays the WAL from the pin to a frozen target, while the peer's live lane carries what lies beyond (R5).
 final class CatchUpSession extends Session {

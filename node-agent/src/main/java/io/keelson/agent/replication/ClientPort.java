@@ -1,21 +1,22 @@
 package io.keelson.agent.replication;
 
-import java.util.ArrayDeque;
-import io.keelson.authority.Authority;
-import io.netty.buffer.ByteBuf;
-import io.keelson.agent.store.Change;
-import java.util.Deque;
+import static io.keelson.agent.store.Blocks.BLOCK_BYTES;
+
 import io.keelson.agent.protocol.Envelope;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
 import io.keelson.agent.protocol.Message;
-import org.jspecify.annotations.Nullable;
 import io.keelson.agent.protocol.Operation;
-import java.util.Optional;
 import io.keelson.agent.protocol.Outcome;
 import io.keelson.agent.protocol.Refusal;
+import io.keelson.agent.store.Change;
 import io.keelson.agent.store.Store;
-import static io.keelson.agent.store.Blocks.BLOCK_BYTES;
+import io.keelson.authority.Authority;
+import io.netty.buffer.ByteBuf;
+import java.util.ArrayDeque;
+import java.util.Deque;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /// The primary's end of the attachment's connection.
 final class ClientPort {
@@ -53,7 +54,8 @@ final class ClientPort {
     }
 
     /// Returns why the message is refused, or null if it was taken.
-    @Nullable Refusal receive(String sender, Message.FromAttachment message) {
+    @Nullable
+    Refusal receive(String sender, Message.FromAttachment message) {
         return switch (message) {
             case Message.Open open -> open(sender, open);
             case Message.Request request -> {

@@ -1,16 +1,16 @@
 package io.keelson.agent.replication;
 
-import java.util.function.Consumer;
+import io.keelson.agent.host.Turns;
 import io.keelson.agent.protocol.Contract;
 import io.keelson.agent.protocol.Facts;
-import io.keelson.agent.store.History;
 import io.keelson.agent.protocol.Message;
-import org.jspecify.annotations.Nullable;
-import io.keelson.authority.Position;
 import io.keelson.agent.protocol.Records;
 import io.keelson.agent.protocol.Refusal;
+import io.keelson.agent.store.History;
 import io.keelson.agent.store.Store;
-import io.keelson.agent.host.Turns;
+import io.keelson.authority.Position;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
 
 /// A replica under one epoch's primary. It reports facts and executes contracts, and decides nothing (R2).
 final class Follower {
@@ -56,8 +56,8 @@ final class Follower {
             case Message.Sync sync -> turns.add(() -> store.whenDrained(() -> sync(sync)));
             case Message.WalData data -> receive(data);
             case Message.SessionControl control -> receive(control);
-            case Message.SessionData data when session != null && session.id() == data.session() ->
-                session.receive(data);
+            case Message.SessionData data
+            when session != null && session.id() == data.session() -> session.receive(data);
             case Message.SessionData _ -> send(new Message.Refused(Refusal.STALE_SESSION));
         }
     }
@@ -73,7 +73,9 @@ final class Follower {
 
     /// Appends records that continue the log, and returns whether they did.
     boolean append(Records records) {
-        if (!turns.isEmpty() || !records.previous().equals(store.head()) || records.last().epoch() > epoch) {
+        if (!turns.isEmpty()
+                || !records.previous().equals(store.head())
+                || records.last().epoch() > epoch) {
             return false;
         }
         records.list().forEach(store::append);
@@ -118,7 +120,8 @@ final class Follower {
         }
     }
 
-    /// A log that holds a record of this epoch is a prefix of its primary's, so a cut that arrives then is a late one.
+    /// A log that holds a record of this epoch is a prefix of its primary's, so a cut that arrives then is a late
+    /// one.
     private void sync(Message.Sync sync) {
         Position cutTo = sync.cutTo();
         Runnable answer = () -> {
@@ -146,7 +149,9 @@ final class Follower {
                 store.rebuildProgress().orElse(null),
                 session == null ? 0 : session.id());
         send(new Message.SyncAck(round, facts));
-        boolean inSync = facts.readyForQuorum() && facts.head().epoch() == epoch && facts.head().lsn() >= primaryHead.lsn();
+        boolean inSync = facts.readyForQuorum()
+                && facts.head().epoch() == epoch
+                && facts.head().lsn() >= primaryHead.lsn();
         if (store.superblock().tornTail() && inSync && !clearingTornTail) {
             clearingTornTail = true;
             store.update(superblock -> superblock.withTornTail(false), onChange);

@@ -1,12 +1,12 @@
 package io.keelson.agent.replication;
 
-import java.util.ArrayDeque;
-import io.keelson.agent.store.Blocks;
 import io.keelson.agent.protocol.Contract;
-import java.util.Deque;
 import io.keelson.agent.protocol.Message;
 import io.keelson.agent.protocol.Records;
+import io.keelson.agent.store.Blocks;
 import io.keelson.agent.store.Store;
+import java.util.ArrayDeque;
+import java.util.Deque;
 
 /// A replica's side of one contract.
 abstract sealed class FollowerSession permits CatchUpFollower, RebuildFollower {

@@ -1,12 +1,12 @@
 package io.keelson.agent.replication;
 
+import io.keelson.agent.protocol.Message;
+import io.keelson.agent.protocol.Records;
+import io.keelson.agent.store.Needs;
+import io.keelson.agent.store.Store;
 import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.List;
-import io.keelson.agent.protocol.Message;
-import io.keelson.agent.store.Needs;
-import io.keelson.agent.protocol.Records;
-import io.keelson.agent.store.Store;
 
 /// Sends one replica each record as it is appended, within a bounded window.
 final class LiveLane {

@@ -1,21 +1,21 @@
 package io.keelson.agent.replication;
 
-import java.util.Arrays;
 import io.keelson.authority.Authority;
-import java.util.List;
-import java.util.Map;
-import org.jspecify.annotations.Nullable;
 import io.keelson.authority.PeerState;
 import io.keelson.authority.Proposal;
 import io.keelson.authority.Quorums;
+import io.keelson.authority.VoterChange;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Map;
 import java.util.Set;
 import java.util.function.ToLongFunction;
-import io.keelson.authority.VoterChange;
+import org.jspecify.annotations.Nullable;
 
 /// A primary's voters, and its one proposal to change them (A4).
 ///
-/// A new set is first *prepared*: commits need both sets, so that the new one comes to hold all that is committed even
-/// under load. Only then is it proposed, and from then on it cannot be withdrawn.
+/// A new set is first *prepared*: commits need both sets, so that the new one comes to hold all that is committed
+/// even under load. Only then is it proposed, and from then on it cannot be withdrawn.
 final class Membership {
     private final String primary;
     private Authority authority;
@@ -31,7 +31,8 @@ final class Membership {
         return authority;
     }
 
-    @Nullable Proposal proposal() {
+    @Nullable
+    Proposal proposal() {
         return proposal;
     }
 

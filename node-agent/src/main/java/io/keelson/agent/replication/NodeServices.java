@@ -1,10 +1,10 @@
 package io.keelson.agent.replication;
 
-import java.util.function.Consumer;
-import java.util.HexFormat;
 import io.keelson.agent.host.Loop;
 import io.keelson.agent.protocol.Outbox;
 import io.keelson.authority.ReplicaReport;
+import java.util.HexFormat;
+import java.util.function.Consumer;
 
 /// What all the replicas of a node share.
 public record NodeServices(

@@ -1,22 +1,23 @@
 package io.keelson.agent.replication;
 
 import io.keelson.agent.host.Alarm;
-import io.keelson.authority.Authority;
 import io.keelson.agent.host.Backoff;
-import java.util.function.Consumer;
+import io.keelson.agent.host.Loop;
 import io.keelson.agent.protocol.Envelope;
 import io.keelson.agent.protocol.Facts;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
-import io.keelson.agent.host.Loop;
 import io.keelson.agent.protocol.Message;
-import org.jspecify.annotations.Nullable;
+import io.keelson.agent.protocol.Refusal;
+import io.keelson.agent.store.RebuildProgress;
+import io.keelson.authority.Authority;
 import io.keelson.authority.PeerState;
 import io.keelson.authority.Position;
-import io.keelson.agent.store.RebuildProgress;
-import io.keelson.agent.protocol.Refusal;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
-/// Another replica, as the primary deals with it: ask for facts, decide, carry that out, and on any trouble ask again.
+/// Another replica, as the primary deals with it: ask for facts, decide, carry that out, and on any trouble ask
+/// again.
 final class Peer {
     private static final Logger LOG = LoggerFactory.getLogger(Peer.class);
     private static final String FLOOR_NEED = " floor";
@@ -164,7 +165,8 @@ final class Peer {
 
     private void refused(Refusal reason) {
         // While asking, a refusal for order is of what was sent before the question.
-        boolean outdated = reason == Refusal.STALE_SESSION || (reason == Refusal.OUT_OF_ORDER && stage instanceof Asking);
+        boolean outdated =
+                reason == Refusal.STALE_SESSION || (reason == Refusal.OUT_OF_ORDER && stage instanceof Asking);
         if (!outdated && !(stage instanceof Idle)) {
             leaveStage("the replica answered " + reason);
             show(PeerState.UNREACHABLE);
@@ -215,7 +217,11 @@ final class Peer {
             case Recovery.CatchUp _ -> {
                 var session = new CatchUpSession(this, facts.head());
                 session.start();
-                follow(new Recovering(session), PeerState.CATCHING_UP, primary.store.head().lsn(), facts);
+                follow(
+                        new Recovering(session),
+                        PeerState.CATCHING_UP,
+                        primary.store.head().lsn(),
+                        facts);
             }
             case Recovery.Rebuild(var trusted) -> rebuild(trusted, facts.floor());
         }
@@ -237,7 +243,9 @@ final class Peer {
             stage = new AwaitingDemotion();
             return;
         }
-        primary.need(replica + FLOOR_NEED, trusted.floor() == null ? -1 : trusted.floor().lsn());
+        primary.need(
+                replica + FLOOR_NEED,
+                trusted.floor() == null ? -1 : trusted.floor().lsn());
         stage = new Recovering(new RebuildSession(this, trusted, highest));
     }
 
@@ -273,6 +281,9 @@ final class Peer {
     }
 
     private @Nullable String recordedStoreId() {
-        return primary.authority().member(replica).map(Authority.Member::storeId).orElse(null);
+        return primary.authority()
+                .member(replica)
+                .map(Authority.Member::storeId)
+                .orElse(null);
     }
 }

@@ -1,21 +1,21 @@
 package io.keelson.agent.replication;
 
 import io.keelson.agent.host.Alarm;
-import io.keelson.authority.Authority;
+import io.keelson.agent.protocol.Message;
+import io.keelson.agent.protocol.Records;
 import io.keelson.agent.store.Change;
+import io.keelson.agent.store.Needs;
+import io.keelson.agent.store.Store;
+import io.keelson.agent.store.WalRecord;
+import io.keelson.authority.Authority;
+import io.keelson.authority.PeerState;
+import io.keelson.authority.Position;
+import io.keelson.authority.ReplicaReport;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import io.keelson.agent.protocol.Message;
-import io.keelson.agent.store.Needs;
-import io.keelson.authority.PeerState;
-import io.keelson.authority.Position;
-import io.keelson.agent.protocol.Records;
-import io.keelson.authority.ReplicaReport;
-import io.keelson.agent.store.Store;
 import java.util.TreeMap;
 import java.util.TreeSet;
-import io.keelson.agent.store.WalRecord;
 
 /// Leads one epoch: orders writes, sends them to the other replicas while its own disk writes them, and commits.
 final class Primary {
@@ -135,8 +135,8 @@ final class Primary {
         commit();
     }
 
-    /// Commits what a write quorum holds, but only behind a record of this epoch (A2): an older record on a quorum can
-    /// still lose an election to a log with a later epoch.
+    /// Commits what a write quorum holds, but only behind a record of this epoch (A2): an older record on a quorum
+    /// can still lose an election to a log with a later epoch.
     void commit() {
         long held = membership.heldByWriteQuorum(this::durableLsn);
         if (held >= epochStartLsn && held > store.committedLsn()) {
@@ -173,7 +173,10 @@ final class Primary {
     }
 
     int copiesInSync() {
-        return 1 + (int) peers.values().stream().filter(peer -> peer.state() == PeerState.IN_SYNC).count();
+        return 1
+                + (int) peers.values().stream()
+                        .filter(peer -> peer.state() == PeerState.IN_SYNC)
+                        .count();
     }
 
     long nextSession() {
@@ -191,7 +194,8 @@ final class Primary {
     /// `list` with the commit position, as far as the receiver will hold it.
     Records records(long afterLsn, List<WalRecord> list) {
         long commit = Math.min(store.committedLsn(), afterLsn + list.size());
-        return new Records(store.history().positionAt(afterLsn), list, store.history().positionAt(commit));
+        return new Records(
+                store.history().positionAt(afterLsn), list, store.history().positionAt(commit));
     }
 
     /// Notes the LSN that a replica would recover from. A negative one means none.

@@ -1,10 +1,10 @@
 package io.keelson.agent.replication;
 
-import org.jspecify.annotations.Nullable;
 import io.keelson.agent.protocol.Refusal;
+import org.jspecify.annotations.Nullable;
 
-/// Admits writes to a store (P4). Ordinary ones share the gate; fencing and retirement close it at once, and then wait
-/// for what is already publishing. That is held by the store's own queue, so a lost connection releases nothing.
+/// Admits writes to a store (P4). Ordinary ones share the gate; fencing and retirement close it at once, and then
+/// wait for what is already publishing. That is held by the store's own queue, so a lost connection releases nothing.
 public final class PublicationGate {
     private long epoch;
     private boolean retired;

@@ -1,11 +1,11 @@
 package io.keelson.agent.replication;
 
-import io.keelson.agent.store.BaseSink;
-import io.keelson.agent.store.Blocks;
 import io.keelson.agent.protocol.Contract;
 import io.keelson.agent.protocol.Message;
-import org.jspecify.annotations.Nullable;
+import io.keelson.agent.store.BaseSink;
+import io.keelson.agent.store.Blocks;
 import io.keelson.agent.store.RebuildProgress;
+import org.jspecify.annotations.Nullable;
 
 /// Takes in a rebuild's base and WAL lanes. The store stays incomplete until the primary accepts the result (R11).
 final class RebuildFollower extends FollowerSession {
@@ -83,7 +83,8 @@ final class RebuildFollower extends FollowerSession {
     private void begin() {
         if (isClosed()) {
             follower.turns.next();
-        } else if (!rebuild.resumed().equals(RebuildProgress.NOTHING) && contract.base().lsn() < store.committedLsn()) {
+        } else if (!rebuild.resumed().equals(RebuildProgress.NOTHING)
+                && contract.base().lsn() < store.committedLsn()) {
             refuse("the base " + contract.base() + " is older than what the store has taken in");
         } else {
             var plan = new BaseSink.Plan(

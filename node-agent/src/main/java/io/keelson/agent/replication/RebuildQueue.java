@@ -1,11 +1,11 @@
 package io.keelson.agent.replication;
 
-import java.util.function.IntSupplier;
+import io.keelson.agent.host.Loop;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.Comparator;
 import java.util.List;
-import io.keelson.agent.host.Loop;
+import java.util.function.IntSupplier;
 
 /// Limits how many rebuilds run at once. The least redundant volume goes first.
 public final class RebuildQueue {

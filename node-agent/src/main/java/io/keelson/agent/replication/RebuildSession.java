@@ -1,18 +1,19 @@
 package io.keelson.agent.replication;
 
+import static java.util.Objects.requireNonNull;
+
 import io.keelson.agent.host.Alarm;
+import io.keelson.agent.protocol.Contract;
+import io.keelson.agent.protocol.Message;
+import io.keelson.agent.protocol.Records;
 import io.keelson.agent.store.BaseBatch;
 import io.keelson.agent.store.BaseSource;
-import io.keelson.agent.protocol.Contract;
-import java.time.Duration;
-import io.keelson.agent.protocol.Message;
-import org.jspecify.annotations.Nullable;
-import java.util.Optional;
-import io.keelson.authority.Position;
 import io.keelson.agent.store.RebuildProgress;
-import io.keelson.agent.protocol.Records;
 import io.keelson.agent.store.Store;
-import static java.util.Objects.requireNonNull;
+import io.keelson.authority.Position;
+import java.time.Duration;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
 
 /// Sends a frozen view and, at the same time, the committed WAL from the view's position on (R7).
 final class RebuildSession extends Session {

@@ -2,9 +2,9 @@ package io.keelson.agent.replication;
 
 import io.keelson.agent.protocol.Facts;
 import io.keelson.agent.store.History;
-import java.util.Optional;
-import io.keelson.authority.Position;
 import io.keelson.agent.store.RebuildProgress;
+import io.keelson.authority.Position;
+import java.util.Optional;
 
 /// What the primary does next for one replica. Nothing else chooses (R2, R4).
 sealed interface Recovery {
@@ -20,7 +20,8 @@ sealed interface Recovery {
 
     /// The primary's log.
     ///
-    /// @param liveAfterLsn the live lane can start here: the head, or just before it if that is the epoch-start record
+    /// @param liveAfterLsn the live lane can start here: the head, or just before it if that is the epoch-start
+    ///     record
     record Log(History history, long retainedAfterLsn, long liveAfterLsn, long committedLsn) {}
 
     static Recovery decide(Facts facts, boolean voter, Log log) {

@@ -1,23 +1,23 @@
 package io.keelson.agent.replication;
 
-import io.keelson.authority.Authority;
-import java.util.function.Consumer;
-import io.keelson.agent.store.DiskStores;
+import io.keelson.agent.host.Turns;
 import io.keelson.agent.protocol.Envelope;
-import java.io.IOException;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
 import io.keelson.agent.protocol.Message;
-import org.jspecify.annotations.Nullable;
-import java.util.Optional;
 import io.keelson.agent.protocol.Refusal;
-import io.keelson.authority.ReplicaReport;
+import io.keelson.agent.store.DiskStores;
 import io.keelson.agent.store.Store;
 import io.keelson.agent.store.StoreException;
 import io.keelson.agent.store.StoreName;
-import io.keelson.authority.StoreState;
 import io.keelson.agent.store.Superblock;
-import io.keelson.agent.host.Turns;
+import io.keelson.authority.Authority;
+import io.keelson.authority.ReplicaReport;
+import io.keelson.authority.StoreState;
+import java.io.IOException;
+import java.util.Optional;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /// One replica on this node: opens its store, keeps the authority in it, guards it, and reports on it.
 public final class Replica {
@@ -74,7 +74,9 @@ public final class Replica {
             if (recorded == null || recorded.equals(store.superblock().storeId())) {
                 roles.update(latest);
             } else {
-                fail(StoreState.LOST, "the store has the ID " + store.superblock().storeId() + ", not " + recorded);
+                fail(
+                        StoreState.LOST,
+                        "the store has the ID " + store.superblock().storeId() + ", not " + recorded);
             }
         }
         report();
@@ -142,7 +144,8 @@ public final class Replica {
     private void open(DiskStores stores) {
         var name = new StoreName(authority.clusterId(), authority.volumeId(), replica);
         String recorded = recordedStoreId();
-        // A store is made only before its ID is recorded: later, a missing one is lost, and never comes back empty (A6).
+        // A store is made only before its ID is recorded: later, a missing one is lost, and never comes back empty
+        // (A6).
         boolean create = recorded == null && authority.member(replica).isPresent();
         String newId = NodeServices.randomId(services.loop());
         long salt = services.loop().random().nextLong();
@@ -232,7 +235,8 @@ public final class Replica {
             report();
         };
         closeStore(() -> services.loop()
-                .offload(() -> disk == null ? 0L : disk.usedBytes(volumeId, replica), retired, _ -> retired.accept(0L)));
+                .offload(
+                        () -> disk == null ? 0L : disk.usedBytes(volumeId, replica), retired, _ -> retired.accept(0L)));
     }
 
     private void keepAuthority(Store open, Runnable durable) {

@@ -1,13 +1,13 @@
 package io.keelson.agent.replication;
 
-import io.keelson.authority.Authority;
+import io.keelson.agent.host.Turns;
 import io.keelson.agent.protocol.Envelope;
 import io.keelson.agent.protocol.Message;
-import org.jspecify.annotations.Nullable;
-import io.keelson.authority.Position;
 import io.keelson.agent.protocol.Refusal;
 import io.keelson.agent.store.Store;
-import io.keelson.agent.host.Turns;
+import io.keelson.authority.Authority;
+import io.keelson.authority.Position;
+import org.jspecify.annotations.Nullable;
 
 /// What a replica with an open store is doing in the latest epoch that it knows: fenced, following, or leading.
 final class Roles {
@@ -53,7 +53,8 @@ final class Roles {
         return promise;
     }
 
-    @Nullable Primary primary() {
+    @Nullable
+    Primary primary() {
         return primary;
     }
 
@@ -98,7 +99,8 @@ final class Roles {
     }
 
     /// Returns why the frame, which the gate has admitted, is refused, or null if it was taken.
-    @Nullable Refusal receive(String node, Envelope envelope, Message.ToFollower message) {
+    @Nullable
+    Refusal receive(String node, Envelope envelope, Message.ToFollower message) {
         long epoch = envelope.epoch();
         if (!mayLead(node, epoch)) {
             return Refusal.WRONG_ROLE;
@@ -125,8 +127,8 @@ final class Roles {
         return null;
     }
 
-    /// Of an epoch whose primary this node has not heard named, any member's node may be the primary. So a replica that
-    /// missed an election still catches up with the API server away (A7).
+    /// Of an epoch whose primary this node has not heard named, any member's node may be the primary. So a replica
+    /// that missed an election still catches up with the API server away (A7).
     private boolean mayLead(String node, long epoch) {
         Authority.Primary named = authority.primary();
         if (epoch == authority.epoch() && named != null) {

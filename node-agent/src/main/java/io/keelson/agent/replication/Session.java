@@ -2,11 +2,11 @@ package io.keelson.agent.replication;
 
 import io.keelson.agent.host.Alarm;
 import io.keelson.agent.protocol.Contract;
-import java.util.List;
 import io.keelson.agent.protocol.Message;
-import org.jspecify.annotations.Nullable;
 import io.keelson.agent.protocol.Records;
 import io.keelson.agent.store.WalRecord;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
 
 /// The primary's side of one contract: its deadline, its WAL lane, its reports, and its completion.
 abstract sealed class Session permits CatchUpSession, RebuildSession {
@@ -108,7 +108,10 @@ abstract sealed class Session permits CatchUpSession, RebuildSession {
             return;
         }
         pumping = true;
-        while (!ended && !reading && framesInFlight < settings.sessionWindowFrames() && sentLsn < laneEndLsn(contract)) {
+        while (!ended
+                && !reading
+                && framesInFlight < settings.sessionWindowFrames()
+                && sentLsn < laneEndLsn(contract)) {
             if (sentLsn < primary.store.retainedAfterLsn()) {
                 peer.sessionFailed("the replica was too slow, and the WAL that it needs is no longer kept");
             } else {

@@ -93,7 +93,7 @@ public final class DiskStores {
             throw StoreException.lost("there is no store at " + describe(name.volumeId(), name.replica()));
         }
         var directory = new StoreDirectory(disk, path(name.volumeId(), name.replica()));
-        return new Store(loop, settings, pool, new Recovery(directory, settings, allocator).open(name, storeId));
+        return new Store(loop, settings, pool, new StoreOpener(directory, settings, allocator).open(name, storeId));
     }
 
     /// Deletes a store that nobody has open. Returns whether there was one.

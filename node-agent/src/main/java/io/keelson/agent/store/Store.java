@@ -109,7 +109,9 @@ public final class Store {
     }
 
     /// The records after this one are in memory.
-    public long appliedLsn() { return applier.appliedLsn(); }
+    public long appliedLsn() {
+        return applier.appliedLsn();
+    }
 
     /// [#readRecords] can start after this LSN, or any later one.
     public long retainedAfterLsn() {

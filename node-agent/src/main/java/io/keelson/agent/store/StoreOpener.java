@@ -12,7 +12,7 @@ import java.util.HexFormat;
 import org.jspecify.annotations.Nullable;
 
 /// Opens a store: checks that it is the expected one, and replays its WAL. All of it blocks.
-final class Recovery {
+final class StoreOpener {
     private static final int REPLAY_BYTES = 1 << 20;
 
     private final StoreDirectory directory;
@@ -25,7 +25,7 @@ final class Recovery {
     private History history = History.at(Position.START);
     private long replayedBytes;
 
-    Recovery(StoreDirectory directory, StoreSettings settings, ByteBufAllocator allocator) {
+    StoreOpener(StoreDirectory directory, StoreSettings settings, ByteBufAllocator allocator) {
         this.directory = directory;
         this.settings = settings;
         this.allocator = allocator;
