@@ -1,0 +1,117 @@
+package io.keelson.agent;
+
+import io.keelson.agent.cluster.NodeDescription;
+import java.io.IOException;
+import java.net.InetAddress;
+import java.net.InetSocketAddress;
+import java.net.UnknownHostException;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.concurrent.Callable;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Option;
+
+/// The agent's command line.
+@Command(
+        name = "keelson-agent",
+        sortOptions = false,
+        usageHelpAutoWidth = true,
+        description =
+                "Stores, replicates and serves Keelson volumes on one node. It finds the API server through KUBECONFIG or its service account.")
+@SuppressWarnings("NullAway.Init") // picocli sets the required options.
+public final class Agent implements Callable<Integer> {
+    @Option(names = "--node", required = true, paramLabel = "NAME", description = "The name of this node.")
+    String node;
+
+    @Option(
+            names = "--data-dir",
+            required = true,
+            paramLabel = "DIR",
+            description = "A directory for stores; repeat it for each disk. The first also holds the agent's key.")
+    List<Path> dataDirectories;
+
+    @Option(names = "--socket-dir", required = true, paramLabel = "DIR", description = "Where the NBD sockets go.")
+    Path socketDirectory;
+
+    @Option(
+            names = "--listen",
+            required = true,
+            paramLabel = "HOST:PORT",
+            description =
+                    "Where peers connect. Port 0 picks a free one, and the same one again after a restart if it can.")
+    InetSocketAddress listen;
+
+    @Option(
+            names = "--advertise",
+            paramLabel = "HOST",
+            description = "The address that peers use, if not that of --listen.")
+    @Nullable
+    InetAddress advertise;
+
+    @Option(names = "--zone", paramLabel = "ZONE", description = "The failure domain of this node.")
+    @Nullable
+    String zone;
+
+    @Option(names = "--metrics-address", paramLabel = "HOST:PORT", description = "Serve /metrics and /healthz here.")
+    @Nullable
+    InetSocketAddress metricsAddress;
+
+    @Option(
+            names = {"-h", "--help"},
+            usageHelp = true,
+            description = "Show this help.")
+    boolean help;
+
+    public static void main(String[] arguments) {
+        System.exit(new CommandLine(new Agent())
+                .registerConverter(InetSocketAddress.class, Agent::parseAddress)
+                .setExpandAtFiles(false)
+                .execute(arguments));
+    }
+
+    @Override
+    public Integer call() throws InterruptedException {
+        try {
+            check();
+            Runtime.getRuntime().addShutdownHook(new Thread(new RunningAgent(this)::close, "shutdown"));
+        } catch (IOException failure) {
+            System.err.println(failure instanceof StartupException ? failure.getMessage() : "Cannot start: " + failure);
+            return 1;
+        }
+        Thread.currentThread().join();
+        return 0;
+    }
+
+    void check() throws StartupException {
+        if (!NodeDescription.validName(node)) {
+            throw new StartupException(
+                    "--node '%s' is no Kubernetes name. Use at most 253 lower-case letters, digits, '-' and '.'."
+                            .formatted(node));
+        }
+        if (advertised().isAnyLocalAddress()) {
+            throw new StartupException("Peers cannot connect to %s. Give this node's own address with --advertise."
+                    .formatted(advertised().getHostAddress()));
+        }
+    }
+
+    InetAddress advertised() {
+        return advertise != null ? advertise : listen.getAddress();
+    }
+
+    static InetSocketAddress parseAddress(String text) {
+        Matcher parts = Pattern.compile("(.+):([0-9]{1,5})").matcher(text);
+        if (!parts.matches()) {
+            throw new CommandLine.TypeConversionException(
+                    "'" + text + "' is not HOST:PORT, such as 10.0.0.5:7420 or [::1]:7420");
+        }
+        try {
+            return new InetSocketAddress(InetAddress.getByName(parts.group(1)), Integer.parseInt(parts.group(2)));
+        } catch (UnknownHostException | IllegalArgumentException failure) {
+            throw new CommandLine.TypeConversionException("cannot use '" + text + "': " + failure.getMessage());
+        }
+    }
+}

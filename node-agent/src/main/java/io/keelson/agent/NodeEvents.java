@@ -1,0 +1,89 @@
+package io.keelson.agent;
+
+import io.keelson.agent.attachment.BlockDevice;
+import io.keelson.agent.cluster.Cluster;
+import io.keelson.agent.linux.EpollLoop;
+import io.keelson.agent.nbd.NbdExport;
+import io.keelson.agent.nbd.NbdServer;
+import io.keelson.agent.node.Node;
+import io.keelson.agent.node.NodeListener;
+import io.keelson.agent.replication.SessionReport;
+import io.keelson.authority.AttachmentReport;
+import io.keelson.authority.ReplicaReport;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.HashMap;
+import java.util.Map;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/// Acts on what the node tells the world: it serves attached devices over NBD, and has the rest published. Used on
+/// the loop alone.
+@SuppressWarnings(
+        "NullAway.Init") // The node needs its listener first, and says nothing before it is connected and started.
+final class NodeEvents implements NodeListener {
+    private static final Logger LOG = LoggerFactory.getLogger(NodeEvents.class);
+
+    private final EpollLoop loop;
+    private final NbdServer server;
+    private final SocketDirectory sockets;
+    private final Map<String, NbdExport> exports = new HashMap<>();
+    private Node node;
+    private Cluster cluster;
+
+    NodeEvents(EpollLoop loop, SocketDirectory sockets) {
+        this.loop = loop;
+        this.server = new NbdServer(loop);
+        this.sockets = sockets;
+    }
+
+    void connect(Node node, Cluster cluster) {
+        this.node = node;
+        this.cluster = cluster;
+    }
+
+    @Override
+    public void replicaChanged(ReplicaReport report) {
+        cluster.replicaChanged(report, node.storePath(report.volumeId(), report.replica()));
+    }
+
+    @Override
+    public void attachmentChanged(AttachmentReport report) {
+        cluster.attachmentChanged(report);
+    }
+
+    @Override
+    public void sessionChanged(SessionReport report) {
+        cluster.sessionChanged(report, loop.nowNanos());
+    }
+
+    @Override
+    public void attached(String volumeId, String attachmentId, BlockDevice device) {
+        Path socket = sockets.socket(attachmentId);
+        try {
+            NbdExport export = server.serve(socket, device);
+            exports.put(attachmentId, export);
+            cluster.socketOpened(attachmentId, export.uri());
+        } catch (IOException failure) {
+            String error = "Cannot listen on %s: %s. Fix that, then restart the agent."
+                    .formatted(socket, failure.getMessage());
+            LOG.error(error);
+            cluster.socketFailed(attachmentId, error);
+        }
+    }
+
+    @Override
+    public void detached(String volumeId, String attachmentId) {
+        NbdExport export = exports.remove(attachmentId);
+        if (export != null) {
+            // The errors of the requests that it held go out first.
+            loop.soon(export::close);
+        }
+        cluster.detached(attachmentId);
+    }
+
+    void closeSockets() {
+        exports.values().forEach(NbdExport::close);
+        exports.clear();
+    }
+}

@@ -1,0 +1,150 @@
+package io.keelson.agent;
+
+import static java.util.Objects.requireNonNullElse;
+
+import io.keelson.agent.cluster.Cluster;
+import io.keelson.agent.cluster.NodeDescription;
+import io.keelson.agent.linux.EpollLoop;
+import io.keelson.agent.linux.LinuxDisk;
+import io.keelson.agent.node.Node;
+import io.keelson.agent.node.NodeSettings;
+import io.keelson.agent.transport.NodeKey;
+import io.keelson.agent.transport.Peer;
+import io.keelson.agent.transport.TlsNetwork;
+import java.io.Closeable;
+import java.io.IOException;
+import java.net.InetSocketAddress;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.ArrayDeque;
+import java.util.Deque;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.TreeMap;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionException;
+import java.util.concurrent.TimeUnit;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/// Puts the parts of an agent together, and takes them apart in order. A failed start ends the process, which frees
+/// all that it took.
+final class RunningAgent {
+    private static final Logger LOG = LoggerFactory.getLogger(RunningAgent.class);
+    private static final int EXIT_BROKEN_INVARIANT = 70;
+    private static final Duration CLOSE_PATIENCE = Duration.ofSeconds(20);
+
+    private final Deque<Closeable> held = new ArrayDeque<>();
+    private final EpollLoop loop;
+    private final TlsNetwork network;
+    private final NodeEvents events;
+    private final Node node;
+    private final Cluster cluster;
+
+    RunningAgent(Agent flags) throws IOException {
+        List<DataDirectory> directories = open(flags.dataDirectories);
+        Map<String, LinuxDisk> disks =
+                directories.stream().collect(Collectors.toMap(DataDirectory::id, DataDirectory::disk));
+        var sockets = SocketDirectory.open(flags.socketDirectory, flags.node);
+        held.push(sockets);
+        Path home = directories.getFirst().path();
+        var key = NodeKey.loadOrCreate(home.resolve("node.key"));
+        var peers = new PeerFile(home.resolve("peers"));
+
+        loop = new EpollLoop(_ -> Runtime.getRuntime().halt(EXIT_BROKEN_INVARIANT));
+        network = new TlsNetwork(flags.node, key, loop);
+        events = new NodeEvents(loop, sockets);
+        node = CompletableFuture.supplyAsync(() -> newNode(flags.node, disks), loop)
+                .join();
+        if (flags.metricsAddress != null) {
+            held.push(new Metrics(flags.metricsAddress, loop, node.counters(), directories));
+        }
+        var address = new InetSocketAddress(
+                flags.advertised(), listen(flags.listen, peers.peers().get(flags.node)));
+        var orders = new LoopOrders(loop, node, network, peers);
+        orders.peerChanged(flags.node, new Peer(address, key.fingerprint()));
+        cluster = new Cluster(new NodeDescription(flags.node, address, key.fingerprint(), flags.zone, disks), orders);
+        loop.execute(() -> {
+            events.connect(node, cluster);
+            node.start();
+        });
+        cluster.start();
+        LOG.info(
+                "Agent {} is running; peers connect to {} port {}",
+                flags.node,
+                address.getHostString(),
+                address.getPort());
+    }
+
+    private Node newNode(String name, Map<String, LinuxDisk> disks) {
+        return new Node(name, loop, network, new TreeMap<>(disks), NodeSettings.defaults(), events);
+    }
+
+    private List<DataDirectory> open(List<Path> paths) throws IOException {
+        var byId = new LinkedHashMap<String, DataDirectory>();
+        for (Path path : paths) {
+            var directory = DataDirectory.open(path);
+            held.push(directory);
+            DataDirectory twin = byId.put(directory.id(), directory);
+            if (twin != null) {
+                throw new StartupException(
+                        "%s and %s have the same disk ID, so one is a copy of the other. Give only one of them."
+                                .formatted(twin.path(), directory.path()));
+            }
+        }
+        return List.copyOf(byId.values());
+    }
+
+    /// Peers know the last run's port, and cannot learn a new one while the API server is away.
+    private int listen(InetSocketAddress wanted, @Nullable Peer lastRun) throws StartupException {
+        if (wanted.getPort() == 0 && lastRun != null) {
+            try {
+                return listen(
+                        new InetSocketAddress(
+                                wanted.getAddress(), lastRun.address().getPort()),
+                        null);
+            } catch (StartupException _) {
+                LOG.info("Port {} is taken; picking another", lastRun.address().getPort());
+            }
+        }
+        try {
+            return network.listen(wanted, node).join().getPort();
+        } catch (CompletionException failure) {
+            throw new StartupException("Cannot listen on %s port %d: %s. Choose another --listen."
+                    .formatted(
+                            wanted.getHostString(),
+                            wanted.getPort(),
+                            requireNonNullElse(failure.getCause(), failure).getMessage()));
+        }
+    }
+
+    /// The sockets close before the node does, so that a client sees a broken connection, which it can retry, and
+    /// no I/O error.
+    void close() {
+        cluster.close();
+        var closed = new CompletableFuture<Boolean>();
+        loop.execute(() -> {
+            events.closeSockets();
+            node.close(() -> {
+                network.close();
+                closed.complete(true);
+            });
+        });
+        if (!closed.completeOnTimeout(false, CLOSE_PATIENCE.toSeconds(), TimeUnit.SECONDS)
+                .join()) {
+            LOG.warn("The stores did not close in time; they will recover from their logs");
+            return;
+        }
+        loop.close();
+        for (Closeable resource : held) {
+            try {
+                resource.close();
+            } catch (IOException failure) {
+                LOG.warn("Cannot close {}: {}", resource, failure.getMessage());
+            }
+        }
+    }
+}

@@ -1,0 +1,81 @@
+package io.keelson.agent.cluster;
+
+import io.fabric8.kubernetes.client.KubernetesClient;
+import io.fabric8.kubernetes.client.informers.SharedIndexInformer;
+import io.keelson.agent.replication.SessionReport;
+import io.keelson.authority.AttachmentReport;
+import io.keelson.authority.ReplicaReport;
+import io.keelson.crds.Volume;
+import io.keelson.crds.client.Api;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+
+/// This agent's link to the API server. No method waits for it, so the node runs just as well while it is away.
+public final class Cluster implements AutoCloseable {
+    private static final String BY_ID = "id";
+
+    private final KubernetesClient client = Api.connect();
+    private final SharedIndexInformer<Volume> volumes = Api.informer(client.resources(Volume.class));
+    private final NodePublisher node;
+    private final ReplicaPublisher replicas;
+    private final SessionPublisher sessions;
+
+    public Cluster(NodeDescription self, Orders orders) {
+
+        node = new NodePublisher(client, self, orders);
+        replicas = new ReplicaPublisher(client, self.name(), orders);
+        sessions = new SessionPublisher(client, self.name(), orders, this::volumeName);
+        volumes.addIndexers(Map.of(BY_ID, volume -> volume.id().stream().toList()));
+        Api.listen(volumes, (_, volume) -> volume.authority().ifPresent(orders::apply), _ -> {});
+    }
+
+    /// Reports may be given before this; orders come only after it.
+    public void start() {
+        for (var informer : List.of(volumes, node.informer(), replicas.informer(), sessions.informer())) {
+            informer.start();
+        }
+        node.start();
+    }
+
+    public void replicaChanged(ReplicaReport report, Optional<String> storePath) {
+        replicas.reportChanged(report, storePath.orElse(null));
+    }
+
+    public void sessionChanged(SessionReport report, long nowNanos) {
+        sessions.reportChanged(report, nowNanos);
+    }
+
+    public void attachmentChanged(AttachmentReport report) {
+        node.attachmentChanged(report);
+    }
+
+    public void socketOpened(String attachmentId, String uri) {
+        node.socketChanged(attachmentId, uri, null);
+    }
+
+    public void socketFailed(String attachmentId, String error) {
+        node.socketChanged(attachmentId, null, error);
+    }
+
+    public void detached(String attachmentId) {
+        node.detached(attachmentId);
+    }
+
+    private Optional<String> volumeName(String volumeId) {
+        if (!volumes.hasSynced()) {
+            throw new IllegalStateException("the volumes have not been listed yet");
+        }
+        return volumes.getIndexer().byIndex(BY_ID, volumeId).stream()
+                .map(volume -> volume.getMetadata().getName())
+                .findFirst();
+    }
+
+    @Override
+    public void close() {
+        node.close();
+        replicas.close();
+        sessions.close();
+        client.close();
+    }
+}

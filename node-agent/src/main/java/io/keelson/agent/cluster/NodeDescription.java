@@ -1,0 +1,35 @@
+package io.keelson.agent.cluster;
+
+import io.keelson.agent.linux.LinuxDisk;
+import io.keelson.agent.node.Node;
+import io.keelson.agent.store.Store;
+import io.keelson.authority.Authority;
+import io.keelson.crds.Names;
+import io.keelson.crds.StorageNode;
+import java.net.InetSocketAddress;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/// What an agent says about itself.
+///
+/// @param address where peers reach it
+/// @param disks by ID
+public record NodeDescription(
+        String name,
+        InetSocketAddress address,
+        String fingerprint,
+        @Nullable String zone,
+        Map<String, LinuxDisk> disks) {
+    public static boolean validName(String name) {
+        return name.length() <= Names.MAX_NAME_LENGTH && name.matches(Names.OBJECT_NAME);
+    }
+
+    StorageNode.Spec spec() {
+        return new StorageNode.Spec(
+                address.getAddress().getHostAddress(),
+                address.getPort(),
+                fingerprint,
+                zone,
+                new StorageNode.Versions(Node.PROTOCOL_VERSION, Store.FORMAT, Authority.FORMAT));
+    }
+}

@@ -1,0 +1,156 @@
+package io.keelson.agent.cluster;
+
+import io.fabric8.kubernetes.client.KubernetesClient;
+import io.fabric8.kubernetes.client.informers.SharedIndexInformer;
+import io.keelson.agent.transport.Peer;
+import io.keelson.authority.AttachmentReport;
+import io.keelson.crds.Condition;
+import io.keelson.crds.Sizes;
+import io.keelson.crds.StorageNode;
+import io.keelson.crds.client.Api;
+import io.keelson.crds.client.Heartbeats;
+import io.keelson.crds.client.Outbox;
+import java.net.InetAddress;
+import java.net.InetSocketAddress;
+import java.time.Instant;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.Executors;
+import java.util.concurrent.ScheduledExecutorService;
+import java.util.concurrent.TimeUnit;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/// Keeps this agent's StorageNode true and its Lease renewed, and passes on what the other StorageNodes say.
+final class NodePublisher implements AutoCloseable {
+    private static final Logger LOG = LoggerFactory.getLogger(NodePublisher.class);
+
+    private final KubernetesClient client;
+    private final String name;
+    private final StorageNode.Spec spec;
+    private final DiskSpace space;
+    private final Orders orders;
+    private final SharedIndexInformer<StorageNode> nodes;
+    private final Map<String, AttachmentReport> reports = new ConcurrentHashMap<>();
+    private final Map<String, Socket> sockets = new ConcurrentHashMap<>();
+    private final Outbox<Duty> outbox = new Outbox<>("publish this node", Duty.values().length, this::perform);
+    private final ScheduledExecutorService timer = Executors.newSingleThreadScheduledExecutor(
+            Thread.ofPlatform().name("heartbeat").daemon().factory());
+
+    /// Each runs by itself, so that a disk that hangs does not make the node look dead.
+    private enum Duty {
+        PUBLISH,
+        RENEW_LEASE,
+        MEASURE_DISKS
+    }
+
+    private record Socket(@Nullable String uri, @Nullable String error) {}
+
+    NodePublisher(KubernetesClient client, NodeDescription self, Orders orders) {
+        this.client = client;
+        this.name = self.name();
+        this.spec = self.spec();
+        this.space = new DiskSpace(self.disks());
+        this.orders = orders;
+        nodes = Api.informer(client.resources(StorageNode.class));
+        Api.listen(nodes, this::nodeChanged, _ -> outbox.changed(Duty.PUBLISH));
+    }
+
+    SharedIndexInformer<StorageNode> informer() {
+        return nodes;
+    }
+
+    void start() {
+        outbox.changed(Duty.PUBLISH);
+        var _ = timer.scheduleWithFixedDelay(
+                () -> {
+                    outbox.changed(Duty.RENEW_LEASE);
+                    outbox.changed(Duty.MEASURE_DISKS);
+                },
+                0,
+                StorageNode.HEARTBEAT.toMillis(),
+                TimeUnit.MILLISECONDS);
+    }
+
+    void attachmentChanged(AttachmentReport report) {
+        reports.put(report.volumeId(), report);
+        outbox.changed(Duty.PUBLISH);
+    }
+
+    void socketChanged(String attachmentId, @Nullable String uri, @Nullable String error) {
+        sockets.put(attachmentId, new Socket(uri, error));
+        outbox.changed(Duty.PUBLISH);
+    }
+
+    void detached(String attachmentId) {
+        reports.values().removeIf(report -> report.attachmentId().equals(attachmentId));
+        sockets.remove(attachmentId);
+        outbox.changed(Duty.PUBLISH);
+    }
+
+    private void nodeChanged(@Nullable StorageNode before, StorageNode node) {
+        String peer = node.getMetadata().getName();
+        StorageNode.Spec where = node.getSpec();
+        if (peer.equals(name)) {
+            outbox.changed(Duty.PUBLISH);
+        } else if (before == null || !before.getSpec().equals(where)) {
+            try {
+                var address = new InetSocketAddress(InetAddress.ofLiteral(where.address()), where.port());
+                orders.peerChanged(peer, new Peer(address, where.fingerprint()));
+            } catch (IllegalArgumentException failure) {
+                LOG.warn("Ignoring StorageNode {}: {}", peer, failure.getMessage());
+            }
+        }
+    }
+
+    private void perform(Duty duty) {
+        switch (duty) {
+            case PUBLISH -> publish();
+            case RENEW_LEASE -> Heartbeats.renew(client, name);
+            case MEASURE_DISKS -> {
+                space.measure();
+                outbox.changed(Duty.PUBLISH);
+            }
+        }
+    }
+
+    private void publish() {
+        StorageNode node = nodes.getStore().getByKey(name);
+        if (node == null) {
+            node = client.resource(StorageNode.of(name, spec)).create();
+        }
+        if (!spec.equals(node.getSpec())) {
+            Api.mergeSpec(client, node, spec);
+        }
+        List<StorageNode.Disk> disks = space.latest();
+        var ready = Condition.of(Condition.READY, true, "Running", "The agent is running.", Instant.now());
+        var wanted = new StorageNode.Status(
+                disks,
+                Sizes.format(
+                        disks.stream().mapToLong(StorageNode.Disk::freeBytes).sum()),
+                attachments(),
+                List.of(ready.following(node.statusOrEmpty().conditions())));
+        if (!wanted.equals(node.getStatus())) {
+            Api.mergeStatus(client, node, wanted);
+        }
+    }
+
+    private List<StorageNode.Attachment> attachments() {
+        return reports.values().stream()
+                .sorted(Comparator.comparing(AttachmentReport::volumeId))
+                .map(report -> {
+                    Socket socket = sockets.getOrDefault(report.attachmentId(), new Socket(null, null));
+                    return StorageNode.Attachment.of(report, socket.uri(), socket.error());
+                })
+                .toList();
+    }
+
+    @Override
+    public void close() {
+        timer.shutdownNow();
+        outbox.close();
+    }
+}

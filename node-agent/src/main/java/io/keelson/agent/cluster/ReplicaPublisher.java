@@ -1,0 +1,97 @@
+package io.keelson.agent.cluster;
+
+import io.fabric8.kubernetes.client.KubernetesClient;
+import io.fabric8.kubernetes.client.informers.SharedIndexInformer;
+import io.keelson.authority.ReplicaReport;
+import io.keelson.crds.Names;
+import io.keelson.crds.Replica;
+import io.keelson.crds.StoreReport;
+import io.keelson.crds.client.Api;
+import io.keelson.crds.client.Outbox;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.Objects;
+import java.util.concurrent.ConcurrentHashMap;
+import org.jspecify.annotations.Nullable;
+
+/// Keeps the status of this node's Replicas equal to what the node reports, and carries out the deletion orders in
+/// them.
+final class ReplicaPublisher implements AutoCloseable {
+    private final KubernetesClient client;
+    private final Orders orders;
+    private final SharedIndexInformer<Replica> replicas;
+    private final Map<Key, Facts> facts = new ConcurrentHashMap<>();
+    private final Outbox<String> reports = new Outbox<>("publish the state of a replica", 8, this::publish);
+
+    /// Apart from the reports, so that a slow deletion never delays a failover.
+    private final Outbox<String> deletions = new Outbox<>("delete a store", 2, this::delete);
+
+    /// An identity is unique only within its volume.
+    private record Key(String volumeId, String replica) {
+        static Key of(Replica replica) {
+            return new Key(replica.getSpec().volumeId(), replica.getMetadata().getName());
+        }
+    }
+
+    private record Facts(StoreReport report, @Nullable String path) {}
+
+    ReplicaPublisher(KubernetesClient client, String node, Orders orders) {
+        this.client = client;
+        this.orders = orders;
+        replicas = Api.informer(client.resources(Replica.class).withLabel(Names.NODE_LABEL, Names.nodeLabel(node)));
+        Api.listen(replicas, (_, replica) -> objectChanged(replica), this::objectDeleted);
+    }
+
+    SharedIndexInformer<Replica> informer() {
+        return replicas;
+    }
+
+    void reportChanged(ReplicaReport report, @Nullable String path) {
+        facts.put(new Key(report.volumeId(), report.replica()), new Facts(StoreReport.of(report), path));
+        reports.changed(report.replica());
+    }
+
+    private void objectChanged(Replica replica) {
+        (replica.deletionOrdered() ? deletions : reports)
+                .changed(replica.getMetadata().getName());
+    }
+
+    /// The facts of a store that is still here are kept, since its object may be made again.
+    private void objectDeleted(Replica replica) {
+        if (replica.deletionOrdered()) {
+            facts.remove(Key.of(replica));
+        }
+    }
+
+    /// The watch may be behind, but then it has an event to come, which leads here again.
+    private void publish(String name) {
+        Replica replica = replicas.getStore().getByKey(name);
+        Facts wanted = replica == null ? null : facts.get(Key.of(replica));
+        if (replica == null || wanted == null || replica.deletionOrdered()) {
+            return;
+        }
+        Replica.Status status = replica.statusOrEmpty();
+        if (!wanted.report().equals(status.report()) || !Objects.equals(wanted.path(), status.path())) {
+            var fields = new HashMap<String, @Nullable Object>();
+            fields.put("report", wanted.report());
+            fields.put("path", wanted.path());
+            Api.mergeStatus(client, replica, fields);
+        }
+    }
+
+    private void delete(String name) {
+        Replica replica = replicas.getStore().getByKey(name);
+        if (replica != null
+                && replica.deletionOrdered()
+                && !replica.statusOrEmpty().storeDeleted()) {
+            orders.destroy(replica.getSpec().volumeId(), name).join();
+            Api.mergeStatusIfUnchanged(client, replica, Map.of("storeDeleted", true));
+        }
+    }
+
+    @Override
+    public void close() {
+        reports.close();
+        deletions.close();
+    }
+}

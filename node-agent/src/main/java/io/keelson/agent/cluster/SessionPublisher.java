@@ -1,0 +1,96 @@
+package io.keelson.agent.cluster;
+
+import io.fabric8.kubernetes.client.KubernetesClient;
+import io.fabric8.kubernetes.client.informers.SharedIndexInformer;
+import io.keelson.agent.replication.SessionReport;
+import io.keelson.crds.Names;
+import io.keelson.crds.Session;
+import io.keelson.crds.client.Api;
+import io.keelson.crds.client.Outbox;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.Function;
+
+/// Records the sessions that this node leads as Session objects, and cancels those whose object is deleted.
+final class SessionPublisher implements AutoCloseable {
+    /// While the API server is away, the records of ended sessions beyond this many are dropped.
+    private static final int MAX_UNPUBLISHED = 1024;
+
+    private final KubernetesClient client;
+    private final String node;
+    private final Orders orders;
+    private final Function<String, Optional<String>> volumeNames;
+    private final SharedIndexInformer<Session> sessions;
+    private final Map<Key, SessionProgress> progress = new ConcurrentHashMap<>();
+
+    /// An object is made once, so that one that a person deleted stays deleted.
+    private final Set<Key> created = ConcurrentHashMap.newKeySet();
+
+    private final Outbox<Key> outbox = new Outbox<>("publish a session", 2, this::publish);
+
+    private record Key(String volumeId, long epoch, long session) {}
+
+    /// @param volumeNames gives the name for a volume's ID; it throws while that cannot be known
+    SessionPublisher(
+            KubernetesClient client, String node, Orders orders, Function<String, Optional<String>> volumeNames) {
+        this.client = client;
+        this.node = node;
+        this.orders = orders;
+        this.volumeNames = volumeNames;
+        sessions = Api.informer(client.resources(Session.class).withLabel(Names.NODE_LABEL, Names.nodeLabel(node)));
+        Api.listen(sessions, (_, _) -> {}, this::objectDeleted);
+    }
+
+    SharedIndexInformer<Session> informer() {
+        return sessions;
+    }
+
+    void reportChanged(SessionReport report, long nowNanos) {
+        var key = new Key(report.volumeId(), report.epoch(), report.session());
+        SessionProgress latest = progress.merge(
+                key,
+                new SessionProgress(report, nowNanos, nowNanos),
+                (before, _) -> new SessionProgress(report, before.startedNanos(), nowNanos));
+        if (latest.ended() && progress.size() > MAX_UNPUBLISHED && !created.contains(key)) {
+            progress.remove(key);
+        } else {
+            outbox.changed(key);
+        }
+    }
+
+    private void objectDeleted(Session session) {
+        if (!session.ended()) {
+            Session.Spec spec = session.getSpec();
+            orders.cancelSession(spec.volumeId(), spec.epoch(), spec.session());
+        }
+    }
+
+    private void publish(Key key) {
+        SessionProgress latest = progress.get(key);
+        if (latest == null) {
+            return;
+        }
+        volumeNames
+                .apply(key.volumeId())
+                .ifPresent(volume -> write(key, Session.of(latest.spec(volume), node), latest.status()));
+        if (latest.ended()) {
+            progress.remove(key);
+            created.remove(key);
+        }
+    }
+
+    private void write(Key key, Session session, Session.Status status) {
+        if (!created.contains(key)) {
+            Api.unlessRaceLost(() -> client.resource(session).create());
+            created.add(key);
+        }
+        Api.unlessRaceLost(() -> Api.mergeStatus(client, session, status));
+    }
+
+    @Override
+    public void close() {
+        outbox.close();
+    }
+}

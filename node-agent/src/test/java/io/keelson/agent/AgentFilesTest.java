@@ -1,0 +1,88 @@
+package io.keelson.agent;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import io.keelson.agent.transport.Peer;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.attribute.PosixFilePermissions;
+import java.util.Map;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+
+class AgentFilesTest {
+    @TempDir
+    Path root;
+
+    @Test
+    void aDirectoryKeepsItsIdAndServesOneAgent() throws IOException {
+        Path data = root.resolve("my data");
+        String id;
+        try (var first = DataDirectory.open(data)) {
+            id = first.id();
+            assertThatThrownBy(() -> DataDirectory.open(data)).hasMessageContaining("another agent is running");
+        }
+        try (var again = DataDirectory.open(data);
+                var other = DataDirectory.open(root.resolve("other"))) {
+            assertThat(again.id()).isEqualTo(id).isNotEqualTo(other.id());
+        }
+    }
+
+    @Test
+    void aDamagedIdIsNotTakenForANewDisk() throws IOException {
+        Path file = Files.writeString(root.resolve("disk-id"), "\0\0");
+        assertThatThrownBy(() -> DataDirectory.open(root)).hasMessageContaining("is damaged");
+        assertThat(file).hasContent("\0\0");
+    }
+
+    @Test
+    void peersAreRememberedAcrossARestart() {
+        Path file = root.resolve("peers");
+        var peer = new Peer(Agent.parseAddress("[::1]:7420"), "sha256:" + "a".repeat(64));
+        new PeerFile(file).put("node-2", peer);
+        assertThat(new PeerFile(file).peers()).isEqualTo(Map.of("node-2", peer));
+    }
+
+    @Test
+    void aDamagedPeerFileDoesNotStopTheAgent() throws IOException {
+        assertThat(new PeerFile(Files.writeString(root.resolve("peers"), "node-2 127.0")).peers())
+                .isEmpty();
+    }
+
+    @Test
+    void aSocketIsPrivateAndAtTheSamePathAfterARestart() throws IOException {
+        Path socket;
+        try (var sockets = SocketDirectory.open(root, "node-1")) {
+            socket = Files.createFile(sockets.socket("attachment"));
+            assertThatThrownBy(() -> SocketDirectory.open(root, "node-1")).hasMessageContaining("Another agent");
+            assertThat(socket).exists();
+        }
+        try (var sockets = SocketDirectory.open(root, "node-1")) {
+            assertThat(sockets.socket("attachment"))
+                    .isEqualTo(socket)
+                    .as("left by the last run")
+                    .doesNotExist();
+            assertThat(PosixFilePermissions.toString(Files.getPosixFilePermissions(sockets.path())))
+                    .isEqualTo("rwx------");
+        }
+    }
+
+    @Test
+    void aSocketDirectoryThatIsTooDeepIsRefused() {
+        assertThatThrownBy(() -> SocketDirectory.open(root.resolve("é".repeat(40)), "node-1"))
+                .hasMessageContaining("bytes too long");
+    }
+
+    @ParameterizedTest
+    @CsvSource({"Node_1, 127.0.0.1:0, no Kubernetes name", "node-1, 0.0.0.0:0, --advertise"})
+    void flagsThatCannotWorkAreRefused(String node, String listen, String hint) {
+        var agent = new Agent();
+        agent.node = node;
+        agent.listen = Agent.parseAddress(listen);
+        assertThatThrownBy(agent::check).hasMessageContaining(hint);
+    }
+}

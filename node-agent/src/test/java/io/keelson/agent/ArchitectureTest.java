@@ -1,0 +1,125 @@
+package io.keelson.agent;
+
+import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.classes;
+import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.noClasses;
+
+import com.tngtech.archunit.base.DescribedPredicate;
+import com.tngtech.archunit.core.domain.JavaAccess;
+import com.tngtech.archunit.core.domain.JavaClasses;
+import com.tngtech.archunit.core.importer.ClassFileImporter;
+import com.tngtech.archunit.core.importer.ImportOption;
+import java.util.regex.Pattern;
+import org.junit.jupiter.api.Test;
+
+/// The lines that let the simulator run the shipped code, and keep Kubernetes off the I/O path.
+class ArchitectureTest {
+    private static final JavaClasses CODE = new ClassFileImporter()
+            .withImportOption(new ImportOption.DoNotIncludeTests())
+            .importPackages("io.keelson");
+
+    private static final String AUTHORITY = "io.keelson.authority..";
+    private static final String[] SIMULATED = {
+        AUTHORITY,
+        "..agent.store..",
+        "..agent.protocol..",
+        "..agent.replication..",
+        "..agent.attachment..",
+        "..agent.node.."
+    };
+
+    @Test
+    void onlyTheClusterPackageKnowsKubernetes() {
+        noClasses()
+                .that()
+                .resideInAPackage("io.keelson.agent..")
+                .and()
+                .resideOutsideOfPackage("..agent.cluster..")
+                .should()
+                .dependOnClassesThat()
+                .resideInAnyPackage("io.fabric8..", "io.keelson.crds..")
+                .check(CODE);
+    }
+
+    @Test
+    void theAuthorityUsesTheJdkAloneAndDoesNoIo() {
+        classes()
+                .that()
+                .resideInAPackage(AUTHORITY)
+                .should()
+                .onlyDependOnClassesThat()
+                .resideInAnyPackage(
+                        AUTHORITY,
+                        "java.lang..",
+                        "java.util..",
+                        "java.time..",
+                        "java.math..",
+                        "java.nio.charset..",
+                        "java.security..",
+                        "org.jspecify..")
+                .check(CODE);
+    }
+
+    @Test
+    void simulatedCodeReachesTheHostOnlyThroughItsInterfaces() {
+        noClasses()
+                .that()
+                .resideInAnyPackage(SIMULATED)
+                .should()
+                .dependOnClassesThat()
+                .resideInAnyPackage(
+                        "..agent.linux..",
+                        "..agent.transport..",
+                        "..agent.nbd..",
+                        "..agent.cluster..",
+                        "io.keelson.agent")
+                .check(CODE);
+    }
+
+    @Test
+    void simulatedCodeStartsNoThreads() {
+        forbid(
+                "java.lang.(Thread|ProcessBuilder).*",
+                "java.util.Timer.*",
+                "java.util.concurrent.(.*Executor|ForkJoin|CompletableFuture).*",
+                "io.netty.util.concurrent.*",
+                ".*[.]parallel(Stream)?");
+    }
+
+    @Test
+    void simulatedCodeUsesNoRealClockOrChance() {
+        forbid(
+                "java.lang.System.(nanoTime|currentTimeMillis)",
+                "java.time.*[.]now",
+                "java.time.(Clock|InstantSource).*",
+                "java.lang.Math.random",
+                "java.util.UUID.randomUUID",
+                ".*(SecureRandom|ThreadLocalRandom).*");
+    }
+
+    @Test
+    void simulatedCodeOpensNoFileOrSocket() {
+        forbid(
+                "java.nio.file.(Files|Path|Paths|FileSystems)[.].*",
+                "java.io.(File|FileInputStream|FileOutputStream|FileReader|FileWriter|RandomAccessFile)[.].*",
+                "java.nio.channels.*",
+                "java.net.*",
+                "io.netty.channel.*",
+                "java.lang.foreign.Linker.*");
+    }
+
+    /// @param members patterns for `package.Class.member`
+    private static void forbid(String... members) {
+        Pattern forbidden = Pattern.compile(String.join("|", members));
+        DescribedPredicate<JavaAccess<?>> matching = DescribedPredicate.describe(
+                "it matches " + forbidden,
+                access -> forbidden
+                        .matcher(access.getTargetOwner().getName() + "." + access.getName())
+                        .matches());
+        noClasses()
+                .that()
+                .resideInAnyPackage(SIMULATED)
+                .should()
+                .accessTargetWhere(matching)
+                .check(CODE);
+    }
+}

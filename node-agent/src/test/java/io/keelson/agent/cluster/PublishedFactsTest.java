@@ -1,0 +1,55 @@
+package io.keelson.agent.cluster;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.keelson.agent.replication.SessionReport;
+import io.keelson.crds.Session;
+import io.keelson.crds.StorageNode;
+import java.time.Duration;
+import org.junit.jupiter.api.Test;
+
+class PublishedFactsTest {
+    private static Session.Status after(long seconds, SessionReport.Phase phase, long sentMebibytes) {
+        var report = new SessionReport(
+                "id",
+                "a",
+                1,
+                1,
+                SessionReport.Kind.REBUILD,
+                SessionReport.BaseKind.DELTA,
+                0,
+                0,
+                Duration.ofSeconds(30),
+                phase,
+                0,
+                0,
+                sentMebibytes << 20,
+                1000L << 20,
+                0,
+                "");
+        return new SessionProgress(report, 0, Duration.ofSeconds(seconds).toNanos()).status();
+    }
+
+    @Test
+    void aSessionShowsItsPercentRateAndTimeLeft() {
+        assertThat(after(25, SessionReport.Phase.RUNNING, 250))
+                .extracting(Session.Status::percent, Session.Status::rate, Session.Status::timeLeft)
+                .containsExactly(25, "10Mi/s", "1m15s");
+        assertThat(after(0, SessionReport.Phase.ACCEPTED, 0).rate()).isNull();
+    }
+
+    @Test
+    void onlyACompletedSessionIsAtAHundredPercent() {
+        assertThat(after(1, SessionReport.Phase.RUNNING, 1000).percent()).isEqualTo(99);
+        assertThat(after(1, SessionReport.Phase.COMPLETED, 900).percent()).isEqualTo(100);
+    }
+
+    @Test
+    void freeSpaceIsPublishedOnlyWhenItHasMoved() {
+        var before = new StorageNode.Disk("id", "/data", 1000, 500);
+        var moved = new StorageNode.Disk("id", "/data", 1000, 489);
+        assertThat(DiskSpace.worthPublishing(before, new StorageNode.Disk("id", "/data", 1000, 490)))
+                .isEqualTo(before);
+        assertThat(DiskSpace.worthPublishing(before, moved)).isEqualTo(moved);
+    }
+}
