@@ -90,7 +90,9 @@ final class Health {
 
     private Optional<Notice> writeQuorum() {
         int needed = Quorums.write(draft.voters.size(), draft.minReplicas);
-        if (draft.voters.size() - lagging().size() >= needed || (!overdue() && draft.epoch == 1)) {
+        // Every new primary begins with no word from its peers, which is no cause for alarm.
+        boolean starting = draft.voters.size() >= needed && !overdue();
+        if (draft.voters.size() - lagging().size() >= needed || starting) {
             return Optional.empty();
         }
         List<Member> awaited = draft.members.stream()
