@@ -20,6 +20,9 @@ public record VolumeStatus(
         @JsonPropertyDescription("How many replicas are in sync.")
         int inSync,
 
+        @JsonPropertyDescription("The metadata.generation that this status answers.")
+        long observedGeneration,
+
         @JsonPropertyDescription(
                 "Rises with every failover, handover and new attachment. Replicas refuse writes of older epochs.")
         long epoch,
@@ -56,17 +59,19 @@ public record VolumeStatus(
     }
 
     /// @param uri of the plan's attachment, if that is to be shown
-    public static VolumeStatus of(Plan plan, List<Condition> conditions, @Nullable String uri) {
+    public static VolumeStatus of(Plan plan, long generation, List<Condition> conditions, @Nullable String uri) {
         Phase phase = Words.same(plan.phase(), Phase.class);
         Authority authority = plan.authority();
         if (authority == null) {
-            return new VolumeStatus(phase, 0, 0, null, List.of(), null, List.of(), conditions, plan.released(), null);
+            return new VolumeStatus(
+                    phase, 0, generation, 0, null, List.of(), null, List.of(), conditions, plan.released(), null);
         }
         Authority.Primary primary = authority.primary();
         Authority.Attachment attachment = authority.attachment();
         return new VolumeStatus(
                 phase,
                 Collections.frequency(plan.replicas().values(), Plan.ReplicaPhase.IN_SYNC),
+                generation,
                 authority.epoch(),
                 primary == null ? null : new Primary(primary.replica(), primary.node(), primary.incarnation()),
                 authority.voters(),

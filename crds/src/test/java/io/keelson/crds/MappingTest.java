@@ -69,7 +69,7 @@ class MappingTest {
                 null);
         var volume = new Volume();
         volume.getMetadata().setName("demo");
-        volume.setStatus(VolumeStatus.of(plan, List.of(), "nbd+unix:///demo"));
+        volume.setStatus(VolumeStatus.of(plan, 1, List.of(), "nbd+unix:///demo"));
 
         Volume read = json.clone(volume);
 

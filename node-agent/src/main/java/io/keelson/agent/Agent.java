@@ -5,6 +5,7 @@ import java.io.IOException;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.net.UnknownHostException;
+import java.nio.file.FileSystemException;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.concurrent.Callable;
@@ -79,7 +80,12 @@ public final class Agent implements Callable<Integer> {
             check();
             Runtime.getRuntime().addShutdownHook(new Thread(new RunningAgent(this)::close, "shutdown"));
         } catch (IOException failure) {
-            System.err.println(failure instanceof StartupException ? failure.getMessage() : "Cannot start: " + failure);
+            // A filesystem's exception has only the path as its message, and the cause as its name.
+            System.err.println(
+                    failure instanceof StartupException
+                            ? failure.getMessage()
+                            : "Cannot start: "
+                                    + (failure instanceof FileSystemException ? failure : failure.getMessage()));
             return 1;
         }
         Thread.currentThread().join();

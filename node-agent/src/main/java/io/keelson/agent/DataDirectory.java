@@ -25,8 +25,8 @@ record DataDirectory(String id, Path path, LinuxDisk disk, Closeable lock) imple
             lock = disk.lock("agent.lock");
         } catch (Disk.LockRefusedException refusal) {
             throw new StartupException(
-                    "Cannot use %s: another agent is running on it, or it is given twice (%s). Nothing was changed. Stop that agent, or give this one its own --data-dir."
-                            .formatted(path, refusal.getMessage()));
+                    "Cannot start: %s. Nothing was changed. Each --data-dir must be given once, to one agent, and be on a filesystem that can lock."
+                            .formatted(refusal.getMessage()));
         }
         try {
             return new DataDirectory(identify(path.resolve("disk-id")), path, disk, lock);

@@ -24,7 +24,7 @@ class AgentFilesTest {
         String id;
         try (var first = DataDirectory.open(data)) {
             id = first.id();
-            assertThatThrownBy(() -> DataDirectory.open(data)).hasMessageContaining("another agent is running");
+            assertThatThrownBy(() -> DataDirectory.open(data)).hasMessageContaining("another agent");
         }
         try (var again = DataDirectory.open(data);
                 var other = DataDirectory.open(root.resolve("other"))) {

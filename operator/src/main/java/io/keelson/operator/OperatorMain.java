@@ -8,6 +8,7 @@ import io.keelson.authority.PlannerSettings;
 import io.keelson.crds.Names;
 import io.keelson.crds.client.Api;
 import io.keelson.crds.client.Outage;
+import java.io.IOException;
 import java.time.Duration;
 import java.util.concurrent.Callable;
 import java.util.concurrent.Executors;
@@ -62,7 +63,16 @@ public final class OperatorMain implements Callable<Integer> {
 
     @Override
     public Integer call() throws InterruptedException {
-        KubernetesClient client = Api.connect();
+        try {
+            run(Api.connect());
+        } catch (IOException failure) {
+            System.err.println("Cannot start: " + failure.getMessage());
+            return 1;
+        }
+        return 0;
+    }
+
+    private void run(KubernetesClient client) throws InterruptedException {
         var crds = new InstalledCrds(client);
         String clusterId = prepare(client, crds);
         var wakeups = new Wakeups();
@@ -78,7 +88,6 @@ public final class OperatorMain implements Callable<Integer> {
         LOG.info("The operator of cluster {} is running", clusterId);
         // It keeps no state and holds no lease, so it needs no orderly end.
         Thread.currentThread().join();
-        return 0;
     }
 
     private static String prepare(KubernetesClient client, InstalledCrds crds) throws InterruptedException {

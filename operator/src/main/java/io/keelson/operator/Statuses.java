@@ -1,5 +1,7 @@
 package io.keelson.operator;
 
+import static java.util.Objects.requireNonNullElse;
+
 import io.keelson.authority.Authority;
 import io.keelson.authority.Plan;
 import io.keelson.crds.Condition;
@@ -51,6 +53,7 @@ final class Statuses {
                 .orElse(null);
         return VolumeStatus.of(
                 plan,
+                requireNonNullElse(volume.getMetadata().getGeneration(), 0L),
                 conditions.values().stream()
                         .map(condition -> condition.following(volume.conditions()))
                         .toList(),

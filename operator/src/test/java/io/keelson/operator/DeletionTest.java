@@ -65,7 +65,8 @@ class DeletionTest {
     @Test
     void aReplicaIsNoOrphanWhileAVolumeMayOwnIt() {
         var ready = Condition.of(Condition.READY, true, "Serving", "", Samples.NOW);
-        Volume serving = volume.withStatus(VolumeStatus.of(Samples.plan(authority, true, false), List.of(ready), null));
+        Volume serving =
+                volume.withStatus(VolumeStatus.of(Samples.plan(authority, true, false), 1, List.of(ready), null));
         Replica unlisted = Samples.replicas(Samples.authority("id", 2, "c")).getFirst();
 
         assertThat(ReplicaFinalizer.disowns(serving, replicas.getFirst())).isFalse();

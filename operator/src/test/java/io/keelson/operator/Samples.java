@@ -67,7 +67,7 @@ final class Samples {
         var volume = new Volume();
         volume.getMetadata().setName("demo");
         volume.setSpec(new VolumeSpec(new Quantity("1Gi"), 3, null, "a", null, null));
-        volume.setStatus(VolumeStatus.of(plan(authority, false, released), List.of(), null));
+        volume.setStatus(VolumeStatus.of(plan(authority, false, released), 1, List.of(), null));
         return volume;
     }
 

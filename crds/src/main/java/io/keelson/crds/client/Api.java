@@ -16,6 +16,7 @@ import io.fabric8.kubernetes.client.dsl.base.PatchType;
 import io.fabric8.kubernetes.client.informers.ResourceEventHandler;
 import io.fabric8.kubernetes.client.informers.SharedIndexInformer;
 import io.fabric8.kubernetes.client.utils.KubernetesSerialization;
+import java.io.IOException;
 import java.net.ConnectException;
 import java.net.HttpURLConnection;
 import java.util.List;
@@ -37,13 +38,14 @@ public final class Api {
 
     /// Uses KUBECONFIG, or the pod's service account. It retries no request: callers know better what is still
     /// worth sending.
-    public static KubernetesClient connect() {
+    public static KubernetesClient connect() throws IOException {
         Config config = new ConfigBuilder(Config.autoConfigure(null))
                 .withWatchReconnectInterval(RECONNECT_MILLIS)
                 .withRequestRetryBackoffLimit(0)
                 .withConnectionTimeout(TIMEOUT_MILLIS)
                 .withRequestTimeout(TIMEOUT_MILLIS)
                 .build();
+        requireCluster(config);
         if (config.getNamespace() == null) {
             config.setNamespace("default");
         }
@@ -51,6 +53,14 @@ public final class Api {
                 .withConfig(config)
                 .withKubernetesSerialization(serialization())
                 .build();
+    }
+
+    /// With nothing configured, Fabric8 would try a default name for ever.
+    static void requireCluster(Config config) throws IOException {
+        if (config.getCurrentContext() == null
+                && config.getMasterUrl().equals(Config.empty().getMasterUrl())) {
+            throw new IOException("no API server is configured. Set KUBECONFIG to a kubeconfig file, or run in a pod.");
+        }
     }
 
     /// A field that a newer version added must not stop a watch. Format markers say when it is unsafe to go on (P8).

@@ -7,6 +7,7 @@ import io.keelson.authority.AttachmentReport;
 import io.keelson.authority.ReplicaReport;
 import io.keelson.crds.Volume;
 import io.keelson.crds.client.Api;
+import java.io.IOException;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -21,7 +22,7 @@ public final class Cluster implements AutoCloseable {
     private final ReplicaPublisher replicas;
     private final SessionPublisher sessions;
 
-    public Cluster(NodeDescription self, Orders orders) {
+    public Cluster(NodeDescription self, Orders orders) throws IOException {
 
         node = new NodePublisher(client, self, orders);
         replicas = new ReplicaPublisher(client, self.name(), orders);

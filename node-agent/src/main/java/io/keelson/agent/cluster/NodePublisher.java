@@ -95,7 +95,7 @@ final class NodePublisher implements AutoCloseable {
         String peer = node.getMetadata().getName();
         StorageNode.Spec where = node.getSpec();
         if (peer.equals(name)) {
-            outbox.changed(Duty.PUBLISH);
+            ownNodeChanged(before, node);
         } else if (before == null || !before.getSpec().equals(where)) {
             try {
                 var address = new InetSocketAddress(InetAddress.ofLiteral(where.address()), where.port());
@@ -103,6 +103,18 @@ final class NodePublisher implements AutoCloseable {
             } catch (IllegalArgumentException failure) {
                 LOG.warn("Ignoring StorageNode {}: {}", peer, failure.getMessage());
             }
+        }
+    }
+
+    /// Another writer's spec is put right at the next heartbeat, so that two agents with one name do not fight at
+    /// full speed.
+    private void ownNodeChanged(@Nullable StorageNode before, StorageNode node) {
+        if (before == null || spec.equals(node.getSpec())) {
+            outbox.changed(Duty.PUBLISH);
+        } else if (spec.equals(before.getSpec())) {
+            LOG.warn(
+                    "Someone else has changed StorageNode {}. If that is a second agent, give each its own --node.",
+                    name);
         }
     }
 
