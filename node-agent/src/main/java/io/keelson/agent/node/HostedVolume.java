@@ -102,11 +102,9 @@ final class HostedVolume {
     /// Returns why the frame is refused, or null if it was taken.
     @Nullable
     Refusal receive(String node, Envelope envelope) {
-        if (!envelope.clusterId().equals(authority.clusterId())) {
-            return Refusal.WRONG_ROLE;
-        }
-        if (envelope.version() < authority.protocolVersion() || envelope.version() > Envelope.VERSION) {
-            return Refusal.WRONG_VERSION;
+        Refusal refusal = envelope.refusalUnder(authority);
+        if (refusal != null) {
+            return refusal;
         }
         if (envelope.message() instanceof Message.ToAttachment message) {
             if (attachment != null) {

@@ -1,6 +1,7 @@
 package io.keelson.agent.protocol;
 
 import io.keelson.authority.Authority;
+import org.jspecify.annotations.Nullable;
 
 /// A message, bound to a cluster, a volume, a replica and an epoch.
 ///
@@ -12,6 +13,14 @@ public record Envelope(int version, String clusterId, String volumeId, String re
     public static Envelope of(Authority authority, String replica, long epoch, Message message) {
         return new Envelope(
                 authority.protocolVersion(), authority.clusterId(), authority.volumeId(), replica, epoch, message);
+    }
+
+    /// Returns why a volume under `authority` takes no such frame, whatever it says, or null if it does (P8).
+    public @Nullable Refusal refusalUnder(Authority authority) {
+        if (!clusterId.equals(authority.clusterId())) {
+            return Refusal.WRONG_ROLE;
+        }
+        return version < authority.protocolVersion() || version > VERSION ? Refusal.WRONG_VERSION : null;
     }
 
     public Envelope reply(Message answer) {

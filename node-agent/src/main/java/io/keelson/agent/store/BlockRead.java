@@ -19,19 +19,22 @@ final class BlockRead {
     private final long firstBlock;
     private final long endBlock;
     private final ByteBuf result;
+    private final Consumer<Optional<ByteBuf>> done;
     private final List<Run> stored = new ArrayList<>(1);
+    private boolean intact = true;
 
     /// Blocks that lie side by side both in the data file and in the result.
     private record Run(long address, int index, int count) {}
 
-    BlockRead(Extent extent, long firstBlock, int count) {
+    BlockRead(Extent extent, long firstBlock, int count, Consumer<Optional<ByteBuf>> done) {
+        this.done = done;
         this.extent = extent;
         this.firstBlock = firstBlock;
         this.endBlock = firstBlock + count;
         this.result = extent.files.allocator().directBuffer(count * BLOCK_BYTES).writerIndex(count * BLOCK_BYTES);
     }
 
-    void start(RecentRecords recent, long upToLsn, StoreWork work, Consumer<Optional<ByteBuf>> done) {
+    void start(RecentRecords recent, long upToLsn, ColdReads coldReads) {
         int chunkBlocks = extent.chunkBlocks;
         for (long chunk = firstBlock / chunkBlocks; chunk * chunkBlocks < endBlock; chunk++) {
             long wanted = Blocks.maskWithin(chunk * chunkBlocks, chunkBlocks, firstBlock, endBlock);
@@ -39,16 +42,33 @@ final class BlockRead {
         }
         stored.removeIf(run -> extent.files.readCached(run.address, target(run)));
         if (stored.isEmpty()) {
-            done.accept(Optional.of(result));
-            result.release();
+            answer();
+            release();
             return;
         }
         // A slot with another reference is neither overwritten nor reused.
         forEachSlot(extent.slots::retain);
-        work.compute(this::readStored, intact -> done.accept(intact ? Optional.of(result) : Optional.empty()), () -> {
-            forEachSlot(extent.slots::release);
-            result.release();
-        });
+        coldReads.add(this);
+    }
+
+    /// Reads what the page cache lacked.
+    void readStored() throws IOException {
+        for (Run run : stored) {
+            intact &= Arrays.equals(extent.files.read(run.address, target(run)), Blocks.checksums(target(run)));
+        }
+    }
+
+    void answer() {
+        done.accept(intact ? Optional.of(result) : Optional.empty());
+    }
+
+    void release() {
+        forEachSlot(extent.slots::release);
+        result.release();
+    }
+
+    int bytes() {
+        return result.readableBytes();
     }
 
     /// Returns the blocks that no record covers.
@@ -99,15 +119,6 @@ final class BlockRead {
         } else {
             stored.add(run);
         }
-    }
-
-    private boolean readStored() throws IOException {
-        for (Run run : stored) {
-            if (!Arrays.equals(extent.files.read(run.address, target(run)), Blocks.checksums(target(run)))) {
-                return false;
-            }
-        }
-        return true;
     }
 
     private void forEachSlot(IntConsumer action) {

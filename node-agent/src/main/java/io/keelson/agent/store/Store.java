@@ -28,6 +28,7 @@ public final class Store {
     private final Applier applier;
     private final Checkpointer checkpointer;
     private final Reservation reservation;
+    private final ColdReads coldReads;
     private final Turns superblockTurns = new Turns();
     private Superblock superblock;
     private @Nullable BaseSink sink;
@@ -44,6 +45,7 @@ public final class Store {
         this.parts = recovered;
         this.superblock = recovered.superblock();
         this.work = new StoreWork(loop);
+        this.coldReads = new ColdReads(work);
         var supply = new SegmentSupply(work, recovered.directory(), pool, recovered.segments(), superblock.salt());
         this.wal = new Wal(work, settings, recovered, supply);
         this.applier = new Applier(work, settings, recovered, wal);
@@ -161,7 +163,7 @@ public final class Store {
     /// Reads blocks as of `upToLsn`, which is the commit position or later. `done` gets nothing if one fails its
     /// checksum, and is called at once if all are cached.
     public void read(long firstBlock, int count, long upToLsn, Consumer<Optional<ByteBuf>> done) {
-        new BlockRead(parts.extent(), firstBlock, count).start(parts.recent(), upToLsn, work, done);
+        new BlockRead(parts.extent(), firstBlock, count, done).start(parts.recent(), upToLsn, coldReads);
     }
 
     public Allocation allocation(long firstBlock, int count, long upToLsn) {
