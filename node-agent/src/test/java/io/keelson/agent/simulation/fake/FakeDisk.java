@@ -11,7 +11,8 @@ import java.util.Map;
 /// A disk in memory, which outlives the processes that mount it.
 ///
 /// What a killed process wrote stays in the page cache. A power cut drops, reorders and tears by sector all that was
-/// not synced, and may lose unsynced sizes, punches and names. A failed sync loses data in the same way.
+/// not synced, and may lose unsynced sizes, punches and names. A failed sync loses its data too, but only
+/// once that leaves the cache.
 public final class FakeDisk {
     public enum Operation {
         READ,

@@ -1,5 +1,6 @@
 package io.keelson.agent.simulation.fake;
 
+import java.util.Map;
 import static io.keelson.agent.host.DiskFile.PAGE_BYTES;
 
 import io.netty.util.collection.LongObjectHashMap;
@@ -24,6 +25,8 @@ final class FileContent implements Inode {
     private final LongObjectMap<byte[]> pages = new LongObjectHashMap<>();
     /// For each dirty page: its durable image, then every image that it has had since.
     private final NavigableMap<Long, List<byte[]>> unsynced = new TreeMap<>();
+    /// The same for pages whose sync failed. Linux calls them clean: they can be read, and no later sync stores them.
+    private final NavigableMap<Long, List<byte[]>> abandoned = new TreeMap<>();
     /// The durable size, then every size since.
     private final List<Long> sizes = new ArrayList<>(List.of(0L));
 
@@ -102,8 +105,28 @@ final class FileContent implements Inode {
         sizes.replaceAll(size -> Math.max(size, offset + length));
     }
 
+    void failSync() {
+        abandoned.putAll(unsynced);
+        unsynced.clear();
+    }
+
+    /// A failed direct write leaves any part of its pages, and nothing in the cache.
+    void failSync(long offset, long length, RandomGenerator random) {
+        evict(unsynced.subMap(offset / PAGE_BYTES, (offset + length) / PAGE_BYTES), random);
+    }
+
+    void evictAbandoned(RandomGenerator random) {
+        evict(abandoned, random);
+    }
+
+    private void evict(Map<Long, List<byte[]>> lost, RandomGenerator random) {
+        lost.forEach((index, images) -> set(index, random.nextBoolean() ? images.getFirst() : torn(images, random)));
+        lost.clear();
+    }
+
     /// Decides what is left of the unsynced changes: none, all, any image of each page, or any of each sector.
     void loseUnsynced(RandomGenerator random) {
+        evictAbandoned(random);
         int manner = random.nextInt(5);
         unsynced.forEach((index, images) -> set(
                 index,
@@ -145,8 +168,7 @@ final class FileContent implements Inode {
     }
 
     private void change(long index, byte[] image) {
-        unsynced.computeIfAbsent(index, _ -> new ArrayList<>(List.of(page(index))))
-                .add(image);
+        unsynced.computeIfAbsent(index, _ -> abandoned.containsKey(index) ? abandoned.remove(index) : new ArrayList<>(List.of(page(index)))).add(image);
         set(index, image);
     }
 

@@ -15,10 +15,15 @@ public final class MountedDisk implements Disk {
     private final FakeDisk disk;
     private final FakeLoop process;
     private int openFiles;
+    private boolean hadError;
 
     MountedDisk(FakeDisk disk, FakeLoop process) {
         this.disk = disk;
         this.process = process;
+    }
+
+    public boolean hadError() {
+        return hadError;
     }
 
     public int openFiles() {
@@ -93,7 +98,12 @@ public final class MountedDisk implements Disk {
     }
 
     private void announce(Operation operation, String path) throws IOException {
-        disk.observer().during(operation, path);
+        try {
+            disk.observer().during(operation, path);
+        } catch (IOException injected) {
+            hadError = true;
+            throw injected;
+        }
         process.requireAlive();
     }
 
@@ -106,6 +116,9 @@ public final class MountedDisk implements Disk {
             this.path = path;
             this.content = content;
             openFiles++;
+            if (disk.scheduler().oneIn(2)) {
+                content.evictAbandoned(disk.scheduler().random());
+            }
         }
 
         @Override
@@ -141,8 +154,9 @@ public final class MountedDisk implements Disk {
             if (offset % PAGE_BYTES != 0 || end % PAGE_BYTES != 0) {
                 throw new AssertionError("a durable write from " + offset + " to " + end + " is not aligned");
             }
-            announceSync(Operation.WRITE_DURABLY);
-            content.sync(offset, end - offset);
+            long length = end - offset;
+            announceSync(Operation.WRITE_DURABLY, () -> content.failSync(offset, length, disk.scheduler().random()));
+            content.sync(offset, length);
         }
 
         @Override
@@ -153,7 +167,7 @@ public final class MountedDisk implements Disk {
         @Override
         public void sync() throws IOException {
             enter();
-            announceSync(Operation.SYNC);
+            announceSync(Operation.SYNC, content::failSync);
             content.sync();
         }
 
@@ -199,11 +213,11 @@ public final class MountedDisk implements Disk {
             announce(operation, path);
         }
 
-        private void announceSync(Operation operation) throws IOException {
+        private void announceSync(Operation operation, Runnable onFailure) throws IOException {
             try {
                 announce(operation, path);
             } catch (IOException e) {
-                content.loseUnsynced(disk.scheduler().random());
+                onFailure.run();
                 throw e;
             }
         }

@@ -1,0 +1,32 @@
+package io.keelson.agent.simulation;
+
+/// What can go wrong, and what people can ask for at a bad moment.
+enum Fault {
+    KILL,
+    POWER_CUT,
+    /// The machine stops in the middle of a write or sync.
+    POWER_CUT_IN_DISK_CALL,
+    POWER_CUT_EVERYWHERE,
+    FREEZE,
+    SLOW_DISK,
+    DISK_ERROR,
+    WIPE,
+    /// Every store but one is wiped, which leaves only a salvage.
+    DISASTER,
+    ISOLATE,
+    PARTITION,
+    ONE_WAY_PARTITION,
+    BROKEN_LINK,
+    STALLED_BULK_LANE,
+    API_OUTAGE,
+    NODE_CUT_FROM_API,
+    OPERATOR_PAUSE,
+    OLD_AUTHORITY,
+    MOVE_ATTACHMENT,
+    CHANGE_REPLICAS,
+    REPLACE,
+    DELETE_REPLICA,
+    PROMOTE,
+    CANCEL_SESSION,
+    SALVAGE
+}

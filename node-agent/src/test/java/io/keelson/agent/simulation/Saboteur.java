@@ -1,0 +1,154 @@
+package io.keelson.agent.simulation;
+
+import java.util.function.BiConsumer;
+import java.util.function.Consumer;
+import java.time.Duration;
+import io.keelson.agent.simulation.fake.FakeLoop;
+import io.keelson.agent.simulation.fake.FakeNetwork;
+import java.util.HashMap;
+import java.io.IOException;
+import io.keelson.agent.simulation.fake.Latency;
+import java.util.LinkedHashSet;
+import java.util.List;
+import io.keelson.agent.simulation.cluster.Machine;
+import java.util.Map;
+import io.keelson.agent.simulation.cluster.Operator;
+import io.keelson.agent.simulation.fake.Scheduler;
+import java.util.Set;
+import io.keelson.agent.simulation.cluster.SimulatedCluster;
+import io.keelson.agent.simulation.cluster.Watcher;
+import io.keelson.agent.simulation.fake.FakeDisk.Operation;
+
+/// Breaks machines, disks, wires and the control plane. Each fault heals by itself, after a time of its own.
+final class Saboteur implements Watcher {
+    private static final List<Duration> OUTAGES = List.of(
+            Duration.ofMillis(5), Duration.ofMillis(100), Duration.ofSeconds(1), Duration.ofSeconds(3),
+            Duration.ofSeconds(6), Duration.ofSeconds(25));
+
+    private final SimulatedCluster cluster;
+    private final Scheduler scheduler;
+    private final Losses losses;
+    private final Set<Runnable> repairs = new LinkedHashSet<>();
+    private final Map<String, Trap> traps = new HashMap<>();
+
+    /// Goes off in a machine's disk call, once so many have passed.
+    private static final class Trap {
+        final boolean cutsPower;
+        int callsLeft;
+
+        Trap(boolean cutsPower, int callsLeft) {
+            this.cutsPower = cutsPower;
+            this.callsLeft = callsLeft;
+        }
+    }
+
+    Saboteur(SimulatedCluster cluster, Losses losses) {
+        this.cluster = cluster;
+        this.scheduler = cluster.scheduler();
+        this.losses = losses;
+        cluster.watch(this);
+    }
+
+    void inflict(Fault fault, Machine victim) {
+        List<Machine> others = cluster.machines().stream().filter(machine -> !machine.equals(victim)).toList();
+        Machine other = scheduler.pick(others);
+        switch (fault) {
+            case KILL -> stop(victim, Machine::kill);
+            case POWER_CUT -> stop(victim, Machine::cutPower);
+            case POWER_CUT_EVERYWHERE -> cluster.machines().forEach(machine -> stop(machine, Machine::cutPower));
+            case POWER_CUT_IN_DISK_CALL, DISK_ERROR ->
+                traps.put(victim.name(), new Trap(fault != Fault.DISK_ERROR, scheduler.random().nextInt(12)));
+            case FREEZE -> temporarily(victim::freeze, victim::thaw);
+            case SLOW_DISK -> slowDown(victim.agent().loop());
+            case WIPE -> losses.wipeIfCovered(victim).forEach(machine -> stop(machine, Machine::wipe));
+            case DISASTER -> losses.wipeAllBut(victim).forEach(machine -> stop(machine, Machine::wipe));
+            case ISOLATE -> part(List.of(victim), others, true);
+            case PARTITION -> part(List.of(victim, other), others.stream().filter(_ -> !scheduler.oneIn(3)).toList(), true);
+            case ONE_WAY_PARTITION -> partOneWay(victim, scheduler.oneIn(2) ? others : List.of(other));
+            case BROKEN_LINK -> others.stream()
+                    .filter(_ -> scheduler.oneIn(2))
+                    .forEach(peer -> cluster.network().sever(peer.name(), victim.name()));
+            case STALLED_BULK_LANE -> stallBulk(victim, others);
+            case API_OUTAGE -> temporarily(() -> cluster.api().setUp(false), () -> cluster.api().setUp(true));
+            case NODE_CUT_FROM_API -> temporarily(() -> victim.setReachesApi(false), () -> victim.setReachesApi(true));
+            case OPERATOR_PAUSE -> pause(scheduler.pick(cluster.operators()));
+            case OLD_AUTHORITY -> victim.send(scheduler.pick(cluster.api().written()));
+            default -> throw new IllegalArgumentException(fault + " is for a person to do");
+        }
+    }
+
+    /// Ends every fault now.
+    void repairAll() {
+        traps.clear();
+        List.copyOf(repairs).forEach(this::repair);
+    }
+
+    @Override
+    public void diskUsed(String node, Operation operation, String path) throws IOException {
+        Trap trap = traps.get(node);
+        if (trap == null || trap.callsLeft-- > 0) {
+            return;
+        }
+        traps.remove(node);
+        Machine machine = cluster.machine(node);
+        if (trap.cutsPower) {
+            stop(machine, Machine::cutPower);
+            return;
+        }
+        // A failed store stays closed until its agent restarts.
+        temporarily(() -> cluster.trace().note(node, "disk error"), () -> {
+            machine.kill();
+            machine.start();
+        });
+        throw new IOException("injected I/O error");
+    }
+
+    private void stop(Machine machine, Consumer<Machine> how) {
+        temporarily(() -> how.accept(machine), machine::start);
+    }
+
+    private void slowDown(FakeLoop process) {
+        Latency slow = Latency.upTo(Duration.ofMillis(scheduler.pick(List.of(20, 500))));
+        temporarily(() -> process.diskLatency(slow), () -> process.diskLatency(cluster.shape().diskLatency()));
+    }
+
+    private void pause(Operator operator) {
+        temporarily(() -> operator.setPaused(true), () -> operator.setPaused(false));
+    }
+
+    private void partOneWay(Machine victim, List<Machine> peers) {
+        boolean outward = scheduler.oneIn(2);
+        part(outward ? List.of(victim) : peers, outward ? peers : List.of(victim), false);
+    }
+
+    private void part(List<Machine> senders, List<Machine> receivers, boolean bothWays) {
+        FakeNetwork network = cluster.network();
+        Consumer<BiConsumer<String, String>> onEachWire = action -> {
+            between(senders, receivers, action);
+            between(receivers, bothWays ? senders : List.of(), action);
+        };
+        temporarily(() -> onEachWire.accept(network::block), () -> onEachWire.accept(network::unblock));
+    }
+
+    private void stallBulk(Machine victim, List<Machine> others) {
+        temporarily(
+                () -> between(others, List.of(victim), cluster.network()::holdBulk),
+                () -> between(others, List.of(victim), cluster.network()::unblock));
+    }
+
+    private static void between(List<Machine> senders, List<Machine> receivers, BiConsumer<String, String> action) {
+        senders.forEach(from -> receivers.forEach(to -> action.accept(from.name(), to.name())));
+    }
+
+    private void temporarily(Runnable harm, Runnable undo) {
+        harm.run();
+        repairs.add(undo);
+        scheduler.after(Latency.upTo(scheduler.pick(OUTAGES)).next(scheduler), () -> repair(undo));
+    }
+
+    private void repair(Runnable undo) {
+        if (repairs.remove(undo)) {
+            undo.run();
+        }
+    }
+}

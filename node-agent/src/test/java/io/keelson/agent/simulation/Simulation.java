@@ -1,0 +1,78 @@
+package io.keelson.agent.simulation;
+
+import java.util.function.Consumer;
+import java.time.Duration;
+import io.keelson.agent.simulation.invariant.Invariant;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+import io.keelson.agent.simulation.fake.Scheduler;
+import java.util.Set;
+import io.keelson.agent.simulation.cluster.Shape;
+import io.keelson.agent.simulation.cluster.SimulatedCluster;
+
+/// One run: faults under load, then calm in which the volume must heal, then the checks of all that happened.
+public final class Simulation {
+    private static final Duration TIME_TO_START = Duration.ofMinutes(1);
+
+    private final Scheduler scheduler;
+    private final SimulatedCluster cluster;
+    private final List<Invariant> invariants;
+    private final Paths paths;
+    private final Workload workload;
+    private final Saboteur saboteur;
+    private final Person person;
+    private boolean calm;
+
+    private Simulation(long seed, @Nullable Consumer<String> trace) {
+        scheduler = new Scheduler(seed);
+        cluster = new SimulatedCluster(scheduler, Shape.random(scheduler), trace);
+        invariants = Invariant.watchAll(cluster);
+        paths = new Paths(cluster);
+        workload = new Workload(cluster);
+        var losses = new Losses(cluster);
+        saboteur = new Saboteur(cluster, losses);
+        person = new Person(cluster, losses);
+    }
+
+    /// Returns the paths that the run reached.
+    ///
+    /// @param trace absent for none
+    /// @throws AssertionError that names the seed
+    public static Set<Path> run(long seed, @Nullable Consumer<String> trace) {
+        try {
+            return new Simulation(seed, trace).run();
+        } catch (AssertionError | RuntimeException failure) {
+            throw new AssertionError("seed " + seed + " failed: " + failure, failure);
+        }
+    }
+
+    private Set<Path> run() {
+        begin();
+        var schedule = new Schedule(cluster, paths, workload, saboteur, person);
+        for (int left = scheduler.random().nextInt(4, 24); left > 0; left--) {
+            schedule.strike();
+        }
+        saboteur.repairAll();
+        person.attachAnywhere();
+        workload.burst(8);
+        Ending.converge(cluster, person::salvageIfOwed);
+        calm = true;
+        workload.stop();
+        Ending.verify(cluster, invariants);
+        return paths.reached();
+    }
+
+    private void begin() {
+        person.attachAnywhere();
+        scheduler.runUntil(TIME_TO_START, () -> cluster.api().authority() != null);
+        if (!scheduler.oneIn(10)) {
+            scheduler.runUntil(TIME_TO_START, () -> paths.reached().contains(Path.SERVING));
+            workload.burst(12);
+        }
+        paths.listen((path, _) -> {
+            if (Path.BURSTS.contains(path) && !calm) {
+                workload.burst(scheduler.random().nextInt(8));
+            }
+        });
+    }
+}

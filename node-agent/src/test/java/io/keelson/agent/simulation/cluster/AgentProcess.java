@@ -1,0 +1,102 @@
+package io.keelson.agent.simulation.cluster;
+
+import io.keelson.authority.AttachmentReport;
+import io.keelson.agent.attachment.BlockDevice;
+import java.util.function.BooleanSupplier;
+import java.util.Collection;
+import java.util.function.Consumer;
+import io.keelson.agent.simulation.fake.Endpoint;
+import io.keelson.agent.simulation.fake.FakeLoop;
+import java.util.LinkedHashMap;
+import java.util.Map;
+import io.keelson.agent.simulation.fake.MountedDisk;
+import io.keelson.agent.node.Node;
+import io.keelson.agent.node.NodeListener;
+import io.keelson.authority.ReplicaReport;
+import io.keelson.agent.replication.SessionReport;
+
+/// One lifetime of an agent process: the shipped [Node], between its machine, its clients and the API server.
+public final class AgentProcess implements NodeListener {
+    private final SimulatedCluster cluster;
+    private final String name;
+    private final FakeLoop loop;
+    private final MountedDisk disk;
+    private final Endpoint endpoint;
+    private final Feed inbound;
+    private final Feed outbound;
+    private final Node node;
+    private final Map<String, Client> clients = new LinkedHashMap<>();
+    private boolean closing;
+
+    AgentProcess(SimulatedCluster cluster, Machine machine, String diskId) {
+        this.cluster = cluster;
+        name = machine.name();
+        loop = cluster.newProcess();
+        disk = machine.disk().mount(loop);
+        endpoint = cluster.network().join(name, loop);
+        BooleanSupplier inTouch = () -> loop.alive() && !loop.frozen() && !closing && machine.reachesApi();
+        inbound = cluster.api().feed(inTouch);
+        outbound = cluster.api().feed(inTouch);
+        node = new Node(name, loop, endpoint, Map.of(diskId, disk), cluster.shape().node(), this);
+        endpoint.listen(node);
+        node.start();
+    }
+
+    public FakeLoop loop() {
+        return loop;
+    }
+
+    public Endpoint endpoint() {
+        return endpoint;
+    }
+
+    public MountedDisk disk() {
+        return disk;
+    }
+
+    /// The clients of the attachments that this process takes to be current.
+    public Collection<Client> clients() {
+        return clients.values();
+    }
+
+    /// Sends the node an order from the API server.
+    public void deliver(Consumer<Node> order) {
+        inbound.add(() -> order.accept(node));
+    }
+
+    void close(Runnable closed) {
+        closing = true;
+        node.close(closed);
+    }
+
+    @Override
+    public void replicaChanged(ReplicaReport report) {
+        cluster.watchers().replicaReported(name, report);
+        outbound.add(() -> cluster.api().report(report));
+    }
+
+    @Override
+    public void attachmentChanged(AttachmentReport report) {
+        cluster.trace().note(name, report);
+        outbound.add(() -> cluster.api().report(report));
+    }
+
+    @Override
+    public void sessionChanged(SessionReport report) {
+        cluster.watchers().sessionReported(name, report);
+    }
+
+    @Override
+    public void attached(String volumeId, String attachmentId, BlockDevice device) {
+        cluster.trace().note(name, "attached " + attachmentId);
+        clients.put(attachmentId, new Client(cluster, name, loop, device, cluster.api().attachmentNumber(attachmentId)));
+    }
+
+    @Override
+    public void detached(String volumeId, String attachmentId) {
+        cluster.trace().note(name, "detached " + attachmentId);
+        Client client = clients.remove(attachmentId);
+        client.detach();
+        Violation.unless(client.outstanding() == 0, "%s detached, and still holds requests", name);
+    }
+}

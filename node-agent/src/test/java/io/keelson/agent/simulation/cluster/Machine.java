@@ -1,0 +1,147 @@
+package io.keelson.agent.simulation.cluster;
+
+import io.keelson.authority.Authority;
+import java.time.Duration;
+import io.keelson.agent.simulation.fake.FakeDisk;
+import java.time.Instant;
+import java.util.List;
+import io.keelson.agent.node.Node;
+import io.keelson.authority.NodeFacts;
+import org.jspecify.annotations.Nullable;
+import java.util.Set;
+import java.util.TreeSet;
+
+/// One node's hardware, and the agent process on it if one is running.
+public final class Machine {
+    private static final String DISK_ID = "disk";
+    private static final long DISK_BYTES = 1L << 40;
+    private static final Duration LEASE = Duration.ofSeconds(4);
+
+    private final SimulatedCluster cluster;
+    private final String name;
+    private final FakeDisk disk;
+    private final Set<String> ordersToDestroy = new TreeSet<>();
+    private AgentProcess agent;
+    private boolean reachesApi = true;
+    private boolean renewing;
+    private long leaseChanges;
+
+    Machine(SimulatedCluster cluster, String name) {
+        this.cluster = cluster;
+        this.name = name;
+        disk = new FakeDisk(cluster.scheduler());
+        disk.observe((operation, path) -> cluster.watchers().diskUsed(name, operation, path));
+    }
+
+    public String name() {
+        return name;
+    }
+
+    public FakeDisk disk() {
+        return disk;
+    }
+
+    /// The latest process, which may have died.
+    public AgentProcess agent() {
+        return agent;
+    }
+
+    public boolean alive() {
+        return agent != null && agent.loop().alive();
+    }
+
+    public boolean running() {
+        return alive() && !agent.loop().frozen();
+    }
+
+    /// Does nothing if a process is alive.
+    public void start() {
+        if (!alive()) {
+            agent = new AgentProcess(cluster, this, DISK_ID);
+            changed("started");
+            if (cluster.api().authority() != null) {
+                send(cluster.api().authority());
+            }
+            ordersToDestroy.forEach(this::sendDestroy);
+        }
+    }
+
+    public void kill() {
+        agent.loop().kill();
+        agent.endpoint().closeAll();
+        changed("killed");
+    }
+
+    public void cutPower() {
+        agent.loop().kill();
+        disk.cutPower();
+        changed("lost power");
+    }
+
+    public void wipe() {
+        agent.loop().kill();
+        disk.wipe();
+        changed("lost its disk");
+    }
+
+    public void freeze() {
+        agent.loop().freeze();
+        changed("frozen");
+    }
+
+    public void thaw() {
+        agent.loop().thaw();
+        changed("thawed");
+    }
+
+    public void setReachesApi(boolean reaches) {
+        reachesApi = reaches;
+        changed(reaches ? "reaches the API server" : "cut off from the API server");
+    }
+
+    /// Hands the agent an authority, in its turn.
+    public void send(Authority authority) {
+        agent.deliver(node -> node.apply(authority));
+    }
+
+    boolean reachesApi() {
+        return reachesApi;
+    }
+
+    void orderDestroyed(String replica) {
+        if (ordersToDestroy.add(replica)) {
+            sendDestroy(replica);
+        }
+    }
+
+    private void sendDestroy(String replica) {
+        String volumeId = cluster.api().authority().volumeId();
+        agent.deliver(node -> node.destroy(volumeId, replica, failure -> {
+            if (failure.isEmpty()) {
+                ordersToDestroy.remove(replica);
+                cluster.api().removeReplica(replica);
+            }
+        }));
+    }
+
+    private void changed(String how) {
+        cluster.trace().note(name, how);
+        cluster.network().review();
+        cluster.api().resume();
+        if (renewing != (running() && reachesApi)) {
+            renewing = !renewing;
+            long change = ++leaseChanges;
+            Instant since = renewing ? null : Resources.instant(cluster.scheduler().nowNanos());
+            cluster.scheduler().after(renewing ? 0 : LEASE.toNanos(), () -> {
+                if (leaseChanges == change) {
+                    cluster.api().report(facts(since));
+                }
+            });
+        }
+    }
+
+    private NodeFacts facts(@Nullable Instant goneSince) {
+        var space = new NodeFacts.DiskFacts(DISK_ID, DISK_BYTES, DISK_BYTES, 0, List.of());
+        return new NodeFacts(name, "", goneSince, List.of(space), Node.PROTOCOL_VERSION, Authority.FORMAT);
+    }
+}

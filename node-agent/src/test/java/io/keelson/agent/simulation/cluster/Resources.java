@@ -1,0 +1,64 @@
+package io.keelson.agent.simulation.cluster;
+
+import io.keelson.authority.AttachmentReport;
+import io.keelson.authority.Authority;
+import java.time.Instant;
+import java.util.List;
+import java.util.Map;
+import io.keelson.authority.NodeFacts;
+import org.jspecify.annotations.Nullable;
+import io.keelson.authority.Observation;
+import io.keelson.authority.Plan;
+import io.keelson.authority.PlannerSettings;
+import java.util.random.RandomGenerator;
+import io.keelson.authority.ReplicaReport;
+import java.util.TreeMap;
+import io.keelson.authority.VolumePlanner;
+import io.keelson.authority.VolumeRequest;
+
+/// The objects in the API server, or an operator's cache of them.
+final class Resources {
+    /// The Volume. Its version moves with the spec as well as with the status.
+    record Volume(long version, VolumeRequest spec, @Nullable Authority authority) {}
+
+    Volume volume;
+    final Map<String, VolumeRequest.ReplicaRequest> requests = new TreeMap<>();
+    final Map<String, ReplicaReport> replicas = new TreeMap<>();
+    final Map<String, AttachmentReport> attachments = new TreeMap<>();
+    final Map<String, NodeFacts> nodes = new TreeMap<>();
+
+    Resources(Volume volume) {
+        this.volume = volume;
+    }
+
+    Resources copy() {
+        var copy = new Resources(volume);
+        copy.requests.putAll(requests);
+        copy.replicas.putAll(replicas);
+        copy.attachments.putAll(attachments);
+        copy.nodes.putAll(nodes);
+        return copy;
+    }
+
+    Plan plan(long nowNanos, RandomGenerator random, PlannerSettings settings) {
+        VolumeRequest spec = volume.spec();
+        var request = new VolumeRequest(
+                spec.sizeBytes(), spec.replicas(), spec.minReplicas(), null, spec.attachTo(), spec.promoted(),
+                spec.salvage(), requests, false);
+        return VolumePlanner.plan(new Observation(
+                "cluster",
+                "demo",
+                volume.authority(),
+                request,
+                List.copyOf(replicas.values()),
+                List.copyOf(attachments.values()),
+                List.copyOf(nodes.values()),
+                instant(nowNanos),
+                random,
+                settings));
+    }
+
+    static Instant instant(long nanos) {
+        return Instant.ofEpochSecond(1_000_000, nanos);
+    }
+}

@@ -1,0 +1,154 @@
+package io.keelson.agent.simulation.cluster;
+
+import io.keelson.agent.protocol.Envelope;
+import io.keelson.agent.protocol.FrameReader;
+import io.netty.buffer.Unpooled;
+import java.util.ArrayList;
+import io.keelson.authority.Authority;
+import io.keelson.agent.simulation.history.Cells;
+import java.util.function.Consumer;
+import java.time.Duration;
+import io.keelson.agent.simulation.fake.FakeLoop;
+import io.keelson.agent.simulation.fake.FakeNetwork;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+import java.util.Optional;
+import io.keelson.authority.Plan;
+import io.keelson.agent.simulation.history.RequestHistory;
+import io.keelson.agent.simulation.fake.Scheduler;
+
+/// Machines, a network, an API server and operators, with one volume. All of it runs on one thread, from one seed.
+public final class SimulatedCluster {
+    private static final long MOST_SKEW_NANOS = 300_000_000;
+
+    private final Scheduler scheduler;
+    private final Shape shape;
+    private final Trace trace;
+    private final Watchers watchers = new Watchers();
+    private final FakeNetwork network;
+    private final ApiServer api;
+    private final List<Machine> machines = new ArrayList<>();
+    private final List<Operator> operators = new ArrayList<>();
+    private final Cells cells;
+    private final RequestHistory history;
+
+    /// @param traceLines absent for no trace
+    public SimulatedCluster(Scheduler scheduler, Shape shape, @Nullable Consumer<String> traceLines) {
+        this.scheduler = scheduler;
+        this.shape = shape;
+        trace = new Trace(scheduler, traceLines);
+        if (traceLines != null) {
+            watch(trace);
+        }
+        trace.note("shape", shape);
+        cells = new Cells(shape.blocks(), scheduler.random());
+        history = new RequestHistory(cells);
+        network = new FakeNetwork(scheduler, shape.liveLatency(), shape.bulkLatency());
+        network.observe((from, to, frame) -> watchers.frameSent(from, to, decode(frame)));
+        api = new ApiServer(this);
+        for (int index = 0; index < shape.operators(); index++) {
+            operators.add(new Operator(this, index * scheduler.random().nextLong(-MOST_SKEW_NANOS, MOST_SKEW_NANOS)));
+        }
+        for (int index = 0; index < shape.nodes(); index++) {
+            machines.add(new Machine(this, Character.toString('a' + index)));
+        }
+        machines.forEach(Machine::start);
+    }
+
+    public void watch(Watcher watcher) {
+        watchers.add(watcher);
+    }
+
+    public Machine machine(String name) {
+        return machines.get(name.charAt(0) - 'a');
+    }
+
+    /// Where a replica is, or was until it retired.
+    public Machine machineOf(String replica) {
+        return api.written().stream()
+                .flatMap(authority -> authority.member(replica).stream())
+                .findFirst()
+                .map(member -> machine(member.node()))
+                .orElseThrow();
+    }
+
+    /// The client of the present attachment, if its agent is running it.
+    public Optional<Client> client() {
+        Authority.Attachment attachment = api.authority() == null ? null : api.authority().attachment();
+        return Optional.ofNullable(attachment).flatMap(current -> machine(current.node()).agent().clients().stream()
+                .filter(client -> client.usable() && client.attachment() == api.attachmentNumber(current.id()))
+                .findFirst());
+    }
+
+    /// Whether the volume is healthy, attached as asked, and has nothing left to replace.
+    public boolean settled() {
+        Authority authority = api.authority();
+        if (authority == null || client().isEmpty() || authority.members().size() != api.spec().replicas()) {
+            return false;
+        }
+        Plan status = api.status();
+        return status.phase() == Plan.Phase.HEALTHY && status.attachmentServing() && authority.equals(status.authority());
+    }
+
+    /// Stops every agent as an orderly shutdown does. Returns whether all of them finished in time.
+    public boolean shutDown(Duration limit) {
+        api.setUp(false);
+        var closed = new ArrayList<Machine>();
+        machines.forEach(machine -> machine.agent().close(() -> closed.add(machine)));
+        return scheduler.runUntil(limit, () -> closed.size() == machines.size());
+    }
+
+    private Envelope decode(byte[] frame) {
+        try {
+            return FrameReader.decode(Unpooled.wrappedBuffer(frame), shape.node().store().chunkBlocks());
+        } catch (FrameReader.MalformedFrameException malformed) {
+            throw new Violation("a malformed frame was sent: " + malformed.getMessage());
+        }
+    }
+
+    public FakeLoop newProcess() {
+        var loop = new FakeLoop(scheduler, shape.diskLatency());
+        loop.interleaveOneIn(shape.interleaveOneIn());
+        return loop;
+    }
+
+    public Scheduler scheduler() {
+        return scheduler;
+    }
+
+    public Shape shape() {
+        return shape;
+    }
+
+    public Trace trace() {
+        return trace;
+    }
+
+    public FakeNetwork network() {
+        return network;
+    }
+
+    public ApiServer api() {
+        return api;
+    }
+
+    public List<Machine> machines() {
+        return machines;
+    }
+
+    public List<Operator> operators() {
+        return operators;
+    }
+
+    public Cells cells() {
+        return cells;
+    }
+
+    public RequestHistory history() {
+        return history;
+    }
+
+    Watcher watchers() {
+        return watchers;
+    }
+}

@@ -1,0 +1,33 @@
+package io.keelson.agent.simulation.cluster;
+
+import io.keelson.authority.Authority;
+import io.keelson.agent.attachment.BlockDevice;
+import io.keelson.agent.protocol.Envelope;
+import io.keelson.agent.simulation.fake.FakeDisk;
+import java.io.IOException;
+import java.util.List;
+import io.keelson.authority.Notice;
+import io.keelson.authority.ReplicaReport;
+import io.keelson.agent.replication.SessionReport;
+
+/// Sees what a cluster does, from outside the shipped code.
+public interface Watcher {
+    default void authorityWritten(Authority authority, List<Notice> events) {}
+
+    default void writeConflicted() {}
+
+    /// At the moment that the node says it, long before the API server may hear.
+    default void replicaReported(String node, ReplicaReport report) {}
+
+    default void sessionReported(String node, SessionReport report) {}
+
+    default void frameSent(String from, String to, Envelope frame) {}
+
+    /// It may fail the operation, or stop the machine in the middle of it.
+    default void diskUsed(String node, FakeDisk.Operation operation, String path) throws IOException {}
+
+    /// @param attachment the place of the attachment among all that the volume has had
+    default void writeAcknowledged(String node, int attachment, long sentNanos) {}
+
+    default void requestFailed(String node, int attachment, BlockDevice.Failure failure) {}
+}

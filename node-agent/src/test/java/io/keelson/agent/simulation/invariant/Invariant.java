@@ -1,0 +1,27 @@
+package io.keelson.agent.simulation.invariant;
+
+import java.util.List;
+import io.keelson.agent.simulation.cluster.SimulatedCluster;
+import io.keelson.agent.simulation.cluster.Watcher;
+
+/// A promise that must hold in every run. It throws a [Violation] as soon as it can tell.
+public interface Invariant extends Watcher {
+    /// Called once faults have stopped, the volume has settled and the agents have shut down.
+    default void checkAtEnd() {}
+
+    /// Sets all invariants to watch a cluster.
+    static List<Invariant> watchAll(SimulatedCluster cluster) {
+        List<Invariant> all = List.of(
+                new OnePrimaryPerEpoch(),
+                new RetirementIsFinal(cluster),
+                new OneReplacementPerIdentity(),
+                new FloorsNeverFall(),
+                new SupersededWritesNeverLand(cluster),
+                new OnlyDetachingFailsRequests(cluster),
+                new LinearizableHistory(cluster),
+                new NothingLeaks(cluster),
+                new EveryReplicaHoldsTheHistory(cluster));
+        all.forEach(cluster::watch);
+        return all;
+    }
+}

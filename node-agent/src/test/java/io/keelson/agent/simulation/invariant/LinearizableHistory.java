@@ -1,0 +1,14 @@
+package io.keelson.agent.simulation.invariant;
+
+import io.keelson.agent.simulation.cluster.SimulatedCluster;
+import io.keelson.agent.simulation.cluster.Violation;
+
+/// T4: every read fits one order of the writes, and that order holds every acknowledged one.
+record LinearizableHistory(SimulatedCluster cluster) implements Invariant {
+    @Override
+    public void checkAtEnd() {
+        cluster.history().violation().ifPresent(problem -> {
+            throw new Violation(problem);
+        });
+    }
+}

@@ -1,0 +1,16 @@
+package io.keelson.agent.simulation.invariant;
+
+import io.keelson.authority.Authority;
+import io.keelson.agent.attachment.BlockDevice;
+import io.keelson.agent.simulation.cluster.SimulatedCluster;
+import io.keelson.agent.simulation.cluster.Violation;
+
+/// T2: whatever else happens, the application sees a pause and no error.
+record OnlyDetachingFailsRequests(SimulatedCluster cluster) implements Invariant {
+    @Override
+    public void requestFailed(String node, int attachment, BlockDevice.Failure failure) {
+        Authority.Attachment current = cluster.api().authority().attachment();
+        boolean ended = current == null || cluster.api().attachmentNumber(current.id()) > attachment;
+        Violation.unless(failure == BlockDevice.Failure.DETACHED && ended, "a request on %s failed: %s", node, failure);
+    }
+}

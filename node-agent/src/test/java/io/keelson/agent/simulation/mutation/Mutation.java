@@ -1,0 +1,134 @@
+package io.keelson.agent.simulation.mutation;
+
+import java.util.function.Consumer;
+import java.io.IOException;
+import java.util.List;
+import java.util.Optional;
+import io.keelson.authority.ReplicaReport;
+import io.keelson.agent.simulation.Simulation;
+import java.lang.reflect.InvocationTargetException;
+import java.lang.reflect.Method;
+
+/// A mistake that the simulator must catch. Where a second guard in the shipped code would hide it, that goes too.
+@SuppressWarnings("ImmutableEnumChecker") // The list is unmodifiable, and so are its records.
+public enum Mutation {
+    COMMIT_ON_OLD_VOTERS_ALONE(
+            replication("Membership", "next == null ? held : Math.min(held, heldByWriteQuorum(next, durableLsn))", "held")),
+    NO_EPOCH_START_RECORD(
+            replication("Primary", "append(new Change.EpochStart());", ""),
+            replication("Primary", "epochStartLsn = store.head().lsn() + 1;", "epochStartLsn = store.head().lsn();"),
+            replication("Primary", "&& held > store.committedLsn()", "&& (held > store.committedLsn() || !started)"),
+            replication("Primary", "onlyStart ? head - 1 : head", "head")),
+    PROPOSE_A_SET_THAT_LACKS_THE_LOG(
+            replication("Membership", "|| heldBy(Quorums.majority(next.size()), next, durableLsn) < lsn", "")),
+    RATIFY_ACROSS_AN_EPOCH(
+            authority(
+                    "Ratification",
+                    "pass.leadership().map(Leadership::proposal).filter(proposal -> proposal.epoch() == draft.epoch)",
+                    """
+                    pass.reports().stream().map(ReplicaReport::leadership)
+                        .filter(old -> old != null && old.proposal() != null && draft.primary != null)
+                        .map(Leadership::proposal).findFirst()""")),
+    SMALLER_FENCE_QUORUM(
+            authority("Ballot", "Quorums.fence(pass.draft.voters.size())", "Math.max(1, Quorums.fence(pass.draft.voters.size()) - 1)")),
+    REBUILD_A_VOTER(
+            replication("Peer", "if (primary.isVoter(replica))", "if (false)"),
+            authority("VoterChange", "voters.removeIf(voter -> state(voter) == PeerState.REBUILDING)", "false"),
+            replication("Roles", "store.rebuildProgress().isEmpty() ? store.head() : null", "store.head()")),
+    UNCOMMITTED_RECORDS_IN_A_REBUILD(
+            uncommittedWalLane(),
+            replication(
+                    "FollowerSession",
+                    "frameEnds.addLast(records.last().lsn());",
+                    "frameEnds.addLast(records.last().lsn()); if (contract.rebuild() != null) store.commit(records.last());"),
+            replication("Recovery", "!history.holds(highest)", "false"),
+            noOlderBaseRefusal()),
+    BIT_SET_ON_RECEIVE(
+            store("Store", "wal.append(record);", "wal.append(record); if (sink != null) sink.markApplied(record.change());"),
+            uncommittedWalLane()),
+    NO_BITMAP(store("BaseSink", "appliedBlocks.add(change.firstBlock(), change.endBlock());", "")),
+    TRIM_SETS_NO_BIT(store("BaseSink", "appliedBlocks.add(", "if (change instanceof Change.Write) appliedBlocks.add(")),
+    TRIM_MISSING_FROM_THE_RANGES(
+            store("ChangeLog", "= change.blockCount();", "= change instanceof Change.Write ? change.blockCount() : 0;")),
+    HOLES_NOT_SENT(store("BaseSource", "new BaseBatch(cursor, holes,", "new BaseBatch(cursor, List.of(),")),
+    FLOOR_MOVES_DURING_A_REBUILD(store("BaseSink", "new RebuildProgress(resumed.floor(),", "new RebuildProgress(base,")),
+    DELTA_IGNORES_THE_WAL(store("Checkpointer", "applier.changes().changed(lsn, applier.appliedLsn())", "new RoaringBitmap()")),
+    DELTA_SPANS_A_GAP(
+            store("ChangedRanges", "return reached <= lsn;", "return true;"),
+            replication("Recovery", "!history.holds(highest)", "false"),
+            replication("Recovery", "&& history.holds(claimed.floor())", "")),
+    RESUME_WITH_AN_OLDER_BASE(replication("RebuildSession", "store.commit(highest);", ""), noOlderBaseRefusal()),
+    RESUME_CLAIMS_THE_NEW_BASE_TOO_EARLY(store(
+            "BaseSink",
+            "return cursor > 0 && cursor >= resumed.cursor()",
+            "long cursor = Math.max(this.cursor, resumed.cursor()); return cursor > 0")),
+    WIPED_STORE_COMES_BACK_EMPTY(
+            replication("Replica", "boolean create = recorded == null &&", "boolean create ="),
+            replication("Replica", "stores.create(name, newId,", "stores.create(name, recorded == null ? newId : recorded,")),
+    ACKNOWLEDGE_BEFORE_DURABLE(replication("Follower", "store.history().upTo(store.durableLsn())", "store.history()")),
+    RESTARTED_PRIMARY_KEEPS_ITS_EPOCH(replication(
+            "Roles",
+            "new Authority.Primary(replica, services.name(), incarnation).equals(authority.primary())",
+            "authority.primary() != null && authority.primary().replica().equals(replica)")),
+    OLDER_EPOCH_PASSES_THE_GATE(
+            replication("PublicationGate", "requestEpoch < epoch ?", "false ?"),
+            replication("Roles", "|| epoch != gate.epoch()", "")),
+    NEW_ATTACHMENT_KEEPS_THE_EPOCH(authority("Attachments", "if (pass.draft.epoch > 0)", "if (false)")),
+    READS_OVERTAKE_RESENT_WRITES(new Patch("agent.attachment.HeldRequests", "doubtfulWrites = sentWrites.size();", "")),
+    READS_SHOW_UNCOMMITTED_RECORDS(
+            replication("ClientPort", "count, store.committedLsn(), blocks ->", "count, store.head().lsn(), blocks ->")),
+    PARTIAL_WRITE_MERGED_OUT_OF_ORDER(
+            replication("ClientPort", "patch.block(), 1, store.head().lsn()", "patch.block(), 1, store.committedLsn()")),
+    SECOND_REPLACEMENT(authority("Replacement", "pass.draft.staying().stream()", "java.util.List.copyOf(pass.draft.members).stream()")),
+    REPLACEMENT_VOTES_BEFORE_RETIREMENT(
+            authority("VoterChange", "voters.removeIf(voter -> replaces(learner, voter));", ""),
+            authority("Ratification", "authority.successor(voter).filter(voters::contains).isPresent()", "false"));
+
+    private static final int MOST_SEEDS = Integer.getInteger("keelson.mutationSeeds", 20_000);
+
+    private final List<Patch> patches;
+
+    Mutation(Patch... patches) {
+        this.patches = List.of(patches);
+    }
+
+    /// Runs seeds from 0 on a copy of the code that has this mistake, and returns the first failure.
+    public Optional<String> hunt() throws IOException, ReflectiveOperationException {
+        Method run = load().loadClass(Simulation.class.getName()).getMethod("run", long.class, Consumer.class);
+        for (long seed = 0; seed < MOST_SEEDS; seed++) {
+            try {
+                run.invoke(null, seed, null);
+            } catch (InvocationTargetException failure) {
+                if (failure.getCause() instanceof AssertionError caught) {
+                    return Optional.of(caught.getMessage());
+                }
+                throw failure;
+            }
+        }
+        return Optional.empty();
+    }
+
+    ClassLoader load() throws IOException {
+        return new MutantLoader(patches);
+    }
+
+    private static Patch uncommittedWalLane() {
+        return replication("RebuildSession", "return primary.store.committedLsn();", "return primary.store.head().lsn();");
+    }
+
+    private static Patch noOlderBaseRefusal() {
+        return replication("RebuildFollower", "contract.base().lsn() < store.committedLsn()", "false");
+    }
+
+    private static Patch authority(String type, String original, String replacement) {
+        return new Patch("authority." + type, original, replacement);
+    }
+
+    private static Patch replication(String type, String original, String replacement) {
+        return new Patch("agent.replication." + type, original, replacement);
+    }
+
+    private static Patch store(String type, String original, String replacement) {
+        return new Patch("agent.store." + type, original, replacement);
+    }
+}

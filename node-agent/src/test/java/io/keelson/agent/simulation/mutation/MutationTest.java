@@ -1,0 +1,22 @@
+package io.keelson.agent.simulation.mutation;
+
+import org.junit.jupiter.api.Test;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatNoException;
+
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.EnumSource;
+
+/// Keeps the mutations in step with the shipped code. `./dev soak` hunts them all.
+class MutationTest {
+    @ParameterizedTest
+    @EnumSource
+    void everyMutationStillAppliesAndCompiles(Mutation mutation) {
+        assertThatNoException().isThrownBy(mutation::load);
+    }
+
+    @Test
+    void aMutantIsCaughtAndItsSeedIsNamed() throws Exception {
+        assertThat(Mutation.NO_BITMAP.hunt()).get().asString().containsPattern("seed \\d+ failed").contains("no order explains");
+    }
+}
