@@ -49,7 +49,7 @@ public record Memory(
         onTrial = List.copyOf(onTrial);
     }
 
-    /// @param target the voter that a planned handover is meant for
+    /// @param target the voter that a planned handover is meant for, or the learner that a salvage is waiting for
     /// @param shunned the voters that seemed dead or cut off: they are the last choice, and are not waited for
     public record Election(long startedMillis, @Nullable String target, List<String> shunned) {
         public Election {

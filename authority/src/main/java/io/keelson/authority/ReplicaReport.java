@@ -8,8 +8,8 @@ import org.jspecify.annotations.Nullable;
 /// @param incarnation new each time that an agent starts to run the replica
 /// @param detail the cause of any state but `READY`, in words for a person
 /// @param promisedEpoch the store durably refuses all older epochs
-/// @param position the last durable record when this incarnation promised that epoch; absent unless the store is
-///     ready, recorded and complete
+/// @param position the last durable record when this incarnation promised that epoch, or finished a rebuild in it;
+///     absent unless the store is ready, recorded and complete
 /// @param tornTail the store dropped the end of its WAL and has not been in sync since
 /// @param unreachablePrimaryEpoch the epoch whose primary has no connection to this node; else 0
 /// @param laterRevision the revision of the store's own authority, if the agent was given an older one; else 0

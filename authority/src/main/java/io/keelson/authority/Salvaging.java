@@ -62,13 +62,13 @@ final class Salvaging {
         if (!Objects.equals(order, draft.refusedSalvage)) {
             draft.refusedSalvage = null;
         }
-        if (order == null || (draft.refusedSalvage == null && order.epoch() < draft.epoch)) {
+        if (order == null || (draft.refusedSalvage == null && order.epoch() < draft.epoch && !isDue(draft, order))) {
             return;
         }
         if (draft.refusedSalvage == null) {
             Optional<Member> survivor = survivor(pass, order);
-            if (order.epoch() == draft.epoch && survivor.isPresent() && stuck(pass)) {
-                salvage(pass, survivor.get());
+            if (isDue(draft, order) && survivor.isPresent() && stuck(pass)) {
+                salvageOnceSafe(pass, survivor.get());
                 return;
             }
             draft.refusedSalvage = order;
@@ -79,6 +79,29 @@ final class Salvaging {
                         "The salvage from " + order.replica() + " at epoch " + order.epoch()
                                 + " was refused, and nothing was changed. A salvage needs a volume that cannot serve, its present"
                                 + " epoch, and a live replica with a complete store. Remove the request before making it again."));
+    }
+
+    /// An order holds at its own epoch, and in the one that was begun to fence its learner.
+    private static boolean isDue(Draft draft, Salvage order) {
+        return order.epoch() == draft.epoch
+                || (order.epoch() + 1 == draft.epoch
+                        && draft.primary == null
+                        && order.replica().equals(draft.election.target())
+                        && !draft.voters.contains(order.replica()));
+    }
+
+    /// A primary may start to rebuild a learner at any moment, and would leave nothing to go on from. So a learner's
+    /// word that it is complete counts only from an epoch that has no primary.
+    private static void salvageOnceSafe(Pass pass, Member survivor) {
+        Draft draft = pass.draft;
+        boolean fenced = draft.primary == null
+                && pass.readyReport(survivor).orElseThrow().promisedEpoch() == draft.epoch;
+        if (fenced || draft.isVoter(survivor)) {
+            salvage(pass, survivor);
+        } else if (draft.primary != null) {
+            Notice cause = Reason.NEW_EPOCH.because("a salvage from " + Words.replica(survivor) + " was ordered");
+            Elections.begin(pass, cause, survivor.replica(), List.of());
+        }
     }
 
     private static Optional<Member> survivor(Pass pass, Salvage order) {

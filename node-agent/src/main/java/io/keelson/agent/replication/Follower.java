@@ -83,6 +83,12 @@ final class Follower {
         return true;
     }
 
+    /// Ends the turn in which the store became incomplete, or complete again.
+    void completenessChanged() {
+        onChange.run();
+        turns.next();
+    }
+
     void endSession() {
         if (session != null) {
             session.close();

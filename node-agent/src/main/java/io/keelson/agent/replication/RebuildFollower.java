@@ -66,7 +66,7 @@ final class RebuildFollower extends FollowerSession {
     @Override
     void completionAccepted() {
         if (completed) {
-            follower.turns.add(() -> store.finishRebuild(follower.turns::next));
+            follower.turns.add(() -> store.finishRebuild(follower::completenessChanged));
         }
     }
 
@@ -100,7 +100,7 @@ final class RebuildFollower extends FollowerSession {
         } else {
             acknowledge(Message.SessionAck.Phase.ACCEPTED, 0, "");
         }
-        follower.turns.next();
+        follower.completenessChanged();
     }
 
     private void refuse(String detail) {

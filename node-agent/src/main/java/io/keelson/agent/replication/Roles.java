@@ -117,7 +117,7 @@ final class Roles {
                         turns,
                         epoch,
                         answer -> services.outbox().send(node, Envelope.of(authority, replica, epoch, answer)),
-                        onChange);
+                        this::followerChanged);
             }
         }
         if (follower == null || epoch != gate.epoch() || !node.equals(followedNode)) {
@@ -142,7 +142,7 @@ final class Roles {
         gate.fence(epoch);
         stop();
         whenQuiet(() -> store.update(superblock -> superblock.withPromise(epoch), () -> {
-            promise = new Promise(epoch, store.rebuildProgress().isEmpty() ? store.head() : null);
+            promise = new Promise(epoch, position());
             turns.next();
             leadIfNamed();
             onChange.run();
@@ -159,6 +159,18 @@ final class Roles {
             primary = new Primary(services, replica, store, authority, onChange);
             primary.start();
         }
+    }
+
+    /// A rebuild takes the position away and gives a new one. Its epoch has a primary, so only a salvage reads that.
+    private void followerChanged() {
+        if (store.rebuildProgress().isPresent() != (promise.position() == null)) {
+            promise = new Promise(promise.epoch(), position());
+        }
+        onChange.run();
+    }
+
+    private @Nullable Position position() {
+        return store.rebuildProgress().isEmpty() ? store.head() : null;
     }
 
     private void stopFollowing() {
