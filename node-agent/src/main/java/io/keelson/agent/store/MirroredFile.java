@@ -40,15 +40,14 @@ record MirroredFile(Disk disk, String path) {
     }
 
     /// Makes `content`, which [#read] gave, durable in both slots, so that the next write has one to fall back on.
+    /// A slot that reads right is written too: after a failed sync the cache shows bytes that no later sync stores.
     void repair(ByteBuf content) throws IOException {
         var stale = new ArrayList<String>();
         for (String slot : slots()) {
             if (SealedFile.read(disk, slot).filter(content::equals).isEmpty()) {
                 stale.add(slot);
-                continue;
-            }
-            try (DiskFile file = disk.open(slot)) {
-                file.sync();
+            } else {
+                SealedFile.write(disk, slot, content);
             }
         }
         for (String slot : stale) {

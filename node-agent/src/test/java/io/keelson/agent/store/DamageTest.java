@@ -190,6 +190,29 @@ class DamageTest {
         assertThat(rig.loop.allocator().live()).isZero();
     }
 
+    @Test
+    void aPromiseThatShowsAfterAFailedSyncIsMadeDurableBeforeItIsUsed() {
+        int shown = 0;
+        for (int seed = 0; seed < 100; seed++) {
+            StoreRig failing = StoreRig.opened(seed);
+            failing.disk.observe((operation, _) -> {
+                if (operation == Operation.SYNC && failing.failures.isEmpty()) {
+                    throw new IOException("I/O error");
+                }
+            });
+            failing.store.update(superblock -> superblock.withPromise(7), () -> {});
+            failing.runUntil(Duration.ofSeconds(1), () -> !failing.failures.isEmpty());
+            failing.close();
+            failing.open();
+            long promised = failing.store.superblock().promisedEpoch();
+            shown += promised == 7 ? 1 : 0;
+
+            failing.reopen();
+            assertThat(failing.store.superblock().promisedEpoch()).isEqualTo(promised);
+        }
+        assertThat(shown).isPositive();
+    }
+
     private StoreState refusalAfterRestart() {
         rig.cutPower();
         rig.boot();
