@@ -1,12 +1,12 @@
 package io.keelson.agent.simulation;
 
-import java.time.Duration;
-import io.keelson.agent.simulation.invariant.Invariant;
-import java.util.List;
-import io.keelson.authority.Plan;
-import io.keelson.agent.simulation.history.Request;
 import io.keelson.agent.simulation.cluster.SimulatedCluster;
 import io.keelson.agent.simulation.cluster.Violation;
+import io.keelson.agent.simulation.history.Request;
+import io.keelson.agent.simulation.invariant.Invariant;
+import io.keelson.authority.Plan;
+import java.time.Duration;
+import java.util.List;
 
 /// How every run ends, random or scripted.
 public final class Ending {
@@ -31,7 +31,9 @@ public final class Ending {
         }
         Plan status = cluster.api().status();
         throw new Violation("the volume did not converge: " + status.phase() + " " + status.replicas() + " "
-                + status.conditions().stream().map(condition -> condition.notice().message()).toList());
+                + status.conditions().stream()
+                        .map(condition -> condition.notice().message())
+                        .toList());
     }
 
     /// Reads the whole volume, shuts the agents down and checks the invariants.

@@ -1,18 +1,18 @@
 package io.keelson.agent.simulation;
 
-import java.util.ArrayList;
-import io.keelson.authority.Authority;
-import java.util.HashSet;
-import java.util.List;
 import io.keelson.agent.simulation.cluster.Machine;
-import org.jspecify.annotations.Nullable;
-import java.util.Optional;
+import io.keelson.agent.simulation.cluster.SimulatedCluster;
+import io.keelson.agent.simulation.cluster.Watcher;
+import io.keelson.authority.Authority;
 import io.keelson.authority.Proposal;
 import io.keelson.authority.ReplicaReport;
+import java.util.ArrayList;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Optional;
 import java.util.Set;
-import io.keelson.agent.simulation.cluster.SimulatedCluster;
 import java.util.stream.Stream;
-import io.keelson.agent.simulation.cluster.Watcher;
+import org.jspecify.annotations.Nullable;
 
 /// Keeps the loss of disks within what the promise covers, or else remembers that a salvage is owed.
 final class Losses implements Watcher {
@@ -37,7 +37,8 @@ final class Losses implements Watcher {
     /// Returns the machines to wipe: this one, unless that could leave no fence quorum.
     List<Machine> wipeIfCovered(Machine victim) {
         List<String> hit = replicasOn(List.of(victim));
-        boolean covered = possibleVoterSets().allMatch(voters -> voters.stream().anyMatch(voter -> !hit.contains(voter)));
+        boolean covered =
+                possibleVoterSets().allMatch(voters -> voters.stream().anyMatch(voter -> !hit.contains(voter)));
         if (!covered || !intact()) {
             return List.of();
         }
@@ -51,7 +52,9 @@ final class Losses implements Watcher {
         if (kept.size() != 1 || !possibleVoterSets().allMatch(voters -> voters.containsAll(kept)) || !intact()) {
             return List.of();
         }
-        List<Machine> victims = cluster.machines().stream().filter(machine -> !machine.equals(spared)).toList();
+        List<Machine> victims = cluster.machines().stream()
+                .filter(machine -> !machine.equals(spared))
+                .toList();
         survivor = kept.getFirst();
         wiped.addAll(replicasOn(victims));
         return victims;
@@ -59,7 +62,8 @@ final class Losses implements Watcher {
 
     /// The replica that a disaster spared, for as long as a wiped store is still a voter.
     Optional<String> survivor() {
-        return Optional.ofNullable(survivor).filter(_ -> authority().voters().stream().anyMatch(wiped::contains));
+        return Optional.ofNullable(survivor)
+                .filter(_ -> authority().voters().stream().anyMatch(wiped::contains));
     }
 
     /// Whether a salvage from this replica would leave a store to go on from. No disk is wiped after one that would.
@@ -76,7 +80,8 @@ final class Losses implements Watcher {
         return Stream.concat(
                 Stream.of(authority().voters()),
                 proposals.stream()
-                        .filter(proposal -> proposal.membershipVersion() == authority().membershipVersion())
+                        .filter(proposal ->
+                                proposal.membershipVersion() == authority().membershipVersion())
                         .map(Proposal::voters));
     }
 

@@ -47,8 +47,17 @@ public enum Path {
 
     /// The moments at which a fault does the most harm.
     static final List<Path> TRIGGERS = List.of(
-            NEW_EPOCH, PRIMARY_NAMED, SERVING, PROPOSAL, VOTERS_CHANGED, REPLACEMENT, TAIL_CUT, CATCH_UP_STARTED,
-            REBUILD_STARTED, BASE_SENT, WAL_LANE_DURING_BASE);
+            NEW_EPOCH,
+            PRIMARY_NAMED,
+            SERVING,
+            PROPOSAL,
+            VOTERS_CHANGED,
+            REPLACEMENT,
+            TAIL_CUT,
+            CATCH_UP_STARTED,
+            REBUILD_STARTED,
+            BASE_SENT,
+            WAL_LANE_DURING_BASE);
 
     /// The moments at which clients should be busy.
     static final Set<Path> BURSTS = Set.of(PRIMARY_NAMED, PROPOSAL, CATCH_UP_STARTED, REBUILD_STARTED);

@@ -1,30 +1,30 @@
 package io.keelson.agent.simulation;
 
-import java.util.ArrayList;
-import io.keelson.authority.Authority;
-import java.util.function.BiConsumer;
 import io.keelson.agent.attachment.BlockDevice;
+import io.keelson.agent.protocol.Contract;
+import io.keelson.agent.protocol.Envelope;
+import io.keelson.agent.protocol.Message;
+import io.keelson.agent.protocol.Records;
+import io.keelson.agent.protocol.Refusal;
+import io.keelson.agent.replication.SessionReport;
+import io.keelson.agent.simulation.cluster.SimulatedCluster;
+import io.keelson.agent.simulation.cluster.Watcher;
+import io.keelson.agent.simulation.fake.FakeDisk;
 import io.keelson.agent.store.Blocks;
 import io.keelson.agent.store.Change;
-import io.keelson.agent.protocol.Contract;
+import io.keelson.authority.Authority;
+import io.keelson.authority.Notice;
+import io.keelson.authority.Reason;
+import io.keelson.authority.ReplicaReport;
+import io.keelson.authority.StoreState;
+import java.util.ArrayList;
 import java.util.EnumSet;
-import io.keelson.agent.protocol.Envelope;
-import io.keelson.agent.simulation.fake.FakeDisk;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import io.keelson.agent.protocol.Message;
-import io.keelson.authority.Notice;
-import org.jspecify.annotations.Nullable;
-import io.keelson.authority.Reason;
-import io.keelson.agent.protocol.Records;
-import io.keelson.agent.protocol.Refusal;
-import io.keelson.authority.ReplicaReport;
-import io.keelson.agent.replication.SessionReport;
 import java.util.Set;
-import io.keelson.agent.simulation.cluster.SimulatedCluster;
-import io.keelson.authority.StoreState;
-import io.keelson.agent.simulation.cluster.Watcher;
+import java.util.function.BiConsumer;
+import org.jspecify.annotations.Nullable;
 
 /// Notes the paths that one run reaches, and tells those who wait for one.
 public final class Paths implements Watcher {
@@ -38,13 +38,18 @@ public final class Paths implements Watcher {
             Reason.REPLICA_RETIRED, Path.RETIREMENT,
             Reason.SALVAGED, Path.SALVAGE);
     private static final Map<StoreState, Path> STORE_STATES = Map.of(
-            StoreState.LOST, Path.STORE_LOST, StoreState.FAILED, Path.STORE_FAILED, StoreState.RETIRED, Path.STORE_RETIRED);
+            StoreState.LOST,
+            Path.STORE_LOST,
+            StoreState.FAILED,
+            Path.STORE_FAILED,
+            StoreState.RETIRED,
+            Path.STORE_RETIRED);
     private static final Map<Refusal, Path> REFUSALS = Map.of(
             Refusal.STALE_EPOCH, Path.STALE_EPOCH_REFUSED,
             Refusal.STALE_SESSION, Path.STALE_SESSION_REFUSED,
             Refusal.REPLICA_RETIRED, Path.RETIRED_REFUSED);
-    private static final Map<String, Path> SESSION_FAILURES = Map.of(
-            "cancelled", Path.SESSION_CANCELLED, "no progress", Path.SESSION_OVERDUE, "too slow", Path.PIN_LOST);
+    private static final Map<String, Path> SESSION_FAILURES =
+            Map.of("cancelled", Path.SESSION_CANCELLED, "no progress", Path.SESSION_OVERDUE, "too slow", Path.PIN_LOST);
 
     private final SimulatedCluster cluster;
     private final Set<Path> reached = EnumSet.noneOf(Path.class);
@@ -69,9 +74,13 @@ public final class Paths implements Watcher {
 
     @Override
     public void authorityWritten(Authority authority, List<Notice> events) {
-        String primary = authority.primary() == null ? null : authority.primary().node();
+        String primary =
+                authority.primary() == null ? null : authority.primary().node();
         reachIf(authority.epoch() > epoch, Path.NEW_EPOCH, null);
-        reachIf(authority.epoch() > 0 && authority.voters().size() < authority.minReplicas(), Path.BELOW_MIN_REPLICAS, primary);
+        reachIf(
+                authority.epoch() > 0 && authority.voters().size() < authority.minReplicas(),
+                Path.BELOW_MIN_REPLICAS,
+                primary);
         events.forEach(event -> reach(EVENTS.get(event.reason()), primary));
         epoch = authority.epoch();
     }
@@ -108,19 +117,28 @@ public final class Paths implements Watcher {
     public void frameSent(String from, String to, Envelope frame) {
         switch (frame.message()) {
             case Message.Sync sync -> reachIf(sync.cutTo() != null, Path.TAIL_CUT, to);
-            case Message.SessionControl(var order, var contract) when order == Message.SessionControl.Order.START -> {
+            case Message.SessionControl(var order, var contract)
+            when order == Message.SessionControl.Order.START -> {
                 sending.put(frame.replica(), contract);
                 reach(contract.rebuild() == null ? Path.CATCH_UP_STARTED : Path.REBUILD_STARTED, to);
-                reachIf(contract.rebuild() != null && contract.rebuild().resumed().cursor() > 0, Path.REBUILD_RESUMED, to);
+                reachIf(
+                        contract.rebuild() != null
+                                && contract.rebuild().resumed().cursor() > 0,
+                        Path.REBUILD_RESUMED,
+                        to);
             }
             case Message.SessionControl _ -> sending.remove(frame.replica());
             case Message.SessionData.Base(var _, var batch) -> {
                 reach(Path.BASE_SENT, to);
-                sending.computeIfPresent(frame.replica(), (_, contract) -> batch.endBlock() == Blocks.END ? null : contract);
+                sending.computeIfPresent(
+                        frame.replica(), (_, contract) -> batch.endBlock() == Blocks.END ? null : contract);
             }
             case Message.SessionData.Wal(var _, var records) -> walLane(to, frame.replica(), records);
             case Message.WalData(var records, var _) ->
-                reachIf(!records.list().isEmpty() && sending.containsKey(frame.replica()), Path.LIVE_LANE_DURING_REPLAY, to);
+                reachIf(
+                        !records.list().isEmpty() && sending.containsKey(frame.replica()),
+                        Path.LIVE_LANE_DURING_REPLAY,
+                        to);
             case Message.Refused(var reason) -> reach(REFUSALS.get(reason), from);
             default -> {}
         }
@@ -130,7 +148,10 @@ public final class Paths implements Watcher {
         Contract contract = sending.get(replica);
         if (contract != null && contract.rebuild() != null) {
             reach(Path.WAL_LANE_DURING_BASE, to);
-            reachIf(records.list().stream().anyMatch(record -> record.change() instanceof Change.Zero), Path.TRIM_DURING_BASE, to);
+            reachIf(
+                    records.list().stream().anyMatch(record -> record.change() instanceof Change.Zero),
+                    Path.TRIM_DURING_BASE,
+                    to);
         } else if (contract != null && records.last().lsn() == contract.targetLsn()) {
             sending.remove(replica);
         }

@@ -1,15 +1,15 @@
 package io.keelson.agent.simulation;
 
-import io.keelson.agent.simulation.cluster.ApiServer;
-import io.keelson.authority.Authority;
-import io.keelson.agent.simulation.cluster.Machine;
-import java.util.Optional;
-import io.keelson.agent.simulation.fake.Scheduler;
 import io.keelson.agent.replication.SessionReport;
+import io.keelson.agent.simulation.cluster.ApiServer;
+import io.keelson.agent.simulation.cluster.Machine;
 import io.keelson.agent.simulation.cluster.SimulatedCluster;
 import io.keelson.agent.simulation.cluster.Watcher;
+import io.keelson.agent.simulation.fake.Scheduler;
+import io.keelson.authority.Authority;
 import io.keelson.authority.VolumeRequest.ReplicaRequest;
 import io.keelson.authority.VolumeRequest.Salvage;
+import java.util.Optional;
 
 /// Edits the resources, as a user may at any time.
 final class Person implements Watcher {
@@ -79,13 +79,17 @@ final class Person implements Watcher {
     }
 
     private void moveAttachment() {
-        api.edit(spec -> spec.attachTo = scheduler.oneIn(8) ? null : scheduler.pick(cluster.machines()).name());
+        api.edit(spec -> spec.attachTo =
+                scheduler.oneIn(8) ? null : scheduler.pick(cluster.machines()).name());
     }
 
     /// One node stays spare, so that a replacement always has somewhere to go.
     private void changeReplicas() {
         api.edit(spec -> {
-            spec.replicas = scheduler.random().nextInt(Math.min(MOST_REPLICAS, cluster.machines().size() - 1)) + 1;
+            spec.replicas = scheduler
+                            .random()
+                            .nextInt(Math.min(MOST_REPLICAS, cluster.machines().size() - 1))
+                    + 1;
             spec.minReplicas = scheduler.oneIn(3) ? scheduler.random().nextInt(spec.replicas) + 1 : null;
         });
     }

@@ -1,29 +1,33 @@
 package io.keelson.agent.simulation;
 
-import java.util.function.BiConsumer;
-import java.util.function.Consumer;
-import java.time.Duration;
-import io.keelson.agent.simulation.fake.FakeLoop;
-import io.keelson.agent.simulation.fake.FakeNetwork;
-import java.util.HashMap;
-import java.io.IOException;
-import io.keelson.agent.simulation.fake.Latency;
-import java.util.LinkedHashSet;
-import java.util.List;
 import io.keelson.agent.simulation.cluster.Machine;
-import java.util.Map;
 import io.keelson.agent.simulation.cluster.Operator;
-import io.keelson.agent.simulation.fake.Scheduler;
-import java.util.Set;
 import io.keelson.agent.simulation.cluster.SimulatedCluster;
 import io.keelson.agent.simulation.cluster.Watcher;
 import io.keelson.agent.simulation.fake.FakeDisk.Operation;
+import io.keelson.agent.simulation.fake.FakeLoop;
+import io.keelson.agent.simulation.fake.FakeNetwork;
+import io.keelson.agent.simulation.fake.Latency;
+import io.keelson.agent.simulation.fake.Scheduler;
+import java.io.IOException;
+import java.time.Duration;
+import java.util.HashMap;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.function.BiConsumer;
+import java.util.function.Consumer;
 
 /// Breaks machines, disks, wires and the control plane. Each fault heals by itself, after a time of its own.
 final class Saboteur implements Watcher {
     private static final List<Duration> OUTAGES = List.of(
-            Duration.ofMillis(5), Duration.ofMillis(100), Duration.ofSeconds(1), Duration.ofSeconds(3),
-            Duration.ofSeconds(6), Duration.ofSeconds(25));
+            Duration.ofMillis(5),
+            Duration.ofMillis(100),
+            Duration.ofSeconds(1),
+            Duration.ofSeconds(3),
+            Duration.ofSeconds(6),
+            Duration.ofSeconds(25));
 
     private final SimulatedCluster cluster;
     private final Scheduler scheduler;
@@ -50,26 +54,37 @@ final class Saboteur implements Watcher {
     }
 
     void inflict(Fault fault, Machine victim) {
-        List<Machine> others = cluster.machines().stream().filter(machine -> !machine.equals(victim)).toList();
+        List<Machine> others = cluster.machines().stream()
+                .filter(machine -> !machine.equals(victim))
+                .toList();
         Machine other = scheduler.pick(others);
         switch (fault) {
             case KILL -> stop(victim, Machine::kill);
             case POWER_CUT -> stop(victim, Machine::cutPower);
             case POWER_CUT_EVERYWHERE -> cluster.machines().forEach(machine -> stop(machine, Machine::cutPower));
             case POWER_CUT_IN_DISK_CALL, DISK_ERROR ->
-                traps.put(victim.name(), new Trap(fault != Fault.DISK_ERROR, scheduler.random().nextInt(12)));
+                traps.put(
+                        victim.name(),
+                        new Trap(fault != Fault.DISK_ERROR, scheduler.random().nextInt(12)));
             case FREEZE -> temporarily(victim::freeze, victim::thaw);
             case SLOW_DISK -> slowDown(victim.agent().loop());
             case WIPE -> losses.wipeIfCovered(victim).forEach(machine -> stop(machine, Machine::wipe));
             case DISASTER -> losses.wipeAllBut(victim).forEach(machine -> stop(machine, Machine::wipe));
             case ISOLATE -> part(List.of(victim), others, true);
-            case PARTITION -> part(List.of(victim, other), others.stream().filter(_ -> !scheduler.oneIn(3)).toList(), true);
+            case PARTITION ->
+                part(
+                        List.of(victim, other),
+                        others.stream().filter(_ -> !scheduler.oneIn(3)).toList(),
+                        true);
             case ONE_WAY_PARTITION -> partOneWay(victim, scheduler.oneIn(2) ? others : List.of(other));
-            case BROKEN_LINK -> others.stream()
-                    .filter(_ -> scheduler.oneIn(2))
-                    .forEach(peer -> cluster.network().sever(peer.name(), victim.name()));
+            case BROKEN_LINK ->
+                others.stream()
+                        .filter(_ -> scheduler.oneIn(2))
+                        .forEach(peer -> cluster.network().sever(peer.name(), victim.name()));
             case STALLED_BULK_LANE -> stallBulk(victim, others);
-            case API_OUTAGE -> temporarily(() -> cluster.api().setUp(false), () -> cluster.api().setUp(true));
+            case API_OUTAGE ->
+                temporarily(
+                        () -> cluster.api().setUp(false), () -> cluster.api().setUp(true));
             case NODE_CUT_FROM_API -> temporarily(() -> victim.setReachesApi(false), () -> victim.setReachesApi(true));
             case OPERATOR_PAUSE -> pause(scheduler.pick(cluster.operators()));
             case OLD_AUTHORITY -> victim.send(scheduler.pick(cluster.api().written()));
@@ -109,7 +124,9 @@ final class Saboteur implements Watcher {
 
     private void slowDown(FakeLoop process) {
         Latency slow = Latency.upTo(Duration.ofMillis(scheduler.pick(List.of(20, 500))));
-        temporarily(() -> process.diskLatency(slow), () -> process.diskLatency(cluster.shape().diskLatency()));
+        temporarily(
+                () -> process.diskLatency(slow),
+                () -> process.diskLatency(cluster.shape().diskLatency()));
     }
 
     private void pause(Operator operator) {

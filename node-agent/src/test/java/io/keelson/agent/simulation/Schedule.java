@@ -1,15 +1,15 @@
 package io.keelson.agent.simulation;
 
-import org.jspecify.annotations.Nullable;
-import java.util.ArrayList;
+import io.keelson.agent.simulation.cluster.Machine;
+import io.keelson.agent.simulation.cluster.SimulatedCluster;
+import io.keelson.agent.simulation.fake.Latency;
+import io.keelson.agent.simulation.fake.Scheduler;
 import io.keelson.authority.Authority;
 import java.time.Duration;
-import java.util.stream.IntStream;
-import io.keelson.agent.simulation.fake.Latency;
+import java.util.ArrayList;
 import java.util.List;
-import io.keelson.agent.simulation.cluster.Machine;
-import io.keelson.agent.simulation.fake.Scheduler;
-import io.keelson.agent.simulation.cluster.SimulatedCluster;
+import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
 
 /// Decides which fault comes next, when and where.
 ///
@@ -22,7 +22,7 @@ final class Schedule {
 
     private final SimulatedCluster cluster;
     private final Scheduler scheduler;
-    
+
     private final Workload workload;
     private final Saboteur saboteur;
     private final Person person;
@@ -34,7 +34,7 @@ final class Schedule {
     Schedule(SimulatedCluster cluster, Paths paths, Workload workload, Saboteur saboteur, Person person) {
         this.cluster = cluster;
         this.scheduler = cluster.scheduler();
-        
+
         this.workload = workload;
         this.saboteur = saboteur;
         this.person = person;
@@ -60,7 +60,8 @@ final class Schedule {
         Machine victim = scheduler.oneIn(2) ? awaitTrigger() : awaitTime();
         workload.burst(scheduler.random().nextInt(12));
         if (!scheduler.oneIn(3)) {
-            scheduler.runFor(Duration.ofNanos(scheduler.random().nextLong(1L << scheduler.random().nextInt(14, 23))));
+            scheduler.runFor(Duration.ofNanos(
+                    scheduler.random().nextLong(1L << scheduler.random().nextInt(14, 23))));
         }
         Fault fault = scheduler.pick(faults);
         cluster.trace().note(victim.name(), "FAULT " + fault);

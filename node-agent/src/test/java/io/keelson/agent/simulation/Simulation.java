@@ -1,14 +1,14 @@
 package io.keelson.agent.simulation;
 
-import java.util.function.Consumer;
-import java.time.Duration;
-import io.keelson.agent.simulation.invariant.Invariant;
-import java.util.List;
-import org.jspecify.annotations.Nullable;
-import io.keelson.agent.simulation.fake.Scheduler;
-import java.util.Set;
 import io.keelson.agent.simulation.cluster.Shape;
 import io.keelson.agent.simulation.cluster.SimulatedCluster;
+import io.keelson.agent.simulation.fake.Scheduler;
+import io.keelson.agent.simulation.invariant.Invariant;
+import java.time.Duration;
+import java.util.List;
+import java.util.Set;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
 
 /// One run: faults under load, then calm in which the volume must heal, then the checks of all that happened.
 public final class Simulation {

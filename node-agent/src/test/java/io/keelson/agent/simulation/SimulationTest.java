@@ -1,10 +1,11 @@
 package io.keelson.agent.simulation;
 
-import java.util.ArrayList;
-import java.util.stream.LongStream;
-import java.util.Set;
-import org.junit.jupiter.api.Test;
 import static org.assertj.core.api.Assertions.assertThat;
+
+import java.util.ArrayList;
+import java.util.Set;
+import java.util.stream.LongStream;
+import org.junit.jupiter.api.Test;
 
 class SimulationTest {
     private static final int SEEDS = 3000;
@@ -14,7 +15,9 @@ class SimulationTest {
         var tally = new Tally();
         LongStream.range(0, SEEDS).parallel().forEach(tally::run);
 
-        assertThat(tally.failures()).as("see one again with: ./dev soak replay SEED").isEmpty();
+        assertThat(tally.failures())
+                .as("see one again with: ./dev soak replay SEED")
+                .isEmpty();
         assertThat(tally.unreached()).as("paths that never ran").isEmpty();
     }
 

@@ -1,11 +1,11 @@
 package io.keelson.agent.simulation;
 
-import java.util.stream.IntStream;
-import java.util.List;
 import io.keelson.agent.simulation.mutation.Mutation;
+import java.util.List;
 import java.util.Optional;
 import java.util.Random;
 import java.util.concurrent.atomic.AtomicLong;
+import java.util.stream.IntStream;
 
 /// Runs fresh seeds on all cores and then the mutations, or replays one seed.
 public final class Soak {
@@ -25,7 +25,11 @@ public final class Soak {
             boolean passed = switch (words.isEmpty() ? "" : words.getFirst()) {
                 case "replay" -> replay(Long.parseLong(String.join(" ", rest)));
                 case "seeds" -> seeds(rest);
-                case "mutations" -> mutations(rest.isEmpty() ? List.of(Mutation.values()) : rest.stream().map(Mutation::valueOf).toList());
+                case "mutations" ->
+                    mutations(
+                            rest.isEmpty()
+                                    ? List.of(Mutation.values())
+                                    : rest.stream().map(Mutation::valueOf).toList());
                 default -> seeds(words) && mutations(List.of(Mutation.values()));
             };
             System.exit(passed ? 0 : 1);
@@ -51,14 +55,19 @@ public final class Soak {
         long start = System.nanoTime();
         var tally = new Tally();
         var next = new AtomicLong();
-        IntStream.range(0, Runtime.getRuntime().availableProcessors()).parallel().forEach(_ -> {
-            for (long index; (index = next.getAndIncrement()) < count && tally.failures().size() < MOST_FAILURES; ) {
-                tally.run(first + index).ifPresent(failure -> System.out.println(failure.getMessage()));
-                if ((index + 1) % 10_000 == 0) {
-                    System.out.printf("%d seeds, %d s%n", index + 1, (System.nanoTime() - start) / 1_000_000_000);
-                }
-            }
-        });
+        IntStream.range(0, Runtime.getRuntime().availableProcessors())
+                .parallel()
+                .forEach(_ -> {
+                    for (long index;
+                            (index = next.getAndIncrement()) < count
+                                    && tally.failures().size() < MOST_FAILURES; ) {
+                        tally.run(first + index).ifPresent(failure -> System.out.println(failure.getMessage()));
+                        if ((index + 1) % 10_000 == 0) {
+                            System.out.printf(
+                                    "%d seeds, %d s%n", index + 1, (System.nanoTime() - start) / 1_000_000_000);
+                        }
+                    }
+                });
         System.out.printf("%s%d s%n", tally, (System.nanoTime() - start) / 1_000_000_000);
         if (!tally.failures().isEmpty()) {
             System.out.println("See a failure again with: ./dev soak replay SEED");
@@ -70,7 +79,9 @@ public final class Soak {
         boolean allCaught = true;
         for (Mutation mutation : mutations) {
             Optional<String> failure = mutation.hunt();
-            System.out.println(mutation + ": " + failure.map(text -> "caught, " + text.lines().findFirst().orElse("")).orElse("SURVIVED"));
+            System.out.println(mutation + ": "
+                    + failure.map(text -> "caught, " + text.lines().findFirst().orElse(""))
+                            .orElse("SURVIVED"));
             allCaught &= failure.isPresent();
         }
         return allCaught;

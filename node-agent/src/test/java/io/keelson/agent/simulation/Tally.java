@@ -38,7 +38,9 @@ final class Tally {
     }
 
     synchronized List<Path> unreached() {
-        return Stream.of(Path.values()).filter(path -> !runsByPath.containsKey(path)).toList();
+        return Stream.of(Path.values())
+                .filter(path -> !runsByPath.containsKey(path))
+                .toList();
     }
 
     @Override
@@ -47,6 +49,8 @@ final class Tally {
         for (Path path : Path.values()) {
             text.append("%8d  %s%n".formatted(runsByPath.getOrDefault(path, 0), path));
         }
-        return text + "%d passed, %d failed, %d paths never reached, ".formatted(passed, failures.size(), unreached().size());
+        return text
+                + "%d passed, %d failed, %d paths never reached, "
+                        .formatted(passed, failures.size(), unreached().size());
     }
 }

@@ -1,16 +1,16 @@
 package io.keelson.agent.simulation;
 
-import io.keelson.agent.simulation.history.Cells;
 import io.keelson.agent.simulation.cluster.Client;
-import java.time.Duration;
-import java.util.stream.IntStream;
-import io.keelson.agent.simulation.fake.Latency;
-import java.util.List;
 import io.keelson.agent.simulation.cluster.Machine;
-import java.util.random.RandomGenerator;
-import io.keelson.agent.simulation.fake.Scheduler;
 import io.keelson.agent.simulation.cluster.SimulatedCluster;
+import io.keelson.agent.simulation.fake.Latency;
+import io.keelson.agent.simulation.fake.Scheduler;
+import io.keelson.agent.simulation.history.Cells;
 import io.keelson.agent.simulation.history.Cells.Span;
+import java.time.Duration;
+import java.util.List;
+import java.util.random.RandomGenerator;
+import java.util.stream.IntStream;
 
 /// Keeps every client busy in bursts, superseded ones too, with requests that overlap and are seldom aligned.
 final class Workload {

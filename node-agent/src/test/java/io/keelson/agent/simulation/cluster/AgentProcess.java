@@ -1,19 +1,20 @@
 package io.keelson.agent.simulation.cluster;
 
-import io.keelson.authority.AttachmentReport;
 import io.keelson.agent.attachment.BlockDevice;
-import java.util.function.BooleanSupplier;
-import java.util.Collection;
-import java.util.function.Consumer;
-import io.keelson.agent.simulation.fake.Endpoint;
-import io.keelson.agent.simulation.fake.FakeLoop;
-import java.util.LinkedHashMap;
-import java.util.Map;
-import io.keelson.agent.simulation.fake.MountedDisk;
 import io.keelson.agent.node.Node;
 import io.keelson.agent.node.NodeListener;
-import io.keelson.authority.ReplicaReport;
 import io.keelson.agent.replication.SessionReport;
+import io.keelson.agent.simulation.fake.Endpoint;
+import io.keelson.agent.simulation.fake.FakeLoop;
+import io.keelson.agent.simulation.fake.MountedDisk;
+import io.keelson.authority.AttachmentReport;
+import io.keelson.authority.ReplicaReport;
+import io.netty.buffer.ByteBuf;
+import java.util.Collection;
+import java.util.LinkedHashMap;
+import java.util.Map;
+import java.util.function.BooleanSupplier;
+import java.util.function.Consumer;
 
 /// One lifetime of an agent process: the shipped [Node], between its machine, its clients and the API server.
 public final class AgentProcess implements NodeListener {
@@ -37,7 +38,8 @@ public final class AgentProcess implements NodeListener {
         BooleanSupplier inTouch = () -> loop.alive() && !loop.frozen() && !closing && machine.reachesApi();
         inbound = cluster.api().feed(inTouch);
         outbound = cluster.api().feed(inTouch);
-        node = new Node(name, loop, endpoint, Map.of(diskId, disk), cluster.shape().node(), this);
+        node = new Node(
+                name, loop, endpoint, Map.of(diskId, disk), cluster.shape().node(), this);
         endpoint.listen(node);
         node.start();
     }
@@ -62,6 +64,11 @@ public final class AgentProcess implements NodeListener {
     /// Sends the node an order from the API server.
     public void deliver(Consumer<Node> order) {
         inbound.add(() -> order.accept(node));
+    }
+
+    /// Hands the node a frame, as if `sender` had sent it.
+    public void receive(String sender, ByteBuf frame) {
+        node.received(sender, frame);
     }
 
     void close(Runnable closed) {
@@ -89,7 +96,9 @@ public final class AgentProcess implements NodeListener {
     @Override
     public void attached(String volumeId, String attachmentId, BlockDevice device) {
         cluster.trace().note(name, "attached " + attachmentId);
-        clients.put(attachmentId, new Client(cluster, name, loop, device, cluster.api().attachmentNumber(attachmentId)));
+        clients.put(
+                attachmentId,
+                new Client(cluster, name, loop, device, cluster.api().attachmentNumber(attachmentId)));
     }
 
     @Override

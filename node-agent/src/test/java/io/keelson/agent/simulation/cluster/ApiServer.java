@@ -1,19 +1,19 @@
 package io.keelson.agent.simulation.cluster;
 
-import java.util.ArrayList;
+import io.keelson.agent.simulation.fake.Latency;
 import io.keelson.authority.AttachmentReport;
 import io.keelson.authority.Authority;
-import java.util.function.BooleanSupplier;
-import java.util.function.Consumer;
-import io.keelson.agent.simulation.fake.Latency;
-import java.util.List;
 import io.keelson.authority.NodeFacts;
-import org.jspecify.annotations.Nullable;
 import io.keelson.authority.Plan;
 import io.keelson.authority.ReplicaReport;
-import java.util.SplittableRandom;
 import io.keelson.authority.VolumeRequest;
 import io.keelson.authority.VolumeRequest.ReplicaRequest;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.SplittableRandom;
+import java.util.function.BooleanSupplier;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
 
 /// Holds one volume's resources. It writes the authority on condition of its version, and can be away.
 ///
@@ -38,7 +38,8 @@ public final class ApiServer {
         this.cluster = cluster;
         latency = cluster.shape().apiLatency();
         spec.replicas = cluster.shape().replicas();
-        resources = new Resources(new Resources.Volume(0, spec.toRequest(cluster.shape().sizeBytes()), null));
+        resources = new Resources(
+                new Resources.Volume(0, spec.toRequest(cluster.shape().sizeBytes()), null));
     }
 
     /// Absent until an operator has made the volume.
@@ -62,7 +63,10 @@ public final class ApiServer {
 
     /// What an operator with a perfect view would say now.
     public Plan status() {
-        return resources.plan(cluster.scheduler().nowNanos(), new SplittableRandom(0), cluster.shape().planner());
+        return resources.plan(
+                cluster.scheduler().nowNanos(),
+                new SplittableRandom(0),
+                cluster.shape().planner());
     }
 
     public VolumeRequest spec() {
@@ -132,7 +136,8 @@ public final class ApiServer {
         }
         Authority next = plan.authority();
         written.add(next);
-        if (next.attachment() != null && !attachmentIds.contains(next.attachment().id())) {
+        if (next.attachment() != null
+                && !attachmentIds.contains(next.attachment().id())) {
             attachmentIds.add(next.attachment().id());
         }
         storeVolume(spec(), next);

@@ -1,18 +1,18 @@
 package io.keelson.agent.simulation.cluster;
 
-import java.util.Arrays;
 import io.keelson.agent.attachment.BlockDevice;
-import io.netty.buffer.ByteBuf;
-import io.netty.buffer.ByteBufUtil;
-import io.keelson.agent.simulation.history.Cells;
-import io.keelson.agent.simulation.fake.FakeLoop;
-import java.util.function.Function;
-import java.util.List;
-import io.keelson.agent.simulation.history.Request;
-import io.keelson.agent.simulation.history.RequestHistory;
 import io.keelson.agent.attachment.BlockDevice.Completion;
 import io.keelson.agent.attachment.BlockDevice.Done;
+import io.keelson.agent.simulation.fake.FakeLoop;
+import io.keelson.agent.simulation.history.Cells;
 import io.keelson.agent.simulation.history.Cells.Span;
+import io.keelson.agent.simulation.history.Request;
+import io.keelson.agent.simulation.history.RequestHistory;
+import io.netty.buffer.ByteBuf;
+import io.netty.buffer.ByteBufUtil;
+import java.util.Arrays;
+import java.util.List;
+import java.util.function.Function;
 
 /// Uses one device, and puts each request and answer in the history.
 public final class Client {
@@ -85,7 +85,8 @@ public final class Client {
     /// A hole counts as a read of zeros.
     public Request allocation(Span span) {
         Request request = run.read(span);
-        device.allocation(cells.offset(span.first()), cells.length(span), completion(request, runs -> holes(span, runs)));
+        device.allocation(
+                cells.offset(span.first()), cells.length(span), completion(request, runs -> holes(span, runs)));
         return request;
     }
 

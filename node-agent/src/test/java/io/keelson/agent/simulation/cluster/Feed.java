@@ -1,10 +1,10 @@
 package io.keelson.agent.simulation.cluster;
 
-import java.util.ArrayDeque;
-import java.util.function.BooleanSupplier;
 import io.keelson.agent.simulation.fake.Latency;
-import java.util.Queue;
 import io.keelson.agent.simulation.fake.Scheduler;
+import java.util.ArrayDeque;
+import java.util.Queue;
+import java.util.function.BooleanSupplier;
 import java.util.function.Supplier;
 
 /// An ordered, delayed stream of updates to or from the API server. It holds them while its way is closed.

@@ -1,15 +1,15 @@
 package io.keelson.agent.simulation.cluster;
 
-import io.keelson.authority.Authority;
-import java.time.Duration;
+import io.keelson.agent.node.Node;
 import io.keelson.agent.simulation.fake.FakeDisk;
+import io.keelson.authority.Authority;
+import io.keelson.authority.NodeFacts;
+import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
-import io.keelson.agent.node.Node;
-import io.keelson.authority.NodeFacts;
-import org.jspecify.annotations.Nullable;
 import java.util.Set;
 import java.util.TreeSet;
+import org.jspecify.annotations.Nullable;
 
 /// One node's hardware, and the agent process on it if one is running.
 public final class Machine {
@@ -131,7 +131,8 @@ public final class Machine {
         if (renewing != (running() && reachesApi)) {
             renewing = !renewing;
             long change = ++leaseChanges;
-            Instant since = renewing ? null : Resources.instant(cluster.scheduler().nowNanos());
+            Instant since =
+                    renewing ? null : Resources.instant(cluster.scheduler().nowNanos());
             cluster.scheduler().after(renewing ? 0 : LEASE.toNanos(), () -> {
                 if (leaseChanges == change) {
                     cluster.api().report(facts(since));

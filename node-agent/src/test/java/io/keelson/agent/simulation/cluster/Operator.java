@@ -1,13 +1,13 @@
 package io.keelson.agent.simulation.cluster;
 
-import java.util.function.Consumer;
+import io.keelson.agent.simulation.fake.Scheduler;
+import io.keelson.authority.Plan;
 import java.util.EnumMap;
 import java.util.HashSet;
 import java.util.Map;
 import java.util.Objects;
-import io.keelson.authority.Plan;
-import io.keelson.agent.simulation.fake.Scheduler;
 import java.util.Set;
+import java.util.function.Consumer;
 
 /// Runs the shipped planner on a cache that lags, by a clock that is a little off, and writes what it decides.
 public final class Operator {
@@ -65,7 +65,10 @@ public final class Operator {
         }
         Resources.Volume observed = cache.volume;
         Scheduler scheduler = cluster.scheduler();
-        Plan plan = cache.plan(scheduler.nowNanos() + skewNanos, scheduler.random(), cluster.shape().planner());
+        Plan plan = cache.plan(
+                scheduler.nowNanos() + skewNanos,
+                scheduler.random(),
+                cluster.shape().planner());
         if (Objects.equals(plan.authority(), observed.authority())) {
             finish(plan);
             return;

@@ -2,24 +2,25 @@ package io.keelson.agent.simulation.cluster;
 
 import io.keelson.authority.AttachmentReport;
 import io.keelson.authority.Authority;
-import java.time.Instant;
-import java.util.List;
-import java.util.Map;
 import io.keelson.authority.NodeFacts;
-import org.jspecify.annotations.Nullable;
 import io.keelson.authority.Observation;
 import io.keelson.authority.Plan;
 import io.keelson.authority.PlannerSettings;
-import java.util.random.RandomGenerator;
 import io.keelson.authority.ReplicaReport;
-import java.util.TreeMap;
 import io.keelson.authority.VolumePlanner;
 import io.keelson.authority.VolumeRequest;
+import java.time.Instant;
+import java.util.List;
+import java.util.Map;
+import java.util.TreeMap;
+import java.util.random.RandomGenerator;
+import org.jspecify.annotations.Nullable;
 
 /// The objects in the API server, or an operator's cache of them.
 final class Resources {
     /// The Volume. Its version moves with the spec as well as with the status.
-    record Volume(long version, VolumeRequest spec, @Nullable Authority authority) {}
+    record Volume(
+            long version, VolumeRequest spec, @Nullable Authority authority) {}
 
     Volume volume;
     final Map<String, VolumeRequest.ReplicaRequest> requests = new TreeMap<>();
@@ -43,8 +44,15 @@ final class Resources {
     Plan plan(long nowNanos, RandomGenerator random, PlannerSettings settings) {
         VolumeRequest spec = volume.spec();
         var request = new VolumeRequest(
-                spec.sizeBytes(), spec.replicas(), spec.minReplicas(), null, spec.attachTo(), spec.promoted(),
-                spec.salvage(), requests, false);
+                spec.sizeBytes(),
+                spec.replicas(),
+                spec.minReplicas(),
+                null,
+                spec.attachTo(),
+                spec.promoted(),
+                spec.salvage(),
+                requests,
+                false);
         return VolumePlanner.plan(new Observation(
                 "cluster",
                 "demo",

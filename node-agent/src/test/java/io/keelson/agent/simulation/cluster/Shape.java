@@ -1,15 +1,16 @@
 package io.keelson.agent.simulation.cluster;
 
-import java.time.Duration;
-import io.keelson.agent.simulation.fake.Latency;
-import java.util.List;
+import static io.keelson.agent.store.Blocks.BLOCK_BYTES;
+
 import io.keelson.agent.node.NodeSettings;
-import io.keelson.authority.PlannerSettings;
 import io.keelson.agent.replication.ReplicationSettings;
+import io.keelson.agent.simulation.fake.Latency;
 import io.keelson.agent.simulation.fake.Scheduler;
 import io.keelson.agent.store.StoreFormat;
 import io.keelson.agent.store.StoreSettings;
-import static io.keelson.agent.store.Blocks.BLOCK_BYTES;
+import io.keelson.authority.PlannerSettings;
+import java.time.Duration;
+import java.util.List;
 
 /// The sizes and speeds of one simulated world. All are tiny, so that a few writes fill a WAL and force a rebuild.
 ///
@@ -80,11 +81,24 @@ public record Shape(
     }
 
     private static StoreSettings store(
-            int chunkBlocks, int segmentBlocks, int applyBlocks, long checkpointBlocks, long retentionBlocks,
-            int ranges, int settleMillis, int idleMillis) {
+            int chunkBlocks,
+            int segmentBlocks,
+            int applyBlocks,
+            long checkpointBlocks,
+            long retentionBlocks,
+            int ranges,
+            int settleMillis,
+            int idleMillis) {
         return new StoreSettings(
-                StoreFormat.CURRENT, chunkBlocks, segmentBlocks * BLOCK_BYTES, 2, applyBlocks * BLOCK_BYTES,
-                checkpointBlocks * BLOCK_BYTES, retentionBlocks * BLOCK_BYTES, ranges, Duration.ofMillis(settleMillis),
+                StoreFormat.CURRENT,
+                chunkBlocks,
+                segmentBlocks * BLOCK_BYTES,
+                2,
+                applyBlocks * BLOCK_BYTES,
+                checkpointBlocks * BLOCK_BYTES,
+                retentionBlocks * BLOCK_BYTES,
+                ranges,
+                Duration.ofMillis(settleMillis),
                 Duration.ofMillis(idleMillis));
     }
 
@@ -98,12 +112,20 @@ public record Shape(
                 dice.pick(List.of(1, 10)));
     }
 
-    private static ReplicationSettings replication(int clientBlocks, int liveBlocks, int frameBlocks, int frames, int noticeMillis) {
+    private static ReplicationSettings replication(
+            int clientBlocks, int liveBlocks, int frameBlocks, int frames, int noticeMillis) {
         ReplicationSettings shipped = ReplicationSettings.defaults();
         return new ReplicationSettings(
-                clientBlocks * BLOCK_BYTES, liveBlocks * BLOCK_BYTES, frameBlocks * BLOCK_BYTES, frames,
-                shipped.maxRebuilds(), Duration.ofMillis(noticeMillis), shipped.retryDelay(), shipped.absentDelay(),
-                shipped.connectDelay(), Duration.ofSeconds(4));
+                clientBlocks * BLOCK_BYTES,
+                liveBlocks * BLOCK_BYTES,
+                frameBlocks * BLOCK_BYTES,
+                frames,
+                shipped.maxRebuilds(),
+                Duration.ofMillis(noticeMillis),
+                shipped.retryDelay(),
+                shipped.absentDelay(),
+                shipped.connectDelay(),
+                Duration.ofSeconds(4));
     }
 
     private static Latency randomLatency(Scheduler dice, int quickMicros, int slowMicros) {

@@ -2,20 +2,20 @@ package io.keelson.agent.simulation.cluster;
 
 import io.keelson.agent.protocol.Envelope;
 import io.keelson.agent.protocol.FrameReader;
-import io.netty.buffer.Unpooled;
-import java.util.ArrayList;
-import io.keelson.authority.Authority;
-import io.keelson.agent.simulation.history.Cells;
-import java.util.function.Consumer;
-import java.time.Duration;
 import io.keelson.agent.simulation.fake.FakeLoop;
 import io.keelson.agent.simulation.fake.FakeNetwork;
-import java.util.List;
-import org.jspecify.annotations.Nullable;
-import java.util.Optional;
-import io.keelson.authority.Plan;
-import io.keelson.agent.simulation.history.RequestHistory;
 import io.keelson.agent.simulation.fake.Scheduler;
+import io.keelson.agent.simulation.history.Cells;
+import io.keelson.agent.simulation.history.RequestHistory;
+import io.keelson.authority.Authority;
+import io.keelson.authority.Plan;
+import io.netty.buffer.Unpooled;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
 
 /// Machines, a network, an API server and operators, with one volume. All of it runs on one thread, from one seed.
 public final class SimulatedCluster {
@@ -74,20 +74,26 @@ public final class SimulatedCluster {
 
     /// The client of the present attachment, if its agent is running it.
     public Optional<Client> client() {
-        Authority.Attachment attachment = api.authority() == null ? null : api.authority().attachment();
-        return Optional.ofNullable(attachment).flatMap(current -> machine(current.node()).agent().clients().stream()
-                .filter(client -> client.usable() && client.attachment() == api.attachmentNumber(current.id()))
-                .findFirst());
+        Authority.Attachment attachment =
+                api.authority() == null ? null : api.authority().attachment();
+        return Optional.ofNullable(attachment)
+                .flatMap(current -> machine(current.node()).agent().clients().stream()
+                        .filter(client -> client.usable() && client.attachment() == api.attachmentNumber(current.id()))
+                        .findFirst());
     }
 
     /// Whether the volume is healthy, attached as asked, and has nothing left to replace.
     public boolean settled() {
         Authority authority = api.authority();
-        if (authority == null || client().isEmpty() || authority.members().size() != api.spec().replicas()) {
+        if (authority == null
+                || client().isEmpty()
+                || authority.members().size() != api.spec().replicas()) {
             return false;
         }
         Plan status = api.status();
-        return status.phase() == Plan.Phase.HEALTHY && status.attachmentServing() && authority.equals(status.authority());
+        return status.phase() == Plan.Phase.HEALTHY
+                && status.attachmentServing()
+                && authority.equals(status.authority());
     }
 
     /// Stops every agent as an orderly shutdown does. Returns whether all of them finished in time.
@@ -100,7 +106,8 @@ public final class SimulatedCluster {
 
     private Envelope decode(byte[] frame) {
         try {
-            return FrameReader.decode(Unpooled.wrappedBuffer(frame), shape.node().store().chunkBlocks());
+            return FrameReader.decode(
+                    Unpooled.wrappedBuffer(frame), shape.node().store().chunkBlocks());
         } catch (FrameReader.MalformedFrameException malformed) {
             throw new Violation("a malformed frame was sent: " + malformed.getMessage());
         }

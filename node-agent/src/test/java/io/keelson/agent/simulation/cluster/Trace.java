@@ -1,15 +1,15 @@
 package io.keelson.agent.simulation.cluster;
 
 import io.keelson.agent.protocol.Envelope;
-import io.keelson.authority.Authority;
-import java.util.function.Consumer;
-import io.keelson.agent.simulation.fake.FakeDisk;
-import java.util.List;
-import io.keelson.authority.Notice;
-import org.jspecify.annotations.Nullable;
-import io.keelson.authority.ReplicaReport;
-import io.keelson.agent.simulation.fake.Scheduler;
 import io.keelson.agent.replication.SessionReport;
+import io.keelson.agent.simulation.fake.FakeDisk;
+import io.keelson.agent.simulation.fake.Scheduler;
+import io.keelson.authority.Authority;
+import io.keelson.authority.Notice;
+import io.keelson.authority.ReplicaReport;
+import java.util.List;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
 
 /// The story of a run, for a person. It costs nothing while it is off.
 public final class Trace implements Watcher {

@@ -1,8 +1,8 @@
 package io.keelson.agent.simulation.cluster;
 
+import io.keelson.authority.VolumeRequest;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
-import io.keelson.authority.VolumeRequest;
 
 /// The fields of a Volume that a person edits.
 public final class VolumeSpec {

@@ -1,14 +1,14 @@
 package io.keelson.agent.simulation.cluster;
 
-import io.keelson.authority.Authority;
 import io.keelson.agent.attachment.BlockDevice;
 import io.keelson.agent.protocol.Envelope;
+import io.keelson.agent.replication.SessionReport;
 import io.keelson.agent.simulation.fake.FakeDisk;
-import java.io.IOException;
-import java.util.List;
+import io.keelson.authority.Authority;
 import io.keelson.authority.Notice;
 import io.keelson.authority.ReplicaReport;
-import io.keelson.agent.replication.SessionReport;
+import java.io.IOException;
+import java.util.List;
 
 /// Sees what a cluster does, from outside the shipped code.
 public interface Watcher {

@@ -1,15 +1,15 @@
 package io.keelson.agent.simulation.cluster;
 
-import java.util.ArrayList;
-import io.keelson.authority.Authority;
 import io.keelson.agent.attachment.BlockDevice;
 import io.keelson.agent.protocol.Envelope;
+import io.keelson.agent.replication.SessionReport;
 import io.keelson.agent.simulation.fake.FakeDisk;
-import java.io.IOException;
-import java.util.List;
+import io.keelson.authority.Authority;
 import io.keelson.authority.Notice;
 import io.keelson.authority.ReplicaReport;
-import io.keelson.agent.replication.SessionReport;
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.List;
 
 /// Tells each of several watchers.
 final class Watchers implements Watcher {

@@ -1,6 +1,5 @@
 package io.keelson.agent.simulation.fake;
 
-import java.util.Map;
 import static io.keelson.agent.host.DiskFile.PAGE_BYTES;
 
 import io.netty.util.collection.LongObjectHashMap;
@@ -10,6 +9,7 @@ import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Collections;
 import java.util.List;
+import java.util.Map;
 import java.util.NavigableMap;
 import java.util.TreeMap;
 import java.util.random.RandomGenerator;
@@ -168,7 +168,12 @@ final class FileContent implements Inode {
     }
 
     private void change(long index, byte[] image) {
-        unsynced.computeIfAbsent(index, _ -> abandoned.containsKey(index) ? abandoned.remove(index) : new ArrayList<>(List.of(page(index)))).add(image);
+        unsynced.computeIfAbsent(
+                        index,
+                        _ -> abandoned.containsKey(index)
+                                ? abandoned.remove(index)
+                                : new ArrayList<>(List.of(page(index))))
+                .add(image);
         set(index, image);
     }
 

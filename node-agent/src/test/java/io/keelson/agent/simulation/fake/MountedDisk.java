@@ -155,7 +155,9 @@ public final class MountedDisk implements Disk {
                 throw new AssertionError("a durable write from " + offset + " to " + end + " is not aligned");
             }
             long length = end - offset;
-            announceSync(Operation.WRITE_DURABLY, () -> content.failSync(offset, length, disk.scheduler().random()));
+            announceSync(
+                    Operation.WRITE_DURABLY,
+                    () -> content.failSync(offset, length, disk.scheduler().random()));
             content.sync(offset, length);
         }
 

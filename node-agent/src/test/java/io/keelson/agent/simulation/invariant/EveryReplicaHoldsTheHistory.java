@@ -1,18 +1,18 @@
 package io.keelson.agent.simulation.invariant;
 
-import java.util.ArrayList;
-import java.util.Arrays;
+import io.keelson.agent.simulation.cluster.Machine;
+import io.keelson.agent.simulation.cluster.SimulatedCluster;
+import io.keelson.agent.simulation.cluster.Violation;
+import io.keelson.agent.simulation.fake.FakeLoop;
+import io.keelson.agent.simulation.history.Cells.Span;
+import io.keelson.agent.simulation.history.RequestHistory;
+import io.keelson.agent.store.DiskStores;
+import io.keelson.agent.store.StoreName;
 import io.keelson.authority.Authority;
 import io.netty.buffer.ByteBufUtil;
-import io.keelson.agent.store.DiskStores;
 import java.time.Duration;
-import io.keelson.agent.simulation.fake.FakeLoop;
-import io.keelson.agent.simulation.cluster.Machine;
-import io.keelson.agent.simulation.history.RequestHistory;
-import io.keelson.agent.simulation.cluster.SimulatedCluster;
-import io.keelson.agent.store.StoreName;
-import io.keelson.agent.simulation.cluster.Violation;
-import io.keelson.agent.simulation.history.Cells.Span;
+import java.util.ArrayList;
+import java.util.Arrays;
 
 /// Each voter's store, opened alone after a power cut, holds what the volume's last read returned.
 record EveryReplicaHoldsTheHistory(SimulatedCluster cluster) implements Invariant {
@@ -30,21 +30,30 @@ record EveryReplicaHoldsTheHistory(SimulatedCluster cluster) implements Invarian
         Machine machine = cluster.machineOf(voter);
         machine.cutPower();
         FakeLoop loop = cluster.newProcess();
-        var stores = new DiskStores(machine.disk().mount(loop), loop, cluster.shape().node().store());
+        var stores = new DiskStores(
+                machine.disk().mount(loop), loop, cluster.shape().node().store());
         var name = new StoreName(authority.clusterId(), authority.volumeId(), voter);
         var content = new ArrayList<byte[]>();
         loop.offload(
                 () -> stores.open(name, authority.member(voter).orElseThrow().storeId()),
                 store -> {
                     Violation.unless(store.rebuildProgress().isEmpty(), "the voter %s is incomplete", voter);
-                    store.read(0, cluster.shape().blocks(), store.head().lsn(), data -> content.add(ByteBufUtil.getBytes(
-                            data.orElseThrow(() -> new Violation("a block of " + voter + " fails its checksum")))));
+                    store.read(
+                            0,
+                            cluster.shape().blocks(),
+                            store.head().lsn(),
+                            data -> content.add(ByteBufUtil.getBytes(data.orElseThrow(
+                                    () -> new Violation("a block of " + voter + " fails its checksum")))));
                 },
                 failure -> {
                     throw new Violation("the store of " + voter + " does not open: " + failure);
                 });
         cluster.scheduler().runUntil(Duration.ofMinutes(1), () -> !content.isEmpty());
-        cluster.trace().note(voter, Arrays.toString(cluster.cells().values(content.getFirst(), cluster.cells().all())));
+        cluster.trace()
+                .note(
+                        voter,
+                        Arrays.toString(cluster.cells()
+                                .values(content.getFirst(), cluster.cells().all())));
         return content.getFirst();
     }
 }

@@ -1,13 +1,13 @@
 package io.keelson.agent.simulation.invariant;
 
 import io.keelson.agent.protocol.Envelope;
+import io.keelson.agent.protocol.Message;
+import io.keelson.agent.simulation.cluster.Violation;
+import io.keelson.agent.store.RebuildProgress;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.Map;
-import io.keelson.agent.protocol.Message;
-import io.keelson.agent.store.RebuildProgress;
 import java.util.Set;
-import io.keelson.agent.simulation.cluster.Violation;
 
 /// R3 and R10: a store whose blocks are still trusted never goes back before a position that it called committed.
 final class FloorsNeverFall implements Invariant {
@@ -20,12 +20,14 @@ final class FloorsNeverFall implements Invariant {
             Long before = floorLsnByReplica.put(frame.replica(), facts.floor().lsn());
             Violation.unless(
                     before == null || before <= facts.floor().lsn() || startedOver.contains(frame.replica()),
-                    "the floor of %s fell from LSN %d to %s", frame.replica(), before, facts.floor());
+                    "the floor of %s fell from LSN %d to %s",
+                    frame.replica(),
+                    before,
+                    facts.floor());
         } else if (frame.message() instanceof Message.SessionControl(var _, var contract)
                 && contract.rebuild() != null
                 && contract.rebuild().resumed().equals(RebuildProgress.NOTHING)) {
             startedOver.add(frame.replica());
         }
     }
-    
 }

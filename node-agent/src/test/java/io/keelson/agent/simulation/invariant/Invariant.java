@@ -1,8 +1,8 @@
 package io.keelson.agent.simulation.invariant;
 
-import java.util.List;
 import io.keelson.agent.simulation.cluster.SimulatedCluster;
 import io.keelson.agent.simulation.cluster.Watcher;
+import java.util.List;
 
 /// A promise that must hold in every run. It throws a [Violation] as soon as it can tell.
 public interface Invariant extends Watcher {

@@ -1,9 +1,9 @@
 package io.keelson.agent.simulation.invariant;
 
-import io.keelson.agent.simulation.fake.CountingAllocator;
 import io.keelson.agent.simulation.cluster.Machine;
 import io.keelson.agent.simulation.cluster.SimulatedCluster;
 import io.keelson.agent.simulation.cluster.Violation;
+import io.keelson.agent.simulation.fake.CountingAllocator;
 
 /// An agent that has shut down holds no buffer, file or lock, whatever it went through.
 record NothingLeaks(SimulatedCluster cluster) implements Invariant {

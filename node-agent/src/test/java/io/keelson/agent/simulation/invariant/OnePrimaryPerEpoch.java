@@ -1,12 +1,12 @@
 package io.keelson.agent.simulation.invariant;
 
+import io.keelson.agent.simulation.cluster.Violation;
 import io.keelson.authority.Authority;
+import io.keelson.authority.Notice;
+import io.keelson.authority.ReplicaReport;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import io.keelson.authority.Notice;
-import io.keelson.authority.ReplicaReport;
-import io.keelson.agent.simulation.cluster.Violation;
 
 /// A3: an epoch has one primary, in one process lifetime, and only the one that was named acts as such.
 final class OnePrimaryPerEpoch implements Invariant {
@@ -20,7 +20,10 @@ final class OnePrimaryPerEpoch implements Invariant {
         Authority.Primary earlier = named.putIfAbsent(epoch, authority.primary());
         Violation.unless(
                 earlier == null || earlier.equals(authority.primary()),
-                "epoch %d has two primaries: %s and %s", epoch, earlier, authority.primary());
+                "epoch %d has two primaries: %s and %s",
+                epoch,
+                earlier,
+                authority.primary());
     }
 
     @Override
@@ -29,7 +32,9 @@ final class OnePrimaryPerEpoch implements Invariant {
             Authority.Primary primary = named.get(report.leadership().epoch());
             Violation.unless(
                     new Authority.Primary(report.replica(), node, report.incarnation()).equals(primary),
-                    "%s leads an epoch of %s", report, primary);
+                    "%s leads an epoch of %s",
+                    report,
+                    primary);
         }
     }
 }

@@ -1,13 +1,13 @@
 package io.keelson.agent.simulation.invariant;
 
-import io.keelson.authority.Reason;
+import io.keelson.agent.simulation.cluster.Violation;
 import io.keelson.authority.Authority;
+import io.keelson.authority.Notice;
+import io.keelson.authority.Reason;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import io.keelson.authority.Notice;
 import org.jspecify.annotations.Nullable;
-import io.keelson.agent.simulation.cluster.Violation;
 
 /// P2: an identity keeps its first replacement, and has retired by the time that one votes.
 final class OneReplacementPerIdentity implements Invariant {
@@ -24,13 +24,18 @@ final class OneReplacementPerIdentity implements Invariant {
             note(member.replica(), member.replacement());
             Violation.unless(
                     member.replacement() == null || !authority.voters().contains(member.replacement()),
-                    "the replacement of %s votes before it has retired", member);
+                    "the replacement of %s votes before it has retired",
+                    member);
         }
     }
 
     private void note(String replica, @Nullable String replacement) {
         String first = replacements.putIfAbsent(replica, replacement);
         Violation.unless(
-                first == null || first.equals(replacement), "%s was replaced by %s, then by %s", replica, first, replacement);
+                first == null || first.equals(replacement),
+                "%s was replaced by %s, then by %s",
+                replica,
+                first,
+                replacement);
     }
 }

@@ -1,9 +1,9 @@
 package io.keelson.agent.simulation.invariant;
 
-import io.keelson.authority.Authority;
 import io.keelson.agent.attachment.BlockDevice;
 import io.keelson.agent.simulation.cluster.SimulatedCluster;
 import io.keelson.agent.simulation.cluster.Violation;
+import io.keelson.authority.Authority;
 
 /// T2: whatever else happens, the application sees a pause and no error.
 record OnlyDetachingFailsRequests(SimulatedCluster cluster) implements Invariant {

@@ -1,16 +1,16 @@
 package io.keelson.agent.simulation.invariant;
 
-import java.util.HashMap;
-import java.util.Map;
 import io.keelson.agent.simulation.cluster.SimulatedCluster;
+import io.keelson.agent.simulation.cluster.Violation;
 import io.keelson.authority.Authority;
-import java.util.HashSet;
-import java.util.List;
 import io.keelson.authority.Notice;
 import io.keelson.authority.ReplicaReport;
-import java.util.Set;
 import io.keelson.authority.StoreState;
-import io.keelson.agent.simulation.cluster.Violation;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
 
 /// P2 and P4: a retired identity is never a member again, and a store that could record its retirement never serves.
 final class RetirementIsFinal implements Invariant {

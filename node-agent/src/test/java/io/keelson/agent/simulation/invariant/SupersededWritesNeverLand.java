@@ -1,13 +1,13 @@
 package io.keelson.agent.simulation.invariant;
 
+import io.keelson.agent.simulation.cluster.SimulatedCluster;
+import io.keelson.agent.simulation.cluster.Violation;
 import io.keelson.authority.Authority;
+import io.keelson.authority.Notice;
+import io.keelson.authority.Reason;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import io.keelson.authority.Notice;
-import io.keelson.authority.Reason;
-import io.keelson.agent.simulation.cluster.SimulatedCluster;
-import io.keelson.agent.simulation.cluster.Violation;
 
 /// T1: once a primary has been named for a later attachment, no write that an earlier one sends is acknowledged.
 /// That such a write never shows either is part of [LinearizableHistory].
@@ -39,6 +39,7 @@ final class SupersededWritesNeverLand implements Invariant {
     public void writeAcknowledged(String node, int attachment, long sentNanos) {
         Violation.unless(
                 sentNanos < fencedAtNanos.getOrDefault(attachment, Long.MAX_VALUE),
-                "a write that %s sent after its attachment was fenced was acknowledged", node);
+                "a write that %s sent after its attachment was fenced was acknowledged",
+                node);
     }
 }

@@ -1,19 +1,18 @@
 package io.keelson.agent.simulation.mutation;
 
-import java.util.function.Consumer;
-import java.io.IOException;
-import java.util.List;
-import java.util.Optional;
-import io.keelson.authority.ReplicaReport;
 import io.keelson.agent.simulation.Simulation;
+import java.io.IOException;
 import java.lang.reflect.InvocationTargetException;
 import java.lang.reflect.Method;
+import java.util.List;
+import java.util.Optional;
+import java.util.function.Consumer;
 
 /// A mistake that the simulator must catch. Where a second guard in the shipped code would hide it, that goes too.
 @SuppressWarnings("ImmutableEnumChecker") // The list is unmodifiable, and so are its records.
 public enum Mutation {
-    COMMIT_ON_OLD_VOTERS_ALONE(
-            replication("Membership", "next == null ? held : Math.min(held, heldByWriteQuorum(next, durableLsn))", "held")),
+    COMMIT_ON_OLD_VOTERS_ALONE(replication(
+            "Membership", "next == null ? held : Math.min(held, heldByWriteQuorum(next, durableLsn))", "held")),
     NO_EPOCH_START_RECORD(
             replication("Primary", "append(new Change.EpochStart());", ""),
             replication("Primary", "epochStartLsn = store.head().lsn() + 1;", "epochStartLsn = store.head().lsn();"),
@@ -21,20 +20,22 @@ public enum Mutation {
             replication("Primary", "onlyStart ? head - 1 : head", "head")),
     PROPOSE_A_SET_THAT_LACKS_THE_LOG(
             replication("Membership", "|| heldBy(Quorums.majority(next.size()), next, durableLsn) < lsn", "")),
-    RATIFY_ACROSS_AN_EPOCH(
-            authority(
-                    "Ratification",
-                    "pass.leadership().map(Leadership::proposal).filter(proposal -> proposal.epoch() == draft.epoch)",
-                    """
+    RATIFY_ACROSS_AN_EPOCH(authority(
+            "Ratification",
+            "pass.leadership().map(Leadership::proposal).filter(proposal -> proposal.epoch() == draft.epoch)",
+            """
                     pass.reports().stream().map(ReplicaReport::leadership)
                         .filter(old -> old != null && old.proposal() != null && draft.primary != null)
                         .map(Leadership::proposal).findFirst()""")),
-    SMALLER_FENCE_QUORUM(
-            authority("Ballot", "Quorums.fence(pass.draft.voters.size())", "Math.max(1, Quorums.fence(pass.draft.voters.size()) - 1)")),
+    SMALLER_FENCE_QUORUM(authority(
+            "Ballot",
+            "Quorums.fence(pass.draft.voters.size())",
+            "Math.max(1, Quorums.fence(pass.draft.voters.size()) - 1)")),
     REBUILD_A_VOTER(
             replication("Peer", "if (primary.isVoter(replica))", "if (false)"),
             authority("VoterChange", "voters.removeIf(voter -> state(voter) == PeerState.REBUILDING)", "false"),
-            replication("Roles", "store.rebuildProgress().isEmpty() ? store.head() : null", "store.head()")),
+            replication(
+                    "Roles", "return store.rebuildProgress().isEmpty() ? store.head() : null", "return store.head()")),
     UNCOMMITTED_RECORDS_IN_A_REBUILD(
             uncommittedWalLane(),
             replication(
@@ -44,15 +45,20 @@ public enum Mutation {
             replication("Recovery", "!history.holds(highest)", "false"),
             noOlderBaseRefusal()),
     BIT_SET_ON_RECEIVE(
-            store("Store", "wal.append(record);", "wal.append(record); if (sink != null) sink.markApplied(record.change());"),
+            store(
+                    "Store",
+                    "wal.append(record);",
+                    "wal.append(record); if (sink != null) sink.markApplied(record.change());"),
             uncommittedWalLane()),
     NO_BITMAP(store("BaseSink", "appliedBlocks.add(change.firstBlock(), change.endBlock());", "")),
     TRIM_SETS_NO_BIT(store("BaseSink", "appliedBlocks.add(", "if (change instanceof Change.Write) appliedBlocks.add(")),
-    TRIM_MISSING_FROM_THE_RANGES(
-            store("ChangeLog", "= change.blockCount();", "= change instanceof Change.Write ? change.blockCount() : 0;")),
+    TRIM_MISSING_FROM_THE_RANGES(store(
+            "ChangeLog", "= change.blockCount();", "= change instanceof Change.Write ? change.blockCount() : 0;")),
     HOLES_NOT_SENT(store("BaseSource", "new BaseBatch(cursor, holes,", "new BaseBatch(cursor, List.of(),")),
-    FLOOR_MOVES_DURING_A_REBUILD(store("BaseSink", "new RebuildProgress(resumed.floor(),", "new RebuildProgress(base,")),
-    DELTA_IGNORES_THE_WAL(store("Checkpointer", "applier.changes().changed(lsn, applier.appliedLsn())", "new RoaringBitmap()")),
+    FLOOR_MOVES_DURING_A_REBUILD(
+            store("BaseSink", "new RebuildProgress(resumed.floor(),", "new RebuildProgress(base,")),
+    DELTA_IGNORES_THE_WAL(
+            store("Checkpointer", "applier.changes().changed(lsn, applier.appliedLsn())", "new RoaringBitmap()")),
     DELTA_SPANS_A_GAP(
             store("ChangedRanges", "return reached <= lsn;", "return true;"),
             replication("Recovery", "!history.holds(highest)", "false"),
@@ -64,7 +70,10 @@ public enum Mutation {
             "long cursor = Math.max(this.cursor, resumed.cursor()); return cursor > 0")),
     WIPED_STORE_COMES_BACK_EMPTY(
             replication("Replica", "boolean create = recorded == null &&", "boolean create ="),
-            replication("Replica", "stores.create(name, newId,", "stores.create(name, recorded == null ? newId : recorded,")),
+            replication(
+                    "Replica",
+                    "stores.create(name, newId,",
+                    "stores.create(name, recorded == null ? newId : recorded,")),
     ACKNOWLEDGE_BEFORE_DURABLE(replication("Follower", "store.history().upTo(store.durableLsn())", "store.history()")),
     RESTARTED_PRIMARY_KEEPS_ITS_EPOCH(replication(
             "Roles",
@@ -75,11 +84,12 @@ public enum Mutation {
             replication("Roles", "|| epoch != gate.epoch()", "")),
     NEW_ATTACHMENT_KEEPS_THE_EPOCH(authority("Attachments", "if (pass.draft.epoch > 0)", "if (false)")),
     READS_OVERTAKE_RESENT_WRITES(new Patch("agent.attachment.HeldRequests", "doubtfulWrites = sentWrites.size();", "")),
-    READS_SHOW_UNCOMMITTED_RECORDS(
-            replication("ClientPort", "count, store.committedLsn(), blocks ->", "count, store.head().lsn(), blocks ->")),
-    PARTIAL_WRITE_MERGED_OUT_OF_ORDER(
-            replication("ClientPort", "patch.block(), 1, store.head().lsn()", "patch.block(), 1, store.committedLsn()")),
-    SECOND_REPLACEMENT(authority("Replacement", "pass.draft.staying().stream()", "java.util.List.copyOf(pass.draft.members).stream()")),
+    READS_SHOW_UNCOMMITTED_RECORDS(replication(
+            "ClientPort", "count, store.committedLsn(), blocks ->", "count, store.head().lsn(), blocks ->")),
+    PARTIAL_WRITE_MERGED_OUT_OF_ORDER(replication(
+            "ClientPort", "patch.block(), 1, store.head().lsn()", "patch.block(), 1, store.committedLsn()")),
+    SECOND_REPLACEMENT(authority(
+            "Replacement", "pass.draft.staying().stream()", "java.util.List.copyOf(pass.draft.members).stream()")),
     REPLACEMENT_VOTES_BEFORE_RETIREMENT(
             authority("VoterChange", "voters.removeIf(voter -> replaces(learner, voter));", ""),
             authority("Ratification", "authority.successor(voter).filter(voters::contains).isPresent()", "false"));
@@ -113,7 +123,8 @@ public enum Mutation {
     }
 
     private static Patch uncommittedWalLane() {
-        return replication("RebuildSession", "return primary.store.committedLsn();", "return primary.store.head().lsn();");
+        return replication(
+                "RebuildSession", "return primary.store.committedLsn();", "return primary.store.head().lsn();");
     }
 
     private static Patch noOlderBaseRefusal() {

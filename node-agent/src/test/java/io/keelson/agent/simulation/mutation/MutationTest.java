@@ -1,9 +1,9 @@
 package io.keelson.agent.simulation.mutation;
 
-import org.junit.jupiter.api.Test;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatNoException;
 
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
 
@@ -17,6 +17,10 @@ class MutationTest {
 
     @Test
     void aMutantIsCaughtAndItsSeedIsNamed() throws Exception {
-        assertThat(Mutation.NO_BITMAP.hunt()).get().asString().containsPattern("seed \\d+ failed").contains("no order explains");
+        assertThat(Mutation.NO_BITMAP.hunt())
+                .get()
+                .asString()
+                .containsPattern("seed \\d+ failed")
+                .contains("no order explains");
     }
 }
