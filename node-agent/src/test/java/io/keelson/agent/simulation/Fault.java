@@ -15,6 +15,8 @@ enum Fault {
     DISASTER,
     ISOLATE,
     PARTITION,
+    /// The primary is cut off with one other node, takes writes that cannot commit, and dies.
+    STRAND_PRIMARY,
     ONE_WAY_PARTITION,
     BROKEN_LINK,
     STALLED_BULK_LANE,

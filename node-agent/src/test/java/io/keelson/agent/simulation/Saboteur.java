@@ -9,6 +9,7 @@ import io.keelson.agent.simulation.fake.FakeLoop;
 import io.keelson.agent.simulation.fake.FakeNetwork;
 import io.keelson.agent.simulation.fake.Latency;
 import io.keelson.agent.simulation.fake.Scheduler;
+import io.keelson.authority.Authority;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.HashMap;
@@ -34,6 +35,7 @@ final class Saboteur implements Watcher {
     private final Losses losses;
     private final Set<Runnable> repairs = new LinkedHashSet<>();
     private final Map<String, Trap> traps = new HashMap<>();
+    private boolean repaired;
 
     /// Goes off in a machine's disk call, once so many have passed.
     private static final class Trap {
@@ -76,6 +78,7 @@ final class Saboteur implements Watcher {
                         List.of(victim, other),
                         others.stream().filter(_ -> !scheduler.oneIn(3)).toList(),
                         true);
+            case STRAND_PRIMARY -> strandPrimaryWith(victim);
             case ONE_WAY_PARTITION -> partOneWay(victim, scheduler.oneIn(2) ? others : List.of(other));
             case BROKEN_LINK ->
                 others.stream()
@@ -94,6 +97,7 @@ final class Saboteur implements Watcher {
 
     /// Ends every fault now.
     void repairAll() {
+        repaired = true;
         traps.clear();
         List.copyOf(repairs).forEach(this::repair);
     }
@@ -131,6 +135,24 @@ final class Saboteur implements Watcher {
 
     private void pause(Operator operator) {
         temporarily(() -> operator.setPaused(true), () -> operator.setPaused(false));
+    }
+
+    private void strandPrimaryWith(Machine companion) {
+        Authority.Primary named = cluster.api().authority().primary();
+        Machine primary = named == null ? companion : cluster.machine(named.node());
+        List<Machine> stranded = List.of(primary, companion);
+        part(
+                stranded,
+                cluster.machines().stream()
+                        .filter(machine -> !stranded.contains(machine))
+                        .toList(),
+                true);
+
+        scheduler.after(Latency.upTo(scheduler.pick(OUTAGES.subList(0, 3))).next(scheduler), () -> {
+            if (!repaired) {
+                stop(primary, Machine::kill);
+            }
+        });
     }
 
     private void partOneWay(Machine victim, List<Machine> peers) {

@@ -39,7 +39,7 @@ final class Schedule {
         this.saboteur = saboteur;
         this.person = person;
         // Most of the protocol runs only after an absence.
-        faults.add(scheduler.pick(List.of(Fault.KILL, Fault.POWER_CUT, Fault.ISOLATE)));
+        faults.add(scheduler.pick(List.of(Fault.KILL, Fault.POWER_CUT, Fault.ISOLATE, Fault.STRAND_PRIMARY)));
         for (Fault fault : Fault.values()) {
             // A salvage excuses lost writes, so most runs must do without.
             if (scheduler.oneIn(fault == Fault.SALVAGE || fault == Fault.DISASTER ? 16 : 4)) {

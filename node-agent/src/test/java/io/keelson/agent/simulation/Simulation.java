@@ -49,12 +49,13 @@ public final class Simulation {
     private Set<Path> run() {
         begin();
         var schedule = new Schedule(cluster, paths, workload, saboteur, person);
-        for (int left = scheduler.random().nextInt(4, 24); left > 0; left--) {
+        // Later writes paper over damage, so most runs are short.
+        for (int left = scheduler.random().nextInt(2, scheduler.oneIn(8) ? 32 : 10); left > 0; left--) {
             schedule.strike();
         }
         saboteur.repairAll();
         person.attachAnywhere();
-        workload.burst(8);
+        workload.burst(scheduler.random().nextInt(4));
         Ending.converge(cluster, person::salvageIfOwed);
         calm = true;
         workload.stop();

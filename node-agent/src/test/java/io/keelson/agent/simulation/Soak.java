@@ -19,6 +19,7 @@ public final class Soak {
     private Soak() {}
 
     public static void main(String[] arguments) throws Exception {
+        System.setProperty("org.slf4j.simpleLogger.defaultLogLevel", "off");
         List<String> words = List.of(arguments);
         List<String> rest = words.stream().skip(1).toList();
         try {

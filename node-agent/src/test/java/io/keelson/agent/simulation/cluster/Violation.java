@@ -6,6 +6,7 @@ public final class Violation extends AssertionError {
         super(message);
     }
 
+    @SuppressWarnings("AnnotateFormatMethod") // Its annotations are not on the class path.
     public static void unless(boolean kept, String format, Object... arguments) {
         if (!kept) {
             throw new Violation(format.formatted(arguments));

@@ -15,6 +15,7 @@ public interface Invariant extends Watcher {
                 new OnePrimaryPerEpoch(),
                 new RetirementIsFinal(cluster),
                 new OneReplacementPerIdentity(),
+                new NoElectionCanLoseACommit(),
                 new FloorsNeverFall(),
                 new SupersededWritesNeverLand(cluster),
                 new OnlyDetachingFailsRequests(cluster),
