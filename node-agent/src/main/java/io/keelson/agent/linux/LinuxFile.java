@@ -26,6 +26,10 @@ final class LinuxFile implements DiskFile {
     private static final ThreadLocal<MemorySegment> VECTORS =
             ThreadLocal.withInitial(() -> Arena.ofAuto().allocate(JAVA_LONG, 2L * MAX_VECTORS));
 
+    /// Checksums are written a few bytes at a time, where a buffer from the pool costs as much as the write.
+    private static final ThreadLocal<ByteBuffer> SMALL_WRITE =
+            ThreadLocal.withInitial(() -> ByteBuffer.allocateDirect(PAGE_BYTES));
+
     private final Descriptor cached;
     private volatile @Nullable Descriptor durable;
 
@@ -83,6 +87,11 @@ final class LinuxFile implements DiskFile {
     public void write(long offset, ByteBuffer source) throws IOException {
         if (source.isDirect()) {
             writeFully(cached, offset, source);
+        } else if (source.remaining() <= PAGE_BYTES) {
+            writeFully(
+                    cached,
+                    offset,
+                    SMALL_WRITE.get().clear().put(source.duplicate()).flip());
         } else {
             writeGathered(cached, offset, List.of(source), source.remaining());
         }

@@ -19,6 +19,8 @@ import java.util.TreeSet;
 
 /// Leads one epoch: orders writes, sends them to the other replicas while its own disk writes them, and commits.
 final class Primary {
+    private static final int MAX_UNSENT_BYTES = 256 << 10;
+
     final NodeServices services;
     final Store store;
     final long epoch;
@@ -33,6 +35,7 @@ final class Primary {
     private final long epochStartLsn;
 
     private long lastSession;
+    private long unsentBytes;
     private boolean started;
     private boolean sendScheduled;
     private boolean reviewScheduled;
@@ -115,10 +118,12 @@ final class Primary {
         return new ReplicaReport.Leadership(epoch, started && quorumInReach, states, membership.proposal());
     }
 
+    /// Small records go out with the local group commit that writes them. They cannot commit before it anyway, and
+    /// one frame for each group saves every replica most of its wake-ups.
     long append(Change change) {
-        if (!sendScheduled) {
-            sendScheduled = true;
-            services.loop().soon(this::sendLive);
+        unsentBytes += change.weight();
+        if (!store.isWriting() || unsentBytes >= MAX_UNSENT_BYTES) {
+            scheduleSend();
         }
         var position = new Position(epoch, store.head().lsn() + 1);
         store.append(new WalRecord(position, change));
@@ -131,6 +136,9 @@ final class Primary {
     }
 
     void storeAdvanced() {
+        if (unsentBytes > 0) {
+            scheduleSend();
+        }
         need(replica, store.settledLsn());
         commit();
     }
@@ -226,8 +234,16 @@ final class Primary {
         onChange.run();
     }
 
+    private void scheduleSend() {
+        if (!sendScheduled) {
+            sendScheduled = true;
+            services.loop().soon(this::sendLive);
+        }
+    }
+
     private void sendLive() {
         sendScheduled = false;
+        unsentBytes = 0;
         if (!stopped) {
             peers.values().forEach(Peer::sendLive);
         }

@@ -5,7 +5,6 @@ import io.keelson.agent.host.Turns;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.ArrayList;
-import java.util.Arrays;
 import java.util.BitSet;
 import java.util.List;
 import java.util.Map;
@@ -82,6 +81,7 @@ final class Checkpointer {
 
     void retain(Needs latest) {
         needs = latest;
+
         wake();
     }
 
@@ -254,7 +254,7 @@ final class Checkpointer {
     private void unpin(List<Segment> unneeded) {
         leaving.clear();
         for (Segment segment : unneeded) {
-            segment.pinnedSlots.forEach(slots -> Arrays.stream(slots).forEach(extent.slots::release));
+            segment.releasePins(extent.slots);
         }
     }
 

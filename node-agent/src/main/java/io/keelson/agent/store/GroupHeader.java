@@ -9,13 +9,16 @@ import org.jspecify.annotations.Nullable;
 
 /// Describes one group commit: a header, the records, zeros up to a page boundary, and the header again. Groups never
 /// share a page, so a torn write cannot harm an earlier one, and the second copy tells a damaged group from none.
-///
-/// @param sequence counts the store's groups, so that a missing one is noticed
-/// @param firstLsn cuts every earlier record from this LSN on, even if the group has no record
-/// @param settledLsn the commit position that the group makes durable
-record GroupHeader(
-        long salt, long segment, long sequence, long firstLsn, long settledLsn, int bodyBytes, int bodyChecksum) {
-    static final int BYTES = 52;
+record GroupHeader(long salt, long segment, Marks marks, int bodyBytes, int bodyChecksum) {
+    /// What a group says about the log.
+    ///
+    /// @param sequence counts the store's groups, so that a missing one is noticed
+    /// @param firstLsn cuts every earlier record from this LSN on, even if the group has no record
+    /// @param settledLsn the commit position that the group makes durable
+    /// @param heldByAllLsn large writes up to here may be overwritten in place from now on
+    record Marks(long sequence, long firstLsn, long settledLsn, long heldByAllLsn) {}
+
+    static final int BYTES = 60;
     static final int MAX_GROUP_BYTES = 2 << 20;
 
     static int groupBytes(int bodyBytes) {
@@ -28,11 +31,8 @@ record GroupHeader(
 
     void write(ByteBuf group, int offset) {
         ByteBuf out = group.slice(offset, BYTES).clear();
-        out.writeLong(salt)
-                .writeLong(segment)
-                .writeLong(sequence)
-                .writeLong(firstLsn)
-                .writeLong(settledLsn);
+        out.writeLong(salt).writeLong(segment).writeLong(marks.sequence);
+        out.writeLong(marks.firstLsn).writeLong(marks.settledLsn).writeLong(marks.heldByAllLsn);
         out.writeInt(bodyBytes).writeInt(bodyChecksum).writeInt(Blocks.checksum(out.nioBuffer()));
     }
 
@@ -46,7 +46,11 @@ record GroupHeader(
         }
         ByteBuf in = bytes.slice(offset, BYTES);
         return new GroupHeader(
-                in.readLong(), in.readLong(), in.readLong(), in.readLong(), in.readLong(), in.readInt(), in.readInt());
+                in.readLong(),
+                in.readLong(),
+                new Marks(in.readLong(), in.readLong(), in.readLong(), in.readLong()),
+                in.readInt(),
+                in.readInt());
     }
 
     /// The records of the group at `offset`, or nothing if they fail their checksum.

@@ -4,6 +4,7 @@ import io.keelson.agent.host.DiskFile;
 import io.netty.buffer.ByteBuf;
 import java.io.IOException;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.Collections;
 import java.util.Comparator;
 import java.util.List;
@@ -17,8 +18,10 @@ final class Segment {
     private final long salt;
     private final List<Group> groups = new ArrayList<>();
 
-    /// The slots that its records point to. They count as shared, so that the records stay readable.
-    final List<int[]> pinnedSlots = new ArrayList<>();
+    /// The slots that its records point to. They count as shared while a replica may ask for those records.
+    private final List<Pin> pins = new ArrayList<>();
+
+    private int loosenedPins;
 
     long firstGroup = -1;
     int usedBytes;
@@ -31,6 +34,9 @@ final class Segment {
     /// A group that has records in the log. Any past `lastLsn` were cut.
     record Group(int offset, int bytes, long firstLsn, long lastLsn) {}
 
+    @SuppressWarnings("ArrayRecordComponent") // Never compared.
+    private record Pin(long lsn, int[] slots) {}
+
     Segment(long sequence, DiskFile file, long salt) {
         this.sequence = sequence;
         this.file = file;
@@ -38,13 +44,12 @@ final class Segment {
     }
 
     /// Writes a group at `offset`, durably.
-    GroupHeader write(int offset, long group, long firstLsn, long settledLsn, List<LogEntry> entries, ByteBuf buffer)
-            throws IOException {
+    GroupHeader write(int offset, GroupHeader.Marks marks, List<LogEntry> entries, ByteBuf buffer) throws IOException {
         buffer.writerIndex(GroupHeader.BYTES);
         entries.forEach(entry -> entry.encode(buffer));
         int bodyBytes = buffer.writerIndex() - GroupHeader.BYTES;
         int checksum = Blocks.checksum(buffer.nioBuffer(GroupHeader.BYTES, bodyBytes));
-        var header = new GroupHeader(salt, sequence, group, firstLsn, settledLsn, bodyBytes, checksum);
+        var header = new GroupHeader(salt, sequence, marks, bodyBytes, checksum);
         buffer.writeZero(header.groupBytes() - buffer.writerIndex());
         header.write(buffer, 0);
         header.write(buffer, header.groupBytes() - GroupHeader.BYTES);
@@ -54,23 +59,35 @@ final class Segment {
 
     void index(GroupHeader header, List<LogEntry> entries) {
         if (firstGroup < 0) {
-            firstGroup = header.sequence();
+            firstGroup = header.marks().sequence();
         }
         if (!entries.isEmpty()) {
             groups.add(new Group(
                     usedBytes,
                     header.groupBytes(),
-                    header.firstLsn(),
+                    header.marks().firstLsn(),
                     entries.getLast().lsn()));
         }
         usedBytes += header.groupBytes();
         heldBytes += header.groupBytes();
         for (LogEntry entry : entries) {
             if (entry.inSlots()) {
-                pinnedSlots.add(entry.slots);
+                pins.add(new Pin(entry.lsn(), entry.slots));
                 heldBytes += entry.change().weight();
             }
         }
+    }
+
+    /// Returns the LSN of the last pin that is loose, or 0.
+    long loosenPinsUpTo(long lsn, Slots slots) {
+        while (readers == 0 && loosenedPins < pins.size() && pins.get(loosenedPins).lsn <= lsn) {
+            Arrays.stream(pins.get(loosenedPins++).slots).forEach(slots::loosenPin);
+        }
+        return loosenedPins == 0 ? 0 : pins.get(loosenedPins - 1).lsn;
+    }
+
+    void releasePins(Slots slots) {
+        pins.forEach(pin -> Arrays.stream(pin.slots).forEach(slots::releasePin));
     }
 
     void cutAfter(long lsn) {

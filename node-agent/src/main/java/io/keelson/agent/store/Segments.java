@@ -13,6 +13,7 @@ final class Segments {
     private final Deque<Segment> segments = new ArrayDeque<>();
     long nextSegment;
     long nextGroup;
+    private long overwritableLsn;
 
     Segments(Checkpoint.WalBounds bounds) {
         nextSegment = bounds.firstSegment();
@@ -29,23 +30,30 @@ final class Segments {
     }
 
     /// Notes a durable group.
-    void index(Segment segment, GroupHeader header, List<LogEntry> entries) {
+    void index(Segment segment, GroupHeader header, List<LogEntry> entries, Slots slots) {
         for (Segment earlier : segments.reversed()) {
-            earlier.cutAfter(header.firstLsn() - 1);
+            earlier.cutAfter(header.marks().firstLsn() - 1);
             if (earlier.hasRecords()) {
                 break;
             }
         }
         segment.index(header, entries);
         nextGroup++;
+        // No replica will ask for these large writes, so a small one into their chunks need not copy them.
+        for (Segment pinning : segments) {
+            overwritableLsn = Math.max(
+                    overwritableLsn, pinning.loosenPinsUpTo(header.marks().heldByAllLsn(), slots));
+        }
     }
 
     /// The first record held, if there is one.
     OptionalLong firstLsn() {
-        return segments.stream()
-                .filter(Segment::hasRecords)
-                .mapToLong(Segment::firstLsn)
-                .findFirst();
+        for (Segment segment : segments) {
+            if (segment.hasRecords()) {
+                return OptionalLong.of(segment.firstLsn());
+            }
+        }
+        return OptionalLong.empty();
     }
 
     Segment holding(long lsn) {
@@ -77,6 +85,21 @@ final class Segments {
         return taken;
     }
 
+    /// The last record that every replica which can still catch up has, or 0 if nothing is known of them.
+    long heldByAll(Needs needs) {
+        long oldestLsn = firstLsn().orElse(0);
+        long held = needs.lsns().isEmpty() ? 0 : Long.MAX_VALUE;
+        for (long lsn : needs.lsns()) {
+            held = lsn >= oldestLsn - 1 ? Math.min(held, lsn) : held;
+        }
+        return held;
+    }
+
+    /// The last large write whose slots may have been overwritten, so that it can no longer be read back.
+    long overwritableLsn() {
+        return overwritableLsn;
+    }
+
     /// Whether an idle checkpoint at the head would give a segment back.
     boolean hasUnneeded(Needs needs) {
         return !segments.isEmpty() && !isNeeded(segments.getFirst(), needs);
@@ -85,6 +108,7 @@ final class Segments {
     List<Segment> takeAll() {
         List<Segment> taken = List.copyOf(segments);
         segments.clear();
+        overwritableLsn = 0;
         return taken;
     }
 

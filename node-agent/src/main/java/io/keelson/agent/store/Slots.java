@@ -16,6 +16,7 @@ final class Slots {
     /// Free slots that still take up disk space. Overwriting one is faster than filling a hole.
     private final BitSet unpunched = new BitSet();
 
+    private final BitSet loosened = new BitSet();
     private int lowestFree;
 
     int allocate() {
@@ -47,7 +48,17 @@ final class Slots {
     }
 
     boolean shared(int slot) {
-        return references[slot] > 1;
+        return references[slot] > (loosened.get(slot) ? 2 : 1);
+    }
+
+    /// Lets a slot that the WAL pins be overwritten in place. It is still not reused, since replay may map it again.
+    void loosenPin(int slot) {
+        loosened.set(slot);
+    }
+
+    void releasePin(int slot) {
+        loosened.clear(slot);
+        release(slot);
     }
 
     /// After a restart, any free slot inside the file may hold space.

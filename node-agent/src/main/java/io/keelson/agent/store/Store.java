@@ -118,7 +118,8 @@ public final class Store {
     /// [#readRecords] can start after this LSN, or any later one.
     public long retainedAfterLsn() {
         long held = Math.min(applier.appliedLsn(), parts.segments().firstLsn().orElse(Long.MAX_VALUE) - 1);
-        return Math.max(held, history().firstLsn());
+        return Math.max(
+                Math.max(held, parts.segments().overwritableLsn()), history().firstLsn());
     }
 
     /// Present, as last made durable, while the store is incomplete.
@@ -137,6 +138,11 @@ public final class Store {
         if (wal.history().holds(position)) {
             wal.commit(position.lsn());
         }
+    }
+
+    /// Whether a group commit is under way. The listener hears when it ends.
+    public boolean isWriting() {
+        return wal.isWriting();
     }
 
     /// Runs `task` once all that was appended is durable.
@@ -158,6 +164,7 @@ public final class Store {
 
     public void retain(Needs needs) {
         checkpointer.retain(needs);
+        wal.noteHeldByAll(parts.segments().heldByAll(needs));
     }
 
     /// Reads blocks as of `upToLsn`, which is the commit position or later. `done` gets nothing if one fails its

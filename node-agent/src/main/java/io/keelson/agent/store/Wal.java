@@ -31,6 +31,7 @@ final class Wal {
     private long committedLsn;
     private long settledLsn;
     private long settleByLsn;
+    private long heldByAllLsn;
     private boolean cutPending;
     private boolean writeScheduled;
     private boolean writing;
@@ -105,6 +106,10 @@ final class Wal {
         resume();
     }
 
+    void noteHeldByAll(long lsn) {
+        heldByAllLsn = lsn;
+    }
+
     void cutAfter(long lsn) {
         if (!isDrained() || lsn < committedLsn) {
             throw new IllegalStateException("cannot cut at " + lsn + ": committed up to " + committedLsn);
@@ -125,6 +130,7 @@ final class Wal {
         committedLsn = base.lsn();
         settledLsn = base.lsn();
         settleByLsn = base.lsn();
+        heldByAllLsn = 0;
     }
 
     void forgetEpochsBefore(long lsn) {
@@ -133,6 +139,10 @@ final class Wal {
 
     boolean isDrained() {
         return !writing && !cutPending && durableLsn == history.head().lsn() && settledLsn >= settleByLsn;
+    }
+
+    boolean isWriting() {
+        return writing;
     }
 
     boolean isCutting() {
@@ -214,25 +224,25 @@ final class Wal {
             entries.add(entry);
             bodyBytes += entry.encodedBytes();
         }
-        long firstLsn = durableLsn + 1;
         long settling = Math.min(committedLsn, durableLsn + entries.size());
-        long group = segments.nextGroup;
+        var marks =
+                new GroupHeader.Marks(segments.nextGroup, durableLsn + 1, settling, Math.min(heldByAllLsn, settling));
         int offset = segment.usedBytes;
         ByteBuf buffer = extent.files.allocator().directBuffer(GroupHeader.groupBytes(bodyBytes));
         writing = true;
         paced = false;
         work.compute(
-                () -> segment.write(offset, group, firstLsn, settling, entries, buffer),
+                () -> segment.write(offset, marks, entries, buffer),
                 header -> written(segment, header, entries),
                 buffer::release);
     }
 
     private void written(Segment segment, GroupHeader header, List<LogEntry> entries) {
-        segments.index(segment, header, entries);
+        segments.index(segment, header, entries, extent.slots);
         writing = false;
         cutPending = false;
         durableLsn += entries.size();
-        settledLsn = header.settledLsn();
+        settledLsn = header.marks().settledLsn();
         onGroup.run();
         resume();
     }

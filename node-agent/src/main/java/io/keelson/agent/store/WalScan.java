@@ -57,7 +57,7 @@ final class WalScan {
         GroupHeader header = segment.header(window, index);
         if (atEndOfGroups
                 && header != null
-                && header.sequence() == segments.nextGroup
+                && header.marks().sequence() == segments.nextGroup
                 && index + header.groupBytes() <= window.writerIndex()) {
             Optional<List<LogEntry>> entries = header.entries(window, index, extent.chunkBlocks);
             if (entries.isPresent()) {
@@ -71,9 +71,9 @@ final class WalScan {
     }
 
     private void accept(Segment segment, GroupHeader header, List<LogEntry> entries) {
-        segments.index(segment, header, entries);
         entries.forEach(entry -> Arrays.stream(entry.slots).forEach(extent.slots::retain));
-        settledLsn = Math.max(settledLsn, header.settledLsn());
+        segments.index(segment, header, entries, extent.slots);
+        settledLsn = Math.max(settledLsn, header.marks().settledLsn());
         // An earlier run dropped its torn group and wrote this one, of the same number, in a new segment.
         tornTail = false;
     }
@@ -82,7 +82,7 @@ final class WalScan {
         if (trace == null) {
             return;
         }
-        if (trace.sequence() != segments.nextGroup) {
+        if (trace.marks().sequence() != segments.nextGroup) {
             throw damaged();
         }
         tornTail = true;

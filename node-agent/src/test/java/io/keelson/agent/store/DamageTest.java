@@ -89,7 +89,7 @@ class DamageTest {
         ByteBuf lookalike = Unpooled.wrappedBuffer(new byte[2 * BLOCK_BYTES]);
         int dataStart = GroupHeader.BYTES + Encoding.RECORD_HEADER_BYTES + 2 * Integer.BYTES;
         // All is right but the salt, which no client can know.
-        new GroupHeader(salt + 1, 0, 2, 3, 3, 0, 0).write(lookalike, PAGE_BYTES - dataStart);
+        new GroupHeader(salt + 1, 0, new GroupHeader.Marks(2, 3, 3, 0), 0, 0).write(lookalike, PAGE_BYTES - dataStart);
         rig.append(Change.Write.of(1, lookalike), Cells.GARBAGE);
         rig.await(rig.store::whenDrained);
         String segment = rig.segments().getFirst();
