@@ -9,10 +9,12 @@ import io.keelson.crds.Names;
 import io.keelson.crds.client.Api;
 import io.keelson.crds.client.Outage;
 import java.io.IOException;
+import java.net.InetSocketAddress;
 import java.time.Duration;
 import java.util.concurrent.Callable;
 import java.util.concurrent.Executors;
 import java.util.concurrent.TimeUnit;
+import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 import picocli.CommandLine;
@@ -51,6 +53,10 @@ public final class OperatorMain implements Callable<Integer> {
             description = "The sizes of the replicas on a disk may add up to this many times its capacity. Default: 2.")
     int overcommitPercent = PlannerSettings.defaults().overcommitPercent();
 
+    @Option(names = "--health-port", paramLabel = "PORT", description = "Serve /healthz and /readyz on this port.")
+    @Nullable
+    Integer healthPort;
+
     @Option(
             names = {"-h", "--help"},
             usageHelp = true,
@@ -72,7 +78,11 @@ public final class OperatorMain implements Callable<Integer> {
         return 0;
     }
 
-    private void run(KubernetesClient client) throws InterruptedException {
+    private void run(KubernetesClient client) throws IOException, InterruptedException {
+        var health = new Health();
+        if (healthPort != null) {
+            health.serve(new InetSocketAddress(healthPort));
+        }
         var crds = new InstalledCrds(client);
         String clusterId = prepare(client, crds);
         var wakeups = new Wakeups();
@@ -85,6 +95,7 @@ public final class OperatorMain implements Callable<Integer> {
         repeat("check which nodes are alive", new Liveness(client, view)::check);
         repeat("tidy up sessions", new SessionJanitor(client, view)::sweep);
         repeat("finish deleting replicas", finalizer::sweep);
+        health.becomeReady();
         LOG.info("The operator of cluster {} is running", clusterId);
         // It keeps no state and holds no lease, so it needs no orderly end.
         Thread.currentThread().join();

@@ -27,11 +27,12 @@ import picocli.CommandLine.Parameters;
             "  delta     bytes sent after 6 GiB of rewrites to 32 MiB",
             "  resume    bytes sent again by a rebuild that is killed at 80%%",
             "  pauses    write pauses when a follower or the primary is killed or hangs",
+            "  kubelets  claim to pod, a node's death and an agent's restart, on real kubelets",
             "  steady    elections during full load"
         })
 public final class Bench implements Runnable {
     private static final List<String> DEFAULT =
-            List.of("jobs", "rebuild", "resync", "holes", "yield", "delta", "resume", "pauses");
+            List.of("jobs", "rebuild", "resync", "holes", "yield", "delta", "resume", "pauses", "kubelets");
     private static final String STEADY = "steady";
 
     @Parameters(paramLabel = "NAME", description = "What to run.")
@@ -66,6 +67,7 @@ public final class Bench implements Runnable {
         validate();
         if (printNeeds) {
             needs().forEach(programAndPackage -> System.out.println("needs " + programAndPackage));
+            System.out.println(wants("kubelets") ? "kubelets" : "");
             return;
         }
         var report = new Report();
@@ -106,6 +108,10 @@ public final class Bench implements Runnable {
         }
         if (wants(STEADY)) {
             failover.steady(Duration.ofMinutes(steadyMinutes));
+        }
+        if (wants("kubelets")) {
+            keelson.cluster().down();
+            new KubeletSection(workshop, report, repeats).run();
         }
     }
 

@@ -115,9 +115,11 @@ public record Home(Path path) {
 
     void writeEnvironment(Path kubeconfig) {
         Path bin = Folders.create(path.resolve("bin"));
-        Path kubectl = Folders.unchecked(() -> Command.locate("kubectl").toRealPath());
-        Folders.delete(bin.resolve("kubectl"));
-        Folders.unchecked(() -> Files.createSymbolicLink(bin.resolve("kubectl"), kubectl));
+        for (String tool : List.of("kubectl", "helm")) {
+            Path program = Folders.unchecked(() -> Command.locate(tool).toRealPath());
+            Folders.delete(bin.resolve(tool));
+            Folders.unchecked(() -> Files.createSymbolicLink(bin.resolve(tool), program));
+        }
         Folders.write(
                 environmentFile(),
                 "export KUBECONFIG=%s%nexport PATH=%s:\"$PATH\"%n".formatted(quote(kubeconfig), quote(bin)));

@@ -1,0 +1,85 @@
+# All that the operator and the agents may do. The roles named "-namespaced" are bound in Keelson's namespace alone.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata: {name: keelson-operator}
+rules:
+  - apiGroups: [apiextensions.k8s.io]
+    resources: [customresourcedefinitions]
+    resourceNames: [volumes.keelson.io, replicas.keelson.io, sessions.keelson.io, storagenodes.keelson.io]
+    verbs: [get, create, patch]
+  - apiGroups: [keelson.io]
+    resources: [volumes, replicas, sessions]
+    verbs: [get, list, watch, create, update, patch, delete]
+  - apiGroups: [keelson.io]
+    resources: [storagenodes]
+    verbs: [get, list, watch]
+  - apiGroups: [keelson.io]
+    resources: [volumes/status, replicas/status, sessions/status, storagenodes/status]
+    verbs: [get, update, patch]
+  - apiGroups: ["", events.k8s.io]
+    resources: [events]
+    verbs: [get, create, update, patch]
+  # To provision and attach.
+  - apiGroups: [""]
+    resources: [persistentvolumes]
+    verbs: [get, list, watch, create, patch, delete]
+  - apiGroups: [""]
+    resources: [persistentvolumeclaims]
+    verbs: [get, list, watch, patch]
+  - apiGroups: [storage.k8s.io]
+    resources: [storageclasses]
+    verbs: [list, watch]
+  - apiGroups: [storage.k8s.io]
+    resources: [volumeattachments]
+    verbs: [get, list, watch, patch, delete]
+  - apiGroups: [storage.k8s.io]
+    resources: [volumeattachments/status]
+    verbs: [patch]
+  - apiGroups: [""]
+    resources: [nodes]
+    verbs: [get, list, watch]
+  # To move pods off a lost node.
+  - apiGroups: [""]
+    resources: [pods]
+    verbs: [list, delete]
+  - apiGroups: [""]
+    resources: [nodes/status, pods/status]
+    verbs: [patch]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata: {name: keelson-operator-namespaced}
+rules:
+  - apiGroups: [coordination.k8s.io]
+    resources: [leases]
+    verbs: [list, delete]
+  - apiGroups: [""]
+    resources: [configmaps]
+    verbs: [create]
+  - apiGroups: [""]
+    resources: [configmaps]
+    resourceNames: [keelson-cluster]
+    verbs: [get]
+---
+# An agent cannot write a Volume.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata: {name: keelson-agent}
+rules:
+  - apiGroups: [keelson.io]
+    resources: [volumes, replicas, sessions, storagenodes]
+    verbs: [get, list, watch]
+  - apiGroups: [keelson.io]
+    resources: [storagenodes, sessions]
+    verbs: [create]
+  - apiGroups: [keelson.io]
+    resources: [storagenodes, replicas/status, sessions/status, storagenodes/status]
+    verbs: [get, patch]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata: {name: keelson-agent-namespaced}
+rules:
+  - apiGroups: [coordination.k8s.io]
+    resources: [leases]
+    verbs: [create, patch]

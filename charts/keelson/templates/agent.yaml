@@ -1,0 +1,107 @@
+{{- /* One DaemonSet for each override, and one, with the empty key, for all other nodes. */}}
+{{- $agent := .Values.agent }}
+{{- $overrides := $agent.overrides | default dict }}
+{{- $diskTags := $agent.diskTags | default dict }}
+{{- $known := $agent.dataDirectories }}
+{{- range $overrides }}{{ $known = concat $known (.dataDirectories | default list) }}{{ end }}
+{{- range keys $diskTags }}
+{{- if not (has . $known) }}
+{{- fail (printf "agent.diskTags names %s, which is in no dataDirectories. Write both the same way." .) }}
+{{- end }}
+{{- end }}
+{{- range $key := prepend (keys $overrides | sortAlpha) "" }}
+{{- $override := get $overrides $key | default dict }}
+{{- $directories := $override.dataDirectories | default $agent.dataDirectories }}
+{{- $attachOnly := hasKey $override "attachOnly" | ternary $override.attachOnly $agent.attachOnly | default false }}
+{{- $name := "keelson-agent" }}
+{{- if $key }}
+{{- $name = printf "%s-%s-%s" $name (regexReplaceAll "[^a-z0-9]" (lower $key) "-" | trunc 30) (sha256sum $key | trunc 6) }}
+{{- end }}
+---
+apiVersion: apps/v1
+kind: DaemonSet
+metadata:
+  name: {{ $name }}
+  namespace: {{ $.Release.Namespace | quote }}
+  labels:
+    {{- include "keelson.labels" $ | nindent 4 }}
+    app.kubernetes.io/component: agent
+spec:
+  selector:
+    matchLabels: {keelson.io/daemon-set: {{ $name }}}
+  minReadySeconds: {{ $agent.minReadySeconds }}
+  updateStrategy:
+    rollingUpdate: {maxUnavailable: 1, maxSurge: 0}
+  template:
+    metadata:
+      labels:
+        {{- include "keelson.labels" $ | nindent 8 }}
+        app.kubernetes.io/component: agent
+        keelson.io/daemon-set: {{ $name }}
+    spec:
+      serviceAccountName: keelson-agent
+      # The nbd driver's netlink interface is only in the host's network, and the address there outlasts the pod.
+      hostNetwork: true
+      {{- include "keelson.placement" (list $ $agent) | nindent 6 }}
+      tolerations: {{ toJson $agent.tolerations }}
+      {{- if $overrides }}
+      affinity:
+        nodeAffinity:
+          requiredDuringSchedulingIgnoredDuringExecution:
+            nodeSelectorTerms:
+              - matchExpressions:
+                  - key: {{ $agent.overrideLabel | quote }}
+                    operator: {{ empty $key | ternary "NotIn" "In" }}
+                    values: {{ empty $key | ternary (keys $overrides | sortAlpha) (list $key) | toJson }}
+      {{- end }}
+      containers:
+        - name: agent
+          {{- include "keelson.image" $ | nindent 10 }}
+          command: [java, "@/opt/keelson/agent/jvm.options", -jar, /opt/keelson/agent/keelson-agent.jar]
+          args:
+            - --node=$(NODE_NAME)
+            - --listen=$(NODE_ADDRESS):{{ $agent.port }}
+            - --metrics-address=$(NODE_ADDRESS):{{ $agent.metricsPort }}
+            - --socket-dir=/run/keelson
+            - {{ include "keelson.literal" (print "--kubelet-dir=" (clean $.Values.kubeletDirectory)) }}
+            - --device-driver={{ $agent.deviceDriver }}
+            {{- range $directories }}
+            - {{ include "keelson.literal" (print "--data-dir=" (clean .)) }}
+            {{- $tags := concat (get $diskTags . | default list) (ternary (list "no-new-replicas") list $attachOnly) }}
+            {{- if $tags }}
+            - {{ include "keelson.literal" (print "--disk-tags=" (clean .) "=" (join "," $tags)) }}
+            {{- end }}
+            {{- end }}
+          env:
+            - {name: NODE_NAME, valueFrom: {fieldRef: {fieldPath: spec.nodeName}}}
+            - {name: NODE_ADDRESS, valueFrom: {fieldRef: {fieldPath: status.hostIP}}}
+          ports:
+            - {name: peers, containerPort: {{ $agent.port }}}
+            - {name: metrics, containerPort: {{ $agent.metricsPort }}}
+          startupProbe:
+            httpGet: {path: /healthz, port: metrics}
+            periodSeconds: 1
+            timeoutSeconds: 5
+            failureThreshold: 300
+          livenessProbe:
+            httpGet: {path: /healthz, port: metrics}
+            timeoutSeconds: 5
+            failureThreshold: 6
+          resources: {{ toJson $agent.resources }}
+          securityContext: {privileged: true}
+          terminationMessagePolicy: FallbackToLogsOnError
+          volumeMounts:
+            {{- include "keelson.nodeMounts" $ | nindent 12 }}
+            - {name: kubelet, mountPath: {{ clean $.Values.kubeletDirectory | quote }}, mountPropagation: Bidirectional}
+            - {name: modules, mountPath: /usr/lib/modules, readOnly: true}
+            {{- range $index, $directory := $directories }}
+            - {name: data-{{ $index }}, mountPath: {{ clean $directory | quote }}}
+            {{- end }}
+      volumes:
+        {{- include "keelson.nodeVolumes" $ | nindent 8 }}
+        - {name: kubelet, hostPath: {path: {{ clean $.Values.kubeletDirectory | quote }}, type: Directory}}
+        - {name: modules, hostPath: {path: /lib/modules}}
+        {{- range $index, $directory := $directories }}
+        - {name: data-{{ $index }}, hostPath: {path: {{ clean $directory | quote }}, type: DirectoryOrCreate}}
+        {{- end }}
+{{- end }}

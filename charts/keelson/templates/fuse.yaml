@@ -1,0 +1,49 @@
+{{- if ne .Values.agent.deviceDriver "nbd" }}
+{{- $plugin := print (clean .Values.kubeletDirectory) "/plugins/csi.keelson.io" }}
+apiVersion: apps/v1
+kind: DaemonSet
+metadata:
+  name: keelson-fuse
+  namespace: {{ .Release.Namespace | quote }}
+  labels:
+    {{- include "keelson.labels" . | nindent 4 }}
+    app.kubernetes.io/component: fuse
+spec:
+  selector:
+    matchLabels: {keelson.io/daemon-set: keelson-fuse}
+  # The end of this pod is an I/O error on every volume that it serves, so no upgrade replaces it.
+  updateStrategy: {type: OnDelete}
+  template:
+    metadata:
+      labels:
+        {{- include "keelson.labels" . | nindent 8 }}
+        app.kubernetes.io/component: fuse
+        keelson.io/daemon-set: keelson-fuse
+    spec:
+      automountServiceAccountToken: false
+      {{- include "keelson.placement" (list . .Values.agent) | nindent 6 }}
+      tolerations: {{ toJson .Values.agent.tolerations }}
+      # It has no liveness probe for the same reason.
+      containers:
+        - name: fuse
+          {{- include "keelson.image" . | nindent 10 }}
+          command:
+            - java
+            - -XX:+UseSerialGC
+            - -XX:TieredStopAtLevel=1
+            - -Xmx16m
+            - --enable-native-access=ALL-UNNAMED
+            - --class-path=/opt/keelson/agent/keelson-agent.jar
+            - io.keelson.agent.device.FuseSupervisor
+            - {{ include "keelson.literal" (print $plugin "/fuse.sock") }}
+          resources: {{ toJson .Values.fuse.resources }}
+          securityContext: {privileged: true}
+          terminationMessagePolicy: FallbackToLogsOnError
+          volumeMounts:
+            {{- include "keelson.nodeMounts" . | nindent 12 }}
+            # Not the kubelet's whole directory: this pod must hold no mount of a filesystem that it serves.
+            - {name: plugin, mountPath: {{ quote $plugin }}}
+      volumes:
+        {{- include "keelson.nodeVolumes" . | nindent 8 }}
+        - {name: plugin, hostPath: {path: {{ quote $plugin }}, type: DirectoryOrCreate}}
+{{- end }}

@@ -1,0 +1,72 @@
+image:
+  # The name that ./dev image gives it. Import it into every node, or push it to a registry and name that here.
+  repository: localhost/keelson
+  # Empty for the chart's own version.
+  tag: ""
+  pullPolicy: IfNotPresent
+  # The names of Secrets in the release's namespace.
+  pullSecrets: []
+
+# For a cluster of one node: one operator, and a class with one replica. Losing that node's disk loses the data.
+singleNode: false
+
+# k0s has /var/lib/k0s/kubelet, and MicroK8s /var/snap/microk8s/common/var/lib/kubelet.
+kubeletDirectory: /var/lib/kubelet
+
+storageClass:
+  create: true
+  name: keelson
+  isDefault: false
+  reclaimPolicy: Delete
+  # Such as replicas, minReplicas and csi.storage.k8s.io/fstype. Kubernetes lets no upgrade change them.
+  parameters: {}
+  mountOptions: []
+
+agent:
+  # One directory for each disk, on ext4 or XFS. The first also holds the node's key.
+  dataDirectories: [/var/lib/keelson]
+  # Tags for the diskSelector of a class, by data directory, such as {/mnt/a/keelson: [ssd]}.
+  diskTags: {}
+  # Such a node runs pods with volumes, but gets no new replica.
+  attachOnly: false
+  # Other dataDirectories or attachOnly for some nodes, by the value of their overrideLabel:
+  #   overrides:
+  #     big-1: {dataDirectories: [/mnt/a/keelson, /mnt/b/keelson]}
+  #     small-1: {attachOnly: true}
+  overrides: {}
+  overrideLabel: kubernetes.io/hostname
+  # auto takes the kernel's nbd driver where there is one, and else FUSE with a loop device.
+  deviceDriver: auto
+  # Both are on the node's own address.
+  port: 7420
+  metricsPort: 7421
+  # How long an upgrade waits after each node, for its replicas to catch up.
+  minReadySeconds: 10
+  # A pod with a volume can run only on a node with an agent.
+  nodeSelector: {}
+  tolerations: []
+  # Set no limits: an agent that is throttled or killed stalls every volume on its node.
+  resources:
+    requests: {cpu: 250m, memory: 384Mi}
+  priorityClassName: system-node-critical
+
+# The pod that keeps devices alive across an agent's restart on nodes with no nbd driver. It runs wherever an agent
+# does, unless agent.deviceDriver is nbd.
+fuse:
+  resources:
+    requests: {cpu: 10m, memory: 64Mi}
+
+operator:
+  replicas: 2
+  # How long a node may be gone before its replicas are replaced.
+  replaceAfter: 10m
+  # The sizes of the replicas on a disk may add up to this many times its capacity.
+  overcommit: 2
+  # Move pods off a lost node once their volumes are fenced.
+  evictOnNodeLoss: true
+  extraArguments: []
+  nodeSelector: {}
+  tolerations: []
+  resources:
+    requests: {cpu: 50m, memory: 256Mi}
+  priorityClassName: system-cluster-critical

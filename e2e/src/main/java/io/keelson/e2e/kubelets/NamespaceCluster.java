@@ -1,0 +1,76 @@
+package io.keelson.e2e.kubelets;
+
+import io.keelson.e2e.cluster.Build;
+import io.keelson.e2e.system.Command;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+import java.util.UUID;
+import java.util.stream.Collectors;
+
+/// Three kubelets in namespaces of this machine, made by the scripts in `e2e/kubelets`. They take the cluster down
+/// themselves if this process is killed.
+public final class NamespaceCluster implements Cluster {
+    private static final Command SCRIPT = Command.of(Build.root().resolve("e2e/kubelets/cluster.sh"));
+    private final Command script = SCRIPT.withVariable(
+            "KEELSON_KUBELETS",
+            "/var/tmp/keelson-kubelets-" + UUID.randomUUID().toString().substring(0, 8));
+
+    public NamespaceCluster() {
+        script.with("up", ProcessHandle.current().pid()).run();
+    }
+
+    /// Why this machine cannot run one, if so.
+    public static Optional<String> obstacle() {
+        Command.Result check = SCRIPT.with("check").attempt();
+        return check.status() == 0 ? Optional.empty() : Optional.of(check.output());
+    }
+
+    @Override
+    public Command tool(String program) {
+        return script.with("run", program);
+    }
+
+    @Override
+    public String on(String node, String... command) {
+        return script.with("on", node).withAll(List.of(command)).run();
+    }
+
+    @Override
+    public void load(Path image) {
+        script.with("load", image).run();
+    }
+
+    @Override
+    public void kill(String node) {
+        script.with("kill", node).run();
+    }
+
+    @Override
+    public void start(String node) {
+        script.with("start", node).run();
+    }
+
+    @Override
+    public void unplug(String node) {
+        script.with("unplug", node).run();
+    }
+
+    @Override
+    public void plug(String node) {
+        script.with("plug", node).run();
+    }
+
+    @Override
+    public Set<String> loopDevices() {
+        return NODES.stream()
+                .flatMap(node -> script.with("loops", node).run().lines())
+                .collect(Collectors.toSet());
+    }
+
+    @Override
+    public void close() {
+        script.with("down").run();
+    }
+}

@@ -1,0 +1,131 @@
+package io.keelson.e2e.kubelets;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.dataformat.yaml.YAMLMapper;
+import io.keelson.e2e.cluster.Build;
+import io.keelson.e2e.cluster.Resource;
+import io.keelson.e2e.system.Command;
+import io.keelson.e2e.system.Folders;
+import java.nio.file.Path;
+import java.util.List;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+
+/// What the chart makes of its values. It needs no cluster.
+class ChartIT {
+    private static final Path CHART = Build.root().resolve("charts/keelson");
+    private static final String POD = "/spec/template/spec";
+
+    @Test
+    void itPassesHelmsLint() {
+        assertThat(Command.of("helm", "lint", "--strict", CHART).run()).contains("0 chart(s) failed");
+    }
+
+    @Test
+    void oneValueSuitsAClusterOfOneNode() {
+        List<Resource> objects = render("--set=singleNode=true");
+
+        assertThat(only(objects, "Deployment").number("/spec/replicas")).isOne();
+        assertThat(only(objects, "StorageClass").text("/parameters/replicas")).isEqualTo("1");
+        assertThat(ofKind(objects, "PodDisruptionBudget"))
+                .as("it would block a drain")
+                .isEmpty();
+    }
+
+    @Test
+    void everyNodeGetsExactlyOneAgentWithItsOwnDirectories() {
+        List<Resource> agents = agents(render("--set-json", """
+                agent.overrides={"Big_1.example": {"dataDirectories": ["/mnt/disk one/", "/mnt/$(HOME): #2"]},
+                                 "123": {"attachOnly": true}}""", "--set-json", """
+                agent.diskTags={"/mnt/disk one/": ["ssd", "fast"]}"""));
+
+        String term = POD + "/affinity/nodeAffinity/requiredDuringSchedulingIgnoredDuringExecution"
+                + "/nodeSelectorTerms/0/matchExpressions/0";
+        assertThat(agents)
+                .extracting(agent -> agent.text(term + "/operator") + agent.texts(term + "/values"))
+                .containsExactly("NotIn[123, Big_1.example]", "In[123]", "In[Big_1.example]");
+        assertThat(agents)
+                .extracting(Resource::name)
+                .doesNotHaveDuplicates()
+                .allMatch(name -> name.matches("[-a-z0-9]+"));
+        assertThat(diskArguments(agents.get(0))).containsExactly("--data-dir=/var/lib/keelson");
+        assertThat(diskArguments(agents.get(1))).contains("--disk-tags=/var/lib/keelson=no-new-replicas");
+        assertThat(diskArguments(agents.get(2)))
+                .containsExactly(
+                        "--data-dir=/mnt/disk one",
+                        "--disk-tags=/mnt/disk one=ssd,fast",
+                        "--data-dir=/mnt/$$(HOME): #2");
+    }
+
+    @Test
+    void theKubeletDirectoryAndTolerationsReachBothPodsOfANode() {
+        List<Resource> objects =
+                render("--set=kubeletDirectory=/var/lib/k0s/kubelet/", "--set=agent.tolerations[0].key=disk");
+
+        assertThat(ofKind(objects, "DaemonSet")).hasSize(2).allSatisfy(daemonSet -> {
+            assertThat(daemonSet.text(POD + "/tolerations/0/key")).isEqualTo("disk");
+            assertThat(daemonSet.json().toString())
+                    .contains("/var/lib/k0s/kubelet")
+                    .doesNotContain("/var/lib/kubelet");
+        });
+    }
+
+    @ParameterizedTest
+    @CsvSource(delimiter = '|', textBlock = """
+            singlenode=true                     | singlenode
+            agent.dataDirectories={data}        | dataDirectories
+            agent.dataDirectories={/}           | dataDirectories
+            agent.dataDirectories={/a,/a}       | dataDirectories
+            agent.overrides.n1.attachonly=true  | attachonly
+            agent.diskTags./elsewhere={ssd}     | /elsewhere
+            operator.replaceAfter=10            | replaceAfter
+            storageClass.reclaimPolicy=Keep     | reclaimPolicy
+            """)
+    void aBadValueIsRefusedByName(String value, String name) {
+        Command.Result result = template("--set", value).attempt();
+
+        assertThat(result.status()).isNotZero();
+        assertThat(result.output()).contains(name);
+    }
+
+    private static Command template(String... options) {
+        return Command.of("helm", "template", "keelson", CHART, "--kube-version=1.34.0")
+                .withAll(List.of(options));
+    }
+
+    private static List<Resource> render(String... options) {
+        String text = template(options).run();
+        return Folders.unchecked(() -> new YAMLMapper()
+                        .readerFor(JsonNode.class)
+                        .<JsonNode>readValues(text)
+                        .readAll())
+                .stream()
+                .map(Resource::new)
+                .toList();
+    }
+
+    private static List<Resource> ofKind(List<Resource> objects, String kind) {
+        return objects.stream()
+                .filter(object -> object.text("/kind").equals(kind))
+                .toList();
+    }
+
+    private static Resource only(List<Resource> objects, String kind) {
+        return assertThat(ofKind(objects, kind)).singleElement().actual();
+    }
+
+    private static List<Resource> agents(List<Resource> objects) {
+        return ofKind(objects, "DaemonSet").stream()
+                .filter(each -> each.name().startsWith("keelson-agent"))
+                .toList();
+    }
+
+    private static List<String> diskArguments(Resource agent) {
+        return agent.texts(POD + "/containers/0/args").stream()
+                .filter(argument -> argument.matches("--(data-dir|disk-tags)=.*"))
+                .toList();
+    }
+}

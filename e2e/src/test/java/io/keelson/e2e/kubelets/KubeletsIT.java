@@ -1,0 +1,253 @@
+package io.keelson.e2e.kubelets;
+
+import static io.keelson.e2e.kubelets.Kubectl.nodeOf;
+import static java.util.function.Predicate.not;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.keelson.e2e.cluster.Resource;
+import io.keelson.e2e.kubelets.Writer.Acknowledgement;
+import io.keelson.e2e.system.Command;
+import java.util.List;
+import java.util.Set;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.MethodOrderer;
+import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.TestMethodOrder;
+import org.junit.jupiter.api.extension.ExtendWith;
+
+/// The packaged chart and image on three kubelets. Every test ends by deleting its claims, and then nothing of them
+/// may be left.
+@Tag("long")
+@ExtendWith(Testbed.class)
+@TestMethodOrder(MethodOrderer.MethodName.class)
+class KubeletsIT {
+    private static final String CLASS = "keelson";
+
+    private Installation keelson;
+    private Cluster cluster;
+    private Kubectl kubectl;
+
+    @BeforeEach
+    void use(Installation keelson) {
+        this.keelson = keelson;
+        this.cluster = keelson.cluster();
+        this.kubectl = keelson.user();
+    }
+
+    @Test
+    void postgresKeepsEveryCommitThroughTheDeathOfItsNodeAndOfAllNodes() {
+        List<String> operatorNodes =
+                keelson.pods("operator").stream().map(Kubectl::nodeOf).toList();
+        assertThat(operatorNodes).hasSize(2).doesNotHaveDuplicates();
+        String victim = operatorNodes.getFirst();
+        var postgres = Postgres.create(kubectl, victim);
+        postgres.startPgbench(operatorNodes.getLast());
+        assertThat(keelson.awaitHealthyVolume(Postgres.CLAIM).text("/status/primary/node"))
+                .isEqualTo(victim);
+
+        cluster.kill(victim);
+        long commits = postgres.awaitPgbenchCommits();
+        String heir = nodeOf(postgres.awaitPod(not(victim::equals)));
+
+        // Each client may have had one commit that it never heard of.
+        assertThat(postgres.transactions()).isBetween(commits, commits + Postgres.CLIENTS);
+        postgres.assertConsistent();
+
+        // The first to come back is the one whose replica is behind, and the last the one with the pod.
+        String third = otherThan(victim, heir);
+        postgres.startPgbench(third);
+        long seen = postgres.transactions();
+        cluster.kill(heir);
+        cluster.kill(third);
+        Stream.of(victim, third, heir).forEach(cluster::start);
+        postgres.awaitAnswer();
+
+        assertThat(postgres.transactions()).isGreaterThanOrEqualTo(seen);
+        postgres.assertConsistent();
+        keelson.awaitHealthyVolume(Postgres.CLAIM);
+        kubectl.run("delete", "pod", "pgbench", "--now");
+        postgres.delete();
+        Leftovers.awaitNone(keelson);
+    }
+
+    @Test
+    void aWriterThatIsCutOffIsFenced() {
+        var writer = Writer.create(kubectl, "fenced", "node2", CLASS);
+        Resource cutOff = writer.awaitPod("node2"::equals);
+        keelson.awaitHealthyVolume(writer.name());
+        writer.awaitProgress(cutOff);
+
+        cluster.unplug("node2");
+        Resource heir = writer.awaitPod(not("node2"::equals));
+        double heirStarted = writer.awaitProgress(heir).getFirst().seconds();
+        List<Acknowledgement> before = writer.acknowledgements(cutOff);
+        assertThat(before.getLast().seconds()).isLessThan(heirStarted);
+
+        // Back on the network, the old node tries the writes that it was holding.
+        cluster.plug("node2");
+        keelson.awaitHealthyVolume(writer.name());
+        kubectl.await(
+                "node2 to drop its mounts",
+                () -> Leftovers.mounts(cluster, "node2").isEmpty());
+
+        List<String> after = entries(writer.awaitProgress(heir));
+        List<String> journal = writer.journal(heir);
+        assertThat(journal).startsWith(entries(before).toArray(String[]::new));
+        assertThat(journal).containsSequence(after);
+        assertThat(journal.indexOf(after.getFirst()))
+                .as("one write may have been in flight")
+                .isLessThanOrEqualTo(before.size() + 1);
+        assertNeverFailed(heir);
+        writer.delete();
+        Leftovers.awaitNone(keelson);
+    }
+
+    @Test
+    void killingAnAgentAndUpgradingTheChartOnlyPauseWrites() {
+        kubectl.apply("""
+                apiVersion: storage.k8s.io/v1
+                kind: StorageClass
+                metadata: {name: xfs}
+                provisioner: csi.keelson.io
+                volumeBindingMode: WaitForFirstConsumer
+                parameters: {csi.storage.k8s.io/fstype: xfs}
+                """);
+        var writer = Writer.create(kubectl, "steady", "node1", "xfs");
+        Resource pod = writer.awaitPod("node1"::equals);
+        keelson.awaitHealthyVolume(writer.name());
+        assertThat(Leftovers.mounts(cluster, "node1")).anyMatch(mount -> mount.contains(" xfs "));
+        writer.awaitProgress(pod);
+
+        keelson.killAgent("node1");
+        writer.awaitProgress(pod);
+
+        String image = keelson.agentOn("node1").text("/spec/containers/0/image");
+        for (String node : Cluster.NODES) {
+            cluster.on(node, "ctr", "--namespace=k8s.io", "images", "tag", image, image.replaceAll(":.*", ":next"));
+        }
+        keelson.upgrade("--set=image.tag=next", "--set=agent.minReadySeconds=1");
+
+        assertThat(Stream.of("agent", "operator").flatMap(component -> keelson.pods(component).stream()))
+                .filteredOn(each -> !each.has("/metadata/deletionTimestamp"))
+                .hasSize(5)
+                .allMatch(each -> each.text("/spec/containers/0/image").endsWith(":next"));
+        List<String> acknowledged = entries(writer.awaitProgress(pod));
+        assertThat(writer.journal(pod)).startsWith(acknowledged.toArray(String[]::new));
+        assertNeverFailed(pod);
+        writer.delete();
+        Leftovers.awaitNone(keelson);
+    }
+
+    @Test
+    void aVolumeIsDetachedFromANodeWhoseObjectIsDeleted() {
+        var writer = Writer.create(kubectl, "orphan", "node3", CLASS);
+        Resource pod = writer.awaitPod("node3"::equals);
+        keelson.awaitHealthyVolume(writer.name());
+        List<String> acknowledged = entries(writer.awaitProgress(pod));
+
+        cluster.kill("node3");
+        kubectl.run("delete", "node", "node3");
+        Resource heir = writer.awaitPod(not("node3"::equals));
+
+        assertThat(kubectl.list("volumeattachments"))
+                .extracting(Kubectl::nodeOf)
+                .containsExactly(nodeOf(heir));
+        assertThat(writer.journal(heir)).startsWith(acknowledged.toArray(String[]::new));
+        cluster.start("node3");
+        keelson.awaitHealthyVolume(writer.name());
+        writer.delete();
+        Leftovers.awaitNone(keelson);
+    }
+
+    @Test
+    void aReinstallAdoptsTheDataAndANodeThatOnlyAttachesGetsNoNewReplica() {
+        var writer = Writer.create(kubectl, "kept", "node1", CLASS);
+        List<String> acknowledged = entries(writer.awaitProgress(writer.awaitPod("node1"::equals)));
+        List<String> voters = keelson.awaitHealthyVolume(writer.name()).texts("/status/voters");
+        writer.scale(0);
+        kubectl.await(
+                "the volume to be detached",
+                () -> kubectl.list("volumeattachments").isEmpty());
+
+        keelson.uninstall();
+        keelson.install("--set=agent.overrides.node3.attachOnly=true", "--set=storageClass.parameters.replicas=2");
+        writer.scale(1);
+        var guest = Writer.create(kubectl, "guest", "node3", CLASS);
+
+        assertThat(writer.journal(writer.awaitPod(_ -> true))).startsWith(acknowledged.toArray(String[]::new));
+        assertThat(keelson.awaitHealthyVolume(writer.name()).texts("/status/voters"))
+                .hasSameElementsAs(voters);
+        guest.awaitProgress(guest.awaitPod("node3"::equals));
+        assertThat(kubectl.list(
+                        "krep",
+                        "--selector=keelson.io/volume="
+                                + keelson.awaitHealthyVolume(guest.name()).name()))
+                .extracting(replica -> replica.text("/spec/node"))
+                .containsExactlyInAnyOrder("node1", "node2");
+        writer.delete();
+        guest.delete();
+        Leftovers.awaitNone(keelson);
+        keelson.uninstall();
+        keelson.install();
+    }
+
+    @Test
+    void anAgentWritesOnlyTheObjectsOfItsOwnNode() {
+        kubectl.apply("{apiVersion: keelson.io/v1alpha1, kind: Volume, metadata: {name: plain}, spec: {size: 1Gi}}");
+        kubectl.await(
+                "the volume to be healthy",
+                () -> kubectl.get("kvol", "plain").phase().equals("Healthy"));
+
+        for (String object : objectsOf("node1")) {
+            assertThat(patchAsAgentOf("node1", object).status()).as(object).isZero();
+            assertThat(patchAsAgentOf("node2", object).output()).contains("only the objects of its own node");
+        }
+        assertThat(patchAsAgentOf("node1", "kvol/plain").output()).contains("cannot patch resource \"volumes\"");
+        kubectl.run("delete", "kvol", "plain", "--timeout=2m");
+        Leftovers.awaitNone(keelson);
+    }
+
+    private List<String> objectsOf(String node) {
+        String replica = kubectl.list("krep", "--selector=keelson.io/node=" + node)
+                .getFirst()
+                .name();
+        return List.of("knode/" + node, "lease/keelson-" + node, "krep/" + replica);
+    }
+
+    /// A dry run, with the token of that node's agent and none of the administrator's credentials.
+    private Command.Result patchAsAgentOf(String node, String object) {
+        Kubectl system = keelson.system();
+        system.run("config", "set-credentials", "agent");
+        String token = system.run(
+                "create",
+                "token",
+                "keelson-agent",
+                "--bound-object-kind=Pod",
+                "--bound-object-name=" + keelson.agentOn(node).name());
+        return system.command("patch", object, "--dry-run=server", "--type=merge", "--user=agent", "--token", token)
+                .with("--patch={\"metadata\": {\"annotations\": {\"note\": \"test\"}}}")
+                .withAll(object.startsWith("krep") ? List.of("--subresource=status") : List.of())
+                .attempt();
+    }
+
+    private void assertNeverFailed(Resource pod) {
+        Resource now = kubectl.get("pod", pod.name());
+        assertThat(now.is("Ready")).as("%s", now).isTrue();
+        assertThat(now.number("/status/containerStatuses/0/restartCount"))
+                .as("%s", now)
+                .isZero();
+    }
+
+    private static String otherThan(String one, String another) {
+        return Cluster.NODES.stream()
+                .filter(not(Set.of(one, another)::contains))
+                .findFirst()
+                .orElseThrow();
+    }
+
+    private static List<String> entries(List<Acknowledgement> acknowledgements) {
+        return acknowledgements.stream().map(Acknowledgement::entry).toList();
+    }
+}

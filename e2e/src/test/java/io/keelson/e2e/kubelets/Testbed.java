@@ -1,0 +1,106 @@
+package io.keelson.e2e.kubelets;
+
+import static java.util.Objects.requireNonNull;
+
+import io.keelson.e2e.cluster.Build;
+import io.keelson.e2e.system.Failure;
+import io.keelson.e2e.system.Folders;
+import java.nio.file.Path;
+import java.util.Optional;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+import org.junit.jupiter.api.extension.AfterAllCallback;
+import org.junit.jupiter.api.extension.AfterEachCallback;
+import org.junit.jupiter.api.extension.BeforeAllCallback;
+import org.junit.jupiter.api.extension.ExtensionContext;
+import org.junit.jupiter.api.extension.ParameterContext;
+import org.junit.jupiter.api.extension.ParameterResolver;
+import org.opentest4j.TestAbortedException;
+
+/// Gives the tests of a class one cluster with Keelson installed, and a new one after a failure.
+final class Testbed implements BeforeAllCallback, AfterEachCallback, AfterAllCallback, ParameterResolver {
+    /// `./dev test` prints this file at its end.
+    private static final Path NOTICE = Build.root().resolve("e2e/target/kubelets-not-run");
+
+    private @Nullable Supplier<Cluster> provider;
+    private @Nullable Packages packages;
+    private @Nullable Installation installation;
+
+    @Override
+    public void beforeAll(ExtensionContext context) {
+        Folders.delete(NOTICE);
+        provider = chooseProvider();
+        packages = Packages.build();
+    }
+
+    @Override
+    public boolean supportsParameter(ParameterContext parameter, ExtensionContext context) {
+        return parameter.getParameter().getType() == Installation.class;
+    }
+
+    @Override
+    public Installation resolveParameter(ParameterContext parameter, ExtensionContext context) {
+        if (installation == null) {
+            installation = new Installation(requireNonNull(provider).get(), requireNonNull(packages));
+            installation.setUp();
+        }
+        return installation;
+    }
+
+    @Override
+    public void afterEach(ExtensionContext context) {
+        if (installation != null && context.getExecutionException().isPresent()) {
+            Path evidence = Build.root()
+                    .resolve("e2e/target/failures")
+                    .resolve(context.getRequiredTestMethod().getName());
+            try {
+                installation.saveEvidence(evidence);
+                System.err.println("The cluster's resources, events and logs are in " + evidence);
+            } finally {
+                discardCluster();
+            }
+        }
+    }
+
+    @Override
+    public void afterAll(ExtensionContext context) {
+        discardCluster();
+        if (packages != null) {
+            packages.close();
+        }
+    }
+
+    private void discardCluster() {
+        if (installation != null) {
+            Cluster cluster = installation.cluster();
+            installation = null;
+            cluster.close();
+        }
+    }
+
+    private static Supplier<Cluster> chooseProvider() {
+        Optional<String> againstNamespaces = "k3s".equals(System.getenv("KEELSON_PROVIDER"))
+                ? Optional.of("kubelets: KEELSON_PROVIDER asks for k3s.")
+                : NamespaceCluster.obstacle();
+        if (againstNamespaces.isEmpty()) {
+            return NamespaceCluster::new;
+        }
+        Optional<String> againstK3s = K3sCluster.obstacle();
+        if (againstK3s.isEmpty()) {
+            return K3sCluster::new;
+        }
+        String notice = """
+                %1$s
+                THE TESTS ON REAL KUBELETS DID NOT RUN, so the chart, the image and claims are untested.
+                  %2$s
+                  %3$s
+                %1$s
+                """.formatted("!".repeat(100), againstNamespaces.get(), againstK3s.get());
+        Folders.write(NOTICE, notice);
+        System.err.print(notice);
+        if (Boolean.parseBoolean(System.getenv("CI"))) {
+            throw new Failure(notice);
+        }
+        throw new TestAbortedException(notice);
+    }
+}
