@@ -28,6 +28,7 @@ import org.jspecify.annotations.Nullable;
 @AdditionalPrinterColumn(name = "Address", jsonPath = ".spec.address")
 @AdditionalPrinterColumn(name = "Zone", jsonPath = ".spec.zone")
 @AdditionalPrinterColumn(name = "Free", jsonPath = ".status.free")
+@AdditionalPrinterColumn(name = "Driver", jsonPath = ".status.deviceDriver")
 @AdditionalPrinterColumn(
         name = "Age",
         jsonPath = ".metadata.creationTimestamp",
@@ -44,7 +45,7 @@ public final class StorageNode extends CustomResource<StorageNode.Spec, StorageN
     }
 
     public Status statusOrEmpty() {
-        return status != null ? status : new Status(List.of(), null, List.of(), List.of());
+        return status != null ? status : new Status(List.of(), null, null, List.of(), List.of());
     }
 
     @JsonClassDescription("How to reach the agent, and what it supports.")
@@ -81,6 +82,11 @@ public final class StorageNode extends CustomResource<StorageNode.Spec, StorageN
 
             @JsonPropertyDescription("The free space of all disks together.") @Nullable
             String free,
+
+            @JsonPropertyDescription(
+                    "How volumes become block devices for pods: Nbd, or Fuse on a node with no nbd module.")
+            @Nullable
+            String deviceDriver,
 
             @JsonPropertyDescription("The volumes that are attached to this node.")
             List<Attachment> attachments,

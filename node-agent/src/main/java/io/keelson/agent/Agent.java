@@ -1,6 +1,7 @@
 package io.keelson.agent;
 
 import io.keelson.agent.cluster.NodeDescription;
+import io.keelson.agent.device.DeviceDriver;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
@@ -62,6 +63,25 @@ public final class Agent implements Callable<Integer> {
     InetSocketAddress metricsAddress;
 
     @Option(
+            names = "--kubelet-dir",
+            paramLabel = "DIR",
+            description = "Serve CSI to the kubelet that has this --root-dir. Needs root.")
+    @Nullable
+    Path kubeletDirectory;
+
+    @Option(
+            names = "--device-driver",
+            paramLabel = "DRIVER",
+            description = "How volumes become block devices: nbd, fuse, or auto (the default).")
+    DeviceDriver.Choice deviceDriver = DeviceDriver.Choice.AUTO;
+
+    @Option(
+            names = "--device-timeout-seconds",
+            paramLabel = "SECONDS",
+            description = "How long a device holds I/O while no agent runs. Default: ${DEFAULT-VALUE}.")
+    int deviceTimeoutSeconds = 600;
+
+    @Option(
             names = {"-h", "--help"},
             usageHelp = true,
             description = "Show this help.")
@@ -71,6 +91,7 @@ public final class Agent implements Callable<Integer> {
         System.exit(new CommandLine(new Agent())
                 .registerConverter(InetSocketAddress.class, Agent::parseAddress)
                 .setExpandAtFiles(false)
+                .setCaseInsensitiveEnumValuesAllowed(true)
                 .execute(arguments));
     }
 
@@ -97,6 +118,10 @@ public final class Agent implements Callable<Integer> {
             throw new StartupException(
                     "--node '%s' is no Kubernetes name. Use at most 253 lower-case letters, digits, '-' and '.'."
                             .formatted(node));
+        }
+        if (deviceTimeoutSeconds < 1) {
+            throw new StartupException(
+                    "--device-timeout-seconds must be at least 1, or each restart of the agent is an I/O error.");
         }
         if (advertised().isAnyLocalAddress()) {
             throw new StartupException("Peers cannot connect to %s. Give this node's own address with --advertise."

@@ -1,6 +1,7 @@
 package io.keelson.agent;
 
 import io.keelson.agent.cluster.Orders;
+import io.keelson.agent.device.Devices;
 import io.keelson.agent.node.Node;
 import io.keelson.agent.transport.Peer;
 import io.keelson.agent.transport.TlsNetwork;
@@ -11,10 +12,18 @@ import java.util.concurrent.Executor;
 import org.jspecify.annotations.Nullable;
 
 /// Carries the cluster's orders over to the loop.
-record LoopOrders(Executor loop, Node node, TlsNetwork network, PeerFile peers) implements Orders {
+record LoopOrders(
+        Executor loop,
+        Node node,
+        TlsNetwork network,
+        PeerFile peers,
+        @Nullable Devices devices) implements Orders {
     @Override
     public void apply(Authority authority) {
         loop.execute(() -> node.apply(authority));
+        if (devices != null) {
+            devices.authoritySeen(authority);
+        }
     }
 
     @Override

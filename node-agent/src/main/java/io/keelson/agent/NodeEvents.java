@@ -2,6 +2,8 @@ package io.keelson.agent;
 
 import io.keelson.agent.attachment.BlockDevice;
 import io.keelson.agent.cluster.Cluster;
+import io.keelson.agent.device.Devices;
+import io.keelson.agent.device.ServedVolume;
 import io.keelson.agent.linux.EpollLoop;
 import io.keelson.agent.nbd.NbdExport;
 import io.keelson.agent.nbd.NbdServer;
@@ -14,6 +16,7 @@ import java.io.IOException;
 import java.nio.file.Path;
 import java.util.HashMap;
 import java.util.Map;
+import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -27,11 +30,13 @@ final class NodeEvents implements NodeListener {
     private final EpollLoop loop;
     private final NbdServer server;
     private final SocketDirectory sockets;
+    private final @Nullable Devices devices;
     private final Map<String, NbdExport> exports = new HashMap<>();
     private Node node;
     private Cluster cluster;
 
-    NodeEvents(EpollLoop loop, SocketDirectory sockets) {
+    NodeEvents(EpollLoop loop, SocketDirectory sockets, @Nullable Devices devices) {
+        this.devices = devices;
         this.loop = loop;
         this.server = new NbdServer(loop);
         this.sockets = sockets;
@@ -50,6 +55,9 @@ final class NodeEvents implements NodeListener {
     @Override
     public void attachmentChanged(AttachmentReport report) {
         cluster.attachmentChanged(report);
+        if (devices != null) {
+            devices.attachmentChanged(report);
+        }
     }
 
     @Override
@@ -63,6 +71,9 @@ final class NodeEvents implements NodeListener {
         try {
             NbdExport export = server.serve(socket, device);
             exports.put(attachmentId, export);
+            if (devices != null) {
+                devices.attached(new ServedVolume(loop, volumeId, attachmentId, device, export));
+            }
             cluster.socketOpened(attachmentId, export.uri());
         } catch (IOException failure) {
             String error = "Cannot listen on %s: %s. Fix that, then restart the agent."
@@ -78,6 +89,9 @@ final class NodeEvents implements NodeListener {
         if (export != null) {
             // The errors of the requests that it held go out first.
             loop.soon(export::close);
+        }
+        if (devices != null) {
+            devices.detached(attachmentId);
         }
         cluster.detached(attachmentId);
     }

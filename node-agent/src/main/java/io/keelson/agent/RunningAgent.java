@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNullElse;
 
 import io.keelson.agent.cluster.Cluster;
 import io.keelson.agent.cluster.NodeDescription;
+import io.keelson.agent.device.Devices;
 import io.keelson.agent.linux.EpollLoop;
 import io.keelson.agent.linux.LinuxDisk;
 import io.keelson.agent.node.Node;
@@ -43,6 +44,7 @@ final class RunningAgent {
     private final NodeEvents events;
     private final Node node;
     private final Cluster cluster;
+    private final @Nullable KubeletPlugin plugin;
 
     RunningAgent(Agent flags) throws IOException {
         List<DataDirectory> directories = open(flags.dataDirectories);
@@ -54,9 +56,11 @@ final class RunningAgent {
         var key = NodeKey.loadOrCreate(home.resolve("node.key"));
         var peers = new PeerFile(home.resolve("peers"));
 
+        plugin = flags.kubeletDirectory == null ? null : new KubeletPlugin(flags, flags.kubeletDirectory);
+        Devices devices = plugin == null ? null : plugin.devices();
         loop = new EpollLoop(_ -> Runtime.getRuntime().halt(EXIT_BROKEN_INVARIANT));
         network = new TlsNetwork(flags.node, key, loop);
-        events = new NodeEvents(loop, sockets);
+        events = new NodeEvents(loop, sockets, devices);
         node = CompletableFuture.supplyAsync(() -> newNode(flags.node, disks), loop)
                 .join();
         if (flags.metricsAddress != null) {
@@ -64,14 +68,25 @@ final class RunningAgent {
         }
         var address = new InetSocketAddress(
                 flags.advertised(), listen(flags.listen, peers.peers().get(flags.node)));
-        var orders = new LoopOrders(loop, node, network, peers);
+        var orders = new LoopOrders(loop, node, network, peers, devices);
         orders.peerChanged(flags.node, new Peer(address, key.fingerprint()));
-        cluster = new Cluster(new NodeDescription(flags.node, address, key.fingerprint(), flags.zone, disks), orders);
+        cluster = new Cluster(
+                new NodeDescription(
+                        flags.node,
+                        address,
+                        key.fingerprint(),
+                        flags.zone,
+                        devices == null ? null : devices.driverKind(),
+                        disks),
+                orders);
         loop.execute(() -> {
             events.connect(node, cluster);
             node.start();
         });
         cluster.start();
+        if (plugin != null) {
+            plugin.serve();
+        }
         LOG.info(
                 "Agent {} is running; peers connect to {} port {}",
                 flags.node,
@@ -124,15 +139,26 @@ final class RunningAgent {
     /// The sockets close before the node does, so that a client sees a broken connection, which it can retry, and
     /// no I/O error.
     void close() {
+        if (plugin != null) {
+            plugin.close();
+        }
         cluster.close();
+        var socketsClosed = new CompletableFuture<Boolean>();
         var closed = new CompletableFuture<Boolean>();
         loop.execute(() -> {
             events.closeSockets();
+            socketsClosed.complete(true);
             node.close(() -> {
                 network.close();
                 closed.complete(true);
             });
         });
+        if (plugin != null
+                && socketsClosed
+                        .completeOnTimeout(false, CLOSE_PATIENCE.toSeconds(), TimeUnit.SECONDS)
+                        .join()) {
+            plugin.devices().close();
+        }
         if (!closed.completeOnTimeout(false, CLOSE_PATIENCE.toSeconds(), TimeUnit.SECONDS)
                 .join()) {
             LOG.warn("The stores did not close in time; they will recover from their logs");

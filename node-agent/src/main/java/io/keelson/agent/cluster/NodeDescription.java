@@ -13,12 +13,14 @@ import org.jspecify.annotations.Nullable;
 /// What an agent says about itself.
 ///
 /// @param address where peers reach it
+/// @param deviceDriver absent unless the agent serves a kubelet
 /// @param disks by ID
 public record NodeDescription(
         String name,
         InetSocketAddress address,
         String fingerprint,
         @Nullable String zone,
+        @Nullable String deviceDriver,
         Map<String, LinuxDisk> disks) {
     public static boolean validName(String name) {
         return name.length() <= Names.MAX_NAME_LENGTH && name.matches(Names.OBJECT_NAME);

@@ -31,6 +31,7 @@ final class NodePublisher implements AutoCloseable {
     private final KubernetesClient client;
     private final String name;
     private final StorageNode.Spec spec;
+    private final @Nullable String deviceDriver;
     private final DiskSpace space;
     private final Orders orders;
     private final SharedIndexInformer<StorageNode> nodes;
@@ -53,6 +54,7 @@ final class NodePublisher implements AutoCloseable {
         this.client = client;
         this.name = self.name();
         this.spec = self.spec();
+        this.deviceDriver = self.deviceDriver();
         this.space = new DiskSpace(self.disks());
         this.orders = orders;
         nodes = Api.informer(client.resources(StorageNode.class));
@@ -143,6 +145,7 @@ final class NodePublisher implements AutoCloseable {
                 disks,
                 Sizes.format(
                         disks.stream().mapToLong(StorageNode.Disk::freeBytes).sum()),
+                deviceDriver,
                 attachments(),
                 List.of(ready.following(node.statusOrEmpty().conditions())));
         if (!wanted.equals(node.getStatus())) {

@@ -16,7 +16,6 @@ final class Descriptor implements Closeable {
     private static final int O_DSYNC = 0x1000;
     private static final int O_DIRECT = Syscall.byArchitecture(0x4000, 0x10000);
     private static final int O_NOATIME = 0x40000;
-    private static final int O_CLOEXEC = 0x80000;
     private static final int CLOSED = Integer.MIN_VALUE;
 
     private final int number;
@@ -33,6 +32,10 @@ final class Descriptor implements Closeable {
         // Each read after a write would otherwise log a new access time. Only a file's owner may turn that off.
         long opened = openPath(path, flags | O_NOATIME);
         return new Descriptor(opened == -Syscall.EPERM ? openPath(path, flags) : opened, path);
+    }
+
+    static Descriptor openReadOnly(String path) throws IOException {
+        return new Descriptor(openWith(path, EXISTING), path);
     }
 
     /// Opens the same file, whatever its name is by now, for writes that are durable when they return. They bypass
@@ -86,9 +89,13 @@ final class Descriptor implements Closeable {
     }
 
     private static long openPath(String path, int flags) {
+        return openWith(path, flags | O_RDWR);
+    }
+
+    private static long openWith(String path, int flags) {
         try (Arena arena = Arena.ofConfined()) {
             long name = arena.allocateFrom(path).address();
-            return Syscall.OPENAT.call(Syscall.AT_FDCWD, name, flags | O_RDWR | O_CLOEXEC, Syscall.OWNER_READ_WRITE);
+            return Syscall.OPENAT.call(Syscall.AT_FDCWD, name, flags | Syscall.O_CLOEXEC, Syscall.OWNER_READ_WRITE);
         }
     }
 }

@@ -31,7 +31,19 @@ enum Syscall {
     LSEEK(8, 62),
     FSTATAT(262, 79),
     FLOCK(73, 32),
-    FCHMOD(91, 52);
+    FCHMOD(91, 52),
+    STATFS(137, 43),
+    SYNCFS(306, 267),
+    MOUNT(165, 40),
+    UMOUNT(166, 39),
+    OPEN_TREE(428, 428),
+    MOVE_MOUNT(429, 429),
+    MOUNT_SETATTR(442, 442),
+    PRCTL(157, 167),
+    SOCKET(41, 198),
+    CONNECT(42, 203),
+    SENDTO(44, 206),
+    RECVFROM(45, 207);
 
     static final int EPERM = 1;
     static final int ENOENT = 2;
@@ -40,6 +52,7 @@ enum Syscall {
     static final int EINVAL = 22;
 
     static final int AT_FDCWD = -100;
+    static final int O_CLOEXEC = 0x80000;
     static final int OWNER_READ_WRITE = 0b110_000_000;
 
     private static final MethodHandle SYSCALL = link(

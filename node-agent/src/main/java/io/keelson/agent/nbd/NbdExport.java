@@ -26,20 +26,32 @@ public final class NbdExport {
     private final EpollLoop loop;
     private final Budget budget;
     private final BlockDevice device;
+    private final Path path;
     private final String uri;
     /// A closed connection stays until the device has answered its requests, or reconnecting would escape the limits.
     private final Set<NbdConnection> connections = new HashSet<>();
 
     private final ListeningSocket socket;
     private long nextWarningNanos;
+    private Runnable whenUnused = () -> {};
 
     NbdExport(EpollLoop loop, Budget budget, Path path, BlockDevice device) throws IOException {
         this.loop = loop;
         this.budget = budget;
         this.device = device;
+        this.path = path;
         this.uri = "nbd+unix:///" + escape(device.volumeName()) + "?socket=" + escape(path.toString());
         this.nextWarningNanos = loop.nowNanos();
         this.socket = ListeningSocket.unix(loop, path, this::accept);
+    }
+
+    public Path path() {
+        return path;
+    }
+
+    /// Runs each time that the last connection is gone and all its requests are answered. Called on the loop.
+    public void whenUnused(Runnable action) {
+        whenUnused = action;
     }
 
     public String uri() {
@@ -49,11 +61,18 @@ public final class NbdExport {
     /// Sends the replies that are ready, closes every connection and removes the socket file. Called on the loop.
     public void close() {
         socket.close();
+        dropClients();
+    }
+
+    /// Closes every connection, and goes on listening. Called on the loop.
+    public void dropClients() {
         List.copyOf(connections).forEach(NbdConnection::shutDown);
     }
 
     void finished(NbdConnection connection) {
-        connections.remove(connection);
+        if (connections.remove(connection) && connections.isEmpty()) {
+            whenUnused.run();
+        }
     }
 
     /// Rationed, so that a client cannot flood the log.

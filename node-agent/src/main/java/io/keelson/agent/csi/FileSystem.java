@@ -1,0 +1,97 @@
+package io.keelson.agent.csi;
+
+import io.grpc.StatusException;
+import io.keelson.agent.device.Device;
+import io.keelson.agent.device.Programs;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Locale;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
+
+/// The filesystems that a volume can carry. Each keeps its superblock in the first 4 KiB, as [Formatter] needs.
+@SuppressWarnings("ImmutableEnumChecker") // The lists are immutable.
+enum FileSystem {
+    EXT4("ext4", List.of("mkfs.ext4", "-q", "-F", "-b", "4096", "-m", "0"), List.of()),
+    /// A copy of a volume has its source's UUID, and so has a failed device that something still holds open.
+    XFS("xfs", List.of("mkfs.xfs", "-q", "-s", "size=4096"), List.of("nouuid"));
+
+    private static final int NOTHING_FOUND = 2;
+    private static final int WORST_REPAIRED = 2;
+    private static final Pattern NO_FILESYSTEM_OPTION =
+            Pattern.compile("(r?bind|move|remount|loop|offset|sizelimit|[Xx]-mount\\..*)(=.*)?");
+
+    final String type;
+
+    private final List<String> maker;
+    private final List<String> ownOptions;
+
+    FileSystem(String type, List<String> maker, List<String> ownOptions) {
+        this.type = type;
+        this.maker = maker;
+        this.ownOptions = ownOptions;
+    }
+
+    static FileSystem named(String name) throws StatusException {
+        return switch (name.strip().toLowerCase(Locale.ROOT)) {
+            case "", "ext4" -> EXT4;
+            case "xfs" -> XFS;
+            default ->
+                throw Refusals.invalid(
+                        "Keelson has no filesystem '%s'. Set csi.storage.k8s.io/fstype to ext4 or xfs.", name);
+        };
+    }
+
+    void make(Path image) throws IOException {
+        Programs.run(Stream.concat(maker.stream(), Stream.of(image.toString())).toArray(String[]::new));
+    }
+
+    /// The last of two options wins, so `nodiscard` undoes the default.
+    String options(List<String> asked, boolean readOnly) throws StatusException {
+        var all = new ArrayList<>(ownOptions);
+        all.add("discard");
+        for (String entry : asked) {
+            for (String option : entry.split(",", -1)) {
+                if (NO_FILESYSTEM_OPTION.matcher(option.strip()).matches()) {
+                    throw Refusals.invalid("'%s' is no option of a filesystem. Remove it from mountOptions.", option);
+                }
+                all.add(option.strip());
+            }
+        }
+        if (readOnly) {
+            all.add("ro");
+        }
+        all.removeIf(String::isEmpty);
+        return String.join(",", all);
+    }
+
+    void mount(Device device, Path target, String options, boolean readOnly) throws IOException {
+        expectOn(device);
+        if (this == EXT4 && !readOnly) {
+            Programs.Result check =
+                    Programs.attempt("e2fsck", "-p", device.path().toString());
+            if (check.status() > WORST_REPAIRED) {
+                throw check.failure();
+            }
+        }
+        Programs.run("mount", "-t", type, "-o", options, device.path().toString(), target.toString());
+    }
+
+    private void expectOn(Device device) throws IOException {
+        Programs.Result probe = Programs.attempt(
+                "blkid", "-p", "-s", "TYPE", "-o", "value", device.path().toString());
+        if (probe.status() != 0 && probe.status() != NOTHING_FOUND) {
+            throw probe.failure();
+        }
+        if (!probe.output().equals(type)) {
+            throw new IOException(
+                    "Volume %s holds data, and a probe for %s found %s. It was not formatted. Name the filesystem that it has, or inspect it with volumeMode: Block."
+                            .formatted(
+                                    device.name().volumeName(),
+                                    type,
+                                    probe.output().isEmpty() ? "no filesystem" : probe.output()));
+        }
+    }
+}

@@ -1,0 +1,44 @@
+package io.keelson.agent.csi;
+
+import io.grpc.stub.StreamObserver;
+import io.keelson.agent.csi.wire.InfoRequest;
+import io.keelson.agent.csi.wire.PluginInfo;
+import io.keelson.agent.csi.wire.RegistrationGrpc;
+import io.keelson.agent.csi.wire.RegistrationStatus;
+import io.keelson.agent.csi.wire.RegistrationStatusResponse;
+import java.nio.file.Path;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/// Tells the kubelet, which finds this service's socket by itself, where the driver is. It retries after a failure.
+final class RegistrationService extends RegistrationGrpc.RegistrationImplBase {
+    private static final Logger LOG = LoggerFactory.getLogger(RegistrationService.class);
+
+    private final Path endpoint;
+
+    RegistrationService(Path endpoint) {
+        this.endpoint = endpoint;
+    }
+
+    @Override
+    public void getInfo(InfoRequest request, StreamObserver<PluginInfo> reply) {
+        CsiServer.send(
+                reply,
+                PluginInfo.newBuilder()
+                        .setType("CSIPlugin")
+                        .setName(CsiServer.DRIVER)
+                        .setEndpoint(endpoint.toString())
+                        .addSupportedVersions("1.0.0")
+                        .build());
+    }
+
+    @Override
+    public void notifyRegistrationStatus(RegistrationStatus status, StreamObserver<RegistrationStatusResponse> reply) {
+        if (status.getPluginRegistered()) {
+            LOG.info("Registered with the kubelet");
+        } else {
+            LOG.error("The kubelet refused the driver: {}", status.getError());
+        }
+        CsiServer.send(reply, RegistrationStatusResponse.getDefaultInstance());
+    }
+}

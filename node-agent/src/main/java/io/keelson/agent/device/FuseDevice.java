@@ -1,0 +1,134 @@
+package io.keelson.agent.device;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import io.keelson.agent.linux.MountCalls;
+import java.io.BufferedReader;
+import java.io.Closeable;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.nio.channels.FileChannel;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.ArrayDeque;
+import java.util.Deque;
+import java.util.Optional;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/// One loop device over one qemu-storage-daemon. A daemon serves FUSE requests in turn, so volumes that shared one
+/// would wait for each other.
+///
+/// Nothing is left to clean up if this process dies: the FUSE mount is detached at once, and the loop device clears
+/// itself when its last user closes it.
+final class FuseDevice implements Closeable {
+    private static final Logger LOG = LoggerFactory.getLogger(FuseDevice.class);
+    private static final Duration START_LIMIT = Duration.ofSeconds(20);
+
+    private final Deque<Closeable> held = new ArrayDeque<>();
+    private final Process daemon;
+    private final String kernelName;
+    private volatile boolean closed;
+
+    /// @param socket the agent's; this device's own files go beside it
+    FuseDevice(Path socket, Duration patience) throws IOException {
+        Path relay = socket.resolveSibling(Long.toHexString(System.nanoTime()) + ".relay");
+        Path file = socket.resolveSibling(relay.getFileName() + ".disk");
+        try {
+            held.add(new UnixServer(relay, new Relay(socket, patience, () -> !closed)));
+            Files.createFile(file);
+            Process started = startDaemon(relay, file, patience);
+            daemon = started;
+            // The daemon goes first, so that closing the loop device has nothing to wait for.
+            held.addFirst(() -> started.destroyForcibly().onExit().join());
+            kernelName = attachLoop(file);
+        } catch (IOException failure) {
+            close();
+            throw failure;
+        } finally {
+            if (isMounted(file)) {
+                MountCalls.detach(file);
+            }
+            Files.deleteIfExists(file);
+        }
+        Thread.ofPlatform().name("daemon-log").daemon().start(this::logUntilExit);
+    }
+
+    String kernelName() {
+        return kernelName;
+    }
+
+    boolean isAlive() {
+        return !closed && daemon.isAlive();
+    }
+
+    private static Process startDaemon(Path relay, Path file, Duration patience) throws IOException {
+        return Programs.start(
+                "qemu-storage-daemon",
+                "--blockdev",
+                "driver=nbd,node-name=volume,discard=unmap,reconnect-delay=%d,server.type=unix,server.path=%s"
+                        .formatted(patience.toSeconds(), quote(relay)),
+                "--export",
+                "type=fuse,id=disk,node-name=volume,writable=on,allow-other=off,mountpoint=" + quote(file));
+    }
+
+    private static String quote(Path path) {
+        return path.toString().replace(",", ",,");
+    }
+
+    private String attachLoop(Path file) throws IOException {
+        Waiting.until(START_LIMIT, () -> isMounted(file) || !daemon.isAlive() ? Optional.of(file) : Optional.empty());
+        if (!isMounted(file)) {
+            throw new IOException("qemu-storage-daemon made no FUSE mount: "
+                    + (daemon.isAlive()
+                            ? "it timed out"
+                            : new String(daemon.getInputStream().readAllBytes(), UTF_8).strip()));
+        }
+        // Without direct I/O, every block would be cached a second time.
+        String output = Programs.run(
+                "losetup",
+                "--find",
+                "--show",
+                "--direct-io=on",
+                "--sector-size",
+                Integer.toString(Device.BLOCK_BYTES),
+                file.toString());
+        Path device = Path.of(output.lines().toList().getLast());
+        try {
+            held.add(FileChannel.open(device));
+        } finally {
+            // While the device is open, this only marks it to be cleared later.
+            Programs.run("losetup", "--detach", device.toString());
+        }
+        return device.getFileName().toString();
+    }
+
+    private static boolean isMounted(Path file) throws IOException {
+        return Mount.at(file).isPresent();
+    }
+
+    private void logUntilExit() {
+        try (BufferedReader output = daemon.inputReader(UTF_8)) {
+            output.lines().forEach(line -> LOG.warn("{}: {}", kernelName, line));
+        } catch (IOException | UncheckedIOException failure) {
+            LOG.debug("The output of {} ended", kernelName, failure);
+        }
+        if (!closed) {
+            LOG.error("The daemon of {} ended, so its pod gets I/O errors. Delete that pod.", kernelName);
+            close();
+        }
+    }
+
+    @Override
+    public synchronized void close() {
+        closed = true;
+        while (!held.isEmpty()) {
+            try {
+                held.remove().close();
+            } catch (IOException failure) {
+                LOG.warn("Cannot release a part of a device: {}", failure.toString());
+            }
+        }
+    }
+}

@@ -1,0 +1,86 @@
+package io.keelson.agent.linux;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import java.io.Closeable;
+import java.io.EOFException;
+import java.io.IOException;
+import java.lang.foreign.Arena;
+import java.lang.foreign.MemorySegment;
+import java.lang.foreign.ValueLayout;
+import java.nio.ByteBuffer;
+import java.nio.file.Path;
+
+/// A blocking socket whose descriptor can be handed to the kernel, which the JDK's sockets do not allow.
+public final class RawSocket implements Closeable {
+    private static final short AF_UNIX = 1;
+    private static final int AF_NETLINK = 16;
+    private static final int SOCK_STREAM = 1;
+    private static final int SOCK_RAW = 3;
+    private static final int NETLINK_GENERIC = 16;
+    private static final int MSG_NOSIGNAL = 0x4000;
+    private static final int MSG_WAITALL = 0x100;
+
+    private final int number;
+    private final String name;
+
+    private RawSocket(int family, int type, int protocol, String name) throws IOException {
+        this.number =
+                (int) Syscall.SOCKET.check(Syscall.SOCKET.call(family, type | Syscall.O_CLOEXEC, protocol, 0), name);
+        this.name = name;
+    }
+
+    public static RawSocket genericNetlink() throws IOException {
+        return new RawSocket(AF_NETLINK, SOCK_RAW, NETLINK_GENERIC, "netlink");
+    }
+
+    public static RawSocket connect(Path path) throws IOException {
+        var socket = new RawSocket(AF_UNIX, SOCK_STREAM, 0, path.toString());
+        try (Arena arena = Arena.ofConfined()) {
+            MemorySegment address = arena.allocate(Short.BYTES + socket.name.getBytes(UTF_8).length + 1L, Short.BYTES);
+            address.set(ValueLayout.JAVA_SHORT, 0, AF_UNIX);
+            address.setString(Short.BYTES, socket.name);
+            socket.call(Syscall.CONNECT, address, 0);
+            return socket;
+        } catch (IOException failure) {
+            socket.close();
+            throw failure;
+        }
+    }
+
+    /// The text of an `errno`.
+    public static String describe(int errno) {
+        return Syscall.errorText(-errno);
+    }
+
+    public int descriptor() {
+        return number;
+    }
+
+    public void send(byte[] message) throws IOException {
+        try (Arena arena = Arena.ofConfined()) {
+            if (call(Syscall.SENDTO, arena.allocateFrom(ValueLayout.JAVA_BYTE, message), MSG_NOSIGNAL)
+                    < message.length) {
+                throw new EOFException(name + " took only a part of a message");
+            }
+        }
+    }
+
+    /// Waits for one datagram, or on a stream for `limit` bytes or its end.
+    public ByteBuffer receive(int limit) throws IOException {
+        try (Arena arena = Arena.ofConfined()) {
+            MemorySegment buffer = arena.allocate(limit);
+            long length = call(Syscall.RECVFROM, buffer, MSG_WAITALL);
+            return ByteBuffer.wrap(buffer.asSlice(0, length).toArray(ValueLayout.JAVA_BYTE));
+        }
+    }
+
+    private long call(Syscall syscall, MemorySegment buffer, int flags) throws IOException {
+        return syscall.check(syscall.call(number, buffer.address(), buffer.byteSize(), flags), name);
+    }
+
+    @Override
+    public void close() throws IOException {
+        Syscall.CLOSE.check(Syscall.CLOSE.call(number, 0, 0, 0), name);
+    }
+}

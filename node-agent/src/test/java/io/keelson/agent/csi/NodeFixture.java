@@ -1,0 +1,251 @@
+package io.keelson.agent.csi;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import io.grpc.ManagedChannel;
+import io.grpc.Status;
+import io.grpc.netty.NettyChannelBuilder;
+import io.keelson.agent.csi.wire.NodeGetVolumeStatsRequest;
+import io.keelson.agent.csi.wire.NodeGrpc;
+import io.keelson.agent.csi.wire.NodePublishVolumeRequest;
+import io.keelson.agent.csi.wire.NodeStageVolumeRequest;
+import io.keelson.agent.csi.wire.NodeUnpublishVolumeRequest;
+import io.keelson.agent.csi.wire.NodeUnstageVolumeRequest;
+import io.keelson.agent.csi.wire.VolumeCapability;
+import io.keelson.agent.csi.wire.VolumeCapability.AccessMode;
+import io.keelson.agent.csi.wire.VolumeUsage;
+import io.keelson.agent.device.DeviceDriver;
+import io.keelson.agent.device.Devices;
+import io.keelson.agent.device.FileVolume;
+import io.keelson.agent.device.FuseSupervisor;
+import io.keelson.agent.device.Mount;
+import io.keelson.agent.device.Privileges;
+import io.keelson.agent.device.ServedVolume;
+import io.keelson.agent.linux.MountCalls;
+import io.keelson.agent.linux.RunningLoop;
+import io.keelson.agent.nbd.NbdExport;
+import io.keelson.agent.nbd.NbdServer;
+import io.keelson.authority.AttachmentReport;
+import io.netty.channel.ChannelOption;
+import io.netty.channel.EventLoopGroup;
+import io.netty.channel.MultiThreadIoEventLoopGroup;
+import io.netty.channel.epoll.EpollDomainSocketChannel;
+import io.netty.channel.epoll.EpollIoHandler;
+import io.netty.channel.unix.DomainSocketAddress;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.StandardOpenOption;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Random;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.TimeUnit;
+import org.assertj.core.api.ThrowableAssert.ThrowingCallable;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Timeout;
+import org.junit.jupiter.api.extension.RegisterExtension;
+import org.junit.jupiter.api.io.TempDir;
+
+/// Plays the kubelet to a real driver: gRPC, the supervisor, QEMU, loop devices and mounts.
+@Timeout(value = 120, threadMode = Timeout.ThreadMode.SEPARATE_THREAD)
+abstract class NodeFixture {
+    static final int MIB = 1 << 20;
+    static final String HANDLE = "demo/id1";
+    static final VolumeCapability EXT4 = mounted("ext4");
+    static final VolumeCapability RAW = EXT4.toBuilder()
+            .setBlock(VolumeCapability.BlockVolume.getDefaultInstance())
+            .build();
+
+    @RegisterExtension
+    final RunningLoop running = new RunningLoop();
+
+    private final EventLoopGroup group = new MultiThreadIoEventLoopGroup(1, EpollIoHandler.newFactory());
+    private final List<ManagedChannel> channels = new ArrayList<>();
+
+    @TempDir
+    Path kubelet;
+
+    Path staging;
+    Path target;
+    FileVolume volume;
+    FuseSupervisor supervisor;
+    DeviceDriver driver;
+    Devices devices;
+    ServedVolume served;
+    NodeGrpc.NodeBlockingStub node;
+    Duration stallLimit = Duration.ofSeconds(30);
+    private NbdExport export;
+    private CsiServer server;
+
+    @BeforeAll
+    static void needRoot() throws IOException {
+        Privileges.needRoot();
+    }
+
+    @BeforeEach
+    void start() throws IOException {
+        Files.createDirectories(kubelet.resolve("plugins_registry"));
+        Files.createDirectories(kubelet.resolve("a, b"));
+        staging = kubelet.resolve("staged $(x) \\040");
+        target = kubelet.resolve("pod 1/mount");
+        volume = new FileVolume("demo", kubelet.resolve("volume"), 320 * MIB);
+        supervisor = new FuseSupervisor(CsiServer.fuseSocket(kubelet));
+        startAgent();
+        attach("first");
+    }
+
+    @AfterEach
+    void stop() throws IOException {
+        supervisor.close();
+        for (Path path : List.of(target, staging)) {
+            while (Mount.at(path).isPresent()) {
+                MountCalls.detach(path);
+            }
+        }
+        stopAgent();
+        running.run(volume::resume);
+        group.shutdownGracefully(0, 1, TimeUnit.SECONDS).awaitUninterruptibly();
+    }
+
+    void startAgent() throws IOException {
+        driver = DeviceDriver.choose(DeviceDriver.Choice.FUSE, CsiServer.fuseSocket(kubelet), Duration.ofSeconds(60));
+        devices = new Devices(driver, stallLimit);
+        server = new CsiServer(kubelet, "node-1", devices, Duration.ofMillis(100));
+        node = NodeGrpc.newBlockingStub(connect(kubelet.resolve("plugins/csi.keelson.io/csi.sock")));
+    }
+
+    void stopAgent() {
+        channels.forEach(ManagedChannel::shutdownNow);
+        server.close();
+        running.run(export::close);
+        devices.close();
+    }
+
+    void restartAgent() throws IOException {
+        stopAgent();
+        startAgent();
+        attach("first");
+    }
+
+    void attach(String attachment) {
+        served = running.call(() -> {
+            export = new NbdServer(running.loop).serve(kubelet.resolve("a, b/" + attachment + ".sock"), volume);
+            var result = new ServedVolume(running.loop, "id1", attachment, volume, export);
+            devices.attached(result);
+            devices.attachmentChanged(new AttachmentReport("id1", attachment, "run", 5, 0, List.of()));
+            return result;
+        });
+    }
+
+    void detach(String attachment) {
+        running.run(() -> {
+            export.close();
+            devices.detached(attachment);
+        });
+    }
+
+    ManagedChannel connect(Path socket) {
+        channels.add(NettyChannelBuilder.forAddress(new DomainSocketAddress(socket.toString()))
+                .channelType(EpollDomainSocketChannel.class)
+                .withOption(ChannelOption.SO_KEEPALIVE, null)
+                .eventLoopGroup(group)
+                .overrideAuthority("localhost")
+                .usePlaintext()
+                .build());
+        return channels.getLast();
+    }
+
+    static VolumeCapability mounted(String type, String... options) {
+        return VolumeCapability.newBuilder()
+                .setMount(VolumeCapability.MountVolume.newBuilder()
+                        .setFsType(type)
+                        .addAllMountFlags(List.of(options)))
+                .setAccessMode(AccessMode.newBuilder().setMode(AccessMode.Mode.SINGLE_NODE_MULTI_WRITER))
+                .build();
+    }
+
+    void stage(VolumeCapability capability) {
+        stage(HANDLE, staging.toString(), capability);
+    }
+
+    void stage(String handle, String path, VolumeCapability capability) {
+        var _ = node.nodeStageVolume(NodeStageVolumeRequest.newBuilder()
+                .setVolumeId(handle)
+                .setStagingTargetPath(path)
+                .setVolumeCapability(capability)
+                .build());
+    }
+
+    void publish(VolumeCapability capability, boolean readOnly) {
+        var _ = node.nodePublishVolume(NodePublishVolumeRequest.newBuilder()
+                .setVolumeId(HANDLE)
+                .setStagingTargetPath(staging.toString())
+                .setTargetPath(target.toString())
+                .setVolumeCapability(capability)
+                .setReadonly(readOnly)
+                .build());
+    }
+
+    void use(VolumeCapability capability) throws IOException {
+        stage(capability);
+        publish(capability, false);
+        assertThat(Mount.at(target).orElseThrow().shows(devices.find(served).orElseThrow()))
+                .isTrue();
+    }
+
+    void release() {
+        var _ = node.nodeUnpublishVolume(NodeUnpublishVolumeRequest.newBuilder()
+                .setVolumeId(HANDLE)
+                .setTargetPath(target.toString())
+                .build());
+        var _ = node.nodeUnstageVolume(NodeUnstageVolumeRequest.newBuilder()
+                .setVolumeId(HANDLE)
+                .setStagingTargetPath(staging.toString())
+                .build());
+    }
+
+    List<VolumeUsage> usage() {
+        return node.nodeGetVolumeStats(NodeGetVolumeStatsRequest.newBuilder()
+                        .setVolumeId(HANDLE)
+                        .setVolumePath(target.toString())
+                        .build())
+                .getUsageList();
+    }
+
+    void writeDurably(String file, byte[] bytes) throws IOException {
+        Files.write(
+                target.resolve(file),
+                bytes,
+                StandardOpenOption.CREATE,
+                StandardOpenOption.WRITE,
+                StandardOpenOption.SYNC);
+    }
+
+    CompletableFuture<?> writeInBackground(String file, byte[] bytes) {
+        return CompletableFuture.runAsync(
+                () -> {
+                    try {
+                        writeDurably(file, bytes);
+                    } catch (IOException failure) {
+                        throw new UncheckedIOException(failure);
+                    }
+                },
+                work -> new Thread(work).start());
+    }
+
+    static byte[] noise(int length) {
+        var bytes = new byte[length];
+        new Random(length).nextBytes(bytes);
+        return bytes;
+    }
+
+    static void assertRefused(Status status, String words, ThrowingCallable call) {
+        assertThatThrownBy(call).hasMessageStartingWith(status.getCode().name()).hasMessageContaining(words);
+    }
+}

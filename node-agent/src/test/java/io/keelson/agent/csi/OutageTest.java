@@ -1,0 +1,132 @@
+package io.keelson.agent.csi;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.awaitility.Awaitility.await;
+
+import io.grpc.Status;
+import io.keelson.agent.device.Device;
+import io.keelson.agent.device.FuseSupervisor;
+import io.keelson.agent.device.Mount;
+import io.keelson.authority.Authority;
+import io.keelson.authority.Memory;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.time.Duration;
+import java.util.List;
+import org.junit.jupiter.api.Test;
+
+class OutageTest extends NodeFixture {
+    @Test
+    void aRestartOfTheAgentWithRequestsInFlightIsAPause() throws Exception {
+        use(EXT4);
+        Device device = devices.find(served).orElseThrow();
+        volume.hold();
+        var write = writeInBackground("file", noise(MIB));
+        await().until(() -> volume.heldRequests() > 0);
+
+        restartAgent();
+        use(EXT4);
+        running.run(volume::resume);
+
+        write.get();
+        assertThat(devices.find(served)).contains(device);
+        release();
+        use(EXT4);
+        assertThat(target.resolve("file")).hasBinaryContent(noise(MIB));
+    }
+
+    @Test
+    void aDeviceOfAnEarlierAttachmentFailsAndItsWritesNeverArrive() throws IOException {
+        use(EXT4);
+        writeDurably("kept", noise(100));
+        Device first = devices.find(served).orElseThrow();
+        stopAgent();
+        var write = writeInBackground("fenced", noise(MIB));
+
+        startAgent();
+        devices.authoritySeen(detachedIn(6));
+        assertThatThrownBy(write::get).hasRootCauseInstanceOf(IOException.class);
+
+        attach("second");
+        publish(EXT4, false);
+        assertThat(devices.find(served).orElseThrow().name()).isNotEqualTo(first.name());
+        assertThat(target.resolve("kept")).hasBinaryContent(noise(100));
+        assertThat(target.resolve("fenced")).doesNotExist();
+    }
+
+    @Test
+    void anOutdatedAuthorityFailsNoDevice() throws IOException {
+        use(EXT4);
+        stopAgent();
+        startAgent();
+
+        devices.authoritySeen(detachedIn(4));
+        await().during(Duration.ofMillis(300)).until(() -> driver.list().size() == 1);
+        attach("first");
+
+        writeDurably("file", noise(1));
+    }
+
+    @Test
+    void aDetachFreesAProcessThatWaitsForTheVolume() throws IOException {
+        use(EXT4);
+        volume.hold();
+        var write = writeInBackground("file", noise(MIB));
+        await().until(() -> volume.heldRequests() > 0);
+
+        detach("first");
+
+        assertThatThrownBy(write::get).hasRootCauseInstanceOf(IOException.class);
+        release();
+        assertThat(Mount.at(staging)).isEmpty();
+    }
+
+    @Test
+    void aVolumeThatDoesNotAnswerCanBeUnstaged() throws IOException {
+        use(EXT4);
+        stallLimit = Duration.ofMillis(300);
+        restartAgent();
+        Files.write(target.resolve("file"), noise(MIB));
+        volume.hold();
+
+        release();
+
+        assertThat(Mount.at(staging)).isEmpty();
+        assertThat(driver.list()).isEmpty();
+    }
+
+    @Test
+    void aMissingSupervisorIsNamedAndANewOneStagesAgain() throws IOException {
+        use(EXT4);
+        writeDurably("kept", noise(100));
+        supervisor.close();
+        assertRefused(Status.NOT_FOUND, "no working device", this::usage);
+        assertRefused(Status.INTERNAL, "FUSE pod", () -> stage(EXT4));
+
+        supervisor = new FuseSupervisor(CsiServer.fuseSocket(kubelet));
+        use(EXT4);
+
+        assertThat(target.resolve("kept")).hasBinaryContent(noise(100));
+    }
+
+    private static Authority detachedIn(long epoch) {
+        return new Authority(
+                Authority.FORMAT,
+                "cluster",
+                "id1",
+                "demo",
+                epoch,
+                new Authority.Spec(320 * MIB, 1, 1, null),
+                epoch,
+                null,
+                List.of(),
+                List.of(),
+                1,
+                1,
+                null,
+                List.of(),
+                1,
+                Memory.EMPTY);
+    }
+}
