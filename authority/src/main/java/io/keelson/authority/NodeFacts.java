@@ -2,6 +2,7 @@ package io.keelson.authority;
 
 import java.time.Instant;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
@@ -14,6 +15,7 @@ import org.jspecify.annotations.Nullable;
 public record NodeFacts(
         String name,
         String zone,
+        Map<String, String> labels,
         @Nullable Instant goneSince,
         List<DiskFacts> disks,
         int protocolVersion,
@@ -22,7 +24,12 @@ public record NodeFacts(
     /// @param provisionedBytes the full sizes of the live replicas on it, of all volumes and this one too
     /// @param keptStores the retired stores on it, of all volumes
     public record DiskFacts(
-            String id, long capacityBytes, long freeBytes, long provisionedBytes, List<KeptStore> keptStores) {}
+            String id,
+            List<String> tags,
+            long capacityBytes,
+            long freeBytes,
+            long provisionedBytes,
+            List<KeptStore> keptStores) {}
 
     public record KeptStore(String volumeId, String replica, long bytes) {}
 

@@ -18,6 +18,7 @@ final class Placement {
     record Site(NodeFacts node, DiskFacts disk) {}
 
     private final Pass pass;
+    private final PlacementRules rules;
     private final @Nullable Member replaced;
     private final @Nullable String onlyNode;
 
@@ -25,6 +26,7 @@ final class Placement {
     /// @param onlyNode the node that a person asked for
     Placement(Pass pass, @Nullable Member replaced, @Nullable String onlyNode) {
         this.pass = pass;
+        this.rules = pass.request.placement();
         this.replaced = replaced;
         this.onlyNode = onlyNode;
     }
@@ -43,8 +45,10 @@ final class Placement {
     }
 
     Optional<Site> best() {
+        String attachTo = pass.request.attachTo();
+        String preferred = attachTo != null ? attachTo : rules.preferredNode();
         return sites().min(Comparator.comparing((Site site) -> holdsOldStore(site.node()))
-                .thenComparing(site -> !site.node().name().equals(pass.request.attachTo()))
+                .thenComparing(site -> !site.node().name().equals(preferred))
                 .thenComparingLong(site -> replicasInZone(site.node().zone()))
                 // Thin replicas that are still empty count, or a burst of new volumes would all choose one disk.
                 .thenComparingLong(
@@ -69,13 +73,23 @@ final class Placement {
     /// Says what is lacking, after `context` has said for what.
     Notice shortage(String context) {
         List<NodeFacts> full = openNodes()
-                .filter(node -> node.disks().stream().noneMatch(this::hasRoom))
+                .filter(node -> rules.allowedDisks(node).noneMatch(this::hasRoom))
                 .toList();
         if (!full.isEmpty()) {
             return Reason.TOO_LITTLE_SPACE.because(context + ": no disk of "
                     + full.stream().map(NodeFacts::name).collect(Collectors.joining(", ")) + " has room for "
                     + Words.size(pass.draft.spec.sizeBytes()) + " within the overcommit limit of "
                     + pass.settings.overcommitPercent() + "%. " + howToMakeRoom(full));
+        }
+        List<String> unsuited = freeNodes()
+                .filter(node -> !suits(node))
+                .map(NodeFacts::name)
+                .sorted()
+                .toList();
+        if (!unsuited.isEmpty()) {
+            return Reason.TOO_FEW_NODES.because(context + ": each replica needs a running node of its own with "
+                    + rules.describe() + ", unlike " + unsuited.getFirst()
+                    + ". Add such a node, give one what it lacks, or change the selectors.");
         }
         if (onlyNode == null) {
             return Reason.TOO_FEW_NODES.because(
@@ -97,10 +111,18 @@ final class Placement {
 
     private Stream<Site> sites() {
         return openNodes()
-                .flatMap(node -> node.disks().stream().filter(this::hasRoom).map(disk -> new Site(node, disk)));
+                .flatMap(node -> rules.allowedDisks(node).filter(this::hasRoom).map(disk -> new Site(node, disk)));
     }
 
     private Stream<NodeFacts> openNodes() {
+        return freeNodes().filter(this::suits);
+    }
+
+    private boolean suits(NodeFacts node) {
+        return rules.allowedDisks(node).findAny().isPresent();
+    }
+
+    private Stream<NodeFacts> freeNodes() {
         return pass.nodes().stream()
                 .filter(node -> onlyNode == null || onlyNode.equals(node.name()))
                 .filter(node -> node.alive() && Versions.canServe(pass, node))

@@ -18,6 +18,7 @@ public record VolumeRequest(
         long sizeBytes,
         int replicas,
         @Nullable Integer minReplicas,
+        PlacementRules placement,
         @Nullable String claim,
         @Nullable String attachTo,
         @Nullable String promoted,

@@ -88,13 +88,13 @@ class PlacementTest {
         scene.replicas = 1;
         scene.sizeBytes = 5 * GIB;
         var kept = List.of(new KeptStore("other", "other-old", 4096));
-        scene.node("n1", "", new DiskFacts("d", 10 * GIB, 8 * GIB, 15 * GIB, kept));
+        scene.node("n1", "", new DiskFacts("d", List.of(), 10 * GIB, 8 * GIB, 15 * GIB, kept));
 
         scene.settle();
         assertThat(scene.notice(ConditionType.PLACED).reason()).isEqualTo(Reason.TOO_LITTLE_SPACE);
         assertThat(scene.notice(ConditionType.PLACED).message()).contains("5Gi", "200%", "Replica other-old");
 
-        scene.node("n1", "", new DiskFacts("d", 10 * GIB, 8 * GIB, 15 * GIB, List.of()));
+        scene.node("n1", "", new DiskFacts("d", List.of(), 10 * GIB, 8 * GIB, 15 * GIB, List.of()));
         assertThat(scene.settle().phase()).isEqualTo(Phase.HEALTHY);
     }
 

@@ -161,7 +161,7 @@ class ReplacementTest {
     @Test
     void aNodeWithAKeptStoreIsTheLastChoice() {
         var kept = List.of(new KeptStore(scene.authority.volumeId(), "old", 1));
-        scene.node("n0", "", new DiskFacts("d", 900 * GIB, 900 * GIB, 0, kept));
+        scene.node("n0", "", new DiskFacts("d", List.of(), 900 * GIB, 900 * GIB, 0, kept));
         scene.replicas = 5;
 
         scene.settle();

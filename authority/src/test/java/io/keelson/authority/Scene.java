@@ -56,6 +56,7 @@ final class Scene {
     long sizeBytes = GIB;
     int replicas = 3;
     Integer minReplicas;
+    PlacementRules placement = PlacementRules.ANYWHERE;
     String attachTo;
     String promoted;
     Salvage salvage;
@@ -83,17 +84,23 @@ final class Scene {
         return scene;
     }
 
+    void label(String name, Map<String, String> labels) {
+        NodeFacts old = nodes.get(name);
+        nodes.put(name, new NodeFacts(name, old.zone(), labels, old.goneSince(), old.disks(), 1, 1));
+    }
+
     static DiskFacts disk(String id, long bytes) {
-        return new DiskFacts(id, bytes, bytes, 0, List.of());
+        return new DiskFacts(id, List.of(), bytes, bytes, 0, List.of());
     }
 
     void node(String name, String zone, DiskFacts... disks) {
-        nodes.put(name, new NodeFacts(name, zone, null, List.of(disks), 1, 1));
+        nodes.put(name, new NodeFacts(name, zone, Map.of(), null, List.of(disks), 1, 1));
     }
 
     void supports(String name, int protocolVersion) {
         NodeFacts old = nodes.get(name);
-        nodes.put(name, new NodeFacts(name, old.zone(), old.goneSince(), old.disks(), protocolVersion, 1));
+        nodes.put(
+                name, new NodeFacts(name, old.zone(), old.labels(), old.goneSince(), old.disks(), protocolVersion, 1));
     }
 
     /// The node's reports stay as they are, and the control plane still takes it for alive.
@@ -121,7 +128,7 @@ final class Scene {
 
     private void goneSince(String name, Instant since) {
         NodeFacts old = nodes.get(name);
-        nodes.put(name, new NodeFacts(name, old.zone(), since, old.disks(), old.protocolVersion(), 1));
+        nodes.put(name, new NodeFacts(name, old.zone(), old.labels(), since, old.disks(), old.protocolVersion(), 1));
     }
 
     void pass(Duration time) {
@@ -179,7 +186,16 @@ final class Scene {
                 "demo",
                 authority,
                 new VolumeRequest(
-                        sizeBytes, replicas, minReplicas, null, attachTo, promoted, salvage, requests, deleting),
+                        sizeBytes,
+                        replicas,
+                        minReplicas,
+                        placement,
+                        null,
+                        attachTo,
+                        promoted,
+                        salvage,
+                        requests,
+                        deleting),
                 List.copyOf(reports.values()),
                 attachmentReports,
                 List.copyOf(nodes.values()),

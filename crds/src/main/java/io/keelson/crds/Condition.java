@@ -2,10 +2,14 @@ package io.keelson.crds;
 
 import com.fasterxml.jackson.annotation.JsonPropertyDescription;
 import io.fabric8.generator.annotation.Required;
+import io.keelson.authority.Reason;
 import java.time.Instant;
 import java.time.temporal.ChronoUnit;
+import java.util.Arrays;
 import java.util.List;
 import java.util.Optional;
+import java.util.Set;
+import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 public record Condition(
@@ -27,6 +31,11 @@ public record Condition(
 
     private static final String TRUE = "True";
 
+    private static final Set<String> ROUTINE = Arrays.stream(Reason.values())
+            .filter(reason -> !reason.warning())
+            .map(Words::camelCase)
+            .collect(Collectors.toSet());
+
     public static Condition of(String type, boolean holds, String reason, String message, Instant time) {
         return new Condition(
                 type,
@@ -44,6 +53,11 @@ public record Condition(
 
     public boolean holds() {
         return status.equals(TRUE);
+    }
+
+    /// Whether it is false for a reason that is no part of normal life.
+    public boolean needsAttention() {
+        return !holds() && !ROUTINE.contains(reason);
     }
 
     /// Keeps the time of an earlier condition with the same type and status, so that saying it again changes nothing.

@@ -13,6 +13,10 @@ public final class Names {
     public static final String CSI_DRIVER = "csi.keelson.io";
     public static final String FINALIZER = GROUP + "/stores";
     public static final String VOLUME_LABEL = GROUP + "/volume";
+
+    /// On a Volume: `namespace/name` of the claim that its PersistentVolume is bound to.
+    public static final String CLAIM_ANNOTATION = GROUP + "/claim";
+
     public static final String NODE_LABEL = GROUP + "/node";
 
     /// What Kubernetes accepts as the name of an object or a node.

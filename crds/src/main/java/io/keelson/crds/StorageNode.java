@@ -37,6 +37,9 @@ public final class StorageNode extends CustomResource<StorageNode.Spec, StorageN
     /// How often an agent renews the Lease that shows it to be alive.
     public static final Duration HEARTBEAT = Duration.ofSeconds(2);
 
+    /// What a tag of a disk consists of.
+    public static final String DISK_TAG = "[-\\w.]+";
+
     public static StorageNode of(String name, Spec spec) {
         var node = new StorageNode();
         node.setMetadata(new ObjectMetaBuilder().withName(name).build());
@@ -45,7 +48,7 @@ public final class StorageNode extends CustomResource<StorageNode.Spec, StorageN
     }
 
     public Status statusOrEmpty() {
-        return status != null ? status : new Status(List.of(), null, null, List.of(), List.of());
+        return status != null ? status : new Status(List.of(), null, null, List.of(), List.of(), List.of());
     }
 
     @JsonClassDescription("How to reach the agent, and what it supports.")
@@ -91,12 +94,16 @@ public final class StorageNode extends CustomResource<StorageNode.Spec, StorageN
             @JsonPropertyDescription("The volumes that are attached to this node.")
             List<Attachment> attachments,
 
+            @JsonPropertyDescription("The nodes that share a volume with this one, and have not answered for 3 s.")
+            List<String> unreachablePeers,
+
             @JsonPropertyDescription(
                     "Ready: the agent is running. The operator clears it when the agent's Lease is no longer renewed.")
             List<Condition> conditions) {
         public Status {
             disks = Lists.orEmpty(disks);
             attachments = Lists.orEmpty(attachments);
+            unreachablePeers = Lists.orEmpty(unreachablePeers);
             conditions = Lists.orEmpty(conditions);
         }
 
@@ -112,12 +119,19 @@ public final class StorageNode extends CustomResource<StorageNode.Spec, StorageN
             @Required @JsonPropertyDescription("The directory.")
             String path,
 
+            @JsonPropertyDescription("What a volume's diskSelector is matched against.")
+            List<String> tags,
+
             @JsonPropertyDescription("The size of its filesystem.")
             long capacityBytes,
 
             @JsonPropertyDescription(
                     "The free space of its filesystem, updated when it moves by 1% of the capacity or 1 GiB.")
-            long freeBytes) {}
+            long freeBytes) {
+        public Disk {
+            tags = Lists.orEmpty(tags);
+        }
+    }
 
     public record Attachment(
             @Required @JsonPropertyDescription("The ID of the volume.")

@@ -6,8 +6,12 @@ import io.fabric8.generator.annotation.Default;
 import io.fabric8.generator.annotation.Required;
 import io.fabric8.generator.annotation.ValidationRule;
 import io.fabric8.kubernetes.api.model.Quantity;
+import io.keelson.authority.PlacementRules;
 import io.keelson.authority.VolumeRequest;
 import java.math.RoundingMode;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 @JsonClassDescription("What is asked of the volume.")
@@ -54,6 +58,9 @@ public record VolumeSpec(
         @Nullable
         Integer minReplicas,
 
+        @JsonPropertyDescription("Where new replicas go. Those that exist are not moved.") @Nullable
+        Placement placement,
+
         @JsonPropertyDescription(
                 "The node that serves the volume over NBD. It need not hold a replica. Changing it fences the earlier node.")
         @Nullable
@@ -76,6 +83,28 @@ public record VolumeSpec(
 
     public long sizeBytes() {
         return size.getNumericalAmount().setScale(0, RoundingMode.CEILING).longValueExact();
+    }
+
+    public PlacementRules placementRules() {
+        return placement == null
+                ? PlacementRules.ANYWHERE
+                : new PlacementRules(placement.nodeSelector(), placement.diskSelector(), placement.preferredNode());
+    }
+
+    public record Placement(
+            @JsonPropertyDescription("The labels that a node must have, on its Node or its StorageNode.")
+            Map<String, String> nodeSelector,
+
+            @JsonPropertyDescription("The tags that a disk must have.")
+            List<String> diskSelector,
+
+            @JsonPropertyDescription("A node that gets a replica if it can. While attachTo is set, that node does.")
+            @Nullable
+            String preferredNode) {
+        public Placement {
+            nodeSelector = Map.copyOf(Objects.requireNonNullElse(nodeSelector, Map.of()));
+            diskSelector = Lists.orEmpty(diskSelector);
+        }
     }
 
     public record Salvage(

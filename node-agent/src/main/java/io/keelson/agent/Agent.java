@@ -8,6 +8,7 @@ import java.net.InetSocketAddress;
 import java.net.UnknownHostException;
 import java.nio.file.FileSystemException;
 import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.Callable;
 import java.util.regex.Matcher;
@@ -35,6 +36,12 @@ public final class Agent implements Callable<Integer> {
             paramLabel = "DIR",
             description = "A directory for stores; repeat it for each disk. The first also holds the agent's key.")
     List<Path> dataDirectories;
+
+    @Option(
+            names = "--disk-tags",
+            paramLabel = "DIR=TAG,TAG",
+            description = "Tags of one data directory, for the diskSelector of a volume; repeat it for each.")
+    List<DiskTags> diskTags = new ArrayList<>();
 
     @Option(names = "--socket-dir", required = true, paramLabel = "DIR", description = "Where the NBD sockets go.")
     Path socketDirectory;
@@ -90,6 +97,7 @@ public final class Agent implements Callable<Integer> {
     public static void main(String[] arguments) {
         System.exit(new CommandLine(new Agent())
                 .registerConverter(InetSocketAddress.class, Agent::parseAddress)
+                .registerConverter(DiskTags.class, DiskTags::parse)
                 .setExpandAtFiles(false)
                 .setCaseInsensitiveEnumValuesAllowed(true)
                 .execute(arguments));
@@ -123,10 +131,24 @@ public final class Agent implements Callable<Integer> {
             throw new StartupException(
                     "--device-timeout-seconds must be at least 1, or each restart of the agent is an I/O error.");
         }
+        for (DiskTags tagged : diskTags) {
+            if (dataDirectories.stream().noneMatch(tagged::isFor)) {
+                throw new StartupException("--disk-tags names %s, which is no --data-dir. Write both the same way."
+                        .formatted(tagged.directory()));
+            }
+        }
         if (advertised().isAnyLocalAddress()) {
             throw new StartupException("Peers cannot connect to %s. Give this node's own address with --advertise."
                     .formatted(advertised().getHostAddress()));
         }
+    }
+
+    List<String> tagsOf(Path dataDirectory) {
+        return diskTags.stream()
+                .filter(tagged -> tagged.isFor(dataDirectory))
+                .flatMap(tagged -> tagged.tags().stream())
+                .distinct()
+                .toList();
     }
 
     InetAddress advertised() {

@@ -70,6 +70,8 @@ final class RunningAgent {
                 flags.advertised(), listen(flags.listen, peers.peers().get(flags.node)));
         var orders = new LoopOrders(loop, node, network, peers, devices);
         orders.peerChanged(flags.node, new Peer(address, key.fingerprint()));
+        Map<String, List<String>> tags = directories.stream()
+                .collect(Collectors.toMap(DataDirectory::id, directory -> flags.tagsOf(directory.path())));
         cluster = new Cluster(
                 new NodeDescription(
                         flags.node,
@@ -77,11 +79,13 @@ final class RunningAgent {
                         key.fingerprint(),
                         flags.zone,
                         devices == null ? null : devices.driverKind(),
-                        disks),
+                        disks,
+                        tags),
                 orders);
         loop.execute(() -> {
             events.connect(node, cluster);
             node.start();
+            new PeerWatch(loop, network::unlinked, cluster::peersUnreachable).look();
         });
         cluster.start();
         if (plugin != null) {

@@ -2,6 +2,8 @@ package io.keelson.operator;
 
 import static java.util.Objects.requireNonNullElse;
 
+import io.fabric8.kubernetes.api.model.HasMetadata;
+import io.fabric8.kubernetes.api.model.Node;
 import io.fabric8.kubernetes.client.KubernetesClient;
 import io.fabric8.kubernetes.client.informers.SharedIndexInformer;
 import io.keelson.authority.Authority;
@@ -16,8 +18,10 @@ import io.keelson.crds.Volume;
 import io.keelson.crds.VolumeStatus;
 import io.keelson.crds.Words;
 import io.keelson.crds.client.Api;
+import io.keelson.operator.claims.SharedWatches;
 import java.nio.file.Path;
 import java.time.Instant;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -30,6 +34,7 @@ import org.jspecify.annotations.Nullable;
 /// The watched objects, indexed so that a pass over one volume does not read the others, and the rules for which
 /// volumes a change concerns. Anything here may be stale.
 final class ClusterView {
+    private static final String ZONE_LABEL = "topology.kubernetes.io/zone";
     private static final String BY_VOLUME = "volume";
     private static final String BY_ID = "id";
     private static final String KEPT_ON = "kept";
@@ -40,6 +45,7 @@ final class ClusterView {
     private final SharedIndexInformer<Replica> replicas;
     private final SharedIndexInformer<StorageNode> nodes;
     private final SharedIndexInformer<Session> sessions;
+    private final SharedIndexInformer<Node> hosts;
     private final Provisioning provisioning = new Provisioning();
     private final Consumer<String> wake;
 
@@ -50,6 +56,7 @@ final class ClusterView {
         replicas = Api.informer(client.resources(Replica.class));
         nodes = Api.informer(client.resources(StorageNode.class));
         sessions = Api.informer(client.resources(Session.class));
+        hosts = Api.informer(client.nodes());
         volumes.addIndexers(Map.of(
                 BY_ID, volume -> volume.id().stream().toList(),
                 WANTING, volume -> keyIf(wanting(volume), WANTING)));
@@ -62,11 +69,12 @@ final class ClusterView {
         Api.listen(volumes, this::volumeChanged, this::volumeDeleted);
         Api.listen(replicas, (_, replica) -> replicaChanged(replica), this::replicaChanged);
         Api.listen(nodes, this::nodeChanged, _ -> wakeAll());
+        Api.listen(hosts, this::hostChanged, _ -> {});
     }
 
     /// Returns once everything has been listed: an empty view would look like a cluster that has lost its nodes.
     void start() {
-        Stream.of(volumes, replicas, nodes, sessions)
+        Stream.of(volumes, replicas, nodes, sessions, hosts)
                 .map(informer -> informer.start().toCompletableFuture())
                 .toList()
                 .forEach(CompletableFuture::join);
@@ -75,6 +83,10 @@ final class ClusterView {
 
     void onReplicaChange(Consumer<Replica> listener) {
         Api.listen(replicas, (_, replica) -> listener.accept(replica), _ -> {});
+    }
+
+    SharedWatches shared() {
+        return new SharedWatches(volumes, nodes, hosts);
     }
 
     Provisioning provisioning() {
@@ -131,14 +143,18 @@ final class ClusterView {
         List<NodeFacts.DiskFacts> disks = node.statusOrEmpty().disks().stream()
                 .map(disk -> new NodeFacts.DiskFacts(
                         disk.id(),
+                        disk.tags(),
                         disk.capacityBytes(),
                         disk.freeBytes(),
                         provisioning.bytesOn(name, disk.id()),
                         keptOn(name, disk)))
                 .toList();
+        var labels = new HashMap<>(labels(hosts.getStore().getByKey(name)));
+        labels.putAll(labels(node));
         return new NodeFacts(
                 name,
-                requireNonNullElse(spec.zone(), ""),
+                requireNonNullElse(spec.zone(), labels.getOrDefault(ZONE_LABEL, "")),
+                labels,
                 ready.holds() ? null : Instant.parse(ready.lastTransitionTime()),
                 disks,
                 spec.versions().protocol(),
@@ -188,11 +204,24 @@ final class ClusterView {
         }
     }
 
+    private void hostChanged(@Nullable Node before, Node host) {
+        if (!labels(before).equals(labels(host))) {
+            wakeWanting();
+        }
+    }
+
+    private static Map<String, String> labels(@Nullable HasMetadata object) {
+        return object == null
+                ? Map.of()
+                : requireNonNullElse(object.getMetadata().getLabels(), Map.of());
+    }
+
     /// What rarely changes about a node, and may matter to any volume.
     private static List<?> outline(StorageNode node) {
         StorageNode.Status status = node.statusOrEmpty();
         return List.of(
                 node.getSpec(),
+                labels(node),
                 status.conditions(),
                 status.disks().stream().map(StorageNode.Disk::id).toList());
     }

@@ -1,8 +1,12 @@
 package io.keelson.operator;
 
+import static java.util.Objects.requireNonNullElse;
+
 import io.fabric8.kubernetes.api.model.EventBuilder;
+import io.fabric8.kubernetes.api.model.HasMetadata;
 import io.fabric8.kubernetes.client.KubernetesClient;
 import io.fabric8.kubernetes.client.KubernetesClientException;
+import io.fabric8.kubernetes.client.informers.cache.Cache;
 import io.keelson.authority.Notice;
 import io.keelson.authority.Plan;
 import io.keelson.authority.Reason;
@@ -13,7 +17,6 @@ import io.keelson.crds.Words;
 import io.keelson.crds.client.Outage;
 import java.time.Instant;
 import java.time.temporal.ChronoUnit;
-import java.util.Arrays;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
@@ -26,16 +29,10 @@ import java.util.stream.Collectors;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/// Tells people what happened to a volume, as Events and in the log. Events are sent in the background, once, and are
+/// Tells people what happened to an object, as Events and in the log. Events are sent in the background, once, and are
 /// dropped rather than piled up.
 final class Events {
     private static final Logger LOG = LoggerFactory.getLogger(Events.class);
-
-    /// Reasons for a false condition that are part of normal life.
-    private static final Set<String> ROUTINE = Arrays.stream(Reason.values())
-            .filter(reason -> !reason.warning())
-            .map(Words::camelCase)
-            .collect(Collectors.toSet());
 
     private final KubernetesClient client;
     private final Outage outage = new Outage("record events");
@@ -59,8 +56,7 @@ final class Events {
     static List<Condition> newObstacles(List<Condition> before, List<Condition> after) {
         Set<String> told = before.stream().map(Condition::message).collect(Collectors.toCollection(HashSet::new));
         return after.stream()
-                .filter(condition ->
-                        !condition.holds() && !ROUTINE.contains(condition.reason()) && told.add(condition.message()))
+                .filter(condition -> condition.needsAttention() && told.add(condition.message()))
                 .toList();
     }
 
@@ -74,21 +70,24 @@ final class Events {
         }
     }
 
-    private void raise(Volume volume, boolean warning, String reason, String message) {
-        String name = volume.getMetadata().getName();
-        (warning ? LOG.atWarn() : LOG.atInfo()).log("Volume {}: {}", name, message);
+    void raise(HasMetadata object, boolean warning, String reason, String message) {
+        String name = object.getMetadata().getName();
+        String namespace = object.getMetadata().getNamespace();
+        (warning ? LOG.atWarn() : LOG.atInfo())
+                .log("{} {}: {}", object.getKind(), Cache.metaNamespaceKeyFunc(object), message);
         String now = Instant.now().truncatedTo(ChronoUnit.SECONDS).toString();
         var event = new EventBuilder()
                 // The events of cluster-scoped objects live in this namespace.
                 .withNewMetadata()
-                .withNamespace("default")
-                .withName(name + "." + Long.toHexString(ChronoUnit.NANOS.between(Instant.EPOCH, Instant.now())))
+                .withNamespace(requireNonNullElse(namespace, "default"))
+                .withGenerateName(name + "-")
                 .endMetadata()
                 .withNewInvolvedObject()
-                .withApiVersion(volume.getApiVersion())
-                .withKind(volume.getKind())
+                .withApiVersion(object.getApiVersion())
+                .withKind(object.getKind())
+                .withNamespace(namespace)
                 .withName(name)
-                .withUid(volume.getMetadata().getUid())
+                .withUid(object.getMetadata().getUid())
                 .endInvolvedObject()
                 .withNewSource()
                 .withComponent("keelson-operator")

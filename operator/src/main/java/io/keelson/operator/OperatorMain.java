@@ -8,6 +8,7 @@ import io.keelson.authority.PlannerSettings;
 import io.keelson.crds.Names;
 import io.keelson.crds.client.Api;
 import io.keelson.crds.client.Outage;
+import io.keelson.operator.claims.ClaimControllers;
 import java.io.IOException;
 import java.net.InetSocketAddress;
 import java.time.Duration;
@@ -58,6 +59,13 @@ public final class OperatorMain implements Callable<Integer> {
     Integer healthPort;
 
     @Option(
+            names = "--evict-on-node-loss",
+            arity = "1",
+            paramLabel = "true|false",
+            description = "Move pods off a lost node once their volumes are fenced. Default: true.")
+    boolean evictOnNodeLoss = true;
+
+    @Option(
             names = {"-h", "--help"},
             usageHelp = true,
             description = "Show this help.")
@@ -95,6 +103,8 @@ public final class OperatorMain implements Callable<Integer> {
         repeat("check which nodes are alive", new Liveness(client, view)::check);
         repeat("tidy up sessions", new SessionJanitor(client, view)::sweep);
         repeat("finish deleting replicas", finalizer::sweep);
+        var claims = ClaimControllers.start(client, view.shared(), new Events(client)::raise, evictOnNodeLoss);
+        repeat("look after claims", claims::tick);
         health.becomeReady();
         LOG.info("The operator of cluster {} is running", clusterId);
         // It keeps no state and holds no lease, so it needs no orderly end.

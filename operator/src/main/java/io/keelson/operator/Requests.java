@@ -3,6 +3,7 @@ package io.keelson.operator;
 import static java.util.Objects.requireNonNullElse;
 
 import io.keelson.authority.VolumeRequest;
+import io.keelson.crds.Names;
 import io.keelson.crds.Replica;
 import io.keelson.crds.Volume;
 import io.keelson.crds.VolumeSpec;
@@ -41,7 +42,12 @@ final class Requests {
                 spec.sizeBytes(),
                 spec.replicas(),
                 spec.minReplicas(),
-                volume.authority().map(authority -> authority.spec().claim()).orElse(null),
+                spec.placementRules(),
+                Optional.ofNullable(volume.getMetadata().getAnnotations())
+                        .map(annotations -> annotations.get(Names.CLAIM_ANNOTATION))
+                        .or(() -> volume.authority()
+                                .map(authority -> authority.spec().claim()))
+                        .orElse(null),
                 volume.released() ? null : unlessBlank(spec.attachTo()),
                 unlessBlank(spec.promote()),
                 salvage == null ? null : salvage.toOrder(),

@@ -19,6 +19,7 @@ import io.fabric8.kubernetes.client.utils.KubernetesSerialization;
 import java.io.IOException;
 import java.net.ConnectException;
 import java.net.HttpURLConnection;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.function.Consumer;
@@ -113,10 +114,17 @@ public final class Api {
         client.resource(object).patch(MERGE, json(Map.of("spec", fields)));
     }
 
+    /// Merges fields into an object's metadata and spec. Fails with a conflict if it has changed since it was read.
+    public static void mergeIfUnchanged(
+            KubernetesClient client, HasMetadata object, Map<String, ?> metadata, Map<String, ?> spec) {
+        var locked = new HashMap<String, Object>(metadata);
+        locked.put(VERSION, object.getMetadata().getResourceVersion());
+        client.resource(object).patch(MERGE, json(Map.of("metadata", locked, "spec", spec)));
+    }
+
     /// Fails with a conflict if the object has changed since it was read.
     public static void setFinalizers(KubernetesClient client, HasMetadata object, List<String> finalizers) {
-        var metadata = Map.of(VERSION, object.getMetadata().getResourceVersion(), "finalizers", finalizers);
-        client.resource(object).patch(MERGE, json(Map.of("metadata", metadata)));
+        mergeIfUnchanged(client, object, Map.of("finalizers", finalizers), Map.of());
     }
 
     /// Fabric8's own serializer leaves nulls out, and a field that a patch leaves out keeps its old value.

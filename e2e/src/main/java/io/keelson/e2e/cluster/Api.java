@@ -30,6 +30,11 @@ public final class Api implements AutoCloseable {
         client = new KubernetesClientBuilder().withConfig(config).build();
     }
 
+    /// For Kubernetes' own kinds.
+    public KubernetesClient client() {
+        return client;
+    }
+
     boolean isReady() {
         try {
             return "ok".equals(client.raw("/readyz"));

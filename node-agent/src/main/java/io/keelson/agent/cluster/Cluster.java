@@ -59,6 +59,10 @@ public final class Cluster implements AutoCloseable {
         node.socketChanged(attachmentId, null, error);
     }
 
+    public void peersUnreachable(List<String> peers) {
+        node.peersUnreachable(peers);
+    }
+
     public void detached(String attachmentId) {
         node.detached(attachmentId);
     }

@@ -13,10 +13,12 @@ final class DiskSpace {
     private static final long MAX_DRIFT_BYTES = 1L << 30;
 
     private final Map<String, LinuxDisk> disks;
+    private final Map<String, List<String>> tags;
     private final Map<String, StorageNode.Disk> published = new ConcurrentSkipListMap<>();
     private final Outage outage = new Outage("measure a disk's free space");
 
-    DiskSpace(Map<String, LinuxDisk> disks) {
+    DiskSpace(Map<String, LinuxDisk> disks, Map<String, List<String>> tags) {
+        this.tags = tags;
         this.disks = disks;
         measure();
     }
@@ -37,7 +39,11 @@ final class DiskSpace {
                 outage.failed(failure);
             }
             var now = new StorageNode.Disk(
-                    disk.getKey(), disk.getValue().describe(""), space.capacityBytes(), space.freeBytes());
+                    disk.getKey(),
+                    disk.getValue().describe(""),
+                    tags.getOrDefault(disk.getKey(), List.of()),
+                    space.capacityBytes(),
+                    space.freeBytes());
             published.merge(disk.getKey(), now, DiskSpace::worthPublishing);
         }
         if (allMeasured) {

@@ -7,6 +7,7 @@ import io.keelson.authority.Authority;
 import io.keelson.crds.Names;
 import io.keelson.crds.StorageNode;
 import java.net.InetSocketAddress;
+import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
@@ -15,13 +16,17 @@ import org.jspecify.annotations.Nullable;
 /// @param address where peers reach it
 /// @param deviceDriver absent unless the agent serves a kubelet
 /// @param disks by ID
+/// @param tags of each disk, by its ID
 public record NodeDescription(
         String name,
         InetSocketAddress address,
         String fingerprint,
         @Nullable String zone,
         @Nullable String deviceDriver,
-        Map<String, LinuxDisk> disks) {
+        Map<String, LinuxDisk> disks,
+        Map<String, List<String>> tags) {
+    public static final String DISK_TAG = StorageNode.DISK_TAG;
+
     public static boolean validName(String name) {
         return name.length() <= Names.MAX_NAME_LENGTH && name.matches(Names.OBJECT_NAME);
     }

@@ -41,6 +41,8 @@ final class NodePublisher implements AutoCloseable {
     private final ScheduledExecutorService timer = Executors.newSingleThreadScheduledExecutor(
             Thread.ofPlatform().name("heartbeat").daemon().factory());
 
+    private volatile List<String> unreachablePeers = List.of();
+
     /// Each runs by itself, so that a disk that hangs does not make the node look dead.
     private enum Duty {
         PUBLISH,
@@ -55,7 +57,7 @@ final class NodePublisher implements AutoCloseable {
         this.name = self.name();
         this.spec = self.spec();
         this.deviceDriver = self.deviceDriver();
-        this.space = new DiskSpace(self.disks());
+        this.space = new DiskSpace(self.disks(), self.tags());
         this.orders = orders;
         nodes = Api.informer(client.resources(StorageNode.class));
         Api.listen(nodes, this::nodeChanged, _ -> outbox.changed(Duty.PUBLISH));
@@ -84,6 +86,11 @@ final class NodePublisher implements AutoCloseable {
 
     void socketChanged(String attachmentId, @Nullable String uri, @Nullable String error) {
         sockets.put(attachmentId, new Socket(uri, error));
+        outbox.changed(Duty.PUBLISH);
+    }
+
+    void peersUnreachable(List<String> peers) {
+        unreachablePeers = peers;
         outbox.changed(Duty.PUBLISH);
     }
 
@@ -147,6 +154,7 @@ final class NodePublisher implements AutoCloseable {
                         disks.stream().mapToLong(StorageNode.Disk::freeBytes).sum()),
                 deviceDriver,
                 attachments(),
+                unreachablePeers,
                 List.of(ready.following(node.statusOrEmpty().conditions())));
         if (!wanted.equals(node.getStatus())) {
             Api.mergeStatus(client, node, wanted);

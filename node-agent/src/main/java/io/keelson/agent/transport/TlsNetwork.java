@@ -19,6 +19,7 @@ import java.util.Objects;
 import java.util.Queue;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
+import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -125,6 +126,11 @@ public final class TlsNetwork implements Network {
     @Override
     public void reset(String node) {
         end(links.get(node), "it sent a malformed frame");
+    }
+
+    /// The wanted nodes to which no link is up.
+    public Set<String> unlinked() {
+        return wanted.stream().filter(node -> !links.containsKey(node)).collect(Collectors.toSet());
     }
 
     /// Ends every link and stops listening. The listener hears no more.

@@ -6,6 +6,7 @@ import io.keelson.agent.replication.SessionReport;
 import io.keelson.crds.Session;
 import io.keelson.crds.StorageNode;
 import java.time.Duration;
+import java.util.List;
 import org.junit.jupiter.api.Test;
 
 class PublishedFactsTest {
@@ -46,9 +47,9 @@ class PublishedFactsTest {
 
     @Test
     void freeSpaceIsPublishedOnlyWhenItHasMoved() {
-        var before = new StorageNode.Disk("id", "/data", 1000, 500);
-        var moved = new StorageNode.Disk("id", "/data", 1000, 489);
-        assertThat(DiskSpace.worthPublishing(before, new StorageNode.Disk("id", "/data", 1000, 490)))
+        var before = new StorageNode.Disk("id", "/data", List.of(), 1000, 500);
+        var moved = new StorageNode.Disk("id", "/data", List.of(), 1000, 489);
+        assertThat(DiskSpace.worthPublishing(before, new StorageNode.Disk("id", "/data", List.of(), 1000, 490)))
                 .isEqualTo(before);
         assertThat(DiskSpace.worthPublishing(before, moved)).isEqualTo(moved);
     }

@@ -7,6 +7,7 @@ import io.keelson.authority.NodeFacts;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
 import java.util.TreeSet;
 import org.jspecify.annotations.Nullable;
@@ -142,7 +143,7 @@ public final class Machine {
     }
 
     private NodeFacts facts(@Nullable Instant goneSince) {
-        var space = new NodeFacts.DiskFacts(DISK_ID, DISK_BYTES, DISK_BYTES, 0, List.of());
-        return new NodeFacts(name, "", goneSince, List.of(space), Node.PROTOCOL_VERSION, Authority.FORMAT);
+        var space = new NodeFacts.DiskFacts(DISK_ID, List.of(), DISK_BYTES, DISK_BYTES, 0, List.of());
+        return new NodeFacts(name, "", Map.of(), goneSince, List.of(space), Node.PROTOCOL_VERSION, Authority.FORMAT);
     }
 }

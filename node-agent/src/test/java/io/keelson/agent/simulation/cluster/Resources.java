@@ -4,6 +4,7 @@ import io.keelson.authority.AttachmentReport;
 import io.keelson.authority.Authority;
 import io.keelson.authority.NodeFacts;
 import io.keelson.authority.Observation;
+import io.keelson.authority.PlacementRules;
 import io.keelson.authority.Plan;
 import io.keelson.authority.PlannerSettings;
 import io.keelson.authority.ReplicaReport;
@@ -47,6 +48,7 @@ final class Resources {
                 spec.sizeBytes(),
                 spec.replicas(),
                 spec.minReplicas(),
+                PlacementRules.ANYWHERE,
                 null,
                 spec.attachTo(),
                 spec.promoted(),

@@ -1,5 +1,6 @@
 package io.keelson.agent.simulation.cluster;
 
+import io.keelson.authority.PlacementRules;
 import io.keelson.authority.VolumeRequest;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
@@ -13,7 +14,17 @@ public final class VolumeSpec {
     public VolumeRequest.@Nullable Salvage salvage;
 
     VolumeRequest toRequest(long sizeBytes) {
-        return new VolumeRequest(sizeBytes, replicas, minReplicas, null, attachTo, promoted, salvage, Map.of(), false);
+        return new VolumeRequest(
+                sizeBytes,
+                replicas,
+                minReplicas,
+                PlacementRules.ANYWHERE,
+                null,
+                attachTo,
+                promoted,
+                salvage,
+                Map.of(),
+                false);
     }
 
     @Override

@@ -1,0 +1,38 @@
+package io.keelson.authority;
+
+import io.keelson.authority.NodeFacts.DiskFacts;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/// Where a volume's new replicas may go. Replicas that exist are not moved when the rules or the labels change.
+///
+/// @param nodeLabels a node must have all of them
+/// @param diskTags a disk must have all of them
+/// @param preferredNode gets a replica if it can, while the volume is not attached
+public record PlacementRules(
+        Map<String, String> nodeLabels,
+        List<String> diskTags,
+        @Nullable String preferredNode) {
+    public static final PlacementRules ANYWHERE = new PlacementRules(Map.of(), List.of(), null);
+
+    /// None, on a node that only attaches volumes.
+    Stream<DiskFacts> allowedDisks(NodeFacts node) {
+        return node.labels().entrySet().containsAll(nodeLabels.entrySet())
+                ? node.disks().stream().filter(disk -> disk.tags().containsAll(diskTags))
+                : Stream.empty();
+    }
+
+    /// Completes "a node with ...".
+    String describe() {
+        String disk = diskTags.isEmpty() ? "a data directory" : "a disk tagged " + String.join(",", diskTags);
+        return nodeLabels.isEmpty()
+                ? disk
+                : nodeLabels.entrySet().stream()
+                        .map(label -> label.getKey() + "=" + label.getValue())
+                        .sorted()
+                        .collect(Collectors.joining(",", disk + " and the labels ", ""));
+    }
+}

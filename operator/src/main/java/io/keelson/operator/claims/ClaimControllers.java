@@ -1,0 +1,110 @@
+package io.keelson.operator.claims;
+
+import io.fabric8.kubernetes.api.model.HasMetadata;
+import io.fabric8.kubernetes.api.model.Node;
+import io.fabric8.kubernetes.api.model.PersistentVolume;
+import io.fabric8.kubernetes.api.model.storage.VolumeAttachment;
+import io.fabric8.kubernetes.client.KubernetesClient;
+import io.fabric8.kubernetes.client.informers.SharedIndexInformer;
+import io.keelson.crds.Volume;
+import io.keelson.crds.client.Api;
+import io.keelson.crds.client.Outbox;
+import java.util.function.Consumer;
+
+/// Runs the controllers of this package, and knows which change concerns which of them.
+public final class ClaimControllers {
+    private static final int WORKERS = 4;
+    private static final int TICKS_PER_RESYNC = 60;
+
+    private final ClaimView view;
+    private final Notices notices;
+    private final NodeLoss nodeLoss;
+    private final HeldPods heldPods;
+    private final boolean evict;
+    private final Outbox<String> provisions;
+    private final Outbox<String> reclaims;
+    private final Outbox<String> attachments;
+    private final Outbox<String> losses;
+    private final Outbox<String> holds;
+    private long ticks;
+
+    private ClaimControllers(KubernetesClient client, ClaimView view, Notices notices, boolean evict) {
+        this.view = view;
+        this.notices = notices;
+        this.evict = evict;
+        nodeLoss = new NodeLoss(client, view, notices);
+        heldPods = new HeldPods(client, view, notices);
+        provisions = new Outbox<>("provision claims", WORKERS, new Provisioner(client, view, notices)::pass);
+        reclaims = new Outbox<>("reclaim volumes", WORKERS, new Reclaimer(client, view, notices)::pass);
+        attachments = new Outbox<>("attach volumes", WORKERS, new Attacher(client, view)::pass);
+        losses = new Outbox<>("move pods off lost nodes", WORKERS, nodeLoss::pass);
+        holds = new Outbox<>("free pods whose I/O is held", WORKERS, heldPods::pass);
+    }
+
+    /// Every object gets a pass at the start, since a new listener is told of all that exists.
+    public static ClaimControllers start(
+            KubernetesClient client, SharedWatches shared, Notices.Sink events, boolean evict) {
+        var view = new ClaimView(client, shared);
+        var controllers = new ClaimControllers(client, view, new Notices(events), evict);
+        watch(view.claims, claim -> controllers.provisions.changed(Order.volumeName(claim)));
+        watch(view.classes, _ -> controllers.wakeClaims());
+        watch(view.volumes, controllers::volumeChanged);
+        watch(view.persistentVolumes, controllers::persistentVolumeChanged);
+        watch(view.attachments, controllers::attachmentChanged);
+        watch(view.nodes, controllers::wakeNode);
+        return controllers;
+    }
+
+    /// Call it every second. Pods are not watched, so nodes in trouble are looked at again and again.
+    public void tick() {
+        view.nodes.getStore().list().forEach(this::wakeNode);
+        heldPods.nodes().forEach(holds::changed);
+        if (++ticks % TICKS_PER_RESYNC == 0) {
+            notices.expire();
+            wakeClaims();
+        }
+    }
+
+    private static <T extends HasMetadata> void watch(SharedIndexInformer<T> informer, Consumer<T> changed) {
+        Api.listen(informer, (_, object) -> changed.accept(object), changed);
+    }
+
+    private void wakeClaims() {
+        view.claims.getStore().list().stream()
+                .filter(Provisioner::waitsForUs)
+                .forEach(claim -> provisions.changed(Order.volumeName(claim)));
+    }
+
+    private void wakeNode(Node node) {
+        if (evict && nodeLoss.concerns(node)) {
+            losses.changed(node.getMetadata().getName());
+        }
+    }
+
+    private void volumeChanged(Volume volume) {
+        Attacher.holderName(volume).ifPresent(attachments::changed);
+        wakeAround(volume.getMetadata().getName());
+    }
+
+    private void persistentVolumeChanged(PersistentVolume persistentVolume) {
+        Handle.of(persistentVolume).map(Handle::name).ifPresent(this::wakeAround);
+    }
+
+    private void wakeAround(String volumeName) {
+        provisions.changed(volumeName);
+        for (PersistentVolume persistentVolume : view.persistentVolumesNaming(volumeName)) {
+            reclaims.changed(persistentVolume.getMetadata().getName());
+            view.attachmentsOf(persistentVolume)
+                    .forEach(attachment ->
+                            attachments.changed(attachment.getMetadata().getName()));
+        }
+    }
+
+    private void attachmentChanged(VolumeAttachment attachment) {
+        if (ClaimView.isOurs(attachment)) {
+            attachments.changed(attachment.getMetadata().getName());
+            ClaimView.persistentVolumeName(attachment).ifPresent(reclaims::changed);
+            ClaimView.find(view.nodes, attachment.getSpec().getNodeName()).ifPresent(this::wakeNode);
+        }
+    }
+}

@@ -1,0 +1,71 @@
+package io.keelson.operator.claims;
+
+import io.fabric8.kubernetes.api.model.HasMetadata;
+import io.fabric8.kubernetes.client.KubernetesClient;
+import io.keelson.crds.Names;
+import io.keelson.crds.client.Api;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+
+/// The annotations and finalizers that claims travel by.
+final class Marks {
+    static final String PROVISIONER = "volume.kubernetes.io/storage-provisioner";
+    static final String BETA_PROVISIONER = "volume.beta.kubernetes.io/storage-provisioner";
+    static final String BETA_CLASS = "volume.beta.kubernetes.io/storage-class";
+    static final String SELECTED_NODE = "volume.kubernetes.io/selected-node";
+    static final String PROVISIONED_BY = "pv.kubernetes.io/provisioned-by";
+    static final String PROVISIONER_FINALIZER = "external-provisioner.volume.kubernetes.io/finalizer";
+    static final String ATTACHER_FINALIZER = "external-attacher/" + Names.CSI_DRIVER.replace('.', '-');
+
+    /// On a Volume that has no PersistentVolume yet, and so no data: it is deleted if its claim goes.
+    static final String UNFINISHED = Names.GROUP + "/provisioning";
+
+    /// On a Volume: `NAME/UID` of the VolumeAttachment that set its `attachTo`.
+    static final String HOLDER = Names.GROUP + "/volume-attachment";
+
+    /// On a pod, as a label or an annotation.
+    static final String EVICT = Names.GROUP + "/evict-on-node-loss";
+
+    private Marks() {}
+
+    static Optional<String> annotation(HasMetadata object, String key) {
+        return Optional.ofNullable(object.getMetadata().getAnnotations())
+                .map(annotations -> annotations.get(key))
+                .filter(value -> !value.isEmpty());
+    }
+
+    /// A null value removes the annotation. Fails with a conflict if the object has changed since it was read.
+    static void annotate(KubernetesClient client, HasMetadata object, String key, @Nullable String value) {
+        Api.mergeIfUnchanged(client, object, Map.of("annotations", field(key, value)), Map.of());
+    }
+
+    /// A patch of one field, which a null clears.
+    static Map<String, @Nullable Object> field(String key, @Nullable Object value) {
+        var patch = new HashMap<String, @Nullable Object>();
+        patch.put(key, value);
+        return patch;
+    }
+
+    /// Fails with a conflict if the object has changed since it was read.
+    static void setFinalizer(KubernetesClient client, HasMetadata object, String finalizer, boolean present) {
+        if (object.hasFinalizer(finalizer) != present) {
+            var finalizers = new ArrayList<>(object.getFinalizers());
+            if (!finalizers.remove(finalizer)) {
+                finalizers.add(finalizer);
+            }
+            Api.setFinalizers(client, object, finalizers);
+        }
+    }
+
+    /// Fails with a conflict if the object has changed, or is a later one of the same name.
+    static void delete(KubernetesClient client, HasMetadata object) {
+        if (!object.isMarkedForDeletion()) {
+            client.resource(object)
+                    .lockResourceVersion(object.getMetadata().getResourceVersion())
+                    .delete();
+        }
+    }
+}

@@ -1,0 +1,164 @@
+package io.keelson.operator.claims;
+
+import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
+
+import io.fabric8.kubernetes.api.model.ObjectMetaBuilder;
+import io.fabric8.kubernetes.api.model.PersistentVolume;
+import io.fabric8.kubernetes.api.model.PersistentVolumeBuilder;
+import io.fabric8.kubernetes.api.model.PersistentVolumeClaim;
+import io.fabric8.kubernetes.api.model.PersistentVolumeClaimSpec;
+import io.fabric8.kubernetes.api.model.Quantity;
+import io.fabric8.kubernetes.api.model.TypedObjectReference;
+import io.fabric8.kubernetes.api.model.storage.StorageClass;
+import io.fabric8.kubernetes.client.informers.cache.Cache;
+import io.keelson.authority.Authority;
+import io.keelson.crds.Names;
+import io.keelson.crds.Sizes;
+import io.keelson.crds.Volume;
+import io.keelson.crds.VolumeSpec;
+import java.math.BigDecimal;
+import java.math.RoundingMode;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+
+/// A claim that Keelson can fill, and the objects that fill it.
+record Order(PersistentVolumeClaim claim, StorageClass storageClass, ClassParameters parameters, long sizeBytes) {
+    static final String NAME_PREFIX = "pvc-";
+
+    private static final long BLOCK_BYTES = 4096;
+    private static final long LARGEST_BYTES = 16L << 40;
+    private static final Set<String> ACCESS_MODES = Set.of("ReadWriteOnce", "ReadWriteOncePod");
+    private static final String STORAGE = "storage";
+
+    static Order of(PersistentVolumeClaim claim, StorageClass storageClass) throws RefusalException {
+        check(claim.getSpec());
+        var parameters = ClassParameters.of(storageClass);
+        long smallestBytes = isBlock(claim) ? BLOCK_BYTES : parameters.filesystem().smallestBytes;
+        return new Order(claim, storageClass, parameters, sizeBytes(claim.getSpec(), smallestBytes));
+    }
+
+    /// The name of both the Volume and the PersistentVolume, which makes provisioning idempotent.
+    static String volumeName(PersistentVolumeClaim claim) {
+        return NAME_PREFIX + claim.getMetadata().getUid();
+    }
+
+    /// The kind of a data source that is not Kubernetes' own, and so is some populator's to copy.
+    static Optional<String> populatedFrom(PersistentVolumeClaim claim) {
+        return Optional.ofNullable(claim.getSpec().getDataSourceRef())
+                .map(TypedObjectReference::getKind)
+                .filter(kind ->
+                        !Set.of("PersistentVolumeClaim", "VolumeSnapshot").contains(kind));
+    }
+
+    private static void check(PersistentVolumeClaimSpec spec) throws RefusalException {
+        for (String mode : spec.getAccessModes()) {
+            if (!ACCESS_MODES.contains(mode)) {
+                throw refusal(
+                        "A Keelson volume is used on one node at a time, so it cannot be " + mode,
+                        "with ReadWriteOnce or ReadWriteOncePod");
+            }
+        }
+        if (spec.getDataSource() != null || spec.getDataSourceRef() != null) {
+            throw refusal(
+                    "Keelson cannot fill a volume from a snapshot or another claim, and will not give an empty one instead",
+                    "without a data source, and copy the data in");
+        }
+        if (spec.getSelector() != null) {
+            throw refusal("A claim with a selector binds only to a PersistentVolume that exists", "without it");
+        }
+        if (!requireNonNullElse(spec.getVolumeAttributesClassName(), "").isEmpty()) {
+            throw refusal("Keelson has no volume attributes", "without volumeAttributesClassName");
+        }
+    }
+
+    private static long sizeBytes(PersistentVolumeClaimSpec spec, long smallestBytes) throws RefusalException {
+        Quantity request = requireNonNull(spec.getResources().getRequests().get(STORAGE));
+        BigDecimal bytes = request.getNumericalAmount();
+        if (bytes.compareTo(BigDecimal.valueOf(LARGEST_BYTES)) > 0) {
+            throw refusal("A volume has at most " + Sizes.format(LARGEST_BYTES), "with less than " + request);
+        }
+        if (bytes.compareTo(BigDecimal.valueOf(BLOCK_BYTES)) < 0 && "m".equals(request.getFormat())) {
+            throw refusal("In the size " + request + ", m means thousandths of a byte", "with M or Mi");
+        }
+        long blocks = Math.ceilDiv(bytes.setScale(0, RoundingMode.CEILING).longValueExact(), BLOCK_BYTES);
+        long sizeBytes = Math.max(blocks * BLOCK_BYTES, smallestBytes);
+        Quantity limit = spec.getResources().getLimits().get(STORAGE);
+        // Less than a block over is rounding: a limit equal to a request of 1G is common.
+        if (limit != null && limit.getNumericalAmount().compareTo(BigDecimal.valueOf(sizeBytes - BLOCK_BYTES)) <= 0) {
+            throw refusal(
+                    "The volume needs " + Sizes.format(sizeBytes) + ", which is above the claim's limit",
+                    "with a higher limit");
+        }
+        return sizeBytes;
+    }
+
+    private static RefusalException refusal(String cause, String fix) {
+        return new RefusalException(cause + ". Create the claim again " + fix + ".");
+    }
+
+    private static boolean isBlock(PersistentVolumeClaim claim) {
+        return "Block".equals(claim.getSpec().getVolumeMode());
+    }
+
+    Optional<String> selectedNode() {
+        return Marks.annotation(claim, Marks.SELECTED_NODE);
+    }
+
+    Volume volume() {
+        var volume = new Volume();
+        volume.setMetadata(new ObjectMetaBuilder()
+                .withName(volumeName(claim))
+                .withFinalizers(Names.FINALIZER)
+                .addToAnnotations(Names.CLAIM_ANNOTATION, Cache.metaNamespaceKeyFunc(claim))
+                .addToAnnotations(Marks.UNFINISHED, "true")
+                .build());
+        var placement = new VolumeSpec.Placement(
+                parameters.nodeSelector(),
+                parameters.diskSelector(),
+                selectedNode().orElse(null));
+        volume.setSpec(new VolumeSpec(
+                quantity(sizeBytes), parameters.replicas(), parameters.minReplicas(), placement, null, null, null));
+        return volume;
+    }
+
+    PersistentVolume persistentVolume(Authority authority) {
+        String policy = storageClass.getReclaimPolicy();
+        return new PersistentVolumeBuilder()
+                .withNewMetadata()
+                .withName(volumeName(claim))
+                .addToAnnotations(Marks.PROVISIONED_BY, Names.CSI_DRIVER)
+                .withFinalizers(Reclaimer.DELETE.equals(policy) ? List.of(Marks.PROVISIONER_FINALIZER) : List.of())
+                .endMetadata()
+                .withNewSpec()
+                .withStorageClassName(storageClass.getMetadata().getName())
+                .withPersistentVolumeReclaimPolicy(policy)
+                .withMountOptions(storageClass.getMountOptions())
+                .withAccessModes(claim.getSpec().getAccessModes())
+                .withVolumeMode(claim.getSpec().getVolumeMode())
+                .addToCapacity(STORAGE, quantity(authority.spec().sizeBytes()))
+                .withNewClaimRef()
+                .withApiVersion(claim.getApiVersion())
+                .withKind(claim.getKind())
+                .withNamespace(claim.getMetadata().getNamespace())
+                .withName(claim.getMetadata().getName())
+                .withUid(claim.getMetadata().getUid())
+                .endClaimRef()
+                .withNewCsi()
+                .withDriver(Names.CSI_DRIVER)
+                .withVolumeHandle(new Handle(authority.volumeName(), authority.volumeId()).text())
+                .withFsType(isBlock(claim) ? null : parameters.filesystem().type)
+                .endCsi()
+                .endSpec()
+                .build();
+    }
+
+    /// Exact, in the largest unit that divides it.
+    private static Quantity quantity(long bytes) {
+        int unit = Math.min(Long.numberOfTrailingZeros(bytes) / 10, 4);
+        return new Quantity(
+                Long.toString(bytes >> (10 * unit)),
+                List.of("", "Ki", "Mi", "Gi", "Ti").get(unit));
+    }
+}

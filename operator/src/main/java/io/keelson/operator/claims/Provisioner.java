@@ -1,0 +1,169 @@
+package io.keelson.operator.claims;
+
+import static java.util.Objects.requireNonNullElse;
+
+import io.fabric8.kubernetes.api.model.PersistentVolumeClaim;
+import io.fabric8.kubernetes.api.model.storage.StorageClass;
+import io.fabric8.kubernetes.client.KubernetesClient;
+import io.fabric8.kubernetes.client.KubernetesClientException;
+import io.fabric8.kubernetes.client.informers.cache.Cache;
+import io.keelson.authority.Authority;
+import io.keelson.authority.Plan;
+import io.keelson.crds.Condition;
+import io.keelson.crds.Names;
+import io.keelson.crds.Volume;
+import io.keelson.crds.Words;
+import io.keelson.crds.client.Api;
+import java.util.Optional;
+
+/// Makes a Volume for a claim, and its PersistentVolume as soon as the replicas have their places.
+final class Provisioner {
+    private static final String FAILED = "ProvisioningFailed";
+
+    private final KubernetesClient client;
+    private final ClaimView view;
+    private final Notices notices;
+
+    Provisioner(KubernetesClient client, ClaimView view, Notices notices) {
+        this.client = client;
+        this.view = view;
+        this.notices = notices;
+    }
+
+    static boolean waitsForUs(PersistentVolumeClaim claim) {
+        return !claim.isMarkedForDeletion()
+                && requireNonNullElse(claim.getSpec().getVolumeName(), "").isEmpty()
+                && Marks.annotation(claim, Marks.PROVISIONER)
+                        .or(() -> Marks.annotation(claim, Marks.BETA_PROVISIONER))
+                        .equals(Optional.of(Names.CSI_DRIVER));
+    }
+
+    static boolean unfinished(Volume volume) {
+        return Marks.annotation(volume, Marks.UNFINISHED).isPresent() && !volume.isMarkedForDeletion();
+    }
+
+    /// @param name of the Volume and the PersistentVolume, which may not exist yet
+    void pass(String name) {
+        Optional<Volume> volume = ClaimView.find(view.volumes, name);
+        Optional<PersistentVolumeClaim> claim = view.claimOf(name).filter(Provisioner::waitsForUs);
+        if (claim.isEmpty() || ClaimView.find(view.persistentVolumes, name).isPresent()) {
+            volume.filter(Provisioner::unfinished).ifPresent(this::finishOrDrop);
+            return;
+        }
+        try {
+            provision(claim.get(), volume);
+        } catch (RefusalException refusal) {
+            notices.warn(claim.get(), FAILED, refusal.explanation());
+        } catch (KubernetesClientException failure) {
+            if (failure.getStatus() == null || Api.lostRace(failure)) {
+                throw failure;
+            }
+            notices.warn(
+                    claim.get(),
+                    FAILED,
+                    "The API server refused: " + failure.getStatus().getMessage());
+            throw failure;
+        }
+    }
+
+    private void provision(PersistentVolumeClaim claim, Optional<Volume> volume) throws RefusalException {
+        Optional<String> source = Order.populatedFrom(claim);
+        if (source.isPresent()) {
+            notices.tell(claim, "Provisioning", "Waiting for the populator of " + source.get() + " to fill a volume.");
+            return;
+        }
+        Order order = Order.of(claim, storageClass(claim));
+        if (order.selectedNode().isEmpty()
+                && "WaitForFirstConsumer".equals(order.storageClass().getVolumeBindingMode())) {
+            return;
+        }
+        if (volume.isEmpty()) {
+            begin(order);
+        } else if (!volume.get().isMarkedForDeletion()) {
+            follow(order, volume.get());
+        }
+    }
+
+    private StorageClass storageClass(PersistentVolumeClaim claim) throws RefusalException {
+        String name = Marks.annotation(claim, Marks.BETA_CLASS)
+                .orElse(requireNonNullElse(claim.getSpec().getStorageClassName(), ""));
+        return ClaimView.find(view.classes, name)
+                .filter(found -> Names.CSI_DRIVER.equals(found.getProvisioner()))
+                .orElseThrow(
+                        () -> new RefusalException("There is no StorageClass '%s' with the provisioner %s. Create it."
+                                .formatted(name, Names.CSI_DRIVER)));
+    }
+
+    private void begin(Order order) throws RefusalException {
+        Optional<String> bare = order.selectedNode()
+                .filter(node -> ClaimView.find(view.storageNodes, node).isEmpty());
+        if (bare.isPresent()) {
+            Marks.annotate(client, order.claim(), Marks.SELECTED_NODE, null);
+            throw new RefusalException(
+                    "No Keelson agent runs on %s, so the scheduler was asked to choose again. Run an agent there, or keep the pod off that node."
+                            .formatted(bare.get()));
+        }
+        if (stillWaits(order.claim()) && Api.unlessRaceLost(client.resource(order.volume())::create)) {
+            notices.tell(order.claim(), "Provisioning", "Creating volume " + Order.volumeName(order.claim()) + ".");
+        }
+    }
+
+    private void follow(Order order, Volume volume) throws RefusalException {
+        Optional<Authority> placed =
+                volume.authority().filter(authority -> !authority.members().isEmpty());
+        if (placed.isPresent()) {
+            publish(order, placed.get());
+        } else if (unfinished(volume) && !volume.getSpec().equals(order.volume().getSpec())) {
+            // The class was corrected. The next pass makes the volume anew.
+            Marks.delete(client, volume);
+        } else {
+            Optional<Condition> obstacle = Condition.find(
+                            volume.conditions(), Words.camelCase(Plan.ConditionType.PLACED))
+                    .filter(condition -> !condition.holds());
+            if (obstacle.isPresent()) {
+                throw new RefusalException(obstacle.get().message() + " Or create StorageClass "
+                        + order.storageClass().getMetadata().getName()
+                        + " again with other parameters: one node needs replicas: \"1\".");
+            }
+        }
+    }
+
+    private void publish(Order order, Authority authority) {
+        if (stillWaits(order.claim())
+                && Api.unlessRaceLost(client.resource(order.persistentVolume(authority))::create)) {
+            notices.tell(order.claim(), "ProvisioningSucceeded", "Provisioned volume " + authority.volumeName() + ".");
+        }
+    }
+
+    private boolean stillWaits(PersistentVolumeClaim claim) {
+        return liveClaim(Cache.metaNamespaceKeyFunc(claim), Order.volumeName(claim))
+                .filter(Provisioner::waitsForUs)
+                .isPresent();
+    }
+
+    /// The claim is read before the PersistentVolume, which is made only while the claim waits.
+    private void finishOrDrop(Volume volume) {
+        String name = volume.getMetadata().getName();
+        Optional<PersistentVolumeClaim> claim =
+                Marks.annotation(volume, Names.CLAIM_ANNOTATION).flatMap(key -> liveClaim(key, name));
+        if (client.persistentVolumes().withName(name).get() != null
+                || claim.filter(found -> name.equals(found.getSpec().getVolumeName()))
+                        .isPresent()) {
+            Marks.annotate(client, volume, Marks.UNFINISHED, null);
+        } else if (name.startsWith(Order.NAME_PREFIX)
+                && claim.filter(Provisioner::waitsForUs).isEmpty()) {
+            Marks.delete(client, volume);
+        }
+    }
+
+    private Optional<PersistentVolumeClaim> liveClaim(String key, String volumeName) {
+        String[] parts = key.split("/", 2);
+        return Optional.of(parts)
+                .filter(_ -> parts.length == 2)
+                .map(_ -> client.persistentVolumeClaims()
+                        .inNamespace(parts[0])
+                        .withName(parts[1])
+                        .get())
+                .filter(claim -> Order.volumeName(claim).equals(volumeName));
+    }
+}

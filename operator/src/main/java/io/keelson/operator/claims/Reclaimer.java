@@ -1,0 +1,119 @@
+package io.keelson.operator.claims;
+
+import io.fabric8.kubernetes.api.model.PersistentVolume;
+import io.fabric8.kubernetes.client.KubernetesClient;
+import io.fabric8.kubernetes.client.informers.cache.Cache;
+import io.keelson.crds.Names;
+import io.keelson.crds.Volume;
+import java.util.Comparator;
+import java.util.Optional;
+import java.util.stream.Stream;
+
+/// Looks after a PersistentVolume: its finalizers, the claim that its Volume records, and the reclaim policy.
+public final class Reclaimer {
+    static final String DELETE = "Delete";
+
+    private final KubernetesClient client;
+    private final ClaimView view;
+    private final Notices notices;
+
+    Reclaimer(KubernetesClient client, ClaimView view, Notices notices) {
+        this.client = client;
+        this.view = view;
+        this.notices = notices;
+    }
+
+    /// Whether the claim is gone and the policy says that the data goes too.
+    public static boolean ordersDeletion(PersistentVolume persistentVolume) {
+        return deletes(persistentVolume)
+                && inPhase(persistentVolume, "Released")
+                && (!persistentVolume.isMarkedForDeletion()
+                        || persistentVolume.hasFinalizer(Marks.PROVISIONER_FINALIZER));
+    }
+
+    private static boolean deletes(PersistentVolume persistentVolume) {
+        return DELETE.equals(persistentVolume.getSpec().getPersistentVolumeReclaimPolicy());
+    }
+
+    private static boolean inPhase(PersistentVolume persistentVolume, String phase) {
+        return persistentVolume.getStatus() != null
+                && phase.equals(persistentVolume.getStatus().getPhase());
+    }
+
+    /// Each pass makes one change, and that change brings the next pass.
+    void pass(String name) {
+        ClaimView.find(view.persistentVolumes, name)
+                .ifPresent(found -> Handle.of(found).ifPresent(handle -> pass(found, handle)));
+    }
+
+    private void pass(PersistentVolume persistentVolume, Handle handle) {
+        boolean marked = persistentVolume.isMarkedForDeletion();
+        boolean unattached = view.attachmentsOf(persistentVolume).isEmpty();
+        if (marked && unattached && persistentVolume.hasFinalizer(Marks.ATTACHER_FINALIZER)) {
+            Marks.setFinalizer(client, persistentVolume, Marks.ATTACHER_FINALIZER, false);
+        } else if (unattached && ordersDeletion(persistentVolume)) {
+            reclaim(persistentVolume, handle);
+        } else if (!deletes(persistentVolume)
+                || (marked && persistentVolume.getSpec().getClaimRef() == null)) {
+            // One that was unbound by hand is never released, and so would never go.
+            Marks.setFinalizer(client, persistentVolume, Marks.PROVISIONER_FINALIZER, false);
+        } else if (!marked && inPhase(persistentVolume, "Bound")) {
+            Marks.setFinalizer(client, persistentVolume, Marks.PROVISIONER_FINALIZER, true);
+        }
+        view.volume(handle).ifPresent(this::recordClaim);
+    }
+
+    /// The PersistentVolume goes once the deletion is granted. A store on a node that is away holds up only the Volume.
+    private void reclaim(PersistentVolume seen, Handle handle) {
+        Optional<Volume> volume = handle.read(client).filter(found -> !found.released());
+        PersistentVolume live = client.persistentVolumes()
+                .withName(seen.getMetadata().getName())
+                .get();
+        if (live == null
+                || !live.getMetadata()
+                        .getResourceVersion()
+                        .equals(seen.getMetadata().getResourceVersion())) {
+            return;
+        }
+        if (volume.isPresent()) {
+            obstacle(volume.get())
+                    .ifPresentOrElse(
+                            obstacle -> notices.warn(live, "VolumeFailedDelete", obstacle),
+                            () -> Marks.delete(client, volume.get()));
+        } else if (live.isMarkedForDeletion()) {
+            Marks.setFinalizer(client, live, Marks.PROVISIONER_FINALIZER, false);
+        } else {
+            Marks.delete(client, live);
+        }
+    }
+
+    private Optional<String> obstacle(Volume volume) {
+        String name = volume.getMetadata().getName();
+        return naming(volume)
+                .filter(other -> !ordersDeletion(other))
+                .findFirst()
+                .map(other ->
+                        "Volume %s is kept while PersistentVolume %s names it too. Delete that one to go on, or set this one's policy to Retain."
+                                .formatted(name, other.getMetadata().getName()));
+    }
+
+    /// The first of the bound PersistentVolumes decides, so that two of them do not take turns.
+    private void recordClaim(Volume volume) {
+        naming(volume)
+                .filter(persistentVolume -> inPhase(persistentVolume, "Bound"))
+                .flatMap(persistentVolume ->
+                        Stream.ofNullable(persistentVolume.getSpec().getClaimRef()))
+                .findFirst()
+                .map(claim -> Cache.namespaceKeyFunc(claim.getNamespace(), claim.getName()))
+                .filter(claim ->
+                        !Marks.annotation(volume, Names.CLAIM_ANNOTATION).equals(Optional.of(claim)))
+                .ifPresent(claim -> Marks.annotate(client, volume, Names.CLAIM_ANNOTATION, claim));
+    }
+
+    private Stream<PersistentVolume> naming(Volume volume) {
+        return view.persistentVolumesNaming(volume.getMetadata().getName()).stream()
+                .filter(other ->
+                        Handle.of(other).filter(handle -> handle.means(volume)).isPresent())
+                .sorted(Comparator.comparing(other -> other.getMetadata().getName()));
+    }
+}
