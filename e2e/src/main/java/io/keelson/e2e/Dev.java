@@ -55,7 +55,7 @@ public final class Dev {
         // A resumed cluster's status is the one from before it stopped, so only a read shows that it serves.
         demo.await(
                 "served", status -> Volume.isHealthy(status) && (!status.has("/spec/attachTo") || serves(demo.uri())));
-        welcome(cluster.home(), demo.awaitHealthy());
+        welcome(cluster.home(), demo);
     }
 
     @Command(name = "start", description = "Start one stopped or killed process again.")
@@ -101,13 +101,18 @@ public final class Dev {
         }
     }
 
-    private static void welcome(Home home, Resource demo) {
-        String uri = demo.text("/status/attachment/uri");
+    private static void welcome(Home home, Volume demo) {
+        Resource status = demo.awaitHealthy();
+        String uri = status.text("/status/attachment/uri");
         if (uri.isEmpty()) {
             System.out.println("The volume demo is healthy, and attached nowhere. Set spec.attachTo to serve it.");
             return;
         }
-        String victim = demo.text("/spec/attachTo").equals("node-2") ? "node-3" : "node-2";
+        String victim = demo.voters().stream()
+                .map(Volume.Replica::node)
+                .filter(node -> !node.equals(status.text("/spec/attachTo")))
+                .findFirst()
+                .orElseGet(demo::spareNode);
         System.out.printf(
                 """
 

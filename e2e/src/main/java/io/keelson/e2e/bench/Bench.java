@@ -28,11 +28,12 @@ import picocli.CommandLine.Parameters;
             "  resume    bytes sent again by a rebuild that is killed at 80%%",
             "  pauses    write pauses when a follower or the primary is killed or hangs",
             "  kubelets  claim to pod, a node's death and an agent's restart, on real kubelets",
+            "  admission what fencing adds to a write, by JMH",
             "  steady    elections during full load"
         })
 public final class Bench implements Runnable {
-    private static final List<String> DEFAULT =
-            List.of("jobs", "rebuild", "resync", "holes", "yield", "delta", "resume", "pauses", "kubelets");
+    private static final List<String> DEFAULT = List.of(
+            "jobs", "rebuild", "resync", "holes", "yield", "delta", "resume", "pauses", "kubelets", "admission");
     private static final String STEADY = "steady";
 
     @Parameters(paramLabel = "NAME", description = "What to run.")
@@ -71,6 +72,19 @@ public final class Bench implements Runnable {
             return;
         }
         var report = new Report();
+        try {
+            if (!names.equals(List.of("admission"))) {
+                runOnCluster(report);
+            }
+            if (wants("admission")) {
+                new AdmissionSection(report, repeats).run();
+            }
+        } finally {
+            System.out.print(report.render());
+        }
+    }
+
+    private void runOnCluster(Report report) {
         try (var workshop = new Workshop(directory)) {
             var keelson = new Keelson(workshop);
             try {
@@ -78,8 +92,6 @@ public final class Bench implements Runnable {
             } catch (RuntimeException e) {
                 System.err.print(keelson.cluster().logTails());
                 throw e;
-            } finally {
-                System.out.print(report.render());
             }
         }
     }

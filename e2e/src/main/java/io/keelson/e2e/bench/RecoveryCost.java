@@ -46,11 +46,11 @@ public record RecoveryCost(LocalCluster cluster, Volume volume) {
     public double resentOverDone() {
         Replica old = volume.followers().getFirst();
         Replica learner = volume.replace(old, volume.name() + "-resumed");
-        Path store = learner.store(volume.api());
-        // A Session is updated once a second, which is too coarse: the store's size shows the progress.
-        Await.until("the rebuild to be at 80%", () -> Folders.usedBytes(store) >= KILL_AT * VOLUME_BYTES);
+        Path blocks = learner.store(volume.api()).resolve("data");
+        // A Session is updated once a second, which is too coarse: the data file's size shows the progress.
+        Await.until("the rebuild to be at 80%", () -> Folders.usedBytes(blocks) >= KILL_AT * VOLUME_BYTES);
         cluster.daemon(learner.node()).kill();
-        long done = Folders.usedBytes(store);
+        long done = Folders.usedBytes(blocks);
         cluster.start(learner.node());
         Resource resumed = volume.awaitCompleted(learner, "Rebuild");
         volume.awaitHealthyWithout(old);

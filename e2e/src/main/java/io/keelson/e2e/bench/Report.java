@@ -50,11 +50,11 @@ final class Report {
     static String summary(List<Double> values) {
         String least = number(Collections.min(values));
         String most = number(Collections.max(values));
-        return least.equals(most) ? least : "%s (%s-%s)".formatted(number(median(values)), least, most);
+        return least.equals(most) ? least : "%s (%s to %s)".formatted(number(median(values)), least, most);
     }
 
     static String number(double value) {
-        return String.format(Locale.ROOT, value >= 100 ? "%,.0f" : value >= 0.1 ? "%.2f" : "%.3f", value);
+        return String.format(Locale.ROOT, value >= 100 ? "%,.0f" : Math.abs(value) >= 0.1 ? "%.2f" : "%.3f", value);
     }
 
     private static String table(List<List<String>> rows) {

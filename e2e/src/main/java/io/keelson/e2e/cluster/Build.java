@@ -18,6 +18,11 @@ public record Build(Path copies) {
         return Path.of(System.getProperty("keelson.root", ".")).toAbsolutePath().normalize();
     }
 
+    /// The argument that gives a JVM the agent's flags.
+    public static String agentOptions() {
+        return "@" + root().resolve("node-agent/jvm.options");
+    }
+
     Command operator() {
         Path jar = copyOf("operator", "keelson-operator.jar");
         return Command.of(JAVA, "-XX:+UseSerialGC", "-XX:TieredStopAtLevel=1", "-Xmx256m", "-jar", jar);
@@ -25,7 +30,7 @@ public record Build(Path copies) {
 
     Command agent() {
         Path jar = copyOf("node-agent", "keelson-agent.jar");
-        return Command.of(JAVA, "@" + root().resolve("node-agent/jvm.options"), "-jar", jar);
+        return Command.of(JAVA, agentOptions(), "-jar", jar);
     }
 
     private Path copyOf(String module, String jarName) {
