@@ -26,7 +26,18 @@ public final class Buffers {
             /* normalCacheSize= */ 32,
             /* useCacheForAllThreads= */ false);
 
-    private Buffers() {}
+    private static final int HUGE_PAGE_BYTES = 2 << 20;
+    private static final int MADV_HUGEPAGE = 14;
+
+    static {
+        // The first buffer begins the first chunk. It is never released, so neither is the chunk. On huge pages a
+        // large direct write is a few requests to the disk instead of hundreds. It is only advice, and may be refused.
+        long chunk = address(POOL.directBuffer(POOL_PAGE_BYTES).nioBuffer(0, 1));
+        long first = Math.ceilDiv(chunk, HUGE_PAGE_BYTES) * HUGE_PAGE_BYTES;
+        Syscall.MADVISE.call(first, (POOL_PAGE_BYTES << CHUNK_ORDER) - HUGE_PAGE_BYTES, MADV_HUGEPAGE, 0);
+    }
+
+private Buffers() {}
 
     /// An empty buffer of exactly `capacity` bytes, whose byte at `index` begins a page of memory. Direct I/O can
     /// write from there without a copy.

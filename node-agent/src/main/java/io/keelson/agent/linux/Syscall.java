@@ -31,6 +31,7 @@ enum Syscall {
     LSEEK(8, 62),
     FSTATAT(262, 79),
     FLOCK(73, 32),
+    MADVISE(28, 233),
     FCHMOD(91, 52),
     STATFS(137, 43),
     SYNCFS(306, 267),

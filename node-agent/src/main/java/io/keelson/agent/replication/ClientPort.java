@@ -23,18 +23,20 @@ final class ClientPort {
     private static final Logger LOG = LoggerFactory.getLogger(ClientPort.class);
     private static final Outcome COMMITTED = new Outcome.Committed();
 
-    private final Primary primary;
+    private static final int MAX_HELD_BYTES = 256 << 10;
+
+private final Primary primary;
     private final String replica;
     private final Store store;
 
-    /// Writes that wait behind a partial one, while its block is read.
+    /// Writes that wait for the next batch, or behind a partial one while its block is read.
     private final Deque<Queued> queue = new ArrayDeque<>();
 
     private final Deque<Appended> appended = new ArrayDeque<>();
     private String node = "";
     private long connection = -1;
     private State state = State.CLOSED;
-    private boolean merging;
+    private long queuedBytes; private boolean merging;
     private boolean draining;
 
     private enum State {
@@ -75,8 +77,8 @@ final class ClientPort {
             last = appended.removeFirst();
         }
         if (last != null) {
-            reply(connection, last.id, COMMITTED);
-        }
+            reply(connection, last.id, COMMITTED); }
+drain();
         openIfSettled();
     }
 
@@ -121,7 +123,7 @@ final class ClientPort {
         primary.services.activity().note();
         switch (request.operation()) {
             case Operation.Writing writing -> {
-                writing.retain();
+                writing.retain(); queuedBytes += writing.weight();
                 queue.addLast(new Queued(connection, request.id(), writing));
                 drain();
             }
@@ -142,9 +144,11 @@ final class ClientPort {
         }
     }
 
+    /// Small writes wait for the batch in flight to commit. A batch costs every replica a frame, a sync and several
+    /// wake-ups whatever its size, so fewer and larger ones are faster.
     private void drain() {
         draining = true;
-        while (!merging && !queue.isEmpty()) {
+        while (!merging && !queue.isEmpty() && (primary.isBatchOpen() || queuedBytes >= MAX_HELD_BYTES)) {
             switch (queue.getFirst().operation) {
                 case Operation.Append(var change) -> append(change);
                 case Operation.Patch patch -> {
@@ -165,7 +169,7 @@ final class ClientPort {
             current.get().setBytes(patch.offset(), data, data.readerIndex(), data.readableBytes());
             append(Change.Write.of(patch.block(), current.get()));
         } else {
-            Queued failed = queue.removeFirst();
+            Queued failed = dequeue();
             patch.release();
             reply(failed.connection, failed.id, damaged(patch.block()));
         }
@@ -177,12 +181,17 @@ final class ClientPort {
     }
 
     private void append(Change change) {
-        Queued queued = queue.removeFirst();
+        Queued queued = dequeue();
         long lsn = primary.append(change);
         queued.operation.release();
         if (queued.connection == connection) {
             appended.addLast(new Appended(queued.id, lsn));
         }
+    }
+
+    private Queued dequeue() {
+        queuedBytes -= queue.getFirst().operation.weight();
+        return queue.removeFirst();
     }
 
     private Outcome damaged(long block) {

@@ -19,7 +19,7 @@ import java.util.TreeSet;
 
 /// Leads one epoch: orders writes, sends them to the other replicas while its own disk writes them, and commits.
 final class Primary {
-    private static final int MAX_UNSENT_BYTES = 256 << 10;
+    
 
     final NodeServices services;
     final Store store;
@@ -35,7 +35,7 @@ final class Primary {
     private final long epochStartLsn;
 
     private long lastSession;
-    private long unsentBytes;
+    
     private boolean started;
     private boolean sendScheduled;
     private boolean reviewScheduled;
@@ -118,13 +118,11 @@ final class Primary {
         return new ReplicaReport.Leadership(epoch, started && quorumInReach, states, membership.proposal());
     }
 
-    /// Small records go out with the local group commit that writes them. They cannot commit before it anyway, and
-    /// one frame for each group saves every replica most of its wake-ups.
+    /// Whether a record appended now would go out with the others of this turn, or be the only ones in flight.
+    boolean isBatchOpen() { return sendScheduled || isAllCommitted(); }
+
     long append(Change change) {
-        unsentBytes += change.weight();
-        if (!store.isWriting() || unsentBytes >= MAX_UNSENT_BYTES) {
-            scheduleSend();
-        }
+        scheduleSend();
         var position = new Position(epoch, store.head().lsn() + 1);
         store.append(new WalRecord(position, change));
         return position.lsn();
@@ -136,9 +134,7 @@ final class Primary {
     }
 
     void storeAdvanced() {
-        if (unsentBytes > 0) {
-            scheduleSend();
-        }
+        
         need(replica, store.settledLsn());
         commit();
     }
@@ -243,7 +239,7 @@ final class Primary {
 
     private void sendLive() {
         sendScheduled = false;
-        unsentBytes = 0;
+        
         if (!stopped) {
             peers.values().forEach(Peer::sendLive);
         }

@@ -223,7 +223,7 @@ final class Checkpointer {
         wal.resume();
         work.compute(
                 () -> {
-                    extent.files.sync(dirtySlots);
+                    extent.files.sync(dirtySlots, changes.lastLsn() - changes.afterLsn());
                     Checkpoint written = store(captured, pages, changes);
                     supply.giveBack(unneeded);
                     return written;

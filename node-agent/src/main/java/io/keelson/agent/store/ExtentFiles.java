@@ -15,8 +15,8 @@ import org.slf4j.LoggerFactory;
 
 /// The data file and the file of its checksums. Both are indexed by address: a slot's first block, plus an index.
 record ExtentFiles(DiskFile data, DiskFile checksums, int chunkBlocks, ByteBufAllocator allocator) {
-    /// Write-back waits for this many slots at a time, so WAL writes never queue behind a whole checkpoint.
-    private static final int WRITE_BACK_SLOTS = 16;
+    /// Write-back waits for about this many blocks at a time, so WAL writes never queue behind a whole checkpoint.
+    private static final int WRITE_BACK_BLOCKS = 64;
 
     private static final Logger LOG = LoggerFactory.getLogger(ExtentFiles.class);
 
@@ -109,10 +109,11 @@ record ExtentFiles(DiskFile data, DiskFile checksums, int chunkBlocks, ByteBufAl
     }
 
     /// Flushes in file order, where the kernel merges neighbours into large writes.
-    void sync(BitSet dirtySlots) throws IOException {
+    void sync(BitSet dirtySlots, long writtenBlocks) throws IOException {
         int[] slots = dirtySlots.stream().toArray();
-        for (int first = 0; first < slots.length; first += WRITE_BACK_SLOTS) {
-            int last = slots[Math.min(first + WRITE_BACK_SLOTS, slots.length) - 1];
+        int window = Math.clamp((long) WRITE_BACK_BLOCKS * slots.length / Math.max(1, writtenBlocks), 2, WRITE_BACK_BLOCKS);
+        for (int first = 0; first < slots.length; first += window) {
+            int last = slots[Math.min(first + window, slots.length) - 1];
             data.writeBack((long) slots[first] * chunkBytes(), (last + 1L - slots[first]) * chunkBytes());
         }
         data.sync();

@@ -140,10 +140,7 @@ public final class Store {
         }
     }
 
-    /// Whether a group commit is under way. The listener hears when it ends.
-    public boolean isWriting() {
-        return wal.isWriting();
-    }
+    
 
     /// Runs `task` once all that was appended is durable.
     public void whenDrained(Runnable task) {

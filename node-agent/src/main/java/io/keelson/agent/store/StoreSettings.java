@@ -39,7 +39,7 @@ public record StoreSettings(
                 16 << 20,
                 32,
                 2 << 20,
-                256L << 20,
+                512L << 20,
                 512L << 20,
                 16,
                 Duration.ofMillis(20),

@@ -141,9 +141,7 @@ final class Wal {
         return !writing && !cutPending && durableLsn == history.head().lsn() && settledLsn >= settleByLsn;
     }
 
-    boolean isWriting() {
-        return writing;
-    }
+    
 
     boolean isCutting() {
         return cutPending;
