@@ -92,18 +92,19 @@ public final class Attachment {
             return;
         }
         switch (message) {
-            case Message.Reply reply when reply.connection() == connection -> held.answer(reply.id(), reply.outcome());
+            case Message.Reply reply
+            when reply.connection() == connection -> {
+                if (!held.answer(reply.id(), reply.outcome())) {
+                    startOver();
+                }
+            }
             case Message.Opened opened
             when opened.connection() == connection -> {
                 open = true;
                 servingEpoch = authority.epoch();
                 report();
             }
-            case Message.ConnectionRefused refused
-            when refused.connection() == connection -> {
-                disconnect();
-                reopen.retry();
-            }
+            case Message.ConnectionRefused refused when refused.connection() == connection -> startOver();
             case Message.Reply _, Message.Opened _, Message.ConnectionRefused _ -> {} // Of an earlier connection.
         }
         scheduleSend();
@@ -156,6 +157,11 @@ public final class Attachment {
                 connect();
             }
         });
+    }
+
+    private void startOver() {
+        disconnect();
+        reopen.retry();
     }
 
     private void disconnect() {

@@ -47,15 +47,20 @@ final class HeldRequests {
         return piece;
     }
 
-    void answer(long id, Outcome outcome) {
+    /// Returns false, and takes nothing from it, if the outcome does not fit the request.
+    boolean answer(long id, Outcome outcome) {
         if (outcome instanceof Outcome.Committed) {
             while (!sentWrites.isEmpty() && sentWrites.getFirst().id <= id) {
                 finish(sentWrites.removeFirst(), outcome);
             }
-            return;
+            return true;
         }
-        Piece read = sentReads.remove(id);
+        Piece read = sentReads.get(id);
+        if (read != null && !read.fits(outcome)) {
+            return false;
+        }
         if (read != null) {
+            sentReads.remove(id);
             finish(read, outcome);
         } else if (outcome instanceof Outcome.Damaged) {
             sentWrites.stream().filter(write -> write.id == id).findFirst().ifPresent(write -> {
@@ -63,6 +68,7 @@ final class HeldRequests {
                 finish(write, outcome);
             });
         }
+        return true;
     }
 
     /// The connection has ended: all that it left unanswered goes out again, the writes first and in their order.

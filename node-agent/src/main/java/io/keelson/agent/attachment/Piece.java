@@ -23,6 +23,19 @@ final class Piece {
         return operation instanceof Operation.Writing;
     }
 
+    /// Whether `outcome` can answer this read or description.
+    boolean fits(Outcome outcome) {
+        return switch (outcome) {
+            case Outcome.Data(var blocks) ->
+                operation instanceof Operation.Read && blocks.readableBytes() == operation.weight();
+            case Outcome.Described(var allocation) ->
+                operation instanceof Operation.Describe
+                        && allocation.runBlocks().stream().anyMatch(blocks -> blocks > 0);
+            case Outcome.Damaged _ -> true;
+            case Outcome.Committed _ -> false;
+        };
+    }
+
     void answer(Outcome outcome) {
         if (outcome instanceof Outcome.Damaged) {
             fail(BlockDevice.Failure.DAMAGED);

@@ -28,6 +28,8 @@ public interface Disk {
 
     void syncDirectory(String directory) throws IOException;
 
+    long freeBytes() throws IOException;
+
     /// The space that the files under a directory take up.
     long usedBytes(String directory) throws IOException;
 

@@ -37,7 +37,7 @@ public final class Buffers {
         Syscall.MADVISE.call(first, (POOL_PAGE_BYTES << CHUNK_ORDER) - HUGE_PAGE_BYTES, MADV_HUGEPAGE, 0);
     }
 
-private Buffers() {}
+    private Buffers() {}
 
     /// An empty buffer of exactly `capacity` bytes, whose byte at `index` begins a page of memory. Direct I/O can
     /// write from there without a copy.

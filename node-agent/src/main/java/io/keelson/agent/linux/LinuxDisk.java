@@ -43,6 +43,11 @@ public final class LinuxDisk implements Disk {
         createDurably(root);
     }
 
+    @Override
+    public long freeBytes() {
+        return root.toFile().getUsableSpace();
+    }
+
     public Space space() throws IOException {
         FileStore filesystem = Files.getFileStore(root);
         return new Space(filesystem.getTotalSpace(), filesystem.getUsableSpace());

@@ -25,7 +25,7 @@ final class ClientPort {
 
     private static final int MAX_HELD_BYTES = 256 << 10;
 
-private final Primary primary;
+    private final Primary primary;
     private final String replica;
     private final Store store;
 
@@ -36,7 +36,8 @@ private final Primary primary;
     private String node = "";
     private long connection = -1;
     private State state = State.CLOSED;
-    private long queuedBytes; private boolean merging;
+    private long queuedBytes;
+    private boolean merging;
     private boolean draining;
 
     private enum State {
@@ -77,8 +78,9 @@ private final Primary primary;
             last = appended.removeFirst();
         }
         if (last != null) {
-            reply(connection, last.id, COMMITTED); }
-drain();
+            reply(connection, last.id, COMMITTED);
+        }
+        drain();
         openIfSettled();
     }
 
@@ -123,7 +125,8 @@ drain();
         primary.services.activity().note();
         switch (request.operation()) {
             case Operation.Writing writing -> {
-                writing.retain(); queuedBytes += writing.weight();
+                writing.retain();
+                queuedBytes += writing.weight();
                 queue.addLast(new Queued(connection, request.id(), writing));
                 drain();
             }

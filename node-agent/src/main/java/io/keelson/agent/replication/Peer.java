@@ -27,6 +27,7 @@ final class Peer {
     final String node;
 
     private final Backoff retry;
+    private final Backoff sessionRetry;
     private final Alarm absentAlarm;
     private Stage stage = new Idle();
     private PeerState state = PeerState.UNREACHABLE;
@@ -55,6 +56,8 @@ final class Peer {
         this.node = node;
         Loop loop = primary.services.loop();
         this.retry = new Backoff(loop, primary.services.settings().retryDelay(), () -> ask(null));
+        this.sessionRetry =
+                new Backoff(loop, primary.services.settings().sessionDeadline().dividedBy(4), () -> ask(null));
         this.absentAlarm = new Alarm(loop, () -> {
             absent = true;
             primary.review();
@@ -144,11 +147,12 @@ final class Peer {
     void sessionFailed(String reason) {
         LOG.info("The recovery of replica {} stopped, and will be decided again: {}", replica, reason);
         leaveStage(reason);
-        retry.retry();
+        sessionRetry.retry();
     }
 
     void sessionCompleted() {
         retry.reset();
+        sessionRetry.reset();
         if (live == null) {
             ask(null);
         } else {
@@ -187,6 +191,7 @@ final class Peer {
             session.abandon(reason);
         }
         retry.cancel();
+        sessionRetry.cancel();
         stage = new Idle();
         live = null;
         durableLsn = -1;

@@ -19,7 +19,6 @@ import java.util.TreeSet;
 
 /// Leads one epoch: orders writes, sends them to the other replicas while its own disk writes them, and commits.
 final class Primary {
-    
 
     final NodeServices services;
     final Store store;
@@ -35,7 +34,7 @@ final class Primary {
     private final long epochStartLsn;
 
     private long lastSession;
-    
+
     private boolean started;
     private boolean sendScheduled;
     private boolean reviewScheduled;
@@ -119,7 +118,9 @@ final class Primary {
     }
 
     /// Whether a record appended now would go out with the others of this turn, or be the only ones in flight.
-    boolean isBatchOpen() { return sendScheduled || isAllCommitted(); }
+    boolean isBatchOpen() {
+        return sendScheduled || isAllCommitted();
+    }
 
     long append(Change change) {
         scheduleSend();
@@ -134,7 +135,7 @@ final class Primary {
     }
 
     void storeAdvanced() {
-        
+
         need(replica, store.settledLsn());
         commit();
     }
@@ -239,7 +240,7 @@ final class Primary {
 
     private void sendLive() {
         sendScheduled = false;
-        
+
         if (!stopped) {
             peers.values().forEach(Peer::sendLive);
         }

@@ -12,7 +12,6 @@ import io.keelson.agent.store.RebuildProgress;
 import io.keelson.agent.store.Store;
 import io.keelson.authority.Position;
 import java.time.Duration;
-import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /// Sends a frozen view and, at the same time, the committed WAL from the view's position on (R7).
@@ -59,7 +58,11 @@ final class RebuildSession extends Session {
         if (source != null && !source.isExhausted() && !reading && !rest.isSet() && framesInFlight < window) {
             reading = true;
             frameStartNanos = primary.services.loop().nowNanos();
-            source.read(settings.frameBytes(), this::send);
+            source.read(settings.frameBytes(), this::send, problem -> {
+                if (!hasEnded()) {
+                    peer.sessionFailed(problem);
+                }
+            });
         }
     }
 
@@ -99,18 +102,14 @@ final class RebuildSession extends Session {
         });
     }
 
-    private void send(Optional<BaseBatch> batch) {
+    private void send(BaseBatch batch) {
         reading = false;
         if (hasEnded()) {
             return;
         }
-        if (batch.isEmpty()) {
-            peer.sessionFailed("a block on the primary fails its checksum. Promote another replica, or overwrite it.");
-            return;
-        }
         framesInFlight++;
-        bytesSent += batch.get().data().readableBytes();
-        peer.send(new Message.SessionData.Base(id, batch.get()));
+        bytesSent += batch.data().readableBytes();
+        peer.send(new Message.SessionData.Base(id, batch));
         pump();
     }
 }

@@ -26,12 +26,13 @@ public final class Replica {
     private final NodeServices services;
     private final String replica;
     private final @Nullable DiskStores disk;
-    private final String incarnation;
+
     private final PublicationGate gate = new PublicationGate();
 
     /// Opening and closing the store.
     private final Turns turns = new Turns();
 
+    private String incarnation;
     private Authority authority;
     private StoreState state = StoreState.OPENING;
     private String detail = "";
@@ -168,6 +169,14 @@ public final class Replica {
                         });
     }
 
+    /// A new opening is a new incarnation, so a primary whose disk hung never leads its old epoch again (A3).
+    private void reopen() {
+        if (!closing && disk != null) {
+            incarnation = NodeServices.randomId(services.loop());
+            turns.add(() -> open(disk));
+        }
+    }
+
     private void opened(Store opened) {
         store = opened;
         opened.start(new Store.Listener() {
@@ -191,6 +200,7 @@ public final class Replica {
             return;
         }
         state = StoreState.READY;
+        detail = "";
         roles = new Roles(services, replica, incarnation, opened, gate, authority, this::report);
         roles.start();
         update(authority);
@@ -201,6 +211,9 @@ public final class Replica {
     }
 
     private void fail(StoreState failure, String cause) {
+        if (roles != null) {
+            roles.withdraw();
+        }
         stopRoles();
         if (gate.isRetired()) {
             closeRetired();
@@ -209,7 +222,7 @@ public final class Replica {
         LOG.error("The store of replica {} cannot be used ({}): {}", replica, failure, cause);
         state = failure;
         detail = cause;
-        closeStore(() -> {});
+        closeStore(failure == StoreState.OPENING ? this::reopen : () -> {});
         report();
     }
 

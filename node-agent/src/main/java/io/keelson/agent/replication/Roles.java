@@ -46,7 +46,7 @@ final class Roles {
     }
 
     void start() {
-        fence(Math.max(store.superblock().promisedEpoch(), authority.epoch()));
+        fence(Math.max(gate.epoch(), Math.max(store.superblock().promisedEpoch(), authority.epoch())));
     }
 
     Promise promise() {
@@ -75,6 +75,13 @@ final class Roles {
             primary = null;
         }
         stopFollowing();
+    }
+
+    /// Tells the primary that this store answers no more. It would otherwise wait for an acknowledgement for ever.
+    void withdraw() {
+        if (follower != null) {
+            follower.send(new Message.Refused(Refusal.NOT_READY));
+        }
     }
 
     /// Runs `task` once what was publishing has finished.

@@ -78,7 +78,9 @@ abstract sealed class Session permits CatchUpSession, RebuildSession {
             peer.sessionFailed(ack.detail());
             return;
         }
-        progressed |= !ack.equals(lastAck);
+        // While a base is under way only that counts: the WAL lane would keep a stuck one, and its view, alive.
+        progressed |= lastAck == null
+                || (ack.baseComplete() ? !ack.equals(lastAck) : ack.baseProgress() > lastAck.baseProgress());
         boolean firstProgress = lastAck != null && lastAck.phase() == Message.SessionAck.Phase.ACCEPTED;
         lastAck = ack;
         if (ack.phase() == Message.SessionAck.Phase.COMPLETED) {

@@ -2,6 +2,7 @@ package io.keelson.agent.store;
 
 import static io.keelson.agent.store.Blocks.BLOCK_BYTES;
 
+import io.keelson.agent.host.Disk;
 import io.keelson.authority.Position;
 import io.netty.buffer.ByteBuf;
 import java.io.IOException;
@@ -16,6 +17,10 @@ public final class BaseSource {
     private static final int MAX_PIECES = 4096;
 
     private final StoreWork work;
+    private final Disk disk;
+    private final Extent extent;
+    private final long spareBytes;
+    private final long copiedBefore;
     private final ExtentFiles files;
     private final int chunkBlocks;
     private final ChunkMap view;
@@ -32,8 +37,12 @@ public final class BaseSource {
     /// The owner, and each read in flight.
     private int holders = 1;
 
-    BaseSource(StoreWork work, Extent extent, Position position) {
+    BaseSource(StoreWork work, StoreSettings settings, Disk disk, Extent extent, Position position) {
         this.work = work;
+        this.disk = disk;
+        this.extent = extent;
+        this.spareBytes = 2 * settings.checkpointBytes();
+        this.copiedBefore = extent.copiedBytes();
         this.files = extent.files;
         this.chunkBlocks = extent.chunkBlocks;
         this.view = extent.map.freeze();
@@ -86,8 +95,10 @@ public final class BaseSource {
         return 2 * Long.bitCount(blocks) >= chunkBlocks;
     }
 
-    /// Reads about `maxBytes` more. `done` gets nothing if a block fails its checksum.
-    public void read(int maxBytes, Consumer<Optional<BaseBatch>> done) {
+    /// Reads about `maxBytes` more, or says why it cannot. One read runs at a time.
+    public void read(int maxBytes, Consumer<BaseBatch> done, Consumer<String> failed) {
+        view.releaseBelow(cursor / chunkBlocks);
+        boolean costly = extent.copiedBytes() - copiedBefore > spareBytes / 2;
         var holes = new ArrayList<BaseBatch.Hole>();
         var chunks = new ArrayList<BaseBatch.Chunk>();
         int blocks = 0;
@@ -97,10 +108,11 @@ public final class BaseSource {
         ByteBuf data = files.allocator().directBuffer(blocks * BLOCK_BYTES);
         var batch = new BaseBatch(cursor, holes, chunks, new int[blocks], data);
         holders++;
-        work.compute(() -> fill(batch), intact -> done.accept(intact ? Optional.of(batch) : Optional.empty()), () -> {
-            data.release();
-            release();
-        });
+        work.compute(
+                () -> read(batch, costly), problem -> problem.ifPresentOrElse(failed, () -> done.accept(batch)), () -> {
+                    data.release();
+                    release();
+                });
     }
 
     /// Lets go of the view, once the reads in flight have ended.
@@ -135,6 +147,16 @@ public final class BaseSource {
 
     private long covered(long chunk) {
         return Blocks.maskWithin(chunk * chunkBlocks, chunkBlocks, toSend);
+    }
+
+    /// A view gives way before the chunks that it keeps alive fill the disk (R5). The next session resumes.
+    private Optional<String> read(BaseBatch batch, boolean costly) throws IOException {
+        if (costly && disk.freeBytes() < spareBytes) {
+            return Optional.of("the frozen view was about to fill the primary's disk");
+        }
+        return fill(batch)
+                ? Optional.empty()
+                : Optional.of("a block on the primary fails its checksum. Promote another replica, or overwrite it.");
     }
 
     private boolean fill(BaseBatch batch) throws IOException {

@@ -7,6 +7,7 @@ import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.List;
+import java.util.Optional;
 import java.util.Set;
 import java.util.TreeSet;
 import java.util.stream.Collectors;
@@ -31,15 +32,15 @@ record ChangedRanges(StoreDirectory directory) {
         return reached <= lsn;
     }
 
-    /// The blocks of every range that reaches past `lsn`.
-    RoaringBitmap changedSince(List<Range> ranges, long lsn) throws IOException {
+    /// The blocks of every range that reaches past `lsn`, or nothing if one is damaged: that only makes a gap.
+    Optional<RoaringBitmap> changedSince(List<Range> ranges, long lsn) throws IOException {
         var blocks = new RoaringBitmap();
         for (Range range : ranges) {
-            if (range.lastLsn > lsn) {
-                blocks.or(read(range));
+            if (range.lastLsn > lsn && !readInto(blocks, range)) {
+                return Optional.empty();
             }
         }
-        return blocks;
+        return Optional.of(blocks);
     }
 
     /// Durably adds `changes`, split at each need, and merges old ranges until at most `maxRanges` are left.
@@ -59,10 +60,7 @@ record ChangedRanges(StoreDirectory directory) {
         for (int pair = pairToMerge(ranges, needs);
                 ranges.size() > maxRanges && pair >= 0;
                 pair = pairToMerge(ranges, needs)) {
-            Range older = ranges.remove(pair);
-            Range newer = ranges.get(pair);
-            var merged = new Range(older.afterLsn, newer.lastLsn);
-            ranges.set(pair, write(merged, RoaringBitmap.or(read(older), read(newer))));
+            merge(ranges, pair);
         }
         directory.disk().syncDirectory(directory.changes());
         return ranges;
@@ -95,6 +93,18 @@ record ChangedRanges(StoreDirectory directory) {
         return best;
     }
 
+    /// Ranges behind a damaged one are of no more use.
+    private void merge(List<Range> ranges, int pair) throws IOException {
+        Range older = ranges.remove(pair);
+        Range newer = ranges.get(pair);
+        var blocks = new RoaringBitmap();
+        if (readInto(blocks, older) && readInto(blocks, newer)) {
+            ranges.set(pair, write(new Range(older.afterLsn, newer.lastLsn), blocks));
+        } else {
+            ranges.subList(0, pair + 1).clear();
+        }
+    }
+
     private Range write(Range range, RoaringBitmap blocks) throws IOException {
         blocks.runOptimize();
         var bytes = ByteBuffer.allocate(blocks.serializedSizeInBytes());
@@ -103,12 +113,15 @@ record ChangedRanges(StoreDirectory directory) {
         return range;
     }
 
-    private RoaringBitmap read(Range range) throws IOException {
-        ByteBuf bytes = SealedFile.read(directory.disk(), path(range))
-                .orElseThrow(() -> StoreException.damaged("changed-block range " + range.name() + " is damaged"));
-        var blocks = new RoaringBitmap();
-        blocks.deserialize(bytes.nioBuffer());
-        return blocks;
+    /// Returns whether the range was intact.
+    private boolean readInto(RoaringBitmap union, Range range) throws IOException {
+        Optional<ByteBuf> bytes = SealedFile.read(directory.disk(), path(range));
+        if (bytes.isPresent()) {
+            var blocks = new RoaringBitmap();
+            blocks.deserialize(bytes.get().nioBuffer());
+            union.or(blocks);
+        }
+        return bytes.isPresent();
     }
 
     private String path(Range range) {

@@ -142,7 +142,8 @@ final class Checkpointer {
             work.compute(
                     () -> ChangedRanges.cover(
                                     checkpoint.ranges(), lsn, checkpoint.floor().lsn())
-                            ? Optional.of(RoaringBitmap.or(ranges.changedSince(checkpoint.ranges(), lsn), sinceFloor))
+                            ? ranges.changedSince(checkpoint.ranges(), lsn)
+                                    .map(older -> RoaringBitmap.or(older, sinceFloor))
                             : Optional.<RoaringBitmap>empty(),
                     changed -> {
                         next();

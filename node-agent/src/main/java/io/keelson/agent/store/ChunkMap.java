@@ -18,6 +18,7 @@ final class ChunkMap {
     private final Slots slots;
     private @Nullable Page[] pages;
     private BitSet dirtyPages = new BitSet();
+    private int releasedPages;
 
     /// Never changed while it has several owners, so a frozen copy may be read from any thread.
     static final class Page {
@@ -109,8 +110,13 @@ final class ChunkMap {
     }
 
     void release() {
-        for (int index = 0; index < pages.length; index++) {
-            drop(index);
+        releaseBelow(endChunk());
+    }
+
+    /// Lets a frozen copy go of its pages that lie wholly before `chunk`.
+    void releaseBelow(long chunk) {
+        for (int end = Math.min(pageIndex(chunk), pages.length); releasedPages < end; releasedPages++) {
+            drop(releasedPages);
         }
     }
 

@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.keelson.agent.host.Disk;
 import io.keelson.agent.host.Loop;
+import io.keelson.agent.host.Turns;
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.ByteBufAllocator;
 import java.io.Closeable;
@@ -29,6 +30,7 @@ public final class DiskStores {
     private final ByteBufAllocator allocator;
     private final StoreSettings settings;
     private final SegmentPool pool;
+    private final Turns reservations = new Turns();
 
     public DiskStores(Disk disk, Loop loop, StoreSettings settings) {
         this.disk = disk;
@@ -50,6 +52,7 @@ public final class DiskStores {
                 disk.delete(directory + "/" + name);
             }
         }
+        pool.reserve();
         var found = new ArrayList<Superblock>();
         for (String name : disk.list(STORES)) {
             try {
@@ -93,7 +96,12 @@ public final class DiskStores {
             throw StoreException.lost("there is no store at " + describe(name.volumeId(), name.replica()));
         }
         var directory = new StoreDirectory(disk, path(name.volumeId(), name.replica()));
-        return new Store(loop, settings, pool, new StoreOpener(directory, settings, allocator).open(name, storeId));
+        return new Store(
+                loop,
+                settings,
+                pool,
+                reservations,
+                new StoreOpener(directory, settings, allocator).open(name, storeId));
     }
 
     /// Deletes a store that nobody has open. Returns whether there was one.

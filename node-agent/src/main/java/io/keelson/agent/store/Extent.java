@@ -29,10 +29,16 @@ final class Extent {
 
     private final List<ByteBuf> borrowed = new ArrayList<>();
     private BitSet dirtySlots = new BitSet();
+    private long copiedBytes;
 
     Extent(ExtentFiles files) {
         this.files = files;
         this.chunkBlocks = files.chunkBlocks();
+    }
+
+    /// At least the space that has gone to new slots for chunks whose old ones a view may hold.
+    long copiedBytes() {
+        return copiedBytes;
     }
 
     int slotToRead(long chunk) {
@@ -126,6 +132,7 @@ final class Extent {
     private void adopt(Change.Write write, int[] written) {
         for (int index = 0; index < written.length; index++) {
             long address = files.address(written[index], 0);
+            copiedBytes += files.chunkBytes();
             int firstSum = index * chunkBlocks;
             map.set(write.firstBlock() / chunkBlocks + index, written[index], Blocks.mask(0, chunkBlocks));
             steps.add(() -> files.writeChecksums(address, write.checksums(), firstSum, chunkBlocks));
@@ -140,6 +147,7 @@ final class Extent {
             return current;
         }
         int fresh = slots.allocate();
+        copiedBytes += (long) Long.bitCount(present) * BLOCK_BYTES;
         if (current != Slots.NONE && moving.putIfAbsent(chunk, current) == null) {
             slots.retain(current);
         }

@@ -111,7 +111,8 @@ record ExtentFiles(DiskFile data, DiskFile checksums, int chunkBlocks, ByteBufAl
     /// Flushes in file order, where the kernel merges neighbours into large writes.
     void sync(BitSet dirtySlots, long writtenBlocks) throws IOException {
         int[] slots = dirtySlots.stream().toArray();
-        int window = Math.clamp((long) WRITE_BACK_BLOCKS * slots.length / Math.max(1, writtenBlocks), 2, WRITE_BACK_BLOCKS);
+        int window =
+                Math.clamp((long) WRITE_BACK_BLOCKS * slots.length / Math.max(1, writtenBlocks), 2, WRITE_BACK_BLOCKS);
         for (int first = 0; first < slots.length; first += window) {
             int last = slots[Math.min(first + window, slots.length) - 1];
             data.writeBack((long) slots[first] * chunkBytes(), (last + 1L - slots[first]) * chunkBytes());

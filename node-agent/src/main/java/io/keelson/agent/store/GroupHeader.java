@@ -22,7 +22,9 @@ record GroupHeader(long salt, long segment, Marks marks, int bodyBytes, int body
     static final int MAX_GROUP_BYTES = 2 << 20;
 
     static int groupBytes(int bodyBytes) {
-        return Math.ceilDiv(bodyBytes + 2 * BYTES, DiskFile.PAGE_BYTES) * DiskFile.PAGE_BYTES;
+        // Records take two pages at least, so that losing one page cannot lose both headers.
+        int pages = Math.max(Math.ceilDiv(bodyBytes + 2 * BYTES, DiskFile.PAGE_BYTES), bodyBytes > 0 ? 2 : 1);
+        return pages * DiskFile.PAGE_BYTES;
     }
 
     int groupBytes() {

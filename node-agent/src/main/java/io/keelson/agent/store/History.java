@@ -92,6 +92,14 @@ public record History(long firstLsn, List<Position> ends) {
     }
 
     public static History read(ByteBuf in) {
-        return new History(in.readLong(), Encoding.readList(in, Encoding::readPosition));
+        var history = new History(in.readLong(), Encoding.readList(in, Encoding::readPosition));
+        var last = new Position(-1, history.firstLsn - 1);
+        for (Position end : history.ends) {
+            Encoding.require(
+                    end.epoch() > last.epoch() && end.lsn() > last.lsn() && history.firstLsn >= 0,
+                    "a history is out of order");
+            last = end;
+        }
+        return history;
     }
 }

@@ -12,20 +12,29 @@ final class Reservation {
     private final StoreWork work;
     private final StoreDirectory directory;
 
-    /// Resizes run one at a time, so that a late one cannot undo the next rebuild's.
-    private final Turns turns = new Turns();
+    /// Shared by the disk's stores: each check of the free space must see the reservations before it.
+    private final Turns turns;
 
+    private final long headroomBytes;
     private long bytes;
 
-    Reservation(StoreWork work, StoreDirectory directory) {
+    /// @param headroomBytes what a reservation leaves free for the stores that are being written
+    Reservation(StoreWork work, StoreDirectory directory, Turns turns, long headroomBytes) {
         this.work = work;
         this.directory = directory;
+        this.turns = turns;
+        this.headroomBytes = headroomBytes;
     }
 
     /// `done` gets the reason if the space is not to be had. That is no failure of the store.
     void secure(long wanted, Consumer<Optional<String>> done) {
         bytes = wanted;
-        inTurn(() -> allocate(wanted), done);
+        inTurn(() -> allocate(wanted), refusal -> {
+            if (refusal.isPresent()) {
+                bytes = 0;
+            }
+            done.accept(refusal);
+        });
     }
 
     void consume(long used) {
@@ -39,22 +48,37 @@ final class Reservation {
         }
     }
 
+    void delete() throws IOException {
+        directory.disk().delete(directory.reservation());
+    }
+
+    /// It checks first, since an allocation that fails has filled the disk for a moment.
     private Optional<String> allocate(long wanted) throws IOException {
+        delete();
+        if (wanted == 0) {
+            return Optional.empty();
+        }
+        long free = directory.disk().freeBytes();
+        if (free - headroomBytes < wanted) {
+            return refusal(wanted, "the disk has " + free + " free, and keeps " + headroomBytes + " for other writes");
+        }
         try (DiskFile file = directory.disk().create(directory.reservation())) {
-            if (wanted > 0) {
-                file.allocate(wanted);
-            }
+            file.allocate(wanted);
             return Optional.empty();
         } catch (IOException refused) {
-            directory.disk().delete(directory.reservation());
-            return Optional.of("cannot reserve " + wanted + " bytes for the rebuild: " + refused.getMessage()
-                    + ". Free some space on that disk, or replace the replica.");
+            delete();
+            return refusal(wanted, String.valueOf(refused.getMessage()));
         }
+    }
+
+    private static Optional<String> refusal(long wanted, String cause) {
+        return Optional.of("cannot reserve " + wanted + " bytes for the rebuild: " + cause
+                + ". Free some space on that disk, or replace the replica.");
     }
 
     private Optional<String> truncate(long left) throws IOException {
         if (left == 0) {
-            directory.disk().delete(directory.reservation());
+            delete();
         } else {
             try (DiskFile file = directory.disk().open(directory.reservation())) {
                 file.truncate(left);
@@ -64,12 +88,6 @@ final class Reservation {
     }
 
     private void inTurn(Loop.DiskWork<Optional<String>> resize, Consumer<Optional<String>> done) {
-        turns.add(() -> work.compute(
-                resize,
-                refusal -> {
-                    turns.next();
-                    done.accept(refusal);
-                },
-                () -> {}));
+        turns.add(() -> work.compute(resize, done, turns::next));
     }
 }

@@ -13,6 +13,7 @@ import org.jspecify.annotations.Nullable;
 /// journal. Their old groups do no harm: each names the store and the segment that it was written for.
 final class SegmentPool {
     static final String DIRECTORY = "segments";
+    private static final String RESERVE = "reserve";
     private static final int FILL_BYTES = 256 << 10;
 
     private final Disk disk;
@@ -25,18 +26,40 @@ final class SegmentPool {
         this.settings = settings;
     }
 
-    /// Puts a segment at `path`, durably.
-    ///
-    /// @param prefill whether a new one is written out in full, which is worth it only ahead of need
-    DiskFile take(String directory, String path, boolean prefill) throws IOException {
+    enum Need {
+        /// For small writes later, so there is time to write a new segment out in full.
+        AHEAD,
+        DATA,
+        /// For a group with no data, such as an epoch-start record, which must fit on a full disk too (A2).
+        CONTROL
+    }
+
+    /// Sets space aside for control groups, if the disk can spare it.
+    void reserve() throws IOException {
+        if (disk.freeBytes() > 4L * settings.segmentBytes()) {
+            try (DiskFile file = disk.create(RESERVE)) {
+                file.allocate(settings.segmentBytes() / 2);
+            }
+        }
+    }
+
+    /// Puts a segment at `path`, durably. Unless it is wanted ahead of need, a new one is sparse.
+    DiskFile take(String directory, String path, Need need) throws IOException {
+        boolean full = disk.freeBytes() < settings.segmentBytes();
+        if (need == Need.CONTROL && full) {
+            disk.delete(RESERVE);
+        } else if (need == Need.AHEAD) {
+            reserve();
+        }
         String spare = poll();
         if (spare != null) {
             disk.rename(spare, path);
         }
         try (DiskFile file = disk.create(path)) {
             if (spare == null) {
-                file.allocate(settings.segmentBytes());
-                if (prefill) {
+                file.truncate(settings.segmentBytes());
+                if (need == Need.AHEAD && !full) {
+                    file.allocate(settings.segmentBytes());
                     fill(file);
                 }
                 file.sync();

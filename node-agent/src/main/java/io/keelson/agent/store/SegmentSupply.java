@@ -27,16 +27,23 @@ final class SegmentSupply {
 
     /// Returns a segment with `bytes` free, or else calls `ready` once there is one.
     @Nullable
-    Segment withRoom(int bytes, int segmentBytes, Runnable ready) {
-        if (current != null && current.usedBytes + bytes > segmentBytes) {
+    Segment withRoom(int bytes, StoreSettings settings, boolean forData, Runnable ready) {
+        // Only whole segments are dropped, so one that went on pinning slots would defeat the bound on retention (R5).
+        long maxHeldBytes = Math.max(settings.segmentBytes(), settings.retentionBytes() / 8);
+        if (current != null
+                && (current.usedBytes + bytes > settings.segmentBytes() || current.heldBytes >= maxHeldBytes)) {
             current = null;
         }
         if (current == null) {
             current = spare;
             spare = null;
         }
-        if (spare == null && (current == null || current.usedBytes > segmentBytes / 4)) {
-            prepare(current != null, ready);
+        if (current == null) {
+            prepare(forData ? SegmentPool.Need.DATA : SegmentPool.Need.CONTROL, ready);
+        } else if (spare == null && current.usedBytes > settings.segmentBytes() / 4) {
+            prepare(SegmentPool.Need.AHEAD, ready);
+        } else if (spare == null && current.heldBytes > maxHeldBytes / 2) {
+            prepare(SegmentPool.Need.DATA, ready);
         }
         return current;
     }
@@ -67,7 +74,7 @@ final class SegmentSupply {
         }
     }
 
-    private void prepare(boolean ahead, Runnable ready) {
+    private void prepare(SegmentPool.Need need, Runnable ready) {
         if (isPreparing()) {
             return;
         }
@@ -76,7 +83,7 @@ final class SegmentSupply {
         var made = new ArrayList<Segment>();
         work.compute(
                 () -> made.add(
-                        new Segment(sequence, pool.take(directory.wal(), directory.segment(sequence), ahead), salt)),
+                        new Segment(sequence, pool.take(directory.wal(), directory.segment(sequence), need), salt)),
                 _ -> {
                     spare = made.removeFirst();
                     segments.add(spare);

@@ -40,7 +40,7 @@ public final class Store {
         void failed(IOException cause);
     }
 
-    Store(Loop loop, StoreSettings settings, SegmentPool pool, Recovered recovered) {
+    Store(Loop loop, StoreSettings settings, SegmentPool pool, Turns reservations, Recovered recovered) {
         this.settings = settings;
         this.parts = recovered;
         this.superblock = recovered.superblock();
@@ -50,7 +50,7 @@ public final class Store {
         this.wal = new Wal(work, settings, recovered, supply);
         this.applier = new Applier(work, settings, recovered, wal);
         this.checkpointer = new Checkpointer(work, settings, recovered, supply, wal, applier);
-        this.reservation = new Reservation(work, recovered.directory());
+        this.reservation = new Reservation(work, recovered.directory(), reservations, settings.checkpointBytes());
     }
 
     public void start(Listener listener) {
@@ -140,8 +140,6 @@ public final class Store {
         }
     }
 
-    
-
     /// Runs `task` once all that was appended is durable.
     public void whenDrained(Runnable task) {
         wal.whenDrained(task);
@@ -189,7 +187,12 @@ public final class Store {
     /// lacks. `done` also learns whether ranges could spare it any of them since its floor, and owns the source.
     public void openBase(long lsn, RebuildProgress progress, BiConsumer<BaseSource, Boolean> done) {
         applier.whenApplied(lsn, () -> {
-            var source = new BaseSource(work, parts.extent(), history().positionAt(applier.appliedLsn()));
+            var source = new BaseSource(
+                    work,
+                    settings,
+                    parts.directory().disk(),
+                    parts.extent(),
+                    history().positionAt(applier.appliedLsn()));
             changedSince(
                     progress.base(),
                     sinceBase -> changedSince(progress.floor(), sinceFloor -> {
@@ -229,7 +232,7 @@ public final class Store {
             closeSink();
             parts.extent().finishBatch();
             parts.recent().removeAfter(-1);
-            var files = new ArrayList<Closeable>();
+            var files = new ArrayList<Closeable>(List.of(reservation::delete));
             Stream.concat(parts.segments().all().stream(), checkpointer.leaving().stream())
                     .forEach(segment -> files.add(segment.file));
             files.addAll(

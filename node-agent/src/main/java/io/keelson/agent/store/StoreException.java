@@ -26,6 +26,11 @@ public final class StoreException extends IOException {
         return new StoreException(StoreState.LOST, message);
     }
 
+    /// Nothing is wrong with the data, so the store is opened again once the disk answers.
+    static StoreException hung(String message) {
+        return new StoreException(StoreState.OPENING, message);
+    }
+
     /// The state of a store that failed with `cause`.
     public static StoreState stateAfter(IOException cause) {
         return switch (cause) {

@@ -61,12 +61,16 @@ final class StoreWork {
                     finish(cleanUp);
                 },
                 failure -> {
-                    if (!stopped) {
-                        stopped = true;
-                        onFailure.accept(failure);
-                    }
+                    fail(failure);
                     finish(cleanUp);
                 });
+    }
+
+    void fail(IOException cause) {
+        if (!stopped) {
+            stopped = true;
+            onFailure.accept(cause);
+        }
     }
 
     void soon(Runnable task) {

@@ -21,6 +21,7 @@ final class Wal {
     private final SegmentSupply supply;
     private final Alarm settleAlarm;
     private final Alarm paceAlarm;
+    private final HangWatch hangWatch;
     private final List<Runnable> drainWaiters = new ArrayList<>();
 
     private Supplier<Duration> pause = () -> Duration.ZERO;
@@ -53,6 +54,10 @@ final class Wal {
         this.settledLsn = committedLsn;
         this.settleAlarm = work.alarm(this::settleIfQuiet);
         this.paceAlarm = work.alarm(this::resume);
+        this.hangWatch = new HangWatch(
+                work,
+                () -> durableLsn < history.head().lsn()
+                        && (writing || !pause.get().equals(STALL)));
     }
 
     /// @param pause how long the next group must wait, so that the extent keeps up
@@ -80,6 +85,7 @@ final class Wal {
     void append(WalRecord record) {
         history = history.extendedTo(record.position());
         record.change().retain();
+        hangWatch.watch();
         var entry = new LogEntry(record, slotsFor(record.change()));
         recent.add(entry);
         if (entry.inSlots() && record.change() instanceof Change.Write write) {
@@ -141,8 +147,6 @@ final class Wal {
         return !writing && !cutPending && durableLsn == history.head().lsn() && settledLsn >= settleByLsn;
     }
 
-    
-
     boolean isCutting() {
         return cutPending;
     }
@@ -167,6 +171,7 @@ final class Wal {
     void stop() {
         settleAlarm.cancel();
         paceAlarm.cancel();
+        hangWatch.stop();
     }
 
     private void settleIfQuiet() {
@@ -196,7 +201,8 @@ final class Wal {
             return;
         }
         int needed = GroupHeader.groupBytes(hasRecord ? waiting.getFirst().encodedBytes() : 0);
-        Segment segment = supply.withRoom(needed, settings.segmentBytes(), this::resume);
+        boolean hasData = hasRecord && waiting.getFirst().change() instanceof Change.Write;
+        Segment segment = supply.withRoom(needed, settings, hasData, this::resume);
         if (segment != null) {
             write(segment, waiting);
         }
@@ -228,6 +234,7 @@ final class Wal {
         int offset = segment.usedBytes;
         ByteBuf buffer = extent.files.allocator().directBuffer(GroupHeader.groupBytes(bodyBytes));
         writing = true;
+        hangWatch.watch();
         paced = false;
         work.compute(
                 () -> segment.write(offset, marks, entries, buffer),
@@ -239,6 +246,7 @@ final class Wal {
         segments.index(segment, header, entries, extent.slots);
         writing = false;
         cutPending = false;
+        hangWatch.progressed();
         durableLsn += entries.size();
         settledLsn = header.marks().settledLsn();
         onGroup.run();

@@ -1,15 +1,16 @@
 package io.keelson.agent.transport;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
+
 import io.keelson.agent.linux.EpollLoop;
 import io.keelson.agent.linux.SocketConnection;
 import io.netty.buffer.ByteBuf;
 import io.netty.channel.Channel;
 import io.netty.channel.ChannelException;
 import io.netty.channel.ChannelOption;
-import io.netty.channel.unix.RawUnixChannelOption;
 import io.netty.channel.WriteBufferWaterMark;
 import io.netty.channel.epoll.EpollChannelOption;
+import io.netty.channel.unix.RawUnixChannelOption;
 import io.netty.util.ReferenceCountUtil;
 import java.io.IOException;
 import java.net.InetSocketAddress;
@@ -32,9 +33,10 @@ final class TlsConnection extends SocketConnection {
     /// For one read or write call: large enough to make calls rare, small enough to stay in the processor's cache.
     private static final int BATCH_BYTES = 256 << 10;
 
-    private static final int IPPROTO_TCP = 6; private static final int TCP_CONGESTION = 13;
+    private static final int IPPROTO_TCP = 6;
+    private static final int TCP_CONGESTION = 13;
 
-private static final int BATCHES_PER_TURN = 8;
+    private static final int BATCHES_PER_TURN = 8;
     /// Ends a lane whose packets vanish while the other lane keeps the link alive.
     private static final int UNACKNOWLEDGED_MILLIS = 15_000;
 
@@ -70,7 +72,7 @@ private static final int BATCHES_PER_TURN = 8;
     void start() {
         channel.config().setOption(EpollChannelOption.TCP_USER_TIMEOUT, UNACKNOWLEDGED_MILLIS);
         channel.config().setOption(ChannelOption.TCP_NODELAY, true);
-preferCubic();
+        preferCubic();
         channel.config().setWriteBufferWaterMark(new WriteBufferWaterMark(BATCH_BYTES / 4, BATCH_BYTES / 2));
         register();
     }
@@ -79,13 +81,16 @@ preferCubic();
     private void preferCubic() {
         byte[] name = "cubic".getBytes(UTF_8);
         try {
-            channel.config().setOption(new RawUnixChannelOption("TCP_CONGESTION", IPPROTO_TCP, TCP_CONGESTION, name.length), ByteBuffer.wrap(name));
+            channel.config()
+                    .setOption(
+                            new RawUnixChannelOption("TCP_CONGESTION", IPPROTO_TCP, TCP_CONGESTION, name.length),
+                            ByteBuffer.wrap(name));
         } catch (ChannelException notOffered) {
             // The host's own choice works too.
         }
     }
 
-void dial(InetSocketAddress address) {
+    void dial(InetSocketAddress address) {
         start();
         channel.connect(
                 address,

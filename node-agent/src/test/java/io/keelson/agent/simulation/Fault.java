@@ -9,6 +9,7 @@ enum Fault {
     POWER_CUT_EVERYWHERE,
     FREEZE,
     SLOW_DISK,
+    HUNG_DISK,
     DISK_ERROR,
     WIPE,
     /// Every store but one is wiped, which leaves only a salvage.

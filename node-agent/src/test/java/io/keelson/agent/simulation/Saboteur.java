@@ -70,6 +70,7 @@ final class Saboteur implements Watcher {
                         new Trap(fault != Fault.DISK_ERROR, scheduler.random().nextInt(12)));
             case FREEZE -> temporarily(victim::freeze, victim::thaw);
             case SLOW_DISK -> slowDown(victim.agent().loop());
+            case HUNG_DISK -> victim.agent().loop().hangDisk(Duration.ofSeconds(scheduler.pick(List.of(3, 13))));
             case WIPE -> losses.wipeIfCovered(victim).forEach(machine -> stop(machine, Machine::wipe));
             case DISASTER -> losses.wipeAllBut(victim).forEach(machine -> stop(machine, Machine::wipe));
             case ISOLATE -> part(List.of(victim), others, true);

@@ -97,10 +97,15 @@ class BaseTest {
         var cells = new int[BLOCKS * Cells.PER_BLOCK];
         Arrays.fill(cells, UNSENT);
         while (!source.isExhausted()) {
-            rig.await(done -> source.read(8 * BLOCK_BYTES, batch -> {
-                unpack(batch.orElseThrow(), cells);
-                done.run();
-            }));
+            rig.await(done -> source.read(
+                    8 * BLOCK_BYTES,
+                    batch -> {
+                        unpack(batch, cells);
+                        done.run();
+                    },
+                    problem -> {
+                        throw new AssertionError(problem);
+                    }));
         }
         source.release();
         return cells;

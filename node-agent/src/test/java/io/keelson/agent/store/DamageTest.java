@@ -14,7 +14,6 @@ import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.time.Duration;
 import java.util.ArrayList;
-import java.util.Optional;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -116,8 +115,8 @@ class DamageTest {
         assertThat(rig.read(1, 2, 1)).isPresent();
         BaseSource view = rig.awaitValue(
                 done -> rig.store.openBase(1, RebuildProgress.NOTHING, (source, _) -> done.accept(source)));
-        assertThat(rig.<Optional<BaseBatch>>awaitValue(done -> view.read(1 << 20, done)))
-                .isEmpty();
+        assertThat(rig.<String>awaitValue(done -> view.read(1 << 20, _ -> done.accept("copied"), done)))
+                .contains("fails its checksum");
 
         rig.write(1, 1);
         rig.checkpoint();

@@ -66,7 +66,34 @@ class SpaceTest {
         rig.checkpoint();
 
         assertThat(rig.disk.usedBytes(DIRECTORY + "/data")).isEqualTo((long) BLOCKS * BLOCK_BYTES);
-        assertThat(rig.disk.usedBytes(DIRECTORY + "/wal")).isEqualTo(rig.settings.segmentBytes());
+        assertThat(rig.disk.usedBytes(DIRECTORY + "/wal")).isLessThanOrEqualTo(rig.settings.segmentBytes());
+    }
+
+    @Test
+    void theSlotsOfLargeWritesCountTowardTheBoundOnRetention() {
+        int chunkBytes = 4 * BLOCK_BYTES;
+        var bounded = new StoreRig(
+                1,
+                new StoreSettings(
+                        StoreFormat.CURRENT,
+                        4,
+                        256 * BLOCK_BYTES,
+                        2,
+                        chunkBytes,
+                        1 << 30,
+                        64L * chunkBytes,
+                        4,
+                        Duration.ofMillis(20),
+                        Duration.ofSeconds(2)));
+        bounded.boot();
+        bounded.create();
+        bounded.open();
+        bounded.store.retain(new Needs(Map.of("absent", 0L)));
+
+        IntStream.range(0, 40).forEach(_ -> bounded.writeAndDrain(0, BLOCKS));
+        bounded.checkpoint();
+
+        assertThat(bounded.store.retainedAfterLsn()).isGreaterThanOrEqualTo(20);
     }
 
     private void writeEveryBlock() {

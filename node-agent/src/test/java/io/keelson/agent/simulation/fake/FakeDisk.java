@@ -39,6 +39,7 @@ public final class FakeDisk {
     private Namespace names = new Namespace();
     private Observer observer = (_, _) -> {};
     private boolean canLock = true;
+    private long freeBytes = Long.MAX_VALUE;
 
     public FakeDisk(Scheduler scheduler) {
         this.scheduler = scheduler;
@@ -61,6 +62,15 @@ public final class FakeDisk {
 
     public void wipe() {
         names = new Namespace();
+    }
+
+    /// What the disk says is free. Writes succeed whatever it is.
+    public void setFreeBytes(long bytes) {
+        freeBytes = bytes;
+    }
+
+    long freeBytes() {
+        return freeBytes;
     }
 
     public void loseLockSupport() {

@@ -25,6 +25,7 @@ public final class FakeLoop implements Loop {
     private boolean working;
     private boolean interleaving;
     private int pendingWork;
+    private long diskHangsUntilNanos;
 
     public FakeLoop(Scheduler scheduler, Latency diskLatency) {
         this.scheduler = scheduler;
@@ -78,6 +79,11 @@ public final class FakeLoop implements Loop {
         });
     }
 
+    /// Disk work that starts within `time` does nothing until that is over.
+    public void hangDisk(Duration time) {
+        diskHangsUntilNanos = nowNanos() + time.toNanos();
+    }
+
     private void runHeld() {
         while (!frozen && !heldWhileFrozen.isEmpty()) {
             heldWhileFrozen.remove().run();
@@ -107,7 +113,7 @@ public final class FakeLoop implements Loop {
     public <T> void offload(DiskWork<T> work, Consumer<T> done, Consumer<IOException> failed) {
         requireOnLoop();
         pendingWork++;
-        post(diskLatency.next(scheduler), () -> {
+        post(Math.max(0, diskHangsUntilNanos - nowNanos()) + diskLatency.next(scheduler), () -> {
             Runnable answer = perform(work, done, failed);
             post(diskLatency.next(scheduler), () -> {
                 pendingWork--;

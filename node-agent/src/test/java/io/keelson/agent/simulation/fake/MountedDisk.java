@@ -76,6 +76,12 @@ public final class MountedDisk implements Disk {
     }
 
     @Override
+    public long freeBytes() {
+        process.block();
+        return disk.freeBytes();
+    }
+
+    @Override
     public long usedBytes(String directory) {
         process.block();
         return disk.usedBytes(directory);

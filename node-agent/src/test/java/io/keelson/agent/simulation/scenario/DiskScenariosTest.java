@@ -1,0 +1,112 @@
+package io.keelson.agent.simulation.scenario;
+
+import static io.keelson.agent.simulation.scenario.Story.MOMENT;
+import static io.keelson.agent.simulation.scenario.Story.WHILE;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.keelson.agent.replication.SessionReport;
+import io.keelson.agent.simulation.cluster.Machine;
+import io.keelson.agent.simulation.fake.FakeDisk;
+import io.keelson.authority.StoreState;
+import java.io.IOException;
+import java.time.Duration;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.extension.RegisterExtension;
+
+/// A disk that fails, hangs, fills or rots takes out no more than it must.
+class DiskScenariosTest {
+    @RegisterExtension
+    final Story story = new Story();
+
+    @Test
+    void aWriteGoesOnWhenTheStoreOfAFollowerThatItNeedsFails() {
+        story.begin(2);
+        Machine follower = story.follower(0);
+        follower.disk().observe((operation, _) -> {
+            if (operation == FakeDisk.Operation.WRITE_DURABLY) {
+                throw new IOException("injected");
+            }
+        });
+
+        int value = story.write(3);
+
+        assertThat(story.read(3)).isEqualTo(value);
+        assertThat(story.authority().voters()).hasSize(1);
+        follower.disk().observe((_, _) -> {});
+        follower.kill();
+    }
+
+    @Test
+    void aPrimaryWhoseDiskHangsResignsAndReturnsWhenItAnswers() {
+        story.begin();
+        Machine hung = story.primary();
+        String replica = story.replicaOn(hung);
+        hung.agent().loop().hangDisk(Duration.ofSeconds(13));
+
+        story.write(3);
+
+        assertThat(story.primary()).isNotEqualTo(hung);
+        assertThat(story.reportOf(hung).state()).isEqualTo(StoreState.OPENING);
+        story.until("the store's return", () -> story.reportOf(hung).state() == StoreState.READY);
+        assertThat(story.replicaOn(hung)).isEqualTo(replica);
+    }
+
+    @Test
+    void aRebuildThatDoesNotFitAllocatesNothingAndStartsOnceItDoes() {
+        story.begin();
+        Machine learner = story.follower(0);
+        learner.kill();
+        story.outrunTheWal(1, 2);
+        learner.disk().setFreeBytes(4096);
+        learner.disk()
+                .observe(
+                        (operation, path) -> assertThat(operation + " " + path).doesNotMatch("ALLOCATE .*reservation"));
+
+        learner.start();
+        story.run(WHILE);
+
+        assertThat(story.sessions(SessionReport.Phase.FAILED))
+                .hasSizeBetween(1, 20)
+                .allMatch(report -> report.detail().contains("Free some space"));
+        learner.disk().observe((_, _) -> {});
+        learner.disk().setFreeBytes(Long.MAX_VALUE);
+    }
+
+    @Test
+    void anEpochOnAFullDiskGetsTheSpaceThatWasSetAside() {
+        story.begin();
+        Machine full = story.follower(0);
+        story.run(WHILE);
+        full.disk().setFreeBytes(0);
+        assertThat(full.disk().files("reserve")).isNotEmpty();
+
+        story.promote(full);
+        story.run(MOMENT);
+
+        assertThat(full.disk().files("reserve")).isEmpty();
+        full.disk().setFreeBytes(Long.MAX_VALUE);
+    }
+
+    @Test
+    void aDamagedRangeCostsAFullCopyAndNotThePrimary() {
+        story.begin();
+        Machine primary = story.primary();
+        Machine learner = story.follower(0);
+        story.write(0);
+        story.run(WHILE);
+        learner.kill();
+        story.outrunTheWal(1, 2);
+        story.run(WHILE);
+        primary.disk().files("stores").stream()
+                .filter(path -> path.contains("/changes/"))
+                .forEach(path -> primary.disk().flipBit(path, 9));
+
+        learner.start();
+        story.settle();
+
+        assertThat(story.sessions(SessionReport.Phase.COMPLETED))
+                .extracting(SessionReport::baseKind)
+                .contains(SessionReport.BaseKind.FULL_COPY);
+        assertThat(story.reportOf(primary).state()).isEqualTo(StoreState.READY);
+    }
+}
