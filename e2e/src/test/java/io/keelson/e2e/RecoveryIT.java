@@ -16,6 +16,8 @@ import org.junit.jupiter.api.Test;
 
 /// A replica that was away comes back by itself, at a cost near what changed.
 class RecoveryIT extends ClusterTest {
+    private static final long BEYOND_THE_RETAINED_LOG = 1536L * MEBIBYTE;
+
     @Test
     void aShortGapIsACatchUp() {
         Volume volume = localVolume();
@@ -34,6 +36,24 @@ class RecoveryIT extends ClusterTest {
         writer.awaitProgress();
         assertThat(volume.sessions(follower))
                 .allMatch(session -> session.text("/spec/kind").equals("Catchup"));
+        assertEachReplicaServes(volume, writer);
+    }
+
+    @Test
+    void aLongGapIsADelta() {
+        Volume volume = localVolume();
+        CheckedWriter writer = writeTo(volume);
+        Replica follower = volume.followers().getFirst();
+
+        agentOf(follower).kill();
+        writer.flood(BEYOND_THE_RETAINED_LOG);
+        cluster.start(follower.node());
+
+        assertThat(volume.awaitCompleted(follower, "Rebuild").text("/spec/baseKind"))
+                .isEqualTo("Delta");
+        volume.awaitHealthy();
+        writer.awaitProgress();
+        assertThat(volume.voters()).contains(follower);
         assertEachReplicaServes(volume, writer);
     }
 

@@ -14,7 +14,7 @@ final class Keelson {
 
     Keelson(Workshop workshop) {
         cluster = new LocalCluster(new Home(workshop.scratch().resolve("keelson")), List.of(), _ -> {});
-        workshop.onClose(cluster::down);
+        workshop.onClose(cluster::discard);
         System.err.println("Starting a cluster in " + cluster.home().path());
         cluster.up();
     }

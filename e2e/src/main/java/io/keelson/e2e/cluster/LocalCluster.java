@@ -27,6 +27,7 @@ public final class LocalCluster {
     private final List<String> operatorOptions;
     private final Consumer<String> progress;
     private @Nullable Api api;
+    private boolean discarded;
 
     public LocalCluster(Home home, List<String> operatorOptions, Consumer<String> progress) {
         this.home = home;
@@ -85,7 +86,10 @@ public final class LocalCluster {
     }
 
     /// Starts one process unless it is running. Only the control plane is waited for.
-    public void start(String name) {
+    public synchronized void start(String name) {
+        if (discarded) {
+            throw new Failure("The cluster is being discarded.");
+        }
         if (!PROCESSES.contains(name)) {
             throw new Failure("There is no process \"%s\". Name one of %s.".formatted(name, PROCESSES));
         }
@@ -137,6 +141,12 @@ public final class LocalCluster {
             down();
             home.delete();
         }
+    }
+
+    /// Deletes the cluster for good. Other threads still run during a shutdown hook, and must not start it again.
+    public synchronized void discard() {
+        discarded = true;
+        delete();
     }
 
     public Command operatorCommand() {

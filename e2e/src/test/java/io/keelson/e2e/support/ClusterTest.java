@@ -12,6 +12,7 @@ import io.keelson.e2e.cluster.Volume;
 import io.keelson.e2e.cluster.Volume.Replica;
 import io.keelson.e2e.system.Await;
 import io.keelson.e2e.system.Daemon;
+import io.keelson.e2e.system.Folders;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
@@ -34,7 +35,7 @@ public abstract class ClusterTest {
 
     static {
         cluster.delete();
-        Runtime.getRuntime().addShutdownHook(new Thread(cluster::delete));
+        Runtime.getRuntime().addShutdownHook(new Thread(cluster::discard));
     }
 
     @RegisterExtension
@@ -47,6 +48,7 @@ public abstract class ClusterTest {
     void startCluster(TestInfo test) {
         seed = test.getDisplayName().hashCode();
         if (!cluster.home().exists()) {
+            Folders.delete(cluster.home().path());
             cluster.up();
         }
     }
