@@ -70,6 +70,8 @@ class ArchitectureTest {
                         "..agent.linux..",
                         "..agent.transport..",
                         "..agent.nbd..",
+                        "..agent.device..",
+                        "..agent.csi..",
                         "..agent.cluster..",
                         "io.keelson.agent")
                 .check(CODE);

@@ -8,6 +8,7 @@ import io.grpc.Server;
 import io.grpc.netty.NettyServerBuilder;
 import io.grpc.stub.StreamObserver;
 import io.keelson.agent.device.Devices;
+import io.keelson.agent.device.Directories;
 import io.netty.channel.ChannelOption;
 import io.netty.channel.EventLoopGroup;
 import io.netty.channel.MultiThreadIoEventLoopGroup;
@@ -18,7 +19,6 @@ import io.netty.util.concurrent.DefaultThreadFactory;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.nio.file.attribute.PosixFilePermissions;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -37,9 +37,9 @@ public final class CsiServer implements AutoCloseable {
 
     /// @param attachPatience how long a request waits for its volume to be attached here
     public CsiServer(Path kubeletDirectory, String node, Devices devices, Duration attachPatience) throws IOException {
-        Path home = Files.createDirectories(home(kubeletDirectory));
-        Files.setPosixFilePermissions(home, PosixFilePermissions.fromString("rwx------"));
-        var staging = new Staging(devices, new Formatter(emptied(home.resolve("formatting"))), attachPatience);
+        Path home = Directories.makePrivate(home(kubeletDirectory));
+        var staging = new Staging(
+                devices, new Formatter(Directories.makeScratch(home.resolve("formatting"))), attachPatience);
         Path endpoint = home.resolve("csi.sock");
         listen(endpoint, new IdentityService(), new NodeService(node, staging));
         listen(registration(kubeletDirectory), new RegistrationService(endpoint));
@@ -73,15 +73,6 @@ public final class CsiServer implements AutoCloseable {
 
     private static Path registration(Path kubeletDirectory) {
         return kubeletDirectory.resolve("plugins_registry").resolve(DRIVER + "-reg.sock");
-    }
-
-    private static Path emptied(Path directory) throws IOException {
-        try (var files = Files.newDirectoryStream(Files.createDirectories(directory))) {
-            for (Path file : files) {
-                Files.delete(file);
-            }
-        }
-        return directory;
     }
 
     private void listen(Path socket, BindableService... services) throws IOException {

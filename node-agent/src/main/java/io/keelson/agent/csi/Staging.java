@@ -35,7 +35,8 @@ record Staging(Devices devices, Formatter formatter, Duration attachPatience) {
     void unstage(VolumeHandle handle, Path staging) throws IOException, StatusException {
         refuseForeign(staging);
         Optional<Device> found = devices.find(handle);
-        if (found.isEmpty()) {
+        // A device that is mounted, but not here, belongs to another PersistentVolume for the same volume.
+        if (found.isEmpty() || (shownAt(staging, found).isEmpty() && Mount.count(found.get()) > 0)) {
             unmount(staging);
             return;
         }
@@ -111,7 +112,7 @@ record Staging(Devices devices, Formatter formatter, Duration attachPatience) {
 
     private void mount(VolumeHandle handle, ServedVolume volume, Path staging, Access.Mounted access)
             throws IOException, StatusException {
-        if (shownAt(staging, devices.find(volume)).isPresent()) {
+        if (shownAt(staging, devices.find(volume)).isPresent() && !hasFailed(volume, staging)) {
             String type = Mount.at(staging).orElseThrow().type();
             if (!type.equals(access.fileSystem().type)) {
                 throw Refusals.of(Status.ALREADY_EXISTS, "Volume %s is staged already, with %s.", handle.name(), type);
@@ -121,7 +122,7 @@ record Staging(Devices devices, Formatter formatter, Duration attachPatience) {
         refuseForeign(staging);
         // A device that is in use elsewhere must be neither formatted under its user nor failed.
         Optional<Device> earlier = devices.find(volume);
-        if (earlier.isPresent() && Mount.exists(earlier.get())) {
+        if (earlier.isPresent() && shownAt(staging, earlier).isEmpty() && Mount.count(earlier.get()) > 0) {
             throw Refusals.of(
                     Status.FAILED_PRECONDITION,
                     "Volume %s is mounted at another path of this node. Use one PersistentVolume for it.",
@@ -150,8 +151,7 @@ record Staging(Devices devices, Formatter formatter, Duration attachPatience) {
     private Device staged(VolumeHandle handle, ServedVolume volume, Path staging, Access.Mounted access)
             throws IOException, StatusException {
         // The kubelet does not know that a device has failed, and will not stage it again.
-        if (devices.find(volume).isEmpty()
-                && Mount.at(staging).filter(Mount::mayBeOurs).isPresent()) {
+        if (hasFailed(volume, staging)) {
             mount(handle, volume, staging, access);
         }
         return shownAt(staging, devices.find(volume))
@@ -160,6 +160,17 @@ record Staging(Devices devices, Formatter formatter, Duration attachPatience) {
                         "Volume %s is not mounted at %s, so the pod would write somewhere else. Delete the pod to have it staged again.",
                         handle.name(),
                         staging));
+    }
+
+    /// Whether what is staged is of no more use, and can be replaced without taking anything from a pod.
+    private boolean hasFailed(ServedVolume volume, Path staging) throws IOException {
+        Optional<Mount> mount = Mount.at(staging).filter(Mount::mayBeOurs);
+        Optional<Device> device = devices.find(volume);
+        return mount.isPresent()
+                && (device.isEmpty()
+                        || (mount.get().shows(device.get())
+                                && Mount.count(device.get()) == 1
+                                && mount.get().hasGivenUp()));
     }
 
     private static Optional<Device> shownAt(Path path, Optional<Device> device) throws IOException {

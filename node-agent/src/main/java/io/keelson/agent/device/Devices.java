@@ -21,6 +21,7 @@ import org.slf4j.LoggerFactory;
 public final class Devices implements AutoCloseable {
     private static final Logger LOG = LoggerFactory.getLogger(Devices.class);
     private static final Duration BEFORE_RETRY = Duration.ofMillis(200);
+    private static final Duration AFTER_FAILURE = Duration.ofSeconds(2);
     private static final Duration BETWEEN_STALL_CHECKS = Duration.ofMillis(250);
 
     private final DeviceDriver driver;
@@ -64,8 +65,8 @@ public final class Devices implements AutoCloseable {
     /// For the loop.
     public void attached(ServedVolume volume) {
         served.put(volume.attachmentId, volume);
-        volume.whenUnused(() -> later(BEFORE_RETRY, () -> reconnect(volume)));
-        later(Duration.ZERO, () -> reconnect(volume));
+        volume.whenUnused(() -> reconnectAfter(BEFORE_RETRY, volume));
+        reconnectAfter(Duration.ZERO, volume);
     }
 
     /// For the loop.
@@ -192,17 +193,21 @@ public final class Devices implements AutoCloseable {
                 .findFirst();
     }
 
-    private synchronized void reconnect(ServedVolume volume) throws IOException {
-        if (closed || !served.containsKey(volume.attachmentId)) {
-            return;
-        }
+    private void reconnectAfter(Duration delay, ServedVolume volume) {
+        live.stream()
+                .filter(device -> device.name().attachmentId().equals(volume.attachmentId))
+                .forEach(device -> later(delay, () -> reconnect(device, volume)));
+    }
+
+    private synchronized void reconnect(Device device, ServedVolume volume) throws IOException {
         try {
-            Optional<Device> device = find(volume);
-            if (device.isPresent()) {
-                driver.reconnect(device.get(), volume.socket);
+            if (!closed
+                    && served.containsKey(volume.attachmentId)
+                    && find(volume).equals(Optional.of(device))) {
+                driver.reconnect(device, volume.socket);
             }
         } catch (IOException failure) {
-            later(BEFORE_RETRY.multipliedBy(10), () -> reconnect(volume));
+            reconnectAfter(AFTER_FAILURE, volume);
             throw failure;
         }
     }

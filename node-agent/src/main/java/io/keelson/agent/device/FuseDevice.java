@@ -2,7 +2,6 @@ package io.keelson.agent.device;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import io.keelson.agent.linux.MountCalls;
 import java.io.BufferedReader;
 import java.io.Closeable;
 import java.io.IOException;
@@ -31,10 +30,10 @@ final class FuseDevice implements Closeable {
     private final String kernelName;
     private volatile boolean closed;
 
-    /// @param socket the agent's; this device's own files go beside it
-    FuseDevice(Path socket, Duration patience) throws IOException {
-        Path relay = socket.resolveSibling(Long.toHexString(System.nanoTime()) + ".relay");
-        Path file = socket.resolveSibling(relay.getFileName() + ".disk");
+    /// @param relay a free path for the socket that the daemon connects to
+    /// @param socket the agent's
+    FuseDevice(Path relay, Path socket, Duration patience) throws IOException {
+        Path file = relay.resolveSibling(relay.getFileName() + ".disk");
         try {
             held.add(new UnixServer(relay, new Relay(socket, patience, () -> !closed)));
             Files.createFile(file);
@@ -47,10 +46,7 @@ final class FuseDevice implements Closeable {
             close();
             throw failure;
         } finally {
-            if (isMounted(file)) {
-                MountCalls.detach(file);
-            }
-            Files.deleteIfExists(file);
+            Directories.discard(file);
         }
         Thread.ofPlatform().name("daemon-log").daemon().start(this::logUntilExit);
     }

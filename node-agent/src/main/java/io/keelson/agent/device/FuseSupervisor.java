@@ -5,25 +5,26 @@ import static java.util.Objects.requireNonNull;
 import io.keelson.agent.linux.IoFlusher;
 import java.io.Closeable;
 import java.io.IOException;
-import java.nio.file.Files;
 import java.nio.file.Path;
-import java.nio.file.attribute.PosixFilePermissions;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.atomic.AtomicLong;
 import java.util.stream.Stream;
 
 /// Runs the FUSE devices of a node, in a pod of its own so that they outlive the agent.
 public final class FuseSupervisor implements Closeable {
     private final Map<String, FuseDevice> devices = new ConcurrentHashMap<>();
+    private final AtomicLong made = new AtomicLong();
+    private final Path scratch;
     private final UnixServer server;
 
     public FuseSupervisor(Path socket) throws IOException {
-        Path directory =
-                Files.createDirectories(requireNonNull(socket.toAbsolutePath().getParent()));
-        Files.setPosixFilePermissions(directory, PosixFilePermissions.fromString("rwx------"));
+        Path home =
+                Directories.makePrivate(requireNonNull(socket.toAbsolutePath().getParent()));
+        scratch = Directories.makeScratch(home.resolve("relays"));
         server = new UnixServer(socket, client -> FuseMessages.send(client, answer(FuseMessages.receive(client))));
     }
 
@@ -55,8 +56,9 @@ public final class FuseSupervisor implements Closeable {
                                 Stream.of(entry.getKey(), entry.getValue().kernelName()))
                         .toList();
             case FuseMessages.CREATE -> {
-                var device =
-                        new FuseDevice(Path.of(request.get(2)), Duration.ofSeconds(Long.parseLong(request.get(3))));
+                Path relay = scratch.resolve(Long.toString(made.incrementAndGet()));
+                var device = new FuseDevice(
+                        relay, Path.of(request.get(2)), Duration.ofSeconds(Long.parseLong(request.get(3))));
                 devices.put(request.get(1), device);
                 yield List.of(device.kernelName());
             }

@@ -127,7 +127,8 @@ final class KernelDriver implements DeviceDriver {
         }
     }
 
-    /// If the kernel still has a socket it closes this one, and the export is then never left unused.
+    /// The kernel silently closes this socket if it thinks its own alive. If it was wrong, the export becomes unused,
+    /// which leads here again.
     @Override
     public void reconnect(Device device, Path path) throws IOException {
         try (var socket = RawSocket.connect(path)) {

@@ -16,7 +16,14 @@ import java.util.stream.Stream;
 ///
 /// @param deviceNumber `MAJOR:MINOR` of the filesystem
 /// @param root the part of that filesystem that is mounted
-public record Mount(String deviceNumber, String root, String target, boolean readOnly, String type, String source) {
+public record Mount(
+        String deviceNumber,
+        String root,
+        String target,
+        boolean readOnly,
+        String type,
+        String source,
+        List<String> filesystemOptions) {
     private static final Pattern ESCAPE = Pattern.compile("\\\\([0-7]{3})");
 
     /// The topmost mount at exactly this path.
@@ -29,10 +36,11 @@ public record Mount(String deviceNumber, String root, String target, boolean rea
         return all().filter(mount -> mount.target.equals(real)).reduce((_, upper) -> upper);
     }
 
-    /// Whether the device, or a part of its filesystem, is mounted anywhere.
-    public static boolean exists(Device device) throws IOException {
+    /// How often the device, or a part of its filesystem, is mounted.
+    public static long count(Device device) throws IOException {
         String number = device.number();
-        return all().anyMatch(mount -> mount.deviceNumber.equals(number) || mount.isNodeOf(device));
+        return all().filter(mount -> mount.deviceNumber.equals(number) || mount.isNodeOf(device))
+                .count();
     }
 
     private static Stream<Mount> all() throws IOException {
@@ -51,7 +59,8 @@ public record Mount(String deviceNumber, String root, String target, boolean rea
                 fields.get(4),
                 fields.get(5).startsWith("ro"),
                 fields.get(separator + 1),
-                fields.get(separator + 2));
+                fields.get(separator + 2),
+                List.of(fields.get(separator + 3).split(",", -1)));
     }
 
     private static String unescape(String field) {
@@ -68,8 +77,14 @@ public record Mount(String deviceNumber, String root, String target, boolean rea
         return root.equals("/" + device.kernelName());
     }
 
+    /// Whether the filesystem has given up after an error: ext4 then turns read-only, and XFS refuses `stat`.
+    public boolean hasGivenUp() {
+        return (!readOnly && (filesystemOptions.contains("ro") || filesystemOptions.contains("emergency_ro")))
+                || !Files.isDirectory(Path.of(target));
+    }
+
     /// Whether this could be a device that Keelson made once.
     public boolean mayBeOurs() {
-        return (root.equals("/") ? source : "/dev" + root).matches("/dev/(nbd|loop)[0-9]+");
+        return (root.equals("/") ? source : "/dev" + root).matches("/dev/(nbd|loop)[0-9]+(//deleted)?");
     }
 }

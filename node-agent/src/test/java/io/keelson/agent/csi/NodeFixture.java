@@ -69,6 +69,8 @@ abstract class NodeFixture {
     private final List<ManagedChannel> channels = new ArrayList<>();
 
     @TempDir
+    Path directory;
+
     Path kubelet;
 
     Path staging;
@@ -90,8 +92,8 @@ abstract class NodeFixture {
 
     @BeforeEach
     void start() throws IOException {
+        kubelet = directory.resolve("a, b");
         Files.createDirectories(kubelet.resolve("plugins_registry"));
-        Files.createDirectories(kubelet.resolve("a, b"));
         staging = kubelet.resolve("staged $(x) \\040");
         target = kubelet.resolve("pod 1/mount");
         volume = new FileVolume("demo", kubelet.resolve("volume"), 320 * MIB);
@@ -135,7 +137,7 @@ abstract class NodeFixture {
 
     void attach(String attachment) {
         served = running.call(() -> {
-            export = new NbdServer(running.loop).serve(kubelet.resolve("a, b/" + attachment + ".sock"), volume);
+            export = new NbdServer(running.loop).serve(kubelet.resolve(attachment + ".sock"), volume);
             var result = new ServedVolume(running.loop, "id1", attachment, volume, export);
             devices.attached(result);
             devices.attachmentChanged(new AttachmentReport("id1", attachment, "run", 5, 0, List.of()));
@@ -199,11 +201,15 @@ abstract class NodeFixture {
                 .isTrue();
     }
 
-    void release() {
+    void unpublish() {
         var _ = node.nodeUnpublishVolume(NodeUnpublishVolumeRequest.newBuilder()
                 .setVolumeId(HANDLE)
                 .setTargetPath(target.toString())
                 .build());
+    }
+
+    void release() {
+        unpublish();
         var _ = node.nodeUnstageVolume(NodeUnstageVolumeRequest.newBuilder()
                 .setVolumeId(HANDLE)
                 .setStagingTargetPath(staging.toString())

@@ -8,6 +8,7 @@ import io.grpc.Status;
 import io.keelson.agent.device.Device;
 import io.keelson.agent.device.FuseSupervisor;
 import io.keelson.agent.device.Mount;
+import io.keelson.agent.linux.MountCalls;
 import io.keelson.authority.Authority;
 import io.keelson.authority.Memory;
 import java.io.IOException;
@@ -15,6 +16,8 @@ import java.nio.file.Files;
 import java.time.Duration;
 import java.util.List;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 class OutageTest extends NodeFixture {
     @Test
@@ -107,6 +110,30 @@ class OutageTest extends NodeFixture {
         supervisor = new FuseSupervisor(CsiServer.fuseSocket(kubelet));
         use(EXT4);
 
+        assertThat(target.resolve("kept")).hasBinaryContent(noise(100));
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"ext4", "xfs"})
+    void theNextPodGetsANewMountOfAFilesystemThatGaveUp(String type) throws IOException {
+        use(mounted(type));
+        writeDurably("kept", noise(100));
+        volume.writesLeft = 0;
+        await().untilAsserted(() -> {
+            // Only a failed write to the journal makes a filesystem give up.
+            assertThatThrownBy(() -> {
+                        Files.createTempDirectory(target, "lost");
+                        MountCalls.sync(target);
+                    })
+                    .isInstanceOf(IOException.class);
+            assertThat(Mount.at(staging).orElseThrow().hasGivenUp()).isTrue();
+        });
+        volume.writesLeft = Long.MAX_VALUE;
+
+        unpublish();
+        publish(mounted(type), false);
+
+        writeDurably("new", noise(100));
         assertThat(target.resolve("kept")).hasBinaryContent(noise(100));
     }
 

@@ -9,6 +9,7 @@ import io.keelson.agent.csi.wire.GetPluginInfoRequest;
 import io.keelson.agent.csi.wire.IdentityGrpc;
 import io.keelson.agent.csi.wire.InfoRequest;
 import io.keelson.agent.csi.wire.NodeGetInfoRequest;
+import io.keelson.agent.csi.wire.NodeUnstageVolumeRequest;
 import io.keelson.agent.csi.wire.PluginInfo;
 import io.keelson.agent.csi.wire.ProbeRequest;
 import io.keelson.agent.csi.wire.RegistrationGrpc;
@@ -62,7 +63,8 @@ class StagingTest extends NodeFixture {
         assertThat(target).doesNotExist();
         assertThat(Mount.at(staging)).isEmpty();
         assertThat(driver.list()).isEmpty();
-        assertThat(kubelet.resolve("a, b").toFile().list()).containsExactly("first.sock");
+        assertThat(kubelet.resolve("plugins/csi.keelson.io/relays")).isEmptyDirectory();
+        assertThat(kubelet.resolve("plugins/csi.keelson.io/formatting")).isEmptyDirectory();
         await().until(() -> !Files.readString(loop.resolve("diskseq")).equals(generation));
 
         use(mounted(type));
@@ -125,6 +127,10 @@ class StagingTest extends NodeFixture {
                 "another path",
                 () -> stage("demo", kubelet.resolve("second").toString(), EXT4));
         assertRefused(Status.ALREADY_EXISTS, "ext4", () -> stage(mounted("xfs")));
+        var _ = node.nodeUnstageVolume(NodeUnstageVolumeRequest.newBuilder()
+                .setVolumeId("demo")
+                .setStagingTargetPath(kubelet.resolve("second").toString())
+                .build());
         writeDurably("file", noise(1));
     }
 

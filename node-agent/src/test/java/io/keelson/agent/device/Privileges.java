@@ -7,16 +7,21 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 
-/// Mounts and devices need root.
+/// What tests of real devices need from the machine. Without it they say so loudly, and in CI they fail.
 public final class Privileges {
     private Privileges() {}
 
     public static void needRoot() throws IOException {
-        if (!Files.getAttribute(Path.of("/proc/self"), "unix:uid").equals(0) || Files.notExists(Path.of("/dev/fuse"))) {
-            String message = "NOT RUN: the tests of CSI need root, /dev/fuse and loop devices.";
-            assertThat(System.getenv("CI")).as(message).isNull();
-            System.err.println(message);
-            abort(message);
+        need(
+                Files.getAttribute(Path.of("/proc/self"), "unix:uid").equals(0) && Files.exists(Path.of("/dev/fuse")),
+                "the tests of CSI need root, /dev/fuse and loop devices");
+    }
+
+    public static void need(boolean present, String reason) {
+        if (!present) {
+            assertThat(System.getenv("CI")).as(reason).isNull();
+            System.err.println("NOT RUN: " + reason + ".");
+            abort(reason);
         }
     }
 }

@@ -1,0 +1,255 @@
+package io.keelson.agent.csi;
+
+import static io.keelson.agent.csi.GuestAgent.EXT4;
+import static io.keelson.agent.csi.GuestAgent.HANDLE;
+import static io.keelson.agent.csi.GuestAgent.MIB;
+import static io.keelson.agent.csi.GuestAgent.TARGET;
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import io.keelson.agent.device.Device;
+import io.keelson.agent.device.Mount;
+import io.keelson.agent.device.Programs;
+import io.keelson.agent.linux.MountCalls;
+import java.io.BufferedReader;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.StandardOpenOption;
+import java.time.Duration;
+import java.util.Arrays;
+import java.util.concurrent.Callable;
+
+/// What [KernelGuestTest] checks, as one story. It uses no test library, since each class loads slowly in the guest.
+final class GuestScenario {
+    static final String ALL_PASSED = "all steps passed";
+
+    /// The kernel rounds the timer of 1 s up to at most 2.
+    private static final Duration LONGER_THAN_THE_TIMER = Duration.ofSeconds(4);
+    private static final Duration PATIENCE = Duration.ofMinutes(3);
+
+    private GuestAgent agent;
+    private VerifiedWriters writers;
+
+    private interface Step {
+        void run() throws Exception;
+    }
+
+    public static void main(String[] arguments) {
+        var scenario = new GuestScenario();
+        step("a kill of the server with requests in flight", scenario::kill);
+        step("a wait longer than the request timer", scenario::longWait);
+        step("connections that break under load", scenario::brokenConnections);
+        step("a planned restart that outlasts the request timer", scenario::restart);
+        step("every write is there, and the filesystem is clean", scenario::verify);
+        step("trim", scenario::trim);
+        step("resize", scenario::resize);
+        step("a detach fails held requests, and the next attachment gets a new device", scenario::detach);
+        step("a volume that does not answer is unstaged", scenario::stall);
+        step("requests in flight fail in the end if no agent returns", scenario::abandon);
+        step("XFS and raw block", scenario::otherKinds);
+        System.out.println(ALL_PASSED);
+        System.exit(0);
+    }
+
+    private static void step(String name, Step step) {
+        long start = System.nanoTime();
+        try {
+            step.run();
+            System.out.println("passed in " + millisSince(start) + " ms: " + name);
+        } catch (Exception | AssertionError failure) {
+            System.out.println("FAILED: " + name);
+            failure.printStackTrace(System.out);
+            Runtime.getRuntime().halt(1);
+        }
+    }
+
+    /// This process takes the place of the one that is killed, so the pause leaves out the start of a JVM.
+    private void kill() throws Exception {
+        Process first = new ProcessBuilder(GuestAgent.javaCommand(GuestAgent.class))
+                .redirectError(ProcessBuilder.Redirect.INHERIT)
+                .start();
+        agent = new GuestAgent();
+        agent.start();
+        agent.attach("warm-up");
+        agent.detach("warm-up");
+        BufferedReader says = first.inputReader(UTF_8);
+        check("published".equals(says.readLine()), "the first agent publishes");
+        check(Mount.at(TARGET).orElseThrow().source().equals("/dev/nbd0"), "the pod's path is on nbd");
+        writers = new VerifiedWriters(TARGET);
+        writers.awaitProgress();
+        first.getOutputStream().write('\n');
+        first.getOutputStream().flush();
+        check("holding".equals(says.readLine()), "requests are in flight");
+
+        long killed = System.nanoTime();
+        first.destroyForcibly().waitFor();
+        agent.start();
+        agent.attach("first");
+        long listening = millisSince(killed);
+        writers.awaitProgress();
+        System.out.println("pause: " + millisSince(killed) + " ms from the kill; the new server listened after "
+                + listening + " ms");
+    }
+
+    private void longWait() throws Exception {
+        check(
+                Files.readString(Path.of("/sys/block/nbd0/queue/io_timeout"))
+                        .strip()
+                        .equals("1000"),
+                "the timer is 1 s");
+        holdRequests();
+        Thread.sleep(LONGER_THAN_THE_TIMER);
+        check(Programs.run("dmesg").contains("Possible stuck request"), "the timer has fired");
+        agent.resume();
+        writers.awaitProgress();
+    }
+
+    private void brokenConnections() {
+        for (int round = 0; round < 3; round++) {
+            long broken = System.nanoTime();
+            agent.breakConnection();
+            writers.awaitProgress();
+            System.out.println("pause: " + millisSince(broken) + " ms from a broken connection");
+        }
+    }
+
+    private void restart() throws Exception {
+        holdRequests();
+        agent.stop();
+        agent.resume();
+        Thread.sleep(LONGER_THAN_THE_TIMER);
+        agent.start();
+        agent.attach("first");
+        writers.awaitProgress();
+        agent.use(EXT4);
+    }
+
+    private void verify() throws Exception {
+        writers.stop();
+        check(!Programs.run("dmesg").contains("I/O error"), "the kernel saw no I/O error");
+        releaseAll();
+        Programs.run("e2fsck", "-fn", GuestAgent.HOME.resolve("volume").toString());
+        agent.use(EXT4);
+        writers.verify();
+    }
+
+    private void trim() throws Exception {
+        Files.write(TARGET.resolve("large"), new byte[8 * MIB], StandardOpenOption.CREATE, StandardOpenOption.SYNC);
+        long full = agent.volume.usedBytes();
+        Files.delete(TARGET.resolve("large"));
+        MountCalls.sync(TARGET);
+        until("the space is free", () -> agent.volume.usedBytes() < full - 7 * MIB);
+    }
+
+    private void resize() throws Exception {
+        agent.volume.sizeBytes = 320 * MIB;
+        Device device = agent.devices.open(agent.served);
+        check(device.sizeBytes() == 320 * MIB, "the device has grown");
+        Programs.run("resize2fs", device.path().toString());
+        check(MountCalls.usage(TARGET).totalBytes() > 256 * MIB, "the mounted filesystem has grown");
+        writers.verify();
+    }
+
+    private void detach() throws Exception {
+        Device first = agent.device();
+        startWritersAndHold();
+        agent.detach("first");
+        writers.awaitFailure();
+        agent.resume();
+
+        agent.attach("second");
+        agent.use(EXT4);
+        check(!agent.device().name().equals(first.name()), "the device is new");
+        until("the first device is gone", () -> agent.driver.list().size() == 1);
+    }
+
+    /// More is dirty than the server takes in, so the kernel's sender waits on a full socket.
+    private void stall() throws Exception {
+        agent.stallLimit = Duration.ofSeconds(2);
+        restartAgent();
+        Files.write(TARGET.resolve("dirty"), new byte[48 * MIB]);
+        agent.volume.hold();
+        releaseAll();
+        agent.resume();
+    }
+
+    private void abandon() throws Exception {
+        agent.stallLimit = PATIENCE;
+        agent.patience = Duration.ofSeconds(2);
+        restartAgent();
+        agent.use(EXT4);
+        startWritersAndHold();
+        agent.stop();
+        writers.awaitFailure();
+        agent.resume();
+
+        agent.patience = PATIENCE;
+        agent.start();
+        agent.attach("second");
+        releaseAll();
+    }
+
+    private void otherKinds() throws Exception {
+        byte[] text = "kept".getBytes(UTF_8);
+        agent.served.zero(0, agent.volume.sizeBytes);
+        var xfs = new Access.Mounted(FileSystem.XFS, "discard", false);
+        agent.use(xfs);
+        Files.write(TARGET.resolve("file"), text);
+        releaseAll();
+        agent.use(xfs);
+        check(Arrays.equals(Files.readAllBytes(TARGET.resolve("file")), text), "XFS keeps a file");
+        releaseAll();
+
+        agent.use(new Access.Raw(false));
+        Files.write(TARGET, text, StandardOpenOption.WRITE);
+        releaseAll();
+        check(Arrays.equals(agent.served.read(0, text.length), text), "a raw write arrives");
+    }
+
+    private void restartAgent() throws IOException {
+        agent.stop();
+        agent.start();
+        agent.attach("second");
+    }
+
+    private void startWritersAndHold() {
+        writers = new VerifiedWriters(TARGET);
+        writers.awaitProgress();
+        holdRequests();
+    }
+
+    private void holdRequests() {
+        agent.volume.hold();
+        until("a request is held", () -> agent.volume.heldRequests() > 0);
+    }
+
+    private void releaseAll() throws Exception {
+        agent.release();
+        until(
+                "no device is left",
+                () -> agent.driver.list().isEmpty()
+                        && agent.devices.find(HANDLE).isEmpty());
+    }
+
+    static void check(boolean holds, String claim) {
+        if (!holds) {
+            throw new AssertionError("not true: " + claim);
+        }
+    }
+
+    static void until(String claim, Callable<Boolean> condition) {
+        long start = System.nanoTime();
+        try {
+            while (!condition.call()) {
+                check(millisSince(start) < PATIENCE.toMillis(), claim);
+                Thread.sleep(20);
+            }
+        } catch (Exception failure) {
+            throw new AssertionError("not true: " + claim, failure);
+        }
+    }
+
+    private static long millisSince(long startNanos) {
+        return (System.nanoTime() - startNanos) / 1_000_000;
+    }
+}
