@@ -1,5 +1,7 @@
 package io.keelson.agent.replication;
 
+import io.keelson.agent.host.Alarm;
+import java.time.Duration;
 import static io.keelson.agent.store.Blocks.BLOCK_BYTES;
 
 import io.keelson.agent.protocol.Envelope;
@@ -24,10 +26,13 @@ final class ClientPort {
     private static final Outcome COMMITTED = new Outcome.Committed();
 
     private static final int MAX_HELD_BYTES = 256 << 10;
+private static final int MIN_GATHERED_WRITES = 10;
+private static final long GATHER_NANOS_PER_WRITE = 15_000;
+private static final long MAX_GATHER_NANOS = 500_000;
 
     private final Primary primary;
     private final String replica;
-    private final Store store;
+    private final Store store; private final Alarm gathering;
 
     /// Writes that wait for the next batch, or behind a partial one while its block is read.
     private final Deque<Queued> queue = new ArrayDeque<>();
@@ -36,7 +41,7 @@ final class ClientPort {
     private String node = "";
     private long connection = -1;
     private State state = State.CLOSED;
-    private long queuedBytes;
+    private int expectedWrites; private long queuedBytes;
     private boolean merging;
     private boolean draining;
 
@@ -54,6 +59,7 @@ final class ClientPort {
         this.primary = primary;
         this.replica = replica;
         this.store = primary.store;
+this.gathering = new Alarm(primary.services.loop(), () -> { drain(); openIfSettled(); });
     }
 
     /// Returns why the message is refused, or null if it was taken.
@@ -74,9 +80,9 @@ final class ClientPort {
     /// Acknowledges in the same turn as the commit, so that no read shows a write ahead of its acknowledgement.
     void committed() {
         Appended last = null;
-        while (!appended.isEmpty() && appended.getFirst().lsn <= store.committedLsn()) {
-            last = appended.removeFirst();
-        }
+int acknowledged = 0;
+while (!appended.isEmpty() && appended.getFirst().lsn <= store.committedLsn()) { last = appended.removeFirst(); acknowledged++; }
+expectSuccessors(acknowledged);
         if (last != null) {
             reply(connection, last.id, COMMITTED);
         }
@@ -90,7 +96,7 @@ final class ClientPort {
         }
     }
 
-    void stop() {
+    void stop() { gathering.cancel();
         state = State.CLOSED;
         queue.forEach(queued -> queued.operation.release());
         queue.clear();
@@ -147,11 +153,21 @@ final class ClientPort {
         }
     }
 
-    /// Small writes wait for the batch in flight to commit. A batch costs every replica a frame, a sync and several
+    /// A client with a deep queue answers each acknowledgement with a new write. Waiting a moment for those makes one
+    /// batch of its whole queue, where there would be two halves that take turns.
+    private void expectSuccessors(int acknowledged) {
+        if (acknowledged >= MIN_GATHERED_WRITES && primary.isAllCommitted()) {
+            expectedWrites = queue.size() + acknowledged;
+            gathering.set(Duration.ofNanos(Math.min(acknowledged * GATHER_NANOS_PER_WRITE, MAX_GATHER_NANOS)));
+        }
+    }
+
+/// Small writes wait for the batch in flight to commit. A batch costs every replica a frame, a sync and several
     /// wake-ups whatever its size, so fewer and larger ones are faster.
     private void drain() {
         draining = true;
-        while (!merging && !queue.isEmpty() && (primary.isBatchOpen() || queuedBytes >= MAX_HELD_BYTES)) {
+        if (queue.size() >= expectedWrites || queuedBytes >= MAX_HELD_BYTES) { gathering.cancel(); }
+while (!merging && !queue.isEmpty() && !gathering.isSet() && (primary.isBatchOpen() || queuedBytes >= MAX_HELD_BYTES)) {
             switch (queue.getFirst().operation) {
                 case Operation.Append(var change) -> append(change);
                 case Operation.Patch patch -> {

@@ -17,7 +17,7 @@ import org.jspecify.annotations.Nullable;
 /// Sends a frozen view and, at the same time, the committed WAL from the view's position on (R7).
 final class RebuildSession extends Session {
     /// While clients are active, the base lane rests this many times as long as each of its frames took.
-    private static final int REST_FACTOR = 2;
+    private static final int REST_FACTOR = 4;
 
     private static final Duration MAX_REST = Duration.ofMillis(200);
 
