@@ -133,7 +133,7 @@ record RecoverySection(Workshop workshop, Keelson keelson, Fio fio, Report repor
     private double secondsFromReturn(Volume volume, Replica absent, Runnable awaitRecovery) {
         volume.awaitPhase("Degraded");
         workshop.sync();
-        keelson.cluster().startAndAwait(absent.node());
+        keelson.cluster().startAndAwaitReady(absent.node());
         return Stopwatch.seconds(awaitRecovery);
     }
 

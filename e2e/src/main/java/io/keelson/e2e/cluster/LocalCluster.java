@@ -108,6 +108,16 @@ public final class LocalCluster {
         daemon(node).await(node + " to listen", () -> Ports.isListening(home.port(node)));
     }
 
+    /// Starts an agent, and returns when it says that it is running. It listens earlier, while it is still starting.
+    public void startAndAwaitReady(String node) {
+        Daemon agent = daemon(node);
+        int earlier = Folders.read(agent.log()).orElse("").length();
+        start(node);
+        agent.await(
+                node + " to be ready",
+                () -> Folders.read(agent.log()).orElse("").indexOf("Agent " + node + " is running", earlier) >= 0);
+    }
+
     /// Kills an agent and empties its disk.
     public void wipe(String node) {
         daemon(node).kill();

@@ -1,9 +1,8 @@
 package io.keelson.agent.replication;
 
-import io.keelson.agent.host.Alarm;
-import java.time.Duration;
 import static io.keelson.agent.store.Blocks.BLOCK_BYTES;
 
+import io.keelson.agent.host.Alarm;
 import io.keelson.agent.protocol.Envelope;
 import io.keelson.agent.protocol.Message;
 import io.keelson.agent.protocol.Operation;
@@ -13,6 +12,7 @@ import io.keelson.agent.store.Change;
 import io.keelson.agent.store.Store;
 import io.keelson.authority.Authority;
 import io.netty.buffer.ByteBuf;
+import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.Optional;
@@ -26,13 +26,14 @@ final class ClientPort {
     private static final Outcome COMMITTED = new Outcome.Committed();
 
     private static final int MAX_HELD_BYTES = 256 << 10;
-private static final int MIN_GATHERED_WRITES = 10;
-private static final long GATHER_NANOS_PER_WRITE = 15_000;
-private static final long MAX_GATHER_NANOS = 500_000;
+    private static final int MIN_GATHERED_WRITES = 10;
+    private static final long GATHER_NANOS_PER_WRITE = 15_000;
+    private static final long MAX_GATHER_NANOS = 500_000;
 
     private final Primary primary;
     private final String replica;
-    private final Store store; private final Alarm gathering;
+    private final Store store;
+    private final Alarm gathering;
 
     /// Writes that wait for the next batch, or behind a partial one while its block is read.
     private final Deque<Queued> queue = new ArrayDeque<>();
@@ -41,7 +42,8 @@ private static final long MAX_GATHER_NANOS = 500_000;
     private String node = "";
     private long connection = -1;
     private State state = State.CLOSED;
-    private int expectedWrites; private long queuedBytes;
+    private int expectedWrites;
+    private long queuedBytes;
     private boolean merging;
     private boolean draining;
 
@@ -59,7 +61,10 @@ private static final long MAX_GATHER_NANOS = 500_000;
         this.primary = primary;
         this.replica = replica;
         this.store = primary.store;
-this.gathering = new Alarm(primary.services.loop(), () -> { drain(); openIfSettled(); });
+        this.gathering = new Alarm(primary.services.loop(), () -> {
+            drain();
+            openIfSettled();
+        });
     }
 
     /// Returns why the message is refused, or null if it was taken.
@@ -80,9 +85,12 @@ this.gathering = new Alarm(primary.services.loop(), () -> { drain(); openIfSettl
     /// Acknowledges in the same turn as the commit, so that no read shows a write ahead of its acknowledgement.
     void committed() {
         Appended last = null;
-int acknowledged = 0;
-while (!appended.isEmpty() && appended.getFirst().lsn <= store.committedLsn()) { last = appended.removeFirst(); acknowledged++; }
-expectSuccessors(acknowledged);
+        int acknowledged = 0;
+        while (!appended.isEmpty() && appended.getFirst().lsn <= store.committedLsn()) {
+            last = appended.removeFirst();
+            acknowledged++;
+        }
+        expectSuccessors(acknowledged);
         if (last != null) {
             reply(connection, last.id, COMMITTED);
         }
@@ -96,7 +104,8 @@ expectSuccessors(acknowledged);
         }
     }
 
-    void stop() { gathering.cancel();
+    void stop() {
+        gathering.cancel();
         state = State.CLOSED;
         queue.forEach(queued -> queued.operation.release());
         queue.clear();
@@ -162,12 +171,17 @@ expectSuccessors(acknowledged);
         }
     }
 
-/// Small writes wait for the batch in flight to commit. A batch costs every replica a frame, a sync and several
+    /// Small writes wait for the batch in flight to commit. A batch costs every replica a frame, a sync and several
     /// wake-ups whatever its size, so fewer and larger ones are faster.
     private void drain() {
         draining = true;
-        if (queue.size() >= expectedWrites || queuedBytes >= MAX_HELD_BYTES) { gathering.cancel(); }
-while (!merging && !queue.isEmpty() && !gathering.isSet() && (primary.isBatchOpen() || queuedBytes >= MAX_HELD_BYTES)) {
+        if (queue.size() >= expectedWrites || queuedBytes >= MAX_HELD_BYTES) {
+            gathering.cancel();
+        }
+        while (!merging
+                && !queue.isEmpty()
+                && !gathering.isSet()
+                && (primary.isBatchOpen() || queuedBytes >= MAX_HELD_BYTES)) {
             switch (queue.getFirst().operation) {
                 case Operation.Append(var change) -> append(change);
                 case Operation.Patch patch -> {
