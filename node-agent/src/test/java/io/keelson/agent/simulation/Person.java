@@ -1,5 +1,6 @@
 package io.keelson.agent.simulation;
 
+import org.jspecify.annotations.Nullable;
 import io.keelson.agent.replication.SessionReport;
 import io.keelson.agent.simulation.cluster.ApiServer;
 import io.keelson.agent.simulation.cluster.Machine;
@@ -47,7 +48,7 @@ final class Person implements Watcher {
             case CHANGE_REPLICAS -> changeReplicas();
             case REPLACE -> replica.ifPresent(name -> api.request(name, ReplicaRequest.REPLACE));
             case DELETE_REPLICA -> replica.ifPresent(name -> api.request(name, ReplicaRequest.DELETE));
-            case PROMOTE -> api.edit(spec -> spec.promoted = replica.orElse(null));
+            case PROMOTE -> api.edit(spec -> spec.promoted = scheduler.oneIn(2) ? replica.orElse(null) : newestVoter());
             case CANCEL_SESSION -> cancelLatestSession.run();
             case SALVAGE -> replica.ifPresent(this::salvage);
             default -> {
@@ -76,6 +77,10 @@ final class Person implements Watcher {
         if (losses.maySalvageFrom(replica)) {
             api.edit(spec -> spec.salvage = new Salvage(replica, api.authority().epoch()));
         }
+    }
+
+    private @Nullable String newestVoter() {
+        return api.authority().voters().isEmpty() ? null : api.authority().voters().getLast();
     }
 
     private void moveAttachment() {

@@ -40,11 +40,13 @@ final class Saboteur implements Watcher {
     /// Goes off in a machine's disk call, once so many have passed.
     private static final class Trap {
         final boolean cutsPower;
+        final boolean waitsForWal;
         int callsLeft;
 
-        Trap(boolean cutsPower, int callsLeft) {
+        Trap(boolean cutsPower, Scheduler dice) {
             this.cutsPower = cutsPower;
-            this.callsLeft = callsLeft;
+            waitsForWal = dice.oneIn(2);
+            callsLeft = dice.random().nextInt(waitsForWal ? 2 : 16);
         }
     }
 
@@ -67,7 +69,7 @@ final class Saboteur implements Watcher {
             case POWER_CUT_IN_DISK_CALL, DISK_ERROR ->
                 traps.put(
                         victim.name(),
-                        new Trap(fault != Fault.DISK_ERROR, scheduler.random().nextInt(12)));
+                        new Trap(fault != Fault.DISK_ERROR, scheduler));
             case FREEZE -> temporarily(victim::freeze, victim::thaw);
             case SLOW_DISK -> slowDown(victim.agent().loop());
             case HUNG_DISK -> victim.agent().loop().hangDisk(Duration.ofSeconds(scheduler.pick(List.of(3, 13))));
@@ -106,7 +108,7 @@ final class Saboteur implements Watcher {
     @Override
     public void diskUsed(String node, Operation operation, String path) throws IOException {
         Trap trap = traps.get(node);
-        if (trap == null || trap.callsLeft-- > 0) {
+        if (trap == null || (trap.waitsForWal && operation != Operation.WRITE_DURABLY) || trap.callsLeft-- > 0) {
             return;
         }
         traps.remove(node);
@@ -141,7 +143,8 @@ final class Saboteur implements Watcher {
     private void strandPrimaryWith(Machine companion) {
         Authority.Primary named = cluster.api().authority().primary();
         Machine primary = named == null ? companion : cluster.machine(named.node());
-        List<Machine> stranded = List.of(primary, companion);
+        boolean alone = scheduler.oneIn(2) && cluster.api().authority().voters().stream().map(cluster::machineOf).anyMatch(companion::equals);
+        List<Machine> stranded = alone ? List.of(primary) : List.of(primary, companion);
         part(
                 stranded,
                 cluster.machines().stream()

@@ -1,93 +1,92 @@
 package io.keelson.agent.simulation;
 
-import io.keelson.agent.simulation.cluster.Machine;
-import io.keelson.agent.simulation.cluster.SimulatedCluster;
-import io.keelson.agent.simulation.fake.Latency;
-import io.keelson.agent.simulation.fake.Scheduler;
 import io.keelson.authority.Authority;
 import java.time.Duration;
-import java.util.ArrayList;
+import io.keelson.agent.simulation.fake.Latency;
 import java.util.List;
-import java.util.stream.IntStream;
+import io.keelson.agent.simulation.cluster.Machine;
 import org.jspecify.annotations.Nullable;
+import io.keelson.agent.simulation.fake.Scheduler;
+import io.keelson.agent.simulation.cluster.SimulatedCluster;
 
 /// Decides which fault comes next, when and where.
-///
-/// Each run uses a few kinds of fault, and so uses them often. Many faults wait for a step of the protocol, and
-/// strike the node that took it: the windows that matter are too short to hit by chance.
 final class Schedule {
     private static final List<Duration> GAPS =
             List.of(Duration.ofMillis(2), Duration.ofMillis(30), Duration.ofMillis(500), Duration.ofSeconds(4));
-    private static final Duration LONGEST_AMBUSH = Duration.ofSeconds(6);
+    private static final Duration LONGEST_AMBUSH = Duration.ofSeconds(7);
 
     private final SimulatedCluster cluster;
     private final Scheduler scheduler;
-
     private final Workload workload;
     private final Saboteur saboteur;
     private final Person person;
-    private final List<Fault> faults = new ArrayList<>();
-    private final List<Path> triggers = new ArrayList<>();
-    private boolean triggered;
+    private final Theme theme;
+    private int triggersSeen;
     private @Nullable String triggeredAt;
 
     Schedule(SimulatedCluster cluster, Paths paths, Workload workload, Saboteur saboteur, Person person) {
         this.cluster = cluster;
         this.scheduler = cluster.scheduler();
-
         this.workload = workload;
         this.saboteur = saboteur;
         this.person = person;
-        // Most of the protocol runs only after an absence.
-        faults.add(scheduler.pick(List.of(Fault.KILL, Fault.POWER_CUT, Fault.ISOLATE, Fault.STRAND_PRIMARY)));
-        for (Fault fault : Fault.values()) {
-            // A salvage excuses lost writes, so most runs must do without.
-            if (scheduler.oneIn(fault == Fault.SALVAGE || fault == Fault.DISASTER ? 16 : 4)) {
-                faults.add(fault);
-            }
-        }
-        IntStream.range(0, 4).forEach(_ -> triggers.add(scheduler.pick(Path.TRIGGERS)));
+        theme = Theme.random(scheduler);
+        cluster.trace().note("theme", theme);
         paths.listen((path, node) -> {
-            if (triggers.contains(path)) {
-                triggered = true;
+            if (theme.triggers().contains(path)) {
+                triggersSeen++;
                 triggeredAt = node;
             }
         });
-        cluster.trace().note("faults", faults + " after " + triggers);
     }
 
-    void strike() {
-        Machine victim = scheduler.oneIn(2) ? awaitTrigger() : awaitTime();
-        workload.burst(scheduler.random().nextInt(12));
-        if (!scheduler.oneIn(3)) {
-            scheduler.runFor(Duration.ofNanos(
-                    scheduler.random().nextLong(1L << scheduler.random().nextInt(14, 23))));
+    /// One or two openings under load, and then blows at the steps that follow from them.
+    void episode() {
+        for (int left = scheduler.random().nextInt(1, 3); left > 0; left--) {
+            pause(scheduler.pick(GAPS));
+            strike(scheduler.pick(theme.openings()), anyVictim());
+            workload.burst(scheduler.random().nextInt(32));
         }
-        Fault fault = scheduler.pick(faults);
+        for (int left = scheduler.random().nextInt(1, 4); left > 0 && awaitTrigger(); left--) {
+            do {
+                Machine victim = triggeredAt == null || scheduler.oneIn(2) ? anyVictim() : cluster.machine(triggeredAt);
+                strike(scheduler.pick(theme.blows()), victim);
+            } while (scheduler.oneIn(3));
+        }
+        pause(scheduler.pick(GAPS));
+    }
+
+    private void strike(Fault fault, Machine victim) {
+        workload.burst(scheduler.random().nextInt(6));
+        if (!scheduler.oneIn(3)) {
+            pause(Duration.ofNanos(1L << scheduler.random().nextInt(14, 23)));
+        }
         cluster.trace().note(victim.name(), "FAULT " + fault);
         if (!person.act(fault, victim)) {
             saboteur.inflict(fault, victim);
         }
-        workload.burst(scheduler.random().nextInt(24));
+        workload.burst(scheduler.random().nextInt(6));
     }
 
-    private Machine awaitTime() {
-        scheduler.runFor(Duration.ofNanos(Latency.upTo(scheduler.pick(GAPS)).next(scheduler)));
-        return anyVictim();
+    /// Sometimes lets more triggers pass after the first, so that a blow falls well into a rebuild.
+    private boolean awaitTrigger() {
+        triggersSeen = 0;
+        boolean triggered = scheduler.runUntil(LONGEST_AMBUSH, () -> triggersSeen > 0);
+        int wanted = scheduler.oneIn(2) && theme.triggers().contains(Path.BASE_SENT) ? scheduler.random().nextInt(16) : 0;
+        scheduler.runUntil(Duration.ofMillis(200), () -> triggersSeen >= wanted);
+        return triggered;
     }
 
-    private Machine awaitTrigger() {
-        triggered = false;
-        scheduler.runUntil(LONGEST_AMBUSH, () -> triggered);
-        return triggeredAt == null || scheduler.oneIn(2) ? anyVictim() : cluster.machine(triggeredAt);
+    private void pause(Duration longest) {
+        scheduler.runFor(Duration.ofNanos(Latency.upTo(longest).next(scheduler)));
     }
 
     private Machine anyVictim() {
         Authority authority = cluster.api().authority();
-        if (authority.primary() != null && scheduler.oneIn(3)) {
+        if (authority.primary() != null && scheduler.oneIn(4)) {
             return cluster.machine(authority.primary().node());
         }
-        return authority.members().isEmpty() || scheduler.oneIn(4)
+        return authority.members().isEmpty() || scheduler.oneIn(6)
                 ? scheduler.pick(cluster.machines())
                 : cluster.machine(scheduler.pick(authority.members()).node());
     }

@@ -50,8 +50,8 @@ public final class Simulation {
         begin();
         var schedule = new Schedule(cluster, paths, workload, saboteur, person);
         // Later writes paper over damage, so most runs are short.
-        for (int left = scheduler.random().nextInt(2, scheduler.oneIn(8) ? 32 : 10); left > 0; left--) {
-            schedule.strike();
+        for (int left = scheduler.random().nextInt(1, scheduler.oneIn(8) ? 10 : 3); left > 0; left--) {
+            schedule.episode();
         }
         saboteur.repairAll();
         person.attachAnywhere();
@@ -68,7 +68,8 @@ public final class Simulation {
         scheduler.runUntil(TIME_TO_START, () -> cluster.api().authority() != null);
         if (!scheduler.oneIn(10)) {
             scheduler.runUntil(TIME_TO_START, () -> paths.reached().contains(Path.SERVING));
-            workload.burst(12);
+            cluster.client().filter(_ -> !scheduler.oneIn(3)).ifPresent(client -> client.write(cluster.cells().all()));
+            workload.burst(8);
         }
         paths.listen((path, _) -> {
             if (Path.BURSTS.contains(path) && !calm) {

@@ -125,7 +125,7 @@ public record Shape(
                 shipped.retryDelay(),
                 shipped.absentDelay(),
                 shipped.connectDelay(),
-                Duration.ofSeconds(4));
+                Duration.ofSeconds(2));
     }
 
     private static Latency randomLatency(Scheduler dice, int quickMicros, int slowMicros) {

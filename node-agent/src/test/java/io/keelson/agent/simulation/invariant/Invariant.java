@@ -16,7 +16,7 @@ public interface Invariant extends Watcher {
                 new RetirementIsFinal(cluster),
                 new OneReplacementPerIdentity(),
                 new NoElectionCanLoseACommit(),
-                new FloorsNeverFall(),
+                new StoresKeepTheirWord(),
                 new SupersededWritesNeverLand(cluster),
                 new OnlyDetachingFailsRequests(cluster),
                 new LinearizableHistory(cluster),

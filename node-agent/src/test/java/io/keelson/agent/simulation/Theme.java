@@ -1,0 +1,57 @@
+package io.keelson.agent.simulation;
+
+import java.util.ArrayList;
+import java.util.List;
+import io.keelson.agent.simulation.fake.Scheduler;
+import java.util.stream.Stream;
+import static io.keelson.agent.simulation.Fault.API_OUTAGE;
+import static io.keelson.agent.simulation.Fault.BROKEN_LINK;
+import static io.keelson.agent.simulation.Fault.CANCEL_SESSION;
+import static io.keelson.agent.simulation.Fault.CHANGE_REPLICAS;
+import static io.keelson.agent.simulation.Fault.FREEZE;
+import static io.keelson.agent.simulation.Fault.ISOLATE;
+import static io.keelson.agent.simulation.Fault.KILL;
+import static io.keelson.agent.simulation.Fault.MOVE_ATTACHMENT;
+import static io.keelson.agent.simulation.Fault.OPERATOR_PAUSE;
+import static io.keelson.agent.simulation.Fault.POWER_CUT;
+import static io.keelson.agent.simulation.Fault.POWER_CUT_IN_DISK_CALL;
+import static io.keelson.agent.simulation.Fault.PROMOTE;
+import static io.keelson.agent.simulation.Fault.REPLACE;
+import static io.keelson.agent.simulation.Fault.STALLED_BULK_LANE;
+import static io.keelson.agent.simulation.Fault.STRAND_PRIMARY;
+
+/// What one run dwells on. Its openings set a part of the protocol going, its triggers are steps of that part, and
+/// its blows fall on those steps: the windows that matter are too short to hit by chance.
+record Theme(List<Fault> openings, List<Path> triggers, List<Fault> blows) {
+    private static final Theme REBUILDS = new Theme(
+            List.of(KILL, KILL, REPLACE, CHANGE_REPLICAS),
+            List.of(Path.REBUILD_STARTED, Path.BASE_SENT, Path.WAL_LANE_DURING_BASE),
+            List.of(KILL, POWER_CUT_IN_DISK_CALL, STRAND_PRIMARY, STRAND_PRIMARY, BROKEN_LINK, CANCEL_SESSION, STALLED_BULK_LANE));
+    private static final Theme ELECTIONS = new Theme(
+            List.of(STRAND_PRIMARY, STRAND_PRIMARY, MOVE_ATTACHMENT),
+            List.of(Path.PRIMARY_NAMED, Path.SERVING),
+            List.of(STRAND_PRIMARY, STRAND_PRIMARY, STRAND_PRIMARY, ISOLATE, POWER_CUT_IN_DISK_CALL, FREEZE, BROKEN_LINK));
+    private static final Theme PROPOSALS = new Theme(
+            List.of(REPLACE, CHANGE_REPLICAS),
+            List.of(Path.PROPOSAL),
+            List.of(OPERATOR_PAUSE, OPERATOR_PAUSE, API_OUTAGE, KILL, STRAND_PRIMARY, MOVE_ATTACHMENT));
+    /// A replica comes back to a primary that was not there when it left.
+    private static final Theme SUCCESSIONS =
+            new Theme(List.of(KILL, REPLACE), List.of(Path.VOTERS_CHANGED), List.of(PROMOTE, PROMOTE, REPLACE));
+
+    /// Each run uses a few kinds of fault, and so uses them often.
+    static Theme random(Scheduler dice) {
+        if (dice.oneIn(2)) {
+            return dice.pick(List.of(REBUILDS, REBUILDS, REBUILDS, ELECTIONS, ELECTIONS, PROPOSALS, SUCCESSIONS));
+        }
+        // Most of the protocol runs only after an absence.
+        var faults = new ArrayList<>(List.of(dice.pick(List.of(KILL, POWER_CUT, ISOLATE, STRAND_PRIMARY))));
+        for (Fault fault : Fault.values()) {
+            // A salvage excuses lost writes, so most runs must do without.
+            if (dice.oneIn(fault == Fault.SALVAGE || fault == Fault.DISASTER ? 8 : 4)) {
+                faults.add(fault);
+            }
+        }
+        return new Theme(faults, Stream.generate(() -> dice.pick(Path.TRIGGERS)).limit(4).toList(), faults);
+    }
+}
