@@ -21,11 +21,13 @@ public final class Simulation {
     private final Workload workload;
     private final Saboteur saboteur;
     private final Person person;
+    private final boolean plotted;
     private boolean calm;
 
     private Simulation(long seed, @Nullable Consumer<String> trace) {
         scheduler = new Scheduler(seed);
-        cluster = new SimulatedCluster(scheduler, Shape.random(scheduler), trace);
+        plotted = scheduler.oneIn(4);
+        cluster = new SimulatedCluster(scheduler, plotted ? Shape.forPlots(scheduler) : Shape.random(scheduler), trace);
         invariants = Invariant.watchAll(cluster);
         paths = new Paths(cluster);
         workload = new Workload(cluster);
@@ -48,10 +50,10 @@ public final class Simulation {
 
     private Set<Path> run() {
         begin();
-        var schedule = new Schedule(cluster, paths, workload, saboteur, person);
-        // Later writes paper over damage, so most runs are short.
-        for (int left = scheduler.random().nextInt(1, scheduler.oneIn(8) ? 10 : 3); left > 0; left--) {
-            schedule.episode();
+        if (plotted) {
+            playPlot();
+        } else {
+            playEpisodes();
         }
         saboteur.repairAll();
         person.attachAnywhere();
@@ -71,10 +73,25 @@ public final class Simulation {
             cluster.client().filter(_ -> !scheduler.oneIn(3)).ifPresent(client -> client.write(cluster.cells().all()));
             workload.burst(8);
         }
+    }
+
+    private void playPlot() {
+        // The first handover, to the attached node, comes once the volume has been healthy for a moment.
+        scheduler.runFor(Duration.ofSeconds(3));
+        Ending.converge(cluster, () -> {});
+        new Plots(cluster, paths, workload).playOne();
+    }
+
+    private void playEpisodes() {
         paths.listen((path, _) -> {
             if (Path.BURSTS.contains(path) && !calm) {
                 workload.burst(scheduler.random().nextInt(8));
             }
         });
+        var schedule = new Schedule(cluster, paths, workload, saboteur, person);
+        // Later writes paper over damage, so most runs are short.
+        for (int left = scheduler.random().nextInt(1, scheduler.oneIn(8) ? 10 : 3); left > 0; left--) {
+            schedule.episode();
+        }
     }
 }

@@ -31,14 +31,22 @@ public record Shape(
     private static final Duration OPEN_TIMEOUT = Duration.ofSeconds(10);
 
     public static Shape random(Scheduler dice) {
-        int replicas = dice.pick(List.of(1, 2, 3, 3, 3, 3, 3, 4, 5));
+        return random(dice, dice.pick(List.of(1, 2, 3, 3, 3, 3, 3, 4, 5)), dice.oneIn(3), dice.pick(List.of(0, 0, 16, 200)));
+    }
+
+    /// Three replicas, two spare nodes, and no WAL kept for a replica that is away.
+    public static Shape forPlots(Scheduler dice) {
+        return random(dice, 3, true, 0);
+    }
+
+    private static Shape random(Scheduler dice, int replicas, boolean extraNode, int retentionBlocks) {
         Duration nodeTimeout = Duration.ofSeconds(dice.pick(List.of(8, 600)));
         return new Shape(
-                Math.max(3, replicas + 1) + (dice.oneIn(3) ? 1 : 0),
+                Math.max(3, replicas + 1) + (extraNode ? 1 : 0),
                 replicas,
                 dice.pick(List.of(1, 2)),
                 dice.pick(List.of(8, 16, 32, 48)),
-                new NodeSettings(randomStore(dice), randomReplication(dice)),
+                new NodeSettings(randomStore(dice, retentionBlocks), randomReplication(dice)),
                 PlannerSettings.defaults().withLimits(OPEN_TIMEOUT, nodeTimeout, 200),
                 randomLatency(dice, 100, 2_000),
                 randomLatency(dice, 100, 2_000),
@@ -68,13 +76,13 @@ public record Shape(
         return (long) blocks * BLOCK_BYTES;
     }
 
-    private static StoreSettings randomStore(Scheduler dice) {
+    private static StoreSettings randomStore(Scheduler dice, int retentionBlocks) {
         return store(
                 dice.pick(List.of(2, 4)),
                 dice.pick(List.of(10, 16)),
                 dice.pick(List.of(1, 2, 8)),
                 dice.pick(List.of(2, 8, 32)),
-                dice.pick(List.of(0, 0, 16, 200)),
+                retentionBlocks,
                 dice.pick(List.of(2, 4, 16)),
                 dice.pick(List.of(1, 20)),
                 dice.pick(List.of(100, 2000)));

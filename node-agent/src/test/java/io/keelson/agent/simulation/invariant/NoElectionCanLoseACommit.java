@@ -20,6 +20,8 @@ final class NoElectionCanLoseACommit implements Invariant {
     private final Map<String, Position> reached = new HashMap<>();
     private final Map<String, Position> promisedAt = new HashMap<>();
     private final Map<Long, String> primaries = new HashMap<>();
+    /// Where the log of each epoch's primary ended when it was named.
+    private final Map<Long, Position> epochStarts = new HashMap<>();
     private List<String> voters = List.of();
     private Position committed = Position.START;
     private long salvageEpoch;
@@ -35,8 +37,8 @@ final class NoElectionCanLoseACommit implements Invariant {
         if (authority.primary() != null
                 && primaries.putIfAbsent(authority.epoch(), authority.primary().replica()) == null) {
             Position position = promisedAt.get(authority.primary().replica());
-            Violation.unless(
-                    position.compareTo(committed) >= 0,
+            epochStarts.put(authority.epoch(), position);
+            Violation.unless(holdsCommit(position),
                     "a primary was named at %s, behind the commit %s",
                     position,
                     committed);
@@ -77,6 +79,10 @@ final class NoElectionCanLoseACommit implements Invariant {
         }
     }
 
+    private boolean holdsCommit(Position head) {
+        return head.epoch() > committed.epoch() ? holdsCommit(epochStarts.get(head.epoch())) : head.compareTo(committed) >= 0;
+    }
+
     private void check() {
         var heads = new Position[voters.size()];
         Arrays.setAll(heads, index -> reached.getOrDefault(voters.get(index), Position.START));
@@ -84,7 +90,7 @@ final class NoElectionCanLoseACommit implements Invariant {
         // The worst fence quorum is the one of the lowest logs, and any log that is as high as theirs can win.
         for (int index = heads.length - (heads.length / 2 + 1); index >= 0 && index < heads.length; index++) {
             Violation.unless(
-                    heads[index].epoch() >= committed.epoch() && heads[index].lsn() >= committed.lsn(),
+                    holdsCommit(heads[index]),
                     "a log that ends at %s could be elected, and lacks the commit %s",
                     heads[index],
                     committed);

@@ -1,0 +1,182 @@
+package io.keelson.agent.simulation;
+
+import io.keelson.authority.Authority;
+import java.time.Duration;
+import java.util.EnumMap;
+import io.keelson.agent.simulation.fake.Latency;
+import java.util.List;
+import io.keelson.agent.simulation.cluster.Machine;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+import io.keelson.agent.simulation.fake.Scheduler;
+import io.keelson.agent.simulation.cluster.SimulatedCluster;
+import static io.keelson.agent.store.Blocks.BLOCK_BYTES;
+import io.keelson.agent.simulation.history.Cells.Span;
+import io.keelson.authority.VolumeRequest.ReplicaRequest;
+
+/// Chains of faults that are too long to come about by chance, on a volume of three replicas. The seed still picks
+/// the sizes, the timing and the load. A step that does not come in time is passed over.
+final class Plots {
+    private static final Duration PATIENCE = Duration.ofSeconds(8);
+
+    private final SimulatedCluster cluster;
+    private final Scheduler scheduler;
+    private final Workload workload;
+    private final Map<Path, Integer> counts = new EnumMap<>(Path.class);
+    private final Machine primary;
+    private final Machine follower;
+    private final Machine third;
+
+    /// The volume has settled.
+    Plots(SimulatedCluster cluster, Paths paths, Workload workload) {
+        this.cluster = cluster;
+        this.scheduler = cluster.scheduler();
+        this.workload = workload;
+        paths.listen((path, _) -> counts.merge(path, 1, Integer::sum));
+        primary = primaryNow();
+        List<Machine> others = voters().stream().filter(machine -> !machine.equals(primary)).toList();
+        follower = others.getFirst();
+        third = others.getLast();
+    }
+
+    void playOne() {
+        List<Runnable> plots = List.of(
+                this::rivalTails,
+                this::proposalOutlivesItsEpoch,
+                this::rebuildInterruptedAgainAndAgain,
+                this::rebuildOutlivesWhatItsPrimaryKnew,
+                this::rebuildFromAStrandedPrimary,
+                this::returnToAPrimaryThatJoinedLater);
+        scheduler.pick(plots).run();
+        cluster.network().heal();
+        cluster.machines().forEach(Machine::start);
+    }
+
+    /// Two primaries in a row die with writes that no other replica has, and then the first comes back.
+    private void rivalTails() {
+        strandAndKill(primary);
+        cluster.api().edit(spec -> spec.attachTo = follower.name());
+        await(Path.SERVING, 1);
+        strandAndKill(primaryNow());
+        primary.start();
+        cluster.api().edit(spec -> spec.attachTo = primary.name());
+        await(Path.SERVING, 1);
+        pause(100);
+    }
+
+    private void proposalOutlivesItsEpoch() {
+        cluster.api().edit(spec -> spec.replicas = scheduler.pick(List.of(2, 4)));
+        await(Path.PROPOSAL, 1);
+        cluster.operators().forEach(operator -> operator.setPaused(true));
+        pause(100);
+        primary.kill();
+        cluster.api().edit(spec -> spec.attachTo = follower.name());
+        pause(100);
+        cluster.operators().forEach(operator -> operator.setPaused(false));
+        await(Path.SERVING, 1);
+        pause(100);
+    }
+
+    private void rebuildInterruptedAgainAndAgain() {
+        startRebuild();
+        for (int left = scheduler.random().nextInt(1, 4); left > 0; left--) {
+            await(Path.BASE_SENT, scheduler.random().nextInt(1, 10));
+            Machine victim = scheduler.pick(List.of(primary, third));
+            victim.cutPower();
+            victim.start();
+        }
+    }
+
+    /// Both voters lose power, and one comes back without knowing all that it had committed.
+    private void rebuildOutlivesWhatItsPrimaryKnew() {
+        startRebuild();
+        workload.burst(12);
+        await(Path.WAL_LANE_DURING_BASE, scheduler.random().nextInt(1, 4));
+        pause(3);
+        primary.cutPower();
+        follower.cutPower();
+        scheduler.pick(List.of(primary, follower)).start();
+        await(Path.REBUILD_STARTED, 1);
+        pause(100);
+    }
+
+    /// The primary reaches its learner alone, takes writes that never commit, and dies.
+    private void rebuildFromAStrandedPrimary() {
+        startRebuild();
+        cluster.network().block(primary.name(), follower.name());
+        primary.setReachesApi(false);
+        cluster.client().ifPresent(client -> client.write(Span.ofBlocks(cluster.shape().blocks() - 2, 2)));
+        pause(1500);
+        primary.kill();
+        primary.setReachesApi(true);
+        cluster.network().sever(follower.name(), primary.name());
+        cluster.api().edit(spec -> spec.attachTo = follower.name());
+        await(Path.SERVING, 1);
+    }
+
+    private void returnToAPrimaryThatJoinedLater() {
+        leaveBehind(third);
+        cluster.api().request(replicaOn(follower), ReplicaRequest.REPLACE);
+        await(Path.RETIREMENT, 1);
+        Machine newcomer = voters().getLast();
+        cluster.api().edit(spec -> spec.promoted = replicaOn(newcomer));
+        await(Path.PRIMARY_NAMED, 1);
+    }
+
+    private void strandAndKill(Machine leader) {
+        cluster.machines().forEach(other -> cluster.network().block(leader.name(), other.name()));
+        scheduler.runUntil(PATIENCE, () -> cluster.client().isPresent());
+        cluster.client().ifPresent(client -> client.write(Span.ofBlocks(0, 1)));
+        pause(200);
+        leader.kill();
+        cluster.machines().forEach(other -> cluster.network().sever(other.name(), leader.name()));
+        cluster.network().heal();
+    }
+
+    private void startRebuild() {
+        leaveBehind(third);
+        third.start();
+        await(Path.REBUILD_STARTED, 1);
+    }
+
+    /// Rewrites the volume, and waits for a checkpoint to drop the WAL that would have told of it.
+    private void leaveBehind(Machine machine) {
+        machine.kill();
+        writeAndWait(cluster.cells().all());
+        for (int left = cluster.shape().node().store().segmentBytes() / BLOCK_BYTES / 2; left > 0; left--) {
+            writeAndWait(Span.ofBlocks(0, 1));
+        }
+        scheduler.runFor(cluster.shape().node().store().idleDelay().multipliedBy(2));
+    }
+
+    private void writeAndWait(Span span) {
+        cluster.client().map(client -> client.write(span)).ifPresent(write -> scheduler.runUntil(PATIENCE, write::answered));
+    }
+
+    private void await(Path path, int times) {
+        counts.clear();
+        scheduler.runUntil(PATIENCE, () -> counts.getOrDefault(path, 0) >= times);
+    }
+
+    private void pause(int mostMillis) {
+        scheduler.runFor(Duration.ofNanos(Latency.upTo(Duration.ofMillis(mostMillis)).next(scheduler)));
+    }
+
+    private Machine primaryNow() {
+        Authority.Primary named = cluster.api().authority().primary();
+        return named == null ? follower : cluster.machine(named.node());
+    }
+
+    private List<Machine> voters() {
+        return cluster.api().authority().voters().stream().map(cluster::machineOf).toList();
+    }
+
+    private String replicaOn(Machine machine) {
+        return cluster.api().written().reversed().stream()
+                .flatMap(authority -> authority.members().stream())
+                .filter(member -> member.node().equals(machine.name()))
+                .map(Authority.Member::replica)
+                .findFirst()
+                .orElseThrow();
+    }
+}
