@@ -2,6 +2,7 @@ package io.keelson.agent.simulation;
 
 import io.keelson.agent.simulation.cluster.SimulatedCluster;
 import io.keelson.agent.simulation.cluster.Violation;
+import io.keelson.agent.simulation.fake.Scheduler;
 import io.keelson.agent.simulation.history.Request;
 import io.keelson.agent.simulation.invariant.Invariant;
 import io.keelson.authority.Plan;
@@ -13,6 +14,8 @@ public final class Ending {
     private static final Duration LOOK_EVERY = Duration.ofMillis(500);
     private static final int LOOKS_BETWEEN_NUDGES = 16;
     private static final Duration LIMIT = Duration.ofMinutes(5);
+    /// Longer than any timer of the planner.
+    private static final Duration TIME_TO_REST = Duration.ofMinutes(30);
 
     private Ending() {}
 
@@ -36,15 +39,22 @@ public final class Ending {
                         .toList());
     }
 
+    /// A healthy status may be stale, and a voter that is in sync may lag. Neither is so once nothing is left to run.
+    private static void comeToRest(SimulatedCluster cluster) {
+        Scheduler scheduler = cluster.scheduler();
+        Violation.unless(scheduler.runUntil(TIME_TO_REST, scheduler::idle), "the cluster never came to rest");
+        Violation.unless(cluster.settled(), "the cluster came to rest, and is not healthy");
+    }
+
     /// Reads the whole volume, shuts the agents down and checks the invariants.
     public static void verify(SimulatedCluster cluster, List<Invariant> invariants) {
-        Request last;
-        do {
-            converge(cluster, () -> {});
-            last = cluster.client().orElseThrow().read(cluster.cells().all());
-            converge(cluster, () -> {});
-        } while (!last.answered());
+        comeToRest(cluster);
+        Request last = cluster.client().orElseThrow().read(cluster.cells().all());
+        comeToRest(cluster);
+        Violation.unless(last.answered(), "the last read was not answered");
         Violation.unless(cluster.shutDown(LIMIT), "an agent did not shut down");
-        invariants.forEach(Invariant::checkAtEnd);
+        for (Invariant invariant : invariants) {
+            invariant.checkAtEnd(last);
+        }
     }
 }

@@ -1,6 +1,5 @@
 package io.keelson.agent.simulation;
 
-import org.jspecify.annotations.Nullable;
 import io.keelson.agent.replication.SessionReport;
 import io.keelson.agent.simulation.cluster.ApiServer;
 import io.keelson.agent.simulation.cluster.Machine;
@@ -11,6 +10,7 @@ import io.keelson.authority.Authority;
 import io.keelson.authority.VolumeRequest.ReplicaRequest;
 import io.keelson.authority.VolumeRequest.Salvage;
 import java.util.Optional;
+import org.jspecify.annotations.Nullable;
 
 /// Edits the resources, as a user may at any time.
 final class Person implements Watcher {
@@ -80,7 +80,9 @@ final class Person implements Watcher {
     }
 
     private @Nullable String newestVoter() {
-        return api.authority().voters().isEmpty() ? null : api.authority().voters().getLast();
+        return api.authority().voters().isEmpty()
+                ? null
+                : api.authority().voters().getLast();
     }
 
     private void moveAttachment() {

@@ -1,18 +1,18 @@
 package io.keelson.agent.simulation;
 
+import static io.keelson.agent.store.Blocks.BLOCK_BYTES;
+
+import io.keelson.agent.simulation.cluster.Machine;
+import io.keelson.agent.simulation.cluster.SimulatedCluster;
+import io.keelson.agent.simulation.fake.Latency;
+import io.keelson.agent.simulation.fake.Scheduler;
+import io.keelson.agent.simulation.history.Cells.Span;
 import io.keelson.authority.Authority;
+import io.keelson.authority.VolumeRequest.ReplicaRequest;
 import java.time.Duration;
 import java.util.EnumMap;
-import io.keelson.agent.simulation.fake.Latency;
 import java.util.List;
-import io.keelson.agent.simulation.cluster.Machine;
 import java.util.Map;
-import org.jspecify.annotations.Nullable;
-import io.keelson.agent.simulation.fake.Scheduler;
-import io.keelson.agent.simulation.cluster.SimulatedCluster;
-import static io.keelson.agent.store.Blocks.BLOCK_BYTES;
-import io.keelson.agent.simulation.history.Cells.Span;
-import io.keelson.authority.VolumeRequest.ReplicaRequest;
 
 /// Chains of faults that are too long to come about by chance, on a volume of three replicas. The seed still picks
 /// the sizes, the timing and the load. A step that does not come in time is passed over.
@@ -34,7 +34,8 @@ final class Plots {
         this.workload = workload;
         paths.listen((path, _) -> counts.merge(path, 1, Integer::sum));
         primary = primaryNow();
-        List<Machine> others = voters().stream().filter(machine -> !machine.equals(primary)).toList();
+        List<Machine> others =
+                voters().stream().filter(machine -> !machine.equals(primary)).toList();
         follower = others.getFirst();
         third = others.getLast();
     }
@@ -105,7 +106,8 @@ final class Plots {
         startRebuild();
         cluster.network().block(primary.name(), follower.name());
         primary.setReachesApi(false);
-        cluster.client().ifPresent(client -> client.write(Span.ofBlocks(cluster.shape().blocks() - 2, 2)));
+        cluster.client()
+                .ifPresent(client -> client.write(Span.ofBlocks(cluster.shape().blocks() - 2, 2)));
         pause(1500);
         primary.kill();
         primary.setReachesApi(true);
@@ -150,7 +152,9 @@ final class Plots {
     }
 
     private void writeAndWait(Span span) {
-        cluster.client().map(client -> client.write(span)).ifPresent(write -> scheduler.runUntil(PATIENCE, write::answered));
+        cluster.client()
+                .map(client -> client.write(span))
+                .ifPresent(write -> scheduler.runUntil(PATIENCE, write::answered));
     }
 
     private void await(Path path, int times) {
@@ -159,7 +163,8 @@ final class Plots {
     }
 
     private void pause(int mostMillis) {
-        scheduler.runFor(Duration.ofNanos(Latency.upTo(Duration.ofMillis(mostMillis)).next(scheduler)));
+        scheduler.runFor(
+                Duration.ofNanos(Latency.upTo(Duration.ofMillis(mostMillis)).next(scheduler)));
     }
 
     private Machine primaryNow() {
@@ -168,7 +173,9 @@ final class Plots {
     }
 
     private List<Machine> voters() {
-        return cluster.api().authority().voters().stream().map(cluster::machineOf).toList();
+        return cluster.api().authority().voters().stream()
+                .map(cluster::machineOf)
+                .toList();
     }
 
     private String replicaOn(Machine machine) {

@@ -67,9 +67,7 @@ final class Saboteur implements Watcher {
             case POWER_CUT -> stop(victim, Machine::cutPower);
             case POWER_CUT_EVERYWHERE -> cluster.machines().forEach(machine -> stop(machine, Machine::cutPower));
             case POWER_CUT_IN_DISK_CALL, DISK_ERROR ->
-                traps.put(
-                        victim.name(),
-                        new Trap(fault != Fault.DISK_ERROR, scheduler));
+                traps.put(victim.name(), new Trap(fault != Fault.DISK_ERROR, scheduler));
             case FREEZE -> temporarily(victim::freeze, victim::thaw);
             case SLOW_DISK -> slowDown(victim.agent().loop());
             case HUNG_DISK -> victim.agent().loop().hangDisk(Duration.ofSeconds(scheduler.pick(List.of(3, 13))));
@@ -143,7 +141,10 @@ final class Saboteur implements Watcher {
     private void strandPrimaryWith(Machine companion) {
         Authority.Primary named = cluster.api().authority().primary();
         Machine primary = named == null ? companion : cluster.machine(named.node());
-        boolean alone = scheduler.oneIn(2) && cluster.api().authority().voters().stream().map(cluster::machineOf).anyMatch(companion::equals);
+        boolean alone = scheduler.oneIn(2)
+                && cluster.api().authority().voters().stream()
+                        .map(cluster::machineOf)
+                        .anyMatch(companion::equals);
         List<Machine> stranded = alone ? List.of(primary) : List.of(primary, companion);
         part(
                 stranded,

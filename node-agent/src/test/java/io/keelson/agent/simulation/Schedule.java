@@ -1,13 +1,13 @@
 package io.keelson.agent.simulation;
 
+import io.keelson.agent.simulation.cluster.Machine;
+import io.keelson.agent.simulation.cluster.SimulatedCluster;
+import io.keelson.agent.simulation.fake.Latency;
+import io.keelson.agent.simulation.fake.Scheduler;
 import io.keelson.authority.Authority;
 import java.time.Duration;
-import io.keelson.agent.simulation.fake.Latency;
 import java.util.List;
-import io.keelson.agent.simulation.cluster.Machine;
 import org.jspecify.annotations.Nullable;
-import io.keelson.agent.simulation.fake.Scheduler;
-import io.keelson.agent.simulation.cluster.SimulatedCluster;
 
 /// Decides which fault comes next, when and where.
 final class Schedule {
@@ -72,7 +72,9 @@ final class Schedule {
     private boolean awaitTrigger() {
         triggersSeen = 0;
         boolean triggered = scheduler.runUntil(LONGEST_AMBUSH, () -> triggersSeen > 0);
-        int wanted = scheduler.oneIn(2) && theme.triggers().contains(Path.BASE_SENT) ? scheduler.random().nextInt(16) : 0;
+        int wanted = scheduler.oneIn(2) && theme.triggers().contains(Path.BASE_SENT)
+                ? scheduler.random().nextInt(16)
+                : 0;
         scheduler.runUntil(Duration.ofMillis(200), () -> triggersSeen >= wanted);
         return triggered;
     }

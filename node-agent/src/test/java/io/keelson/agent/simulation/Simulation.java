@@ -70,7 +70,9 @@ public final class Simulation {
         scheduler.runUntil(TIME_TO_START, () -> cluster.api().authority() != null);
         if (!scheduler.oneIn(10)) {
             scheduler.runUntil(TIME_TO_START, () -> paths.reached().contains(Path.SERVING));
-            cluster.client().filter(_ -> !scheduler.oneIn(3)).ifPresent(client -> client.write(cluster.cells().all()));
+            cluster.client()
+                    .filter(_ -> !scheduler.oneIn(3))
+                    .ifPresent(client -> client.write(cluster.cells().all()));
             workload.burst(8);
         }
     }

@@ -1,9 +1,5 @@
 package io.keelson.agent.simulation;
 
-import java.util.ArrayList;
-import java.util.List;
-import io.keelson.agent.simulation.fake.Scheduler;
-import java.util.stream.Stream;
 import static io.keelson.agent.simulation.Fault.API_OUTAGE;
 import static io.keelson.agent.simulation.Fault.BROKEN_LINK;
 import static io.keelson.agent.simulation.Fault.CANCEL_SESSION;
@@ -20,17 +16,36 @@ import static io.keelson.agent.simulation.Fault.REPLACE;
 import static io.keelson.agent.simulation.Fault.STALLED_BULK_LANE;
 import static io.keelson.agent.simulation.Fault.STRAND_PRIMARY;
 
+import io.keelson.agent.simulation.fake.Scheduler;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.stream.Stream;
+
 /// What one run dwells on. Its openings set a part of the protocol going, its triggers are steps of that part, and
 /// its blows fall on those steps: the windows that matter are too short to hit by chance.
 record Theme(List<Fault> openings, List<Path> triggers, List<Fault> blows) {
     private static final Theme REBUILDS = new Theme(
             List.of(KILL, KILL, REPLACE, CHANGE_REPLICAS),
             List.of(Path.REBUILD_STARTED, Path.BASE_SENT, Path.WAL_LANE_DURING_BASE),
-            List.of(KILL, POWER_CUT_IN_DISK_CALL, STRAND_PRIMARY, STRAND_PRIMARY, BROKEN_LINK, CANCEL_SESSION, STALLED_BULK_LANE));
+            List.of(
+                    KILL,
+                    POWER_CUT_IN_DISK_CALL,
+                    STRAND_PRIMARY,
+                    STRAND_PRIMARY,
+                    BROKEN_LINK,
+                    CANCEL_SESSION,
+                    STALLED_BULK_LANE));
     private static final Theme ELECTIONS = new Theme(
             List.of(STRAND_PRIMARY, STRAND_PRIMARY, MOVE_ATTACHMENT),
             List.of(Path.PRIMARY_NAMED, Path.SERVING),
-            List.of(STRAND_PRIMARY, STRAND_PRIMARY, STRAND_PRIMARY, ISOLATE, POWER_CUT_IN_DISK_CALL, FREEZE, BROKEN_LINK));
+            List.of(
+                    STRAND_PRIMARY,
+                    STRAND_PRIMARY,
+                    STRAND_PRIMARY,
+                    ISOLATE,
+                    POWER_CUT_IN_DISK_CALL,
+                    FREEZE,
+                    BROKEN_LINK));
     private static final Theme PROPOSALS = new Theme(
             List.of(REPLACE, CHANGE_REPLICAS),
             List.of(Path.PROPOSAL),
@@ -52,6 +67,7 @@ record Theme(List<Fault> openings, List<Path> triggers, List<Fault> blows) {
                 faults.add(fault);
             }
         }
-        return new Theme(faults, Stream.generate(() -> dice.pick(Path.TRIGGERS)).limit(4).toList(), faults);
+        return new Theme(
+                faults, Stream.generate(() -> dice.pick(Path.TRIGGERS)).limit(4).toList(), faults);
     }
 }

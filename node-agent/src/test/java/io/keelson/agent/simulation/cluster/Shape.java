@@ -31,7 +31,8 @@ public record Shape(
     private static final Duration OPEN_TIMEOUT = Duration.ofSeconds(10);
 
     public static Shape random(Scheduler dice) {
-        return random(dice, dice.pick(List.of(1, 2, 3, 3, 3, 3, 3, 4, 5)), dice.oneIn(3), dice.pick(List.of(0, 0, 16, 200)));
+        return random(
+                dice, dice.pick(List.of(1, 2, 3, 3, 3, 3, 3, 4, 5)), dice.oneIn(3), dice.pick(List.of(0, 0, 16, 200)));
     }
 
     /// Three replicas, two spare nodes, and no WAL kept for a replica that is away.
@@ -63,7 +64,7 @@ public record Shape(
                 replicas,
                 2,
                 64,
-                new NodeSettings(store(4, 16, 4, 16, 64, 4, 20, 2000), replication(16, 32, 4, 2, 10)),
+                new NodeSettings(store(4, 16, 4, 16, 64, 4, 20, 2000), replication(16, 32, 4, 2, 10, 4)),
                 PlannerSettings.defaults().withLimits(OPEN_TIMEOUT, Duration.ofMinutes(10), 200),
                 quick,
                 quick,
@@ -117,11 +118,12 @@ public record Shape(
                 clientBlocks * dice.pick(List.of(3, 8)) / 2,
                 dice.pick(List.of(1, 2, 8)),
                 dice.pick(List.of(1, 2, 6)),
-                dice.pick(List.of(1, 10)));
+                dice.pick(List.of(1, 10)),
+                2);
     }
 
     private static ReplicationSettings replication(
-            int clientBlocks, int liveBlocks, int frameBlocks, int frames, int noticeMillis) {
+            int clientBlocks, int liveBlocks, int frameBlocks, int frames, int noticeMillis, int deadlineSeconds) {
         ReplicationSettings shipped = ReplicationSettings.defaults();
         return new ReplicationSettings(
                 clientBlocks * BLOCK_BYTES,
@@ -133,7 +135,7 @@ public record Shape(
                 shipped.retryDelay(),
                 shipped.absentDelay(),
                 shipped.connectDelay(),
-                Duration.ofSeconds(2));
+                Duration.ofSeconds(deadlineSeconds));
     }
 
     private static Latency randomLatency(Scheduler dice, int quickMicros, int slowMicros) {

@@ -34,9 +34,8 @@ public final class Scheduler {
         return nowNanos;
     }
 
-    /// How many events have been scheduled. Two runs that differ anywhere are unlikely to agree on it.
-    public long scheduled() {
-        return scheduled;
+    public boolean idle() {
+        return events.isEmpty();
     }
 
     /// Events that are due at the same time run in the order of the calls.

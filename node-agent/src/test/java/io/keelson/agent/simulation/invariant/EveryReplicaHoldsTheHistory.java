@@ -4,25 +4,34 @@ import io.keelson.agent.simulation.cluster.Machine;
 import io.keelson.agent.simulation.cluster.SimulatedCluster;
 import io.keelson.agent.simulation.cluster.Violation;
 import io.keelson.agent.simulation.fake.FakeLoop;
+import io.keelson.agent.simulation.history.Cells;
 import io.keelson.agent.simulation.history.Cells.Span;
-import io.keelson.agent.simulation.history.RequestHistory;
+import io.keelson.agent.simulation.history.Request;
 import io.keelson.agent.store.DiskStores;
 import io.keelson.agent.store.StoreName;
 import io.keelson.authority.Authority;
 import io.netty.buffer.ByteBufUtil;
 import java.time.Duration;
 import java.util.ArrayList;
-import java.util.Arrays;
 
 /// Each voter's store, opened alone after a power cut, holds what the volume's last read returned.
 record EveryReplicaHoldsTheHistory(SimulatedCluster cluster) implements Invariant {
     @Override
-    public void checkAtEnd() {
+    public void checkAtEnd(Request lastRead) {
         Authority authority = cluster.api().authority();
-        RequestHistory.Run afterwards = cluster.history().startRun(cluster.api().attachmentCount());
+
         Span all = cluster.cells().all();
         for (String voter : authority.voters()) {
-            afterwards.answer(afterwards.read(all), cluster.cells().values(contentOf(authority, voter), all));
+            int[] held = cluster.cells().values(contentOf(authority, voter), all);
+            for (int cell = 0; cell < held.length; cell++) {
+                Violation.unless(
+                        held[cell] == lastRead.value(cell),
+                        "%s holds %d in block %d, where the volume has %d",
+                        voter,
+                        held[cell],
+                        cell / Cells.PER_BLOCK,
+                        lastRead.value(cell));
+            }
         }
     }
 
@@ -49,11 +58,7 @@ record EveryReplicaHoldsTheHistory(SimulatedCluster cluster) implements Invarian
                     throw new Violation("the store of " + voter + " does not open: " + failure);
                 });
         cluster.scheduler().runUntil(Duration.ofMinutes(1), () -> !content.isEmpty());
-        cluster.trace()
-                .note(
-                        voter,
-                        Arrays.toString(cluster.cells()
-                                .values(content.getFirst(), cluster.cells().all())));
+
         return content.getFirst();
     }
 }

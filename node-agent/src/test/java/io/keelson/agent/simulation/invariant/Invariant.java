@@ -2,12 +2,15 @@ package io.keelson.agent.simulation.invariant;
 
 import io.keelson.agent.simulation.cluster.SimulatedCluster;
 import io.keelson.agent.simulation.cluster.Watcher;
+import io.keelson.agent.simulation.history.Request;
 import java.util.List;
 
 /// A promise that must hold in every run. It throws a [Violation] as soon as it can tell.
 public interface Invariant extends Watcher {
     /// Called once faults have stopped, the volume has settled and the agents have shut down.
-    default void checkAtEnd() {}
+    ///
+    /// @param lastRead of the whole volume, after the last write
+    default void checkAtEnd(Request lastRead) {}
 
     /// Sets all invariants to watch a cluster.
     static List<Invariant> watchAll(SimulatedCluster cluster) {

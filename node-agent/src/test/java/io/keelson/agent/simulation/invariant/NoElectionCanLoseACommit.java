@@ -38,10 +38,8 @@ final class NoElectionCanLoseACommit implements Invariant {
                 && primaries.putIfAbsent(authority.epoch(), authority.primary().replica()) == null) {
             Position position = promisedAt.get(authority.primary().replica());
             epochStarts.put(authority.epoch(), position);
-            Violation.unless(holdsCommit(position),
-                    "a primary was named at %s, behind the commit %s",
-                    position,
-                    committed);
+            Violation.unless(
+                    holdsCommit(position), "a primary was named at %s, behind the commit %s", position, committed);
         }
         check();
     }
@@ -80,7 +78,9 @@ final class NoElectionCanLoseACommit implements Invariant {
     }
 
     private boolean holdsCommit(Position head) {
-        return head.epoch() > committed.epoch() ? holdsCommit(epochStarts.get(head.epoch())) : head.compareTo(committed) >= 0;
+        return head.epoch() > committed.epoch()
+                ? holdsCommit(epochStarts.get(head.epoch()))
+                : head.compareTo(committed) >= 0;
     }
 
     private void check() {

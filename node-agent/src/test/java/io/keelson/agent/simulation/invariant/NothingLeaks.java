@@ -4,11 +4,12 @@ import io.keelson.agent.simulation.cluster.Machine;
 import io.keelson.agent.simulation.cluster.SimulatedCluster;
 import io.keelson.agent.simulation.cluster.Violation;
 import io.keelson.agent.simulation.fake.CountingAllocator;
+import io.keelson.agent.simulation.history.Request;
 
 /// An agent that has shut down holds no buffer, file or lock, whatever it went through.
 record NothingLeaks(SimulatedCluster cluster) implements Invariant {
     @Override
-    public void checkAtEnd() {
+    public void checkAtEnd(Request lastRead) {
         for (Machine machine : cluster.machines()) {
             CountingAllocator allocator = machine.agent().loop().allocator();
             if (allocator.live() > 0) {

@@ -2,14 +2,14 @@ package io.keelson.agent.simulation.invariant;
 
 import io.keelson.agent.protocol.Contract;
 import io.keelson.agent.protocol.Envelope;
+import io.keelson.agent.protocol.Message;
+import io.keelson.agent.simulation.cluster.Violation;
+import io.keelson.agent.store.RebuildProgress;
+import io.keelson.authority.Position;
+import io.keelson.authority.ReplicaReport;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import io.keelson.agent.protocol.Message;
-import io.keelson.authority.Position;
-import io.keelson.agent.store.RebuildProgress;
-import io.keelson.authority.ReplicaReport;
-import io.keelson.agent.simulation.cluster.Violation;
 
 /// A store keeps what it has acknowledged, and never goes back before a position that it called committed (R3), not
 /// even to resume a rebuild (R10).
@@ -33,11 +33,15 @@ final class StoresKeepTheirWord implements Invariant {
                 boolean binding = facts.readyForQuorum() && facts.head().epoch() == frame.epoch();
                 word.acknowledged = binding ? facts.head() : Position.START;
             }
-            case Message.SessionControl(var _, var contract) when contract.rebuild() != null ->
-                word.rebuilds.put(List.of(frame.epoch(), contract.session()), contract);
-            case Message.SessionAck ack when ack.phase() == Message.SessionAck.Phase.ACCEPTED && ack.kind() == Contract.Kind.REBUILD -> {
+            case Message.SessionControl(var _, var contract)
+            when contract.rebuild() != null -> word.rebuilds.put(List.of(frame.epoch(), contract.session()), contract);
+            case Message.SessionAck ack
+            when ack.phase() == Message.SessionAck.Phase.ACCEPTED && ack.kind() == Contract.Kind.REBUILD -> {
                 Contract contract = word.rebuilds.get(List.of(frame.epoch(), ack.session()));
-                moveFloor(frame.replica(), contract.base(), !contract.rebuild().resumed().equals(RebuildProgress.NOTHING));
+                moveFloor(
+                        frame.replica(),
+                        contract.base(),
+                        !contract.rebuild().resumed().equals(RebuildProgress.NOTHING));
             }
             default -> {}
         }
@@ -50,7 +54,10 @@ final class StoresKeepTheirWord implements Invariant {
         if (report.promisedEpoch() > 0 && (report.position() == null || !promise.equals(word.promise))) {
             Violation.unless(
                     report.position() == null || report.position().compareTo(word.acknowledged) >= 0,
-                    "%s acknowledged %s, and now ends at %s", report.replica(), word.acknowledged, report.position());
+                    "%s acknowledged %s, and now ends at %s",
+                    report.replica(),
+                    word.acknowledged,
+                    report.position());
             word.promise = promise;
             word.acknowledged = Position.START;
         }
@@ -59,7 +66,11 @@ final class StoresKeepTheirWord implements Invariant {
     private void moveFloor(String replica, Position floor, boolean blocksTrusted) {
         Word word = words.get(replica);
         Violation.unless(
-                !blocksTrusted || floor.lsn() >= word.floorLsn, "the floor of %s fell from LSN %d to %s", replica, word.floorLsn, floor);
+                !blocksTrusted || floor.lsn() >= word.floorLsn,
+                "the floor of %s fell from LSN %d to %s",
+                replica,
+                word.floorLsn,
+                floor);
         word.floorLsn = floor.lsn();
     }
 }

@@ -1,6 +1,5 @@
 package io.keelson.agent.simulation.mutation;
 
-import io.keelson.authority.ReplicaReport;
 import io.keelson.agent.simulation.Simulation;
 import java.io.IOException;
 import java.lang.reflect.InvocationTargetException;
@@ -83,7 +82,8 @@ public enum Mutation {
     OLDER_EPOCH_PASSES_THE_GATE(
             replication("PublicationGate", "requestEpoch < epoch ?", "false ?"),
             replication("Roles", "|| epoch != gate.epoch()", "")),
-    NEW_ATTACHMENT_KEEPS_THE_EPOCH(authority("Attachments", "if (pass.draft.epoch > 0)", "if (false)"),
+    NEW_ATTACHMENT_KEEPS_THE_EPOCH(
+            authority("Attachments", "if (pass.draft.epoch > 0)", "if (false)"),
             authority("Attachments", "if (pass.draft.primary != null)", "if (false)")),
     READS_OVERTAKE_RESENT_WRITES(new Patch("agent.attachment.HeldRequests", "doubtfulWrites = sentWrites.size();", "")),
     READS_SHOW_UNCOMMITTED_RECORDS(replication(

@@ -16,8 +16,13 @@ class MutationTest {
     }
 
     @Test
+    void aReplicaThatNoClientReadsIsCheckedToo() throws Exception {
+        assertThat(Mutation.BIT_SET_ON_RECEIVE.hunt()).get().asString().contains("where the volume has");
+    }
+
+    @Test
     void aMutantIsCaughtAndItsSeedIsNamed() throws Exception {
-        assertThat(Mutation.NO_BITMAP.hunt())
+        assertThat(Mutation.PARTIAL_WRITE_MERGED_OUT_OF_ORDER.hunt())
                 .get()
                 .asString()
                 .containsPattern("seed \\d+ failed")

@@ -72,6 +72,7 @@ final class Story implements Watcher, AfterEachCallback {
     public void afterEach(ExtensionContext context) {
         if (context.getExecutionException().isEmpty()) {
             heal();
+            settle();
             Ending.verify(cluster, invariants);
         }
     }
