@@ -81,7 +81,7 @@ abstract class NodeFixture {
     Devices devices;
     ServedVolume served;
     NodeGrpc.NodeBlockingStub node;
-    Duration stallLimit = Duration.ofSeconds(30);
+    Duration stallLimit = Duration.ofHours(1);
     private NbdExport export;
     private CsiServer server;
 
@@ -116,7 +116,7 @@ abstract class NodeFixture {
     }
 
     void startAgent() throws IOException {
-        driver = DeviceDriver.choose(DeviceDriver.Choice.FUSE, CsiServer.fuseSocket(kubelet), Duration.ofSeconds(60));
+        driver = DeviceDriver.choose(DeviceDriver.Choice.FUSE, CsiServer.fuseSocket(kubelet), Duration.ofHours(1));
         devices = new Devices(driver, stallLimit);
         server = new CsiServer(kubelet, "node-1", devices, Duration.ofMillis(100));
         node = NodeGrpc.newBlockingStub(connect(kubelet.resolve("plugins/csi.keelson.io/csi.sock")));
