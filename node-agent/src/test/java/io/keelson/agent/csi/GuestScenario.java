@@ -134,7 +134,8 @@ final class GuestScenario {
     }
 
     private void trim() throws Exception {
-        Files.write(TARGET.resolve("large"), new byte[8 * MIB], StandardOpenOption.CREATE, StandardOpenOption.SYNC);
+        Files.write(TARGET.resolve("large"), new byte[8 * MIB]);
+        MountCalls.sync(TARGET);
         long full = agent.volume.usedBytes();
         Files.delete(TARGET.resolve("large"));
         MountCalls.sync(TARGET);

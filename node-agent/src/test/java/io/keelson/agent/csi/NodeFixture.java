@@ -35,9 +35,9 @@ import io.netty.channel.epoll.EpollIoHandler;
 import io.netty.channel.unix.DomainSocketAddress;
 import java.io.IOException;
 import java.io.UncheckedIOException;
+import java.nio.channels.FileChannel;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.nio.file.StandardOpenOption;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
@@ -225,12 +225,9 @@ abstract class NodeFixture {
     }
 
     void writeDurably(String file, byte[] bytes) throws IOException {
-        Files.write(
-                target.resolve(file),
-                bytes,
-                StandardOpenOption.CREATE,
-                StandardOpenOption.WRITE,
-                StandardOpenOption.SYNC);
+        try (var channel = FileChannel.open(Files.write(target.resolve(file), bytes))) {
+            channel.force(true);
+        }
     }
 
     CompletableFuture<?> writeInBackground(String file, byte[] bytes) {
