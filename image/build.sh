@@ -36,6 +36,32 @@ add_module() {
   done
 }
 
+# An agent's start is a pause in I/O, and most of it is the loading of classes. So one runs here, with its own port
+# for an API server, and archives those that it has loaded. The archive is tied to the times of the jars.
+archive_agent_classes() {
+  local home=$rootfs/opt/keelson/agent trial=$scratch/trial port=$((20000 + RANDOM % 10000)) agent
+  find "$rootfs/opt" -exec touch --no-dereference --date=@1 {} +
+  mkdir "$trial"
+  echo "{current-context: c, contexts: [{name: c, context: {cluster: c}}],
+    clusters: [{name: c, cluster: {server: 'https://127.0.0.1:$port', insecure-skip-tls-verify: true}}]}" >"$trial/config"
+  env -i KUBECONFIG="$trial/config" timeout 300 "$rootfs/opt/java/bin/java" "@$home/jvm.options" \
+    -XX:ArchiveClassesAtExit="$home/classes.jsa" -jar "$home/keelson-agent.jar" --node=trial \
+    --listen="127.0.0.1:$port" --metrics-address=127.0.0.1:0 --data-dir="$trial/data" --socket-dir="$trial/sockets" \
+    --kubelet-dir="$trial" --device-driver=fuse &>"$trial/log" &
+  agent=$!
+  until grep -qs 'Cannot publish this node' "$trial/log" || [[ ! -e /proc/$agent ]]; do sleep 0.1; done
+  until grep -qs 'is running' "$trial/log" || [[ ! -e /proc/$agent ]]; do sleep 0.1; done
+  kill "$agent" 2>/dev/null || true
+  wait "$agent" || true
+  if [[ -s $home/classes.jsa ]]; then
+    chmod 644 "$home/classes.jsa"
+    # The JVM would log as errors that it cannot also use its archive of modules.
+    echo -XX:SharedArchiveFile=/opt/keelson/agent/classes.jsa -Xlog:cds=off >>"$home/jvm.options"
+  else
+    echo "image: the trial run of the agent failed, so agents will start more slowly: $(tail -n 3 "$trial/log")" >&2
+  fi
+}
+
 build() {
   start_rootfs
   add_programs mount umount losetup blkid fstrim mkfs.ext4 e2fsck resize2fs mkfs.xfs xfs_growfs modprobe \
@@ -46,6 +72,7 @@ build() {
   add_module node-agent agent
   install -m 644 "$root/node-agent/jvm.options" "$rootfs/opt/keelson/agent"
   install -m 644 "$root/LICENSE" "$rootfs/opt/keelson"
+  archive_agent_classes
   add_package_notices
   write_image "$repository:$version" '["java", "-jar", "/opt/keelson/operator/keelson-operator.jar", "--help"]' "$file"
   echo "Wrote $file ($(du -m "$file" | cut -f1) MiB): $repository:$version for linux/$(architecture)"

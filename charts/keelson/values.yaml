@@ -68,5 +68,5 @@ operator:
   nodeSelector: {}
   tolerations: []
   resources:
-    requests: {cpu: 50m, memory: 256Mi}
+    requests: {cpu: 250m, memory: 256Mi}
   priorityClassName: system-cluster-critical

@@ -82,4 +82,4 @@ metadata: {name: keelson-agent-namespaced}
 rules:
   - apiGroups: [coordination.k8s.io]
     resources: [leases]
-    verbs: [create, patch]
+    verbs: [get, create, patch]

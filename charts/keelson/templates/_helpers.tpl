@@ -16,6 +16,8 @@ imagePullPolicy: {{ .Values.image.pullPolicy }}
 priorityClassName: {{ $component.priorityClassName | quote }}
 nodeSelector: {{ merge (dict "kubernetes.io/os" "linux") ($component.nodeSelector | default dict) | toJson }}
 enableServiceLinks: false
+# Nothing here looks up a name, so storage never waits for the cluster DNS.
+dnsPolicy: Default
 {{- with (index . 0).Values.image.pullSecrets }}
 imagePullSecrets:
   {{- range . }}

@@ -16,7 +16,7 @@ spec:
       containers:
         - name: postgres
           image: localhost/keelson-workload:test
-          env: [{name: PGDATA, value: /data/postgres}, {name: PGDATABASE, value: postgres}]
+          env: [{name: PGDATA, value: /data/postgres}, {name: PGDATABASE, value: postgres}, {name: PGHOST, value: /tmp}]
           command:
             - sh
             - -ec
@@ -26,7 +26,7 @@ spec:
                 echo 'host all all 10.0.0.0/8 trust' >>"$PGDATA/pg_hba.conf"
                 sync -f /data
               fi
-              exec postgres -c 'listen_addresses=*'
+              exec postgres -k /tmp -c 'listen_addresses=*'
           readinessProbe: {exec: {command: [pg_isready]}, periodSeconds: 1, timeoutSeconds: 5}
           volumeMounts: [{name: data, mountPath: /data}]
   volumeClaimTemplates:

@@ -18,16 +18,23 @@ public record PlacementRules(
         @Nullable String preferredNode) {
     public static final PlacementRules ANYWHERE = new PlacementRules(Map.of(), List.of(), null);
 
+    /// A disk with this tag keeps the replicas that it has, and gets no more.
+    static final String CLOSED_TAG = "no-new-replicas";
+
     /// None, on a node that only attaches volumes.
     Stream<DiskFacts> allowedDisks(NodeFacts node) {
         return node.labels().entrySet().containsAll(nodeLabels.entrySet())
-                ? node.disks().stream().filter(disk -> disk.tags().containsAll(diskTags))
+                ? node.disks().stream()
+                        .filter(disk -> disk.tags().containsAll(diskTags)
+                                && !disk.tags().contains(CLOSED_TAG))
                 : Stream.empty();
     }
 
     /// Completes "a node with ...".
     String describe() {
-        String disk = diskTags.isEmpty() ? "a data directory" : "a disk tagged " + String.join(",", diskTags);
+        String disk = diskTags.isEmpty()
+                ? "a data directory that takes new replicas"
+                : "a disk tagged " + String.join(",", diskTags);
         return nodeLabels.isEmpty()
                 ? disk
                 : nodeLabels.entrySet().stream()

@@ -38,6 +38,21 @@ class PlacementRulesTest {
     }
 
     @Test
+    void aClosedDiskKeepsItsReplicaAndGetsNoNewOne() {
+        var scene = new Scene(4);
+        var closed = new DiskFacts("d", List.of(PlacementRules.CLOSED_TAG), 1L << 40, 1L << 40, 0, List.of());
+        scene.node("n1", "", closed);
+        scene.node("n2", "", Scene.disk("d", 1L << 40));
+        scene.attachTo = "n1";
+        scene.settle();
+
+        scene.node("n2", "", closed);
+        scene.settle();
+
+        assertThat(scene.voterNodes()).containsExactlyInAnyOrder("n2", "n3", "n4");
+    }
+
+    @Test
     void aNodeWithoutDisksAttachesAndIsNotCalledFull() {
         var scene = new Scene(3);
         scene.node("n1", "");

@@ -43,6 +43,10 @@ public final class Api implements AutoCloseable {
         }
     }
 
+    boolean hasDefaultNamespace() {
+        return client.namespaces().withName("default").get() != null;
+    }
+
     public boolean servesKeelson() {
         return Arrays.stream(Kind.values())
                 .filter(Kind::isKeelson)

@@ -189,6 +189,9 @@ public final class LocalCluster {
         startEtcd();
         launch(API_SERVER, new ControlPlane(home).apiServer());
         daemon(API_SERVER).await("the API server to be ready", api()::isReady);
+        // The API server makes the namespace of the bindings a moment after it is ready.
+        daemon(API_SERVER).await("the default namespace", api()::hasDefaultNamespace);
+        api().applyResource("/roles.yaml");
         api().applyResource("/rbac.yaml");
     }
 

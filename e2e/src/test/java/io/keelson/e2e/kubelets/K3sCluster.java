@@ -37,14 +37,14 @@ final class K3sCluster implements Cluster {
     private static final String SUBNET = "10.77.0.";
 
     /// Shared mounts let the kubelet see what the agent mounts. k3s must be the first process to set up cgroup v2.
-    private static final String START_AGENT = "mount --make-rshared / && exec /bin/k3s agent"
-            + " --kubelet-arg=eviction-hard=memory.available\\<100Mi --kubelet-arg=image-gc-high-threshold=100"
-            + " --kubelet-arg=config=/etc/kubelet.yaml";
+    private static final String START_AGENT =
+            "mount --make-rshared / && exec /bin/k3s agent --kubelet-arg=config=/etc/kubelet.yaml";
 
     private static final String KUBELET_CONFIGURATION = """
             apiVersion: kubelet.config.k8s.io/v1beta1
             kind: KubeletConfiguration
             nodeLeaseDurationSeconds: %d
+            imageGCHighThresholdPercent: 100
             """.formatted(NODE_GRACE_PERIOD.toSeconds());
 
     private final String token = UUID.randomUUID().toString();

@@ -4,10 +4,12 @@ import static io.keelson.e2e.kubelets.Kubectl.nodeOf;
 import static java.util.function.Predicate.not;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.keelson.e2e.cluster.Build;
 import io.keelson.e2e.cluster.Resource;
 import io.keelson.e2e.kubelets.Writer.Acknowledgement;
 import io.keelson.e2e.system.Command;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.BeforeEach;
@@ -19,7 +21,6 @@ import org.junit.jupiter.api.extension.ExtendWith;
 
 /// The packaged chart and image on three kubelets. Every test ends by deleting its claims, and then nothing of them
 /// may be left.
-@Tag("long")
 @ExtendWith(Testbed.class)
 @TestMethodOrder(MethodOrderer.MethodName.class)
 class KubeletsIT {
@@ -37,6 +38,7 @@ class KubeletsIT {
     }
 
     @Test
+    @Tag("long")
     void postgresKeepsEveryCommitThroughTheDeathOfItsNodeAndOfAllNodes() {
         List<String> operatorNodes =
                 keelson.pods("operator").stream().map(Kubectl::nodeOf).toList();
@@ -141,6 +143,7 @@ class KubeletsIT {
     }
 
     @Test
+    @Tag("long")
     void aVolumeIsDetachedFromANodeWhoseObjectIsDeleted() {
         var writer = Writer.create(kubectl, "orphan", "node3", CLASS);
         Resource pod = writer.awaitPod("node3"::equals);
@@ -162,6 +165,7 @@ class KubeletsIT {
     }
 
     @Test
+    @Tag("long")
     void aReinstallAdoptsTheDataAndANodeThatOnlyAttachesGetsNoNewReplica() {
         var writer = Writer.create(kubectl, "kept", "node1", CLASS);
         List<String> acknowledged = entries(writer.awaitProgress(writer.awaitPod("node1"::equals)));
@@ -191,6 +195,51 @@ class KubeletsIT {
         Leftovers.awaitNone(keelson);
         keelson.uninstall();
         keelson.install();
+    }
+
+    @Test
+    @Tag("long")
+    void aRawBlockVolumeFollowsItsPodToAnotherNode() {
+        kubectl.apply(Kubectl.manifest("block", Map.of("NODE", "node1")));
+        kubectl.awaitReadyPod("block", "node1"::equals);
+        kubectl.run(
+                "exec", "block", "--", "sh", "-c", "test -b /dev/volume && echo hello | dd of=/dev/volume conv=fsync");
+        kubectl.run("delete", "pod", "block");
+
+        kubectl.apply(Kubectl.manifest("block", Map.of("NODE", "node2")));
+        kubectl.awaitReadyPod("block", "node2"::equals);
+
+        assertThat(kubectl.run("exec", "block", "--", "head", "-c", "5", "/dev/volume"))
+                .isEqualTo("hello");
+        kubectl.run("delete", "pod,pvc", "block", "--timeout=2m");
+        Leftovers.awaitNone(keelson);
+    }
+
+    @Test
+    @Tag("long")
+    void aPodWhoseWritesAreHeldCanBeDeleted() {
+        var writer = Writer.create(kubectl, "held", "node1", CLASS);
+        writer.awaitProgress(writer.awaitPod("node1"::equals));
+        String volume = keelson.awaitHealthyVolume(writer.name()).name();
+        cluster.kill("node2");
+        cluster.kill("node3");
+        kubectl.await(
+                "the volume to be unavailable",
+                () -> kubectl.get("kvol", volume).phase().equals("Unavailable"));
+
+        writer.delete();
+
+        assertThat(kubectl.list("pods,pvc")).isEmpty();
+        cluster.start("node2");
+        cluster.start("node3");
+        Leftovers.awaitNone(keelson);
+    }
+
+    @Test
+    void theExamplesAreValid() {
+        assertThat(kubectl.run(
+                        "apply", "--dry-run=server", "--filename", Build.root().resolve("examples")))
+                .contains("persistentvolumeclaim/hello", "statefulset.apps/postgres");
     }
 
     @Test

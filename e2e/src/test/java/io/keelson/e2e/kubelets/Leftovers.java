@@ -46,12 +46,13 @@ final class Leftovers {
         return found;
     }
 
-    /// All that is in Keelson's directories, but for what an agent has with no volume.
+    /// All that is in Keelson's directories, but for what an agent has with no volume, such as spare log segments.
     private static Stream<String> files(Cluster cluster, String node) {
         String script = "find /var/lib/keelson /run/keelson /var/lib/kubelet/plugins/csi.keelson.io"
                 + " /var/lib/kubelet/plugins/kubernetes.io/csi ! -type d 2>/dev/null; true";
         return cluster.on(node, "sh", "-c", script)
                 .lines()
-                .filter(file -> !file.matches(".*/(disk-id|node\\.key|peers|csi\\.sock|[^/]*\\.lock)"));
+                .filter(file -> !file.matches(
+                        ".*/(disk-id|node\\.key|peers|reserve|segments/\\d+|(csi|fuse)\\.sock|[^/]*\\.lock)"));
     }
 }

@@ -58,6 +58,9 @@ public final class ClaimControllers {
     /// Call it every second. Pods are not watched, so nodes in trouble are looked at again and again.
     public void tick() {
         view.nodes.getStore().list().forEach(this::wakeNode);
+        if (evict) {
+            nodeLoss.deletedNodes().forEach(losses::changed);
+        }
         heldPods.nodes().forEach(holds::changed);
         if (++ticks % TICKS_PER_RESYNC == 0) {
             notices.expire();

@@ -95,6 +95,13 @@ final class ClaimView {
         return attachments.getIndexer().byIndex(BY_NODE, node);
     }
 
+    List<String> nodesWithAttachments() {
+        return attachments.getStore().list().stream()
+                .filter(ClaimView::isOurs)
+                .map(attachment -> attachment.getSpec().getNodeName())
+                .toList();
+    }
+
     List<Volume> volumesHeldBy(String attachmentName) {
         return volumes.getIndexer().byIndex(BY_HOLDER, attachmentName);
     }

@@ -17,6 +17,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Predicate;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
@@ -35,6 +36,9 @@ final class NodeLoss {
     private final ClaimView view;
     private final Notices notices;
 
+    /// Names whose Node is gone while Keelson's volumes, or their pods, are still there.
+    private final Set<String> deleted = ConcurrentHashMap.newKeySet();
+
     NodeLoss(KubernetesClient client, ClaimView view, Notices notices) {
         this.client = client;
         this.view = view;
@@ -51,23 +55,32 @@ final class NodeLoss {
                 .anyMatch(handle -> attachments(name, handle.name()).isEmpty());
     }
 
+    /// Kubernetes would keep a volume on a deleted Node for six minutes, as on a lost one.
+    Set<String> deletedNodes() {
+        view.nodesWithAttachments().stream()
+                .filter(name -> ClaimView.find(view.nodes, name).isEmpty())
+                .forEach(deleted::add);
+        return Set.copyOf(deleted);
+    }
+
     void pass(String name) {
-        if (ClaimView.find(view.nodes, name).filter(this::concerns).isEmpty()) {
+        if (!deleted.contains(name)
+                && ClaimView.find(view.nodes, name).filter(this::concerns).isEmpty()) {
             return;
         }
         // Taken before the pods are listed, so that none of them belongs to a pod that the list lacks.
         List<VolumeAttachment> attachments = view.attachmentsOn(name);
         Node node = client.nodes().withName(name).get();
-        if (node == null) {
-            return;
-        }
+        Optional<Instant> lostSince = node == null ? Optional.of(Instant.now()) : lostSince(node);
         List<Tenant> tenants = view.readTenants(name);
-        lostSince(node).ifPresent(since -> condemn(name, tenants, since));
+        if (node != null || tenants.stream().noneMatch(Tenant::condemned)) {
+            deleted.remove(name);
+        }
+        lostSince.ifPresent(since -> condemn(name, tenants, since));
         Set<String> condemned = volumesOf(tenants.stream().filter(Tenant::condemned));
         Set<String> used = volumesOf(tenants.stream());
-        Predicate<String> abandoned = volume -> lostSince(node).isPresent()
-                && !used.contains(volume)
-                && witnesses(name, volume) != Witnesses.STILL_ANSWERS;
+        Predicate<String> abandoned = volume ->
+                lostSince.isPresent() && !used.contains(volume) && witnesses(name, volume) != Witnesses.STILL_ANSWERS;
         attachments.stream()
                 .filter(attachment -> view.handle(attachment)
                         .map(Handle::name)
@@ -77,8 +90,8 @@ final class NodeLoss {
         tenants.stream()
                 .filter(tenant ->
                         tenant.condemned() && tenant.volumes().stream().allMatch(volume -> fenced(name, volume)))
-                .forEach(tenant -> evict(tenant.pod(), lostSince(node).isPresent()));
-        if (lostSince(node).isPresent()) {
+                .forEach(tenant -> evict(tenant.pod(), lostSince.isPresent()));
+        if (node != null && lostSince.isPresent()) {
             strikeOff(
                     node,
                     volume ->
