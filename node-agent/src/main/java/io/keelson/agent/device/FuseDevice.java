@@ -9,6 +9,7 @@ import java.io.UncheckedIOException;
 import java.nio.channels.FileChannel;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.nio.file.StandardOpenOption;
 import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.Deque;
@@ -81,6 +82,7 @@ final class FuseDevice implements Closeable {
                             ? "it timed out"
                             : new String(daemon.getInputStream().readAllBytes(), UTF_8).strip()));
         }
+        allowOneRequestAtATime(file);
         // Without direct I/O, every block would be cached a second time.
         String output = Programs.run(
                 "losetup",
@@ -98,6 +100,22 @@ final class FuseDevice implements Closeable {
             Programs.run("losetup", "--detach", device.toString());
         }
         return device.getFileName().toString();
+    }
+
+    /// QEMU has one buffer for FUSE requests. While a write waits for room in the socket, it reads the next request
+    /// into that buffer, and then sends the wrong data. Flushes and trims pass this limit, but are too short to
+    /// reach a write's data.
+    private static void allowOneRequestAtATime(Path file) throws IOException {
+        // This waits for the daemon's handshake with the kernel, which sets the limit too.
+        Files.size(file);
+        String connection = Mount.at(file).orElseThrow().deviceNumber().replaceFirst(".*:", "");
+        Path controls = Files.createDirectory(file.resolveSibling(file.getFileName() + ".controls"));
+        try {
+            Programs.run("mount", "--types", "fusectl", "fusectl", controls.toString());
+            Files.writeString(controls.resolve(connection).resolve("max_background"), "1", StandardOpenOption.WRITE);
+        } finally {
+            Directories.discard(controls);
+        }
     }
 
     private static boolean isMounted(Path file) throws IOException {

@@ -8,6 +8,7 @@ import io.grpc.Status;
 import io.keelson.agent.device.Device;
 import io.keelson.agent.device.FuseSupervisor;
 import io.keelson.agent.device.Mount;
+import io.keelson.agent.device.Programs;
 import io.keelson.agent.linux.MountCalls;
 import io.keelson.authority.Authority;
 import io.keelson.authority.Memory;
@@ -37,6 +38,27 @@ class OutageTest extends NodeFixture {
         release();
         use(EXT4);
         assertThat(target.resolve("file")).hasBinaryContent(noise(MIB));
+    }
+
+    @Test
+    void writesThatQueueBehindEachOtherKeepTheirOwnData() throws IOException {
+        use(EXT4);
+
+        String report = Programs.run(
+                "fio",
+                "--name=queued",
+                "--filename=" + target.resolve("file"),
+                "--size=32m",
+                "--ioengine=libaio",
+                "--direct=1",
+                "--iodepth=32",
+                "--rw=randwrite",
+                "--bsrange=4k-1m",
+                "--fsync=8",
+                "--verify=crc32c",
+                "--verify_state_save=0");
+
+        assertThat(report).contains("err= 0");
     }
 
     @Test
