@@ -1,5 +1,8 @@
 package io.keelson.agent.simulation;
 
+import io.keelson.agent.simulation.cluster.Client;
+import io.keelson.agent.simulation.history.Request;
+import java.util.stream.Stream;
 import static io.keelson.agent.store.Blocks.BLOCK_BYTES;
 
 import io.keelson.agent.simulation.cluster.Machine;
@@ -43,6 +46,7 @@ final class Plots {
     void playOne() {
         List<Runnable> plots = List.of(
                 this::rivalTails,
+                this::readsRaceResentWrites,
                 this::proposalOutlivesItsEpoch,
                 this::rebuildInterruptedAgainAndAgain,
                 this::rebuildOutlivesWhatItsPrimaryKnew,
@@ -63,6 +67,27 @@ final class Plots {
         cluster.api().edit(spec -> spec.attachTo = primary.name());
         await(Path.SERVING, 1);
         pause(100);
+    }
+
+    /// Writes to one block commit, their answers are lost, and the client reads the block while they are resent.
+    private void readsRaceResentWrites() {
+        Machine remote = cluster.machines().stream().filter(machine -> !voters().contains(machine)).findFirst().orElseThrow();
+        cluster.api().edit(spec -> spec.attachTo = remote.name());
+        Ending.converge(cluster, () -> {});
+        Client client = cluster.client().orElseThrow();
+        String leader = primaryNow().name();
+        cluster.network().block(leader, remote.name());
+        List<Request> writes = Stream.generate(() -> client.write(Span.ofBlocks(0, 1))).limit(4).toList();
+        pause(200);
+        cluster.network().sever(remote.name(), leader);
+        cluster.network().heal();
+        client.onAnswer(() -> {
+            if (!writes.getLast().answered() && client.usable()) {
+                client.read(Span.ofBlocks(0, 1));
+            }
+        });
+        client.read(Span.ofBlocks(0, 1));
+        scheduler.runUntil(PATIENCE, writes.getLast()::answered);
     }
 
     private void proposalOutlivesItsEpoch() {
