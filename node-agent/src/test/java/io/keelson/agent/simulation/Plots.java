@@ -1,21 +1,21 @@
 package io.keelson.agent.simulation;
 
-import io.keelson.agent.simulation.cluster.Client;
-import io.keelson.agent.simulation.history.Request;
-import java.util.stream.Stream;
 import static io.keelson.agent.store.Blocks.BLOCK_BYTES;
 
+import io.keelson.agent.simulation.cluster.Client;
 import io.keelson.agent.simulation.cluster.Machine;
 import io.keelson.agent.simulation.cluster.SimulatedCluster;
 import io.keelson.agent.simulation.fake.Latency;
 import io.keelson.agent.simulation.fake.Scheduler;
 import io.keelson.agent.simulation.history.Cells.Span;
+import io.keelson.agent.simulation.history.Request;
 import io.keelson.authority.Authority;
 import io.keelson.authority.VolumeRequest.ReplicaRequest;
 import java.time.Duration;
 import java.util.EnumMap;
 import java.util.List;
 import java.util.Map;
+import java.util.stream.Stream;
 
 /// Chains of faults that are too long to come about by chance, on a volume of three replicas. The seed still picks
 /// the sizes, the timing and the load. A step that does not come in time is passed over.
@@ -71,13 +71,18 @@ final class Plots {
 
     /// Writes to one block commit, their answers are lost, and the client reads the block while they are resent.
     private void readsRaceResentWrites() {
-        Machine remote = cluster.machines().stream().filter(machine -> !voters().contains(machine)).findFirst().orElseThrow();
+        Machine remote = cluster.machines().stream()
+                .filter(machine -> !voters().contains(machine))
+                .findFirst()
+                .orElseThrow();
         cluster.api().edit(spec -> spec.attachTo = remote.name());
         Ending.converge(cluster, () -> {});
         Client client = cluster.client().orElseThrow();
         String leader = primaryNow().name();
         cluster.network().block(leader, remote.name());
-        List<Request> writes = Stream.generate(() -> client.write(Span.ofBlocks(0, 1))).limit(4).toList();
+        List<Request> writes = Stream.generate(() -> client.write(Span.ofBlocks(0, 1)))
+                .limit(4)
+                .toList();
         pause(200);
         cluster.network().sever(remote.name(), leader);
         cluster.network().heal();
