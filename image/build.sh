@@ -67,6 +67,7 @@ build() {
   add_programs mount umount losetup blkid fstrim mkfs.ext4 e2fsck resize2fs mkfs.xfs xfs_growfs modprobe \
     qemu-storage-daemon
   add_file /etc/mke2fs.conf /etc/mke2fs.conf
+  add_file /usr/share/xfsprogs/mkfs/lts_5.15.conf /usr/share/xfsprogs/mkfs/lts_5.15.conf
   add_java
   add_module operator operator
   add_module node-agent agent

@@ -37,6 +37,8 @@ agent:
   overrideLabel: kubernetes.io/hostname
   # auto takes the kernel's nbd driver where there is one, and else FUSE with a loop device.
   deviceDriver: auto
+  # How long a device holds I/O while its node has no agent. After that, pods get I/O errors.
+  deviceTimeoutSeconds: 600
   # Both are on the node's own address.
   port: 7420
   metricsPort: 7421

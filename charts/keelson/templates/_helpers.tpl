@@ -26,6 +26,11 @@ imagePullSecrets:
 {{- end }}
 {{- end }}
 
+{{/* No taint evicts the data path from under the pods that use it. */}}
+{{- define "keelson.nodeTolerations" -}}
+{{ append (.Values.agent.tolerations | default list) (dict "operator" "Exists" "effect" "NoExecute") | toJson }}
+{{- end }}
+
 {{/* A path as an argument. The kubelet would expand $(NAME) in it. */}}
 {{- define "keelson.literal" -}}
 {{ . | replace "$" "$$" | quote }}

@@ -43,7 +43,7 @@ spec:
       # The nbd driver's netlink interface is only in the host's network, and the address there outlasts the pod.
       hostNetwork: true
       {{- include "keelson.placement" (list $ $agent) | nindent 6 }}
-      tolerations: {{ toJson $agent.tolerations }}
+      tolerations: {{ include "keelson.nodeTolerations" $ }}
       {{- if $overrides }}
       affinity:
         nodeAffinity:
@@ -65,6 +65,7 @@ spec:
             - --socket-dir=/run/keelson
             - {{ include "keelson.literal" (print "--kubelet-dir=" (clean $.Values.kubeletDirectory)) }}
             - --device-driver={{ $agent.deviceDriver }}
+            - --device-timeout-seconds={{ int $agent.deviceTimeoutSeconds }}
             {{- range $directories }}
             - {{ include "keelson.literal" (print "--data-dir=" (clean .)) }}
             {{- $tags := concat (get $diskTags . | default list) (ternary (list "no-new-replicas") list $attachOnly) }}

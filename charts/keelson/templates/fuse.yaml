@@ -8,6 +8,9 @@ metadata:
   labels:
     {{- include "keelson.labels" . | nindent 4 }}
     app.kubernetes.io/component: fuse
+  annotations:
+    # So that an uninstall, or a change of driver, only pauses the pods that still have a device.
+    helm.sh/resource-policy: keep
 spec:
   selector:
     matchLabels: {keelson.io/daemon-set: keelson-fuse}
@@ -22,7 +25,7 @@ spec:
     spec:
       automountServiceAccountToken: false
       {{- include "keelson.placement" (list . .Values.agent) | nindent 6 }}
-      tolerations: {{ toJson .Values.agent.tolerations }}
+      tolerations: {{ include "keelson.nodeTolerations" . }}
       # It has no liveness probe for the same reason.
       containers:
         - name: fuse

@@ -46,7 +46,9 @@ public record Installation(Cluster cluster, Packages packages) {
 
     public void uninstall() {
         helm("uninstall", "keelson").run();
-        system().await("Keelson's pods to end", () -> system().list("pods").isEmpty());
+        system().await(
+                        "Keelson's pods to end",
+                        () -> pods("agent").isEmpty() && pods("operator").isEmpty());
     }
 
     public List<Resource> pods(String component) {

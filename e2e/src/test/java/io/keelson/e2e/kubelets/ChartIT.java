@@ -67,6 +67,7 @@ class ChartIT {
 
         assertThat(ofKind(objects, "DaemonSet")).hasSize(2).allSatisfy(daemonSet -> {
             assertThat(daemonSet.text(POD + "/tolerations/0/key")).isEqualTo("disk");
+            assertThat(daemonSet.text(POD + "/tolerations/1/effect")).isEqualTo("NoExecute");
             assertThat(daemonSet.json().toString())
                     .contains("/var/lib/k0s/kubelet")
                     .doesNotContain("/var/lib/kubelet");

@@ -16,7 +16,11 @@ import java.util.stream.Stream;
 enum FileSystem {
     EXT4("ext4", List.of("mkfs.ext4", "-q", "-F", "-b", "4096", "-m", "0"), List.of()),
     /// A copy of a volume has its source's UUID, and so has a failed device that something still holds open.
-    XFS("xfs", List.of("mkfs.xfs", "-q", "-s", "size=4096"), List.of("nouuid"));
+    /// The options file keeps a newer mkfs from turning on features that the oldest supported kernel cannot mount.
+    XFS(
+            "xfs",
+            List.of("mkfs.xfs", "-q", "-s", "size=4096", "-c", "options=/usr/share/xfsprogs/mkfs/lts_5.15.conf"),
+            List.of("nouuid"));
 
     private static final int NOTHING_FOUND = 2;
     private static final int WORST_REPAIRED = 2;

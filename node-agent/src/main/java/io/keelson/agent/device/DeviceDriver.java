@@ -38,8 +38,9 @@ public interface DeviceDriver {
     /// @param patience how long a device holds requests while no agent runs
     static DeviceDriver choose(Choice choice, Path supervisor, Duration patience) throws IOException {
         var fuse = new FuseDriver(supervisor, patience);
-        // Devices in use keep their driver, even if the node has gained the module since.
-        if (choice == Choice.FUSE || (choice == Choice.AUTO && !fuse.list().isEmpty())) {
+        // Devices in use keep their driver, even if the node has gained the module or the choice has changed since.
+        if (!fuse.list().isEmpty()
+                || (choice == Choice.FUSE && KernelDriver.devices().isEmpty())) {
             return fuse;
         }
         try {

@@ -83,6 +83,10 @@ final class KernelDriver implements DeviceDriver {
 
     @Override
     public List<Device> list() throws IOException {
+        return devices();
+    }
+
+    static List<Device> devices() throws IOException {
         var found = new ArrayList<Device>();
         try (var all = Files.newDirectoryStream(Device.ALL, PREFIX + "*")) {
             for (Path device : all) {

@@ -57,6 +57,9 @@ public final class ClaimControllers {
 
     /// Call it every second. Pods are not watched, so nodes in trouble are looked at again and again.
     public void tick() {
+        if (ticks == 0) {
+            nodeLoss.resume();
+        }
         view.nodes.getStore().list().forEach(this::wakeNode);
         if (evict) {
             nodeLoss.deletedNodes().forEach(losses::changed);

@@ -1,6 +1,7 @@
 package io.keelson.operator.claims;
 
 import java.time.Instant;
+import java.util.ArrayList;
 import java.util.Collections;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -37,6 +38,20 @@ final class Evictions {
             }
         } while (staying.size() > before);
         return staying;
+    }
+
+    /// The pods that share a volume with one whose eviction was decided. They lose that volume, so they go too.
+    static List<Tenant> draggedAlong(List<Tenant> tenants) {
+        var going = new ArrayList<>(tenants.stream().filter(Tenant::condemned).toList());
+        for (int index = 0; index < going.size(); index++) {
+            Tenant decided = going.get(index);
+            tenants.stream()
+                    .filter(tenant ->
+                            !going.contains(tenant) && !Collections.disjoint(tenant.volumes(), decided.volumes()))
+                    .toList()
+                    .forEach(going::add);
+        }
+        return going.stream().filter(tenant -> !tenant.condemned()).toList();
     }
 
     private static Optional<String> ownReason(Tenant tenant, Instant lostSince, Function<String, Witnesses> witnesses) {

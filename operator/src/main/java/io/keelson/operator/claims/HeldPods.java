@@ -15,6 +15,9 @@ final class HeldPods {
     /// Longer than any failover.
     private static final Duration PATIENCE = Duration.ofSeconds(10);
 
+    /// A pod that was deleted by force leaves its process behind. One that ended well is unstaged sooner than this.
+    private static final Duration PATIENCE_WITHOUT_PODS = Duration.ofSeconds(45);
+
     private final KubernetesClient client;
     private final ClaimView view;
     private final Notices notices;
@@ -42,7 +45,9 @@ final class HeldPods {
                 List<Tenant> users = tenants.stream()
                         .filter(tenant -> tenant.volumes().contains(volume))
                         .toList();
-                if (!users.isEmpty() && users.stream().allMatch(user -> user.overdue(Instant.now()))) {
+                if (users.isEmpty()
+                        ? stalledFor(attachment, PATIENCE_WITHOUT_PODS)
+                        : users.stream().allMatch(user -> user.overdue(Instant.now()))) {
                     Marks.delete(client, attachment);
                     users.forEach(user -> notices.warn(
                             user.pod(),
@@ -54,13 +59,17 @@ final class HeldPods {
     }
 
     private boolean stalled(VolumeAttachment attachment) {
+        return stalledFor(attachment, PATIENCE);
+    }
+
+    private boolean stalledFor(VolumeAttachment attachment, Duration patience) {
         return Attacher.attached(attachment)
                 && view.handle(attachment)
                         .flatMap(view::volume)
                         .flatMap(volume -> Condition.find(volume.conditions(), Condition.READY))
                         .filter(ready -> !ready.holds())
                         .filter(ready -> Instant.parse(ready.lastTransitionTime())
-                                .plus(PATIENCE)
+                                .plus(patience)
                                 .isBefore(Instant.now()))
                         .isPresent();
     }

@@ -39,6 +39,10 @@ final class NodeLoss {
     /// Names whose Node is gone while Keelson's volumes, or their pods, are still there.
     private final Set<String> deleted = ConcurrentHashMap.newKeySet();
 
+    /// Nodes that may have a pod whose eviction is unfinished. Nothing else shows that once Kubernetes has attached its
+    /// volumes again. An earlier operator may have left one anywhere.
+    private final Set<String> evicting = ConcurrentHashMap.newKeySet();
+
     NodeLoss(KubernetesClient client, ClaimView view, Notices notices) {
         this.client = client;
         this.view = view;
@@ -51,8 +55,14 @@ final class NodeLoss {
         if (lostSince(node).isPresent()) {
             return !view.attachmentsOn(name).isEmpty() || !inUse(node).isEmpty();
         }
-        return inUse(node).stream()
-                .anyMatch(handle -> attachments(name, handle.name()).isEmpty());
+        return evicting.contains(name)
+                || inUse(node).stream()
+                        .anyMatch(handle -> attachments(name, handle.name()).isEmpty());
+    }
+
+    /// Call it once the watches have started.
+    void resume() {
+        evicting.addAll(view.nodesWithAttachments());
     }
 
     /// Kubernetes would keep a volume on a deleted Node for six minutes, as on a lost one.
@@ -75,6 +85,16 @@ final class NodeLoss {
         List<Tenant> tenants = view.readTenants(name);
         if (node != null || tenants.stream().noneMatch(Tenant::condemned)) {
             deleted.remove(name);
+        }
+        if (tenants.stream().anyMatch(Tenant::condemned)) {
+            evicting.add(name);
+        } else {
+            evicting.remove(name);
+        }
+        List<Tenant> dragged = Evictions.draggedAlong(tenants);
+        if (!dragged.isEmpty()) {
+            dragged.forEach(tenant -> condemn(name, tenant));
+            return;
         }
         lostSince.ifPresent(since -> condemn(name, tenants, since));
         Set<String> condemned = volumesOf(tenants.stream().filter(Tenant::condemned));
@@ -105,13 +125,17 @@ final class NodeLoss {
                 tenant.pod(), "NotEvicted", "Node %s is not ready, but the pod stays: %s.".formatted(node, why)));
         for (Tenant tenant : tenants) {
             if (!tenant.condemned() && !staying.containsKey(tenant)) {
-                String message = "Node %s is lost. The pod's volumes are fenced, so that it can start elsewhere."
-                        .formatted(node);
-                Api.mergeStatusIfUnchanged(
-                        client, tenant.pod(), Map.of("conditions", disrupted(tenant.pod(), message)));
-                notices.warn(tenant.pod(), "Evicted", message);
+                condemn(node, tenant);
             }
         }
+    }
+
+    private void condemn(String node, Tenant tenant) {
+        String message =
+                "Node %s is lost. The pod's volumes are fenced, so that it can start elsewhere.".formatted(node);
+        evicting.add(node);
+        Api.mergeStatusIfUnchanged(client, tenant.pod(), Map.of("conditions", disrupted(tenant.pod(), message)));
+        notices.warn(tenant.pod(), "Evicted", message);
     }
 
     private static List<PodCondition> disrupted(Pod pod, String message) {

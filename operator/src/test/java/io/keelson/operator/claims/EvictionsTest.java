@@ -3,6 +3,7 @@ package io.keelson.operator.claims;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.fabric8.kubernetes.api.model.Pod;
+import io.fabric8.kubernetes.api.model.PodConditionBuilder;
 import io.keelson.authority.Authority;
 import io.keelson.crds.StorageNode;
 import java.time.Instant;
@@ -92,6 +93,23 @@ class EvictionsTest {
                 .hasSize(3);
         assertThat(reasons(Witnesses.GONE, tenant("c", "", LOGS), tenant("a", OPT_OUT, DATA)))
                 .hasSize(1);
+    }
+
+    @Test
+    void aPodThatSharesAVolumeWithAnEvictedOneGoesTooEvenIfItOptsOut() {
+        Tenant evicted = tenant("a", "", DATA);
+        evicted.pod()
+                .getStatus()
+                .setConditions(List.of(new PodConditionBuilder()
+                        .withType(Tenant.DISRUPTION)
+                        .withStatus("True")
+                        .withReason(Tenant.REASON)
+                        .build()));
+        Tenant direct = tenant("b", OPT_OUT, DATA, LOGS);
+        Tenant indirect = tenant("c", "", LOGS);
+
+        assertThat(Evictions.draggedAlong(List.of(indirect, direct, evicted))).containsExactly(direct, indirect);
+        assertThat(Evictions.draggedAlong(List.of(indirect, evicted))).isEmpty();
     }
 
     /// A letter for each voter besides the lost node `a`: it has lost `a`, reaches it, or is silent itself.
