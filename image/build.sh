@@ -62,12 +62,19 @@ archive_agent_classes() {
   fi
 }
 
+# An xfsprogs that lacks this file, or rejects it as Debian 12's does, has defaults that Linux 5.15 mounts.
+add_xfs_options() {
+  local options=/usr/share/xfsprogs/mkfs/lts_5.15.conf
+  truncate --size=1G "$scratch/xfs"
+  if mkfs.xfs -N -c "options=$options" "$scratch/xfs" &>/dev/null; then add_file "$options" /opt/keelson/mkfs.xfs.conf; fi
+}
+
 build() {
   start_rootfs
   add_programs mount umount losetup blkid fstrim mkfs.ext4 e2fsck resize2fs mkfs.xfs xfs_growfs modprobe \
     qemu-storage-daemon
   add_file /etc/mke2fs.conf /etc/mke2fs.conf
-  add_file /usr/share/xfsprogs/mkfs/lts_5.15.conf /usr/share/xfsprogs/mkfs/lts_5.15.conf
+  add_xfs_options
   add_java
   add_module operator operator
   add_module node-agent agent

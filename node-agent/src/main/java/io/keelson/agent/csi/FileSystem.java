@@ -4,6 +4,7 @@ import io.grpc.StatusException;
 import io.keelson.agent.device.Device;
 import io.keelson.agent.device.Programs;
 import java.io.IOException;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
@@ -16,11 +17,7 @@ import java.util.stream.Stream;
 enum FileSystem {
     EXT4("ext4", List.of("mkfs.ext4", "-q", "-F", "-b", "4096", "-m", "0"), List.of()),
     /// A copy of a volume has its source's UUID, and so has a failed device that something still holds open.
-    /// The options file keeps a newer mkfs from turning on features that the oldest supported kernel cannot mount.
-    XFS(
-            "xfs",
-            List.of("mkfs.xfs", "-q", "-s", "size=4096", "-c", "options=/usr/share/xfsprogs/mkfs/lts_5.15.conf"),
-            List.of("nouuid"));
+    XFS("xfs", mkfsXfs(), List.of("nouuid"));
 
     private static final int NOTHING_FOUND = 2;
     private static final int WORST_REPAIRED = 2;
@@ -97,5 +94,16 @@ enum FileSystem {
                                     type,
                                     probe.output().isEmpty() ? "no filesystem" : probe.output()));
         }
+    }
+
+    /// The image's options file keeps a newer mkfs from turning on features that the oldest supported kernel cannot
+    /// mount.
+    private static List<String> mkfsXfs() {
+        var command = new ArrayList<>(List.of("mkfs.xfs", "-q", "-s", "size=4096"));
+        Path options = Path.of("/opt/keelson/mkfs.xfs.conf");
+        if (Files.exists(options)) {
+            command.addAll(List.of("-c", "options=" + options));
+        }
+        return command;
     }
 }
