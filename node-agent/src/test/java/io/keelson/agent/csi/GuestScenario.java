@@ -22,6 +22,7 @@ import java.util.concurrent.Callable;
 /// What [KernelGuestTest] checks, as one story. It uses no test library, since each class loads slowly in the guest.
 final class GuestScenario {
     static final String ALL_PASSED = "all steps passed";
+    static final String GAVE_UP = "no further step is run";
 
     /// The kernel rounds the timer of 1 s up to at most 2.
     private static final Duration LONGER_THAN_THE_TIMER = Duration.ofSeconds(4);
@@ -59,6 +60,7 @@ final class GuestScenario {
         } catch (Exception | AssertionError failure) {
             System.out.println("FAILED: " + name);
             failure.printStackTrace(System.out);
+            System.out.println(GAVE_UP);
             Runtime.getRuntime().halt(1);
         }
     }

@@ -26,6 +26,10 @@ class KernelGuestTest {
             output.lines().forEach(line -> {
                 System.out.println(line);
                 console.add(line);
+                if (line.equals(GuestScenario.GAVE_UP)) {
+                    // A thread that waits on a device would keep the guest from ending.
+                    guest.descendants().forEach(ProcessHandle::destroy);
+                }
             });
         }
 
