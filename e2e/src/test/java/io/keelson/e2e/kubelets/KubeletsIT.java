@@ -38,7 +38,6 @@ class KubeletsIT {
     }
 
     @Test
-    @Tag("long")
     void postgresKeepsEveryCommitThroughTheDeathOfItsNodeAndOfAllNodes() {
         List<String> operatorNodes =
                 keelson.pods("operator").stream().map(Kubectl::nodeOf).toList();

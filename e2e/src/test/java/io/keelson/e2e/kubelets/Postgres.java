@@ -66,8 +66,8 @@ record Postgres(Kubectl kubectl) {
                         union select sum(abalance) from pgbench_accounts
                         union select sum(tbalance) from pgbench_tellers
                         union select sum(bbalance) from pgbench_branches""")).hasLineCount(1);
-        assertThat(exec("pg_amcheck", "--install-missing", "--heapallindexed", "--parent-check"))
-                .isEmpty();
+        String findings = exec("pg_amcheck", "--install-missing", "--heapallindexed", "--parent-check");
+        assertThat(findings.lines()).allMatch(line -> line.contains("already exists, skipping"));
     }
 
     void delete() {
