@@ -3,7 +3,6 @@ package io.keelson.agent.host;
 import java.io.Closeable;
 import java.io.IOException;
 import java.nio.ByteBuffer;
-import java.util.List;
 
 /// An open file. Every method but [#readCached] may block, and all may be called from several threads.
 ///
@@ -22,9 +21,9 @@ public interface DiskFile extends Closeable {
     /// Writes to the page cache. Any part of it may be lost until [#sync].
     void write(long offset, ByteBuffer source) throws IOException;
 
-    /// Writes `parts` end to end, past the page cache, and returns once those bytes are durable. The offset and the
-    /// total length are multiples of [#PAGE_BYTES].
-    void writeDurably(long offset, List<ByteBuffer> parts) throws IOException;
+    /// Writes past the page cache, and returns once those bytes are durable. The offset and the length are multiples
+    /// of [#PAGE_BYTES].
+    void writeDurably(long offset, ByteBuffer source) throws IOException;
 
     /// Sends a range's cached writes to the disk and waits for them, so that a later [#sync] is short. It promises
     /// no durability.

@@ -8,7 +8,6 @@ import java.io.IOException;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.nio.ByteBuffer;
-import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /// A file on a [LinuxDisk]. No method moves a buffer's position. The kernel is given bare addresses, so the caller
@@ -20,11 +19,11 @@ final class LinuxFile implements DiskFile {
     private static final int PUNCH_HOLE_KEEP_SIZE = 3;
     private static final int WAIT_WRITE_WAIT = 7;
 
-    private static final int MAX_GATHER_BYTES = 4 << 20;
-    private static final int MAX_VECTORS = 64;
-    /// An array of `struct iovec`: an address and a length each.
-    private static final ThreadLocal<MemorySegment> VECTORS =
-            ThreadLocal.withInitial(() -> Arena.ofAuto().allocate(JAVA_LONG, 2L * MAX_VECTORS));
+    private static final int MAX_COPY_BYTES = 4 << 20;
+
+    /// A `struct iovec`: an address and a length.
+    private static final ThreadLocal<MemorySegment> VECTOR =
+            ThreadLocal.withInitial(() -> Arena.ofAuto().allocate(JAVA_LONG, 2));
 
     /// Checksums are written a few bytes at a time, where a buffer from the pool costs as much as the write.
     private static final ThreadLocal<ByteBuffer> SMALL_WRITE =
@@ -73,11 +72,12 @@ final class LinuxFile implements DiskFile {
         if (!target.isDirect()) {
             return false;
         }
-        MemorySegment vectors = VECTORS.get();
-        setVector(vectors, 0, target);
+        MemorySegment vector = VECTOR.get();
+        vector.setAtIndex(JAVA_LONG, 0, Buffers.address(target));
+        vector.setAtIndex(JAVA_LONG, 1, target.remaining());
         try {
             // A short count does not tell a miss from the end of the file, so both are left to `read`.
-            return cached.attempt(Syscall.PREADV2, vectors.address(), 1, offset, RWF_NOWAIT) == target.remaining();
+            return cached.attempt(Syscall.PREADV2, vector.address(), 1, offset, RWF_NOWAIT) == target.remaining();
         } catch (IOException _) {
             return false; // `read` meets the same error, and can report it.
         }
@@ -93,64 +93,33 @@ final class LinuxFile implements DiskFile {
                     offset,
                     SMALL_WRITE.get().clear().put(source.duplicate()).flip());
         } else {
-            writeGathered(cached, offset, List.of(source), source.remaining());
+            writeCopy(cached, offset, source);
         }
     }
 
     @Override
-    public void writeDurably(long offset, List<ByteBuffer> parts) throws IOException {
-        long length = 0;
-        boolean inPlace = parts.size() <= MAX_VECTORS;
-        for (ByteBuffer part : parts) {
-            length += part.remaining();
-            inPlace &= part.isDirect() && (Buffers.address(part) | part.remaining()) % PAGE_BYTES == 0;
+    public void writeDurably(long offset, ByteBuffer source) throws IOException {
+        if ((offset | source.remaining()) % PAGE_BYTES != 0) {
+            throw new IllegalArgumentException("not whole pages: " + source.remaining() + " bytes at " + offset);
         }
-        if ((offset | length) % PAGE_BYTES != 0) {
-            throw new IllegalArgumentException("not whole pages: " + length + " bytes at " + offset);
-        }
-        if (inPlace) {
-            writeInPlace(durable(), offset, parts);
+        if (source.isDirect() && Buffers.address(source) % PAGE_BYTES == 0) {
+            writeFully(durable(), offset, source);
         } else {
-            writeGathered(durable(), offset, parts, length);
+            writeCopy(durable(), offset, source);
         }
     }
 
-    private static void writeInPlace(Descriptor file, long offset, List<ByteBuffer> parts) throws IOException {
-        MemorySegment vectors = VECTORS.get();
-        for (int i = 0; i < parts.size(); i++) {
-            setVector(vectors, i, parts.get(i));
-        }
-        long writtenEnd = offset + file.call(Syscall.PWRITEV, vectors.address(), parts.size(), offset);
-        long partEnd = offset;
-        for (ByteBuffer part : parts) {
-            partEnd += part.remaining();
-            int missing = Math.clamp(partEnd - writtenEnd, 0, part.remaining());
-            if (missing > 0) {
-                writeFully(file, partEnd - missing, part.slice(part.limit() - missing, missing));
-            }
-        }
-    }
-
-    private static void writeGathered(Descriptor file, long offset, List<ByteBuffer> parts, long length)
-            throws IOException {
-        ByteBuf gathered = Buffers.alignedAt(Buffers.POOL, (int) Math.min(length, MAX_GATHER_BYTES), 0);
+    /// Goes through a buffer that is direct and aligned.
+    private static void writeCopy(Descriptor file, long offset, ByteBuffer source) throws IOException {
+        ByteBuf copy = Buffers.alignedAt(Buffers.POOL, Math.min(source.remaining(), MAX_COPY_BYTES), 0);
         try {
-            ByteBuffer window = gathered.nioBuffer(0, gathered.capacity());
-            long next = offset;
-            for (ByteBuffer part : parts) {
-                for (int from = part.position(); from < part.limit(); ) {
-                    if (!window.hasRemaining()) {
-                        writeFully(file, next, window.flip());
-                        next += window.limit();
-                    }
-                    int count = Math.min(part.limit() - from, window.remaining());
-                    window.put(window.position(), part, from, count).position(window.position() + count);
-                    from += count;
-                }
+            for (int done = 0; done < source.remaining(); done += MAX_COPY_BYTES) {
+                int count = Math.min(source.remaining() - done, MAX_COPY_BYTES);
+                writeFully(
+                        file, offset + done, copy.nioBuffer(0, count).put(0, source, source.position() + done, count));
             }
-            writeFully(file, next, window.flip());
         } finally {
-            gathered.release();
+            copy.release();
         }
     }
 
@@ -159,11 +128,6 @@ final class LinuxFile implements DiskFile {
         for (long done = 0; done < source.remaining(); ) {
             done += file.call(Syscall.PWRITE, address + done, source.remaining() - done, offset + done);
         }
-    }
-
-    private static void setVector(MemorySegment vectors, int index, ByteBuffer buffer) {
-        vectors.setAtIndex(JAVA_LONG, 2L * index, Buffers.address(buffer));
-        vectors.setAtIndex(JAVA_LONG, 2L * index + 1, buffer.remaining());
     }
 
     private Descriptor durable() throws IOException {

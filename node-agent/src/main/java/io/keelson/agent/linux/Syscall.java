@@ -22,7 +22,7 @@ enum Syscall {
     PREAD(17, 67),
     PREADV2(327, 286),
     PWRITE(18, 68),
-    PWRITEV(296, 70),
+
     FDATASYNC(75, 83),
     SYNC_FILE_RANGE(277, 84),
     FALLOCATE(285, 47),

@@ -9,7 +9,6 @@ import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.util.Arrays;
 import java.util.BitSet;
-import java.util.List;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -71,7 +70,7 @@ record ExtentFiles(DiskFile data, DiskFile checksums, int chunkBlocks, ByteBufAl
         for (int first = 0, end = 1; end <= slots.length; end++) {
             if (end == slots.length || slots[end] != slots[end - 1] + 1) {
                 ByteBuffer run = chunks.slice(chunks.position() + first * chunkBytes(), (end - first) * chunkBytes());
-                data.writeDurably((long) slots[first] * chunkBytes(), List.of(run));
+                data.writeDurably((long) slots[first] * chunkBytes(), run);
                 first = end;
             }
         }

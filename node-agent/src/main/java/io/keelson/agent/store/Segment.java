@@ -53,7 +53,7 @@ final class Segment {
         buffer.writeZero(header.groupBytes() - buffer.writerIndex());
         header.write(buffer, 0);
         header.write(buffer, header.groupBytes() - GroupHeader.BYTES);
-        file.writeDurably(offset, List.of(buffer.nioBuffer()));
+        file.writeDurably(offset, buffer.nioBuffer());
         return header;
     }
 

@@ -6,7 +6,6 @@ import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.util.ArrayDeque;
 import java.util.Deque;
-import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /// A disk's spare WAL segments. They are recycled because a sync into unwritten space also commits the filesystem's
@@ -85,7 +84,7 @@ final class SegmentPool {
         var zeros = ByteBuffer.allocate(Math.min(FILL_BYTES, settings.segmentBytes()));
         for (int offset = 0; offset < settings.segmentBytes(); offset += FILL_BYTES) {
             int length = Math.min(FILL_BYTES, settings.segmentBytes() - offset);
-            file.writeDurably(offset, List.of(zeros.slice(0, length)));
+            file.writeDurably(offset, zeros.slice(0, length));
         }
     }
 

@@ -50,19 +50,18 @@ class LinuxDiskTest {
     }
 
     @ParameterizedTest
-    @CsvSource({"1,1048576,0", "3,8192,0", "200,4096,0", "2,4096,1", "8,512,0", "5,1048576,7"})
-    void durableWritesLandEndToEndWhateverTheirAlignment(int count, int partBytes, int skew) throws IOException {
-        byte[] expected = randomBytes(count * partBytes);
+    @CsvSource({"1048576,0", "8192,1", "4096,512", "5242880,7"})
+    void durableWritesLandWholeWhateverTheirAlignment(int length, int skew) throws IOException {
+        byte[] expected = randomBytes(length);
         try (Arena arena = Arena.ofConfined();
                 DiskFile file = disk.create("f")) {
-            List<ByteBuffer> parts = new ArrayList<>();
-            for (int i = 0; i < count; i++) {
-                ByteBuffer part = arena.allocate(partBytes + skew, 4096).asByteBuffer();
-                parts.add(part.put(skew, expected, i * partBytes, partBytes).position(skew));
-            }
+            ByteBuffer source = arena.allocate(expected.length + skew, 4096)
+                    .asByteBuffer()
+                    .put(skew, expected)
+                    .position(skew);
             file.write(4096, ByteBuffer.wrap(randomBytes(4096)));
 
-            file.writeDurably(4096, parts);
+            file.writeDurably(4096, source);
 
             ByteBuffer actual = ByteBuffer.allocate(expected.length);
             file.read(4096, actual);
@@ -75,11 +74,11 @@ class LinuxDiskTest {
         byte[] page = randomBytes(4096);
         try (DiskFile file = disk.create("old")) {
             disk.rename("old", "new");
-            file.writeDurably(0, List.of(ByteBuffer.wrap(page)));
+            file.writeDurably(0, ByteBuffer.wrap(page));
 
             assertThat(root.resolve("new")).hasBinaryContent(page);
             assertThat(openFlags(root.resolve("new"))).anyMatch(flags -> (flags & 0x1000) != 0, "O_DSYNC");
-            assertThatIllegalArgumentException().isThrownBy(() -> file.writeDurably(1, List.of(ByteBuffer.wrap(page))));
+            assertThatIllegalArgumentException().isThrownBy(() -> file.writeDurably(1, ByteBuffer.wrap(page)));
         }
         assertThat(openFlags(root.resolve("new"))).isEmpty();
     }
@@ -129,7 +128,7 @@ class LinuxDiskTest {
             assertThatIOException()
                     .isThrownBy(() -> closed.write(0, ByteBuffer.allocate(1)))
                     .withMessageContaining("the file is closed");
-            assertThatIOException().isThrownBy(() -> closed.writeDurably(0, List.of(ByteBuffer.allocate(4096))));
+            assertThatIOException().isThrownBy(() -> closed.writeDurably(0, ByteBuffer.allocate(4096)));
             assertThat(next.size()).isZero();
         }
     }

@@ -35,7 +35,7 @@ class FakesTest {
                 DiskFile file = mounted.create("file");
                 mounted.syncDirectory("");
                 file.write(0, page(1));
-                file.writeDurably(4096, List.of(page(2)));
+                file.writeDurably(4096, page(2));
             });
             byte[] content = disk.content("file");
             assertThat(Arrays.copyOfRange(content, 4096, 8192)).containsOnly(2);

@@ -149,14 +149,10 @@ public final class MountedDisk implements Disk {
         }
 
         @Override
-        public void writeDurably(long offset, List<ByteBuffer> parts) throws IOException {
+        public void writeDurably(long offset, ByteBuffer source) throws IOException {
             enter();
-            long end = offset;
-            for (ByteBuffer part : parts) {
-                int length = part.remaining();
-                content.write(end, part);
-                end += length;
-            }
+            long end = offset + source.remaining();
+            content.write(offset, source);
             if (offset % PAGE_BYTES != 0 || end % PAGE_BYTES != 0) {
                 throw new AssertionError("a durable write from " + offset + " to " + end + " is not aligned");
             }
