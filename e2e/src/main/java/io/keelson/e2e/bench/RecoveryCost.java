@@ -33,6 +33,9 @@ public record RecoveryCost(LocalCluster cluster, Volume volume) {
     /// The bytes of a delta over the bytes that changed, after many rewrites of pieces spread over the volume.
     public double deltaOverChanged() {
         Replica follower = volume.followers().getFirst();
+        // What it has yet to settle of earlier writes would be sent too, and is not what is measured here.
+        Path wal = follower.store(volume.api()).resolve("wal");
+        Await.until("the follower to checkpoint", () -> Folders.list(wal).isEmpty());
         cluster.daemon(follower.node()).kill();
         long pieces = CHANGED_BYTES / PIECE_BYTES;
         write(REWRITTEN_BYTES, PIECE_BYTES, index -> index % pieces * (VOLUME_BYTES / pieces) + Fio.BLOCK_BYTES);
