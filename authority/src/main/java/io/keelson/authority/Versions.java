@@ -15,8 +15,13 @@ final class Versions {
                 .allMatch(member -> pass.node(member.node()).isPresent());
         if (supported > draft.protocolVersion && everyNodeKnown) {
             draft.protocolVersion = supported;
-            pass.events.add(Reason.VERSION_RAISED.because(
-                    "Every agent supports protocol version " + supported + ". Older ones are now refused."));
+            if (draft.epoch > 0) {
+                // Answers in the old version are dropped from now on, and only a new epoch has them all sent again.
+                Elections.begin(
+                        pass,
+                        Reason.VERSION_RAISED.because("every agent supports protocol version " + supported
+                                + ", and older ones are now refused"));
+            }
         }
     }
 

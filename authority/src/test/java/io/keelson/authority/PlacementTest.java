@@ -139,8 +139,10 @@ class PlacementTest {
         scene.supports("n2", 2);
         assertThat(scene.settle().authority().protocolVersion()).isEqualTo(1);
 
+        long epoch = scene.settle().authority().epoch();
         scene.supports("n3", 2);
         assertThat(scene.settle().authority().protocolVersion()).isEqualTo(2);
+        assertThat(scene.settle().authority().epoch()).isEqualTo(epoch + 1);
 
         scene.node("old", "", disk("d", 9 * GIB));
         scene.replicas = 4;

@@ -8,7 +8,10 @@ import org.jspecify.annotations.Nullable;
 /// @param replica between replicas, the one that is not the primary; to and from an attachment, the primary
 public record Envelope(int version, String clusterId, String volumeId, String replica, long epoch, Message message) {
     /// The newest version that this code speaks. The one in force is in the authority (P8).
-    public static final int VERSION = 1;
+    public static final int VERSION = 2;
+
+    /// The version, and the store format, that has snapshots and every other record and frame that the first lacks.
+    public static final int SECOND_VERSION = 2;
 
     public static Envelope of(Authority authority, String replica, long epoch, Message message) {
         return new Envelope(

@@ -155,7 +155,7 @@ public final class Replica {
                 .offload(
                         () -> {
                             if (create) {
-                                stores.create(name, newId, salt, AuthorityText.write(known));
+                                stores.create(name, newId, salt, AuthorityText.write(known), known.protocolVersion());
                             }
                             return stores.open(name, recorded);
                         },

@@ -60,6 +60,9 @@ final class Roles {
 
     void update(Authority latest) {
         authority = latest;
+        if (latest.protocolVersion() > store.superblock().format()) {
+            store.raiseFormat(latest.protocolVersion(), () -> {});
+        }
         if (latest.epoch() > gate.epoch()) {
             fence(latest.epoch());
         } else if (primary != null) {
@@ -112,6 +115,11 @@ final class Roles {
         if (!mayLead(node, epoch)) {
             return Refusal.WRONG_ROLE;
         }
+        if (envelope.version() > store.superblock().format()) {
+            // The version is in force, though this node has yet to hear so. The primary asks again.
+            store.raiseFormat(envelope.version(), () -> {});
+            return Refusal.NOT_READY;
+        }
         if (message instanceof Message.Sync) {
             if (epoch > gate.epoch()) {
                 fence(epoch);
@@ -123,7 +131,7 @@ final class Roles {
                         store,
                         turns,
                         epoch,
-                        answer -> services.outbox().send(node, Envelope.of(authority, replica, epoch, answer)),
+                        answer -> services.outbox().send(node, answerTo(envelope, answer)),
                         this::followerChanged);
             }
         }
@@ -148,6 +156,7 @@ final class Roles {
     private void fence(long epoch) {
         gate.fence(epoch);
         stop();
+        store.raiseFormat(authority.protocolVersion(), () -> {});
         whenQuiet(() -> store.update(superblock -> superblock.withPromise(epoch), () -> {
             promise = new Promise(epoch, position());
             turns.next();
@@ -185,5 +194,11 @@ final class Roles {
             follower.stop();
             follower = null;
         }
+    }
+
+    /// In the version that the store has seen in force, which the authority at hand may not show yet (A7).
+    private Envelope answerTo(Envelope first, Message answer) {
+        int version = Math.max(authority.protocolVersion(), store.superblock().format());
+        return new Envelope(version, first.clusterId(), first.volumeId(), replica, first.epoch(), answer);
     }
 }

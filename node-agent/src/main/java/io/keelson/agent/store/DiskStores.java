@@ -67,8 +67,8 @@ public final class DiskStores {
         return found;
     }
 
-    /// Makes an empty store, unless the replica has one here.
-    public void create(StoreName name, String storeId, long salt, String authority) throws IOException {
+    /// Makes an empty store in the format of the protocol version in force, unless the replica has one here.
+    public void create(StoreName name, String storeId, long salt, String authority, int version) throws IOException {
         if (exists(name.volumeId(), name.replica())) {
             return;
         }
@@ -79,7 +79,7 @@ public final class DiskStores {
         for (String file : List.of(draft.data(), draft.checksums(), draft.map())) {
             disk.create(file).close();
         }
-        int marker = settings.format().marker();
+        int marker = Math.min(version, settings.format().marker());
         draft.superblock()
                 .create(new Superblock(marker, name, storeId, salt, settings.chunkBlocks(), 0, false, authority)
                         .encode());

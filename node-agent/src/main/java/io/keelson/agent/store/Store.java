@@ -19,7 +19,7 @@ import org.roaringbitmap.RoaringBitmap;
 /// One replica's log and data. After a failure, or once it is closing, it calls back no more.
 public final class Store {
     /// The newest format marker that this code knows.
-    public static final int FORMAT = 1;
+    public static final int FORMAT = 2;
 
     private final StoreSettings settings;
     private final Recovered parts;
@@ -86,6 +86,16 @@ public final class Store {
                 work.run(() -> parts.directory().superblock().write(next.encode()), done);
             }
         });
+    }
+
+    /// Durably advances the format marker to the version in force, before anything of that version is stored (P8).
+    public void raiseFormat(int version, Runnable durable) {
+        try {
+            int marker = settings.format().migrate(superblock, version).format();
+            update(latest -> latest.withFormat(Math.max(latest.format(), marker)), durable);
+        } catch (StoreException refused) {
+            work.soon(() -> work.fail(refused));
+        }
     }
 
     /// Ends at the last record appended, durable or not.

@@ -53,12 +53,9 @@ final class StoreOpener {
             throw StoreException.blocked("the store has chunks of " + found.chunkBlocks() + " blocks, and this agent"
                     + " uses " + settings.chunkBlocks() + ". Nothing was changed. Use the release that wrote it.");
         }
-        Superblock migrated = settings.format().migrate(found);
+
         directory.superblock().repair(content);
-        if (!migrated.equals(found)) {
-            directory.superblock().write(migrated.encode());
-        }
-        return migrated;
+        return found;
     }
 
     private Recovered recover(Closeable lock, Superblock found) throws IOException {

@@ -69,7 +69,7 @@ class OwnershipTest {
         assertThat(rig.refusal()).isEqualTo(StoreState.LOST);
 
         rig.blocking(() -> {
-            rig.stores.create(StoreRig.NAME, "another", 1, "");
+            rig.stores.create(StoreRig.NAME, "another", 1, "", Store.FORMAT);
             return true;
         });
         assertThat(rig.refusal()).isEqualTo(StoreState.LOST);
@@ -82,6 +82,9 @@ class OwnershipTest {
 
         upgradeTo(new StoreFormat(NEXT, Map.of(Store.FORMAT, superblock -> superblock.withFormat(NEXT))));
         rig.open();
+        assertThat(rig.store.superblock()).as("until the version is in force").isEqualTo(before);
+        rig.await(done -> rig.store.raiseFormat(NEXT, done));
+        rig.reopen();
         assertThat(rig.store.superblock()).isEqualTo(before.withFormat(NEXT));
         rig.assertContent(1);
 
@@ -95,20 +98,29 @@ class OwnershipTest {
                 NEXT,
                 Map.of(Store.FORMAT, superblock -> superblock.withFormat(NEXT).withAuthority(""))));
 
-        assertRefusedUntouched();
+        assertMigrationRefused();
     }
 
     @Test
     void aMarkerAdvancesOnlyThroughARegisteredMigration() {
         upgradeTo(new StoreFormat(NEXT, Map.of()));
 
-        assertRefusedUntouched();
+        assertMigrationRefused();
     }
 
     private void upgradeTo(StoreFormat format) {
         rig.close();
         rig.settings = StoreRig.roomy(format);
         rig.boot();
+    }
+
+    private void assertMigrationRefused() {
+        rig.open();
+        List<String> before = image();
+        rig.store.raiseFormat(NEXT, () -> {});
+        rig.runUntil(Duration.ofSeconds(1), () -> !rig.failures.isEmpty());
+        assertThat(rig.failures).map(StoreException::stateAfter).containsExactly(StoreState.BLOCKED);
+        assertThat(image()).isEqualTo(before);
     }
 
     private void assertRefusedUntouched() {

@@ -51,6 +51,12 @@ class ReleasedFormatTest {
         assertThat(rig.store.superblock().promisedEpoch()).isEqualTo(2);
         rig.assertContent(4);
         rig.assertContent(6);
+
+        rig.await(done -> rig.store.raiseFormat(Store.FORMAT, done));
+        rig.close();
+        rig.open();
+        assertThat(rig.store.superblock().format()).isEqualTo(Store.FORMAT);
+        rig.assertContent(6);
     }
 
     @Test

@@ -94,7 +94,7 @@ final class StoreRig {
     void create() {
         long salt = scheduler.random().nextLong();
         blocking(() -> {
-            stores.create(NAME, STORE_ID, salt, "authority");
+            stores.create(NAME, STORE_ID, salt, "authority", Store.FORMAT);
             return true;
         });
     }
