@@ -4,65 +4,117 @@ import io.keelson.agent.attachment.BlockDevice;
 import io.keelson.agent.host.Loop;
 import java.util.ArrayList;
 import java.util.List;
+import org.jspecify.annotations.Nullable;
 
-/// Bounds the requests in flight: those that are read and whose reply the socket has not yet taken.
+/// Bounds an agent's connections, and its requests in flight: those that are read and whose reply the socket has not
+/// yet taken.
 ///
-/// Stuck clients and volumes without a quorum can hold their part for ever, so the others have two ways past a full
-/// budget: a small reserve each, and a higher limit for a connection's only request.
+/// Stuck clients and volumes without a quorum can hold their part for ever. So no volume can fill the budget, and the
+/// less a connection asks for, the fuller the budget may be.
 final class Budget {
-    static final int AGENT_BYTES = 64 << 20;
-    static final int AGENT_BYTES_FOR_ONLY_REQUEST = 128 << 20;
+    static final int AGENT_CONNECTIONS = 1024;
+    static final int VOLUME_CONNECTIONS = 32;
+    /// A volume gets this many however many the agent has: a device's, and the one that replaces it.
+    static final int ASSURED_CONNECTIONS = 2;
+
     static final int CONNECTION_BYTES = BlockDevice.MAX_TRANSFER_BYTES;
     static final int CONNECTION_REQUESTS = 256;
+
+    static final int VOLUME_BYTES = 32 << 20;
+    static final int AGENT_BYTES = 128 << 20;
+
+    static final int VOLUME_BYTES_FOR_ONLY_REQUEST = 96 << 20;
+    static final int AGENT_BYTES_FOR_ONLY_REQUEST = 256 << 20;
+
     static final int RESERVED_BYTES = 2 << 20;
+    static final int AGENT_BYTES_FOR_RESERVES = 384 << 20;
+
+    /// A connection's only request is always admitted if it is this small.
+    static final int ASSURED_BYTES = 128 << 10;
 
     private final Loop loop;
     /// Refused accounts with nothing in flight. Any other is woken when one of its own requests ends.
     private final List<Account> starved = new ArrayList<>();
 
     private long agentBytes;
+    private int agentConnections;
 
     Budget(Loop loop) {
         this.loop = loop;
     }
 
-    /// @param retry is run, later, when a refused request may fit
-    Account open(Runnable retry) {
-        return new Account(retry);
+    Share newShare() {
+        return new Share();
     }
 
-    /// One connection's share.
+    private void wakeThoseThatFit() {
+        if (!starved.isEmpty()) {
+            starved.removeIf(Account::wakeIfItFits);
+        }
+    }
+
+    /// One volume's part.
+    final class Share {
+        private long volumeBytes;
+        private int connections;
+
+        /// Counts a connection, or returns why there can be no more.
+        @Nullable
+        String admitConnection() {
+            if (connections == VOLUME_CONNECTIONS) {
+                return "the volume has " + VOLUME_CONNECTIONS + " connections already";
+            }
+            if (connections >= ASSURED_CONNECTIONS && agentConnections >= AGENT_CONNECTIONS) {
+                return "the agent has " + AGENT_CONNECTIONS + " connections already";
+            }
+            connections++;
+            agentConnections++;
+            return null;
+        }
+
+        void releaseConnection() {
+            connections--;
+            agentConnections--;
+        }
+
+        /// @param retry is run, later, when a refused request may fit
+        Account open(Runnable retry) {
+            return new Account(this, retry);
+        }
+    }
+
+    /// One connection's part.
     final class Account {
+        private final Share share;
         private final Runnable retry;
+
         private int requests;
         private int bytes;
         private boolean refused;
+        private int refusedCost;
 
-        private Account(Runnable retry) {
+        private Account(Share share, Runnable retry) {
+            this.share = share;
             this.retry = retry;
         }
 
         boolean tryAdmit(int cost) {
             if (fits(cost)) {
-                requests++;
-                bytes += cost;
-                agentBytes += cost;
+                count(1, cost);
                 return true;
             }
             if (isIdle() && !refused) {
                 starved.add(this);
             }
             refused = true;
+            refusedCost = cost;
             return false;
         }
 
         void release(int finishedRequests, int cost) {
-            requests -= finishedRequests;
-            bytes -= cost;
-            agentBytes -= cost;
+            count(-finishedRequests, -cost);
             wake();
-            starved.forEach(Account::wake);
-            starved.clear();
+            wakeThoseThatFit();
         }
 
         boolean isIdle() {
@@ -73,12 +125,37 @@ final class Budget {
             starved.remove(this);
         }
 
+        private void count(int moreRequests, int cost) {
+            requests += moreRequests;
+            bytes += cost;
+            share.volumeBytes += cost;
+            agentBytes += cost;
+        }
+
         private boolean fits(int cost) {
             if (requests == CONNECTION_REQUESTS || bytes + cost > CONNECTION_BYTES) {
                 return false;
             }
-            return bytes + cost <= RESERVED_BYTES
-                    || agentBytes + cost <= (isIdle() ? AGENT_BYTES_FOR_ONLY_REQUEST : AGENT_BYTES);
+            return staysWithin(cost, VOLUME_BYTES, AGENT_BYTES)
+                    || (bytes + cost <= RESERVED_BYTES && agentBytes + cost <= AGENT_BYTES_FOR_RESERVES)
+                    || (isIdle() && fitsAsOnlyRequest(cost));
+        }
+
+        private boolean fitsAsOnlyRequest(int cost) {
+            return cost <= ASSURED_BYTES
+                    || staysWithin(cost, VOLUME_BYTES_FOR_ONLY_REQUEST, AGENT_BYTES_FOR_ONLY_REQUEST);
+        }
+
+        private boolean staysWithin(int cost, int volumeLimit, int agentLimit) {
+            return share.volumeBytes + cost <= volumeLimit && agentBytes + cost <= agentLimit;
+        }
+
+        private boolean wakeIfItFits() {
+            boolean fits = fits(refusedCost);
+            if (fits) {
+                wake();
+            }
+            return fits;
         }
 
         private void wake() {

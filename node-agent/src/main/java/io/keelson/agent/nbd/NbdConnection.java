@@ -42,11 +42,11 @@ final class NbdConnection extends SocketConnection {
     /// No more requests are taken, and the connection closes when the last is answered.
     private boolean draining;
 
-    NbdConnection(EpollLoop loop, Channel channel, BlockDevice device, Budget budget, NbdExport export) {
+    NbdConnection(EpollLoop loop, Channel channel, BlockDevice device, Budget.Share share, NbdExport export) {
         super(loop, channel);
         this.negotiation = new Negotiation(device, message -> channel.writeAndFlush(message, channel.voidPromise()));
         this.commands = new Commands(device, negotiation, this::reply);
-        this.account = budget.open(this::resume);
+        this.account = share.open(this::resume);
         this.outbox = new Outbox(channel, this::finished);
         this.export = export;
     }

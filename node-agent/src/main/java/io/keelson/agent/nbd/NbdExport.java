@@ -18,13 +18,11 @@ import org.slf4j.LoggerFactory;
 
 /// One device on one socket, with its connections.
 public final class NbdExport {
-    static final int MAX_CONNECTIONS = 32;
-
     private static final Logger LOG = LoggerFactory.getLogger(NbdExport.class);
     private static final Duration BETWEEN_WARNINGS = Duration.ofSeconds(10);
 
     private final EpollLoop loop;
-    private final Budget budget;
+    private final Budget.Share share;
     private final BlockDevice device;
     private final Path path;
     private final String uri;
@@ -37,7 +35,7 @@ public final class NbdExport {
 
     NbdExport(EpollLoop loop, Budget budget, Path path, BlockDevice device) throws IOException {
         this.loop = loop;
-        this.budget = budget;
+        this.share = budget.newShare();
         this.device = device;
         this.path = path;
         this.uri = "nbd+unix:///" + escape(device.volumeName()) + "?socket=" + escape(path.toString());
@@ -70,8 +68,11 @@ public final class NbdExport {
     }
 
     void finished(NbdConnection connection) {
-        if (connections.remove(connection) && connections.isEmpty()) {
-            whenUnused.run();
+        if (connections.remove(connection)) {
+            share.releaseConnection();
+            if (connections.isEmpty()) {
+                whenUnused.run();
+            }
         }
     }
 
@@ -84,12 +85,13 @@ public final class NbdExport {
     }
 
     private void accept(Channel channel) {
-        var connection = new NbdConnection(loop, channel, device, budget, this);
-        if (connections.size() < MAX_CONNECTIONS) {
+        var connection = new NbdConnection(loop, channel, device, share, this);
+        String refusal = share.admitConnection();
+        if (refusal == null) {
             connections.add(connection);
             connection.start();
         } else {
-            connection.refuse("the volume has " + MAX_CONNECTIONS + " connections already");
+            connection.refuse(refusal);
         }
     }
 

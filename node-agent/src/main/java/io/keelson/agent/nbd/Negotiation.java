@@ -13,6 +13,9 @@ import java.util.function.Consumer;
 /// The fixed newstyle handshake of one connection.
 final class Negotiation {
     static final int MAX_OPTION_BYTES = 64 << 10;
+    /// Each takes system calls to answer, so a stream of them would keep the loop from every volume.
+    static final int MAX_OPTIONS = 256;
+
     static final int ALLOCATION_CONTEXT_ID = 1;
 
     private static final String ALLOCATION_CONTEXT = "base:allocation";
@@ -66,6 +69,7 @@ final class Negotiation {
     private final Consumer<ByteBuf> output;
     private Phase phase = Phase.CLIENT_FLAGS;
     private int option;
+    private int options;
     private boolean padded;
     private boolean structuredReplies;
     private boolean allocationSelected;
@@ -125,6 +129,9 @@ final class Negotiation {
         }
         if (length > header.readableBytes()) {
             return false;
+        }
+        if (++options > MAX_OPTIONS) {
+            throw new ProtocolException("the handshake has more than " + MAX_OPTIONS + " options");
         }
         try {
             answer(input.skipBytes(OPTION_HEADER_BYTES).readSlice((int) length));

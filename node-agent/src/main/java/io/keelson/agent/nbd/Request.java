@@ -12,6 +12,9 @@ record Request(Command command, int flags, long cookie, long offset, long length
     /// The most runs in one reply to a block status request.
     static final int MAX_RUNS = 4096;
 
+    /// Any request takes some heap, and one that is not aligned takes the block at each of its ends.
+    static final int LEAST_COST_BYTES = 8 << 10;
+
     private static final int MAGIC = 0x25609513;
     private static final int FUA = 1;
     private static final int NO_HOLE = 1 << 1;
@@ -19,8 +22,8 @@ record Request(Command command, int flags, long cookie, long offset, long length
     private static final int REQ_ONE = 1 << 3;
     private static final int FAST_ZERO = 1 << 4;
 
-    /// Of the flags only `REQ_ONE` changes anything: every write is durable, every read is one chunk, zeroing is always
-    /// fast, and space set aside would promise nothing in a store that copies on write.
+    /// Of the flags only `REQ_ONE` changes anything: every write is durable, every read is one chunk, zeroing is
+    /// always fast, and space set aside would promise nothing in a store that copies on write.
     enum Command {
         READ(DF),
         WRITE(0),
@@ -71,6 +74,10 @@ record Request(Command command, int flags, long cookie, long offset, long length
 
     /// The memory that it may need until it is answered.
     int costBytes() {
+        return Math.max(dataBytes(), LEAST_COST_BYTES);
+    }
+
+    private int dataBytes() {
         return switch (command) {
             case READ, WRITE -> length > MAX_TRANSFER_BYTES ? 0 : (int) length;
             case BLOCK_STATUS -> maxRuns() * Long.BYTES;

@@ -16,12 +16,18 @@ final class FrameAssembler {
     private static final int ALIGNED_ABOVE_BYTES = 128 << 10;
 
     private final ByteBufAllocator allocator;
+    private int maxFrameBytes = Network.MAX_FRAME_BYTES;
     private int length;
     private int lengthBytesSeen;
     private @Nullable ByteBuf frame;
 
     FrameAssembler(ByteBufAllocator allocator) {
         this.allocator = allocator;
+    }
+
+    /// Applies from the next frame on.
+    void limitFrames(int bytes) {
+        maxFrameBytes = bytes;
     }
 
     /// The frame that is arriving. The next bytes may be appended to it directly.
@@ -60,9 +66,9 @@ final class FrameAssembler {
     }
 
     private ByteBuf allocate() throws ProtocolException {
-        if (length < 0 || length > Network.MAX_FRAME_BYTES) {
-            throw new ProtocolException("a frame has %d bytes; the limit is %d"
-                    .formatted(Integer.toUnsignedLong(length), Network.MAX_FRAME_BYTES));
+        if (length < 0 || length > maxFrameBytes) {
+            throw new ProtocolException(
+                    "a frame has %d bytes; the limit is %d".formatted(Integer.toUnsignedLong(length), maxFrameBytes));
         }
         return length > ALIGNED_ABOVE_BYTES
                 ? Buffers.alignedAt(allocator, length, length)

@@ -11,6 +11,9 @@ import java.util.Queue;
 /// Frames that wait to be encrypted, as one stream of bytes in which a length precedes each. The parts' indexes are
 /// left alone, since the same buffer may be queued for several nodes.
 final class FrameQueue {
+    /// The least buffer that a sender makes, and its share of the far smaller heap.
+    static final int PART_WEIGHT_BYTES = 2 << 10;
+
     private final ByteBufAllocator allocator;
     private final Queue<ByteBuf> parts = new ArrayDeque<>();
     private int takenFromFirst;
@@ -45,6 +48,11 @@ final class FrameQueue {
 
     long queuedBytes() {
         return queuedBytes;
+    }
+
+    /// About how much memory it holds.
+    long weightBytes() {
+        return queuedBytes + (long) parts.size() * PART_WEIGHT_BYTES;
     }
 
     /// The next bytes, as many as `scratch` holds, until [#skip]. They are copied there only if they are in pieces.

@@ -13,8 +13,8 @@ import java.util.Objects;
 
 /// One attempt at a link, from its first connection to its end.
 ///
-/// The dialer greets on both lanes and waits. The acceptor brings the link up once it has both and wants the node, and
-/// sends heartbeats. The first byte on either lane thus tells the dialer that both are up.
+/// The dialer greets on both lanes and waits. The acceptor brings the link up once it has both and wants the node,
+/// and sends heartbeats. The first byte on either lane thus tells the dialer that both are up.
 final class Link implements TlsConnection.Owner {
     /// Time is counted in ticks, each scheduled by the last, so a pause of this process counts as one tick.
     private static final Duration TICK = Duration.ofMillis(250);
@@ -76,6 +76,14 @@ final class Link implements TlsConnection.Owner {
 
     void send(Lane lane, List<ByteBuf> parts) {
         Objects.requireNonNull(lanes.get(lane)).send(parts);
+    }
+
+    long backlogBytes() {
+        return backlogBytes(Lane.LIVE) + backlogBytes(Lane.BULK);
+    }
+
+    private long backlogBytes(Lane lane) {
+        return Objects.requireNonNull(lanes.get(lane)).backlogBytes();
     }
 
     void end(String reason) {

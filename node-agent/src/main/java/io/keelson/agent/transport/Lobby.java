@@ -11,12 +11,13 @@ import java.util.SequencedMap;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/// Accepted connections that have not yet said who they are. Anyone can open one, so their number and life are bounded.
+/// Accepted connections that have not yet said who they are. Anyone can open one, so their number and life are
+/// bounded.
 final class Lobby implements TlsConnection.Owner {
     static final int MAX_CONNECTIONS = 256;
 
     private static final Logger LOG = LoggerFactory.getLogger(Lobby.class);
-    private static final Duration GREETING_TIME = Duration.ofSeconds(5);
+    static final Duration GREETING_TIME = Duration.ofSeconds(5);
 
     interface Admission {
         /// Takes over the connection, or throws.

@@ -2,6 +2,7 @@ package io.keelson.agent.transport;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import io.keelson.agent.host.Network;
 import io.keelson.agent.linux.EpollLoop;
 import io.keelson.agent.linux.SocketConnection;
 import io.netty.buffer.ByteBuf;
@@ -25,7 +26,8 @@ import org.jspecify.annotations.Nullable;
 /// Frames over one TLS connection.
 ///
 /// It drives the engine itself, where Netty's `SslHandler` would be less code. That lets it decrypt straight into a
-/// frame's final buffer, and encrypt only as fast as the socket drains instead of queueing a second copy of everything.
+/// frame's final buffer, and encrypt only as fast as the socket drains instead of queueing a second copy of
+/// everything.
 @SuppressWarnings("FutureReturnValueIgnored") // Netty reports these failures to the channel's handler or listener.
 final class TlsConnection extends SocketConnection {
     private static final int RECORD_BYTES = 16 << 10;
@@ -67,6 +69,7 @@ final class TlsConnection extends SocketConnection {
         this.owner = owner;
         this.outgoing = new FrameQueue(loop.allocator());
         this.incoming = new FrameAssembler(loop.allocator());
+        incoming.limitFrames(RECORD_BYTES); // Until it joins a link: there may be hundreds that have not.
     }
 
     void start() {
@@ -101,6 +104,7 @@ final class TlsConnection extends SocketConnection {
 
     void handOver(Owner next) {
         owner = next;
+        incoming.limitFrames(Network.MAX_FRAME_BYTES);
     }
 
     boolean provedKey(String fingerprint) {
@@ -110,6 +114,10 @@ final class TlsConnection extends SocketConnection {
     void send(List<ByteBuf> frame) {
         outgoing.addFrame(frame);
         flushAtEndOfTurn();
+    }
+
+    long backlogBytes() {
+        return outgoing.weightBytes();
     }
 
     /// What is queued already serves as one.

@@ -120,6 +120,7 @@ public final class TlsNetwork implements Network {
             parts.forEach(ByteBuf::release);
         } else {
             link.send(lane, parts);
+            Backlogs.enforce(link, links.values());
         }
     }
 

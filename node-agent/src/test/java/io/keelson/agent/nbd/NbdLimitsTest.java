@@ -26,13 +26,13 @@ class NbdLimitsTest extends ExportFixture {
         for (int i = 0; i < 4; i++) {
             connect().sendRepeatedly(request(0, READ, 0, MIB), 1000);
         }
-        eventually().until(() -> running.call(() -> device.bytesRead) >= Budget.AGENT_BYTES);
+        eventually().until(() -> running.call(() -> device.bytesRead) >= Budget.VOLUME_BYTES);
 
         assertThat(connect().read(0, Budget.RESERVED_BYTES)).hasSize(Budget.RESERVED_BYTES);
 
         int inSocketBuffers = 4 * 5 * MIB;
         assertThat(running.call(() -> device.bytesRead))
-                .isLessThanOrEqualTo(Budget.AGENT_BYTES + 5 * Budget.RESERVED_BYTES + inSocketBuffers);
+                .isLessThanOrEqualTo(Budget.VOLUME_BYTES + 5 * Budget.RESERVED_BYTES + inSocketBuffers);
         assertThat(connect().read(0, 32 * MIB)).hasSize(32 * MIB);
     }
 
@@ -48,17 +48,17 @@ class NbdLimitsTest extends ExportFixture {
     }
 
     @Test
-    void aLargeRequestThatWaitsForTheAgentsBudgetGoesOnWhenAnotherClientLeaves() throws IOException {
+    void aLargeRequestThatWaitsForTheBudgetGoesOnWhenAnotherClientLeaves() throws IOException {
         RawClient stuck = connect();
         stuck.send(request(0, READ, 0, 32 * MIB));
-        for (int i = 0; i < 3; i++) {
+        for (int i = 0; i < 2; i++) {
             connect().send(request(0, READ, 0, 32 * MIB));
         }
-        eventually().until(() -> running.call(() -> device.bytesRead) == Budget.AGENT_BYTES_FOR_ONLY_REQUEST);
+        eventually().until(() -> running.call(() -> device.bytesRead) == Budget.VOLUME_BYTES_FOR_ONLY_REQUEST);
         RawClient waiting = connect();
         waiting.send(request(0, READ, 0, 32 * MIB));
         connect().read(0, 1);
-        assertThat(running.call(() -> device.bytesRead)).isEqualTo(Budget.AGENT_BYTES_FOR_ONLY_REQUEST + 1);
+        assertThat(running.call(() -> device.bytesRead)).isEqualTo(Budget.VOLUME_BYTES_FOR_ONLY_REQUEST + 1);
 
         stuck.close();
 
@@ -67,7 +67,7 @@ class NbdLimitsTest extends ExportFixture {
 
     @Test
     void aConnectionPastTheLimitIsClosedUntilAnotherLeaves() throws IOException {
-        for (int i = 0; i < NbdExport.MAX_CONNECTIONS; i++) {
+        for (int i = 0; i < Budget.VOLUME_CONNECTIONS; i++) {
             connect();
         }
         assertThat(isRefused()).isTrue();
@@ -75,6 +75,20 @@ class NbdLimitsTest extends ExportFixture {
         clients.getFirst().close();
 
         eventually().until(() -> !isRefused());
+    }
+
+    @Test
+    void aHandshakeThatNeverEndsIsDropped() throws IOException {
+        int list = 3;
+        try (var client = new RawClient(socket).greet(3)) {
+            for (int i = 0; i < Negotiation.MAX_OPTIONS; i++) {
+                assertThat(client.negotiate(list, RawClient.bytes())).isOne();
+            }
+
+            client.send(RawClient.option(list, RawClient.bytes()));
+
+            assertThat(client.wasDropped()).isTrue();
+        }
     }
 
     private boolean isRefused() throws IOException {

@@ -97,6 +97,17 @@ class TrustTest extends NetworkFixture {
     }
 
     @Test
+    void aLargeFrameIsRefusedAtItsLengthUntilTheGreeting() throws IOException {
+        b.knowAndWant(Map.of("a", a.peer()));
+        SSLSocket socket = secure(a.key, "TLSv1.3");
+        socket.setSoTimeout((int) Lobby.GREETING_TIME.toMillis() - 500);
+
+        send(socket, Unpooled.buffer().writeInt(Network.MAX_FRAME_BYTES));
+
+        assertThat(socket.getInputStream().read()).isEqualTo(-1);
+    }
+
+    @Test
     void plaintextIsDropped() throws IOException {
         Socket socket = connect();
 
@@ -133,6 +144,13 @@ class TrustTest extends NetworkFixture {
 
     /// Claims to be `a`.
     private SSLSocket greet(NodeKey key, String protocol, Lane lane) throws IOException {
+        SSLSocket socket = secure(key, protocol);
+        ByteBuf hello = new Hello(lane, 1, "a").encode();
+        send(socket, Unpooled.buffer().writeInt(hello.readableBytes()).writeBytes(hello));
+        return socket;
+    }
+
+    private SSLSocket secure(NodeKey key, String protocol) throws IOException {
         var builder = SslContextBuilder.forClient().sslProvider(SslProvider.JDK).trustManager(b.key.certificate());
         if (key != null) {
             builder.keyManager(key.privateKey(), key.certificate());
@@ -140,8 +158,6 @@ class TrustTest extends NetworkFixture {
         var factory = ((JdkSslContext) builder.build()).context().getSocketFactory();
         var socket = (SSLSocket) factory.createSocket(connect(), null, b.address.getPort(), true);
         socket.setEnabledProtocols(new String[] {protocol});
-        ByteBuf hello = new Hello(lane, 1, "a").encode();
-        send(socket, Unpooled.buffer().writeInt(hello.readableBytes()).writeBytes(hello));
         return socket;
     }
 
