@@ -35,7 +35,12 @@ final class Attachments {
     /// A node that cannot serve leaves the present attachment alone, so that a typing error costs no client its
     /// disk.
     private static boolean mayAttach(Pass pass, String name) {
-        if (pass.request.deleting() && pass.draft.attachment == null) {
+        if (pass.draft.lineage.discarded() || (pass.request.deleting() && pass.draft.attachment == null)) {
+            return false;
+        }
+        if (pass.draft.lineage.filling().isPresent()) {
+            pass.obstruct(
+                    ConditionType.ATTACHED, Reason.RESTORING.because("The volume is attached once it is filled."));
             return false;
         }
         Optional<NodeFacts> node = pass.node(name);

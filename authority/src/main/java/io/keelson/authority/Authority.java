@@ -1,6 +1,7 @@
 package io.keelson.authority;
 
 import java.util.List;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -15,6 +16,7 @@ import org.jspecify.annotations.Nullable;
 /// @param minReplicas the value in force, which may trail the one in `spec`
 /// @param protocolVersion the version in force: frames below it are refused
 /// @param memory what the planner carries from one pass to the next; agents keep it and do not read it
+/// @param lineage its snapshots and its source; a record of format 1 has none
 public record Authority(
         int format,
         String clusterId,
@@ -31,7 +33,8 @@ public record Authority(
         @Nullable Attachment attachment,
         List<Retirement> retired,
         int protocolVersion,
-        Memory memory) {
+        Memory memory,
+        Lineage lineage) {
 
     /// The newest layout that this code reads, and the one that it writes.
     public static final int FORMAT = 1;
@@ -40,6 +43,45 @@ public record Authority(
         members = List.copyOf(members);
         voters = List.copyOf(voters);
         retired = List.copyOf(retired);
+        lineage = Objects.requireNonNullElse(lineage, Lineage.NONE);
+    }
+
+    /// A volume that began empty and has had no snapshot.
+    public Authority(
+            int format,
+            String clusterId,
+            String volumeId,
+            String volumeName,
+            long revision,
+            Spec spec,
+            long epoch,
+            @Nullable Primary primary,
+            List<Member> members,
+            List<String> voters,
+            long membershipVersion,
+            int minReplicas,
+            @Nullable Attachment attachment,
+            List<Retirement> retired,
+            int protocolVersion,
+            Memory memory) {
+        this(
+                format,
+                clusterId,
+                volumeId,
+                volumeName,
+                revision,
+                spec,
+                epoch,
+                primary,
+                members,
+                voters,
+                membershipVersion,
+                minReplicas,
+                attachment,
+                retired,
+                protocolVersion,
+                memory,
+                Lineage.NONE);
     }
 
     /// What the user asked for, as far as it has been granted.

@@ -35,6 +35,7 @@ final class Draft {
 
     final List<Retirement> retired;
     int protocolVersion;
+    Lineage lineage;
 
     Election election;
     Backoff failovers;
@@ -66,6 +67,7 @@ final class Draft {
         attachment = base.attachment();
         retired = new ArrayList<>(base.retired());
         protocolVersion = base.protocolVersion();
+        lineage = base.lineage();
         latestRevision = base.revision();
 
         Memory memory = base.memory();
@@ -99,7 +101,8 @@ final class Draft {
                 null,
                 List.of(),
                 Versions.FIRST,
-                Memory.EMPTY);
+                Memory.EMPTY,
+                Restoring.first(observation.request()));
     }
 
     /// The authority as edited so far, with a new revision only if it differs from the observed one.
@@ -134,7 +137,8 @@ final class Draft {
                         replicasNamed,
                         chosenNames,
                         troubleSinceMillis,
-                        onTrial));
+                        onTrial),
+                lineage);
     }
 
     Optional<Member> member(String replica) {

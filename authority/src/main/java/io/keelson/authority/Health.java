@@ -25,7 +25,9 @@ final class Health {
 
     Phase phase(Notice readiness) {
         if (readiness.reason() != Reason.SERVING) {
-            boolean starting = draft.epoch == 0 || (draft.epoch == 1 && readiness.reason() == Reason.ELECTING);
+            boolean starting = draft.epoch == 0
+                    || readiness.reason() == Reason.RESTORING
+                    || (draft.epoch == 1 && readiness.reason() == Reason.ELECTING);
             return starting ? Phase.PENDING : Phase.UNAVAILABLE;
         }
         return lagging().isEmpty() && draft.voters.size() >= draft.spec.replicas() ? Phase.HEALTHY : Phase.DEGRADED;

@@ -25,7 +25,7 @@ final class Outcome {
     static Plan of(Pass pass) {
         Authority authority = pass.draft.build();
         var health = new Health(pass);
-        Notice readiness = health.readiness();
+        Notice readiness = Restoring.readiness(pass, health.readiness());
         if (pass.request.deleting()) {
             pass.obstruct(
                     ConditionType.ACCEPTED,

@@ -12,6 +12,7 @@ public enum Reason {
     DETACHED(false),
     ACCEPTED(false),
     DELETING(false),
+    RESTORING(false),
 
     // Changes.
     REPLICA_PLACED(false),
@@ -22,6 +23,8 @@ public enum Reason {
     REPLACING(false),
     REPLICA_RETIRED(false),
     RESIZED(false),
+    RESTORED(false),
+    NOT_FLUSHED(true),
     VERSION_RAISED(false),
     FAILOVER(true),
     PROPOSAL_REFUSED(true),
@@ -43,6 +46,12 @@ public enum Reason {
     REPLACEMENT_HELD(true),
     PROMOTION_REFUSED(true),
     SALVAGE_REFUSED(true),
+    SOURCE_MISSING(true),
+    SOURCE_NOT_READY(true),
+    SMALLER_THAN_SOURCE(true),
+    TOO_MANY_SNAPSHOTS(true),
+    AGENTS_TOO_OLD(true),
+    HAS_SNAPSHOTS(true),
     STILL_ATTACHED(true);
 
     private final boolean warning;

@@ -32,9 +32,15 @@ public record ReplicaReport(
 
     /// @param serving the epoch-start record is committed and a write quorum is within reach
     /// @param peers every other member, by identity
+    /// @param snapshots absent until the epoch-start record is committed
     public record Leadership(
             long epoch,
             boolean serving,
             Map<String, PeerState> peers,
-            @Nullable Proposal proposal) {}
+            @Nullable Proposal proposal,
+            @Nullable SnapshotReport snapshots) {
+        public Leadership(long epoch, boolean serving, Map<String, PeerState> peers, @Nullable Proposal proposal) {
+            this(epoch, serving, peers, proposal, null);
+        }
+    }
 }

@@ -69,7 +69,15 @@ final class Specs {
                     Reason.INVALID_SPEC.because("A volume cannot shrink." + stays + "Set spec.size back."));
             return sizeBytes;
         }
+        // A snapshot has one size, whichever authority its primary took it under.
+        if (!pass.draft.lineage.in(Lineage.State.WANTED).isEmpty()) {
+            return sizeBytes;
+        }
         List<Member> cramped = pass.draft.staying().stream()
+                // A replica whose disk is gone is replaced on one that has room for the new size.
+                .filter(member -> pass.node(member.node())
+                        .flatMap(node -> node.disk(member.disk()))
+                        .isPresent())
                 .filter(member -> !Placement.canGrow(pass, member, wantedBytes - sizeBytes))
                 .toList();
         if (!cramped.isEmpty()) {

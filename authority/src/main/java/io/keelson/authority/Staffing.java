@@ -97,7 +97,7 @@ final class Staffing {
                 .filter(member -> pass.readyReport(member).isPresent())
                 .map(Member::replica)
                 .toList();
-        if (draft.epoch > 0 || open.size() < draft.minReplicas) {
+        if (draft.epoch > 0 || open.size() < draft.minReplicas || Restoring.awaitsGrant(draft)) {
             return;
         }
         if (open.size() == draft.members.size()

@@ -39,13 +39,16 @@ public final class VolumePlanner {
             return Outcome.neverCreated();
         }
         return Specs.problem(request)
+                .or(() -> Restoring.problem(request))
                 .map(problem -> Outcome.halted(null, Phase.PENDING, problem))
                 .orElseGet(() -> decide(new Pass(observation, Draft.blank(observation))));
     }
 
     private static Plan decide(Pass pass) {
+        Restoring.follow(pass);
         Attachments.follow(pass);
-        if (pass.request.deleting() && pass.draft.attachment == null) {
+        Snapshotting.decide(pass);
+        if (pass.request.deleting() && pass.draft.attachment == null && !Snapshotting.keepDeletedVolume(pass)) {
             return Outcome.released(pass);
         }
         Specs.grant(pass);

@@ -13,7 +13,7 @@ import org.jspecify.annotations.Nullable;
 /// @param replicaRequests one entry for every Replica resource that exists, by identity, retired ones too: a
 ///     retirement stays on record for as long as it has an entry
 /// @param deleting the volume is being deleted, and no PV or terminating CRD holds that back. The planner itself
-///     holds it back while the volume is attached.
+///     holds it back while the volume is attached or has snapshots.
 public record VolumeRequest(
         long sizeBytes,
         int replicas,
@@ -24,7 +24,34 @@ public record VolumeRequest(
         @Nullable String promoted,
         @Nullable Salvage salvage,
         Map<String, ReplicaRequest> replicaRequests,
-        boolean deleting) {
+        boolean deleting,
+        LineageRequest lineage) {
+
+    /// A request for no snapshot and no source.
+    public VolumeRequest(
+            long sizeBytes,
+            int replicas,
+            @Nullable Integer minReplicas,
+            PlacementRules placement,
+            @Nullable String claim,
+            @Nullable String attachTo,
+            @Nullable String promoted,
+            @Nullable Salvage salvage,
+            Map<String, ReplicaRequest> replicaRequests,
+            boolean deleting) {
+        this(
+                sizeBytes,
+                replicas,
+                minReplicas,
+                placement,
+                claim,
+                attachTo,
+                promoted,
+                salvage,
+                replicaRequests,
+                deleting,
+                LineageRequest.NONE);
+    }
 
     /// An order to go on from one replica alone.
     ///

@@ -38,7 +38,10 @@ public record AuthorityDetails(
         int protocolVersion,
 
         @Required @JsonPropertyDescription("What the operator remembers from one pass to the next.")
-        PlannerMemory memory) {
+        PlannerMemory memory,
+
+        @JsonPropertyDescription("The volume's snapshots and its source. Absent if it never had either.") @Nullable
+        LineageDetails lineage) {
 
     public AuthorityDetails {
         members = Lists.orEmpty(members);
@@ -55,7 +58,8 @@ public record AuthorityDetails(
                 authority.membershipVersion(),
                 authority.minReplicas(),
                 authority.protocolVersion(),
-                PlannerMemory.of(authority.memory()));
+                PlannerMemory.of(authority.memory()),
+                LineageDetails.of(authority.lineage()));
     }
 
     public record Granted(

@@ -8,6 +8,7 @@ import io.keelson.authority.PeerState;
 import io.keelson.authority.Position;
 import io.keelson.authority.Proposal;
 import io.keelson.authority.ReplicaReport;
+import io.keelson.authority.SnapshotReport;
 import io.keelson.authority.StoreState;
 import java.util.List;
 import java.util.TreeMap;
@@ -139,13 +140,17 @@ public record StoreReport(
             List<PeerView> peers,
 
             @JsonPropertyDescription("A change of voters, for the operator to ratify or refuse.") @Nullable
-            VoterProposal proposal) {
+            VoterProposal proposal,
+
+            @JsonPropertyDescription("The volume's snapshots, and the progress of its restore.") @Nullable
+            HeldSnapshots snapshots) {
         public Leadership {
             peers = Lists.orEmpty(peers);
         }
 
         static Leadership of(ReplicaReport.Leadership leadership) {
             Proposal proposal = leadership.proposal();
+            SnapshotReport snapshots = leadership.snapshots();
             List<PeerView> peers = new TreeMap<>(leadership.peers())
                     .entrySet().stream()
                             .map(peer -> new PeerView(peer.getKey(), Words.same(peer.getValue(), PeerPhase.class)))
@@ -156,7 +161,8 @@ public record StoreReport(
                     peers,
                     proposal == null
                             ? null
-                            : new VoterProposal(proposal.epoch(), proposal.membershipVersion(), proposal.voters()));
+                            : new VoterProposal(proposal.epoch(), proposal.membershipVersion(), proposal.voters()),
+                    snapshots == null ? null : HeldSnapshots.of(snapshots));
         }
 
         ReplicaReport.Leadership toLeadership() {
@@ -168,7 +174,8 @@ public record StoreReport(
                     states,
                     proposal == null
                             ? null
-                            : new Proposal(proposal.epoch(), proposal.membershipVersion(), proposal.voters()));
+                            : new Proposal(proposal.epoch(), proposal.membershipVersion(), proposal.voters()),
+                    snapshots == null ? null : snapshots.toReport());
         }
     }
 }

@@ -110,7 +110,8 @@ public record VolumeStatus(
                         : new Authority.Attachment(attachment.id(), attachment.node(), attachment.incarnation()),
                 retired.stream().map(Retirement::toRetirement).toList(),
                 authority.protocolVersion(),
-                authority.memory().toMemory()));
+                authority.memory().toMemory(),
+                LineageDetails.toLineage(authority.lineage())));
     }
 
     public enum Phase {

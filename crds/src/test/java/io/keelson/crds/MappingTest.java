@@ -4,12 +4,14 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.fabric8.kubernetes.client.utils.KubernetesSerialization;
 import io.keelson.authority.Authority;
+import io.keelson.authority.Lineage;
 import io.keelson.authority.Memory;
 import io.keelson.authority.PeerState;
 import io.keelson.authority.Plan;
 import io.keelson.authority.Position;
 import io.keelson.authority.Proposal;
 import io.keelson.authority.ReplicaReport;
+import io.keelson.authority.SnapshotReport;
 import io.keelson.authority.StoreState;
 import io.keelson.authority.VolumeRequest;
 import java.util.Arrays;
@@ -50,7 +52,13 @@ class MappingTest {
                     15,
                     List.of("chosen"),
                     Map.of("b", 16L),
-                    List.of("trial")));
+                    List.of("trial")),
+            new Lineage(
+                    17,
+                    List.of(new Lineage.Snapshot(18, "nightly", true, Lineage.State.TAKEN, 19, 20, 21)),
+                    List.of(new Lineage.Grant("reader-id", "reader", 22, List.of("node-d"))),
+                    new Lineage.Origin("source-id", "source", "weekly", 23, 24, "node-e", List.of("node-f"), true),
+                    true));
 
     private final KubernetesSerialization json = new KubernetesSerialization();
 
@@ -96,7 +104,12 @@ class MappingTest {
                 4,
                 5,
                 6,
-                new ReplicaReport.Leadership(7, true, peers, new Proposal(8, 9, List.of("a", "b"))));
+                new ReplicaReport.Leadership(
+                        7,
+                        true,
+                        peers,
+                        new Proposal(8, 9, List.of("a", "b")),
+                        new SnapshotReport(List.of(new SnapshotReport.Held(10, 11, 12, 13)), 14, 15, true)));
         Replica replica = Replica.of(AUTHORITY, AUTHORITY.members().getFirst());
         replica.setStatus(new Replica.Status(null, null, null, null, StoreReport.of(report), false, false));
 

@@ -22,7 +22,7 @@ class ApiTest {
 
     @Test
     void aPatchClearsWhatIsAbsent() {
-        var settled = new StoreReport.Leadership(2, true, List.of(), null);
+        var settled = new StoreReport.Leadership(2, true, List.of(), null, null);
         assertThat(Api.json(Map.of("leadership", settled))).contains("\"proposal\":null");
     }
 }

@@ -1,7 +1,9 @@
 package io.keelson.agent.replication;
 
 import com.fasterxml.jackson.databind.ObjectMapper;
+import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.keelson.authority.Authority;
+import io.keelson.authority.Lineage;
 import java.io.IOException;
 
 /// The form in which a store keeps its authority (A9): JSON, so that a person can read it after a disaster.
@@ -11,7 +13,11 @@ public final class AuthorityText {
     private AuthorityText() {}
 
     public static String write(Authority authority) {
-        return JSON.valueToTree(authority).toString();
+        ObjectNode text = JSON.valueToTree(authority);
+        if (authority.lineage().equals(Lineage.NONE)) {
+            text.remove("lineage"); // Code that knows only format 1 refuses a field that it does not know.
+        }
+        return text.toString();
     }
 
     public static Authority read(String text) throws IOException {

@@ -1,0 +1,143 @@
+package io.keelson.authority;
+
+import java.util.List;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+
+/// The part of an [Authority] that says which snapshots a volume has, who may read them, and where its data came
+/// from. Only an entry orders anything: a snapshot that is missing here is left alone.
+///
+/// @param lastNumber the highest number that a snapshot was given; none is given twice
+/// @param snapshots in order of number
+/// @param origin absent for a volume that began empty
+/// @param discarded the volume is deleted and stays only for its snapshots, so the primary zeroes its live data
+public record Lineage(
+        long lastNumber,
+        List<Snapshot> snapshots,
+        List<Grant> grants,
+        @Nullable Origin origin,
+        boolean discarded) {
+
+    public static final Lineage NONE = new Lineage(0, List.of(), List.of(), null, false);
+
+    /// The most snapshots that people can take of one volume.
+    public static final int MOST_SNAPSHOTS = 256;
+
+    /// The most clones that fill from one volume at a time. Each has a hidden snapshot meanwhile.
+    public static final int MOST_CLONES = 32;
+
+    public Lineage {
+        snapshots = List.copyOf(snapshots);
+        grants = List.copyOf(grants);
+    }
+
+    public enum State {
+        /// The attached node is writing out its filesystem. The primary does nothing yet.
+        FLUSHING,
+        /// The primary takes it, unless its log has it.
+        WANTED,
+        /// It was committed, and is never taken again: a second one would hold other data.
+        TAKEN,
+        /// The primary drops it, if its log has it.
+        DROPPING
+    }
+
+    /// @param name that of its Snapshot; if it is hidden, the ID of the clone that it is for
+    /// @param timeMillis when it was taken; until then, when it was asked for
+    /// @param sizeBytes the volume's size when it was taken; 0 until then
+    /// @param epoch the one in which it was seen to be taken; 0 until then
+    public record Snapshot(
+            long number, String name, boolean hidden, State state, long timeMillis, long sizeBytes, long epoch) {
+        Snapshot in(State next) {
+            return new Snapshot(number, name, hidden, next, timeMillis, sizeBytes, epoch);
+        }
+    }
+
+    /// Lets the nodes of a new volume read one snapshot, and keeps that snapshot meanwhile.
+    public record Grant(String volumeId, String volumeName, long snapshot, List<String> nodes) {
+        public Grant {
+            nodes = List.copyOf(nodes);
+        }
+    }
+
+    /// The snapshot that a volume is filled from.
+    ///
+    /// @param snapshotName absent for a clone
+    /// @param snapshot its number; 0 until it is taken and granted, which is before the first epoch
+    /// @param primaryNode the node of the source's primary, while it has one
+    /// @param nodes those of the source's replicas; empty once the volume is filled
+    /// @param filled all of the snapshot is committed here. Until then the volume is not attached.
+    public record Origin(
+            String volumeId,
+            String volumeName,
+            @Nullable String snapshotName,
+            long snapshot,
+            long sizeBytes,
+            @Nullable String primaryNode,
+            List<String> nodes,
+            boolean filled) {
+        public Origin {
+            nodes = List.copyOf(nodes);
+        }
+    }
+
+    /// The snapshot that a person took under this name, unless it is being dropped.
+    public Optional<Snapshot> named(String name) {
+        return find(name, false);
+    }
+
+    public Optional<Snapshot> numbered(long number) {
+        return snapshots.stream().filter(entry -> entry.number() == number).findFirst();
+    }
+
+    public List<Snapshot> in(State state) {
+        return snapshots.stream().filter(entry -> entry.state() == state).toList();
+    }
+
+    /// All but those that are being dropped.
+    public List<Snapshot> kept() {
+        return snapshots.stream()
+                .filter(entry -> entry.state() != State.DROPPING)
+                .toList();
+    }
+
+    /// The origin, while the volume does not hold all of it.
+    public Optional<Origin> filling() {
+        return Optional.ofNullable(origin).filter(source -> !source.filled());
+    }
+
+    public Optional<Grant> grantTo(String volumeId) {
+        return grants.stream()
+                .filter(grant -> grant.volumeId().equals(volumeId))
+                .findFirst();
+    }
+
+    Optional<Snapshot> find(String name, boolean hidden) {
+        return kept().stream()
+                .filter(entry -> entry.hidden() == hidden && entry.name().equals(name))
+                .findFirst();
+    }
+
+    /// Those that are being dropped count, since they still take room in the stores.
+    boolean hasRoom(boolean hidden) {
+        return snapshots.stream().filter(entry -> entry.hidden() == hidden).count()
+                < (hidden ? MOST_CLONES : MOST_SNAPSHOTS);
+    }
+
+    Lineage withSnapshots(List<Snapshot> next) {
+        long last = next.stream().mapToLong(Snapshot::number).reduce(lastNumber, Math::max);
+        return new Lineage(last, next, grants, origin, discarded);
+    }
+
+    Lineage withGrants(List<Grant> next) {
+        return new Lineage(lastNumber, snapshots, next, origin, discarded);
+    }
+
+    Lineage withOrigin(Origin next) {
+        return new Lineage(lastNumber, snapshots, grants, next, discarded);
+    }
+
+    Lineage discard() {
+        return new Lineage(lastNumber, snapshots, grants, origin, true);
+    }
+}
