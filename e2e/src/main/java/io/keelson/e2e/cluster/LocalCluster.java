@@ -27,6 +27,7 @@ public final class LocalCluster {
     private final List<String> operatorOptions;
     private final Consumer<String> progress;
     private @Nullable Api api;
+    private @Nullable Wires wires;
     private boolean discarded;
 
     public LocalCluster(Home home, List<String> operatorOptions, Consumer<String> progress) {
@@ -118,6 +119,13 @@ public final class LocalCluster {
                 () -> Folders.read(agent.log()).orElse("").indexOf("Agent " + node + " is running", earlier) >= 0);
     }
 
+    /// Puts a relay between the agents, until it is closed. Only agents that start meanwhile are behind it.
+    public Wires relay() {
+        home.create();
+        wires = new Wires(home);
+        return wires;
+    }
+
     /// Kills an agent and empties its disk.
     public void wipe(String node) {
         daemon(node).kill();
@@ -168,6 +176,7 @@ public final class LocalCluster {
         return build.agent()
                 .with("--node", node, "--data-dir", Folders.create(home.data(node)), "--socket-dir", sockets)
                 .with("--listen", Ports.LOOPBACK + ":" + port)
+                .with("--advertise", wires != null && wires.isOpen() ? Wires.ADDRESS : Ports.LOOPBACK)
                 .withVariable("KUBECONFIG", credentials.kubeconfig(node));
     }
 

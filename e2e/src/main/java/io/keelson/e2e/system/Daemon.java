@@ -1,5 +1,7 @@
 package io.keelson.e2e.system;
 
+import java.io.IOException;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
@@ -8,8 +10,8 @@ import java.util.function.BooleanSupplier;
 
 /// A process that outlives its launcher, known by the files in its directory: `pid`, `birth` and `log`.
 ///
-/// A pid alone may have been reused, so `birth` holds the boot and the clock tick at which the process began. No signal
-/// is sent unless both match.
+/// A pid alone may have been reused, so `birth` holds the boot and the clock tick at which the process began. No
+/// signal is sent unless both match.
 public record Daemon(Path directory) {
     private static final Duration GRACE = Duration.ofSeconds(10);
     private static final int LOG_TAIL_LINES = 30;
@@ -92,6 +94,23 @@ public record Daemon(Path directory) {
                 .filter(line -> line.startsWith("VmHWM:"))
                 .mapToLong(line -> 1024 * Long.parseLong(line.replaceAll("\\D", "")))
                 .sum();
+    }
+
+    /// What the process's descriptors refer to.
+    public List<String> openFiles() {
+        return pid().stream()
+                .flatMap(pid -> Folders.list(Path.of("/proc", pid, "fd")).stream())
+                .flatMap(descriptor -> target(descriptor).stream())
+                .toList();
+    }
+
+    /// Empty if the descriptor has just been closed.
+    private static Optional<String> target(Path descriptor) {
+        try {
+            return Optional.of(Files.readSymbolicLink(descriptor).toString());
+        } catch (IOException _) {
+            return Optional.empty();
+        }
     }
 
     private void signal(String signal) {
