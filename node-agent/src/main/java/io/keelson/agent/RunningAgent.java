@@ -85,6 +85,7 @@ final class RunningAgent {
         loop.execute(() -> {
             events.connect(node, cluster);
             node.start();
+            HeapWatch.ofThisProcess(loop).look();
             new PeerWatch(loop, network::unlinked, cluster::peersUnreachable).look();
         });
         cluster.start();

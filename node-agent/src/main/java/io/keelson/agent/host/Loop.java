@@ -23,6 +23,9 @@ public interface Loop {
     /// Gives direct buffers. It may be used from offloaded work too.
     ByteBufAllocator allocator();
 
+    /// Whether so many buffers are in use that no volume should build up a backlog.
+    boolean isShortOfMemory();
+
     /// Unpredictable, except in the simulator.
     RandomGenerator random();
 

@@ -21,8 +21,8 @@ public interface Network {
     /// Names all the nodes that this one needs. A link is made, and made again, while both ends need each other.
     void want(Set<String> nodes);
 
-    /// Sends `parts` as one frame and releases them. With no link the frame is dropped. The queue has no bound of its
-    /// own: senders keep windows.
+    /// Sends `parts` as one frame and releases them. With no link the frame is dropped. Senders keep windows: a queue
+    /// that grows too long ends its link.
     void send(String node, Lane lane, List<ByteBuf> parts);
 
     /// Breaks the link to a node that sent something malformed.

@@ -27,13 +27,15 @@ public final class EpollLoop implements Loop, Executor, AutoCloseable {
     private static final Logger LOG = LoggerFactory.getLogger(EpollLoop.class);
 
     private final Consumer<Throwable> onBrokenInvariant;
+    private final MemoryGauge memory = new MemoryGauge(MemoryGauge.SHORT_BYTES);
     private final Queue<Runnable> soon = new ArrayDeque<>();
     private final Queue<Runnable> flushes = new ArrayDeque<>();
     private final RandomGenerator random = new SecureRandom();
     private final Turns turns = new Turns();
     private final Workers workers = new Workers(this);
 
-    /// @param onBrokenInvariant hears of an unexpected exception on the loop or in offloaded work, after it is logged.
+    /// @param onBrokenInvariant hears of an unexpected exception on the loop or in offloaded work, after it is
+    ///     logged.
     ///     State can no longer be trusted then, so it should halt the process.
     public EpollLoop(Consumer<Throwable> onBrokenInvariant) {
         this.onBrokenInvariant = onBrokenInvariant;
@@ -73,6 +75,11 @@ public final class EpollLoop implements Loop, Executor, AutoCloseable {
     @Override
     public ByteBufAllocator allocator() {
         return Buffers.POOL;
+    }
+
+    @Override
+    public boolean isShortOfMemory() {
+        return memory.isShort(nowNanos());
     }
 
     @Override

@@ -31,6 +31,9 @@ final class CatchUpFollower extends FollowerSession {
         if (isReplayed()) {
             return follower.append(records);
         }
+        if (!records.list().isEmpty() && follower.services.mustShed(heldBytes)) {
+            return false;
+        }
         heldBytes += records.weight();
         if (heldBytes > 2L * follower.services.settings().liveWindowBytes() + Network.MAX_FRAME_BYTES) {
             return false;

@@ -27,6 +27,8 @@ final class Follower {
     private long round;
     private Position primaryHead = Position.START;
     private long lastSession;
+    /// Appended since the store last had all of its log durable.
+    private long backlogBytes;
     private @Nullable FollowerSession session;
     private boolean clearingTornTail;
     private boolean stopped;
@@ -71,16 +73,27 @@ final class Follower {
         }
     }
 
-    /// Appends records that continue the log, and returns whether they did.
+    /// Appends records if they continue the log and there is room for them, and returns whether it did.
     boolean append(Records records) {
         if (!turns.isEmpty()
                 || !records.previous().equals(store.head())
-                || records.last().epoch() > epoch) {
+                || records.last().epoch() > epoch
+                || !hasRoomFor(records)) {
             return false;
         }
+        backlogBytes += records.weight();
         records.list().forEach(store::append);
         store.commit(records.commit());
         return true;
+    }
+
+    /// Refusing slows the primary, whose next question is answered only once the store has drained. A rebuild is
+    /// never refused, since a node runs only a few.
+    private boolean hasRoomFor(Records records) {
+        if (store.durableLsn() == store.head().lsn()) {
+            backlogBytes = 0;
+        }
+        return records.list().isEmpty() || session instanceof RebuildFollower || !services.mustShed(backlogBytes);
     }
 
     /// Ends the turn in which the store became incomplete, or complete again.

@@ -63,7 +63,8 @@ abstract sealed class FollowerSession permits CatchUpFollower, RebuildFollower {
         if (follower.append(records)) {
             frameEnds.addLast(records.last().lsn());
         } else {
-            fail("records from " + records.previous() + " do not continue the log at " + store.head());
+            fail("records from " + records.previous() + " do not continue the log at " + store.head()
+                    + ", or memory is short");
         }
     }
 

@@ -31,7 +31,9 @@ final class LiveLane {
         ReplicationSettings settings = primary.services.settings();
         Store store = primary.store;
         while (sentLsn < store.head().lsn()) {
-            if (unacknowledgedBytes >= settings.liveWindowBytes() || sentLsn < store.appliedLsn()) {
+            if (unacknowledgedBytes >= settings.liveWindowBytes()
+                    || primary.services.mustShed(unacknowledgedBytes)
+                    || sentLsn < store.appliedLsn()) {
                 return false;
             }
             store.readRecords(sentLsn, store.head().lsn(), settings.frameBytes(), list -> {

@@ -22,4 +22,10 @@ public record NodeServices(
     public static String randomId(Loop loop) {
         return HexFormat.of().toHexDigits(loop.random().nextLong());
     }
+
+    /// Whether a volume that holds this much for a replica that is behind may take on no more. Its window alone is no
+    /// cap, since a node has hundreds of volumes.
+    boolean mustShed(long backlogBytes) {
+        return backlogBytes > settings.frameBytes() / 4 && loop.isShortOfMemory();
+    }
 }

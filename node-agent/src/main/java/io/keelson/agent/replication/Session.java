@@ -113,6 +113,7 @@ abstract sealed class Session permits CatchUpSession, RebuildSession {
         while (!ended
                 && !reading
                 && framesInFlight < settings.sessionWindowFrames()
+                && !primary.services.mustShed((long) framesInFlight * settings.frameBytes())
                 && sentLsn < laneEndLsn(contract)) {
             if (sentLsn < primary.store.retainedAfterLsn()) {
                 peer.sessionFailed("the replica was too slow, and the WAL that it needs is no longer kept");

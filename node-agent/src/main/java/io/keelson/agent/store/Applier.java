@@ -8,7 +8,7 @@ import org.jspecify.annotations.Nullable;
 /// Applies settled records, and a rebuild's base, to the extent, one batch at a time. Being the only writer makes the
 /// test of a rebuild's bitmap and the base write atomic against WAL apply and checkpoints (R7).
 final class Applier {
-    /// The WAL stalls when this many batches wait, which bounds memory.
+    /// The WAL stalls when this many batches wait, or such a fraction of one while the node is short of memory.
     private static final int MAX_WAITING_BATCHES = 8;
 
     private final StoreWork work;
@@ -59,7 +59,9 @@ final class Applier {
     }
 
     boolean isBehind() {
-        return waitingBytes > (long) MAX_WAITING_BATCHES * settings.applyBytes();
+        return waitingBytes > (long) MAX_WAITING_BATCHES * settings.applyBytes()
+                || (waitingBytes > settings.applyBytes() / MAX_WAITING_BATCHES
+                        && work.loop().isShortOfMemory());
     }
 
     ChangeLog changes() {

@@ -22,6 +22,7 @@ public final class FakeLoop implements Loop {
     private int interleaveOneIn;
     private boolean alive = true;
     private boolean frozen;
+    private boolean shortOfMemory;
     private boolean working;
     private boolean interleaving;
     private int pendingWork;
@@ -175,6 +176,15 @@ public final class FakeLoop implements Loop {
     @Override
     public CountingAllocator allocator() {
         return allocator;
+    }
+
+    public void setShortOfMemory(boolean isShort) {
+        shortOfMemory = isShort;
+    }
+
+    @Override
+    public boolean isShortOfMemory() {
+        return shortOfMemory;
     }
 
     @Override
