@@ -13,22 +13,27 @@ import java.nio.file.Path;
 import java.util.List;
 import java.util.Objects;
 import java.util.UUID;
-import java.util.stream.Stream;
 
 /// A Ceph cluster of three OSDs on loopback, with one RBD image.
-final class Ceph implements AutoCloseable {
+final class Ceph implements Contender, AutoCloseable {
+    static final String NAME = "Ceph";
+    private static final String CLEAN = "active+clean";
     private static final int OSDS = 3;
     private static final int VICTIM = 2;
-    private static final int OSD_MEBIBYTES = 5120;
+    /// For its database, and for the new place of each block that is overwritten.
+    private static final long SPARE_BYTES = 3L << 30;
     private static final int PLACEMENT_GROUPS = 32;
 
     private final Workshop workshop;
     private final Path directory;
+    private final long imageBytes;
 
-    Ceph(Workshop workshop) {
+    Ceph(Workshop parent, long imageBytes) {
         System.err.println("Starting Ceph");
-        this.workshop = workshop;
-        directory = Folders.create(workshop.scratch().resolve("ceph"));
+        parent.requireFree(OSDS * (imageBytes + SPARE_BYTES), NAME);
+        this.imageBytes = imageBytes;
+        workshop = parent.annex();
+        directory = workshop.scratch();
         startMonitor();
         workshop.start(directory.resolve("mgr"), command("ceph-mgr", "--foreground", "-i", "a"));
         for (int osd = 0; osd < OSDS; osd++) {
@@ -37,19 +42,42 @@ final class Ceph implements AutoCloseable {
         }
         command("ceph", "osd", "pool", "create", "rbd", PLACEMENT_GROUPS).run();
         command("rbd", "pool", "init", "rbd").run();
-        command("rbd", "create", "vol", "--size", "1G", "--image-feature", "layering")
-                .run();
+        createImage();
         Await.until("Ceph to be clean", this::isClean);
     }
 
+    @Override
+    public String name() {
+        return NAME;
+    }
+
     /// librados looks for `CLUSTER.conf`, so a path serves as the cluster's name.
-    List<String> engine() {
+    @Override
+    public List<String> engine() {
         return List.of(
                 "--ioengine=rbd",
                 "--clustername=" + directory.resolve("ceph"),
                 "--clientname=admin",
                 "--pool=rbd",
-                "--rbdname=vol");
+                "--rbdname=vol",
+                "--filename=vol");
+    }
+
+    @Override
+    public void renew() {
+        command("rbd", "remove", "--no-progress", "vol").run();
+        createImage();
+    }
+
+    @Override
+    public void loseReplica() {
+        killVictim();
+        Await.until("Ceph to be active", () -> groups(placementGroups(), "active+undersized") >= PLACEMENT_GROUPS);
+    }
+
+    /// Its data does not pass through the page cache.
+    void dropCaches() {
+        command("ceph", "tell", "osd.*", "cache", "drop").run();
     }
 
     double rebuildSeconds() {
@@ -65,17 +93,23 @@ final class Ceph implements AutoCloseable {
 
     @Override
     public void close() {
-        Daemon.killTogether(Stream.of("mon", "mgr", "osd0", "osd1", "osd2")
-                .map(name -> new Daemon(directory.resolve(name)))
-                .toList());
-        Folders.delete(directory);
+        workshop.close();
+    }
+
+    private void createImage() {
+        command("rbd", "create", "vol", "--size", imageBytes / Fio.MEBIBYTE + "M", "--image-feature", "layering")
+                .run();
+    }
+
+    private void killVictim() {
+        new Daemon(osdDirectory(VICTIM)).kill();
+        command("ceph", "osd", "down", VICTIM).run();
+        Await.until("Ceph to be degraded", () -> groups(placementGroups(), CLEAN) == 0);
     }
 
     /// From the moment that the OSD is up again until every placement group is clean.
     private double recoverySeconds(Runnable whileAway) {
-        new Daemon(osdDirectory(VICTIM)).kill();
-        command("ceph", "osd", "down", VICTIM).run();
-        Await.until("Ceph to be degraded", () -> cleanGroups() == 0);
+        killVictim();
         whileAway.run();
         workshop.sync();
         startOsd(VICTIM)
@@ -95,7 +129,10 @@ final class Ceph implements AutoCloseable {
         });
         Folders.write(
                 directory.resolve("ceph.conf"),
-                template.replace("@ID@", id).replace("@PORT@", port).replace("@DIRECTORY@", directory.toString())
+                template.replace("@ID@", id)
+                                .replace("@PORT@", port)
+                                .replace("@OSD_BYTES@", Long.toString(imageBytes + SPARE_BYTES))
+                                .replace("@DIRECTORY@", directory.toString())
                         + "\n");
         Path map = Folders.create(directory.resolve("mon")).resolve("map");
         String address = "[v2:%s:%s]".formatted(Ports.LOOPBACK, port);
@@ -108,7 +145,7 @@ final class Ceph implements AutoCloseable {
     private void format(int osd) {
         Path data = osdDirectory(osd).resolve("data");
         Folders.delete(data);
-        Workshop.writeOut(Folders.create(data).resolve("block"), OSD_MEBIBYTES);
+        Workshop.writeOut(Folders.create(data).resolve("block"), (imageBytes + SPARE_BYTES) / Fio.MEBIBYTE);
         UUID id = UUID.randomUUID();
         command("ceph", "osd", "new", id, osd).run();
         command("ceph-osd", "-i", osd, "--mkfs", "--osd-uuid", id, "--no-mon-config")
@@ -126,17 +163,13 @@ final class Ceph implements AutoCloseable {
     private boolean isClean() {
         JsonNode groups = placementGroups();
         int total = groups.path("num_pgs").asInt();
-        return total >= PLACEMENT_GROUPS && cleanGroups(groups) == total;
+        return total >= PLACEMENT_GROUPS && groups(groups, CLEAN) == total;
     }
 
-    private int cleanGroups() {
-        return cleanGroups(placementGroups());
-    }
-
-    private static int cleanGroups(JsonNode groups) {
+    private static int groups(JsonNode groups, String inState) {
         return groups.path("num_pg_by_state")
                 .valueStream()
-                .filter(state -> state.path("name").asText().startsWith("active+clean"))
+                .filter(state -> state.path("name").asText().startsWith(inState))
                 .mapToInt(state -> state.path("num").asInt())
                 .sum();
     }

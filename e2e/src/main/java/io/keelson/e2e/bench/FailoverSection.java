@@ -12,7 +12,7 @@ import java.util.List;
 /// What a client on a node with no replica sees of failures, and that load alone causes none.
 record FailoverSection(Keelson keelson, Fio fio, Report report, int repeats) {
     /// Failovers that follow each other more closely than this are delayed on purpose.
-    private static final Duration CALM = Duration.ofSeconds(6);
+    static final Duration CALM = Duration.ofSeconds(6);
 
     private record Fault(boolean ofPrimary, boolean hangs, double limitSeconds) {
         String title() {
@@ -40,7 +40,7 @@ record FailoverSection(Keelson keelson, Fio fio, Report report, int repeats) {
             List<String> engine = Fio.nbd(volume.uri());
             long firstEpoch = volume.epoch();
             List<Job> jobs = List.of(Job.C, Job.F, Job.H, Job.G);
-            var quarter = new Fio(fio.scratch(), Duration.ZERO, length.dividedBy(jobs.size()));
+            var quarter = fio.lasting(length.dividedBy(jobs.size()));
             jobs.forEach(job ->
                     Report.progress(job.title(), quarter.measure(engine, job).rate()));
             long elections = volume.epoch() - firstEpoch;

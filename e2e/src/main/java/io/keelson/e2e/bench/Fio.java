@@ -9,9 +9,10 @@ import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
 import java.util.Random;
+import java.util.function.ToDoubleFunction;
 
-/// Runs fio on a volume of 1 GiB, which an "engine" (a list of fio's options) says how to reach.
-record Fio(Path scratch, Duration ramp, Duration runtime) {
+/// Runs fio on a volume, which an "engine" (a list of fio's options) says how to reach.
+record Fio(Path scratch, Duration ramp, Duration runtime, long sizeBytes) {
     static final int BLOCK_BYTES = 4096;
     static final int MEBIBYTE = 1 << 20;
     static final long VOLUME_BYTES = 1L << 30;
@@ -19,10 +20,20 @@ record Fio(Path scratch, Duration ramp, Duration runtime) {
     private static final long TRACE_WRITES_PER_SECOND = 200_000;
 
     /// @param rate in the job's unit
-    record Result(double rate, double p99Micros) {}
+    /// @param cpuMicros of the whole machine, for each request
+    record Result(double rate, double p99Micros, double cpuMicros) {}
+
+    /// With no ramp.
+    Fio lasting(Duration duration) {
+        return new Fio(scratch, Duration.ZERO, duration, sizeBytes);
+    }
+
+    Fio over(long bytes) {
+        return new Fio(scratch, ramp, runtime, bytes);
+    }
 
     static List<String> nbd(String uri) {
-        return List.of("--ioengine=nbd", "--uri=" + uri);
+        return List.of("--ioengine=nbd", "--uri=" + uri, "--filename=vol");
     }
 
     void fill(List<String> engine) {
@@ -38,29 +49,59 @@ record Fio(Path scratch, Duration ramp, Duration runtime) {
         run(on(engine).with("--rw=randwrite", "--bs=4k", "--iodepth=32", "--number_ios=" + VOLUME_BLOCKS / 100));
     }
 
-    /// Job a's p99 is that of the write plus that of the flush, which fio cannot pair. Job h's is the worse of two.
     Result measure(List<String> engine, Job job) {
-        JsonNode result = run(timed(on(engine))
-                .withAll(job.options())
-                .with(job == Job.B ? "--read_iolog=" + trace() : "--time_based"));
-        double rate = job.isSequential() ? total(result, "bw_bytes") / MEBIBYTE : total(result, "iops");
-        double p99 = Math.max(p99Micros(result, "read"), p99Micros(result, "write"));
-        return new Result(rate, p99 + (job == Job.A ? p99Micros(result, "sync") : 0));
+        return measure(
+                on(engine).withAll(job.options()).with(job.equals(Job.B) ? "--read_iolog=" + trace() : "--time_based"),
+                job,
+                Fio::requestsPerSecond);
     }
 
-    Command timed(Command fio) {
-        return fio.with("--ramp_time=" + ramp.toSeconds(), "--runtime=" + runtime.toSeconds());
+    /// With no ramp, and ending early once it has moved as many bytes as the volume has.
+    Result measureOnePass(List<String> engine, Job job) {
+        return lasting(runtime).measure(on(engine).withAll(job.options()), job, Fio::requestsPerSecond);
     }
 
-    /// The report of the first job.
-    JsonNode run(Command fio) {
+    /// Job a's p99 is that of the write plus that of the flush, which fio cannot pair. Job h's is the worse of two.
+    Result measure(Command fio, Job job, ToDoubleFunction<JsonNode> rateOf) {
+        try (var load = new MachineLoad()) {
+            JsonNode result = run(timed().withAll(fio.words())).get(0);
+            long millis = Math.max(
+                    result.at("/read/runtime").asLong(),
+                    result.at("/write/runtime").asLong());
+            double cores = load.coresInLast(Duration.ofMillis(millis));
+            double rate = rateOf.applyAsDouble(result);
+            double p99 = Math.max(p99Micros(result, "read"), p99Micros(result, "write"));
+            return new Result(rate, p99 + (job.equals(Job.A) ? p99Micros(result, "sync") : 0), cores * 1e6 / rate);
+        }
+    }
+
+    /// The job on all volumes at once, and the rate of each.
+    List<Double> ratesTogether(List<List<String>> engines, Job job) {
+        Command all = timed();
+        for (List<String> engine : engines) {
+            all = all.withAll(on(engine).words()).withAll(job.options()).with("--time_based");
+        }
+        return run(all).valueStream().map(Fio::requestsPerSecond).toList();
+    }
+
+    /// Before the first job's name, these hold for all jobs.
+    private Command timed() {
+        return Command.of("--ramp_time=" + ramp.toMillis() + "ms", "--runtime=" + runtime.toMillis() + "ms");
+    }
+
+    /// The report of each job.
+    private JsonNode run(Command fio) {
         Path output = scratch.resolve("fio.json");
         Command.of("fio", "--output-format=json", "--output=" + output)
                 .withAll(fio.words())
                 .run();
         String text = Folders.read(output).orElseThrow();
         return Folders.unchecked(() -> new ObjectMapper().readTree(text.substring(text.indexOf('{'))))
-                .at("/jobs/0");
+                .path("jobs");
+    }
+
+    private static double requestsPerSecond(JsonNode result) {
+        return total(result, "iops");
     }
 
     static double total(JsonNode result, String field) {
@@ -68,14 +109,14 @@ record Fio(Path scratch, Duration ramp, Duration runtime) {
                 + result.at("/write/" + field).asDouble();
     }
 
-    static double p99Micros(JsonNode result, String direction) {
+    private static double p99Micros(JsonNode result, String direction) {
         return result.at("/" + direction + "/lat_ns/percentile/99.000000").asDouble() / 1000;
     }
 
-    private static Command on(List<String> engine) {
+    private Command on(List<String> engine) {
         return Command.of("--name=job")
                 .withAll(engine)
-                .with("--filename=vol", "--size=" + VOLUME_BYTES, "--thread", "--invalidate=0")
+                .with("--size=" + sizeBytes, "--thread", "--invalidate=0")
                 .with("--randrepeat=0", "--norandommap", "--lat_percentiles=1");
     }
 

@@ -1,46 +1,41 @@
 package io.keelson.e2e.bench;
 
 import java.util.List;
-import java.util.Locale;
+import java.util.stream.Stream;
 
-/// The eight fio jobs.
-enum Job {
-    A("4K write + flush, depth 1", "--rw=randwrite", "--bs=4k", "--iodepth=1", "--fsync=1"),
-    B("4K writes, depth 32, flush each 32", "--rw=randwrite", "--bs=4k", "--iodepth=32"),
-    C("4K writes, depth 32", "--rw=randwrite", "--bs=4k", "--iodepth=32"),
-    D("4K reads, depth 32", "--rw=randread", "--bs=4k", "--iodepth=32"),
-    E("4K reads, depth 1", "--rw=randread", "--bs=4k", "--iodepth=1"),
-    F("1M writes, depth 8", "--rw=write", "--bs=1m", "--iodepth=8"),
-    G("1M reads, depth 8", "--rw=read", "--bs=1m", "--iodepth=8"),
-    H("70/30 mix, depth 16", "--rw=randrw", "--rwmixread=70", "--bs=4k", "--iodepth=16");
+/// A load for fio.
+///
+/// @param letter of one of the eight; empty for any other
+record Job(String letter, String description, String pattern, String size, int depth, List<String> extras) {
+    static final Job A = new Job("a", "4K write + flush, depth 1", "randwrite", "4k", 1, List.of("--fsync=1"));
+    static final Job B = new Job("b", "4K writes, depth 32, flush each 32", "randwrite", "4k", 32, List.of());
+    static final Job C = new Job("c", "4K writes, depth 32", "randwrite", "4k", 32, List.of());
+    static final Job D = new Job("d", "4K reads, depth 32", "randread", "4k", 32, List.of());
+    static final Job E = new Job("e", "4K reads, depth 1", "randread", "4k", 1, List.of());
+    static final Job F = new Job("f", "1M writes, depth 8", "write", "1m", 8, List.of());
+    static final Job G = new Job("g", "1M reads, depth 8", "read", "1m", 8, List.of());
+    static final Job H = new Job("h", "70/30 mix, depth 16", "randrw", "4k", 16, List.of("--rwmixread=70"));
+    static final List<Job> EIGHT = List.of(A, B, C, D, E, F, G, H);
 
-    private final String description;
-
-    @SuppressWarnings("ImmutableEnumChecker") // List.of gives an immutable list.
-    private final List<String> options;
-
-    Job(String description, String... options) {
-        this.description = description;
-        this.options = List.of(options);
-    }
-
-    String letter() {
-        return name().toLowerCase(Locale.ROOT);
+    static Job random(String description, String pattern, String size, String... extras) {
+        return new Job("", description + ", depth 32", pattern, size, 32, List.of(extras));
     }
 
     String title() {
-        return "%s %s (%s)".formatted(letter(), description, isSequential() ? "MiB/s" : "IOPS");
+        return "%s %s (%s)".formatted(letter, description, unit()).strip();
+    }
+
+    /// A sequential job's requests are of 1 MiB, so its rate is their number too.
+    String unit() {
+        return pattern.startsWith("rand") ? "IOPS" : "MiB/s";
     }
 
     List<String> options() {
-        return options;
-    }
-
-    boolean isSequential() {
-        return this == F || this == G;
+        return Stream.concat(Stream.of("--rw=" + pattern, "--bs=" + size, "--iodepth=" + depth), extras.stream())
+                .toList();
     }
 
     boolean writes() {
-        return this != D && this != E && this != G;
+        return !pattern.endsWith("read");
     }
 }

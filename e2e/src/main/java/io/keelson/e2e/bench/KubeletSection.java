@@ -5,35 +5,21 @@ import static java.util.function.Predicate.not;
 import io.keelson.e2e.cluster.Resource;
 import io.keelson.e2e.kubelets.Cluster;
 import io.keelson.e2e.kubelets.Installation;
-import io.keelson.e2e.kubelets.NamespaceCluster;
-import io.keelson.e2e.kubelets.Packages;
 import io.keelson.e2e.kubelets.Writer;
 import io.keelson.e2e.kubelets.Writer.Acknowledgement;
 import java.util.List;
-import java.util.Optional;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
 /// What a person who installed the chart waits for.
-record KubeletSection(Workshop workshop, Report report, int repeats) {
+record KubeletSection(Report report, int repeats) {
     private static final String NODE = "node1";
     private static final String CLASS = "keelson";
 
     /// The seconds of one run.
     private record Times(double start, double crash, double restart, double nodeLoss) {}
 
-    void run() {
-        Optional<String> obstacle = NamespaceCluster.obstacle();
-        if (obstacle.isPresent()) {
-            report.add("timings on real kubelets", "NOT RUN", obstacle.get(), "all three", false);
-            return;
-        }
-        var packages = Packages.build();
-        workshop.onClose(packages::close);
-        var cluster = new NamespaceCluster();
-        workshop.onClose(cluster::close);
-        var keelson = new Installation(cluster, packages);
-        keelson.setUp();
+    void run(Installation keelson) {
         List<Times> runs = IntStream.range(0, repeats)
                 .mapToObj(run -> measure(keelson, "writer" + run))
                 .toList();

@@ -22,7 +22,7 @@ record RecoverySection(Workshop workshop, Keelson keelson, Fio fio, Report repor
 
     void times(boolean rebuild, boolean resync, boolean holes, boolean withPeers) {
         var full = new ArrayList<Double>();
-        try (Ceph ceph = withPeers && (rebuild || resync) ? new Ceph(workshop) : null) {
+        try (Ceph ceph = withPeers && (rebuild || resync) ? new Ceph(workshop, Fio.VOLUME_BYTES) : null) {
             if (ceph != null) {
                 fio.fill(ceph.engine());
             }
@@ -117,7 +117,7 @@ record RecoverySection(Workshop workshop, Keelson keelson, Fio fio, Report repor
         return value;
     }
 
-    private double rebuildSeconds(Volume volume) {
+    double rebuildSeconds(Volume volume) {
         Replica follower = volume.followers().getFirst();
         keelson.cluster().wipe(follower.node());
         return secondsFromReturn(volume, follower, () -> volume.awaitHealthyWithout(follower));

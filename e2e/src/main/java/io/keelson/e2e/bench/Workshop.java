@@ -2,25 +2,51 @@ package io.keelson.e2e.bench;
 
 import io.keelson.e2e.system.Command;
 import io.keelson.e2e.system.Daemon;
+import io.keelson.e2e.system.Failure;
 import io.keelson.e2e.system.Folders;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Deque;
 import java.util.concurrent.ConcurrentLinkedDeque;
 
-/// The files and processes of one run, which are all removed when it ends, by Ctrl-C too.
+/// The files and processes of a run or a part of one, which are all removed when it ends, by Ctrl-C too.
 final class Workshop implements AutoCloseable {
+    private static final long MARGIN_BYTES = 1L << 30;
+
     private final Deque<Runnable> cleanups = new ConcurrentLinkedDeque<>();
     private final Path scratch;
+    private int annexes;
 
-    Workshop(Path parent) {
-        Runtime.getRuntime().addShutdownHook(new Thread(this::close));
+    private Workshop(Path scratch) {
+        this.scratch = scratch;
+    }
+
+    static Workshop under(Path parent) {
         Path real =
                 Folders.unchecked(() -> Files.createTempDirectory(Folders.create(parent.toAbsolutePath()), "bench"));
-        onClose(() -> Folders.delete(real));
         Path links = Folders.unchecked(() -> Files.createTempDirectory(Path.of("/tmp"), "keelson-bench"));
-        onClose(() -> Folders.delete(links));
-        scratch = Folders.unchecked(() -> Files.createSymbolicLink(links.resolve("run"), real));
+        var workshop = new Workshop(Folders.unchecked(() -> Files.createSymbolicLink(links.resolve("run"), real)));
+        workshop.onClose(() -> Folders.delete(real));
+        workshop.onClose(() -> Folders.delete(links));
+        Runtime.getRuntime().addShutdownHook(new Thread(workshop::close));
+        return workshop;
+    }
+
+    /// A workshop inside this one, which can be closed earlier.
+    Workshop annex() {
+        var annex = new Workshop(Folders.create(scratch.resolve(Integer.toString(++annexes))));
+        annex.onClose(() -> Folders.delete(annex.scratch));
+        onClose(annex::close);
+        return annex;
+    }
+
+    void requireFree(long bytes, String user) {
+        long free = scratch.toFile().getUsableSpace();
+        if (free < bytes + MARGIN_BYTES) {
+            throw new Failure(
+                    "%s needs %d GiB, and %d are free. Make room, or give another --directory or a smaller size."
+                            .formatted(user, Math.ceilDiv(bytes + MARGIN_BYTES, 1L << 30), free >> 30));
+        }
     }
 
     /// On the disk that is measured, under a name that is short and plain enough for sockets and the peers' options.
@@ -45,7 +71,7 @@ final class Workshop implements AutoCloseable {
     }
 
     /// A file with every block written, so that no job pays for the filesystem's allocation.
-    static void writeOut(Path file, int mebibytes) {
+    static void writeOut(Path file, long mebibytes) {
         Command.of("dd", "if=/dev/zero", "of=" + file, "bs=4M", "count=" + mebibytes / 4)
                 .with("oflag=direct", "conv=fsync")
                 .run();
@@ -54,7 +80,11 @@ final class Workshop implements AutoCloseable {
     @Override
     public synchronized void close() {
         while (!cleanups.isEmpty()) {
-            cleanups.pop().run();
+            try {
+                cleanups.pop().run();
+            } catch (RuntimeException failure) {
+                System.err.println("Could not clean up in " + scratch + ": " + failure);
+            }
         }
     }
 }

@@ -1,0 +1,38 @@
+package io.keelson.e2e.bench;
+
+import java.util.EnumSet;
+import java.util.Locale;
+
+/// The parts of the benchmark, in the order in which they run.
+enum Section {
+    JOBS,
+    SIZES,
+    REMOTE,
+    THIN,
+    DEGRADED,
+    REBUILD,
+    RESYNC,
+    HOLES,
+    YIELD,
+    DELTA,
+    RESUME,
+    PAUSES,
+    STEADY,
+    BUSY,
+    LARGE,
+    AGENT,
+    HUGE,
+    SCALE,
+    KUBELETS,
+    PGBENCH,
+    ADMISSION;
+
+    String word() {
+        return name().toLowerCase(Locale.ROOT);
+    }
+
+    /// Whether it is fio on Keelson and both peers in turn. These sections share the running peers.
+    boolean isContest() {
+        return EnumSet.range(JOBS, DEGRADED).contains(this);
+    }
+}
