@@ -9,6 +9,7 @@ import io.keelson.agent.nbd.NbdExport;
 import io.keelson.agent.nbd.NbdServer;
 import io.keelson.agent.node.Node;
 import io.keelson.agent.node.NodeListener;
+import io.keelson.agent.replication.RotFinding;
 import io.keelson.agent.replication.SessionReport;
 import io.keelson.authority.AttachmentReport;
 import io.keelson.authority.ReplicaReport;
@@ -63,6 +64,11 @@ final class NodeEvents implements NodeListener {
     @Override
     public void sessionChanged(SessionReport report) {
         cluster.sessionChanged(report, loop.nowNanos());
+    }
+
+    @Override
+    public void rotFound(RotFinding finding) {
+        LOG.warn("{}", finding);
     }
 
     @Override

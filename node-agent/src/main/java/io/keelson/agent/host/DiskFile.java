@@ -18,6 +18,10 @@ public interface DiskFile extends Closeable {
     /// Fills the direct buffer `target` if that needs no wait for the disk. On false, call [#read].
     boolean readCached(long offset, ByteBuffer target);
 
+    /// As [#read], but from the disk itself, once the range's cached writes have reached it. The offset and the
+    /// length are multiples of [#PAGE_BYTES].
+    void readUncached(long offset, ByteBuffer target) throws IOException;
+
     /// Writes to the page cache. Any part of it may be lost until [#sync].
     void write(long offset, ByteBuffer source) throws IOException;
 

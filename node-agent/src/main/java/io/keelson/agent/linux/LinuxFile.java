@@ -1,5 +1,6 @@
 package io.keelson.agent.linux;
 
+import static io.keelson.agent.host.DiskFile.PAGE_BYTES;
 import static java.lang.foreign.ValueLayout.JAVA_LONG;
 
 import io.keelson.agent.host.DiskFile;
@@ -64,6 +65,24 @@ final class LinuxFile implements DiskFile {
                 break;
             }
             done += count;
+        }
+    }
+
+    /// The descriptor is not kept: most files are read so once in a week.
+    @Override
+    public void readUncached(long offset, ByteBuffer target) throws IOException {
+        int length = target.remaining();
+        ByteBuf aligned = Buffers.alignedAt(Buffers.POOL, length, 0);
+        try (Descriptor direct = cached.reopenDurable()) {
+            long address = Buffers.address(aligned.nioBuffer(0, length));
+            int done = 0;
+            // A direct read ends off a page boundary only at the end of the file.
+            for (long count = -1; count != 0 && done < length && done % PAGE_BYTES == 0; done += (int) count) {
+                count = direct.call(Syscall.PREAD, address + done, length - done, offset + done);
+            }
+            aligned.setZero(done, length - done).getBytes(0, target.duplicate());
+        } finally {
+            aligned.release();
         }
     }
 

@@ -16,6 +16,8 @@ import io.keelson.agent.replication.ClientActivity;
 import io.keelson.agent.replication.NodeServices;
 import io.keelson.agent.replication.RebuildQueue;
 import io.keelson.agent.replication.Replica;
+import io.keelson.agent.replication.RotServices;
+import io.keelson.agent.replication.ScrubProgress;
 import io.keelson.authority.Authority;
 import io.netty.buffer.ByteBuf;
 import java.io.IOException;
@@ -89,6 +91,7 @@ public final class Node implements Network.Listener {
                 new RebuildQueue(loop, settings.replication().maxRebuilds()),
                 new RebuildQueue(loop, settings.replication().maxRebuilds()),
                 new ClientActivity(loop),
+                new RotServices(loop, listener::rotFound),
                 listener::replicaChanged,
                 listener::sessionChanged);
     }
@@ -155,6 +158,21 @@ public final class Node implements Network.Listener {
         return Optional.ofNullable(volumes.get(volumeId))
                 .flatMap(volume -> volume.replica(replica))
                 .flatMap(Replica::path);
+    }
+
+    /// Scrubs a volume whose primary is here. See [Integrity#scrub].
+    public void scrub(String volumeId, ScrubProgress from, boolean requested, Consumer<ScrubProgress> listener) {
+        Optional.ofNullable(volumes.get(volumeId))
+                .flatMap(volume -> Optional.ofNullable(volume.authority().primary())
+                        .flatMap(primary -> volume.replica(primary.replica())))
+                .flatMap(Replica::integrity)
+                .ifPresentOrElse(
+                        integrity -> integrity.scrub(from, requested, listener),
+                        () -> listener.accept(from.in(ScrubProgress.State.INTERRUPTED)));
+    }
+
+    public RotServices rot() {
+        return services.rot();
     }
 
     public NodeCounters counters() {

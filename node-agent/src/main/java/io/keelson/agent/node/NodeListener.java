@@ -1,6 +1,7 @@
 package io.keelson.agent.node;
 
 import io.keelson.agent.attachment.BlockDevice;
+import io.keelson.agent.replication.RotFinding;
 import io.keelson.agent.replication.SessionReport;
 import io.keelson.authority.AttachmentReport;
 import io.keelson.authority.ReplicaReport;
@@ -15,6 +16,8 @@ public interface NodeListener {
 
     /// Called at each change of phase, and at most once a second between them.
     void sessionChanged(SessionReport report);
+
+    void rotFound(RotFinding finding);
 
     /// The device takes requests from now on, and holds them until it can serve them.
     void attached(String volumeId, String attachmentId, BlockDevice device);

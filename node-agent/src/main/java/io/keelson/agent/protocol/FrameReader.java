@@ -8,6 +8,7 @@ import io.keelson.agent.store.Blocks;
 import io.keelson.agent.store.Change;
 import io.keelson.agent.store.Encoding;
 import io.keelson.agent.store.History;
+import io.keelson.agent.store.LostBlocks;
 import io.keelson.agent.store.Needs;
 import io.keelson.agent.store.RebuildProgress;
 import io.keelson.agent.store.WalRecord;
@@ -76,6 +77,8 @@ public final class FrameReader {
             case COMMITTED -> new Message.Reply(in.readLong(), in.readLong(), new Outcome.Committed());
             case DATA -> new Message.Reply(in.readLong(), in.readLong(), new Outcome.Data(rest()));
             case DESCRIBED -> new Message.Reply(in.readLong(), in.readLong(), described());
+            case INQUIRE -> new Message.Inquire(in.readLong(), InquiryCodec.readInquiry(in, chunkBlocks));
+            case TESTIFY -> new Message.Testify(in.readLong(), InquiryCodec.readTestimony(in, chunkBlocks));
             case DAMAGED -> new Message.Reply(in.readLong(), in.readLong(), new Outcome.Damaged());
         };
     }
@@ -147,7 +150,7 @@ public final class FrameReader {
                         .sum());
         ByteBuf data = rest();
         Encoding.require(
-                data.readableBytes() % BLOCK_BYTES == 0 && Blocks.intact(data, checksums),
+                data.readableBytes() % BLOCK_BYTES == 0 && LostBlocks.intactOrMarked(data, checksums),
                 "a block fails its checksum");
         return new BaseBatch(endBlock, holes, chunks, checksums, data);
     }

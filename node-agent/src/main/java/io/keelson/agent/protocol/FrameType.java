@@ -21,5 +21,7 @@ enum FrameType {
     COMMITTED,
     DATA,
     DESCRIBED,
-    DAMAGED
+    DAMAGED,
+    INQUIRE,
+    TESTIFY
 }

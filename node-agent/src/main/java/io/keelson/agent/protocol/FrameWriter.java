@@ -90,6 +90,10 @@ public final class FrameWriter {
                 Encoding.writeText(start(FrameType.CONNECTION_REFUSED).writeLong(connection), reason.name());
             case Message.Request request -> write(request);
             case Message.Reply reply -> write(reply);
+            case Message.Inquire(var id, var inquiry) ->
+                InquiryCodec.write(start(FrameType.INQUIRE).writeLong(id), inquiry);
+            case Message.Testify(var id, var testimony) ->
+                InquiryCodec.write(start(FrameType.TESTIFY).writeLong(id), testimony);
         }
     }
 

@@ -73,6 +73,11 @@ public sealed interface Message {
 
     record Refused(Refusal reason) implements ToPrimary {}
 
+    /// A step of a repair or a scrub.
+    record Inquire(long id, Inquiry inquiry) implements ToFollower {}
+
+    record Testify(long id, Testimony testimony) implements ToPrimary {}
+
     /// Starts a numbered connection, which ends all lower ones (T3).
     record Open(long connection, String attachmentId, String incarnation) implements FromAttachment {}
 

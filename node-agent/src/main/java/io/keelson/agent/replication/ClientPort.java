@@ -1,7 +1,5 @@
 package io.keelson.agent.replication;
 
-import static io.keelson.agent.store.Blocks.BLOCK_BYTES;
-
 import io.keelson.agent.host.Alarm;
 import io.keelson.agent.protocol.Envelope;
 import io.keelson.agent.protocol.Message;
@@ -17,12 +15,10 @@ import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
 
 /// The primary's end of the attachment's connection.
 final class ClientPort {
-    private static final Logger LOG = LoggerFactory.getLogger(ClientPort.class);
+    private static final Outcome DAMAGED = new Outcome.Damaged();
     private static final Outcome COMMITTED = new Outcome.Committed();
 
     private static final int MAX_HELD_BYTES = 256 << 10;
@@ -145,21 +141,31 @@ final class ClientPort {
                 queue.addLast(new Queued(connection, request.id(), writing));
                 drain();
             }
-            case Operation.Read(var firstBlock, var count) ->
+            case Operation.Read read ->
                 store.read(
-                        firstBlock,
-                        count,
-                        store.committedLsn(),
-                        blocks -> reply(
-                                request.connection(),
-                                request.id(),
-                                blocks.isPresent() ? new Outcome.Data(blocks.get()) : damaged(firstBlock)));
+                        read.firstBlock(), read.count(), store.committedLsn(), blocks -> answer(request, read, blocks));
             case Operation.Describe(var firstBlock, var count) ->
                 reply(
                         connection,
                         request.id(),
                         new Outcome.Described(store.allocation(firstBlock, count, store.committedLsn())));
         }
+    }
+
+    private void answer(Message.Request request, Operation.Read read, Optional<ByteBuf> blocks) {
+        if (blocks.isPresent()) {
+            reply(request.connection(), request.id(), new Outcome.Data(blocks.get()));
+            return;
+        }
+        primary.integrity.reread(
+                read.firstBlock(),
+                read.count(),
+                store::committedLsn,
+                () -> request.connection() == connection && state == State.OPEN,
+                repaired -> reply(
+                        request.connection(),
+                        request.id(),
+                        repaired.<Outcome>map(Outcome.Data::new).orElse(DAMAGED)));
     }
 
     /// A client with a deep queue answers each acknowledgement with a new write. Waiting a moment for those makes one
@@ -186,11 +192,20 @@ final class ClientPort {
                 case Operation.Append(var change) -> append(change);
                 case Operation.Patch patch -> {
                     merging = true;
-                    store.read(patch.block(), 1, store.head().lsn(), block -> merge(patch, block));
+                    store.read(patch.block(), 1, store.head().lsn(), block -> mergeOrRepair(patch, block));
                 }
             }
         }
         draining = false;
+    }
+
+    private void mergeOrRepair(Operation.Patch patch, Optional<ByteBuf> current) {
+        if (current.isPresent()) {
+            merge(patch, current);
+        } else {
+            primary.integrity.reread(
+                    patch.block(), 1, () -> store.head().lsn(), () -> true, block -> merge(patch, block));
+        }
     }
 
     private void merge(Operation.Patch patch, Optional<ByteBuf> current) {
@@ -204,7 +219,7 @@ final class ClientPort {
         } else {
             Queued failed = dequeue();
             patch.release();
-            reply(failed.connection, failed.id, damaged(patch.block()));
+            reply(failed.connection, failed.id, DAMAGED);
         }
         merging = false;
         if (!draining) {
@@ -225,15 +240,6 @@ final class ClientPort {
     private Queued dequeue() {
         queuedBytes -= queue.getFirst().operation.weight();
         return queue.removeFirst();
-    }
-
-    private Outcome damaged(long block) {
-        LOG.error(
-                "Replica {} has a block that fails its checksum, at or soon after byte {}. The request gets an I/O"
-                        + " error. Promote another replica, then replace this one.",
-                replica,
-                block * BLOCK_BYTES);
-        return new Outcome.Damaged();
     }
 
     private void reply(long requestConnection, long id, Outcome outcome) {

@@ -57,6 +57,9 @@ final class Follower {
         switch (message) {
             case Message.Sync sync -> turns.add(() -> store.whenDrained(() -> sync(sync)));
             case Message.WalData data -> receive(data);
+            case Message.Inquire(var id, var inquiry) ->
+                new Witness(services, store, () -> !stopped && turns.isEmpty())
+                        .answer(inquiry, testimony -> send(new Message.Testify(id, testimony)));
             case Message.SessionControl control -> receive(control);
             case Message.SessionData data
             when session != null && session.id() == data.session() -> session.receive(data);

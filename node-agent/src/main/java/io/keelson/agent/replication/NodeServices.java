@@ -15,6 +15,7 @@ public record NodeServices(
         RebuildQueue rebuildsOut,
         RebuildQueue rebuildsIn,
         ClientActivity activity,
+        RotServices rot,
         Consumer<ReplicaReport> onReplica,
         Consumer<SessionReport> onSession) {
 

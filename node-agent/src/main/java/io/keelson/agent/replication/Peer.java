@@ -35,6 +35,7 @@ final class Peer {
     private long round;
     private long durableLsn = -1;
     private boolean absent;
+    private boolean blank;
 
     private sealed interface Stage {}
 
@@ -72,6 +73,11 @@ final class Peer {
 
     PeerState state() {
         return state;
+    }
+
+    /// False only while it is being filled from nothing.
+    boolean mayHoldData() {
+        return recordedStoreId() != null && !blank;
     }
 
     boolean isAbsent() {
@@ -140,6 +146,7 @@ final class Peer {
             case Message.SessionAck ack -> inSession(ack.session(), session -> session.receive(ack));
             case Message.SessionDataAck ack -> inSession(ack.session(), session -> session.receive(ack));
             case Message.Refused(var reason) -> refused(reason);
+            case Message.Testify answer -> primary.integrity.receive(replica, answer);
         }
     }
 
@@ -151,6 +158,7 @@ final class Peer {
     }
 
     void sessionCompleted() {
+        blank = false;
         retry.reset();
         sessionRetry.reset();
         if (live == null) {
@@ -213,6 +221,7 @@ final class Peer {
 
     private void decide(Facts facts) {
         Recovery recovery = Recovery.decide(facts, primary.isVoter(replica), primary.log());
+        blank = recovery instanceof Recovery.Rebuild(var trusted) && trusted.floor() == null;
         switch (recovery) {
             case Recovery.Cut(var shared) -> ask(shared);
             case Recovery.KeepUp _ -> {

@@ -23,6 +23,7 @@ final class Primary {
     final NodeServices services;
     final Store store;
     final long epoch;
+    final Integrity integrity;
 
     private final String replica;
     private final Runnable onChange;
@@ -48,6 +49,7 @@ final class Primary {
         this.onChange = onChange;
         this.membership = new Membership(replica, authority);
         this.epochStartLsn = store.head().lsn() + 1;
+        this.integrity = new Integrity(this, replica, peers.values());
         this.clients = new ClientPort(this, replica);
         this.noticeAlarm = new Alarm(services.loop(), () -> peers.values().forEach(Peer::sendNotice));
     }
@@ -62,6 +64,7 @@ final class Primary {
         stopped = true;
         noticeAlarm.cancel();
         clients.stop();
+        integrity.stop();
         peers.values().forEach(peer -> peer.stop("the epoch has ended"));
     }
 
@@ -126,6 +129,7 @@ final class Primary {
         scheduleSend();
         var position = new Position(epoch, store.head().lsn() + 1);
         store.append(new WalRecord(position, change));
+        integrity.appended(change);
         return position.lsn();
     }
 
@@ -225,6 +229,7 @@ final class Primary {
                 absent.add(name);
             }
         });
+        integrity.peersChanged();
         membership.prepare(states, absent);
         peers.values().forEach(Peer::reconsider);
         commit();

@@ -123,6 +123,11 @@ public final class Replica {
         }
     }
 
+    /// Present while this replica is the primary.
+    public Optional<Integrity> integrity() {
+        return Optional.ofNullable(roles).map(Roles::primary).map(primary -> primary.integrity);
+    }
+
     public Optional<String> path() {
         return Optional.ofNullable(disk).map(stores -> stores.describe(authority.volumeId(), replica));
     }
@@ -222,6 +227,10 @@ public final class Replica {
         LOG.error("The store of replica {} cannot be used ({}): {}", replica, failure, cause);
         state = failure;
         detail = cause;
+        if (failure == StoreState.DAMAGED) {
+            services.rot()
+                    .report(new RotFinding(authority.volumeId(), replica, RotFinding.Kind.STORE_DAMAGED, 1, cause));
+        }
         closeStore(failure == StoreState.OPENING ? this::reopen : () -> {});
         report();
     }

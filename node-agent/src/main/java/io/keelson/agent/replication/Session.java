@@ -133,6 +133,14 @@ abstract sealed class Session permits CatchUpSession, RebuildSession {
         if (ended) {
             return;
         }
+        if (list.isEmpty()) {
+            primary.services
+                    .rot()
+                    .report(RotFinding.in(
+                            primary.store, RotFinding.Kind.FILES_REPAIRED, 1, "retained WAL, which it gave up"));
+            peer.sessionFailed("the WAL that the replica needs is damaged on the primary");
+            return;
+        }
         if (sentLsn < primary.store.history().firstLsn()) {
             peer.sessionFailed("the replica is too many epochs behind");
             return;

@@ -3,6 +3,8 @@ package io.keelson.agent.store;
 import io.netty.buffer.ByteBuf;
 import java.nio.ByteBuffer;
 import java.util.Arrays;
+import java.util.function.IntConsumer;
+import java.util.function.IntPredicate;
 import java.util.zip.CRC32C;
 import org.roaringbitmap.RoaringBitmap;
 
@@ -43,17 +45,17 @@ public final class Blocks {
     }
 
     /// The bits from `first` up to `end`, which is at most 64.
-    static long mask(int first, int end) {
+    public static long mask(int first, int end) {
         return first >= end ? 0 : (-1L >>> (Long.SIZE - (end - first))) << first;
     }
 
     /// The blocks of the chunk at `chunkStart` that lie from `first` up to `end`.
-    static long maskWithin(long chunkStart, int chunkBlocks, long first, long end) {
+    public static long maskWithin(long chunkStart, int chunkBlocks, long first, long end) {
         return mask(Math.clamp(first - chunkStart, 0, chunkBlocks), Math.clamp(end - chunkStart, 0, chunkBlocks));
     }
 
     /// The blocks of the chunk at `chunkStart` that are in `blocks`.
-    static long maskWithin(long chunkStart, int chunkBlocks, RoaringBitmap blocks) {
+    public static long maskWithin(long chunkStart, int chunkBlocks, RoaringBitmap blocks) {
         long chunkEnd = chunkStart + chunkBlocks;
         if (blocks.contains(chunkStart, chunkEnd)) {
             return mask(0, chunkBlocks);
@@ -79,6 +81,22 @@ public final class Blocks {
             visitor.visit(first, count);
             mask &= ~mask(first, first + count);
         }
+    }
+
+    /// Visits each set bit, lowest first.
+    public static void forEach(long mask, IntConsumer visitor) {
+        for (long left = mask; left != 0; left &= left - 1) {
+            visitor.accept(Long.numberOfTrailingZeros(left));
+        }
+    }
+
+    /// The set bits that pass `test`.
+    public static long select(long mask, IntPredicate test) {
+        long selected = 0;
+        for (long left = mask; left != 0; left &= left - 1) {
+            selected |= test.test(Long.numberOfTrailingZeros(left)) ? Long.lowestOneBit(left) : 0;
+        }
+        return selected;
     }
 
     interface RunVisitor {

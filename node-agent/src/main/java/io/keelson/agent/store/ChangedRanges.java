@@ -115,7 +115,7 @@ record ChangedRanges(StoreDirectory directory) {
 
     /// Returns whether the range was intact.
     private boolean readInto(RoaringBitmap union, Range range) throws IOException {
-        Optional<ByteBuf> bytes = SealedFile.read(directory.disk(), path(range));
+        Optional<ByteBuf> bytes = SealedFile.readIfReadable(directory.disk(), path(range));
         if (bytes.isPresent()) {
             var blocks = new RoaringBitmap();
             blocks.deserialize(bytes.get().nioBuffer());

@@ -47,7 +47,11 @@ record ExtentFiles(DiskFile data, DiskFile checksums, int chunkBlocks, ByteBufAl
     int[] read(long address, ByteBuffer target) throws IOException {
         int[] stored = new int[target.remaining() / BLOCK_BYTES];
         var bytes = ByteBuffer.allocate(stored.length * Integer.BYTES);
-        data.read(address * BLOCK_BYTES, target.duplicate());
+        try {
+            data.read(address * BLOCK_BYTES, target.duplicate());
+        } catch (IOException _) {
+            new Platter(this).readAroundBadSectors(address, target);
+        }
         checksums.read(address * Integer.BYTES, bytes);
         bytes.clear().asIntBuffer().get(stored);
         return stored;

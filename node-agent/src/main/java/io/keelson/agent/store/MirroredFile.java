@@ -1,9 +1,12 @@
 package io.keelson.agent.store;
 
+import static io.keelson.agent.host.DiskFile.PAGE_BYTES;
+
 import io.keelson.agent.host.Disk;
 import io.keelson.agent.host.DiskFile;
 import io.netty.buffer.ByteBuf;
 import java.io.IOException;
+import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
@@ -30,13 +33,16 @@ record MirroredFile(Disk disk, String path) {
 
     /// The first slot is written first, so it is never the older one.
     ByteBuf read() throws IOException {
-        for (String slot : slots()) {
-            Optional<ByteBuf> content = SealedFile.read(disk, slot);
-            if (content.isPresent()) {
-                return content.get();
-            }
+        Optional<ByteBuf> content = SealedFile.readIfReadable(disk, slots().getFirst());
+        if (content.isEmpty()) {
+            content = SealedFile.read(disk, slots().getLast());
         }
-        throw StoreException.damaged("both copies of " + disk.describe(path) + " are missing or damaged");
+        if (content.isEmpty()) {
+            // An error here is the disk's, which may pass, and no proof of damage.
+            content = SealedFile.read(disk, slots().getFirst());
+        }
+        return content.orElseThrow(
+                () -> StoreException.damaged("both copies of " + disk.describe(path) + " are missing or damaged"));
     }
 
     /// Makes `content`, which [#read] gave, durable in both slots, so that the next write has one to fall back on.
@@ -44,15 +50,36 @@ record MirroredFile(Disk disk, String path) {
     void repair(ByteBuf content) throws IOException {
         var stale = new ArrayList<String>();
         for (String slot : slots()) {
-            if (SealedFile.read(disk, slot).filter(content::equals).isEmpty()) {
+            if (!new FileCheck(disk).holds(slot, content)) {
                 stale.add(slot);
             } else {
                 SealedFile.write(disk, slot, content);
             }
         }
         for (String slot : stale) {
-            SealedFile.write(disk, slot, content);
+            replace(slot, content);
         }
+    }
+
+    /// Repairs the slots if the disk no longer has `content` in both, and returns whether it had to.
+    boolean scrub(ByteBuf content) throws IOException {
+        boolean damaged = !slots().stream().allMatch(slot -> new FileCheck(disk).holds(slot, content));
+        if (damaged) {
+            repair(content);
+        }
+        return damaged;
+    }
+
+    /// Writes whole pages, since a write to part of one would have to read a bad sector first.
+    private void replace(String slot, ByteBuf content) throws IOException {
+        ByteBuffer sealed = SealedFile.sealed(content);
+        var pages = ByteBuffer.allocate(Math.ceilDiv(sealed.remaining(), PAGE_BYTES) * PAGE_BYTES)
+                .put(sealed);
+        try (DiskFile file = disk.create(slot)) {
+            file.write(0, pages.clear());
+            file.sync();
+        }
+        disk.syncDirectory(path.substring(0, path.lastIndexOf('/')));
     }
 
     private List<String> slots() {

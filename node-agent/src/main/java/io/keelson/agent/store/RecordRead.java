@@ -1,8 +1,11 @@
 package io.keelson.agent.store;
 
+import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.function.Consumer;
+import java.util.function.LongConsumer;
+import org.slf4j.LoggerFactory;
 
 /// One read of consecutive records, from memory or from a segment.
 final class RecordRead {
@@ -27,15 +30,28 @@ final class RecordRead {
         done.accept(records);
     }
 
-    void from(Segment segment, ExtentFiles files, StoreWork work, Consumer<List<WalRecord>> done) {
+    /// `damaged` gets the last LSN of the first record's group if that record cannot be read, and `done` then gets
+    /// none.
+    void from(
+            Segment segment, ExtentFiles files, StoreWork work, Consumer<List<WalRecord>> done, LongConsumer damaged) {
         List<Segment.Group> span = segment.groupsFrom(afterLsn + 1, maxBytes);
         segment.readers++;
         work.compute(
                 () -> {
-                    segment.read(span, afterLsn, files, entry -> add(entry.load(files)));
+                    try {
+                        segment.read(span, afterLsn, files, entry -> add(entry.load(files)));
+                    } catch (IOException failure) {
+                        LoggerFactory.getLogger(RecordRead.class)
+                                .warn("Cannot read retained WAL: {}", failure.getMessage());
+                    }
                     return records;
                 },
-                done,
+                read -> {
+                    if (read.isEmpty()) {
+                        damaged.accept(span.getFirst().lastLsn());
+                    }
+                    done.accept(read);
+                },
                 () -> {
                     segment.readers--;
                     records.forEach(record -> record.change().release());

@@ -8,6 +8,7 @@ import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.file.NoSuchFileException;
 import java.util.Optional;
+import org.slf4j.LoggerFactory;
 
 /// A small file that is read and written whole: a checksum, a length, and the content.
 final class SealedFile {
@@ -17,12 +18,33 @@ final class SealedFile {
 
     /// Overwrites in place, so that a file with space to spare can be written on a full disk.
     static void write(Disk disk, String path, ByteBuf content) throws IOException {
+        try (DiskFile file = disk.create(path)) {
+            file.write(0, sealed(content));
+            file.sync();
+        }
+    }
+
+    static void writeUnsynced(Disk disk, String path, ByteBuf content) throws IOException {
+        try (DiskFile file = disk.create(path)) {
+            file.write(0, sealed(content));
+        }
+    }
+
+    static ByteBuffer sealed(ByteBuf content) {
         var sealed = ByteBuffer.allocate(HEADER_BYTES + content.readableBytes());
         sealed.putInt(0).putInt(content.readableBytes()).put(content.nioBuffer());
         sealed.putInt(0, Blocks.checksum(sealed.position(Integer.BYTES)));
-        try (DiskFile file = disk.create(path)) {
-            file.write(0, sealed.rewind());
-            file.sync();
+        return sealed.rewind();
+    }
+
+    /// As [#read], for a file that can be done without: one on a bad sector is damaged too.
+    static Optional<ByteBuf> readIfReadable(Disk disk, String path) {
+        try {
+            return read(disk, path);
+        } catch (IOException failure) {
+            LoggerFactory.getLogger(SealedFile.class)
+                    .warn("Cannot read {}: {}", disk.describe(path), failure.getMessage());
+            return Optional.empty();
         }
     }
 

@@ -95,7 +95,12 @@ final class Segments {
         return held;
     }
 
-    /// The last large write whose slots may have been overwritten, so that it can no longer be read back.
+    /// Notes damage at or before `lsn`. A replica that needs those records is rebuilt instead.
+    void giveUpTo(long lsn) {
+        overwritableLsn = Math.max(overwritableLsn, lsn);
+    }
+
+    /// The last record that can no longer be read back: it is damaged, or its slots may have been overwritten.
     long overwritableLsn() {
         return overwritableLsn;
     }

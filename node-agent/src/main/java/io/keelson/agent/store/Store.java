@@ -29,6 +29,8 @@ public final class Store {
     private final Checkpointer checkpointer;
     private final Reservation reservation;
     private final ColdReads coldReads;
+    private final Examiner examiner;
+    private final WalMark.Writer walMark;
     private final Turns superblockTurns = new Turns();
     private Superblock superblock;
     private @Nullable BaseSink sink;
@@ -50,12 +52,15 @@ public final class Store {
         this.wal = new Wal(work, settings, recovered, supply);
         this.applier = new Applier(work, settings, recovered, wal);
         this.checkpointer = new Checkpointer(work, settings, recovered, supply, wal, applier);
+        this.examiner = new Examiner(this, work, recovered, applier, checkpointer);
+        this.walMark = new WalMark.Writer(work, settings, recovered.directory());
         this.reservation = new Reservation(work, recovered.directory(), reservations, settings.checkpointBytes());
     }
 
     public void start(Listener listener) {
         work.onFailure(listener::failed);
         wal.connect(() -> applier.isBehind() ? Wal.STALL : checkpointer.pause(), () -> {
+            walMark.groupWritten(parts.segments().nextGroup, wal.durableLsn());
             applier.resume();
             checkpointer.wake();
             listener.advanced();
@@ -65,6 +70,24 @@ public final class Store {
             wal.resume();
         });
         checkpointer.wake();
+    }
+
+    public Examiner examiner() {
+        return examiner;
+    }
+
+    /// Rewrites the superblock if the disk no longer has it right, and tells whether it had to.
+    void scrubSuperblock(Consumer<Boolean> done) {
+        superblockTurns.add(() -> {
+            ByteBuf content = superblock.encode();
+            work.compute(
+                    () -> parts.directory().superblock().scrub(content),
+                    rewritten -> {
+                        superblockTurns.next();
+                        done.accept(rewritten);
+                    },
+                    () -> {});
+        });
     }
 
     /// The durable one.
@@ -183,13 +206,17 @@ public final class Store {
     }
 
     /// Reads at least one record after `afterLsn`, none after `lastLsn`, and about `maxBytes`. `done` is called at
-    /// once if they are still in memory.
+    /// once if they are still in memory. It gets none if they are damaged: they then count as no longer retained.
     public void readRecords(long afterLsn, long lastLsn, int maxBytes, Consumer<List<WalRecord>> done) {
         var read = new RecordRead(afterLsn, lastLsn, maxBytes);
         if (afterLsn >= applier.appliedLsn()) {
             read.from(parts.recent(), done);
         } else {
-            read.from(parts.segments().holding(afterLsn + 1), parts.extent().files, work, done);
+            read.from(parts.segments().holding(afterLsn + 1), parts.extent().files, work, done, lsn -> {
+                parts.segments().giveUpTo(Math.min(lsn, applier.appliedLsn()));
+                // The extent has them, and replay must not need them.
+                checkpointer.checkpoint(0, () -> {});
+            });
         }
     }
 
@@ -238,11 +265,12 @@ public final class Store {
         wal.stop();
         applier.stop();
         checkpointer.stop();
+        Closeable lastMark = walMark.stop();
         work.stop(() -> {
             closeSink();
             parts.extent().finishBatch();
             parts.recent().removeAfter(-1);
-            var files = new ArrayList<Closeable>(List.of(reservation::delete));
+            var files = new ArrayList<Closeable>(List.of(reservation::delete, lastMark));
             Stream.concat(parts.segments().all().stream(), checkpointer.leaving().stream())
                     .forEach(segment -> files.add(segment.file));
             files.addAll(

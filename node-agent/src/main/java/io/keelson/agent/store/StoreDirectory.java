@@ -41,6 +41,14 @@ record StoreDirectory(Disk disk, String path) {
         return wal() + "/" + HexFormat.of().toHexDigits(sequence);
     }
 
+    String walMark() {
+        return file("wal-end");
+    }
+
+    String condemned() {
+        return file("condemned");
+    }
+
     String changes() {
         return file("changes");
     }

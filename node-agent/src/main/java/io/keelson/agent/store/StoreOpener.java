@@ -59,6 +59,7 @@ final class StoreOpener {
     }
 
     private Recovered recover(Closeable lock, Superblock found) throws IOException {
+        Examiner.refuseIfCondemned(directory);
         ByteBuf content = directory.checkpoint().read();
         Checkpoint checkpoint = Checkpoint.decode(content.duplicate());
         directory.checkpoint().repair(content);
@@ -115,7 +116,7 @@ final class StoreOpener {
                 scan.scan(new Segment(sequence, keep(directory.disk().open(directory.segment(sequence))), salt));
             }
         }
-        scan.finish(checkpoint);
+        scan.finish(checkpoint, WalMark.read(directory));
         return scan;
     }
 

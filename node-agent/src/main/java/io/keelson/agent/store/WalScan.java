@@ -10,18 +10,26 @@ import org.jspecify.annotations.Nullable;
 
 /// Finds the WAL's groups after a restart, and tells a torn tail from damage further back.
 ///
-/// One group is written at a time. So only the last can be torn, and any trace of a later one proves damage.
+/// One group is written at a time. So only the last can be torn, and any trace of a later one proves damage. So does
+/// an end short of the [WalMark]. Damage that lies wholly behind the floor costs only what was kept for other
+/// replicas.
 final class WalScan {
     final Segments segments;
     long settledLsn;
     boolean tornTail;
 
     private final Extent extent;
+    private final long floorLsn;
+    /// The first group that is missing though others left traces, or -1.
+    private long damagedGroup = -1;
+
+    private long lastTrace = -1;
 
     WalScan(Checkpoint checkpoint, Extent extent) {
         this.segments = new Segments(checkpoint.wal());
         this.settledLsn = checkpoint.floor().lsn();
         this.extent = extent;
+        this.floorLsn = checkpoint.floor().lsn();
     }
 
     void scan(Segment segment) throws IOException {
@@ -37,7 +45,7 @@ final class WalScan {
                 int end = offset + length == size ? length : GroupHeader.MAX_GROUP_BYTES;
                 int index = 0;
                 while (index < end) {
-                    index += scanPage(segment, window, index, offset + index == segment.usedBytes);
+                    index += scanPage(segment, window, index, offset + index);
                 }
                 offset += index;
             }
@@ -46,21 +54,34 @@ final class WalScan {
         }
     }
 
-    void finish(Checkpoint checkpoint) throws StoreException {
-        if (segments.nextGroup < checkpoint.wal().nextGroup()) {
-            throw damaged();
+    void finish(Checkpoint checkpoint, WalMark mark) throws StoreException {
+        long counted = checkpoint.wal().nextGroup();
+        if (damagedGroup < 0 && segments.nextGroup >= Math.max(counted, mark.nextGroup())) {
+            return;
         }
+        boolean markIsLatest = mark.nextGroup() >= Math.max(counted, Math.max(lastTrace, segments.nextGroup));
+        if (!markIsLatest || mark.lastLsn() > floorLsn) {
+            throw StoreException.damaged("the WAL is damaged before its tail, at group "
+                    + (damagedGroup < 0 ? segments.nextGroup : damagedGroup));
+        }
+        // All that the mark knows of is checkpointed. Groups that came after it may have been lost with the rest.
+        segments.all().forEach(segment -> segment.cutAfter(floorLsn));
+        segments.giveUpTo(floorLsn);
+        segments.nextGroup = mark.nextGroup();
+        tornTail = true;
     }
 
     /// Returns how many bytes it has dealt with.
-    private int scanPage(Segment segment, ByteBuf window, int index, boolean atEndOfGroups) throws StoreException {
+    private int scanPage(Segment segment, ByteBuf window, int index, int offset) {
         GroupHeader header = segment.header(window, index);
-        if (atEndOfGroups
-                && header != null
-                && header.marks().sequence() == segments.nextGroup
+        if (header != null
+                && (isNext(segment, header, offset) || makesDamageHarmless(header))
                 && index + header.groupBytes() <= window.writerIndex()) {
             Optional<List<LogEntry>> entries = header.entries(window, index, extent.chunkBlocks);
             if (entries.isPresent()) {
+                if (!isNext(segment, header, offset)) {
+                    skipTo(segment, header, offset);
+                }
                 accept(segment, header, entries.get());
                 return header.groupBytes();
             }
@@ -68,6 +89,22 @@ final class WalScan {
         noteTrace(header);
         noteTrace(segment.header(window, index + DiskFile.PAGE_BYTES - GroupHeader.BYTES));
         return DiskFile.PAGE_BYTES;
+    }
+
+    private boolean isNext(Segment segment, GroupHeader header, int offset) {
+        return damagedGroup < 0 && offset == segment.usedBytes && header.marks().sequence() == segments.nextGroup;
+    }
+
+    /// Whatever the groups before this one held is checkpointed, or cut by it.
+    private boolean makesDamageHarmless(GroupHeader header) {
+        return header.marks().sequence() >= segments.nextGroup && header.marks().firstLsn() <= floorLsn + 1;
+    }
+
+    private void skipTo(Segment segment, GroupHeader header, int offset) {
+        damagedGroup = -1;
+        segment.usedBytes = offset;
+        segments.nextGroup = header.marks().sequence();
+        segments.giveUpTo(header.marks().firstLsn() - 1);
     }
 
     private void accept(Segment segment, GroupHeader header, List<LogEntry> entries) {
@@ -78,17 +115,15 @@ final class WalScan {
         tornTail = false;
     }
 
-    private void noteTrace(@Nullable GroupHeader trace) throws StoreException {
+    private void noteTrace(@Nullable GroupHeader trace) {
         if (trace == null) {
             return;
         }
-        if (trace.marks().sequence() != segments.nextGroup) {
-            throw damaged();
+        lastTrace = Math.max(lastTrace, trace.marks().sequence());
+        if (trace.marks().sequence() == segments.nextGroup) {
+            tornTail = true;
+        } else if (damagedGroup < 0) {
+            damagedGroup = segments.nextGroup;
         }
-        tornTail = true;
-    }
-
-    private StoreException damaged() {
-        return StoreException.damaged("the WAL is damaged before its tail, at group " + segments.nextGroup);
     }
 }

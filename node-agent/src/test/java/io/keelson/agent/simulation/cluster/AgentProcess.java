@@ -3,6 +3,7 @@ package io.keelson.agent.simulation.cluster;
 import io.keelson.agent.attachment.BlockDevice;
 import io.keelson.agent.node.Node;
 import io.keelson.agent.node.NodeListener;
+import io.keelson.agent.replication.RotFinding;
 import io.keelson.agent.replication.SessionReport;
 import io.keelson.agent.simulation.fake.Endpoint;
 import io.keelson.agent.simulation.fake.FakeLoop;
@@ -91,6 +92,12 @@ public final class AgentProcess implements NodeListener {
     @Override
     public void sessionChanged(SessionReport report) {
         cluster.watchers().sessionReported(name, report);
+    }
+
+    @Override
+    public void rotFound(RotFinding finding) {
+        cluster.trace().note(name, finding);
+        cluster.watchers().rotFound(finding);
     }
 
     @Override

@@ -2,6 +2,7 @@ package io.keelson.agent.simulation.cluster;
 
 import io.keelson.agent.attachment.BlockDevice;
 import io.keelson.agent.protocol.Envelope;
+import io.keelson.agent.replication.RotFinding;
 import io.keelson.agent.replication.SessionReport;
 import io.keelson.agent.simulation.fake.FakeDisk;
 import io.keelson.authority.Authority;
@@ -20,6 +21,8 @@ public interface Watcher {
     default void replicaReported(String node, ReplicaReport report) {}
 
     default void sessionReported(String node, SessionReport report) {}
+
+    default void rotFound(RotFinding finding) {}
 
     default void frameSent(String from, String to, Envelope frame) {}
 

@@ -2,6 +2,7 @@ package io.keelson.agent.simulation.cluster;
 
 import io.keelson.agent.attachment.BlockDevice;
 import io.keelson.agent.protocol.Envelope;
+import io.keelson.agent.replication.RotFinding;
 import io.keelson.agent.replication.SessionReport;
 import io.keelson.agent.simulation.fake.FakeDisk;
 import io.keelson.authority.Authority;
@@ -37,6 +38,11 @@ final class Watchers implements Watcher {
     @Override
     public void sessionReported(String node, SessionReport report) {
         all.forEach(watcher -> watcher.sessionReported(node, report));
+    }
+
+    @Override
+    public void rotFound(RotFinding finding) {
+        all.forEach(watcher -> watcher.rotFound(finding));
     }
 
     @Override

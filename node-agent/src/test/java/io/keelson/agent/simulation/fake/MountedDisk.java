@@ -1,5 +1,7 @@
 package io.keelson.agent.simulation.fake;
 
+import static io.keelson.agent.host.DiskFile.PAGE_BYTES;
+
 import io.keelson.agent.host.Disk;
 import io.keelson.agent.host.DiskFile;
 import io.keelson.agent.simulation.fake.FakeDisk.Operation;
@@ -130,6 +132,15 @@ public final class MountedDisk implements Disk {
         @Override
         public void read(long offset, ByteBuffer target) throws IOException {
             start(Operation.READ);
+            content.read(offset, target);
+        }
+
+        @Override
+        public void readUncached(long offset, ByteBuffer target) throws IOException {
+            start(Operation.READ);
+            if ((offset | target.remaining()) % PAGE_BYTES != 0) {
+                throw new AssertionError("an uncached read at " + offset + " is not aligned");
+            }
             content.read(offset, target);
         }
 

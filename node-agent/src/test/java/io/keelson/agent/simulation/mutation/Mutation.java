@@ -87,7 +87,9 @@ public enum Mutation {
             authority("Attachments", "if (pass.draft.primary != null)", "if (false)")),
     READS_OVERTAKE_RESENT_WRITES(new Patch("agent.attachment.HeldRequests", "doubtfulWrites = sentWrites.size();", "")),
     READS_SHOW_UNCOMMITTED_RECORDS(replication(
-            "ClientPort", "count, store.committedLsn(), blocks ->", "count, store.head().lsn(), blocks ->")),
+            "ClientPort",
+            "read.count(), store.committedLsn(), blocks ->",
+            "read.count(), store.head().lsn(), blocks ->")),
     PARTIAL_WRITE_MERGED_OUT_OF_ORDER(replication(
             "ClientPort", "patch.block(), 1, store.head().lsn()", "patch.block(), 1, store.committedLsn()")),
     SECOND_REPLACEMENT(authority(

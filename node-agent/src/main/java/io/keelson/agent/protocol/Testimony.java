@@ -1,0 +1,14 @@
+package io.keelson.agent.protocol;
+
+import io.keelson.agent.store.Inspection;
+
+/// A replica's answer to an [Inquiry].
+public sealed interface Testimony {
+    /// It lacks the position or the view, or the chunk moved during a mend.
+    record NotNow() implements Testimony {}
+
+    record Inspected(Inspection inspection) implements Testimony {}
+
+    /// @param count of blocks, or of files
+    record Mended(int count) implements Testimony {}
+}
