@@ -67,7 +67,7 @@ final class Settings {
     @Option(
             names = "--directory",
             paramLabel = "DIR",
-            description = "On the disk to measure; needs 25 GiB free, and 71 for large.")
+            description = "On the disk to measure; needs 25 GiB free, and 70 for large.")
     Path directory = Build.root().resolve("target");
 
     @Option(names = "--output", paramLabel = "DIR", description = "Where report.md and, from the jobs, chart.svg go.")
