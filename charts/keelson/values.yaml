@@ -22,6 +22,14 @@ storageClass:
   parameters: {}
   mountOptions: []
 
+# Made only where the cluster has the CRD. If that comes later, run helm upgrade.
+volumeSnapshotClass:
+  create: true
+  name: keelson
+  # Each driver has a default of its own, so this takes nothing from another driver.
+  isDefault: true
+  deletionPolicy: Delete
+
 agent:
   # One directory for each disk, on ext4 or XFS. The first also holds the node's key.
   dataDirectories: [/var/lib/keelson]

@@ -21,11 +21,26 @@ metadata:
 provisioner: csi.keelson.io
 # So that the first replica goes where the pod does.
 volumeBindingMode: WaitForFirstConsumer
+allowVolumeExpansion: true
 reclaimPolicy: {{ .reclaimPolicy }}
 mountOptions: {{ toJson .mountOptions }}
 parameters:
   {{- range $key, $value := merge (dict) (.parameters | default dict) (dict "replicas" (ternary 1 3 $.Values.singleNode)) }}
   {{ $key | quote }}: {{ $value | quote }}
   {{- end }}
+{{- end }}
+{{- end }}
+{{- with .Values.volumeSnapshotClass }}
+{{- if and .create ($.Capabilities.APIVersions.Has "snapshot.storage.k8s.io/v1/VolumeSnapshotClass") }}
+---
+apiVersion: snapshot.storage.k8s.io/v1
+kind: VolumeSnapshotClass
+metadata:
+  name: {{ .name | quote }}
+  labels: {{- include "keelson.labels" $ | nindent 4 }}
+  annotations:
+    snapshot.storage.kubernetes.io/is-default-class: {{ .isDefault | quote }}
+driver: csi.keelson.io
+deletionPolicy: {{ .deletionPolicy }}
 {{- end }}
 {{- end }}

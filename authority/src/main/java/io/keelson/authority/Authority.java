@@ -36,8 +36,10 @@ public record Authority(
         Memory memory,
         Lineage lineage) {
 
-    /// The newest layout that this code reads, and the one that it writes.
-    public static final int FORMAT = 1;
+    /// The newest layout that this code reads. A record takes it with its first snapshot or its source.
+    public static final int FORMAT = 2;
+
+    static final int FORMAT_WITHOUT_LINEAGE = 1;
 
     public Authority {
         members = List.copyOf(members);

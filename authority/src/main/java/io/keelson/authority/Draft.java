@@ -85,8 +85,9 @@ final class Draft {
     /// The starting point of a new volume. Its revision is 0, and it is never written.
     static Authority blank(Observation observation) {
         Spec spec = Specs.wanted(observation.request());
+        Lineage lineage = Restoring.first(observation.request());
         return new Authority(
-                Authority.FORMAT,
+                formatFor(lineage, Authority.FORMAT_WITHOUT_LINEAGE),
                 observation.clusterId(),
                 Identities.randomId(observation.random()),
                 observation.volumeName(),
@@ -102,7 +103,13 @@ final class Draft {
                 List.of(),
                 Versions.FIRST,
                 Memory.EMPTY,
-                Restoring.first(observation.request()));
+                lineage);
+    }
+
+    /// An older operator would drop a lineage, so the marker keeps it away (P8). No volume has one before every agent
+    /// knows snapshots.
+    private static int formatFor(Lineage lineage, int otherwise) {
+        return lineage.equals(Lineage.NONE) ? otherwise : Authority.FORMAT;
     }
 
     /// The authority as edited so far, with a new revision only if it differs from the observed one.
@@ -113,7 +120,7 @@ final class Draft {
 
     private Authority at(long revision) {
         return new Authority(
-                base.format(),
+                formatFor(lineage, base.format()),
                 base.clusterId(),
                 base.volumeId(),
                 base.volumeName(),

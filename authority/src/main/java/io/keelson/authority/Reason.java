@@ -13,6 +13,8 @@ public enum Reason {
     ACCEPTED(false),
     DELETING(false),
     RESTORING(false),
+    TAKING(false),
+    TAKEN(false),
 
     // Changes.
     REPLICA_PLACED(false),
@@ -52,6 +54,7 @@ public enum Reason {
     TOO_MANY_SNAPSHOTS(true),
     AGENTS_TOO_OLD(true),
     HAS_SNAPSHOTS(true),
+    SNAPSHOT_LOST(true),
     STILL_ATTACHED(true);
 
     private final boolean warning;

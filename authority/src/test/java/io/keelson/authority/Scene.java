@@ -51,6 +51,7 @@ final class Scene {
     final Map<String, ReplicaRequest> requests = new TreeMap<>();
     final Map<String, ReplicaReport> reports = new TreeMap<>();
     final List<Authority> history = new ArrayList<>();
+    final Family family = new Family();
     private final Map<String, Store> stores = new TreeMap<>();
 
     long sizeBytes = GIB;
@@ -68,7 +69,7 @@ final class Scene {
     Plan plan;
     private List<AttachmentReport> attachmentReports = List.of();
     private Instant now = Instant.parse("2030-01-01T00:00:00Z");
-    private long passes;
+    long passes;
 
     Scene(int nodeCount) {
         IntStream.rangeClosed(1, nodeCount).forEach(number -> node("n" + number, "", disk("d", 100 * GIB)));
@@ -100,7 +101,15 @@ final class Scene {
     void supports(String name, int protocolVersion) {
         NodeFacts old = nodes.get(name);
         nodes.put(
-                name, new NodeFacts(name, old.zone(), old.labels(), old.goneSince(), old.disks(), protocolVersion, 1));
+                name,
+                new NodeFacts(
+                        name,
+                        old.zone(),
+                        old.labels(),
+                        old.goneSince(),
+                        old.disks(),
+                        protocolVersion,
+                        protocolVersion));
     }
 
     /// The node's reports stay as they are, and the control plane still takes it for alive.
@@ -128,7 +137,16 @@ final class Scene {
 
     private void goneSince(String name, Instant since) {
         NodeFacts old = nodes.get(name);
-        nodes.put(name, new NodeFacts(name, old.zone(), old.labels(), since, old.disks(), old.protocolVersion(), 1));
+        nodes.put(
+                name,
+                new NodeFacts(
+                        name,
+                        old.zone(),
+                        old.labels(),
+                        since,
+                        old.disks(),
+                        old.protocolVersion(),
+                        old.authorityFormat()));
     }
 
     void pass(Duration time) {
@@ -195,7 +213,8 @@ final class Scene {
                         promoted,
                         salvage,
                         requests,
-                        deleting),
+                        deleting,
+                        family.request()),
                 List.copyOf(reports.values()),
                 attachmentReports,
                 List.copyOf(nodes.values()),
@@ -271,7 +290,7 @@ final class Scene {
                         complains ? authority.epoch() : 0,
                         store.laterRevision,
                         0,
-                        leads ? lead(member) : null));
+                        leads ? family.lead(authority, lead(member)) : null));
     }
 
     private Leadership lead(Member primary) {

@@ -20,7 +20,7 @@ public final class Definitions {
 
     private static final String REVISION_ANNOTATION = Names.GROUP + "/schema-revision";
     private static final List<Class<? extends HasMetadata>> TYPES =
-            List.of(Volume.class, Replica.class, Session.class, StorageNode.class);
+            List.of(Volume.class, Replica.class, Session.class, Snapshot.class, StorageNode.class);
 
     private Definitions() {}
 

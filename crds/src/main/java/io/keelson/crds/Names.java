@@ -28,6 +28,11 @@ public final class Names {
 
     private Names() {}
 
+    /// A name that is a person's text goes into a URL only if this holds.
+    public static boolean isObjectName(String text) {
+        return text.length() <= MAX_NAME_LENGTH && text.matches(OBJECT_NAME);
+    }
+
     /// A node's name as the value of a label, which is shorter than a name may be.
     public static String nodeLabel(String node) {
         return node.length() <= MAX_LABEL_LENGTH

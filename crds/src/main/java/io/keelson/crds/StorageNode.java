@@ -156,12 +156,17 @@ public final class StorageNode extends CustomResource<StorageNode.Spec, StorageN
             String uri,
 
             @JsonPropertyDescription("Why the socket could not be opened.") @Nullable
-            String error) {
+            String error,
+
+            @JsonPropertyDescription(
+                    "The filesystem has been written out for the volume's snapshots up to this number.")
+            long flushedThrough) {
         public Attachment {
             unreachableNodes = Lists.orEmpty(unreachableNodes);
         }
 
-        public static Attachment of(AttachmentReport report, @Nullable String uri, @Nullable String error) {
+        public static Attachment of(
+                AttachmentReport report, @Nullable String uri, @Nullable String error, long flushedThrough) {
             return new Attachment(
                     report.volumeId(),
                     report.attachmentId(),
@@ -170,7 +175,8 @@ public final class StorageNode extends CustomResource<StorageNode.Spec, StorageN
                     report.unreachablePrimaryEpoch(),
                     report.unreachableNodes(),
                     uri,
-                    error);
+                    error,
+                    flushedThrough);
         }
 
         public AttachmentReport toReport() {

@@ -21,10 +21,15 @@ import java.util.Optional;
         value = "size(self.metadata.name) <= 63",
         message = "a volume's name can have at most 63 characters, because it is used as a label")
 @ValidationRule(value = "has(self.spec)", message = "a volume needs a spec with a size, such as 10Gi")
+@ValidationRule(
+        value = Volume.NO_SHRINKING,
+        fieldPath = ".spec.size",
+        message = "a volume cannot shrink; copy its data to a smaller one instead")
 @AdditionalPrinterColumn(name = "Size", jsonPath = ".spec.size")
 @AdditionalPrinterColumn(name = "Replicas", jsonPath = ".spec.replicas", type = AdditionalPrinterColumn.Type.INTEGER)
 @AdditionalPrinterColumn(name = "In sync", jsonPath = ".status.inSync", type = AdditionalPrinterColumn.Type.INTEGER)
 @AdditionalPrinterColumn(name = "Phase", jsonPath = ".status.phase")
+@AdditionalPrinterColumn(name = "Filled", jsonPath = ".status.filled")
 @AdditionalPrinterColumn(name = "Primary", jsonPath = ".status.primary.node")
 @AdditionalPrinterColumn(name = "Attached", jsonPath = ".status.attachment.node")
 @AdditionalPrinterColumn(
@@ -38,6 +43,19 @@ import java.util.Optional;
         jsonPath = ".metadata.creationTimestamp",
         type = AdditionalPrinterColumn.Type.DATE)
 public final class Volume extends CustomResource<VolumeSpec, VolumeStatus> {
+    private static final String SIZE =
+            "(type(self.spec.size) == int ? quantity('0').add(int(self.spec.size)) : quantity(self.spec.size))";
+    private static final String OLD_SIZE =
+            "(type(oldSelf.spec.size) == int ? quantity('0').add(int(oldSelf.spec.size)) : quantity(oldSelf.spec.size))";
+
+    /// A size that was never granted can be taken back. The granted one is rounded up to whole blocks.
+    static final String NO_SHRINKING =
+            "!has(self.spec) || !(type(self.spec.size) == int || isQuantity(self.spec.size)) || !"
+                    + SIZE + ".isLessThan(" + OLD_SIZE
+                    + ") || has(oldSelf.status) && has(oldSelf.status.authority) && ("
+                    + "!has(oldSelf.status.authority.members) || size(oldSelf.status.authority.members) == 0 || "
+                    + SIZE + ".isGreaterThan(quantity('-4096').add(oldSelf.status.authority.granted.sizeBytes)))";
+
     /// Absent until the operator has placed the volume.
     public Optional<Authority> authority() {
         return status == null
@@ -47,6 +65,16 @@ public final class Volume extends CustomResource<VolumeSpec, VolumeStatus> {
 
     public Optional<String> id() {
         return Optional.ofNullable(status).map(VolumeStatus::authority).map(AuthorityDetails::volumeId);
+    }
+
+    /// Absent if the volume has never had a snapshot or a source.
+    public Optional<LineageDetails> lineage() {
+        return Optional.ofNullable(status).map(VolumeStatus::authority).map(AuthorityDetails::lineage);
+    }
+
+    /// The volume is deleted, and only its snapshots are left. That is never taken back.
+    public boolean discarded() {
+        return lineage().filter(LineageDetails::discarded).isPresent();
     }
 
     public boolean owns(Replica replica) {

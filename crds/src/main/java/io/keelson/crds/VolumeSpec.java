@@ -4,6 +4,7 @@ import com.fasterxml.jackson.annotation.JsonClassDescription;
 import com.fasterxml.jackson.annotation.JsonPropertyDescription;
 import io.fabric8.generator.annotation.Default;
 import io.fabric8.generator.annotation.Required;
+import io.fabric8.generator.annotation.Size;
 import io.fabric8.generator.annotation.ValidationRule;
 import io.fabric8.kubernetes.api.model.Quantity;
 import io.keelson.authority.PlacementRules;
@@ -41,9 +42,9 @@ import org.jspecify.annotations.Nullable;
         fieldPath = ".size",
         message = "the size can be at most 16Ti")
 @ValidationRule(
-        value = "!(" + VolumeSpec.WELL_FORMED + ") || !" + VolumeSpec.SIZE + ".isLessThan(" + VolumeSpec.OLD_SIZE + ")",
-        fieldPath = ".size",
-        message = "a volume cannot shrink; copy its data to a smaller one instead")
+        value = "has(self.source) == has(oldSelf.source) && (!has(self.source) || self.source == oldSelf.source)",
+        fieldPath = ".source",
+        message = "a volume's source cannot change; make a new volume from the other source")
 public record VolumeSpec(
         @Required
         @JsonPropertyDescription(
@@ -73,13 +74,16 @@ public record VolumeSpec(
         @JsonPropertyDescription(
                 "Revives an Unavailable volume from one replica and retires the others. Writes that this replica missed are lost.")
         @Nullable
-        Salvage salvage) {
+        Salvage salvage,
+
+        @JsonPropertyDescription(
+                "The data that a new volume starts with. It is not served until it holds all of that, and is independent afterwards.")
+        @Nullable
+        Source source) {
 
     static final String WELL_FORMED =
             "type(self.size) == int || self.size.matches('^-?[0-9]*[.]?[0-9]+([kMGTP]|[KMGTP]i)?$')";
     static final String SIZE = "(type(self.size) == int ? quantity('0').add(int(self.size)) : quantity(self.size))";
-    static final String OLD_SIZE =
-            "(type(oldSelf.size) == int ? quantity('0').add(int(oldSelf.size)) : quantity(oldSelf.size))";
 
     public long sizeBytes() {
         return size.getNumericalAmount().setScale(0, RoundingMode.CEILING).longValueExact();
@@ -104,6 +108,28 @@ public record VolumeSpec(
         public Placement {
             nodeSelector = Map.copyOf(Objects.requireNonNullElse(nodeSelector, Map.of()));
             diskSelector = Lists.orEmpty(diskSelector);
+        }
+    }
+
+    @ValidationRule(value = "has(self.snapshot) != has(self.volume)", message = "give either snapshot or volume")
+    @ValidationRule(
+            value = "!has(self.snapshot) || self.snapshot.matches('" + Names.OBJECT_NAME + "')",
+            fieldPath = ".snapshot",
+            message = "give the name of a Snapshot, as kubectl get ksnap lists it")
+    @ValidationRule(
+            value = "!has(self.volume) || self.volume.matches('" + Names.OBJECT_NAME + "')",
+            fieldPath = ".volume",
+            message = "give the name of a Volume, as kubectl get kvol lists it")
+    public record Source(
+            @Size(max = Names.MAX_NAME_LENGTH) @JsonPropertyDescription("The Snapshot to restore.") @Nullable
+            String snapshot,
+
+            @Size(max = Names.MAX_NAME_LENGTH)
+            @JsonPropertyDescription("The Volume to clone, as it is at that moment.")
+            @Nullable
+            String volume) {
+        public String name() {
+            return Objects.requireNonNullElse(snapshot, volume);
         }
     }
 

@@ -20,6 +20,9 @@ public record VolumeStatus(
         @JsonPropertyDescription("How many replicas are in sync.")
         int inSync,
 
+        @JsonPropertyDescription("How much of its source the volume holds, such as 40%, until it holds all.") @Nullable
+        String filled,
+
         @JsonPropertyDescription("The metadata.generation that this status answers.")
         long observedGeneration,
 
@@ -64,13 +67,14 @@ public record VolumeStatus(
         Authority authority = plan.authority();
         if (authority == null) {
             return new VolumeStatus(
-                    phase, 0, generation, 0, null, List.of(), null, List.of(), conditions, plan.released(), null);
+                    phase, 0, null, generation, 0, null, List.of(), null, List.of(), conditions, plan.released(), null);
         }
         Authority.Primary primary = authority.primary();
         Authority.Attachment attachment = authority.attachment();
         return new VolumeStatus(
                 phase,
                 Collections.frequency(plan.replicas().values(), Plan.ReplicaPhase.IN_SYNC),
+                null,
                 generation,
                 authority.epoch(),
                 primary == null ? null : new Primary(primary.replica(), primary.node(), primary.incarnation()),
@@ -82,6 +86,22 @@ public record VolumeStatus(
                 conditions,
                 plan.released(),
                 AuthorityDetails.of(authority));
+    }
+
+    public VolumeStatus filledTo(int percent) {
+        return new VolumeStatus(
+                phase,
+                inSync,
+                percent + "%",
+                observedGeneration,
+                epoch,
+                primary,
+                voters,
+                attachment,
+                retired,
+                conditions,
+                released,
+                authority);
     }
 
     Optional<Authority> toAuthority(String volumeName) {

@@ -9,6 +9,7 @@ import io.fabric8.kubernetes.client.informers.SharedIndexInformer;
 import io.keelson.authority.Authority;
 import io.keelson.authority.NodeFacts;
 import io.keelson.authority.Plan;
+import io.keelson.authority.ReplicaReport;
 import io.keelson.crds.Condition;
 import io.keelson.crds.Replica;
 import io.keelson.crds.Session;
@@ -108,6 +109,12 @@ final class ClusterView {
     /// Those of an earlier volume with this name are among them.
     List<Replica> replicasOf(String volume) {
         return replicas.getIndexer().byIndex(BY_VOLUME, volume);
+    }
+
+    List<ReplicaReport> reportsOf(String volume) {
+        return replicasOf(volume).stream()
+                .flatMap(replica -> replica.report().stream())
+                .toList();
     }
 
     List<Replica> deletingReplicas() {

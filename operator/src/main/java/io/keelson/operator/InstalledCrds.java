@@ -6,6 +6,7 @@ import io.fabric8.kubernetes.client.KubernetesClient;
 import io.keelson.crds.Definitions;
 import io.keelson.crds.Names;
 import io.keelson.crds.Replica;
+import io.keelson.crds.Snapshot;
 import io.keelson.crds.Volume;
 import java.util.stream.Stream;
 import org.slf4j.Logger;
@@ -51,8 +52,16 @@ record InstalledCrds(KubernetesClient client) {
     /// Deleting a CRD deletes all its objects, which must not pass for a wish to delete data. This is a live read,
     /// and only counts if it is made after the deleted object was seen.
     boolean terminating() {
-        return Stream.of(Volume.class, Replica.class)
-                .map(type -> client.apiextensions()
+        return terminating(Stream.of(Volume.class, Replica.class));
+    }
+
+    /// As [#terminating], for a deleted Snapshot.
+    boolean snapshotsTerminating() {
+        return terminating(Stream.of(Volume.class, Replica.class, Snapshot.class));
+    }
+
+    private boolean terminating(Stream<Class<? extends HasMetadata>> types) {
+        return types.map(type -> client.apiextensions()
                         .v1()
                         .customResourceDefinitions()
                         .withName(HasMetadata.getFullResourceName(type))

@@ -97,13 +97,16 @@ public final class OperatorMain implements Callable<Integer> {
         var view = new ClusterView(client, wakeups::wake);
         var finalizer = new ReplicaFinalizer(client, view, crds);
         view.start();
+        var snapshots = new SnapshotView(client, view.shared().volumes(), wakeups::wake);
         var planning = new Planning(
                 clusterId, view, PlannerSettings.defaults().withLimits(openTimeout, replaceAfter, overcommitPercent));
-        start(client, new VolumeReconciler(client, view, crds, planning, wakeups));
+        start(client, new VolumeReconciler(client, view, snapshots, crds, planning, wakeups));
         repeat("check which nodes are alive", new Liveness(client, view)::check);
         repeat("tidy up sessions", new SessionJanitor(client, view)::sweep);
         repeat("finish deleting replicas", finalizer::sweep);
-        var claims = ClaimControllers.start(client, view.shared(), new Events(client)::raise, evictOnNodeLoss);
+        repeat("finish deleting snapshots", new SnapshotKeeper(client, view, snapshots, crds)::sweep);
+        var claims = ClaimControllers.start(
+                client, view.shared(), snapshots.informer(), new Events(client)::raise, evictOnNodeLoss);
         repeat("look after claims", claims::tick);
         health.becomeReady();
         LOG.info("The operator of cluster {} is running", clusterId);

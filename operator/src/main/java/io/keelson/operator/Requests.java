@@ -2,6 +2,7 @@ package io.keelson.operator;
 
 import static java.util.Objects.requireNonNullElse;
 
+import io.keelson.authority.LineageRequest;
 import io.keelson.authority.VolumeRequest;
 import io.keelson.crds.Names;
 import io.keelson.crds.Replica;
@@ -25,7 +26,8 @@ final class Requests {
             List<Replica> replicas,
             boolean deletionsMeant,
             boolean held,
-            Function<String, Optional<String>> owners) {
+            Function<String, Optional<String>> owners,
+            LineageRequest lineage) {
         var requests = new TreeMap<String, VolumeRequest.ReplicaRequest>();
         for (Replica replica : replicas) {
             if (volume.owns(replica)) {
@@ -52,7 +54,8 @@ final class Requests {
                 unlessBlank(spec.promote()),
                 salvage == null ? null : salvage.toOrder(),
                 requests,
-                deletionsMeant && (volume.released() || (volume.isMarkedForDeletion() && !held && orderable)));
+                deletionsMeant && (volume.released() || (volume.isMarkedForDeletion() && !held && orderable)),
+                lineage);
     }
 
     private static VolumeRequest.ReplicaRequest of(

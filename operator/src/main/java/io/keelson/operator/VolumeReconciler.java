@@ -13,6 +13,8 @@ import io.javaoperatorsdk.operator.api.reconciler.UpdateControl;
 import io.javaoperatorsdk.operator.processing.event.source.EventSource;
 import io.keelson.authority.Authority;
 import io.keelson.authority.Plan;
+import io.keelson.authority.SnapshotReport;
+import io.keelson.authority.SnapshotStanding;
 import io.keelson.authority.VolumeRequest;
 import io.keelson.crds.Condition;
 import io.keelson.crds.Names;
@@ -36,11 +38,15 @@ final class VolumeReconciler implements Reconciler<Volume>, Cleaner<Volume> {
     /// Nothing watches PersistentVolumes or CRDs, so a deletion that is held back looks again.
     private static final Duration DELETION_POLL = Duration.ofSeconds(2);
 
+    /// A volume that stays for its snapshots may do so for years, and each of them wakes it when it goes.
+    private static final Duration DISCARDED_POLL = Duration.ofMinutes(1);
+
     private final KubernetesClient client;
     private final ClusterView view;
     private final InstalledCrds crds;
     private final Planning planning;
     private final Wakeups wakeups;
+    private final LineageRequests lineages;
     private final ReplicaWriter replicaWriter;
     private final Events events;
     private final Outage outage = new Outage("update volumes");
@@ -49,12 +55,18 @@ final class VolumeReconciler implements Reconciler<Volume>, Cleaner<Volume> {
     private record Outcome(boolean finished, @Nullable Duration lookAgainIn) {}
 
     VolumeReconciler(
-            KubernetesClient client, ClusterView view, InstalledCrds crds, Planning planning, Wakeups wakeups) {
+            KubernetesClient client,
+            ClusterView view,
+            SnapshotView snapshots,
+            InstalledCrds crds,
+            Planning planning,
+            Wakeups wakeups) {
         this.client = client;
         this.view = view;
         this.crds = crds;
         this.planning = planning;
         this.wakeups = wakeups;
+        this.lineages = new LineageRequests(client, view, snapshots, crds);
         this.replicaWriter = new ReplicaWriter(client, view);
         this.events = new Events(client);
     }
@@ -78,8 +90,8 @@ final class VolumeReconciler implements Reconciler<Volume>, Cleaner<Volume> {
         if (outcome.finished()) {
             return DeleteControl.defaultDelete();
         }
-        Duration delay =
-                Collections.min(List.of(requireNonNullElse(outcome.lookAgainIn(), DELETION_POLL), DELETION_POLL));
+        Duration poll = volume.discarded() && !volume.released() ? DISCARDED_POLL : DELETION_POLL;
+        Duration delay = Collections.min(List.of(requireNonNullElse(outcome.lookAgainIn(), poll), poll));
         return DeleteControl.noFinalizerRemoval().rescheduleAfter(delay.plusMillis(1));
     }
 
@@ -109,7 +121,8 @@ final class VolumeReconciler implements Reconciler<Volume>, Cleaner<Volume> {
             events.newerFormat(volume);
             return new Outcome(false, null);
         }
-        Optional<String> claim = marked && !volume.released() ? Claims.naming(client, volume) : Optional.empty();
+        Optional<String> claim =
+                marked && !volume.released() && !volume.discarded() ? Claims.naming(client, volume) : Optional.empty();
         if (marked && claim.isEmpty() && volume.id().isEmpty()) {
             // It never had stores, or has lost its authority (A9): then they stay until a person deletes their
             // Replicas.
@@ -120,7 +133,8 @@ final class VolumeReconciler implements Reconciler<Volume>, Cleaner<Volume> {
                 replicas,
                 deletionsMeant,
                 claim.isPresent(),
-                name -> view.replica(name).map(replica -> replica.getSpec().volumeId()));
+                name -> view.replica(name).map(replica -> replica.getSpec().volumeId()),
+                lineages.of(volume));
         Plan plan = planning.plan(volume, request, replicas);
         record(
                 volume,
@@ -135,8 +149,12 @@ final class VolumeReconciler implements Reconciler<Volume>, Cleaner<Volume> {
         Optional<Authority> authority = Optional.ofNullable(plan.authority());
         boolean written = false;
         try {
-            VolumeStatus status =
+            VolumeStatus planned =
                     Statuses.of(volume, plan, authority.flatMap(view::attachment), obstacle, Instant.now());
+            VolumeStatus status = authority
+                    .flatMap(this::percentFilled)
+                    .map(planned::filledTo)
+                    .orElse(planned);
             if (!status.equals(volume.getStatus())) {
                 // It carries the resourceVersion that the plan was made from (A1).
                 client.resource(volume.withStatus(status)).updateStatus();
@@ -149,6 +167,15 @@ final class VolumeReconciler implements Reconciler<Volume>, Cleaner<Volume> {
                 view.provisioning().settle(authority.get(), written);
             }
         }
+    }
+
+    private Optional<Integer> percentFilled(Authority authority) {
+        return authority
+                .lineage()
+                .filling()
+                .map(_ -> SnapshotStanding.report(authority, view.reportsOf(authority.volumeName()))
+                        .map(SnapshotReport::percentRestored)
+                        .orElse(0));
     }
 
     private Optional<Condition> absentNodes(Plan plan) {

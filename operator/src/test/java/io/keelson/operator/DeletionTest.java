@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.fabric8.kubernetes.api.model.PersistentVolumeBuilder;
 import io.keelson.authority.Authority;
+import io.keelson.authority.LineageRequest;
 import io.keelson.authority.VolumeRequest;
 import io.keelson.crds.Condition;
 import io.keelson.crds.Replica;
@@ -21,7 +22,7 @@ class DeletionTest {
     private final List<Replica> replicas = Samples.replicas(authority);
 
     private static VolumeRequest request(Volume volume, List<Replica> replicas, boolean meant, boolean held) {
-        return Requests.of(volume, replicas, meant, held, _ -> Optional.empty());
+        return Requests.of(volume, replicas, meant, held, _ -> Optional.empty(), LineageRequest.NONE);
     }
 
     @Test

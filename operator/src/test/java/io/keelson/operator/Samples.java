@@ -66,7 +66,7 @@ final class Samples {
     static Volume volume(Authority authority, boolean released) {
         var volume = new Volume();
         volume.getMetadata().setName("demo");
-        volume.setSpec(new VolumeSpec(new Quantity("1Gi"), 3, null, null, "a", null, null));
+        volume.setSpec(new VolumeSpec(new Quantity("1Gi"), 3, null, null, "a", null, null, null));
         volume.setStatus(VolumeStatus.of(plan(authority, false, released), 1, List.of(), null));
         return volume;
     }

@@ -16,7 +16,7 @@ class StatusesTest {
     private final Authority authority = Samples.authority("id", 1, "a");
     private final Volume volume = Samples.volume(authority, false);
     private final Optional<StorageNode.Attachment> listening =
-            Optional.of(new StorageNode.Attachment("id", "attachment-1", "run", 0, 0, List.of(), "uri", null));
+            Optional.of(new StorageNode.Attachment("id", "attachment-1", "run", 0, 0, List.of(), "uri", null, 0));
 
     private VolumeStatus status(
             Volume before, boolean serving, Optional<StorageNode.Attachment> attachment, Instant now) {

@@ -8,6 +8,7 @@ public enum Kind {
     VOLUME("keelson.io", "v1alpha1", "Volume"),
     REPLICA("keelson.io", "v1alpha1", "Replica"),
     SESSION("keelson.io", "v1alpha1", "Session"),
+    SNAPSHOT("keelson.io", "v1alpha1", "Snapshot"),
     STORAGE_NODE("keelson.io", "v1alpha1", "StorageNode"),
     DEFINITION("apiextensions.k8s.io", "v1", "CustomResourceDefinition"),
     PERSISTENT_VOLUME("", "v1", "PersistentVolume"),

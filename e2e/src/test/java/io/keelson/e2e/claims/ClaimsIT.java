@@ -155,7 +155,7 @@ class ClaimsIT extends ClusterTest {
         kubernetes.claim("populated", ONCE + ", dataSourceRef: {apiGroup: example.com, kind: Image, name: debian}");
         kubernetes.claim("typo", ONCE);
         kubernetes.awaitEvent("many", FAILED, "with ReadWriteOnce");
-        kubernetes.awaitEvent("clone", FAILED, "without a data source");
+        kubernetes.awaitEvent("clone", FAILED, "Claim many is not bound yet");
         kubernetes.awaitEvent("populated", "Provisioning", "populator of Image");
         kubernetes.awaitEvent("typo", FAILED, "'replica' is unknown");
         assertThat(api().list(Kind.VOLUME)).isEmpty();

@@ -37,6 +37,7 @@ final class NodePublisher implements AutoCloseable {
     private final SharedIndexInformer<StorageNode> nodes;
     private final Map<String, AttachmentReport> reports = new ConcurrentHashMap<>();
     private final Map<String, Socket> sockets = new ConcurrentHashMap<>();
+    private final Map<String, Long> flushes = new ConcurrentHashMap<>();
     private final Outbox<Duty> outbox = new Outbox<>("publish this node", Duty.values().length, this::perform);
     private final ScheduledExecutorService timer = Executors.newSingleThreadScheduledExecutor(
             Thread.ofPlatform().name("heartbeat").daemon().factory());
@@ -89,6 +90,11 @@ final class NodePublisher implements AutoCloseable {
         outbox.changed(Duty.PUBLISH);
     }
 
+    void flushed(String attachmentId, long snapshot) {
+        flushes.merge(attachmentId, snapshot, Math::max);
+        outbox.changed(Duty.PUBLISH);
+    }
+
     void peersUnreachable(List<String> peers) {
         unreachablePeers = peers;
         outbox.changed(Duty.PUBLISH);
@@ -97,6 +103,7 @@ final class NodePublisher implements AutoCloseable {
     void detached(String attachmentId) {
         reports.values().removeIf(report -> report.attachmentId().equals(attachmentId));
         sockets.remove(attachmentId);
+        flushes.remove(attachmentId);
         outbox.changed(Duty.PUBLISH);
     }
 
@@ -166,7 +173,8 @@ final class NodePublisher implements AutoCloseable {
                 .sorted(Comparator.comparing(AttachmentReport::volumeId))
                 .map(report -> {
                     Socket socket = sockets.getOrDefault(report.attachmentId(), new Socket(null, null));
-                    return StorageNode.Attachment.of(report, socket.uri(), socket.error());
+                    return StorageNode.Attachment.of(
+                            report, socket.uri(), socket.error(), flushes.getOrDefault(report.attachmentId(), 0L));
                 })
                 .toList();
     }

@@ -3,18 +3,24 @@ package io.keelson.operator.claims;
 import io.fabric8.kubernetes.api.model.HasMetadata;
 import io.fabric8.kubernetes.api.model.Node;
 import io.fabric8.kubernetes.api.model.PersistentVolume;
+import io.fabric8.kubernetes.api.model.PersistentVolumeClaim;
 import io.fabric8.kubernetes.api.model.storage.VolumeAttachment;
 import io.fabric8.kubernetes.client.KubernetesClient;
 import io.fabric8.kubernetes.client.informers.SharedIndexInformer;
+import io.fabric8.kubernetes.client.informers.cache.Cache;
+import io.keelson.crds.Snapshot;
 import io.keelson.crds.Volume;
 import io.keelson.crds.client.Api;
 import io.keelson.crds.client.Outbox;
+import java.util.Optional;
 import java.util.function.Consumer;
+import java.util.function.Predicate;
 
 /// Runs the controllers of this package, and knows which change concerns which of them.
 public final class ClaimControllers {
     private static final int WORKERS = 4;
     private static final int TICKS_PER_RESYNC = 60;
+    private static final int TICKS_PER_LOOK = 2;
 
     private final ClaimView view;
     private final Notices notices;
@@ -26,6 +32,8 @@ public final class ClaimControllers {
     private final Outbox<String> attachments;
     private final Outbox<String> losses;
     private final Outbox<String> holds;
+    private final Outbox<String> resizes;
+    private final Snapshotter snapshotter;
     private long ticks;
 
     private ClaimControllers(KubernetesClient client, ClaimView view, Notices notices, boolean evict) {
@@ -39,14 +47,21 @@ public final class ClaimControllers {
         attachments = new Outbox<>("attach volumes", WORKERS, new Attacher(client, view)::pass);
         losses = new Outbox<>("move pods off lost nodes", WORKERS, nodeLoss::pass);
         holds = new Outbox<>("free pods whose I/O is held", WORKERS, heldPods::pass);
+        resizes = new Outbox<>("expand claims", WORKERS, new Resizer(client, view, notices)::pass);
+        snapshotter = new Snapshotter(client, view, notices);
     }
 
     /// Every object gets a pass at the start, since a new listener is told of all that exists.
     public static ClaimControllers start(
-            KubernetesClient client, SharedWatches shared, Notices.Sink events, boolean evict) {
-        var view = new ClaimView(client, shared);
+            KubernetesClient client,
+            SharedWatches shared,
+            SharedIndexInformer<Snapshot> snapshots,
+            Notices.Sink events,
+            boolean evict) {
+        var view = new ClaimView(client, shared, snapshots);
         var controllers = new ClaimControllers(client, view, new Notices(events), evict);
-        watch(view.claims, claim -> controllers.provisions.changed(Order.volumeName(claim)));
+        watch(view.claims, controllers::claimChanged);
+        watch(snapshots, controllers.snapshotter::snapshotChanged);
         watch(view.classes, _ -> controllers.wakeClaims());
         watch(view.volumes, controllers::volumeChanged);
         watch(view.persistentVolumes, controllers::persistentVolumeChanged);
@@ -68,6 +83,12 @@ public final class ClaimControllers {
         if (++ticks % TICKS_PER_RESYNC == 0) {
             notices.expire();
             wakeClaims();
+            snapshotter.retryUnready();
+        }
+        // Neither CRDs nor VolumeSnapshots are watched.
+        if (ticks % TICKS_PER_LOOK == 1) {
+            wakeClaims(claim -> DataSources.of(claim).isPresent());
+            snapshotter.followDefinition();
         }
     }
 
@@ -75,8 +96,20 @@ public final class ClaimControllers {
         Api.listen(informer, (_, object) -> changed.accept(object), changed);
     }
 
+    private void claimChanged(PersistentVolumeClaim claim) {
+        provisions.changed(Order.volumeName(claim));
+        if (ResizeStep.asksForMore(claim)) {
+            resizes.changed(Cache.metaNamespaceKeyFunc(claim));
+        }
+    }
+
     private void wakeClaims() {
+        wakeClaims(_ -> true);
+    }
+
+    private void wakeClaims(Predicate<PersistentVolumeClaim> concerned) {
         view.claims.getStore().list().stream()
+                .filter(concerned)
                 .filter(Provisioner::waitsForUs)
                 .forEach(claim -> provisions.changed(Order.volumeName(claim)));
     }
@@ -100,6 +133,8 @@ public final class ClaimControllers {
         provisions.changed(volumeName);
         for (PersistentVolume persistentVolume : view.persistentVolumesNaming(volumeName)) {
             reclaims.changed(persistentVolume.getMetadata().getName());
+            Optional.ofNullable(persistentVolume.getSpec().getClaimRef())
+                    .ifPresent(claim -> resizes.changed(Cache.namespaceKeyFunc(claim.getNamespace(), claim.getName())));
             view.attachmentsOf(persistentVolume)
                     .forEach(attachment ->
                             attachments.changed(attachment.getMetadata().getName()));

@@ -8,6 +8,7 @@ import io.fabric8.kubernetes.api.model.storage.VolumeAttachment;
 import io.fabric8.kubernetes.client.KubernetesClient;
 import io.fabric8.kubernetes.client.informers.SharedIndexInformer;
 import io.keelson.crds.Names;
+import io.keelson.crds.Snapshot;
 import io.keelson.crds.StorageNode;
 import io.keelson.crds.Volume;
 import io.keelson.crds.client.Api;
@@ -27,6 +28,7 @@ final class ClaimView {
     final SharedIndexInformer<Volume> volumes;
     final SharedIndexInformer<StorageNode> storageNodes;
     final SharedIndexInformer<Node> nodes;
+    final SharedIndexInformer<Snapshot> snapshots;
     final SharedIndexInformer<StorageClass> classes;
     final SharedIndexInformer<PersistentVolumeClaim> claims;
     final SharedIndexInformer<PersistentVolume> persistentVolumes;
@@ -35,11 +37,12 @@ final class ClaimView {
     private final KubernetesClient client;
 
     /// Returns once everything has been listed.
-    ClaimView(KubernetesClient client, SharedWatches shared) {
+    ClaimView(KubernetesClient client, SharedWatches shared, SharedIndexInformer<Snapshot> snapshots) {
         this.client = client;
         volumes = shared.volumes();
         storageNodes = shared.storageNodes();
         nodes = shared.nodes();
+        this.snapshots = snapshots;
         classes = Api.informer(client.storage().v1().storageClasses());
         claims = Api.informer(client.persistentVolumeClaims().inAnyNamespace());
         persistentVolumes = Api.informer(client.persistentVolumes());
@@ -82,6 +85,21 @@ final class ClaimView {
 
     List<PersistentVolume> persistentVolumesNaming(String volumeName) {
         return persistentVolumes.getIndexer().byIndex(BY_VOLUME, volumeName);
+    }
+
+    /// A claim can name any PersistentVolume, so that must name it back.
+    Optional<PersistentVolume> boundTo(PersistentVolumeClaim claim) {
+        return Optional.ofNullable(claim.getSpec().getVolumeName())
+                .flatMap(name -> find(persistentVolumes, name))
+                .filter(found -> Optional.ofNullable(found.getSpec().getClaimRef())
+                        .filter(reference -> claim.getMetadata().getUid().equals(reference.getUid()))
+                        .isPresent());
+    }
+
+    Optional<String> filesystemOf(String volumeName) {
+        return persistentVolumesNaming(volumeName).stream()
+                .flatMap(found -> Stream.ofNullable(found.getSpec().getCsi().getFsType()))
+                .findFirst();
     }
 
     List<VolumeAttachment> attachmentsOf(PersistentVolume persistentVolume) {

@@ -27,9 +27,9 @@ record Handle(String name, @Nullable String id) {
                 && (id == null || volume.id().equals(Optional.of(id)));
     }
 
-    /// A live read. The name is a person's text, and goes into a URL only if it can be an object's.
+    /// A live read.
     Optional<Volume> read(KubernetesClient client) {
-        return name.length() <= Names.MAX_NAME_LENGTH && name.matches(Names.OBJECT_NAME)
+        return Names.isObjectName(name)
                 ? Optional.ofNullable(
                                 client.resources(Volume.class).withName(name).get())
                         .filter(this::means)

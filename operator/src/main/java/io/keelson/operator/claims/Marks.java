@@ -26,6 +26,9 @@ final class Marks {
     /// On a Volume: `NAME/UID` of the VolumeAttachment that set its `attachTo`.
     static final String HOLDER = Names.GROUP + "/volume-attachment";
 
+    /// On a Snapshot, and on a Volume that is filled from a source: the filesystem that the data has.
+    static final String FILESYSTEM = Names.GROUP + "/filesystem";
+
     /// On a pod, as a label or an annotation.
     static final String EVICT = Names.GROUP + "/evict-on-node-loss";
 

@@ -9,7 +9,6 @@ import io.fabric8.kubernetes.api.model.PersistentVolumeBuilder;
 import io.fabric8.kubernetes.api.model.PersistentVolumeClaim;
 import io.fabric8.kubernetes.api.model.PersistentVolumeClaimSpec;
 import io.fabric8.kubernetes.api.model.Quantity;
-import io.fabric8.kubernetes.api.model.TypedObjectReference;
 import io.fabric8.kubernetes.api.model.storage.StorageClass;
 import io.fabric8.kubernetes.client.informers.cache.Cache;
 import io.keelson.authority.Authority;
@@ -22,15 +21,16 @@ import java.math.RoundingMode;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
+import org.jspecify.annotations.Nullable;
 
 /// A claim that Keelson can fill, and the objects that fill it.
 record Order(PersistentVolumeClaim claim, StorageClass storageClass, ClassParameters parameters, long sizeBytes) {
     static final String NAME_PREFIX = "pvc-";
+    static final String STORAGE = "storage";
+    static final long LARGEST_BYTES = 16L << 40;
 
     private static final long BLOCK_BYTES = 4096;
-    private static final long LARGEST_BYTES = 16L << 40;
     private static final Set<String> ACCESS_MODES = Set.of("ReadWriteOnce", "ReadWriteOncePod");
-    private static final String STORAGE = "storage";
 
     static Order of(PersistentVolumeClaim claim, StorageClass storageClass) throws RefusalException {
         check(claim.getSpec());
@@ -44,14 +44,6 @@ record Order(PersistentVolumeClaim claim, StorageClass storageClass, ClassParame
         return NAME_PREFIX + claim.getMetadata().getUid();
     }
 
-    /// The kind of a data source that is not Kubernetes' own, and so is some populator's to copy.
-    static Optional<String> populatedFrom(PersistentVolumeClaim claim) {
-        return Optional.ofNullable(claim.getSpec().getDataSourceRef())
-                .map(TypedObjectReference::getKind)
-                .filter(kind ->
-                        !Set.of("PersistentVolumeClaim", "VolumeSnapshot").contains(kind));
-    }
-
     private static void check(PersistentVolumeClaimSpec spec) throws RefusalException {
         for (String mode : spec.getAccessModes()) {
             if (!ACCESS_MODES.contains(mode)) {
@@ -59,11 +51,6 @@ record Order(PersistentVolumeClaim claim, StorageClass storageClass, ClassParame
                         "A Keelson volume is used on one node at a time, so it cannot be " + mode,
                         "with ReadWriteOnce or ReadWriteOncePod");
             }
-        }
-        if (spec.getDataSource() != null || spec.getDataSourceRef() != null) {
-            throw refusal(
-                    "Keelson cannot fill a volume from a snapshot or another claim, and will not give an empty one instead",
-                    "without a data source, and copy the data in");
         }
         if (spec.getSelector() != null) {
             throw refusal("A claim with a selector binds only to a PersistentVolume that exists", "without it");
@@ -99,14 +86,18 @@ record Order(PersistentVolumeClaim claim, StorageClass storageClass, ClassParame
     }
 
     private static boolean isBlock(PersistentVolumeClaim claim) {
-        return "Block".equals(claim.getSpec().getVolumeMode());
+        return mode(claim).equals("Block");
+    }
+
+    static String mode(PersistentVolumeClaim claim) {
+        return requireNonNullElse(claim.getSpec().getVolumeMode(), "Filesystem");
     }
 
     Optional<String> selectedNode() {
         return Marks.annotation(claim, Marks.SELECTED_NODE);
     }
 
-    Volume volume() {
+    Volume volume(Optional<DataSources.Content> content) {
         var volume = new Volume();
         volume.setMetadata(new ObjectMetaBuilder()
                 .withName(volumeName(claim))
@@ -114,16 +105,30 @@ record Order(PersistentVolumeClaim claim, StorageClass storageClass, ClassParame
                 .addToAnnotations(Names.CLAIM_ANNOTATION, Cache.metaNamespaceKeyFunc(claim))
                 .addToAnnotations(Marks.UNFINISHED, "true")
                 .build());
+        content.map(DataSources.Content::filesystem)
+                .ifPresent(type -> volume.getMetadata().getAnnotations().put(Marks.FILESYSTEM, type));
+        volume.setSpec(spec(content.map(DataSources.Content::source).orElse(null)));
+        return volume;
+    }
+
+    VolumeSpec spec(VolumeSpec.@Nullable Source source) {
         var placement = new VolumeSpec.Placement(
                 parameters.nodeSelector(),
                 parameters.diskSelector(),
                 selectedNode().orElse(null));
-        volume.setSpec(new VolumeSpec(
-                quantity(sizeBytes), parameters.replicas(), parameters.minReplicas(), placement, null, null, null));
-        return volume;
+        return new VolumeSpec(
+                quantity(sizeBytes),
+                parameters.replicas(),
+                parameters.minReplicas(),
+                placement,
+                null,
+                null,
+                null,
+                source);
     }
 
-    PersistentVolume persistentVolume(Authority authority) {
+    /// @param filesystem the one that the volume's data came with
+    PersistentVolume persistentVolume(Authority authority, Optional<String> filesystem) {
         String policy = storageClass.getReclaimPolicy();
         return new PersistentVolumeBuilder()
                 .withNewMetadata()
@@ -148,14 +153,14 @@ record Order(PersistentVolumeClaim claim, StorageClass storageClass, ClassParame
                 .withNewCsi()
                 .withDriver(Names.CSI_DRIVER)
                 .withVolumeHandle(new Handle(authority.volumeName(), authority.volumeId()).text())
-                .withFsType(isBlock(claim) ? null : parameters.filesystem().type)
+                .withFsType(isBlock(claim) ? null : filesystem.orElse(parameters.filesystem().type))
                 .endCsi()
                 .endSpec()
                 .build();
     }
 
     /// Exact, in the largest unit that divides it.
-    private static Quantity quantity(long bytes) {
+    static Quantity quantity(long bytes) {
         int unit = Math.min(Long.numberOfTrailingZeros(bytes) / 10, 4);
         return new Quantity(
                 Long.toString(bytes >> (10 * unit)),

@@ -9,16 +9,28 @@ import io.fabric8.kubernetes.client.KubernetesClientException;
 import io.fabric8.kubernetes.client.informers.cache.Cache;
 import io.keelson.authority.Authority;
 import io.keelson.authority.Plan;
+import io.keelson.authority.Reason;
 import io.keelson.crds.Condition;
 import io.keelson.crds.Names;
 import io.keelson.crds.Volume;
 import io.keelson.crds.Words;
 import io.keelson.crds.client.Api;
+import java.util.List;
 import java.util.Optional;
+import java.util.stream.Stream;
 
-/// Makes a Volume for a claim, and its PersistentVolume as soon as the replicas have their places.
+/// Makes a Volume for a claim, and its PersistentVolume as soon as the replicas have their places and hold
+/// all of the data source.
 final class Provisioner {
     private static final String FAILED = "ProvisioningFailed";
+    private static final List<String> SOURCE_TROUBLE = Stream.of(
+                    Reason.SOURCE_MISSING,
+                    Reason.SOURCE_NOT_READY,
+                    Reason.SMALLER_THAN_SOURCE,
+                    Reason.TOO_MANY_SNAPSHOTS,
+                    Reason.AGENTS_TOO_OLD)
+            .map(Words::camelCase)
+            .toList();
 
     private final KubernetesClient client;
     private final ClaimView view;
@@ -67,7 +79,7 @@ final class Provisioner {
     }
 
     private void provision(PersistentVolumeClaim claim, Optional<Volume> volume) throws RefusalException {
-        Optional<String> source = Order.populatedFrom(claim);
+        Optional<String> source = DataSources.populatedFrom(claim);
         if (source.isPresent()) {
             notices.tell(claim, "Provisioning", "Waiting for the populator of " + source.get() + " to fill a volume.");
             return;
@@ -103,7 +115,8 @@ final class Provisioner {
                     "No Keelson agent runs on %s, so the scheduler was asked to choose again. Run an agent there, or keep the pod off that node."
                             .formatted(bare.get()));
         }
-        if (stillWaits(order.claim()) && Api.unlessRaceLost(client.resource(order.volume())::create)) {
+        Volume volume = order.volume(new DataSources(client, view).find(order));
+        if (stillWaits(order.claim()) && Api.unlessRaceLost(client.resource(volume)::create)) {
             notices.tell(order.claim(), "Provisioning", "Creating volume " + Order.volumeName(order.claim()) + ".");
         }
     }
@@ -111,9 +124,22 @@ final class Provisioner {
     private void follow(Order order, Volume volume) throws RefusalException {
         Optional<Authority> placed =
                 volume.authority().filter(authority -> !authority.members().isEmpty());
-        if (placed.isPresent()) {
-            publish(order, placed.get());
-        } else if (unfinished(volume) && !volume.getSpec().equals(order.volume().getSpec())) {
+        Optional<Condition> sourceTrouble = Condition.find(volume.conditions(), Condition.READY)
+                .filter(condition -> SOURCE_TROUBLE.contains(condition.reason()));
+        if (sourceTrouble.isPresent()) {
+            throw new RefusalException("Volume %s cannot be filled. %s"
+                    .formatted(
+                            volume.getMetadata().getName(), sourceTrouble.get().message()));
+        } else if (placed.flatMap(authority -> authority.lineage().filling()).isPresent()) {
+            notices.tell(
+                    order.claim(),
+                    "Provisioning",
+                    "Filling the volume. For its progress: kubectl get kvol "
+                            + volume.getMetadata().getName());
+        } else if (placed.isPresent()) {
+            publish(order, placed.get(), Marks.annotation(volume, Marks.FILESYSTEM));
+        } else if (unfinished(volume)
+                && !volume.getSpec().equals(order.spec(volume.getSpec().source()))) {
             // The class was corrected. The next pass makes the volume anew.
             Marks.delete(client, volume);
         } else {
@@ -128,9 +154,9 @@ final class Provisioner {
         }
     }
 
-    private void publish(Order order, Authority authority) {
+    private void publish(Order order, Authority authority, Optional<String> filesystem) {
         if (stillWaits(order.claim())
-                && Api.unlessRaceLost(client.resource(order.persistentVolume(authority))::create)) {
+                && Api.unlessRaceLost(client.resource(order.persistentVolume(authority, filesystem))::create)) {
             notices.tell(order.claim(), "ProvisioningSucceeded", "Provisioned volume " + authority.volumeName() + ".");
         }
     }

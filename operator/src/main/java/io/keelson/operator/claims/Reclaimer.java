@@ -63,9 +63,10 @@ public final class Reclaimer {
         view.volume(handle).ifPresent(this::recordClaim);
     }
 
-    /// The PersistentVolume goes once the deletion is granted. A store on a node that is away holds up only the Volume.
+    /// The PersistentVolume goes once the deletion is granted. Snapshots, or a store on a node that is away, hold up
+    /// only the Volume.
     private void reclaim(PersistentVolume seen, Handle handle) {
-        Optional<Volume> volume = handle.read(client).filter(found -> !found.released());
+        Optional<Volume> volume = handle.read(client).filter(found -> !found.released() && !found.discarded());
         PersistentVolume live = client.persistentVolumes()
                 .withName(seen.getMetadata().getName())
                 .get();

@@ -11,6 +11,7 @@ import io.keelson.crds.Volume;
 import io.keelson.crds.VolumeSpec;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -31,19 +32,20 @@ class OrderTest {
     @Test
     void theClassAndTheScheduledNodeShapeTheVolume() throws RefusalException {
         Volume volume = order(PLAIN, """
-                parameters: {replicas: " 2", minReplicas: "2", nodeSelector: "a.io/rack = r1, storage=true,", diskSelector: "ssd, fast"}""").volume();
+                parameters: {replicas: " 2", minReplicas: "2", nodeSelector: "a.io/rack = r1, storage=true,", diskSelector: "ssd, fast"}""").volume(Optional.empty());
 
         assertThat(volume.getMetadata().getName()).isEqualTo("pvc-uid");
         assertThat(volume.getMetadata().getAnnotations()).containsEntry("keelson.io/claim", "shop/data");
         var placement =
                 new VolumeSpec.Placement(Map.of("a.io/rack", "r1", "storage", "true"), List.of("ssd", "fast"), "n2");
-        assertThat(volume.getSpec()).isEqualTo(new VolumeSpec(new Quantity("1Gi"), 2, 2, placement, null, null, null));
+        assertThat(volume.getSpec())
+                .isEqualTo(new VolumeSpec(new Quantity("1Gi"), 2, 2, placement, null, null, null, null));
     }
 
     @Test
     void thePersistentVolumeFollowsTheSidecarsConventions() throws RefusalException {
         PersistentVolume made = order(PLAIN, "reclaimPolicy: Delete\nmountOptions: [noatime]")
-                .persistentVolume(Manifests.authority(1_000_001_536, "a"));
+                .persistentVolume(Manifests.authority(1_000_001_536, "a"), Optional.empty());
 
         assertThat(made).isEqualTo(Manifests.read(PersistentVolume.class, """
                 metadata:
@@ -63,7 +65,7 @@ class OrderTest {
     @Test
     void aRetainedBlockVolumeHasNoFilesystemAndNoFinalizer() throws RefusalException {
         PersistentVolume made = order(PLAIN + ", volumeMode: Block", "reclaimPolicy: Retain")
-                .persistentVolume(Manifests.authority(4096, "a"));
+                .persistentVolume(Manifests.authority(4096, "a"), Optional.empty());
 
         assertThat(made.getSpec().getVolumeMode()).isEqualTo("Block");
         assertThat(made.getSpec().getCsi().getFsType()).isNull();
@@ -86,7 +88,7 @@ class OrderTest {
                 "volumeMode: %s, resources: {requests: {storage: '%s'}}".formatted(mode, size),
                 "parameters: {csi.storage.k8s.io/fstype: %s}".formatted(filesystem));
 
-        assertThat(order.volume().getSpec().sizeBytes()).isEqualTo(bytes);
+        assertThat(order.volume(Optional.empty()).getSpec().sizeBytes()).isEqualTo(bytes);
     }
 
     @Test
@@ -100,8 +102,6 @@ class OrderTest {
     @CsvSource(delimiter = '|', textBlock = """
             accessModes: [ReadWriteOnce, ReadWriteMany] | with ReadWriteOnce or ReadWriteOncePod
             accessModes: [ReadOnlyMany] | cannot be ReadOnlyMany
-            dataSource: {kind: PersistentVolumeClaim, name: old} | without a data source
-            dataSourceRef: {kind: VolumeSnapshot, name: old, namespace: other} | without a data source
             selector: {matchLabels: {a: b}} | without it
             volumeAttributesClassName: gold | without volumeAttributesClassName
             resources: {requests: {storage: 17Ti}} | at most 16Ti
@@ -135,9 +135,9 @@ class OrderTest {
 
     @Test
     void onlyAForeignSourceIsLeftToAPopulator() {
-        assertThat(Order.populatedFrom(claim("dataSourceRef: {apiGroup: a.io, kind: Image, name: b}")))
+        assertThat(DataSources.populatedFrom(claim("dataSourceRef: {apiGroup: a.io, kind: Image, name: b}")))
                 .contains("Image");
-        assertThat(Order.populatedFrom(claim("dataSourceRef: {kind: PersistentVolumeClaim, name: b}")))
+        assertThat(DataSources.populatedFrom(claim("dataSourceRef: {kind: PersistentVolumeClaim, name: b}")))
                 .isEmpty();
     }
 }

@@ -1,0 +1,237 @@
+package io.keelson.operator;
+
+import io.fabric8.kubernetes.client.KubernetesClient;
+import io.keelson.authority.Authority;
+import io.keelson.authority.Lineage;
+import io.keelson.authority.ReplicaReport;
+import io.keelson.authority.SnapshotStanding;
+import io.keelson.crds.Condition;
+import io.keelson.crds.Names;
+import io.keelson.crds.Sizes;
+import io.keelson.crds.Snapshot;
+import io.keelson.crds.Volume;
+import io.keelson.crds.Words;
+import io.keelson.crds.client.Api;
+import io.keelson.crds.client.Outbox;
+import java.time.Duration;
+import java.time.Instant;
+import java.time.temporal.ChronoUnit;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/// Keeps each volume's Snapshot objects true to its authority. It runs apart from the volume's own pass, which 256
+/// writes must not delay, and orders nothing.
+final class SnapshotKeeper {
+    /// Longer than a request may take, so a pass that read a new Snapshot before its deletion has written by then.
+    private static final Duration LISTING_TIME = Duration.ofSeconds(6);
+
+    private final KubernetesClient client;
+    private final ClusterView view;
+    private final SnapshotView snapshots;
+    private final InstalledCrds crds;
+    private final Events events;
+    private final Outbox<String> outbox = new Outbox<>("update snapshots", 4, this::pass);
+
+    SnapshotKeeper(KubernetesClient client, ClusterView view, SnapshotView snapshots, InstalledCrds crds) {
+        this.client = client;
+        this.view = view;
+        this.snapshots = snapshots;
+        this.crds = crds;
+        events = new Events(client);
+        snapshots.onSnapshotChange(snapshot -> outbox.changed(snapshot.getSpec().volume()));
+        view.onReplicaChange(replica -> wake(replica.getSpec().volume()));
+        Api.listen(
+                view.shared().volumes(),
+                (_, volume) -> wake(volume.getMetadata().getName()),
+                volume -> wake(volume.getMetadata().getName()));
+    }
+
+    /// Handles what no event announces: that a CRD is going, or that a wait is over.
+    void sweep() {
+        snapshots.deleting().stream()
+                .map(snapshot -> snapshot.getSpec().volume())
+                .distinct()
+                .forEach(outbox::changed);
+    }
+
+    private void wake(String volume) {
+        if (!snapshots.snapshotsOf(volume).isEmpty()
+                || view.volume(volume).flatMap(Volume::lineage).isPresent()) {
+            outbox.changed(volume);
+        }
+    }
+
+    private void pass(String volume) {
+        Optional<Authority> authority = standing(view.volume(volume).orElse(null));
+        List<ReplicaReport> reports = view.reportsOf(volume);
+        for (Snapshot snapshot : snapshots.snapshotsOf(volume)) {
+            Api.unlessRaceLost(() -> {
+                if (snapshot.isMarkedForDeletion()) {
+                    finish(snapshot, authority);
+                } else if (!adopt(snapshot)) {
+                    show(snapshot, authority, reports);
+                }
+            });
+        }
+        authority.ifPresent(this::remakeMissing);
+    }
+
+    private static Optional<Authority> standing(@Nullable Volume volume) {
+        return Optional.ofNullable(volume).filter(found -> !found.released()).flatMap(Volume::authority);
+    }
+
+    private Optional<Authority> read(String volume) {
+        return standing(client.resources(Volume.class).withName(volume).get());
+    }
+
+    /// Returns whether the Snapshot lacked its label or finalizer.
+    private boolean adopt(Snapshot snapshot) {
+        String volume = snapshot.getSpec().volume();
+        if (snapshot.hasFinalizer(Names.FINALIZER)
+                && volume.equals(snapshot.getMetadata().getLabels().get(Names.VOLUME_LABEL))) {
+            return false;
+        }
+        List<String> finalizers = Stream.concat(snapshot.getFinalizers().stream(), Stream.of(Names.FINALIZER))
+                .distinct()
+                .toList();
+        Api.mergeIfUnchanged(
+                client,
+                snapshot,
+                Map.of("finalizers", finalizers, "labels", Map.of(Names.VOLUME_LABEL, volume)),
+                Map.of());
+        return true;
+    }
+
+    private void show(Snapshot snapshot, Optional<Authority> watched, List<ReplicaReport> reports) {
+        Optional<Snapshot.Status> status = status(snapshot, watched, reports, Instant.now());
+        if (status.isEmpty() || status.get().equals(snapshot.getStatus())) {
+            return;
+        }
+        Condition condition = status.get().conditions().getFirst();
+        // Another operator may be ahead of this one's watch, and bad news must not be a stale read's.
+        if (condition.needsAttention() || (snapshot.ready() && !condition.holds())) {
+            status = status(snapshot, read(snapshot.getSpec().volume()), reports, Instant.now());
+        }
+        status.filter(next -> !next.equals(snapshot.getStatus())).ifPresent(next -> write(snapshot, next));
+    }
+
+    static Optional<Snapshot.Status> status(
+            Snapshot snapshot, Optional<Authority> authority, List<ReplicaReport> reports, Instant now) {
+        Snapshot.Status before = snapshot.statusOrEmpty();
+        return SnapshotStanding.of(
+                        snapshot.getMetadata().getName(),
+                        snapshot.getSpec().volume(),
+                        before.volumeId(),
+                        authority.orElse(null),
+                        reports)
+                .map(standing -> status(before, standing, authority, now));
+    }
+
+    private static Snapshot.Status status(
+            Snapshot.Status before, SnapshotStanding standing, Optional<Authority> authority, Instant now) {
+        Lineage.Snapshot entry = standing.entry();
+        String volumeId =
+                entry == null ? before.volumeId() : authority.orElseThrow().volumeId();
+        List<Condition> conditions = List.of(Condition.of(
+                        Condition.READY,
+                        standing.ready(),
+                        Words.camelCase(standing.notice().reason()),
+                        standing.notice().message(),
+                        now)
+                .following(before.conditions()));
+        if (entry == null || !standing.ready()) {
+            return new Snapshot.Status(
+                    volumeId, before.takenAt(), before.sizeBytes(), before.size(), 0, null, conditions);
+        }
+        long freesBytes = Optional.ofNullable(standing.exclusiveBytes()).orElse(before.freesBytes());
+        return new Snapshot.Status(
+                volumeId,
+                Instant.ofEpochMilli(entry.timeMillis())
+                        .truncatedTo(ChronoUnit.SECONDS)
+                        .toString(),
+                entry.sizeBytes(),
+                Sizes.format(entry.sizeBytes()),
+                freesBytes,
+                Sizes.format(freesBytes),
+                conditions);
+    }
+
+    private void write(Snapshot snapshot, Snapshot.Status status) {
+        Api.mergeStatusIfUnchanged(client, snapshot, status);
+        Events.newObstacles(snapshot.statusOrEmpty().conditions(), status.conditions())
+                .forEach(condition -> events.raise(snapshot, true, condition.reason(), condition.message()));
+    }
+
+    /// A deleted Snapshot goes once the order to drop it is in the authority, or with its CRD and without an order.
+    private void finish(Snapshot snapshot, Optional<Authority> watched) {
+        if (!snapshot.hasFinalizer(Names.FINALIZER)) {
+            return;
+        }
+        boolean awaitsOrder = (watched.isPresent() && mayYetBeListed(snapshot))
+                || lists(watched, snapshot)
+                || lists(read(snapshot.getSpec().volume()), snapshot);
+        if (!awaitsOrder || crds.snapshotsTerminating()) {
+            Api.setFinalizers(
+                    client,
+                    snapshot,
+                    snapshot.getFinalizers().stream()
+                            .filter(finalizer -> !finalizer.equals(Names.FINALIZER))
+                            .toList());
+        } else {
+            watched.ifPresent(authority -> explainDelay(snapshot, authority));
+        }
+    }
+
+    private static boolean lists(Optional<Authority> authority, Snapshot snapshot) {
+        return authority
+                .flatMap(found -> LineageRequests.entry(found, snapshot))
+                .isPresent();
+    }
+
+    private static boolean mayYetBeListed(Snapshot snapshot) {
+        Instant deleted = Instant.parse(snapshot.getMetadata().getDeletionTimestamp());
+        return snapshot.readiness().isEmpty() && Instant.now().isBefore(deleted.plus(LISTING_TIME));
+    }
+
+    private void explainDelay(Snapshot snapshot, Authority authority) {
+        List<String> readers = LineageRequests.entry(authority, snapshot).stream()
+                .flatMap(entry ->
+                        authority.lineage().grants().stream().filter(grant -> grant.snapshot() == entry.number()))
+                .map(Lineage.Grant::volumeName)
+                .toList();
+        if (readers.isEmpty()) {
+            return;
+        }
+        List<Condition> conditions = List.of(Condition.of(
+                        Condition.READY,
+                        false,
+                        "StillRead",
+                        "The snapshot is deleted, and stays until these volumes are filled from it or deleted: "
+                                + String.join(", ", readers) + ".",
+                        Instant.now())
+                .following(snapshot.statusOrEmpty().conditions()));
+        if (!conditions.equals(snapshot.statusOrEmpty().conditions())) {
+            Api.mergeStatusIfUnchanged(client, snapshot, Map.of("conditions", conditions));
+        }
+    }
+
+    /// A snapshot that lost its object with no order, by force or with the CRD, gets one again. The Snapshot is read
+    /// before the Volume, since an order is recorded before its object goes.
+    private void remakeMissing(Authority watched) {
+        for (Lineage.Snapshot entry : watched.lineage().kept()) {
+            String name = entry.name();
+            if (!entry.hidden()
+                    && snapshots.snapshot(name).isEmpty()
+                    && !crds.snapshotsTerminating()
+                    && client.resources(Snapshot.class).withName(name).get() == null
+                    && read(watched.volumeName())
+                            .flatMap(live -> live.lineage().named(name))
+                            .isPresent()) {
+                Api.unlessRaceLost(client.resource(Snapshot.of(name, watched.volumeName()))::create);
+            }
+        }
+    }
+}

@@ -1,0 +1,161 @@
+package io.keelson.operator.claims;
+
+import static java.util.Objects.requireNonNullElse;
+
+import io.fabric8.kubernetes.api.model.ObjectReference;
+import io.fabric8.kubernetes.api.model.PersistentVolume;
+import io.fabric8.kubernetes.api.model.PersistentVolumeClaim;
+import io.fabric8.kubernetes.api.model.TypedObjectReference;
+import io.fabric8.kubernetes.client.KubernetesClient;
+import io.fabric8.kubernetes.client.informers.cache.Cache;
+import io.keelson.crds.Names;
+import io.keelson.crds.Sizes;
+import io.keelson.crds.Snapshot;
+import io.keelson.crds.Volume;
+import io.keelson.crds.VolumeSpec;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+
+/// Finds the Snapshot or Volume behind a claim's data source, and checks that the claim may have and can hold it.
+record DataSources(KubernetesClient client, ClaimView view) {
+    private static final String CLAIM = "PersistentVolumeClaim";
+    private static final String SNAPSHOT = "VolumeSnapshot";
+
+    /// @param filesystem the one that the data has, if that is known: it counts for more than the class's
+    record Content(VolumeSpec.Source source, @Nullable String filesystem) {}
+
+    /// The API server copies `dataSource` to `dataSourceRef`, but did not for claims that are old enough.
+    static Optional<TypedObjectReference> of(PersistentVolumeClaim claim) {
+        return Optional.ofNullable(claim.getSpec().getDataSourceRef())
+                .or(() -> Optional.ofNullable(claim.getSpec().getDataSource())
+                        .map(source -> new TypedObjectReference(
+                                source.getApiGroup(), source.getKind(), source.getName(), null)));
+    }
+
+    /// The kind of a data source that is not Kubernetes' own, and so is some populator's to copy.
+    static Optional<String> populatedFrom(PersistentVolumeClaim claim) {
+        return of(claim)
+                .filter(source -> !is(source, "", CLAIM) && !is(source, VolumeSnapshotContent.GROUP, SNAPSHOT))
+                .map(TypedObjectReference::getKind);
+    }
+
+    private static boolean is(TypedObjectReference source, String group, String kind) {
+        return kind.equals(source.getKind()) && group.equals(requireNonNullElse(source.getApiGroup(), ""));
+    }
+
+    /// Absent if the claim asks for an empty volume.
+    Optional<Content> find(Order order) throws RefusalException {
+        TypedObjectReference source = of(order.claim()).orElse(null);
+        if (source == null) {
+            return Optional.empty();
+        }
+        String namespace = order.claim().getMetadata().getNamespace();
+        String wanted = requireNonNullElse(source.getNamespace(), "");
+        if (!wanted.isEmpty() && !wanted.equals(namespace)) {
+            throw new RefusalException(
+                    "Keelson copies no data from another namespace. Create the claim again in " + wanted + ".");
+        }
+        if (!Names.isObjectName(source.getName())) {
+            throw new RefusalException("'%s' cannot be the name of a %s. Create the claim again."
+                    .formatted(source.getName(), source.getKind()));
+        }
+        return Optional.of(
+                is(source, "", CLAIM)
+                        ? claim(order, namespace, source.getName())
+                        : snapshot(order, namespace, source.getName()));
+    }
+
+    private Content claim(Order order, String namespace, String name) throws RefusalException {
+        String what = "Claim " + name;
+        PersistentVolumeClaim source = ClaimView.find(view.claims, Cache.namespaceKeyFunc(namespace, name))
+                .filter(found -> !found.isMarkedForDeletion())
+                .orElseThrow(() -> waiting(what + " does not exist, or is being deleted"));
+        PersistentVolume bound = view.boundTo(source).orElseThrow(() -> waiting(what + " is not bound yet"));
+        Handle handle = Handle.of(bound).orElseThrow(() -> foreign(what));
+        Volume volume = view.volume(handle).orElseThrow(() -> waiting(what + " has no Volume"));
+        if (!Order.mode(source).equals(Order.mode(order.claim()))) {
+            throw new RefusalException(
+                    "%s has volumeMode %s. Create this claim again with the same.".formatted(what, Order.mode(source)));
+        }
+        checkSize(
+                order,
+                what,
+                volume.authority().map(found -> found.spec().sizeBytes()).orElse(0L));
+        return new Content(
+                new VolumeSpec.Source(null, handle.name()),
+                bound.getSpec().getCsi().getFsType());
+    }
+
+    private Content snapshot(Order order, String namespace, String name) throws RefusalException {
+        String what = "VolumeSnapshot " + name;
+        VolumeSnapshotContent content = content(namespace, name, what);
+        if (!content.isOurs()) {
+            throw foreign(what);
+        }
+        String mode = content.getSpec().sourceVolumeMode();
+        if (mode != null
+                && !mode.equals(Order.mode(order.claim()))
+                && Marks.annotation(content, VolumeSnapshotContent.ALLOW_MODE_CHANGE)
+                        .filter("true"::equalsIgnoreCase)
+                        .isEmpty()) {
+            throw new RefusalException(
+                    "%s was taken with volumeMode %s. Create the claim again with the same, or annotate VolumeSnapshotContent %s with %s=true."
+                            .formatted(
+                                    what,
+                                    mode,
+                                    content.getMetadata().getName(),
+                                    VolumeSnapshotContent.ALLOW_MODE_CHANGE));
+        }
+        Snapshot snapshot = ClaimView.find(view.snapshots, content.snapshotName())
+                .filter(found -> found.ready() && !found.isMarkedForDeletion())
+                .orElseThrow(() -> waiting(what + " has no Snapshot that is ready"));
+        checkSize(order, what, snapshot.statusOrEmpty().sizeBytes());
+        return new Content(
+                new VolumeSpec.Source(content.snapshotName(), null),
+                Marks.annotation(snapshot, Marks.FILESYSTEM).orElse(null));
+    }
+
+    /// Anyone can name any content in a VolumeSnapshot of their own, so the content must name it back.
+    private VolumeSnapshotContent content(String namespace, String name, String what) throws RefusalException {
+        VolumeSnapshot snapshot = Optional.ofNullable(client.resources(VolumeSnapshot.class)
+                        .inNamespace(namespace)
+                        .withName(name)
+                        .get())
+                .filter(found -> !found.isMarkedForDeletion())
+                .orElseThrow(() -> waiting(what + " does not exist, or is being deleted"));
+        return Optional.ofNullable(snapshot.getStatus())
+                .filter(VolumeSnapshot.Status::readyToUse)
+                .map(VolumeSnapshot.Status::boundVolumeSnapshotContentName)
+                .filter(Names::isObjectName)
+                .map(bound -> client.resources(VolumeSnapshotContent.class)
+                        .withName(bound)
+                        .get())
+                .filter(content -> names(content.getSpec().volumeSnapshotRef(), snapshot))
+                .orElseThrow(() -> waiting(what + " is not ready to use"));
+    }
+
+    private static boolean names(ObjectReference reference, VolumeSnapshot snapshot) {
+        return snapshot.getMetadata().getUid().equals(reference.getUid())
+                && snapshot.getMetadata().getNamespace().equals(reference.getNamespace());
+    }
+
+    private static void checkSize(Order order, String what, long neededBytes) throws RefusalException {
+        if (order.sizeBytes() < neededBytes) {
+            throw new RefusalException("%s has %s, which does not fit into %s. Create the claim again with at least %s."
+                    .formatted(
+                            what,
+                            Sizes.format(neededBytes),
+                            Sizes.format(order.sizeBytes()),
+                            Order.quantity(neededBytes)));
+        }
+    }
+
+    private static RefusalException waiting(String cause) {
+        return new RefusalException(cause + ". The claim waits for it, and gets no empty volume instead.");
+    }
+
+    private static RefusalException foreign(String what) {
+        return new RefusalException(what
+                + " belongs to another driver. Create the claim again without a data source, and copy the data in.");
+    }
+}

@@ -1,0 +1,111 @@
+package io.keelson.operator.claims;
+
+import io.fabric8.kubernetes.api.model.PersistentVolume;
+import io.fabric8.kubernetes.api.model.PersistentVolumeClaim;
+import io.fabric8.kubernetes.api.model.PersistentVolumeClaimStatus;
+import io.fabric8.kubernetes.api.model.Quantity;
+import io.keelson.authority.Plan;
+import io.keelson.authority.Reason;
+import io.keelson.crds.Condition;
+import io.keelson.crds.Sizes;
+import io.keelson.crds.Volume;
+import io.keelson.crds.Words;
+import java.math.BigDecimal;
+import java.math.RoundingMode;
+import java.util.Map;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+
+/// What comes next for a bound claim that asks for more than it has.
+sealed interface ResizeStep {
+    String IN_PROGRESS = "ControllerResizeInProgress";
+    String INFEASIBLE = "ControllerResizeInfeasible";
+    String NODE_PENDING = "NodeResizePending";
+
+    /// Nothing is asked, or the planner or the kubelet is at work.
+    record Wait() implements ResizeStep {}
+
+    /// Mark the claim as being resized to this, before anything grows: quotas count it.
+    record Begin(Quantity size) implements ResizeStep {}
+
+    /// Set the Volume's `spec.size`.
+    record Ask(long sizeBytes) implements ResizeStep {}
+
+    record Refuse(String message) implements ResizeStep {}
+
+    /// Set the PersistentVolume's capacity.
+    record Publish(long sizeBytes) implements ResizeStep {}
+
+    /// Leave the device and the filesystem to the kubelet.
+    record HandOver() implements ResizeStep {}
+
+    static ResizeStep decide(PersistentVolumeClaim claim, PersistentVolume persistentVolume, Volume volume) {
+        PersistentVolumeClaimStatus status = claim.getStatus();
+        Quantity request = claim.getSpec().getResources().getRequests().get(Order.STORAGE);
+        long grantedBytes = volume.authority()
+                .map(authority -> authority.spec().sizeBytes())
+                .orElse(0L);
+        if (request == null || grantedBytes == 0 || !asksForMore(claim)) {
+            return new Wait();
+        }
+        String stage = status.getAllocatedResourceStatuses().getOrDefault(Order.STORAGE, "");
+        long wantedBytes = bytes(request);
+        boolean allocated = bytes(status.getAllocatedResources()) == wantedBytes;
+        long capacityBytes = bytes(persistentVolume.getSpec().getCapacity());
+        // The kubelet finishes one expansion before the next begins, but may never start if the claim is not in use.
+        if (stage.equals("NodeResizeInProgress") || (stage.startsWith("Node") && wantedBytes <= capacityBytes)) {
+            return new Wait();
+        }
+        if (!allocated || !stage.startsWith("Controller")) {
+            return new Begin(request);
+        }
+        if (wantedBytes > grantedBytes || tooLarge(volume, grantedBytes)) {
+            return grow(volume, Math.max(wantedBytes, grantedBytes), grantedBytes);
+        }
+        return capacityBytes < grantedBytes ? new Publish(grantedBytes) : new HandOver();
+    }
+
+    static boolean asksForMore(PersistentVolumeClaim claim) {
+        PersistentVolumeClaimStatus status = claim.getStatus();
+        return status != null
+                && "Bound".equals(status.getPhase())
+                && !claim.isMarkedForDeletion()
+                && bytes(claim.getSpec().getResources().getRequests()) > bytes(status.getCapacity());
+    }
+
+    /// An earlier request that did not fit must not stay behind, and take the space whenever that appears.
+    private static boolean tooLarge(Volume volume, long grantedBytes) {
+        return volume.getSpec().sizeBytes() > grantedBytes;
+    }
+
+    private static ResizeStep grow(Volume volume, long wantedBytes, long grantedBytes) {
+        String retry = " Or lower the claim's request: it must stay above the claim's capacity.";
+        if (wantedBytes > Order.LARGEST_BYTES) {
+            return new Refuse("A volume has at most %s. It stays at %s. Lower the claim's request."
+                    .formatted(Sizes.format(Order.LARGEST_BYTES), Sizes.format(grantedBytes)));
+        }
+        if (volume.getSpec().sizeBytes() != wantedBytes) {
+            return new Ask(wantedBytes);
+        }
+        return Condition.find(volume.conditions(), Words.camelCase(Plan.ConditionType.ACCEPTED))
+                .filter(_ -> volume.getStatus().observedGeneration()
+                        == volume.getMetadata().getGeneration())
+                .filter(condition -> condition.reason().equals(Words.camelCase(Reason.TOO_LITTLE_SPACE)))
+                .<ResizeStep>map(condition -> new Refuse(condition.message() + retry))
+                .orElseGet(Wait::new);
+    }
+
+    private static long bytes(@Nullable Map<String, Quantity> resources) {
+        return Optional.ofNullable(resources)
+                .map(all -> all.get(Order.STORAGE))
+                .map(ResizeStep::bytes)
+                .orElse(0L);
+    }
+
+    private static long bytes(Quantity quantity) {
+        return quantity.getNumericalAmount()
+                .setScale(0, RoundingMode.CEILING)
+                .min(BigDecimal.valueOf(Long.MAX_VALUE))
+                .longValueExact();
+    }
+}

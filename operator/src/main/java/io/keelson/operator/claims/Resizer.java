@@ -1,0 +1,101 @@
+package io.keelson.operator.claims;
+
+import io.fabric8.kubernetes.api.model.PersistentVolume;
+import io.fabric8.kubernetes.api.model.PersistentVolumeClaim;
+import io.fabric8.kubernetes.api.model.PersistentVolumeClaimCondition;
+import io.fabric8.kubernetes.api.model.PersistentVolumeClaimConditionBuilder;
+import io.fabric8.kubernetes.client.KubernetesClient;
+import io.keelson.crds.Volume;
+import io.keelson.crds.client.Api;
+import java.time.Instant;
+import java.time.temporal.ChronoUnit;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.stream.Stream;
+
+/// Grows the Volume and the PersistentVolume of a claim that asks for more, and says on the claim how far that is.
+record Resizer(KubernetesClient client, ClaimView view, Notices notices) {
+    private static final String RESIZING = "Resizing";
+    private static final String ERROR = "ControllerResizeError";
+    private static final String PENDING = "FileSystemResizePending";
+    private static final Set<String> CONDITIONS = Set.of(RESIZING, ERROR, PENDING, "NodeResizeError");
+
+    /// Each pass makes one change, and that change brings the next pass.
+    ///
+    /// @param key `namespace/name` of the claim
+    void pass(String key) {
+        ClaimView.find(view.claims, key)
+                .ifPresent(claim -> view.boundTo(claim)
+                        .ifPresent(bound -> Handle.of(bound)
+                                .flatMap(view::volume)
+                                .ifPresent(volume -> pass(claim, bound, volume))));
+    }
+
+    private void pass(PersistentVolumeClaim claim, PersistentVolume persistentVolume, Volume volume) {
+        switch (ResizeStep.decide(claim, persistentVolume, volume)) {
+            case ResizeStep.Wait _ -> {}
+            case ResizeStep.Begin(var size) -> {
+                String message = "Growing volume %s to %s."
+                        .formatted(volume.getMetadata().getName(), size);
+                mark(
+                        claim,
+                        ResizeStep.IN_PROGRESS,
+                        RESIZING,
+                        message,
+                        Map.of("allocatedResources", Map.of(Order.STORAGE, size.toString())));
+                notices.tell(claim, RESIZING, message);
+            }
+            case ResizeStep.Ask(long sizeBytes) ->
+                Api.mergeIfUnchanged(
+                        client,
+                        volume,
+                        Map.of(),
+                        Map.of("size", Order.quantity(sizeBytes).toString()));
+            case ResizeStep.Refuse(String message) -> {
+                mark(claim, ResizeStep.INFEASIBLE, ERROR, message, Map.of());
+                notices.warn(claim, "VolumeResizeFailed", message);
+            }
+            case ResizeStep.Publish(long sizeBytes) ->
+                Api.mergeIfUnchanged(
+                        client,
+                        persistentVolume,
+                        Map.of(),
+                        Map.of(
+                                "capacity",
+                                Map.of(Order.STORAGE, Order.quantity(sizeBytes).toString())));
+            case ResizeStep.HandOver _ -> {
+                String message = "The volume has grown. The kubelet finishes this once a pod uses the claim.";
+                mark(claim, ResizeStep.NODE_PENDING, PENDING, message, Map.of());
+                notices.tell(claim, "FileSystemResizeRequired", message);
+            }
+        }
+    }
+
+    /// Sets the stage, and the one condition about resizing, unless the claim has both.
+    private void mark(PersistentVolumeClaim claim, String stage, String type, String message, Map<String, ?> more) {
+        List<PersistentVolumeClaimCondition> before = claim.getStatus().getConditions();
+        if (more.isEmpty()
+                && stage.equals(claim.getStatus().getAllocatedResourceStatuses().get(Order.STORAGE))
+                && before.stream().anyMatch(condition -> message.equals(condition.getMessage()))) {
+            return;
+        }
+        var condition = new PersistentVolumeClaimConditionBuilder()
+                .withType(type)
+                .withStatus("True")
+                .withMessage(message)
+                .withLastTransitionTime(
+                        Instant.now().truncatedTo(ChronoUnit.SECONDS).toString())
+                .build();
+        var fields = new HashMap<String, Object>(more);
+        fields.put("allocatedResourceStatuses", Map.of(Order.STORAGE, stage));
+        fields.put(
+                "conditions",
+                Stream.concat(
+                                before.stream().filter(other -> !CONDITIONS.contains(other.getType())),
+                                Stream.of(condition))
+                        .toList());
+        Api.mergeStatusIfUnchanged(client, claim, fields);
+    }
+}
