@@ -2,9 +2,11 @@ package io.keelson.crds.client;
 
 import static java.util.Objects.requireNonNullElse;
 
+import com.fasterxml.jackson.annotation.JsonIgnoreProperties;
 import com.fasterxml.jackson.databind.DeserializationFeature;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import io.fabric8.kubernetes.api.model.HasMetadata;
+import io.fabric8.kubernetes.api.model.ObjectMeta;
 import io.fabric8.kubernetes.client.Config;
 import io.fabric8.kubernetes.client.ConfigBuilder;
 import io.fabric8.kubernetes.client.KubernetesClient;
@@ -65,10 +67,17 @@ public final class Api {
     }
 
     /// A field that a newer version added must not stop a watch. Format markers say when it is unsafe to go on (P8).
-    private static KubernetesSerialization serialization() {
+    static KubernetesSerialization serialization() {
         return new KubernetesSerialization(
-                new ObjectMapper().disable(DeserializationFeature.FAIL_ON_UNKNOWN_PROPERTIES), true);
+                new ObjectMapper()
+                        .disable(DeserializationFeature.FAIL_ON_UNKNOWN_PROPERTIES)
+                        .addMixIn(ObjectMeta.class, LeanMetadata.class),
+                true);
     }
+
+    /// The record of who set which field is half of an object. The API server keeps it if a write leaves it out.
+    @JsonIgnoreProperties("managedFields")
+    private interface LeanMetadata {}
 
     /// Makes an informer that never gives up, not even on its first list. The caller starts it.
     public static <T extends HasMetadata> SharedIndexInformer<T> informer(Informable<T> resources) {
@@ -98,8 +107,8 @@ public final class Api {
 
     /// Sets the fields of an object's status that a map or record has, and leaves the others to their own writer. A
     /// null clears its field.
-    public static void mergeStatus(KubernetesClient client, HasMetadata object, Object fields) {
-        client.resource(object).subresource("status").patch(MERGE, json(Map.of("status", fields)));
+    public static HasMetadata mergeStatus(KubernetesClient client, HasMetadata object, Object fields) {
+        return client.resource(object).subresource("status").patch(MERGE, json(Map.of("status", fields)));
     }
 
     /// As [#mergeStatus], but fails with a conflict if the object has changed since it was read.

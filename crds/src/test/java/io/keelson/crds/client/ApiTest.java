@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.fabric8.kubernetes.client.Config;
 import io.keelson.crds.StoreReport;
+import io.keelson.crds.Volume;
 import java.io.IOException;
 import java.util.List;
 import java.util.Map;
@@ -18,6 +19,16 @@ class ApiTest {
 
         config.setMasterUrl("https://127.0.0.1:6443/");
         Api.requireCluster(config);
+    }
+
+    @Test
+    void managedFieldsAreNotKept() {
+        String json = """
+                {"metadata": {"name": "data", "managedFields": [{"manager": "kubectl"}]}}""";
+
+        Volume volume = Api.serialization().unmarshal(json, Volume.class);
+
+        assertThat(Api.serialization().asJson(volume)).contains("data").doesNotContain("managedFields");
     }
 
     @Test

@@ -8,6 +8,8 @@ import io.keelson.crds.Replica;
 import io.keelson.crds.StoreReport;
 import io.keelson.crds.client.Api;
 import io.keelson.crds.client.Outbox;
+import io.keelson.crds.client.OwnWrites;
+import java.time.InstantSource;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.Objects;
@@ -21,6 +23,7 @@ final class ReplicaPublisher implements AutoCloseable {
     private final Orders orders;
     private final SharedIndexInformer<Replica> replicas;
     private final Map<Key, Facts> facts = new ConcurrentHashMap<>();
+    private final OwnWrites ownWrites = new OwnWrites(InstantSource.system());
     private final Outbox<String> reports = new Outbox<>("publish the state of a replica", 8, this::publish);
 
     /// Apart from the reports, so that a slow deletion never delays a failover.
@@ -67,7 +70,7 @@ final class ReplicaPublisher implements AutoCloseable {
     private void publish(String name) {
         Replica replica = replicas.getStore().getByKey(name);
         Facts wanted = replica == null ? null : facts.get(Key.of(replica));
-        if (replica == null || wanted == null || replica.deletionOrdered()) {
+        if (replica == null || ownWrites.hasReplaced(replica) || wanted == null || replica.deletionOrdered()) {
             return;
         }
         Replica.Status status = replica.statusOrEmpty();
@@ -75,7 +78,7 @@ final class ReplicaPublisher implements AutoCloseable {
             var fields = new HashMap<String, @Nullable Object>();
             fields.put("report", wanted.report());
             fields.put("path", wanted.path());
-            Api.mergeStatus(client, replica, fields);
+            ownWrites.note(replica, Api.mergeStatus(client, replica, fields));
         }
     }
 

@@ -26,6 +26,7 @@ final class HostedVolume {
     private final Function<Attachment, BlockDevice> devices;
     private final Map<String, Replica> replicas = new TreeMap<>();
     private Authority authority;
+    private List<String> knownPeers = List.of();
     private @Nullable Attachment attachment;
 
     HostedVolume(
@@ -71,6 +72,13 @@ final class HostedVolume {
         }
         replicas.values().forEach(replica -> replica.noteLaterRevision(laterRevision));
         updateAttachment();
+    }
+
+    /// Whether the answer of [#peers] differs from that at the last call. An empty volume is about to be dropped.
+    boolean takePeersChanged() {
+        List<String> before = knownPeers;
+        knownPeers = isEmpty() ? List.of() : peers().toList();
+        return !knownPeers.equals(before);
     }
 
     /// The nodes that this one needs a link to.

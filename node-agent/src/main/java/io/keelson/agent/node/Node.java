@@ -242,7 +242,7 @@ public final class Node implements Network.Listener {
         if (volume.isEmpty()) {
             volumes.remove(volume.authority().volumeId());
         }
-        if (!linksOutdated) {
+        if (volume.takePeersChanged() && !linksOutdated) {
             linksOutdated = true;
             services.loop().soon(() -> {
                 linksOutdated = false;
