@@ -79,6 +79,10 @@ rules:
     resources: [configmaps]
     resourceNames: [keelson-cluster]
     verbs: [get]
+  - apiGroups: [""]
+    resources: [configmaps]
+    resourceNames: [keelson-keys]
+    verbs: [get, list, watch, update]
 ---
 # An agent cannot write a Volume.
 apiVersion: rbac.authorization.k8s.io/v1
@@ -102,3 +106,7 @@ rules:
   - apiGroups: [coordination.k8s.io]
     resources: [leases]
     verbs: [get, create, patch]
+  - apiGroups: [""]
+    resources: [configmaps]
+    resourceNames: [keelson-keys]
+    verbs: [list, watch]

@@ -15,7 +15,8 @@ import org.jspecify.annotations.Nullable;
 /// @param members the live replicas; those that are not in `voters` are learners
 /// @param minReplicas the value in force, which may trail the one in `spec`
 /// @param protocolVersion the version in force: frames below it are refused
-/// @param memory what the planner carries from one pass to the next; agents keep it and do not read it
+/// @param memory what the planner carries from one pass to the next; agents keep it, and read only what ties them to
+///     one history (A9)
 /// @param lineage its snapshots and its source; a record of format 1 has none
 public record Authority(
         int format,

@@ -4,6 +4,7 @@ import io.keelson.authority.Authority.Attachment;
 import io.keelson.authority.Authority.Member;
 import java.util.List;
 import java.util.Optional;
+import java.util.stream.Stream;
 
 /// What the voters and the attachment say of their connections to the primary (A8).
 ///
@@ -24,6 +25,14 @@ final class Complaints {
     /// The primary has lost its majority or its attachment, and another voter could do better.
     boolean callForElection() {
         return lacksMajority() || (fromAttachment().isPresent() && attachmentHasAlternative());
+    }
+
+    /// The primary runs, and misses all who miss it. So it is a partition, and [Reach] knows who could do better.
+    boolean returnedByPrimary(Reach reach) {
+        Stream<String> attached =
+                pass.attachedNode().stream().filter(_ -> fromAttachment().isPresent());
+        return Stream.concat(followers.stream().filter(this::complains).map(Member::node), attached)
+                .allMatch(node -> reach.misses(primary.node(), node));
     }
 
     /// As far as anyone can tell, the primary is not serving.

@@ -18,6 +18,7 @@ import org.jspecify.annotations.Nullable;
 /// The authority while one pass edits it. The fields are those of [Authority] and [Memory].
 final class Draft {
     private final Authority base;
+    private final int stamp;
 
     Spec spec;
     long epoch;
@@ -55,8 +56,10 @@ final class Draft {
     /// The revision that a changed authority must exceed.
     long latestRevision;
 
-    Draft(Authority base) {
+    /// @param stamp random, for the next revision
+    Draft(Authority base, int stamp) {
         this.base = base;
+        this.stamp = stamp;
         spec = base.spec();
         epoch = base.epoch();
         primary = base.primary();
@@ -114,11 +117,16 @@ final class Draft {
 
     /// The authority as edited so far, with a new revision only if it differs from the observed one.
     Authority build() {
-        boolean unchanged = base.revision() > 0 && at(base.revision()).equals(base);
-        return unchanged ? base : at(latestRevision + 1);
+        Ancestry ancestry = base.memory().ancestry();
+        if (base.revision() > 0 && at(base.revision(), ancestry).equals(base)) {
+            return base;
+        }
+        long revision = latestRevision + 1;
+        long led = primary != null ? epoch : base.primary() != null ? base.epoch() : 0;
+        return at(revision, ancestry.after(revision - base.revision(), stamp, led));
     }
 
-    private Authority at(long revision) {
+    private Authority at(long revision, Ancestry ancestry) {
         return new Authority(
                 formatFor(lineage, base.format()),
                 base.clusterId(),
@@ -144,7 +152,8 @@ final class Draft {
                         replicasNamed,
                         chosenNames,
                         troubleSinceMillis,
-                        onTrial),
+                        onTrial,
+                        ancestry),
                 lineage);
     }
 

@@ -35,12 +35,24 @@ final class Elections {
                 .max(Comparator.comparing(Ballot.Answer::voter, byPreference(pass))
                         .thenComparing(Ballot.Answer::position))
                 .filter(best -> !worthWaiting(pass, ballot, best.voter()) || waitOver(pass))
-                .ifPresent(best -> {
-                    Member voter = best.voter();
-                    draft.primary = new Primary(voter.replica(), voter.node(), best.incarnation());
-                    pass.events.add(Reason.PRIMARY_NAMED.because(
-                            Words.replica(voter) + " is the primary of epoch " + draft.epoch + "."));
-                });
+                .ifPresent(best -> name(pass, best));
+    }
+
+    /// Answers that this operator did not see come in may be those of a backup, in an epoch that went on to have a
+    /// primary. Only a new epoch makes sure of fresh ones (A9).
+    private static void name(Pass pass, Ballot.Answer best) {
+        Draft draft = pass.draft;
+        Election election = draft.election;
+        long watchingSince = pass.observation.nodeReports().watchingSince().toEpochMilli();
+        if (election.startedMillis() < watchingSince && watchingSince <= pass.nowMillis) {
+            Notice cause = Reason.NEW_EPOCH.because("the operator had not watched the last election from its start");
+            begin(pass, cause, election.target(), election.shunned());
+            return;
+        }
+        Member voter = best.voter();
+        draft.primary = new Primary(voter.replica(), voter.node(), best.incarnation());
+        pass.events.add(
+                Reason.PRIMARY_NAMED.because(Words.replica(voter) + " is the primary of epoch " + draft.epoch + "."));
     }
 
     /// The greater is the better primary.
@@ -48,6 +60,7 @@ final class Elections {
         Draft draft = pass.draft;
         return Comparator.comparing((Member voter) -> likelyAlive(pass, voter))
                 .thenComparing(voter -> voter.replica().equals(draft.election.target()))
+                .thenComparing(new Reach(pass)::canServe)
                 .thenComparing(voter -> !voter.leaving())
                 .thenComparing(pass::promoted)
                 .thenComparing(voter -> draft.isAttachedTo(voter.node()));
@@ -74,6 +87,8 @@ final class Elections {
         Election election = pass.draft.election;
         return pass.pauseOver(
                 election.startedMillis(),
-                election.shunned().isEmpty() ? pass.settings.handoverWait() : pass.settings.failoverWait());
+                election.shunned().isEmpty() || election.target() != null
+                        ? pass.settings.handoverWait()
+                        : pass.settings.failoverWait());
     }
 }

@@ -4,6 +4,8 @@ import static java.util.Objects.requireNonNull;
 
 import io.keelson.authority.Authority.Member;
 import java.util.List;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
 
 /// Ends an epoch whose primary has restarted, resigned or been cut off (A3, A8).
 final class Failover {
@@ -30,16 +32,23 @@ final class Failover {
             return;
         }
         var complaints = new Complaints(pass, primary);
-        if (complaints.callForElection()) {
-            pass.attempt(draft.failovers, pass.settings.firstBackoff(), pass.settings.longestBackoff())
-                    .ifPresent(backoff -> {
-                        draft.failovers = backoff;
-                        Elections.begin(
-                                pass,
-                                Reason.FAILOVER.because(subject + " is out of reach"),
-                                null,
-                                complaints.suspects());
-                    });
+        var reach = new Reach(pass);
+        boolean stalled = complaints.outOfReach()
+                || pass.leadership().filter(leadership -> !leadership.serving()).isPresent();
+        Optional<Member> better = stalled ? reach.betterThan(primary) : Optional.empty();
+        if (better.isPresent()) {
+            String why = subject + " is cut off from nodes that " + Words.replica(better.get()) + " reaches";
+            elect(pass, why, better.get().replica(), List.of(primary.replica()));
+        } else if (complaints.callForElection() && !complaints.returnedByPrimary(reach)) {
+            elect(pass, subject + " is out of reach", null, complaints.suspects());
         }
+    }
+
+    private static void elect(Pass pass, String why, @Nullable String target, List<String> shunned) {
+        pass.attempt(pass.draft.failovers, pass.settings.firstBackoff(), pass.settings.longestBackoff())
+                .ifPresent(backoff -> {
+                    pass.draft.failovers = backoff;
+                    Elections.begin(pass, Reason.FAILOVER.because(why), target, shunned);
+                });
     }
 }

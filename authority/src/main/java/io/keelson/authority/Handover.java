@@ -21,7 +21,8 @@ final class Handover {
         var complaints = new Complaints(pass, primary);
         Stream<Member> fit = pass.draft.votingMembers().stream()
                 .filter(voter -> !voter.equals(primary) && pass.inSync(voter))
-                .filter(voter -> pass.alive(voter.node()) && !complaints.complains(voter));
+                .filter(voter -> pass.alive(voter.node()) && !complaints.complains(voter))
+                .filter(voter -> new Reach(pass).mayTakeOver(voter, primary));
         if (readyToLeave(pass, primary)) {
             fit.max(Elections.byPreference(pass)).ifPresent(target -> begin(pass, target, "the primary is leaving"));
         } else if (leadership.serving() && !complaints.outOfReach()) {

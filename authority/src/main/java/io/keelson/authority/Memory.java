@@ -5,6 +5,7 @@ import java.time.Duration;
 import java.util.Collections;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
 
@@ -21,6 +22,7 @@ import org.jspecify.annotations.Nullable;
 /// @param chosenNames a fingerprint of every identity that a person chose
 /// @param troubleSinceMillis since when each member has been without an open store, or without a known node
 /// @param onTrial the automatic replacements that have not been voters yet (P6)
+/// @param ancestry absent in a record from before there was one
 public record Memory(
         Election election,
         Backoff failovers,
@@ -30,7 +32,8 @@ public record Memory(
         long replicasNamed,
         List<String> chosenNames,
         Map<String, Long> troubleSinceMillis,
-        List<String> onTrial) {
+        List<String> onTrial,
+        Ancestry ancestry) {
 
     public static final Memory EMPTY = new Memory(
             new Election(0, null, List.of()),
@@ -41,12 +44,14 @@ public record Memory(
             0,
             List.of(),
             Map.of(),
-            List.of());
+            List.of(),
+            Ancestry.NONE);
 
     public Memory {
         chosenNames = List.copyOf(chosenNames);
         troubleSinceMillis = Collections.unmodifiableMap(new TreeMap<>(troubleSinceMillis));
         onTrial = List.copyOf(onTrial);
+        ancestry = Objects.requireNonNullElse(ancestry, Ancestry.NONE);
     }
 
     /// @param target the voter that a planned handover is meant for, or the learner that a salvage is waiting for

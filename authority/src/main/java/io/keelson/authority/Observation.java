@@ -21,6 +21,7 @@ public record Observation(
         List<ReplicaReport> replicas,
         List<AttachmentReport> attachments,
         List<NodeFacts> nodes,
+        NodeReports nodeReports,
         Instant now,
         RandomGenerator random,
         PlannerSettings settings) {}

@@ -7,6 +7,7 @@ import io.keelson.authority.Plan.Condition;
 import io.keelson.authority.Plan.ConditionType;
 import io.keelson.authority.Plan.Phase;
 import io.keelson.authority.Plan.ReplicaPhase;
+import java.time.Duration;
 import java.util.Collections;
 import java.util.List;
 import java.util.Map;
@@ -77,11 +78,22 @@ final class Outcome {
 
     /// The planner cannot go on, and changes nothing.
     static Plan halted(@Nullable Authority authority, Phase phase, Notice why) {
-        return stopped(authority, phase, why, List.of(), false);
+        return stopped(authority, phase, why, List.of(), false, null);
+    }
+
+    /// The same, for a wait that a timer may end.
+    static Plan waiting(Pass pass, Notice why) {
+        return stopped(
+                pass.observed,
+                Phase.UNAVAILABLE,
+                why,
+                List.of(),
+                false,
+                pass.soonestTimer().orElse(null));
     }
 
     static Plan neverCreated() {
-        return stopped(null, Phase.PENDING, DELETING, List.of(), true);
+        return stopped(null, Phase.PENDING, DELETING, List.of(), true, null);
     }
 
     static Plan released(Pass pass) {
@@ -90,11 +102,16 @@ final class Outcome {
                         authority.members().stream().map(Member::replica),
                         authority.retired().stream().map(Retirement::replica))
                 .toList();
-        return stopped(authority, Phase.UNAVAILABLE, DELETING, stores, true);
+        return stopped(authority, Phase.UNAVAILABLE, DELETING, stores, true, null);
     }
 
     private static Plan stopped(
-            @Nullable Authority authority, Phase phase, Notice why, List<String> destroy, boolean released) {
+            @Nullable Authority authority,
+            Phase phase,
+            Notice why,
+            List<String> destroy,
+            boolean released,
+            @Nullable Duration lookAgainIn) {
         return new Plan(
                 authority,
                 phase,
@@ -107,7 +124,7 @@ final class Outcome {
                 destroy,
                 released,
                 false,
-                null);
+                lookAgainIn);
     }
 
     private static Map<String, ReplicaPhase> replicaPhases(Authority authority, Function<Member, ReplicaPhase> phase) {

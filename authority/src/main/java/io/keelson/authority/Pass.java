@@ -39,7 +39,7 @@ final class Pass {
         request = observation.request();
         settings = observation.settings();
         nowMillis = observation.now().toEpochMilli();
-        draft = new Draft(observed);
+        draft = new Draft(observed, observation.random().nextInt());
         observation.replicas().stream()
                 .filter(report -> report.volumeId().equals(observed.volumeId()))
                 .forEach(report -> reports.put(report.replica(), report));
@@ -78,10 +78,13 @@ final class Pass {
                 .filter(report -> member.storeId() != null && member.storeId().equals(report.storeId()));
     }
 
-    /// The store has answered that its data is gone.
+    /// The store has answered that its data is gone, or never counts again.
     boolean lost(Member member) {
         StoreState state = storeState(member);
-        return state == StoreState.LOST || state == StoreState.DAMAGED;
+        return state == StoreState.LOST
+                || state == StoreState.DAMAGED
+                || state == StoreState.RETIRED
+                || Reinstatement.NO_STORE.equals(member.storeId());
     }
 
     Optional<Member> primary() {
@@ -108,6 +111,10 @@ final class Pass {
 
     boolean inSync(Member member) {
         return readyReport(member).isPresent() && peerState(member).equals(Optional.of(PeerState.IN_SYNC));
+    }
+
+    Optional<String> attachedNode() {
+        return Optional.ofNullable(draft.attachment).map(Attachment::node);
     }
 
     Optional<AttachmentReport> attachmentReport() {

@@ -31,6 +31,7 @@ public enum Reason {
     FAILOVER(true),
     PROPOSAL_REFUSED(true),
     SALVAGED(true),
+    AUTHORITY_RESTORED(true),
 
     // Obstacles.
     NO_FENCE_QUORUM(true),

@@ -8,6 +8,8 @@ import org.jspecify.annotations.Nullable;
 /// @param incarnation new each time that an agent starts to run the replica
 /// @param detail the cause of any state but `READY`, in words for a person
 /// @param promisedEpoch the store durably refuses all older epochs
+/// @param electionMillis the start of the election that this promise was made to, which tells it from another of the
+///     same epoch (A9); -1 if it was made to a primary, and 0 if the agent does not say
 /// @param position the last durable record when this incarnation promised that epoch, or finished a rebuild in it;
 ///     absent unless the store is ready, recorded and complete
 /// @param tornTail the store dropped the end of its WAL and has not been in sync since
@@ -23,6 +25,7 @@ public record ReplicaReport(
         String detail,
         @Nullable String storeId,
         long promisedEpoch,
+        long electionMillis,
         @Nullable Position position,
         boolean tornTail,
         long unreachablePrimaryEpoch,

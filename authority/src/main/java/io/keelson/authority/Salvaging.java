@@ -10,7 +10,7 @@ import java.util.Optional;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
-/// The cases in which only a person can go on: no quorum is left, or the stores know more than the authority (A9).
+/// The cases in which only a person can go on: no quorum is left, or the authority is lost (A9).
 final class Salvaging {
     private Salvaging() {}
 
@@ -19,40 +19,15 @@ final class Salvaging {
                 + ". Nothing is created or deleted. Restore the Volume's status from a backup.");
     }
 
-    /// While this holds nothing is written, since a new revision could overtake the one that the stores know.
-    static Optional<Notice> authorityBehind(Pass pass) {
-        Authority authority = pass.observed;
-        String later = names(pass.reports().stream()
-                .filter(report ->
-                        report.promisedEpoch() > authority.epoch() || report.laterRevision() > authority.revision()));
-        return later.isEmpty()
-                ? Optional.empty()
-                : Optional.of(Reason.AUTHORITY_BEHIND.because("The Volume's status went back in time: " + later
-                        + " saw a later one. No primary is named and nothing is deleted. Restore the later status, or"
-                        + " salvage the volume from its most recent replica at epoch " + authority.epoch() + "."));
-    }
-
     private static String names(Stream<ReplicaReport> reports) {
         return reports.map(ReplicaReport::replica).sorted().collect(Collectors.joining(", "));
     }
 
-    /// Salvages past everything that any store has seen, if a person ordered that. Returns whether it did.
-    static boolean overrideLaterStores(Pass pass) {
-        Draft draft = pass.draft;
-        Salvage order = pass.request.salvage();
-        if (order == null || order.epoch() != draft.epoch || order.equals(draft.refusedSalvage)) {
-            return false;
-        }
+    /// Salvages without a fence quorum of any kind, after a rollback. Returns whether the replica was fit for that.
+    static boolean salvageIfComplete(Pass pass, Salvage order) {
         Optional<Member> survivor = survivor(pass, order);
-        if (survivor.isEmpty()) {
-            return false;
-        }
-        for (ReplicaReport report : pass.reports()) {
-            draft.epoch = Math.max(draft.epoch, report.promisedEpoch());
-            draft.latestRevision = Math.max(draft.latestRevision, report.laterRevision());
-        }
-        salvage(pass, survivor.get());
-        return true;
+        survivor.ifPresent(member -> salvage(pass, member));
+        return survivor.isPresent();
     }
 
     /// A refused order is remembered. Otherwise it would lie in wait, and discard replicas at the next brief outage.

@@ -1,7 +1,7 @@
 package io.keelson.authority;
 
 import io.keelson.authority.Plan.Phase;
-import java.util.Optional;
+import java.util.List;
 
 /// Every decision that the operator makes about a volume.
 public final class VolumePlanner {
@@ -23,11 +23,13 @@ public final class VolumePlanner {
                             + ". Nothing was changed. Upgrade the operator."));
         }
         var pass = new Pass(observation, observed);
-        Optional<Notice> behind = Salvaging.authorityBehind(pass);
-        if (behind.isPresent() && !Salvaging.overrideLaterStores(pass)) {
-            return Outcome.halted(observed, Phase.UNAVAILABLE, behind.get());
-        }
-        return decide(pass);
+        return Reinstatement.plan(pass).orElseGet(() -> decide(pass));
+    }
+
+    /// The word of those nodes that have, or had, a role in the volume. Their stores may have no Replica resource.
+    public static List<Testimony> believed(Observation observation) {
+        Authority observed = observation.authority();
+        return observed == null ? List.of() : new RollCall(new Pass(observation, observed)).believed();
     }
 
     private static Plan planNew(Observation observation) {

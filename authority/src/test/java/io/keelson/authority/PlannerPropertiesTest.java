@@ -142,6 +142,7 @@ class PlannerPropertiesTest {
                 seen.replicas().reversed(),
                 seen.attachments(),
                 seen.nodes().reversed(),
+                seen.nodeReports(),
                 seen.now(),
                 seen.random(),
                 seen.settings());

@@ -39,6 +39,7 @@ final class Scene {
         Position position = Position.START;
         boolean torn;
         long laterRevision;
+        long electionMillis;
         /// Cannot reach the primary, though the API server hears it.
         boolean cutOff;
         /// How the primary sees it while it can be reached.
@@ -50,6 +51,8 @@ final class Scene {
     final Set<String> hiddenFromAttachment = new TreeSet<>();
     final Map<String, ReplicaRequest> requests = new TreeMap<>();
     final Map<String, ReplicaReport> reports = new TreeMap<>();
+    final Map<String, Testimony> testimonies = new TreeMap<>();
+    final Map<String, List<String>> unreachablePeers = new TreeMap<>();
     final List<Authority> history = new ArrayList<>();
     final Family family = new Family();
     private final Map<String, Store> stores = new TreeMap<>();
@@ -64,6 +67,7 @@ final class Scene {
     boolean deleting;
 
     int attachmentRun;
+    Instant watchingSince = Instant.EPOCH;
     PeerState newStoreProgress = PeerState.IN_SYNC;
     Authority authority;
     Plan plan;
@@ -153,6 +157,10 @@ final class Scene {
         now = now.plus(time);
     }
 
+    Instant now() {
+        return now;
+    }
+
     Member on(String node) {
         return authority.members().stream()
                 .filter(member -> member.node().equals(node))
@@ -218,6 +226,7 @@ final class Scene {
                 List.copyOf(reports.values()),
                 attachmentReports,
                 List.copyOf(nodes.values()),
+                new NodeReports(List.copyOf(testimonies.values()), unreachablePeers, watchingSince),
                 now,
                 new SplittableRandom(passes),
                 PlannerSettings.defaults());
@@ -285,6 +294,7 @@ final class Scene {
                         "",
                         ready ? store.id : null,
                         ready ? store.promised : 0,
+                        store.electionMillis,
                         complete ? store.position : null,
                         store.torn,
                         complains ? authority.epoch() : 0,
@@ -345,6 +355,7 @@ final class Scene {
                         "",
                         old.storeId(),
                         old.promisedEpoch(),
+                        old.electionMillis(),
                         old.position(),
                         false,
                         0,

@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNullElse;
 
 import com.fasterxml.jackson.annotation.JsonPropertyDescription;
 import io.fabric8.generator.annotation.Required;
+import io.keelson.authority.Ancestry;
 import io.keelson.authority.Memory;
 import io.keelson.authority.VolumeRequest;
 import java.util.List;
@@ -39,12 +40,20 @@ public record PlannerMemory(
         Map<String, Long> troubleSinceMillis,
 
         @JsonPropertyDescription("The automatic replacements that have not been voters yet.")
-        List<String> onTrial) {
+        List<String> onTrial,
+
+        @JsonPropertyDescription(
+                "A random stamp of 8 characters for each of the latest revisions, by which a restore of etcd is noticed.")
+        String stamps,
+
+        @JsonPropertyDescription("The latest epoch that had a primary.")
+        long ledEpoch) {
 
     public PlannerMemory {
         chosenNames = Lists.orEmpty(chosenNames);
         troubleSinceMillis = requireNonNullElse(troubleSinceMillis, Map.of());
         onTrial = Lists.orEmpty(onTrial);
+        stamps = requireNonNullElse(stamps, "");
     }
 
     static PlannerMemory of(Memory memory) {
@@ -59,7 +68,9 @@ public record PlannerMemory(
                 memory.replicasNamed(),
                 memory.chosenNames(),
                 memory.troubleSinceMillis(),
-                memory.onTrial());
+                memory.onTrial(),
+                memory.ancestry().stamps(),
+                memory.ancestry().ledEpoch());
     }
 
     Memory toMemory() {
@@ -72,7 +83,8 @@ public record PlannerMemory(
                 replicasNamed,
                 chosenNames,
                 troubleSinceMillis,
-                onTrial);
+                onTrial,
+                new Ancestry(stamps, ledEpoch));
     }
 
     public record Election(

@@ -35,11 +35,15 @@ import org.jspecify.annotations.Nullable;
 public final class Replica extends CustomResource<Replica.Spec, Replica.Status> {
     /// It has no owner reference: only a recorded order deletes data.
     public static Replica of(Authority authority, Authority.Member member) {
+        return of(authority, member.replica(), member.node());
+    }
+
+    public static Replica of(Authority authority, String name, String node) {
         var replica = new Replica();
-        replica.setMetadata(Names.metadata(member.replica(), authority.volumeName(), member.node())
+        replica.setMetadata(Names.metadata(name, authority.volumeName(), node)
                 .withFinalizers(Names.FINALIZER)
                 .build());
-        replica.setSpec(new Spec(authority.volumeName(), authority.volumeId(), member.node(), false, null));
+        replica.setSpec(new Spec(authority.volumeName(), authority.volumeId(), node, false, null));
         return replica;
     }
 

@@ -48,7 +48,7 @@ public final class StorageNode extends CustomResource<StorageNode.Spec, StorageN
     }
 
     public Status statusOrEmpty() {
-        return status != null ? status : new Status(List.of(), null, null, List.of(), List.of(), List.of());
+        return status != null ? status : new Status(List.of(), null, null, List.of(), List.of(), List.of(), List.of());
     }
 
     @JsonClassDescription("How to reach the agent, and what it supports.")
@@ -97,6 +97,9 @@ public final class StorageNode extends CustomResource<StorageNode.Spec, StorageN
             @JsonPropertyDescription("The nodes that share a volume with this one, and have not answered for 3 s.")
             List<String> unreachablePeers,
 
+            @JsonPropertyDescription("What the node holds of volumes whose Volume is missing or has gone back in time.")
+            List<HeldVolume> heldVolumes,
+
             @JsonPropertyDescription(
                     "Ready: the agent is running. The operator clears it when the agent's Lease is no longer renewed.")
             List<Condition> conditions) {
@@ -104,6 +107,7 @@ public final class StorageNode extends CustomResource<StorageNode.Spec, StorageN
             disks = Lists.orEmpty(disks);
             attachments = Lists.orEmpty(attachments);
             unreachablePeers = Lists.orEmpty(unreachablePeers);
+            heldVolumes = Lists.orEmpty(heldVolumes);
             conditions = Lists.orEmpty(conditions);
         }
 

@@ -33,6 +33,10 @@ public record StoreReport(
         @JsonPropertyDescription("The store refuses all older epochs.")
         long promisedEpoch,
 
+        @JsonPropertyDescription(
+                "When the election began that it promised that to, in milliseconds since 1970; -1 if it promised a primary.")
+        long electionMillis,
+
         @JsonPropertyDescription("The last durable record when it promised that.") @Nullable
         LogPosition position,
 
@@ -64,6 +68,7 @@ public record StoreReport(
                 report.detail(),
                 report.storeId(),
                 report.promisedEpoch(),
+                report.electionMillis(),
                 position == null ? null : new LogPosition(position.epoch(), position.lsn()),
                 report.tornTail(),
                 report.unreachablePrimaryEpoch(),
@@ -81,6 +86,7 @@ public record StoreReport(
                 detail,
                 storeId,
                 promisedEpoch,
+                electionMillis,
                 position == null ? null : new Position(position.epoch(), position.lsn()),
                 tornTail,
                 unreachablePrimaryEpoch,

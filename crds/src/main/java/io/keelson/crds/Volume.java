@@ -9,6 +9,7 @@ import io.fabric8.kubernetes.model.annotation.Group;
 import io.fabric8.kubernetes.model.annotation.ShortNames;
 import io.fabric8.kubernetes.model.annotation.Version;
 import io.keelson.authority.Authority;
+import io.keelson.authority.Reason;
 import java.util.List;
 import java.util.Optional;
 
@@ -102,6 +103,12 @@ public final class Volume extends CustomResource<VolumeSpec, VolumeStatus> {
 
     public List<Condition> conditions() {
         return status == null ? List.of() : status.conditions();
+    }
+
+    /// Whether the operator waits for every node to say what it holds of this volume (A9).
+    public boolean callsRoll() {
+        return conditions().stream()
+                .anyMatch(condition -> condition.reason().equals(Words.camelCase(Reason.AUTHORITY_BEHIND)));
     }
 
     /// The deletion has been granted, and is never taken back.

@@ -3,6 +3,7 @@ package io.keelson.crds;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.fabric8.kubernetes.client.utils.KubernetesSerialization;
+import io.keelson.authority.Ancestry;
 import io.keelson.authority.Authority;
 import io.keelson.authority.Lineage;
 import io.keelson.authority.Memory;
@@ -52,7 +53,8 @@ class MappingTest {
                     15,
                     List.of("chosen"),
                     Map.of("b", 16L),
-                    List.of("trial")),
+                    List.of("trial"),
+                    new Ancestry("0123abcd", 25)),
             new Lineage(
                     17,
                     List.of(new Lineage.Snapshot(18, "nightly", true, Lineage.State.TAKEN, 19, 20, 21)),
@@ -99,6 +101,7 @@ class MappingTest {
                 "detail",
                 "store",
                 1,
+                16,
                 new Position(2, 3),
                 true,
                 4,

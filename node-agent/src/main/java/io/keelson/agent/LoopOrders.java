@@ -4,23 +4,24 @@ import io.keelson.agent.cluster.Orders;
 import io.keelson.agent.device.Devices;
 import io.keelson.agent.node.Node;
 import io.keelson.agent.transport.Peer;
-import io.keelson.agent.transport.TlsNetwork;
 import io.keelson.authority.Authority;
-import java.util.Map;
+import java.util.List;
+import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
 import org.jspecify.annotations.Nullable;
 
 /// Carries the cluster's orders over to the loop.
 record LoopOrders(
-        Executor loop,
-        Node node,
-        TlsNetwork network,
-        PeerFile peers,
-        @Nullable Devices devices) implements Orders {
+        Executor loop, Node node, Trust trust, @Nullable Devices devices) implements Orders {
     @Override
-    public void apply(Authority authority) {
-        loop.execute(() -> node.apply(authority));
+    public void listed(Set<String> volumeIds) {
+        loop.execute(() -> node.listed(volumeIds));
+    }
+
+    @Override
+    public void apply(Authority authority, boolean rollCall) {
+        loop.execute(() -> node.apply(authority, rollCall));
         if (devices != null) {
             devices.authoritySeen(authority);
         }
@@ -43,8 +44,11 @@ record LoopOrders(
 
     @Override
     public void peerChanged(String name, Peer peer) {
-        peers.put(name, peer);
-        Map<String, Peer> all = peers.peers();
-        loop.execute(() -> network.directory(all));
+        trust.peerChanged(name, peer);
+    }
+
+    @Override
+    public String keysRevoked(List<String> fingerprints) {
+        return trust.revoke(fingerprints);
     }
 }

@@ -13,10 +13,12 @@ import io.keelson.agent.replication.RotFinding;
 import io.keelson.agent.replication.SessionReport;
 import io.keelson.authority.AttachmentReport;
 import io.keelson.authority.ReplicaReport;
+import io.keelson.authority.Testimony;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.HashMap;
 import java.util.Map;
+import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -59,6 +61,11 @@ final class NodeEvents implements NodeListener {
         if (devices != null) {
             devices.attachmentChanged(report);
         }
+    }
+
+    @Override
+    public void testimonyChanged(String volumeId, Optional<Testimony> testimony) {
+        cluster.testimonyChanged(volumeId, testimony);
     }
 
     @Override

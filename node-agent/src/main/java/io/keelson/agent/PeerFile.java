@@ -7,18 +7,25 @@ import java.net.InetSocketAddress;
 import java.nio.file.Files;
 import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
+import java.util.LinkedHashSet;
+import java.util.List;
 import java.util.Map;
+import java.util.SequencedSet;
 import java.util.TreeMap;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /// The last known address and key of every node, this one too, so that an agent that restarts while the API server is
 /// away finds its peers and is found by them (A7). One line for each: name, IP address, port and fingerprint.
+/// A revoked key has a line of its own, and stays revoked whatever a restored API server says.
 final class PeerFile {
     private static final Logger LOG = LoggerFactory.getLogger(PeerFile.class);
+    private static final String REVOKED = "revoked: ";
+    private static final int MOST_REVOKED = 4096;
 
     private final Path file;
     private final Map<String, Peer> peers = new TreeMap<>();
+    private final SequencedSet<String> revoked = new LinkedHashSet<>();
 
     PeerFile(Path file) {
         this.file = file;
@@ -32,6 +39,10 @@ final class PeerFile {
     }
 
     private void parse(String line) {
+        if (line.startsWith(REVOKED)) {
+            revoked.add(line.substring(REVOKED.length()));
+            return;
+        }
         String[] words = line.split(" ", -1);
         if (words.length != 4) {
             throw new IllegalArgumentException("a line has " + words.length + " words, not 4");
@@ -45,11 +56,40 @@ final class PeerFile {
         return Map.copyOf(peers);
     }
 
-    /// A file that cannot be written costs only the restart without an API server, so that is logged and no more.
+    synchronized Map<String, Peer> trusted() {
+        var trusted = new TreeMap<>(peers);
+        trusted.values().removeIf(peer -> isRevoked(peer.fingerprint()));
+        return trusted;
+    }
+
+    synchronized boolean isRevoked(String fingerprint) {
+        return revoked.contains(fingerprint);
+    }
+
     synchronized void put(String node, Peer peer) {
-        if (peer.equals(peers.put(node, peer))) {
+        if (isRevoked(peer.fingerprint())) {
+            LOG.warn(
+                    "StorageNode {} has a revoked key. If its agent does not replace that, delete the StorageNode.",
+                    node);
+        }
+        if (!peer.equals(peers.put(node, peer))) {
+            save();
+        }
+    }
+
+    synchronized void revoke(List<String> fingerprints) {
+        if (!revoked.addAll(fingerprints)) {
             return;
         }
+        while (revoked.size() > MOST_REVOKED) {
+            String forgotten = revoked.removeFirst();
+            peers.values().removeIf(peer -> peer.fingerprint().equals(forgotten));
+        }
+        save();
+    }
+
+    /// A file that cannot be written costs only the restart without an API server, so that is logged and no more.
+    private void save() {
         var text = new StringBuilder();
         peers.forEach((name, known) -> text.append(String.join(
                         " ",
@@ -58,6 +98,7 @@ final class PeerFile {
                         Integer.toString(known.address().getPort()),
                         known.fingerprint()))
                 .append('\n'));
+        revoked.forEach(fingerprint -> text.append(REVOKED).append(fingerprint).append('\n'));
         try {
             SmallFiles.replace(file, text.toString());
         } catch (IOException failure) {

@@ -53,7 +53,8 @@ final class RunningAgent {
         var sockets = SocketDirectory.open(flags.socketDirectory, flags.node);
         held.push(sockets);
         Path home = directories.getFirst().path();
-        var key = NodeKey.loadOrCreate(home.resolve("node.key"));
+        Path keyFile = home.resolve("node.key");
+        var key = NodeKey.loadOrCreate(keyFile);
         var peers = new PeerFile(home.resolve("peers"));
 
         plugin = flags.kubeletDirectory == null ? null : new KubeletPlugin(flags, flags.kubeletDirectory);
@@ -68,7 +69,7 @@ final class RunningAgent {
         }
         var address = new InetSocketAddress(
                 flags.advertised(), listen(flags.listen, peers.peers().get(flags.node)));
-        var orders = new LoopOrders(loop, node, network, peers, devices);
+        var orders = new LoopOrders(loop, node, new Trust(loop, network, peers, keyFile, key), devices);
         orders.peerChanged(flags.node, new Peer(address, key.fingerprint()));
         Map<String, List<String>> tags = directories.stream()
                 .collect(Collectors.toMap(DataDirectory::id, directory -> flags.tagsOf(directory.path())));

@@ -8,9 +8,12 @@ import io.fabric8.kubernetes.client.KubernetesClient;
 import io.fabric8.kubernetes.client.informers.SharedIndexInformer;
 import io.keelson.authority.Authority;
 import io.keelson.authority.NodeFacts;
+import io.keelson.authority.NodeReports;
 import io.keelson.authority.Plan;
 import io.keelson.authority.ReplicaReport;
+import io.keelson.authority.Testimony;
 import io.keelson.crds.Condition;
+import io.keelson.crds.HeldVolume;
 import io.keelson.crds.Replica;
 import io.keelson.crds.Session;
 import io.keelson.crds.StorageNode;
@@ -22,6 +25,7 @@ import io.keelson.crds.client.Api;
 import io.keelson.operator.claims.SharedWatches;
 import java.nio.file.Path;
 import java.time.Instant;
+import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -49,11 +53,12 @@ final class ClusterView {
     private final SharedIndexInformer<Node> hosts;
     private final Provisioning provisioning = new Provisioning();
     private final Consumer<String> wake;
+    private volatile Instant watchingSince = Instant.now();
 
     /// @param wake asks for a pass over the named volume
     ClusterView(KubernetesClient client, Consumer<String> wake) {
         this.wake = wake;
-        volumes = Api.informer(client.resources(Volume.class));
+        volumes = Api.informer(client.resources(Volume.class), () -> watchingSince = Instant.now());
         replicas = Api.informer(client.resources(Replica.class));
         nodes = Api.informer(client.resources(StorageNode.class));
         sessions = Api.informer(client.resources(Session.class));
@@ -144,6 +149,20 @@ final class ClusterView {
                 .toList();
     }
 
+    NodeReports nodeReports(Optional<String> volumeId) {
+        var testimonies = new ArrayList<Testimony>();
+        var unreachable = new HashMap<String, List<String>>();
+        for (StorageNode node : nodes()) {
+            String name = node.getMetadata().getName();
+            StorageNode.Status status = node.statusOrEmpty();
+            unreachable.put(name, status.unreachablePeers());
+            status.heldVolumes().stream()
+                    .filter(held -> volumeId.equals(Optional.of(held.volumeId())))
+                    .forEach(held -> held.toTestimony(name).ifPresent(testimonies::add));
+        }
+        return new NodeReports(testimonies, unreachable, watchingSince);
+    }
+
     private NodeFacts facts(StorageNode node, Condition ready) {
         String name = node.getMetadata().getName();
         StorageNode.Spec spec = node.getSpec();
@@ -206,6 +225,10 @@ final class ClusterView {
         StorageNode.Status earlier = before.statusOrEmpty();
         wakeAttached(now.attachments(), earlier.attachments());
         wakeAttached(earlier.attachments(), now.attachments());
+        Set<HeldVolume> heard = Set.copyOf(earlier.heldVolumes());
+        now.heldVolumes().stream()
+                .filter(held -> !heard.contains(held))
+                .forEach(held -> wakeIndexed(BY_ID, held.volumeId()));
         if (!now.disks().equals(earlier.disks())) {
             wakeWanting();
         }
@@ -230,6 +253,7 @@ final class ClusterView {
                 node.getSpec(),
                 labels(node),
                 status.conditions(),
+                status.unreachablePeers(),
                 status.disks().stream().map(StorageNode.Disk::id).toList());
     }
 

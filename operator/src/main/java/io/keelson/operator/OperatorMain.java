@@ -104,6 +104,7 @@ public final class OperatorMain implements Callable<Integer> {
         repeat("check which nodes are alive", new Liveness(client, view)::check);
         repeat("tidy up sessions", new SessionJanitor(client, view)::sweep);
         repeat("finish deleting replicas", finalizer::sweep);
+        repeat("revoke the keys of deleted nodes", new KeyRevoker(client, view)::sweep);
         repeat("finish deleting snapshots", new SnapshotKeeper(client, view, snapshots, crds)::sweep);
         var claims = ClaimControllers.start(
                 client, view.shared(), snapshots.informer(), new Events(client)::raise, evictOnNodeLoss);

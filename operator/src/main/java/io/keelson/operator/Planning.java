@@ -30,8 +30,26 @@ final class Planning {
     /// Reserves the space of the plan's authority, which the caller must [Provisioning#settle]. The lock makes each
     /// placement see the one before it; no I/O is done under it.
     synchronized Plan plan(Volume volume, VolumeRequest request, List<Replica> replicas) {
+        Plan plan = VolumePlanner.plan(observe(volume, request, replicas));
+        Optional.ofNullable(plan.authority()).ifPresent(view.provisioning()::reserve);
+        return plan;
+    }
+
+    /// A Replica for each store that the nodes have named in a roll call and that has none, as one that was made
+    /// after a
+    /// backup has not. Only through it can the store report, and be deleted.
+    List<Replica> unlistedStores(Volume volume, VolumeRequest request, List<Replica> replicas) {
+        return volume.authority().filter(_ -> volume.callsRoll() && !volume.released()).stream()
+                .flatMap(authority -> VolumePlanner.believed(observe(volume, request, replicas)).stream()
+                        .flatMap(testimony -> testimony.replicas().stream()
+                                .filter(name -> view.replica(name).isEmpty())
+                                .map(name -> Replica.of(authority, name, testimony.node()))))
+                .toList();
+    }
+
+    private Observation observe(Volume volume, VolumeRequest request, List<Replica> replicas) {
         Optional<Authority> authority = volume.authority();
-        Plan plan = VolumePlanner.plan(new Observation(
+        return new Observation(
                 clusterId,
                 volume.getMetadata().getName(),
                 authority.orElse(null),
@@ -40,10 +58,9 @@ final class Planning {
                 authority.flatMap(view::attachment).map(StorageNode.Attachment::toReport).stream()
                         .toList(),
                 view.nodeFacts(),
+                view.nodeReports(volume.id()),
                 Instant.now(),
                 random,
-                settings));
-        Optional.ofNullable(plan.authority()).ifPresent(view.provisioning()::reserve);
-        return plan;
+                settings);
     }
 }

@@ -135,6 +135,9 @@ final class VolumeReconciler implements Reconciler<Volume>, Cleaner<Volume> {
                 claim.isPresent(),
                 name -> view.replica(name).map(replica -> replica.getSpec().volumeId()),
                 lineages.of(volume));
+        planning.unlistedStores(volume, request, replicas)
+                .forEach(
+                        found -> Api.unlessRaceLost(() -> client.resource(found).create()));
         Plan plan = planning.plan(volume, request, replicas);
         record(
                 volume,

@@ -44,6 +44,10 @@ public final class Api {
     public static KubernetesClient connect() throws IOException {
         Config config = new ConfigBuilder(Config.autoConfigure(null))
                 .withWatchReconnectInterval(RECONNECT_MILLIS)
+                // A broken watch lists anew. One that resumed would wait for ever at a resourceVersion that a restored
+                // etcd
+                // has yet to reach.
+                .withWatchReconnectLimit(0)
                 .withRequestRetryBackoffLimit(0)
                 .withConnectionTimeout(TIMEOUT_MILLIS)
                 .withRequestTimeout(TIMEOUT_MILLIS)
@@ -81,7 +85,16 @@ public final class Api {
 
     /// Makes an informer that never gives up, not even on its first list. The caller starts it.
     public static <T extends HasMetadata> SharedIndexInformer<T> informer(Informable<T> resources) {
-        return resources.runnableInformer(0).exceptionHandler((_, _) -> true);
+        return informer(resources, () -> {});
+    }
+
+    /// @param interrupted runs each time that the watch ends or a list fails
+    public static <T extends HasMetadata> SharedIndexInformer<T> informer(
+            Informable<T> resources, Runnable interrupted) {
+        return resources.runnableInformer(0).exceptionHandler((_, _) -> {
+            interrupted.run();
+            return true;
+        });
     }
 
     /// Passes every change on, in order. A deletion is given to `deleted` alone.

@@ -1,5 +1,8 @@
 package io.keelson.e2e.cluster;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
+
 import com.fasterxml.jackson.databind.JsonNode;
 import io.fabric8.kubernetes.api.model.GenericKubernetesResource;
 import io.fabric8.kubernetes.api.model.GenericKubernetesResourceList;
@@ -12,11 +15,15 @@ import io.fabric8.kubernetes.client.dsl.base.PatchContext;
 import io.fabric8.kubernetes.client.dsl.base.PatchType;
 import io.keelson.e2e.system.Await;
 import io.keelson.e2e.system.Failure;
+import io.keelson.e2e.system.Folders;
+import java.io.ByteArrayInputStream;
+import java.io.InputStream;
 import java.nio.file.Path;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Optional;
 import java.util.function.Predicate;
+import java.util.function.UnaryOperator;
 
 /// The API server of a local cluster, for one user. Specs and patches are YAML, as a person would write them.
 public final class Api implements AutoCloseable {
@@ -55,8 +62,13 @@ public final class Api implements AutoCloseable {
                         .isPresent());
     }
 
-    void applyResource(String classPathName) {
-        client.load(Api.class.getResourceAsStream(classPathName))
+    void applyResource(String classPathName, UnaryOperator<String> edit) {
+        String text = Folders.unchecked(() -> {
+            try (InputStream resource = Api.class.getResourceAsStream(classPathName)) {
+                return new String(requireNonNull(resource).readAllBytes(), UTF_8);
+            }
+        });
+        client.load(new ByteArrayInputStream(edit.apply(text).getBytes(UTF_8)))
                 .forceConflicts()
                 .serverSideApply();
     }

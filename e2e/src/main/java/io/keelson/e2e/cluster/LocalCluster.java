@@ -200,8 +200,13 @@ public final class LocalCluster {
         daemon(API_SERVER).await("the API server to be ready", api()::isReady);
         // The API server makes the namespace of the bindings a moment after it is ready.
         daemon(API_SERVER).await("the default namespace", api()::hasDefaultNamespace);
-        api().applyResource("/roles.yaml");
-        api().applyResource("/rbac.yaml");
+        api().applyResource("/roles.yaml", text -> text);
+        api().applyResource("/rbac.yaml", text -> text);
+        api().applyResource(
+                        "/admission.yaml",
+                        text -> text.replace(
+                                        "IS_AN_AGENT", "request.userInfo.groups.exists(each, each == 'keelson:agents')")
+                                .replace("ITS_NODE", "request.userInfo.username"));
     }
 
     private void launch(String name, Command command) {

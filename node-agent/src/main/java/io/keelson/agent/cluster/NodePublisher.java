@@ -4,11 +4,14 @@ import io.fabric8.kubernetes.client.KubernetesClient;
 import io.fabric8.kubernetes.client.informers.SharedIndexInformer;
 import io.keelson.agent.transport.Peer;
 import io.keelson.authority.AttachmentReport;
+import io.keelson.authority.Testimony;
 import io.keelson.crds.Condition;
+import io.keelson.crds.HeldVolume;
 import io.keelson.crds.Sizes;
 import io.keelson.crds.StorageNode;
 import io.keelson.crds.client.Api;
 import io.keelson.crds.client.Heartbeats;
+import io.keelson.crds.client.KeyRecord;
 import io.keelson.crds.client.Outbox;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
@@ -16,6 +19,7 @@ import java.time.Instant;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.Executors;
 import java.util.concurrent.ScheduledExecutorService;
@@ -30,18 +34,20 @@ final class NodePublisher implements AutoCloseable {
 
     private final KubernetesClient client;
     private final String name;
-    private final StorageNode.Spec spec;
+
     private final @Nullable String deviceDriver;
     private final DiskSpace space;
     private final Orders orders;
     private final SharedIndexInformer<StorageNode> nodes;
     private final Map<String, AttachmentReport> reports = new ConcurrentHashMap<>();
+    private final Map<String, Testimony> testimonies = new ConcurrentHashMap<>();
     private final Map<String, Socket> sockets = new ConcurrentHashMap<>();
     private final Map<String, Long> flushes = new ConcurrentHashMap<>();
     private final Outbox<Duty> outbox = new Outbox<>("publish this node", Duty.values().length, this::perform);
     private final ScheduledExecutorService timer = Executors.newSingleThreadScheduledExecutor(
             Thread.ofPlatform().name("heartbeat").daemon().factory());
 
+    private volatile StorageNode.Spec spec;
     private volatile List<String> unreachablePeers = List.of();
 
     /// Each runs by itself, so that a disk that hangs does not make the node look dead.
@@ -95,6 +101,17 @@ final class NodePublisher implements AutoCloseable {
         outbox.changed(Duty.PUBLISH);
     }
 
+    void testimonyChanged(String volumeId, Optional<Testimony> testimony) {
+        testimonies.compute(volumeId, (_, _) -> testimony.orElse(null));
+        outbox.changed(Duty.PUBLISH);
+    }
+
+    void keyChanged(String fingerprint) {
+        StorageNode.Spec old = spec;
+        spec = new StorageNode.Spec(old.address(), old.port(), fingerprint, old.zone(), old.versions());
+        outbox.changed(Duty.PUBLISH);
+    }
+
     void peersUnreachable(List<String> peers) {
         unreachablePeers = peers;
         outbox.changed(Duty.PUBLISH);
@@ -112,6 +129,8 @@ final class NodePublisher implements AutoCloseable {
         StorageNode.Spec where = node.getSpec();
         if (peer.equals(name)) {
             ownNodeChanged(before, node);
+        } else if (!KeyRecord.isFingerprint(where.fingerprint())) {
+            LOG.warn("Ignoring StorageNode {}: its fingerprint is not sha256: and 64 hex digits", peer);
         } else if (before == null || !before.getSpec().equals(where)) {
             try {
                 var address = new InetSocketAddress(InetAddress.ofLiteral(where.address()), where.port());
@@ -162,6 +181,7 @@ final class NodePublisher implements AutoCloseable {
                 deviceDriver,
                 attachments(),
                 unreachablePeers,
+                HeldVolume.of(testimonies.values()),
                 List.of(ready.following(node.statusOrEmpty().conditions())));
         if (!wanted.equals(node.getStatus())) {
             Api.mergeStatus(client, node, wanted);

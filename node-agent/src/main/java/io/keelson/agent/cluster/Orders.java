@@ -2,15 +2,24 @@ package io.keelson.agent.cluster;
 
 import io.keelson.agent.transport.Peer;
 import io.keelson.authority.Authority;
+import java.util.List;
+import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 
 /// What the cluster tells this node. Called on any thread; the orders take effect in the sequence of the calls.
 public interface Orders {
-    void apply(Authority authority);
+    /// @param rollCall the operator waits to hear what this node holds of the volume
+    void apply(Authority authority, boolean rollCall);
+
+    /// The IDs of all volumes that the API server has.
+    void listed(Set<String> volumeIds);
 
     CompletableFuture<?> destroy(String volumeId, String replica);
 
     void cancelSession(String volumeId, long epoch, long session);
 
     void peerChanged(String node, Peer peer);
+
+    /// Returns the fingerprint of this node's key, which is replaced if it is among them.
+    String keysRevoked(List<String> fingerprints);
 }

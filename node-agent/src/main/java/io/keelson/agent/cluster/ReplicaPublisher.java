@@ -82,8 +82,9 @@ final class ReplicaPublisher implements AutoCloseable {
         }
     }
 
+    /// The order is read again from the API server itself, since a watch may show one that is no longer there.
     private void delete(String name) {
-        Replica replica = replicas.getStore().getByKey(name);
+        Replica replica = client.resources(Replica.class).withName(name).get();
         if (replica != null
                 && replica.deletionOrdered()
                 && !replica.statusOrEmpty().storeDeleted()) {

@@ -10,6 +10,7 @@ import io.keelson.agent.protocol.Refusal;
 import io.keelson.agent.replication.NodeServices;
 import io.keelson.agent.replication.Replica;
 import io.keelson.agent.store.DiskStores;
+import io.keelson.authority.Ancestry;
 import io.keelson.authority.Authority;
 import java.util.List;
 import java.util.Map;
@@ -64,9 +65,15 @@ final class HostedVolume {
         replicas.remove(name);
     }
 
+    List<String> replicaNames() {
+        return List.copyOf(replicas.keySet());
+    }
+
+    /// Takes only an authority that follows from its own. Any other is old, or comes from a restored API server (A9).
     void update(Authority latest) {
-        long laterRevision = latest.revision() < authority.revision() ? authority.revision() : 0;
-        if (latest.revision() > authority.revision()) {
+        boolean follows = Ancestry.follows(latest, authority);
+        long laterRevision = follows ? 0 : authority.revision();
+        if (follows && latest.revision() > authority.revision()) {
             authority = latest;
             replicas.values().forEach(replica -> replica.update(latest));
         }

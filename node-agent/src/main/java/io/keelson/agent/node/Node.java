@@ -18,7 +18,9 @@ import io.keelson.agent.replication.RebuildQueue;
 import io.keelson.agent.replication.Replica;
 import io.keelson.agent.replication.RotServices;
 import io.keelson.agent.replication.ScrubProgress;
+import io.keelson.authority.Ancestry;
 import io.keelson.authority.Authority;
+import io.keelson.authority.Testimony;
 import io.netty.buffer.ByteBuf;
 import java.io.IOException;
 import java.util.ArrayList;
@@ -26,9 +28,11 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.TreeSet;
 import java.util.function.Consumer;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -46,6 +50,7 @@ public final class Node implements Network.Listener {
     private final NodeServices services;
     private final Links links;
     private final NodeDisks disks;
+    private final Testimonies testimonies;
     private final NodeCounters counters = new NodeCounters();
     private final Map<String, HostedVolume> volumes = new LinkedHashMap<>();
 
@@ -66,6 +71,7 @@ public final class Node implements Network.Listener {
         this.network = network;
         this.settings = settings;
         this.listener = listener;
+        this.testimonies = new Testimonies(listener);
         this.disks = new NodeDisks(loop, disks, settings.store());
         this.links = new Links(name, loop, network, settings.replication().connectDelay(), new Links.Local() {
             @Override
@@ -113,8 +119,13 @@ public final class Node implements Network.Listener {
 
     /// Takes any authority, in any order.
     public void apply(Authority authority) {
+        apply(authority, false);
+    }
+
+    /// @param rollCall the operator waits to hear what this node holds, even if that is nothing (A9)
+    public void apply(Authority authority, boolean rollCall) {
         if (early != null) {
-            early.add(() -> apply(authority));
+            early.add(() -> apply(authority, rollCall));
         } else if (authority.format() > Authority.FORMAT) {
             LOG.error(
                     "The authority of volume {} has format {}, and this agent knows up to {}. Upgrade the agent.",
@@ -130,8 +141,20 @@ public final class Node implements Network.Listener {
                     volume.add(member.replica(), disks.withId(member.disk()));
                 }
             }
+            testify(authority, volume, rollCall);
             changed(volume);
         }
+    }
+
+    /// Takes the IDs of all volumes that the API server has. The stores of any other are kept, and made known (A9).
+    public void listed(Set<String> volumeIds) {
+        if (early != null) {
+            early.add(() -> listed(volumeIds));
+            return;
+        }
+        Stream.concat(testimonies.volumeIds().stream(), volumes.keySet().stream())
+                .filter(id -> !volumeIds.contains(id))
+                .forEach(this::testifyUnlisted);
     }
 
     /// Closes and deletes one store. Only a positive, recorded order may lead here.
@@ -141,12 +164,26 @@ public final class Node implements Network.Listener {
             return;
         }
         HostedVolume volume = volumes.get(volumeId);
+        if (testimonies
+                .about(volumeId)
+                .filter(said -> said.givenRevision() > 0)
+                .map(Testimony::authority)
+                .flatMap(own -> own.member(replica))
+                .isPresent()) {
+            done.accept(Optional.of(
+                    new IOException("the order is older than this node's authority, in which the replica is live")));
+            return;
+        }
         Optional<Replica> running = volume == null ? Optional.empty() : volume.replica(replica);
         Consumer<Runnable> close = running.isPresent() ? running.get()::close : Runnable::run;
         disks.destroy(volumeId, replica, close, done);
         if (volume != null) {
             volume.remove(replica);
             changed(volume);
+            testimonies
+                    .about(volumeId)
+                    .filter(said -> said.givenRevision() == 0)
+                    .ifPresent(_ -> testifyUnlisted(volumeId));
         }
     }
 
@@ -221,6 +258,28 @@ public final class Node implements Network.Listener {
             case Message.FromAttachment request ->
                 links.send(node, envelope.reply(new Message.ConnectionRefused(request.connection(), refusal)));
             case Message.ToPrimary _, Message.ToAttachment _ -> {} // An answer is never answered.
+        }
+    }
+
+    /// A deleted store makes no report, so only a testimony can tell an authority that still counts on it.
+    private void testify(Authority given, HostedVolume volume, boolean rollCall) {
+        Authority own = Ancestry.follows(given, volume.authority()) ? null : volume.authority();
+        boolean countsOnDeleted =
+                given.members().stream().anyMatch(member -> disks.wasDestroyed(given.volumeId(), member.replica()));
+        if (rollCall || own != null || countsOnDeleted) {
+            testimonies.give(
+                    new Testimony(services.name(), given.volumeId(), given.revision(), own, volume.replicaNames()));
+        } else {
+            testimonies.withdraw(given.volumeId());
+        }
+    }
+
+    private void testifyUnlisted(String volumeId) {
+        HostedVolume volume = volumes.get(volumeId);
+        if (volume == null) {
+            testimonies.withdraw(volumeId);
+        } else {
+            testimonies.give(new Testimony(services.name(), volumeId, 0, volume.authority(), volume.replicaNames()));
         }
     }
 

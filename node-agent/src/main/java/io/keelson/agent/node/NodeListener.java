@@ -5,6 +5,8 @@ import io.keelson.agent.replication.RotFinding;
 import io.keelson.agent.replication.SessionReport;
 import io.keelson.authority.AttachmentReport;
 import io.keelson.authority.ReplicaReport;
+import io.keelson.authority.Testimony;
+import java.util.Optional;
 
 /// What a node tells the world. Called on the loop, so no method may block.
 public interface NodeListener {
@@ -18,6 +20,9 @@ public interface NodeListener {
     void sessionChanged(SessionReport report);
 
     void rotFound(RotFinding finding);
+
+    /// Called only when the testimony differs from the last. It is absent once the node has nothing more to say.
+    void testimonyChanged(String volumeId, Optional<Testimony> testimony);
 
     /// The device takes requests from now on, and holds them until it can serve them.
     void attached(String volumeId, String attachmentId, BlockDevice device);

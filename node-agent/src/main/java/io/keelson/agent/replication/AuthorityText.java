@@ -2,6 +2,7 @@ package io.keelson.agent.replication;
 
 import com.fasterxml.jackson.databind.ObjectMapper;
 import com.fasterxml.jackson.databind.node.ObjectNode;
+import io.keelson.agent.protocol.Envelope;
 import io.keelson.authority.Authority;
 import io.keelson.authority.Lineage;
 import java.io.IOException;
@@ -16,6 +17,9 @@ public final class AuthorityText {
         ObjectNode text = JSON.valueToTree(authority);
         if (authority.lineage().equals(Lineage.NONE)) {
             text.remove("lineage"); // Code that knows only format 1 refuses a field that it does not know.
+        }
+        if (authority.protocolVersion() < Envelope.SECOND_VERSION) {
+            text.withObjectProperty("memory").remove("ancestry"); // Nor could an agent that is rolled back read this.
         }
         return text.toString();
     }

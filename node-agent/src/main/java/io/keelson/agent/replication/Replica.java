@@ -65,19 +65,27 @@ public final class Replica {
     public void update(Authority latest) {
         authority = latest;
         if (gate.isRetired() || closing) {
+            keepInRetiredStore();
             return;
         }
         if (latest.member(replica).isEmpty()) {
             retire();
         } else if (store != null && roles != null) {
-            keepAuthority(store, () -> {});
+            Roles running = roles;
+            // Commits on new voters would be lost to a restore of etcd if no store had kept their names (A9).
+            boolean onceKept = running.changesVoters(latest);
+            keepAuthority(store, () -> {
+                if (onceKept && running.equals(roles) && latest.equals(authority)) {
+                    running.update(latest);
+                }
+            });
             String recorded = recordedStoreId();
-            if (recorded == null || recorded.equals(store.superblock().storeId())) {
-                roles.update(latest);
-            } else {
+            if (recorded != null && !recorded.equals(store.superblock().storeId())) {
                 fail(
                         StoreState.LOST,
                         "the store has the ID " + store.superblock().storeId() + ", not " + recorded);
+            } else if (!onceKept) {
+                running.update(latest);
             }
         }
         report();
@@ -255,10 +263,32 @@ public final class Replica {
             detail = "";
             keptBytes = bytes;
             report();
+            keepInRetiredStore();
         };
         closeStore(() -> services.loop()
                 .offload(
                         () -> disk == null ? 0L : disk.usedBytes(volumeId, replica), retired, _ -> retired.accept(0L)));
+    }
+
+    /// A retired store may be the only one that a backup of etcd knows of, and must lead to the others (A9).
+    private void keepInRetiredStore() {
+        DiskStores stores = disk;
+        if (state == StoreState.RETIRED && !closing && stores != null) {
+            turns.add(() -> {
+                Authority latest = authority;
+                services.loop()
+                        .offload(
+                                () -> stores.keepAuthority(latest.volumeId(), replica, AuthorityText.write(latest)),
+                                _ -> turns.next(),
+                                failure -> {
+                                    LOG.debug(
+                                            "The retired store of {} keeps an older authority: {}",
+                                            replica,
+                                            failure.getMessage());
+                                    turns.next();
+                                });
+            });
+        }
     }
 
     private void keepAuthority(Store open, Runnable durable) {
@@ -290,7 +320,7 @@ public final class Replica {
 
     private ReplicaReport currentReport() {
         Superblock superblock = store == null || roles == null ? null : store.superblock();
-        Roles.Promise promise = roles == null ? new Roles.Promise(0, null) : roles.promise();
+        Roles.Promise promise = roles == null ? Roles.Promise.NONE : roles.promise();
         Primary primary = roles == null ? null : roles.primary();
         Authority.Primary named = authority.primary();
         boolean cutOff = named != null && !gate.isRetired() && services.outbox().isUnreachable(named.node());
@@ -302,6 +332,7 @@ public final class Replica {
                 detail,
                 superblock == null ? null : superblock.storeId(),
                 promise.epoch(),
+                promise.electionMillis(),
                 recordedStoreId() == null ? null : promise.position(),
                 superblock != null && superblock.tornTail(),
                 cutOff ? authority.epoch() : 0,

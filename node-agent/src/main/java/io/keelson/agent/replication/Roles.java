@@ -20,13 +20,18 @@ final class Roles {
     private final Turns turns = new Turns();
 
     private Authority authority;
-    private Promise promise = new Promise(0, null);
+    private Promise promise = Promise.NONE;
     private @Nullable Primary primary;
     private @Nullable Follower follower;
     private String followedNode = "";
 
     /// A durable promise to refuse older epochs, and where the log stood then, if the store was complete.
-    record Promise(long epoch, @Nullable Position position) {}
+    ///
+    /// @param electionMillis as in [io.keelson.authority.ReplicaReport]
+    record Promise(
+            long epoch, long electionMillis, @Nullable Position position) {
+        static final Promise NONE = new Promise(0, 0, null);
+    }
 
     Roles(
             NodeServices services,
@@ -56,6 +61,13 @@ final class Roles {
     @Nullable
     Primary primary() {
         return primary;
+    }
+
+    /// Whether this would let the primary commit on other voters than it does now.
+    boolean changesVoters(Authority latest) {
+        return primary != null
+                && latest.epoch() == authority.epoch()
+                && latest.membershipVersion() != authority.membershipVersion();
     }
 
     void update(Authority latest) {
@@ -154,11 +166,13 @@ final class Roles {
 
     /// Closes the gate to older epochs, drains it, promises durably, and only then states a position (A2, A3).
     private void fence(long epoch) {
+        long electionMillis =
+                epoch == authority.epoch() ? authority.memory().election().startedMillis() : -1;
         gate.fence(epoch);
         stop();
         store.raiseFormat(authority.protocolVersion(), () -> {});
         whenQuiet(() -> store.update(superblock -> superblock.withPromise(epoch), () -> {
-            promise = new Promise(epoch, position());
+            promise = new Promise(epoch, electionMillis, position());
             turns.next();
             leadIfNamed();
             onChange.run();
@@ -180,7 +194,7 @@ final class Roles {
     /// A rebuild takes the position away and gives a new one. Its epoch has a primary, so only a salvage reads that.
     private void followerChanged() {
         if (store.rebuildProgress().isPresent() != (promise.position() == null)) {
-            promise = new Promise(promise.epoch(), position());
+            promise = new Promise(promise.epoch(), promise.electionMillis(), position());
         }
         onChange.run();
     }

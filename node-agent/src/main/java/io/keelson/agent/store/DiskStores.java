@@ -118,6 +118,24 @@ public final class DiskStores {
         return true;
     }
 
+    /// Records an authority in a store that nobody has open. Returns whether there is one.
+    public boolean keepAuthority(String volumeId, String replica, String authority) throws IOException {
+        if (!exists(volumeId, replica)) {
+            return false;
+        }
+        var directory = new StoreDirectory(disk, path(volumeId, replica));
+        try (Closeable _ = directory.lock()) {
+            ByteBuf content = directory.superblock().read();
+            Superblock kept =
+                    Superblock.decode(content.duplicate(), settings.format().marker());
+            if (!kept.authority().equals(authority)) {
+                directory.superblock().repair(content);
+                directory.superblock().write(kept.withAuthority(authority).encode());
+            }
+        }
+        return true;
+    }
+
     public long usedBytes(String volumeId, String replica) throws IOException {
         return exists(volumeId, replica) ? disk.usedBytes(path(volumeId, replica)) : 0;
     }

@@ -47,7 +47,7 @@ final class Lobby implements TlsConnection.Owner {
 
     void close() {
         while (!waiting.isEmpty()) {
-            closeOldest("the agent is stopping");
+            closeOldest("the agent is stopping, or has a new key");
         }
     }
 

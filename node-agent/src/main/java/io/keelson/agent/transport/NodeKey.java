@@ -10,6 +10,7 @@ import java.math.BigInteger;
 import java.nio.channels.FileChannel;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.nio.file.StandardCopyOption;
 import java.nio.file.StandardOpenOption;
 import java.security.GeneralSecurityException;
 import java.security.KeyFactory;
@@ -62,6 +63,12 @@ public final class NodeKey {
         } catch (GeneralSecurityException | IOException | DecoderException _) { // Their text could quote the key.
             throw new IOException(file + " is not a valid node key. Delete it, and the agent will make a new one.");
         }
+    }
+
+    /// Makes a new key in the place of the one in the file.
+    public static NodeKey create(Path file) throws IOException {
+        store(file.toAbsolutePath(), generate());
+        return loadOrCreate(file);
     }
 
     /// `sha256:` and the hex digest of the public key's X.509 encoding.
@@ -121,7 +128,7 @@ public final class NodeKey {
         Path draft = Files.createTempFile(directory, "key", ".new"); // Mode 0600.
         try (FileChannel names = FileChannel.open(directory)) {
             Files.writeString(draft, text, ISO_8859_1, StandardOpenOption.SYNC);
-            Files.move(draft, file);
+            Files.move(draft, file, StandardCopyOption.ATOMIC_MOVE);
             names.force(true);
         } finally {
             Files.deleteIfExists(draft);

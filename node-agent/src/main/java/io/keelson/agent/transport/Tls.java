@@ -16,11 +16,17 @@ import javax.net.ssl.X509TrustManager;
 
 /// Makes BoringSSL engines for mutual TLS 1.3 that accept known keys only.
 final class Tls {
-    private final SslContext dialing;
-    private final SslContext accepting;
+    private final Predicate<String> isKnown;
+    private SslContext dialing;
+    private SslContext accepting;
 
     /// @param isKnown judges a fingerprint; it is called on the loop, during a handshake
     Tls(NodeKey key, Predicate<String> isKnown) {
+        this.isKnown = isKnown;
+        use(key);
+    }
+
+    void use(NodeKey key) {
         dialing = build(
                 SslContextBuilder.forClient()
                         .keyManager(key.privateKey(), key.certificate())

@@ -20,6 +20,7 @@ import java.util.Queue;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -74,6 +75,15 @@ public final class TlsNetwork implements Network {
             }
         });
         return bound;
+    }
+
+    /// Shows another key from now on, and ends every link that rests on the old one.
+    public void rekey(NodeKey key) {
+        tls.use(key);
+        lobby.close();
+        Stream.concat(links.values().stream(), attempts.values().stream())
+                .toList()
+                .forEach(link -> link.end("this node has a new key"));
     }
 
     /// Replaces what is known of all nodes. A key that is no longer a node's loses its link.

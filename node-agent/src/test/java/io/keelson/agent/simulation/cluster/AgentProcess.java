@@ -10,10 +10,12 @@ import io.keelson.agent.simulation.fake.FakeLoop;
 import io.keelson.agent.simulation.fake.MountedDisk;
 import io.keelson.authority.AttachmentReport;
 import io.keelson.authority.ReplicaReport;
+import io.keelson.authority.Testimony;
 import io.netty.buffer.ByteBuf;
 import java.util.Collection;
 import java.util.LinkedHashMap;
 import java.util.Map;
+import java.util.Optional;
 import java.util.function.BooleanSupplier;
 import java.util.function.Consumer;
 
@@ -87,6 +89,11 @@ public final class AgentProcess implements NodeListener {
     public void attachmentChanged(AttachmentReport report) {
         cluster.trace().note(name, report);
         outbound.add(() -> cluster.api().report(report));
+    }
+
+    @Override
+    public void testimonyChanged(String volumeId, Optional<Testimony> testimony) {
+        cluster.trace().note(name, testimony);
     }
 
     @Override

@@ -3,6 +3,7 @@ package io.keelson.agent.simulation.cluster;
 import io.keelson.authority.AttachmentReport;
 import io.keelson.authority.Authority;
 import io.keelson.authority.NodeFacts;
+import io.keelson.authority.NodeReports;
 import io.keelson.authority.Observation;
 import io.keelson.authority.PlacementRules;
 import io.keelson.authority.Plan;
@@ -63,6 +64,7 @@ final class Resources {
                 List.copyOf(replicas.values()),
                 List.copyOf(attachments.values()),
                 List.copyOf(nodes.values()),
+                NodeReports.NONE,
                 instant(nowNanos),
                 random,
                 settings));

@@ -1,0 +1,16 @@
+package io.keelson.authority;
+
+import java.time.Instant;
+import java.util.List;
+import java.util.Map;
+
+/// What the nodes say apart from the reports of their replicas and attachments.
+///
+/// @param testimonies those about this volume
+/// @param unreachablePeers by node, the peers to which it has had no link for some seconds
+/// @param watchingSince when the operator's unbroken watch of the API server began. What it did not see happen may
+///     have come out of a backup.
+public record NodeReports(
+        List<Testimony> testimonies, Map<String, List<String>> unreachablePeers, Instant watchingSince) {
+    public static final NodeReports NONE = new NodeReports(List.of(), Map.of(), Instant.EPOCH);
+}

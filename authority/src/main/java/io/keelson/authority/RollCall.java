@@ -1,0 +1,177 @@
+package io.keelson.authority;
+
+import io.keelson.authority.Authority.Member;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.stream.Stream;
+
+/// What the stores know that the API server does not (A9), and who has yet to say so.
+final class RollCall {
+    /// How long a node that holds a replica may take to make its StorageNode again.
+    private static final Duration REGISTRATION_WAIT = Duration.ofMinutes(1);
+
+    /// Only a primary can have acknowledged writes, and only a change of voters can have moved them.
+    private static final Comparator<Authority> BY_PROGRESS = Comparator.comparingLong(RollCall::ledEpoch)
+            .thenComparingLong(Authority::membershipVersion)
+            .thenComparingLong(Authority::revision);
+
+    private final Pass pass;
+    private final Authority observed;
+    private final List<Testimony> testimonies;
+    private final List<Testimony> believed = new ArrayList<>();
+
+    RollCall(Pass pass) {
+        this.pass = pass;
+        observed = pass.observed;
+        testimonies = pass.observation.nodeReports().testimonies().stream()
+                .filter(this::isLegible)
+                .sorted(Comparator.comparing(Testimony::node))
+                .toList();
+        believeThoseWithARole();
+        if (!testimonies.isEmpty() && mostStoresGone()) {
+            testimonies.stream().filter(other -> !believed.contains(other)).forEach(believed::add);
+        }
+    }
+
+    /// Whether anything shows that the API server has gone back in time.
+    boolean isDue() {
+        return known().anyMatch(held -> !Ancestry.follows(observed, held))
+                || pass.reports().stream().anyMatch(this::isAhead);
+    }
+
+    /// The nodes that have not answered. One that is gone counts until a person deletes its StorageNode.
+    List<String> awaited() {
+        Stream<String> unregistered = branches().stream()
+                .flatMap(branch -> branch.members().stream())
+                .map(Member::node)
+                .filter(node -> pass.node(node).isEmpty() && !pass.pauseOver(watchingSince(), REGISTRATION_WAIT));
+        return Stream.concat(pass.nodes().stream().map(NodeFacts::name), unregistered)
+                .filter(node -> answerOf(node).isEmpty())
+                .distinct()
+                .sorted()
+                .toList();
+    }
+
+    /// The authorities from which no other follows, the one that went furthest first. More than one is a fork.
+    List<Authority> branches() {
+        return known().filter(authority -> known().noneMatch(
+                                other -> other.revision() > authority.revision() && Ancestry.follows(other, authority)))
+                .sorted(BY_PROGRESS.reversed())
+                .toList();
+    }
+
+    /// Whether a primary and a write quorum are on this branch, so that it may have acknowledged writes of its own.
+    boolean canServe(Authority branch) {
+        Authority.Primary primary = branch.primary();
+        long voters = branch.voters().stream()
+                .flatMap(voter -> branch.member(voter).stream())
+                .filter(voter -> isOn(voter.node(), branch))
+                .count();
+        return primary != null
+                && isOn(primary.node(), branch)
+                && voters >= Quorums.write(branch.voters().size(), branch.minReplicas());
+    }
+
+    Stream<Authority> known() {
+        return Stream.concat(
+                        Stream.of(observed),
+                        believed.stream().flatMap(testimony -> Stream.ofNullable(testimony.authority())))
+                .distinct();
+    }
+
+    List<Testimony> believed() {
+        return believed;
+    }
+
+    /// The authority that a node goes by, if it has answered.
+    Optional<Authority> heldBy(String node) {
+        return answerOf(node)
+                .filter(believed::contains)
+                .map(answer -> Objects.requireNonNullElse(answer.authority(), observed));
+    }
+
+    private boolean isOn(String node, Authority branch) {
+        return heldBy(node)
+                .filter(held -> held.epoch() == branch.epoch()
+                        && held.membershipVersion() == branch.membershipVersion()
+                        && Ancestry.follows(branch, held))
+                .isPresent();
+    }
+
+    /// An epoch that has no primary here may have been begun, and led, before. So a promise counts only if it was
+    /// made to this very election.
+    private boolean isAhead(ReplicaReport report) {
+        if (report.promisedEpoch() > observed.epoch() || report.laterRevision() > observed.revision()) {
+            return true;
+        }
+        if (observed.primary() != null || report.promisedEpoch() != observed.epoch() || observed.epoch() == 0) {
+            return false;
+        }
+        Position position = report.position();
+        return (position != null && position.epoch() == observed.epoch())
+                || (report.electionMillis() != 0
+                        && report.electionMillis()
+                                != observed.memory().election().startedMillis());
+    }
+
+    /// An agent must not get to write a Volume by making up its past. So its word counts only if an authority that
+    /// already counts gives it a role.
+    private void believeThoseWithARole() {
+        Optional<Testimony> next;
+        do {
+            next = testimonies.stream()
+                    .filter(testimony -> !believed.contains(testimony))
+                    .filter(testimony -> known().anyMatch(authority -> hasRole(testimony.node(), authority)))
+                    .findFirst();
+            next.ifPresent(believed::add);
+        } while (next.isPresent());
+    }
+
+    /// The replicas have moved since the backup and their old stores were deleted, so nobody is left to vouch.
+    private boolean mostStoresGone() {
+        List<Member> counted = observed.voters().isEmpty() ? observed.members() : pass.draft.votingMembers();
+        long left = counted.stream()
+                .filter(member -> !pass.lost(member) && pass.node(member.node()).isPresent())
+                .filter(member -> answerOf(member.node())
+                        .map(answer -> answer.replicas().contains(member.replica()))
+                        .orElse(true))
+                .count();
+        return left < Quorums.majority(counted.size());
+    }
+
+    private Optional<Testimony> answerOf(String node) {
+        return testimonies.stream()
+                .filter(testimony -> testimony.node().equals(node) && testimony.givenRevision() == observed.revision())
+                .findFirst();
+    }
+
+    private boolean isLegible(Testimony testimony) {
+        Authority held = testimony.authority();
+        return testimony.volumeId().equals(observed.volumeId())
+                && (held == null
+                        || (held.format() <= Authority.FORMAT
+                                && held.volumeId().equals(observed.volumeId())
+                                && held.volumeName().equals(observed.volumeName())
+                                && held.clusterId().equals(observed.clusterId())));
+    }
+
+    private long watchingSince() {
+        return pass.observation.nodeReports().watchingSince().toEpochMilli();
+    }
+
+    private static boolean hasRole(String node, Authority authority) {
+        Authority.Attachment attachment = authority.attachment();
+        return (attachment != null && attachment.node().equals(node))
+                || authority.members().stream().anyMatch(member -> member.node().equals(node));
+    }
+
+    private static long ledEpoch(Authority authority) {
+        return authority.primary() != null
+                ? authority.epoch()
+                : authority.memory().ancestry().ledEpoch();
+    }
+}

@@ -1,0 +1,21 @@
+package io.keelson.authority;
+
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/// What one node holds of a volume. A node says so only when it cannot take the API server's authority, when the
+/// API server has none, or when the operator calls the roll (A9).
+///
+/// @param givenRevision that of the API server's authority which this answers; 0 if it has none
+/// @param authority the node's own, if the API server's does not follow from it
+/// @param replicas those that the node has, retired ones too
+public record Testimony(
+        String node,
+        String volumeId,
+        long givenRevision,
+        @Nullable Authority authority,
+        List<String> replicas) {
+    public Testimony {
+        replicas = List.copyOf(replicas);
+    }
+}

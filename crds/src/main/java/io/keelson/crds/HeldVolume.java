@@ -1,0 +1,71 @@
+package io.keelson.crds;
+
+import com.fasterxml.jackson.annotation.JsonPropertyDescription;
+import com.fasterxml.jackson.core.JsonProcessingException;
+import com.fasterxml.jackson.databind.ObjectMapper;
+import io.fabric8.generator.annotation.Required;
+import io.keelson.authority.Authority;
+import io.keelson.authority.Testimony;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+
+/// A [Testimony] as the API server keeps it.
+public record HeldVolume(
+        @Required @JsonPropertyDescription("The ID of the volume.")
+        String volumeId,
+
+        @JsonPropertyDescription("The revision of the Volume's authority that this answers; 0 if there is no Volume.")
+        long givenRevision,
+
+        @JsonPropertyDescription("The replicas that the node has, retired ones too.")
+        List<String> replicas,
+
+        @JsonPropertyDescription(
+                "The node's own authority as JSON, with the spec, claim and snapshots, if the Volume's does not follow from it.")
+        @Nullable
+        String authority) {
+
+    /// etcd takes objects of 1.5 MiB.
+    static final int MOST_CHARACTERS = 512 << 10;
+
+    private static final ObjectMapper JSON = new ObjectMapper();
+
+    public HeldVolume {
+        replicas = Lists.orEmpty(replicas);
+    }
+
+    /// As many as fit in one StorageNode, those that a Volume waits for first. The rest follow as these are settled.
+    public static List<HeldVolume> of(Collection<Testimony> testimonies) {
+        var fitting = new ArrayList<HeldVolume>();
+        int room = MOST_CHARACTERS;
+        for (Testimony testimony : testimonies.stream()
+                .sorted(Comparator.comparing((Testimony each) -> each.givenRevision() == 0)
+                        .thenComparing(Testimony::volumeId))
+                .toList()) {
+            String text = testimony.authority() == null
+                    ? null
+                    : JSON.valueToTree(testimony.authority()).toString();
+            int length = text == null ? 0 : text.length();
+            if (length <= room) {
+                room -= length;
+                fitting.add(
+                        new HeldVolume(testimony.volumeId(), testimony.givenRevision(), testimony.replicas(), text));
+            }
+        }
+        return fitting;
+    }
+
+    /// Empty if the authority cannot be read whole, as when a newer version wrote it: the node has then not answered.
+    public Optional<Testimony> toTestimony(String node) {
+        try {
+            Authority held = authority == null ? null : JSON.readValue(authority, Authority.class);
+            return Optional.of(new Testimony(node, volumeId, givenRevision, held, replicas));
+        } catch (JsonProcessingException _) {
+            return Optional.empty();
+        }
+    }
+}

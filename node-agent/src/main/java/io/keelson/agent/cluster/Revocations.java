@@ -1,0 +1,37 @@
+package io.keelson.agent.cluster;
+
+import io.fabric8.kubernetes.api.model.ConfigMap;
+import io.fabric8.kubernetes.client.KubernetesClient;
+import io.fabric8.kubernetes.client.informers.SharedIndexInformer;
+import io.keelson.crds.client.Api;
+import io.keelson.crds.client.KeyRecord;
+import io.keelson.crds.client.Outbox;
+import java.util.function.Consumer;
+
+/// Passes on the keys that the operator has revoked.
+final class Revocations implements AutoCloseable {
+    private final SharedIndexInformer<ConfigMap> watched;
+    private final Outbox<String> outbox;
+
+    /// @param ownKey takes this node's fingerprint, which is a new one if its own key was among them
+    Revocations(KubernetesClient client, Orders orders, Consumer<String> ownKey) {
+        watched = Api.informer(client.configMaps().withName(KeyRecord.NAME));
+        outbox = new Outbox<>(
+                "replace this node's revoked key",
+                1,
+                _ -> watched.getStore()
+                        .list()
+                        .forEach(record -> ownKey.accept(
+                                orders.keysRevoked(KeyRecord.of(record).revoked()))));
+        Api.listen(watched, (_, _) -> outbox.changed(KeyRecord.NAME), _ -> {});
+    }
+
+    SharedIndexInformer<ConfigMap> informer() {
+        return watched;
+    }
+
+    @Override
+    public void close() {
+        outbox.close();
+    }
+}
