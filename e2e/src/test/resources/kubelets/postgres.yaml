@@ -1,11 +1,11 @@
 apiVersion: apps/v1
 kind: StatefulSet
-metadata: {name: postgres}
+metadata: {name: APP}
 spec:
-  serviceName: postgres
-  selector: {matchLabels: {app: postgres}}
+  serviceName: APP
+  selector: {matchLabels: {app: APP}}
   template:
-    metadata: {labels: {app: postgres}}
+    metadata: {labels: {app: APP}}
     spec:
       securityContext: {runAsUser: 65532, runAsGroup: 65532, fsGroup: 65532, fsGroupChangePolicy: OnRootMismatch}
       affinity:

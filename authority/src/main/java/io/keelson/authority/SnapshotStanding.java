@@ -16,24 +16,36 @@ import org.jspecify.annotations.Nullable;
 public record SnapshotStanding(
         Notice notice, @Nullable Snapshot entry, @Nullable Long exclusiveBytes) {
 
+    /// A snapshot as its own resource knows it, which may have come back from a backup.
+    ///
+    /// @param volumeId absent until a volume has listed it, under `number`
+    public record Subject(
+            String name, String volumeName, @Nullable String volumeId, long number) {
+        /// The entry that stands for it. A later snapshot or volume with the same name is not it.
+        public Optional<Snapshot> entryIn(Authority authority) {
+            return authority
+                    .lineage()
+                    .named(name)
+                    .filter(_ -> volumeName.equals(authority.volumeName()))
+                    .filter(entry ->
+                            volumeId == null || (volumeId.equals(authority.volumeId()) && number == entry.number()));
+        }
+    }
+
     /// Absent if the volume is about to list it.
     ///
-    /// @param boundTo the ID of the volume that has listed it before, if one has
     /// @param authority of the volume that now has the name, if that has one and is not going
     public static Optional<SnapshotStanding> of(
-            String name,
-            String volumeName,
-            @Nullable String boundTo,
-            @Nullable Authority authority,
-            List<ReplicaReport> reports) {
-        if (authority != null && (boundTo == null || boundTo.equals(authority.volumeId()))) {
-            Optional<Snapshot> entry = authority.lineage().named(name);
+            Subject subject, @Nullable Authority authority, List<ReplicaReport> reports) {
+        if (authority != null) {
+            Optional<Snapshot> entry = subject.entryIn(authority);
             if (entry.isPresent()) {
                 return Optional.of(listed(entry.get(), authority, reports));
             }
         }
+        String volumeName = subject.volumeName();
         Optional<Notice> why;
-        if (boundTo != null) {
+        if (subject.volumeId() != null) {
             why = Optional.of(Reason.SNAPSHOT_LOST.because("Volume " + volumeName
                     + " no longer lists this snapshot. If the Volume or its status was lost, restore it. Otherwise"
                     + " delete this snapshot: it is never taken again."));

@@ -182,8 +182,12 @@ final class Snapshotting {
                 : entry);
     }
 
+    /// In order, since a store takes no snapshot with a lower number than one that it has had.
     private void endFlushes() {
-        change(entry -> entry.state() == State.FLUSHING && flushOver(entry) ? entry.in(State.WANTED) : entry);
+        List<Snapshot> due = draft.lineage.in(State.FLUSHING).stream()
+                .takeWhile(this::flushOver)
+                .toList();
+        change(entry -> due.contains(entry) ? entry.in(State.WANTED) : entry);
     }
 
     private boolean flushOver(Snapshot entry) {

@@ -33,7 +33,10 @@ class SnapshotTest {
     }
 
     private SnapshotStanding standing(String name, String boundTo) {
-        return SnapshotStanding.of(name, "demo", boundTo, source.authority, List.copyOf(source.reports.values()))
+        return SnapshotStanding.of(
+                        new SnapshotStanding.Subject(name, "demo", boundTo, 1),
+                        source.authority,
+                        List.copyOf(source.reports.values()))
                 .orElseThrow();
     }
 
@@ -71,6 +74,9 @@ class SnapshotTest {
         take("a");
         assertThat(source.family.held).containsOnlyKeys(2L, 3L);
         assertThat(source.authority.lineage().snapshots()).hasSize(2);
+        assertThat(standing("a", source.authority.volumeId()).entry())
+                .as("for the first of that name")
+                .isNull();
     }
 
     @Test

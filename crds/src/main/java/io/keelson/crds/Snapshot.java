@@ -12,6 +12,7 @@ import io.fabric8.kubernetes.model.annotation.Categories;
 import io.fabric8.kubernetes.model.annotation.Group;
 import io.fabric8.kubernetes.model.annotation.ShortNames;
 import io.fabric8.kubernetes.model.annotation.Version;
+import io.keelson.authority.SnapshotStanding;
 import java.util.List;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
@@ -47,7 +48,12 @@ public final class Snapshot extends CustomResource<Snapshot.Spec, Snapshot.Statu
     }
 
     public Status statusOrEmpty() {
-        return status != null ? status : new Status(null, null, 0, null, 0, null, List.of());
+        return status != null ? status : new Status(null, 0, null, 0, null, 0, null, List.of());
+    }
+
+    public SnapshotStanding.Subject subject() {
+        Status known = statusOrEmpty();
+        return new SnapshotStanding.Subject(getMetadata().getName(), spec.volume(), known.volumeId(), known.number());
     }
 
     /// Absent until the operator has looked at it.
@@ -76,6 +82,9 @@ public final class Snapshot extends CustomResource<Snapshot.Spec, Snapshot.Statu
     public record Status(
             @JsonPropertyDescription("The ID of the volume, once that lists the snapshot.") @Nullable
             String volumeId,
+
+            @JsonPropertyDescription("Its number in that volume. A later snapshot of the same name has another.")
+            long number,
 
             @JsonPropertyDescription("When it was taken.") @Nullable
             String takenAt,

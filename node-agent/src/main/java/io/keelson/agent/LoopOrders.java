@@ -38,6 +38,11 @@ record LoopOrders(
     }
 
     @Override
+    public CompletableFuture<?> flush(String attachmentId) {
+        return devices == null ? CompletableFuture.allOf() : devices.flush(attachmentId);
+    }
+
+    @Override
     public void cancelSession(String volumeId, long epoch, long session) {
         loop.execute(() -> node.cancelSession(volumeId, epoch, session));
     }

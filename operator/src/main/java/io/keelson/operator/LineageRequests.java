@@ -53,7 +53,7 @@ record LineageRequests(KubernetesClient client, ClusterView view, SnapshotView s
                         snapshot -> snapshot.hasFinalizer(Names.FINALIZER)
                                 && !snapshot.isMarkedForDeletion()
                                 && snapshot.statusOrEmpty().volumeId() == null
-                                && entry(authority, snapshot).isEmpty())
+                                && snapshot.subject().entryIn(authority).isEmpty())
                 : List.of();
     }
 
@@ -64,20 +64,11 @@ record LineageRequests(KubernetesClient client, ClusterView view, SnapshotView s
         List<String> names = confirmed(
                 authority,
                 snapshot -> snapshot.isMarkedForDeletion()
-                        && entry(authority, snapshot)
+                        && snapshot.subject()
+                                .entryIn(authority)
                                 .filter(entry -> !read.contains(entry.number()))
                                 .isPresent());
         return names.isEmpty() || crds.snapshotsTerminating() ? Set.of() : Set.copyOf(names);
-    }
-
-    /// The entry that stands for this Snapshot. One of an earlier volume with the same name has none.
-    static Optional<Lineage.Snapshot> entry(Authority authority, Snapshot snapshot) {
-        String boundTo = snapshot.statusOrEmpty().volumeId();
-        return authority
-                .lineage()
-                .named(snapshot.getMetadata().getName())
-                .filter(_ -> snapshot.getSpec().volume().equals(authority.volumeName()))
-                .filter(_ -> boundTo == null || boundTo.equals(authority.volumeId()));
     }
 
     /// The names of the volume's Snapshots that meet a condition both as watched and as read live, oldest first.

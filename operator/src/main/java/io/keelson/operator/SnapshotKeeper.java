@@ -118,15 +118,10 @@ final class SnapshotKeeper {
         status.filter(next -> !next.equals(snapshot.getStatus())).ifPresent(next -> write(snapshot, next));
     }
 
-    static Optional<Snapshot.Status> status(
+    private static Optional<Snapshot.Status> status(
             Snapshot snapshot, Optional<Authority> authority, List<ReplicaReport> reports, Instant now) {
         Snapshot.Status before = snapshot.statusOrEmpty();
-        return SnapshotStanding.of(
-                        snapshot.getMetadata().getName(),
-                        snapshot.getSpec().volume(),
-                        before.volumeId(),
-                        authority.orElse(null),
-                        reports)
+        return SnapshotStanding.of(snapshot.subject(), authority.orElse(null), reports)
                 .map(standing -> status(before, standing, authority, now));
     }
 
@@ -135,6 +130,7 @@ final class SnapshotKeeper {
         Lineage.Snapshot entry = standing.entry();
         String volumeId =
                 entry == null ? before.volumeId() : authority.orElseThrow().volumeId();
+        long number = entry == null ? before.number() : entry.number();
         List<Condition> conditions = List.of(Condition.of(
                         Condition.READY,
                         standing.ready(),
@@ -144,11 +140,12 @@ final class SnapshotKeeper {
                 .following(before.conditions()));
         if (entry == null || !standing.ready()) {
             return new Snapshot.Status(
-                    volumeId, before.takenAt(), before.sizeBytes(), before.size(), 0, null, conditions);
+                    volumeId, number, before.takenAt(), before.sizeBytes(), before.size(), 0, null, conditions);
         }
         long freesBytes = Optional.ofNullable(standing.exclusiveBytes()).orElse(before.freesBytes());
         return new Snapshot.Status(
                 volumeId,
+                number,
                 Instant.ofEpochMilli(entry.timeMillis())
                         .truncatedTo(ChronoUnit.SECONDS)
                         .toString(),
@@ -186,9 +183,7 @@ final class SnapshotKeeper {
     }
 
     private static boolean lists(Optional<Authority> authority, Snapshot snapshot) {
-        return authority
-                .flatMap(found -> LineageRequests.entry(found, snapshot))
-                .isPresent();
+        return authority.flatMap(found -> snapshot.subject().entryIn(found)).isPresent();
     }
 
     private static boolean mayYetBeListed(Snapshot snapshot) {
@@ -197,7 +192,7 @@ final class SnapshotKeeper {
     }
 
     private void explainDelay(Snapshot snapshot, Authority authority) {
-        List<String> readers = LineageRequests.entry(authority, snapshot).stream()
+        List<String> readers = snapshot.subject().entryIn(authority).stream()
                 .flatMap(entry ->
                         authority.lineage().grants().stream().filter(grant -> grant.snapshot() == entry.number()))
                 .map(Lineage.Grant::volumeName)

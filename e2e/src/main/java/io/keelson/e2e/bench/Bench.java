@@ -25,6 +25,7 @@ import picocli.CommandLine.Parameters;
             "  delta     bytes sent after 6 GiB of rewrites to 32 MiB",
             "  resume    bytes sent again by a rebuild that is killed at 80%%",
             "  pauses    write pauses when a follower or the primary is killed or hangs",
+            "  snapshots taking one under load, keeping 250, and a restore",
             "  kubelets  claim to pod, a node's death and an agent's restart, on real kubelets",
             "  admission what fencing adds to a write, by JMH",
             "%nOnly by name; wide stands for all of these but steady:",

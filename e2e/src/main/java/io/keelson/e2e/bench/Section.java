@@ -17,6 +17,7 @@ enum Section {
     DELTA,
     RESUME,
     PAUSES,
+    SNAPSHOTS,
     STEADY,
     BUSY,
     LARGE,

@@ -46,6 +46,12 @@ final class Settings {
     @Option(names = "--large-ceph-seconds", paramLabel = "SECONDS", description = "How long it writes to Ceph.")
     int largeCephSeconds = 600;
 
+    @Option(
+            names = "--snapshot-gib",
+            paramLabel = "N",
+            description = "Data in the volume of snapshots; needs six times that.")
+    int snapshotGibibytes = 1;
+
     @Option(names = "--busy-volumes", paramLabel = "N", description = "Volumes of busy.")
     int busyVolumes = 10;
 
@@ -93,6 +99,7 @@ final class Settings {
                 largeGibibytes,
                 largeSeconds,
                 largeCephSeconds,
+                snapshotGibibytes,
                 busyVolumes,
                 idleSeconds,
                 hugeTebibytes,

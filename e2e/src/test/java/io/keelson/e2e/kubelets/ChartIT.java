@@ -25,6 +25,14 @@ class ChartIT {
     }
 
     @Test
+    void theSnapshotClassIsMadeOnlyWhereItsKindExists() {
+        List<Resource> objects = render("--api-versions=snapshot.storage.k8s.io/v1/VolumeSnapshotClass");
+
+        assertThat(only(objects, "VolumeSnapshotClass").text("/driver")).isEqualTo("csi.keelson.io");
+        assertThat(ofKind(render(), "VolumeSnapshotClass")).isEmpty();
+    }
+
+    @Test
     void oneValueSuitsAClusterOfOneNode() {
         List<Resource> objects = render("--set=singleNode=true");
 

@@ -74,6 +74,25 @@ class KubeletsIT {
     }
 
     @Test
+    @Tag("long")
+    void postgresOnXfsStartsFromASnapshotAndACloneAndGrowsUnderPgbench() {
+        kubectl.apply("""
+                {apiVersion: storage.k8s.io/v1, kind: StorageClass, metadata: {name: copies}, provisioner: csi.keelson.io,
+                  volumeBindingMode: WaitForFirstConsumer, allowVolumeExpansion: true,
+                  parameters: {csi.storage.k8s.io/fstype: xfs}}""");
+        new Copies(keelson, "copies", "xfs").run(true);
+        Leftovers.awaitNone(keelson);
+    }
+
+    @Test
+    @Tag("long")
+    void postgresOnExt4StartsFromASnapshotAndACloneAndGrows() {
+        String log = keelson.system().run("logs", keelson.agentOn("node1").name());
+        new Copies(keelson, CLASS, "ext4").run(!log.contains("takes CAP_SYS_RESOURCE"));
+        Leftovers.awaitNone(keelson);
+    }
+
+    @Test
     void aWriterThatIsCutOffIsFenced() {
         var writer = Writer.create(kubectl, "fenced", "node2", CLASS);
         Resource cutOff = writer.awaitPod("node2"::equals);

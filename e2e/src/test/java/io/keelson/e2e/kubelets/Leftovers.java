@@ -31,7 +31,7 @@ final class Leftovers {
     }
 
     private static List<String> resources(Installation keelson) {
-        return keelson.user().list("pods,pvc,pv,volumeattachments,kvol,krep,kses").stream()
+        return keelson.user().list("pods,pvc,pv,volumeattachments,kvol,krep,kses,ksnap").stream()
                 .map(resource -> resource.text("/kind") + "/" + resource.name())
                 .toList();
     }

@@ -10,22 +10,31 @@ import java.util.regex.MatchResult;
 import java.util.regex.Pattern;
 
 /// PostgreSQL on a claim, with pgbench's tables.
-record Postgres(Kubectl kubectl) {
+record Postgres(Kubectl kubectl, String app) {
     static final String CLAIM = "data-postgres-0";
     static final int CLIENTS = 4;
-    private static final String POD = "postgres-0";
     private static final Pattern PROCESSED = Pattern.compile("transactions actually processed: (\\d+)");
 
     static Postgres create(Kubectl kubectl, String node) {
-        kubectl.apply(Kubectl.manifest("postgres", Map.of("NODE", node)));
-        var postgres = new Postgres(kubectl);
-        postgres.awaitPod(node::equals);
+        var postgres = start(kubectl, "postgres", node);
         postgres.exec("pgbench", "--initialize", "--quiet");
         return postgres;
     }
 
+    /// On the claim `data-APP-0`, which is made if there is none.
+    static Postgres start(Kubectl kubectl, String app, String node) {
+        kubectl.apply(Kubectl.manifest("postgres", Map.of("APP", app, "NODE", node)));
+        var postgres = new Postgres(kubectl, app);
+        postgres.awaitPod(node::equals);
+        return postgres;
+    }
+
+    long diskMebibytes() {
+        return (Long.parseLong(exec("stat", "-f", "-c", "%b", "/data")) * 4096) >> 20;
+    }
+
     Resource awaitPod(Predicate<String> onNode) {
-        return kubectl.awaitReadyPod("postgres", onNode);
+        return kubectl.awaitReadyPod(app, onNode);
     }
 
     /// The pod's status may be from before its node went down, so only an answer counts.
@@ -37,7 +46,7 @@ record Postgres(Kubectl kubectl) {
     /// Returns once it has committed some hundreds of transactions.
     void startPgbench(String node) {
         long enough = transactions() + 500;
-        String address = kubectl.get("pod", POD).text("/status/podIP");
+        String address = kubectl.get("pod", app + "-0").text("/status/podIP");
         kubectl.apply(Kubectl.manifest(
                 "pgbench", Map.of("NODE", node, "ADDRESS", address, "CLIENTS", Integer.toString(CLIENTS))));
         kubectl.await("pgbench to commit", () -> transactions() >= enough);
@@ -71,18 +80,18 @@ record Postgres(Kubectl kubectl) {
     }
 
     void delete() {
-        kubectl.run("delete", "statefulset/postgres", "pvc/" + CLAIM, "--timeout=2m");
+        kubectl.run("delete", "statefulset/" + app, "pvc/data-" + app + "-0", "--timeout=2m");
     }
 
     private String query(String sql) {
         return exec("psql", "--no-align", "--tuples-only", "--command", sql);
     }
 
-    private String exec(Object... command) {
+    String exec(Object... command) {
         return command(command).run();
     }
 
     private Command command(Object... command) {
-        return kubectl.command("exec", POD, "--").with(command);
+        return kubectl.command("exec", app + "-0", "--").with(command);
     }
 }

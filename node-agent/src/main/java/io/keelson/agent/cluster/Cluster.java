@@ -38,6 +38,11 @@ public final class Cluster implements AutoCloseable {
                 volumes,
                 (_, volume) -> volume.authority().ifPresent(authority -> orders.apply(authority, volume.callsRoll())),
                 _ -> tellListed());
+        var flushes = new Flushes(self.name(), orders, node::flushed);
+        Api.listen(
+                volumes,
+                (_, volume) -> volume.lineage().flatMap(_ -> volume.authority()).ifPresent(flushes::authoritySeen),
+                _ -> {});
     }
 
     /// Reports may be given before this; orders come only after it.

@@ -16,6 +16,9 @@ public interface Orders {
 
     CompletableFuture<?> destroy(String volumeId, String replica);
 
+    /// Writes out what the kernel holds in memory for an attachment.
+    CompletableFuture<?> flush(String attachmentId);
+
     void cancelSession(String volumeId, long epoch, long session);
 
     void peerChanged(String node, Peer peer);

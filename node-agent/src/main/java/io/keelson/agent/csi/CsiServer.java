@@ -38,8 +38,10 @@ public final class CsiServer implements AutoCloseable {
     /// @param attachPatience how long a request waits for its volume to be attached here
     public CsiServer(Path kubeletDirectory, String node, Devices devices, Duration attachPatience) throws IOException {
         Path home = Directories.makePrivate(home(kubeletDirectory));
+        var growth = new Growth(devices);
+        devices.whenOutgrown(growth::attempt);
         var staging = new Staging(
-                devices, new Formatter(Directories.makeScratch(home.resolve("formatting"))), attachPatience);
+                devices, new Formatter(Directories.makeScratch(home.resolve("formatting"))), growth, attachPatience);
         Path endpoint = home.resolve("csi.sock");
         listen(endpoint, new IdentityService(), new NodeService(node, staging));
         listen(registration(kubeletDirectory), new RegistrationService(endpoint));

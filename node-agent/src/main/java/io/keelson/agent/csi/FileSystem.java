@@ -71,13 +71,27 @@ enum FileSystem {
     void mount(Device device, Path target, String options, boolean readOnly) throws IOException {
         expectOn(device);
         if (this == EXT4 && !readOnly) {
-            Programs.Result check =
-                    Programs.attempt("e2fsck", "-p", device.path().toString());
+            boolean grow = Ext4Growth.dueBeforeMount(device);
+            Programs.Result check = Programs.attempt(
+                    "e2fsck", grow ? "-fp" : "-p", device.path().toString());
             if (check.status() > WORST_REPAIRED) {
                 throw check.failure();
             }
+            if (grow) {
+                Ext4Growth.beforeMount(device);
+            }
         }
         Programs.run("mount", "-t", type, "-o", options, device.path().toString(), target.toString());
+    }
+
+    /// The tools get the device and no path, which could show the node's own filesystem after an unmount. Any other
+    /// type was mounted by the user of a raw device, and is that user's to grow.
+    static void growMounted(String type, Device device) throws IOException {
+        if (type.equals(EXT4.type)) {
+            Ext4Growth.whileMounted(device);
+        } else if (type.equals(XFS.type)) {
+            Programs.run("xfs_growfs", "-d", device.path().toString());
+        }
     }
 
     private void expectOn(Device device) throws IOException {

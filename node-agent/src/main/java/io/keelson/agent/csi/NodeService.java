@@ -3,6 +3,8 @@ package io.keelson.agent.csi;
 import io.grpc.Status;
 import io.grpc.StatusException;
 import io.grpc.stub.StreamObserver;
+import io.keelson.agent.csi.wire.NodeExpandVolumeRequest;
+import io.keelson.agent.csi.wire.NodeExpandVolumeResponse;
 import io.keelson.agent.csi.wire.NodeGetCapabilitiesRequest;
 import io.keelson.agent.csi.wire.NodeGetCapabilitiesResponse;
 import io.keelson.agent.csi.wire.NodeGetInfoRequest;
@@ -122,11 +124,25 @@ final class NodeService extends NodeGrpc.NodeImplBase {
     }
 
     @Override
+    public void nodeExpandVolume(NodeExpandVolumeRequest request, StreamObserver<NodeExpandVolumeResponse> reply) {
+        answer(
+                reply,
+                () -> NodeExpandVolumeResponse.newBuilder()
+                        .setCapacityBytes(staging.expand(
+                                handle(request.getVolumeId()),
+                                request.getCapacityRange().getRequiredBytes()))
+                        .build());
+    }
+
+    @Override
     public void nodeGetCapabilities(
             NodeGetCapabilitiesRequest request, StreamObserver<NodeGetCapabilitiesResponse> reply) {
         var all = NodeGetCapabilitiesResponse.newBuilder();
-        for (RPC.Type type :
-                List.of(RPC.Type.STAGE_UNSTAGE_VOLUME, RPC.Type.GET_VOLUME_STATS, RPC.Type.SINGLE_NODE_MULTI_WRITER)) {
+        for (RPC.Type type : List.of(
+                RPC.Type.STAGE_UNSTAGE_VOLUME,
+                RPC.Type.GET_VOLUME_STATS,
+                RPC.Type.EXPAND_VOLUME,
+                RPC.Type.SINGLE_NODE_MULTI_WRITER)) {
             all.addCapabilities(
                     NodeServiceCapability.newBuilder().setRpc(RPC.newBuilder().setType(type)));
         }

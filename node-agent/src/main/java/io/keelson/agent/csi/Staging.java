@@ -11,19 +11,14 @@ import io.keelson.agent.device.ServedVolume;
 import io.keelson.agent.device.VolumeHandle;
 import io.keelson.agent.linux.MountCalls;
 import java.io.IOException;
-import java.nio.channels.FileChannel;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.Optional;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
 
 /// Stages and publishes volumes, and undoes both. It remembers nothing: each step starts from the mount table and the
 /// devices, so it can be repeated, by a later agent too. The caller runs one step at a time for a volume.
-record Staging(Devices devices, Formatter formatter, Duration attachPatience) {
-    private static final Logger LOG = LoggerFactory.getLogger(Staging.class);
-
+record Staging(Devices devices, Formatter formatter, Growth growth, Duration attachPatience) {
     void stage(VolumeHandle handle, Path staging, Access access) throws IOException, StatusException {
         ServedVolume volume = attached(handle);
         switch (access) {
@@ -42,7 +37,8 @@ record Staging(Devices devices, Formatter formatter, Duration attachPatience) {
         }
         Device device = found.get();
         devices.unlessStalled(device, () -> {
-            flush(device, staging);
+            // Unmounting writes nothing out while another namespace still has a copy of the mount.
+            device.flush();
             unmount(staging);
         });
         devices.remove(device);
@@ -86,6 +82,30 @@ record Staging(Devices devices, Formatter formatter, Duration attachPatience) {
         refuseForeign(target);
         unmount(target);
         Files.deleteIfExists(target);
+    }
+
+    /// Returns the new size of the device.
+    long expand(VolumeHandle handle, long requiredBytes) throws IOException, StatusException {
+        ServedVolume volume = attached(handle);
+        Device device = devices.find(volume)
+                .orElseThrow(() ->
+                        Refusals.of(Status.NOT_FOUND, "Volume %s has no working device on this node.", handle.name()));
+        if (volume.sizeBytes() < requiredBytes) {
+            throw Refusals.of(
+                    Status.UNAVAILABLE,
+                    "This node has not learnt that volume %s has %d bytes. See: kubectl describe kvol %s",
+                    handle.name(),
+                    requiredBytes,
+                    handle.name());
+        }
+        try {
+            growth.grow(volume, device);
+        } catch (Ext4Growth.NeedsRemountException refusal) {
+            throw Status.FAILED_PRECONDITION
+                    .withDescription(refusal.getMessage())
+                    .asException();
+        }
+        return device.sizeBytes();
     }
 
     /// The volume's device, if that is what the path shows.
@@ -140,8 +160,11 @@ record Staging(Devices devices, Formatter formatter, Duration attachPatience) {
         Files.createDirectories(staging);
         Device device = devices.open(volume);
         try {
-            devices.unlessStalled(
-                    device, () -> access.fileSystem().mount(device, staging, access.options(), access.readOnly()));
+            devices.unlessStalled(device, () -> {
+                access.fileSystem().mount(device, staging, access.options(), access.readOnly());
+                // A filesystem that was restored into a larger volume gets no call from the kubelet to grow.
+                growth.attempt(volume, device);
+            });
         } catch (IOException failure) {
             devices.remove(device);
             throw failure;
@@ -176,22 +199,6 @@ record Staging(Devices devices, Formatter formatter, Duration attachPatience) {
     private static Optional<Device> shownAt(Path path, Optional<Device> device) throws IOException {
         Optional<Mount> mount = Mount.at(path);
         return mount.isPresent() && device.isPresent() && mount.get().shows(device.get()) ? device : Optional.empty();
-    }
-
-    /// Unmounting writes nothing out while another namespace still has a copy of the mount.
-    private static void flush(Device device, Path staging) {
-        try (var channel = FileChannel.open(device.path())) {
-            if (Mount.at(staging).isPresent()) {
-                MountCalls.sync(staging);
-            }
-            channel.force(true);
-        } catch (IOException failure) {
-            LOG.warn(
-                    "Cannot write out {} of volume {}: {}",
-                    device.path(),
-                    device.name().volumeName(),
-                    failure.getMessage());
-        }
     }
 
     private static void refuseForeign(Path path) throws IOException, StatusException {

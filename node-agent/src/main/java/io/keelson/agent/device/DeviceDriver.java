@@ -19,7 +19,7 @@ public interface DeviceDriver {
     /// Gives a connection to a device that has lost its own.
     void reconnect(Device device, Path socket) throws IOException;
 
-    /// Makes a device as large as its volume now is, if the driver can do that while the device is in use.
+    /// Makes a device larger while it is in use. That may wait for the requests that it holds.
     void grow(Device device, long sizeBytes) throws IOException;
 
     /// The agent is about to stop, and may never come back.

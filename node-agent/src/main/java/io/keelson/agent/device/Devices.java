@@ -8,12 +8,16 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.Executor;
 import java.util.concurrent.Executors;
 import java.util.concurrent.Future;
 import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.TimeUnit;
+import java.util.function.BiConsumer;
 import java.util.function.Predicate;
+import java.util.stream.Stream;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -32,6 +36,11 @@ public final class Devices implements AutoCloseable {
     private final Set<Device> live = ConcurrentHashMap.newKeySet();
     private final ScheduledExecutorService worker = Executors.newSingleThreadScheduledExecutor(
             Thread.ofPlatform().name("devices").daemon().factory());
+    /// For work that waits on a volume's I/O, which the worker must stay free to fail.
+    private final Executor waiters =
+            work -> Thread.ofPlatform().name("device-upkeep").daemon().start(work);
+
+    private volatile BiConsumer<ServedVolume, Device> outgrown = (_, _) -> {};
     private volatile boolean closed;
 
     public interface Work {
@@ -83,13 +92,57 @@ public final class Devices implements AutoCloseable {
         removeSoon(name -> name.attachmentId().equals(attachmentId));
     }
 
-    /// Finds the attachments that ended while no agent ran. Takes any authority in any order, and does not block.
+    /// Finds the attachments that ended while no agent ran, and the devices that their volume has outgrown. Takes any
+    /// authority in any order, and does not block.
     public void authoritySeen(Authority authority) {
         Authority.Attachment current = authority.attachment();
         removeSoon(name -> name.volumeId().equals(authority.volumeId())
                 && authority.epoch() > name.epoch()
                 && !served.containsKey(name.attachmentId())
                 && (current == null || !current.id().equals(name.attachmentId())));
+        if (current != null) {
+            devicesOf(current.id())
+                    .forEach(device -> later(
+                            Duration.ZERO,
+                            () -> checkSize(device, authority.spec().sizeBytes())));
+        }
+    }
+
+    private void checkSize(Device device, long sizeBytes) throws IOException {
+        ServedVolume volume = served.get(device.name().attachmentId());
+        if (volume != null && live.contains(device) && device.sizeBytes() < sizeBytes) {
+            waiters.execute(() -> outgrown.accept(volume, device));
+        }
+    }
+
+    /// The action runs on a thread of its own.
+    public void whenOutgrown(BiConsumer<ServedVolume, Device> action) {
+        outgrown = action;
+    }
+
+    /// Makes a device as large as its volume now is.
+    public void grow(Device device, ServedVolume volume) throws IOException {
+        long sizeBytes = volume.sizeBytes();
+        if (device.sizeBytes() < sizeBytes) {
+            driver.grow(device, sizeBytes);
+        }
+    }
+
+    /// Writes out what the kernel holds in memory for an attachment, if it has a device. Does not block.
+    public CompletableFuture<?> flush(String attachmentId) {
+        return CompletableFuture.allOf(devicesOf(attachmentId)
+                .map(device -> CompletableFuture.runAsync(
+                        () -> {
+                            if (!device.flush()) {
+                                throw new IllegalStateException(device.path() + " was not written out");
+                            }
+                        },
+                        waiters))
+                .toArray(CompletableFuture<?>[]::new));
+    }
+
+    private Stream<Device> devicesOf(String attachmentId) {
+        return live.stream().filter(device -> device.name().attachmentId().equals(attachmentId));
     }
 
     /// Waits for the volume to be attached here.
@@ -115,7 +168,6 @@ public final class Devices implements AutoCloseable {
     public synchronized Device open(ServedVolume volume) throws IOException {
         Optional<Device> found = find(volume);
         if (found.isPresent()) {
-            driver.grow(found.get(), volume.sizeBytes());
             return found.get();
         }
         removeAll(name -> name.volumeId().equals(volume.volumeId));
@@ -194,9 +246,7 @@ public final class Devices implements AutoCloseable {
     }
 
     private void reconnectAfter(Duration delay, ServedVolume volume) {
-        live.stream()
-                .filter(device -> device.name().attachmentId().equals(volume.attachmentId))
-                .forEach(device -> later(delay, () -> reconnect(device, volume)));
+        devicesOf(volume.attachmentId).forEach(device -> later(delay, () -> reconnect(device, volume)));
     }
 
     private synchronized void reconnect(Device device, ServedVolume volume) throws IOException {

@@ -27,6 +27,7 @@ final class FuseDevice implements Closeable {
     private static final Duration START_LIMIT = Duration.ofSeconds(20);
 
     private final Deque<Closeable> held = new ArrayDeque<>();
+    private final Headroom headroom = new Headroom();
     private final Process daemon;
     private final String kernelName;
     private volatile boolean closed;
@@ -36,7 +37,7 @@ final class FuseDevice implements Closeable {
     FuseDevice(Path relay, Path socket, Duration patience) throws IOException {
         Path file = relay.resolveSibling(relay.getFileName() + ".disk");
         try {
-            held.add(new UnixServer(relay, new Relay(socket, patience, () -> !closed)));
+            held.add(new UnixServer(relay, new Relay(socket, patience, () -> !closed, headroom)));
             Files.createFile(file);
             Process started = startDaemon(relay, file, patience);
             daemon = started;
@@ -89,6 +90,8 @@ final class FuseDevice implements Closeable {
                 "--find",
                 "--show",
                 "--direct-io=on",
+                "--sizelimit",
+                Long.toString(headroom.realBytes()),
                 "--sector-size",
                 Integer.toString(Device.BLOCK_BYTES),
                 file.toString());

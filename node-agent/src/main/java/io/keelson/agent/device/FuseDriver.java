@@ -1,5 +1,6 @@
 package io.keelson.agent.device;
 
+import io.keelson.agent.linux.LoopLimit;
 import java.io.IOException;
 import java.net.ConnectException;
 import java.net.UnixDomainSocketAddress;
@@ -42,9 +43,19 @@ record FuseDriver(Path supervisor, Duration patience) implements DeviceDriver {
     @Override
     public void reconnect(Device device, Path socket) {}
 
-    /// QEMU reads the size only once.
+    /// See [Headroom].
     @Override
-    public void grow(Device device, long sizeBytes) {}
+    public void grow(Device device, long sizeBytes) throws IOException {
+        try (var limit = new LoopLimit(device.path())) {
+            if (list().contains(device)) {
+                limit.set(sizeBytes);
+            }
+        }
+        if (device.sizeBytes() < sizeBytes) {
+            throw new IOException("%s cannot grow: this node's FUSE pod is too old. Drain the node and delete that pod."
+                    .formatted(device.path()));
+        }
+    }
 
     @Override
     public void leave(Device device) {}

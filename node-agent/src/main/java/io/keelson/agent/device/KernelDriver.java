@@ -150,9 +150,7 @@ final class KernelDriver implements DeviceDriver {
 
     @Override
     public void grow(Device device, long sizeBytes) throws IOException {
-        if (sizeBytes > device.sizeBytes()) {
-            reconfigure("resize", device, int64(SIZE_BYTES, sizeBytes));
-        }
+        reconfigure("resize", device, int64(SIZE_BYTES, sizeBytes));
     }
 
     /// With a timeout, requests that were sent join those that wait for a socket, and fail with them in the end.

@@ -43,6 +43,12 @@ public record Mount(
                 .count();
     }
 
+    /// The first mount of the device's filesystem, which is the one that staging made.
+    public static Optional<Mount> filesystemOf(Device device) throws IOException {
+        String number = device.number();
+        return all().filter(mount -> mount.deviceNumber.equals(number)).findFirst();
+    }
+
     private static Stream<Mount> all() throws IOException {
         return new String(Files.readAllBytes(Path.of("/proc/self/mountinfo")), UTF_8)
                 .lines()

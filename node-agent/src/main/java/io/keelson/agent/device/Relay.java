@@ -14,16 +14,18 @@ import java.util.function.BooleanSupplier;
 
 /// Passes QEMU's connection on to the agent, and keeps it waiting while the agent is away. QEMU by itself tries again
 /// only after 1, 3, 7 and 15 s, which would more than double the pause.
-record Relay(Path agent, Duration patience, BooleanSupplier wanted) implements UnixServer.Handler {
+record Relay(Path agent, Duration patience, BooleanSupplier wanted, Headroom headroom) implements UnixServer.Handler {
     private static final int BUFFER_BYTES = 256 << 10;
 
     @Override
     public void serve(SocketChannel client) throws IOException {
         Optional<SocketChannel> connected = Waiting.until(patience, this::connect);
         if (connected.isPresent()) {
-            SocketChannel server = connected.get();
-            Thread.ofPlatform().name("relay").daemon().start(() -> copy(client, server));
-            copy(server, client);
+            try (SocketChannel server = connected.get()) {
+                Thread.ofPlatform().name("relay").daemon().start(() -> copy(client, server));
+                headroom.relayHandshake(server, client);
+                copy(server, client);
+            }
         }
     }
 
@@ -44,9 +46,7 @@ record Relay(Path agent, Duration patience, BooleanSupplier wanted) implements U
                 Arena arena = Arena.ofConfined()) {
             ByteBuffer buffer = arena.allocate(BUFFER_BYTES).asByteBuffer();
             while (from.read(buffer.clear()) >= 0) {
-                for (buffer.flip(); buffer.hasRemaining(); ) {
-                    to.write(buffer);
-                }
+                Headroom.send(to, buffer.flip());
             }
         } catch (IOException _) {
             // Both ends are closed now, so QEMU connects again and resends what was unanswered.

@@ -6,17 +6,17 @@ import java.util.Optional;
 import java.util.concurrent.locks.LockSupport;
 
 /// Waits for what gives no signal.
-final class Waiting {
+public final class Waiting {
     private static final Duration BETWEEN_LOOKS = Duration.ofMillis(20);
 
     private Waiting() {}
 
-    interface Look<T> {
+    public interface Look<T> {
         Optional<T> look() throws IOException;
     }
 
     /// Empty if the time ran out.
-    static <T> Optional<T> until(Duration limit, Look<T> look) throws IOException {
+    public static <T> Optional<T> until(Duration limit, Look<T> look) throws IOException {
         long start = System.nanoTime();
         Optional<T> found = look.look();
         while (found.isEmpty() && System.nanoTime() - start < limit.toNanos()) {

@@ -40,6 +40,7 @@ enum Syscall {
     OPEN_TREE(428, 428),
     MOVE_MOUNT(429, 429),
     MOUNT_SETATTR(442, 442),
+    IOCTL(16, 29),
     PRCTL(157, 167),
     SOCKET(41, 198),
     CONNECT(42, 203),

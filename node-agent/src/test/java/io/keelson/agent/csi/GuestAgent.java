@@ -85,7 +85,7 @@ final class GuestAgent {
     void start() throws IOException {
         driver = DeviceDriver.choose(DeviceDriver.Choice.AUTO, HOME.resolve("fuse.sock"), patience);
         devices = new Devices(driver, stallLimit);
-        staging = new Staging(devices, new Formatter(HOME), Duration.ZERO);
+        staging = new Staging(devices, new Formatter(HOME), new Growth(devices), Duration.ZERO);
     }
 
     void attach(String attachment) {

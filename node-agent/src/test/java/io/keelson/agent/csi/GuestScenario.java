@@ -146,9 +146,7 @@ final class GuestScenario {
 
     private void resize() throws Exception {
         agent.volume.sizeBytes = 320 * MIB;
-        Device device = agent.devices.open(agent.served);
-        check(device.sizeBytes() == 320 * MIB, "the device has grown");
-        Programs.run("resize2fs", device.path().toString());
+        check(agent.staging.expand(GuestAgent.HANDLE, 320 * MIB) == 320 * MIB, "the device has grown");
         check(MountCalls.usage(TARGET).totalBytes() > 256 * MIB, "the mounted filesystem has grown");
         writers.verify();
     }
