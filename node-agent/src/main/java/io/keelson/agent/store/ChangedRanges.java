@@ -115,13 +115,21 @@ record ChangedRanges(StoreDirectory directory) {
 
     /// Returns whether the range was intact.
     private boolean readInto(RoaringBitmap union, Range range) throws IOException {
-        Optional<ByteBuf> bytes = SealedFile.readIfReadable(directory.disk(), path(range));
-        if (bytes.isPresent()) {
-            var blocks = new RoaringBitmap();
-            blocks.deserialize(bytes.get().nioBuffer());
-            union.or(blocks);
+        Optional<RoaringBitmap> blocks =
+                SealedFile.readIfReadable(directory.disk(), path(range)).flatMap(ChangedRanges::parse);
+        blocks.ifPresent(union::or);
+        return blocks.isPresent();
+    }
+
+    /// The library believes what it reads, and fails in many ways on what is no bitmap.
+    private static Optional<RoaringBitmap> parse(ByteBuf bytes) {
+        var blocks = new RoaringBitmap();
+        try {
+            blocks.deserialize(bytes.nioBuffer());
+            return Optional.of(blocks).filter(RoaringBitmap::validate);
+        } catch (IOException | RuntimeException malformed) {
+            return Optional.empty();
         }
-        return bytes.isPresent();
     }
 
     private String path(Range range) {

@@ -7,6 +7,7 @@ import java.util.BitSet;
 import java.util.NavigableMap;
 import java.util.TreeMap;
 import java.util.function.IntConsumer;
+import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /// A sparse, paged, copy-on-write map from each chunk to its slot and to the blocks of it that hold data.
@@ -37,6 +38,11 @@ final class ChunkMap {
 
         boolean isEmpty() {
             return Arrays.stream(present).allMatch(mask -> mask == 0);
+        }
+
+        boolean isConsistent() {
+            return IntStream.range(0, PAGE_CHUNKS)
+                    .allMatch(index -> (slots[index] == Slots.NONE) == (present[index] == 0));
         }
 
         void forEachSlot(IntConsumer action) {
@@ -121,7 +127,9 @@ final class ChunkMap {
     }
 
     void load(int index, Page page) {
+        Encoding.require(page.isConsistent(), "a chunk has blocks and no slot, or a slot and no blocks");
         if (index >= pages.length) {
+            Encoding.require(index < Blocks.END / PAGE_CHUNKS, "a page lies outside any volume");
             pages = Arrays.copyOf(pages, index + index / 4 + 1);
         }
         pages[index] = page;

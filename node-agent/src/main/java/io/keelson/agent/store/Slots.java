@@ -18,6 +18,12 @@ final class Slots {
 
     private final BitSet loosened = new BitSet();
     private int lowestFree;
+    private long end = Integer.MAX_VALUE;
+
+    /// While a store opens, a slot past the end of its files is damage, and must not size the tables.
+    void allowBelow(long slots) {
+        end = slots;
+    }
 
     int allocate() {
         lowestFree = taken.nextClearBit(lowestFree);
@@ -33,6 +39,7 @@ final class Slots {
 
     void retain(int slot) {
         if (slot >= references.length) {
+            Encoding.require(slot < end, "a slot lies past the end of the data");
             references = Arrays.copyOf(references, slot + slot / 2 + 16);
         }
         if (references[slot]++ == 0) {

@@ -1,6 +1,7 @@
 package io.keelson.agent.store;
 
 import io.keelson.agent.host.Disk;
+import io.keelson.agent.host.Loop;
 import io.keelson.authority.StoreState;
 import java.io.IOException;
 import java.nio.file.NoSuchFileException;
@@ -16,6 +17,16 @@ public final class StoreException extends IOException {
 
     static StoreException damaged(String message) {
         return new StoreException(StoreState.DAMAGED, message);
+    }
+
+    /// Reads what has passed its checksum, and calls it damage if it makes no sense. Any unchecked exception would
+    /// halt the agent, with all its other stores, at every start.
+    static <T> T ifNonsense(Loop.DiskWork<T> reading) throws IOException {
+        try {
+            return reading.run();
+        } catch (IllegalArgumentException | IllegalStateException | IndexOutOfBoundsException nonsense) {
+            throw damaged("a file passes its checksum, but makes no sense: " + nonsense);
+        }
     }
 
     static StoreException blocked(String message) {

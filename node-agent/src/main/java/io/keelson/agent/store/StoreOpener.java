@@ -34,7 +34,7 @@ final class StoreOpener {
     /// @param storeId the ID that the authority records, if it does yet
     Recovered open(StoreName name, @Nullable String storeId) throws IOException {
         try {
-            return recover(keep(directory.lock()), openSuperblock(name, storeId));
+            return StoreException.ifNonsense(() -> recover(keep(directory.lock()), openSuperblock(name, storeId)));
         } catch (IOException failure) {
             StoreDirectory.closeAll(opened);
             throw failure;
@@ -73,6 +73,7 @@ final class StoreOpener {
         if (!superblock.equals(found)) {
             directory.superblock().write(superblock.encode());
         }
+        extent.slots.allowBelow(Integer.MAX_VALUE);
         extent.slots.assumeUnpunchedBelow((int) Math.ceilDiv(extent.files.data().size(), extent.files.chunkBytes()));
 
         var recent = new RecentRecords(extent.chunkBlocks);
@@ -98,6 +99,8 @@ final class StoreOpener {
         DiskFile data = keep(directory.disk().open(directory.data()));
         DiskFile checksums = keep(directory.disk().open(directory.checksums()));
         var extent = new Extent(new ExtentFiles(data, checksums, settings.chunkBlocks(), allocator));
+        extent.slots.allowBelow(Math.ceilDiv(
+                Math.max(data.size() / Blocks.BLOCK_BYTES, checksums.size() / Integer.BYTES), settings.chunkBlocks()));
         new MapFile(directory).load(checkpoint.pages(), extent.map);
         return extent;
     }
@@ -141,6 +144,7 @@ final class StoreOpener {
             while (history.head().lsn() < segment.lastLsn()) {
                 long replayed = history.head().lsn();
                 segment.read(segment.groupsFrom(replayed + 1, REPLAY_BYTES), replayed, extent.files, replayer);
+                Encoding.require(history.head().lsn() > replayed, "a group lacks the records that it counts");
             }
         }
         if (history.head().lsn() < scan.settledLsn) {

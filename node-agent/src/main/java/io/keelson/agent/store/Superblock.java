@@ -2,6 +2,7 @@ package io.keelson.agent.store;
 
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.Unpooled;
+import java.io.IOException;
 import java.util.stream.Stream;
 
 /// What a store knows apart from its data.
@@ -46,7 +47,11 @@ public record Superblock(
     }
 
     /// The marker comes first, so that it can be read whatever a later format puts after it.
-    static Superblock decode(ByteBuf in, int newestFormat) throws StoreException {
+    static Superblock decode(ByteBuf in, int newestFormat) throws IOException {
+        return StoreException.ifNonsense(() -> read(in, newestFormat));
+    }
+
+    private static Superblock read(ByteBuf in, int newestFormat) throws StoreException {
         int format = in.readInt();
         if (format > newestFormat) {
             throw StoreException.blocked("the store has format " + format + ", and this agent knows up to "

@@ -56,7 +56,13 @@ public final class RunningLoop implements AfterEachCallback {
     @Override
     public void afterEach(ExtensionContext context) {
         try (loop) {
-            assertThat(failures).isEmpty();
+            assertUnharmed();
+        }
+    }
+
+    public void assertUnharmed() {
+        assertThat(failures).isEmpty();
+        if (pooledBytes() > pooledBytesBefore) {
             eventually()
                     .untilAsserted(() -> assertThat(pooledBytes())
                             .as("bytes not returned to the pool")

@@ -13,7 +13,7 @@ final class MemoryDevice implements BlockDevice {
     static final int SIZE_BYTES = 64 << 20;
     private static final int BLOCK_BYTES = 4096;
 
-    final ByteBuf contents = Unpooled.wrappedBuffer(new byte[SIZE_BYTES]);
+    final ByteBuf contents;
     final List<Runnable> held = new ArrayList<>();
     boolean holding;
     Failure failure;
@@ -22,6 +22,14 @@ final class MemoryDevice implements BlockDevice {
 
     private final BitSet written = new BitSet();
 
+    MemoryDevice() {
+        this(SIZE_BYTES);
+    }
+
+    MemoryDevice(int sizeBytes) {
+        contents = Unpooled.wrappedBuffer(new byte[sizeBytes]);
+    }
+
     @Override
     public String volumeName() {
         return "demo";
@@ -29,7 +37,7 @@ final class MemoryDevice implements BlockDevice {
 
     @Override
     public long sizeBytes() {
-        return SIZE_BYTES;
+        return contents.capacity();
     }
 
     @Override
@@ -70,9 +78,14 @@ final class MemoryDevice implements BlockDevice {
             int block = (int) at / BLOCK_BYTES;
             boolean hole = !written.get(block);
             long end = hole ? written.nextSetBit(block) : written.nextClearBit(block);
-            runs.add(new Run((end < 0 ? SIZE_BYTES : end * BLOCK_BYTES) - at, hole));
+            runs.add(new Run((end < 0 ? sizeBytes() : end * BLOCK_BYTES) - at, hole));
         }
         completion.completed(runs);
+    }
+
+    void erase() {
+        contents.setZero(0, contents.capacity());
+        written.clear();
     }
 
     void resume() {

@@ -2,6 +2,7 @@ package io.keelson.agent.simulation;
 
 import io.keelson.agent.simulation.cluster.Shape;
 import io.keelson.agent.simulation.cluster.SimulatedCluster;
+import io.keelson.agent.simulation.cluster.Watcher;
 import io.keelson.agent.simulation.fake.Scheduler;
 import io.keelson.agent.simulation.invariant.Invariant;
 import java.time.Duration;
@@ -46,6 +47,12 @@ public final class Simulation {
         } catch (AssertionError | RuntimeException failure) {
             throw new AssertionError("seed " + seed + " failed: " + failure, failure);
         }
+    }
+
+    public static void watch(long seed, Watcher watcher) {
+        var simulation = new Simulation(seed, null);
+        simulation.cluster.watch(watcher);
+        simulation.run();
     }
 
     private Set<Path> run() {

@@ -32,7 +32,7 @@ final class StoreRig {
     static final StoreName NAME = new StoreName("cluster", "volume", "replica");
     static final String STORE_ID = "store";
     static final String DIRECTORY = "stores/replica_volume";
-    private static final Duration PATIENCE = Duration.ofMinutes(1);
+    static final Duration PATIENCE = Duration.ofMinutes(1);
     private static final Cells CELLS = new Cells(BLOCKS, new SplittableRandom(0));
 
     /// A record of the model. Its index in the log is its LSN less one.
@@ -100,7 +100,10 @@ final class StoreRig {
     }
 
     void open() {
-        Store opened = blocking(() -> stores.open(NAME, STORE_ID));
+        start(blocking(() -> stores.open(NAME, STORE_ID)));
+    }
+
+    void start(Store opened) {
         store = opened;
         opened.start(new Store.Listener() {
             @Override

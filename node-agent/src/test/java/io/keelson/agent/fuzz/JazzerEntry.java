@@ -1,0 +1,20 @@
+package io.keelson.agent.fuzz;
+
+/// What Jazzer calls, by these names.
+public final class JazzerEntry {
+    private static Target target;
+
+    private JazzerEntry() {}
+
+    public static void fuzzerInitialize(String[] arguments) {
+        target = Parser.valueOf(arguments[0]).open();
+    }
+
+    public static void fuzzerTestOneInput(byte[] input) throws Exception {
+        Parser.checkWithinMemory(target, input);
+    }
+
+    public static void fuzzerTearDown() {
+        target.close();
+    }
+}
