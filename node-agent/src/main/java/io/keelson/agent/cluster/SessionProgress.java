@@ -24,6 +24,7 @@ record SessionProgress(SessionReport report, long startedNanos, long updatedNano
                 switch (report.baseKind()) {
                     case null -> null;
                     case FULL_COPY -> Session.BaseKind.FullCopy;
+                    case SNAPSHOT -> Session.BaseKind.Snapshot;
                     case DELTA -> Session.BaseKind.Delta;
                 },
                 report.epoch(),

@@ -11,6 +11,9 @@ import java.util.random.RandomGenerator;
 public interface Loop {
     long nowNanos();
 
+    /// The time of day, since 1970. It may jump, so it is only ever recorded.
+    long nowMillis();
+
     /// Runs `task` after the input that is already waiting has been handled, in the order of the calls. This is how
     /// work is batched.
     void soon(Runnable task);

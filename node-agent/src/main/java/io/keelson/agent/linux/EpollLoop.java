@@ -42,6 +42,11 @@ public final class EpollLoop implements Loop, Executor, AutoCloseable {
     }
 
     @Override
+    public long nowMillis() {
+        return System.currentTimeMillis();
+    }
+
+    @Override
     public long nowNanos() {
         return System.nanoTime();
     }

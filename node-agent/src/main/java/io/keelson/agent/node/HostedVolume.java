@@ -9,9 +9,11 @@ import io.keelson.agent.protocol.Message;
 import io.keelson.agent.protocol.Refusal;
 import io.keelson.agent.replication.NodeServices;
 import io.keelson.agent.replication.Replica;
+import io.keelson.agent.replication.SnapshotReads;
 import io.keelson.agent.store.DiskStores;
 import io.keelson.authority.Ancestry;
 import io.keelson.authority.Authority;
+import io.keelson.authority.Lineage;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -95,8 +97,13 @@ final class HostedVolume {
         if (!members.contains(services.name()) && attachment == null) {
             return Stream.empty();
         }
-        return Stream.concat(
-                members.stream(), Stream.ofNullable(authority.attachment()).map(Authority.Attachment::node));
+        Lineage lineage = authority.lineage();
+        return Stream.of(
+                        members.stream(),
+                        Stream.ofNullable(authority.attachment()).map(Authority.Attachment::node),
+                        lineage.grants().stream().flatMap(grant -> grant.nodes().stream()),
+                        lineage.filling().stream().flatMap(origin -> origin.nodes().stream()))
+                .flatMap(Function.identity());
     }
 
     void linkChanged(String node) {
@@ -120,6 +127,10 @@ final class HostedVolume {
         Refusal refusal = envelope.refusalUnder(authority);
         if (refusal != null) {
             return refusal;
+        }
+        if (envelope.message() instanceof Message.ReadRange read) {
+            SnapshotReads.answer(services, authority, replicas.values(), node, envelope, read);
+            return null;
         }
         if (envelope.message() instanceof Message.ToAttachment message) {
             if (attachment != null) {

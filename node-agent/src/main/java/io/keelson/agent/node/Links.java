@@ -86,9 +86,13 @@ final class Links implements Outbox {
     public void send(String node, Envelope envelope) {
         Message message = envelope.message();
         if (!node.equals(name)) {
-            Network.Lane lane = message instanceof Message.SessionData ? Network.Lane.BULK : Network.Lane.LIVE;
+            Network.Lane lane = message instanceof Message.SessionData || message instanceof Message.RangeData
+                    ? Network.Lane.BULK
+                    : Network.Lane.LIVE;
             network.send(node, lane, FrameWriter.encode(envelope, loop.allocator()));
-        } else if (message instanceof Message.FromAttachment || message instanceof Message.ToAttachment) {
+        } else if (message instanceof Message.FromAttachment
+                || message instanceof Message.ToAttachment
+                || message instanceof Message.RangeData) {
             local.deliver(name, envelope);
         } else {
             loopBack(envelope);

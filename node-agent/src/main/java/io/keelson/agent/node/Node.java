@@ -18,6 +18,7 @@ import io.keelson.agent.replication.RebuildQueue;
 import io.keelson.agent.replication.Replica;
 import io.keelson.agent.replication.RotServices;
 import io.keelson.agent.replication.ScrubProgress;
+import io.keelson.agent.replication.SnapshotReads;
 import io.keelson.authority.Ancestry;
 import io.keelson.authority.Authority;
 import io.keelson.authority.Testimony;
@@ -94,6 +95,7 @@ public final class Node implements Network.Listener {
                 loop,
                 links,
                 settings.replication(),
+                new RebuildQueue(loop, settings.replication().maxRebuilds()),
                 new RebuildQueue(loop, settings.replication().maxRebuilds()),
                 new RebuildQueue(loop, settings.replication().maxRebuilds()),
                 new ClientActivity(loop),
@@ -257,7 +259,9 @@ public final class Node implements Network.Listener {
             case Message.ToFollower _ -> links.send(node, envelope.reply(new Message.Refused(refusal)));
             case Message.FromAttachment request ->
                 links.send(node, envelope.reply(new Message.ConnectionRefused(request.connection(), refusal)));
-            case Message.ToPrimary _, Message.ToAttachment _ -> {} // An answer is never answered.
+            case Message.ReadRange read ->
+                SnapshotReads.refuse(links, node, envelope, read, "it does not serve the source (" + refusal + ")");
+            case Message.ToPrimary _, Message.ToAttachment _, Message.FromSource _ -> {} // An answer is never answered.
         }
     }
 

@@ -1,6 +1,7 @@
 package io.keelson.agent.protocol;
 
 import io.keelson.agent.store.RebuildProgress;
+import io.keelson.agent.store.SnapshotPlan;
 import io.keelson.authority.Position;
 import java.time.Duration;
 import org.jspecify.annotations.Nullable;
@@ -28,7 +29,12 @@ public record Contract(
     /// @param reservationBytes the disk space that the learner secures before it accepts
     /// @param copiesInSync the volume with the fewest is rebuilt first
     public record Rebuild(
-            boolean delta, RebuildProgress resumed, long totalBytes, long reservationBytes, int copiesInSync) {}
+            boolean delta,
+            RebuildProgress resumed,
+            SnapshotPlan snapshots,
+            long totalBytes,
+            long reservationBytes,
+            int copiesInSync) {}
 
     public Kind kind() {
         return rebuild == null ? Kind.CATCH_UP : Kind.REBUILD;

@@ -10,8 +10,9 @@ import org.jspecify.annotations.Nullable;
 /// @param history the durable log from the floor on; the floor is the last record known to be committed
 /// @param rebuild present while the store is incomplete
 /// @param session the live session, or 0
+/// @param newestSnapshot the number of the newest snapshot that the store has, or 0
 public record Facts(
-        String storeId, History history, @Nullable RebuildProgress rebuild, long session) {
+        String storeId, History history, @Nullable RebuildProgress rebuild, long session, long newestSnapshot) {
     public Position head() {
         return history.head();
     }

@@ -11,11 +11,14 @@ import io.keelson.agent.store.History;
 import io.keelson.agent.store.LostBlocks;
 import io.keelson.agent.store.Needs;
 import io.keelson.agent.store.RebuildProgress;
+import io.keelson.agent.store.SnapshotPlan;
+import io.keelson.agent.store.SnapshotRange;
 import io.keelson.agent.store.WalRecord;
 import io.keelson.authority.Position;
 import io.netty.buffer.ByteBuf;
 import java.time.Duration;
 import java.util.List;
+import java.util.stream.IntStream;
 
 /// Parses a frame, and verifies the checksums of the blocks that it brings to be stored (R12).
 public final class FrameReader {
@@ -23,8 +26,10 @@ public final class FrameReader {
 
     private final ByteBuf in;
     private final int chunkBlocks;
+    private final boolean hasSnapshots;
 
-    private FrameReader(ByteBuf in, int chunkBlocks) {
+    private FrameReader(ByteBuf in, int chunkBlocks, int version) {
+        this.hasSnapshots = version >= Envelope.SECOND_VERSION;
         this.in = in;
         this.chunkBlocks = chunkBlocks;
     }
@@ -38,13 +43,14 @@ public final class FrameReader {
     /// The buffers in the result are slices of `frame`, not retained.
     public static Envelope decode(ByteBuf frame, int chunkBlocks) throws MalformedFrameException {
         try {
+            int version = frame.readUnsignedShort();
             var envelope = new Envelope(
-                    frame.readUnsignedShort(),
+                    version,
                     Encoding.readText(frame),
                     Encoding.readText(frame),
                     Encoding.readText(frame),
                     frame.readLong(),
-                    new FrameReader(frame, chunkBlocks).message());
+                    new FrameReader(frame, chunkBlocks, version).message());
             Encoding.require(!frame.isReadable(), "bytes follow the message");
             return envelope;
         } catch (IllegalArgumentException | IndexOutOfBoundsException malformed) {
@@ -79,12 +85,20 @@ public final class FrameReader {
             case DESCRIBED -> new Message.Reply(in.readLong(), in.readLong(), described());
             case INQUIRE -> new Message.Inquire(in.readLong(), InquiryCodec.readInquiry(in, chunkBlocks));
             case TESTIFY -> new Message.Testify(in.readLong(), InquiryCodec.readTestimony(in, chunkBlocks));
+            case READ_RANGE -> readRange();
+            case RANGE_DATA -> new Message.RangeData(in.readLong(), range());
+            case RANGE_REFUSED -> new Message.RangeRefused(in.readLong(), text());
             case DAMAGED -> new Message.Reply(in.readLong(), in.readLong(), new Outcome.Damaged());
         };
     }
 
     private Facts facts() {
-        return new Facts(text(), History.read(in), Encoding.readOptional(in, RebuildProgress::read), in.readLong());
+        return new Facts(
+                text(),
+                History.read(in),
+                Encoding.readOptional(in, RebuildProgress::read),
+                in.readLong(),
+                hasSnapshots ? in.readLong() : 0);
     }
 
     private Contract contract() {
@@ -98,6 +112,7 @@ public final class FrameReader {
                         _ -> new Contract.Rebuild(
                                 in.readBoolean(),
                                 RebuildProgress.read(in),
+                                hasSnapshots ? SnapshotPlan.read(in) : SnapshotPlan.NONE,
                                 in.readLong(),
                                 in.readLong(),
                                 in.readInt())));
@@ -109,6 +124,7 @@ public final class FrameReader {
                 Contract.Kind.valueOf(text()),
                 Message.SessionAck.Phase.valueOf(text()),
                 in.readLong(),
+                hasSnapshots ? in.readInt() : 0,
                 in.readLong(),
                 in.readBoolean(),
                 in.readLong(),
@@ -153,6 +169,27 @@ public final class FrameReader {
                 data.readableBytes() % BLOCK_BYTES == 0 && LostBlocks.intactOrMarked(data, checksums),
                 "a block fails its checksum");
         return new BaseBatch(endBlock, holes, chunks, checksums, data);
+    }
+
+    private Message readRange() {
+        var read = new Message.ReadRange(in.readLong(), text(), in.readLong(), in.readLong(), in.readLong());
+        long count = read.endBlock() - read.firstBlock();
+        Encoding.requireBlocks(read.firstBlock(), count);
+        Encoding.require(count <= SnapshotRange.MAX_BLOCKS, "a read is too large");
+        return read;
+    }
+
+    private SnapshotRange range() {
+        long nextBlock = in.readLong();
+        long totalBytes = in.readLong();
+        Encoding.requireBlocks(nextBlock, 0);
+        BaseBatch batch = baseBatch();
+        // These blocks become records, which have no way to say that one is lost.
+        Encoding.require(
+                IntStream.range(0, batch.checksums().length)
+                        .noneMatch(block -> LostBlocks.isMarked(batch.data(), batch.checksums(), block)),
+                "a block fails its checksum");
+        return new SnapshotRange(batch, nextBlock, totalBytes);
     }
 
     private BaseBatch.Chunk chunk() {

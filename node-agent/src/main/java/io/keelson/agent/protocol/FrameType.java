@@ -23,5 +23,8 @@ enum FrameType {
     DESCRIBED,
     DAMAGED,
     INQUIRE,
-    TESTIFY
+    TESTIFY,
+    READ_RANGE,
+    RANGE_DATA,
+    RANGE_REFUSED
 }

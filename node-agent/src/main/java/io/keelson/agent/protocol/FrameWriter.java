@@ -6,6 +6,7 @@ import io.keelson.agent.store.Encoding;
 import io.keelson.agent.store.History;
 import io.keelson.agent.store.Needs;
 import io.keelson.agent.store.RebuildProgress;
+import io.keelson.agent.store.SnapshotPlan;
 import io.keelson.agent.store.WalRecord;
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.ByteBufAllocator;
@@ -20,16 +21,18 @@ public final class FrameWriter {
 
     private final ByteBufAllocator allocator;
     private final List<ByteBuf> parts = new ArrayList<>(2);
+    private final boolean hasSnapshots;
     private ByteBuf out;
 
-    private FrameWriter(ByteBufAllocator allocator, int expectedBytes) {
+    private FrameWriter(ByteBufAllocator allocator, int expectedBytes, int version) {
         this.allocator = allocator;
+        this.hasSnapshots = version >= Envelope.SECOND_VERSION;
         this.out = allocator.directBuffer(expectedBytes);
     }
 
     /// The caller owns the parts.
     public static List<ByteBuf> encode(Envelope envelope, ByteBufAllocator allocator) {
-        var writer = new FrameWriter(allocator, expectedBytes(envelope.message()));
+        var writer = new FrameWriter(allocator, expectedBytes(envelope.message()), envelope.version());
         writer.out.writeShort(envelope.version());
         Encoding.writeText(writer.out, envelope.clusterId());
         Encoding.writeText(writer.out, envelope.volumeId());
@@ -70,6 +73,9 @@ public final class FrameWriter {
                 History.write(out, facts.history());
                 Encoding.writeOptional(out, facts.rebuild(), RebuildProgress::write);
                 out.writeLong(facts.session());
+                if (hasSnapshots) {
+                    out.writeLong(facts.newestSnapshot());
+                }
             }
             case Message.SessionControl control -> write(control);
             case Message.SessionAck ack -> write(ack);
@@ -77,7 +83,10 @@ public final class FrameWriter {
                 start(FrameType.SESSION_WAL).writeLong(session);
                 write(records);
             }
-            case Message.SessionData.Base(var session, var batch) -> write(session, batch);
+            case Message.SessionData.Base(var session, var batch) -> {
+                start(FrameType.SESSION_BASE).writeLong(session);
+                write(batch);
+            }
             case Message.SessionDataAck(var session, var baseLane) ->
                 start(FrameType.SESSION_DATA_ACK).writeLong(session).writeBoolean(baseLane);
             case Message.Refused(var reason) -> Encoding.writeText(start(FrameType.REFUSED), reason.name());
@@ -90,6 +99,19 @@ public final class FrameWriter {
                 Encoding.writeText(start(FrameType.CONNECTION_REFUSED).writeLong(connection), reason.name());
             case Message.Request request -> write(request);
             case Message.Reply reply -> write(reply);
+            case Message.ReadRange(var id, var reader, var snapshot, var firstBlock, var endBlock) -> {
+                Encoding.writeText(start(FrameType.READ_RANGE).writeLong(id), reader);
+                out.writeLong(snapshot).writeLong(firstBlock).writeLong(endBlock);
+            }
+            case Message.RangeData(var id, var range) -> {
+                start(FrameType.RANGE_DATA)
+                        .writeLong(id)
+                        .writeLong(range.nextBlock())
+                        .writeLong(range.totalBytes());
+                write(range.batch());
+            }
+            case Message.RangeRefused(var id, var reason) ->
+                Encoding.writeText(start(FrameType.RANGE_REFUSED).writeLong(id), reason);
             case Message.Inquire(var id, var inquiry) ->
                 InquiryCodec.write(start(FrameType.INQUIRE).writeLong(id), inquiry);
             case Message.Testify(var id, var testimony) ->
@@ -104,6 +126,9 @@ public final class FrameWriter {
         out.writeLong(contract.targetLsn()).writeLong(contract.deadline().toMillis());
         Encoding.writeOptional(out, contract.rebuild(), (_, rebuild) -> {
             RebuildProgress.write(out.writeBoolean(rebuild.delta()), rebuild.resumed());
+            if (hasSnapshots) {
+                SnapshotPlan.write(out, rebuild.snapshots());
+            }
             out.writeLong(rebuild.totalBytes())
                     .writeLong(rebuild.reservationBytes())
                     .writeInt(rebuild.copiesInSync());
@@ -115,12 +140,16 @@ public final class FrameWriter {
                 start(FrameType.SESSION_ACK).writeLong(ack.session()),
                 ack.kind().name());
         Encoding.writeText(out, ack.phase().name());
-        out.writeLong(ack.walAppliedLsn()).writeLong(ack.baseProgress()).writeBoolean(ack.baseComplete());
+        out.writeLong(ack.walAppliedLsn());
+        if (hasSnapshots) {
+            out.writeInt(ack.viewsHeld());
+        }
+        out.writeLong(ack.baseProgress()).writeBoolean(ack.baseComplete());
         Encoding.writeText(out.writeLong(ack.achievedLsn()), ack.detail());
     }
 
-    private void write(long session, BaseBatch batch) {
-        start(FrameType.SESSION_BASE).writeLong(session).writeLong(batch.endBlock());
+    private void write(BaseBatch batch) {
+        out.writeLong(batch.endBlock());
         Encoding.writeList(
                 out,
                 batch.holes(),

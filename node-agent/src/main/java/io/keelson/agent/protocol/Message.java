@@ -2,6 +2,7 @@ package io.keelson.agent.protocol;
 
 import io.keelson.agent.store.BaseBatch;
 import io.keelson.agent.store.Needs;
+import io.keelson.agent.store.SnapshotRange;
 import io.keelson.authority.Position;
 import org.jspecify.annotations.Nullable;
 
@@ -18,6 +19,11 @@ public sealed interface Message {
     }
 
     sealed interface ToAttachment extends Message {}
+
+    /// From a replica of one volume to the primary of another, which asked it for a range of a snapshot.
+    sealed interface FromSource extends Message {
+        long id();
+    }
 
     /// The live lane. With no records it only brings the commit position, and what other replicas need kept.
     record WalData(Records records, @Nullable Needs needs) implements ToFollower {}
@@ -41,11 +47,13 @@ public sealed interface Message {
         }
     }
 
+    /// @param viewsHeld how many of a base's views the replica holds (R13)
     record SessionAck(
             long session,
             Contract.Kind kind,
             Phase phase,
             long walAppliedLsn,
+            int viewsHeld,
             long baseProgress,
             boolean baseComplete,
             long achievedLsn,
@@ -90,4 +98,14 @@ public sealed interface Message {
     record Reply(long connection, long id, Outcome outcome) implements ToAttachment {}
 
     record ConnectionRefused(long connection, Refusal reason) implements ToAttachment {}
+
+    /// Asks any replica for the data of a snapshot from `firstBlock` up to `endBlock`. The envelope names the volume
+    /// that has the snapshot, and the replica and epoch that the answer is for.
+    ///
+    /// @param reader the ID under which that volume's authority grants the snapshot
+    record ReadRange(long id, String reader, long snapshot, long firstBlock, long endBlock) implements Message {}
+
+    record RangeData(long id, SnapshotRange range) implements FromSource {}
+
+    record RangeRefused(long id, String reason) implements FromSource {}
 }

@@ -169,7 +169,8 @@ final class Follower {
                 store.superblock().storeId(),
                 durable.since(store.settledLsn()),
                 store.rebuildProgress().orElse(null),
-                session == null ? 0 : session.id());
+                session == null ? 0 : session.id(),
+                store.snapshots().newestNumber());
         send(new Message.SyncAck(round, facts));
         boolean inSync = facts.readyForQuorum()
                 && facts.head().epoch() == epoch

@@ -38,6 +38,10 @@ abstract sealed class FollowerSession permits CatchUpFollower, RebuildFollower {
 
     abstract void release();
 
+    int viewsHeld() {
+        return 0;
+    }
+
     final long id() {
         return contract.session();
     }
@@ -79,6 +83,7 @@ abstract sealed class FollowerSession permits CatchUpFollower, RebuildFollower {
                 contract.kind(),
                 phase,
                 store.durableLsn(),
+                viewsHeld(),
                 baseProgress(),
                 baseProgress() == Blocks.END || contract.rebuild() == null,
                 achievedLsn,

@@ -14,6 +14,7 @@ public record NodeServices(
         ReplicationSettings settings,
         RebuildQueue rebuildsOut,
         RebuildQueue rebuildsIn,
+        RebuildQueue restores,
         ClientActivity activity,
         RotServices rot,
         Consumer<ReplicaReport> onReplica,

@@ -35,6 +35,7 @@ final class Peer {
     private long round;
     private long durableLsn = -1;
     private boolean absent;
+    private int superseded;
     private boolean blank;
 
     private sealed interface Stage {}
@@ -152,12 +153,16 @@ final class Peer {
 
     /// A failed session decides nothing (R2).
     void sessionFailed(String reason) {
+        if (stage instanceof Recovering(RebuildSession rebuild) && rebuild.wasHeldBack()) {
+            superseded++;
+        }
         LOG.info("The recovery of replica {} stopped, and will be decided again: {}", replica, reason);
         leaveStage(reason);
         sessionRetry.retry();
     }
 
     void sessionCompleted() {
+        superseded = 0;
         blank = false;
         retry.reset();
         sessionRetry.reset();
@@ -221,7 +226,8 @@ final class Peer {
 
     private void decide(Facts facts) {
         Recovery recovery = Recovery.decide(facts, primary.isVoter(replica), primary.log());
-        blank = recovery instanceof Recovery.Rebuild(var trusted) && trusted.floor() == null;
+        blank = recovery instanceof Recovery.Rebuild rebuild
+                && rebuild.trusted().floor() == null;
         switch (recovery) {
             case Recovery.Cut(var shared) -> ask(shared);
             case Recovery.KeepUp _ -> {
@@ -237,7 +243,7 @@ final class Peer {
                         primary.store.head().lsn(),
                         facts);
             }
-            case Recovery.Rebuild(var trusted) -> rebuild(trusted, facts.floor());
+            case Recovery.Rebuild decided -> rebuild(decided, facts.floor());
         }
     }
 
@@ -251,7 +257,8 @@ final class Peer {
         sendNotice();
     }
 
-    private void rebuild(RebuildProgress trusted, Position highest) {
+    private void rebuild(Recovery.Rebuild decided, Position highest) {
+        RebuildProgress trusted = decided.trusted();
         show(PeerState.REBUILDING);
         if (primary.isVoter(replica)) {
             stage = new AwaitingDemotion();
@@ -260,7 +267,7 @@ final class Peer {
         primary.need(
                 replica + FLOOR_NEED,
                 trusted.floor() == null ? -1 : trusted.floor().lsn());
-        stage = new Recovering(new RebuildSession(this, trusted, highest));
+        stage = new Recovering(new RebuildSession(this, decided, highest, superseded));
     }
 
     private void note(Facts facts) {

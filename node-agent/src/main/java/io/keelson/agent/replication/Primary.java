@@ -24,6 +24,7 @@ final class Primary {
     final Store store;
     final long epoch;
     final Integrity integrity;
+    final SnapshotKeeper snapshots;
 
     private final String replica;
     private final Runnable onChange;
@@ -51,6 +52,7 @@ final class Primary {
         this.epochStartLsn = store.head().lsn() + 1;
         this.integrity = new Integrity(this, replica, peers.values());
         this.clients = new ClientPort(this, replica);
+        this.snapshots = new SnapshotKeeper(this, replica, epochStartLsn, onChange);
         this.noticeAlarm = new Alarm(services.loop(), () -> peers.values().forEach(Peer::sendNotice));
     }
 
@@ -64,6 +66,7 @@ final class Primary {
         stopped = true;
         noticeAlarm.cancel();
         clients.stop();
+        snapshots.stop();
         integrity.stop();
         peers.values().forEach(peer -> peer.stop("the epoch has ended"));
     }
@@ -94,12 +97,14 @@ final class Primary {
         }
         publishNeeds();
         peers.values().forEach(Peer::reconsider);
+        snapshots.authorityChanged();
         review();
     }
 
     void linkChanged(String node) {
         peers.values().stream().filter(peer -> peer.node.equals(node)).forEach(Peer::linkChanged);
         clients.linkChanged(node);
+        snapshots.linkChanged(node);
     }
 
     void receive(String node, String sender, Message.ToPrimary message) {
@@ -117,7 +122,8 @@ final class Primary {
         var states = new TreeMap<String, PeerState>();
         peers.forEach((name, peer) -> states.put(name, peer.state()));
         boolean quorumInReach = membership.heldByWriteQuorum(name -> isInReach(name) ? 0 : -1) == 0;
-        return new ReplicaReport.Leadership(epoch, started && quorumInReach, states, membership.proposal());
+        return new ReplicaReport.Leadership(
+                epoch, started && quorumInReach, states, membership.proposal(), snapshots.report());
     }
 
     /// Whether a record appended now would go out with the others of this turn, or be the only ones in flight.
@@ -156,6 +162,7 @@ final class Primary {
                 onChange.run();
             }
             clients.committed();
+            snapshots.committed();
             peers.values().forEach(Peer::committed);
             noticeAlarm.set(services.settings().noticeDelay());
         }
@@ -197,7 +204,11 @@ final class Primary {
         // The epoch-start record alone is not worth a session, while it is still in memory.
         boolean onlyStart = head == epochStartLsn && store.appliedLsn() < head;
         return new Recovery.Log(
-                store.history(), store.retainedAfterLsn(), onlyStart ? head - 1 : head, store.committedLsn());
+                store.history(),
+                store.snapshots().list(),
+                store.retainedAfterLsn(),
+                onlyStart ? head - 1 : head,
+                store.committedLsn());
     }
 
     /// `list` with the commit position, as far as the receiver will hold it.

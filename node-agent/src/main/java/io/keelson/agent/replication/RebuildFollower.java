@@ -4,7 +4,6 @@ import io.keelson.agent.protocol.Contract;
 import io.keelson.agent.protocol.Message;
 import io.keelson.agent.store.BaseSink;
 import io.keelson.agent.store.Blocks;
-import io.keelson.agent.store.RebuildProgress;
 import org.jspecify.annotations.Nullable;
 
 /// Takes in a rebuild's base and WAL lanes. The store stays incomplete until the primary accepts the result (R11).
@@ -43,7 +42,7 @@ final class RebuildFollower extends FollowerSession {
 
     @Override
     void report() {
-        if (sink == null || completed) {
+        if (sink == null || completed || isClosed()) {
             return;
         }
         acknowledge(Message.SessionAck.Phase.PROGRESS, 0, "");
@@ -64,6 +63,11 @@ final class RebuildFollower extends FollowerSession {
     }
 
     @Override
+    int viewsHeld() {
+        return sink == null ? 0 : sink.viewsHeld();
+    }
+
+    @Override
     void completionAccepted() {
         if (completed) {
             follower.turns.add(() -> store.finishRebuild(follower::completenessChanged));
@@ -81,20 +85,25 @@ final class RebuildFollower extends FollowerSession {
     }
 
     private void begin() {
+        var plan = new BaseSink.Plan(
+                contract.base(),
+                rebuild.resumed(),
+                rebuild.snapshots(),
+                rebuild.totalBytes(),
+                rebuild.reservationBytes());
         if (isClosed()) {
             follower.turns.next();
-        } else if (!rebuild.resumed().equals(RebuildProgress.NOTHING)
-                && contract.base().lsn() < store.committedLsn()) {
+        } else if (plan.trustsStore() && contract.base().lsn() < store.committedLsn()) {
             refuse("the base " + contract.base() + " is older than what the store has taken in");
         } else {
-            var plan = new BaseSink.Plan(
-                    contract.base(), rebuild.resumed(), rebuild.totalBytes(), rebuild.reservationBytes());
+
             store.beginRebuild(plan, this::accept, this::refuse);
         }
     }
 
     private void accept(BaseSink opened) {
         sink = opened;
+        opened.onDurable(this::report);
         if (isClosed()) {
             opened.close();
         } else {

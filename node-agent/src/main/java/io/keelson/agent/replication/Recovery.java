@@ -3,7 +3,9 @@ package io.keelson.agent.replication;
 import io.keelson.agent.protocol.Facts;
 import io.keelson.agent.store.History;
 import io.keelson.agent.store.RebuildProgress;
+import io.keelson.agent.store.Snapshot;
 import io.keelson.authority.Position;
+import java.util.List;
 import java.util.Optional;
 
 /// What the primary does next for one replica. Nothing else chooses (R2, R4).
@@ -16,24 +18,32 @@ sealed interface Recovery {
     record CatchUp() implements Recovery {}
 
     /// @param trusted as much of the replica's blocks as lies on the primary's own history (R9)
-    record Rebuild(RebuildProgress trusted) implements Recovery {}
+    /// @param newestKept the replica has all snapshots up to this number (R13)
+    record Rebuild(RebuildProgress trusted, long newestKept) implements Recovery {}
 
     /// The primary's log.
     ///
     /// @param liveAfterLsn the live lane can start here: the head, or just before it if that is the epoch-start
     ///     record
-    record Log(History history, long retainedAfterLsn, long liveAfterLsn, long committedLsn) {}
+    record Log(History history, List<Snapshot> snapshots, long retainedAfterLsn, long liveAfterLsn, long committedLsn) {
+        /// A snapshot may be older than all that the log remembers.
+        boolean holds(Position position) {
+            return history.holds(position)
+                    || snapshots.stream()
+                            .anyMatch(snapshot -> snapshot.position().equals(position));
+        }
+    }
 
     static Recovery decide(Facts facts, boolean voter, Log log) {
         if (facts.rebuild() != null) {
-            return new Rebuild(trusted(facts.rebuild(), facts.floor(), log.history));
+            return rebuild(facts.rebuild(), facts, log);
         }
         if (!voter && facts.head().equals(Position.START) && log.committedLsn > 0) {
-            return new Rebuild(RebuildProgress.NOTHING);
+            return new Rebuild(RebuildProgress.NOTHING, 0);
         }
         Optional<Position> shared = log.history.sharedWith(facts.history());
         if (shared.isEmpty() || shared.get().lsn() < log.retainedAfterLsn) {
-            return new Rebuild(trusted(new RebuildProgress(facts.floor(), 0, null), facts.floor(), log.history));
+            return rebuild(new RebuildProgress(facts.floor(), 0, null), facts, log);
         }
         if (!shared.get().equals(facts.head())) {
             return new Cut(shared.get());
@@ -41,13 +51,17 @@ sealed interface Recovery {
         return facts.head().lsn() >= log.liveAfterLsn ? new KeepUp() : new CatchUp();
     }
 
-    /// @param highest the latest committed position that the replica has taken in
-    private static RebuildProgress trusted(RebuildProgress claimed, Position highest, History history) {
-        if (!history.holds(highest)) {
-            return RebuildProgress.NOTHING;
-        }
-        Position floor = claimed.floor() != null && history.holds(claimed.floor()) ? claimed.floor() : null;
-        return claimed.base() != null && history.holds(claimed.base())
+    /// The replica's floor is the latest committed position that it has taken in. If that is of another history, so
+    /// may be any of its blocks and snapshots.
+    private static Rebuild rebuild(RebuildProgress claimed, Facts facts, Log log) {
+        return log.holds(facts.floor())
+                ? new Rebuild(trusted(claimed, log), facts.newestSnapshot())
+                : new Rebuild(RebuildProgress.NOTHING, 0);
+    }
+
+    private static RebuildProgress trusted(RebuildProgress claimed, Log log) {
+        Position floor = claimed.floor() != null && log.holds(claimed.floor()) ? claimed.floor() : null;
+        return claimed.base() != null && log.holds(claimed.base())
                 ? new RebuildProgress(floor, claimed.cursor(), claimed.base())
                 : new RebuildProgress(floor, 0, null);
     }

@@ -119,6 +119,9 @@ public final class Replica {
         if (envelope.message() instanceof Message.ToPrimary message) {
             primary.receive(node, envelope.replica(), message);
         }
+        if (envelope.message() instanceof Message.FromSource message) {
+            primary.snapshots.receive(node, message);
+        }
         return envelope.message() instanceof Message.FromAttachment message
                 ? primary.clients().receive(node, message)
                 : null;
@@ -134,6 +137,11 @@ public final class Replica {
     /// Present while this replica is the primary.
     public Optional<Integrity> integrity() {
         return Optional.ofNullable(roles).map(Roles::primary).map(primary -> primary.integrity);
+    }
+
+    /// Present while the store is in use.
+    Optional<Store> openStore() {
+        return Optional.ofNullable(roles == null ? null : store);
     }
 
     public Optional<String> path() {

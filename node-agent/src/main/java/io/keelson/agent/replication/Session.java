@@ -1,5 +1,7 @@
 package io.keelson.agent.replication;
 
+import static java.util.Objects.requireNonNull;
+
 import io.keelson.agent.host.Alarm;
 import io.keelson.agent.protocol.Contract;
 import io.keelson.agent.protocol.Message;
@@ -53,6 +55,15 @@ abstract sealed class Session permits CatchUpSession, RebuildSession {
     /// Frees what the session holds.
     abstract void release();
 
+    /// The first of these records, as many as the WAL lane may send now.
+    List<WalRecord> sendable(Contract agreed, List<WalRecord> list) {
+        return list;
+    }
+
+    final int viewsHeld() {
+        return lastAck == null ? 0 : lastAck.viewsHeld();
+    }
+
     final boolean hasEnded() {
         return ended;
     }
@@ -80,6 +91,7 @@ abstract sealed class Session permits CatchUpSession, RebuildSession {
         }
         // While a base is under way only that counts: the WAL lane would keep a stuck one, and its view, alive.
         progressed |= lastAck == null
+                || ack.viewsHeld() > lastAck.viewsHeld()
                 || (ack.baseComplete() ? !ack.equals(lastAck) : ack.baseProgress() > lastAck.baseProgress());
         boolean firstProgress = lastAck != null && lastAck.phase() == Message.SessionAck.Phase.ACCEPTED;
         lastAck = ack;
@@ -145,11 +157,13 @@ abstract sealed class Session permits CatchUpSession, RebuildSession {
             peer.sessionFailed("the replica is too many epochs behind");
             return;
         }
-        Records records = primary.records(sentLsn, list);
-        sentLsn = records.last().lsn();
-        framesInFlight++;
-        sent(records);
-        peer.send(new Message.SessionData.Wal(id, records));
+        Records records = primary.records(sentLsn, sendable(requireNonNull(contract), list));
+        if (!ended && !records.list().isEmpty()) {
+            sentLsn = records.last().lsn();
+            framesInFlight++;
+            sent(records);
+            peer.send(new Message.SessionData.Wal(id, records));
+        }
         pump();
     }
 
@@ -191,10 +205,7 @@ abstract sealed class Session permits CatchUpSession, RebuildSession {
         }
         reportedNanos = primary.services.loop().nowNanos();
         Contract.Rebuild rebuild = contract.rebuild();
-        SessionReport.BaseKind baseKind = null;
-        if (rebuild != null) {
-            baseKind = rebuild.delta() ? SessionReport.BaseKind.DELTA : SessionReport.BaseKind.FULL_COPY;
-        }
+
         primary.services
                 .onSession()
                 .accept(new SessionReport(
@@ -203,7 +214,7 @@ abstract sealed class Session permits CatchUpSession, RebuildSession {
                         primary.epoch,
                         id,
                         rebuild == null ? SessionReport.Kind.CATCH_UP : SessionReport.Kind.REBUILD,
-                        baseKind,
+                        rebuild == null ? null : SessionReport.BaseKind.of(rebuild),
                         contract.base().lsn(),
                         contract.targetLsn(),
                         contract.deadline(),

@@ -1,5 +1,6 @@
 package io.keelson.agent.replication;
 
+import io.keelson.agent.protocol.Contract;
 import java.time.Duration;
 import org.jspecify.annotations.Nullable;
 
@@ -38,7 +39,15 @@ public record SessionReport(
 
     public enum BaseKind {
         FULL_COPY,
-        DELTA
+        SNAPSHOT,
+        DELTA;
+
+        static BaseKind of(Contract.Rebuild rebuild) {
+            if (rebuild.delta()) {
+                return DELTA;
+            }
+            return rebuild.snapshots().isEmpty() ? FULL_COPY : SNAPSHOT;
+        }
     }
 
     public enum Phase {

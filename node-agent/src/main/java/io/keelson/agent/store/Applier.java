@@ -141,6 +141,9 @@ final class Applier {
             }
             batch.add(entry);
             bytes += entry.change().weight();
+            if (entry.change() instanceof Change.OfSnapshot) {
+                break;
+            }
         }
         Runnable baseWritten = rebuild != null && rebuild.hasWork() ? rebuild.planNext() : () -> {};
         applying = true;

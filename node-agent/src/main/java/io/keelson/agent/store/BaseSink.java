@@ -3,10 +3,14 @@ package io.keelson.agent.store;
 import io.keelson.authority.Position;
 import java.util.ArrayDeque;
 import java.util.Deque;
+import java.util.List;
 import org.roaringbitmap.RoaringBitmap;
 
 /// The receiving end of a rebuild's base. It skips the blocks that the WAL lane has already applied (R7), and records
 /// how far it has come, so that an interrupted rebuild resumes (R10).
+///
+/// Every view is written into the live map. When one that is a snapshot ends, the map is frozen as that snapshot, and
+/// the next view goes on from there (R13).
 public final class BaseSink {
     /// Progress is made durable this many times in a rebuild, and the base runs at most two steps ahead of that.
     private static final int PROGRESS_STEPS = 64;
@@ -17,11 +21,17 @@ public final class BaseSink {
     private final Checkpointer checkpointer;
     private final Reservation reservation;
     private final Position base;
-    private final RebuildProgress resumed;
+    private final List<Snapshot> snapshots;
     private final long stepBytes;
     private final RoaringBitmap appliedBlocks = new RoaringBitmap();
     private final Deque<Queued> queue = new ArrayDeque<>();
 
+    private RebuildProgress resumed;
+    /// How many views are in place, and how many of those a checkpoint holds.
+    private int views;
+
+    private int durableViews;
+    private Runnable onDurable = () -> {};
     private long cursor;
     private long writtenBytes;
     private long durableBytes;
@@ -33,7 +43,13 @@ public final class BaseSink {
     /// What the primary plans to send.
     ///
     /// @param resumed what the plan takes the store's blocks to be worth
-    public record Plan(Position base, RebuildProgress resumed, long totalBytes, long reservationBytes) {}
+    public record Plan(
+            Position base, RebuildProgress resumed, SnapshotPlan snapshots, long totalBytes, long reservationBytes) {
+        /// Whether it builds on anything that the store has.
+        public boolean trustsStore() {
+            return !resumed.equals(RebuildProgress.NOTHING) || !snapshots.kept().isEmpty();
+        }
+    }
 
     BaseSink(
             StoreWork work,
@@ -50,13 +66,25 @@ public final class BaseSink {
         this.reservation = reservation;
         this.base = plan.base;
         this.resumed = plan.resumed;
+        this.snapshots = plan.snapshots.sent();
         long smallest = Math.min(settings.applyBytes(), settings.checkpointBytes());
         this.stepBytes = Math.clamp(plan.totalBytes / PROGRESS_STEPS, smallest, settings.checkpointBytes());
     }
 
-    /// The base is in place for all blocks below this one.
+    /// The view that is being sent is in place for all blocks below this one.
     public long cursor() {
         return cursor;
+    }
+
+    /// How many views the store holds. The last snapshot, and the view after it, count only once they are durable:
+    /// each lets records into the WAL that replay must not apply to less.
+    public int viewsHeld() {
+        return views < snapshots.size() ? views : Math.max(durableViews, snapshots.size() - 1);
+    }
+
+    /// `listener` hears of each checkpoint of the base.
+    public void onDurable(Runnable listener) {
+        onDurable = listener;
     }
 
     public void write(BaseBatch batch, Runnable written) {
@@ -78,7 +106,9 @@ public final class BaseSink {
 
     /// Blocks that an earlier session filled are still only as of its base, until this one has passed them all.
     RebuildProgress progress() {
-        return cursor > 0 && cursor >= resumed.cursor() ? new RebuildProgress(resumed.floor(), cursor, base) : resumed;
+        return cursor > 0 && cursor >= resumed.cursor()
+                ? new RebuildProgress(resumed.floor(), cursor, viewPosition())
+                : resumed;
     }
 
     void markApplied(Change change) {
@@ -104,6 +134,9 @@ public final class BaseSink {
         whole.plan();
         return () -> {
             cursor = batch.endBlock();
+            if (cursor == Blocks.END) {
+                endView();
+            }
             writtenBytes += batch.data().readableBytes();
             if (!closed) {
                 recordProgress();
@@ -116,7 +149,7 @@ public final class BaseSink {
         long skipped = Blocks.maskWithin(chunk.index() * extent.chunkBlocks, extent.chunkBlocks, appliedBlocks);
         long covered = chunk.covered() & ~skipped;
         long present = chunk.present() & ~skipped;
-        if ((extent.map.present(chunk.index()) & ~covered) == 0 && BaseSource.isDense(present, extent.chunkBlocks)) {
+        if ((extent.map.present(chunk.index()) & ~covered) == 0 && ViewReader.isDense(present, extent.chunkBlocks)) {
             whole.add(chunk, packed, present);
             return;
         }
@@ -131,18 +164,36 @@ public final class BaseSink {
         }
     }
 
+    private Position viewPosition() {
+        return views < snapshots.size() ? snapshots.get(views).position() : base;
+    }
+
+    private void endView() {
+        if (views < snapshots.size()) {
+            Snapshot snapshot = snapshots.get(views);
+            extent.snapshots.take(snapshot);
+            resumed = new RebuildProgress(snapshot.position(), 0, null);
+            cursor = 0;
+        }
+        views++;
+    }
+
     private void recordProgress() {
-        if (checkpointing || closed || writtenBytes - durableBytes < stepBytes) {
+        boolean awaited = views >= snapshots.size() && views > durableViews;
+        if (checkpointing || closed || (!awaited && writtenBytes - durableBytes < stepBytes)) {
             return;
         }
+        int reachedViews = views;
         long reached = writtenBytes;
         checkpointing = true;
         reservation.consume(2 * (reached - durableBytes));
         checkpointer.checkpoint(0, () -> {
             checkpointing = false;
             durableBytes = reached;
+            durableViews = reachedViews;
             recordProgress();
             work.soon(applier::resume);
+            onDurable.run();
         });
     }
 }

@@ -1,57 +1,69 @@
 package io.keelson.agent.store;
 
-import static io.keelson.agent.store.Blocks.BLOCK_BYTES;
-
 import io.keelson.agent.host.Disk;
 import io.keelson.authority.Position;
-import io.netty.buffer.ByteBuf;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
 import org.roaringbitmap.RoaringBitmap;
 
-/// The sending end of a rebuild's base: a frozen view, and the blocks of it that the learner lacks.
+/// The sending end of a rebuild's base: the snapshots that the learner lacks, oldest first, and then a frozen view of
+/// the volume. Each is sent as its difference from the one before, so the learner shares what the primary does (R13).
 public final class BaseSource {
-    private static final int MAX_PIECES = 4096;
-
     private final StoreWork work;
     private final Disk disk;
     private final Extent extent;
     private final long spareBytes;
     private final long copiedBefore;
-    private final ExtentFiles files;
-    private final int chunkBlocks;
-    private final ChunkMap view;
+    private final SnapshotPlan snapshots;
     private final Position position;
 
-    /// The view has no data from this block on, so the rest is one hole whatever has changed.
-    private final long viewEnd;
+    /// The newest snapshot that the learner keeps. All its blocks are at least as late as this.
+    private final @Nullable ChunkMap anchor;
 
-    private final RoaringBitmap toSend = new RoaringBitmap();
+    private final List<ChunkMap> views = new ArrayList<>();
+    private final List<ViewReader> readers;
+    private int current;
+    private int releasedViews;
     private long totalBytes;
     private long reservationBytes;
-    private long cursor;
 
     /// The owner, and each read in flight.
     private int holders = 1;
 
-    BaseSource(StoreWork work, StoreSettings settings, Disk disk, Extent extent, Position position) {
+    /// @param newestKept the learner has all snapshots up to this number
+    BaseSource(StoreWork work, StoreSettings settings, Disk disk, Extent extent, Position position, long newestKept) {
         this.work = work;
         this.disk = disk;
         this.extent = extent;
         this.spareBytes = 2 * settings.checkpointBytes();
         this.copiedBefore = extent.copiedBytes();
-        this.files = extent.files;
-        this.chunkBlocks = extent.chunkBlocks;
-        this.view = extent.map.freeze();
         this.position = position;
-        this.viewEnd = Math.min(Blocks.END, view.endChunk() * chunkBlocks);
+        List<Snapshots.View> all = extent.snapshots.views();
+        List<Snapshots.View> kept = all.stream()
+                .filter(view -> view.snapshot.number() <= newestKept)
+                .toList();
+        List<Snapshots.View> sent = all.subList(kept.size(), all.size());
+        this.snapshots = new SnapshotPlan(
+                extent.snapshots.lastNumber(),
+                kept.stream().map(view -> view.snapshot.number()).toList(),
+                sent.stream().map(view -> view.snapshot).toList());
+        this.anchor = kept.isEmpty() ? null : kept.getLast().map.retain();
+        sent.forEach(view -> views.add(view.map.retain()));
+        views.add(extent.map.freeze());
+        this.readers =
+                views.stream().map(view -> new ViewReader(extent.files, view)).toList();
     }
 
     public Position position() {
         return position;
+    }
+
+    public SnapshotPlan snapshots() {
+        return snapshots;
     }
 
     public long totalBytes() {
@@ -64,138 +76,90 @@ public final class BaseSource {
     }
 
     public boolean isExhausted() {
-        return cursor == Blocks.END;
+        return readers.getLast().isExhausted();
     }
 
-    /// Sends `changed` from `first` up to `end`, or all of that stretch if what changed is not known.
-    void include(long first, long end, Optional<RoaringBitmap> changed) {
-        if (first < Math.min(end, viewEnd)) {
-            RoaringBitmap stretch = RoaringBitmap.bitmapOfRange(first, Math.min(end, viewEnd));
-            changed.ifPresent(stretch::and);
-            toSend.or(stretch);
-        }
-    }
-
-    void measure(Runnable done) {
+    /// Picks the blocks that a learner with `progress` lacks, given what is known to have changed since its two
+    /// positions.
+    void choose(
+            RebuildProgress progress,
+            Optional<RoaringBitmap> sinceBase,
+            Optional<RoaringBitmap> sinceFloor,
+            Runnable done) {
         work.run(
                 () -> {
-                    long end = viewEnd / chunkBlocks;
-                    for (long chunk = view.nextMapped(0, end); chunk < end; chunk = view.nextMapped(chunk + 1, end)) {
-                        long present = view.present(chunk) & covered(chunk);
-                        totalBytes += (long) Long.bitCount(present) * BLOCK_BYTES;
-                        int stored = isDense(present, chunkBlocks) ? chunkBlocks : Long.bitCount(present);
-                        reservationBytes += (long) stored * BLOCK_BYTES;
+                    chooseFirst(progress, sinceBase, sinceFloor);
+                    for (int index = 1; index < views.size(); index++) {
+                        readers.get(index).includeDifference(views.get(index - 1), sinceFloor);
+                    }
+                    for (int index = 0; index < views.size(); index++) {
+                        ViewReader.Size size = readers.get(index).measure(index > 0 || anchor != null);
+                        totalBytes += size.dataBytes();
+                        reservationBytes += size.reservationBytes();
                     }
                 },
                 done);
     }
 
-    /// Whether it is faster to read or write a whole chunk than each run of these blocks.
-    static boolean isDense(long blocks, int chunkBlocks) {
-        return 2 * Long.bitCount(blocks) >= chunkBlocks;
-    }
-
-    /// Reads about `maxBytes` more, or says why it cannot. One read runs at a time.
+    /// Reads about `maxBytes` more, or says why it cannot. One read runs at a time. A batch that reaches the last
+    /// block ends its view.
     public void read(int maxBytes, Consumer<BaseBatch> done, Consumer<String> failed) {
-        view.releaseBelow(cursor / chunkBlocks);
-        boolean costly = extent.copiedBytes() - copiedBefore > spareBytes / 2;
-        var holes = new ArrayList<BaseBatch.Hole>();
-        var chunks = new ArrayList<BaseBatch.Chunk>();
-        int blocks = 0;
-        while (!isExhausted() && blocks * BLOCK_BYTES < maxBytes && holes.size() + chunks.size() < MAX_PIECES) {
-            blocks += planPiece(holes, chunks);
+        if (readers.get(current).isExhausted()) {
+            releaseViewsBefore(++current);
         }
-        ByteBuf data = files.allocator().directBuffer(blocks * BLOCK_BYTES);
-        var batch = new BaseBatch(cursor, holes, chunks, new int[blocks], data);
+        ViewReader reader = readers.get(current);
+        if (current == views.size() - 1) {
+            views.getLast().releaseBelow(reader.cursor() / extent.chunkBlocks);
+        }
+        boolean costly = extent.copiedBytes() - copiedBefore > spareBytes / 2;
+        BaseBatch batch = reader.plan(maxBytes);
         holders++;
         work.compute(
-                () -> read(batch, costly), problem -> problem.ifPresentOrElse(failed, () -> done.accept(batch)), () -> {
-                    data.release();
+                () -> read(reader, batch, costly),
+                problem -> problem.ifPresentOrElse(failed, () -> done.accept(batch)),
+                () -> {
+                    batch.data().release();
                     release();
                 });
     }
 
-    /// Lets go of the view, once the reads in flight have ended.
+    /// Lets go of the views, once the reads in flight have ended.
     public void release() {
         if (--holders == 0) {
-            view.release();
+            releaseViewsBefore(views.size());
+            if (anchor != null) {
+                anchor.release();
+            }
         }
     }
 
-    /// Moves the cursor over one hole or chunk, and returns how many blocks of data that is.
-    private int planPiece(List<BaseBatch.Hole> holes, List<BaseBatch.Chunk> chunks) {
-        long next = Blocks.next(toSend, cursor);
-        if (next >= viewEnd) {
-            holes.add(new BaseBatch.Hole(viewEnd, Blocks.END));
-            cursor = Blocks.END;
-            return 0;
+    private void chooseFirst(
+            RebuildProgress progress, Optional<RoaringBitmap> sinceBase, Optional<RoaringBitmap> sinceFloor) {
+        ViewReader first = readers.getFirst();
+        boolean resumesSnapshot = !snapshots.sent().isEmpty()
+                && snapshots.sent().getFirst().position().equals(progress.base());
+        if (!resumesSnapshot) {
+            first.include(0, progress.cursor(), sinceBase);
         }
-        long chunk = next / chunkBlocks;
-        long covered = covered(chunk);
-        if (view.present(chunk) == 0 && covered == Blocks.mask(0, chunkBlocks)) {
-            long absent = toSend.nextAbsentValue((int) next);
-            long endChunk = (absent < next ? viewEnd : absent) / chunkBlocks;
-            cursor = view.nextMapped(chunk, endChunk) * chunkBlocks;
-            holes.add(new BaseBatch.Hole(next, cursor));
-            return 0;
+        first.include(progress.cursor(), Blocks.END, sinceFloor);
+        if (anchor != null) {
+            first.excludeShared(anchor);
         }
-        long present = covered & view.present(chunk);
-        chunks.add(new BaseBatch.Chunk(chunk, covered, present));
-        cursor = (chunk + 1) * chunkBlocks;
-        return Long.bitCount(present);
     }
 
-    private long covered(long chunk) {
-        return Blocks.maskWithin(chunk * chunkBlocks, chunkBlocks, toSend);
+    private void releaseViewsBefore(int end) {
+        while (releasedViews < end) {
+            views.get(releasedViews++).release();
+        }
     }
 
     /// A view gives way before the chunks that it keeps alive fill the disk (R5). The next session resumes.
-    private Optional<String> read(BaseBatch batch, boolean costly) throws IOException {
+    private Optional<String> read(ViewReader reader, BaseBatch batch, boolean costly) throws IOException {
         if (costly && disk.freeBytes() < spareBytes) {
             return Optional.of("the frozen view was about to fill the primary's disk");
         }
-        return fill(batch)
+        return reader.fill(batch)
                 ? Optional.empty()
                 : Optional.of("a block on the primary fails its checksum. Promote another replica, or overwrite it.");
-    }
-
-    private boolean fill(BaseBatch batch) throws IOException {
-        for (BaseBatch.Chunk chunk : batch.chunks()) {
-            var runs = new ArrayList<Run>();
-            Blocks.forEachRun(chunk.present(), (index, count) -> runs.add(new Run(index, count)));
-            long address = files.address(view.slot(chunk.index()), 0);
-            if (runs.size() > 1 && isDense(chunk.present(), chunkBlocks)) {
-                pickRuns(address, runs, batch);
-            } else {
-                readRuns(address, runs, batch);
-            }
-        }
-        return Blocks.intact(batch.data(), batch.checksums());
-    }
-
-    private record Run(int index, int count) {}
-
-    private void readRuns(long address, List<Run> runs, BaseBatch batch) throws IOException {
-        for (Run run : runs) {
-            int offset = batch.data().writerIndex();
-            int length = run.count * BLOCK_BYTES;
-            int[] stored = files.read(address + run.index, batch.data().nioBuffer(offset, length));
-            System.arraycopy(stored, 0, batch.checksums(), offset / BLOCK_BYTES, run.count);
-            batch.data().writerIndex(offset + length);
-        }
-    }
-
-    private void pickRuns(long address, List<Run> runs, BaseBatch batch) throws IOException {
-        ByteBuf whole = files.allocator().directBuffer(files.chunkBytes());
-        try {
-            int[] stored = files.read(address, whole.nioBuffer(0, files.chunkBytes()));
-            for (Run run : runs) {
-                System.arraycopy(
-                        stored, run.index, batch.checksums(), batch.data().writerIndex() / BLOCK_BYTES, run.count);
-                batch.data().writeBytes(whole, run.index * BLOCK_BYTES, run.count * BLOCK_BYTES);
-            }
-        } finally {
-            whole.release();
-        }
     }
 }

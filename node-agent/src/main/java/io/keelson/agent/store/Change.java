@@ -23,18 +23,29 @@ public sealed interface Change {
 
     default void release() {}
 
-    /// The first record of an epoch. Committing it commits all before it.
-    record EpochStart() implements Change {
+    /// A record that changes no block.
+    sealed interface Mark extends Change {
         @Override
-        public long firstBlock() {
+        default long firstBlock() {
             return 0;
         }
 
         @Override
-        public int blockCount() {
+        default int blockCount() {
             return 0;
         }
     }
+
+    /// The first record of an epoch. Committing it commits all before it.
+    record EpochStart() implements Mark {}
+
+    /// It is the last of its batch, so that it meets the extent exactly as the records before it left that.
+    sealed interface OfSnapshot extends Mark {}
+
+    /// Takes a [Snapshot] of all that came before.
+    record Take(long number, long takenMillis, long sizeBytes) implements OfSnapshot {}
+
+    record Drop(long number) implements OfSnapshot {}
 
     record Zero(long firstBlock, int blockCount) implements Change {}
 

@@ -7,7 +7,6 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.BitSet;
 import java.util.List;
-import java.util.Map;
 import java.util.Optional;
 import java.util.function.Consumer;
 import java.util.function.Supplier;
@@ -214,9 +213,10 @@ final class Checkpointer {
                 durable.pages(),
                 keptRanges,
                 needs,
-                rebuild.get().orElse(null));
+                rebuild.get().orElse(null),
+                durable.catalog());
         ChangeLog changes = applier.takeChanges(floorLsn);
-        Map<Integer, ChunkMap.Page> pages = extent.map.takeDirtyPages();
+        MapFile.Capture pages = extent.mapFile.capture(extent);
         BitSet dirtySlots = extent.takeDirtySlots();
         BitSet released = extent.slots.takeReleased();
         leaving.addAll(unneeded);
@@ -238,15 +238,16 @@ final class Checkpointer {
                 () -> {});
     }
 
-    private Checkpoint store(Checkpoint captured, Map<Integer, ChunkMap.Page> pages, ChangeLog changes)
-            throws IOException {
+    private Checkpoint store(Checkpoint captured, MapFile.Capture pages, ChangeLog changes) throws IOException {
+        MapFile.Roots roots = extent.mapFile.store(directory, captured.pages(), pages);
         var checkpoint = new Checkpoint(
                 captured.history(),
                 captured.wal(),
-                new MapFile(directory).store(captured.pages(), pages),
+                roots.pages(),
                 ranges.extend(captured.ranges(), changes, captured.needs().lsns(), settings.maxChangedRanges()),
                 captured.needs(),
-                captured.rebuild());
+                captured.rebuild(),
+                roots.catalog());
         directory.checkpoint().write(checkpoint.encode());
         ranges.deleteAllBut(checkpoint.ranges());
         return checkpoint;

@@ -1,12 +1,15 @@
 package io.keelson.agent.store;
 
+import static io.keelson.agent.store.Blocks.BLOCK_BYTES;
 import static java.util.Objects.requireNonNull;
 
 import java.util.Arrays;
 import java.util.BitSet;
-import java.util.NavigableMap;
-import java.util.TreeMap;
+import java.util.LinkedHashMap;
+import java.util.Map;
+import java.util.Objects;
 import java.util.function.IntConsumer;
+import java.util.function.LongConsumer;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
@@ -20,12 +23,18 @@ final class ChunkMap {
     private @Nullable Page[] pages;
     private BitSet dirtyPages = new BitSet();
     private int releasedPages;
+    private int holders = 1;
+    private LongConsumer leavingSlot = _ -> {};
 
     /// Never changed while it has several owners, so a frozen copy may be read from any thread.
     static final class Page {
         final int[] slots;
-        final long[] present;
+        long[] present;
         private int owners = 1;
+        /// An overwrite changes no mask, so copies share the masks until one does.
+        private boolean sharesPresent;
+
+        private MapFile.@Nullable Image image;
 
         Page(int[] slots, long[] present) {
             this.slots = slots;
@@ -33,7 +42,37 @@ final class ChunkMap {
         }
 
         Page copy() {
-            return new Page(slots.clone(), present.clone());
+            var copy = new Page(slots.clone(), present);
+            copy.sharePresentWith(this);
+            return copy;
+        }
+
+        void sharePresentWith(Page other) {
+            present = other.present;
+            sharesPresent = true;
+            other.sharesPresent = true;
+        }
+
+        /// What stands for the page on disk. It is the same for every map that has the page, until that changes.
+        MapFile.Image image() {
+            if (image == null) {
+                image = new MapFile.Image(copy());
+            }
+            return image;
+        }
+
+        void loadedFrom(MapFile.Image stored) {
+            image = stored;
+        }
+
+        private void set(int entry, int slot, long mask) {
+            if (present[entry] != mask) {
+                present = sharesPresent ? present.clone() : present;
+                sharesPresent = false;
+                present[entry] = mask;
+            }
+            slots[entry] = slot;
+            image = null;
         }
 
         boolean isEmpty() {
@@ -91,9 +130,10 @@ final class ChunkMap {
         if (kept == previous && present == present(chunk)) {
             return;
         }
-        Page page = own(pageIndex(chunk));
-        page.slots[entry(chunk)] = kept;
-        page.present[entry(chunk)] = present;
+        if (kept != previous && previous != Slots.NONE) {
+            leavingSlot.accept(chunk);
+        }
+        own(pageIndex(chunk)).set(entry(chunk), kept, present);
         if (kept != Slots.NONE) {
             slots.retain(kept);
         }
@@ -101,6 +141,42 @@ final class ChunkMap {
             slots.release(previous);
         }
         dirtyPages.set(pageIndex(chunk));
+    }
+
+    /// `listener` hears of each chunk just before it loses its slot.
+    void onLeavingSlot(LongConsumer listener) {
+        leavingSlot = listener;
+    }
+
+    /// Visits the chunks whose slot or blocks differ in `other`. Shared pages cost nothing.
+    void forEachDifference(ChunkMap other, LongConsumer action) {
+        for (int index = 0; index < Math.max(pages.length, other.pages.length); index++) {
+            if (!Objects.equals(page(index), other.page(index))) {
+                for (long chunk = (long) index * PAGE_CHUNKS; pageIndex(chunk) == index; chunk++) {
+                    if (slot(chunk) != other.slot(chunk) || present(chunk) != other.present(chunk)) {
+                        action.accept(chunk);
+                    }
+                }
+            }
+        }
+    }
+
+    long dataBytes() {
+        return Arrays.stream(pages)
+                        .filter(Objects::nonNull)
+                        .flatMapToLong(page -> Arrays.stream(page.present))
+                        .map(Long::bitCount)
+                        .sum()
+                * BLOCK_BYTES;
+    }
+
+    /// One past the last block that holds data.
+    long endBlock(int chunkBlocks) {
+        long chunk = endChunk() - 1;
+        while (chunk >= 0 && present(chunk) == 0) {
+            chunk = page(pageIndex(chunk)) == null ? (long) pageIndex(chunk) * PAGE_CHUNKS - 1 : chunk - 1;
+        }
+        return chunk < 0 ? 0 : chunk * chunkBlocks + Long.SIZE - Long.numberOfLeadingZeros(present(chunk));
     }
 
     /// A copy that shares every page, until it is released.
@@ -115,17 +191,26 @@ final class ChunkMap {
         return frozen;
     }
 
-    void release() {
-        releaseBelow(endChunk());
+    /// Keeps a frozen copy until one more [#release].
+    ChunkMap retain() {
+        holders++;
+        return this;
     }
 
-    /// Lets a frozen copy go of its pages that lie wholly before `chunk`.
+    void release() {
+        if (--holders == 0) {
+            releaseBelow(endChunk());
+        }
+    }
+
+    /// Lets a frozen copy with one holder go of its pages that lie wholly before `chunk`.
     void releaseBelow(long chunk) {
         for (int end = Math.min(pageIndex(chunk), pages.length); releasedPages < end; releasedPages++) {
             drop(releasedPages);
         }
     }
 
+    /// Takes a page that no map has.
     void load(int index, Page page) {
         Encoding.require(page.isConsistent(), "a chunk has blocks and no slot, or a slot and no blocks");
         if (index >= pages.length) {
@@ -133,25 +218,51 @@ final class ChunkMap {
             pages = Arrays.copyOf(pages, index + index / 4 + 1);
         }
         pages[index] = page;
+        put(index, page);
         page.forEachSlot(slots::retain);
+    }
+
+    /// Takes a page that another map has too.
+    void share(int index, Page page) {
+        put(index, page);
+        page.owners++;
     }
 
     int dirtyPageCount() {
         return dirtyPages.cardinality();
     }
 
-    /// Copies of the pages that changed since the last call. Those that became empty are dropped from the map.
-    NavigableMap<Integer, Page> takeDirtyPages() {
-        var copies = new TreeMap<Integer, Page>();
+    /// The images of all pages, by index.
+    Map<Integer, MapFile.Image> images() {
+        var images = new LinkedHashMap<Integer, MapFile.Image>();
+        for (int index = 0; index < pages.length; index++) {
+            Page page = pages[index];
+            if (page != null) {
+                images.put(index, page.image());
+            }
+        }
+        return images;
+    }
+
+    /// The images of the pages that changed since the last call. Those that became empty are dropped from the map.
+    Map<Integer, MapFile.Image> takeDirtyPages() {
+        var images = new LinkedHashMap<Integer, MapFile.Image>();
         dirtyPages.stream().forEach(index -> {
             Page page = requireNonNull(pages[index]);
-            copies.put(index, page.copy());
+            images.put(index, page.image());
             if (page.isEmpty()) {
                 drop(index);
             }
         });
         dirtyPages = new BitSet();
-        return copies;
+        return images;
+    }
+
+    private void put(int index, Page page) {
+        if (index >= pages.length) {
+            pages = Arrays.copyOf(pages, index + index / 4 + 1);
+        }
+        pages[index] = page;
     }
 
     private Page own(int index) {

@@ -25,6 +25,9 @@ public final class Encoding {
     /// In the WAL alone: a write whose data lies in slots of the extent.
     static final byte WRITE_IN_SLOTS = 3;
 
+    private static final byte TAKE = 4;
+    private static final byte DROP = 5;
+
     /// A record's position, kind, first block and block count.
     static final int RECORD_HEADER_BYTES = 29;
 
@@ -98,6 +101,14 @@ public final class Encoding {
             case Change.EpochStart _ -> writeChangeHeader(out, change, EPOCH_START);
             case Change.Zero _ -> writeChangeHeader(out, change, ZERO);
             case Change.Write _ -> writeChangeHeader(out, change, WRITE);
+            case Change.Take(var number, var takenMillis, var sizeBytes) -> {
+                writeChangeHeader(out, change, TAKE);
+                out.writeLong(number).writeLong(takenMillis).writeLong(sizeBytes);
+            }
+            case Change.Drop(var number) -> {
+                writeChangeHeader(out, change, DROP);
+                out.writeLong(number);
+            }
         }
     }
 
@@ -117,11 +128,22 @@ public final class Encoding {
         return switch (kind) {
             case EPOCH_START -> new Change.EpochStart();
             case ZERO -> new Change.Zero(firstBlock, count);
+            case TAKE -> new Change.Take(in.readLong(), in.readLong(), in.readLong());
+            case DROP -> new Change.Drop(in.readLong());
             case WRITE -> {
                 require(count > 0 && count <= Change.Write.MAX_BLOCKS, "a write is empty or too large");
                 yield new Change.Write(firstBlock, readInts(in, count), in.readSlice(count * BLOCK_BYTES));
             }
             default -> throw new IllegalArgumentException("unknown kind of record: " + kind);
+        };
+    }
+
+    /// What a record about a snapshot has after the usual header.
+    static int snapshotBytes(Change change) {
+        return switch (change) {
+            case Change.Take _ -> 3 * Long.BYTES;
+            case Change.Drop _ -> Long.BYTES;
+            default -> 0;
         };
     }
 

@@ -9,6 +9,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.function.IntUnaryOperator;
+import org.jspecify.annotations.Nullable;
 import org.roaringbitmap.RoaringBitmap;
 
 /// The volume's blocks as of the last applied record.
@@ -20,6 +21,8 @@ final class Extent {
     final ExtentFiles files;
     final Slots slots = new Slots();
     final ChunkMap map = new ChunkMap(slots);
+    final Snapshots snapshots = new Snapshots(map);
+    final MapFile mapFile = new MapFile();
     final int chunkBlocks;
 
     private List<StoreWork.Step> steps = new ArrayList<>();
@@ -30,6 +33,7 @@ final class Extent {
     private final List<ByteBuf> borrowed = new ArrayList<>();
     private BitSet dirtySlots = new BitSet();
     private long copiedBytes;
+    private @Nullable WalRecord snapshotRecord;
 
     Extent(ExtentFiles files) {
         this.files = files;
@@ -48,6 +52,7 @@ final class Extent {
     void plan(LogEntry entry) {
         switch (entry.change()) {
             case Change.EpochStart _ -> {}
+            case Change.OfSnapshot _ -> snapshotRecord = entry.record;
             case Change.Zero zero -> zero(zero.firstBlock(), zero.endBlock(), new RoaringBitmap());
             case Change.Write write when entry.inSlots() -> adopt(write, entry.slots);
             case Change.Write write -> write(write);
@@ -112,6 +117,10 @@ final class Extent {
         moving.clear();
         borrowed.forEach(ByteBuf::release);
         borrowed.clear();
+        if (snapshotRecord != null) {
+            snapshots.apply(snapshotRecord);
+            snapshotRecord = null;
+        }
     }
 
     BitSet takeDirtySlots() {

@@ -35,7 +35,7 @@ final class LogEntry {
 
     int encodedBytes() {
         if (!(change() instanceof Change.Write write)) {
-            return Encoding.RECORD_HEADER_BYTES;
+            return Encoding.RECORD_HEADER_BYTES + Encoding.snapshotBytes(change());
         }
         int payload = inSlots() ? slots.length * Integer.BYTES : write.weight();
         return Encoding.RECORD_HEADER_BYTES + write.blockCount() * Integer.BYTES + payload;

@@ -220,23 +220,55 @@ public final class Store {
         }
     }
 
+    /// As of the last applied record.
+    public Snapshots snapshots() {
+        return parts.extent().snapshots;
+    }
+
+    /// Reads what a snapshot that the store has holds from `firstBlock` up to `endBlock`. `done` gets nothing if a
+    /// block fails its checksum.
+    public void readSnapshot(long number, long firstBlock, long endBlock, Consumer<Optional<SnapshotRange>> done) {
+        SnapshotRange.read(
+                work, parts.extent().files, snapshots().view(number).orElseThrow(), firstBlock, endBlock, done);
+    }
+
+    /// How much the applied records have left in the volume itself. It walks the whole map.
+    public long dataBytes() {
+        return parts.extent().map.dataBytes();
+    }
+
+    /// One past the last block of that data.
+    public long dataEndBlock() {
+        return parts.extent().map.endBlock(settings.chunkBlocks());
+    }
+
+    /// Runs `task` once the committed record `lsn` is applied.
+    public void whenApplied(long lsn, Runnable task) {
+        applier.whenApplied(lsn, task);
+    }
+
     /// Freezes a view at or after the committed record `lsn`, and picks the blocks that a learner with `progress`
     /// lacks. `done` also learns whether ranges could spare it any of them since its floor, and owns the source.
-    public void openBase(long lsn, RebuildProgress progress, BiConsumer<BaseSource, Boolean> done) {
+    ///
+    /// @param newestKept the learner has all snapshots up to this number
+    public void openBase(long lsn, RebuildProgress progress, long newestKept, BiConsumer<BaseSource, Boolean> done) {
         applier.whenApplied(lsn, () -> {
             var source = new BaseSource(
                     work,
                     settings,
                     parts.directory().disk(),
                     parts.extent(),
-                    history().positionAt(applier.appliedLsn()));
+                    history().positionAt(applier.appliedLsn()),
+                    newestKept);
             changedSince(
                     progress.base(),
-                    sinceBase -> changedSince(progress.floor(), sinceFloor -> {
-                        source.include(0, progress.cursor(), sinceBase);
-                        source.include(progress.cursor(), Blocks.END, sinceFloor);
-                        source.measure(() -> done.accept(source, sinceFloor.isPresent()));
-                    }));
+                    sinceBase -> changedSince(
+                            progress.floor(),
+                            sinceFloor -> source.choose(
+                                    progress,
+                                    sinceBase,
+                                    sinceFloor,
+                                    () -> done.accept(source, sinceFloor.isPresent()))));
         });
     }
 
@@ -244,8 +276,15 @@ public final class Store {
     /// on from the base. Nothing may be appended meanwhile.
     public void beginRebuild(BaseSink.Plan plan, Consumer<BaseSink> accepted, Consumer<String> refused) {
         closeSink();
-        reservation.secure(
-                plan.reservationBytes(), refusal -> refusal.ifPresentOrElse(refused, () -> restart(plan, accepted)));
+        applier.whenApplied(wal.committedLsn(), () -> {
+            if (snapshots().fit(plan.snapshots(), plan.trustsStore())) {
+                reservation.secure(
+                        plan.reservationBytes(),
+                        refusal -> refusal.ifPresentOrElse(refused, () -> restart(plan, accepted)));
+            } else {
+                refused.accept("the store has taken a snapshot since it gave its facts");
+            }
+        });
     }
 
     /// Makes the extent durable up to the committed record `lsn`, at least.
@@ -285,6 +324,7 @@ public final class Store {
         checkpointer.restart(
                 () -> {
                     wal.restartAt(plan.base());
+                    snapshots().beginRebuild(plan.snapshots());
                     applier.restartAt(plan.base().lsn());
                     applier.feedFrom(next);
                     checkpointer.recordRebuild(() -> Optional.of(next.progress()));

@@ -101,7 +101,7 @@ final class StoreOpener {
         var extent = new Extent(new ExtentFiles(data, checksums, settings.chunkBlocks(), allocator));
         extent.slots.allowBelow(Math.ceilDiv(
                 Math.max(data.size() / Blocks.BLOCK_BYTES, checksums.size() / Integer.BYTES), settings.chunkBlocks()));
-        new MapFile(directory).load(checkpoint.pages(), extent.map);
+        extent.mapFile.load(directory, checkpoint, extent);
         return extent;
     }
 

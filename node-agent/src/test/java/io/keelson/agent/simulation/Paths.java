@@ -105,7 +105,7 @@ public final class Paths implements Watcher {
         if (report.phase() == SessionReport.Phase.COMPLETED) {
             Path completed = switch (report.baseKind()) {
                 case null -> Path.CATCH_UP_COMPLETED;
-                case FULL_COPY -> Path.FULL_COPY_COMPLETED;
+                case FULL_COPY, SNAPSHOT -> Path.FULL_COPY_COMPLETED;
                 case DELTA -> Path.DELTA_COMPLETED;
             };
             reach(completed, node);

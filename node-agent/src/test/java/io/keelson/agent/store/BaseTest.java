@@ -79,7 +79,8 @@ class BaseTest {
     private BaseSource open(RebuildProgress progress) {
         rig.await(rig.store::whenDrained);
         rig.store.commit(rig.store.head());
-        return rig.awaitValue(done -> rig.store.openBase(rig.log.size(), progress, (source, _) -> done.accept(source)));
+        return rig.awaitValue(
+                done -> rig.store.openBase(rig.log.size(), progress, 0, (source, _) -> done.accept(source)));
     }
 
     private List<Integer> sentBlocks(RebuildProgress progress) {

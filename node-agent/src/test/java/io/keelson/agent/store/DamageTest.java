@@ -114,7 +114,7 @@ class DamageTest {
         IntStream.range(0, 20).forEach(_ -> assertThat(rig.read(0, 3, 1)).isEmpty());
         assertThat(rig.read(1, 2, 1)).isPresent();
         BaseSource view = rig.awaitValue(
-                done -> rig.store.openBase(1, RebuildProgress.NOTHING, (source, _) -> done.accept(source)));
+                done -> rig.store.openBase(1, RebuildProgress.NOTHING, 0, (source, _) -> done.accept(source)));
         assertThat(rig.<String>awaitValue(done -> view.read(1 << 20, _ -> done.accept("copied"), done)))
                 .contains("fails its checksum");
 

@@ -39,7 +39,8 @@ class LargestVolumeTest {
     }
 
     private static List<String> base(StoreRig rig, RebuildProgress progress) {
-        BaseSource source = rig.awaitValue(done -> rig.store.openBase(3, progress, (opened, _) -> done.accept(opened)));
+        BaseSource source =
+                rig.awaitValue(done -> rig.store.openBase(3, progress, 0, (opened, _) -> done.accept(opened)));
         var pieces = new ArrayList<String>();
         while (!source.isExhausted()) {
             BaseBatch batch = rig.awaitValue(done -> source.read(1 << 20, done, pieces::add));

@@ -92,6 +92,11 @@ public final class FakeLoop implements Loop {
     }
 
     @Override
+    public long nowMillis() {
+        return nowNanos() / 1_000_000;
+    }
+
+    @Override
     public long nowNanos() {
         return scheduler.nowNanos();
     }

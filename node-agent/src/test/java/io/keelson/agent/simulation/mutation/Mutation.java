@@ -42,7 +42,7 @@ public enum Mutation {
                     "FollowerSession",
                     "frameEnds.addLast(records.last().lsn());",
                     "frameEnds.addLast(records.last().lsn()); if (contract.rebuild() != null) store.commit(records.last());"),
-            replication("Recovery", "!history.holds(highest)", "false"),
+            replication("Recovery", "log.holds(facts.floor())", "true"),
             noOlderBaseRefusal()),
     BIT_SET_ON_RECEIVE(
             store(
@@ -54,15 +54,15 @@ public enum Mutation {
     TRIM_SETS_NO_BIT(store("BaseSink", "appliedBlocks.add(", "if (change instanceof Change.Write) appliedBlocks.add(")),
     TRIM_MISSING_FROM_THE_RANGES(store(
             "ChangeLog", "= change.blockCount();", "= change instanceof Change.Write ? change.blockCount() : 0;")),
-    HOLES_NOT_SENT(store("BaseSource", "new BaseBatch(cursor, holes,", "new BaseBatch(cursor, List.of(),")),
+    HOLES_NOT_SENT(store("ViewReader", "new BaseBatch(cursor, holes,", "new BaseBatch(cursor, List.of(),")),
     FLOOR_MOVES_DURING_A_REBUILD(
-            store("BaseSink", "new RebuildProgress(resumed.floor(),", "new RebuildProgress(base,")),
+            store("BaseSink", "new RebuildProgress(resumed.floor(),", "new RebuildProgress(viewPosition(),")),
     DELTA_IGNORES_THE_WAL(
             store("Checkpointer", "applier.changes().changed(lsn, applier.appliedLsn())", "new RoaringBitmap()")),
     DELTA_SPANS_A_GAP(
             store("ChangedRanges", "return reached <= lsn;", "return true;"),
-            replication("Recovery", "!history.holds(highest)", "false"),
-            replication("Recovery", "&& history.holds(claimed.floor())", "")),
+            replication("Recovery", "log.holds(facts.floor())", "true"),
+            replication("Recovery", "&& log.holds(claimed.floor())", "")),
     RESUME_WITH_AN_OLDER_BASE(replication("RebuildSession", "store.commit(highest);", ""), noOlderBaseRefusal()),
     RESUME_CLAIMS_THE_NEW_BASE_TOO_EARLY(store(
             "BaseSink",
@@ -128,7 +128,9 @@ public enum Mutation {
 
     private static Patch uncommittedWalLane() {
         return replication(
-                "RebuildSession", "return primary.store.committedLsn();", "return primary.store.head().lsn();");
+                "RebuildSession",
+                "committedLsn = primary.store.committedLsn();",
+                "committedLsn = primary.store.head().lsn();");
     }
 
     private static Patch noOlderBaseRefusal() {

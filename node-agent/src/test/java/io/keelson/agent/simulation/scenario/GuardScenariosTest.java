@@ -181,7 +181,7 @@ class GuardScenariosTest {
         story.run(MOMENT);
         Position head =
                 story.sent(primary, Message.WalData.class).getLast().records().last();
-        var facts = new Facts(last.facts().storeId(), History.at(head), null, 0);
+        var facts = new Facts(last.facts().storeId(), History.at(head), null, 0, 0);
 
         story.forge(story.spare(), primary, story.envelope(follower, new Message.SyncAck(last.round(), facts)));
 

@@ -61,6 +61,7 @@ class RecoveryScenariosTest {
                                 Message.SessionAck.Phase.PROGRESS,
                                 far,
                                 0,
+                                0,
                                 true,
                                 far,
                                 "")));
