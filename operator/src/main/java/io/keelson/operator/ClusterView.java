@@ -58,7 +58,8 @@ final class ClusterView {
     /// @param wake asks for a pass over the named volume
     ClusterView(KubernetesClient client, Consumer<String> wake) {
         this.wake = wake;
-        volumes = Api.informer(client.resources(Volume.class), () -> watchingSince = Instant.now());
+        volumes = Api.informer(client.resources(Volume.class));
+        Api.beforeEachList(volumes, () -> watchingSince = Instant.now());
         replicas = Api.informer(client.resources(Replica.class));
         nodes = Api.informer(client.resources(StorageNode.class));
         sessions = Api.informer(client.resources(Session.class));

@@ -44,10 +44,6 @@ public final class Api {
     public static KubernetesClient connect() throws IOException {
         Config config = new ConfigBuilder(Config.autoConfigure(null))
                 .withWatchReconnectInterval(RECONNECT_MILLIS)
-                // A broken watch lists anew. One that resumed would wait for ever at a resourceVersion that a restored
-                // etcd
-                // has yet to reach.
-                .withWatchReconnectLimit(0)
                 .withRequestRetryBackoffLimit(0)
                 .withConnectionTimeout(TIMEOUT_MILLIS)
                 .withRequestTimeout(TIMEOUT_MILLIS)
@@ -59,6 +55,7 @@ public final class Api {
         return new KubernetesClientBuilder()
                 .withConfig(config)
                 .withKubernetesSerialization(serialization())
+                .withHttpClientBuilderConsumer(http -> http.addOrReplaceInterceptor("relist", new NoResumedWatches()))
                 .build();
     }
 
@@ -85,15 +82,25 @@ public final class Api {
 
     /// Makes an informer that never gives up, not even on its first list. The caller starts it.
     public static <T extends HasMetadata> SharedIndexInformer<T> informer(Informable<T> resources) {
-        return informer(resources, () -> {});
+        return resources.runnableInformer(0).exceptionHandler((_, _) -> true);
     }
 
-    /// @param interrupted runs each time that the watch ends or a list fails
-    public static <T extends HasMetadata> SharedIndexInformer<T> informer(
-            Informable<T> resources, Runnable interrupted) {
-        return resources.runnableInformer(0).exceptionHandler((_, _) -> {
-            interrupted.run();
-            return true;
+    /// Runs `task` before each list, which is when the informer has missed something.
+    public static <T extends HasMetadata> void beforeEachList(SharedIndexInformer<T> informer, Runnable task) {
+        informer.addEventHandler(new ResourceEventHandler<>() {
+            @Override
+            public void onBeforeList(@Nullable String lastResourceVersion) {
+                task.run();
+            }
+
+            @Override
+            public void onAdd(T added) {}
+
+            @Override
+            public void onUpdate(T before, T after) {}
+
+            @Override
+            public void onDelete(T gone, boolean finalStateUnknown) {}
         });
     }
 

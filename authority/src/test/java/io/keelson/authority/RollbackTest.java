@@ -1,0 +1,132 @@
+package io.keelson.authority;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.keelson.authority.Authority.Member;
+import io.keelson.authority.Plan.ConditionType;
+import io.keelson.authority.Plan.Phase;
+import io.keelson.authority.VolumeRequest.ReplicaRequest;
+import io.keelson.authority.VolumeRequest.Salvage;
+import java.time.Duration;
+import java.util.List;
+import org.junit.jupiter.api.Test;
+
+/// A9, where the simulator does not go: nodes that lie, that are deleted, and that have each gone on alone.
+class RollbackTest {
+    private final Scene scene = Scene.healthy(5, 3);
+    private final Authority backup = scene.authority;
+
+    @Test
+    void anAuthorityFollowsFromItsAncestorsAndNotFromItsCousins() {
+        Authority one = attachTo("n2");
+        scene.authority = backup;
+        scene.reports.clear();
+        scene.attachTo = "n3";
+        scene.plan();
+        scene.attachTo = "n4";
+        Authority other = scene.plan().authority();
+
+        assertThat(Ancestry.follows(one, backup)).isTrue();
+        assertThat(Ancestry.follows(other, backup)).isTrue();
+        assertThat(Ancestry.follows(backup, one)).isFalse();
+        assertThat(Ancestry.follows(other, scene.history.get(scene.history.indexOf(backup) + 1)))
+                .isFalse();
+    }
+
+    @Test
+    void aNodeWithNoRoleIsNotBelieved() {
+        Authority invented = attachTo("n5");
+        scene.attachTo = "n1";
+        restore();
+
+        testify("n5", invented);
+        List.of("n1", "n2", "n3", "n4").forEach(node -> testify(node, null));
+
+        assertThat(scene.plan().authority()).isEqualTo(backup);
+        assertThat(scene.notice(ConditionType.READY).reason()).isNotEqualTo(Reason.AUTHORITY_BEHIND);
+    }
+
+    @Test
+    void aNodeThatIsGoneIsWaitedForUntilItsStorageNodeIsDeleted() {
+        Authority latest = attachTo("n2");
+        restore();
+        scene.lose("n5");
+        List.of("n1", "n2", "n3", "n4").forEach(node -> testify(node, latest));
+
+        scene.pass(Duration.ofDays(1));
+        assertThat(scene.plan().authority()).isEqualTo(backup);
+        assertThat(scene.notice(ConditionType.READY).message()).contains("n5", "delete its StorageNode");
+
+        scene.nodes.remove("n5");
+        assertThat(scene.settle().phase()).isEqualTo(Phase.HEALTHY);
+        assertThat(scene.authority.epoch()).isGreaterThan(latest.epoch());
+    }
+
+    @Test
+    void noDeletionThatCameBackIsCarriedOutWhileTheRollIsCalled() {
+        Authority latest = attachTo("n2");
+        restore();
+        testify("n2", latest);
+        scene.attachTo = null;
+        scene.deleting = true;
+        scene.ask("n3", ReplicaRequest.DELETE);
+
+        assertThat(scene.plan().destroy()).isEmpty();
+        assertThat(scene.plan.released()).isFalse();
+    }
+
+    @Test
+    void aPromiseToAnotherElectionOfTheSameEpochIsNoAnswer() {
+        scene.attachTo = "n2";
+        scene.plan();
+        scene.authority.members().forEach(member -> scene.store(member).electionMillis = 7);
+
+        assertThat(scene.settle().authority().primary()).isNull();
+        assertThat(scene.notice(ConditionType.READY).reason()).isEqualTo(Reason.AUTHORITY_BEHIND);
+    }
+
+    @Test
+    void twoBranchesThatMayEachHaveAcknowledgedWritesAreLeftToAPerson() {
+        Scene pair = Scene.healthy(2, 2);
+        Authority before = pair.authority;
+        Member second = pair.on("n2");
+        pair.lose("n2");
+        Authority alone = pair.settle().authority();
+        pair.authority = before;
+        pair.reports.clear();
+        pair.restart("n2");
+        pair.lose("n1");
+        pair.attachTo = "n2";
+        Authority forked = pair.run(Duration.ofMinutes(1)).authority();
+        assertThat(List.of(alone, forked)).allMatch(branch -> branch.voters().size() == 1);
+
+        pair.testimonies.put("n1", new Testimony("n1", before.volumeId(), forked.revision(), alone, alone.voters()));
+        pair.testimonies.put("n2", new Testimony("n2", before.volumeId(), forked.revision(), null, forked.voters()));
+
+        assertThat(pair.plan().authority()).isEqualTo(forked);
+        assertThat(pair.notice(ConditionType.READY).message()).contains("may each hold writes", "Salvage");
+        pair.salvage = new Salvage(second.replica(), forked.epoch());
+        assertThat(pair.settle().authority().retired())
+                .extracting(Authority.Retirement::replica)
+                .containsAll(alone.voters());
+        assertThat(pair.notice(ConditionType.READY).reason()).isEqualTo(Reason.SERVING);
+    }
+
+    private Authority attachTo(String node) {
+        scene.attachTo = node;
+        return scene.settle().authority();
+    }
+
+    private void restore() {
+        scene.authority = backup;
+        scene.reports.clear();
+    }
+
+    private void testify(String node, Authority held) {
+        List<String> replicas = backup.members().stream()
+                .filter(member -> member.node().equals(node))
+                .map(Member::replica)
+                .toList();
+        scene.testimonies.put(node, new Testimony(node, backup.volumeId(), backup.revision(), held, replicas));
+    }
+}
