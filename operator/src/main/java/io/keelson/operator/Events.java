@@ -15,6 +15,7 @@ import io.keelson.crds.Volume;
 import io.keelson.crds.VolumeStatus;
 import io.keelson.crds.Words;
 import io.keelson.crds.client.Outage;
+import java.time.Duration;
 import java.time.Instant;
 import java.time.temporal.ChronoUnit;
 import java.util.HashSet;
@@ -25,23 +26,33 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.Executor;
 import java.util.concurrent.ThreadPoolExecutor;
 import java.util.concurrent.TimeUnit;
+import java.util.concurrent.locks.LockSupport;
+import java.util.function.Predicate;
 import java.util.stream.Collectors;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/// Tells people what happened to an object, as Events and in the log. Events are sent in the background, once, and are
-/// dropped rather than piled up.
+/// Tells people what happened to an object, as Events and in the log. Events are sent in the background, once, and
+/// are dropped rather than piled up.
 final class Events {
     private static final Logger LOG = LoggerFactory.getLogger(Events.class);
+    private static final Duration PAUSE = Duration.ofMillis(200);
 
     private final KubernetesClient client;
+    private final Predicate<Instant> heldBack;
     private final Outage outage = new Outage("record events");
     private final Set<String> toldOfFormat = ConcurrentHashMap.newKeySet();
     private final Executor sender = new ThreadPoolExecutor(
-            1, 1, 0, TimeUnit.SECONDS, new ArrayBlockingQueue<>(1000), new ThreadPoolExecutor.DiscardOldestPolicy());
+            1, 1, 0, TimeUnit.SECONDS, new ArrayBlockingQueue<>(4096), new ThreadPoolExecutor.DiscardOldestPolicy());
 
     Events(KubernetesClient client) {
+        this(client, _ -> false);
+    }
+
+    /// @param heldBack whether an event of that time should still make way for other writes
+    Events(KubernetesClient client, Predicate<Instant> heldBack) {
         this.client = client;
+        this.heldBack = heldBack;
     }
 
     /// @param volume as it was before `status` was written
@@ -75,7 +86,8 @@ final class Events {
         String namespace = object.getMetadata().getNamespace();
         (warning ? LOG.atWarn() : LOG.atInfo())
                 .log("{} {}: {}", object.getKind(), Cache.metaNamespaceKeyFunc(object), message);
-        String now = Instant.now().truncatedTo(ChronoUnit.SECONDS).toString();
+        Instant raised = Instant.now();
+        String now = raised.truncatedTo(ChronoUnit.SECONDS).toString();
         var event = new EventBuilder()
                 // The events of cluster-scoped objects live in this namespace.
                 .withNewMetadata()
@@ -100,6 +112,9 @@ final class Events {
                 .withCount(1)
                 .build();
         sender.execute(() -> {
+            while (heldBack.test(raised)) {
+                LockSupport.parkNanos(PAUSE.toNanos());
+            }
             try {
                 client.resource(event).create();
                 outage.succeeded();

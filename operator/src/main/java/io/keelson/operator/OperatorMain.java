@@ -12,6 +12,7 @@ import io.keelson.operator.claims.ClaimControllers;
 import java.io.IOException;
 import java.net.InetSocketAddress;
 import java.time.Duration;
+import java.time.InstantSource;
 import java.util.concurrent.Callable;
 import java.util.concurrent.Executors;
 import java.util.concurrent.TimeUnit;
@@ -32,6 +33,9 @@ import picocli.CommandLine.Option;
 public final class OperatorMain implements Callable<Integer> {
     private static final Logger LOG = LoggerFactory.getLogger(OperatorMain.class);
     private static final Duration RETRY_PAUSE = Duration.ofMillis(500);
+
+    /// More would only queue in the API server, where they can no longer take in newer facts.
+    private static final int PASSES_AT_ONCE = 12;
 
     @Option(
             names = "--replace-after",
@@ -100,7 +104,9 @@ public final class OperatorMain implements Callable<Integer> {
         var snapshots = new SnapshotView(client, view.shared().volumes(), wakeups::wake);
         var planning = new Planning(
                 clusterId, view, PlannerSettings.defaults().withLimits(openTimeout, replaceAfter, overcommitPercent));
-        start(client, new VolumeReconciler(client, view, snapshots, crds, planning, wakeups));
+        var rush = new Rush(InstantSource.system(), wakeups::wake);
+        start(client, new VolumeReconciler(client, view, snapshots, crds, planning, wakeups, rush));
+        repeat("take up postponed work", rush::tick);
         repeat("check which nodes are alive", new Liveness(client, view)::check);
         repeat("tidy up sessions", new SessionJanitor(client, view)::sweep);
         repeat("finish deleting replicas", finalizer::sweep);
@@ -133,6 +139,7 @@ public final class OperatorMain implements Callable<Integer> {
     /// primary.
     private static void start(KubernetesClient client, VolumeReconciler reconciler) {
         var operator = new Operator(settings -> settings.withKubernetesClient(client)
+                .withConcurrentReconciliationThreads(PASSES_AT_ONCE)
                 .withStopOnInformerErrorDuringStartup(false)
                 .withUseSSAToPatchPrimaryResource(false));
         var retry = new GenericRetry()

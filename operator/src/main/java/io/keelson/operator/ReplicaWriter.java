@@ -25,8 +25,10 @@ import org.jspecify.annotations.Nullable;
 final class ReplicaWriter {
     private final KubernetesClient client;
     private final ClusterView view;
-    private final Map<String, Plan> plans = new ConcurrentHashMap<>();
+    private final Map<String, Task> tasks = new ConcurrentHashMap<>();
     private final Outbox<String> outbox = new Outbox<>("update the Replicas of a volume", 4, this::write);
+
+    private record Task(Plan plan, boolean describing) {}
 
     ReplicaWriter(KubernetesClient client, ClusterView view) {
         this.client = client;
@@ -34,29 +36,31 @@ final class ReplicaWriter {
     }
 
     /// @param plan one whose authority is in the API server
-    void follow(Plan plan) {
+    /// @param describing whether to bring their phases up to date too
+    void follow(Plan plan, boolean describing) {
         Authority authority = plan.authority();
         if (authority != null) {
-            plans.put(authority.volumeId(), plan);
+            tasks.put(authority.volumeId(), new Task(plan, describing));
             outbox.changed(authority.volumeId());
         }
     }
 
     private void write(String volumeId) {
-        Plan plan = plans.get(volumeId);
-        if (plan == null) {
+        Task task = tasks.get(volumeId);
+        if (task == null) {
             return;
         }
+        Plan plan = task.plan();
         Authority authority = requireNonNull(plan.authority());
         if (!plan.released()) {
             createMissing(authority);
         }
         for (Replica replica : view.replicasOf(authority.volumeName())) {
             if (replica.getSpec().volumeId().equals(volumeId)) {
-                Api.unlessRaceLost(() -> update(replica, plan));
+                Api.unlessRaceLost(() -> update(replica, plan, task.describing()));
             }
         }
-        plans.remove(volumeId, plan);
+        tasks.remove(volumeId, task);
     }
 
     /// The plan may be stale, and an object that is made for a replica that has gone would stay. So the members
@@ -77,12 +81,12 @@ final class ReplicaWriter {
                                 () -> client.resource(Replica.of(live, member)).create())));
     }
 
-    private void update(Replica replica, Plan plan) {
+    private void update(Replica replica, Plan plan, boolean describing) {
         String name = replica.getMetadata().getName();
         Plan.ReplicaPhase phase = plan.replicas().get(name);
         if (plan.released() || plan.destroy().contains(name)) {
             ReplicaFinalizer.orderDeletion(client, replica);
-        } else if (phase != null && !replica.deletionOrdered()) {
+        } else if (describing && phase != null && !replica.deletionOrdered()) {
             describe(
                     replica,
                     Words.same(phase, Replica.Phase.class),

@@ -12,6 +12,7 @@ import io.keelson.crds.Words;
 import java.time.Instant;
 import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.stream.Stream;
 
@@ -58,6 +59,27 @@ final class Statuses {
                         .map(condition -> condition.following(volume.conditions()))
                         .toList(),
                 uri);
+    }
+
+    /// Whether the new status changes nothing that an agent acts on, or that a client waits for before it uses the
+    /// volume.
+    static boolean canWait(Volume volume, Plan plan, VolumeStatus next) {
+        VolumeStatus shown = volume.getStatus();
+        return shown != null
+                && volume.authority().equals(Optional.ofNullable(plan.authority()))
+                && Objects.equals(shown.attachment(), next.attachment())
+                && shown.released() == next.released()
+                && shown.observedGeneration() == next.observedGeneration()
+                && next.phase() != VolumeStatus.Phase.Healthy
+                && holding(shown).containsAll(holding(next))
+                && holding(shown).contains(Condition.READY) == holding(next).contains(Condition.READY);
+    }
+
+    private static List<String> holding(VolumeStatus status) {
+        return status.conditions().stream()
+                .filter(Condition::holds)
+                .map(Condition::type)
+                .toList();
     }
 
     static Condition stillClaimed(String persistentVolume, Instant now) {

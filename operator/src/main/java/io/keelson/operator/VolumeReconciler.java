@@ -23,8 +23,10 @@ import io.keelson.crds.Volume;
 import io.keelson.crds.VolumeStatus;
 import io.keelson.crds.client.Api;
 import io.keelson.crds.client.Outage;
+import io.keelson.crds.client.OwnWrites;
 import java.time.Duration;
 import java.time.Instant;
+import java.time.InstantSource;
 import java.util.Collections;
 import java.util.List;
 import java.util.Optional;
@@ -49,6 +51,8 @@ final class VolumeReconciler implements Reconciler<Volume>, Cleaner<Volume> {
     private final LineageRequests lineages;
     private final ReplicaWriter replicaWriter;
     private final Events events;
+    private final Rush rush;
+    private final OwnWrites ownWrites = new OwnWrites(InstantSource.system());
     private final Outage outage = new Outage("update volumes");
 
     /// @param finished the Volume object may go
@@ -60,15 +64,17 @@ final class VolumeReconciler implements Reconciler<Volume>, Cleaner<Volume> {
             SnapshotView snapshots,
             InstalledCrds crds,
             Planning planning,
-            Wakeups wakeups) {
+            Wakeups wakeups,
+            Rush rush) {
         this.client = client;
         this.view = view;
         this.crds = crds;
         this.planning = planning;
         this.wakeups = wakeups;
+        this.rush = rush;
         this.lineages = new LineageRequests(client, view, snapshots, crds);
         this.replicaWriter = new ReplicaWriter(client, view);
-        this.events = new Events(client);
+        this.events = new Events(client, rush::holdsBack);
     }
 
     @Override
@@ -96,6 +102,14 @@ final class VolumeReconciler implements Reconciler<Volume>, Cleaner<Volume> {
     }
 
     private Outcome attempt(Volume volume) {
+        if (ownWrites.hasReplaced(volume)) {
+            return new Outcome(false, RETRY);
+        }
+        if (volume.getStatus() == null
+                && !volume.isMarkedForDeletion()
+                && !rush.admits(volume.getMetadata().getName())) {
+            return new Outcome(false, null);
+        }
         try {
             return pass(volume);
         } catch (KubernetesClientException failure) {
@@ -139,16 +153,19 @@ final class VolumeReconciler implements Reconciler<Volume>, Cleaner<Volume> {
                 .forEach(
                         found -> Api.unlessRaceLost(() -> client.resource(found).create()));
         Plan plan = planning.plan(volume, request, replicas);
+        boolean postponing = rush.postpones(volume.getMetadata().getName());
         record(
                 volume,
                 plan,
+                postponing,
                 claim.map(name -> Statuses.stillClaimed(name, Instant.now())).or(() -> absentNodes(plan)));
-        replicaWriter.follow(plan);
+        rush.passed(volume, plan);
+        replicaWriter.follow(plan, !postponing);
         return new Outcome(plan.released() && storesGone(volume), plan.lookAgainIn());
     }
 
-    /// Throws unless the API server holds the plan's status afterwards, as far as this pass has seen.
-    private void record(Volume volume, Plan plan, Optional<Condition> obstacle) {
+    /// Throws unless the API server holds the plan's authority afterwards, as far as this pass has seen.
+    private void record(Volume volume, Plan plan, boolean postponing, Optional<Condition> obstacle) {
         Optional<Authority> authority = Optional.ofNullable(plan.authority());
         boolean written = false;
         try {
@@ -158,9 +175,10 @@ final class VolumeReconciler implements Reconciler<Volume>, Cleaner<Volume> {
                     .flatMap(this::percentFilled)
                     .map(planned::filledTo)
                     .orElse(planned);
-            if (!status.equals(volume.getStatus())) {
+            if (!status.equals(volume.getStatus()) && !(postponing && Statuses.canWait(volume, plan, status))) {
                 // It carries the resourceVersion that the plan was made from (A1).
-                client.resource(volume.withStatus(status)).updateStatus();
+                ownWrites.note(
+                        volume, client.resource(volume.withStatus(status)).updateStatus());
                 written = true;
                 outage.succeeded();
                 events.announce(volume, plan, status);

@@ -3,6 +3,7 @@ package io.keelson.operator;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.keelson.authority.Authority;
+import io.keelson.authority.Plan;
 import io.keelson.crds.Condition;
 import io.keelson.crds.StorageNode;
 import io.keelson.crds.Volume;
@@ -33,6 +34,19 @@ class StatusesTest {
                 .extracting(Condition::reason)
                 .containsExactly("NoFenceQuorum");
         assertThat(Events.newObstacles(first.conditions(), later.conditions())).isEmpty();
+    }
+
+    @Test
+    void neitherANewAuthorityNorANewUriCanWait() {
+        Plan plan = Samples.plan(authority, false, false);
+        VolumeStatus shown = status(volume, false, listening, Samples.NOW);
+        Volume waiting = volume.withStatus(shown);
+
+        assertThat(Statuses.canWait(waiting, plan, shown)).isTrue();
+        assertThat(Statuses.canWait(waiting, plan, status(waiting, true, listening, Samples.NOW)))
+                .isFalse();
+        assertThat(Statuses.canWait(waiting, Samples.plan(Samples.authority("id", 2, "a"), false, false), shown))
+                .isFalse();
     }
 
     @Test

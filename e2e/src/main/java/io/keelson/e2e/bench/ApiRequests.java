@@ -6,10 +6,11 @@ import java.util.TreeMap;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 
-/// The API server's own count of the requests that concern volumes, by verb, resource and status.
+/// The API server's own count of the requests that concern volumes and their nodes, by verb, resource and status.
 record ApiRequests(Map<String, Long> counts) {
+    private static final String WRITE = "(POST|PUT|PATCH|APPLY|DELETE)";
     private static final Pattern LINE = Pattern.compile(
-            "apiserver_request_total\\{code=\"(\\d+)\".*resource=\"(volumes|replicas|sessions|events)\",scope.*verb=\"(\\w+)\".*} (\\S+)");
+            "apiserver_request_total\\{code=\"(\\d+)\".*resource=\"(volumes|replicas|sessions|events|storagenodes)\",scope.*verb=\"(\\w+)\".*} (\\S+)");
 
     static ApiRequests of(Api api) {
         return parse(api.client().raw("/metrics"));
@@ -33,7 +34,12 @@ record ApiRequests(Map<String, Long> counts) {
     }
 
     long writes() {
-        return matching("(POST|PUT|PATCH|APPLY|DELETE) .*");
+        return matching(WRITE + " .*");
+    }
+
+    /// A node also publishes its free space, which moves with whatever else uses the disk.
+    long writesAboutVolumes() {
+        return writes() - matching(WRITE + " storagenodes .*");
     }
 
     long conflicts() {

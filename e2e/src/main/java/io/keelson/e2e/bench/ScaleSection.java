@@ -133,7 +133,7 @@ final class ScaleSection {
                 NO_LIMIT,
                 percent * (after.operator().cpuSeconds() - before.operator().cpuSeconds()));
         add("idle: API writes about volumes, in all", 1, (double)
-                after.requests().since(before.requests()).writes());
+                after.requests().since(before.requests()).writesAboutVolumes());
         add("idle: an agent's memory (MiB)", 1024, keelson.most(Usage::residentMebibytes));
         add("idle: an agent's threads", NO_LIMIT, keelson.most(usage -> (double) usage.threads()));
         add("idle: an agent's descriptors", NO_LIMIT, keelson.most(usage -> (double) usage.descriptors()));

@@ -6,16 +6,17 @@ import io.keelson.e2e.system.Failure;
 import io.keelson.e2e.system.Folders;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.ArrayDeque;
 import java.util.Deque;
-import java.util.concurrent.ConcurrentLinkedDeque;
 
 /// The files and processes of a run or a part of one, which are all removed when it ends, by Ctrl-C too.
 final class Workshop implements AutoCloseable {
     private static final long MARGIN_BYTES = 1L << 30;
 
-    private final Deque<Runnable> cleanups = new ConcurrentLinkedDeque<>();
+    private final Deque<Runnable> cleanups = new ArrayDeque<>();
     private final Path scratch;
     private int annexes;
+    private boolean closed;
 
     private Workshop(Path scratch) {
         this.scratch = scratch;
@@ -54,11 +55,16 @@ final class Workshop implements AutoCloseable {
         return scratch;
     }
 
-    void onClose(Runnable cleanup) {
+    /// The run goes on for a moment after Ctrl-C, and must start nothing that would then stay.
+    synchronized void onClose(Runnable cleanup) {
+        if (closed) {
+            cleanup.run();
+            throw new Failure("The benchmark is ending.");
+        }
         cleanups.push(cleanup);
     }
 
-    Daemon start(Path directory, Command command) {
+    synchronized Daemon start(Path directory, Command command) {
         var daemon = new Daemon(directory);
         onClose(daemon::kill);
         daemon.start(command);
@@ -79,6 +85,7 @@ final class Workshop implements AutoCloseable {
 
     @Override
     public synchronized void close() {
+        closed = true;
         while (!cleanups.isEmpty()) {
             try {
                 cleanups.pop().run();

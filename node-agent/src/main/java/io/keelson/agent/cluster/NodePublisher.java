@@ -13,9 +13,12 @@ import io.keelson.crds.client.Api;
 import io.keelson.crds.client.Heartbeats;
 import io.keelson.crds.client.KeyRecord;
 import io.keelson.crds.client.Outbox;
+import io.keelson.crds.client.OwnWrites;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
+import java.time.Duration;
 import java.time.Instant;
+import java.time.InstantSource;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
@@ -24,6 +27,7 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.Executors;
 import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.TimeUnit;
+import java.util.concurrent.locks.LockSupport;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -31,6 +35,13 @@ import org.slf4j.LoggerFactory;
 /// Keeps this agent's StorageNode true and its Lease renewed, and passes on what the other StorageNodes say.
 final class NodePublisher implements AutoCloseable {
     private static final Logger LOG = LoggerFactory.getLogger(NodePublisher.class);
+
+    /// Each write carries all attachments, and every agent reads it. So the longer the list, the more changes gather
+    /// before the next, and the cost of a change does not grow with the list.
+    private static final Duration REST_PER_ATTACHMENT = Duration.ofMillis(4);
+
+    /// Well under the time for which an election waits to hear of an attachment.
+    private static final Duration LONGEST_REST = Duration.ofMillis(400);
 
     private final KubernetesClient client;
     private final String name;
@@ -43,6 +54,7 @@ final class NodePublisher implements AutoCloseable {
     private final Map<String, Testimony> testimonies = new ConcurrentHashMap<>();
     private final Map<String, Socket> sockets = new ConcurrentHashMap<>();
     private final Map<String, Long> flushes = new ConcurrentHashMap<>();
+    private final OwnWrites ownWrites = new OwnWrites(InstantSource.system());
     private final Outbox<Duty> outbox = new Outbox<>("publish this node", Duty.values().length, this::perform);
     private final ScheduledExecutorService timer = Executors.newSingleThreadScheduledExecutor(
             Thread.ofPlatform().name("heartbeat").daemon().factory());
@@ -183,8 +195,11 @@ final class NodePublisher implements AutoCloseable {
                 unreachablePeers,
                 HeldVolume.of(testimonies.values()),
                 List.of(ready.following(node.statusOrEmpty().conditions())));
-        if (!wanted.equals(node.getStatus())) {
-            Api.mergeStatus(client, node, wanted);
+        if (!ownWrites.hasReplaced(node) && !wanted.equals(node.getStatus())) {
+            ownWrites.note(node, Api.mergeStatus(client, node, wanted));
+            LockSupport.parkNanos(Math.min(
+                    LONGEST_REST.toNanos(),
+                    REST_PER_ATTACHMENT.toNanos() * wanted.attachments().size()));
         }
     }
 
