@@ -3,12 +3,12 @@ package io.keelson.e2e;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.keelson.e2e.cluster.Build;
+import io.keelson.e2e.cluster.Evidence;
 import io.keelson.e2e.cluster.Home;
 import io.keelson.e2e.cluster.LocalCluster;
 import io.keelson.e2e.cluster.Volume;
 import io.keelson.e2e.nbd.NbdClient;
 import io.keelson.e2e.nbd.Request;
-import io.keelson.e2e.support.Evidence;
 import io.keelson.e2e.system.Command;
 import io.keelson.e2e.system.Daemon;
 import io.keelson.e2e.system.Folders;

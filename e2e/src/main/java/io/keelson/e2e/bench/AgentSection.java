@@ -2,6 +2,7 @@ package io.keelson.e2e.bench;
 
 import io.keelson.e2e.cluster.Volume;
 import io.keelson.e2e.system.Await;
+import io.keelson.e2e.system.Usage;
 import java.util.List;
 import java.util.stream.Stream;
 

@@ -6,6 +6,7 @@ import io.keelson.e2e.nbd.NbdClient;
 import io.keelson.e2e.nbd.Request;
 import io.keelson.e2e.system.Daemon;
 import io.keelson.e2e.system.Failure;
+import io.keelson.e2e.system.Usage;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.ByteBuffer;

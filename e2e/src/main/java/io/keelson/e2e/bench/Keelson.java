@@ -5,6 +5,7 @@ import io.keelson.e2e.cluster.LocalCluster;
 import io.keelson.e2e.cluster.Volume;
 import io.keelson.e2e.system.Daemon;
 import io.keelson.e2e.system.Folders;
+import io.keelson.e2e.system.Usage;
 import java.util.List;
 import java.util.function.Consumer;
 import java.util.function.ToDoubleFunction;

@@ -4,6 +4,7 @@ import io.keelson.e2e.cluster.Volume;
 import io.keelson.e2e.system.Await;
 import io.keelson.e2e.system.Command;
 import io.keelson.e2e.system.Folders;
+import io.keelson.e2e.system.Usage;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;

@@ -2,6 +2,7 @@ package io.keelson.e2e.bench;
 
 import io.keelson.e2e.system.Await;
 import io.keelson.e2e.system.Folders;
+import io.keelson.e2e.system.Usage;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.Deque;

@@ -3,6 +3,7 @@ package io.keelson.e2e.bench;
 import io.keelson.e2e.cluster.Home;
 import io.keelson.e2e.cluster.LocalCluster;
 import io.keelson.e2e.system.Await;
+import io.keelson.e2e.system.Usage;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Collections;

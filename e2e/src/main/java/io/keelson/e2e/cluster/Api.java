@@ -21,6 +21,7 @@ import java.io.InputStream;
 import java.nio.file.Path;
 import java.util.Arrays;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.function.Predicate;
 import java.util.function.UnaryOperator;
@@ -83,6 +84,15 @@ public final class Api implements AutoCloseable {
     public void change(Kind kind, String name, String fields) {
         JsonNode patch = client.getKubernetesSerialization().unmarshal("spec: " + fields, JsonNode.class);
         all(kind).withName(name).patch(PatchContext.of(PatchType.JSON_MERGE), patch.toString());
+    }
+
+    public void annotate(Kind kind, String name, String key, String value) {
+        var patch = Map.of("metadata", Map.of("annotations", Map.of(key, value)));
+        all(kind)
+                .withName(name)
+                .patch(
+                        PatchContext.of(PatchType.JSON_MERGE),
+                        client.getKubernetesSerialization().asJson(patch));
     }
 
     public void delete(Kind kind, String name) {

@@ -5,6 +5,7 @@ import io.keelson.e2e.system.Failure;
 import java.nio.file.Path;
 import java.util.Comparator;
 import java.util.List;
+import java.util.UUID;
 import java.util.function.Predicate;
 
 /// One volume of a local cluster. Every question is put to the API server afresh.
@@ -114,6 +115,23 @@ public record Volume(Api api, String name) {
         return new Replica(
                 identity,
                 api.await(Kind.REPLICA, identity, "created", _ -> true).text("/spec/node"));
+    }
+
+    public void promote(Replica replica) {
+        change("{promote: %s}".formatted(replica.name()));
+        await(
+                "led by " + replica,
+                status -> isHealthy(status)
+                        && status.text("/status/primary/replica").equals(replica.name()));
+    }
+
+    /// Asks for a scrub, and returns its outcome.
+    public Resource verify() {
+        String request = UUID.randomUUID().toString();
+        api.annotate(Kind.VOLUME, name, "keelson.io/verify", request);
+        Resource answered = await(
+                "verified", status -> status.text("/status/scrub/last/request").equals(request));
+        return new Resource(answered.json().at("/status/scrub/last"));
     }
 
     public String spareNode() {

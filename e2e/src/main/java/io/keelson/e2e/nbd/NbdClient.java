@@ -29,6 +29,13 @@ public final class NbdClient implements Closeable {
     /// @param error 0, or an errno
     public record Reply(Request request, int error) {}
 
+    /// The server answered with an error, as against a connection that broke.
+    public static final class ErrorReply extends IOException {
+        ErrorReply(Reply reply) {
+            super("Error %d for %s".formatted(reply.error(), reply.request()));
+        }
+    }
+
     private NbdClient(SocketChannel channel) {
         this.channel = channel;
     }
@@ -77,7 +84,7 @@ public final class NbdClient implements Closeable {
     public Request receiveSuccess() throws IOException {
         Reply reply = receive();
         if (reply.error() != 0) {
-            throw new IOException("Error %d for %s".formatted(reply.error(), reply.request()));
+            throw new ErrorReply(reply);
         }
         return reply.request();
     }

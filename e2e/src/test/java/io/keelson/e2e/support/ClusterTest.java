@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.keelson.e2e.cluster.Api;
 import io.keelson.e2e.cluster.Build;
+import io.keelson.e2e.cluster.Evidence;
 import io.keelson.e2e.cluster.Home;
 import io.keelson.e2e.cluster.Kind;
 import io.keelson.e2e.cluster.LocalCluster;
@@ -98,11 +99,7 @@ public abstract class ClusterTest {
     }
 
     protected static void promote(Volume volume, Replica replica) {
-        volume.change("{promote: %s}".formatted(replica.name()));
-        volume.await(
-                "led by " + replica,
-                status -> Volume.isHealthy(status)
-                        && status.text("/status/primary/replica").equals(replica.name()));
+        volume.promote(replica);
     }
 
     /// Waits for a condition to be false for this reason and for its event, and returns the message.

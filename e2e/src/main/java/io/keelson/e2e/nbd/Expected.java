@@ -1,6 +1,5 @@
-package io.keelson.e2e.support;
+package io.keelson.e2e.nbd;
 
-import io.keelson.e2e.nbd.Request;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.Arrays;

@@ -1,19 +1,17 @@
-package io.keelson.e2e.bench;
+package io.keelson.e2e.system;
 
-import io.keelson.e2e.system.Daemon;
-import io.keelson.e2e.system.Folders;
 import java.nio.file.Path;
 import java.util.regex.Pattern;
 
 /// What a process has used so far, and holds now.
-record Usage(double cpuSeconds, double residentMebibytes, double peakMebibytes, long threads, long descriptors) {
+public record Usage(double cpuSeconds, double residentMebibytes, double peakMebibytes, long threads, long descriptors) {
     /// Linux reports times in hundredths of a second, whatever its own tick.
-    static final double TICKS_PER_SECOND = 100;
+    public static final double TICKS_PER_SECOND = 100;
     // Fields of /proc/PID/stat, counted from the one after the command's name.
     private static final int USER_TICKS = 11;
     private static final int SYSTEM_TICKS = 12;
 
-    static Usage of(Daemon daemon) {
+    public static Usage of(Daemon daemon) {
         daemon.requireRunning();
         Path process =
                 Path.of("/proc", Folders.read(daemon.directory().resolve("pid")).orElseThrow());

@@ -1,11 +1,6 @@
-package io.keelson.e2e.support;
+package io.keelson.e2e.cluster;
 
 import io.fabric8.kubernetes.client.KubernetesClientException;
-import io.keelson.e2e.cluster.Build;
-import io.keelson.e2e.cluster.Home;
-import io.keelson.e2e.cluster.Kind;
-import io.keelson.e2e.cluster.LocalCluster;
-import io.keelson.e2e.cluster.Resource;
 import io.keelson.e2e.system.Daemon;
 import io.keelson.e2e.system.Folders;
 import java.nio.file.Path;

@@ -1,8 +1,7 @@
-package io.keelson.e2e.support;
+package io.keelson.e2e.nbd;
 
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import io.keelson.e2e.nbd.Request;
 import java.nio.ByteBuffer;
 import org.junit.jupiter.api.Test;
 
