@@ -1,12 +1,8 @@
 package io.keelson.agent.linux;
 
-import static io.keelson.agent.host.DiskFile.PAGE_BYTES;
-
-import io.netty.buffer.ByteBuf;
+import io.keelson.agent.host.Pages;
 import io.netty.buffer.ByteBufAllocator;
 import io.netty.buffer.PooledByteBufAllocator;
-import java.lang.foreign.MemorySegment;
-import java.nio.ByteBuffer;
 
 /// The process's pool of direct buffers.
 public final class Buffers {
@@ -32,23 +28,10 @@ public final class Buffers {
     static {
         // The first buffer begins the first chunk. It is never released, so neither is the chunk. On huge pages a
         // large direct write is a few requests to the disk instead of hundreds. It is only advice, and may be refused.
-        long chunk = address(POOL.directBuffer(POOL_PAGE_BYTES).nioBuffer(0, 1));
+        long chunk = Pages.address(POOL.directBuffer(POOL_PAGE_BYTES).nioBuffer(0, 1));
         long first = Math.ceilDiv(chunk, HUGE_PAGE_BYTES) * HUGE_PAGE_BYTES;
         Syscall.MADVISE.call(first, (POOL_PAGE_BYTES << CHUNK_ORDER) - HUGE_PAGE_BYTES, MADV_HUGEPAGE, 0);
     }
 
     private Buffers() {}
-
-    /// An empty buffer of exactly `capacity` bytes, whose byte at `index` begins a page of memory. Direct I/O can
-    /// write from there without a copy.
-    public static ByteBuf alignedAt(ByteBufAllocator allocator, int capacity, int index) {
-        ByteBuf padded = allocator.directBuffer(capacity + PAGE_BYTES);
-        int padding = Math.floorMod(-(address(padded.nioBuffer(0, 1)) + index), PAGE_BYTES);
-        return padded.slice(padding, capacity).clear();
-    }
-
-    /// The memory address of a direct buffer's position.
-    public static long address(ByteBuffer buffer) {
-        return MemorySegment.ofBuffer(buffer).address();
-    }
 }

@@ -4,6 +4,7 @@ import static io.keelson.agent.host.DiskFile.PAGE_BYTES;
 import static java.lang.foreign.ValueLayout.JAVA_LONG;
 
 import io.keelson.agent.host.DiskFile;
+import io.keelson.agent.host.Pages;
 import io.netty.buffer.ByteBuf;
 import java.io.IOException;
 import java.lang.foreign.Arena;
@@ -72,9 +73,9 @@ final class LinuxFile implements DiskFile {
     @Override
     public void readUncached(long offset, ByteBuffer target) throws IOException {
         int length = target.remaining();
-        ByteBuf aligned = Buffers.alignedAt(Buffers.POOL, length, 0);
+        ByteBuf aligned = Pages.alignedAt(Buffers.POOL, length, 0);
         try (Descriptor direct = cached.reopenDurable()) {
-            long address = Buffers.address(aligned.nioBuffer(0, length));
+            long address = Pages.address(aligned.nioBuffer(0, length));
             int done = 0;
             // A direct read ends off a page boundary only at the end of the file.
             for (long count = -1; count != 0 && done < length && done % PAGE_BYTES == 0; done += (int) count) {
@@ -92,7 +93,7 @@ final class LinuxFile implements DiskFile {
             return false;
         }
         MemorySegment vector = VECTOR.get();
-        vector.setAtIndex(JAVA_LONG, 0, Buffers.address(target));
+        vector.setAtIndex(JAVA_LONG, 0, Pages.address(target));
         vector.setAtIndex(JAVA_LONG, 1, target.remaining());
         try {
             // A short count does not tell a miss from the end of the file, so both are left to `read`.
@@ -121,7 +122,7 @@ final class LinuxFile implements DiskFile {
         if ((offset | source.remaining()) % PAGE_BYTES != 0) {
             throw new IllegalArgumentException("not whole pages: " + source.remaining() + " bytes at " + offset);
         }
-        if (source.isDirect() && Buffers.address(source) % PAGE_BYTES == 0) {
+        if (source.isDirect() && Pages.address(source) % PAGE_BYTES == 0) {
             writeFully(durable(), offset, source);
         } else {
             writeCopy(durable(), offset, source);
@@ -130,7 +131,7 @@ final class LinuxFile implements DiskFile {
 
     /// Goes through a buffer that is direct and aligned.
     private static void writeCopy(Descriptor file, long offset, ByteBuffer source) throws IOException {
-        ByteBuf copy = Buffers.alignedAt(Buffers.POOL, Math.min(source.remaining(), MAX_COPY_BYTES), 0);
+        ByteBuf copy = Pages.alignedAt(Buffers.POOL, Math.min(source.remaining(), MAX_COPY_BYTES), 0);
         try {
             for (int done = 0; done < source.remaining(); done += MAX_COPY_BYTES) {
                 int count = Math.min(source.remaining() - done, MAX_COPY_BYTES);
@@ -143,7 +144,7 @@ final class LinuxFile implements DiskFile {
     }
 
     private static void writeFully(Descriptor file, long offset, ByteBuffer source) throws IOException {
-        long address = Buffers.address(source);
+        long address = Pages.address(source);
         for (long done = 0; done < source.remaining(); ) {
             done += file.call(Syscall.PWRITE, address + done, source.remaining() - done, offset + done);
         }

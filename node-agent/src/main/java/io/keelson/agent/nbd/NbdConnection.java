@@ -4,7 +4,7 @@ import static io.netty.buffer.Unpooled.EMPTY_BUFFER;
 
 import io.keelson.agent.attachment.BlockDevice;
 import io.keelson.agent.host.Loop;
-import io.keelson.agent.linux.Buffers;
+import io.keelson.agent.host.Pages;
 import io.keelson.agent.linux.EpollLoop;
 import io.keelson.agent.linux.SocketConnection;
 import io.keelson.agent.nbd.Negotiation.Phase;
@@ -152,7 +152,7 @@ final class NbdConnection extends SocketConnection {
         } else {
             writing = request;
             payload = lastWasLarge
-                    ? Buffers.alignedAt(loop.allocator(), length, 0)
+                    ? Pages.alignedAt(loop.allocator(), length, 0)
                     : loop.allocator().directBuffer(length, length);
         }
         return Step.ADVANCED;

@@ -13,11 +13,15 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /// The data file and the file of its checksums. Both are indexed by address: a slot's first block, plus an index.
-record ExtentFiles(DiskFile data, DiskFile checksums, int chunkBlocks, ByteBufAllocator allocator) {
+record ExtentFiles(DiskFile data, ChecksumFile checksums, int chunkBlocks, ByteBufAllocator allocator) {
     /// Write-back waits for about this many blocks at a time, so WAL writes never queue behind a whole checkpoint.
     private static final int WRITE_BACK_BLOCKS = 64;
 
     private static final Logger LOG = LoggerFactory.getLogger(ExtentFiles.class);
+
+    ExtentFiles(DiskFile data, DiskFile checksums, int chunkBlocks, ByteBufAllocator allocator) {
+        this(data, new ChecksumFile(checksums, allocator), chunkBlocks, allocator);
+    }
 
     long address(int slot, int index) {
         return (long) slot * chunkBlocks + index;
@@ -29,32 +33,19 @@ record ExtentFiles(DiskFile data, DiskFile checksums, int chunkBlocks, ByteBufAl
 
     /// Whether `target` could be filled from the page cache, with blocks that match their checksums.
     boolean readCached(long address, ByteBuffer target) {
-        if (!data.readCached(address * BLOCK_BYTES, target.duplicate())) {
-            return false;
-        }
-        int[] actual = Blocks.checksums(target);
-        int length = actual.length * Integer.BYTES;
-        ByteBuf stored = allocator.directBuffer(length);
-        try {
-            return checksums.readCached(address * Integer.BYTES, stored.nioBuffer(0, length))
-                    && Arrays.equals(actual, Encoding.readInts(stored.writerIndex(length), actual.length));
-        } finally {
-            stored.release();
-        }
+        return data.readCached(address * BLOCK_BYTES, target.duplicate())
+                && checksums.matchesCached(address, Blocks.checksums(target));
     }
 
     /// Fills `target`, and returns the stored checksums for the caller to verify.
     int[] read(long address, ByteBuffer target) throws IOException {
-        int[] stored = new int[target.remaining() / BLOCK_BYTES];
-        var bytes = ByteBuffer.allocate(stored.length * Integer.BYTES);
+
         try {
             data.read(address * BLOCK_BYTES, target.duplicate());
         } catch (IOException _) {
             new Platter(this).readAroundBadSectors(address, target);
         }
-        checksums.read(address * Integer.BYTES, bytes);
-        bytes.clear().asIntBuffer().get(stored);
-        return stored;
+        return checksums.read(address, target.remaining() / BLOCK_BYTES);
     }
 
     void write(long address, ByteBuffer blocks, int[] sums, int firstSum) throws IOException {
@@ -64,9 +55,7 @@ record ExtentFiles(DiskFile data, DiskFile checksums, int chunkBlocks, ByteBufAl
     }
 
     void writeChecksums(long address, int[] sums, int firstSum, int count) throws IOException {
-        var bytes = ByteBuffer.allocate(count * Integer.BYTES);
-        bytes.asIntBuffer().put(sums, firstSum, count);
-        checksums.write(address * Integer.BYTES, bytes);
+        checksums.write(address, sums, firstSum, count);
     }
 
     /// Durably fills whole slots from `chunks`, past the page cache, with one write for each run of adjacent slots.

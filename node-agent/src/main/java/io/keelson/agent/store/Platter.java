@@ -1,6 +1,5 @@
 package io.keelson.agent.store;
 
-import static io.keelson.agent.host.DiskFile.PAGE_BYTES;
 import static io.keelson.agent.store.Blocks.BLOCK_BYTES;
 
 import java.io.IOException;
@@ -64,9 +63,9 @@ record Platter(ExtentFiles files) {
         for (int block = 0; block < target.remaining() / BLOCK_BYTES; block++) {
             ByteBuffer part = target.slice(target.position() + block * BLOCK_BYTES, BLOCK_BYTES);
             if (!tryRead(address + block, part)) {
-                readChecksumPage(address);
+                readChecksums(address);
                 if (!tryRead(address + block, part)) {
-                    readChecksumPage(address);
+                    readChecksums(address);
                     part.put(new byte[BLOCK_BYTES]);
                 }
             }
@@ -96,16 +95,6 @@ record Platter(ExtentFiles files) {
     }
 
     private int[] readChecksums(long address) throws IOException {
-        var checksums = new int[files.chunkBlocks()];
-        readChecksumPage(address).asIntBuffer().get(checksums);
-        return checksums;
-    }
-
-    /// Returns the page, positioned at the checksum of `address`.
-    private ByteBuffer readChecksumPage(long address) throws IOException {
-        long offset = address * Integer.BYTES;
-        var page = ByteBuffer.allocate(PAGE_BYTES);
-        files.checksums().readUncached(offset - offset % PAGE_BYTES, page);
-        return page.clear().position((int) (offset % PAGE_BYTES));
+        return files.checksums().readUncached(address - address % files.chunkBlocks(), files.chunkBlocks());
     }
 }

@@ -1,6 +1,7 @@
 package io.keelson.agent.store;
 
 import io.keelson.agent.host.Alarm;
+import io.keelson.agent.host.Pages;
 import io.keelson.authority.Position;
 import io.netty.buffer.ByteBuf;
 import java.time.Duration;
@@ -232,7 +233,7 @@ final class Wal {
         var marks =
                 new GroupHeader.Marks(segments.nextGroup, durableLsn + 1, settling, Math.min(heldByAllLsn, settling));
         int offset = segment.usedBytes;
-        ByteBuf buffer = extent.files.allocator().directBuffer(GroupHeader.groupBytes(bodyBytes));
+        ByteBuf buffer = Pages.alignedAt(extent.files.allocator(), GroupHeader.groupBytes(bodyBytes), 0);
         writing = true;
         hangWatch.watch();
         paced = false;

@@ -1,7 +1,7 @@
 package io.keelson.agent.transport;
 
 import io.keelson.agent.host.Network;
-import io.keelson.agent.linux.Buffers;
+import io.keelson.agent.host.Pages;
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.ByteBufAllocator;
 import java.net.ProtocolException;
@@ -71,7 +71,7 @@ final class FrameAssembler {
                     "a frame has %d bytes; the limit is %d".formatted(Integer.toUnsignedLong(length), maxFrameBytes));
         }
         return length > ALIGNED_ABOVE_BYTES
-                ? Buffers.alignedAt(allocator, length, length)
+                ? Pages.alignedAt(allocator, length, length)
                 : allocator.directBuffer(length, length);
     }
 }

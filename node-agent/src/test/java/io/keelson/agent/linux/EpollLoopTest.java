@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIllegalStateException;
 
 import io.keelson.agent.host.Loop;
+import io.keelson.agent.host.Pages;
 import io.netty.buffer.ByteBuf;
 import java.io.IOException;
 import java.time.Duration;
@@ -113,10 +114,10 @@ class EpollLoopTest {
     @Test
     void anyByteOfABufferCanBePutOnAPageBoundary() {
         for (int index : new int[] {0, 1, 4095, 70_001}) {
-            ByteBuf buffer = Buffers.alignedAt(loop.allocator(), 70_001, index);
+            ByteBuf buffer = Pages.alignedAt(loop.allocator(), 70_001, index);
 
             assertThat(buffer.writableBytes()).isEqualTo(70_001);
-            assertThat((Buffers.address(buffer.nioBuffer(0, 1)) + index) % 4096).isZero();
+            assertThat((Pages.address(buffer.nioBuffer(0, 1)) + index) % 4096).isZero();
             buffer.release();
         }
     }

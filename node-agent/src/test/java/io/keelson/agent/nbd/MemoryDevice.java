@@ -1,6 +1,7 @@
 package io.keelson.agent.nbd;
 
 import io.keelson.agent.attachment.BlockDevice;
+import io.keelson.agent.host.Pages;
 import io.keelson.agent.linux.Buffers;
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.Unpooled;
@@ -54,7 +55,7 @@ final class MemoryDevice implements BlockDevice {
 
     @Override
     public void write(long offset, ByteBuf data, Completion<Done> completion) {
-        lastPayloadAddress = Buffers.address(data.nioBuffer());
+        lastPayloadAddress = Pages.address(data.nioBuffer());
         submit(() -> {
             written.set((int) offset / BLOCK_BYTES, Math.ceilDiv((int) offset + data.readableBytes(), BLOCK_BYTES));
             contents.setBytes((int) offset, data);

@@ -4,6 +4,7 @@ import static io.keelson.agent.linux.RunningLoop.eventually;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.keelson.agent.host.Network;
+import io.keelson.agent.host.Pages;
 import io.keelson.agent.linux.Buffers;
 import io.keelson.agent.linux.RunningLoop;
 import io.netty.buffer.ByteBuf;
@@ -70,7 +71,7 @@ class TestNode implements Network.Listener {
     public void received(String node, ByteBuf frame) {
         assertThat(connected).as("connected before a frame").isTrue();
         if (frame.readableBytes() > 128 << 10) {
-            assertThat((Buffers.address(frame.nioBuffer()) + frame.readableBytes()) % 4096)
+            assertThat((Pages.address(frame.nioBuffer()) + frame.readableBytes()) % 4096)
                     .isZero();
         }
         frames.add(ByteBufUtil.getBytes(frame));

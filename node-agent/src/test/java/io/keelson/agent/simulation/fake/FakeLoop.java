@@ -144,11 +144,15 @@ public final class FakeLoop implements Loop {
 
     /// Called by the disk at the start of each call that may block.
     void block() {
+        block(true);
+    }
+
+    void block(boolean othersMayRun) {
         requireAlive();
         if (!working) {
             throw new AssertionError("a call that may block was made on the loop");
         }
-        if (!interleaving && scheduler.oneIn(interleaveOneIn)) {
+        if (othersMayRun && !interleaving && scheduler.oneIn(interleaveOneIn)) {
             letOthersRun();
             requireAlive();
         }

@@ -217,7 +217,8 @@ public final class MountedDisk implements Disk {
         }
 
         private void enter() throws IOException {
-            process.block();
+            // The store writes this file under a lock, which keeps other threads out but not this one.
+            process.block(!path.endsWith("/checksums"));
             if (closed) {
                 throw new ClosedChannelException();
             }

@@ -1,0 +1,179 @@
+package io.keelson.agent.store;
+
+import static io.keelson.agent.host.DiskFile.PAGE_BYTES;
+
+import com.carrotsearch.hppc.LongIntHashMap;
+import io.keelson.agent.host.DiskFile;
+import io.netty.buffer.ByteBuf;
+import io.netty.buffer.ByteBufAllocator;
+import java.io.Closeable;
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.util.Arrays;
+import java.util.BitSet;
+import java.util.List;
+
+/// The checksum of each block of the data file, by address. Any thread may call it.
+///
+/// A system call for the four bytes of a small write would cost a third of applying it. So those wait in memory,
+/// where readers find them, and go to the file a page at a time. Like the page cache, they last only from the next
+/// [#sync].
+final class ChecksumFile implements Closeable {
+    private static final int PAGE_CHECKSUMS = PAGE_BYTES / Integer.BYTES;
+    private static final int MAX_WAITING = 24_000;
+
+    /// So many side by side are worth a call of their own.
+    private static final int WRITE_THROUGH_COUNT = 16;
+
+    private final DiskFile file;
+    private final ByteBufAllocator allocator;
+
+    /// Held while the file is written. The maps have the object's own lock, which is never held over a disk call.
+    private final Object fileLock = new Object();
+
+    private LongIntHashMap waiting = new LongIntHashMap();
+    private LongIntHashMap leaving = new LongIntHashMap();
+
+    ChecksumFile(DiskFile file, ByteBufAllocator allocator) {
+        this.file = file;
+        this.allocator = allocator;
+    }
+
+    /// Whether the stored checksums are known to be `actual` with no wait for the disk.
+    boolean matchesCached(long address, int[] actual) {
+        int[] stored = new int[actual.length];
+        BitSet known = fillFromMemory(address, stored);
+        if (known.cardinality() < stored.length) {
+            int length = stored.length * Integer.BYTES;
+            ByteBuf bytes = allocator.directBuffer(length);
+            try {
+                ByteBuffer target = bytes.nioBuffer(0, length);
+                if (!file.readCached(address * Integer.BYTES, target.duplicate())) {
+                    return false;
+                }
+                fillRest(stored, known, target);
+            } finally {
+                bytes.release();
+            }
+        }
+        return Arrays.equals(actual, stored);
+    }
+
+    int[] read(long address, int count) throws IOException {
+        int[] stored = new int[count];
+        BitSet known = fillFromMemory(address, stored);
+        var bytes = ByteBuffer.allocate(count * Integer.BYTES);
+        file.read(address * Integer.BYTES, bytes.duplicate());
+        fillRest(stored, known, bytes);
+        return stored;
+    }
+
+    /// Reads past the page cache. The checksums lie within one page.
+    int[] readUncached(long address, int count) throws IOException {
+        int[] stored = new int[count];
+        BitSet known = fillFromMemory(address, stored);
+        var page = ByteBuffer.allocate(PAGE_BYTES);
+        file.readUncached(address / PAGE_CHECKSUMS * PAGE_BYTES, page.duplicate());
+        fillRest(stored, known, page.position((int) (address % PAGE_CHECKSUMS) * Integer.BYTES));
+        return stored;
+    }
+
+    void write(long address, int[] checksums, int first, int count) throws IOException {
+        if (count >= WRITE_THROUGH_COUNT) {
+            var bytes = ByteBuffer.allocate(count * Integer.BYTES);
+            bytes.asIntBuffer().put(checksums, first, count);
+            synchronized (fileLock) {
+                forget(address, count);
+                file.write(address * Integer.BYTES, bytes);
+            }
+        } else if (remember(address, checksums, first, count) >= MAX_WAITING) {
+            writeWaiting();
+        }
+    }
+
+    void sync() throws IOException {
+        writeWaiting();
+        file.sync();
+    }
+
+    @Override
+    public void close() throws IOException {
+        file.close();
+    }
+
+    /// This comes before any read of the file: a checksum leaves memory only once the file has it.
+    private synchronized BitSet fillFromMemory(long address, int[] stored) {
+        var known = new BitSet();
+        for (LongIntHashMap newer : List.of(leaving, waiting)) {
+            for (int index = 0; index < stored.length && !newer.isEmpty(); index++) {
+                int entry = newer.indexOf(address + index);
+                if (newer.indexExists(entry)) {
+                    stored[index] = newer.indexGet(entry);
+                    known.set(index);
+                }
+            }
+        }
+        return known;
+    }
+
+    private static void fillRest(int[] stored, BitSet known, ByteBuffer bytes) {
+        for (int index = known.nextClearBit(0); index < stored.length; index = known.nextClearBit(index + 1)) {
+            stored[index] = bytes.getInt(bytes.position() + index * Integer.BYTES);
+        }
+    }
+
+    /// Returns how many now wait.
+    private synchronized int remember(long address, int[] checksums, int first, int count) {
+        for (int index = 0; index < count; index++) {
+            waiting.put(address + index, checksums[first + index]);
+        }
+        return waiting.size();
+    }
+
+    private synchronized void forget(long address, int count) {
+        for (int index = 0; index < count && !waiting.isEmpty(); index++) {
+            waiting.remove(address + index);
+        }
+    }
+
+    private void writeWaiting() throws IOException {
+        synchronized (fileLock) {
+            writeOut(startLeaving());
+            synchronized (this) {
+                leaving = new LongIntHashMap();
+            }
+        }
+    }
+
+    /// What a failed write left behind goes again, since a later sync would otherwise pass without it.
+    private synchronized LongIntHashMap startLeaving() {
+        if (!leaving.isEmpty()) {
+            leaving.putAll(waiting);
+        } else {
+            leaving = waiting;
+        }
+        waiting = new LongIntHashMap();
+        return leaving;
+    }
+
+    private void writeOut(LongIntHashMap checksums) throws IOException {
+        long[] addresses = checksums.keys().toArray();
+        Arrays.sort(addresses);
+        var page = ByteBuffer.allocate(PAGE_BYTES);
+        for (int first = 0, end = 1; end <= addresses.length; end++) {
+            if (end == addresses.length || addresses[end] / PAGE_CHECKSUMS != addresses[first] / PAGE_CHECKSUMS) {
+                int span = (int) (addresses[end - 1] - addresses[first]) + 1;
+                ByteBuffer bytes = page.slice(0, span * Integer.BYTES);
+                if (span > end - first) {
+                    file.read(addresses[first] * Integer.BYTES, bytes.duplicate());
+                }
+                for (int index = first; index < end; index++) {
+                    int offset = (int) (addresses[index] - addresses[first]) * Integer.BYTES;
+                    bytes.putInt(offset, checksums.get(addresses[index]));
+                }
+                file.write(addresses[first] * Integer.BYTES, bytes);
+                first = end;
+            }
+        }
+    }
+}
