@@ -25,7 +25,9 @@ final class Attachments {
         } else if (!draft.isAttachedTo(wanted) && mayAttach(pass, wanted)) {
             change(pass, create(pass, wanted), "the volume is attached to " + wanted);
         }
-        pass.attachmentReport().ifPresent(report -> recordIncarnation(pass, report.incarnation()));
+        pass.attachmentReport()
+                .filter(_ -> !Staffing.awaitsFirstStores(pass))
+                .ifPresent(report -> recordIncarnation(pass, report.incarnation()));
     }
 
     static Attachment create(Pass pass, String node) {

@@ -23,7 +23,9 @@ final class Replacement {
     }
 
     static void decide(Pass pass) {
-        pass.draft.members.forEach(member -> trackTrouble(pass, member));
+        if (!Staffing.awaitsFirstStores(pass)) {
+            pass.draft.members.forEach(member -> trackTrouble(pass, member));
+        }
         // The worst go first, so that they get the spare nodes.
         pass.draft.staying().stream()
                 .sorted(Comparator.comparing(pass::inSync))
@@ -140,7 +142,8 @@ final class Replacement {
                 "it is itself an automatic replacement. Repair its node, or request its replacement.");
     }
 
-    /// An outage that wide is more likely the network's, and copying everything to the few nodes left would harm them.
+    /// An outage that wide is more likely the network's, and copying everything to the few nodes left would harm
+    /// them.
     private Optional<String> unlessMostNodesDown(String cause) {
         long down = pass.nodes().stream().filter(node -> !node.alive()).count();
         return unless(

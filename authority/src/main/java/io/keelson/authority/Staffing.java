@@ -19,12 +19,23 @@ final class Staffing {
 
     /// A store's ID is recorded once, and never replaced (A6).
     static void recordStores(Pass pass) {
+        if (awaitsFirstStores(pass)) {
+            return;
+        }
         for (Member member : List.copyOf(pass.draft.members)) {
             pass.report(member)
                     .filter(report -> member.storeId() == null && report.state() == StoreState.READY)
                     .map(ReplicaReport::storeId)
                     .ifPresent(storeId -> pass.draft.recordStore(member, storeId));
         }
+    }
+
+    /// A new volume's stores open within moments of each other, so one write can record them all.
+    static boolean awaitsFirstStores(Pass pass) {
+        Draft draft = pass.draft;
+        return draft.epoch == 0
+                && draft.members.stream().anyMatch(member -> pass.storeState(member) == StoreState.OPENING)
+                && !pass.pauseOver(draft.election.startedMillis(), pass.settings.creationWait());
     }
 
     /// A voter that is being replaced may be the primary, which needs a second replica to hand over to.

@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNullElse;
 
 import io.keelson.authority.Authority;
 import io.keelson.authority.Plan;
+import io.keelson.authority.Reason;
 import io.keelson.crds.Condition;
 import io.keelson.crds.StorageNode;
 import io.keelson.crds.Volume;
@@ -70,9 +71,19 @@ final class Statuses {
                 && Objects.equals(shown.attachment(), next.attachment())
                 && shown.released() == next.released()
                 && shown.observedGeneration() == next.observedGeneration()
-                && next.phase() != VolumeStatus.Phase.Healthy
-                && holding(shown).containsAll(holding(next))
-                && holding(shown).contains(Condition.READY) == holding(next).contains(Condition.READY);
+                && (isAttaching(plan) || !isNews(shown, next));
+    }
+
+    /// The URI is about to follow, and one write will do for both.
+    private static boolean isAttaching(Plan plan) {
+        return plan.conditions().stream()
+                .anyMatch(condition -> condition.notice().reason() == Reason.ATTACHING);
+    }
+
+    private static boolean isNews(VolumeStatus shown, VolumeStatus next) {
+        return next.phase() == VolumeStatus.Phase.Healthy
+                || !holding(shown).containsAll(holding(next))
+                || holding(shown).contains(Condition.READY) != holding(next).contains(Condition.READY);
     }
 
     private static List<String> holding(VolumeStatus status) {

@@ -9,6 +9,7 @@ import io.keelson.authority.Testimony;
 import io.keelson.crds.Volume;
 import io.keelson.crds.client.Api;
 import java.io.IOException;
+import java.time.InstantSource;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -30,7 +31,8 @@ public final class Cluster implements AutoCloseable {
 
         this.orders = orders;
         node = new NodePublisher(client, self, orders);
-        replicas = new ReplicaPublisher(client, self.name(), orders);
+        replicas =
+                new ReplicaPublisher(client, self.name(), orders, new Transitions(InstantSource.system(), this::epoch));
         sessions = new SessionPublisher(client, self.name(), orders, this::volumeName);
         revocations = new Revocations(client, orders, node::keyChanged);
         volumes.addIndexers(Map.of(BY_ID, volume -> volume.id().stream().toList()));
@@ -94,6 +96,13 @@ public final class Cluster implements AutoCloseable {
         orders.listed(volumes.getStore().list().stream()
                 .flatMap(volume -> volume.id().stream())
                 .collect(Collectors.toSet()));
+    }
+
+    private long epoch(String volumeId) {
+        return volumes.getIndexer().byIndex(BY_ID, volumeId).stream()
+                .mapToLong(volume -> volume.getStatus().epoch())
+                .max()
+                .orElse(0);
     }
 
     private Optional<String> volumeName(String volumeId) {

@@ -9,11 +9,15 @@ import io.keelson.crds.StoreReport;
 import io.keelson.crds.client.Api;
 import io.keelson.crds.client.Outbox;
 import io.keelson.crds.client.OwnWrites;
+import java.time.Duration;
 import java.time.InstantSource;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 
 /// Keeps the status of this node's Replicas equal to what the node reports, and carries out the deletion orders in
@@ -21,6 +25,7 @@ import org.jspecify.annotations.Nullable;
 final class ReplicaPublisher implements AutoCloseable {
     private final KubernetesClient client;
     private final Orders orders;
+    private final Transitions transitions;
     private final SharedIndexInformer<Replica> replicas;
     private final Map<Key, Facts> facts = new ConcurrentHashMap<>();
     private final OwnWrites ownWrites = new OwnWrites(InstantSource.system());
@@ -36,11 +41,12 @@ final class ReplicaPublisher implements AutoCloseable {
         }
     }
 
-    private record Facts(StoreReport report, @Nullable String path) {}
+    private record Facts(ReplicaReport report, @Nullable String path) {}
 
-    ReplicaPublisher(KubernetesClient client, String node, Orders orders) {
+    ReplicaPublisher(KubernetesClient client, String node, Orders orders, Transitions transitions) {
         this.client = client;
         this.orders = orders;
+        this.transitions = transitions;
         replicas = Api.informer(client.resources(Replica.class).withLabel(Names.NODE_LABEL, Names.nodeLabel(node)));
         Api.listen(replicas, (_, replica) -> objectChanged(replica), this::objectDeleted);
     }
@@ -50,7 +56,7 @@ final class ReplicaPublisher implements AutoCloseable {
     }
 
     void reportChanged(ReplicaReport report, @Nullable String path) {
-        facts.put(new Key(report.volumeId(), report.replica()), new Facts(StoreReport.of(report), path));
+        facts.put(new Key(report.volumeId(), report.replica()), new Facts(report, path));
         reports.changed(report.replica());
     }
 
@@ -74,12 +80,20 @@ final class ReplicaPublisher implements AutoCloseable {
             return;
         }
         Replica.Status status = replica.statusOrEmpty();
-        if (!wanted.report().equals(status.report()) || !Objects.equals(wanted.path(), status.path())) {
-            var fields = new HashMap<String, @Nullable Object>();
-            fields.put("report", wanted.report());
-            fields.put("path", wanted.path());
-            ownWrites.note(replica, Api.mergeStatus(client, replica, fields));
+        StoreReport report = StoreReport.of(wanted.report());
+        if (report.equals(status.report()) && Objects.equals(wanted.path(), status.path())) {
+            return;
         }
+        Optional<Duration> delay = transitions.delay(wanted.report(), replica.report());
+        if (delay.isPresent()) {
+            CompletableFuture.delayedExecutor(delay.get().toNanos(), TimeUnit.NANOSECONDS, Runnable::run)
+                    .execute(() -> reports.changed(name));
+            return;
+        }
+        var fields = new HashMap<String, @Nullable Object>();
+        fields.put("report", report);
+        fields.put("path", wanted.path());
+        ownWrites.note(replica, Api.mergeStatus(client, replica, fields));
     }
 
     /// The order is read again from the API server itself, since a watch may show one that is no longer there.
