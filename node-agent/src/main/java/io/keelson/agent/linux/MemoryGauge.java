@@ -1,11 +1,12 @@
 package io.keelson.agent.linux;
 
+import io.netty.util.internal.PlatformDependent;
 import io.netty.buffer.PooledByteBufAllocator;
 
 /// Says whether the buffers in use have passed the mark at which volumes give up their windows.
 final class MemoryGauge {
     /// A quarter of the JVM's cap. The rest is for a last frame or two of each volume, and for the pool's rounding.
-    static final long SHORT_BYTES = 512 << 20;
+    static final long SHORT_BYTES = PlatformDependent.maxDirectMemory() / 4;
 
     /// Asking the pool takes its lock, which is too dear for every request.
     private static final long SAMPLE_NANOS = 5_000_000;
