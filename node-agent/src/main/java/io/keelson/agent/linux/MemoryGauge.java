@@ -1,7 +1,7 @@
 package io.keelson.agent.linux;
 
-import io.netty.util.internal.PlatformDependent;
 import io.netty.buffer.PooledByteBufAllocator;
+import io.netty.util.internal.PlatformDependent;
 
 /// Says whether the buffers in use have passed the mark at which volumes give up their windows.
 final class MemoryGauge {
