@@ -62,6 +62,7 @@ final class Elections {
                 .thenComparing(voter -> voter.replica().equals(draft.election.target()))
                 .thenComparing(new Reach(pass)::canServe)
                 .thenComparing(voter -> !voter.leaving())
+                .thenComparing(voter -> !FullDisks.isFull(pass, voter))
                 .thenComparing(pass::promoted)
                 .thenComparing(voter -> draft.isAttachedTo(voter.node()));
     }

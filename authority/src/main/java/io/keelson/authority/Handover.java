@@ -7,7 +7,7 @@ import java.time.Duration;
 import java.util.List;
 import java.util.stream.Stream;
 
-/// Moves the primary of a working volume: off a leaving replica, to a promoted one, or to the attached node.
+/// Moves the primary of a working volume: off a leaving or full replica, to a promoted one, or to the attached node.
 final class Handover {
     private Handover() {}
 
@@ -25,9 +25,13 @@ final class Handover {
                 .filter(voter -> new Reach(pass).mayTakeOver(voter, primary));
         if (readyToLeave(pass, primary)) {
             fit.max(Elections.byPreference(pass)).ifPresent(target -> begin(pass, target, "the primary is leaving"));
+        } else if (FullDisks.isFull(pass, primary) && FullDisks.enoughHaveRoom(pass)) {
+            fit.filter(voter -> !FullDisks.isFull(pass, voter))
+                    .max(Elections.byPreference(pass))
+                    .ifPresent(target -> begin(pass, target, "the primary's disk is full"));
         } else if (leadership.serving() && !complaints.outOfReach()) {
             boolean promotion = pass.draft.staying().stream().anyMatch(pass::promoted);
-            fit.filter(voter -> !voter.leaving())
+            fit.filter(voter -> !voter.leaving() && !FullDisks.isFull(pass, voter))
                     .filter(voter -> promotion ? pass.promoted(voter) : pass.draft.isAttachedTo(voter.node()))
                     .findFirst()
                     .ifPresent(target ->

@@ -30,7 +30,9 @@ final class Health {
                     || (draft.epoch == 1 && readiness.reason() == Reason.ELECTING);
             return starting ? Phase.PENDING : Phase.UNAVAILABLE;
         }
-        return lagging().isEmpty() && draft.voters.size() >= draft.spec.replicas() ? Phase.HEALTHY : Phase.DEGRADED;
+        return lagging().isEmpty() && !FullDisks.anyVoter(pass) && draft.voters.size() >= draft.spec.replicas()
+                ? Phase.HEALTHY
+                : Phase.DEGRADED;
     }
 
     /// The volume is ready if the reason is `SERVING`.

@@ -21,6 +21,7 @@ public record NodeFacts(
         int protocolVersion,
         int authorityFormat) {
 
+    /// @param freeBytes beyond its reserve; none on a disk that is full or out of use
     /// @param provisionedBytes the full sizes of the live replicas on it, of all volumes and this one too
     /// @param keptStores the retired stores on it, of all volumes
     public record DiskFacts(

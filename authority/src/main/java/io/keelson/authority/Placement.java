@@ -12,7 +12,7 @@ import org.jspecify.annotations.Nullable;
 
 /// Where the next replica goes.
 final class Placement {
-    /// Volumes are thin, so a new replica needs no more free space than this.
+    /// Volumes are thin, so a new replica needs no more free space than this, or a tenth of a small disk.
     private static final long STARTING_SPACE_BYTES = 1L << 30;
 
     record Site(NodeFacts node, DiskFacts disk) {}
@@ -141,7 +141,8 @@ final class Placement {
 
     private boolean hasRoom(DiskFacts disk) {
         long sizeBytes = pass.draft.spec.sizeBytes();
-        return disk.freeBytes() >= Math.min(sizeBytes, STARTING_SPACE_BYTES) && withinOvercommit(pass, disk, sizeBytes);
+        long startingBytes = Math.min(sizeBytes, Math.clamp(disk.capacityBytes() / 10, 1, STARTING_SPACE_BYTES));
+        return disk.freeBytes() >= startingBytes && withinOvercommit(pass, disk, sizeBytes);
     }
 
     private boolean holdsOldStore(NodeFacts node) {

@@ -41,6 +41,7 @@ public enum Reason {
     NEWER_FORMAT(true),
     TOO_FEW_NODES(true),
     TOO_LITTLE_SPACE(true),
+    DISK_FULL(true),
     UNKNOWN_NODE(true),
     UNUSABLE_NODE(true),
     INVALID_SPEC(true),

@@ -16,6 +16,7 @@ import org.jspecify.annotations.Nullable;
 /// @param unreachablePrimaryEpoch the epoch whose primary has no connection to this node; else 0
 /// @param laterRevision the revision of the store's own authority, if the agent was given an older one; else 0
 /// @param keptBytes the disk space that a retired store holds; else 0
+/// @param full the store is open, on a disk that has no room for more data
 /// @param leadership present while this replica is the primary
 public record ReplicaReport(
         String volumeId,
@@ -31,6 +32,7 @@ public record ReplicaReport(
         long unreachablePrimaryEpoch,
         long laterRevision,
         long keptBytes,
+        boolean full,
         @Nullable Leadership leadership) {
 
     /// @param serving the epoch-start record is committed and a write quorum is within reach

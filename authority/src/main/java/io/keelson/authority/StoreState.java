@@ -8,7 +8,7 @@ public enum StoreState {
     LOST,
     /// Its metadata, or its WAL before the tail, fails a checksum.
     DAMAGED,
-    /// The disk returned an error. The store stays closed until the agent restarts.
+    /// The disk is missing, or returned an error. It is opened again now and then.
     FAILED,
     /// Its lock is held or its format is newer than the agent knows. Neither is a ground for replacement.
     BLOCKED,

@@ -66,6 +66,7 @@ public final class VolumePlanner {
         Retirements.retireLeavingLearners(pass);
         Staffing.beginFirstEpoch(pass);
         Handover.check(pass);
+        FullDisks.explain(pass);
         Elections.namePrimary(pass);
         Retirements.prune(pass);
         return Outcome.of(pass);

@@ -38,6 +38,7 @@ final class Scene {
         long promised;
         Position position = Position.START;
         boolean torn;
+        boolean full;
         long laterRevision;
         long electionMillis;
         /// Cannot reach the primary, though the API server hears it.
@@ -300,6 +301,7 @@ final class Scene {
                         complains ? authority.epoch() : 0,
                         store.laterRevision,
                         0,
+                        store.full,
                         leads ? family.lead(authority, lead(member)) : null));
     }
 
@@ -361,6 +363,7 @@ final class Scene {
                         0,
                         0,
                         0,
+                        false,
                         new Leadership(
                                 authority.epoch(),
                                 true,

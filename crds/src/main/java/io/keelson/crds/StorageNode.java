@@ -28,6 +28,8 @@ import org.jspecify.annotations.Nullable;
 @AdditionalPrinterColumn(name = "Address", jsonPath = ".spec.address")
 @AdditionalPrinterColumn(name = "Zone", jsonPath = ".spec.zone")
 @AdditionalPrinterColumn(name = "Free", jsonPath = ".status.free")
+@AdditionalPrinterColumn(name = "Disks", jsonPath = ".status.conditions[?(@.type==\"DisksUsable\")].reason")
+@AdditionalPrinterColumn(name = "Space", jsonPath = ".status.conditions[?(@.type==\"DisksHaveRoom\")].reason")
 @AdditionalPrinterColumn(name = "Driver", jsonPath = ".status.deviceDriver")
 @AdditionalPrinterColumn(
         name = "Age",
@@ -39,6 +41,11 @@ public final class StorageNode extends CustomResource<StorageNode.Spec, StorageN
 
     /// What a tag of a disk consists of.
     public static final String DISK_TAG = "[-\\w.]+";
+
+    /// The types of the conditions beside Ready.
+    public static final String DISKS_USABLE = "DisksUsable";
+
+    public static final String DISKS_HAVE_ROOM = "DisksHaveRoom";
 
     public static StorageNode of(String name, Spec spec) {
         var node = new StorageNode();
@@ -101,7 +108,7 @@ public final class StorageNode extends CustomResource<StorageNode.Spec, StorageN
             List<HeldVolume> heldVolumes,
 
             @JsonPropertyDescription(
-                    "Ready: the agent is running. The operator clears it when the agent's Lease is no longer renewed.")
+                    "Ready: the agent is running. The operator clears it when the agent's Lease is no longer renewed. DisksUsable: none is missing, failed or hung. DisksHaveRoom: none is low or full.")
             List<Condition> conditions) {
         public Status {
             disks = Lists.orEmpty(disks);
@@ -116,6 +123,16 @@ public final class StorageNode extends CustomResource<StorageNode.Spec, StorageN
         }
     }
 
+    public enum DiskState {
+        Ready,
+        Low,
+        Full,
+        Starting,
+        Missing,
+        Failed,
+        Hung
+    }
+
     public record Disk(
             @Required @JsonPropertyDescription("The random ID that the directory keeps.")
             String id,
@@ -123,17 +140,48 @@ public final class StorageNode extends CustomResource<StorageNode.Spec, StorageN
             @Required @JsonPropertyDescription("The directory.")
             String path,
 
+            @JsonPropertyDescription(
+                    "The directory's path from the root of its filesystem, by which a missing mount is told from a wiped disk.")
+            @Nullable
+            String location,
+
             @JsonPropertyDescription("What a volume's diskSelector is matched against.")
             List<String> tags,
+
+            @JsonPropertyDescription(
+                    "Low: it is nearing its reserve. Full: its replicas take no more data. Missing: its filesystem is not mounted.")
+            @Nullable
+            DiskState state,
 
             @JsonPropertyDescription("The size of its filesystem.")
             long capacityBytes,
 
             @JsonPropertyDescription(
                     "The free space of its filesystem, updated when it moves by 1% of the capacity or 1 GiB.")
-            long freeBytes) {
+            long freeBytes,
+
+            @JsonPropertyDescription("The part of the free space that Keelson leaves alone.")
+            long reserveBytes,
+
+            @JsonPropertyDescription("The full sizes of the live replicas on it.")
+            long provisionedBytes,
+
+            @JsonPropertyDescription("What all stores on it take up, snapshots and retired stores included.")
+            long usedBytes,
+
+            @JsonPropertyDescription("What only snapshots hold.")
+            long snapshotBytes,
+
+            @JsonPropertyDescription("What the stores of retired replicas hold.")
+            long retiredBytes) {
         public Disk {
             tags = Lists.orEmpty(tags);
+        }
+
+        /// What new replicas may take.
+        public long roomBytes() {
+            boolean open = state == null || state == DiskState.Ready || state == DiskState.Low;
+            return open ? Math.max(0, freeBytes - reserveBytes) : 0;
         }
     }
 

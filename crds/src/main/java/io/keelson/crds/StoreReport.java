@@ -52,6 +52,9 @@ public record StoreReport(
         @JsonPropertyDescription("The disk space that a retired store holds; else 0.")
         long keptBytes,
 
+        @JsonPropertyDescription("Its disk has no room for more data.")
+        boolean full,
+
         @JsonPropertyDescription("Present while the replica is the primary.") @Nullable
         Leadership leadership) {
 
@@ -74,6 +77,7 @@ public record StoreReport(
                 report.unreachablePrimaryEpoch(),
                 report.laterRevision(),
                 report.keptBytes(),
+                report.full(),
                 leadership == null ? null : Leadership.of(leadership));
     }
 
@@ -92,6 +96,7 @@ public record StoreReport(
                 unreachablePrimaryEpoch,
                 laterRevision,
                 keptBytes,
+                full,
                 leadership == null ? null : leadership.toLeadership());
     }
 

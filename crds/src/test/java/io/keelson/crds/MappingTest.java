@@ -107,6 +107,7 @@ class MappingTest {
                 4,
                 5,
                 6,
+                true,
                 new ReplicaReport.Leadership(
                         7,
                         true,

@@ -44,7 +44,6 @@ import javax.net.ssl.SSLException;
 import org.assertj.core.api.ThrowableAssert.ThrowingCallable;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
-import org.junit.jupiter.api.io.TempDir;
 
 /// Who may talk to an agent, what an agent may write, and whose bytes a volume shows.
 class TrustIT extends ClusterTest {
@@ -54,9 +53,6 @@ class TrustIT extends ClusterTest {
     /// An accepted key has its link within milliseconds, and a refused one is tried again every half second.
     private static final Duration SEVERAL_DIALS = Duration.ofMillis(1500);
 
-    @TempDir
-    Path directory;
-
     @Test
     void onlyAKnownKeyWithTheRoleGetsThroughAndOnlyUntilItsStorageNodeIsDeleted() throws IOException {
         create("{size: 1Mi, replicas: 4}").awaitHealthy(); // So that every node wants a link to the dialer.
@@ -64,13 +60,13 @@ class TrustIT extends ClusterTest {
         CheckedWriter writer = writeTo(volume);
         Resource primary = api().get(Kind.STORAGE_NODE, volume.primary().node());
         List<String> secrets = secrets();
-        NodeKey known = NodeKey.loadOrCreate(keyFile(DIALER));
+        NodeKey known = NodeKey.load(keyFile(DIALER)).orElseThrow();
         cluster.daemon(DIALER).kill();
 
         assertThatThrownBy(() -> readWithNoKey(primary))
                 .isInstanceOf(SSLException.class)
                 .hasMessageContaining("certificate_required");
-        assertNoLink(NodeKey.loadOrCreate(directory.resolve("unknown.key")), primary);
+        assertNoLink(NodeKey.create(), primary);
         try (var peer = new StandInPeer(DIALER, known, primary)) {
             Await.until("the known key to get a link", peer::isLinked);
             assertNoRole(peer, volume.get());
@@ -105,7 +101,7 @@ class TrustIT extends ClusterTest {
         Volume everywhere = create("{size: 1Mi, replicas: 4}");
         everywhere.awaitHealthy();
         Resource other = api().get(Kind.STORAGE_NODE, "node-2");
-        NodeKey old = NodeKey.loadOrCreate(keyFile(DIALER));
+        NodeKey old = NodeKey.load(keyFile(DIALER)).orElseThrow();
         cluster.wipe(DIALER);
         api().delete(Kind.STORAGE_NODE, DIALER);
         Path peers = cluster.home().data(other.name()).resolve("peers");

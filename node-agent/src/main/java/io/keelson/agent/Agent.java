@@ -2,6 +2,7 @@ package io.keelson.agent;
 
 import io.keelson.agent.cluster.NodeDescription;
 import io.keelson.agent.device.DeviceDriver;
+import io.keelson.agent.disks.Reserve;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
@@ -9,7 +10,9 @@ import java.net.UnknownHostException;
 import java.nio.file.FileSystemException;
 import java.nio.file.Path;
 import java.util.ArrayList;
+import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.SequencedMap;
 import java.util.concurrent.Callable;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
@@ -35,13 +38,20 @@ public final class Agent implements Callable<Integer> {
             required = true,
             paramLabel = "DIR",
             description = "A directory for stores; repeat it for each disk. The first also holds the agent's key.")
-    List<Path> dataDirectories;
+    List<Path> dataDirectories = new ArrayList<>();
 
     @Option(
             names = "--disk-tags",
             paramLabel = "DIR=TAG,TAG",
             description = "Tags of one data directory, for the diskSelector of a volume; repeat it for each.")
     List<DiskTags> diskTags = new ArrayList<>();
+
+    @Option(
+            names = "--reserve",
+            paramLabel = "SIZE|SHARE|auto",
+            description =
+                    "What stays free on each disk's filesystem, such as 10Gi or 20%%. Default: 16%%; at most 4Gi unless the kubelet uses it too.")
+    Reserve reserve = new Reserve.Automatic();
 
     @Option(names = "--socket-dir", required = true, paramLabel = "DIR", description = "Where the NBD sockets go.")
     Path socketDirectory;
@@ -98,6 +108,7 @@ public final class Agent implements Callable<Integer> {
         System.exit(new CommandLine(new Agent())
                 .registerConverter(InetSocketAddress.class, Agent::parseAddress)
                 .registerConverter(DiskTags.class, DiskTags::parse)
+                .registerConverter(Reserve.class, Agent::parseReserve)
                 .setExpandAtFiles(false)
                 .setCaseInsensitiveEnumValuesAllowed(true)
                 .execute(arguments));
@@ -131,6 +142,9 @@ public final class Agent implements Callable<Integer> {
             throw new StartupException(
                     "--device-timeout-seconds must be at least 1, or each restart of the agent is an I/O error.");
         }
+        if (tagsByDirectory().size() < dataDirectories.size()) {
+            throw new StartupException("A --data-dir is given twice. Give each only once.");
+        }
         for (DiskTags tagged : diskTags) {
             if (dataDirectories.stream().noneMatch(tagged::isFor)) {
                 throw new StartupException("--disk-tags names %s, which is no --data-dir. Write both the same way."
@@ -143,6 +157,12 @@ public final class Agent implements Callable<Integer> {
         }
     }
 
+    SequencedMap<Path, List<String>> tagsByDirectory() {
+        var tags = new LinkedHashMap<Path, List<String>>();
+        dataDirectories.forEach(directory -> tags.put(directory.toAbsolutePath().normalize(), tagsOf(directory)));
+        return tags;
+    }
+
     List<String> tagsOf(Path dataDirectory) {
         return diskTags.stream()
                 .filter(tagged -> tagged.isFor(dataDirectory))
@@ -153,6 +173,14 @@ public final class Agent implements Callable<Integer> {
 
     InetAddress advertised() {
         return advertise != null ? advertise : listen.getAddress();
+    }
+
+    private static Reserve parseReserve(String text) {
+        try {
+            return Reserve.parse(text);
+        } catch (IllegalArgumentException failure) {
+            throw new CommandLine.TypeConversionException(failure.getMessage());
+        }
     }
 
     static InetSocketAddress parseAddress(String text) {

@@ -9,11 +9,15 @@ import java.util.List;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
+import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 
 /// Carries the cluster's orders over to the loop.
 record LoopOrders(
         Executor loop, Node node, Trust trust, @Nullable Devices devices) implements Orders {
+    /// A disk that begins to hang must not keep the threads that other deletions need. The order is given again.
+    private static final int DELETION_PATIENCE_SECONDS = 30;
+
     @Override
     public void listed(Set<String> volumeIds) {
         loop.execute(() -> node.listed(volumeIds));
@@ -34,7 +38,7 @@ record LoopOrders(
                 volumeId,
                 replica,
                 failure -> failure.ifPresentOrElse(done::completeExceptionally, () -> done.complete(null))));
-        return done;
+        return done.orTimeout(DELETION_PATIENCE_SECONDS, TimeUnit.SECONDS);
     }
 
     @Override

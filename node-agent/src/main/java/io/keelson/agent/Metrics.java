@@ -5,6 +5,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import com.sun.net.httpserver.HttpExchange;
 import com.sun.net.httpserver.HttpServer;
 import io.keelson.agent.attachment.NodeCounters;
+import io.keelson.agent.disks.DataDirectories;
 import io.micrometer.core.instrument.FunctionCounter;
 import io.micrometer.core.instrument.Gauge;
 import io.micrometer.core.instrument.binder.jvm.JvmMemoryMetrics;
@@ -16,7 +17,6 @@ import java.net.BindException;
 import java.net.HttpURLConnection;
 import java.net.InetSocketAddress;
 import java.time.Duration;
-import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
 import java.util.concurrent.Executors;
@@ -30,17 +30,18 @@ final class Metrics implements Closeable {
     private final PrometheusMeterRegistry registry = new PrometheusMeterRegistry(PrometheusConfig.DEFAULT);
     private final HttpServer server;
 
-    Metrics(InetSocketAddress address, Executor loop, NodeCounters counters, List<DataDirectory> directories)
+    Metrics(InetSocketAddress address, Executor loop, NodeCounters counters, DataDirectories directories)
             throws IOException {
         count("keelson.client.reads", counters, NodeCounters::reads);
         count("keelson.client.writes", counters, NodeCounters::writes);
         count("keelson.client.read.bytes", counters, NodeCounters::readBytes);
         count("keelson.client.written.bytes", counters, NodeCounters::writtenBytes);
-        for (DataDirectory directory : directories) {
+        for (int index = 0; index < directories.reports().size(); index++) {
+            int position = index;
             Gauge.builder(
                             "keelson.disk.free.bytes",
-                            () -> directory.path().toFile().getUsableSpace())
-                    .tag("disk", directory.id())
+                            () -> directories.reports().get(position).space().freeBytes())
+                    .tag("directory", directories.reports().get(position).directory())
                     .register(registry);
         }
         new JvmMemoryMetrics().bindTo(registry);

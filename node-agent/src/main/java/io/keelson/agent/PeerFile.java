@@ -1,5 +1,8 @@
 package io.keelson.agent;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import io.keelson.agent.disks.SmallFiles;
 import io.keelson.agent.transport.Peer;
 import java.io.IOException;
 import java.net.InetAddress;
@@ -7,6 +10,7 @@ import java.net.InetSocketAddress;
 import java.nio.file.Files;
 import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
+import java.util.Arrays;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
@@ -23,12 +27,13 @@ final class PeerFile {
     private static final String REVOKED = "revoked: ";
     private static final int MOST_REVOKED = 4096;
 
-    private final Path file;
     private final Map<String, Peer> peers = new TreeMap<>();
     private final SequencedSet<String> revoked = new LinkedHashSet<>();
 
+    /// Knows no peer.
+    PeerFile() {}
+
     PeerFile(Path file) {
-        this.file = file;
         try {
             Files.readAllLines(file).forEach(this::parse);
         } catch (NoSuchFileException _) {
@@ -72,24 +77,26 @@ final class PeerFile {
                     "StorageNode {} has a revoked key. If its agent does not replace that, delete the StorageNode.",
                     node);
         }
-        if (!peer.equals(peers.put(node, peer))) {
-            save();
-        }
+        peers.put(node, peer);
     }
 
     synchronized void revoke(List<String> fingerprints) {
-        if (!revoked.addAll(fingerprints)) {
-            return;
-        }
+        revoked.addAll(fingerprints);
         while (revoked.size() > MOST_REVOKED) {
             String forgotten = revoked.removeFirst();
             peers.values().removeIf(peer -> peer.fingerprint().equals(forgotten));
         }
-        save();
     }
 
-    /// A file that cannot be written costs only the restart without an API server, so that is logged and no more.
-    private void save() {
+    /// Writes the file unless it is up to date. It holds no lock meanwhile, since the disk may hang.
+    void keepIn(Path file) throws IOException {
+        byte[] text = text().getBytes(UTF_8);
+        if (Files.notExists(file) || !Arrays.equals(text, Files.readAllBytes(file))) {
+            SmallFiles.replace(file, new String(text, UTF_8));
+        }
+    }
+
+    private synchronized String text() {
         var text = new StringBuilder();
         peers.forEach((name, known) -> text.append(String.join(
                         " ",
@@ -99,10 +106,6 @@ final class PeerFile {
                         known.fingerprint()))
                 .append('\n'));
         revoked.forEach(fingerprint -> text.append(REVOKED).append(fingerprint).append('\n'));
-        try {
-            SmallFiles.replace(file, text.toString());
-        } catch (IOException failure) {
-            LOG.warn("Cannot write {}: {}", file, failure.getMessage());
-        }
+        return text.toString();
     }
 }

@@ -5,8 +5,9 @@ import static java.util.Objects.requireNonNullElse;
 import io.keelson.agent.cluster.Cluster;
 import io.keelson.agent.cluster.NodeDescription;
 import io.keelson.agent.device.Devices;
+import io.keelson.agent.disks.DataDirectories;
+import io.keelson.agent.disks.StartChecks;
 import io.keelson.agent.linux.EpollLoop;
-import io.keelson.agent.linux.LinuxDisk;
 import io.keelson.agent.node.Node;
 import io.keelson.agent.node.NodeSettings;
 import io.keelson.agent.transport.NodeKey;
@@ -19,14 +20,13 @@ import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.Deque;
-import java.util.LinkedHashMap;
 import java.util.List;
-import java.util.Map;
-import java.util.TreeMap;
+import java.util.Optional;
+import java.util.SequencedMap;
+import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
 import java.util.concurrent.TimeUnit;
-import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -44,35 +44,44 @@ final class RunningAgent {
     private final NodeEvents events;
     private final Node node;
     private final Cluster cluster;
+    private final DataDirectories directories;
     private final @Nullable KubeletPlugin plugin;
 
     RunningAgent(Agent flags) throws IOException {
-        List<DataDirectory> directories = open(flags.dataDirectories);
-        Map<String, LinuxDisk> disks =
-                directories.stream().collect(Collectors.toMap(DataDirectory::id, DataDirectory::disk));
+        SequencedMap<Path, List<String>> paths = flags.tagsByDirectory();
+        Optional<String> mistake = StartChecks.mistakeIn(paths.keySet());
+        if (mistake.isPresent()) {
+            throw new StartupException(mistake.get());
+        }
         var sockets = SocketDirectory.open(flags.socketDirectory, flags.node);
         held.push(sockets);
-        Path home = directories.getFirst().path();
-        Path keyFile = home.resolve("node.key");
-        var key = NodeKey.loadOrCreate(keyFile);
-        var peers = new PeerFile(home.resolve("peers"));
+        var home = new HomeFiles(paths.firstEntry().getKey());
+        NodeKey key = home.key();
 
         plugin = flags.kubeletDirectory == null ? null : new KubeletPlugin(flags, flags.kubeletDirectory);
         Devices devices = plugin == null ? null : plugin.devices();
         loop = new EpollLoop(_ -> Runtime.getRuntime().halt(EXIT_BROKEN_INVARIANT));
         network = new TlsNetwork(flags.node, key, loop);
         events = new NodeEvents(loop, sockets, devices);
-        node = CompletableFuture.supplyAsync(() -> newNode(flags.node, disks), loop)
+        node = CompletableFuture.supplyAsync(() -> newNode(flags.node, paths.keySet()), loop)
                 .join();
+        directories = new DataDirectories(
+                new DataDirectories.Settings(
+                        paths,
+                        flags.reserve,
+                        flags.kubeletDirectory,
+                        sockets.path().resolve("disks.json")),
+                loop,
+                node.disks(),
+                home::keepIn);
         if (flags.metricsAddress != null) {
             held.push(new Metrics(flags.metricsAddress, loop, node.counters(), directories));
         }
         var address = new InetSocketAddress(
-                flags.advertised(), listen(flags.listen, peers.peers().get(flags.node)));
-        var orders = new LoopOrders(loop, node, new Trust(loop, network, peers, keyFile, key), devices);
+                flags.advertised(), listen(flags.listen, home.peers().peers().get(flags.node)));
+        var orders = new LoopOrders(loop, node, new Trust(loop, network, home, directories::homeChanged), devices);
         orders.peerChanged(flags.node, new Peer(address, key.fingerprint()));
-        Map<String, List<String>> tags = directories.stream()
-                .collect(Collectors.toMap(DataDirectory::id, directory -> flags.tagsOf(directory.path())));
+
         cluster = new Cluster(
                 new NodeDescription(
                         flags.node,
@@ -80,8 +89,7 @@ final class RunningAgent {
                         key.fingerprint(),
                         flags.zone,
                         devices == null ? null : devices.driverKind(),
-                        disks,
-                        tags),
+                        directories),
                 orders);
         loop.execute(() -> {
             events.connect(node, cluster);
@@ -89,6 +97,7 @@ final class RunningAgent {
             HeapWatch.ofThisProcess(loop).look();
             new PeerWatch(loop, network::unlinked, cluster::peersUnreachable).look();
         });
+        directories.start();
         cluster.start();
         if (plugin != null) {
             plugin.serve();
@@ -100,23 +109,9 @@ final class RunningAgent {
                 address.getPort());
     }
 
-    private Node newNode(String name, Map<String, LinuxDisk> disks) {
-        return new Node(name, loop, network, new TreeMap<>(disks), NodeSettings.defaults(), events);
-    }
-
-    private List<DataDirectory> open(List<Path> paths) throws IOException {
-        var byId = new LinkedHashMap<String, DataDirectory>();
-        for (Path path : paths) {
-            var directory = DataDirectory.open(path);
-            held.push(directory);
-            DataDirectory twin = byId.put(directory.id(), directory);
-            if (twin != null) {
-                throw new StartupException(
-                        "%s and %s have the same disk ID, so one is a copy of the other. Give only one of them."
-                                .formatted(twin.path(), directory.path()));
-            }
-        }
-        return List.copyOf(byId.values());
+    private Node newNode(String name, Set<Path> paths) {
+        return new Node(
+                name, loop, network, paths.stream().map(Path::toString).toList(), NodeSettings.defaults(), events);
     }
 
     /// Peers know the last run's port, and cannot learn a new one while the API server is away.
@@ -149,6 +144,7 @@ final class RunningAgent {
             plugin.close();
         }
         cluster.close();
+        directories.stop();
         var socketsClosed = new CompletableFuture<Boolean>();
         var closed = new CompletableFuture<Boolean>();
         loop.execute(() -> {

@@ -5,7 +5,6 @@ import io.keelson.agent.transport.Peer;
 import io.keelson.agent.transport.TlsNetwork;
 import java.io.IOException;
 import java.io.UncheckedIOException;
-import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.Executor;
@@ -19,15 +18,16 @@ final class Trust {
     private final Executor loop;
     private final TlsNetwork network;
     private final PeerFile peers;
-    private final Path keyFile;
-    private NodeKey key;
+    private final HomeFiles home;
+    private final Runnable onChange;
 
-    Trust(Executor loop, TlsNetwork network, PeerFile peers, Path keyFile, NodeKey key) {
+    /// @param onChange has the home files written
+    Trust(Executor loop, TlsNetwork network, HomeFiles home, Runnable onChange) {
         this.loop = loop;
         this.network = network;
-        this.peers = peers;
-        this.keyFile = keyFile;
-        this.key = key;
+        this.peers = home.peers();
+        this.home = home;
+        this.onChange = onChange;
     }
 
     synchronized void peerChanged(String name, Peer peer) {
@@ -40,22 +40,23 @@ final class Trust {
     synchronized String revoke(List<String> fingerprints) {
         peers.revoke(fingerprints);
         publish();
-        if (peers.isRevoked(key.fingerprint())) {
+        if (peers.isRevoked(home.key().fingerprint())) {
             NodeKey next;
             try {
-                next = NodeKey.create(keyFile);
+                next = home.renewKey();
             } catch (IOException failure) {
                 throw new UncheckedIOException(failure);
             }
             LOG.warn("This node's StorageNode was deleted and its key revoked. Its new key is {}", next.fingerprint());
-            key = next;
+            onChange.run();
             loop.execute(() -> network.rekey(next));
         }
-        return key.fingerprint();
+        return home.key().fingerprint();
     }
 
     private void publish() {
         Map<String, Peer> trusted = peers.trusted();
         loop.execute(() -> network.directory(trusted));
+        onChange.run();
     }
 }

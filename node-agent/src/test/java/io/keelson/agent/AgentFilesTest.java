@@ -19,31 +19,12 @@ class AgentFilesTest {
     Path root;
 
     @Test
-    void aDirectoryKeepsItsIdAndServesOneAgent() throws IOException {
-        Path data = root.resolve("my data");
-        String id;
-        try (var first = DataDirectory.open(data)) {
-            id = first.id();
-            assertThatThrownBy(() -> DataDirectory.open(data)).hasMessageContaining("another agent");
-        }
-        try (var again = DataDirectory.open(data);
-                var other = DataDirectory.open(root.resolve("other"))) {
-            assertThat(again.id()).isEqualTo(id).isNotEqualTo(other.id());
-        }
-    }
-
-    @Test
-    void aDamagedIdIsNotTakenForANewDisk() throws IOException {
-        Path file = Files.writeString(root.resolve("disk-id"), "\0\0");
-        assertThatThrownBy(() -> DataDirectory.open(root)).hasMessageContaining("is damaged");
-        assertThat(file).hasContent("\0\0");
-    }
-
-    @Test
-    void peersAreRememberedAcrossARestart() {
+    void peersAreRememberedAcrossARestart() throws IOException {
         Path file = root.resolve("peers");
         var peer = new Peer(Agent.parseAddress("[::1]:7420"), "sha256:" + "a".repeat(64));
-        new PeerFile(file).put("node-2", peer);
+        var peers = new PeerFile();
+        peers.put("node-2", peer);
+        peers.keepIn(file);
         assertThat(new PeerFile(file).peers()).isEqualTo(Map.of("node-2", peer));
     }
 

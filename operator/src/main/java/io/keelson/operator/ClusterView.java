@@ -172,7 +172,7 @@ final class ClusterView {
                         disk.id(),
                         disk.tags(),
                         disk.capacityBytes(),
-                        disk.freeBytes(),
+                        disk.roomBytes(),
                         provisioning.bytesOn(name, disk.id()),
                         keptOn(name, disk)))
                 .toList();

@@ -108,6 +108,7 @@ public final class OperatorMain implements Callable<Integer> {
         start(client, new VolumeReconciler(client, view, snapshots, crds, planning, wakeups, rush));
         repeat("take up postponed work", rush::tick);
         repeat("check which nodes are alive", new Liveness(client, view)::check);
+        Api.listen(view.shared().storageNodes(), new DiskEvents(new Events(client))::nodeChanged, _ -> {});
         repeat("tidy up sessions", new SessionJanitor(client, view)::sweep);
         repeat("finish deleting replicas", finalizer::sweep);
         repeat("revoke the keys of deleted nodes", new KeyRevoker(client, view)::sweep);

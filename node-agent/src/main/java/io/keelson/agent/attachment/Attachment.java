@@ -28,6 +28,7 @@ public final class Attachment {
     private Authority.@Nullable Primary primary;
     private long connection;
     private boolean open;
+    private boolean askedForRoom;
     private long servingEpoch;
     private boolean sendScheduled;
     private boolean ended;
@@ -101,11 +102,23 @@ public final class Attachment {
             case Message.Opened opened
             when opened.connection() == connection -> {
                 open = true;
+                if (authority.protocolVersion() >= Envelope.SECOND_VERSION) {
+                    send(primary, new Message.Resends(connection, held.doubtfulWrites()));
+                }
                 servingEpoch = authority.epoch();
                 report();
             }
             case Message.ConnectionRefused refused when refused.connection() == connection -> startOver();
-            case Message.Reply _, Message.Opened _, Message.ConnectionRefused _ -> {} // Of an earlier connection.
+            case Message.RoomFound found
+            when found.connection() == connection -> {
+                askedForRoom = false;
+                held.roomFound();
+            }
+            case Message.Reply _, Message.Opened _, Message.ConnectionRefused _, Message.RoomFound _ -> {} // Outdated.
+        }
+        if (open && held.awaitsRoom() && !askedForRoom) {
+            askedForRoom = true;
+            send(primary, new Message.AwaitRoom(connection));
         }
         scheduleSend();
     }
@@ -167,6 +180,7 @@ public final class Attachment {
     private void disconnect() {
         reopen.cancel();
         open = false;
+        askedForRoom = false;
         connection++;
         held.takeBack();
     }

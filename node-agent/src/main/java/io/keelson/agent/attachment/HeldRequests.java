@@ -14,6 +14,12 @@ final class HeldRequests {
     private final Deque<Piece> unsent = new ArrayDeque<>();
     private final Deque<Piece> sentWrites = new ArrayDeque<>();
     private final Map<Long, Piece> sentReads = new LinkedHashMap<>();
+
+    /// Writes that no primary has stored, for lack of room. All else passes them, as NBD allows: none is answered
+    /// yet.
+    private final Deque<Piece> parked = new ArrayDeque<>();
+
+    private boolean awaitsRoom;
     private long sentBytes;
     private long lastId;
 
@@ -29,14 +35,30 @@ final class HeldRequests {
         unsent.addLast(piece);
     }
 
+    boolean awaitsRoom() {
+        return awaitsRoom;
+    }
+
+    void roomFound() {
+        awaitsRoom = false;
+    }
+
     boolean canSend() {
-        return !unsent.isEmpty()
-                && sentBytes < windowBytes
-                && (doubtfulWrites == 0 || sentWrites.size() < doubtfulWrites);
+        if (doubtfulWrites > 0) {
+            return sentWrites.size() < doubtfulWrites && sentBytes < windowBytes;
+        }
+        while (awaitsRoom && !unsent.isEmpty() && unsent.getFirst().operation.needsRoom()) {
+            parked.addLast(unsent.removeFirst());
+        }
+        return !next().isEmpty() && sentBytes < windowBytes;
+    }
+
+    int doubtfulWrites() {
+        return doubtfulWrites;
     }
 
     Piece takeForSending() {
-        Piece piece = unsent.removeFirst();
+        Piece piece = next().removeFirst();
         piece.id = ++lastId;
         sentBytes += piece.operation.weight();
         if (piece.writes()) {
@@ -54,6 +76,9 @@ final class HeldRequests {
                 finish(sentWrites.removeFirst(), outcome);
             }
             return true;
+        }
+        if (outcome instanceof Outcome.NoRoom) {
+            return doubtfulWrites == 0 && park(id);
         }
         Piece read = sentReads.get(id);
         if (read != null && !read.fits(outcome)) {
@@ -89,9 +114,28 @@ final class HeldRequests {
     void failAll(BlockDevice.Failure failure) {
         takeBack();
         doubtfulWrites = 0;
+        unsent.addAll(parked);
+        parked.clear();
         while (!unsent.isEmpty()) {
             unsent.removeFirst().fail(failure);
         }
+    }
+
+    private Deque<Piece> next() {
+        return doubtfulWrites > 0 || awaitsRoom || parked.isEmpty() ? unsent : parked;
+    }
+
+    private boolean park(long id) {
+        Piece write =
+                sentWrites.stream().filter(sent -> sent.id == id).findFirst().orElse(null);
+        if (write == null) {
+            return false;
+        }
+        sentWrites.remove(write);
+        sentBytes -= write.operation.weight();
+        parked.addLast(write);
+        awaitsRoom = true;
+        return true;
     }
 
     private void finish(Piece piece, Outcome outcome) {

@@ -32,7 +32,7 @@ final class Piece {
                 operation instanceof Operation.Describe
                         && allocation.runBlocks().stream().anyMatch(blocks -> blocks > 0);
             case Outcome.Damaged _ -> true;
-            case Outcome.Committed _ -> false;
+            case Outcome.Committed _, Outcome.NoRoom _ -> false;
         };
     }
 

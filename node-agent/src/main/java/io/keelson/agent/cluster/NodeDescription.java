@@ -1,30 +1,26 @@
 package io.keelson.agent.cluster;
 
-import io.keelson.agent.linux.LinuxDisk;
+import io.keelson.agent.disks.DataDirectories;
 import io.keelson.agent.node.Node;
 import io.keelson.agent.store.Store;
 import io.keelson.authority.Authority;
 import io.keelson.crds.Names;
 import io.keelson.crds.StorageNode;
 import java.net.InetSocketAddress;
-import java.util.List;
-import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /// What an agent says about itself.
 ///
 /// @param address where peers reach it
 /// @param deviceDriver absent unless the agent serves a kubelet
-/// @param disks by ID
-/// @param tags of each disk, by its ID
+
 public record NodeDescription(
         String name,
         InetSocketAddress address,
         String fingerprint,
         @Nullable String zone,
         @Nullable String deviceDriver,
-        Map<String, LinuxDisk> disks,
-        Map<String, List<String>> tags) {
+        DataDirectories disks) {
     public static final String DISK_TAG = StorageNode.DISK_TAG;
 
     public static boolean validName(String name) {

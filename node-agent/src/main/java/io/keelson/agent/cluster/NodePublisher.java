@@ -2,6 +2,8 @@ package io.keelson.agent.cluster;
 
 import io.fabric8.kubernetes.client.KubernetesClient;
 import io.fabric8.kubernetes.client.informers.SharedIndexInformer;
+import io.keelson.agent.disks.DataDirectories;
+import io.keelson.agent.disks.KnownDisk;
 import io.keelson.agent.transport.Peer;
 import io.keelson.authority.AttachmentReport;
 import io.keelson.authority.Testimony;
@@ -28,6 +30,7 @@ import java.util.concurrent.Executors;
 import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.LockSupport;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -47,7 +50,8 @@ final class NodePublisher implements AutoCloseable {
     private final String name;
 
     private final @Nullable String deviceDriver;
-    private final DiskSpace space;
+    private final DataDirectories directories;
+    private final DiskSpace space = new DiskSpace();
     private final Orders orders;
     private final SharedIndexInformer<StorageNode> nodes;
     private final Map<String, AttachmentReport> reports = new ConcurrentHashMap<>();
@@ -61,8 +65,9 @@ final class NodePublisher implements AutoCloseable {
 
     private volatile StorageNode.Spec spec;
     private volatile List<String> unreachablePeers = List.of();
+    private volatile boolean recalled;
 
-    /// Each runs by itself, so that a disk that hangs does not make the node look dead.
+    /// Each runs by itself, so that a slow one does not make the node look dead.
     private enum Duty {
         PUBLISH,
         RENEW_LEASE,
@@ -76,7 +81,7 @@ final class NodePublisher implements AutoCloseable {
         this.name = self.name();
         this.spec = self.spec();
         this.deviceDriver = self.deviceDriver();
-        this.space = new DiskSpace(self.disks(), self.tags());
+        this.directories = self.disks();
         this.orders = orders;
         nodes = Api.informer(client.resources(StorageNode.class));
         Api.listen(nodes, this::nodeChanged, _ -> outbox.changed(Duty.PUBLISH));
@@ -170,7 +175,7 @@ final class NodePublisher implements AutoCloseable {
             case PUBLISH -> publish();
             case RENEW_LEASE -> Heartbeats.renew(client, name);
             case MEASURE_DISKS -> {
-                space.measure();
+                space.update(directories.reports());
                 outbox.changed(Duty.PUBLISH);
             }
         }
@@ -184,7 +189,8 @@ final class NodePublisher implements AutoCloseable {
         if (!spec.equals(node.getSpec())) {
             Api.mergeSpec(client, node, spec);
         }
-        List<StorageNode.Disk> disks = space.latest();
+        recallDisks(node);
+        List<StorageNode.Disk> disks = space.disks();
         var ready = Condition.of(Condition.READY, true, "Running", "The agent is running.", Instant.now());
         var wanted = new StorageNode.Status(
                 disks,
@@ -194,13 +200,30 @@ final class NodePublisher implements AutoCloseable {
                 attachments(),
                 unreachablePeers,
                 HeldVolume.of(testimonies.values()),
-                List.of(ready.following(node.statusOrEmpty().conditions())));
+                conditions(ready, node.statusOrEmpty().conditions()));
         if (!ownWrites.hasReplaced(node) && !wanted.equals(node.getStatus())) {
             ownWrites.note(node, Api.mergeStatus(client, node, wanted));
             LockSupport.parkNanos(Math.min(
                     LONGEST_REST.toNanos(),
                     REST_PER_ATTACHMENT.toNanos() * wanted.attachments().size()));
         }
+    }
+
+    /// What an earlier run published is how a missing mount is known, so it is read before it is overwritten.
+    private void recallDisks(StorageNode node) {
+        if (!recalled) {
+            directories.recall(node.statusOrEmpty().disks().stream()
+                    .map(disk -> new KnownDisk(disk.path(), disk.id(), disk.location()))
+                    .toList());
+            space.update(directories.reports());
+            recalled = true;
+        }
+    }
+
+    private List<Condition> conditions(Condition ready, List<Condition> earlier) {
+        return Stream.concat(Stream.of(ready), space.conditions(Instant.now()).stream())
+                .map(condition -> condition.following(earlier))
+                .toList();
     }
 
     private List<StorageNode.Attachment> attachments() {

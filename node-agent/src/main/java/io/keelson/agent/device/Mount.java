@@ -36,6 +36,14 @@ public record Mount(
         return all().filter(mount -> mount.target.equals(real)).reduce((_, upper) -> upper);
     }
 
+    /// The mount with this number in the table's first column.
+    public static Mount withId(String id) throws IOException {
+        return lines().filter(line -> line.startsWith(id + " "))
+                .map(Mount::parse)
+                .findFirst()
+                .orElseThrow(() -> new IOException("it has just been unmounted"));
+    }
+
     /// How often the device, or a part of its filesystem, is mounted.
     public static long count(Device device) throws IOException {
         String number = device.number();
@@ -50,9 +58,11 @@ public record Mount(
     }
 
     private static Stream<Mount> all() throws IOException {
-        return new String(Files.readAllBytes(Path.of("/proc/self/mountinfo")), UTF_8)
-                .lines()
-                .map(Mount::parse);
+        return lines().map(Mount::parse);
+    }
+
+    private static Stream<String> lines() throws IOException {
+        return new String(Files.readAllBytes(Path.of("/proc/self/mountinfo")), UTF_8).lines();
     }
 
     static Mount parse(String line) {

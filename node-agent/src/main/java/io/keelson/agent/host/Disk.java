@@ -46,4 +46,11 @@ public interface Disk {
             super(message);
         }
     }
+
+    /// The filesystem has no space or quota left. Part of a write may have been done.
+    final class FullException extends IOException {
+        public FullException(String message) {
+            super(message);
+        }
+    }
 }

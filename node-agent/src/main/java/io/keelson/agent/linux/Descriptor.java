@@ -28,10 +28,11 @@ final class Descriptor implements Closeable {
         this.path = path;
     }
 
-    static Descriptor open(String path, int flags) throws IOException {
+    /// @param name for messages
+    static Descriptor open(String path, String name, int flags) throws IOException {
         // Each read after a write would otherwise log a new access time. Only a file's owner may turn that off.
         long opened = openPath(path, flags | O_NOATIME);
-        return new Descriptor(opened == -Syscall.EPERM ? openPath(path, flags) : opened, path);
+        return new Descriptor(opened == -Syscall.EPERM ? openPath(path, flags) : opened, name);
     }
 
     static Descriptor openReadOnly(String path) throws IOException {
@@ -49,6 +50,10 @@ final class Descriptor implements Closeable {
         } finally {
             leave();
         }
+    }
+
+    int number() {
+        return number;
     }
 
     long call(Syscall syscall, long second, long third, long fourth) throws IOException {

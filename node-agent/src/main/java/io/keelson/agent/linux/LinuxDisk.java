@@ -12,7 +12,7 @@ import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.nio.channels.FileChannel;
 import java.nio.file.FileAlreadyExistsException;
-import java.nio.file.FileStore;
+import java.nio.file.FileSystemException;
 import java.nio.file.Files;
 import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
@@ -33,14 +33,18 @@ public final class LinuxDisk implements Disk {
     private static final int STAT_BLOCK_BYTES = 512;
 
     private final Path root;
-
-    /// The size of a disk's filesystem, and what the agent's user may still fill.
-    public record Space(long capacityBytes, long freeBytes) {}
+    private final Path name;
 
     /// Makes the directory if it is missing.
     public LinuxDisk(Path directory) throws IOException {
-        root = directory.toAbsolutePath();
+        this(directory.toAbsolutePath(), directory.toAbsolutePath());
         createDurably(root);
+    }
+
+    /// Reaches the directory `name` through `root`, such as the path of a [PinnedDirectory].
+    public LinuxDisk(Path root, Path name) {
+        this.root = root;
+        this.name = name;
     }
 
     @Override
@@ -48,24 +52,27 @@ public final class LinuxDisk implements Disk {
         return root.toFile().getUsableSpace();
     }
 
-    public Space space() throws IOException {
-        FileStore filesystem = Files.getFileStore(root);
-        return new Space(filesystem.getTotalSpace(), filesystem.getUsableSpace());
+    public long capacityBytes() {
+        return root.toFile().getTotalSpace();
     }
 
     @Override
     public DiskFile open(String path) throws IOException {
-        return new LinuxFile(Descriptor.open(describe(path), Descriptor.EXISTING));
+        return new LinuxFile(descriptor(path, Descriptor.EXISTING));
     }
 
     @Override
     public DiskFile create(String path) throws IOException {
-        return new LinuxFile(Descriptor.open(describe(path), Descriptor.CREATE));
+        return new LinuxFile(descriptor(path, Descriptor.CREATE));
     }
 
     @Override
     public void createDirectory(String path) throws IOException {
-        createUnlessPresent(resolve(path));
+        try {
+            createUnlessPresent(resolve(path));
+        } catch (FileSystemException failure) {
+            throw explain(failure, path);
+        }
     }
 
     @Override
@@ -81,7 +88,11 @@ public final class LinuxDisk implements Disk {
         if (Files.exists(resolve(to), NOFOLLOW_LINKS)) {
             throw new FileAlreadyExistsException(describe(to), null, "the name is taken");
         }
-        Files.move(resolve(from), resolve(to), StandardCopyOption.ATOMIC_MOVE);
+        try {
+            Files.move(resolve(from), resolve(to), StandardCopyOption.ATOMIC_MOVE);
+        } catch (FileSystemException failure) {
+            throw explain(failure, to);
+        }
     }
 
     @Override
@@ -109,7 +120,7 @@ public final class LinuxDisk implements Disk {
     /// attempt does.
     @Override
     public Closeable lock(String path) throws IOException {
-        Descriptor file = Descriptor.open(describe(path), Descriptor.CREATE);
+        Descriptor file = descriptor(path, Descriptor.CREATE);
         long result = file.attempt(Syscall.FLOCK, LOCK_EXCLUSIVE_NO_WAIT, 0, 0, 0);
         if (result == 0) {
             return file;
@@ -123,7 +134,15 @@ public final class LinuxDisk implements Disk {
 
     @Override
     public String describe(String path) {
-        return resolve(path).toString();
+        return name.resolve(path).toString();
+    }
+
+    private Descriptor descriptor(String path, int flags) throws IOException {
+        return Descriptor.open(resolve(path).toString(), describe(path), flags);
+    }
+
+    private IOException explain(FileSystemException failure, String path) {
+        return Syscall.meansFull(failure) ? new FullException(describe(path) + ": " + failure.getReason()) : failure;
     }
 
     private Path resolve(String path) {
@@ -133,7 +152,8 @@ public final class LinuxDisk implements Disk {
         return root.resolve(path);
     }
 
-    private static void createDurably(Path directory) throws IOException {
+    /// Makes a directory and its parents, unless they are there.
+    public static void createDurably(Path directory) throws IOException {
         Path parent = directory.getParent();
         if (parent != null && !Files.isDirectory(directory)) {
             createDurably(parent);

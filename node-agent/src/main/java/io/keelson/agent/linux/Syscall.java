@@ -4,6 +4,7 @@ import static java.lang.foreign.ValueLayout.ADDRESS;
 import static java.lang.foreign.ValueLayout.JAVA_INT;
 import static java.lang.foreign.ValueLayout.JAVA_LONG;
 
+import io.keelson.agent.host.Disk;
 import java.io.IOException;
 import java.lang.foreign.Arena;
 import java.lang.foreign.FunctionDescriptor;
@@ -53,6 +54,8 @@ enum Syscall {
     static final int EAGAIN = 11;
     static final int EINVAL = 22;
 
+    private static final int ENOSPC = 28;
+    private static final int EDQUOT = 122;
     static final int AT_FDCWD = -100;
     static final int O_CLOEXEC = 0x80000;
     static final int OWNER_READ_WRITE = 0b110_000_000;
@@ -116,9 +119,18 @@ enum Syscall {
             return result;
         }
         String reason = name().toLowerCase(Locale.ROOT) + " failed: " + errorText(result);
+        if (result == -ENOSPC || result == -EDQUOT) {
+            throw new Disk.FullException(path + ": " + reason);
+        }
         throw result == -ENOENT
                 ? new NoSuchFileException(path, null, reason)
                 : new FileSystemException(path, null, reason);
+    }
+
+    /// Whether the JDK, which gives no `errno`, reports a lack of space.
+    static boolean meansFull(FileSystemException failure) {
+        return errorText(-ENOSPC).equals(failure.getReason())
+                || errorText(-EDQUOT).equals(failure.getReason());
     }
 
     static String errorText(long result) {

@@ -33,7 +33,7 @@ final class Budget {
     static final int ASSURED_BYTES = 128 << 10;
 
     private final Loop loop;
-    /// Refused accounts with nothing in flight. Any other is woken when one of its own requests ends.
+    /// Refused accounts with nothing but writes in flight. Any other is woken when one of its own requests ends.
     private final List<Account> starved = new ArrayList<>();
 
     private long agentBytes;
@@ -92,6 +92,13 @@ final class Budget {
         private int bytes;
         private boolean refused;
         private int refusedCost;
+        private boolean refusedWrite;
+
+        /// The part of `requests` and `bytes` that is writes which the volume has not answered. Those may wait for
+        /// room on a disk, so they do not count against the connection's reads and trims, which can make some.
+        private int writes;
+
+        private int writeBytes;
 
         private Account(Share share, Runnable retry) {
             this.share = share;
@@ -99,15 +106,35 @@ final class Budget {
         }
 
         boolean tryAdmit(int cost) {
-            if (fits(cost)) {
+            return tryAdmit(cost, false);
+        }
+
+        boolean tryAdmitWrite(int cost) {
+            boolean admitted = tryAdmit(cost, true);
+            if (admitted) {
+                writes++;
+                writeBytes += cost;
+            }
+            return admitted;
+        }
+
+        /// Comes before its [#release].
+        void writeEnded(int cost) {
+            writes--;
+            writeBytes -= cost;
+        }
+
+        private boolean tryAdmit(int cost, boolean write) {
+            if (fits(cost, write)) {
                 count(1, cost);
                 return true;
             }
-            if (isIdle() && !refused) {
+            if (requests == writes && !starved.contains(this)) {
                 starved.add(this);
             }
             refused = true;
             refusedCost = cost;
+            refusedWrite = write;
             return false;
         }
 
@@ -132,13 +159,15 @@ final class Budget {
             agentBytes += cost;
         }
 
-        private boolean fits(int cost) {
-            if (requests == CONNECTION_REQUESTS || bytes + cost > CONNECTION_BYTES) {
+        private boolean fits(int cost, boolean write) {
+            int counted = write ? requests : requests - writes;
+            int wanted = (write ? bytes : bytes - writeBytes) + cost;
+            if (counted >= CONNECTION_REQUESTS || wanted > CONNECTION_BYTES) {
                 return false;
             }
             return staysWithin(cost, VOLUME_BYTES, AGENT_BYTES)
-                    || (bytes + cost <= RESERVED_BYTES && agentBytes + cost <= AGENT_BYTES_FOR_RESERVES)
-                    || (isIdle() && fitsAsOnlyRequest(cost));
+                    || (wanted <= RESERVED_BYTES && agentBytes + cost <= AGENT_BYTES_FOR_RESERVES)
+                    || (counted == 0 && fitsAsOnlyRequest(cost));
         }
 
         private boolean fitsAsOnlyRequest(int cost) {
@@ -151,7 +180,7 @@ final class Budget {
         }
 
         private boolean wakeIfItFits() {
-            boolean fits = fits(refusedCost);
+            boolean fits = fits(refusedCost, refusedWrite);
             if (fits) {
                 wake();
             }

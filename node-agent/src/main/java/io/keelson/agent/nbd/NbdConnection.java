@@ -141,11 +141,12 @@ final class NbdConnection extends SocketConnection {
             drain();
             return Step.HELD_BACK;
         }
-        if (!account.tryAdmit(request.costBytes())) {
+        boolean write = request.command() == Command.WRITE;
+        if (!(write ? account.tryAdmitWrite(request.costBytes()) : account.tryAdmit(request.costBytes()))) {
             return Step.HELD_BACK;
         }
         input.skipBytes(Request.HEADER_BYTES);
-        int length = request.command() == Command.WRITE ? (int) request.length() : 0;
+        int length = write ? (int) request.length() : 0;
         lastWasLarge = length >= LARGE_PAYLOAD_BYTES;
         if (length == 0) {
             commands.execute(request, EMPTY_BUFFER);
@@ -177,6 +178,9 @@ final class NbdConnection extends SocketConnection {
     }
 
     private void reply(Reply reply) {
+        if (reply.request().command() == Command.WRITE) {
+            account.writeEnded(reply.request().costBytes());
+        }
         outbox.add(reply);
         if (outbox.isFull() || !isOpen()) {
             outbox.send();
@@ -201,6 +205,7 @@ final class NbdConnection extends SocketConnection {
         Request incomplete = writing;
         if (incomplete != null) {
             detachPayload().release();
+            account.writeEnded(incomplete.costBytes());
             account.release(1, incomplete.costBytes());
         }
         finishIfDrained();

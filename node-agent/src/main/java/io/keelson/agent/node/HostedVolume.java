@@ -10,7 +10,7 @@ import io.keelson.agent.protocol.Refusal;
 import io.keelson.agent.replication.NodeServices;
 import io.keelson.agent.replication.Replica;
 import io.keelson.agent.replication.SnapshotReads;
-import io.keelson.agent.store.DiskStores;
+import io.keelson.agent.store.DiskBay;
 import io.keelson.authority.Ancestry;
 import io.keelson.authority.Authority;
 import io.keelson.authority.Lineage;
@@ -55,7 +55,7 @@ final class HostedVolume {
         return Optional.ofNullable(replicas.get(name));
     }
 
-    void add(String name, @Nullable DiskStores disk) {
+    void add(String name, DiskBay disk) {
         if (!replicas.containsKey(name)) {
             var replica = new Replica(services, name, disk, authority);
             replicas.put(name, replica);

@@ -1,10 +1,7 @@
 package io.keelson.agent.node;
 
-import static java.util.Objects.requireNonNull;
-
 import io.keelson.agent.attachment.AttachedDevice;
 import io.keelson.agent.attachment.NodeCounters;
-import io.keelson.agent.host.Disk;
 import io.keelson.agent.host.Loop;
 import io.keelson.agent.host.Network;
 import io.keelson.agent.host.Turns;
@@ -51,6 +48,7 @@ public final class Node implements Network.Listener {
     private final NodeServices services;
     private final Links links;
     private final NodeDisks disks;
+    private final Deletions deletions;
     private final Testimonies testimonies;
     private final NodeCounters counters = new NodeCounters();
     private final Map<String, HostedVolume> volumes = new LinkedHashMap<>();
@@ -58,22 +56,29 @@ public final class Node implements Network.Listener {
     /// Calls that wait for the disks to be read: a store may know a later authority than the one that they bring.
     private @Nullable List<Runnable> early = new ArrayList<>();
 
+    /// What the API server last gave. A disk that comes late may change what follows from it.
+    private final Map<String, Given> given = new LinkedHashMap<>();
+
+    private @Nullable Set<String> listed;
     private boolean linksOutdated;
     private boolean closed;
 
-    /// @param disks by their durable IDs
+    private record Given(Authority authority, boolean rollCall) {}
+
+    /// @param directories the names of the places where [#disks] will be told of a disk, or of its absence
     public Node(
             String name,
             Loop loop,
             Network network,
-            Map<String, Disk> disks,
+            List<String> directories,
             NodeSettings settings,
             NodeListener listener) {
         this.network = network;
         this.settings = settings;
         this.listener = listener;
         this.testimonies = new Testimonies(listener);
-        this.disks = new NodeDisks(loop, disks, settings.store());
+        this.disks = new NodeDisks(loop, directories, settings.store());
+        this.deletions = new Deletions(disks);
         this.links = new Links(name, loop, network, settings.replication().connectDelay(), new Links.Local() {
             @Override
             public void deliver(String node, Envelope envelope) {
@@ -106,17 +111,11 @@ public final class Node implements Network.Listener {
 
     /// Runs the stores on the disks from the authority that each keeps, so it needs no API server (A7).
     public void start() {
-        disks.findStores(found -> {
-            List<Runnable> waiting = requireNonNull(early);
-            early = null;
-            if (closed) {
-                return;
-            }
-            // The latest authority of each volume comes first.
-            found.forEach(store -> host(store.authority()).add(store.replica(), store.disk()));
-            List.copyOf(volumes.values()).forEach(volume -> apply(volume.authority()));
-            waiting.forEach(Runnable::run);
-        });
+        disks.start(this::adopt);
+    }
+
+    public NodeDisks disks() {
+        return disks;
     }
 
     /// Takes any authority, in any order.
@@ -126,8 +125,13 @@ public final class Node implements Network.Listener {
 
     /// @param rollCall the operator waits to hear what this node holds, even if that is nothing (A9)
     public void apply(Authority authority, boolean rollCall) {
+        given.put(authority.volumeId(), new Given(authority, rollCall));
+        take(authority, rollCall);
+    }
+
+    private void take(Authority authority, boolean rollCall) {
         if (early != null) {
-            early.add(() -> apply(authority, rollCall));
+            early.add(() -> take(authority, rollCall));
         } else if (authority.format() > Authority.FORMAT) {
             LOG.error(
                     "The authority of volume {} has format {}, and this agent knows up to {}. Upgrade the agent.",
@@ -139,8 +143,8 @@ public final class Node implements Network.Listener {
             volume.update(authority);
             for (Authority.Member member : volume.authority().members()) {
                 if (member.node().equals(services.name())
-                        && !disks.wasDestroyed(authority.volumeId(), member.replica())) {
-                    volume.add(member.replica(), disks.withId(member.disk()));
+                        && !deletions.wasOrdered(authority.volumeId(), member.replica())) {
+                    volume.add(member.replica(), disks.bay(member.disk()));
                 }
             }
             testify(authority, volume, rollCall);
@@ -154,6 +158,8 @@ public final class Node implements Network.Listener {
             early.add(() -> listed(volumeIds));
             return;
         }
+        listed = volumeIds;
+        given.keySet().retainAll(volumeIds);
         Stream.concat(testimonies.volumeIds().stream(), volumes.keySet().stream())
                 .filter(id -> !volumeIds.contains(id))
                 .forEach(this::testifyUnlisted);
@@ -178,7 +184,7 @@ public final class Node implements Network.Listener {
         }
         Optional<Replica> running = volume == null ? Optional.empty() : volume.replica(replica);
         Consumer<Runnable> close = running.isPresent() ? running.get()::close : Runnable::run;
-        disks.destroy(volumeId, replica, close, done);
+        deletions.destroy(volumeId, replica, running.map(Replica::disk).orElse(null), close, done);
         if (volume != null) {
             volume.remove(replica);
             changed(volume);
@@ -220,6 +226,7 @@ public final class Node implements Network.Listener {
 
     public void close(Runnable done) {
         closed = true;
+        disks.stop();
         var turns = new Turns();
         volumes.values()
                 .forEach(volume -> volume.stop().forEach(replica -> turns.add(() -> replica.close(turns::next))));
@@ -249,6 +256,36 @@ public final class Node implements Network.Listener {
         }
     }
 
+    /// Runs the stores of disks that have just been read. The latest authority of each volume comes first.
+    private void adopt(List<NodeDisks.Found> found) {
+        if (closed) {
+            return;
+        }
+        List<Runnable> waiting = early;
+        early = null;
+        List<NodeDisks.Found> kept = found.stream()
+                .filter(store -> !deletions.wasOrdered(store.authority().volumeId(), store.replica()))
+                .toList();
+        for (NodeDisks.Found store : kept) {
+            HostedVolume volume = host(store.authority());
+            if (store.authority().revision() > volume.authority().revision()) {
+                volume.update(store.authority());
+            }
+            volume.add(store.replica(), store.disk());
+        }
+        kept.stream()
+                .map(store -> host(store.authority()))
+                .distinct()
+                .toList()
+                .forEach(volume -> take(volume.authority(), false));
+        if (waiting != null) {
+            waiting.forEach(Runnable::run);
+        } else {
+            List.copyOf(given.values()).forEach(last -> take(last.authority, last.rollCall));
+            Optional.ofNullable(listed).ifPresent(this::listed);
+        }
+    }
+
     private void deliver(String node, Envelope envelope) {
         HostedVolume volume = volumes.get(envelope.volumeId());
         Refusal refusal = volume == null ? Refusal.NOT_READY : volume.receive(node, envelope);
@@ -269,8 +306,9 @@ public final class Node implements Network.Listener {
     private void testify(Authority given, HostedVolume volume, boolean rollCall) {
         Authority own = Ancestry.follows(given, volume.authority()) ? null : volume.authority();
         boolean countsOnDeleted =
-                given.members().stream().anyMatch(member -> disks.wasDestroyed(given.volumeId(), member.replica()));
-        if (rollCall || own != null || countsOnDeleted) {
+                given.members().stream().anyMatch(member -> deletions.wasOrdered(given.volumeId(), member.replica()));
+        // A disk that is away may hold what a roll call asks for.
+        if ((rollCall && disks.areAllRead()) || own != null || countsOnDeleted) {
             testimonies.give(
                     new Testimony(services.name(), given.volumeId(), given.revision(), own, volume.replicaNames()));
         } else {

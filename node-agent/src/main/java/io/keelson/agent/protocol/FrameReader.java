@@ -89,6 +89,11 @@ public final class FrameReader {
             case RANGE_DATA -> new Message.RangeData(in.readLong(), range());
             case RANGE_REFUSED -> new Message.RangeRefused(in.readLong(), text());
             case DAMAGED -> new Message.Reply(in.readLong(), in.readLong(), new Outcome.Damaged());
+            case ROOM -> new Message.Room(in.readBoolean(), in.readLong());
+            case RESENDS -> new Message.Resends(in.readLong(), in.readInt());
+            case AWAIT_ROOM -> new Message.AwaitRoom(in.readLong());
+            case ROOM_FOUND -> new Message.RoomFound(in.readLong());
+            case NO_ROOM -> new Message.Reply(in.readLong(), in.readLong(), new Outcome.NoRoom());
         };
     }
 

@@ -26,5 +26,10 @@ enum FrameType {
     TESTIFY,
     READ_RANGE,
     RANGE_DATA,
-    RANGE_REFUSED
+    RANGE_REFUSED,
+    ROOM,
+    RESENDS,
+    AWAIT_ROOM,
+    ROOM_FOUND,
+    NO_ROOM
 }

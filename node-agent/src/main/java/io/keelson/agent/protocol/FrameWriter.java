@@ -98,6 +98,14 @@ public final class FrameWriter {
             case Message.ConnectionRefused(var connection, var reason) ->
                 Encoding.writeText(start(FrameType.CONNECTION_REFUSED).writeLong(connection), reason.name());
             case Message.Request request -> write(request);
+            case Message.Room(var full, var bytesIfEmptied) ->
+                start(FrameType.ROOM).writeBoolean(full).writeLong(bytesIfEmptied);
+            case Message.Resends(var connection, var count) ->
+                start(FrameType.RESENDS).writeLong(connection).writeInt(count);
+            case Message.AwaitRoom(var connection) ->
+                start(FrameType.AWAIT_ROOM).writeLong(connection);
+            case Message.RoomFound(var connection) ->
+                start(FrameType.ROOM_FOUND).writeLong(connection);
             case Message.Reply reply -> write(reply);
             case Message.ReadRange(var id, var reader, var snapshot, var firstBlock, var endBlock) -> {
                 Encoding.writeText(start(FrameType.READ_RANGE).writeLong(id), reader);
@@ -188,6 +196,7 @@ public final class FrameWriter {
             case Outcome.Data _ -> FrameType.DATA;
             case Outcome.Described _ -> FrameType.DESCRIBED;
             case Outcome.Damaged _ -> FrameType.DAMAGED;
+            case Outcome.NoRoom _ -> FrameType.NO_ROOM;
         };
         start(type).writeLong(reply.connection()).writeLong(reply.id());
         if (reply.outcome() instanceof Outcome.Data(var blocks)) {

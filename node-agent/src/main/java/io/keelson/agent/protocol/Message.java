@@ -81,6 +81,12 @@ public sealed interface Message {
 
     record Refused(Refusal reason) implements ToPrimary {}
 
+    /// How the replica's disk stands. It comes before each answer to a sync, and whenever the disk fills or finds
+    /// room.
+    ///
+    /// @param bytesIfEmptied if room is short, how much data would fit in place of the store's own; else negative
+    record Room(boolean full, long bytesIfEmptied) implements ToPrimary {}
+
     /// A step of a repair or a scrub.
     record Inquire(long id, Inquiry inquiry) implements ToFollower {}
 
@@ -98,6 +104,14 @@ public sealed interface Message {
     record Reply(long connection, long id, Outcome outcome) implements ToAttachment {}
 
     record ConnectionRefused(long connection, Refusal reason) implements ToAttachment {}
+
+    /// Comes before a connection's first request: so many of its first writes may have been stored already.
+    record Resends(long connection, int count) implements FromAttachment {}
+
+    /// Asks to be told once writes are taken again.
+    record AwaitRoom(long connection) implements FromAttachment {}
+
+    record RoomFound(long connection) implements ToAttachment {}
 
     /// Asks any replica for the data of a snapshot from `firstBlock` up to `endBlock`. The envelope names the volume
     /// that has the snapshot, and the replica and epoch that the answer is for.

@@ -14,6 +14,11 @@ public sealed interface Operation {
         return BLOCK_BYTES;
     }
 
+    /// Whether it adds data, unlike a trim.
+    default boolean needsRoom() {
+        return this instanceof Patch || (this instanceof Append(var change) && change instanceof Change.Write);
+    }
+
     sealed interface Writing extends Operation {
         void retain();
 

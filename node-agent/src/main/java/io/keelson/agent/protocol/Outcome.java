@@ -13,4 +13,7 @@ public sealed interface Outcome {
 
     /// A block that the request needs fails its checksum.
     record Damaged() implements Outcome {}
+
+    /// The write was not stored, and never will be unless it is sent again.
+    record NoRoom() implements Outcome {}
 }

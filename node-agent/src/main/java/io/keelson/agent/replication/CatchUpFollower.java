@@ -4,6 +4,7 @@ import io.keelson.agent.host.Network;
 import io.keelson.agent.protocol.Contract;
 import io.keelson.agent.protocol.Message;
 import io.keelson.agent.protocol.Records;
+import io.keelson.agent.store.Change;
 import java.util.ArrayList;
 import java.util.List;
 
@@ -50,6 +51,11 @@ final class CatchUpFollower extends FollowerSession {
     void receive(Message.SessionData data) {
         if (!(data instanceof Message.SessionData.Wal(var _, var records))) {
             fail("a catch-up has no base");
+            return;
+        }
+        if (!store.room().mayOverdraw()
+                && records.list().stream().anyMatch(record -> record.change() instanceof Change.Write)) {
+            fail("the replica's disk is full. Free some space on that disk, or replace the replica.");
             return;
         }
         append(records);

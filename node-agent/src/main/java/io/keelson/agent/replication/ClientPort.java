@@ -38,6 +38,7 @@ final class ClientPort {
     private String node = "";
     private long connection = -1;
     private State state = State.CLOSED;
+    private RoomTerms terms = new RoomTerms();
     private int expectedWrites;
     private long queuedBytes;
     private boolean merging;
@@ -68,13 +69,25 @@ final class ClientPort {
     Refusal receive(String sender, Message.FromAttachment message) {
         return switch (message) {
             case Message.Open open -> open(sender, open);
-            case Message.Request request -> {
-                if (request.connection() != connection || state != State.OPEN || !sender.equals(node)) {
-                    yield Refusal.STALE_CONNECTION;
-                }
+            case Message.Request request
+            when isCurrent(sender, request) -> {
                 take(request);
                 yield null;
             }
+            case Message.Resends resends
+            when isCurrent(sender, resends) -> {
+                terms.expectResends(resends.count());
+                yield null;
+            }
+            case Message.AwaitRoom await
+            when isCurrent(sender, await) -> {
+                terms.await();
+                if (primary.admission.hasRoom()) {
+                    roomFound();
+                }
+                yield null;
+            }
+            case Message.Request _, Message.Resends _, Message.AwaitRoom _ -> Refusal.STALE_CONNECTION;
         };
     }
 
@@ -94,6 +107,12 @@ final class ClientPort {
         openIfSettled();
     }
 
+    void roomFound() {
+        if (state == State.OPEN && terms.takeWaiter()) {
+            send(new Message.RoomFound(connection));
+        }
+    }
+
     void linkChanged(String changed) {
         if (changed.equals(node)) {
             state = State.CLOSED;
@@ -107,6 +126,10 @@ final class ClientPort {
         queue.clear();
     }
 
+    private boolean isCurrent(String sender, Message.FromAttachment message) {
+        return message.connection() == connection && state == State.OPEN && sender.equals(node);
+    }
+
     private @Nullable Refusal open(String sender, Message.Open open) {
         var claimed = new Authority.Attachment(open.attachmentId(), sender, open.incarnation());
         if (!claimed.equals(primary.authority().attachment())) {
@@ -118,6 +141,7 @@ final class ClientPort {
         node = sender;
         connection = open.connection();
         state = State.OPENING;
+        terms = new RoomTerms();
         appended.clear();
         openIfSettled();
         return null;
@@ -135,6 +159,8 @@ final class ClientPort {
     private void take(Message.Request request) {
         primary.services.activity().note();
         switch (request.operation()) {
+            case Operation.Writing writing
+            when !terms.takes(writing, primary.admission) -> reply(connection, request.id(), new Outcome.NoRoom());
             case Operation.Writing writing -> {
                 writing.retain();
                 queuedBytes += writing.weight();

@@ -2,6 +2,7 @@ package io.keelson.agent.replication;
 
 import io.keelson.agent.host.Turns;
 import io.keelson.agent.protocol.Contract;
+import io.keelson.agent.protocol.Envelope;
 import io.keelson.agent.protocol.Facts;
 import io.keelson.agent.protocol.Message;
 import io.keelson.agent.protocol.Records;
@@ -30,6 +31,8 @@ final class Follower {
     /// Appended since the store last had all of its log durable.
     private long backlogBytes;
     private @Nullable FollowerSession session;
+    private boolean toldFull;
+    private boolean rebuildRefused;
     private boolean clearingTornTail;
     private boolean stopped;
 
@@ -105,6 +108,21 @@ final class Follower {
         turns.next();
     }
 
+    void roomChanged() {
+        if (round > 0 && store.room().isFull() != toldFull) {
+            tellRoom();
+        }
+    }
+
+    /// A delta did not fit. The primary hears of the room once more, and may then try a full copy in place of all.
+    void rebuildRefused() {
+        rebuildRefused = true;
+    }
+
+    long bytesIfEmptied() {
+        return store.room().spareBytes() + store.storedBytes();
+    }
+
     void endSession() {
         if (session != null) {
             session.close();
@@ -149,6 +167,7 @@ final class Follower {
         Runnable answer = () -> {
             round = sync.round();
             primaryHead = sync.head();
+            tellRoom();
             acknowledge();
             turns.next();
         };
@@ -160,6 +179,14 @@ final class Follower {
             store.cutAfter(cutTo.lsn(), answer);
         } else {
             answer.run();
+        }
+    }
+
+    private void tellRoom() {
+        if (store.superblock().format() >= Envelope.SECOND_VERSION) {
+            toldFull = store.room().isFull();
+            send(new Message.Room(toldFull, toldFull || rebuildRefused ? bytesIfEmptied() : -1));
+            rebuildRefused = false;
         }
     }
 

@@ -119,6 +119,20 @@ final class Peer {
         primary.services.outbox().send(node, Envelope.of(primary.authority(), replica, primary.epoch, message));
     }
 
+    /// Goes on without a replica whose disk is full, and asks it again now and then.
+    void setAside() {
+        if (stage instanceof Following || stage instanceof Recovering) {
+            awaitRoom();
+        }
+    }
+
+    /// Its room, or that of the others, has changed, so what was decided may no longer hold.
+    void roomChanged() {
+        if (stage instanceof Idle || stage instanceof Recovering(CatchUpSession _)) {
+            ask(null);
+        }
+    }
+
     void sendLive() {
         if (live != null && !live.send()) {
             live = null;
@@ -147,6 +161,7 @@ final class Peer {
             case Message.SessionAck ack -> inSession(ack.session(), session -> session.receive(ack));
             case Message.SessionDataAck ack -> inSession(ack.session(), session -> session.receive(ack));
             case Message.Refused(var reason) -> refused(reason);
+            case Message.Room room -> primary.admission.note(this, room);
             case Message.Testify answer -> primary.integrity.receive(replica, answer);
         }
     }
@@ -172,6 +187,12 @@ final class Peer {
             stage = new Following();
             show(PeerState.IN_SYNC);
         }
+    }
+
+    private void awaitRoom() {
+        leaveStage("the replica's disk is full");
+        show(PeerState.UNREACHABLE);
+        sessionRetry.retry();
     }
 
     private void inSession(long id, Consumer<Session> action) {
@@ -228,7 +249,8 @@ final class Peer {
         Recovery recovery = Recovery.decide(facts, primary.isVoter(replica), primary.log());
         blank = recovery instanceof Recovery.Rebuild rebuild
                 && rebuild.trusted().floor() == null;
-        switch (recovery) {
+        switch (primary.admission.adapt(this, recovery, facts)) {
+            case Recovery.AwaitRoom _ -> awaitRoom();
             case Recovery.Cut(var shared) -> ask(shared);
             case Recovery.KeepUp _ -> {
                 retry.reset();

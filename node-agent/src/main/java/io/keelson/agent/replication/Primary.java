@@ -23,6 +23,7 @@ final class Primary {
     final NodeServices services;
     final Store store;
     final long epoch;
+    final WriteAdmission admission;
     final Integrity integrity;
     final SnapshotKeeper snapshots;
 
@@ -51,6 +52,7 @@ final class Primary {
         this.membership = new Membership(replica, authority);
         this.epochStartLsn = store.head().lsn() + 1;
         this.integrity = new Integrity(this, replica, peers.values());
+        this.admission = new WriteAdmission(this, peers.values());
         this.clients = new ClientPort(this, replica);
         this.snapshots = new SnapshotKeeper(this, replica, epochStartLsn, onChange);
         this.noticeAlarm = new Alarm(services.loop(), () -> peers.values().forEach(Peer::sendNotice));
@@ -242,6 +244,7 @@ final class Primary {
         });
         integrity.peersChanged();
         membership.prepare(states, absent);
+        admission.review();
         peers.values().forEach(Peer::reconsider);
         commit();
         onChange.run();

@@ -97,7 +97,7 @@ final class RebuildFollower extends FollowerSession {
             refuse("the base " + contract.base() + " is older than what the store has taken in");
         } else {
 
-            store.beginRebuild(plan, this::accept, this::refuse);
+            store.beginRebuild(plan, this::accept, detail -> lackRoom(plan, detail));
         }
     }
 
@@ -110,6 +110,23 @@ final class RebuildFollower extends FollowerSession {
             acknowledge(Message.SessionAck.Phase.ACCEPTED, 0, "");
         }
         follower.completenessChanged();
+    }
+
+    /// A full copy needs none of the stale data. Dropping that frees its space in time for the next session.
+    private void lackRoom(BaseSink.Plan plan, String detail) {
+        if (plan.trustsStore()) {
+            follower.rebuildRefused();
+            refuse(detail);
+        } else if (!isClosed() && store.storedBytes() > 0 && rebuild.reservationBytes() <= follower.bytesIfEmptied()) {
+            store.empty(plan, () -> {
+                if (!isClosed()) {
+                    fail("the disk was too full, so the stale data was dropped to make room for the next try");
+                }
+                follower.completenessChanged();
+            });
+        } else {
+            refuse(detail);
+        }
     }
 
     private void refuse(String detail) {

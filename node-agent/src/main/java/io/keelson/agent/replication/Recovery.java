@@ -17,6 +17,9 @@ sealed interface Recovery {
 
     record CatchUp() implements Recovery {}
 
+    /// The replica would have to catch up on writes that its disk has no room for.
+    record AwaitRoom() implements Recovery {}
+
     /// @param trusted as much of the replica's blocks as lies on the primary's own history (R9)
     /// @param newestKept the replica has all snapshots up to this number (R13)
     record Rebuild(RebuildProgress trusted, long newestKept) implements Recovery {}

@@ -4,6 +4,7 @@ import io.keelson.agent.host.Turns;
 import io.keelson.agent.protocol.Envelope;
 import io.keelson.agent.protocol.Message;
 import io.keelson.agent.protocol.Refusal;
+import io.keelson.agent.store.DiskBay;
 import io.keelson.agent.store.DiskStores;
 import io.keelson.agent.store.Store;
 import io.keelson.agent.store.StoreException;
@@ -20,12 +21,13 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /// One replica on this node: opens its store, keeps the authority in it, guards it, and reports on it.
-public final class Replica {
+public final class Replica implements DiskBay.Tenant {
     private static final Logger LOG = LoggerFactory.getLogger(Replica.class);
 
     private final NodeServices services;
     private final String replica;
-    private final @Nullable DiskStores disk;
+    private final DiskBay disk;
+    private final Reopening reopening;
 
     private final PublicationGate gate = new PublicationGate();
 
@@ -42,24 +44,50 @@ public final class Replica {
     private long laterRevision;
     private long keptBytes;
     private boolean closing;
+    private boolean awaitsDisk;
 
-    /// @param disk absent if this node no longer has the disk that the authority names
-    public Replica(NodeServices services, String replica, @Nullable DiskStores disk, Authority authority) {
+    /// Counts failures and attempts, so that an opening which was overtaken by one is closed unused.
+    private long attempt;
+
+    public Replica(NodeServices services, String replica, DiskBay disk, Authority authority) {
         this.services = services;
         this.replica = replica;
         this.disk = disk;
+        this.reopening = new Reopening(services.loop(), this::reopen);
         this.authority = authority;
         this.incarnation = NodeServices.randomId(services.loop());
     }
 
     public void start() {
-        if (disk == null) {
-            state = StoreState.LOST;
-            detail = "the disk that held the store is no longer on this node";
-        } else {
-            turns.add(() -> open(disk));
-        }
+        disk.add(this);
+        disk.trouble().ifPresentOrElse(this::awaitDisk, this::openInTurn);
         update(authority);
+    }
+
+    public DiskBay disk() {
+        return disk;
+    }
+
+    @Override
+    public void diskChanged() {
+        if (disk.trouble().isPresent()) {
+            awaitDisk(disk.trouble().get());
+        } else if (awaitsDisk) {
+            reopen();
+        } else if (roles != null) {
+            roles.roomChanged();
+            report();
+        }
+    }
+
+    @Override
+    public DiskBay.Usage usage() {
+        return gate.isRetired()
+                ? new DiskBay.Usage(0, 0, keptBytes)
+                : new DiskBay.Usage(
+                        authority.spec().sizeBytes(),
+                        store == null ? 0 : store.snapshots().totalBytes(),
+                        0);
     }
 
     public void update(Authority latest) {
@@ -145,11 +173,13 @@ public final class Replica {
     }
 
     public Optional<String> path() {
-        return Optional.ofNullable(disk).map(stores -> stores.describe(authority.volumeId(), replica));
+        return disk.describe(authority.volumeId(), replica);
     }
 
     public void close(Runnable closed) {
         closing = true;
+        disk.remove(this);
+        reopening.cancel();
         stopRoles();
         closeStore(closed);
     }
@@ -163,7 +193,20 @@ public final class Replica {
         }
     }
 
+    private void awaitDisk(DiskBay.Trouble trouble) {
+        awaitsDisk = true;
+        fail(trouble.state(), trouble.detail());
+    }
+
+    private void openInTurn() {
+        long thisAttempt = ++attempt;
+        turns.add(() -> disk.stores()
+                .filter(_ -> thisAttempt == attempt && store == null)
+                .ifPresentOrElse(this::open, turns::next));
+    }
+
     private void open(DiskStores stores) {
+        long thisAttempt = attempt;
         var name = new StoreName(authority.clusterId(), authority.volumeId(), replica);
         String recorded = recordedStoreId();
         // A store is made only before its ID is recorded: later, a missing one is lost, and never comes back empty
@@ -172,7 +215,7 @@ public final class Replica {
         String newId = NodeServices.randomId(services.loop());
         long salt = services.loop().random().nextLong();
         Authority known = authority;
-        services.loop()
+        stores.loop()
                 .offload(
                         () -> {
                             if (create) {
@@ -181,20 +224,27 @@ public final class Replica {
                             return stores.open(name, recorded);
                         },
                         opened -> {
-                            opened(opened);
+                            if (thisAttempt == attempt) {
+                                opened(opened);
+                            } else {
+                                store = opened;
+                            }
                             turns.next();
                         },
                         failure -> {
-                            failed(failure);
+                            if (thisAttempt == attempt) {
+                                failed(failure);
+                            }
                             turns.next();
                         });
     }
 
     /// A new opening is a new incarnation, so a primary whose disk hung never leads its old epoch again (A3).
     private void reopen() {
-        if (!closing && disk != null) {
+        if (!closing && store == null && disk.trouble().isEmpty()) {
+            awaitsDisk = false;
             incarnation = NodeServices.randomId(services.loop());
-            turns.add(() -> open(disk));
+            openInTurn();
         }
     }
 
@@ -232,22 +282,37 @@ public final class Replica {
     }
 
     private void fail(StoreState failure, String cause) {
+        boolean wasOpen = roles != null;
+        attempt++;
+        reopening.cancel();
         if (roles != null) {
             roles.withdraw();
         }
         stopRoles();
-        if (gate.isRetired()) {
+        if (gate.isRetired() && failure != StoreState.OPENING) {
             closeRetired();
             return;
         }
-        LOG.error("The store of replica {} cannot be used ({}): {}", replica, failure, cause);
+        if (wasOpen || !(awaitsDisk || cause.equals(detail))) {
+            LOG.error("The store of replica {} cannot be used ({}): {}", replica, failure, cause);
+        }
         state = failure;
         detail = cause;
         if (failure == StoreState.DAMAGED) {
             services.rot()
                     .report(new RotFinding(authority.volumeId(), replica, RotFinding.Kind.STORE_DAMAGED, 1, cause));
         }
-        closeStore(failure == StoreState.OPENING ? this::reopen : () -> {});
+        long thisAttempt = attempt;
+        closeStore(() -> {
+            if (closing || thisAttempt != attempt) {
+                return;
+            }
+            if (awaitsDisk || failure == StoreState.OPENING) {
+                reopen();
+            } else if (failure == StoreState.FAILED) {
+                reopening.afterFailure(wasOpen);
+            }
+        });
         report();
     }
 
@@ -273,18 +338,28 @@ public final class Replica {
             report();
             keepInRetiredStore();
         };
-        closeStore(() -> services.loop()
-                .offload(
-                        () -> disk == null ? 0L : disk.usedBytes(volumeId, replica), retired, _ -> retired.accept(0L)));
+        closeStore(() -> {
+            disk.stores()
+                    .ifPresentOrElse(
+                            stores -> stores.loop()
+                                    .offload(
+                                            () -> stores.usedBytes(volumeId, replica),
+                                            retired,
+                                            _ -> retired.accept(0L)),
+                            () -> retired.accept(0L));
+            if (awaitsDisk) {
+                reopen(); // The disk may be back already, and the store has yet to record its retirement.
+            }
+        });
     }
 
     /// A retired store may be the only one that a backup of etcd knows of, and must lead to the others (A9).
     private void keepInRetiredStore() {
-        DiskStores stores = disk;
+        DiskStores stores = disk.stores().orElse(null);
         if (state == StoreState.RETIRED && !closing && stores != null) {
             turns.add(() -> {
                 Authority latest = authority;
-                services.loop()
+                stores.loop()
                         .offload(
                                 () -> stores.keepAuthority(latest.volumeId(), replica, AuthorityText.write(latest)),
                                 _ -> turns.next(),
@@ -330,6 +405,7 @@ public final class Replica {
         Superblock superblock = store == null || roles == null ? null : store.superblock();
         Roles.Promise promise = roles == null ? Roles.Promise.NONE : roles.promise();
         Primary primary = roles == null ? null : roles.primary();
+        boolean full = store != null && roles != null && store.room().isFull();
         Authority.Primary named = authority.primary();
         boolean cutOff = named != null && !gate.isRetired() && services.outbox().isUnreachable(named.node());
         return new ReplicaReport(
@@ -337,7 +413,7 @@ public final class Replica {
                 replica,
                 incarnation,
                 state,
-                detail,
+                full ? "the disk is full" : detail,
                 superblock == null ? null : superblock.storeId(),
                 promise.epoch(),
                 promise.electionMillis(),
@@ -346,6 +422,7 @@ public final class Replica {
                 cutOff ? authority.epoch() : 0,
                 laterRevision,
                 keptBytes,
+                full,
                 primary == null ? null : primary.leadership());
     }
 

@@ -112,6 +112,15 @@ final class Roles {
         }
     }
 
+    void roomChanged() {
+        store.roomChanged();
+        if (primary != null) {
+            primary.review();
+        } else if (follower != null) {
+            follower.roomChanged();
+        }
+    }
+
     void linkChanged(String node) {
         if (primary != null) {
             primary.linkChanged(node);

@@ -25,6 +25,7 @@ final class Checkpointer {
 
     private final StoreWork work;
     private final StoreSettings settings;
+    private final DiskRoom room;
     private final StoreDirectory directory;
     private final Extent extent;
     private final RecentRecords recent;
@@ -50,12 +51,14 @@ final class Checkpointer {
     Checkpointer(
             StoreWork work,
             StoreSettings settings,
+            DiskRoom room,
             Recovered recovered,
             SegmentSupply supply,
             Wal wal,
             Applier applier) {
         this.work = work;
         this.settings = settings;
+        this.room = room;
         this.directory = recovered.directory();
         this.extent = recovered.extent();
         this.recent = recovered.recent();
@@ -169,7 +172,7 @@ final class Checkpointer {
     private void tick() {
         boolean idle = groupAtLastTick == segments.nextGroup && wal.isDrained();
         groupAtLastTick = segments.nextGroup;
-        if (!turns.isEmpty() || (!idle && ++ageTicks < MAX_AGE_TICKS)) {
+        if (!turns.isEmpty() || (!idle && !room.isFull() && ++ageTicks < MAX_AGE_TICKS)) {
             tickAlarm.set(settings.idleDelay());
         } else if (applier.appliedBytes() > 0 || extent.slots.holdsFreeSpace() || canGiveSegmentsBack()) {
             turns.add(() -> applier.whenApplied(0, () -> tidy(idle)));
@@ -181,7 +184,7 @@ final class Checkpointer {
     }
 
     private boolean canGiveSegmentsBack() {
-        return applier.appliedLsn() == wal.history().head().lsn() && segments.hasUnneeded(needs);
+        return applier.appliedLsn() == wal.history().head().lsn() && segments.hasUnneeded(needs, retentionBytes());
     }
 
     private void tidy(boolean idle) {
@@ -196,10 +199,17 @@ final class Checkpointer {
         });
     }
 
+    /// On a disk that stays full, the WAL of an absent replica must not pin the slots that a trim has freed.
+    private long retentionBytes() {
+        return room.isPressed()
+                ? Math.min(settings.retentionBytes(), settings.segmentBytes() / 4)
+                : settings.retentionBytes();
+    }
+
     private List<Segment> takeUnneeded() {
         return wal.isCutting()
                 ? List.of()
-                : segments.takeUnneeded(applier.appliedLsn(), needs, settings.retentionBytes(), supply::inUse);
+                : segments.takeUnneeded(applier.appliedLsn(), needs, retentionBytes(), supply::inUse);
     }
 
     /// Captures the state between two batches, and writes it out.

@@ -11,14 +11,16 @@ import java.io.Closeable;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Optional;
 import java.util.UUID;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/// The stores on one disk. Every method blocks.
+/// The stores on one disk. Every method that throws `IOException` blocks.
 public final class DiskStores {
-    private static final String STORES = "stores";
+    public static final String STORES = "stores";
 
     /// Holds stores that are half made or half deleted, so that one under `stores` is always whole.
     private static final String TRASH = "trash";
@@ -26,22 +28,38 @@ public final class DiskStores {
     private static final Logger LOG = LoggerFactory.getLogger(DiskStores.class);
 
     private final Disk disk;
-    private final Loop loop;
+    private final DiskLoop loop;
+    private final Ballast ballast;
+    private final DiskRoom room;
     private final ByteBufAllocator allocator;
     private final StoreSettings settings;
     private final SegmentPool pool;
     private final Turns reservations = new Turns();
+    private final Turns deletions = new Turns();
 
-    public DiskStores(Disk disk, Loop loop, StoreSettings settings) {
-        this.disk = disk;
-        this.loop = loop;
+    /// @param onChange hears when the disk hangs, answers, fills up or finds room
+    public DiskStores(Disk disk, Loop loop, StoreSettings settings, Runnable onChange) {
+        this.loop = new DiskLoop(loop, disk, onChange);
+        this.ballast = new Ballast(disk);
+        this.room = new DiskRoom(this.loop, disk, ballast, onChange);
+        this.disk = new GuardedDisk(disk, ballast, this.loop);
         this.allocator = loop.allocator();
         this.settings = settings;
-        this.pool = new SegmentPool(disk, settings);
+        this.pool = new SegmentPool(this.disk, room, settings);
+    }
+
+    /// For all work on this disk.
+    public DiskLoop loop() {
+        return loop;
+    }
+
+    public DiskRoom room() {
+        return room;
     }
 
     /// Clears what an earlier run left half done, and returns the superblocks that can be read. Call it first.
     public List<Superblock> start() throws IOException {
+        ballast.open();
         for (String directory : List.of(TRASH, SegmentPool.DIRECTORY, STORES)) {
             disk.createDirectory(directory);
             disk.syncDirectory(directory);
@@ -52,7 +70,7 @@ public final class DiskStores {
                 disk.delete(directory + "/" + name);
             }
         }
-        pool.reserve();
+
         var found = new ArrayList<Superblock>();
         for (String name : disk.list(STORES)) {
             try {
@@ -100,6 +118,7 @@ public final class DiskStores {
                 loop,
                 settings,
                 pool,
+                room,
                 reservations,
                 new StoreOpener(directory, settings, allocator).open(name, storeId));
     }
@@ -134,6 +153,18 @@ public final class DiskStores {
             }
         }
         return true;
+    }
+
+    /// Does [#destroy] from the loop, one store at a time.
+    public void destroyInTurn(String volumeId, String replica, Consumer<Optional<IOException>> done) {
+        Consumer<Optional<IOException>> finish = failure -> {
+            deletions.next();
+            done.accept(failure);
+        };
+        deletions.add(() -> loop.offload(
+                () -> destroy(volumeId, replica),
+                _ -> finish.accept(Optional.empty()),
+                failure -> finish.accept(Optional.of(failure))));
     }
 
     public long usedBytes(String volumeId, String replica) throws IOException {

@@ -15,15 +15,14 @@ final class Reservation {
     /// Shared by the disk's stores: each check of the free space must see the reservations before it.
     private final Turns turns;
 
-    private final long headroomBytes;
+    private final DiskRoom room;
     private long bytes;
 
-    /// @param headroomBytes what a reservation leaves free for the stores that are being written
-    Reservation(StoreWork work, StoreDirectory directory, Turns turns, long headroomBytes) {
+    Reservation(StoreWork work, StoreDirectory directory, Turns turns, DiskRoom room) {
         this.work = work;
         this.directory = directory;
         this.turns = turns;
-        this.headroomBytes = headroomBytes;
+        this.room = room;
     }
 
     /// `done` gets the reason if the space is not to be had. That is no failure of the store.
@@ -59,8 +58,8 @@ final class Reservation {
             return Optional.empty();
         }
         long free = directory.disk().freeBytes();
-        if (free - headroomBytes < wanted) {
-            return refusal(wanted, "the disk has " + free + " free, and keeps " + headroomBytes + " for other writes");
+        if (free - room.keptBytes() < wanted) {
+            return refusal(wanted, "the disk has " + free + " free, and keeps " + room.keptBytes() + " in reserve");
         }
         try (DiskFile file = directory.disk().create(directory.reservation())) {
             file.allocate(wanted);

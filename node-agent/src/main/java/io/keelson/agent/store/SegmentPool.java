@@ -12,44 +12,23 @@ import org.jspecify.annotations.Nullable;
 /// journal. Their old groups do no harm: each names the store and the segment that it was written for.
 final class SegmentPool {
     static final String DIRECTORY = "segments";
-    private static final String RESERVE = "reserve";
+
     private static final int FILL_BYTES = 256 << 10;
 
     private final Disk disk;
+    private final DiskRoom room;
     private final StoreSettings settings;
     private final Deque<String> spares = new ArrayDeque<>();
     private long nextName;
 
-    SegmentPool(Disk disk, StoreSettings settings) {
+    SegmentPool(Disk disk, DiskRoom room, StoreSettings settings) {
+        this.room = room;
         this.disk = disk;
         this.settings = settings;
     }
 
-    enum Need {
-        /// For small writes later, so there is time to write a new segment out in full.
-        AHEAD,
-        DATA,
-        /// For a group with no data, such as an epoch-start record, which must fit on a full disk too (A2).
-        CONTROL
-    }
-
-    /// Sets space aside for control groups, if the disk can spare it.
-    void reserve() throws IOException {
-        if (disk.freeBytes() > 4L * settings.segmentBytes()) {
-            try (DiskFile file = disk.create(RESERVE)) {
-                file.allocate(settings.segmentBytes() / 2);
-            }
-        }
-    }
-
     /// Puts a segment at `path`, durably. Unless it is wanted ahead of need, a new one is sparse.
-    DiskFile take(String directory, String path, Need need) throws IOException {
-        boolean full = disk.freeBytes() < settings.segmentBytes();
-        if (need == Need.CONTROL && full) {
-            disk.delete(RESERVE);
-        } else if (need == Need.AHEAD) {
-            reserve();
-        }
+    DiskFile take(String directory, String path, boolean ahead) throws IOException {
         String spare = poll();
         if (spare != null) {
             disk.rename(spare, path);
@@ -57,8 +36,7 @@ final class SegmentPool {
         try (DiskFile file = disk.create(path)) {
             if (spare == null) {
                 file.truncate(settings.segmentBytes());
-                if (need == Need.AHEAD && !full) {
-                    file.allocate(settings.segmentBytes());
+                if (ahead && disk.freeBytes() - room.keptBytes() > 2L * settings.segmentBytes()) {
                     fill(file);
                 }
                 file.sync();
@@ -81,6 +59,11 @@ final class SegmentPool {
     }
 
     private void fill(DiskFile file) throws IOException {
+        try {
+            file.allocate(settings.segmentBytes());
+        } catch (Disk.FullException _) {
+            return; // A sparse one is only slower.
+        }
         var zeros = ByteBuffer.allocate(Math.min(FILL_BYTES, settings.segmentBytes()));
         for (int offset = 0; offset < settings.segmentBytes(); offset += FILL_BYTES) {
             int length = Math.min(FILL_BYTES, settings.segmentBytes() - offset);

@@ -27,7 +27,7 @@ final class SegmentSupply {
 
     /// Returns a segment with `bytes` free, or else calls `ready` once there is one.
     @Nullable
-    Segment withRoom(int bytes, StoreSettings settings, boolean forData, Runnable ready) {
+    Segment withRoom(int bytes, StoreSettings settings, Runnable ready) {
         // Only whole segments are dropped, so one that went on pinning slots would defeat the bound on retention (R5).
         long maxHeldBytes = Math.max(settings.segmentBytes(), settings.retentionBytes() / 8);
         if (current != null
@@ -39,11 +39,11 @@ final class SegmentSupply {
             spare = null;
         }
         if (current == null) {
-            prepare(forData ? SegmentPool.Need.DATA : SegmentPool.Need.CONTROL, ready);
+            prepare(false, ready);
         } else if (spare == null && current.usedBytes > settings.segmentBytes() / 4) {
-            prepare(SegmentPool.Need.AHEAD, ready);
+            prepare(true, ready);
         } else if (spare == null && current.heldBytes > maxHeldBytes / 2) {
-            prepare(SegmentPool.Need.DATA, ready);
+            prepare(false, ready);
         }
         return current;
     }
@@ -74,7 +74,8 @@ final class SegmentSupply {
         }
     }
 
-    private void prepare(SegmentPool.Need need, Runnable ready) {
+    /// @param ahead for small writes later, so there is time to write a new segment out in full
+    private void prepare(boolean ahead, Runnable ready) {
         if (isPreparing()) {
             return;
         }
@@ -83,7 +84,7 @@ final class SegmentSupply {
         var made = new ArrayList<Segment>();
         work.compute(
                 () -> made.add(
-                        new Segment(sequence, pool.take(directory.wal(), directory.segment(sequence), need), salt)),
+                        new Segment(sequence, pool.take(directory.wal(), directory.segment(sequence), ahead), salt)),
                 _ -> {
                     spare = made.removeFirst();
                     segments.add(spare);

@@ -106,8 +106,13 @@ final class Segments {
     }
 
     /// Whether an idle checkpoint at the head would give a segment back.
-    boolean hasUnneeded(Needs needs) {
-        return !segments.isEmpty() && !isNeeded(segments.getFirst(), needs);
+    boolean hasUnneeded(Needs needs, long retentionBytes) {
+        return !segments.isEmpty()
+                && (!isNeeded(segments.getFirst(), needs)
+                        || segments.stream()
+                                        .mapToLong(segment -> segment.heldBytes)
+                                        .sum()
+                                > retentionBytes);
     }
 
     List<Segment> takeAll() {

@@ -28,11 +28,13 @@ public final class Store {
     private final Applier applier;
     private final Checkpointer checkpointer;
     private final Reservation reservation;
+    private final DiskRoom room;
     private final ColdReads coldReads;
     private final Examiner examiner;
     private final WalMark.Writer walMark;
     private final Turns superblockTurns = new Turns();
     private Superblock superblock;
+    private long lastWriteLsn;
     private @Nullable BaseSink sink;
 
     public interface Listener {
@@ -42,19 +44,21 @@ public final class Store {
         void failed(IOException cause);
     }
 
-    Store(Loop loop, StoreSettings settings, SegmentPool pool, Turns reservations, Recovered recovered) {
+    Store(Loop loop, StoreSettings settings, SegmentPool pool, DiskRoom room, Turns reservations, Recovered recovered) {
         this.settings = settings;
         this.parts = recovered;
+        this.room = room;
+        this.lastWriteLsn = recovered.history().head().lsn();
         this.superblock = recovered.superblock();
         this.work = new StoreWork(loop);
         this.coldReads = new ColdReads(work);
         var supply = new SegmentSupply(work, recovered.directory(), pool, recovered.segments(), superblock.salt());
         this.wal = new Wal(work, settings, recovered, supply);
         this.applier = new Applier(work, settings, recovered, wal);
-        this.checkpointer = new Checkpointer(work, settings, recovered, supply, wal, applier);
+        this.checkpointer = new Checkpointer(work, settings, room, recovered, supply, wal, applier);
         this.examiner = new Examiner(this, work, recovered, applier, checkpointer);
         this.walMark = new WalMark.Writer(work, settings, recovered.directory());
-        this.reservation = new Reservation(work, recovered.directory(), reservations, settings.checkpointBytes());
+        this.reservation = new Reservation(work, recovered.directory(), reservations, room);
     }
 
     public void start(Listener listener) {
@@ -163,6 +167,10 @@ public final class Store {
     /// Takes the record that follows the head. It never refuses: a store that is behind is slow to make records
     /// durable, and callers bound how many they have outstanding.
     public void append(WalRecord record) {
+        if (record.change() instanceof Change.Write write) {
+            lastWriteLsn = record.lsn();
+            room.charge(write.weight());
+        }
         wal.append(record);
     }
 
@@ -184,6 +192,25 @@ public final class Store {
             wal.cutAfter(lsn);
             wal.whenDrained(durable);
         });
+    }
+
+    public DiskRoom room() {
+        return room;
+    }
+
+    /// Has the store give back what it can, now that its disk is fuller.
+    public void roomChanged() {
+        checkpointer.wake();
+    }
+
+    /// No record after this one carries data.
+    public long lastWriteLsn() {
+        return lastWriteLsn;
+    }
+
+    /// The data of the volume and its snapshots. It walks the whole map.
+    public long storedBytes() {
+        return dataBytes() + snapshots().totalBytes();
     }
 
     public Needs needs() {
@@ -285,6 +312,20 @@ public final class Store {
                 refused.accept("the store has taken a snapshot since it gave its facts");
             }
         });
+    }
+
+    /// Durably marks the store incomplete and drops all of its data, to make room for a full copy.
+    public void empty(BaseSink.Plan plan, Runnable durable) {
+        closeSink();
+        checkpointer.restart(
+                () -> {
+                    wal.restartAt(plan.base());
+                    applier.restartAt(plan.base().lsn());
+                    snapshots().beginRebuild(plan.snapshots());
+                    parts.extent().zero(0, Blocks.END, new RoaringBitmap());
+                    checkpointer.recordRebuild(() -> Optional.of(RebuildProgress.NOTHING));
+                },
+                durable);
     }
 
     /// Makes the extent durable up to the committed record `lsn`, at least.

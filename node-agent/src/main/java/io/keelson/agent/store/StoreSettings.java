@@ -32,6 +32,23 @@ public record StoreSettings(
                 "a segment must hold the largest write that is not made of whole chunks");
     }
 
+    /// On a small disk the log, the spare segments and the wait for a checkpoint take no more than their share.
+    public StoreSettings forCapacity(long capacityBytes) {
+        int smallestSegment = (2 * chunkBlocks + 1) * BLOCK_BYTES;
+        int segment = Math.clamp(capacityBytes / 128 / BLOCK_BYTES * BLOCK_BYTES, smallestSegment, segmentBytes);
+        return new StoreSettings(
+                format,
+                chunkBlocks,
+                segment,
+                Math.clamp(capacityBytes / 32 / segment, 0, pooledSegments),
+                applyBytes,
+                Math.min(checkpointBytes, capacityBytes / 32),
+                Math.min(retentionBytes, capacityBytes / 16),
+                maxChangedRanges,
+                settleDelay,
+                idleDelay);
+    }
+
     public static StoreSettings defaults() {
         return new StoreSettings(
                 StoreFormat.CURRENT,

@@ -202,8 +202,8 @@ final class Wal {
             return;
         }
         int needed = GroupHeader.groupBytes(hasRecord ? waiting.getFirst().encodedBytes() : 0);
-        boolean hasData = hasRecord && waiting.getFirst().change() instanceof Change.Write;
-        Segment segment = supply.withRoom(needed, settings, hasData, this::resume);
+
+        Segment segment = supply.withRoom(needed, settings, this::resume);
         if (segment != null) {
             write(segment, waiting);
         }

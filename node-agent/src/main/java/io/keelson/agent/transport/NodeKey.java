@@ -27,6 +27,7 @@ import java.security.spec.PKCS8EncodedKeySpec;
 import java.time.Instant;
 import java.util.Date;
 import java.util.HexFormat;
+import java.util.Optional;
 import org.bouncycastle.asn1.x500.X500Name;
 import org.bouncycastle.cert.jcajce.JcaX509v3CertificateBuilder;
 import org.bouncycastle.operator.OperatorCreationException;
@@ -43,32 +44,41 @@ public final class NodeKey {
 
     private final PrivateKey privateKey;
     private final X509Certificate certificate;
+    private final String text;
 
-    private NodeKey(PrivateKey privateKey, X509Certificate certificate) {
+    private NodeKey(PrivateKey privateKey, X509Certificate certificate, String text) {
+        this.text = text;
         this.privateKey = privateKey;
         this.certificate = certificate;
     }
 
-    /// Reads the key, first making one that only this user can read if there is none.
-    public static NodeKey loadOrCreate(Path file) throws IOException {
-        if (Files.notExists(file)) {
-            store(file.toAbsolutePath(), generate());
+    public static NodeKey create() throws IOException {
+        return parse(generate(), "the new key");
+    }
+
+    /// Returns nothing if there is no such file.
+    public static Optional<NodeKey> load(Path file) throws IOException {
+        return Files.notExists(file)
+                ? Optional.empty()
+                : Optional.of(parse(Files.readString(file, ISO_8859_1), file.toString()));
+    }
+
+    /// Writes the key, for this user alone to read, unless the file has it.
+    public void keepIn(Path file) throws IOException {
+        if (Files.notExists(file) || !text.equals(Files.readString(file, ISO_8859_1))) {
+            store(file.toAbsolutePath(), text);
         }
-        String text = Files.readString(file, ISO_8859_1);
+    }
+
+    private static NodeKey parse(String text, String source) throws IOException {
         try (var pem = new PemReader(new StringReader(text))) {
             PrivateKey key = KeyFactory.getInstance("EC").generatePrivate(new PKCS8EncodedKeySpec(next(pem)));
             Certificate certificate =
                     CertificateFactory.getInstance("X.509").generateCertificate(new ByteArrayInputStream(next(pem)));
-            return new NodeKey(key, (X509Certificate) certificate);
+            return new NodeKey(key, (X509Certificate) certificate, text);
         } catch (GeneralSecurityException | IOException | DecoderException _) { // Their text could quote the key.
-            throw new IOException(file + " is not a valid node key. Delete it, and the agent will make a new one.");
+            throw new IOException(source + " is not a valid node key");
         }
-    }
-
-    /// Makes a new key in the place of the one in the file.
-    public static NodeKey create(Path file) throws IOException {
-        store(file.toAbsolutePath(), generate());
-        return loadOrCreate(file);
     }
 
     /// `sha256:` and the hex digest of the public key's X.509 encoding.

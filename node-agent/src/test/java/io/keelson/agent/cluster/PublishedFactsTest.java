@@ -4,9 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.keelson.agent.replication.SessionReport;
 import io.keelson.crds.Session;
-import io.keelson.crds.StorageNode;
 import java.time.Duration;
-import java.util.List;
 import org.junit.jupiter.api.Test;
 
 class PublishedFactsTest {
@@ -43,14 +41,5 @@ class PublishedFactsTest {
     void onlyACompletedSessionIsAtAHundredPercent() {
         assertThat(after(1, SessionReport.Phase.RUNNING, 1000).percent()).isEqualTo(99);
         assertThat(after(1, SessionReport.Phase.COMPLETED, 900).percent()).isEqualTo(100);
-    }
-
-    @Test
-    void freeSpaceIsPublishedOnlyWhenItHasMoved() {
-        var before = new StorageNode.Disk("id", "/data", List.of(), 1000, 500);
-        var moved = new StorageNode.Disk("id", "/data", List.of(), 1000, 489);
-        assertThat(DiskSpace.worthPublishing(before, new StorageNode.Disk("id", "/data", List.of(), 1000, 490)))
-                .isEqualTo(before);
-        assertThat(DiskSpace.worthPublishing(before, moved)).isEqualTo(moved);
     }
 }

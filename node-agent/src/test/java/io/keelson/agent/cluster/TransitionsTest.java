@@ -53,6 +53,6 @@ class TransitionsTest {
 
     private static ReplicaReport report(StoreState state, long promised, @Nullable Leadership leadership) {
         return new ReplicaReport(
-                "id", "replica", "run", state, "", null, promised, 0, null, false, 0, 0, 0, leadership);
+                "id", "replica", "run", state, "", null, promised, 0, null, false, 0, 0, 0, false, leadership);
     }
 }

@@ -115,7 +115,7 @@ class LinuxDiskTest {
             file.truncate(5);
             assertThat(root.resolve("d/f")).hasBinaryContent(new byte[5]);
         }
-        assertThat(disk.space().freeBytes()).isBetween(1L, disk.space().capacityBytes());
+        assertThat(disk.freeBytes()).isBetween(1L, disk.capacityBytes());
     }
 
     @Test

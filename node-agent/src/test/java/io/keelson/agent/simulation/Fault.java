@@ -11,6 +11,14 @@ enum Fault {
     SLOW_DISK,
     HUNG_DISK,
     DISK_ERROR,
+    /// Every write and sync fails for a while, as after a read-only remount.
+    FAILING_DISK,
+    /// The agent restarts, and its disk does not answer at first.
+    DISK_HUNG_AT_START,
+    MISSING_MOUNT,
+    /// Another program takes the disk's last byte, or leaves only its reserve.
+    FULL_DISK,
+    ALL_DISKS_FULL,
     WIPE,
     /// Every store but one is wiped, which leaves only a salvage.
     DISASTER,

@@ -21,6 +21,8 @@ public enum Path {
     SALVAGE,
     STORE_LOST,
     STORE_FAILED,
+    DISK_FULL,
+    WRITE_AWAITS_ROOM,
     STORE_RETIRED,
     STORE_DESTROYED,
     TORN_TAIL,

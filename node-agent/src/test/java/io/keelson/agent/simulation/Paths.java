@@ -94,6 +94,7 @@ public final class Paths implements Watcher {
     public void replicaReported(String node, ReplicaReport report) {
         reach(STORE_STATES.get(report.state()), node);
         reachIf(report.tornTail(), Path.TORN_TAIL, node);
+        reachIf(report.full(), Path.DISK_FULL, node);
         if (report.leadership() != null) {
             reachIf(report.leadership().serving(), Path.SERVING, node);
             reachIf(report.leadership().proposal() != null, Path.PROPOSAL, node);
@@ -139,6 +140,7 @@ public final class Paths implements Watcher {
                         !records.list().isEmpty() && sending.containsKey(frame.replica()),
                         Path.LIVE_LANE_DURING_REPLAY,
                         to);
+            case Message.AwaitRoom _ -> reach(Path.WRITE_AWAITS_ROOM, to);
             case Message.Refused(var reason) -> reach(REFUSALS.get(reason), from);
             default -> {}
         }

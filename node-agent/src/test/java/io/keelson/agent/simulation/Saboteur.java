@@ -9,10 +9,12 @@ import io.keelson.agent.simulation.fake.FakeLoop;
 import io.keelson.agent.simulation.fake.FakeNetwork;
 import io.keelson.agent.simulation.fake.Latency;
 import io.keelson.agent.simulation.fake.Scheduler;
+import io.keelson.agent.store.Blocks;
 import io.keelson.authority.Authority;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
@@ -35,6 +37,7 @@ final class Saboteur implements Watcher {
     private final Losses losses;
     private final Set<Runnable> repairs = new LinkedHashSet<>();
     private final Map<String, Trap> traps = new HashMap<>();
+    private final Set<String> failing = new HashSet<>();
     private boolean repaired;
 
     /// Goes off in a machine's disk call, once so many have passed.
@@ -71,6 +74,15 @@ final class Saboteur implements Watcher {
             case FREEZE -> temporarily(victim::freeze, victim::thaw);
             case SLOW_DISK -> slowDown(victim.agent().loop());
             case HUNG_DISK -> victim.agent().loop().hangDisk(Duration.ofSeconds(scheduler.pick(List.of(3, 13))));
+            case FAILING_DISK -> temporarily(() -> failing.add(victim.name()), () -> failing.remove(victim.name()));
+            case DISK_HUNG_AT_START -> {
+                victim.kill();
+                victim.start();
+                inflict(Fault.HUNG_DISK, victim);
+            }
+            case MISSING_MOUNT -> temporarily(() -> victim.setPlugged(false), () -> victim.setPlugged(true));
+            case FULL_DISK -> fill(victim);
+            case ALL_DISKS_FULL -> cluster.machines().forEach(this::fill);
             case WIPE -> losses.wipeIfCovered(victim).forEach(machine -> stop(machine, Machine::wipe));
             case DISASTER -> losses.wipeAllBut(victim).forEach(machine -> stop(machine, Machine::wipe));
             case ISOLATE -> part(List.of(victim), others, true);
@@ -105,6 +117,9 @@ final class Saboteur implements Watcher {
 
     @Override
     public void diskUsed(String node, Operation operation, String path) throws IOException {
+        if (failing.contains(node) && operation != Operation.READ) {
+            throw new IOException("injected read-only filesystem");
+        }
         Trap trap = traps.get(node);
         if (trap == null || (trap.waitsForWal && operation != Operation.WRITE_DURABLY) || trap.callsLeft-- > 0) {
             return;
@@ -115,12 +130,23 @@ final class Saboteur implements Watcher {
             stop(machine, Machine::cutPower);
             return;
         }
-        // A failed store stays closed until its agent restarts.
-        temporarily(() -> cluster.trace().note(node, "disk error"), () -> {
-            machine.kill();
-            machine.start();
-        });
+        cluster.trace().note(node, "disk error");
         throw new IOException("injected I/O error");
+    }
+
+    /// An agent that is not told finds out from its own writes.
+    private void fill(Machine victim) {
+        long bytes = scheduler.pick(List.of(0L, 0L, 20L, 40L)) * Blocks.BLOCK_BYTES;
+        boolean unnoticed = scheduler.oneIn(2);
+        temporarily(
+                () -> {
+                    if (unnoticed) {
+                        victim.disk().setFreeBytes(bytes);
+                    } else {
+                        victim.leaveFree(bytes);
+                    }
+                },
+                () -> victim.leaveFree(Long.MAX_VALUE));
     }
 
     private void stop(Machine machine, Consumer<Machine> how) {

@@ -54,10 +54,17 @@ record Theme(List<Fault> openings, List<Path> triggers, List<Fault> blows) {
     private static final Theme SUCCESSIONS =
             new Theme(List.of(KILL, REPLACE), List.of(Path.VOTERS_CHANGED), List.of(PROMOTE, PROMOTE, REPLACE));
 
+    /// Writes are handed back while connections break, so that some of them may have been stored.
+    private static final Theme FULL_DISKS = new Theme(
+            List.of(Fault.ALL_DISKS_FULL, Fault.ALL_DISKS_FULL, Fault.FULL_DISK, STRAND_PRIMARY),
+            List.of(Path.DISK_FULL, Path.WRITE_AWAITS_ROOM, Path.NEW_EPOCH),
+            List.of(Fault.ALL_DISKS_FULL, Fault.FULL_DISK, KILL, BROKEN_LINK, PROMOTE));
+
     /// Each run uses a few kinds of fault, and so uses them often.
     static Theme random(Scheduler dice) {
         if (dice.oneIn(2)) {
-            return dice.pick(List.of(REBUILDS, REBUILDS, REBUILDS, ELECTIONS, ELECTIONS, PROPOSALS, SUCCESSIONS));
+            return dice.pick(
+                    List.of(REBUILDS, REBUILDS, REBUILDS, ELECTIONS, ELECTIONS, PROPOSALS, SUCCESSIONS, FULL_DISKS));
         }
         // Most of the protocol runs only after an absence.
         var faults = new ArrayList<>(List.of(dice.pick(List.of(KILL, POWER_CUT, ISOLATE, STRAND_PRIMARY))));

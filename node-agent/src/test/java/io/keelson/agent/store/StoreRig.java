@@ -87,7 +87,7 @@ final class StoreRig {
         loop = new FakeLoop(scheduler, Latency.upTo(Duration.ofNanos(300_000)).sometimes(20, Duration.ofMillis(5)));
         loop.interleaveOneIn(8);
         mounted = disk.mount(loop);
-        stores = new DiskStores(mounted, loop, settings);
+        stores = new DiskStores(mounted, loop, settings, () -> {});
         blocking(stores::start);
     }
 

@@ -46,7 +46,10 @@ abstract class NetworkFixture {
     }
 
     NodeKey key(String name) throws IOException {
-        return NodeKey.loadOrCreate(directory.resolve(name));
+        Path file = directory.resolve(name);
+        NodeKey key = NodeKey.load(file).orElse(NodeKey.create());
+        key.keepIn(file);
+        return key;
     }
 
     void link() {

@@ -1,5 +1,7 @@
 package io.keelson.agent.simulation.cluster;
 
+import static io.keelson.agent.store.Blocks.BLOCK_BYTES;
+
 import io.keelson.agent.attachment.BlockDevice;
 import io.keelson.agent.node.Node;
 import io.keelson.agent.node.NodeListener;
@@ -8,12 +10,14 @@ import io.keelson.agent.replication.SessionReport;
 import io.keelson.agent.simulation.fake.Endpoint;
 import io.keelson.agent.simulation.fake.FakeLoop;
 import io.keelson.agent.simulation.fake.MountedDisk;
+import io.keelson.agent.store.DiskLimits;
 import io.keelson.authority.AttachmentReport;
 import io.keelson.authority.ReplicaReport;
 import io.keelson.authority.Testimony;
 import io.netty.buffer.ByteBuf;
 import java.util.Collection;
 import java.util.LinkedHashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.function.BooleanSupplier;
@@ -21,7 +25,12 @@ import java.util.function.Consumer;
 
 /// One lifetime of an agent process: the shipped [Node], between its machine, its clients and the API server.
 public final class AgentProcess implements NodeListener {
+    private static final String DIRECTORY = "data";
+    private static final DiskLimits LIMITS =
+            new DiskLimits(1L << 40, 32 * BLOCK_BYTES, 4 * BLOCK_BYTES, 48 * BLOCK_BYTES);
+
     private final SimulatedCluster cluster;
+    private final String diskId;
     private final String name;
     private final FakeLoop loop;
     private final MountedDisk disk;
@@ -31,9 +40,12 @@ public final class AgentProcess implements NodeListener {
     private final Node node;
     private final Map<String, Client> clients = new LinkedHashMap<>();
     private boolean closing;
+    private boolean plugged;
+    private boolean diskInUse;
 
     AgentProcess(SimulatedCluster cluster, Machine machine, String diskId) {
         this.cluster = cluster;
+        this.diskId = diskId;
         name = machine.name();
         loop = cluster.newProcess();
         disk = machine.disk().mount(loop);
@@ -42,9 +54,37 @@ public final class AgentProcess implements NodeListener {
         inbound = cluster.api().feed(inTouch);
         outbound = cluster.api().feed(inTouch);
         node = new Node(
-                name, loop, endpoint, Map.of(diskId, disk), cluster.shape().node(), this);
+                name, loop, endpoint, List.of(DIRECTORY), cluster.shape().node(), this);
         endpoint.listen(node);
         node.start();
+    }
+
+    /// Gives the node its disk, as soon as it has let go of it, or takes that away.
+    void setPlugged(boolean present) {
+        loop.post(0, () -> {
+            plugged = present;
+            if (present) {
+                adoptDisk();
+            } else if (!closing) {
+                disk.noteUnplugged();
+                node.disks().away(DIRECTORY, diskId, "the mount is missing");
+            }
+        });
+    }
+
+    /// What the watch of a data directory does every few seconds.
+    void lookAtDisk() {
+        loop.post(0, () -> node.disks().look(DIRECTORY, LIMITS));
+    }
+
+    private void adoptDisk() {
+        if (plugged && !diskInUse && !closing) {
+            diskInUse = true;
+            node.disks().arrived(DIRECTORY, diskId, disk, LIMITS, () -> {
+                diskInUse = false;
+                adoptDisk();
+            });
+        }
     }
 
     public FakeLoop loop() {

@@ -25,6 +25,7 @@ public final class Machine {
     private AgentProcess agent;
     private boolean reachesApi = true;
     private boolean renewing;
+    private boolean plugged = true;
     private long leaseChanges;
 
     Machine(SimulatedCluster cluster, String name) {
@@ -59,6 +60,7 @@ public final class Machine {
     public void start() {
         if (!alive()) {
             agent = new AgentProcess(cluster, this, DISK_ID);
+            agent.setPlugged(plugged);
             changed("started");
             if (cluster.api().authority() != null) {
                 send(cluster.api().authority());
@@ -83,6 +85,19 @@ public final class Machine {
         agent.loop().kill();
         disk.wipe();
         changed("lost its disk");
+    }
+
+    /// Takes the disk's mount away, or brings it back.
+    public void setPlugged(boolean present) {
+        plugged = present;
+        agent.setPlugged(present);
+        cluster.trace().note(name, present ? "has its disk" : "misses its disk");
+    }
+
+    /// Lets another program take all but `bytes`, or with [Long#MAX_VALUE] give it back. The agent notices soon.
+    public void leaveFree(long bytes) {
+        disk.setFreeBytes(bytes);
+        agent.lookAtDisk();
     }
 
     public void freeze() {

@@ -34,12 +34,14 @@ public final class FakeDisk {
         void during(Operation operation, String path) throws IOException;
     }
 
+    private static final long PLENTY_BYTES = 1L << 40;
+
     private final Scheduler scheduler;
     private final Map<Inode, FakeLoop> locks = new HashMap<>();
     private Namespace names = new Namespace();
     private Observer observer = (_, _) -> {};
     private boolean canLock = true;
-    private long freeBytes = Long.MAX_VALUE;
+    private long capacityBytes = Long.MAX_VALUE;
 
     public FakeDisk(Scheduler scheduler) {
         this.scheduler = scheduler;
@@ -64,13 +66,18 @@ public final class FakeDisk {
         names = new Namespace();
     }
 
-    /// What the disk says is free. Writes succeed whatever it is.
+    /// Another program takes all the rest, or with [Long#MAX_VALUE] gives it back. What is freed here can be used
+    /// again.
     public void setFreeBytes(long bytes) {
-        freeBytes = bytes;
+        capacityBytes = bytes == Long.MAX_VALUE ? bytes : usedBytes("") + bytes;
     }
 
-    long freeBytes() {
-        return freeBytes;
+    public long freeBytes() {
+        return isLimited() ? capacityBytes - usedBytes("") : PLENTY_BYTES;
+    }
+
+    boolean isLimited() {
+        return capacityBytes != Long.MAX_VALUE;
     }
 
     public void loseLockSupport() {

@@ -13,6 +13,7 @@ import java.util.Map;
 import java.util.NavigableMap;
 import java.util.TreeMap;
 import java.util.random.RandomGenerator;
+import java.util.stream.LongStream;
 
 /// The bytes of a sparse file, both as the page cache shows them and as the platter holds them.
 final class FileContent implements Inode {
@@ -36,6 +37,14 @@ final class FileContent implements Inode {
 
     long usedBytes() {
         return (long) pages.size() * PAGE_BYTES;
+    }
+
+    /// The space that writing a range would take.
+    long missingBytes(long offset, long length) {
+        return PAGE_BYTES
+                * LongStream.range(offset / PAGE_BYTES, Math.ceilDiv(offset + length, PAGE_BYTES))
+                        .filter(index -> !pages.containsKey(index))
+                        .count();
     }
 
     void read(long offset, ByteBuffer target) {

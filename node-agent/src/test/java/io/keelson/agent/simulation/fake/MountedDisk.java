@@ -28,6 +28,11 @@ public final class MountedDisk implements Disk {
         return hadError;
     }
 
+    /// Counts as an error: the process cannot write what it wanted to.
+    public void noteUnplugged() {
+        hadError = true;
+    }
+
     public int openFiles() {
         return openFiles;
     }
@@ -156,12 +161,14 @@ public final class MountedDisk implements Disk {
         @Override
         public void write(long offset, ByteBuffer source) throws IOException {
             start(Operation.WRITE);
+            requireSpace(offset, source.remaining());
             content.write(offset, source);
         }
 
         @Override
         public void writeDurably(long offset, ByteBuffer source) throws IOException {
             enter();
+            requireSpace(offset, source.remaining());
             long end = offset + source.remaining();
             content.write(offset, source);
             if (offset % PAGE_BYTES != 0 || end % PAGE_BYTES != 0) {
@@ -189,6 +196,7 @@ public final class MountedDisk implements Disk {
         @Override
         public void allocate(long length) throws IOException {
             start(Operation.ALLOCATE);
+            requireSpace(0, length);
             content.allocate(length);
         }
 
@@ -214,6 +222,13 @@ public final class MountedDisk implements Disk {
         public void close() {
             openFiles -= closed ? 0 : 1;
             closed = true;
+        }
+
+        private void requireSpace(long offset, long length) throws FullException {
+            if (disk.isLimited() && content.missingBytes(offset, length) > Math.max(0, disk.freeBytes())) {
+                hadError = true;
+                throw new FullException(path + ": no space left on device");
+            }
         }
 
         private void enter() throws IOException {

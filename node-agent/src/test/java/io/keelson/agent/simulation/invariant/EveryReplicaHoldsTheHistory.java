@@ -40,7 +40,7 @@ record EveryReplicaHoldsTheHistory(SimulatedCluster cluster) implements Invarian
         machine.cutPower();
         FakeLoop loop = cluster.newProcess();
         var stores = new DiskStores(
-                machine.disk().mount(loop), loop, cluster.shape().node().store());
+                machine.disk().mount(loop), loop, cluster.shape().node().store(), () -> {});
         var name = new StoreName(authority.clusterId(), authority.volumeId(), voter);
         var content = new ArrayList<byte[]>();
         loop.offload(

@@ -92,6 +92,18 @@ public enum Mutation {
             "read.count(), store.head().lsn(), blocks ->")),
     PARTIAL_WRITE_MERGED_OUT_OF_ORDER(replication(
             "ClientPort", "patch.block(), 1, store.head().lsn()", "patch.block(), 1, store.committedLsn()")),
+    WRITE_WITHOUT_ROOM_COUNTS_AS_STORED(
+            new Patch("agent.attachment.HeldRequests", "doubtfulWrites == 0 && park(id)", "true")),
+    READS_AND_TRIMS_PASS_RESENT_WRITES(
+            replication("RoomTerms", "resendsLeft = count;", "resendsLeft = 0;"),
+            new Patch(
+                    "agent.attachment.HeldRequests",
+                    "return doubtfulWrites == 0 && park(id);",
+                    "doubtfulWrites = Math.max(0, doubtfulWrites - 1); return park(id);")),
+    WRITE_WITHOUT_SPACE_IS_DROPPED(
+            store("GuardedDisk", "ballast.draw(source.position(start).remaining(), refusal);", "return;")),
+    FAILED_SYNC_IS_RETRIED(
+            store("GuardedDisk", "file.sync();", "try { file.sync(); } catch (IOException first) { file.sync(); }")),
     SECOND_REPLACEMENT(authority(
             "Replacement", "pass.draft.staying().stream()", "java.util.List.copyOf(pass.draft.members).stream()")),
     REPLACEMENT_VOTES_BEFORE_RETIREMENT(

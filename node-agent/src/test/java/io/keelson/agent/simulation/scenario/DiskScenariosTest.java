@@ -1,6 +1,5 @@
 package io.keelson.agent.simulation.scenario;
 
-import static io.keelson.agent.simulation.scenario.Story.MOMENT;
 import static io.keelson.agent.simulation.scenario.Story.WHILE;
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -73,18 +72,59 @@ class DiskScenariosTest {
     }
 
     @Test
-    void anEpochOnAFullDiskGetsTheSpaceThatWasSetAside() {
+    void aStoreWhoseSyncFailedReturnsByItselfAndOneThatKeepsFailingIsReplaced() {
         story.begin();
-        Machine full = story.follower(0);
-        story.run(WHILE);
-        full.disk().setFreeBytes(0);
-        assertThat(full.disk().files("reserve")).isNotEmpty();
+        Machine failing = story.follower(0);
+        String replica = story.replicaOn(failing);
+        FakeDisk.Observer broken = (operation, _) -> {
+            if (operation == FakeDisk.Operation.SYNC) {
+                throw new IOException("injected");
+            }
+        };
 
-        story.promote(full);
-        story.run(MOMENT);
+        failing.disk().observe(broken);
+        story.write(3);
+        story.until("the failure", () -> story.reportOf(failing).state() == StoreState.FAILED);
+        failing.disk().observe((_, _) -> {});
+        story.settle();
+        assertThat(story.authority().voters()).contains(replica);
 
-        assertThat(full.disk().files("reserve")).isEmpty();
-        full.disk().setFreeBytes(Long.MAX_VALUE);
+        failing.disk().observe(broken);
+        story.write(4);
+        story.until("the replacement", () -> story.authority().member(replica).isEmpty());
+        failing.disk().observe((_, _) -> {});
+    }
+
+    @Test
+    void aMissingMountIsNoLossAndItsStoreReturnsWithoutARestart() {
+        story.begin();
+        Machine machine = story.primary();
+        String replica = story.replicaOn(machine);
+
+        machine.setPlugged(false);
+        int value = story.write(3);
+        assertThat(story.reportOf(machine).state()).isEqualTo(StoreState.FAILED);
+        assertThat(machine.disk().locked("stores")).isFalse();
+        machine.setPlugged(true);
+        story.settle();
+
+        story.promote(machine);
+        assertThat(story.replicaOn(machine)).isEqualTo(replica);
+        assertThat(story.read(3)).isEqualTo(value);
+    }
+
+    @Test
+    void anAgentWhoseDiskHangsAtItsStartStillServesItsAttachment() {
+        story.begin();
+        Machine machine = story.primary();
+        int value = story.write(3);
+        machine.kill();
+        machine.start();
+        machine.agent().loop().hangDisk(Duration.ofMinutes(2));
+
+        assertThat(story.read(3)).isEqualTo(value);
+        assertThat(story.primary()).isNotEqualTo(machine);
+        story.run(Duration.ofMinutes(2));
     }
 
     @Test

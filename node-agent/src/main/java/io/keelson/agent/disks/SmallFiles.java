@@ -1,4 +1,4 @@
-package io.keelson.agent;
+package io.keelson.agent.disks;
 
 import static java.util.Objects.requireNonNull;
 
@@ -9,11 +9,11 @@ import java.nio.file.Path;
 import java.nio.file.StandardCopyOption;
 import java.nio.file.StandardOpenOption;
 
-final class SmallFiles {
+public final class SmallFiles {
     private SmallFiles() {}
 
     /// After a power cut the file has its old text or its new one.
-    static void replace(Path file, String text) throws IOException {
+    public static void replace(Path file, String text) throws IOException {
         Path draft = file.resolveSibling(file.getFileName() + ".new");
         Files.writeString(draft, text);
         sync(draft);

@@ -1,0 +1,33 @@
+package io.keelson.agent.disks;
+
+import io.keelson.agent.store.DiskBay;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/// How one data directory stands.
+///
+/// @param disk absent while no disk has ever been in it
+/// @param cause of a state in which it cannot be used, and the next step; else empty
+public record DiskReport(
+        String directory, List<String> tags, @Nullable KnownDisk disk, State state, String cause, Space space) {
+
+    public enum State {
+        READY,
+        FULL,
+        STARTING,
+        MISSING,
+        FAILED,
+        HUNG
+    }
+
+    /// @param usedBytes by all stores, retired ones and snapshots included
+    public record Space(long capacityBytes, long freeBytes, long reserveBytes, long usedBytes, DiskBay.Usage usage) {
+        static Space unmeasured(DiskBay.Usage usage) {
+            return new Space(0, 0, 0, 0, usage);
+        }
+    }
+
+    DiskReport in(State other, String why) {
+        return new DiskReport(directory, tags, disk, other, why, space);
+    }
+}
