@@ -39,9 +39,21 @@ final class Failover {
         if (better.isPresent()) {
             String why = subject + " is cut off from nodes that " + Words.replica(better.get()) + " reaches";
             elect(pass, why, better.get().replica(), List.of(primary.replica()));
-        } else if (complaints.callForElection() && !complaints.returnedByPrimary(reach)) {
+        } else if (complaints.callForElection()
+                && !complaints.returnedByPrimary(reach)
+                && !mayGoOnWithFewer(pass, primary)) {
             elect(pass, subject + " is out of reach", null, complaints.suspects());
         }
+    }
+
+    /// A primary beside the attachment that needs no majority gets a moment to propose the others out. Once deposed,
+    /// it would fall behind them, and nobody could serve the attachment.
+    private static boolean mayGoOnWithFewer(Pass pass, Member primary) {
+        Draft draft = pass.draft;
+        return draft.isAttachedTo(primary.node())
+                && draft.minReplicas < Quorums.majority(draft.voters.size())
+                && !draft.election.shunned().isEmpty()
+                && !pass.pauseOver(draft.election.startedMillis(), pass.settings.handoverWait());
     }
 
     private static void elect(Pass pass, String why, @Nullable String target, List<String> shunned) {
