@@ -47,6 +47,8 @@ agent:
   deviceDriver: auto
   # How long a device holds I/O while its node has no agent. After that, pods get I/O errors.
   deviceTimeoutSeconds: 600
+  # How often each volume's replicas are read in full, compared and repaired. A duration, or off.
+  scrubInterval: 7d
   # Both are on the node's own address.
   port: 7420
   metricsPort: 7421

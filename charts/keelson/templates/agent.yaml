@@ -66,6 +66,7 @@ spec:
             - {{ include "keelson.literal" (print "--kubelet-dir=" (clean $.Values.kubeletDirectory)) }}
             - --device-driver={{ $agent.deviceDriver }}
             - --device-timeout-seconds={{ int $agent.deviceTimeoutSeconds }}
+            - --scrub-interval={{ dig "scrubInterval" "7d" $agent }}
             {{- range $directories }}
             - {{ include "keelson.literal" (print "--data-dir=" (clean .)) }}
             {{- $tags := concat (get $diskTags . | default list) (ternary (list "no-new-replicas") list $attachOnly) }}

@@ -48,7 +48,7 @@ public final class Replica extends CustomResource<Replica.Spec, Replica.Status> 
     }
 
     public Status statusOrEmpty() {
-        return status != null ? status : new Status(null, null, null, null, null, false, false);
+        return status != null ? status : new Status(null, null, null, null, null, false, false, null);
     }
 
     public Optional<ReplicaReport> report() {
@@ -103,7 +103,7 @@ public final class Replica extends CustomResource<Replica.Spec, Replica.Status> 
 
             @JsonPropertyDescription("Its node.") @Nullable String node) {}
 
-    @JsonClassDescription("The agent writes path, report and storeDeleted; the operator writes the rest.")
+    @JsonClassDescription("The agent writes path, report, storeDeleted and scrub; the operator writes the rest.")
     public record Status(
             @JsonPropertyDescription("Where the replica stands.") @Nullable
             Phase phase,
@@ -124,7 +124,11 @@ public final class Replica extends CustomResource<Replica.Spec, Replica.Status> 
             boolean deleteStore,
 
             @JsonPropertyDescription("The agent has carried out that order.")
-            boolean storeDeleted) {}
+            boolean storeDeleted,
+
+            @JsonPropertyDescription("The volume's scrubs, as this replica last stated them while it was the primary.")
+            @Nullable
+            Scrub scrub) {}
 
     public enum Phase {
         Pending,

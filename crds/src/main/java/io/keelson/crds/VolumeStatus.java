@@ -53,7 +53,12 @@ public record VolumeStatus(
         @JsonPropertyDescription(
                 "The rest of the authority, which the agents act on. Absent until the volume is placed.")
         @Nullable
-        AuthorityDetails authority) {
+        AuthorityDetails authority,
+
+        @JsonPropertyDescription(
+                "The last scrub, and the one under way. A new value of the annotation keelson.io/verify asks for one.")
+        @Nullable
+        Scrub scrub) {
 
     public VolumeStatus {
         voters = Lists.orEmpty(voters);
@@ -67,7 +72,19 @@ public record VolumeStatus(
         Authority authority = plan.authority();
         if (authority == null) {
             return new VolumeStatus(
-                    phase, 0, null, generation, 0, null, List.of(), null, List.of(), conditions, plan.released(), null);
+                    phase,
+                    0,
+                    null,
+                    generation,
+                    0,
+                    null,
+                    List.of(),
+                    null,
+                    List.of(),
+                    conditions,
+                    plan.released(),
+                    null,
+                    null);
         }
         Authority.Primary primary = authority.primary();
         Authority.Attachment attachment = authority.attachment();
@@ -85,14 +102,23 @@ public record VolumeStatus(
                 authority.retired().stream().map(Retirement::of).toList(),
                 conditions,
                 plan.released(),
-                AuthorityDetails.of(authority));
+                AuthorityDetails.of(authority),
+                null);
     }
 
     public VolumeStatus filledTo(int percent) {
+        return with(percent + "%", scrub);
+    }
+
+    public VolumeStatus withScrub(@Nullable Scrub latest) {
+        return with(filled, latest);
+    }
+
+    private VolumeStatus with(@Nullable String percent, @Nullable Scrub latest) {
         return new VolumeStatus(
                 phase,
                 inSync,
-                percent + "%",
+                percent,
                 observedGeneration,
                 epoch,
                 primary,
@@ -101,7 +127,8 @@ public record VolumeStatus(
                 retired,
                 conditions,
                 released,
-                authority);
+                authority,
+                latest);
     }
 
     Optional<Authority> toAuthority(String volumeName) {

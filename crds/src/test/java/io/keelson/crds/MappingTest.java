@@ -115,7 +115,7 @@ class MappingTest {
                         new Proposal(8, 9, List.of("a", "b")),
                         new SnapshotReport(List.of(new SnapshotReport.Held(10, 11, 12, 13)), 14, 15, true)));
         Replica replica = Replica.of(AUTHORITY, AUTHORITY.members().getFirst());
-        replica.setStatus(new Replica.Status(null, null, null, null, StoreReport.of(report), false, false));
+        replica.setStatus(new Replica.Status(null, null, null, null, StoreReport.of(report), false, false, null));
 
         assertThat(json.clone(replica).report()).contains(report);
     }

@@ -3,15 +3,18 @@ package io.keelson.agent;
 import io.keelson.agent.cluster.NodeDescription;
 import io.keelson.agent.device.DeviceDriver;
 import io.keelson.agent.disks.Reserve;
+import io.keelson.crds.Durations;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.net.UnknownHostException;
 import java.nio.file.FileSystemException;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Locale;
 import java.util.SequencedMap;
 import java.util.concurrent.Callable;
 import java.util.regex.Matcher;
@@ -99,6 +102,12 @@ public final class Agent implements Callable<Integer> {
     int deviceTimeoutSeconds = 600;
 
     @Option(
+            names = "--scrub-interval",
+            paramLabel = "DURATION",
+            description = "How often each volume is scrubbed, or off. Default: 7d.")
+    Duration scrubInterval = Duration.ofDays(7);
+
+    @Option(
             names = {"-h", "--help"},
             usageHelp = true,
             description = "Show this help.")
@@ -109,6 +118,7 @@ public final class Agent implements Callable<Integer> {
                 .registerConverter(InetSocketAddress.class, Agent::parseAddress)
                 .registerConverter(DiskTags.class, DiskTags::parse)
                 .registerConverter(Reserve.class, Agent::parseReserve)
+                .registerConverter(Duration.class, Agent::parseInterval)
                 .setExpandAtFiles(false)
                 .setCaseInsensitiveEnumValuesAllowed(true)
                 .execute(arguments));
@@ -181,6 +191,17 @@ public final class Agent implements Callable<Integer> {
         } catch (IllegalArgumentException failure) {
             throw new CommandLine.TypeConversionException(failure.getMessage());
         }
+    }
+
+    static Duration parseInterval(String text) {
+        String word = text.strip().toLowerCase(Locale.ROOT);
+        // YAML reads a bare `off` as false.
+        if (word.matches("off|false|0[smhd]?")) {
+            return Duration.ZERO;
+        }
+        return Durations.parse(word)
+                .orElseThrow(() -> new CommandLine.TypeConversionException(
+                        "'" + text + "' is not a duration, such as 12h or 7d, or off"));
     }
 
     static InetSocketAddress parseAddress(String text) {

@@ -3,6 +3,7 @@ package io.keelson.agent;
 import io.keelson.agent.cluster.Orders;
 import io.keelson.agent.device.Devices;
 import io.keelson.agent.node.Node;
+import io.keelson.agent.replication.ScrubProgress;
 import io.keelson.agent.transport.Peer;
 import io.keelson.authority.Authority;
 import java.util.List;
@@ -10,6 +11,7 @@ import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
 import java.util.concurrent.TimeUnit;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /// Carries the cluster's orders over to the loop.
@@ -44,6 +46,11 @@ record LoopOrders(
     @Override
     public CompletableFuture<?> flush(String attachmentId) {
         return devices == null ? CompletableFuture.allOf() : devices.flush(attachmentId);
+    }
+
+    @Override
+    public void scrub(String volumeId, ScrubProgress from, boolean requested, Consumer<ScrubProgress> listener) {
+        loop.execute(() -> node.scrub(volumeId, from, requested, listener));
     }
 
     @Override

@@ -6,6 +6,8 @@ import com.sun.net.httpserver.HttpExchange;
 import com.sun.net.httpserver.HttpServer;
 import io.keelson.agent.attachment.NodeCounters;
 import io.keelson.agent.disks.DataDirectories;
+import io.keelson.agent.replication.RotFinding;
+import io.keelson.agent.replication.RotServices;
 import io.micrometer.core.instrument.FunctionCounter;
 import io.micrometer.core.instrument.Gauge;
 import io.micrometer.core.instrument.binder.jvm.JvmMemoryMetrics;
@@ -17,6 +19,7 @@ import java.net.BindException;
 import java.net.HttpURLConnection;
 import java.net.InetSocketAddress;
 import java.time.Duration;
+import java.util.Locale;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
 import java.util.concurrent.Executors;
@@ -55,6 +58,16 @@ final class Metrics implements Closeable {
         server.createContext("/healthz", exchange -> checkHealth(exchange, loop));
         server.setExecutor(Executors.newVirtualThreadPerTaskExecutor());
         server.start();
+    }
+
+    void count(RotServices rot) {
+        for (RotFinding.Kind kind : RotFinding.Kind.values()) {
+            String name = "keelson.rot." + kind.name().toLowerCase(Locale.ROOT).replace('_', '.');
+            FunctionCounter.builder(name, rot, totals -> (double) totals.total(kind))
+                    .register(registry);
+        }
+        FunctionCounter.builder("keelson.scrub.read.bytes", rot, RotServices::scrubbedBytes)
+                .register(registry);
     }
 
     private void count(String name, NodeCounters counters, ToDoubleFunction<NodeCounters> value) {

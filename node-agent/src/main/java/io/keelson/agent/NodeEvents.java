@@ -75,7 +75,7 @@ final class NodeEvents implements NodeListener {
 
     @Override
     public void rotFound(RotFinding finding) {
-        LOG.warn("{}", finding);
+        cluster.rotFound(finding);
     }
 
     @Override

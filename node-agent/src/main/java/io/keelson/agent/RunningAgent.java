@@ -75,7 +75,9 @@ final class RunningAgent {
                 node.disks(),
                 home::keepIn);
         if (flags.metricsAddress != null) {
-            held.push(new Metrics(flags.metricsAddress, loop, node.counters(), directories));
+            var metrics = new Metrics(flags.metricsAddress, loop, node.counters(), directories);
+            metrics.count(node.rot());
+            held.push(metrics);
         }
         var address = new InetSocketAddress(
                 flags.advertised(), listen(flags.listen, home.peers().peers().get(flags.node)));
@@ -90,7 +92,8 @@ final class RunningAgent {
                         flags.zone,
                         devices == null ? null : devices.driverKind(),
                         directories),
-                orders);
+                orders,
+                flags.scrubInterval);
         loop.execute(() -> {
             events.connect(node, cluster);
             node.start();

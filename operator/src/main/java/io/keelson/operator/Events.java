@@ -1,8 +1,5 @@
 package io.keelson.operator;
 
-import static java.util.Objects.requireNonNullElse;
-
-import io.fabric8.kubernetes.api.model.EventBuilder;
 import io.fabric8.kubernetes.api.model.HasMetadata;
 import io.fabric8.kubernetes.client.KubernetesClient;
 import io.fabric8.kubernetes.client.KubernetesClientException;
@@ -14,10 +11,10 @@ import io.keelson.crds.Condition;
 import io.keelson.crds.Volume;
 import io.keelson.crds.VolumeStatus;
 import io.keelson.crds.Words;
+import io.keelson.crds.client.EventObjects;
 import io.keelson.crds.client.Outage;
 import java.time.Duration;
 import java.time.Instant;
-import java.time.temporal.ChronoUnit;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
@@ -82,35 +79,10 @@ final class Events {
     }
 
     void raise(HasMetadata object, boolean warning, String reason, String message) {
-        String name = object.getMetadata().getName();
-        String namespace = object.getMetadata().getNamespace();
         (warning ? LOG.atWarn() : LOG.atInfo())
                 .log("{} {}: {}", object.getKind(), Cache.metaNamespaceKeyFunc(object), message);
         Instant raised = Instant.now();
-        String now = raised.truncatedTo(ChronoUnit.SECONDS).toString();
-        var event = new EventBuilder()
-                // The events of cluster-scoped objects live in this namespace.
-                .withNewMetadata()
-                .withNamespace(requireNonNullElse(namespace, "default"))
-                .withGenerateName(name + "-")
-                .endMetadata()
-                .withNewInvolvedObject()
-                .withApiVersion(object.getApiVersion())
-                .withKind(object.getKind())
-                .withNamespace(namespace)
-                .withName(name)
-                .withUid(object.getMetadata().getUid())
-                .endInvolvedObject()
-                .withNewSource()
-                .withComponent("keelson-operator")
-                .endSource()
-                .withType(warning ? "Warning" : "Normal")
-                .withReason(reason)
-                .withMessage(message)
-                .withFirstTimestamp(now)
-                .withLastTimestamp(now)
-                .withCount(1)
-                .build();
+        var event = EventObjects.of("keelson-operator", object, warning, reason, message);
         sender.execute(() -> {
             while (heldBack.test(raised)) {
                 LockSupport.parkNanos(PAUSE.toNanos());

@@ -19,6 +19,7 @@ import io.keelson.authority.VolumeRequest;
 import io.keelson.crds.Condition;
 import io.keelson.crds.Names;
 import io.keelson.crds.Replica;
+import io.keelson.crds.Scrub;
 import io.keelson.crds.Volume;
 import io.keelson.crds.VolumeStatus;
 import io.keelson.crds.client.Api;
@@ -30,6 +31,7 @@ import java.time.InstantSource;
 import java.util.Collections;
 import java.util.List;
 import java.util.Optional;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /// One pass over a volume: observe, plan, write the status once, and only then act on the rest of the plan.
@@ -169,8 +171,9 @@ final class VolumeReconciler implements Reconciler<Volume>, Cleaner<Volume> {
         Optional<Authority> authority = Optional.ofNullable(plan.authority());
         boolean written = false;
         try {
-            VolumeStatus planned =
-                    Statuses.of(volume, plan, authority.flatMap(view::attachment), obstacle, Instant.now());
+            VolumeStatus planned = Statuses.of(
+                            volume, plan, authority.flatMap(view::attachment), obstacle, Instant.now())
+                    .withScrub(latestScrub(volume));
             VolumeStatus status = authority
                     .flatMap(this::percentFilled)
                     .map(planned::filledTo)
@@ -197,6 +200,14 @@ final class VolumeReconciler implements Reconciler<Volume>, Cleaner<Volume> {
                 .map(_ -> SnapshotStanding.report(authority, view.reportsOf(authority.volumeName()))
                         .map(SnapshotReport::percentRestored)
                         .orElse(0));
+    }
+
+    private @Nullable Scrub latestScrub(Volume volume) {
+        Stream<@Nullable Scrub> stated = view.replicasOf(volume.getMetadata().getName()).stream()
+                .filter(volume::owns)
+                .map(replica -> replica.statusOrEmpty().scrub());
+        return Scrub.latest(Stream.concat(Stream.ofNullable(volume.getStatus()).map(VolumeStatus::scrub), stated))
+                .orElse(null);
     }
 
     private Optional<Condition> absentNodes(Plan plan) {

@@ -2,6 +2,7 @@ package io.keelson.agent.cluster;
 
 import io.fabric8.kubernetes.client.KubernetesClient;
 import io.fabric8.kubernetes.client.informers.SharedIndexInformer;
+import io.keelson.agent.replication.RotFinding;
 import io.keelson.agent.replication.SessionReport;
 import io.keelson.authority.AttachmentReport;
 import io.keelson.authority.ReplicaReport;
@@ -9,6 +10,7 @@ import io.keelson.authority.Testimony;
 import io.keelson.crds.Volume;
 import io.keelson.crds.client.Api;
 import java.io.IOException;
+import java.time.Duration;
 import java.time.InstantSource;
 import java.util.List;
 import java.util.Map;
@@ -27,7 +29,11 @@ public final class Cluster implements AutoCloseable {
     private final SessionPublisher sessions;
     private final Revocations revocations;
 
-    public Cluster(NodeDescription self, Orders orders) throws IOException {
+    private final RotEvents rotEvents;
+    private final Scrubber scrubber;
+
+    /// @param scrubInterval zero if nothing is scrubbed by the clock
+    public Cluster(NodeDescription self, Orders orders, Duration scrubInterval) throws IOException {
 
         this.orders = orders;
         node = new NodePublisher(client, self, orders);
@@ -35,10 +41,21 @@ public final class Cluster implements AutoCloseable {
                 new ReplicaPublisher(client, self.name(), orders, new Transitions(InstantSource.system(), this::epoch));
         sessions = new SessionPublisher(client, self.name(), orders, this::volumeName);
         revocations = new Revocations(client, orders, node::keyChanged);
+        rotEvents = new RotEvents(client, self.name(), this::volume);
+        scrubber = new Scrubber(
+                client,
+                self.name(),
+                Optional.of(scrubInterval).filter(Duration::isPositive),
+                orders,
+                volumes.getStore()::list,
+                rotEvents);
         volumes.addIndexers(Map.of(BY_ID, volume -> volume.id().stream().toList()));
         Api.listen(
                 volumes,
-                (_, volume) -> volume.authority().ifPresent(authority -> orders.apply(authority, volume.callsRoll())),
+                (_, volume) -> {
+                    volume.authority().ifPresent(authority -> orders.apply(authority, volume.callsRoll()));
+                    scrubber.volumeChanged(volume);
+                },
                 _ -> tellListed());
         var flushes = new Flushes(self.name(), orders, node::flushed);
         Api.listen(
@@ -58,6 +75,7 @@ public final class Cluster implements AutoCloseable {
             replicas.informer().start();
         });
         node.start();
+        scrubber.start();
     }
 
     public void replicaChanged(ReplicaReport report, Optional<String> storePath) {
@@ -66,6 +84,13 @@ public final class Cluster implements AutoCloseable {
 
     public void sessionChanged(SessionReport report, long nowNanos) {
         sessions.reportChanged(report, nowNanos);
+    }
+
+    public void rotFound(RotFinding finding) {
+        rotEvents.found(finding);
+        if (finding.kind() == RotFinding.Kind.BLOCKS_REPAIRED) {
+            scrubber.rotRepaired(finding.volumeId());
+        }
     }
 
     public void attachmentChanged(AttachmentReport report) {
@@ -106,12 +131,14 @@ public final class Cluster implements AutoCloseable {
     }
 
     private Optional<String> volumeName(String volumeId) {
+        return volume(volumeId).map(volume -> volume.getMetadata().getName());
+    }
+
+    private Optional<Volume> volume(String volumeId) {
         if (!volumes.hasSynced()) {
             throw new IllegalStateException("the volumes have not been listed yet");
         }
-        return volumes.getIndexer().byIndex(BY_ID, volumeId).stream()
-                .map(volume -> volume.getMetadata().getName())
-                .findFirst();
+        return volumes.getIndexer().byIndex(BY_ID, volumeId).stream().findFirst();
     }
 
     @Override
@@ -119,6 +146,8 @@ public final class Cluster implements AutoCloseable {
         node.close();
         replicas.close();
         sessions.close();
+        scrubber.close();
+        rotEvents.close();
         revocations.close();
         client.close();
     }

@@ -1,10 +1,12 @@
 package io.keelson.agent.cluster;
 
+import io.keelson.agent.replication.ScrubProgress;
 import io.keelson.agent.transport.Peer;
 import io.keelson.authority.Authority;
 import java.util.List;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
+import java.util.function.Consumer;
 
 /// What the cluster tells this node. Called on any thread; the orders take effect in the sequence of the calls.
 public interface Orders {
@@ -20,6 +22,9 @@ public interface Orders {
     CompletableFuture<?> flush(String attachmentId);
 
     void cancelSession(String volumeId, long epoch, long session);
+
+    /// `listener` must not block.
+    void scrub(String volumeId, ScrubProgress from, boolean requested, Consumer<ScrubProgress> listener);
 
     void peerChanged(String node, Peer peer);
 

@@ -94,7 +94,8 @@ final class BaseRepair {
             batch.checksums()[inBatch.applyAsInt(block)] = good.checksums()[block];
         });
         if (filled != marked) {
-            repairs.owe(place);
+            // The learner's later views start from this one, and so inherit the mark.
+            primary.store.examiner().views().forEach(each -> repairs.owe(new Repairs.Place(each, place.chunk())));
         }
     }
 

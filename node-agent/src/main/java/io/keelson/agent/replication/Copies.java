@@ -52,7 +52,7 @@ record Copies(long index, int chunkBlocks, Map<String, ChunkCopy> byReplica) {
     ///
     /// @param outvoted a replica outside the largest group that agrees; the primary's group wins a tie
     /// @param agreeing the size of that group
-    record Difference(long block, String outvoted, int agreeing) {}
+    record Difference(long block, String outvoted, int agreeing, int answered) {}
 
     Optional<Difference> firstDifference(long ignored) {
         long differing = Blocks.select(
@@ -67,7 +67,8 @@ record Copies(long index, int chunkBlocks, Map<String, ChunkCopy> byReplica) {
         return Optional.of(new Difference(
                 index * chunkBlocks + block,
                 groups.getLast().getLast(),
-                groups.getFirst().size()));
+                groups.getFirst().size(),
+                byReplica.size()));
     }
 
     private Collection<List<String>> groups(int block) {

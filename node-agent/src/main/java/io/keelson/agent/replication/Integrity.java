@@ -59,6 +59,14 @@ public final class Integrity {
         }
     }
 
+    /// Makes one attempt at blocks of a snapshot that a reader could not have.
+    void repairSnapshot(long number, long firstBlock, long endBlock) {
+        int chunkBlocks = primary.store.examiner().chunkBlocks();
+        for (long chunk = firstBlock / chunkBlocks; chunk * chunkBlocks < endBlock; chunk++) {
+            repairs.repair(new Repairs.Place(number, chunk), _ -> {});
+        }
+    }
+
     void appended(Change change) {
         overwrites.appended(change);
     }

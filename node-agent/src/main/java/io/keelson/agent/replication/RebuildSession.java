@@ -98,11 +98,7 @@ final class RebuildSession extends Session {
         if (source != null && !source.isExhausted() && !reading && !rest.isSet() && framesInFlight < window) {
             reading = true;
             frameStartNanos = primary.services.loop().nowNanos();
-            source.read(settings.frameBytes(), this::send, problem -> {
-                if (!hasEnded()) {
-                    peer.sessionFailed(problem);
-                }
-            });
+            source.read(settings.frameBytes(), this::repairAndSend, this::fail);
         }
     }
 
@@ -154,6 +150,19 @@ final class RebuildSession extends Session {
     /// A rebuild that snapshots keep holding back would never overtake the clients if it yielded to them.
     private boolean yields() {
         return superseded < MOST_PATIENT_SESSIONS && primary.services.activity().isRecent();
+    }
+
+    private void repairAndSend(BaseBatch batch) {
+        BaseSource from = requireNonNull(source);
+        if (!hasEnded()) {
+            primary.integrity.repairBase(from.currentView(), from.position().lsn(), batch, this::send, this::fail);
+        }
+    }
+
+    private void fail(String problem) {
+        if (!hasEnded()) {
+            peer.sessionFailed(problem);
+        }
     }
 
     private void send(BaseBatch batch) {

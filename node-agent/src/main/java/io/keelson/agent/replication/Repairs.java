@@ -15,6 +15,7 @@ import java.util.HashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.function.Consumer;
 
@@ -47,7 +48,7 @@ final class Repairs {
     /// @param lost the blocks that none has right, with every replica heard
     /// @param mended how many blocks were rewritten, on all replicas together
     /// @param settled no damage is left but for `lost`
-    record Result(ChunkCopy good, long lost, int mended, boolean settled) {}
+    record Result(ChunkCopy good, long lost, int mended, boolean settled, Optional<Copies.Difference> difference) {}
 
     Repairs(Primary primary, Polls polls, Overwrites overwrites) {
         this.primary = primary;
@@ -67,7 +68,7 @@ final class Repairs {
     }
 
     void owe(Place place) {
-        if (owed.size() < MAX_REMEMBERED) {
+        if (owed.size() < MAX_REMEMBERED && primary.store.examiner().views().contains(place.view)) {
             owed.add(place);
         }
     }
@@ -159,7 +160,8 @@ final class Repairs {
                     good.only(ownHeard ? unchanged : 0),
                     allHeard ? missing : 0,
                     mended,
-                    ownHeard && allMended && (allHeard || missing == 0));
+                    ownHeard && allMended && (allHeard || missing == 0),
+                    copies.firstDifference(~unchanged));
             if (allHeard) {
                 reportLost(place, missing);
             }

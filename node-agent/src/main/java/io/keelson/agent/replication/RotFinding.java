@@ -26,10 +26,10 @@ public record RotFinding(String volumeId, String replica, Kind kind, int count, 
     }
 
     static RotFinding ofBlocks(Store store, Kind kind, int count, long view, long firstBlock) {
-        return in(
-                store,
-                kind,
-                count,
-                "at byte " + firstBlock * BLOCK_BYTES + (view == Examiner.LIVE ? "" : " of snapshot number " + view));
+        return in(store, kind, count, where(view, firstBlock));
+    }
+
+    static String where(long view, long block) {
+        return "at byte " + block * BLOCK_BYTES + (view == Examiner.LIVE ? "" : " of snapshot number " + view);
     }
 }

@@ -139,10 +139,10 @@ final class Scrub {
         for (Copies copies : chunks) {
             stretch.bytes += (long) Long.bitCount(copies.presentAnywhere()) * BLOCK_BYTES;
             long changed = watch.changedIn(copies.index());
-            if (difference.isEmpty()) {
-                copies.firstDifference(changed).ifPresent(found -> judge(found, inspections.size()));
-            }
-            if ((copies.damagedAnywhere() & ~changed) != 0) {
+            // A survey takes a shared slot on trust, so only the fetch of a repair can prove a difference.
+            boolean mayDiffer =
+                    difference.isEmpty() && copies.firstDifference(changed).isPresent();
+            if (mayDiffer || (copies.damagedAnywhere() & ~changed) != 0) {
                 stretch.awaited++;
                 repairs.repair(new Repairs.Place(view, copies.index()), stretch::repaired);
             }
@@ -151,11 +151,10 @@ final class Scrub {
     }
 
     /// Only one replica is condemned in a pass, and none while those that are away could turn the vote.
-    private void judge(Copies.Difference found, int answered) {
+    private void judge(Copies.Difference found) {
         int members = polls.members().size();
-        String where =
-                "at byte " + found.block() * BLOCK_BYTES + (view == Examiner.LIVE ? "" : " of snapshot number " + view);
-        if (answered == members || 2 * found.agreeing() > members) {
+        String where = RotFinding.where(view, found.block());
+        if (found.answered() == members || 2 * found.agreeing() > members) {
             difference = "Replica " + found.outvoted() + " differs from the others " + where + ", and is replaced.";
             polls.tell(
                     found.outvoted(), new Inquiry.Condemn("its data differs from that of the other replicas " + where));
@@ -213,6 +212,7 @@ final class Scrub {
         }
 
         void repaired(Repairs.Result result) {
+            result.difference().filter(_ -> difference.isEmpty() && !ended).ifPresent(Scrub.this::judge);
             repaired += result.mended();
             lost += Long.bitCount(result.lost());
             settled &= result.settled();

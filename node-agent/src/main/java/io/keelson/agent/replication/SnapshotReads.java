@@ -39,6 +39,14 @@ public final class SnapshotReads {
         }
         Consumer<SnapshotRange> send =
                 range -> services.outbox().send(node, reply(envelope, read, new Message.RangeData(read.id(), range)));
+        // The reader goes on to the next replica, and so comes to the primary if all have some damage in the range.
+        Runnable damaged = () -> {
+            refuse.accept("a block fails its checksum");
+            replicas.stream()
+                    .flatMap(replica -> replica.integrity().stream())
+                    .forEach(
+                            integrity -> integrity.repairSnapshot(read.snapshot(), read.firstBlock(), read.endBlock()));
+        };
         replicas.stream()
                 .flatMap(replica -> replica.openStore().stream())
                 .filter(store -> holds(store, granted.get()))
@@ -48,8 +56,7 @@ public final class SnapshotReads {
                                 read.snapshot(),
                                 read.firstBlock(),
                                 read.endBlock(),
-                                range ->
-                                        range.ifPresentOrElse(send, () -> refuse.accept("a block fails its checksum"))),
+                                range -> range.ifPresentOrElse(send, damaged)),
                         () -> refuse.accept("it does not have the snapshot yet"));
     }
 

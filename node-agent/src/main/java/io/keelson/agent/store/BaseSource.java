@@ -75,6 +75,11 @@ public final class BaseSource {
         return reservationBytes;
     }
 
+    /// The number of the snapshot that the last batch was read from, or [Examiner#LIVE].
+    public long currentView() {
+        return current < snapshots.sent().size() ? snapshots.sent().get(current).number() : Examiner.LIVE;
+    }
+
     public boolean isExhausted() {
         return readers.getLast().isExhausted();
     }
@@ -102,7 +107,7 @@ public final class BaseSource {
     }
 
     /// Reads about `maxBytes` more, or says why it cannot. One read runs at a time. A batch that reaches the last
-    /// block ends its view.
+    /// block ends its view. Blocks that fail their checksum come marked as lost.
     public void read(int maxBytes, Consumer<BaseBatch> done, Consumer<String> failed) {
         if (readers.get(current).isExhausted()) {
             releaseViewsBefore(++current);
@@ -158,8 +163,9 @@ public final class BaseSource {
         if (costly && disk.freeBytes() < spareBytes) {
             return Optional.of("the frozen view was about to fill the primary's disk");
         }
-        return reader.fill(batch)
-                ? Optional.empty()
-                : Optional.of("a block on the primary fails its checksum. Promote another replica, or overwrite it.");
+        if (!reader.fill(batch)) {
+            LostBlocks.markDamaged(batch.data(), batch.checksums());
+        }
+        return Optional.empty();
     }
 }

@@ -136,6 +136,11 @@ final class Checkpointer {
         wal.whenDrained(() -> applier.whenApplied(wal.settledLsn(), () -> turns.add(() -> whenAtRest(discard))));
     }
 
+    /// Holds checkpoints off from when `task` starts until it runs its argument.
+    void betweenCheckpoints(Consumer<Runnable> task) {
+        turns.add(() -> task.accept(this::next));
+    }
+
     /// The blocks changed by applied records after `lsn`, or nothing if the ranges do not reach back that far.
     void changedSince(long lsn, Consumer<Optional<RoaringBitmap>> done) {
         turns.add(() -> {

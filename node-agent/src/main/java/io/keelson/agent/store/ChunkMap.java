@@ -232,6 +232,17 @@ final class ChunkMap {
         return dirtyPages.cardinality();
     }
 
+    /// Makes every page count as changed, and as never stored.
+    void forgetImages() {
+        for (int index = 0; index < pages.length; index++) {
+            Page page = pages[index];
+            if (page != null) {
+                page.image = null;
+                dirtyPages.set(index);
+            }
+        }
+    }
+
     /// The images of all pages, by index.
     Map<Integer, MapFile.Image> images() {
         var images = new LinkedHashMap<Integer, MapFile.Image>();

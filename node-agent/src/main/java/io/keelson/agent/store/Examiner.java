@@ -12,6 +12,7 @@ import java.util.List;
 import java.util.Optional;
 import java.util.OptionalInt;
 import java.util.function.Consumer;
+import java.util.stream.Stream;
 import org.roaringbitmap.RoaringBitmap;
 
 /// Finds and mends rot in one store. A mend puts back the very bytes that a slot should hold, so it needs no record
@@ -45,6 +46,14 @@ public final class Examiner {
         return extent.chunkBlocks;
     }
 
+    /// The views in the order of a scrub: the volume, then its snapshots from the newest on.
+    public List<Long> views() {
+        return Stream.concat(
+                        Stream.of(LIVE),
+                        extent.snapshots.list().reversed().stream().map(Snapshot::number))
+                .toList();
+    }
+
     /// Reads up to `maxChunks` chunks that hold data, as of the committed position `asOf` or a later one. `done` gets
     /// nothing if the store lacks that position or that view.
     public void inspect(
@@ -56,13 +65,17 @@ public final class Examiner {
             Consumer<Optional<Inspection>> done) {
         whenAt(asOf, view, () -> done.accept(Optional.empty()), map -> {
             long limit = withData ? firstChunk + maxChunks : Blocks.END / chunkBlocks();
+            Optional<ChunkMap> later = withData ? Optional.empty() : laterThan(view);
             var held = new ArrayList<Held>();
             long chunk = map.nextMapped(firstChunk, limit);
             for (; chunk < limit && held.size() < maxChunks; chunk = map.nextMapped(chunk + 1, limit)) {
                 // A slot with another reference is neither overwritten nor reused.
                 extent.slots.retain(map.slot(chunk));
                 held.add(new Held(
-                        chunk, map.slot(chunk), map.present(chunk), !withData && isInLaterView(view, map, chunk)));
+                        chunk,
+                        map.slot(chunk),
+                        map.present(chunk),
+                        later.isPresent() && shares(later.get(), map, chunk)));
             }
             long endChunk = chunk;
             work.compute(
@@ -98,7 +111,31 @@ public final class Examiner {
 
     /// Rewrites, from memory, the files that an open store never reads if they have rotted. `done` gets their names.
     public void checkFiles(Consumer<List<String>> done) {
-        store.scrubSuperblock(rewritten -> done.accept(rewritten ? List.of("superblock") : List.of()));
+        var rewritten = new ArrayList<String>();
+        store.scrubSuperblock(superblockRotted -> checkpointer.betweenCheckpoints(over -> {
+            Checkpoint durable = checkpointer.durable();
+            if (superblockRotted) {
+                rewritten.add("superblock");
+            }
+            work.compute(
+                    () -> {
+                        if (directory.checkpoint().scrub(durable.encode())) {
+                            rewritten.add("checkpoint");
+                        }
+                        return new FileCheck(directory.disk()).holds(directory.map(), durable);
+                    },
+                    mapIsIntact -> {
+                        if (mapIsIntact) {
+                            done.accept(rewritten);
+                        } else {
+                            rewritten.add("map");
+                            extent.mapFile.forgetStored(extent);
+                            checkpointer.checkpoint(0, () -> done.accept(rewritten));
+                        }
+                        over.run();
+                    },
+                    () -> {});
+        }));
     }
 
     /// Gives at least the blocks that applied records after `lsn` have changed, or nothing if that is not known.
@@ -134,17 +171,19 @@ public final class Examiner {
     }
 
     private Optional<ChunkMap> mapOf(long view) {
-        return view == LIVE ? Optional.of(extent.map) : Optional.empty();
+        return view == LIVE
+                ? Optional.of(extent.map)
+                : extent.snapshots.view(view).map(found -> found.map);
     }
 
-    /// The views in the order of a scrub: the volume, then its snapshots from the newest on.
-    public List<Long> views() {
-        return List.of(LIVE);
+    /// The map of the view that a scrub has been through just before this one.
+    private Optional<ChunkMap> laterThan(long view) {
+        List<Long> views = views();
+        return view == LIVE ? Optional.empty() : mapOf(views.get(views.indexOf(view) - 1));
     }
 
-    @SuppressWarnings("UnusedVariable")
-    private boolean isInLaterView(long view, ChunkMap map, long chunk) {
-        return false;
+    private static boolean shares(ChunkMap later, ChunkMap map, long chunk) {
+        return later.slot(chunk) == map.slot(chunk) && (map.present(chunk) & ~later.present(chunk)) == 0;
     }
 
     private int slotOf(long view, long chunk) {

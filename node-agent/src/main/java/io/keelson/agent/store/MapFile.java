@@ -88,6 +88,14 @@ final class MapFile {
         }
     }
 
+    /// Makes the next checkpoint write every page anew, after rot in the file. It runs on the loop, between
+    /// checkpoints.
+    void forgetStored(Extent extent) {
+        stored = Map.of();
+        extent.snapshots.maps().forEach(ChunkMap::forgetImages);
+        extent.map.forgetImages();
+    }
+
     /// Runs on the loop.
     Capture capture(Extent extent) {
         List<Snapshots.View> views = extent.snapshots.views();

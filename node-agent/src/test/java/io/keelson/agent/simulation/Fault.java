@@ -20,6 +20,10 @@ enum Fault {
     FULL_DISK,
     ALL_DISKS_FULL,
     WIPE,
+    /// In data, checksums or sectors.
+    ROT_IN_BLOCKS,
+    /// In the WAL, the superblock, the checkpoint, the map or the ranges.
+    ROT_IN_FILES,
     /// Every store but one is wiped, which leaves only a salvage.
     DISASTER,
     ISOLATE,
@@ -39,5 +43,6 @@ enum Fault {
     DELETE_REPLICA,
     PROMOTE,
     CANCEL_SESSION,
+    SCRUB,
     SALVAGE
 }

@@ -41,6 +41,13 @@ public enum Path {
     SESSION_CANCELLED,
     SESSION_OVERDUE,
     PIN_LOST,
+    REPAIR_STARTED,
+    SCRUB_STARTED,
+    BLOCKS_REPAIRED,
+    BLOCKS_LOST,
+    FILES_REPAIRED,
+    STORE_DAMAGED,
+    DAMAGED_WAL_GIVEN_UP,
     STALE_EPOCH_REFUSED,
     STALE_SESSION_REFUSED,
     RETIRED_REFUSED,
@@ -62,5 +69,6 @@ public enum Path {
             WAL_LANE_DURING_BASE);
 
     /// The moments at which clients should be busy.
-    static final Set<Path> BURSTS = Set.of(PRIMARY_NAMED, PROPOSAL, CATCH_UP_STARTED, REBUILD_STARTED);
+    static final Set<Path> BURSTS =
+            Set.of(SCRUB_STARTED, REPAIR_STARTED, PRIMARY_NAMED, PROPOSAL, CATCH_UP_STARTED, REBUILD_STARTED);
 }

@@ -3,9 +3,11 @@ package io.keelson.agent.simulation;
 import io.keelson.agent.attachment.BlockDevice;
 import io.keelson.agent.protocol.Contract;
 import io.keelson.agent.protocol.Envelope;
+import io.keelson.agent.protocol.Inquiry;
 import io.keelson.agent.protocol.Message;
 import io.keelson.agent.protocol.Records;
 import io.keelson.agent.protocol.Refusal;
+import io.keelson.agent.replication.RotFinding;
 import io.keelson.agent.replication.SessionReport;
 import io.keelson.agent.simulation.cluster.SimulatedCluster;
 import io.keelson.agent.simulation.cluster.Watcher;
@@ -48,8 +50,15 @@ public final class Paths implements Watcher {
             Refusal.STALE_EPOCH, Path.STALE_EPOCH_REFUSED,
             Refusal.STALE_SESSION, Path.STALE_SESSION_REFUSED,
             Refusal.REPLICA_RETIRED, Path.RETIRED_REFUSED);
-    private static final Map<String, Path> SESSION_FAILURES =
-            Map.of("cancelled", Path.SESSION_CANCELLED, "no progress", Path.SESSION_OVERDUE, "too slow", Path.PIN_LOST);
+    private static final Map<String, Path> SESSION_FAILURES = Map.of(
+            "cancelled",
+            Path.SESSION_CANCELLED,
+            "no progress",
+            Path.SESSION_OVERDUE,
+            "too slow",
+            Path.PIN_LOST,
+            "damaged on the primary",
+            Path.DAMAGED_WAL_GIVEN_UP);
 
     private final SimulatedCluster cluster;
     private final Set<Path> reached = EnumSet.noneOf(Path.class);
@@ -141,9 +150,17 @@ public final class Paths implements Watcher {
                         Path.LIVE_LANE_DURING_REPLAY,
                         to);
             case Message.AwaitRoom _ -> reach(Path.WRITE_AWAITS_ROOM, to);
+            case Message.Inquire(var _, Inquiry.Fetch _) -> reach(Path.REPAIR_STARTED, from);
+            case Message.Inquire(var _, Inquiry.Survey survey) ->
+                reachIf(survey.firstChunk() == 0, Path.SCRUB_STARTED, from);
             case Message.Refused(var reason) -> reach(REFUSALS.get(reason), from);
             default -> {}
         }
+    }
+
+    @Override
+    public void rotFound(RotFinding finding) {
+        reach(Path.valueOf(finding.kind().name()), null);
     }
 
     private void walLane(String to, String replica, Records records) {
@@ -174,7 +191,7 @@ public final class Paths implements Watcher {
 
     @Override
     public void requestFailed(String node, int attachment, BlockDevice.Failure failure) {
-        reach(Path.REQUEST_FAILED_BY_DETACH, node);
+        reachIf(failure == BlockDevice.Failure.DETACHED, Path.REQUEST_FAILED_BY_DETACH, node);
     }
 
     private void reachIf(boolean condition, Path path, @Nullable String node) {

@@ -1,8 +1,10 @@
 package io.keelson.agent.simulation;
 
+import io.keelson.agent.replication.ScrubProgress;
 import io.keelson.agent.replication.SessionReport;
 import io.keelson.agent.simulation.cluster.ApiServer;
 import io.keelson.agent.simulation.cluster.Machine;
+import io.keelson.agent.simulation.cluster.Scrubs;
 import io.keelson.agent.simulation.cluster.SimulatedCluster;
 import io.keelson.agent.simulation.cluster.Watcher;
 import io.keelson.agent.simulation.fake.Scheduler;
@@ -50,6 +52,7 @@ final class Person implements Watcher {
             case DELETE_REPLICA -> replica.ifPresent(name -> api.request(name, ReplicaRequest.DELETE));
             case PROMOTE -> api.edit(spec -> spec.promoted = scheduler.oneIn(2) ? replica.orElse(null) : newestVoter());
             case CANCEL_SESSION -> cancelLatestSession.run();
+            case SCRUB -> new Scrubs(cluster).start(ScrubProgress.START, scheduler.oneIn(2));
             case SALVAGE -> replica.ifPresent(this::salvage);
             default -> {
                 return false;

@@ -35,6 +35,7 @@ final class Saboteur implements Watcher {
     private final SimulatedCluster cluster;
     private final Scheduler scheduler;
     private final Losses losses;
+    private final Rot rot;
     private final Set<Runnable> repairs = new LinkedHashSet<>();
     private final Map<String, Trap> traps = new HashMap<>();
     private final Set<String> failing = new HashSet<>();
@@ -57,6 +58,7 @@ final class Saboteur implements Watcher {
         this.cluster = cluster;
         this.scheduler = cluster.scheduler();
         this.losses = losses;
+        this.rot = new Rot(cluster, losses);
         cluster.watch(this);
     }
 
@@ -85,6 +87,8 @@ final class Saboteur implements Watcher {
             case ALL_DISKS_FULL -> cluster.machines().forEach(this::fill);
             case WIPE -> losses.wipeIfCovered(victim).forEach(machine -> stop(machine, Machine::wipe));
             case DISASTER -> losses.wipeAllBut(victim).forEach(machine -> stop(machine, Machine::wipe));
+            case ROT_IN_BLOCKS -> rot.inBlocks(victim);
+            case ROT_IN_FILES -> rot.inFiles(victim);
             case ISOLATE -> part(List.of(victim), others, true);
             case PARTITION ->
                 part(
@@ -108,7 +112,11 @@ final class Saboteur implements Watcher {
         }
     }
 
-    /// Ends every fault now.
+    Rot rot() {
+        return rot;
+    }
+
+    /// Ends every fault now, but for rot.
     void repairAll() {
         repaired = true;
         traps.clear();

@@ -68,6 +68,7 @@ public final class Simulation {
         Ending.converge(cluster, person::salvageIfOwed);
         calm = true;
         workload.stop();
+        saboteur.rot().heal(() -> Ending.converge(cluster, person::salvageIfOwed));
         Ending.verify(cluster, invariants);
         return paths.reached();
     }

@@ -60,11 +60,41 @@ record Theme(List<Fault> openings, List<Path> triggers, List<Fault> blows) {
             List.of(Path.DISK_FULL, Path.WRITE_AWAITS_ROOM, Path.NEW_EPOCH),
             List.of(Fault.ALL_DISKS_FULL, Fault.FULL_DISK, KILL, BROKEN_LINK, PROMOTE));
 
+    /// Repairs race with writes, trims, recoveries and restarts.
+    private static final Theme DECAY = new Theme(
+            List.of(
+                    Fault.ROT_IN_BLOCKS,
+                    Fault.ROT_IN_BLOCKS,
+                    Fault.ROT_IN_BLOCKS,
+                    Fault.ROT_IN_FILES,
+                    Fault.SCRUB,
+                    KILL,
+                    KILL,
+                    REPLACE),
+            List.of(Path.REPAIR_STARTED, Path.SCRUB_STARTED, Path.REBUILD_STARTED, Path.CATCH_UP_STARTED, Path.SERVING),
+            List.of(
+                    Fault.ROT_IN_BLOCKS,
+                    Fault.ROT_IN_BLOCKS,
+                    Fault.ROT_IN_FILES,
+                    Fault.SCRUB,
+                    KILL,
+                    POWER_CUT_IN_DISK_CALL,
+                    ISOLATE));
+
     /// Each run uses a few kinds of fault, and so uses them often.
     static Theme random(Scheduler dice) {
         if (dice.oneIn(2)) {
-            return dice.pick(
-                    List.of(REBUILDS, REBUILDS, REBUILDS, ELECTIONS, ELECTIONS, PROPOSALS, SUCCESSIONS, FULL_DISKS));
+            return dice.pick(List.of(
+                    REBUILDS,
+                    REBUILDS,
+                    REBUILDS,
+                    ELECTIONS,
+                    ELECTIONS,
+                    PROPOSALS,
+                    SUCCESSIONS,
+                    FULL_DISKS,
+                    DECAY,
+                    DECAY));
         }
         // Most of the protocol runs only after an absence.
         var faults = new ArrayList<>(List.of(dice.pick(List.of(KILL, POWER_CUT, ISOLATE, STRAND_PRIMARY))));

@@ -115,8 +115,11 @@ class DamageTest {
         assertThat(rig.read(1, 2, 1)).isPresent();
         BaseSource view = rig.awaitValue(
                 done -> rig.store.openBase(1, RebuildProgress.NOTHING, 0, (source, _) -> done.accept(source)));
-        assertThat(rig.<String>awaitValue(done -> view.read(1 << 20, _ -> done.accept("copied"), done)))
-                .contains("fails its checksum");
+        boolean marked = rig.awaitValue(done -> view.read(
+                1 << 20,
+                batch -> done.accept(LostBlocks.isMarked(batch.data(), batch.checksums(), 0)),
+                _ -> done.accept(false)));
+        assertThat(marked).as("sent as lost, without its bytes").isTrue();
 
         rig.write(1, 1);
         rig.checkpoint();

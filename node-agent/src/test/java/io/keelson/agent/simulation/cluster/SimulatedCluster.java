@@ -30,6 +30,7 @@ public final class SimulatedCluster {
     private final List<Machine> machines = new ArrayList<>();
     private final List<Operator> operators = new ArrayList<>();
     private final Cells cells;
+    private final RotLedger rot = new RotLedger();
     private final RequestHistory history;
 
     /// @param traceLines absent for no trace
@@ -40,6 +41,7 @@ public final class SimulatedCluster {
         if (traceLines != null) {
             watch(trace);
         }
+        watch(rot);
         trace.note("shape", shape);
         cells = new Cells(shape.blocks(), scheduler.random());
         history = new RequestHistory(cells);
@@ -145,6 +147,10 @@ public final class SimulatedCluster {
 
     public List<Operator> operators() {
         return operators;
+    }
+
+    public RotLedger rot() {
+        return rot;
     }
 
     public Cells cells() {

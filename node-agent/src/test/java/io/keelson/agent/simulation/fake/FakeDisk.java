@@ -113,6 +113,11 @@ public final class FakeDisk {
         overwrite(path, offset, new byte[] {(byte) (content(path)[offset] ^ 1)});
     }
 
+    /// Makes reads of a page fail until it is written again.
+    public void breakSector(String path, long offset) {
+        names.files(path).get(path).breakPage(offset);
+    }
+
     /// Whether a live process holds the lock on any file under a directory.
     public boolean locked(String directory) {
         return names.files(directory).values().stream().anyMatch(this::held);

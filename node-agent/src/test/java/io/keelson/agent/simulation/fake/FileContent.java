@@ -8,9 +8,11 @@ import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Collections;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.NavigableMap;
+import java.util.Set;
 import java.util.TreeMap;
 import java.util.random.RandomGenerator;
 import java.util.stream.LongStream;
@@ -30,6 +32,18 @@ final class FileContent implements Inode {
     private final NavigableMap<Long, List<byte[]>> abandoned = new TreeMap<>();
     /// The durable size, then every size since.
     private final List<Long> sizes = new ArrayList<>(List.of(0L));
+
+    private final Set<Long> unreadable = new HashSet<>();
+
+    void breakPage(long offset) {
+        unreadable.add(offset / PAGE_BYTES);
+    }
+
+    boolean isReadable(long offset, int length) {
+        return unreadable.isEmpty()
+                || unreadable.stream()
+                        .noneMatch(page -> page >= offset / PAGE_BYTES && page * PAGE_BYTES < offset + length);
+    }
 
     long size() {
         return sizes.getLast();
@@ -177,6 +191,7 @@ final class FileContent implements Inode {
     }
 
     private void change(long index, byte[] image) {
+        unreadable.remove(index);
         unsynced.computeIfAbsent(
                         index,
                         _ -> abandoned.containsKey(index)

@@ -137,21 +137,23 @@ public final class MountedDisk implements Disk {
         @Override
         public void read(long offset, ByteBuffer target) throws IOException {
             start(Operation.READ);
-            content.read(offset, target);
-        }
-
-        @Override
-        public void readUncached(long offset, ByteBuffer target) throws IOException {
-            start(Operation.READ);
-            if ((offset | target.remaining()) % PAGE_BYTES != 0) {
-                throw new AssertionError("an uncached read at " + offset + " is not aligned");
+            if (!content.isReadable(offset, target.remaining())) {
+                throw new IOException("a bad sector in " + path);
             }
             content.read(offset, target);
         }
 
         @Override
+        public void readUncached(long offset, ByteBuffer target) throws IOException {
+            if ((offset | target.remaining()) % PAGE_BYTES != 0) {
+                throw new AssertionError("an uncached read at " + offset + " is not aligned");
+            }
+            read(offset, target);
+        }
+
+        @Override
         public boolean readCached(long offset, ByteBuffer target) {
-            if (closed || disk.scheduler().oneIn(3)) {
+            if (closed || disk.scheduler().oneIn(3) || !content.isReadable(offset, target.remaining())) {
                 return false;
             }
             content.read(offset, target);

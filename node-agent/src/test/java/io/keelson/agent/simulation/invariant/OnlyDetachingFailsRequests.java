@@ -5,12 +5,16 @@ import io.keelson.agent.simulation.cluster.SimulatedCluster;
 import io.keelson.agent.simulation.cluster.Violation;
 import io.keelson.authority.Authority;
 
-/// T2: whatever else happens, the application sees a pause and no error.
+/// T2: whatever else happens, the application sees a pause and no error, unless a block has no good copy.
 record OnlyDetachingFailsRequests(SimulatedCluster cluster) implements Invariant {
     @Override
     public void requestFailed(String node, int attachment, BlockDevice.Failure failure) {
         Authority.Attachment current = cluster.api().authority().attachment();
         boolean ended = current == null || cluster.api().attachmentNumber(current.id()) > attachment;
-        Violation.unless(failure == BlockDevice.Failure.DETACHED && ended, "a request on %s failed: %s", node, failure);
+        Violation.unless(
+                failure == BlockDevice.Failure.DETACHED ? ended : cluster.rot().mayHaveLostBlocks(),
+                "a request on %s failed: %s",
+                node,
+                failure);
     }
 }

@@ -3,6 +3,7 @@ package io.keelson.agent.simulation.invariant;
 import io.keelson.agent.protocol.Contract;
 import io.keelson.agent.protocol.Envelope;
 import io.keelson.agent.protocol.Message;
+import io.keelson.agent.simulation.cluster.RotLedger;
 import io.keelson.agent.simulation.cluster.Violation;
 import io.keelson.agent.store.RebuildProgress;
 import io.keelson.authority.Position;
@@ -15,6 +16,12 @@ import java.util.Map;
 /// even to resume a rebuild (R10).
 final class StoresKeepTheirWord implements Invariant {
     private final Map<String, Word> words = new HashMap<>();
+
+    private final RotLedger rot;
+
+    StoresKeepTheirWord(RotLedger rot) {
+        this.rot = rot;
+    }
 
     private static final class Word {
         final Map<List<Long>, Contract> rebuilds = new HashMap<>();
@@ -53,7 +60,9 @@ final class StoresKeepTheirWord implements Invariant {
         String promise = report.incarnation() + " " + report.promisedEpoch();
         if (report.promisedEpoch() > 0 && (report.position() == null || !promise.equals(word.promise))) {
             Violation.unless(
-                    report.position() == null || report.position().compareTo(word.acknowledged) >= 0,
+                    report.position() == null
+                            || report.position().compareTo(word.acknowledged) >= 0
+                            || (report.tornTail() && rot.hasBadLog(report.replica())),
                     "%s acknowledged %s, and now ends at %s",
                     report.replica(),
                     word.acknowledged,
@@ -66,7 +75,7 @@ final class StoresKeepTheirWord implements Invariant {
     private void moveFloor(String replica, Position floor, boolean blocksTrusted) {
         Word word = words.get(replica);
         Violation.unless(
-                !blocksTrusted || floor.lsn() >= word.floorLsn,
+                !blocksTrusted || floor.lsn() >= word.floorLsn || rot.hasBadLog(replica),
                 "the floor of %s fell from LSN %d to %s",
                 replica,
                 word.floorLsn,

@@ -104,6 +104,17 @@ public enum Mutation {
             store("GuardedDisk", "ballast.draw(source.position(start).remaining(), refusal);", "return;")),
     FAILED_SYNC_IS_RETRIED(
             store("GuardedDisk", "file.sync();", "try { file.sync(); } catch (IOException first) { file.sync(); }")),
+    DAMAGED_BLOCK_IS_SERVED(
+            store("BlockRead", "intact ? Optional.of(result) : Optional.empty()", "Optional.of(result)")),
+    REPAIR_FROM_A_REPLICA_THAT_LAGS(
+            store("Examiner", "store.commit(asOf); applier.whenApplied(asOf.lsn(),", "applier.whenApplied(0,")),
+    MEND_UNDOES_AN_OVERWRITE(store("Examiner", "& ~changedSince(asOf, view, good.index())", "")),
+    OVERWRITES_GO_UNWATCHED(replication("Primary", "integrity.appended(change);", "")),
+    READ_FAILS_WHILE_A_COPY_IS_AWAY(
+            replication("Repairs", "copies.byReplica().keySet().containsAll(polls.holders())", "true")),
+    DAMAGE_IS_COPIED_UNDER_A_NEW_CHECKSUM(store("LostBlocks", "checksums[block] = MARK;", "checksums[block] = ZEROS;")),
+    SCRUB_REPAIRS_NOTHING(replication("Scrub", "mayDiffer || (copies.damagedAnywhere() & ~changed) != 0", "mayDiffer")),
+    SCRUB_LEAVES_A_ROTTEN_MAP(store("Examiner", "if (mapIsIntact)", "if (true)")),
     SECOND_REPLACEMENT(authority(
             "Replacement", "pass.draft.staying().stream()", "java.util.List.copyOf(pass.draft.members).stream()")),
     REPLACEMENT_VOTES_BEFORE_RETIREMENT(

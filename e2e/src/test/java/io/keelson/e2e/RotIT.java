@@ -1,0 +1,211 @@
+package io.keelson.e2e;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.keelson.e2e.cluster.Kind;
+import io.keelson.e2e.cluster.Resource;
+import io.keelson.e2e.cluster.Volume;
+import io.keelson.e2e.cluster.Volume.Replica;
+import io.keelson.e2e.nbd.NbdClient;
+import io.keelson.e2e.nbd.Request;
+import io.keelson.e2e.support.ClusterTest;
+import io.keelson.e2e.system.Await;
+import io.keelson.e2e.system.Ports;
+import java.io.IOException;
+import java.net.URI;
+import java.net.http.HttpClient;
+import java.net.http.HttpRequest;
+import java.net.http.HttpResponse;
+import java.nio.ByteBuffer;
+import java.nio.channels.FileChannel;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.StandardOpenOption;
+import java.util.Arrays;
+import java.util.Random;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Test;
+
+/// Bytes under a node's data directory change behind its back.
+class RotIT extends ClusterTest {
+    private static final int BLOCK = 4096;
+    private static final int DATA_BYTES = 8 * MEBIBYTE;
+    private static final int EIO = 5;
+
+    private final Random random = new Random(1);
+    private final byte[] content = new byte[DATA_BYTES];
+    private int requests;
+
+    @Test
+    void aRottenPrimaryServesRightDataAndSaysSo() throws Exception {
+        Volume volume = filledVolume();
+        Replica primary = volume.followers().getFirst();
+        int metricsPort = Ports.pick();
+        restart(volume, primary, "--metrics-address", Ports.LOOPBACK + ":" + metricsPort);
+        promote(volume, primary);
+
+        damageEveryFile(primary);
+
+        assertServes(volume);
+        assertThat(awaitEvent(volume, "BlocksRepaired")).contains(primary.name());
+        assertThat(verify(volume).text("/result")).isIn("Clean", "Repaired");
+        assertThat(metric(metricsPort, "keelson_rot_blocks_repaired_total")).isPositive();
+        assertThat(verify(volume).text("/result")).isEqualTo("Clean");
+
+        restart(volume, primary);
+        assertThat(volume.voters()).as("its other files were repaired too").contains(primary);
+    }
+
+    @Test
+    void aStoreThatRotsWhileItsAgentIsDownIsReplaced() throws IOException {
+        Volume volume = filledVolume();
+        Replica primary = volume.primary();
+        agentOf(primary).kill();
+
+        damageEveryFile(primary);
+        cluster.startAndAwaitReady(primary.node());
+
+        assertServes(volume);
+        volume.awaitHealthyWithout(primary);
+        assertThat(awaitEvent(volume, "StoreDamaged")).contains(primary.name());
+        assertThat(verify(volume).text("/result")).isEqualTo("Clean");
+    }
+
+    @Test
+    void theBackgroundScrubRepairsColdRotOnAFollower() throws IOException {
+        Volume volume = filledVolume();
+        Replica rotten = volume.followers().getFirst();
+        Replica scrubbing = volume.followers().getLast();
+        agentOf(rotten).kill();
+        damageBlock(rotten, 7);
+        cluster.startAndAwaitReady(rotten.node());
+
+        restart(volume, scrubbing, "--scrub-interval", "2s");
+        promote(volume, scrubbing);
+
+        assertThat(awaitEvent(volume, "BlocksRepaired")).contains(rotten.name(), "at byte " + 7 * BLOCK);
+        volume.await(
+                "scrubbed",
+                status -> status.text("/status/scrub/last/result").equals("Clean")
+                        && status.number("/status/scrub/last/checkedBytes") == DATA_BYTES);
+        restart(volume, scrubbing);
+    }
+
+    @Test
+    void aBlockWithNoGoodCopyFailsAloneUntilItIsOverwritten() throws IOException {
+        Volume volume = filledVolume();
+        for (Replica replica : volume.voters()) {
+            damageBlock(replica, 3);
+        }
+        Replica old = volume.followers().getFirst();
+        Replica rebuilt = volume.replace(old, volume.name() + "-new");
+        volume.awaitHealthyWithout(old);
+        promote(volume, rebuilt);
+
+        try (var client = NbdClient.connect(volume.uri())) {
+            client.send(Request.read(3 * BLOCK, BLOCK));
+            assertThat(client.receive().error()).isEqualTo(EIO);
+            assertThat(client.call(Request.read(0, 3 * BLOCK))).isEqualTo(ByteBuffer.wrap(content, 0, 3 * BLOCK));
+            assertThat(awaitEvent(volume, "BlocksLost")).contains("at byte " + 3 * BLOCK);
+            Resource scrub = verify(volume);
+            assertThat(scrub.text("/result") + " " + scrub.number("/lostBlocks"))
+                    .isEqualTo("Damaged 1");
+
+            client.call(Request.write(3 * BLOCK, ByteBuffer.wrap(Arrays.copyOfRange(content, 3 * BLOCK, 4 * BLOCK))));
+        }
+        assertServes(volume);
+        assertThat(verify(volume).text("/result")).isEqualTo("Clean");
+    }
+
+    /// Returns once every replica has checkpointed the data and given its WAL back.
+    private Volume filledVolume() throws IOException {
+        Volume volume = remoteVolume();
+        random.nextBytes(content);
+        try (var client = NbdClient.connect(volume.uri())) {
+            client.call(Request.write(0, ByteBuffer.wrap(content)));
+        }
+        awaitCold(volume);
+        return volume;
+    }
+
+    private static void awaitCold(Volume volume) {
+        for (Replica replica : volume.voters()) {
+            Path wal = storeOf(replica).resolve("wal");
+            Await.until(replica + " to checkpoint", () -> wal.toFile().list().length == 0);
+        }
+    }
+
+    private static void restart(Volume volume, Replica replica, String... options) {
+        agentOf(replica).kill();
+        volume.await("degraded", status -> !Volume.isHealthy(status));
+        agentOf(replica)
+                .start(cluster.agentCommand(replica.node(), cluster.home().port(replica.node()))
+                        .with((Object[]) options));
+        volume.awaitHealthy();
+    }
+
+    private void assertServes(Volume volume) throws IOException {
+        try (var client = NbdClient.connect(volume.uri())) {
+            assertThat(client.call(Request.read(0, DATA_BYTES)).mismatch(ByteBuffer.wrap(content)))
+                    .isEqualTo(-1);
+        }
+    }
+
+    private Resource verify(Volume volume) {
+        String request = "request-" + ++requests;
+        cluster.kubectl("annotate", "--overwrite", "kvol", volume.name(), "keelson.io/verify=" + request);
+        Resource answered = volume.await(
+                "verified", status -> status.text("/status/scrub/last/request").equals(request));
+        return new Resource(answered.json().at("/status/scrub/last"));
+    }
+
+    private void damageEveryFile(Replica replica) throws IOException {
+        try (Stream<Path> files = Files.walk(storeOf(replica))) {
+            for (Path file : files.filter(Files::isRegularFile).toList()) {
+                for (long offset = 0; offset + Long.BYTES <= Files.size(file); offset += 3 * BLOCK) {
+                    damage(file, offset);
+                }
+            }
+        }
+    }
+
+    private void damageBlock(Replica replica, int block) throws IOException {
+        Path file = storeOf(replica).resolve("data");
+        byte[] stored = Files.readAllBytes(file);
+        int offset = IntStream.iterate(0, at -> at < stored.length, at -> at + BLOCK)
+                .filter(at -> Arrays.equals(stored, at, at + BLOCK, content, block * BLOCK, (block + 1) * BLOCK))
+                .findFirst()
+                .orElseThrow();
+        damage(file, offset + 100);
+    }
+
+    private void damage(Path file, long offset) throws IOException {
+        try (var channel = FileChannel.open(file, StandardOpenOption.WRITE)) {
+            channel.write(ByteBuffer.allocate(Long.BYTES).putLong(0, random.nextLong()), offset);
+        }
+    }
+
+    private static String awaitEvent(Volume volume, String reason) {
+        return Await.value(
+                "the event " + reason,
+                () -> api().list(Kind.EVENT).stream()
+                        .filter(event -> event.text("/involvedObject/name").equals(volume.name())
+                                && event.text("/reason").equals(reason))
+                        .map(event -> event.text("/message"))
+                        .findFirst());
+    }
+
+    private static double metric(int port, String name) throws IOException, InterruptedException {
+        try (var http = HttpClient.newHttpClient()) {
+            var request = HttpRequest.newBuilder(URI.create("http://" + Ports.LOOPBACK + ":" + port + "/metrics"))
+                    .build();
+            return http.send(request, HttpResponse.BodyHandlers.ofString())
+                    .body()
+                    .lines()
+                    .filter(line -> line.startsWith(name + " "))
+                    .mapToDouble(line -> Double.parseDouble(line.substring(name.length())))
+                    .sum();
+        }
+    }
+}

@@ -1,0 +1,21 @@
+package io.keelson.agent.simulation.invariant;
+
+import io.keelson.agent.replication.RotFinding;
+import io.keelson.agent.simulation.cluster.SimulatedCluster;
+import io.keelson.agent.simulation.cluster.Violation;
+
+/// No block is given up while a good copy is left, and rot never makes replicas differ: it fails a checksum.
+record RotIsJudgedRightly(SimulatedCluster cluster) implements Invariant {
+    @Override
+    public void rotFound(RotFinding finding) {
+        Violation.unless(!cluster.rot().isEmpty(), "nothing has rotted, but a node found %s", finding);
+        Violation.unless(
+                finding.kind() != RotFinding.Kind.BLOCKS_LOST || cluster.rot().mayHaveLostBlocks(),
+                "a good copy is left, but a node found %s",
+                finding);
+        Violation.unless(
+                !finding.detail().contains("differs") || cluster.rot().hasForgery(),
+                "no replica differs, but a node found %s",
+                finding);
+    }
+}
