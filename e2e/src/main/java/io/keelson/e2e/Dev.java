@@ -11,6 +11,7 @@ import io.keelson.e2e.cluster.Resource;
 import io.keelson.e2e.cluster.Volume;
 import io.keelson.e2e.nbd.NbdClient;
 import io.keelson.e2e.nbd.Request;
+import io.keelson.e2e.soak.ClusterSoak;
 import io.keelson.e2e.system.Failure;
 import java.io.IOException;
 import java.io.UncheckedIOException;
@@ -25,7 +26,9 @@ import picocli.CommandLine.Parameters;
 import picocli.CommandLine.ScopeType;
 
 /// The commands that `./dev` hands over once the tools are found and the jars built.
-@Command(name = "./dev", subcommands = Bench.class)
+@Command(
+        name = "./dev",
+        subcommands = {Bench.class, ClusterSoak.class})
 public final class Dev {
     private static final String DEMO = "demo";
     private static final int READ_PATIENCE_SECONDS = 5;
@@ -39,6 +42,7 @@ public final class Dev {
 
     public static void main(String[] arguments) {
         System.exit(new CommandLine(new Dev())
+                .setCaseInsensitiveEnumValuesAllowed(true)
                 .setExecutionExceptionHandler((exception, _, _) -> explain(exception))
                 .execute(arguments));
     }

@@ -41,8 +41,8 @@ class DisksIT extends ClusterTest {
     private final Map<String, SmallDisk> disks = new HashMap<>();
 
     @BeforeAll
-    static void needRoot() throws IOException {
-        if (!Files.getAttribute(Path.of("/proc/self"), "unix:uid").equals(0)) {
+    static void needRoot() {
+        if (!SmallDisk.canMount()) {
             String reason = "the tests of disks need root and loop devices";
             assertThat(System.getenv("CI")).as(reason).isNull();
             System.err.println("NOT RUN: " + reason + ".");

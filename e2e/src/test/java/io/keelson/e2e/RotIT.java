@@ -35,7 +35,6 @@ class RotIT extends ClusterTest {
 
     private final Random random = new Random(1);
     private final byte[] content = new byte[DATA_BYTES];
-    private int requests;
 
     @Test
     void aRottenPrimaryServesRightDataAndSaysSo() throws Exception {
@@ -49,9 +48,9 @@ class RotIT extends ClusterTest {
 
         assertServes(volume);
         assertThat(awaitEvent(volume, "BlocksRepaired")).contains(primary.name());
-        assertThat(verify(volume).text("/result")).isIn("Clean", "Repaired");
+        assertThat(volume.verify().text("/result")).isIn("Clean", "Repaired");
         assertThat(metric(metricsPort, "keelson_rot_blocks_repaired_total")).isPositive();
-        assertThat(verify(volume).text("/result")).isEqualTo("Clean");
+        assertThat(volume.verify().text("/result")).isEqualTo("Clean");
 
         restart(volume, primary);
         assertThat(volume.voters()).as("its other files were repaired too").contains(primary);
@@ -69,7 +68,7 @@ class RotIT extends ClusterTest {
         assertServes(volume);
         volume.awaitHealthyWithout(primary);
         assertThat(awaitEvent(volume, "StoreDamaged")).contains(primary.name());
-        assertThat(verify(volume).text("/result")).isEqualTo("Clean");
+        assertThat(volume.verify().text("/result")).isEqualTo("Clean");
     }
 
     @Test
@@ -108,14 +107,14 @@ class RotIT extends ClusterTest {
             assertThat(client.receive().error()).isEqualTo(EIO);
             assertThat(client.call(Request.read(0, 3 * BLOCK))).isEqualTo(ByteBuffer.wrap(content, 0, 3 * BLOCK));
             assertThat(awaitEvent(volume, "BlocksLost")).contains("at byte " + 3 * BLOCK);
-            Resource scrub = verify(volume);
+            Resource scrub = volume.verify();
             assertThat(scrub.text("/result") + " " + scrub.number("/lostBlocks"))
                     .isEqualTo("Damaged 1");
 
             client.call(Request.write(3 * BLOCK, ByteBuffer.wrap(Arrays.copyOfRange(content, 3 * BLOCK, 4 * BLOCK))));
         }
         assertServes(volume);
-        assertThat(verify(volume).text("/result")).isEqualTo("Clean");
+        assertThat(volume.verify().text("/result")).isEqualTo("Clean");
     }
 
     /// Returns once every replica has checkpointed the data and given its WAL back.
@@ -150,14 +149,6 @@ class RotIT extends ClusterTest {
             assertThat(client.call(Request.read(0, DATA_BYTES)).mismatch(ByteBuffer.wrap(content)))
                     .isEqualTo(-1);
         }
-    }
-
-    private Resource verify(Volume volume) {
-        String request = "request-" + ++requests;
-        cluster.kubectl("annotate", "--overwrite", "kvol", volume.name(), "keelson.io/verify=" + request);
-        Resource answered = volume.await(
-                "verified", status -> status.text("/status/scrub/last/request").equals(request));
-        return new Resource(answered.json().at("/status/scrub/last"));
     }
 
     private void damageEveryFile(Replica replica) throws IOException {

@@ -29,6 +29,12 @@ public final class SmallDisk implements AutoCloseable {
         mount();
     }
 
+    public static boolean canMount() {
+        return Files.exists(Path.of("/dev/loop-control"))
+                && Folders.unchecked(() -> Files.getAttribute(Path.of("/proc/self"), "unix:uid"))
+                        .equals(0);
+    }
+
     public void mount() {
         Command.of("mount", "-o", "loop", image, directory).run();
     }

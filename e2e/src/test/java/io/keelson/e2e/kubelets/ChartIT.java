@@ -91,6 +91,9 @@ class ChartIT {
             agent.overrides.n1.attachonly=true  | attachonly
             agent.diskTags./elsewhere={ssd}     | /elsewhere
             operator.replaceAfter=10            | replaceAfter
+            agent=null                          | agent
+            agent.deviceTimeoutSeconds=null     | deviceTimeoutSeconds
+            operator.evictOnNodeLoss=null       | evictOnNodeLoss
             storageClass.reclaimPolicy=Keep     | reclaimPolicy
             """)
     void aBadValueIsRefusedByName(String value, String name) {
