@@ -140,7 +140,8 @@ class DisksIT extends ClusterTest {
         awaitDisk(node, "missing", status -> status.text("/state").equals("Missing"));
         awaitEvent(node, "DiskMissing");
         cluster.daemon(node).kill();
-        cluster.startAndAwaitReady(node);
+        cluster.start(node);
+        awaitSocket(volume);
         volume.awaitPhase("Degraded");
         writer.verify(volume.uri());
         assertThat(data(node)).isEmptyDirectory();
@@ -177,9 +178,10 @@ class DisksIT extends ClusterTest {
 
         writer.stop();
         cluster.daemon(node).kill();
-        Await.until("the agent's end", () -> !cluster.daemon(node).isRunning());
+
         disk.freeze();
-        cluster.startAndAwaitReady(node);
+        cluster.start(node);
+        awaitSocket(volume);
         volume.await("led by another", status -> isLedByAnother(status, replica) && status.is("Ready"));
         writer.verify(volume.uri());
         disk.thaw();
@@ -270,6 +272,16 @@ class DisksIT extends ClusterTest {
                         status -> status.items("/status/disks").stream().anyMatch(condition))
                 .items("/status/disks")
                 .getFirst();
+    }
+
+    private static void awaitSocket(Volume volume) {
+        Await.until("the socket to listen", () -> {
+            try (var _ = NbdClient.connect(volume.uri())) {
+                return true;
+            } catch (IOException _) {
+                return false;
+            }
+        });
     }
 
     private static void awaitWaitingWrites(Volume volume) {

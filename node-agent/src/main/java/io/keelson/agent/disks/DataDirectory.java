@@ -74,11 +74,11 @@ record DataDirectory(KnownDisk identity, PinnedDirectory pinned, LinuxDisk disk,
     /// nothing, so an idle disk may sleep.
     void check() throws IOException {
         if (!Files.isSameFile(Path.of(identity.directory()), pinned.path())) {
-            throw new IOException("it was unmounted or replaced");
+            throw new IOException(identity.directory() + " was unmounted or replaced");
         }
         disk.open(LOCK).close();
         if (storedId(pinned.path()).isEmpty()) {
-            throw new IOException("it was wiped");
+            throw new IOException(identity.directory() + " was wiped");
         }
     }
 

@@ -5,6 +5,7 @@ import io.keelson.agent.node.NodeDisks;
 import io.keelson.agent.store.DiskBay;
 import io.keelson.agent.store.DiskLimits;
 import java.io.IOException;
+import java.nio.file.FileSystemException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -80,6 +81,9 @@ final class DirectoryWatch {
             while (!stopped) {
                 look();
                 lookedNanos = System.nanoTime();
+                if (report.state() == State.STARTING) {
+                    continue; // It has waited for the API server, and does so again.
+                }
                 looked.countDown();
                 if (wake.tryAcquire(PERIOD.toNanos(), TimeUnit.NANOSECONDS)) {
                     wake.drainPermits();
@@ -110,7 +114,11 @@ final class DirectoryWatch {
             if (open != null) {
                 lookNow(); // Whatever is there now may be of use.
             }
-            letGo(State.FAILED, "%s cannot be used: %s".formatted(path, failure.getMessage()));
+            letGo(
+                    State.FAILED,
+                    failure instanceof FileSystemException named && named.getReason() == null
+                            ? failure.toString()
+                            : String.valueOf(failure.getMessage()));
         }
     }
 
@@ -143,7 +151,8 @@ final class DirectoryWatch {
     private void letGo(State state, String cause) {
         open = null;
         if (!cause.equals(report.cause())) {
-            LOG.error("The data directory {} is out of use: {}", path, cause);
+            (state == State.STARTING ? LOG.atInfo() : LOG.atError())
+                    .log("The data directory {} is out of use: {}", path, cause);
         }
         String id = all.memory().of(path).map(KnownDisk::id).orElse(null);
         all.tell(disks -> disks.away(path.toString(), id, cause));
