@@ -208,6 +208,10 @@ final class Restore {
 
     private void appendInOrder() {
         while (!asked.isEmpty() && asked.getFirst().answer != null) {
+            if (!primary.admission.admit()) {
+                fail("the disks of its replicas are full");
+                return;
+            }
             SnapshotRange range = requireNonNull(asked.removeFirst().answer);
             range.writes(primary.store.superblock().chunkBlocks()).forEach(primary::append);
             int bytes = range.batch().data().readableBytes();

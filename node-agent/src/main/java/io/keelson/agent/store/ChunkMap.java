@@ -213,11 +213,7 @@ final class ChunkMap {
     /// Takes a page that no map has.
     void load(int index, Page page) {
         Encoding.require(page.isConsistent(), "a chunk has blocks and no slot, or a slot and no blocks");
-        if (index >= pages.length) {
-            Encoding.require(index < Blocks.END / PAGE_CHUNKS, "a page lies outside any volume");
-            pages = Arrays.copyOf(pages, index + index / 4 + 1);
-        }
-        pages[index] = page;
+
         put(index, page);
         page.forEachSlot(slots::retain);
     }
@@ -271,6 +267,7 @@ final class ChunkMap {
 
     private void put(int index, Page page) {
         if (index >= pages.length) {
+            Encoding.require(index < Blocks.END / PAGE_CHUNKS, "a page lies outside any volume");
             pages = Arrays.copyOf(pages, index + index / 4 + 1);
         }
         pages[index] = page;

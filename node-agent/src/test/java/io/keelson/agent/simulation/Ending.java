@@ -36,7 +36,7 @@ public final class Ending {
         throw new Violation("the volume did not converge: " + status.phase() + " " + status.replicas() + " "
                 + status.conditions().stream()
                         .map(condition -> condition.notice().message())
-                        .toList());
+                        .toList() + " " + cluster.api().authority().lineage() + "; its copy: " + cluster.copy());
     }
 
     /// A healthy status may be stale, and a voter that is in sync may lag. Neither is so once nothing is left to run.

@@ -43,6 +43,11 @@ enum Fault {
     DELETE_REPLICA,
     PROMOTE,
     CANCEL_SESSION,
+    TAKE_SNAPSHOT,
+    DELETE_SNAPSHOT,
+    /// A second volume is filled from a snapshot, or is a clone.
+    RESTORE,
+    GROW,
     SCRUB,
     SALVAGE
 }

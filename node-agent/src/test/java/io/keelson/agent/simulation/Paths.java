@@ -15,6 +15,7 @@ import io.keelson.agent.simulation.fake.FakeDisk;
 import io.keelson.agent.store.Blocks;
 import io.keelson.agent.store.Change;
 import io.keelson.authority.Authority;
+import io.keelson.authority.Lineage;
 import io.keelson.authority.Notice;
 import io.keelson.authority.Reason;
 import io.keelson.authority.ReplicaReport;
@@ -22,6 +23,7 @@ import io.keelson.authority.StoreState;
 import java.util.ArrayList;
 import java.util.EnumSet;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -55,6 +57,8 @@ public final class Paths implements Watcher {
             Path.SESSION_CANCELLED,
             "no progress",
             Path.SESSION_OVERDUE,
+            "superseded the session",
+            Path.SUPERSEDED_BY_A_SNAPSHOT,
             "too slow",
             Path.PIN_LOST,
             "damaged on the primary",
@@ -66,6 +70,8 @@ public final class Paths implements Watcher {
     /// By replica, the contract whose base or replay is still being sent.
     private final Map<String, Contract> sending = new HashMap<>();
     private long epoch;
+    private final Set<String> rebuilding = new HashSet<>();
+    private long sizeBytes = Long.MAX_VALUE;
 
     public Paths(SimulatedCluster cluster) {
         this.cluster = cluster;
@@ -91,7 +97,16 @@ public final class Paths implements Watcher {
                 Path.BELOW_MIN_REPLICAS,
                 primary);
         events.forEach(event -> reach(EVENTS.get(event.reason()), primary));
+        reachIf(!authority.lineage().in(Lineage.State.WANTED).isEmpty(), Path.SNAPSHOT_TAKEN, primary);
+        reachIf(!authority.lineage().in(Lineage.State.DROPPING).isEmpty(), Path.SNAPSHOT_DROPPED, primary);
+        reachIf(authority.spec().sizeBytes() > sizeBytes, Path.GROWN, primary);
+        sizeBytes = authority.spec().sizeBytes();
         epoch = authority.epoch();
+    }
+
+    @Override
+    public void snapshotSent(String from, String to) {
+        reach(Path.SNAPSHOT_SENT_TO_A_COPY, cluster.scheduler().oneIn(2) ? from : to);
     }
 
     @Override
@@ -115,7 +130,8 @@ public final class Paths implements Watcher {
         if (report.phase() == SessionReport.Phase.COMPLETED) {
             Path completed = switch (report.baseKind()) {
                 case null -> Path.CATCH_UP_COMPLETED;
-                case FULL_COPY, SNAPSHOT -> Path.FULL_COPY_COMPLETED;
+                case FULL_COPY -> Path.FULL_COPY_COMPLETED;
+                case SNAPSHOT -> Path.SNAPSHOT_BASE_COMPLETED;
                 case DELTA -> Path.DELTA_COMPLETED;
             };
             reach(completed, node);
@@ -130,12 +146,19 @@ public final class Paths implements Watcher {
             case Message.SessionControl(var order, var contract)
             when order == Message.SessionControl.Order.START -> {
                 sending.put(frame.replica(), contract);
+                rebuilding.remove(frame.replica());
+                if (contract.rebuild() != null) {
+                    rebuilding.add(frame.replica());
+                }
                 reach(contract.rebuild() == null ? Path.CATCH_UP_STARTED : Path.REBUILD_STARTED, to);
                 reachIf(
                         contract.rebuild() != null
                                 && contract.rebuild().resumed().cursor() > 0,
                         Path.REBUILD_RESUMED,
                         to);
+                if (contract.rebuild() != null) {
+                    snapshotsPlanned(to, contract.rebuild());
+                }
             }
             case Message.SessionControl _ -> sending.remove(frame.replica());
             case Message.SessionData.Base(var _, var batch) -> {
@@ -163,7 +186,22 @@ public final class Paths implements Watcher {
         reach(Path.valueOf(finding.kind().name()), null);
     }
 
+    private void snapshotsPlanned(String to, Contract.Rebuild rebuild) {
+        reachIf(!rebuild.snapshots().kept().isEmpty(), Path.SNAPSHOTS_KEPT_BY_A_REBUILD, to);
+        reachIf(
+                rebuild.snapshots().sent().stream()
+                        .anyMatch(snapshot ->
+                                snapshot.position().equals(rebuild.resumed().base())),
+                Path.REBUILD_RESUMED_IN_A_SNAPSHOT,
+                to);
+    }
+
     private void walLane(String to, String replica, Records records) {
+        reachIf(
+                rebuilding.contains(replica)
+                        && records.list().stream().anyMatch(record -> record.change() instanceof Change.Take),
+                Path.SNAPSHOT_IN_THE_WAL_LANE,
+                to);
         Contract contract = sending.get(replica);
         if (contract != null && contract.rebuild() != null) {
             reach(Path.WAL_LANE_DURING_BASE, to);

@@ -22,6 +22,7 @@ final class Person implements Watcher {
     private final Scheduler scheduler;
     private final ApiServer api;
     private final Losses losses;
+    private final Archivist archivist;
     private Runnable cancelLatestSession = () -> {};
 
     Person(SimulatedCluster cluster, Losses losses) {
@@ -29,6 +30,7 @@ final class Person implements Watcher {
         this.scheduler = cluster.scheduler();
         this.api = cluster.api();
         this.losses = losses;
+        this.archivist = new Archivist(cluster);
         cluster.watch(this);
     }
 
@@ -55,10 +57,14 @@ final class Person implements Watcher {
             case SCRUB -> new Scrubs(cluster).start(ScrubProgress.START, scheduler.oneIn(2));
             case SALVAGE -> replica.ifPresent(this::salvage);
             default -> {
-                return false;
+                return archivist.act(action);
             }
         }
         return true;
+    }
+
+    Archivist archivist() {
+        return archivist;
     }
 
     void attachAnywhere() {

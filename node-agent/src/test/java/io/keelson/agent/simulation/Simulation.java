@@ -63,6 +63,7 @@ public final class Simulation {
             playEpisodes();
         }
         saboteur.repairAll();
+        person.archivist().finish();
         person.attachAnywhere();
         workload.burst(scheduler.random().nextInt(4));
         Ending.converge(cluster, person::salvageIfOwed);
@@ -74,6 +75,9 @@ public final class Simulation {
     }
 
     private void begin() {
+        if (!plotted && scheduler.oneIn(3)) {
+            person.archivist().keepBusy(paths);
+        }
         person.attachAnywhere();
         scheduler.runUntil(TIME_TO_START, () -> cluster.api().authority() != null);
         if (!scheduler.oneIn(10)) {

@@ -81,6 +81,35 @@ record Theme(List<Fault> openings, List<Path> triggers, List<Fault> blows) {
                     POWER_CUT_IN_DISK_CALL,
                     ISOLATE));
 
+    private static final Theme SNAPSHOTS = new Theme(
+            List.of(Fault.TAKE_SNAPSHOT, Fault.TAKE_SNAPSHOT, KILL, REPLACE),
+            List.of(
+                    Path.SNAPSHOT_TAKEN,
+                    Path.SNAPSHOT_DROPPED,
+                    Path.REBUILD_STARTED,
+                    Path.BASE_SENT,
+                    Path.SNAPSHOT_IN_THE_WAL_LANE),
+            List.of(
+                    Fault.TAKE_SNAPSHOT,
+                    Fault.DELETE_SNAPSHOT,
+                    REPLACE,
+                    KILL,
+                    POWER_CUT_IN_DISK_CALL,
+                    STRAND_PRIMARY,
+                    CANCEL_SESSION));
+
+    private static final Theme RESTORES = new Theme(
+            List.of(Fault.RESTORE, Fault.RESTORE, Fault.TAKE_SNAPSHOT),
+            List.of(Path.SNAPSHOT_SENT_TO_A_COPY),
+            List.of(
+                    KILL,
+                    POWER_CUT_IN_DISK_CALL,
+                    ISOLATE,
+                    STRAND_PRIMARY,
+                    BROKEN_LINK,
+                    Fault.DELETE_SNAPSHOT,
+                    REPLACE));
+
     /// Each run uses a few kinds of fault, and so uses them often.
     static Theme random(Scheduler dice) {
         if (dice.oneIn(2)) {
@@ -92,6 +121,8 @@ record Theme(List<Fault> openings, List<Path> triggers, List<Fault> blows) {
                     ELECTIONS,
                     PROPOSALS,
                     SUCCESSIONS,
+                    SNAPSHOTS,
+                    RESTORES,
                     FULL_DISKS,
                     DECAY,
                     DECAY));

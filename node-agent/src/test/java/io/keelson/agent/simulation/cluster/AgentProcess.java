@@ -121,12 +121,20 @@ public final class AgentProcess implements NodeListener {
 
     @Override
     public void replicaChanged(ReplicaReport report) {
+        if (cluster.copy().owns(report.volumeId())) {
+            outbound.add(() -> cluster.copy().report(report));
+            return;
+        }
         cluster.watchers().replicaReported(name, report);
         outbound.add(() -> cluster.api().report(report));
     }
 
     @Override
     public void attachmentChanged(AttachmentReport report) {
+        if (cluster.copy().owns(report.volumeId())) {
+            outbound.add(() -> cluster.copy().report(report));
+            return;
+        }
         cluster.trace().note(name, report);
         outbound.add(() -> cluster.api().report(report));
     }
@@ -138,17 +146,25 @@ public final class AgentProcess implements NodeListener {
 
     @Override
     public void sessionChanged(SessionReport report) {
-        cluster.watchers().sessionReported(name, report);
+        if (!cluster.copy().owns(report.volumeId())) {
+            cluster.watchers().sessionReported(name, report);
+        }
     }
 
     @Override
     public void rotFound(RotFinding finding) {
         cluster.trace().note(name, finding);
-        cluster.watchers().rotFound(finding);
+        if (!cluster.copy().owns(finding.volumeId())) {
+            cluster.watchers().rotFound(finding);
+        }
     }
 
     @Override
     public void attached(String volumeId, String attachmentId, BlockDevice device) {
+        if (cluster.copy().owns(volumeId)) {
+            loop.soon(() -> cluster.copy().attached(device));
+            return;
+        }
         cluster.trace().note(name, "attached " + attachmentId);
         clients.put(
                 attachmentId,
@@ -157,6 +173,9 @@ public final class AgentProcess implements NodeListener {
 
     @Override
     public void detached(String volumeId, String attachmentId) {
+        if (cluster.copy().owns(volumeId)) {
+            return;
+        }
         cluster.trace().note(name, "detached " + attachmentId);
         Client client = clients.remove(attachmentId);
         client.detach();

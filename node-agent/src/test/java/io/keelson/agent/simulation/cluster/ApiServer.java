@@ -38,8 +38,8 @@ public final class ApiServer {
         this.cluster = cluster;
         latency = cluster.shape().apiLatency();
         spec.replicas = cluster.shape().replicas();
-        resources = new Resources(
-                new Resources.Volume(0, spec.toRequest(cluster.shape().sizeBytes()), null));
+        spec.sizeBytes = cluster.shape().sizeBytes();
+        resources = new Resources(new Resources.Volume(0, spec.toRequest(), null));
     }
 
     /// Absent until an operator has made the volume.
@@ -76,7 +76,7 @@ public final class ApiServer {
     public void edit(Consumer<VolumeSpec> change) {
         change.accept(spec);
         cluster.trace().note("spec", spec);
-        storeVolume(spec.toRequest(cluster.shape().sizeBytes()), authority());
+        storeVolume(spec.toRequest(), authority());
     }
 
     public void request(String replica, ReplicaRequest request) {
@@ -92,6 +92,10 @@ public final class ApiServer {
 
     public void latency(Latency next) {
         latency = next;
+    }
+
+    List<NodeFacts> nodes() {
+        return List.copyOf(resources.nodes.values());
     }
 
     Resources list() {
@@ -119,6 +123,7 @@ public final class ApiServer {
 
     void report(NodeFacts node) {
         publish(Kind.NODE, view -> view.nodes.put(node.name(), node));
+        cluster.copy().wake();
     }
 
     void removeReplica(String replica) {

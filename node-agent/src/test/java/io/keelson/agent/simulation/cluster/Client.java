@@ -1,5 +1,7 @@
 package io.keelson.agent.simulation.cluster;
 
+import static io.keelson.agent.store.Blocks.BLOCK_BYTES;
+
 import io.keelson.agent.attachment.BlockDevice;
 import io.keelson.agent.attachment.BlockDevice.Completion;
 import io.keelson.agent.attachment.BlockDevice.Done;
@@ -57,7 +59,8 @@ public final class Client {
         detached = true;
     }
 
-    public Request write(Span span) {
+    public Request write(Span wanted) {
+        Span span = withinDevice(wanted);
         Request request = run.write(span);
         ByteBuf data = loop.allocator().directBuffer(cells.length(span));
         cells.fill(data, span, request.value(span.first()));
@@ -65,13 +68,15 @@ public final class Client {
         return request;
     }
 
-    public Request zero(Span span) {
+    public Request zero(Span wanted) {
+        Span span = withinDevice(wanted);
         Request request = run.zero(span);
         device.zero(cells.offset(span.first()), cells.length(span), stored(request));
         return request;
     }
 
-    public Request read(Span span) {
+    public Request read(Span wanted) {
+        Span span = withinDevice(wanted);
         Request request = run.read(span);
         device.read(cells.offset(span.first()), cells.length(span), completion(request, data -> {
             byte[] bytes = ByteBufUtil.getBytes(data);
@@ -83,11 +88,18 @@ public final class Client {
     }
 
     /// A hole counts as a read of zeros.
-    public Request allocation(Span span) {
+    public Request allocation(Span wanted) {
+        Span span = withinDevice(wanted);
         Request request = run.read(span);
         device.allocation(
                 cells.offset(span.first()), cells.length(span), completion(request, runs -> holes(span, runs)));
         return request;
+    }
+
+    /// The volume may have yet to grow, or this node to hear that it has.
+    private Span withinDevice(Span span) {
+        int end = (int) (device.sizeBytes() / BLOCK_BYTES) * Cells.PER_BLOCK;
+        return new Span(Math.min(span.first(), end - 1), Math.min(span.end(), end));
     }
 
     private int[] holes(Span span, List<BlockDevice.Run> runs) {

@@ -25,6 +25,7 @@ public final class Machine {
     private AgentProcess agent;
     private boolean reachesApi = true;
     private boolean renewing;
+    private int protocolVersion = Node.PROTOCOL_VERSION;
     private boolean plugged = true;
     private long leaseChanges;
 
@@ -66,6 +67,7 @@ public final class Machine {
                 send(cluster.api().authority());
             }
             ordersToDestroy.forEach(this::sendDestroy);
+            cluster.copy().started(this);
         }
     }
 
@@ -84,6 +86,7 @@ public final class Machine {
     public void wipe() {
         agent.loop().kill();
         disk.wipe();
+        cluster.copy().delete();
         changed("lost its disk");
     }
 
@@ -108,6 +111,11 @@ public final class Machine {
     public void thaw() {
         agent.loop().thaw();
         changed("thawed");
+    }
+
+    /// What the agent says that it supports, from its next start on.
+    public void claimVersion(int version) {
+        protocolVersion = version;
     }
 
     public void setReachesApi(boolean reaches) {
@@ -159,6 +167,6 @@ public final class Machine {
 
     private NodeFacts facts(@Nullable Instant goneSince) {
         var space = new NodeFacts.DiskFacts(DISK_ID, List.of(), DISK_BYTES, DISK_BYTES, 0, List.of());
-        return new NodeFacts(name, "", Map.of(), goneSince, List.of(space), Node.PROTOCOL_VERSION, Authority.FORMAT);
+        return new NodeFacts(name, "", Map.of(), goneSince, List.of(space), protocolVersion, Authority.FORMAT);
     }
 }

@@ -55,7 +55,8 @@ final class Resources {
                 spec.promoted(),
                 spec.salvage(),
                 requests,
-                false);
+                false,
+                spec.lineage());
         return VolumePlanner.plan(new Observation(
                 "cluster",
                 "demo",

@@ -2,12 +2,14 @@ package io.keelson.agent.simulation.cluster;
 
 import io.keelson.agent.protocol.Envelope;
 import io.keelson.agent.protocol.FrameReader;
+import io.keelson.agent.protocol.Message;
 import io.keelson.agent.simulation.fake.FakeLoop;
 import io.keelson.agent.simulation.fake.FakeNetwork;
 import io.keelson.agent.simulation.fake.Scheduler;
 import io.keelson.agent.simulation.history.Cells;
 import io.keelson.agent.simulation.history.RequestHistory;
 import io.keelson.authority.Authority;
+import io.keelson.authority.Lineage;
 import io.keelson.authority.Plan;
 import io.netty.buffer.Unpooled;
 import java.time.Duration;
@@ -17,7 +19,8 @@ import java.util.Optional;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
-/// Machines, a network, an API server and operators, with one volume. All of it runs on one thread, from one seed.
+/// Machines, a network, an API server and operators, with one volume and perhaps its copy. All of it runs on one
+/// thread, from one seed.
 public final class SimulatedCluster {
     private static final long MOST_SKEW_NANOS = 300_000_000;
 
@@ -27,6 +30,7 @@ public final class SimulatedCluster {
     private final Watchers watchers = new Watchers();
     private final FakeNetwork network;
     private final ApiServer api;
+    private final RestoredVolume copy;
     private final List<Machine> machines = new ArrayList<>();
     private final List<Operator> operators = new ArrayList<>();
     private final Cells cells;
@@ -46,8 +50,10 @@ public final class SimulatedCluster {
         cells = new Cells(shape.blocks(), scheduler.random());
         history = new RequestHistory(cells);
         network = new FakeNetwork(scheduler, shape.liveLatency(), shape.bulkLatency());
-        network.observe((from, to, frame) -> watchers.frameSent(from, to, decode(frame)));
+        network.observe((from, to, frame) -> frameSent(from, to, decode(frame)));
         api = new ApiServer(this);
+        copy = new RestoredVolume(this);
+        watch(copy);
         for (int index = 0; index < shape.operators(); index++) {
             operators.add(new Operator(this, index * scheduler.random().nextLong(-MOST_SKEW_NANOS, MOST_SKEW_NANOS)));
         }
@@ -95,6 +101,10 @@ public final class SimulatedCluster {
         Plan status = api.status();
         return status.phase() == Plan.Phase.HEALTHY
                 && status.attachmentServing()
+                && copy.settled()
+                && authority.spec().sizeBytes() == api.spec().sizeBytes()
+                && authority.lineage().snapshots().stream()
+                        .allMatch(entry -> entry.state() == Lineage.State.TAKEN && !entry.hidden())
                 && authority.equals(status.authority());
     }
 
@@ -104,6 +114,15 @@ public final class SimulatedCluster {
         var closed = new ArrayList<Machine>();
         machines.forEach(machine -> machine.agent().close(() -> closed.add(machine)));
         return scheduler.runUntil(limit, () -> closed.size() == machines.size());
+    }
+
+    /// Watchers hear only of the first volume's own frames.
+    private void frameSent(String from, String to, Envelope frame) {
+        if (frame.message() instanceof Message.RangeData) {
+            watchers.snapshotSent(from, to);
+        } else if (!(frame.message() instanceof Message.ReadRange) && !copy.owns(frame.volumeId())) {
+            watchers.frameSent(from, to, frame);
+        }
     }
 
     private Envelope decode(byte[] frame) {
@@ -135,6 +154,10 @@ public final class SimulatedCluster {
 
     public FakeNetwork network() {
         return network;
+    }
+
+    public RestoredVolume copy() {
+        return copy;
     }
 
     public ApiServer api() {

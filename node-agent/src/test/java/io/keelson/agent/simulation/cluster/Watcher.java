@@ -17,6 +17,9 @@ public interface Watcher {
 
     default void writeConflicted() {}
 
+    /// A range of a snapshot went to a volume that is being filled.
+    default void snapshotSent(String from, String to) {}
+
     /// At the moment that the node says it, long before the API server may hear.
     default void replicaReported(String node, ReplicaReport report) {}
 

@@ -26,6 +26,11 @@ final class Watchers implements Watcher {
     }
 
     @Override
+    public void snapshotSent(String from, String to) {
+        all.forEach(watcher -> watcher.snapshotSent(from, to));
+    }
+
+    @Override
     public void writeConflicted() {
         all.forEach(Watcher::writeConflicted);
     }

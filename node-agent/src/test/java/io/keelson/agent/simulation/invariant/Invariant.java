@@ -25,7 +25,9 @@ public interface Invariant extends Watcher {
                 new OnlyDetachingFailsRequests(cluster),
                 new LinearizableHistory(cluster),
                 new NothingLeaks(cluster),
-                new EveryReplicaHoldsTheHistory(cluster));
+                new ReportedSnapshotsStay(),
+                new EveryReplicaHoldsTheHistory(cluster),
+                new EveryReplicaHoldsEachSnapshot(cluster));
         all.forEach(cluster::watch);
         return all;
     }

@@ -115,6 +115,39 @@ public enum Mutation {
     DAMAGE_IS_COPIED_UNDER_A_NEW_CHECKSUM(store("LostBlocks", "checksums[block] = MARK;", "checksums[block] = ZEROS;")),
     SCRUB_REPAIRS_NOTHING(replication("Scrub", "mayDiffer || (copies.damagedAnywhere() & ~changed) != 0", "mayDiffer")),
     SCRUB_LEAVES_A_ROTTEN_MAP(store("Examiner", "if (mapIsIntact)", "if (true)")),
+    SNAPSHOT_TAKEN_AFTER_ITS_BATCH(store("Applier", "entry.change() instanceof Change.OfSnapshot", "false")),
+    SNAPSHOT_REPORTED_BEFORE_ITS_COMMIT(replication("SnapshotKeeper", "inRound = true; awaitedLsn =", """
+            if (change instanceof Change.Take take && held != null) {
+                held = new ArrayList<>(held);
+                held.add(new SnapshotReport.Held(take.number(), take.takenMillis(), take.sizeBytes(), 0));
+                onChange.run();
+            }
+            inRound = true; awaitedLsn =""")),
+    SNAPSHOT_OVERWRITTEN_IN_PLACE(store("ChunkMap", "requireNonNull(page(pageIndex(chunk))).owners > 1 ||", "")),
+    SNAPSHOT_PAGES_REUSED(
+            store("MapFile", "RoaringBitmap.or(snapshotLocations, locations(previous))", "locations(previous)")),
+    SNAPSHOT_TAKEN_AGAIN(replication(
+            "SnapshotKeeper", "entry.number() > snapshots.lastNumber()", "entry.number() >= snapshots.lastNumber()")),
+    SNAPSHOT_READ_WITHOUT_A_GRANT(replication("SnapshotReads", "&& grant.nodes().contains(node)", "")),
+    SNAPSHOT_OF_AN_OLDER_SIZE(replication(
+            "SnapshotKeeper", "primary.authority().spec().sizeBytes()", "primary.authority().spec().sizeBytes() / 2")),
+    FILLED_BEFORE_ALL_IS_READ(replication("Restore", "appendedEnd == Blocks.END &&", "askedEnd == Blocks.END &&")),
+    RESTORE_RESUMES_PAST_ITS_DATA(
+            replication("Restore", "askedEnd = appendedEnd;", "askedEnd = Math.max(askedEnd, appendedEnd);")),
+    REBUILD_LEAVES_SNAPSHOTS_OUT(store("BaseSink", "extent.snapshots.take(snapshot);", "")),
+    REBUILD_UNSHARES_SNAPSHOTS(store(
+            "BaseSource",
+            "includeDifference(views.get(index - 1), sinceFloor)",
+            "include(0, Blocks.END, Optional.empty())")),
+    REBUILD_KEEPS_DROPPED_SNAPSHOTS(store(
+            "Snapshots",
+            "!plan.kept().contains(view.snapshot.number())",
+            "!plan.kept().contains(view.snapshot.number()) && plan.kept().isEmpty()")),
+    WAL_LANE_WRITES_INTO_A_SNAPSHOT(replication("RebuildSession", "viewsLacking(agreed) > 1", "false")),
+    SNAPSHOT_OF_A_HALF_FILLED_MAP(replication("RebuildSession", "|| viewsLacking(agreed) <= 0", "|| true")),
+    VIEW_COUNTS_BEFORE_IT_IS_DURABLE(store("BaseSink", "Math.max(durableViews, snapshots.size() - 1)", "views")),
+    HOLES_SINCE_A_KEPT_SNAPSHOT_NOT_SENT(store(
+            "ViewReader", "toSend.andNot(shared);", "toSend.clear(); includeDifference(earlier, Optional.empty());")),
     SECOND_REPLACEMENT(authority(
             "Replacement", "pass.draft.staying().stream()", "java.util.List.copyOf(pass.draft.members).stream()")),
     REPLACEMENT_VOTES_BEFORE_RETIREMENT(

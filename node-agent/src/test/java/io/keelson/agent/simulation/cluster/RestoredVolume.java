@@ -1,0 +1,254 @@
+package io.keelson.agent.simulation.cluster;
+
+import static java.util.Objects.requireNonNull;
+
+import io.keelson.agent.attachment.BlockDevice;
+import io.keelson.agent.simulation.history.Cells;
+import io.keelson.authority.AttachmentReport;
+import io.keelson.authority.Authority;
+import io.keelson.authority.Lineage;
+import io.keelson.authority.LineageRequest;
+import io.keelson.authority.NodeReports;
+import io.keelson.authority.Notice;
+import io.keelson.authority.Observation;
+import io.keelson.authority.PlacementRules;
+import io.keelson.authority.Plan;
+import io.keelson.authority.Reason;
+import io.keelson.authority.ReplicaReport;
+import io.keelson.authority.VolumePlanner;
+import io.keelson.authority.VolumeRequest;
+import io.netty.buffer.ByteBuf;
+import io.netty.buffer.ByteBufUtil;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.TreeSet;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
+
+/// A second volume on the same machines, which is filled from the first. The shipped planner runs it, and the other
+/// watchers never hear of it. It is read whole as soon as it is attached.
+public final class RestoredVolume implements Watcher {
+    private static final String NAME = "copy";
+
+    private final SimulatedCluster cluster;
+    private final Feed passes;
+    private final Map<String, ReplicaReport> replicas = new TreeMap<>();
+    private final Map<String, AttachmentReport> attachments = new TreeMap<>();
+    private final Map<String, String> nodeOfReplica = new TreeMap<>();
+    private final Set<String> doomed = new TreeSet<>();
+    private final List<int[]> reads = new ArrayList<>();
+    private @Nullable Order order;
+    private @Nullable Plan plan;
+    private Lineage.@Nullable Snapshot source;
+    private long wakeNanos = Long.MAX_VALUE;
+    private boolean passQueued;
+    private boolean deleting;
+
+    /// @param snapshot absent for a clone
+    public record Order(@Nullable String snapshot, int replicas, String attachTo) {}
+
+    RestoredVolume(SimulatedCluster cluster) {
+        this.cluster = cluster;
+        passes = cluster.api().feed(() -> true);
+    }
+
+    /// A run has one at most: a later order is ignored.
+    public void create(Order wanted) {
+        if (order == null && !deleting) {
+            cluster.trace().note(NAME, wanted);
+            order = wanted;
+            wake();
+        }
+    }
+
+    /// Nothing is promised of it from now on.
+    public void delete() {
+        deleting = true;
+        wake();
+    }
+
+    /// Absent until it is created, and once it is being deleted.
+    public Optional<Authority> authority() {
+        return Optional.ofNullable(deleting ? null : latest());
+    }
+
+    /// The source's entry for the snapshot that it is filled from.
+    public Lineage.Snapshot source() {
+        return requireNonNull(source);
+    }
+
+    /// What each of its attachments found in its cells.
+    public List<int[]> reads() {
+        return reads;
+    }
+
+    public boolean settled() {
+        Authority authority = latest();
+        if (plan == null || authority == null) {
+            return !passQueued;
+        }
+        return deleting
+                ? plan.released()
+                : plan.phase() == Plan.Phase.HEALTHY && plan.attachmentServing() && !reads.isEmpty();
+    }
+
+    @Override
+    public String toString() {
+        return plan == null ? "none" : plan.phase() + " " + plan.replicas() + " " + plan.conditions();
+    }
+
+    boolean owns(String volumeId) {
+        Authority authority = latest();
+        return authority != null && authority.volumeId().equals(volumeId);
+    }
+
+    /// A salvage may give up the snapshot, or the writes that a clone is to have.
+    @Override
+    public void authorityWritten(Authority authority, List<Notice> events) {
+        deleting |= events.stream().anyMatch(event -> event.reason() == Reason.SALVAGED);
+        wake();
+    }
+
+    void report(ReplicaReport report) {
+        cluster.trace().note(NAME, report);
+        replicas.put(report.replica(), report);
+        wake();
+    }
+
+    void report(AttachmentReport report) {
+        attachments.put(report.attachmentId(), report);
+        wake();
+    }
+
+    void started(Machine machine) {
+        Authority authority = latest();
+        if (authority != null) {
+            machine.send(authority);
+            doomed.stream()
+                    .filter(replica -> machine.name().equals(nodeOfReplica.get(replica)))
+                    .forEach(this::destroy);
+        }
+    }
+
+    void attached(BlockDevice device) {
+        Cells cells = cluster.cells();
+        device.read(0, cells.length(cells.all()), new BlockDevice.Completion<>() {
+            @Override
+            public void completed(ByteBuf data) {
+                reads.add(cells.values(ByteBufUtil.getBytes(data), cells.all()));
+                data.release();
+            }
+
+            @Override
+            public void failed(BlockDevice.Failure failure) {
+                Violation.unless(deleting || !cluster.rot().isEmpty(), "a read of the copy failed: %s", failure);
+            }
+        });
+    }
+
+    void wake() {
+        if (order != null && !passQueued) {
+            passQueued = true;
+            passes.add(() -> {
+                passQueued = false;
+                reconcile(requireNonNull(order));
+            });
+        }
+    }
+
+    private void reconcile(Order wanted) {
+        Authority before = latest();
+        Plan next = VolumePlanner.plan(new Observation(
+                "cluster",
+                NAME,
+                before,
+                request(wanted),
+                List.copyOf(replicas.values()),
+                List.copyOf(attachments.values()),
+                cluster.api().nodes(),
+                NodeReports.NONE,
+                Resources.instant(cluster.scheduler().nowNanos()),
+                cluster.scheduler().random(),
+                cluster.shape().planner()));
+        plan = next;
+        if (next.authority() != null && !next.authority().equals(before)) {
+            publish(next.authority());
+        }
+        next.destroy().stream().filter(doomed::add).forEach(this::destroy);
+        List<Authority> readers = authority()
+                .filter(copy -> copy.lineage().filling().isPresent())
+                .stream()
+                .toList();
+        if (!readers.equals(cluster.api().spec().lineage().readers())) {
+            cluster.api().edit(spec -> spec.readers = readers);
+        }
+        if (next.lookAgainIn() != null) {
+            wakeIn(next.lookAgainIn().toNanos());
+        }
+    }
+
+    private VolumeRequest request(Order wanted) {
+        Authority holder = cluster.api().authority();
+        String name = wanted.snapshot();
+        var from = new LineageRequest.Source(
+                name == null ? holder.volumeName() : name,
+                name != null,
+                holder,
+                name != null && cluster.api().spec().lineage().deleted().contains(name));
+        return new VolumeRequest(
+                cluster.shape().sizeBytes(),
+                wanted.replicas(),
+                null,
+                PlacementRules.ANYWHERE,
+                null,
+                deleting ? null : wanted.attachTo(),
+                null,
+                null,
+                nodeOfReplica.keySet().stream()
+                        .filter(replica -> !doomed.contains(replica))
+                        .collect(Collectors.toMap(replica -> replica, _ -> VolumeRequest.ReplicaRequest.NONE)),
+                deleting,
+                new LineageRequest(List.of(), Set.of(), 0, from, List.of()));
+    }
+
+    private void publish(Authority authority) {
+        cluster.trace().note(NAME, authority);
+        authority.members().forEach(member -> nodeOfReplica.put(member.replica(), member.node()));
+        Lineage.Origin origin = requireNonNull(authority.lineage().origin());
+        if (source == null && origin.snapshot() > 0) {
+            source = cluster.api()
+                    .authority()
+                    .lineage()
+                    .numbered(origin.snapshot())
+                    .orElseThrow();
+        }
+        cluster.machines().forEach(machine -> machine.send(authority));
+        wake();
+    }
+
+    private void destroy(String replica) {
+        String volumeId = requireNonNull(latest()).volumeId();
+        cluster.machine(nodeOfReplica.get(replica)).agent().deliver(node -> node.destroy(volumeId, replica, _ -> {}));
+    }
+
+    private void wakeIn(long delayNanos) {
+        long dueNanos = cluster.scheduler().nowNanos() + delayNanos;
+        if (dueNanos < wakeNanos) {
+            wakeNanos = dueNanos;
+            cluster.scheduler().after(delayNanos, () -> {
+                if (wakeNanos == dueNanos) {
+                    wakeNanos = Long.MAX_VALUE;
+                    wake();
+                }
+            });
+        }
+    }
+
+    private @Nullable Authority latest() {
+        return plan == null ? null : plan.authority();
+    }
+}
