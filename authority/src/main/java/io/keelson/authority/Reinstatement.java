@@ -2,6 +2,7 @@ package io.keelson.authority;
 
 import io.keelson.authority.Authority.Attachment;
 import io.keelson.authority.Authority.Member;
+import io.keelson.authority.Authority.Spec;
 import io.keelson.authority.VolumeRequest.Salvage;
 import java.util.List;
 import java.util.Optional;
@@ -35,9 +36,11 @@ final class Reinstatement {
         List<String> awaited = roll.awaited();
         if (!awaited.isEmpty()) {
             Optional<Plan> salvaged = awaited.stream().noneMatch(this::mayYetAnswer) ? salvage() : Optional.empty();
-            return salvaged.orElseGet(() -> halt("No primary is named and nothing is deleted until these nodes have"
-                    + " reported their stores: " + String.join(", ", awaited)
-                    + ". If one is gone for good, delete its StorageNode."));
+            return salvaged.orElseGet(
+                    () -> halt(
+                            "No primary is named and nothing is deleted until these nodes have"
+                                    + " reported their stores: " + String.join(", ", awaited)
+                                    + ". A node reports once all its disks can be read. If one is gone for good, delete its StorageNode."));
         }
         List<Authority> serving =
                 roll.branches().stream().filter(roll::canServe).toList();
@@ -110,6 +113,12 @@ final class Reinstatement {
         draft.latestRevision = Math.max(draft.latestRevision, other.revision());
         draft.membershipVersion = Math.max(draft.membershipVersion, other.membershipVersion());
         draft.protocolVersion = Math.max(draft.protocolVersion, other.protocolVersion());
+        Spec spec = draft.spec;
+        draft.spec = new Spec(
+                Math.max(spec.sizeBytes(), other.spec().sizeBytes()),
+                spec.replicas(),
+                spec.minReplicas(),
+                spec.claim());
         draft.replicasNamed = Math.max(draft.replicasNamed, other.memory().replicasNamed());
         other.memory().chosenNames().stream()
                 .filter(name -> !draft.chosenNames.contains(name))

@@ -14,11 +14,6 @@ final class RollCall {
     /// How long a node that holds a replica may take to make its StorageNode again.
     private static final Duration REGISTRATION_WAIT = Duration.ofMinutes(1);
 
-    /// Only a primary can have acknowledged writes, and only a change of voters can have moved them.
-    private static final Comparator<Authority> BY_PROGRESS = Comparator.comparingLong(RollCall::ledEpoch)
-            .thenComparingLong(Authority::membershipVersion)
-            .thenComparingLong(Authority::revision);
-
     private final Pass pass;
     private final Authority observed;
     private final List<Testimony> testimonies;
@@ -60,7 +55,7 @@ final class RollCall {
     List<Authority> branches() {
         return known().filter(authority -> known().noneMatch(
                                 other -> other.revision() > authority.revision() && Ancestry.follows(other, authority)))
-                .sorted(BY_PROGRESS.reversed())
+                .sorted(byProgress().reversed())
                 .toList();
     }
 
@@ -92,6 +87,16 @@ final class RollCall {
         return answerOf(node)
                 .filter(believed::contains)
                 .map(answer -> Objects.requireNonNullElse(answer.authority(), observed));
+    }
+
+    /// Only a primary can have acknowledged writes, and only a change of voters can have moved them. Beyond that,
+    /// what a restored operator wrote counts only if the volume is running on it, however many revisions it has.
+    private Comparator<Authority> byProgress() {
+        return Comparator.comparingLong(RollCall::ledEpoch)
+                .thenComparingLong(Authority::membershipVersion)
+                .thenComparing(this::canServe)
+                .thenComparing(branch -> !branch.equals(observed))
+                .thenComparingLong(Authority::revision);
     }
 
     private boolean isOn(String node, Authority branch) {

@@ -63,6 +63,32 @@ class RollbackTest {
     }
 
     @Test
+    void aForkThatOnlyCountedHigherLoses() {
+        scene.sizeBytes *= 2;
+        Authority grown = scene.settle().authority();
+        restore();
+        scene.sizeBytes /= 2;
+        for (int replicas : List.of(4, 5)) {
+            scene.replicas = replicas;
+            scene.plan();
+        }
+        long given = scene.authority.revision();
+        assertThat(given).isGreaterThan(grown.revision());
+        scene.nodes
+                .keySet()
+                .forEach(node -> scene.testimonies.put(
+                        node, new Testimony(node, grown.volumeId(), given, grown, grown.voters())));
+
+        Authority reinstated = scene.plan().authority();
+
+        assertThat(reinstated.spec()).isEqualTo(grown.spec());
+        assertThat(reinstated.members()).isEqualTo(grown.members());
+        assertThat(reinstated.retired())
+                .extracting(Authority.Retirement::reason)
+                .containsExactly("Rollback", "Rollback");
+    }
+
+    @Test
     void noDeletionThatCameBackIsCarriedOutWhileTheRollIsCalled() {
         Authority latest = attachTo("n2");
         restore();
