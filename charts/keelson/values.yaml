@@ -33,6 +33,11 @@ volumeSnapshotClass:
 agent:
   # One directory for each disk, on ext4 or XFS. The first also holds the node's key.
   dataDirectories: [/var/lib/keelson]
+  # Data directories below one of these are reached through it, so that the agent sees their disks come and go.
+  mountRoots: [/mnt]
+  # What stays free on each disk's filesystem, such as 10Gi or 20%. auto is 16%, which is above the kubelet's default
+  # eviction thresholds, and at most 4Gi on a filesystem that the kubelet does not use.
+  reserve: auto
   # Tags for the diskSelector of a class, by data directory, such as {/mnt/a/keelson: [ssd]}.
   diskTags: {}
   # Such a node runs pods with volumes, but gets no new replica.

@@ -13,6 +13,12 @@
 {{- $override := get $overrides $key | default dict }}
 {{- $directories := $override.dataDirectories | default $agent.dataDirectories }}
 {{- $attachOnly := hasKey $override "attachOnly" | ternary $override.attachOnly $agent.attachOnly | default false }}
+{{- $mounts := list }}
+{{- range $directory := $directories }}
+{{- $mount := clean $directory }}
+{{- range $agent.mountRoots }}{{ if hasPrefix (print (clean .) "/") $mount }}{{ $mount = clean . }}{{ end }}{{ end }}
+{{- $mounts = append $mounts $mount | uniq }}
+{{- end }}
 {{- $name := "keelson-agent" }}
 {{- if $key }}
 {{- $name = printf "%s-%s-%s" $name (regexReplaceAll "[^a-z0-9]" (lower $key) "-" | trunc 30) (sha256sum $key | trunc 6) }}
@@ -67,6 +73,7 @@ spec:
             - --device-driver={{ $agent.deviceDriver }}
             - --device-timeout-seconds={{ int $agent.deviceTimeoutSeconds }}
             - --scrub-interval={{ dig "scrubInterval" "7d" $agent }}
+            - --reserve={{ kindIs "string" $agent.reserve | ternary $agent.reserve (int64 $agent.reserve) }}
             {{- range $directories }}
             - {{ include "keelson.literal" (print "--data-dir=" (clean .)) }}
             {{- $tags := concat (get $diskTags . | default list) (ternary (list "no-new-replicas") list $attachOnly) }}
@@ -96,14 +103,14 @@ spec:
             {{- include "keelson.nodeMounts" $ | nindent 12 }}
             - {name: kubelet, mountPath: {{ clean $.Values.kubeletDirectory | quote }}, mountPropagation: Bidirectional}
             - {name: modules, mountPath: /usr/lib/modules, readOnly: true}
-            {{- range $index, $directory := $directories }}
-            - {name: data-{{ $index }}, mountPath: {{ clean $directory | quote }}}
+            {{- range $index, $mount := $mounts }}
+            - {name: data-{{ $index }}, mountPath: {{ quote $mount }}, mountPropagation: HostToContainer}
             {{- end }}
       volumes:
         {{- include "keelson.nodeVolumes" $ | nindent 8 }}
         - {name: kubelet, hostPath: {path: {{ clean $.Values.kubeletDirectory | quote }}, type: Directory}}
         - {name: modules, hostPath: {path: /lib/modules}}
-        {{- range $index, $directory := $directories }}
-        - {name: data-{{ $index }}, hostPath: {path: {{ clean $directory | quote }}, type: DirectoryOrCreate}}
+        {{- range $index, $mount := $mounts }}
+        - {name: data-{{ $index }}, hostPath: {path: {{ quote $mount }}, type: DirectoryOrCreate}}
         {{- end }}
 {{- end }}

@@ -69,6 +69,19 @@ class ChartIT {
     }
 
     @Test
+    void disksBelowAMountRootAreReachedThroughItAndOthersDirectly() {
+        Resource agent = agents(render(
+                        "--set", "agent.dataDirectories={/mnt/a/k,/mnt/b,/mnt2/k}", "--set", "agent.reserve=20%"))
+                .getFirst();
+
+        assertThat(agent.items(POD + "/containers/0/volumeMounts"))
+                .filteredOn(mount -> mount.text("/name").startsWith("data-"))
+                .extracting(mount -> mount.text("/mountPath") + " " + mount.text("/mountPropagation"))
+                .containsExactly("/mnt HostToContainer", "/mnt2/k HostToContainer");
+        assertThat(agent.texts(POD + "/containers/0/args")).contains("--reserve=20%");
+    }
+
+    @Test
     void theKubeletDirectoryAndTolerationsReachBothPodsOfANode() {
         List<Resource> objects =
                 render("--set=kubeletDirectory=/var/lib/k0s/kubelet/", "--set=agent.tolerations[0].key=disk");

@@ -185,6 +185,9 @@ final class DirectoryWatch {
 
     private DiskLimits limits(DataDirectory directory) throws IOException {
         long capacityBytes = directory.disk().capacityBytes();
+        if (capacityBytes == 0) {
+            throw new IOException("its filesystem does not tell its size");
+        }
         Object device = Files.getAttribute(directory.pinned().path(), "unix:dev");
         return DiskLimits.of(capacityBytes, all.reserveBytes(capacityBytes, device));
     }

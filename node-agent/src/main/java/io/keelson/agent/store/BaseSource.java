@@ -1,6 +1,5 @@
 package io.keelson.agent.store;
 
-import io.keelson.agent.host.Disk;
 import io.keelson.authority.Position;
 import java.io.IOException;
 import java.util.ArrayList;
@@ -14,7 +13,7 @@ import org.roaringbitmap.RoaringBitmap;
 /// the volume. Each is sent as its difference from the one before, so the learner shares what the primary does (R13).
 public final class BaseSource {
     private final StoreWork work;
-    private final Disk disk;
+    private final DiskRoom room;
     private final Extent extent;
     private final long spareBytes;
     private final long copiedBefore;
@@ -35,9 +34,10 @@ public final class BaseSource {
     private int holders = 1;
 
     /// @param newestKept the learner has all snapshots up to this number
-    BaseSource(StoreWork work, StoreSettings settings, Disk disk, Extent extent, Position position, long newestKept) {
+    BaseSource(
+            StoreWork work, StoreSettings settings, DiskRoom room, Extent extent, Position position, long newestKept) {
         this.work = work;
-        this.disk = disk;
+        this.room = room;
         this.extent = extent;
         this.spareBytes = 2 * settings.checkpointBytes();
         this.copiedBefore = extent.copiedBytes();
@@ -116,11 +116,11 @@ public final class BaseSource {
         if (current == views.size() - 1) {
             views.getLast().releaseBelow(reader.cursor() / extent.chunkBlocks);
         }
-        boolean costly = extent.copiedBytes() - copiedBefore > spareBytes / 2;
+        boolean crowding = extent.copiedBytes() - copiedBefore > spareBytes / 2 && room.spareBytes() < spareBytes;
         BaseBatch batch = reader.plan(maxBytes);
         holders++;
         work.compute(
-                () -> read(reader, batch, costly),
+                () -> read(reader, batch, crowding),
                 problem -> problem.ifPresentOrElse(failed, () -> done.accept(batch)),
                 () -> {
                     batch.data().release();
@@ -159,8 +159,8 @@ public final class BaseSource {
     }
 
     /// A view gives way before the chunks that it keeps alive fill the disk (R5). The next session resumes.
-    private Optional<String> read(ViewReader reader, BaseBatch batch, boolean costly) throws IOException {
-        if (costly && disk.freeBytes() < spareBytes) {
+    private Optional<String> read(ViewReader reader, BaseBatch batch, boolean crowding) throws IOException {
+        if (crowding) {
             return Optional.of("the frozen view was about to fill the primary's disk");
         }
         if (!reader.fill(batch)) {

@@ -281,12 +281,7 @@ public final class Store {
     public void openBase(long lsn, RebuildProgress progress, long newestKept, BiConsumer<BaseSource, Boolean> done) {
         applier.whenApplied(lsn, () -> {
             var source = new BaseSource(
-                    work,
-                    settings,
-                    parts.directory().disk(),
-                    parts.extent(),
-                    history().positionAt(applier.appliedLsn()),
-                    newestKept);
+                    work, settings, room, parts.extent(), history().positionAt(applier.appliedLsn()), newestKept);
             changedSince(
                     progress.base(),
                     sinceBase -> changedSince(
