@@ -36,6 +36,9 @@ public interface DiskFile extends Closeable {
     /// Makes every earlier change to the file's bytes and size durable.
     void sync() throws IOException;
 
+    /// As [#sync], for a range alone. The offset is a multiple of the size of a page of memory, at most 64 KiB.
+    void sync(long offset, long length) throws IOException;
+
     /// Secures disk space for the first `length` bytes, growing the file to that size if it is smaller.
     void allocate(long length) throws IOException;
 

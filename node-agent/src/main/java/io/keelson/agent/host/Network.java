@@ -25,6 +25,11 @@ public interface Network {
     /// that grows too long ends its link.
     void send(String node, Lane lane, List<ByteBuf> parts);
 
+    /// As [#send] on the live lane, but the frame may wait a moment for others to go with it.
+    default void sendUnhurried(String node, List<ByteBuf> parts) {
+        send(node, Lane.LIVE, parts);
+    }
+
     /// Breaks the link to a node that sent something malformed.
     void reset(String node);
 

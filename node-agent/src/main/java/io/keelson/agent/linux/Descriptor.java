@@ -16,6 +16,9 @@ final class Descriptor implements Closeable {
     private static final int O_DSYNC = 0x1000;
     private static final int O_DIRECT = Syscall.byArchitecture(0x4000, 0x10000);
     private static final int O_NOATIME = 0x40000;
+    private static final int PROT_READ = 1;
+    private static final int MAP_SHARED = 1;
+    private static final int MS_SYNC = 4;
     private static final int CLOSED = Integer.MIN_VALUE;
 
     private final int number;
@@ -58,6 +61,21 @@ final class Descriptor implements Closeable {
 
     long call(Syscall syscall, long second, long third, long fourth) throws IOException {
         return syscall.check(attempt(syscall, second, third, fourth, 0), path);
+    }
+
+    /// Linux has no call that syncs a range of a file, but it has one that syncs a mapping. This one is never
+    /// touched.
+    void sync(long offset, long length) throws IOException {
+        enter();
+        try {
+            long address =
+                    Syscall.MMAP.check(Syscall.MMAP.call(0, length, PROT_READ, MAP_SHARED, number, offset), path);
+            long synced = Syscall.MSYNC.call(address, length, MS_SYNC, 0);
+            Syscall.MUNMAP.call(address, length, 0, 0);
+            Syscall.MSYNC.check(synced, path);
+        } finally {
+            leave();
+        }
     }
 
     /// Returns the result, or the negated `errno`.

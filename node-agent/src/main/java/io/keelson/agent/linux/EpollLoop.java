@@ -143,20 +143,36 @@ public final class EpollLoop implements Loop, Executor, AutoCloseable {
     }
 
     private final class Turns extends SingleThreadIoEventLoop {
+        private final Polling polling = new Polling();
+        private int readySockets;
+
         Turns() {
             super(null, new DefaultThreadFactory("loop"), EpollIoHandler.newFactory());
         }
 
         @Override
         protected boolean hasTasks() {
-            return !soon.isEmpty() || !flushes.isEmpty() || super.hasTasks();
+            return polling.isPolling() || !soon.isEmpty() || !flushes.isEmpty() || super.hasTasks();
+        }
+
+        @Override
+        protected int runIo() {
+            readySockets = super.runIo();
+            return readySockets;
         }
 
         @Override
         protected boolean runAllTasks(long timeoutNanos) {
+            long startNanos = System.nanoTime();
             boolean ran = super.runAllTasks(timeoutNanos);
+            boolean worked = ran || readySockets > 0 || !soon.isEmpty() || !flushes.isEmpty();
             runQueued(soon);
             runQueued(flushes);
+            if (worked) {
+                polling.turnWorked(startNanos);
+            } else {
+                polling.turnFoundNothing();
+            }
             return ran;
         }
 

@@ -175,6 +175,11 @@ final class LinuxFile implements DiskFile {
     }
 
     @Override
+    public void sync(long offset, long length) throws IOException {
+        cached.sync(offset, length);
+    }
+
+    @Override
     public void allocate(long length) throws IOException {
         if (length > 0) {
             cached.call(Syscall.FALLOCATE, 0, 0, length);

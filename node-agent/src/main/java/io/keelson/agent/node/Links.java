@@ -99,6 +99,15 @@ final class Links implements Outbox {
         }
     }
 
+    @Override
+    public void sendUnhurried(String node, Envelope envelope) {
+        if (node.equals(name)) {
+            loopBack(envelope);
+        } else {
+            network.sendUnhurried(node, FrameWriter.encode(envelope, loop.allocator()));
+        }
+    }
+
     /// Replicas share a node only while one replaces the other, so this need not be fast.
     private void loopBack(Envelope envelope) {
         ByteBuf frame = loop.allocator().directBuffer();

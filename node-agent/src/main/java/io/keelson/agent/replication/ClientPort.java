@@ -1,6 +1,5 @@
 package io.keelson.agent.replication;
 
-import io.keelson.agent.host.Alarm;
 import io.keelson.agent.protocol.Envelope;
 import io.keelson.agent.protocol.Message;
 import io.keelson.agent.protocol.Operation;
@@ -10,7 +9,6 @@ import io.keelson.agent.store.Change;
 import io.keelson.agent.store.Store;
 import io.keelson.authority.Authority;
 import io.netty.buffer.ByteBuf;
-import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.Optional;
@@ -21,15 +19,10 @@ final class ClientPort {
     private static final Outcome DAMAGED = new Outcome.Damaged();
     private static final Outcome COMMITTED = new Outcome.Committed();
 
-    private static final int MAX_HELD_BYTES = 256 << 10;
-    private static final int MIN_GATHERED_WRITES = 10;
-    private static final long GATHER_NANOS_PER_WRITE = 15_000;
-    private static final long MAX_GATHER_NANOS = 500_000;
-
     private final Primary primary;
     private final String replica;
     private final Store store;
-    private final Alarm gathering;
+    private final Batching batching;
 
     /// Writes that wait for the next batch, or behind a partial one while its block is read.
     private final Deque<Queued> queue = new ArrayDeque<>();
@@ -39,8 +32,7 @@ final class ClientPort {
     private long connection = -1;
     private State state = State.CLOSED;
     private RoomTerms terms = new RoomTerms();
-    private int expectedWrites;
-    private long queuedBytes;
+
     private boolean merging;
     private boolean draining;
 
@@ -58,10 +50,7 @@ final class ClientPort {
         this.primary = primary;
         this.replica = replica;
         this.store = primary.store;
-        this.gathering = new Alarm(primary.services.loop(), () -> {
-            drain();
-            openIfSettled();
-        });
+        this.batching = new Batching(primary, this::advance);
     }
 
     /// Returns why the message is refused, or null if it was taken.
@@ -99,12 +88,11 @@ final class ClientPort {
             last = appended.removeFirst();
             acknowledged++;
         }
-        expectSuccessors(acknowledged);
+        batching.acknowledged(acknowledged);
         if (last != null) {
             reply(connection, last.id, COMMITTED);
         }
-        drain();
-        openIfSettled();
+        advance();
     }
 
     void roomFound() {
@@ -120,7 +108,7 @@ final class ClientPort {
     }
 
     void stop() {
-        gathering.cancel();
+        batching.stop();
         state = State.CLOSED;
         queue.forEach(queued -> queued.operation.release());
         queue.clear();
@@ -163,7 +151,7 @@ final class ClientPort {
             when !terms.takes(writing, primary.admission) -> reply(connection, request.id(), new Outcome.NoRoom());
             case Operation.Writing writing -> {
                 writing.retain();
-                queuedBytes += writing.weight();
+                batching.held(writing);
                 queue.addLast(new Queued(connection, request.id(), writing));
                 drain();
             }
@@ -194,26 +182,14 @@ final class ClientPort {
                         repaired.<Outcome>map(Outcome.Data::new).orElse(DAMAGED)));
     }
 
-    /// A client with a deep queue answers each acknowledgement with a new write. Waiting a moment for those makes one
-    /// batch of its whole queue, where there would be two halves that take turns.
-    private void expectSuccessors(int acknowledged) {
-        if (acknowledged >= MIN_GATHERED_WRITES && primary.isAllCommitted()) {
-            expectedWrites = queue.size() + acknowledged;
-            gathering.set(Duration.ofNanos(Math.min(acknowledged * GATHER_NANOS_PER_WRITE, MAX_GATHER_NANOS)));
-        }
+    private void advance() {
+        drain();
+        openIfSettled();
     }
 
-    /// Small writes wait for the batch in flight to commit. A batch costs every replica a frame, a sync and several
-    /// wake-ups whatever its size, so fewer and larger ones are faster.
     private void drain() {
         draining = true;
-        if (queue.size() >= expectedWrites || queuedBytes >= MAX_HELD_BYTES) {
-            gathering.cancel();
-        }
-        while (!merging
-                && !queue.isEmpty()
-                && !gathering.isSet()
-                && (primary.isBatchOpen() || queuedBytes >= MAX_HELD_BYTES)) {
+        while (!merging && !queue.isEmpty() && batching.mayAppend()) {
             switch (queue.getFirst().operation) {
                 case Operation.Append(var change) -> append(change);
                 case Operation.Patch patch -> {
@@ -249,8 +225,7 @@ final class ClientPort {
         }
         merging = false;
         if (!draining) {
-            drain();
-            openIfSettled();
+            advance();
         }
     }
 
@@ -264,7 +239,7 @@ final class ClientPort {
     }
 
     private Queued dequeue() {
-        queuedBytes -= queue.getFirst().operation.weight();
+        batching.released(queue.getFirst().operation);
         return queue.removeFirst();
     }
 

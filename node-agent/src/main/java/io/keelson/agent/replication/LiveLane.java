@@ -42,7 +42,7 @@ final class LiveLane {
                 noticedLsn = records.commit().lsn();
                 unacknowledged.addLast(new Sent(sentLsn, records.weight()));
                 unacknowledgedBytes += unacknowledged.getLast().bytes;
-                peer.send(new Message.WalData(records, null));
+                peer.sendRecords(new Message.WalData(records, null));
             });
         }
         return true;
@@ -52,8 +52,7 @@ final class LiveLane {
     void sendNotice() {
         Records none = primary.records(sentLsn, List.of());
         Needs needs = primary.store.needs();
-        boolean hasRoom = unacknowledged.isEmpty() || none.commit().lsn() > noticedLsn;
-        if (hasRoom && (none.commit().lsn() > noticedLsn || !needs.equals(noticedNeeds))) {
+        if (none.commit().lsn() > noticedLsn || (unacknowledged.isEmpty() && !needs.equals(noticedNeeds))) {
             noticedLsn = none.commit().lsn();
             noticedNeeds = needs;
             peer.send(new Message.WalData(none, needs));

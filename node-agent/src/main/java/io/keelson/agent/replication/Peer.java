@@ -133,6 +133,17 @@ final class Peer {
         }
     }
 
+    /// While other replicas make the quorum, this one takes records in larger batches, which cost less.
+    void sendRecords(Message.WalData data) {
+        if (primary.isSpare(this)) {
+            primary.services
+                    .outbox()
+                    .sendUnhurried(node, Envelope.of(primary.authority(), replica, primary.epoch, data));
+        } else {
+            send(data);
+        }
+    }
+
     void sendLive() {
         if (live != null && !live.send()) {
             live = null;

@@ -55,7 +55,7 @@ final class Primary {
         this.admission = new WriteAdmission(this, peers.values());
         this.clients = new ClientPort(this, replica);
         this.snapshots = new SnapshotKeeper(this, replica, epochStartLsn, onChange);
-        this.noticeAlarm = new Alarm(services.loop(), () -> peers.values().forEach(Peer::sendNotice));
+        this.noticeAlarm = new Alarm(services.loop(), this::sendNotices);
     }
 
     void start() {
@@ -190,6 +190,16 @@ final class Primary {
         return membership.isVoter(name);
     }
 
+    /// Whether the replicas that are ahead of `peer`, or level with it and earlier in order, make a write quorum
+    /// without it. One that falls behind `peer` thus changes places with it.
+    boolean isSpare(Peer peer) {
+        return membership.heldByWriteQuorum(name -> {
+                    int lead = Long.compare(durableLsn(name), peer.durableLsn());
+                    return name.equals(replica) || lead > 0 || (lead == 0 && name.compareTo(peer.replica) < 0) ? 0 : -1;
+                })
+                == 0;
+    }
+
     int copiesInSync() {
         return 1
                 + (int) peers.values().stream()
@@ -220,12 +230,20 @@ final class Primary {
                 store.history().positionAt(afterLsn), list, store.history().positionAt(commit));
     }
 
-    /// Notes the LSN that a replica would recover from. A negative one means none.
+    /// Notes the LSN that a replica would recover from. A negative one means none. A need that only moves on, as
+    /// with each acknowledgement, can wait for the next notice.
     void need(String key, long lsn) {
         Long previous = lsn < 0 ? needs.remove(key) : needs.put(key, lsn);
-        if (previous == null ? lsn >= 0 : previous != lsn) {
+        if (previous == null ? lsn >= 0 : lsn < previous) {
             publishNeeds();
+        } else if (previous != null && lsn > previous) {
+            noticeAlarm.set(services.settings().noticeDelay());
         }
+    }
+
+    private void sendNotices() {
+        store.retain(new Needs(new TreeMap<>(needs)));
+        peers.values().forEach(Peer::sendNotice);
     }
 
     private void publishNeeds() {

@@ -11,6 +11,9 @@ final class Applier {
     /// The WAL stalls when this many batches wait, or such a fraction of one while the node is short of memory.
     private static final int MAX_WAITING_BATCHES = 8;
 
+    /// A batch starts once this much waits. A longer one would keep a processor from requests for milliseconds.
+    private static final int PROMPT_BYTES = 256 << 10;
+
     private final StoreWork work;
     private final StoreSettings settings;
     private final Extent extent;
@@ -104,7 +107,7 @@ final class Applier {
             return;
         }
         runWaiters();
-        boolean due = late || !waiters.isEmpty() || waitingBytes >= settings.applyBytes();
+        boolean due = late || !waiters.isEmpty() || waitingBytes >= Math.min(settings.applyBytes(), PROMPT_BYTES);
         if ((waitingBytes > 0 && due) || (rebuild != null && rebuild.hasWork())) {
             applyBatch();
         } else if (waitingBytes > 0) {

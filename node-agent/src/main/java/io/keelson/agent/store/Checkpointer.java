@@ -10,6 +10,7 @@ import java.util.List;
 import java.util.Optional;
 import java.util.function.Consumer;
 import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
 import org.roaringbitmap.RoaringBitmap;
 
 /// Makes the extent durable up to the last applied record, and then frees the WAL and the slots behind it. One
@@ -20,6 +21,9 @@ final class Checkpointer {
 
     /// A store that is never idle still gives trimmed space back after this many idle delays.
     private static final int MAX_AGE_TICKS = 15;
+
+    /// A checkpoint under load is written by the time that this much of the next has built up.
+    private static final double WRITE_BACK_SHARE = 0.9;
 
     private static final Duration MAX_PAUSE = Duration.ofMillis(4);
 
@@ -47,6 +51,9 @@ final class Checkpointer {
     private Needs needs;
     private long groupAtLastTick = -1;
     private int ageTicks;
+    private @Nullable WriteBack writeBack;
+    private int urgentTurns;
+    private boolean awaited;
 
     Checkpointer(
             StoreWork work,
@@ -99,10 +106,13 @@ final class Checkpointer {
     /// Called whenever the store has changed.
     void wake() {
         tickAlarm.set(settings.idleDelay());
-        if (turns.isEmpty()
-                && (applier.appliedBytes() >= settings.checkpointBytes()
-                        || extent.map.dirtyPageCount() > MAX_DIRTY_PAGES)) {
-            checkpoint(0, () -> {});
+        double full = Math.max(
+                (double) applier.appliedBytes() / (double) settings.checkpointBytes(),
+                (double) extent.map.dirtyPageCount() / MAX_DIRTY_PAGES);
+        if (writeBack != null) {
+            writeBack.keepPace(room.isFull() ? 1 : full / WRITE_BACK_SHARE);
+        } else if (turns.isEmpty() && full >= 1) {
+            turns.add(() -> applier.whenApplied(0, () -> write(durable.ranges(), takeUnneeded(), false, () -> {})));
         }
     }
 
@@ -121,7 +131,7 @@ final class Checkpointer {
         if (lsn > applier.appliedLsn()) {
             applier.whenApplied(lsn, () -> checkpoint(0, done));
         } else {
-            turns.add(() -> applier.whenApplied(0, () -> write(durable.ranges(), takeUnneeded(), false, done)));
+            urgently(() -> applier.whenApplied(0, () -> write(durable.ranges(), takeUnneeded(), false, done)));
         }
     }
 
@@ -133,7 +143,7 @@ final class Checkpointer {
             write(List.of(), segments.takeAll(), false, done);
         };
         wal.settle();
-        wal.whenDrained(() -> applier.whenApplied(wal.settledLsn(), () -> turns.add(() -> whenAtRest(discard))));
+        wal.whenDrained(() -> applier.whenApplied(wal.settledLsn(), () -> urgently(() -> whenAtRest(discard))));
     }
 
     /// Holds checkpoints off from when `task` starts until it runs its argument.
@@ -143,7 +153,7 @@ final class Checkpointer {
 
     /// The blocks changed by applied records after `lsn`, or nothing if the ranges do not reach back that far.
     void changedSince(long lsn, Consumer<Optional<RoaringBitmap>> done) {
-        turns.add(() -> {
+        urgently(() -> {
             Checkpoint checkpoint = durable;
             RoaringBitmap sinceFloor = applier.changes().changed(lsn, applier.appliedLsn());
             work.compute(
@@ -162,6 +172,22 @@ final class Checkpointer {
 
     void stop() {
         tickAlarm.cancel();
+        if (writeBack != null) {
+            writeBack.stop();
+        }
+    }
+
+    /// Takes a turn that something waits for, so no checkpoint takes its time until that is over.
+    private void urgently(Runnable task) {
+        urgentTurns++;
+        if (writeBack != null) {
+            writeBack.hurry();
+        }
+        turns.add(() -> {
+            urgentTurns--;
+            awaited = true;
+            task.run();
+        });
     }
 
     private void whenAtRest(Runnable task) {
@@ -197,6 +223,7 @@ final class Checkpointer {
             supply.abandon();
         }
         // Slots that the WAL pinned are freed only by the checkpoint after the one that drops it.
+        awaited = idle;
         write(durable.ranges(), takeUnneeded(), true, () -> {
             if (idle && extent.slots.holdsFreeSpace()) {
                 tick();
@@ -237,20 +264,32 @@ final class Checkpointer {
         leaving.addAll(unneeded);
         ageTicks = 0;
         wal.resume();
-        work.compute(
-                () -> {
-                    extent.files.sync(dirtySlots, changes.lastLsn() - changes.afterLsn());
-                    Checkpoint written = store(captured, pages, changes);
-                    supply.giveBack(unneeded);
-                    return written;
-                },
-                written -> {
-                    durable = written;
-                    extent.slots.free(released, false);
-                    unpin(unneeded);
-                    punch(punchAll, done);
-                },
-                () -> {});
+        writeBack(
+                dirtySlots,
+                changes,
+                () -> work.compute(
+                        () -> {
+                            extent.files.checksums().sync();
+                            Checkpoint written = store(captured, pages, changes);
+                            supply.giveBack(unneeded);
+                            return written;
+                        },
+                        written -> {
+                            durable = written;
+                            extent.slots.free(released, false);
+                            unpin(unneeded);
+                            punch(punchAll, done);
+                        },
+                        () -> {}));
+    }
+
+    private void writeBack(BitSet dirtySlots, ChangeLog changes, Runnable done) {
+        writeBack =
+                new WriteBack(work, settings, extent.files, dirtySlots, changes.lastLsn() - changes.afterLsn(), () -> {
+                    writeBack = null;
+                    done.run();
+                });
+        writeBack.keepPace(awaited || urgentTurns > 0 ? 1 : 0);
     }
 
     private Checkpoint store(Checkpoint captured, MapFile.Capture pages, ChangeLog changes) throws IOException {
@@ -278,7 +317,7 @@ final class Checkpointer {
     /// A busy store keeps some free slots as they are, to fill them again.
     private void punch(boolean all, Runnable done) {
         BitSet surplus =
-                extent.slots.takeUnpunched(all ? 0 : 4 * settings.checkpointBytes() / extent.files.chunkBytes());
+                extent.slots.takeUnpunched(all ? 0 : 2 * settings.checkpointBytes() / extent.files.chunkBytes());
         work.run(() -> extent.files.punchSlots(surplus), () -> {
             extent.slots.free(surplus, true);
             next();
@@ -287,6 +326,7 @@ final class Checkpointer {
     }
 
     private void next() {
+        awaited = false;
         turns.next();
         wake();
         wal.resume();

@@ -14,8 +14,6 @@ import org.slf4j.LoggerFactory;
 
 /// The data file and the file of its checksums. Both are indexed by address: a slot's first block, plus an index.
 record ExtentFiles(DiskFile data, ChecksumFile checksums, int chunkBlocks, ByteBufAllocator allocator) {
-    /// Write-back waits for about this many blocks at a time, so WAL writes never queue behind a whole checkpoint.
-    private static final int WRITE_BACK_BLOCKS = 64;
 
     private static final Logger LOG = LoggerFactory.getLogger(ExtentFiles.class);
 
@@ -98,18 +96,5 @@ record ExtentFiles(DiskFile data, ChecksumFile checksums, int chunkBlocks, ByteB
         for (int first = slots.nextSetBit(0); first >= 0; first = slots.nextSetBit(slots.nextClearBit(first))) {
             punch(address(first, 0), address(slots.nextClearBit(first) - first, 0));
         }
-    }
-
-    /// Flushes in file order, where the kernel merges neighbours into large writes.
-    void sync(BitSet dirtySlots, long writtenBlocks) throws IOException {
-        int[] slots = dirtySlots.stream().toArray();
-        int window =
-                Math.clamp((long) WRITE_BACK_BLOCKS * slots.length / Math.max(1, writtenBlocks), 2, WRITE_BACK_BLOCKS);
-        for (int first = 0; first < slots.length; first += window) {
-            int last = slots[Math.min(first + window, slots.length) - 1];
-            data.writeBack((long) slots[first] * chunkBytes(), (last + 1L - slots[first]) * chunkBytes());
-        }
-        data.sync();
-        checksums.sync();
     }
 }

@@ -141,6 +141,11 @@ record GuardedDisk(Disk disk, Ballast ballast, DiskLoop loop) implements Disk {
             file.sync();
         }
 
+        @Override
+        public void sync(long offset, long length) throws IOException {
+            file.sync(offset, length);
+        }
+
         /// Space that is wanted ahead of need is not worth the ballast.
         @Override
         public void allocate(long length) throws IOException {

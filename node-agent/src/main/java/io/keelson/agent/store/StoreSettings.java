@@ -8,7 +8,7 @@ import java.time.Duration;
 ///
 /// @param chunkBlocks the unit of allocation and of copy-on-write: a power of two up to 64, fixed for a cluster
 /// @param pooledSegments the most spare segments that a disk keeps
-/// @param applyBytes settled records are applied once they weigh this much, or after `settleDelay`
+/// @param applyBytes the unit of the bounds on a batch of settled records, and on those that wait to be applied
 /// @param checkpointBytes a checkpoint starts once this much has been applied since the last
 /// @param retentionBytes the most WAL that is kept behind the floor for other replicas
 /// @param settleDelay how long a commit position may wait for a WAL write to carry it
@@ -54,9 +54,9 @@ public record StoreSettings(
                 StoreFormat.CURRENT,
                 64,
                 16 << 20,
-                32,
+                64,
                 2 << 20,
-                512L << 20,
+                1L << 30,
                 512L << 20,
                 16,
                 Duration.ofMillis(20),

@@ -74,8 +74,8 @@ final class Link implements TlsConnection.Owner {
         lanes.values().forEach(TlsConnection::sendHeartbeat);
     }
 
-    void send(Lane lane, List<ByteBuf> parts) {
-        Objects.requireNonNull(lanes.get(lane)).send(parts);
+    void send(Lane lane, List<ByteBuf> parts, boolean hurried) {
+        Objects.requireNonNull(lanes.get(lane)).send(parts, hurried);
     }
 
     long backlogBytes() {

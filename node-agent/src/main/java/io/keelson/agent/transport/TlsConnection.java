@@ -2,6 +2,7 @@ package io.keelson.agent.transport;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import io.keelson.agent.host.Alarm;
 import io.keelson.agent.host.Network;
 import io.keelson.agent.linux.EpollLoop;
 import io.keelson.agent.linux.SocketConnection;
@@ -16,6 +17,7 @@ import io.netty.util.ReferenceCountUtil;
 import java.io.IOException;
 import java.net.InetSocketAddress;
 import java.nio.ByteBuffer;
+import java.time.Duration;
 import java.util.List;
 import javax.net.ssl.SSLEngine;
 import javax.net.ssl.SSLEngineResult;
@@ -39,6 +41,9 @@ final class TlsConnection extends SocketConnection {
     private static final int TCP_CONGESTION = 13;
 
     private static final int BATCHES_PER_TURN = 8;
+
+    /// The longest that an unhurried frame waits for others.
+    private static final Duration HOLD_TIME = Duration.ofMillis(2);
     /// Ends a lane whose packets vanish while the other lane keeps the link alive.
     private static final int UNACKNOWLEDGED_MILLIS = 15_000;
 
@@ -59,6 +64,9 @@ final class TlsConnection extends SocketConnection {
     private final SSLEngine engine;
     private final FrameQueue outgoing;
     private final FrameAssembler incoming;
+    /// Set while all that is queued is unhurried.
+    private final Alarm holding;
+
     private Owner owner;
     private @Nullable String peerFingerprint;
     private boolean receivedBytes;
@@ -67,6 +75,7 @@ final class TlsConnection extends SocketConnection {
         super(loop, channel);
         this.engine = engine;
         this.owner = owner;
+        this.holding = new Alarm(loop, this::flushAtEndOfTurn);
         this.outgoing = new FrameQueue(loop.allocator());
         this.incoming = new FrameAssembler(loop.allocator());
         incoming.limitFrames(RECORD_BYTES); // Until it joins a link: there may be hundreds that have not.
@@ -112,8 +121,18 @@ final class TlsConnection extends SocketConnection {
     }
 
     void send(List<ByteBuf> frame) {
+        send(frame, true);
+    }
+
+    void send(List<ByteBuf> frame, boolean hurried) {
+        boolean othersWait = outgoing.queuedBytes() > 0 && !holding.isSet();
         outgoing.addFrame(frame);
-        flushAtEndOfTurn();
+        if (hurried || othersWait || outgoing.queuedBytes() >= BATCH_BYTES) {
+            holding.cancel();
+            flushAtEndOfTurn();
+        } else {
+            holding.set(HOLD_TIME);
+        }
     }
 
     long backlogBytes() {
@@ -154,7 +173,7 @@ final class TlsConnection extends SocketConnection {
         } finally {
             scratch.release();
         }
-        if (outgoing.queuedBytes() > 0) {
+        if (canSend()) {
             flushAtEndOfTurn();
         }
     }
@@ -232,7 +251,7 @@ final class TlsConnection extends SocketConnection {
     }
 
     private boolean canSend() {
-        return outgoing.queuedBytes() > 0 && channel.isWritable();
+        return outgoing.queuedBytes() > 0 && !holding.isSet() && channel.isWritable();
     }
 
     private void sendBatch(ByteBuf scratch) throws SSLException {
@@ -288,6 +307,7 @@ final class TlsConnection extends SocketConnection {
 
     @Override
     protected void closed(String reason) {
+        holding.cancel();
         outgoing.discard();
         incoming.discard();
         ReferenceCountUtil.release(engine);

@@ -125,11 +125,20 @@ public final class TlsNetwork implements Network {
 
     @Override
     public void send(String node, Lane lane, List<ByteBuf> parts) {
+        send(node, lane, parts, true);
+    }
+
+    @Override
+    public void sendUnhurried(String node, List<ByteBuf> parts) {
+        send(node, Lane.LIVE, parts, false);
+    }
+
+    private void send(String node, Lane lane, List<ByteBuf> parts, boolean hurried) {
         Link link = links.get(node);
         if (link == null) {
             parts.forEach(ByteBuf::release);
         } else {
-            link.send(lane, parts);
+            link.send(lane, parts, hurried);
             Backlogs.enforce(link, links.values());
         }
     }

@@ -70,6 +70,17 @@ class LinuxDiskTest {
     }
 
     @Test
+    void aRangeAsLongAsTheLargestVolumeCanBeSyncedAndTheFileDoesNotGrow() throws IOException {
+        try (DiskFile file = disk.create("f")) {
+            file.write(1 << 20, ByteBuffer.wrap(randomBytes(4096)));
+
+            file.sync(1 << 20, (16L << 40) - (2 << 20));
+
+            assertThat(file.size()).isEqualTo((1 << 20) + 4096);
+        }
+    }
+
+    @Test
     void durableWritesFollowARenamedFileAndSyncEachWrite() throws IOException {
         byte[] page = randomBytes(4096);
         try (DiskFile file = disk.create("old")) {

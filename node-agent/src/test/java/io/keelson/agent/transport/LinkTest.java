@@ -47,6 +47,26 @@ class LinkTest extends NetworkFixture {
     }
 
     @Test
+    void unhurriedFramesArriveByThemselvesAndKeepTheirPlace() {
+        link();
+        var random = new Random(2);
+        List<byte[]> sent = new ArrayList<>();
+        for (int i = 1; i <= 200; i++) {
+            byte[] frame = new byte[random.nextInt(1 << random.nextInt(19))];
+            random.nextBytes(frame);
+            sent.add(frame);
+            if (i % 7 == 0) {
+                loopOfA.run(() -> a.network.send("b", Lane.LIVE, inPieces(frame, random)));
+            } else {
+                loopOfA.run(() -> a.network.sendUnhurried("b", inPieces(frame, random)));
+            }
+        }
+
+        eventually().until(() -> b.frames.size() == sent.size());
+        assertThat(Arrays.deepEquals(b.frames.toArray(), sent.toArray())).isTrue();
+    }
+
+    @Test
     void aLoneFrameIsNeverHeldBackAtARecordBoundary() {
         link();
         for (int length = 16_370; length < 16_390; length++) {

@@ -196,6 +196,13 @@ public final class MountedDisk implements Disk {
         }
 
         @Override
+        public void sync(long offset, long length) throws IOException {
+            enter();
+            announceSync(Operation.SYNC, content::failSync);
+            content.sync(offset, length);
+        }
+
+        @Override
         public void allocate(long length) throws IOException {
             start(Operation.ALLOCATE);
             requireSpace(0, length);

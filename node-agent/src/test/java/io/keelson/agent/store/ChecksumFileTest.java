@@ -1,0 +1,51 @@
+package io.keelson.agent.store;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.keelson.agent.host.DiskFile;
+import io.keelson.agent.linux.Buffers;
+import io.keelson.agent.linux.LinuxDisk;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.Arrays;
+import java.util.Random;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+
+class ChecksumFileTest {
+    private static final int CHUNK_BLOCKS = 64;
+
+    /// In the small file writes of both kinds overlap. In the large one more wait than memory may hold.
+    @ParameterizedTest
+    @ValueSource(ints = {40, 20_000})
+    void everyReadShowsTheLastWriteAndASyncPutsAllInTheFile(int chunks, @TempDir Path directory) throws IOException {
+        var random = new Random(chunks);
+        int[] expected = new int[chunks * CHUNK_BLOCKS];
+        try (DiskFile file = new LinuxDisk(directory).create("checksums")) {
+            file.truncate((long) expected.length * Integer.BYTES);
+            var checksums = new ChecksumFile(file, Buffers.POOL);
+            for (int step = 0; step < 10_000; step++) {
+                int count = random.nextInt(8) == 0 ? CHUNK_BLOCKS : random.nextInt(1, 8);
+                int address = random.nextInt(expected.length - count);
+                System.arraycopy(random.ints(count).toArray(), 0, expected, address, count);
+                checksums.write(address, expected, address, count);
+
+                int start = random.nextInt(chunks) * CHUNK_BLOCKS;
+                int[] chunk = Arrays.copyOfRange(expected, start, start + CHUNK_BLOCKS);
+                assertThat(
+                                step % 500 == 0
+                                        ? checksums.readUncached(start, CHUNK_BLOCKS)
+                                        : checksums.read(start, CHUNK_BLOCKS))
+                        .isEqualTo(chunk);
+                assertThat(checksums.matchesCached(address, new int[] {~expected[address]}))
+                        .isFalse();
+            }
+
+            checksums.sync();
+
+            assertThat(Arrays.mismatch(new ChecksumFile(file, Buffers.POOL).read(0, expected.length), expected))
+                    .isEqualTo(-1);
+        }
+    }
+}
