@@ -63,7 +63,8 @@ class DisksIT extends ClusterTest {
         Volume volume = Volume.attachedLocally(api(), newName(), (long) LARGE_MEBIBYTES * MEBIBYTE);
         String uri = volume.uri();
 
-        CompletableFuture<?> filling = CompletableFuture.runAsync(() -> fill(uri, LARGE_MEBIBYTES));
+        CompletableFuture<?> filling =
+                CompletableFuture.runAsync(() -> fill(uri, LARGE_MEBIBYTES), Thread::startVirtualThread);
 
         awaitWaitingWrites(volume);
         String node = volume.primary().node();

@@ -32,6 +32,8 @@ final class Restore {
     private static final Duration REPORT_DELAY = Duration.ofSeconds(1);
     private static final Duration LONGEST_RETRY = Duration.ofSeconds(2);
 
+    private static final String NO_ROOM = "too few of its replicas have room on their disks";
+
     private final Primary primary;
     private final String replica;
     private final NodeServices services;
@@ -113,6 +115,7 @@ final class Restore {
         }
         switch (message) {
             case Message.RangeRefused(var _, var reason) -> fail(node + " answered that " + reason);
+            case Message.RangeData _ when !primary.admission.admit() -> fail(NO_ROOM);
             case Message.RangeData(var _, var range) -> {
                 range.batch().data().retain();
                 request.answer = range;
@@ -158,6 +161,10 @@ final class Restore {
 
     /// This node if it has a replica of the source, and after each failure the next one.
     private void chooseSource() {
+        if (!primary.admission.hasRoom()) {
+            fail(NO_ROOM);
+            return;
+        }
         List<String> nodes = origin().nodes().stream()
                 .filter(services.outbox()::isConnected)
                 .sorted(Comparator.comparing(node -> !node.equals(services.name())))
