@@ -36,30 +36,14 @@ add_module() {
   done
 }
 
-# An agent's start is a pause in I/O, and most of it is the loading of classes. So one runs here, with its own port
-# for an API server, and archives those that it has loaded. The archive is tied to the times of the jars.
 archive_agent_classes() {
-  local home=$rootfs/opt/keelson/agent trial=$scratch/trial port=$((20000 + RANDOM % 10000)) agent
+  local home=$rootfs/opt/keelson/agent
   find "$rootfs/opt" -exec touch --no-dereference --date=@1 {} +
-  mkdir "$trial"
-  echo "{current-context: c, contexts: [{name: c, context: {cluster: c}}],
-    clusters: [{name: c, cluster: {server: 'https://127.0.0.1:$port', insecure-skip-tls-verify: true}}]}" >"$trial/config"
-  env -i KUBECONFIG="$trial/config" timeout 300 "$rootfs/opt/java/bin/java" "@$home/jvm.options" \
-    -XX:ArchiveClassesAtExit="$home/classes.jsa" -jar "$home/keelson-agent.jar" --node=trial \
-    --listen="127.0.0.1:$port" --metrics-address=127.0.0.1:0 --data-dir="$trial/data" --socket-dir="$trial/sockets" \
-    --kubelet-dir="$trial" --device-driver=fuse &>"$trial/log" &
-  agent=$!
-  until grep -qs 'Cannot publish this node' "$trial/log" || [[ ! -e /proc/$agent ]]; do sleep 0.1; done
-  until grep -qs 'is running' "$trial/log" || [[ ! -e /proc/$agent ]]; do sleep 0.1; done
-  kill "$agent" 2>/dev/null || true
-  wait "$agent" || true
-  if [[ -s $home/classes.jsa ]]; then
-    chmod 644 "$home/classes.jsa"
-    # The JVM would log as errors that it cannot also use its archive of modules.
-    echo -XX:SharedArchiveFile=/opt/keelson/agent/classes.jsa -Xlog:cds=off >>"$home/jvm.options"
-  else
-    echo "image: the trial run of the agent failed, so agents will start more slowly: $(tail -n 3 "$trial/log")" >&2
-  fi
+  mkdir "$scratch/kubelet"
+  "$root/image/archive-classes.sh" "$rootfs/opt/java/bin/java" "$home/jvm.options" "$home/keelson-agent.jar" \
+    "$home/classes.jsa" --metrics-address=127.0.0.1:0 --kubelet-dir="$scratch/kubelet" --device-driver=fuse
+  # The JVM would log as errors that it cannot also use its archive of modules.
+  [[ ! -e $home/classes.jsa ]] || echo -XX:SharedArchiveFile=/opt/keelson/agent/classes.jsa -Xlog:cds=off >>"$home/jvm.options"
 }
 
 # An xfsprogs that lacks this file, or rejects it as Debian 12's does, has defaults that Linux 5.15 mounts.

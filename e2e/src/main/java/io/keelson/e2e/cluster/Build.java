@@ -5,6 +5,7 @@ import io.keelson.e2e.system.Failure;
 import io.keelson.e2e.system.Folders;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.nio.file.attribute.FileTime;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.zip.CRC32C;
@@ -20,7 +21,11 @@ public record Build(Path copies) {
 
     /// The argument that gives a JVM the agent's flags.
     public static String agentOptions() {
-        return "@" + root().resolve("node-agent/jvm.options");
+        return "@" + optionsFile();
+    }
+
+    private static Path optionsFile() {
+        return root().resolve("node-agent/jvm.options");
     }
 
     Command operator() {
@@ -30,7 +35,23 @@ public record Build(Path copies) {
 
     Command agent() {
         Path jar = copyOf("node-agent", "keelson-agent.jar");
-        return Command.of(JAVA, agentOptions(), "-jar", jar);
+        return Command.of(
+                JAVA, agentOptions(), "-XX:SharedArchiveFile=" + classArchive(jar), "-Xlog:cds=off", "-jar", jar);
+    }
+
+    /// Agents start as they do in the image. All clusters of one build share the archive, and a JVM ignores one that
+    /// does not fit.
+    private static Path classArchive(Path jar) {
+        Path directory = root().resolve("node-agent/target/class-archives");
+        Path archive = directory.resolve(jar.getParent().getFileName() + ".jsa");
+        if (!Files.exists(archive)) {
+            Folders.list(Folders.create(directory)).stream()
+                    .filter(old -> old.toString().endsWith(".jsa"))
+                    .forEach(Folders::delete);
+            Command.of(root().resolve("image/archive-classes.sh"), JAVA, optionsFile(), jar, archive)
+                    .run();
+        }
+        return archive;
     }
 
     private Path copyOf(String module, String jarName) {
@@ -47,7 +68,9 @@ public record Build(Path copies) {
                 Path draft = Files.createTempDirectory(Folders.create(copies), "draft");
                 Folders.create(draft.resolve("lib"));
                 for (Path file : files) {
-                    Files.copy(file, draft.resolve(target.relativize(file)));
+                    // An archive of classes fits only jars of the same size and time.
+                    Files.setLastModifiedTime(
+                            Files.copy(file, draft.resolve(target.relativize(file))), FileTime.fromMillis(1000));
                 }
                 return Files.move(draft, copy);
             });
