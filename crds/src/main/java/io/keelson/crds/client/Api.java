@@ -42,7 +42,7 @@ public final class Api {
     /// Uses KUBECONFIG, or the pod's service account. It retries no request: callers know better what is still
     /// worth sending.
     public static KubernetesClient connect() throws IOException {
-        Config config = new ConfigBuilder(Config.autoConfigure(null))
+        Config config = new ConfigBuilder(configured())
                 .withWatchReconnectInterval(RECONNECT_MILLIS)
                 .withRequestRetryBackoffLimit(0)
                 .withConnectionTimeout(TIMEOUT_MILLIS)
@@ -57,6 +57,15 @@ public final class Api {
                 .withKubernetesSerialization(serialization())
                 .withHttpClientBuilderConsumer(http -> http.addOrReplaceInterceptor("relist", new NoResumedWatches()))
                 .build();
+    }
+
+    /// The parser's own message would quote the file, which may hold a key.
+    private static Config configured() throws IOException {
+        try {
+            return Config.autoConfigure(null);
+        } catch (RuntimeException failure) {
+            throw new IOException("the kubeconfig cannot be read. Check it with kubectl config view.", failure);
+        }
     }
 
     /// With nothing configured, Fabric8 would try a default name for ever.

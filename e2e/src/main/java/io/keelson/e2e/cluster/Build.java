@@ -43,7 +43,7 @@ public record Build(Path copies) {
     /// does not fit.
     private static Path classArchive(Path jar) {
         Path directory = root().resolve("node-agent/target/class-archives");
-        Path archive = directory.resolve(jar.getParent().getFileName() + ".jsa");
+        Path archive = directory.resolve(jar.getName(jar.getNameCount() - 2) + ".jsa");
         if (!Files.exists(archive)) {
             Folders.list(Folders.create(directory)).stream()
                     .filter(old -> old.toString().endsWith(".jsa"))
