@@ -32,11 +32,17 @@ enum Fault {
     STRAND_PRIMARY,
     ONE_WAY_PARTITION,
     BROKEN_LINK,
+    /// Any of the wires, each way by itself, for minutes.
+    LASTING_PARTITION,
+    FLAPPING_LINK,
+    DELAY,
     STALLED_BULK_LANE,
     API_OUTAGE,
     NODE_CUT_FROM_API,
     OPERATOR_PAUSE,
     OLD_AUTHORITY,
+    /// The API server goes back to a backup.
+    ROLLBACK,
     MOVE_ATTACHMENT,
     CHANGE_REPLICAS,
     REPLACE,

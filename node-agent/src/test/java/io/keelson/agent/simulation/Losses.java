@@ -68,12 +68,18 @@ final class Losses implements Watcher {
 
     /// Whether a salvage from this replica would leave a store to go on from. No disk is wiped after one that would.
     boolean maySalvageFrom(String replica) {
+        if (cluster.api().rolledBack()) {
+            return false;
+        }
         salvageAsked |= !wiped.contains(replica);
         return !wiped.contains(replica);
     }
 
-    private boolean intact() {
-        return !salvageAsked && authority().members().stream().noneMatch(member -> wiped.contains(member.replica()));
+    /// Whether all that a volume can be asked to survive is still to come.
+    boolean intact() {
+        return !salvageAsked
+                && !cluster.api().rolledBack()
+                && authority().members().stream().noneMatch(member -> wiped.contains(member.replica()));
     }
 
     private Stream<List<String>> possibleVoterSets() {

@@ -19,6 +19,8 @@ public enum Path {
     REPLACEMENT,
     RETIREMENT,
     SALVAGE,
+    AUTHORITY_RESTORED,
+    FORK,
     STORE_LOST,
     STORE_FAILED,
     DISK_FULL,

@@ -96,6 +96,10 @@ public final class Paths implements Watcher {
                 authority.epoch() > 0 && authority.voters().size() < authority.minReplicas(),
                 Path.BELOW_MIN_REPLICAS,
                 primary);
+        reachIf(
+                events.stream().anyMatch(event -> event.reason() == Reason.AUTHORITY_RESTORED),
+                Path.AUTHORITY_RESTORED,
+                null);
         events.forEach(event -> reach(EVENTS.get(event.reason()), primary));
         reachIf(!authority.lineage().in(Lineage.State.WANTED).isEmpty(), Path.SNAPSHOT_TAKEN, primary);
         reachIf(!authority.lineage().in(Lineage.State.DROPPING).isEmpty(), Path.SNAPSHOT_DROPPED, primary);
@@ -107,6 +111,11 @@ public final class Paths implements Watcher {
     @Override
     public void snapshotSent(String from, String to) {
         reach(Path.SNAPSHOT_SENT_TO_A_COPY, cluster.scheduler().oneIn(2) ? from : to);
+    }
+
+    @Override
+    public void forkWritten(Authority fork) {
+        reach(Path.FORK, null);
     }
 
     @Override

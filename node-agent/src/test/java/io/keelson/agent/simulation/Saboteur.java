@@ -32,6 +32,9 @@ final class Saboteur implements Watcher {
             Duration.ofSeconds(6),
             Duration.ofSeconds(25));
 
+    private static final Latency DELAYED = Latency.upTo(Duration.ofMillis(40));
+    private static final Duration LASTING = Duration.ofMinutes(9);
+
     private final SimulatedCluster cluster;
     private final Scheduler scheduler;
     private final Losses losses;
@@ -107,6 +110,20 @@ final class Saboteur implements Watcher {
                         () -> cluster.api().setUp(false), () -> cluster.api().setUp(true));
             case NODE_CUT_FROM_API -> temporarily(() -> victim.setReachesApi(false), () -> victim.setReachesApi(true));
             case OPERATOR_PAUSE -> pause(scheduler.pick(cluster.operators()));
+            case ROLLBACK -> {
+                if (losses.intact()) {
+                    cluster.api().backups().restoreAny();
+                }
+            }
+            case LASTING_PARTITION -> partForLong();
+            case FLAPPING_LINK -> flap(victim, other, scheduler.random().nextInt(2, 12));
+            case DELAY ->
+                temporarily(
+                        () -> cluster.network().latency(DELAYED, DELAYED),
+                        () -> cluster.network()
+                                .latency(
+                                        cluster.shape().liveLatency(),
+                                        cluster.shape().bulkLatency()));
             case OLD_AUTHORITY -> victim.send(scheduler.pick(cluster.api().written()));
             default -> throw new IllegalArgumentException(fault + " is for a person to do");
         }
@@ -192,6 +209,25 @@ final class Saboteur implements Watcher {
                 stop(primary, Machine::kill);
             }
         });
+    }
+
+    private void partForLong() {
+        FakeNetwork network = cluster.network();
+        between(cluster.machines(), cluster.machines(), (from, to) -> {
+            if (scheduler.oneIn(5)) {
+                network.block(from, to);
+            }
+        });
+        scheduler.runFor(LASTING);
+        network.heal();
+    }
+
+    private void flap(Machine from, Machine to, int times) {
+        if (times > 0 && !repaired) {
+            part(List.of(from), List.of(to), scheduler.oneIn(2));
+            cluster.network().sever(from.name(), to.name());
+            scheduler.after(Latency.upTo(scheduler.pick(OUTAGES)).next(scheduler), () -> flap(from, to, times - 1));
+        }
     }
 
     private void partOneWay(Machine victim, List<Machine> peers) {

@@ -4,15 +4,18 @@ import static io.keelson.agent.simulation.Fault.API_OUTAGE;
 import static io.keelson.agent.simulation.Fault.BROKEN_LINK;
 import static io.keelson.agent.simulation.Fault.CANCEL_SESSION;
 import static io.keelson.agent.simulation.Fault.CHANGE_REPLICAS;
+import static io.keelson.agent.simulation.Fault.DELETE_REPLICA;
 import static io.keelson.agent.simulation.Fault.FREEZE;
 import static io.keelson.agent.simulation.Fault.ISOLATE;
 import static io.keelson.agent.simulation.Fault.KILL;
 import static io.keelson.agent.simulation.Fault.MOVE_ATTACHMENT;
+import static io.keelson.agent.simulation.Fault.NODE_CUT_FROM_API;
 import static io.keelson.agent.simulation.Fault.OPERATOR_PAUSE;
 import static io.keelson.agent.simulation.Fault.POWER_CUT;
 import static io.keelson.agent.simulation.Fault.POWER_CUT_IN_DISK_CALL;
 import static io.keelson.agent.simulation.Fault.PROMOTE;
 import static io.keelson.agent.simulation.Fault.REPLACE;
+import static io.keelson.agent.simulation.Fault.ROLLBACK;
 import static io.keelson.agent.simulation.Fault.STALLED_BULK_LANE;
 import static io.keelson.agent.simulation.Fault.STRAND_PRIMARY;
 
@@ -110,6 +113,18 @@ record Theme(List<Fault> openings, List<Path> triggers, List<Fault> blows) {
                     Fault.DELETE_SNAPSHOT,
                     REPLACE));
 
+    private static final Theme ROLLBACKS = new Theme(
+            List.of(
+                    REPLACE,
+                    MOVE_ATTACHMENT,
+                    KILL,
+                    NODE_CUT_FROM_API,
+                    CHANGE_REPLICAS,
+                    DELETE_REPLICA,
+                    Fault.TAKE_SNAPSHOT),
+            List.of(Path.SERVING, Path.VOTERS_CHANGED, Path.PRIMARY_NAMED),
+            List.of(ROLLBACK, ROLLBACK, ROLLBACK, MOVE_ATTACHMENT, NODE_CUT_FROM_API, POWER_CUT, REPLACE));
+
     /// Each run uses a few kinds of fault, and so uses them often.
     static Theme random(Scheduler dice) {
         if (dice.oneIn(2)) {
@@ -121,6 +136,7 @@ record Theme(List<Fault> openings, List<Path> triggers, List<Fault> blows) {
                     ELECTIONS,
                     PROPOSALS,
                     SUCCESSIONS,
+                    ROLLBACKS,
                     SNAPSHOTS,
                     RESTORES,
                     FULL_DISKS,

@@ -39,6 +39,7 @@ public final class AgentProcess implements NodeListener {
     private final Feed outbound;
     private final Node node;
     private final Map<String, Client> clients = new LinkedHashMap<>();
+    private final Map<String, Runnable> facts = new LinkedHashMap<>();
     private boolean closing;
     private boolean plugged;
     private boolean diskInUse;
@@ -56,6 +57,9 @@ public final class AgentProcess implements NodeListener {
         node = new Node(
                 name, loop, endpoint, List.of(DIRECTORY), cluster.shape().node(), this);
         endpoint.listen(node);
+        endpoint.observeUnreachable(this::peersUnreachable);
+        peersUnreachable(List.of());
+        state("testimony", () -> cluster.api().report(name, Optional.empty()));
         node.start();
     }
 
@@ -114,6 +118,19 @@ public final class AgentProcess implements NodeListener {
         node.received(sender, frame);
     }
 
+    void restate() {
+        facts.values().forEach(outbound::add);
+    }
+
+    private void state(String subject, Runnable write) {
+        facts.put(subject, write);
+        outbound.add(write);
+    }
+
+    private void peersUnreachable(List<String> peers) {
+        state("peers", () -> cluster.api().report(name, peers));
+    }
+
     void close(Runnable closed) {
         closing = true;
         node.close(closed);
@@ -126,7 +143,7 @@ public final class AgentProcess implements NodeListener {
             return;
         }
         cluster.watchers().replicaReported(name, report);
-        outbound.add(() -> cluster.api().report(report));
+        state(report.replica(), () -> cluster.api().report(report));
     }
 
     @Override
@@ -136,12 +153,15 @@ public final class AgentProcess implements NodeListener {
             return;
         }
         cluster.trace().note(name, report);
-        outbound.add(() -> cluster.api().report(report));
+        state("attachment", () -> cluster.api().report(report));
     }
 
     @Override
     public void testimonyChanged(String volumeId, Optional<Testimony> testimony) {
         cluster.trace().note(name, testimony);
+        if (!cluster.copy().owns(volumeId)) {
+            state("testimony", () -> cluster.api().report(name, testimony));
+        }
     }
 
     @Override

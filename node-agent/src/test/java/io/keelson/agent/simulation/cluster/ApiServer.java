@@ -4,12 +4,16 @@ import io.keelson.agent.simulation.fake.Latency;
 import io.keelson.authority.AttachmentReport;
 import io.keelson.authority.Authority;
 import io.keelson.authority.NodeFacts;
+import io.keelson.authority.Notice;
 import io.keelson.authority.Plan;
+import io.keelson.authority.Reason;
 import io.keelson.authority.ReplicaReport;
+import io.keelson.authority.Testimony;
 import io.keelson.authority.VolumeRequest;
 import io.keelson.authority.VolumeRequest.ReplicaRequest;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Optional;
 import java.util.SplittableRandom;
 import java.util.function.BooleanSupplier;
 import java.util.function.Consumer;
@@ -31,20 +35,38 @@ public final class ApiServer {
     private final List<Authority> written = new ArrayList<>();
     private final List<String> attachmentIds = new ArrayList<>();
     private final List<Feed> feeds = new ArrayList<>();
+    private final List<Authority> forks = new ArrayList<>();
+    private final Backups backups;
+    private boolean rolledBack;
     private Latency latency;
     private boolean up = true;
 
     ApiServer(SimulatedCluster cluster) {
         this.cluster = cluster;
+        backups = new Backups(cluster);
         latency = cluster.shape().apiLatency();
         spec.replicas = cluster.shape().replicas();
         spec.sizeBytes = cluster.shape().sizeBytes();
         resources = new Resources(new Resources.Volume(0, spec.toRequest(), null));
     }
 
-    /// Absent until an operator has made the volume.
+    /// The latest, which a restore does not take back. Absent until an operator has made the volume.
     public @Nullable Authority authority() {
-        return resources.volume.authority();
+        return written.isEmpty() ? null : written.getLast();
+    }
+
+    /// Whether the API server has lost the latest authority, and has yet to get it back.
+    public boolean rolledBack() {
+        return rolledBack;
+    }
+
+    /// What operators wrote meanwhile.
+    public List<Authority> forks() {
+        return forks;
+    }
+
+    public Backups backups() {
+        return backups;
     }
 
     /// Every authority so far, oldest first.
@@ -76,11 +98,15 @@ public final class ApiServer {
     public void edit(Consumer<VolumeSpec> change) {
         change.accept(spec);
         cluster.trace().note("spec", spec);
-        storeVolume(spec.toRequest(), authority());
+        cluster.watchers().disturbed();
+        storeVolume(spec.toRequest(), resources.volume.authority());
     }
 
     public void request(String replica, ReplicaRequest request) {
         cluster.trace().note(replica, request);
+        if (!request.equals(ReplicaRequest.NONE)) {
+            cluster.watchers().disturbed();
+        }
         publish(Kind.REPLICA, view -> view.requests.put(replica, request));
     }
 
@@ -126,6 +152,50 @@ public final class ApiServer {
         cluster.copy().wake();
     }
 
+    void report(String node, Optional<Testimony> testimony) {
+        publish(Kind.NODE, view -> view.testimonies.compute(node, (_, _) -> testimony.orElse(null)));
+    }
+
+    void report(String node, List<String> unreachable) {
+        publish(Kind.NODE, view -> view.unreachablePeers.put(node, unreachable));
+    }
+
+    /// Sends an agent the Volume as it is now.
+    void sendVolume(Machine machine) {
+        Authority stored = resources.volume.authority();
+        boolean rollCall = resources.rollCall;
+        if (stored != null) {
+            machine.agent().deliver(node -> node.apply(stored, rollCall));
+        }
+    }
+
+    /// Everyone lists anew, each kind in its own time, and the agents state their facts again.
+    void restore(Resources backup) {
+        rolledBack = !backup.volume.authority().equals(authority());
+        VolumeRequest old = backup.volume.spec();
+        spec.replicas = old.replicas();
+        spec.minReplicas = old.minReplicas();
+        spec.attachTo = old.attachTo();
+        spec.promoted = old.promoted();
+        spec.salvage = old.salvage();
+        cluster.watchers().disturbed();
+        cluster.operators().forEach(Operator::interrupt);
+        storeVolume(spec.toRequest(), backup.volume.authority());
+        publish(Kind.REPLICA, view -> {
+            Resources.replace(view.requests, backup.requests);
+            Resources.replace(view.replicas, backup.replicas);
+        });
+        publish(Kind.NODE, view -> {
+            Resources.replace(view.attachments, backup.attachments);
+            Resources.replace(view.testimonies, backup.testimonies);
+            Resources.replace(view.unreachablePeers, backup.unreachablePeers);
+        });
+        for (Machine machine : cluster.machines()) {
+            machine.agent().restate();
+            sendVolume(machine);
+        }
+    }
+
     void removeReplica(String replica) {
         publish(Kind.REPLICA, view -> {
             view.requests.remove(replica);
@@ -140,19 +210,40 @@ public final class ApiServer {
             return false;
         }
         Authority next = plan.authority();
+        boolean changed = !next.equals(resources.volume.authority());
+        if (changed && !rolledBack) {
+            backups.take();
+        }
+        boolean rollCall = Resources.callsRoll(plan);
+        publish(Kind.VOLUME, view -> view.rollCall = rollCall);
+        storeVolume(spec(), next);
+        if (changed) {
+            record(next, plan.events());
+        }
+        next.members().stream()
+                .map(Authority.Member::replica)
+                .filter(replica -> !resources.requests.containsKey(replica))
+                .forEach(replica -> request(replica, ReplicaRequest.NONE));
+        cluster.machines().forEach(this::sendVolume);
+        return true;
+    }
+
+    private void record(Authority next, List<Notice> events) {
+        rolledBack &= events.stream()
+                .map(Notice::reason)
+                .noneMatch(why -> why == Reason.AUTHORITY_RESTORED || why == Reason.SALVAGED);
+        if (rolledBack) {
+            forks.add(next);
+            cluster.trace().note("fork", next);
+            cluster.watchers().forkWritten(next);
+            return;
+        }
         written.add(next);
         if (next.attachment() != null
                 && !attachmentIds.contains(next.attachment().id())) {
             attachmentIds.add(next.attachment().id());
         }
-        storeVolume(spec(), next);
-        cluster.watchers().authorityWritten(next, plan.events());
-        next.members().stream()
-                .map(Authority.Member::replica)
-                .filter(replica -> !resources.requests.containsKey(replica))
-                .forEach(replica -> request(replica, ReplicaRequest.NONE));
-        cluster.machines().forEach(machine -> machine.send(next));
-        return true;
+        cluster.watchers().authorityWritten(next, events);
     }
 
     private void storeVolume(VolumeRequest request, @Nullable Authority authority) {

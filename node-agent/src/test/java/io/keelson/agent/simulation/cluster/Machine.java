@@ -63,9 +63,7 @@ public final class Machine {
             agent = new AgentProcess(cluster, this, DISK_ID);
             agent.setPlugged(plugged);
             changed("started");
-            if (cluster.api().authority() != null) {
-                send(cluster.api().authority());
-            }
+            cluster.api().sendVolume(this);
             ordersToDestroy.forEach(this::sendDestroy);
             cluster.copy().started(this);
         }
@@ -123,9 +121,10 @@ public final class Machine {
         changed(reaches ? "reaches the API server" : "cut off from the API server");
     }
 
-    /// Hands the agent an authority, in its turn.
+    /// Hands the agent an authority, in its turn, as a stale read does before the watch catches up.
     public void send(Authority authority) {
         agent.deliver(node -> node.apply(authority));
+        cluster.api().sendVolume(this);
     }
 
     boolean reachesApi() {
@@ -150,6 +149,7 @@ public final class Machine {
 
     private void changed(String how) {
         cluster.trace().note(name, how);
+        cluster.watchers().disturbed();
         cluster.network().review();
         cluster.api().resume();
         if (renewing != (running() && reachesApi)) {

@@ -39,6 +39,15 @@ public final class Operator {
         wakeIn(0);
     }
 
+    /// The watch of the Volume breaks.
+    void interrupt() {
+        destroyed.clear();
+        send(
+                ApiServer.Kind.VOLUME,
+                view -> view.watchingSince =
+                        Resources.instant(cluster.scheduler().nowNanos() + skewNanos));
+    }
+
     void send(ApiServer.Kind kind, Consumer<Resources> update) {
         watches.get(kind).add(() -> {
             update.accept(cache);
@@ -69,7 +78,7 @@ public final class Operator {
                 scheduler.nowNanos() + skewNanos,
                 scheduler.random(),
                 cluster.shape().planner());
-        if (Objects.equals(plan.authority(), observed.authority())) {
+        if (Objects.equals(plan.authority(), observed.authority()) && Resources.callsRoll(plan) == cache.rollCall) {
             finish(plan);
             return;
         }

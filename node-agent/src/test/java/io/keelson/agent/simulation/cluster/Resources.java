@@ -8,7 +8,9 @@ import io.keelson.authority.Observation;
 import io.keelson.authority.PlacementRules;
 import io.keelson.authority.Plan;
 import io.keelson.authority.PlannerSettings;
+import io.keelson.authority.Reason;
 import io.keelson.authority.ReplicaReport;
+import io.keelson.authority.Testimony;
 import io.keelson.authority.VolumePlanner;
 import io.keelson.authority.VolumeRequest;
 import java.time.Instant;
@@ -25,6 +27,10 @@ final class Resources {
             long version, VolumeRequest spec, @Nullable Authority authority) {}
 
     Volume volume;
+    boolean rollCall;
+    Instant watchingSince = Instant.EPOCH;
+    final Map<String, Testimony> testimonies = new TreeMap<>();
+    final Map<String, List<String>> unreachablePeers = new TreeMap<>();
     final Map<String, VolumeRequest.ReplicaRequest> requests = new TreeMap<>();
     final Map<String, ReplicaReport> replicas = new TreeMap<>();
     final Map<String, AttachmentReport> attachments = new TreeMap<>();
@@ -40,6 +46,8 @@ final class Resources {
         copy.replicas.putAll(replicas);
         copy.attachments.putAll(attachments);
         copy.nodes.putAll(nodes);
+        copy.testimonies.putAll(testimonies);
+        copy.unreachablePeers.putAll(unreachablePeers);
         return copy;
     }
 
@@ -65,10 +73,19 @@ final class Resources {
                 List.copyOf(replicas.values()),
                 List.copyOf(attachments.values()),
                 List.copyOf(nodes.values()),
-                NodeReports.NONE,
+                new NodeReports(List.copyOf(testimonies.values()), unreachablePeers, watchingSince),
                 instant(nowNanos),
                 random,
                 settings));
+    }
+
+    static boolean callsRoll(Plan plan) {
+        return plan.condition(Plan.ConditionType.READY).notice().reason() == Reason.AUTHORITY_BEHIND;
+    }
+
+    static <V> void replace(Map<String, V> map, Map<String, V> content) {
+        map.clear();
+        map.putAll(content);
     }
 
     static Instant instant(long nanos) {

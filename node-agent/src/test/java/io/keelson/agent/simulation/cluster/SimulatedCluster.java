@@ -17,6 +17,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import java.util.function.Consumer;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /// Machines, a network, an API server and operators, with one volume and perhaps its copy. All of it runs on one
@@ -51,6 +52,7 @@ public final class SimulatedCluster {
         history = new RequestHistory(cells);
         network = new FakeNetwork(scheduler, shape.liveLatency(), shape.bulkLatency());
         network.observe((from, to, frame) -> frameSent(from, to, decode(frame)));
+        network.observeWires(watchers::disturbed);
         api = new ApiServer(this);
         copy = new RestoredVolume(this);
         watch(copy);
@@ -73,7 +75,7 @@ public final class SimulatedCluster {
 
     /// Where a replica is, or was until it retired.
     public Machine machineOf(String replica) {
-        return api.written().stream()
+        return Stream.concat(api.written().stream(), api.forks().stream())
                 .flatMap(authority -> authority.member(replica).stream())
                 .findFirst()
                 .map(member -> machine(member.node()))
@@ -94,6 +96,7 @@ public final class SimulatedCluster {
     public boolean settled() {
         Authority authority = api.authority();
         if (authority == null
+                || api.rolledBack()
                 || client().isEmpty()
                 || authority.members().size() != api.spec().replicas()) {
             return false;

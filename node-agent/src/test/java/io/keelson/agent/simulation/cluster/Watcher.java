@@ -15,6 +15,12 @@ import java.util.List;
 public interface Watcher {
     default void authorityWritten(Authority authority, List<Notice> events) {}
 
+    /// A restored API server took an authority that does not follow from the latest (A9).
+    default void forkWritten(Authority fork) {}
+
+    /// A machine, a wire or a request has changed.
+    default void disturbed() {}
+
     default void writeConflicted() {}
 
     /// A range of a snapshot went to a volume that is being filled.

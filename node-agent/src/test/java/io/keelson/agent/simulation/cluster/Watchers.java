@@ -31,6 +31,16 @@ final class Watchers implements Watcher {
     }
 
     @Override
+    public void forkWritten(Authority fork) {
+        all.forEach(watcher -> watcher.forkWritten(fork));
+    }
+
+    @Override
+    public void disturbed() {
+        all.forEach(Watcher::disturbed);
+    }
+
+    @Override
     public void writeConflicted() {
         all.forEach(Watcher::writeConflicted);
     }

@@ -6,6 +6,9 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.TreeMap;
+import java.util.TreeSet;
+import java.util.function.Consumer;
+import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /// One process's use of a [FakeNetwork].
@@ -14,6 +17,7 @@ public final class Endpoint implements Network {
     private final String node;
     private final FakeLoop process;
     private final Map<String, LinkEnd> links = new TreeMap<>();
+    private final Unlinked unlinked;
     private Set<String> wanted = Set.of();
     private Listener listener;
 
@@ -21,10 +25,15 @@ public final class Endpoint implements Network {
         this.network = network;
         this.node = node;
         this.process = process;
+        unlinked = new Unlinked(network.scheduler());
     }
 
     public void listen(Listener listener) {
         this.listener = listener;
+    }
+
+    public void observeUnreachable(Consumer<List<String>> observer) {
+        unlinked.observe(observer);
     }
 
     /// Closes every link, as the kernel does for a process that it kills. After a power cut nobody does.
@@ -37,6 +46,7 @@ public final class Endpoint implements Network {
         if (!wanted.equals(nodes)) {
             wanted = Set.copyOf(nodes);
             links.keySet().stream().filter(peer -> !nodes.contains(peer)).forEach(this::reset);
+            linksChanged();
             network.review();
         }
     }
@@ -75,6 +85,10 @@ public final class Endpoint implements Network {
     /// Whether this end takes its link to `peer` to be up.
     public boolean linked(String peer) {
         return links.containsKey(peer) && !links.get(peer).closed();
+    }
+
+    void linksChanged() {
+        unlinked.set(wanted.stream().filter(peer -> !linked(peer)).collect(Collectors.toCollection(TreeSet::new)));
     }
 
     boolean seeks(String peer) {

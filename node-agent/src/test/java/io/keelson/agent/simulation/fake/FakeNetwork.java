@@ -23,6 +23,7 @@ public final class FakeNetwork {
     private final Set<Direction> blocked = new HashSet<>();
     private final Set<Direction> bulkHeld = new HashSet<>();
     private final Set<Direction> dialling = new HashSet<>();
+    private Runnable wireObserver = () -> {};
     private Latency live;
     private Latency bulk;
     private Observer observer = (_, _, _) -> {};
@@ -42,6 +43,11 @@ public final class FakeNetwork {
         this.observer = observer;
     }
 
+    /// @param observer hears of each wire that is cut, healed or reset
+    public void observeWires(Runnable observer) {
+        wireObserver = observer;
+    }
+
     /// Plugs in a new process of a node.
     public Endpoint join(String node, FakeLoop process) {
         var endpoint = new Endpoint(this, node, process);
@@ -51,6 +57,7 @@ public final class FakeNetwork {
 
     public void block(String from, String to) {
         blocked.add(new Direction(from, to));
+        wireObserver.run();
         review();
     }
 
@@ -61,12 +68,14 @@ public final class FakeNetwork {
 
     public void unblock(String from, String to) {
         blocked.remove(new Direction(from, to));
+        wireObserver.run();
         bulkHeld.remove(new Direction(from, to));
         review();
     }
 
     public void heal() {
         blocked.clear();
+        wireObserver.run();
         bulkHeld.clear();
         review();
     }
@@ -74,6 +83,7 @@ public final class FakeNetwork {
     /// Breaks a link as a reset in the middle of the wire would.
     public void sever(String one, String other) {
         endpoints.get(one).reset(other);
+        wireObserver.run();
     }
 
     /// Brings links in line with the world. To be called when a process has died, frozen or thawed.
@@ -116,6 +126,10 @@ public final class FakeNetwork {
 
     long delay(Lane lane) {
         return (lane == Lane.LIVE ? live : bulk).next(scheduler);
+    }
+
+    Scheduler scheduler() {
+        return scheduler;
     }
 
     Observer observer() {

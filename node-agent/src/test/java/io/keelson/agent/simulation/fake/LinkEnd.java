@@ -67,6 +67,7 @@ final class LinkEnd {
             predecessor = null;
             earlier.tellOwner();
         }
+        owner.linksChanged();
         if (announced && closed) {
             announced = false;
             owner.listener().disconnected(peer);

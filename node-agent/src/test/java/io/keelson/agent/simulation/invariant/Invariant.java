@@ -18,6 +18,8 @@ public interface Invariant extends Watcher {
                 new OnePrimaryPerEpoch(),
                 new RetirementIsFinal(cluster),
                 new OneReplacementPerIdentity(),
+                new RollbackLosesNothing(),
+                new ElectionsAndRebuildsEnd(),
                 new NoElectionCanLoseACommit(),
                 new StoresKeepTheirWord(cluster.rot()),
                 new RotIsJudgedRightly(cluster),

@@ -10,7 +10,10 @@ record OnlyDetachingFailsRequests(SimulatedCluster cluster) implements Invariant
     @Override
     public void requestFailed(String node, int attachment, BlockDevice.Failure failure) {
         Authority.Attachment current = cluster.api().authority().attachment();
-        boolean ended = current == null || cluster.api().attachmentNumber(current.id()) > attachment;
+        // A node that missed the latest authorities obeys a restored API server that moves the attachment.
+        boolean ended = current == null
+                || cluster.api().rolledBack()
+                || cluster.api().attachmentNumber(current.id()) > attachment;
         Violation.unless(
                 failure == BlockDevice.Failure.DETACHED ? ended : cluster.rot().mayHaveLostBlocks(),
                 "a request on %s failed: %s",

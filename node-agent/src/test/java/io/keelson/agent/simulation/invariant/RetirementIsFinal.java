@@ -17,6 +17,7 @@ final class RetirementIsFinal implements Invariant {
     private final Set<String> retired = new HashSet<>();
     private final Map<String, String> openStoreByIncarnation = new HashMap<>();
     private final Set<String> retiredStores = new HashSet<>();
+    private final Set<String> retiredOnAFork = new HashSet<>();
     private final SimulatedCluster cluster;
 
     RetirementIsFinal(SimulatedCluster cluster) {
@@ -34,10 +35,19 @@ final class RetirementIsFinal implements Invariant {
         }
     }
 
+    /// Only a node that hears of such a retirement must keep to it.
+    @Override
+    public void forkWritten(Authority fork) {
+        fork.retired().forEach(retirement -> retiredOnAFork.add(retirement.replica()));
+    }
+
     @Override
     public void replicaReported(String node, ReplicaReport report) {
         if (report.state() == StoreState.RETIRED) {
-            Violation.unless(retired.contains(report.replica()), "%s retired by itself", report);
+            Violation.unless(
+                    retired.contains(report.replica()) || retiredOnAFork.contains(report.replica()),
+                    "%s retired by itself",
+                    report);
             if (!cluster.machine(node).agent().disk().hadError()) {
                 retiredStores.add(openStoreByIncarnation.get(report.incarnation()));
             }

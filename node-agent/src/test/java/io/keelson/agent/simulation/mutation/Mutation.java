@@ -27,6 +27,16 @@ public enum Mutation {
                     pass.reports().stream().map(ReplicaReport::leadership)
                         .filter(old -> old != null && old.proposal() != null && draft.primary != null)
                         .map(Leadership::proposal).findFirst()""")),
+    HIGHER_REVISION_PASSES_FOR_LATER(authority(
+            "Ancestry",
+            "long distance = later.revision() - earlier.revision();",
+            "long distance = later.revision() - earlier.revision(); if (true) return distance >= 0;")),
+    ROLL_CALL_WAITS_FOR_NOBODY(authority("Reinstatement", "if (!awaited.isEmpty())", "if (false)")),
+    RESTORED_STATUS_WINS(
+            authority("Reinstatement", "resumeFrom(roll.branches().getFirst())", "resumeFrom(pass.observed)")),
+    ANSWERS_FROM_A_BACKUP_ELECT(authority("Elections", "election.startedMillis() < watchingSince", "false")),
+
+    ELECT_THOUGH_NOBODY_IS_BETTER_PLACED(authority("Failover", "&& !complaints.returnedByPrimary(reach)", "")),
     SMALLER_FENCE_QUORUM(authority(
             "Ballot",
             "Quorums.fence(pass.draft.voters.size())",

@@ -1,0 +1,45 @@
+package io.keelson.agent.simulation.invariant;
+
+import io.keelson.agent.protocol.Contract;
+import io.keelson.agent.protocol.Envelope;
+import io.keelson.agent.protocol.Message;
+import io.keelson.agent.simulation.cluster.Violation;
+import io.keelson.authority.Authority;
+import io.keelson.authority.Notice;
+import io.keelson.authority.Reason;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+
+/// A8: while machines, wires and requests stay as they are, broken or not, only so many failovers and handovers
+/// begin, and each replica is rebuilt only so often.
+final class ElectionsAndRebuildsEnd implements Invariant {
+    private static final int MOST_ELECTIONS = 16;
+    private static final int MOST_REBUILDS = 16;
+
+    private final Map<String, Integer> rebuilds = new HashMap<>();
+    private int elections;
+
+    @Override
+    public void disturbed() {
+        elections = 0;
+        rebuilds.clear();
+    }
+
+    @Override
+    public void authorityWritten(Authority authority, List<Notice> events) {
+        if (events.stream().map(Notice::reason).anyMatch(why -> why == Reason.FAILOVER || why == Reason.HANDOVER)) {
+            Violation.unless(++elections <= MOST_ELECTIONS, "the elections do not end: %s", events);
+        }
+    }
+
+    @Override
+    public void frameSent(String from, String to, Envelope frame) {
+        if (frame.message() instanceof Message.SessionControl(var order, Contract contract)
+                && order == Message.SessionControl.Order.START
+                && contract.rebuild() != null) {
+            int count = rebuilds.merge(frame.replica(), 1, Integer::sum);
+            Violation.unless(count <= MOST_REBUILDS, "the rebuilds of %s do not end", frame.replica());
+        }
+    }
+}
