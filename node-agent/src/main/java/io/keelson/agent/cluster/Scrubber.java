@@ -58,6 +58,9 @@ final class Scrubber implements AutoCloseable {
     private final Map<String, Run> runs = new HashMap<>();
     private final Set<String> suspects = new HashSet<>();
 
+    /// Volumes that could not be scrubbed a moment ago. They let the others go first.
+    private final Set<String> resting = new HashSet<>();
+
     private record Written(String replica, Scrub scrub) {}
 
     private static final class Run {
@@ -114,15 +117,16 @@ final class Scrubber implements AutoCloseable {
 
     private void look() {
         var idle = new ArrayList<ScrubPlan.Candidate>();
-        var led = new HashMap<String, Authority>();
+        var led = new HashMap<String, Volume>();
         for (Volume volume : volumes.get()) {
             candidate(volume, volume.id().filter(suspects::contains).isPresent())
                     .ifPresent(candidate -> {
-                        led.put(candidate.volumeId(), volume.authority().orElseThrow());
+                        led.put(candidate.volumeId(), volume);
                         Run run = runs.get(candidate.volumeId());
-                        if (run == null
-                                || (candidate.requested()
-                                        && !run.start.request().equals(candidate.request()))) {
+                        boolean outdated = run != null
+                                && candidate.requested()
+                                && !run.start.request().equals(candidate.request());
+                        if (outdated || (run == null && !resting.contains(candidate.volumeId()))) {
                             idle.add(candidate);
                         }
                     });
@@ -131,7 +135,7 @@ final class Scrubber implements AutoCloseable {
         written.keySet().removeIf(volumeId -> !led.containsKey(volumeId) && !runs.containsKey(volumeId));
         List<Boolean> running = runs.values().stream().map(run -> run.requested).toList();
         for (ScrubPlan.Candidate next : ScrubPlan.next(idle, running, interval, Instant.now())) {
-            begin(new Run(requireNonNull(led.get(next.volumeId())), next));
+            begin(new Run(requireNonNull(led.get(next.volumeId())).authority().orElseThrow(), next));
         }
     }
 
@@ -179,7 +183,12 @@ final class Scrubber implements AutoCloseable {
             }
             case INTERRUPTED -> {
                 save(run, run.scrub.last(), running);
-                later(RETRY_PAUSE, () -> end(run));
+                resting.add(run.authority.volumeId());
+                later(RETRY_PAUSE, () -> {
+                    resting.remove(run.authority.volumeId());
+                    look();
+                });
+                end(run);
             }
             case FINISHED -> {
                 Scrub.Finished finished = ScrubPlan.finished(running, Instant.now());

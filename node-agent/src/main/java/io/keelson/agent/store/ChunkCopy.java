@@ -26,6 +26,11 @@ public record ChunkCopy(long index, long present, long damaged, int[] checksums,
         return Blocks.select(present, block -> actualChecksum(block) == checksums[block]);
     }
 
+    @Override
+    public String toString() {
+        return "ChunkCopy[index=%d, present=%x, damaged=%x]".formatted(index, present, damaged);
+    }
+
     /// The same data, as an offer of some of its blocks.
     public ChunkCopy only(long blocks) {
         return new ChunkCopy(index, present & blocks, 0, checksums, data);

@@ -80,7 +80,9 @@ record ExtentFiles(DiskFile data, ChecksumFile checksums, int chunkBlocks, ByteB
             ByteBuffer blocks = buffer.nioBuffer(0, count * BLOCK_BYTES);
             int[] stored = read(from, blocks);
             if (!Arrays.equals(stored, Blocks.checksums(blocks.duplicate()))) {
-                LOG.warn("A block near address {} fails its checksum, and is unreadable until overwritten", from);
+                LOG.warn(
+                        "A block near address {} fails its checksum, and is repaired when it is next read or scrubbed",
+                        from);
             }
             write(to, blocks, stored, 0);
         } finally {

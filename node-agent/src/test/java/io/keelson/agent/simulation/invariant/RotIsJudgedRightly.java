@@ -8,7 +8,11 @@ import io.keelson.agent.simulation.cluster.Violation;
 record RotIsJudgedRightly(SimulatedCluster cluster) implements Invariant {
     @Override
     public void rotFound(RotFinding finding) {
-        Violation.unless(!cluster.rot().isEmpty(), "nothing has rotted, but a node found %s", finding);
+        // A read that fails once looks like a bad sector.
+        boolean readFailed = finding.kind() == RotFinding.Kind.FILES_REPAIRED
+                && cluster.machines().stream()
+                        .anyMatch(machine -> machine.agent().disk().hadError());
+        Violation.unless(readFailed || !cluster.rot().isEmpty(), "nothing has rotted, but a node found %s", finding);
         Violation.unless(
                 finding.kind() != RotFinding.Kind.BLOCKS_LOST || cluster.rot().mayHaveLostBlocks(),
                 "a good copy is left, but a node found %s",

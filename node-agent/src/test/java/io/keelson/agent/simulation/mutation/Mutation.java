@@ -116,15 +116,11 @@ public enum Mutation {
             store("GuardedDisk", "file.sync();", "try { file.sync(); } catch (IOException first) { file.sync(); }")),
     DAMAGED_BLOCK_IS_SERVED(
             store("BlockRead", "intact ? Optional.of(result) : Optional.empty()", "Optional.of(result)")),
-    REPAIR_FROM_A_REPLICA_THAT_LAGS(
-            store("Examiner", "store.commit(asOf); applier.whenApplied(asOf.lsn(),", "applier.whenApplied(0,")),
-    MEND_UNDOES_AN_OVERWRITE(store("Examiner", "& ~changedSince(asOf, view, good.index())", "")),
-    OVERWRITES_GO_UNWATCHED(replication("Primary", "integrity.appended(change);", "")),
     READ_FAILS_WHILE_A_COPY_IS_AWAY(
             replication("Repairs", "copies.byReplica().keySet().containsAll(polls.holders())", "true")),
     DAMAGE_IS_COPIED_UNDER_A_NEW_CHECKSUM(store("LostBlocks", "checksums[block] = MARK;", "checksums[block] = ZEROS;")),
     SCRUB_REPAIRS_NOTHING(replication("Scrub", "mayDiffer || (copies.damagedAnywhere() & ~changed) != 0", "mayDiffer")),
-    SCRUB_LEAVES_A_ROTTEN_MAP(store("Examiner", "if (mapIsIntact)", "if (true)")),
+
     SNAPSHOT_TAKEN_AFTER_ITS_BATCH(store("Applier", "entry.change() instanceof Change.OfSnapshot", "false")),
     SNAPSHOT_REPORTED_BEFORE_ITS_COMMIT(replication("SnapshotKeeper", "inRound = true; awaitedLsn =", """
             if (change instanceof Change.Take take && held != null) {

@@ -75,6 +75,52 @@ class RotScenariosTest {
     }
 
     @Test
+    void aRepairNeverUndoesAWriteThatOvertakesIt() {
+        Machine slow = story.follower(0);
+        rot.inData(story.primary(), 3);
+        slow.freeze();
+        Request read = story.client().read(block(3));
+        story.run(MOMENT);
+
+        int value = story.write(3);
+        story.run(MOMENT);
+        slow.thaw();
+        story.await(read);
+        story.run(WHILE);
+
+        assertThat(story.read(3)).isEqualTo(value);
+    }
+
+    @Test
+    void blocksThatOnlyASnapshotHoldsAreRepairedByAScrubAndForARebuild() {
+        takeSnapshotAndMoveOn();
+        rot.inData(story.follower(0), 1);
+        rot.inFiles(story.follower(1), "/map", 12);
+
+        assertThat(rot.scrub().repaired()).isEqualTo(2);
+
+        rot.inData(story.primary(), 2);
+        addReplica();
+        assertThat(rot.count(BLOCKS_REPAIRED)).isEqualTo(2);
+        assertThat(rot.scrub().repaired()).isZero();
+    }
+
+    @Test
+    void aLostBlockThatASnapshotSharesIsNoDifferenceBetweenReplicas() {
+        takeSnapshotAndMoveOn();
+        rot.inChecksum(story.primary(), 5);
+        List.of(story.primary(), story.follower(0), story.follower(1)).forEach(machine -> rot.inData(machine, 5));
+
+        ScrubProgress end = rot.scrub();
+
+        assertThat(end.lostBlocks()).isPositive();
+        assertThat(end.difference()).isEmpty();
+        // The same flip again makes one copy good, as a person could from a backup.
+        rot.inData(story.follower(0), 5);
+        assertThat(rot.scrub().lostBlocks()).isZero();
+    }
+
+    @Test
     void aReadWaitsForACopyThatIsAwayAndNeverTakesAStaleOne() {
         Machine stale = story.follower(0);
         Machine current = story.follower(1);
@@ -253,6 +299,14 @@ class RotScenariosTest {
 
         assertThat(List.of(end.checkedBytes(), end.repaired())).containsExactly(8L * BLOCK_BYTES, 1L);
         assertThat(rot.scrub().repaired()).isEqualTo(1);
+    }
+
+    /// The first chunk then belongs to the snapshot alone, and the second is shared.
+    private void takeSnapshotAndMoveOn() {
+        story.cluster.api().edit(spec -> spec.snapshots.add("monday"));
+        story.run(WHILE);
+        story.writeEach(0, 4);
+        story.run(WHILE);
     }
 
     private Machine addReplica() {
