@@ -44,6 +44,10 @@ final class Fleet implements AutoCloseable, ResourceEventHandler<GenericKubernet
     /// Returns when all are healthy.
     void create() {
         forEach(names, CLIENTS, name -> api.create(Kind.VOLUME, name, Keelson.spec(Fio.VOLUME_BYTES, homeOf(name))));
+        awaitHealthy();
+    }
+
+    void awaitHealthy() {
         if (!Await.within(PATIENCE, () -> unhealthy().findAny().isEmpty())) {
             throw new Failure("%d volumes are not healthy after %d minutes, such as %s"
                     .formatted(

@@ -18,7 +18,7 @@ import java.util.stream.Stream;
 
 /// What many volumes cost, in rounds of a growing number, each on a new cluster.
 final class ScaleSection {
-    /// Stores checkpoint and give their WAL back in this time.
+    /// Stores checkpoint and the operator writes what it has postponed in this time.
     private static final Duration SETTLING = Duration.ofSeconds(15);
     /// A cost for each volume counts as flat up to this factor, which allows for noise.
     private static final double FLAT = 1.2;
@@ -91,7 +91,10 @@ final class ScaleSection {
                 keelson.cluster().daemon(victim).kill();
                 fleet.serveWithout(victim);
             }));
+            Await.pause(SETTLING);
             requests("a node's death", ApiRequests.of(keelson.cluster().api()).since(before));
+            keelson.cluster().start(victim);
+            add("from its return until all are healthy (s)", NO_LIMIT, Stopwatch.seconds(fleet::awaitHealthy));
             add(
                     "the operator's peak memory (MiB)",
                     400,
