@@ -85,19 +85,20 @@ final class RebuildFollower extends FollowerSession {
     }
 
     private void begin() {
-        var plan = new BaseSink.Plan(
-                contract.base(),
-                rebuild.resumed(),
-                rebuild.snapshots(),
-                rebuild.totalBytes(),
-                rebuild.reservationBytes());
+        var plan =
+                new BaseSink.Plan(contract.base(), rebuild.resumed(), rebuild.snapshots(), rebuild.reservationBytes());
+
         if (isClosed()) {
             follower.turns.next();
         } else if (plan.trustsStore() && contract.base().lsn() < store.committedLsn()) {
             refuse("the base " + contract.base() + " is older than what the store has taken in");
         } else {
 
-            store.beginRebuild(plan, this::accept, detail -> lackRoom(plan, detail));
+            store.beginRebuild(
+                    plan,
+                    this::accept,
+                    detail -> lackRoom(plan, detail),
+                    () -> refuse("the store has taken a snapshot since it gave its facts"));
         }
     }
 

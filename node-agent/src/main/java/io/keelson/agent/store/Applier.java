@@ -28,6 +28,7 @@ final class Applier {
     private long appliedBytes;
     private long countedLsn;
     private long waitingBytes;
+    private long lastTakeLsn;
     private boolean applying;
     private boolean late;
 
@@ -56,9 +57,21 @@ final class Applier {
         return changes.lastLsn();
     }
 
-    /// The weight of all that was applied since the changes were last taken.
+    /// The weight of all that was applied, and copied for it, since the changes were last taken.
     long appliedBytes() {
         return appliedBytes;
+    }
+
+    void noteTake(long lsn) {
+        lastTakeLsn = lsn;
+    }
+
+    /// A change's weight, and what applying it may have to copy: after a snapshot, a block can cost a chunk.
+    long costBytes(Change change) {
+        boolean takeWaits = lastTakeLsn > appliedLsn();
+        return (takeWaits || extent.snapshots.newestNumber() > 0) && change instanceof Change.Write write
+                ? write.weight() + extent.bytesToCarry(write, takeWaits)
+                : change.weight();
     }
 
     boolean isBehind() {
@@ -100,7 +113,8 @@ final class Applier {
 
     void resume() {
         for (LogEntry entry : recent.between(countedLsn, wal.settledLsn())) {
-            waitingBytes += entry.change().weight();
+            entry.costBytes = costBytes(entry.change());
+            waitingBytes += entry.costBytes;
         }
         countedLsn = wal.settledLsn();
         if (applying) {
@@ -134,6 +148,7 @@ final class Applier {
     private void applyBatch() {
         var batch = new ArrayList<LogEntry>();
         long bytes = 0;
+        long carriedBefore = extent.carriedBytes();
         for (LogEntry entry : recent.between(appliedLsn(), wal.settledLsn())) {
             if (bytes >= 2L * settings.applyBytes()) {
                 break;
@@ -143,11 +158,12 @@ final class Applier {
                 rebuild.markApplied(entry.change());
             }
             batch.add(entry);
-            bytes += entry.change().weight();
+            bytes += entry.costBytes;
             if (entry.change() instanceof Change.OfSnapshot) {
                 break;
             }
         }
+        appliedBytes += extent.carriedBytes() - carriedBefore;
         Runnable baseWritten = rebuild != null && rebuild.hasWork() ? rebuild.planNext() : () -> {};
         applying = true;
         late = false;
@@ -159,7 +175,7 @@ final class Applier {
         for (LogEntry entry : batch) {
             changes.add(entry.change());
             appliedBytes += entry.change().weight();
-            waitingBytes -= entry.change().weight();
+            waitingBytes -= entry.costBytes;
         }
         recent.removeUpTo(appliedLsn());
         applying = false;

@@ -43,8 +43,7 @@ public final class BaseSink {
     /// What the primary plans to send.
     ///
     /// @param resumed what the plan takes the store's blocks to be worth
-    public record Plan(
-            Position base, RebuildProgress resumed, SnapshotPlan snapshots, long totalBytes, long reservationBytes) {
+    public record Plan(Position base, RebuildProgress resumed, SnapshotPlan snapshots, long reservationBytes) {
         /// Whether it builds on anything that the store has.
         public boolean trustsStore() {
             return !resumed.equals(RebuildProgress.NOTHING) || !snapshots.kept().isEmpty();
@@ -68,7 +67,7 @@ public final class BaseSink {
         this.resumed = plan.resumed;
         this.snapshots = plan.snapshots.sent();
         long smallest = Math.min(settings.applyBytes(), settings.checkpointBytes());
-        this.stepBytes = Math.clamp(plan.totalBytes / PROGRESS_STEPS, smallest, settings.checkpointBytes());
+        this.stepBytes = Math.clamp(plan.reservationBytes / PROGRESS_STEPS, smallest, settings.checkpointBytes());
     }
 
     /// The view that is being sent is in place for all blocks below this one.
@@ -125,6 +124,7 @@ public final class BaseSink {
         BaseBatch batch = next.batch;
         extent.releaseAfterBatch(batch.data());
         batch.holes().forEach(hole -> extent.zero(hole.firstBlock(), hole.endBlock(), appliedBlocks));
+        long carriedBefore = extent.carriedBytes();
         var whole = new WholeChunks(extent, batch);
         int packed = 0;
         for (BaseBatch.Chunk chunk : batch.chunks()) {
@@ -132,12 +132,13 @@ public final class BaseSink {
             packed += Long.bitCount(chunk.present());
         }
         whole.plan();
+        long storedBytes = batch.data().readableBytes() + extent.carriedBytes() - carriedBefore;
         return () -> {
             cursor = batch.endBlock();
             if (cursor == Blocks.END) {
                 endView();
             }
-            writtenBytes += batch.data().readableBytes();
+            writtenBytes += storedBytes;
             if (!closed) {
                 recordProgress();
                 next.written.run();

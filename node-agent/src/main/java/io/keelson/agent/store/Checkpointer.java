@@ -266,7 +266,6 @@ final class Checkpointer {
         wal.resume();
         writeBack(
                 dirtySlots,
-                changes,
                 () -> work.compute(
                         () -> {
                             extent.files.checksums().sync();
@@ -283,12 +282,11 @@ final class Checkpointer {
                         () -> {}));
     }
 
-    private void writeBack(BitSet dirtySlots, ChangeLog changes, Runnable done) {
-        writeBack =
-                new WriteBack(work, settings, extent.files, dirtySlots, changes.lastLsn() - changes.afterLsn(), () -> {
-                    writeBack = null;
-                    done.run();
-                });
+    private void writeBack(BitSet dirtySlots, Runnable done) {
+        writeBack = new WriteBack(work, settings, extent.files, dirtySlots, extent.takeDirtyBlocks(), () -> {
+            writeBack = null;
+            done.run();
+        });
         writeBack.keepPace(awaited || urgentTurns > 0 ? 1 : 0);
     }
 

@@ -33,6 +33,8 @@ final class Extent {
     private final List<ByteBuf> borrowed = new ArrayList<>();
     private BitSet dirtySlots = new BitSet();
     private long copiedBytes;
+    private long carriedBytes;
+    private long dirtyBlocks;
     private @Nullable WalRecord snapshotRecord;
 
     Extent(ExtentFiles files) {
@@ -43,6 +45,25 @@ final class Extent {
     /// At least the space that has gone to new slots for chunks whose old ones a view may hold.
     long copiedBytes() {
         return copiedBytes;
+    }
+
+    /// All that has been copied into new slots beside the blocks that were written there.
+    long carriedBytes() {
+        return carriedBytes;
+    }
+
+    /// What a write would have to copy out of the slots that snapshots share.
+    ///
+    /// @param allShared a snapshot is about to be taken
+    long bytesToCarry(Change.Write write, boolean allShared) {
+        long blocks = 0;
+        for (long chunk = write.firstBlock() / chunkBlocks; chunk * chunkBlocks < write.endBlock(); chunk++) {
+            if (allShared || snapshots.sharesWithNewest(chunk)) {
+                long mask = Blocks.maskWithin(chunk * chunkBlocks, chunkBlocks, write.firstBlock(), write.endBlock());
+                blocks += Long.bitCount(map.present(chunk) & ~mask);
+            }
+        }
+        return blocks * BLOCK_BYTES;
     }
 
     int slotToRead(long chunk) {
@@ -84,6 +105,7 @@ final class Extent {
     void write(long chunk, long mask, ByteBuf data, int[] checksums, IntUnaryOperator sourceIndex) {
         int slot = writableSlot(chunk, mask);
         dirtySlots.set(slot);
+        dirtyBlocks += Long.bitCount(mask);
         Blocks.forEachRun(mask, (index, count) -> {
             int source = sourceIndex.applyAsInt(index);
             int offset = data.readerIndex() + source * BLOCK_BYTES;
@@ -123,6 +145,13 @@ final class Extent {
         }
     }
 
+    /// How many blocks were written or copied through the page cache since the last call.
+    long takeDirtyBlocks() {
+        long result = dirtyBlocks;
+        dirtyBlocks = 0;
+        return result;
+    }
+
     BitSet takeDirtySlots() {
         BitSet result = dirtySlots;
         dirtySlots = new BitSet();
@@ -156,6 +185,8 @@ final class Extent {
             return current;
         }
         int fresh = slots.allocate();
+        carriedBytes += (long) Long.bitCount(present & ~mask) * BLOCK_BYTES;
+        dirtyBlocks += Long.bitCount(present & ~mask);
         copiedBytes += (long) Long.bitCount(present) * BLOCK_BYTES;
         if (current != Slots.NONE && moving.putIfAbsent(chunk, current) == null) {
             slots.retain(current);

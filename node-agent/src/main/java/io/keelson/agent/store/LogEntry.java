@@ -16,6 +16,9 @@ final class LogEntry {
     /// The WAL may name the slots only once their data is durable.
     boolean slotsPending;
 
+    /// Its weight, and what applying it was expected to copy when it was settled.
+    long costBytes;
+
     LogEntry(WalRecord record, int[] slots) {
         this.record = record;
         this.slots = slots;

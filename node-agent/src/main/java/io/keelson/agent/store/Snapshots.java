@@ -73,6 +73,10 @@ public final class Snapshots {
         return views.stream().mapToLong(view -> view.outlivedBytes).sum();
     }
 
+    boolean sharesWithNewest(long chunk) {
+        return !views.isEmpty() && views.getLast().map.slot(chunk) == live.slot(chunk);
+    }
+
     List<View> views() {
         return List.copyOf(views);
     }
@@ -140,7 +144,7 @@ public final class Snapshots {
     }
 
     private void slotLeft(long chunk) {
-        if (!views.isEmpty() && views.getLast().map.slot(chunk) == live.slot(chunk)) {
+        if (sharesWithNewest(chunk)) {
             countOutlived(views.size() - 1, chunk);
         }
     }

@@ -169,7 +169,9 @@ public final class Store {
     public void append(WalRecord record) {
         if (record.change() instanceof Change.Write write) {
             lastWriteLsn = record.lsn();
-            room.charge(write.weight());
+            room.charge(applier.costBytes(write));
+        } else if (record.change() instanceof Change.Take) {
+            applier.noteTake(record.lsn());
         }
         wal.append(record);
     }
@@ -296,7 +298,10 @@ public final class Store {
 
     /// Secures the space, then durably marks the store incomplete (R6) and discards its WAL and ranges. The log goes
     /// on from the base. Nothing may be appended meanwhile.
-    public void beginRebuild(BaseSink.Plan plan, Consumer<BaseSink> accepted, Consumer<String> refused) {
+    ///
+    /// @param outdated runs if the store has taken a snapshot since the facts that the plan rests on
+    public void beginRebuild(
+            BaseSink.Plan plan, Consumer<BaseSink> accepted, Consumer<String> refused, Runnable outdated) {
         closeSink();
         applier.whenApplied(wal.committedLsn(), () -> {
             if (snapshots().fit(plan.snapshots(), plan.trustsStore())) {
@@ -304,7 +309,7 @@ public final class Store {
                         plan.reservationBytes(),
                         refusal -> refusal.ifPresentOrElse(refused, () -> restart(plan, accepted)));
             } else {
-                refused.accept("the store has taken a snapshot since it gave its facts");
+                outdated.run();
             }
         });
     }

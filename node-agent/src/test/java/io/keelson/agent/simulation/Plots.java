@@ -5,13 +5,17 @@ import static io.keelson.agent.store.Blocks.BLOCK_BYTES;
 import io.keelson.agent.simulation.cluster.Client;
 import io.keelson.agent.simulation.cluster.Machine;
 import io.keelson.agent.simulation.cluster.SimulatedCluster;
+import io.keelson.agent.simulation.cluster.Watcher;
+import io.keelson.agent.simulation.fake.FakeDisk;
 import io.keelson.agent.simulation.fake.Latency;
 import io.keelson.agent.simulation.fake.Scheduler;
 import io.keelson.agent.simulation.history.Cells.Span;
 import io.keelson.agent.simulation.history.Request;
 import io.keelson.authority.Authority;
+import io.keelson.authority.Lineage;
 import io.keelson.authority.VolumeRequest.ReplicaRequest;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.EnumMap;
 import java.util.List;
 import java.util.Map;
@@ -51,6 +55,8 @@ final class Plots {
                 this::rebuildInterruptedAgainAndAgain,
                 this::rebuildOutlivesWhatItsPrimaryKnew,
                 this::rebuildFromAStrandedPrimary,
+                this::blocksComeAndGoAfterASnapshot,
+                this::learnerDiesJustAfterASnapshot,
                 this::returnToAPrimaryThatJoinedLater);
         scheduler.pick(plots).run();
         cluster.network().heal();
@@ -153,6 +159,65 @@ final class Plots {
         Machine newcomer = voters().getLast();
         cluster.api().edit(spec -> spec.promoted = replicaOn(newcomer));
         await(Path.PRIMARY_NAMED, 1);
+    }
+
+    /// A replica leaves with data that neither its snapshot nor, by the time it returns, the volume has.
+    private void blocksComeAndGoAfterASnapshot() {
+        Span last = Span.ofBlocks(cluster.shape().blocks() - 4, 4);
+        zeroAndWait(last);
+        takeSnapshot();
+        writeAndWait(last);
+        pause(100);
+        leaveBehind(third);
+        zeroAndWait(last);
+    }
+
+    /// The learner's log gets a snapshot's record as soon as the base is whole, and then has to be replayed.
+    private void learnerDiesJustAfterASnapshot() {
+        startRebuild();
+        for (int left = 2; left > 0 && !counts.containsKey(Path.SNAPSHOT_IN_THE_WAL_LANE); left--) {
+            cluster.network().holdBulk(primary.name(), third.name());
+            takeSnapshot();
+            cluster.network().heal();
+            counts.clear();
+            scheduler.runUntil(
+                    PATIENCE,
+                    () -> counts.containsKey(Path.REBUILD_STARTED)
+                            || counts.containsKey(Path.SNAPSHOT_IN_THE_WAL_LANE));
+        }
+        // Until the group with that record is written, and no longer: a checkpoint may be about to end.
+        var groups = new ArrayList<String>();
+        cluster.watch(new Watcher() {
+            @Override
+            public void diskUsed(String node, FakeDisk.Operation operation, String path) {
+                if (node.equals(third.name())
+                        && operation == FakeDisk.Operation.WRITE_DURABLY
+                        && path.contains("/wal/")) {
+                    groups.add(path);
+                }
+            }
+        });
+        scheduler.runUntil(PATIENCE, () -> !groups.isEmpty());
+        third.kill();
+    }
+
+    private void takeSnapshot() {
+        String name = "snapshot-" + cluster.api().spec().lineage().wanted().size();
+        cluster.api().edit(spec -> spec.snapshots.add(name));
+        scheduler.runUntil(
+                PATIENCE,
+                () -> cluster.api()
+                        .authority()
+                        .lineage()
+                        .named(name)
+                        .filter(entry -> entry.state() == Lineage.State.TAKEN)
+                        .isPresent());
+    }
+
+    private void zeroAndWait(Span span) {
+        cluster.client()
+                .map(client -> client.zero(span))
+                .ifPresent(zero -> scheduler.runUntil(PATIENCE, zero::answered));
     }
 
     private void strandAndKill(Machine leader) {

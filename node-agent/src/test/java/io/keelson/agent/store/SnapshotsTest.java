@@ -109,6 +109,19 @@ class SnapshotsTest {
     }
 
     @Test
+    void aWriteIsChargedForTheChunkThatItCopiesFromTheMomentThatASnapshotIsAppended() {
+        rig.write(0, BLOCKS);
+        rest();
+        assertThat(chargeFor(0)).isEqualTo(BLOCK_BYTES);
+
+        take(1);
+        assertThat(chargeFor(4)).as("before the snapshot is applied").isEqualTo(CHUNK_BYTES);
+        rest();
+        assertThat(chargeFor(8)).as("after it").isEqualTo(CHUNK_BYTES);
+        assertThat(chargeFor(5)).as("in a chunk that is copied already").isEqualTo(BLOCK_BYTES);
+    }
+
+    @Test
     void aSnapshotOfManyMapPagesComesBackWhole() {
         int pages = 400;
         long blocksPerPage = ChunkMap.PAGE_CHUNKS * 4L;
@@ -188,6 +201,12 @@ class SnapshotsTest {
         rig.await(rig.store::whenDrained);
         rig.store.commit(rig.store.head());
         rig.await(done -> rig.store.whenApplied(rig.log.size(), done));
+    }
+
+    private long chargeFor(int block) {
+        long before = rig.store.room().spareBytes();
+        rig.write(block, 1);
+        return before - rig.store.room().spareBytes();
     }
 
     private void rest() {

@@ -3,6 +3,9 @@ package io.keelson.agent.simulation.cluster;
 import static java.util.Objects.requireNonNull;
 
 import io.keelson.agent.attachment.BlockDevice;
+import io.keelson.agent.protocol.Envelope;
+import io.keelson.agent.protocol.FrameWriter;
+import io.keelson.agent.protocol.Message;
 import io.keelson.agent.simulation.history.Cells;
 import io.keelson.authority.AttachmentReport;
 import io.keelson.authority.Authority;
@@ -19,6 +22,8 @@ import io.keelson.authority.VolumePlanner;
 import io.keelson.authority.VolumeRequest;
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.ByteBufUtil;
+import io.netty.buffer.Unpooled;
+import io.netty.buffer.UnpooledByteBufAllocator;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -111,6 +116,23 @@ public final class RestoredVolume implements Watcher {
     public void authorityWritten(Authority authority, List<Notice> events) {
         deleting |= events.stream().anyMatch(event -> event.reason() == Reason.SALVAGED);
         wake();
+    }
+
+    /// A node that the source does not know to be one of this volume's asks too, as a retired replica's might.
+    @Override
+    public void snapshotSent(String from, String to) {
+        Authority copy = requireNonNull(latest());
+        Machine asker = cluster.scheduler().pick(cluster.machines());
+        if (!nodeOfReplica.containsValue(asker.name()) && !asker.name().equals(from)) {
+            var read = new Message.ReadRange(0, copy.volumeId(), source().number(), 0, 1);
+            Envelope envelope = Envelope.of(cluster.api().authority(), "stray", copy.epoch(), read);
+            ByteBuf frame = Unpooled.wrappedBuffer(FrameWriter.encode(envelope, UnpooledByteBufAllocator.DEFAULT)
+                    .toArray(ByteBuf[]::new));
+            AgentProcess agent = cluster.machine(from).agent();
+            byte[] bytes = ByteBufUtil.getBytes(frame);
+            frame.release();
+            agent.loop().soon(() -> agent.receive(asker.name(), Unpooled.wrappedBuffer(bytes)));
+        }
     }
 
     void report(ReplicaReport report) {

@@ -35,9 +35,10 @@ final class ElectionsAndRebuildsEnd implements Invariant {
 
     @Override
     public void frameSent(String from, String to, Envelope frame) {
-        if (frame.message() instanceof Message.SessionControl(var order, Contract contract)
-                && order == Message.SessionControl.Order.START
-                && contract.rebuild() != null) {
+        // One that a full disk refuses is offered again for as long as that lasts.
+        if (frame.message() instanceof Message.SessionAck ack
+                && ack.phase() == Message.SessionAck.Phase.ACCEPTED
+                && ack.kind() == Contract.Kind.REBUILD) {
             int count = rebuilds.merge(frame.replica(), 1, Integer::sum);
             Violation.unless(count <= MOST_REBUILDS, "the rebuilds of %s do not end", frame.replica());
         }
