@@ -36,11 +36,11 @@ final class Reinstatement {
         List<String> awaited = roll.awaited();
         if (!awaited.isEmpty()) {
             Optional<Plan> salvaged = awaited.stream().noneMatch(this::mayYetAnswer) ? salvage() : Optional.empty();
-            return salvaged.orElseGet(
-                    () -> halt(
-                            "No primary is named and nothing is deleted until these nodes have"
-                                    + " reported their stores: " + String.join(", ", awaited)
-                                    + ". A node reports once all its disks can be read. If one is gone for good, delete its StorageNode."));
+            return salvaged.orElseGet(() -> halt("No primary is named and nothing is deleted until these nodes have"
+                    + " reported their stores: " + String.join(", ", awaited)
+                    + ". If one is gone for good, delete its StorageNode. If one cannot read a disk, repair that or"
+                    + " take it off the agent's data directories. As a last resort, salvage the volume at epoch "
+                    + pass.observed.epoch() + "."));
         }
         List<Authority> serving =
                 roll.branches().stream().filter(roll::canServe).toList();
@@ -67,9 +67,10 @@ final class Reinstatement {
     }
 
     private boolean mayYetAnswer(String node) {
-        return pass.node(node)
-                .filter(facts -> facts.alive() && facts.protocolVersion() >= FIRST_VERSION_THAT_ANSWERS)
-                .isPresent();
+        return !roll.lacksADisk(node)
+                && pass.node(node)
+                        .filter(facts -> facts.alive() && facts.protocolVersion() >= FIRST_VERSION_THAT_ANSWERS)
+                        .isPresent();
     }
 
     private Optional<Plan> salvage() {

@@ -51,6 +51,12 @@ final class RollCall {
                 .toList();
     }
 
+    boolean lacksADisk(String node) {
+        return testimonies.stream()
+                .anyMatch(testimony ->
+                        testimony.node().equals(node) && testimony.givenRevision() == Testimony.INCOMPLETE);
+    }
+
     /// The authorities from which no other follows, the one that went furthest first. More than one is a fork.
     List<Authority> branches() {
         return known().filter(authority -> known().noneMatch(

@@ -89,6 +89,21 @@ class RollbackTest {
     }
 
     @Test
+    void aNodeThatCannotReadADiskIsWaitedForUntilAPersonSalvages() {
+        Authority latest = attachTo("n2");
+        restore();
+        scene.answer();
+        List.of("n1", "n2", "n3", "n4").forEach(node -> testify(node, latest));
+        scene.supports("n5", 2);
+        scene.salvage = new Salvage(scene.on("n2").replica(), backup.epoch());
+        assertThat(scene.plan().authority()).as("while n5 may yet answer").isEqualTo(backup);
+        scene.testimonies.put("n5", new Testimony("n5", backup.volumeId(), Testimony.INCOMPLETE, null, List.of()));
+
+        assertThat(scene.plan().events()).extracting(Notice::reason).contains(Reason.SALVAGED);
+        assertThat(scene.authority.epoch()).isGreaterThan(latest.epoch());
+    }
+
+    @Test
     void noDeletionThatCameBackIsCarriedOutWhileTheRollIsCalled() {
         Authority latest = attachTo("n2");
         restore();

@@ -174,7 +174,7 @@ public final class Node implements Network.Listener {
         HostedVolume volume = volumes.get(volumeId);
         if (testimonies
                 .about(volumeId)
-                .filter(said -> said.givenRevision() > 0)
+                .filter(said -> said.givenRevision() != 0)
                 .map(Testimony::authority)
                 .flatMap(own -> own.member(replica))
                 .isPresent()) {
@@ -308,9 +308,9 @@ public final class Node implements Network.Listener {
         boolean countsOnDeleted =
                 given.members().stream().anyMatch(member -> deletions.wasOrdered(given.volumeId(), member.replica()));
         // A disk that is away may hold what a roll call asks for.
-        if ((rollCall && disks.areAllRead()) || own != null || countsOnDeleted) {
-            testimonies.give(
-                    new Testimony(services.name(), given.volumeId(), given.revision(), own, volume.replicaNames()));
+        long answered = disks.areAllRead() ? given.revision() : Testimony.INCOMPLETE;
+        if (rollCall || own != null || countsOnDeleted) {
+            testimonies.give(new Testimony(services.name(), given.volumeId(), answered, own, volume.replicaNames()));
         } else {
             testimonies.withdraw(given.volumeId());
         }

@@ -36,6 +36,7 @@ final class ElectionsAndRebuildsEnd implements Invariant {
     @Override
     public void frameSent(String from, String to, Envelope frame) {
         // One that a full disk refuses is offered again for as long as that lasts.
+        // One that a full disk refuses has cost nothing, and must be offered until there is room.
         if (frame.message() instanceof Message.SessionAck ack
                 && ack.phase() == Message.SessionAck.Phase.ACCEPTED
                 && ack.kind() == Contract.Kind.REBUILD) {
