@@ -49,6 +49,21 @@ class ElectionTest {
     }
 
     @Test
+    void aFullPrimaryHandsOverOnlyWhereThatLetsWritesGoOn() {
+        scene.store("n1").full = true;
+        scene.store("n2").full = true;
+        assertThat(scene.run(Duration.ofMinutes(1)).phase()).isEqualTo(Phase.DEGRADED);
+        assertThat(scene.authority.epoch()).isEqualTo(1);
+        assertThat(scene.notice(Plan.ConditionType.PLACED).message()).contains("writes wait");
+
+        scene.store("n2").full = false;
+        scene.run(Duration.ofHours(1));
+
+        assertThat(scene.primaryNode()).isIn("n2", "n3");
+        assertThat(scene.authority.epoch()).isEqualTo(2);
+    }
+
+    @Test
     void aPrimaryWhoseStoreFailsIsSucceeded() {
         scene.store("n1").state = StoreState.FAILED;
 

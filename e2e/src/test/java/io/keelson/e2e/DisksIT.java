@@ -13,6 +13,7 @@ import io.keelson.e2e.nbd.Request;
 import io.keelson.e2e.support.CheckedWriter;
 import io.keelson.e2e.support.ClusterTest;
 import io.keelson.e2e.system.Await;
+import io.keelson.e2e.system.Command;
 import io.keelson.e2e.system.Folders;
 import io.keelson.e2e.system.SmallDisk;
 import java.io.IOException;
@@ -197,26 +198,19 @@ class DisksIT extends ClusterTest {
     void aDiskThatIsWipedUnderItsAgentAndAReinstalledNodeComeBackIntoUse() {
         Volume volume = create("{size: 64Mi, replicas: 4, attachTo: node-1}");
         volume.awaitHealthy();
-        mountOn(List.of("node-2"), "ext4");
         CheckedWriter writer = writeTo(volume);
-        volume.await(
-                "healed",
-                status -> Volume.isHealthy(status)
-                        && status.items("/status/retired").size() == 1);
-
-        Folders.list(data("node-2")).forEach(Folders::delete);
-        volume.await(
-                "healed",
-                status -> Volume.isHealthy(status)
-                        && status.items("/status/retired").size() == 2);
+        awaitReplacement(volume, "node-2", () -> mountOn(List.of("node-2"), "ext4"));
+        awaitReplacement(
+                volume,
+                "node-2",
+                () -> Command.of("find", data("node-2"), "-mindepth", 1, "-delete")
+                        .attempt());
 
         String key = api().get(Kind.STORAGE_NODE, "node-3").text("/spec/fingerprint");
-        cluster.wipe("node-3");
-        cluster.start("node-3");
-        volume.await(
-                "healed",
-                status -> Volume.isHealthy(status)
-                        && status.items("/status/retired").size() == 3);
+        awaitReplacement(volume, "node-3", () -> {
+            cluster.wipe("node-3");
+            cluster.start("node-3");
+        });
 
         assertThat(api().get(Kind.STORAGE_NODE, "node-3").text("/spec/fingerprint"))
                 .isNotEqualTo(key);
@@ -273,6 +267,15 @@ class DisksIT extends ClusterTest {
                         status -> status.items("/status/disks").stream().anyMatch(condition))
                 .items("/status/disks")
                 .getFirst();
+    }
+
+    private static void awaitReplacement(Volume volume, String node, Runnable loss) {
+        Replica lost = volume.voters().stream()
+                .filter(voter -> voter.node().equals(node))
+                .findFirst()
+                .orElseThrow();
+        loss.run();
+        volume.awaitHealthyWithout(lost);
     }
 
     private static void awaitSocket(Volume volume) {

@@ -3,9 +3,10 @@ package io.keelson.agent;
 import io.keelson.agent.disks.StartChecks;
 import io.keelson.agent.transport.NodeKey;
 import java.io.IOException;
+import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.List;
 import java.util.Optional;
-import java.util.concurrent.CompletableFuture;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -18,14 +19,20 @@ final class HomeFiles {
 
     private volatile NodeKey key;
     private final PeerFile peers;
+    private volatile Runnable onPeersFound = () -> {};
+    private boolean peersRead;
     private boolean failing;
 
     HomeFiles(Path home) throws IOException {
-        CompletableFuture<Optional<NodeKey>> storedKey =
-                StartChecks.briefly(() -> readKey(home.resolve(KEY)), Optional.empty());
-        peers = StartChecks.briefly(() -> new PeerFile(home.resolve(PEERS)), new PeerFile())
-                .join();
-        key = storedKey.join().isPresent() ? storedKey.join().get() : NodeKey.create();
+        boolean answers = StartChecks.briefly(() -> fetch(home), false).join();
+        Optional<NodeKey> stored = answers ? readKey(home.resolve(KEY)) : Optional.empty();
+        key = stored.isPresent() ? stored.get() : NodeKey.create();
+        peers = answers ? new PeerFile(home.resolve(PEERS)) : new PeerFile();
+        peersRead = !peers.peers().isEmpty();
+    }
+
+    void onPeersFound(Runnable listener) {
+        onPeersFound = listener;
     }
 
     NodeKey key() {
@@ -42,9 +49,17 @@ final class HomeFiles {
     }
 
     /// A file that cannot be written costs only a restart without an API server, so that is logged and no more.
-    void keepIn(Path directory) {
+    /// A directory that came late keeps its peers, and its key for as long as that is the one which they know.
+    void keepIn(Path directory, boolean published) {
+        if (!peersRead && Files.exists(directory.resolve(PEERS))) {
+            peersRead = true;
+            peers.absorb(new PeerFile(directory.resolve(PEERS)));
+            onPeersFound.run();
+        }
         try {
-            key.keepIn(directory.resolve(KEY));
+            if (published || Files.notExists(directory.resolve(KEY))) {
+                key.keepIn(directory.resolve(KEY));
+            }
             peers.keepIn(directory.resolve(PEERS));
             failing = false;
         } catch (IOException failure) {
@@ -53,6 +68,18 @@ final class HomeFiles {
             }
             failing = true;
         }
+    }
+
+    /// Brings the files into the page cache, so that only the disk is timed, and not the code that parses them.
+    private static boolean fetch(Path home) {
+        for (String name : List.of(KEY, PEERS)) {
+            try {
+                var _ = Files.readAllBytes(home.resolve(name));
+            } catch (IOException failure) {
+                LOG.debug("Cannot read {}", name, failure);
+            }
+        }
+        return true;
     }
 
     private static Optional<NodeKey> readKey(Path file) {

@@ -80,6 +80,12 @@ final class PeerFile {
         peers.put(node, peer);
     }
 
+    /// Adds what an earlier run knew. What this one has learned is later.
+    synchronized void absorb(PeerFile earlier) {
+        earlier.peers.forEach(peers::putIfAbsent);
+        revoke(List.copyOf(earlier.revoked));
+    }
+
     synchronized void revoke(List<String> fingerprints) {
         revoked.addAll(fingerprints);
         while (revoked.size() > MOST_REVOKED) {

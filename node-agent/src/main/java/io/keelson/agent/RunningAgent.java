@@ -81,7 +81,9 @@ final class RunningAgent {
         }
         var address = new InetSocketAddress(
                 flags.advertised(), listen(flags.listen, home.peers().peers().get(flags.node)));
-        var orders = new LoopOrders(loop, node, new Trust(loop, network, home, directories::homeChanged), devices);
+        var trust = new Trust(loop, network, home, directories::homeChanged);
+        home.onPeersFound(trust::publish);
+        var orders = new LoopOrders(loop, node, trust, devices);
         orders.peerChanged(flags.node, new Peer(address, key.fingerprint()));
 
         cluster = new Cluster(

@@ -54,7 +54,7 @@ final class Trust {
         return home.key().fingerprint();
     }
 
-    private void publish() {
+    synchronized void publish() {
         Map<String, Peer> trusted = peers.trusted();
         loop.execute(() -> network.directory(trusted));
         onChange.run();

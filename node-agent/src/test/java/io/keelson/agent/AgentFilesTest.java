@@ -8,6 +8,7 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.attribute.PosixFilePermissions;
+import java.util.List;
 import java.util.Map;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
@@ -26,6 +27,25 @@ class AgentFilesTest {
         peers.put("node-2", peer);
         peers.keepIn(file);
         assertThat(new PeerFile(file).peers()).isEqualTo(Map.of("node-2", peer));
+    }
+
+    @Test
+    void aFirstDirectoryThatComesLateKeepsItsPeersAndItsKeyUntilTheNewOneIsPublished() throws IOException {
+        var peer = new Peer(Agent.parseAddress("[::1]:7420"), "sha256:" + "a".repeat(64));
+        var first = new HomeFiles(root);
+        first.peers().put("node-2", peer);
+        first.peers().revoke(List.of("sha256:b"));
+        first.keepIn(root, false);
+        var late = new HomeFiles(root.resolve("unmounted"));
+
+        late.keepIn(root, false);
+        var next = new HomeFiles(root);
+        assertThat(next.key().fingerprint()).isEqualTo(first.key().fingerprint());
+        assertThat(next.peers().peers()).isEqualTo(Map.of("node-2", peer));
+        assertThat(next.peers().isRevoked("sha256:b")).isTrue();
+
+        late.keepIn(root, true);
+        assertThat(new HomeFiles(root).key().fingerprint()).isEqualTo(late.key().fingerprint());
     }
 
     @Test

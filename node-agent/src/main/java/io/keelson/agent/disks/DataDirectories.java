@@ -20,7 +20,7 @@ public final class DataDirectories {
     private final Settings settings;
     private final Executor loop;
     private final NodeDisks disks;
-    private final Consumer<Path> homeKeeper;
+    private final HomeKeeper homeKeeper;
     private final DiskMemory memory;
     private final List<DirectoryWatch> watches;
     private final @Nullable Object kubeletDevice;
@@ -33,8 +33,13 @@ public final class DataDirectories {
             @Nullable Path kubeletDirectory,
             Path memoryFile) {}
 
-    /// @param homeKeeper is given a path to the first directory whenever that is fit to be written
-    public DataDirectories(Settings settings, Executor loop, NodeDisks disks, Consumer<Path> homeKeeper)
+    /// Is given a path to the first directory whenever that is fit to be written.
+    public interface HomeKeeper {
+        /// @param published this run has written its StorageNode
+        void keepIn(Path directory, boolean published);
+    }
+
+    public DataDirectories(Settings settings, Executor loop, NodeDisks disks, HomeKeeper homeKeeper)
             throws IOException {
         this.settings = settings;
         this.loop = loop;
@@ -64,6 +69,7 @@ public final class DataDirectories {
     /// Takes what the StorageNode said before this run wrote to it, and waits a moment for what comes of that.
     public void recall(List<KnownDisk> published) {
         memory.recall(published);
+        watches.forEach(DirectoryWatch::lookNow);
         long deadline = System.nanoTime() + FIRST_LOOK_PATIENCE.toNanos();
         try {
             for (DirectoryWatch watch : watches) {
@@ -99,7 +105,7 @@ public final class DataDirectories {
 
     void keepHomeFiles(DirectoryWatch watch, Path through) {
         if (watch.equals(watches.getFirst())) {
-            homeKeeper.accept(through);
+            homeKeeper.keepIn(through, memory.isRecalled());
         }
     }
 

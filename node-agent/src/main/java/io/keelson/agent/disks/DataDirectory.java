@@ -46,18 +46,27 @@ record DataDirectory(KnownDisk identity, PinnedDirectory pinned, LinuxDisk disk,
             Path rest = existing.relativize(path);
             Path through = base.path().resolve(rest);
             Path location = locate(base).resolve(rest);
-            if (known != null
-                    && known.isMissingAt(location)
-                    && !storedId(through).equals(Optional.of(known.id()))
-                    && !Files.exists(through.resolve(NEW_DISK))) {
-                throw new MissingMountException(path);
-            }
+            requireMount(path, through, location, known);
             LinuxDisk.createDurably(through);
             return claim(path, new PinnedDirectory(through), location, known);
         }
     }
 
-    static Path nearestExisting(Path path) {
+    /// Fails if the directory turns out to lie beneath the mount of `known`. Else a person's word has been used up.
+    void confirm(@Nullable KnownDisk known) throws IOException {
+        requireMount(Path.of(identity.directory()), pinned.path(), Path.of(requireNonNull(identity.location())), known);
+        disk.delete(NEW_DISK);
+    }
+
+    /// The ID proves nothing here: a disk that was filled by copying has its stale original beneath it.
+    private static void requireMount(Path path, Path through, Path location, @Nullable KnownDisk known)
+            throws MissingMountException {
+        if (known != null && known.isMissingAt(location) && !Files.exists(through.resolve(NEW_DISK))) {
+            throw new MissingMountException(path);
+        }
+    }
+
+    private static Path nearestExisting(Path path) {
         return Files.notExists(path) ? nearestExisting(requireNonNull(path.getParent())) : path;
     }
 
@@ -101,7 +110,6 @@ record DataDirectory(KnownDisk identity, PinnedDirectory pinned, LinuxDisk disk,
             var disk = new LinuxDisk(pinned.path(), path);
             lock = disk.lock(LOCK);
             var identity = new KnownDisk(path.toString(), identify(path, pinned.path(), known), location.toString());
-            disk.delete(NEW_DISK);
             return new DataDirectory(identity, pinned, disk, lock);
         } catch (IOException failure) {
             try (pinned) {

@@ -39,6 +39,9 @@ final class DirectoryWatch {
     private volatile long lookedNanos = System.nanoTime();
     private volatile boolean stopped;
 
+    /// False while the disk is in use with no record to check it against, since the API server is away (A7).
+    private boolean confirmed;
+
     DirectoryWatch(Path path, List<String> tags, DataDirectories all) {
         this.path = path;
         this.tags = tags;
@@ -106,6 +109,11 @@ final class DirectoryWatch {
                 letGo(State.STARTING, UNRECALLED);
                 return;
             }
+            if (!confirmed && all.memory().await(path, Duration.ZERO)) {
+                current.confirm(all.memory().of(path).orElse(null));
+                all.memory().remember(current.identity());
+                confirmed = true;
+            }
             report = measure(current);
             all.keepHomeFiles(this, current.pinned().path());
         } catch (DataDirectory.MissingMountException missing) {
@@ -129,7 +137,7 @@ final class DirectoryWatch {
             found.close();
             throw new IOException("another data directory has the same disk ID, so one is a copy of the other");
         }
-        all.memory().remember(found.identity());
+        confirmed = false;
         used.forget();
         LOG.info("Disk {} is in use at {}", id, path);
         DiskLimits limits = limits(found);

@@ -46,6 +46,10 @@ final class DiskMemory {
         return of(directory).isPresent() || recalled.await(patience.toNanos(), TimeUnit.NANOSECONDS);
     }
 
+    boolean isRecalled() {
+        return recalled.getCount() == 0;
+    }
+
     Optional<KnownDisk> of(Path directory) {
         return Optional.ofNullable(known.get(directory.toString()));
     }

@@ -84,6 +84,17 @@ class DataDirectoryTest {
     }
 
     @Test
+    void theStaleOriginalBeneathAMissingCopyIsNotTakenForIt() throws IOException {
+        var copy = new KnownDisk(root.toString(), identity(root, null).id(), "/");
+
+        assertThatThrownBy(() -> DataDirectory.open(root, copy))
+                .isInstanceOf(DataDirectory.MissingMountException.class);
+        try (var unchecked = DataDirectory.open(root, null)) {
+            assertThatThrownBy(() -> unchecked.confirm(copy)).isInstanceOf(DataDirectory.MissingMountException.class);
+        }
+    }
+
+    @Test
     void anOpenDiskNeverWritesToWhatTakesItsName() throws IOException {
         Path data = root.resolve("data");
         try (var directory = DataDirectory.open(data, null)) {
@@ -133,6 +144,7 @@ class DataDirectoryTest {
 
     private static KnownDisk identity(Path path, KnownDisk known) throws IOException {
         try (var directory = DataDirectory.open(path, known)) {
+            directory.confirm(known);
             return directory.identity();
         }
     }
