@@ -32,6 +32,11 @@ final class Restore {
     private static final Duration REPORT_DELAY = Duration.ofSeconds(1);
     private static final Duration LONGEST_RETRY = Duration.ofSeconds(2);
 
+    /// A new volume's first requests often come before its links or its grant.
+    private static final int USUAL_FAILURES = 6;
+
+    private static final int FAILURES_PER_LOG_LINE = 30;
+
     private static final String NO_ROOM = "too few of its replicas have room on their disks";
 
     private final Primary primary;
@@ -61,7 +66,6 @@ final class Restore {
     private long totalBytes;
     private int failures;
     private boolean progressed;
-    private String lastProblem = "";
 
     private static final class Asked {
         final long id;
@@ -243,13 +247,13 @@ final class Restore {
 
     /// It gives up its place in the queue too, so that a restore which is stuck holds up no other.
     private void fail(String problem) {
-        if (!problem.equals(lastProblem) && failures > origin().nodes().size()) {
+        if (failures % FAILURES_PER_LOG_LINE == USUAL_FAILURES) {
             LOG.info(
                     "The filling of volume {} waits, and will be tried again: {}",
                     primary.authority().volumeName(),
                     problem);
         }
-        lastProblem = problem;
+
         failures++;
         leaveSource();
         retry.retry();
