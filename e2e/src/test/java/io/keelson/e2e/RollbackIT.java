@@ -34,6 +34,8 @@ class RollbackIT extends ClusterTest {
         Replica added = volume.replace(old, volume.name() + "-new");
         volume.awaitHealthyWithout(old);
         promote(volume, added);
+        api().create(Kind.SNAPSHOT, volume.name(), "{volume: %s}".formatted(volume.name()));
+        Resource snapshot = api().await(Kind.SNAPSHOT, volume.name(), "taken", status -> status.is("Ready"));
         Volume later = create("{size: 1Mi, replicas: 1}");
         String laterId = later.awaitHealthy().text("/status/authority/volumeId");
         Replica unlisted = later.primary();
@@ -47,6 +49,10 @@ class RollbackIT extends ClusterTest {
         assertThat(after.text("/status/attachment/uri")).isEqualTo(before.text("/status/attachment/uri"));
         assertThat(volume.voters()).contains(added).doesNotContain(old);
         awaitReplica(old, "Retired");
+        assertThat(api().await(Kind.SNAPSHOT, volume.name(), "back", status -> status.is("Ready"))
+                        .text("/status/takenAt"))
+                .isEqualTo(snapshot.text("/status/takenAt"));
+        api().delete(Kind.SNAPSHOT, volume.name());
         assertEachReplicaServes(volume, writer);
         assertThat(List.of(oldStore, unlistedStore))
                 .allSatisfy(store -> assertThat(store).isNotEmptyDirectory());
