@@ -53,6 +53,6 @@ final class Leftovers {
         return cluster.on(node, "sh", "-c", script)
                 .lines()
                 .filter(file -> !file.matches(
-                        ".*/(disk-id|node\\.key|peers|reserve|segments/\\d+|(csi|fuse)\\.sock|[^/]*\\.lock)"));
+                        ".*/(disk-id|node\\.key|peers|probe|reserve|segments/\\d+|(csi|fuse)\\.sock|[^/]*\\.lock)"));
     }
 }
