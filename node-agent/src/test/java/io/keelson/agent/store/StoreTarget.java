@@ -72,16 +72,24 @@ abstract class StoreTarget implements Target {
             case 1 -> rig.zero(first, count);
             case 2 -> rig.write(first / 4 * 4, 4);
             case 3 -> rig.write(first, count);
-            case 4 -> {
-                rig.epoch++;
-                rig.append(new Change.EpochStart(), 0);
-            }
+            case 4 -> mark(rig, first);
             case 5 -> {
                 rig.await(rig.store::whenDrained);
                 rig.store.commit(rig.store.head());
                 rig.scheduler.runFor(Duration.ofMillis(100));
             }
             default -> rig.writeAndDrain(first, count);
+        }
+    }
+
+    private static void mark(StoreRig rig, int choice) {
+        switch (choice % 3) {
+            case 0 -> {
+                rig.epoch++;
+                rig.append(new Change.EpochStart(), 0);
+            }
+            case 1 -> rig.append(new Change.Take(rig.log.size() + 1L, 0, StoreRig.BLOCKS * Blocks.BLOCK_BYTES), 0);
+            default -> rig.append(new Change.Drop(choice / 3), 0);
         }
     }
 
