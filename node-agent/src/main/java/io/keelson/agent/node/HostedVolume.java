@@ -72,6 +72,30 @@ final class HostedVolume {
     }
 
     /// Takes only an authority that follows from its own. Any other is old, or comes from a restored API server (A9).
+    /// Takes the authority of a store whose disk came late, if that is the later one. Meanwhile this node may have
+    /// followed an authority that a restore of etcd forked (A9); it leaves the replicas that only the fork has.
+    ///
+    /// @return whether the store may run
+    boolean reconcile(Authority stored) {
+        if (Ancestry.follows(authority, stored)) {
+            return true;
+        }
+        if (stored.revision() < authority.revision() || stored.epoch() < authority.epoch()) {
+            return false;
+        }
+        if (!Ancestry.follows(stored, authority)) {
+            for (String name : List.copyOf(replicas.keySet())) {
+                if (authority.member(name).isPresent() && stored.member(name).isEmpty()) {
+                    requireNonNull(replicas.remove(name)).close(() -> {});
+                }
+            }
+        }
+        authority = stored;
+        replicas.values().forEach(replica -> replica.update(stored));
+        update(stored);
+        return true;
+    }
+
     void update(Authority latest) {
         boolean follows = Ancestry.follows(latest, authority);
         long laterRevision = follows ? 0 : authority.revision();

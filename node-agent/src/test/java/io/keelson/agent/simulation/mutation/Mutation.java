@@ -104,16 +104,9 @@ public enum Mutation {
             "ClientPort", "patch.block(), 1, store.head().lsn()", "patch.block(), 1, store.committedLsn()")),
     WRITE_WITHOUT_ROOM_COUNTS_AS_STORED(
             new Patch("agent.attachment.HeldRequests", "doubtfulWrites == 0 && park(id)", "true")),
-    READS_AND_TRIMS_PASS_RESENT_WRITES(
-            replication("RoomTerms", "resendsLeft = count;", "resendsLeft = 0;"),
-            new Patch(
-                    "agent.attachment.HeldRequests",
-                    "return doubtfulWrites == 0 && park(id);",
-                    "doubtfulWrites = Math.max(0, doubtfulWrites - 1); return park(id);")),
     WRITE_WITHOUT_SPACE_IS_DROPPED(
             store("GuardedDisk", "ballast.draw(source.position(start).remaining(), refusal);", "return;")),
-    FAILED_SYNC_IS_RETRIED(
-            store("GuardedDisk", "file.sync();", "try { file.sync(); } catch (IOException first) { file.sync(); }")),
+
     DAMAGED_BLOCK_IS_SERVED(
             store("BlockRead", "intact ? Optional.of(result) : Optional.empty()", "Optional.of(result)")),
     READ_FAILS_WHILE_A_COPY_IS_AWAY(

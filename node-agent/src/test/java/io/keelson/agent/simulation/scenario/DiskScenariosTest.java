@@ -82,10 +82,14 @@ class DiskScenariosTest {
             }
         };
 
-        failing.disk().observe(broken);
+        failing.disk().observe((operation, path) -> {
+            if (operation == FakeDisk.Operation.SYNC && path.endsWith("/data")) {
+                failing.disk().observe((_, _) -> {});
+                throw new IOException("injected once");
+            }
+        });
         story.write(3);
         story.until("the failure", () -> story.reportOf(failing).state() == StoreState.FAILED);
-        failing.disk().observe((_, _) -> {});
         story.settle();
         assertThat(story.authority().voters()).contains(replica);
 

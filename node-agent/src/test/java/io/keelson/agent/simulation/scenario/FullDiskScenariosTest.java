@@ -106,6 +106,21 @@ class FullDiskScenariosTest {
     }
 
     @Test
+    void aWriteThatMayHaveBeenStoredIsTakenAgainEvenOnFullDisks() {
+        story.begin();
+        story.attachTo(story.spare());
+        Machine first = story.primary();
+        first.freeze();
+        Request resent = story.client().write(block(0));
+        fillAll(JUST_FULL);
+
+        first.kill();
+
+        story.await(resent);
+        fillAll(Long.MAX_VALUE);
+    }
+
+    @Test
     void writesThatMeetTheLastByteAreStoredFromTheBallast() {
         story.begin();
         story.cluster.machines().forEach(machine -> machine.disk().setFreeBytes(0));
