@@ -7,7 +7,6 @@ import io.keelson.agent.fuzz.Target;
 import io.keelson.agent.simulation.Simulation;
 import io.keelson.agent.simulation.cluster.Watcher;
 import io.keelson.agent.simulation.fake.CountingAllocator;
-import io.keelson.agent.store.Change;
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.ByteBufUtil;
 import io.netty.buffer.Unpooled;
