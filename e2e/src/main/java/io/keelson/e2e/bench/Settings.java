@@ -49,8 +49,8 @@ final class Settings {
     @Option(
             names = "--snapshot-gib",
             paramLabel = "N",
-            description = "Data in the volume of snapshots; needs six times that.")
-    int snapshotGibibytes = 1;
+            description = "Data in the volume of snapshots, such as 0.5 or 20; needs six times that.")
+    double snapshotGibibytes = 1;
 
     @Option(names = "--busy-volumes", paramLabel = "N", description = "Volumes of busy.")
     int busyVolumes = 10;
@@ -99,7 +99,7 @@ final class Settings {
                 largeGibibytes,
                 largeSeconds,
                 largeCephSeconds,
-                snapshotGibibytes,
+                (int) Math.ceil(snapshotGibibytes),
                 busyVolumes,
                 idleSeconds,
                 hugeTebibytes,

@@ -34,7 +34,9 @@ final class SnapshotSection {
     private final Workshop workshop;
     private final Keelson keelson;
     private final Api api;
+    private final long dataBytes;
     private final long sizeBytes;
+    private final Fio fio;
     private final String name;
     private int taken;
 
@@ -43,15 +45,17 @@ final class SnapshotSection {
         this.workshop = workshop;
         keelson = run.keelson();
         api = keelson.cluster().api();
-        sizeBytes = (long) run.settings.snapshotGibibytes << 30;
-        name = "snapshots, " + run.settings.snapshotGibibytes + " GiB: ";
+        dataBytes = (long) Math.ceil(run.settings.snapshotGibibytes * 1024) * Fio.MEBIBYTE;
+        sizeBytes = Math.max(dataBytes, Fio.VOLUME_BYTES);
+        fio = run.fio.over(Math.min(dataBytes, Fio.VOLUME_BYTES));
+        name = "snapshots, " + Report.number(run.settings.snapshotGibibytes) + " GiB: ";
     }
 
     void measure() {
-        workshop.requireFree(3 * (sizeBytes + OVERHEAD_BYTES), "The volume");
+        workshop.requireFree(3 * (dataBytes + OVERHEAD_BYTES), "The volume");
         Volume volume = keelson.localVolume(sizeBytes);
         List<String> engine = Fio.nbd(volume.uri());
-        run.fio.over(sizeBytes).fill(engine);
+        fio.over(dataBytes).fill(engine);
         run.warmUp(engine);
         taking(volume);
         deleteAll(volume);
@@ -94,13 +98,12 @@ final class SnapshotSection {
                 name + "first 4K write to a place after a snapshot (ms)",
                 Report.summary(writeMillis(volume, -1, FIRST_WRITES)),
                 "the second: " + Report.summary(writeMillis(volume, -1, FIRST_WRITES)));
-        double first =
-                run.fio.lasting(Duration.ofSeconds(1)).measure(engine, Job.C).rate();
+        double first = fio.lasting(Duration.ofSeconds(1)).measure(engine, Job.C).rate();
         run.report.add(
                 name + "first second of " + Job.C.title() + " after a snapshot",
                 Report.number(first),
                 "with none: " + Report.summary(before.get(JOBS.indexOf(Job.C))));
-        run.fio.fill(engine);
+        fio.fill(engine);
         for (Job job : JOBS) {
             List<Double> plain = before.get(JOBS.indexOf(job));
             List<Double> rates = rates(engine, job);
@@ -114,7 +117,7 @@ final class SnapshotSection {
 
     /// From the creation of the Volume until all three replicas hold the data.
     private void restoring(Volume source) {
-        workshop.requireFree(3 * sizeBytes, "The restore");
+        workshop.requireFree(3 * dataBytes, "The restore");
         var limit = new DiskLimit(run.fio, workshop.scratch());
         var rates = new ArrayList<Double>();
         var limits = new ArrayList<Double>();
@@ -127,7 +130,7 @@ final class SnapshotSection {
                 api.create(Kind.VOLUME, restored.name(), spec);
                 awaitFilled(restored);
             });
-            rates.add(sizeBytes / seconds / Fio.MEBIBYTE);
+            rates.add(dataBytes / seconds / Fio.MEBIBYTE);
             restored.delete();
         }
         atLeast(
@@ -153,7 +156,7 @@ final class SnapshotSection {
     private List<Double> rates(List<String> engine, Job job) {
         workshop.sync();
         return IntStream.range(0, run.settings.repeats)
-                .mapToObj(_ -> run.fio.measure(engine, job).rate())
+                .mapToObj(_ -> fio.measure(engine, job).rate())
                 .toList();
     }
 

@@ -52,7 +52,8 @@ final class Leftovers {
                 + " /var/lib/kubelet/plugins/kubernetes.io/csi ! -type d 2>/dev/null; true";
         return cluster.on(node, "sh", "-c", script)
                 .lines()
-                .filter(file -> !file.matches(
-                        ".*/(disk-id|node\\.key|peers|probe|reserve|segments/\\d+|(csi|fuse)\\.sock|[^/]*\\.lock)"));
+                .filter(
+                        file -> !file.matches(
+                                ".*/(disk-id|disks\\.json|node\\.key|peers|probe|reserve|segments/\\d+|(csi|fuse)\\.sock|[^/]*\\.lock)"));
     }
 }
