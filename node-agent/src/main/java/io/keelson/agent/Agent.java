@@ -3,7 +3,7 @@ package io.keelson.agent;
 import io.keelson.agent.cluster.NodeDescription;
 import io.keelson.agent.device.DeviceDriver;
 import io.keelson.agent.disks.Reserve;
-import io.keelson.crds.Durations;
+import io.keelson.authority.Durations;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;

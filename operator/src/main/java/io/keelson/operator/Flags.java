@@ -1,6 +1,6 @@
 package io.keelson.operator;
 
-import io.keelson.crds.Durations;
+import io.keelson.authority.Durations;
 import java.time.Duration;
 import picocli.CommandLine;
 

@@ -84,7 +84,7 @@ public final class FrameReader {
             case DATA -> new Message.Reply(in.readLong(), in.readLong(), new Outcome.Data(rest()));
             case DESCRIBED -> new Message.Reply(in.readLong(), in.readLong(), described());
             case INQUIRE -> new Message.Inquire(in.readLong(), InquiryCodec.readInquiry(in, chunkBlocks));
-            case TESTIFY -> new Message.Testify(in.readLong(), InquiryCodec.readTestimony(in, chunkBlocks));
+            case TESTIFY -> new Message.Testify(in.readLong(), InquiryCodec.readEvidence(in, chunkBlocks));
             case READ_RANGE -> readRange();
             case RANGE_DATA -> new Message.RangeData(in.readLong(), range());
             case RANGE_REFUSED -> new Message.RangeRefused(in.readLong(), text());

@@ -122,8 +122,8 @@ public final class FrameWriter {
                 Encoding.writeText(start(FrameType.RANGE_REFUSED).writeLong(id), reason);
             case Message.Inquire(var id, var inquiry) ->
                 InquiryCodec.write(start(FrameType.INQUIRE).writeLong(id), inquiry);
-            case Message.Testify(var id, var testimony) ->
-                InquiryCodec.write(start(FrameType.TESTIFY).writeLong(id), testimony);
+            case Message.Testify(var id, var evidence) ->
+                InquiryCodec.write(start(FrameType.TESTIFY).writeLong(id), evidence);
         }
     }
 

@@ -56,25 +56,25 @@ final class InquiryCodec {
         };
     }
 
-    static void write(ByteBuf out, Testimony testimony) {
-        switch (testimony) {
-            case Testimony.NotNow _ -> out.writeByte(NOT_NOW);
-            case Testimony.Inspected(var inspection) -> {
+    static void write(ByteBuf out, Evidence evidence) {
+        switch (evidence) {
+            case Evidence.NotNow _ -> out.writeByte(NOT_NOW);
+            case Evidence.Inspected(var inspection) -> {
                 out.writeByte(INSPECTED).writeLong(inspection.endChunk()).writeLong(inspection.readBytes());
                 Encoding.writeList(out, inspection.chunks(), InquiryCodec::writeCopy);
             }
-            case Testimony.Mended(var count) -> out.writeByte(MENDED).writeInt(count);
+            case Evidence.Mended(var count) -> out.writeByte(MENDED).writeInt(count);
         }
     }
 
-    static Testimony readTestimony(ByteBuf in, int chunkBlocks) {
+    static Evidence readEvidence(ByteBuf in, int chunkBlocks) {
         return switch (in.readByte()) {
-            case NOT_NOW -> new Testimony.NotNow();
+            case NOT_NOW -> new Evidence.NotNow();
             case INSPECTED ->
-                new Testimony.Inspected(new Inspection(
+                new Evidence.Inspected(new Inspection(
                         in.readLong(), in.readLong(), Encoding.readList(in, _ -> readCopy(in, chunkBlocks))));
-            case MENDED -> new Testimony.Mended(in.readInt());
-            default -> throw new IllegalArgumentException("unknown kind of testimony");
+            case MENDED -> new Evidence.Mended(in.readInt());
+            default -> throw new IllegalArgumentException("unknown kind of evidence");
         };
     }
 

@@ -90,7 +90,7 @@ public sealed interface Message {
     /// A step of a repair or a scrub.
     record Inquire(long id, Inquiry inquiry) implements ToFollower {}
 
-    record Testify(long id, Testimony testimony) implements ToPrimary {}
+    record Testify(long id, Evidence evidence) implements ToPrimary {}
 
     /// Starts a numbered connection, which ends all lower ones (T3).
     record Open(long connection, String attachmentId, String incarnation) implements FromAttachment {}

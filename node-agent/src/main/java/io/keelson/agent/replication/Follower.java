@@ -62,7 +62,7 @@ final class Follower {
             case Message.WalData data -> receive(data);
             case Message.Inquire(var id, var inquiry) ->
                 new Witness(services, store, () -> !stopped && turns.isEmpty())
-                        .answer(inquiry, testimony -> send(new Message.Testify(id, testimony)));
+                        .answer(inquiry, evidence -> send(new Message.Testify(id, evidence)));
             case Message.SessionControl control -> receive(control);
             case Message.SessionData data
             when session != null && session.id() == data.session() -> session.receive(data);

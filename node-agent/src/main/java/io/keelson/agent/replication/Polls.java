@@ -2,9 +2,9 @@ package io.keelson.agent.replication;
 
 import io.keelson.agent.host.Alarm;
 import io.keelson.agent.protocol.Envelope;
+import io.keelson.agent.protocol.Evidence;
 import io.keelson.agent.protocol.Inquiry;
 import io.keelson.agent.protocol.Message;
-import io.keelson.agent.protocol.Testimony;
 import io.keelson.agent.store.Inspection;
 import io.keelson.authority.PeerState;
 import io.keelson.authority.Position;
@@ -77,8 +77,8 @@ final class Polls {
             Collection<String> replicas,
             Function<String, Inquiry> inquiry,
             Duration patience,
-            Predicate<Map<String, Testimony>> enough,
-            Consumer<Map<String, Testimony>> done) {
+            Predicate<Map<String, Evidence>> enough,
+            Consumer<Map<String, Evidence>> done) {
         if (stopped) {
             return;
         }
@@ -98,8 +98,8 @@ final class Polls {
     void receive(String replica, Message.Testify answer) {
         Poll poll = open.get(answer.id());
         if (poll != null && poll.awaited.remove(replica)) {
-            if (!(answer.testimony() instanceof Testimony.NotNow)) {
-                poll.answers.put(replica, answer.testimony());
+            if (!(answer.evidence() instanceof Evidence.NotNow)) {
+                poll.answers.put(replica, answer.evidence());
             }
             poll.review();
         }
@@ -127,7 +127,7 @@ final class Polls {
         if (replica.equals(self)) {
             own.answer(
                     inquiry,
-                    testimony -> primary.services.loop().soon(() -> receive(self, new Message.Testify(id, testimony))));
+                    evidence -> primary.services.loop().soon(() -> receive(self, new Message.Testify(id, evidence))));
         }
         peers.stream()
                 .filter(peer -> peer.replica.equals(replica))
@@ -135,10 +135,10 @@ final class Polls {
     }
 
     /// The inspections among `answers`, the primary's first.
-    Map<String, Inspection> inspections(Map<String, Testimony> answers) {
+    Map<String, Inspection> inspections(Map<String, Evidence> answers) {
         var inspections = new LinkedHashMap<String, Inspection>();
         for (String replica : members()) {
-            if (answers.get(replica) instanceof Testimony.Inspected(var inspection)) {
+            if (answers.get(replica) instanceof Evidence.Inspected(var inspection)) {
                 inspections.put(replica, inspection);
             }
         }
@@ -148,17 +148,17 @@ final class Polls {
     private final class Poll {
         final long id;
         final Set<String> awaited;
-        final Map<String, Testimony> answers = new TreeMap<>();
+        final Map<String, Evidence> answers = new TreeMap<>();
         final Alarm deadline = new Alarm(primary.services.loop(), this::finish);
         final Alarm grace = new Alarm(primary.services.loop(), this::review);
-        private final Predicate<Map<String, Testimony>> enough;
-        private final Consumer<Map<String, Testimony>> done;
+        private final Predicate<Map<String, Evidence>> enough;
+        private final Consumer<Map<String, Evidence>> done;
 
         Poll(
                 long id,
                 List<String> asked,
-                Predicate<Map<String, Testimony>> enough,
-                Consumer<Map<String, Testimony>> done) {
+                Predicate<Map<String, Evidence>> enough,
+                Consumer<Map<String, Evidence>> done) {
             this.id = id;
             this.awaited = new HashSet<>(asked);
             this.enough = enough;

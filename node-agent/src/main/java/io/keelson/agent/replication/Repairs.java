@@ -2,8 +2,8 @@ package io.keelson.agent.replication;
 
 import static java.util.Objects.requireNonNull;
 
+import io.keelson.agent.protocol.Evidence;
 import io.keelson.agent.protocol.Inquiry;
-import io.keelson.agent.protocol.Testimony;
 import io.keelson.agent.store.ChunkCopy;
 import io.keelson.authority.Position;
 import java.time.Duration;
@@ -122,11 +122,11 @@ final class Repairs {
             polls.ask(polls.members(), _ -> fetch, patience, this::suffice, answers -> mend(copies(answers)));
         }
 
-        private Copies copies(Map<String, Testimony> answers) {
+        private Copies copies(Map<String, Evidence> answers) {
             return Copies.of(place.chunk, chunkBlocks(), polls.inspections(answers));
         }
 
-        private boolean suffice(Map<String, Testimony> answers) {
+        private boolean suffice(Map<String, Evidence> answers) {
             Copies copies = copies(answers);
             return answers.containsKey(polls.self())
                     && (copies.damagedAnywhere() & ~copies.best().present()) == 0;
@@ -147,14 +147,14 @@ final class Repairs {
                     answers -> finish(copies, good, answers.values(), answers.size() == damaged.size()));
         }
 
-        private void finish(Copies copies, ChunkCopy good, Collection<Testimony> mends, boolean allMended) {
+        private void finish(Copies copies, ChunkCopy good, Collection<Evidence> mends, boolean allMended) {
             long unchanged = ~watch.changedIn(place.chunk);
             watch.close();
             long missing = copies.damagedAnywhere() & ~good.present() & unchanged;
             boolean allHeard = copies.byReplica().keySet().containsAll(polls.holders());
             boolean ownHeard = copies.byReplica().containsKey(polls.self());
             int mended = mends.stream()
-                    .mapToInt(mend -> mend instanceof Testimony.Mended(var count) ? count : 0)
+                    .mapToInt(mend -> mend instanceof Evidence.Mended(var count) ? count : 0)
                     .sum();
             var result = new Result(
                     good.only(ownHeard ? unchanged : 0),

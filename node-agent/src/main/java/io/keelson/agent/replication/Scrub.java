@@ -3,8 +3,8 @@ package io.keelson.agent.replication;
 import static io.keelson.agent.store.Blocks.BLOCK_BYTES;
 
 import io.keelson.agent.host.Backoff;
+import io.keelson.agent.protocol.Evidence;
 import io.keelson.agent.protocol.Inquiry;
-import io.keelson.agent.protocol.Testimony;
 import io.keelson.agent.store.Blocks;
 import io.keelson.agent.store.ChunkCopy;
 import io.keelson.agent.store.Examiner;
@@ -106,7 +106,7 @@ final class Scrub {
         });
     }
 
-    private void askAll(Inquiry inquiry, Consumer<Map<String, Testimony>> done) {
+    private void askAll(Inquiry inquiry, Consumer<Map<String, Evidence>> done) {
         polls.ask(polls.members(), _ -> inquiry, primary.services.settings().sessionDeadline(), _ -> false, done);
     }
 
@@ -165,7 +165,7 @@ final class Scrub {
 
     private void checkFiles() {
         askAll(new Inquiry.CheckFiles(), answers -> {
-            answers.values().forEach(answer -> repaired += answer instanceof Testimony.Mended(var count) ? count : 0);
+            answers.values().forEach(answer -> repaired += answer instanceof Evidence.Mended(var count) ? count : 0);
             if (!ended && mayGoOnWith(answers.keySet())) {
                 List<String> unread = polls.members().stream()
                         .filter(member -> !replicas.contains(member))

@@ -1,7 +1,7 @@
 package io.keelson.agent.replication;
 
+import io.keelson.agent.protocol.Evidence;
 import io.keelson.agent.protocol.Inquiry;
-import io.keelson.agent.protocol.Testimony;
 import io.keelson.agent.store.ChunkCopy;
 import io.keelson.agent.store.Inspection;
 import io.keelson.agent.store.Store;
@@ -13,9 +13,9 @@ import java.util.function.Consumer;
 ///
 /// @param ready whether the store may be examined now
 record Witness(NodeServices services, Store store, BooleanSupplier ready) {
-    private static final Testimony NOT_NOW = new Testimony.NotNow();
+    private static final Evidence NOT_NOW = new Evidence.NotNow();
 
-    void answer(Inquiry inquiry, Consumer<Testimony> done) {
+    void answer(Inquiry inquiry, Consumer<Evidence> done) {
         if (!ready.getAsBoolean()) {
             done.accept(NOT_NOW);
             return;
@@ -28,10 +28,10 @@ record Witness(NodeServices services, Store store, BooleanSupplier ready) {
                                 () -> survey.busy() || services.activity().isRecent(),
                                 read -> survey(survey, found -> {
                                     read.accept(found.map(Inspection::readBytes).orElse(0L));
-                                    done.accept(testimony(found));
+                                    done.accept(evidence(found));
                                 }));
             case Inquiry.Fetch(var asOf, var view, var chunk) ->
-                store.examiner().inspect(asOf, view, chunk, 1, true, found -> done.accept(testimony(found)));
+                store.examiner().inspect(asOf, view, chunk, 1, true, found -> done.accept(evidence(found)));
             case Inquiry.Mend mend -> mend(mend, done);
             case Inquiry.CheckFiles _ ->
                 store.examiner().checkFiles(rewritten -> {
@@ -41,7 +41,7 @@ record Witness(NodeServices services, Store store, BooleanSupplier ready) {
                                     RotFinding.Kind.FILES_REPAIRED,
                                     rewritten.size(),
                                     String.join(", ", rewritten)));
-                    done.accept(new Testimony.Mended(rewritten.size()));
+                    done.accept(new Evidence.Mended(rewritten.size()));
                 });
             case Inquiry.Condemn(var reason) -> store.examiner().condemn(reason);
         }
@@ -56,7 +56,7 @@ record Witness(NodeServices services, Store store, BooleanSupplier ready) {
         }
     }
 
-    private void mend(Inquiry.Mend mend, Consumer<Testimony> done) {
+    private void mend(Inquiry.Mend mend, Consumer<Evidence> done) {
         ChunkCopy good = mend.good();
         long firstBlock = good.index() * store.examiner().chunkBlocks() + Long.numberOfTrailingZeros(good.present());
         store.examiner()
@@ -73,12 +73,12 @@ record Witness(NodeServices services, Store store, BooleanSupplier ready) {
                                                     count,
                                                     mend.view(),
                                                     firstBlock));
-                                    done.accept(new Testimony.Mended(count));
+                                    done.accept(new Evidence.Mended(count));
                                 },
                                 () -> done.accept(NOT_NOW)));
     }
 
-    private static Testimony testimony(Optional<Inspection> found) {
-        return found.<Testimony>map(Testimony.Inspected::new).orElse(NOT_NOW);
+    private static Evidence evidence(Optional<Inspection> found) {
+        return found.<Evidence>map(Evidence.Inspected::new).orElse(NOT_NOW);
     }
 }

@@ -1,4 +1,4 @@
-package io.keelson.crds;
+package io.keelson.authority;
 
 import static java.util.Objects.requireNonNull;
 

@@ -3,12 +3,12 @@ package io.keelson.agent.protocol;
 import io.keelson.agent.store.Inspection;
 
 /// A replica's answer to an [Inquiry].
-public sealed interface Testimony {
+public sealed interface Evidence {
     /// It lacks the position or the view, or the chunk moved during a mend.
-    record NotNow() implements Testimony {}
+    record NotNow() implements Evidence {}
 
-    record Inspected(Inspection inspection) implements Testimony {}
+    record Inspected(Inspection inspection) implements Evidence {}
 
     /// @param count of blocks, or of files
-    record Mended(int count) implements Testimony {}
+    record Mended(int count) implements Evidence {}
 }
