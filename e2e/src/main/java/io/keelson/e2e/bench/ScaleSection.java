@@ -78,11 +78,13 @@ final class ScaleSection {
     private void round(Keelson keelson) {
         try (var fleet = new Fleet(keelson.cluster().api(), count)) {
             Reading empty = Reading.of(keelson);
+            double storedWhenEmpty = keelson.storedMebibytes();
             add("from the first creation until all are healthy (s)", 120, Stopwatch.seconds(fleet::create));
             creation(empty, Reading.of(keelson));
             add("a first write to each (s)", NO_LIMIT, Stopwatch.seconds(fleet::writeToEach));
             Await.pause(SETTLING);
             idle(keelson, empty);
+            perVolume("idle: added disk space (MiB)", keelson.storedMebibytes() - storedWhenEmpty);
             add("an agent's peak memory (MiB)", 1024, keelson.most(Usage::peakMebibytes));
 
             String victim = Home.NODES.getFirst();
@@ -144,7 +146,6 @@ final class ScaleSection {
         perVolume(
                 "idle: added memory of the agents (MiB)",
                 after.agentsTotal(Usage::residentMebibytes) - empty.agentsTotal(Usage::residentMebibytes));
-        perVolume("idle: disk space (MiB)", keelson.storedMebibytes());
     }
 
     private void perVolume(String what, double total) {
