@@ -154,6 +154,10 @@ final class ClientPort {
                 batching.held(writing);
                 queue.addLast(new Queued(connection, request.id(), writing));
                 drain();
+                if (writing instanceof Operation.Patch patch && queue.size() > (merging ? 1 : 0)) {
+                    // Merges go one by one, so the blocks of those that wait are brought into the cache side by side.
+                    store.read(patch.block(), 1, store.committedLsn(), _ -> {});
+                }
             }
             case Operation.Read read ->
                 store.read(
