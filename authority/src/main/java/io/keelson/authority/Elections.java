@@ -43,8 +43,7 @@ final class Elections {
     private static void name(Pass pass, Ballot.Answer best) {
         Draft draft = pass.draft;
         Election election = draft.election;
-        long watchingSince = pass.observation.nodeReports().watchingSince().toEpochMilli();
-        if (election.startedMillis() < watchingSince && watchingSince <= pass.nowMillis) {
+        if (beganUnwatched(pass)) {
             Notice cause = Reason.NEW_EPOCH.because("the operator had not watched the last election from its start");
             begin(pass, cause, election.target(), election.shunned());
             return;
@@ -53,6 +52,15 @@ final class Elections {
         draft.primary = new Primary(voter.replica(), voter.node(), best.incarnation());
         pass.events.add(
                 Reason.PRIMARY_NAMED.because(Words.replica(voter) + " is the primary of epoch " + draft.epoch + "."));
+    }
+
+    /// The time is from the clock of whichever operator began the election, so it alone may mislead. So may the
+    /// epoch, if it was read from a cache that the new watch had not filled yet.
+    private static boolean beganUnwatched(Pass pass) {
+        NodeReports seen = pass.observation.nodeReports();
+        long watchingSince = seen.watchingSince().toEpochMilli();
+        return pass.draft.epoch <= seen.firstWatchedEpoch()
+                || (pass.draft.election.startedMillis() < watchingSince && watchingSince <= pass.nowMillis);
     }
 
     /// The greater is the better primary.

@@ -10,7 +10,11 @@ import java.util.Map;
 /// @param unreachablePeers by node, the peers to which it has had no link for some seconds
 /// @param watchingSince when the operator's unbroken watch of the API server began. What it did not see happen may
 ///     have come out of a backup.
+/// @param firstWatchedEpoch the volume's epoch when that watch first showed it
 public record NodeReports(
-        List<Testimony> testimonies, Map<String, List<String>> unreachablePeers, Instant watchingSince) {
-    public static final NodeReports NONE = new NodeReports(List.of(), Map.of(), Instant.EPOCH);
+        List<Testimony> testimonies,
+        Map<String, List<String>> unreachablePeers,
+        Instant watchingSince,
+        long firstWatchedEpoch) {
+    public static final NodeReports NONE = new NodeReports(List.of(), Map.of(), Instant.EPOCH, 0);
 }

@@ -23,6 +23,15 @@ class ElectionTest {
     }
 
     @Test
+    void anElectionThatWasUnderWayWhenTheWatchBeganIsHeldAgainWhateverTheClocksSay() {
+        scene.firstWatchedEpoch = 2;
+        scene.kill("n1");
+
+        assertThat(scene.settle().authority().epoch()).isEqualTo(3);
+        assertThat(scene.authority.primary()).isNotNull();
+    }
+
+    @Test
     void oneComplainingReplicaUnseatsNobody() {
         scene.store("n2").cutOff = true;
 

@@ -69,6 +69,7 @@ final class Scene {
 
     int attachmentRun;
     Instant watchingSince = Instant.EPOCH;
+    long firstWatchedEpoch;
     PeerState newStoreProgress = PeerState.IN_SYNC;
     Authority authority;
     Plan plan;
@@ -227,7 +228,7 @@ final class Scene {
                 List.copyOf(reports.values()),
                 attachmentReports,
                 List.copyOf(nodes.values()),
-                new NodeReports(List.copyOf(testimonies.values()), unreachablePeers, watchingSince),
+                new NodeReports(List.copyOf(testimonies.values()), unreachablePeers, watchingSince, firstWatchedEpoch),
                 now,
                 new SplittableRandom(passes),
                 PlannerSettings.defaults());

@@ -32,6 +32,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Consumer;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -53,13 +54,17 @@ final class ClusterView {
     private final SharedIndexInformer<Node> hosts;
     private final Provisioning provisioning = new Provisioning();
     private final Consumer<String> wake;
+    private final Map<String, Long> firstWatchedEpochs = new ConcurrentHashMap<>();
     private volatile Instant watchingSince = Instant.now();
 
     /// @param wake asks for a pass over the named volume
     ClusterView(KubernetesClient client, Consumer<String> wake) {
         this.wake = wake;
         volumes = Api.informer(client.resources(Volume.class));
-        Api.beforeEachList(volumes, () -> watchingSince = Instant.now());
+        Api.beforeEachList(volumes, () -> {
+            watchingSince = Instant.now();
+            firstWatchedEpochs.clear();
+        });
         replicas = Api.informer(client.resources(Replica.class));
         nodes = Api.informer(client.resources(StorageNode.class));
         sessions = Api.informer(client.resources(Session.class));
@@ -150,7 +155,7 @@ final class ClusterView {
                 .toList();
     }
 
-    NodeReports nodeReports(Optional<String> volumeId) {
+    NodeReports nodeReports(Optional<String> volumeId, long epoch) {
         var testimonies = new ArrayList<Testimony>();
         var unreachable = new HashMap<String, List<String>>();
         for (StorageNode node : nodes()) {
@@ -161,7 +166,9 @@ final class ClusterView {
                     .filter(held -> volumeId.equals(Optional.of(held.volumeId())))
                     .forEach(held -> held.toTestimony(name).ifPresent(testimonies::add));
         }
-        return new NodeReports(testimonies, unreachable, watchingSince);
+        long firstEpoch = volumeId.map(id -> firstWatchedEpochs.computeIfAbsent(id, _ -> epoch))
+                .orElse(0L);
+        return new NodeReports(testimonies, unreachable, watchingSince, firstEpoch);
     }
 
     private NodeFacts facts(StorageNode node, Condition ready) {

@@ -58,7 +58,7 @@ final class Planning {
                 authority.flatMap(view::attachment).map(StorageNode.Attachment::toReport).stream()
                         .toList(),
                 view.nodeFacts(),
-                view.nodeReports(volume.id()),
+                view.nodeReports(volume.id(), authority.map(Authority::epoch).orElse(0L)),
                 Instant.now(),
                 random,
                 settings);

@@ -71,17 +71,12 @@ final class HostedVolume {
         return List.copyOf(replicas.keySet());
     }
 
-    /// Takes only an authority that follows from its own. Any other is old, or comes from a restored API server (A9).
-    /// Takes the authority of a store whose disk came late, if that is the later one. Meanwhile this node may have
-    /// followed an authority that a restore of etcd forked (A9); it leaves the replicas that only the fork has.
-    ///
-    /// @return whether the store may run
-    boolean reconcile(Authority stored) {
+    /// Takes the authority of a store whose disk came late, unless its own follows from it. Meanwhile this node may
+    /// have followed one that a restore of etcd forked (A9), which it would have refused had the disk been there.
+    /// It leaves the replicas that only the fork has.
+    void reconcile(Authority stored) {
         if (Ancestry.follows(authority, stored)) {
-            return true;
-        }
-        if (stored.revision() < authority.revision() || stored.epoch() < authority.epoch()) {
-            return false;
+            return;
         }
         if (!Ancestry.follows(stored, authority)) {
             for (String name : List.copyOf(replicas.keySet())) {
@@ -93,9 +88,9 @@ final class HostedVolume {
         authority = stored;
         replicas.values().forEach(replica -> replica.update(stored));
         update(stored);
-        return true;
     }
 
+    /// Takes only an authority that follows from its own. Any other is old, or comes from a restored API server (A9).
     void update(Authority latest) {
         boolean follows = Ancestry.follows(latest, authority);
         long laterRevision = follows ? 0 : authority.revision();

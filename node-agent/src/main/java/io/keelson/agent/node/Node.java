@@ -268,13 +268,10 @@ public final class Node implements Network.Listener {
                 .toList();
         for (NodeDisks.Found store : kept) {
             HostedVolume volume = host(store.authority());
-            if (waiting != null || volume.reconcile(store.authority())) {
-                volume.add(store.replica(), store.disk());
-            } else {
-                LOG.warn(
-                        "The store of replica {} is of another history than this node has followed, and stays closed",
-                        store.replica());
+            if (waiting == null) {
+                volume.reconcile(store.authority());
             }
+            volume.add(store.replica(), store.disk());
         }
         kept.stream()
                 .map(store -> host(store.authority()))

@@ -78,7 +78,8 @@ final class SnapshotKeeper {
         }
         if (restore != null) {
             restore.committed();
-        } else if (store.snapshots().newestNumber() > 0) {
+        } else if (held != null && store.snapshots().newestNumber() > 0) {
+            // Before the first round has ended, the store may lack what an earlier primary committed.
             measureAlarm.set(MEASURE_DELAY);
         }
     }

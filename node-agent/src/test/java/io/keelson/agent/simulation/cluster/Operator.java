@@ -42,10 +42,7 @@ public final class Operator {
     /// The watch of the Volume breaks.
     void interrupt() {
         destroyed.clear();
-        send(
-                ApiServer.Kind.VOLUME,
-                view -> view.watchingSince =
-                        Resources.instant(cluster.scheduler().nowNanos() + skewNanos));
+        send(ApiServer.Kind.VOLUME, view -> view.watchAnew(cluster.scheduler().nowNanos() + skewNanos));
     }
 
     void send(ApiServer.Kind kind, Consumer<Resources> update) {

@@ -28,7 +28,8 @@ final class Resources {
 
     Volume volume;
     boolean rollCall;
-    Instant watchingSince = Instant.EPOCH;
+    private Instant watchingSince = Instant.EPOCH;
+    private long firstWatchedEpoch;
     final Map<String, Testimony> testimonies = new TreeMap<>();
     final Map<String, List<String>> unreachablePeers = new TreeMap<>();
     final Map<String, VolumeRequest.ReplicaRequest> requests = new TreeMap<>();
@@ -51,7 +52,16 @@ final class Resources {
         return copy;
     }
 
+    void watchAnew(long nowNanos) {
+        watchingSince = instant(nowNanos);
+        firstWatchedEpoch = -1;
+    }
+
     Plan plan(long nowNanos, RandomGenerator random, PlannerSettings settings) {
+        if (firstWatchedEpoch < 0) {
+            firstWatchedEpoch =
+                    volume.authority() == null ? 0 : volume.authority().epoch();
+        }
         VolumeRequest spec = volume.spec();
         var request = new VolumeRequest(
                 spec.sizeBytes(),
@@ -73,7 +83,7 @@ final class Resources {
                 List.copyOf(replicas.values()),
                 List.copyOf(attachments.values()),
                 List.copyOf(nodes.values()),
-                new NodeReports(List.copyOf(testimonies.values()), unreachablePeers, watchingSince),
+                new NodeReports(List.copyOf(testimonies.values()), unreachablePeers, watchingSince, firstWatchedEpoch),
                 instant(nowNanos),
                 random,
                 settings));

@@ -34,7 +34,7 @@ public enum Mutation {
     ROLL_CALL_WAITS_FOR_NOBODY(authority("Reinstatement", "if (!awaited.isEmpty())", "if (false)")),
     RESTORED_STATUS_WINS(
             authority("Reinstatement", "resumeFrom(roll.branches().getFirst())", "resumeFrom(pass.observed)")),
-    ANSWERS_FROM_A_BACKUP_ELECT(authority("Elections", "election.startedMillis() < watchingSince", "false")),
+    ANSWERS_FROM_A_BACKUP_ELECT(authority("Elections", "if (beganUnwatched(pass))", "if (false)")),
 
     ELECT_THOUGH_NOBODY_IS_BETTER_PLACED(authority("Failover", "&& !complaints.returnedByPrimary(reach)", "")),
     SMALLER_FENCE_QUORUM(authority(

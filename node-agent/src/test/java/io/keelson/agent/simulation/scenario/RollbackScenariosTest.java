@@ -88,6 +88,36 @@ class RollbackScenariosTest {
     }
 
     @Test
+    void aDiskThatComesLateWinsOverAForkThatItsNodeHasFollowed() {
+        story.begin();
+        int backup = api().backups().take();
+        story.promote(story.follower(0));
+        int value = story.write(1);
+        Machine late = story.primary();
+        String replica = story.replicaOn(late);
+        long promised = story.authority().epoch();
+        story.cluster.machines().forEach(machine -> machine.setReachesApi(machine.equals(late)));
+        late.kill();
+        late.setPlugged(false);
+
+        api().backups().restore(backup);
+        late.start();
+        for (int move = 0; move < 20; move++) {
+            String node = move % 2 == 0 ? "b" : "a";
+            api().edit(spec -> spec.attachTo = node);
+            story.run(Story.MOMENT);
+        }
+        assertThat(api().forks().getLast().epoch()).isGreaterThan(promised);
+        late.setPlugged(true);
+        story.run(Story.WHILE.multipliedBy(10));
+
+        assertThat(story.reports.get(replica).promisedEpoch()).isEqualTo(promised);
+        story.heal();
+        story.settle();
+        assertThat(story.read(1)).isEqualTo(value);
+    }
+
+    @Test
     void answersOutOfABackupElectNobody() {
         story.begin();
         Machine old = story.primary();

@@ -17,6 +17,7 @@ import io.keelson.agent.store.SnapshotPlan;
 import io.keelson.authority.Authority;
 import io.keelson.authority.Lineage;
 import io.keelson.authority.VolumeRequest;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
@@ -50,6 +51,22 @@ class SnapshotScenariosTest {
 
         assertThat(completedBases()).containsOnly(SessionReport.BaseKind.SNAPSHOT);
         assertThat(copy().reads().getFirst()[Story.block(7).first()]).isEqualTo(before);
+    }
+
+    @Test
+    void aPrimaryReportsNoSnapshotsUntilItHasCommittedInItsOwnEpoch() {
+        story.begin();
+        take("monday");
+        story.run(WHILE);
+        long epoch = story.authority().epoch();
+        String other = story.follower(0).name();
+        story.cluster.machines().forEach(story::isolate);
+
+        story.cluster.api().edit(spec -> spec.attachTo = other);
+        story.run(Duration.ofMinutes(1));
+
+        assertThat(story.reportOf(story.primary()).leadership())
+                .matches(leadership -> leadership.epoch() > epoch && leadership.snapshots() == null);
     }
 
     @Test
