@@ -12,7 +12,8 @@ import org.jspecify.annotations.Nullable;
 ///
 /// @param authority equal to the observed one, or else at a higher revision; absent if the volume cannot be created
 /// @param replicas the phase of every member and of every retired replica on record, in order of identity
-/// @param conditions one of each type. Their text changes only when the facts do: raise an event when one turns false.
+/// @param conditions one of each type. Their text changes only when the facts do: raise an event when one turns
+///     false.
 /// @param events what this change of the authority did; empty if there is none
 /// @param refusals why a request on a replica is not carried out, by identity
 /// @param destroy the replicas whose stores are to be deleted now; nothing else permits that
@@ -60,6 +61,11 @@ public record Plan(
     }
 
     public record Condition(ConditionType type, boolean holds, Notice notice) {}
+
+    /// Whether it ends a rollback. That must rest on answers read just now: a cache may hold those of an earlier one.
+    public boolean reinstates() {
+        return events.stream().anyMatch(event -> event.reason() == Reason.AUTHORITY_RESTORED);
+    }
 
     public Condition condition(ConditionType type) {
         return conditions.stream()

@@ -99,10 +99,18 @@ final class RollCall {
     /// what a restored operator wrote counts only if the volume is running on it, however many revisions it has.
     private Comparator<Authority> byProgress() {
         return Comparator.comparingLong(RollCall::ledEpoch)
+                .thenComparing(this::reachedANode)
                 .thenComparingLong(Authority::membershipVersion)
                 .thenComparing(this::canServe)
                 .thenComparing(branch -> !branch.equals(observed))
                 .thenComparingLong(Authority::revision);
+    }
+
+    /// A restored operator may ratify a proposal out of the backup. If every node refused that, it moved no data.
+    private boolean reachedANode(Authority branch) {
+        return believed.stream()
+                .flatMap(testimony -> heldBy(testimony.node()).stream())
+                .anyMatch(branch::equals);
     }
 
     private boolean isOn(String node, Authority branch) {

@@ -34,6 +34,23 @@ class RollbackTest {
     }
 
     @Test
+    void aRatificationThatEveryNodeRefusedDoesNotBeatTheStores() {
+        scene.sizeBytes *= 2;
+        Authority latest = scene.settle().authority();
+        scene.sizeBytes /= 2;
+        scene.authority = backup;
+        scene.propose(backup.epoch(), backup.membershipVersion(), backup.voters());
+        Authority fork = scene.plan().authority();
+        assertThat(fork.membershipVersion()).isGreaterThan(latest.membershipVersion());
+
+        for (String node : scene.nodes.keySet()) {
+            List<String> replicas = fork.members().stream().map(Member::replica).toList();
+            scene.testimonies.put(node, new Testimony(node, fork.volumeId(), fork.revision(), latest, replicas));
+        }
+        assertThat(new RollCall(new Pass(scene.observe(), fork)).branches()).containsExactly(latest, fork);
+    }
+
+    @Test
     void aNodeWithNoRoleIsNotBelieved() {
         Authority invented = attachTo("n5");
         scene.attachTo = "n1";

@@ -155,10 +155,10 @@ final class ClusterView {
                 .toList();
     }
 
-    NodeReports nodeReports(Optional<String> volumeId, long epoch) {
+    NodeReports nodeReports(List<StorageNode> reporters, Optional<String> volumeId, long epoch) {
         var testimonies = new ArrayList<Testimony>();
         var unreachable = new HashMap<String, List<String>>();
-        for (StorageNode node : nodes()) {
+        for (StorageNode node : reporters) {
             String name = node.getMetadata().getName();
             StorageNode.Status status = node.statusOrEmpty();
             unreachable.put(name, status.unreachablePeers());

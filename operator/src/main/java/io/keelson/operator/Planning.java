@@ -29,25 +29,24 @@ final class Planning {
 
     /// Reserves the space of the plan's authority, which the caller must [Provisioning#settle]. The lock makes each
     /// placement see the one before it; no I/O is done under it.
-    synchronized Plan plan(Volume volume, VolumeRequest request, List<Replica> replicas) {
-        Plan plan = VolumePlanner.plan(observe(volume, request, replicas));
+    synchronized Plan plan(Volume volume, VolumeRequest request, List<Replica> replicas, List<StorageNode> nodes) {
+        Plan plan = VolumePlanner.plan(observe(volume, request, replicas, nodes));
         Optional.ofNullable(plan.authority()).ifPresent(view.provisioning()::reserve);
         return plan;
     }
 
     /// A Replica for each store that the nodes have named in a roll call and that has none, as one that was made
-    /// after a
-    /// backup has not. Only through it can the store report, and be deleted.
+    /// after a backup has not. Only through it can the store report, and be deleted.
     List<Replica> unlistedStores(Volume volume, VolumeRequest request, List<Replica> replicas) {
         return volume.authority().filter(_ -> volume.callsRoll() && !volume.released()).stream()
-                .flatMap(authority -> VolumePlanner.believed(observe(volume, request, replicas)).stream()
+                .flatMap(authority -> VolumePlanner.believed(observe(volume, request, replicas, view.nodes())).stream()
                         .flatMap(testimony -> testimony.replicas().stream()
                                 .filter(name -> view.replica(name).isEmpty())
                                 .map(name -> Replica.of(authority, name, testimony.node()))))
                 .toList();
     }
 
-    private Observation observe(Volume volume, VolumeRequest request, List<Replica> replicas) {
+    private Observation observe(Volume volume, VolumeRequest request, List<Replica> replicas, List<StorageNode> nodes) {
         Optional<Authority> authority = volume.authority();
         return new Observation(
                 clusterId,
@@ -58,7 +57,8 @@ final class Planning {
                 authority.flatMap(view::attachment).map(StorageNode.Attachment::toReport).stream()
                         .toList(),
                 view.nodeFacts(),
-                view.nodeReports(volume.id(), authority.map(Authority::epoch).orElse(0L)),
+                view.nodeReports(
+                        nodes, volume.id(), authority.map(Authority::epoch).orElse(0L)),
                 Instant.now(),
                 random,
                 settings);

@@ -20,6 +20,7 @@ import io.keelson.crds.Condition;
 import io.keelson.crds.Names;
 import io.keelson.crds.Replica;
 import io.keelson.crds.Scrub;
+import io.keelson.crds.StorageNode;
 import io.keelson.crds.Volume;
 import io.keelson.crds.VolumeStatus;
 import io.keelson.crds.client.Api;
@@ -154,7 +155,7 @@ final class VolumeReconciler implements Reconciler<Volume>, Cleaner<Volume> {
         planning.unlistedStores(volume, request, replicas)
                 .forEach(
                         found -> Api.unlessRaceLost(() -> client.resource(found).create()));
-        Plan plan = planning.plan(volume, request, replicas);
+        Plan plan = decide(volume, request, replicas);
         boolean postponing = rush.postpones(volume.getMetadata().getName());
         record(
                 volume,
@@ -164,6 +165,18 @@ final class VolumeReconciler implements Reconciler<Volume>, Cleaner<Volume> {
         rush.passed(volume, plan);
         replicaWriter.follow(plan, !postponing);
         return new Outcome(plan.released() && storesGone(volume), plan.lookAgainIn());
+    }
+
+    private Plan decide(Volume volume, VolumeRequest request, List<Replica> replicas) {
+        Plan plan = planning.plan(volume, request, replicas, view.nodes());
+        if (!plan.reinstates()) {
+            return plan;
+        }
+        return planning.plan(
+                volume,
+                request,
+                replicas,
+                client.resources(StorageNode.class).list().getItems());
     }
 
     /// Throws unless the API server holds the plan's authority afterwards, as far as this pass has seen.

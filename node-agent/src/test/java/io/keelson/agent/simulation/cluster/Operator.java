@@ -70,11 +70,7 @@ public final class Operator {
             return;
         }
         Resources.Volume observed = cache.volume;
-        Scheduler scheduler = cluster.scheduler();
-        Plan plan = cache.plan(
-                scheduler.nowNanos() + skewNanos,
-                scheduler.random(),
-                cluster.shape().planner());
+        Plan plan = decide();
         if (Objects.equals(plan.authority(), observed.authority()) && Resources.callsRoll(plan) == cache.rollCall) {
             finish(plan);
             return;
@@ -88,6 +84,19 @@ public final class Operator {
                 wakeIn(0);
             }
         });
+    }
+
+    private Plan decide() {
+        Plan plan = plan(cache);
+        return plan.reinstates() ? plan(cache.withAnswersOf(cluster.api().list())) : plan;
+    }
+
+    private Plan plan(Resources view) {
+        Scheduler scheduler = cluster.scheduler();
+        return view.plan(
+                scheduler.nowNanos() + skewNanos,
+                scheduler.random(),
+                cluster.shape().planner());
     }
 
     private void finish(Plan plan) {

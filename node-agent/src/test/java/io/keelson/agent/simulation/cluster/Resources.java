@@ -52,6 +52,14 @@ final class Resources {
         return copy;
     }
 
+    Resources withAnswersOf(Resources live) {
+        Resources view = copy();
+        view.watchingSince = watchingSince;
+        view.firstWatchedEpoch = firstWatchedEpoch;
+        replace(view.testimonies, live.testimonies);
+        return view;
+    }
+
     void watchAnew(long nowNanos) {
         watchingSince = instant(nowNanos);
         firstWatchedEpoch = -1;
