@@ -77,7 +77,7 @@ public final class Api {
     }
 
     /// A field that a newer version added must not stop a watch. Format markers say when it is unsafe to go on (P8).
-    static KubernetesSerialization serialization() {
+    public static KubernetesSerialization serialization() {
         return new KubernetesSerialization(
                 new ObjectMapper()
                         .disable(DeserializationFeature.FAIL_ON_UNKNOWN_PROPERTIES)
@@ -190,7 +190,7 @@ public final class Api {
     }
 
     /// The most telling line of a failure, for a log.
-    static String describe(Throwable failure) {
+    public static String describe(Throwable failure) {
         Throwable cause = failure;
         while (cause.getCause() != null) {
             if (cause.getCause() instanceof ConnectException) {

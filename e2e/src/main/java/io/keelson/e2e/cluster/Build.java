@@ -54,7 +54,7 @@ public record Build(Path copies) {
         return archive;
     }
 
-    private Path copyOf(String module, String jarName) {
+    Path copyOf(String module, String jarName) {
         Path target = root().resolve(module).resolve("target");
         Path jar = target.resolve(jarName);
         if (!Files.exists(jar)) {

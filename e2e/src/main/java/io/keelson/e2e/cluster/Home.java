@@ -24,7 +24,7 @@ public record Home(Path path) {
             Stream.concat(Stream.of(ETCD, API_SERVER, OPERATOR), NODES.stream()).toList();
     private static final String MARKER = "keelson-home";
     private static final List<String> ENTRIES = Stream.concat(
-                    PROCESSES.stream(), Stream.of("env", "bin", "builds", "credentials", "ports", MARKER))
+                    PROCESSES.stream(), Stream.of("env", "bin", "builds", "plugin", "credentials", "ports", MARKER))
             .toList();
 
     public Home {

@@ -186,6 +186,7 @@ public final class LocalCluster {
             home.forgetTakenPorts();
             credentials.prepare(home.port(API_SERVER));
             home.writeEnvironment(credentials.kubeconfig(Credentials.ADMINISTRATOR));
+            new PluginFolder(home).install();
         }
     }
 

@@ -32,6 +32,8 @@ public abstract class ClusterTest {
     protected static final int SIZE = 64 * MEBIBYTE;
     protected static final LocalCluster cluster =
             new LocalCluster(new Home(Build.root().resolve("e2e/target/cluster")), List.of(), _ -> {});
+    protected static final Plugin plugin = new Plugin(cluster);
+
     private static int volumes;
 
     static {

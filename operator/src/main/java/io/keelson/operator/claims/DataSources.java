@@ -8,6 +8,7 @@ import io.fabric8.kubernetes.api.model.PersistentVolumeClaim;
 import io.fabric8.kubernetes.api.model.TypedObjectReference;
 import io.fabric8.kubernetes.client.KubernetesClient;
 import io.fabric8.kubernetes.client.informers.cache.Cache;
+import io.keelson.crds.Handle;
 import io.keelson.crds.Names;
 import io.keelson.crds.Sizes;
 import io.keelson.crds.Snapshot;

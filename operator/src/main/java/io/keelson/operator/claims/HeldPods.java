@@ -3,6 +3,7 @@ package io.keelson.operator.claims;
 import io.fabric8.kubernetes.api.model.storage.VolumeAttachment;
 import io.fabric8.kubernetes.client.KubernetesClient;
 import io.keelson.crds.Condition;
+import io.keelson.crds.Handle;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.List;

@@ -7,6 +7,7 @@ import io.fabric8.kubernetes.api.model.PodCondition;
 import io.fabric8.kubernetes.api.model.PodConditionBuilder;
 import io.fabric8.kubernetes.api.model.storage.VolumeAttachment;
 import io.fabric8.kubernetes.client.KubernetesClient;
+import io.keelson.crds.Handle;
 import io.keelson.crds.Names;
 import io.keelson.crds.Volume;
 import io.keelson.crds.client.Api;

@@ -3,6 +3,7 @@ package io.keelson.operator.claims;
 import io.fabric8.kubernetes.api.model.PersistentVolume;
 import io.fabric8.kubernetes.client.KubernetesClient;
 import io.fabric8.kubernetes.client.informers.cache.Cache;
+import io.keelson.crds.Handle;
 import io.keelson.crds.Names;
 import io.keelson.crds.Volume;
 import java.util.Comparator;

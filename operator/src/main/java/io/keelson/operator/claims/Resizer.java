@@ -5,6 +5,7 @@ import io.fabric8.kubernetes.api.model.PersistentVolumeClaim;
 import io.fabric8.kubernetes.api.model.PersistentVolumeClaimCondition;
 import io.fabric8.kubernetes.api.model.PersistentVolumeClaimConditionBuilder;
 import io.fabric8.kubernetes.client.KubernetesClient;
+import io.keelson.crds.Handle;
 import io.keelson.crds.Volume;
 import io.keelson.crds.client.Api;
 import java.time.Instant;

@@ -1,0 +1,115 @@
+package io.keelson.cli.base;
+
+import static java.util.Objects.requireNonNullElse;
+
+import io.fabric8.kubernetes.api.model.HasMetadata;
+import io.fabric8.kubernetes.client.Config;
+import io.fabric8.kubernetes.client.KubernetesClient;
+import io.fabric8.kubernetes.client.KubernetesClientBuilder;
+import io.fabric8.kubernetes.client.KubernetesClientException;
+import io.keelson.crds.Names;
+import io.keelson.crds.Replica;
+import io.keelson.crds.StorageNode;
+import io.keelson.crds.Volume;
+import io.keelson.crds.client.Api;
+import java.net.HttpURLConnection;
+import java.util.List;
+import java.util.Optional;
+import java.util.function.Supplier;
+
+/// The API server, with the user's credentials. Every read is live.
+public final class Cluster {
+    private static final int MOST_CONFLICTS = 50;
+
+    private final KubernetesClient client;
+    private final String namespace;
+
+    private Cluster(KubernetesClient client, String namespace) {
+        this.client = client;
+        this.namespace = namespace;
+    }
+
+    static Cluster connect(Flags flags) {
+        Config config = Kubeconfig.load(flags);
+        String namespace = requireNonNullElse(flags.namespace, requireNonNullElse(config.getNamespace(), "default"));
+        if (!Names.isObjectName(namespace)) {
+            throw VerbException.usage("\"%s\" cannot be the name of a namespace.".formatted(namespace));
+        }
+        config.setNamespace(namespace);
+        KubernetesClient client = new KubernetesClientBuilder()
+                .withConfig(config)
+                .withKubernetesSerialization(Api.serialization())
+                .build();
+        return new Cluster(client, namespace);
+    }
+
+    public KubernetesClient client() {
+        return client;
+    }
+
+    /// From `-n`, or else the context.
+    public String namespace() {
+        return namespace;
+    }
+
+    /// All objects of a kind that has no namespace.
+    public <T extends HasMetadata> List<T> list(Class<T> kind) {
+        return client.resources(kind).list().getItems();
+    }
+
+    /// The Replicas, Sessions or Snapshots that carry a volume's name.
+    public <T extends HasMetadata> List<T> listOf(Class<T> kind, Volume volume) {
+        return client.resources(kind)
+                .withLabel(Names.VOLUME_LABEL, volume.getMetadata().getName())
+                .list()
+                .getItems();
+    }
+
+    /// @param name any text
+    public <T extends HasMetadata> Optional<T> find(Class<T> kind, String name) {
+        return Names.isObjectName(name)
+                ? Optional.ofNullable(client.resources(kind).withName(name).get())
+                : Optional.empty();
+    }
+
+    /// What the user means by `NAME` or `KIND/NAME`. If there is none, the failure suggests similar names.
+    public <T extends HasMetadata> T named(Class<T> kind, String text) {
+        return new Naming(this).resolve(kind, text);
+    }
+
+    /// As [#named], and also by `pvc/NAME` or `pv/NAME`.
+    public Volume volume(String text) {
+        return new Naming(this).volume(text);
+    }
+
+    public Replica replica(String text) {
+        return named(Replica.class, text);
+    }
+
+    public StorageNode node(String text) {
+        return named(StorageNode.class, text);
+    }
+
+    /// The same object as it is now. It fails if that was deleted, even if another has its name.
+    public <T extends HasMetadata> T refresh(T object) {
+        T fresh = client.resource(object).get();
+        if (fresh == null || !fresh.getMetadata().getUid().equals(object.getMetadata().getUid())) {
+            throw VerbException.notFound("The %s %s was deleted meanwhile."
+                    .formatted(object.getKind(), object.getMetadata().getName()));
+        }
+        return fresh;
+    }
+
+    /// Runs a step that reads, decides, and writes with [Api#mergeIfUnchanged], again until no other writer is faster.
+    public static <T> T retryingConflicts(Supplier<T> step) {
+        for (int attempt = 1; ; attempt++) {
+            try {
+                return step.get();
+            } catch (KubernetesClientException failure) {
+                if (failure.getCode() != HttpURLConnection.HTTP_CONFLICT || attempt == MOST_CONFLICTS) {
+                    throw failure;
+                }
+            }
+        }
+    }
+}

@@ -1,0 +1,101 @@
+package io.keelson.cli.base;
+
+import static java.util.Objects.requireNonNullElse;
+
+import io.fabric8.kubernetes.client.KubernetesClientException;
+import io.keelson.crds.Names;
+import io.keelson.crds.client.Api;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.net.HttpURLConnection;
+import java.util.concurrent.CompletionException;
+import java.util.concurrent.ExecutionException;
+import picocli.CommandLine;
+import picocli.CommandLine.ParameterException;
+import picocli.CommandLine.ParseResult;
+
+/// Turns every failure into its cause, the next step, and an exit code.
+public final class Explanations {
+    private static final int TOO_MANY_REQUESTS = 429;
+    private static final int UNPROCESSABLE = 422;
+
+    private Explanations() {}
+
+    public static int misuse(ParameterException failure, String[] arguments) {
+        CommandLine command = failure.getCommandLine();
+        print(command, requireNonNullElse(failure.getMessage(), String.join(" ", arguments)));
+        if (failure instanceof CommandLine.UnmatchedArgumentException unmatched) {
+            unmatched.printSuggestions(command.getErr());
+        }
+        command.getErr().println("See " + command.getCommandSpec().qualifiedName() + " --help.");
+        return Exit.USAGE.code();
+    }
+
+    public static int failure(Exception failure, CommandLine command, ParseResult parsed) {
+        VerbException explained = of(failure);
+        print(command, String.valueOf(explained.getMessage()));
+        if (System.getenv("KEELSON_DEBUG") != null) {
+            command.getErr().println(parsed.asCommandLineList().getLast().getCommandName() + " failed at:");
+            failure.printStackTrace(command.getErr());
+        }
+        return explained.exit().code();
+    }
+
+    private static void print(CommandLine command, String message) {
+        command.getErr().println("error: " + Terminal.printable(message));
+    }
+
+    public static VerbException of(Throwable failure) {
+        Throwable cause = failure.getCause();
+        if (cause != null
+                && (failure instanceof CompletionException
+                        || failure instanceof ExecutionException
+                        || failure instanceof UncheckedIOException)) {
+            return of(cause);
+        }
+        return switch (failure) {
+            case VerbException explained -> explained;
+            case KubernetesClientException api -> ofApi(api);
+            case IOException io -> VerbException.failed(io.getClass().getSimpleName() + ": " + io.getMessage());
+            default -> VerbException.failed(failure + ". That is a bug; KEELSON_DEBUG=1 shows where.");
+        };
+    }
+
+    /// Whether asking again may help.
+    public static boolean mayPass(KubernetesClientException failure) {
+        int code = failure.getCode();
+        return code <= 0 || code == TOO_MANY_REQUESTS || code >= HttpURLConnection.HTTP_INTERNAL_ERROR;
+    }
+
+    private static VerbException ofApi(KubernetesClientException failure) {
+        String said = failure.getStatus() != null && failure.getStatus().getMessage() != null
+                ? failure.getStatus().getMessage()
+                : Api.describe(failure);
+        return switch (failure.getCode()) {
+            case HttpURLConnection.HTTP_UNAUTHORIZED ->
+                noAccess("The API server does not accept your credentials. Log in again, or check --context.");
+            case HttpURLConnection.HTTP_FORBIDDEN ->
+                noAccess("Forbidden: " + said + ". Ask an administrator for that right, or check --context.");
+            case HttpURLConnection.HTTP_NOT_FOUND ->
+                lacksDefinition(failure)
+                        ? noAccess("Keelson is not installed in this cluster: it has no resources of " + Names.GROUP
+                                + ". Check --context, or install the chart and wait for its operator.")
+                        : VerbException.notFound(said);
+            case UNPROCESSABLE, HttpURLConnection.HTTP_BAD_REQUEST, HttpURLConnection.HTTP_CONFLICT ->
+                VerbException.refused("The API server refused: " + said);
+            default ->
+                noAccess("The cluster does not answer: " + said + ". Check that it runs, with kubectl cluster-info.");
+        };
+    }
+
+    /// The answer about a missing object names it. That about a missing kind names nothing.
+    private static boolean lacksDefinition(KubernetesClientException failure) {
+        var status = failure.getStatus();
+        return String.valueOf(failure.getMessage()).contains("/apis/" + Names.GROUP)
+                && (status == null || status.getDetails() == null || status.getDetails().getName() == null);
+    }
+
+    private static VerbException noAccess(String message) {
+        return new VerbException(Exit.NO_ACCESS, message);
+    }
+}

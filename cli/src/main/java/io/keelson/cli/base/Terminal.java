@@ -1,0 +1,102 @@
+package io.keelson.cli.base;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import java.io.BufferedReader;
+import java.io.IOException;
+import java.io.InputStream;
+import java.io.InputStreamReader;
+import java.io.PrintStream;
+import java.io.UncheckedIOException;
+import java.util.Optional;
+import java.util.function.Supplier;
+
+/// The answer goes to standard output, and all else to standard error. No text gets out with a control character.
+public final class Terminal {
+    public enum Format {
+        TABLE,
+        WIDE,
+        JSON,
+        YAML
+    }
+
+    private final Format format;
+    private final InputStream input;
+    private final PrintStream output;
+    private final PrintStream error;
+    private final String terminals;
+
+    /// @param terminals the numbers of the streams that are terminals, such as `02`
+    public Terminal(Format format, InputStream input, PrintStream output, PrintStream error, String terminals) {
+        this.format = format;
+        this.input = input;
+        this.output = output;
+        this.error = error;
+        this.terminals = terminals;
+    }
+
+    /// Java cannot ask about one stream alone, so the launcher does.
+    static Terminal ofProcess(Format format) {
+        return new Terminal(format, System.in, System.out, System.err, System.getProperty("keelson.terminals", ""));
+    }
+
+    public boolean isWide() {
+        return format == Format.WIDE;
+    }
+
+    public boolean outputIsTerminal() {
+        return terminals.contains("1");
+    }
+
+    /// Prints the verb's answer: the record or map for `-o json` and `-o yaml`, and otherwise the text.
+    public void answer(Object data, Supplier<String> text) {
+        output.println(
+                switch (format) {
+                    case TABLE, WIDE -> printable(text.get()).stripTrailing();
+                    case JSON -> Documents.json(data);
+                    case YAML -> Documents.yaml(data);
+                });
+        output.flush();
+    }
+
+    /// Says what happens, or what to do next, on standard error.
+    public void note(String text) {
+        error.println(printable(text).stripTrailing());
+    }
+
+    /// Draws only if standard error is a terminal.
+    ///
+    /// @param totalBytes negative if it is not known
+    public Progress progress(String task, long totalBytes) {
+        return new Progress(printable(task), totalBytes, terminals.contains("2") ? error : null);
+    }
+
+    /// Absent if nobody is there to ask.
+    Optional<String> ask(String question) {
+        if (!terminals.contains("0")) {
+            return Optional.empty();
+        }
+        error.print(printable(question));
+        error.flush();
+        try {
+            String line = new BufferedReader(new InputStreamReader(input, UTF_8)).readLine();
+            return Optional.of(line == null ? "" : line.strip());
+        } catch (IOException failure) {
+            throw new UncheckedIOException(failure);
+        }
+    }
+
+    /// Whoever can write a resource chooses its text, and must not be able to steer an administrator's terminal.
+    static String printable(String text) {
+        var safe = new StringBuilder(text.length());
+        for (int index = 0; index < text.length(); index++) {
+            char each = text.charAt(index);
+            safe.append(steers(each) ? '?' : each);
+        }
+        return safe.toString();
+    }
+
+    static boolean steers(char each) {
+        return each != '\n' && (Character.isISOControl(each) || Character.getType(each) == Character.FORMAT);
+    }
+}

@@ -1,0 +1,55 @@
+package io.keelson.cli.base;
+
+import static java.util.Objects.requireNonNull;
+
+import java.io.IOException;
+import java.util.concurrent.Callable;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Model.CommandSpec;
+import picocli.CommandLine.Spec;
+
+/// What every verb extends. Its `@Command` gives a `header` of one line, a `description`, and examples as `footer`.
+@Command(
+        synopsisHeading = "%nUsage: ",
+        descriptionHeading = "%n",
+        parameterListHeading = "%nArguments:%n",
+        optionListHeading = "%nOptions:%n",
+        footerHeading = "%nExamples:%n",
+        abbreviateSynopsis = true,
+        sortOptions = false)
+public abstract class Verb implements Callable<Integer> {
+    @Spec
+    @Nullable
+    CommandSpec spec;
+
+    private @Nullable Cluster cluster;
+    private @Nullable Terminal terminal;
+
+    /// @throws VerbException to end with a message
+    protected abstract Exit run() throws IOException, InterruptedException;
+
+    @Override
+    public final Integer call() throws IOException, InterruptedException {
+        return run().code();
+    }
+
+    protected final CommandSpec spec() {
+        return requireNonNull(spec);
+    }
+
+    /// Reads the kubeconfig on first use.
+    protected final synchronized Cluster cluster() {
+        if (cluster == null) {
+            cluster = Cluster.connect(Flags.of(spec()));
+        }
+        return cluster;
+    }
+
+    protected final synchronized Terminal terminal() {
+        if (terminal == null) {
+            terminal = Terminal.ofProcess(Flags.of(spec()).output);
+        }
+        return terminal;
+    }
+}
