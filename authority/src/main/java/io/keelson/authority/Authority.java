@@ -140,7 +140,8 @@ public record Authority(
                 .toList();
     }
 
-    private Optional<String> replacementOf(String replica) {
+    /// The first replacement that a replica, live or retired, was given (P2).
+    public Optional<String> replacementOf(String replica) {
         return member(replica)
                 .map(Member::replacement)
                 .or(() -> retired.stream()

@@ -1,15 +1,27 @@
 package io.keelson.cli;
 
+import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
 import io.keelson.cli.base.Exit;
 import io.keelson.cli.base.Explanations;
 import io.keelson.cli.base.Flags;
+import io.keelson.cli.completion.Candidates;
+import io.keelson.cli.completion.Completion;
+import io.keelson.cli.doctor.Doctor;
+import io.keelson.cli.doctor.Report;
+import io.keelson.cli.replicas.Promote;
+import io.keelson.cli.replicas.Replace;
+import io.keelson.cli.salvage.Salvage;
+import io.keelson.cli.status.Status;
+import io.keelson.cli.verify.Verify;
+import java.util.ArrayList;
 import java.util.List;
 import picocli.CommandLine;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.IVersionProvider;
 import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Option;
 
 /// The entry point, and the list of verbs.
 @Command(
@@ -21,33 +33,68 @@ import picocli.CommandLine.Mixin;
         abbreviateSynopsis = true,
         sortOptions = false,
         versionProvider = Plugin.Version.class,
-        footer = {"", "kubectl keelson VERB --help shows examples. A VOLUME is a name, or its claim as pvc/NAME."})
-public final class Plugin {
+        footer = {
+            "",
+            "kubectl keelson VERB --help shows examples. A VOLUME is a name, or its claim as pvc/NAME.",
+            "Also as in kubectl: --cluster, --user, --server, --token, --as, --as-group,",
+            "--certificate-authority, --client-certificate, --client-key and --insecure-skip-tls-verify."
+        })
+public final class Plugin implements Runnable {
     private static final List<Class<?>> VERBS = List.of(
             // Looking.
+            Status.class,
+            Verify.class,
 
             // Moving replicas.
+            Promote.class,
+            Replace.class,
 
             // Moving data in and out.
 
             // After a loss.
+            Salvage.class,
 
             // Asking for help.
-            );
+            Doctor.class,
+            Report.class,
+            Completion.class,
+            Candidates.class);
 
     @Mixin(name = Flags.NAME)
     Flags flags = new Flags();
 
-    @CommandLine.Option(names = "--version", versionHelp = true, description = "Show the plugin's version.")
+    @Option(names = "--version", versionHelp = true, description = "Show the plugin's version.")
     boolean version;
 
     public static void main(String[] arguments) {
-        System.exit(commandLine().execute(arguments));
+        System.exit(execute(List.of(arguments)));
     }
 
-    static CommandLine commandLine() {
+    static int execute(List<String> arguments) {
+        var words = new ArrayList<>(arguments);
+        String first = words.isEmpty() ? "" : words.getFirst();
+        if (first.equals(Candidates.NAME)) {
+            words.add(1, "--");
+            first = "";
+        } else if (first.equals("version") || first.equals("help")) {
+            words.add("--" + words.removeFirst());
+        }
+        return commandLine(first).execute(words.toArray(String[]::new));
+    }
+
+    @Override
+    public void run() {
+        commandLine("").usage(System.out);
+    }
+
+    /// Describing a verb to picocli takes time, so a line that starts with one gets that one alone.
+    static CommandLine commandLine(String firstWord) {
         var commandLine = new CommandLine(new Plugin());
-        VERBS.forEach(commandLine::addSubcommand);
+        List<Class<?>> named = VERBS.stream()
+                .filter(verb ->
+                        requireNonNull(verb.getAnnotation(Command.class)).name().equals(firstWord))
+                .toList();
+        (named.isEmpty() ? VERBS : named).forEach(commandLine::addSubcommand);
         Exit.describeIn(commandLine.getCommandSpec().usageMessage());
         return commandLine
                 .setCaseInsensitiveEnumValuesAllowed(true)
@@ -62,7 +109,8 @@ public final class Plugin {
         @Override
         public String[] getVersion() {
             return new String[] {
-                "kubectl keelson " + requireNonNullElse(Plugin.class.getPackage().getImplementationVersion(), "unknown")
+                "kubectl keelson "
+                        + requireNonNullElse(Plugin.class.getPackage().getImplementationVersion(), "unknown")
             };
         }
     }

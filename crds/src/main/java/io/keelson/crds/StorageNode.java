@@ -55,7 +55,9 @@ public final class StorageNode extends CustomResource<StorageNode.Spec, StorageN
     }
 
     public Status statusOrEmpty() {
-        return status != null ? status : new Status(List.of(), null, null, List.of(), List.of(), List.of(), List.of());
+        return status != null
+                ? status
+                : new Status(List.of(), null, null, List.of(), List.of(), List.of(), List.of(), null);
     }
 
     @JsonClassDescription("How to reach the agent, and what it supports.")
@@ -109,7 +111,12 @@ public final class StorageNode extends CustomResource<StorageNode.Spec, StorageN
 
             @JsonPropertyDescription(
                     "Ready: the agent is running. The operator clears it when the agent's Lease is no longer renewed. DisksUsable: none is missing, failed or hung. DisksHaveRoom: none is low or full.")
-            List<Condition> conditions) {
+            List<Condition> conditions,
+
+            @JsonPropertyDescription(
+                    "What the agent found when it last examined its node. A new value of the annotation keelson.io/checkup asks for that.")
+            @Nullable
+            Checkup checkup) {
         public Status {
             disks = Lists.orEmpty(disks);
             attachments = Lists.orEmpty(attachments);

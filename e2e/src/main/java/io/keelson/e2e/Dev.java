@@ -4,9 +4,11 @@ import static io.keelson.e2e.cluster.Home.quote;
 
 import io.fabric8.kubernetes.client.KubernetesClientException;
 import io.keelson.e2e.bench.Bench;
+import io.keelson.e2e.cluster.Build;
 import io.keelson.e2e.cluster.Home;
 import io.keelson.e2e.cluster.Kind;
 import io.keelson.e2e.cluster.LocalCluster;
+import io.keelson.e2e.cluster.PluginFolder;
 import io.keelson.e2e.cluster.Resource;
 import io.keelson.e2e.cluster.Volume;
 import io.keelson.e2e.nbd.NbdClient;
@@ -15,6 +17,7 @@ import io.keelson.e2e.soak.ClusterSoak;
 import io.keelson.e2e.system.Failure;
 import java.io.IOException;
 import java.io.UncheckedIOException;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
@@ -56,6 +59,8 @@ public final class Dev {
         }
         System.out.println("Waiting for the volume " + DEMO);
         var demo = new Volume(cluster.api(), DEMO);
+        demo.await("placed", status -> status.has("/status/primary"));
+        new PluginFolder(cluster.home()).train(List.of(DEMO));
         // A resumed cluster's status is the one from before it stopped, so only a read shows that it serves.
         demo.await(
                 "served", status -> Volume.isHealthy(status) && (!status.has("/spec/attachTo") || serves(demo.uri())));
@@ -83,6 +88,21 @@ public final class Dev {
             cluster.down();
             System.out.println("Stopped the cluster. ./dev up resumes it; ./dev down --delete removes its data.");
         }
+    }
+
+    /// The plugin learns to start fast from a run against a cluster, so one is started for that alone.
+    @Command(name = "plugin", description = "Write the kubectl plugin's archive.")
+    void plugin(@Parameters(paramLabel = "FILE") Path archive) throws IOException {
+        Path scratch = Files.createTempDirectory(Build.root().resolve("target"), "plugin-cluster");
+        var cluster = new LocalCluster(new Home(scratch), List.of(), _ -> {});
+        Runtime.getRuntime().addShutdownHook(new Thread(cluster::discard));
+        System.out.println("Starting a cluster for the plugin's trial run");
+        cluster.up();
+        Volume.create(cluster.api(), DEMO, "{size: 1Mi, attachTo: node-1}").awaitHealthy();
+        new PluginFolder(cluster.home()).pack(List.of(DEMO), archive);
+        System.out.printf(
+                "Wrote %s (%d MiB). Unpack it anywhere, and put its folder kubectl-keelson on the PATH.%n",
+                archive, Files.size(archive) >> 20);
     }
 
     private static LocalCluster cluster() {
@@ -124,9 +144,10 @@ public final class Dev {
                   %s
 
                 Try:
-                  1. See the cluster:  . %s && kubectl get keelson
+                  1. See the cluster:  . %s && kubectl keelson status
                   2. Write and read:   qemu-io -f raw -c 'write -P 42 0 1M' -c 'read -P 42 0 1M' %s
-                  3. Lose a node:      kill -9 $(cat %s), write again, then ./dev start %s
+                                       kubectl keelson verify demo
+                  3. Lose a node:      kill -9 $(cat %s), write again, run kubectl keelson doctor, then ./dev start %s
 
                 ./dev down stops the cluster.
                 """,

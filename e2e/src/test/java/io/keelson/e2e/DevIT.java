@@ -6,6 +6,7 @@ import io.keelson.e2e.cluster.Build;
 import io.keelson.e2e.cluster.Evidence;
 import io.keelson.e2e.cluster.Home;
 import io.keelson.e2e.cluster.LocalCluster;
+import io.keelson.e2e.cluster.PluginFolder;
 import io.keelson.e2e.cluster.Volume;
 import io.keelson.e2e.nbd.NbdClient;
 import io.keelson.e2e.nbd.Request;
@@ -65,6 +66,8 @@ class DevIT {
             client.call(Request.write(1, DATA));
         }
         assertThat(cluster.kubectl("get", "keelson")).contains("demo", "Healthy", "InSync", "node-4");
+        assertThat(cluster.kubectl("keelson", "status")).contains("1 healthy", "demo", "4 of 4 ready");
+        assertThat(new PluginFolder(cluster.home()).isTrained()).isTrue();
         assertThat(cluster.kubectl("explain", "volume.spec.size")).contains("cannot shrink");
     }
 

@@ -9,6 +9,7 @@ import io.keelson.e2e.cluster.Volume.Replica;
 import io.keelson.e2e.nbd.NbdClient;
 import io.keelson.e2e.nbd.Request;
 import io.keelson.e2e.support.ClusterTest;
+import io.keelson.e2e.support.Rot;
 import io.keelson.e2e.system.Await;
 import io.keelson.e2e.system.Ports;
 import java.io.IOException;
@@ -23,7 +24,6 @@ import java.nio.file.Path;
 import java.nio.file.StandardOpenOption;
 import java.util.Arrays;
 import java.util.Random;
-import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 
@@ -162,13 +162,7 @@ class RotIT extends ClusterTest {
     }
 
     private void damageBlock(Replica replica, int block) throws IOException {
-        Path file = storeOf(replica).resolve("data");
-        byte[] stored = Files.readAllBytes(file);
-        int offset = IntStream.iterate(0, at -> at < stored.length, at -> at + BLOCK)
-                .filter(at -> Arrays.equals(stored, at, at + BLOCK, content, block * BLOCK, (block + 1) * BLOCK))
-                .findFirst()
-                .orElseThrow();
-        damage(file, offset + 100);
+        Rot.spoilBlock(replica, content, block);
     }
 
     private void damage(Path file, long offset) throws IOException {

@@ -93,6 +93,7 @@ final class RunningAgent {
                         key.fingerprint(),
                         flags.zone,
                         devices == null ? null : devices.driverKind(),
+                        flags.kubeletDirectory,
                         directories),
                 orders,
                 flags.scrubInterval);

@@ -7,6 +7,7 @@ import io.javaoperatorsdk.operator.processing.retry.GenericRetry;
 import io.keelson.authority.PlannerSettings;
 import io.keelson.crds.Names;
 import io.keelson.crds.client.Api;
+import io.keelson.crds.client.Heartbeats;
 import io.keelson.crds.client.Outage;
 import io.keelson.operator.claims.ClaimControllers;
 import java.io.IOException;
@@ -116,6 +117,7 @@ public final class OperatorMain implements Callable<Integer> {
         var claims = ClaimControllers.start(
                 client, view.shared(), snapshots.informer(), new Events(client)::raise, evictOnNodeLoss);
         repeat("look after claims", claims::tick);
+        repeat("show that the operator runs", () -> Heartbeats.renewForOperators(client));
         health.becomeReady();
         LOG.info("The operator of cluster {} is running", clusterId);
         // It keeps no state and holds no lease, so it needs no orderly end.

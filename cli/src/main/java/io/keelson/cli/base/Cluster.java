@@ -2,6 +2,7 @@ package io.keelson.cli.base;
 
 import static java.util.Objects.requireNonNullElse;
 
+import com.fasterxml.jackson.databind.JsonNode;
 import io.fabric8.kubernetes.api.model.HasMetadata;
 import io.fabric8.kubernetes.client.Config;
 import io.fabric8.kubernetes.client.KubernetesClient;
@@ -36,11 +37,20 @@ public final class Cluster {
             throw VerbException.usage("\"%s\" cannot be the name of a namespace.".formatted(namespace));
         }
         config.setNamespace(namespace);
-        KubernetesClient client = new KubernetesClientBuilder()
-                .withConfig(config)
-                .withKubernetesSerialization(Api.serialization())
-                .build();
-        return new Cluster(client, namespace);
+        try {
+            return new Cluster(
+                    new KubernetesClientBuilder()
+                            .withConfig(config)
+                            .withKubernetesSerialization(Api.serialization())
+                            .build(),
+                    namespace);
+        } catch (KubernetesClientException | IllegalArgumentException failure) {
+            throw new VerbException(
+                    Exit.NO_ACCESS,
+                    "The server's address, a certificate or a key cannot be used: %s. Check them with kubectl config view."
+                            .formatted(Api.describe(failure)),
+                    failure);
+        }
     }
 
     public KubernetesClient client() {
@@ -63,6 +73,19 @@ public final class Cluster {
                 .withLabel(Names.VOLUME_LABEL, volume.getMetadata().getName())
                 .list()
                 .getItems();
+    }
+
+    /// For Kubernetes' own kinds, of which a verb needs a field or two: their types take long to load. A kind that
+    /// the server does not have has no objects.
+    ///
+    /// @param path of a list, such as `/api/v1/nodes`
+    public List<JsonNode> items(String path) {
+        return document(path).path("items").valueStream().toList();
+    }
+
+    /// A missing node if there is nothing at that path.
+    public JsonNode document(String path) {
+        return Documents.parse(requireNonNullElse(client.raw(path), ""));
     }
 
     /// @param name any text
@@ -93,14 +116,16 @@ public final class Cluster {
     /// The same object as it is now. It fails if that was deleted, even if another has its name.
     public <T extends HasMetadata> T refresh(T object) {
         T fresh = client.resource(object).get();
-        if (fresh == null || !fresh.getMetadata().getUid().equals(object.getMetadata().getUid())) {
+        if (fresh == null
+                || !fresh.getMetadata().getUid().equals(object.getMetadata().getUid())) {
             throw VerbException.notFound("The %s %s was deleted meanwhile."
                     .formatted(object.getKind(), object.getMetadata().getName()));
         }
         return fresh;
     }
 
-    /// Runs a step that reads, decides, and writes with [Api#mergeIfUnchanged], again until no other writer is faster.
+    /// Runs a step that reads, decides, and writes with [Api#mergeIfUnchanged], again until no other writer is
+    /// faster.
     public static <T> T retryingConflicts(Supplier<T> step) {
         for (int attempt = 1; ; attempt++) {
             try {

@@ -35,6 +35,15 @@ public final class Documents {
         }
     }
 
+    static JsonNode parse(String json) {
+        try {
+            return MAPPER.readTree(json);
+        } catch (IOException failure) {
+            throw new VerbException(
+                    Exit.NO_ACCESS, "The server does not answer as an API server does. Check --context.", failure);
+        }
+    }
+
     public static String yaml(Object data) {
         JsonNode tree = MAPPER.valueToTree(data);
         return Terminal.printable(Api.serialization().asYaml(tree)).stripTrailing();

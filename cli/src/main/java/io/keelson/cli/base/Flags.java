@@ -23,7 +23,7 @@ public final class Flags {
 
     @Option(
             names = {"-n", "--namespace"},
-            paramLabel = "NAME",
+            paramLabel = "NAMESPACE",
             scope = INHERIT,
             order = 101,
             description = "The namespace of a claim. The default is the context's.")
@@ -39,7 +39,12 @@ public final class Flags {
     @Nullable
     String kubeconfig;
 
-    @Option(names = "--context", paramLabel = "NAME", scope = INHERIT, order = 103, description = "The context to use.")
+    @Option(
+            names = "--context",
+            paramLabel = "CONTEXT",
+            scope = INHERIT,
+            order = 103,
+            description = "The context to use.")
     @Nullable
     String context;
 
@@ -51,6 +56,13 @@ public final class Flags {
             converter = DurationText.class,
             description = "How long one request may take: 15s by default, 0 for no limit.")
     Duration requestTimeout = Duration.ofSeconds(15);
+
+    /// Accepted out of habit: volumes have no namespace.
+    @Option(
+            names = {"-A", "--all-namespaces"},
+            scope = INHERIT,
+            hidden = true)
+    boolean allNamespaces;
 
     @Option(names = "--cluster", scope = INHERIT, hidden = true)
     @Nullable

@@ -3,13 +3,11 @@ package io.keelson.cli.base;
 import io.fabric8.kubernetes.api.model.HasMetadata;
 import io.fabric8.kubernetes.api.model.PersistentVolume;
 import io.fabric8.kubernetes.api.model.PersistentVolumeClaim;
-import io.fabric8.kubernetes.client.KubernetesClientException;
 import io.fabric8.kubernetes.model.annotation.ShortNames;
 import io.keelson.crds.Handle;
 import io.keelson.crds.Names;
 import io.keelson.crds.StorageNode;
 import io.keelson.crds.Volume;
-import java.net.HttpURLConnection;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
@@ -52,8 +50,8 @@ record Naming(Cluster cluster) {
     }
 
     private static List<String> spellings(Class<? extends HasMetadata> kind) {
-        var words = new ArrayList<>(
-                List.of(shortName(kind), HasMetadata.getSingular(kind), HasMetadata.getPlural(kind)));
+        var words =
+                new ArrayList<>(List.of(shortName(kind), HasMetadata.getSingular(kind), HasMetadata.getPlural(kind)));
         if (kind == StorageNode.class) {
             words.addAll(List.of("node", "nodes", "no"));
         }
@@ -68,18 +66,13 @@ record Naming(Cluster cluster) {
     /// The list also tells a missing object from a missing CRD: it fails for the latter.
     private VerbException missing(Class<? extends HasMetadata> kind, String name) {
         var names = new ArrayList<String>();
-        try {
-            for (HasMetadata object : cluster.list(kind)) {
-                names.add(object.getMetadata().getName());
-                String claim = object.getMetadata().getAnnotations().getOrDefault(Names.CLAIM_ANNOTATION, "");
-                if (claim.endsWith("/" + name)) {
-                    return VerbException.notFound("There is no Volume \"%s\". Did you mean pvc/%s -n %s?"
-                            .formatted(name, name, claim.substring(0, claim.indexOf('/'))));
-                }
-            }
-        } catch (KubernetesClientException failure) {
-            if (failure.getCode() != HttpURLConnection.HTTP_FORBIDDEN) {
-                throw failure;
+        for (HasMetadata object :
+                Calls.unlessForbidden(() -> cluster.list(kind)).orElse(List.of())) {
+            names.add(object.getMetadata().getName());
+            String claim = object.getMetadata().getAnnotations().getOrDefault(Names.CLAIM_ANNOTATION, "");
+            if (claim.endsWith("/" + name)) {
+                return VerbException.notFound("There is no Volume \"%s\". Did you mean pvc/%s -n %s?"
+                        .formatted(name, name, claim.substring(0, claim.indexOf('/'))));
             }
         }
         return VerbException.notFound("There is no %s \"%s\". %s"
@@ -108,8 +101,9 @@ record Naming(Cluster cluster) {
                 .orElseThrow(() -> VerbException.notFound(
                         "There is no PersistentVolume \"%s\". kubectl get pv lists them.".formatted(name)));
         Handle handle = Handle.of(persistent)
-                .orElseThrow(() -> VerbException.notFound("The PersistentVolume %s is not Keelson's: its driver is not %s."
-                        .formatted(name, Names.CSI_DRIVER)));
+                .orElseThrow(
+                        () -> VerbException.notFound("The PersistentVolume %s is not Keelson's: its driver is not %s."
+                                .formatted(name, Names.CSI_DRIVER)));
         return handle.read(cluster.client())
                 .orElseThrow(() -> VerbException.notFound(
                         "The Volume of the PersistentVolume %s is gone. kubectl keelson recover looks for its data."

@@ -3,6 +3,7 @@ package io.keelson.cli.base;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
+import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /// Columns as kubectl prints them. An empty cell shows a dash, so that `awk` counts right.
@@ -20,6 +21,17 @@ public final class Table {
 
     public void row(@Nullable Object... cells) {
         rows.add(Arrays.stream(cells).map(Table::text).toList());
+    }
+
+    /// The same without some columns, which only `-o wide` shows.
+    public Table without(String... headings) {
+        List<String> hidden = List.of(headings);
+        var narrow = new Table();
+        rows.forEach(row -> narrow.rows.add(IntStream.range(0, row.size())
+                .filter(column -> !hidden.contains(rows.getFirst().get(column)))
+                .mapToObj(row::get)
+                .toList()));
+        return narrow;
     }
 
     private static String text(@Nullable Object cell) {

@@ -20,6 +20,8 @@ public final class Terminal {
         YAML
     }
 
+    private static final String CLEAR_SCREEN = "\033[H\033[2J";
+
     private final Format format;
     private final InputStream input;
     private final PrintStream output;
@@ -59,6 +61,20 @@ public final class Terminal {
         output.flush();
     }
 
+    /// As [#answer], for one in a series. On a terminal it takes the place of the last. Returns whether anyone reads
+    /// on.
+    public boolean answerAgain(Object data, Supplier<String> text) {
+        boolean table = format == Format.TABLE || format == Format.WIDE;
+        if (table && outputIsTerminal()) {
+            output.print(CLEAR_SCREEN);
+        }
+        answer(data, text);
+        if (table && !outputIsTerminal()) {
+            output.println();
+        }
+        return !output.checkError();
+    }
+
     /// Says what happens, or what to do next, on standard error.
     public void note(String text) {
         error.println(printable(text).stripTrailing());
@@ -87,7 +103,7 @@ public final class Terminal {
     }
 
     /// Whoever can write a resource chooses its text, and must not be able to steer an administrator's terminal.
-    static String printable(String text) {
+    public static String printable(String text) {
         var safe = new StringBuilder(text.length());
         for (int index = 0; index < text.length(); index++) {
             char each = text.charAt(index);

@@ -31,7 +31,19 @@ public abstract class Verb implements Callable<Integer> {
 
     @Override
     public final Integer call() throws IOException, InterruptedException {
-        return run().code();
+        try {
+            return run().code();
+        } finally {
+            disconnect();
+        }
+    }
+
+    /// The JVM would wait 300 ms for the client's thread before it exits.
+    private synchronized void disconnect() {
+        if (cluster != null) {
+            cluster.client().close();
+            cluster = null;
+        }
     }
 
     protected final CommandSpec spec() {

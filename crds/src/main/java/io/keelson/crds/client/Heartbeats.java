@@ -11,18 +11,31 @@ import java.util.Map;
 
 /// Each agent renews a Lease in Keelson's namespace. Nobody watches Leases, so a beat costs one small write.
 public final class Heartbeats {
+    /// On the one Lease that all operators renew. It elects nobody: it tells the kubectl plugin that one of them
+    /// runs.
+    public static final String OPERATOR_LABEL = Names.GROUP + "/operator";
+
+    private static final String OPERATOR_LEASE = "operator." + Names.GROUP;
     private static final String PREFIX = "keelson-";
 
     private Heartbeats() {}
 
     public static void renew(KubernetesClient client, String node) {
+        renew(client, PREFIX + Names.nodeLabel(node), Map.of(Names.NODE_LABEL, Names.nodeLabel(node)), node);
+    }
+
+    public static void renewForOperators(KubernetesClient client) {
+        renew(client, OPERATOR_LEASE, Map.of(OPERATOR_LABEL, "true"), OPERATOR_LEASE);
+    }
+
+    private static void renew(KubernetesClient client, String name, Map<String, String> labels, String holder) {
         Lease lease = new LeaseBuilder()
                 .withNewMetadata()
-                .withName(PREFIX + Names.nodeLabel(node))
-                .addToLabels(Names.NODE_LABEL, Names.nodeLabel(node))
+                .withName(name)
+                .addToLabels(labels)
                 .endMetadata()
                 .withNewSpec()
-                .withHolderIdentity(node)
+                .withHolderIdentity(holder)
                 .withRenewTime(ZonedDateTime.now(ZoneOffset.UTC))
                 .endSpec()
                 .build();

@@ -21,7 +21,7 @@ import java.util.concurrent.Executors;
 /// A relay between the agents of one local cluster, which can cut or delay each direction between any two of them.
 /// It runs in the caller's process, on each agent's port at a second loopback address that the agent advertises.
 public final class Wires implements AutoCloseable {
-    static final String ADDRESS = "127.0.0.2";
+    public static final String ADDRESS = "127.0.0.2";
 
     private final Home home;
     private final Map<List<String>, Wire> wires = new ConcurrentHashMap<>();

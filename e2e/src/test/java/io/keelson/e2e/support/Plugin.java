@@ -5,12 +5,14 @@ import static org.assertj.core.api.Assertions.assertThat;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import io.keelson.e2e.cluster.Home;
 import io.keelson.e2e.cluster.LocalCluster;
+import io.keelson.e2e.cluster.PluginFolder;
 import io.keelson.e2e.cluster.Resource;
 import io.keelson.e2e.system.Command;
 import io.keelson.e2e.system.Folders;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Arrays;
+import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.stream.Collectors;
 
@@ -26,7 +28,9 @@ public record Plugin(LocalCluster cluster) {
     public record Outcome(int status, String output, String error) {
         /// Also checks that no stack trace was printed.
         public Outcome expect(int expected) {
-            assertThat(status).as("the exit code, after:%n%s%n%s", output, error).isEqualTo(expected);
+            assertThat(status)
+                    .as("the exit code, after:%n%s%n%s", output, error)
+                    .isEqualTo(expected);
             assertThat(error).doesNotContain("\tat ");
             return this;
         }
@@ -60,8 +64,21 @@ public record Plugin(LocalCluster cluster) {
         return shell("echo \"$1\" | SHELL=/bin/sh script -qec \"kubectl keelson $2\" /dev/null", typed, words);
     }
 
+    /// The trial run pays for itself after a few calls.
+    private void prepare() {
+        synchronized (Plugin.class) {
+            var folder = new PluginFolder(cluster.home());
+            if (!folder.isTrained()
+                    && cluster.daemon(Home.API_SERVER).isRunning()
+                    && cluster.api().servesKeelson()) {
+                folder.train(List.of());
+            }
+        }
+    }
+
     /// For pipes and redirections: `shell("kubectl keelson export $1 - | cmp - \"$2\"", volume, file)`.
     public Outcome shell(String script, Object... arguments) {
+        prepare();
         Path error = Folders.unchecked(() -> Files.createTempFile("keelson-error", null));
         try {
             Command.Result result = Command.of(

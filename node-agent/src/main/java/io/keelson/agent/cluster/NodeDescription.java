@@ -7,6 +7,7 @@ import io.keelson.authority.Authority;
 import io.keelson.crds.Names;
 import io.keelson.crds.StorageNode;
 import java.net.InetSocketAddress;
+import java.nio.file.Path;
 import org.jspecify.annotations.Nullable;
 
 /// What an agent says about itself.
@@ -20,6 +21,7 @@ public record NodeDescription(
         String fingerprint,
         @Nullable String zone,
         @Nullable String deviceDriver,
+        @Nullable Path kubeletDirectory,
         DataDirectories disks) {
     public static final String DISK_TAG = StorageNode.DISK_TAG;
 

@@ -52,6 +52,7 @@ final class NodePublisher implements AutoCloseable {
     private final @Nullable String deviceDriver;
     private final DataDirectories directories;
     private final DiskSpace space = new DiskSpace();
+    private final Checkups checkups;
     private final Orders orders;
     private final SharedIndexInformer<StorageNode> nodes;
     private final Map<String, AttachmentReport> reports = new ConcurrentHashMap<>();
@@ -82,6 +83,7 @@ final class NodePublisher implements AutoCloseable {
         this.spec = self.spec();
         this.deviceDriver = self.deviceDriver();
         this.directories = self.disks();
+        this.checkups = new Checkups(self.kubeletDirectory(), () -> outbox.changed(Duty.PUBLISH));
         this.orders = orders;
         nodes = Api.informer(client.resources(StorageNode.class));
         Api.listen(nodes, this::nodeChanged, _ -> outbox.changed(Duty.PUBLISH));
@@ -200,7 +202,8 @@ final class NodePublisher implements AutoCloseable {
                 attachments(),
                 unreachablePeers,
                 HeldVolume.of(testimonies.values()),
-                conditions(ready, node.statusOrEmpty().conditions()));
+                conditions(ready, node.statusOrEmpty().conditions()),
+                checkups.latest(node, nodes.getStore()::list));
         if (!ownWrites.hasReplaced(node) && !wanted.equals(node.getStatus())) {
             ownWrites.note(node, Api.mergeStatus(client, node, wanted));
             LockSupport.parkNanos(Math.min(

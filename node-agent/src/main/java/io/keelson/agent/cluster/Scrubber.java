@@ -39,6 +39,9 @@ final class Scrubber implements AutoCloseable {
     private static final Logger LOG = LoggerFactory.getLogger(Scrubber.class);
     private static final Duration LOOK_EVERY = Duration.ofMinutes(1);
     private static final Duration SAVE_EVERY = Duration.ofSeconds(15);
+    /// Somebody is watching a progress bar.
+    private static final Duration SAVE_REQUESTED_EVERY = Duration.ofSeconds(2);
+
     private static final Duration RETRY_PAUSE = Duration.ofSeconds(1);
 
     private final KubernetesClient client;
@@ -177,7 +180,8 @@ final class Scrubber implements AutoCloseable {
         Scrub.Running running = ScrubPlan.running(run.start.request(), run.start.startedAt(), progress);
         switch (progress.state()) {
             case RUNNING -> {
-                if (Duration.between(run.saved, Instant.now()).abs().compareTo(SAVE_EVERY) > 0) {
+                Duration pause = run.requested ? SAVE_REQUESTED_EVERY : SAVE_EVERY;
+                if (Duration.between(run.saved, Instant.now()).abs().compareTo(pause) > 0) {
                     save(run, run.scrub.last(), running);
                 }
             }

@@ -1,0 +1,90 @@
+package io.keelson.cli.doctor;
+
+import io.keelson.cli.base.Table;
+import io.keelson.cli.doctor.Finding.Level;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.TreeMap;
+import java.util.stream.Stream;
+
+/// The answer of `doctor`. Its fields are those of `-o json`.
+///
+/// @param findings worst first, and causes before the volumes that suffer from them
+record Diagnosis(boolean healthy, long problems, long warnings, List<Finding> findings) {
+    /// One lost node makes a finding for each of its volumes.
+    private static final int MOST_ABOUT_VOLUMES = 10;
+
+    private static final String NODE = "node/";
+
+    static Diagnosis of(Examination facts) {
+        return of(Stream.concat(
+                        new ClusterChecks(facts).findings().stream(),
+                        facts.nodes().stream().flatMap(node -> new NodeChecks(facts, node).findings().stream()))
+                .sorted(Comparator.comparing(Finding::level).thenComparing(Diagnosis::isAboutVolume))
+                .toList());
+    }
+
+    private static Diagnosis of(List<Finding> findings) {
+        long problems = count(findings, Level.Problem);
+        return new Diagnosis(problems == 0, problems, count(findings, Level.Warning), findings);
+    }
+
+    private static long count(List<Finding> findings, Level level) {
+        return findings.stream().filter(finding -> finding.level() == level).count();
+    }
+
+    private static boolean isAboutVolume(Finding finding) {
+        return finding.subject().startsWith("volume/");
+    }
+
+    Diagnosis about(String subject) {
+        return of(findings.stream()
+                .filter(finding -> finding.subject().equals(subject))
+                .toList());
+    }
+
+    /// @param whole whether to spell out every finding, those that are fine too
+    String text(boolean whole) {
+        var text = new StringBuilder(grid().toString()).append('\n');
+        int aboutVolumes = 0;
+        for (Finding finding : findings) {
+            boolean wanted = finding.fix() != null || finding.subject().equals("operator");
+            if (whole || (wanted && (!isAboutVolume(finding) || ++aboutVolumes <= MOST_ABOUT_VOLUMES))) {
+                text.append("%s: %s, %s: %s\n"
+                        .formatted(finding.level(), finding.subject(), finding.check(), finding.message()));
+                if (finding.fix() != null) {
+                    text.append("  Fix: ").append(finding.fix()).append('\n');
+                }
+            }
+        }
+        if (aboutVolumes > MOST_ABOUT_VOLUMES) {
+            text.append(
+                    "And %d more about volumes: -o wide lists them.\n".formatted(aboutVolumes - MOST_ABOUT_VOLUMES));
+        }
+        return text + "\n" + (healthy ? "All is well" : "Problems: " + problems)
+                + (warnings == 0 ? "." : ". Warnings: " + warnings + ".");
+    }
+
+    /// A line for each node, with the worst result of each check.
+    private Table grid() {
+        var levels = new TreeMap<String, Map<String, Level>>();
+        findings.stream()
+                .filter(finding -> finding.subject().startsWith(NODE))
+                .forEach(finding -> levels.computeIfAbsent(
+                                finding.subject().substring(NODE.length()), _ -> new HashMap<>())
+                        .putIfAbsent(finding.check(), finding.level()));
+        var table = new Table(Stream.concat(Stream.of("node"), NodeChecks.NAMES.stream())
+                .map(name -> name.toUpperCase(Locale.ROOT))
+                .toArray(String[]::new));
+        levels.forEach((node, results) -> table.row(Stream.concat(
+                        Stream.of(node),
+                        NodeChecks.NAMES.stream()
+                                .map(check -> results.getOrDefault(check, Level.Skipped))
+                                .map(level -> level == Level.Skipped ? "" : level.name()))
+                .toArray()));
+        return table;
+    }
+}

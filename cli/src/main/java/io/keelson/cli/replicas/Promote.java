@@ -1,0 +1,155 @@
+package io.keelson.cli.replicas;
+
+import static java.util.Objects.requireNonNullElse;
+
+import io.keelson.authority.Authority;
+import io.keelson.cli.base.Cluster;
+import io.keelson.cli.base.Exit;
+import io.keelson.cli.base.Following;
+import io.keelson.cli.base.Standing;
+import io.keelson.cli.base.Verb;
+import io.keelson.cli.base.VerbException;
+import io.keelson.cli.base.Waiting;
+import io.keelson.crds.Replica;
+import io.keelson.crds.StoreReport;
+import io.keelson.crds.Volume;
+import io.keelson.crds.VolumeStatus;
+import io.keelson.crds.client.Api;
+import java.time.Duration;
+import java.util.Collections;
+import java.util.Map;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Parameters;
+
+@Command(
+        name = "promote",
+        header = "Make a replica its volume's primary.",
+        description = "Clients see a short pause. The choice holds until the volume is attached elsewhere.",
+        footer = {
+            "  kubectl keelson status demo       # lists the replicas",
+            "  kubectl keelson promote demo-r2-eb2384",
+            "  kubectl keelson promote demo-r2-eb2384 --wait=false"
+        })
+public final class Promote extends Verb {
+    private static final Duration PATIENCE = Duration.ofMinutes(2);
+
+    @Parameters(paramLabel = "REPLICA", description = "A replica that is in sync.")
+    String name = "";
+
+    @Mixin
+    Following following = new Following();
+
+    @Mixin
+    Waiting waiting = new Waiting();
+
+    /// @param primary whether it is the primary by now
+    /// @param changed whether a request was recorded
+    record Promotion(String volume, String replica, String node, long epoch, boolean primary, boolean changed) {
+        String text() {
+            if (!primary) {
+                return "%s on %s is asked to become the primary of %s.".formatted(replica, node, volume);
+            }
+            return changed
+                    ? "%s on %s is the primary of %s, at epoch %d.".formatted(replica, node, volume, epoch)
+                    : "%s on %s is already the primary of %s. Nothing to do.".formatted(replica, node, volume);
+        }
+    }
+
+    @Override
+    protected Exit run() throws InterruptedException {
+        Subject subject = Subject.named(cluster(), name);
+        boolean changed = waiting.until(
+                PATIENCE,
+                () -> Cluster.retryingConflicts(() -> ask(subject.refresh(cluster()))),
+                () -> "The operator does not answer. Run kubectl keelson doctor.");
+        Subject now = following.isWanted()
+                ? waiting.until(
+                        PATIENCE,
+                        () -> Optional.of(subject.refresh(cluster())).filter(Promote::hasTakenOver),
+                        () -> "%s is not the primary yet. The request stands: see kubectl keelson status %s."
+                                .formatted(subject.name(), subject.volumeName()))
+                : subject.refresh(cluster());
+        var promotion = new Promotion(
+                now.volumeName(), now.name(), now.node(), now.authority().epoch(), now.isPrimary(), changed);
+        terminal().answer(promotion, promotion::text);
+        return Exit.OK;
+    }
+
+    /// Returns whether it wrote the request, or nothing while an earlier one is in the way.
+    private Optional<Boolean> ask(Subject subject) {
+        obstacle(subject).ifPresent(why -> {
+            throw VerbException.refused("Cannot promote %s: %s Nothing was changed.".formatted(subject.name(), why));
+        });
+        String asked = subject.volume().getSpec().promote();
+        String lapsed = subject.authority().memory().lapsedPromotion();
+        boolean contested = asked != null && !asked.equals(lapsed) && !asked.equals(subject.name());
+        if (subject.isPrimary() && !contested && !isDrawnAway(subject)) {
+            return Optional.of(false);
+        } else if (subject.name().equals(lapsed)) {
+            // The operator ignores the name until it has seen the request without it.
+            if (asked != null) {
+                write(subject, null);
+            }
+            return Optional.empty();
+        } else if (subject.name().equals(asked)) {
+            return Optional.of(!subject.isPrimary());
+        }
+        write(subject, subject.name());
+        return Optional.of(true);
+    }
+
+    /// Unasked, the primary moves to a replica on the attached node.
+    private static boolean isDrawnAway(Subject subject) {
+        Authority.Attachment attachment = subject.authority().attachment();
+        return attachment != null
+                && !attachment.node().equals(subject.node())
+                && subject.authority().members().stream()
+                        .anyMatch(member -> member.node().equals(attachment.node()));
+    }
+
+    private void write(Subject subject, @Nullable String replica) {
+        Api.mergeIfUnchanged(
+                cluster().client(), subject.volume(), Map.of(), Collections.singletonMap("promote", replica));
+    }
+
+    private static boolean hasTakenOver(Subject subject) {
+        Volume volume = subject.volume();
+        if (subject.isPrimary() && Standing.serves(volume)) {
+            return true;
+        }
+        boolean standing = subject.name().equals(volume.getSpec().promote())
+                && !subject.name().equals(subject.authority().memory().lapsedPromotion());
+        if (!standing && !subject.isPrimary()) {
+            throw VerbException.failed(
+                    "%s was not promoted: another request, or a new attachment, came after this one. Try again."
+                            .formatted(subject.name()));
+        }
+        return false;
+    }
+
+    private static Optional<String> obstacle(Subject subject) {
+        Authority.Member member = subject.authority().member(subject.name()).orElse(null);
+        String choose = "kubectl keelson status %s lists the others.".formatted(subject.volumeName());
+        if (member == null || member.leaving()) {
+            return Optional.of((member == null ? "it is retired. " : "it is being retired. ") + choose);
+        } else if (Standing.outage(subject.volume()).isPresent()) {
+            return Optional.of("the volume cannot serve. " + Standing.explanation(subject.volume()));
+        }
+        Replica.Status status = subject.replica().statusOrEmpty();
+        Replica.Phase phase = requireNonNullElse(status.phase(), Replica.Phase.Pending);
+        // A Replica's phase follows the Volume's by a moment, and is Pending during an election.
+        boolean inSync = subject.authority().voters().contains(subject.name())
+                && (Standing.phase(subject.volume()) == VolumeStatus.Phase.Healthy
+                        || phase == Replica.Phase.InSync
+                        || phase == Replica.Phase.Pending);
+        if (!inSync) {
+            return Optional.of("it is not in sync (%s). Wait until it is; %s".formatted(phase, choose));
+        }
+        return Optional.ofNullable(status.report())
+                .filter(StoreReport::full)
+                .map(_ -> "its disk is full. Make room there; " + choose);
+    }
+}

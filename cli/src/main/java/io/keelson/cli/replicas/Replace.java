@@ -1,0 +1,167 @@
+package io.keelson.cli.replicas;
+
+import io.keelson.authority.Authority;
+import io.keelson.cli.base.Exit;
+import io.keelson.cli.base.Progress;
+import io.keelson.cli.base.Standing;
+import io.keelson.cli.base.Verb;
+import io.keelson.cli.base.VerbException;
+import io.keelson.cli.base.Waiting;
+import io.keelson.crds.Replica;
+import io.keelson.crds.Session;
+import io.keelson.crds.Volume;
+import java.time.Duration;
+import java.util.List;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.Parameters;
+
+@Command(
+        name = "replace",
+        header = "Move a replica's data to a new replica, and retire it.",
+        description = {
+            "It prints the name of the replacement once that is durably recorded, and the same name when asked again."
+                    + " The old replica counts until the new one is in sync, and its store is kept."
+        },
+        footer = {
+            "  kubectl keelson replace demo-r2-eb2384",
+            "  kubectl keelson replace demo-r2-eb2384 --node node-4 --wait",
+            "  new=$(kubectl keelson replace demo-r2-eb2384)"
+        })
+public final class Replace extends Verb {
+    private static final Duration PATIENCE = Duration.ofMinutes(1);
+
+    @Parameters(paramLabel = "REPLICA", description = "The replica to retire.")
+    String text = "";
+
+    @Option(names = "--node", paramLabel = "NODE", description = "Where the new replica goes. The operator chooses.")
+    @Nullable
+    String node;
+
+    @Option(names = "--name", paramLabel = "NAME", description = "Its name, which the volume must never have used.")
+    @Nullable
+    String identity;
+
+    @Option(
+            names = "--wait",
+            arity = "0..1",
+            fallbackValue = "true",
+            paramLabel = "true|false",
+            description = "Go on waiting until the new replica is in sync and the old one retired.")
+    boolean wait;
+
+    @Mixin
+    Waiting waiting = new Waiting();
+
+    /// @param node absent once the replacement has been retired in its turn
+    record Pair(
+            String volume,
+            String replica,
+            String replacement,
+            @Nullable String node) {
+        static Optional<Pair> in(Volume volume, String replica) {
+            return volume.authority()
+                    .flatMap(authority -> authority
+                            .replacementOf(replica)
+                            .map(next -> new Pair(
+                                    Standing.name(volume),
+                                    replica,
+                                    next,
+                                    authority
+                                            .member(next)
+                                            .map(Authority.Member::node)
+                                            .orElse(null))));
+        }
+    }
+
+    @Override
+    protected Exit run() throws InterruptedException {
+        Pair pair = recorded();
+        Volume volume = cluster().volume(pair.volume());
+        // So that the name can be given to kubectl at once.
+        waiting.until(
+                PATIENCE,
+                () -> Optional.of(pair)
+                        .filter(_ -> cluster()
+                                        .find(Replica.class, pair.replacement())
+                                        .isPresent()
+                                || !isMember(cluster().refresh(volume), pair.replacement())),
+                () -> "The operator has recorded %s, and not made its Replica.".formatted(pair.replacement()));
+        terminal().answer(pair, pair::replacement);
+        if ((node != null && !node.equals(pair.node())) || (identity != null && !identity.equals(pair.replacement()))) {
+            terminal().note("warning: an earlier request made that choice, and a replica has only one replacement.");
+        }
+        if (wait) {
+            awaitSwap(volume, pair);
+        }
+        return Exit.OK;
+    }
+
+    private Pair recorded() throws InterruptedException {
+        Subject subject;
+        try {
+            subject = Subject.named(cluster(), text);
+        } catch (VerbException failure) {
+            // The record outlasts the Replica of a retired store.
+            String name = text.substring(text.indexOf('/') + 1);
+            List<Pair> pairs = cluster().list(Volume.class).stream()
+                    .flatMap(volume -> Pair.in(volume, name).stream())
+                    .toList();
+            if (failure.exit() != Exit.NOT_FOUND || pairs.size() != 1) {
+                throw failure;
+            }
+            return again(pairs.getFirst());
+        }
+        Optional<Pair> earlier = Pair.in(subject.volume(), subject.name());
+        if (earlier.isPresent()) {
+            return again(earlier.get());
+        }
+        if (node != null) {
+            node = Standing.name(cluster().node(node));
+        }
+        var choice = new Replica.Replacement(identity, node);
+        Pair pair = new ReplacementRequest(cluster(), subject, waiting).make(choice, PATIENCE);
+        terminal()
+                .note("Replacing %s with %s on %s. kubectl keelson status %s shows the progress."
+                        .formatted(pair.replica(), pair.replacement(), pair.node(), pair.volume()));
+        return pair;
+    }
+
+    private Pair again(Pair pair) {
+        terminal().note("%s already has its replacement. Nothing to do.".formatted(pair.replica()));
+        return pair;
+    }
+
+    private void awaitSwap(Volume known, Pair pair) throws InterruptedException {
+        try (Progress progress = terminal().progress("Rebuilding", -1)) {
+            waiting.until(
+                    Duration.ZERO,
+                    () -> {
+                        Volume volume = cluster().refresh(known);
+                        Standing.session(volume, pair.replacement(), cluster().listOf(Session.class, volume))
+                                .map(Session::getStatus)
+                                .ifPresent(status -> progress.advanceTo(status.bytesSent(), status.bytesTotal()));
+                        return Optional.of(pair).filter(_ -> isSwapped(volume, pair));
+                    },
+                    () -> "%s is not in sync yet. The rebuild goes on.".formatted(pair.replacement()));
+        }
+        terminal()
+                .note("%s is in sync, and %s is retired. kubectl delete krep %s frees its space."
+                        .formatted(pair.replacement(), pair.replica(), pair.replica()));
+    }
+
+    private static boolean isSwapped(Volume volume, Pair pair) {
+        if (!isMember(volume, pair.replacement())) {
+            throw VerbException.failed("%s has been retired in its turn. See kubectl keelson status %s."
+                    .formatted(pair.replacement(), pair.volume()));
+        }
+        return !isMember(volume, pair.replica()) && volume.getStatus().voters().contains(pair.replacement());
+    }
+
+    private static boolean isMember(Volume volume, String replica) {
+        return volume.authority().flatMap(known -> known.member(replica)).isPresent();
+    }
+}

@@ -1,0 +1,101 @@
+package io.keelson.cli.replicas;
+
+import io.keelson.cli.base.Cluster;
+import io.keelson.cli.base.VerbException;
+import io.keelson.cli.base.Waiting;
+import io.keelson.cli.replicas.Replace.Pair;
+import io.keelson.crds.Replica;
+import io.keelson.crds.StoreReport;
+import io.keelson.crds.client.Api;
+import java.time.Duration;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.Optional;
+import java.util.function.Predicate;
+import org.jspecify.annotations.Nullable;
+
+/// Sets `spec.replace`, and waits for the operator's answer. If that is no, it takes the request back: one that was
+/// left standing would be carried out at some later time, when nobody expects it.
+final class ReplacementRequest {
+    /// A request is also held back during an election, which is over well within this.
+    private static final Duration FIRM = Duration.ofSeconds(3);
+
+    private final Cluster cluster;
+    private final Subject subject;
+    private final Waiting waiting;
+    private long unopposedNanos = System.nanoTime();
+    private String lastObjection = "Another caller took the request back. Try again.";
+
+    ReplacementRequest(Cluster cluster, Subject subject, Waiting waiting) {
+        this.cluster = cluster;
+        this.subject = subject;
+        this.waiting = waiting;
+    }
+
+    Pair make(Replica.Replacement choice, Duration patience) throws InterruptedException {
+        boolean own = Cluster.retryingConflicts(() -> ask(subject.refresh(cluster), choice));
+        Subject answered = await(patience, now -> pair(now).isPresent() || isRefused(now));
+        if (pair(answered).isEmpty() && own) {
+            Cluster.retryingConflicts(() -> write(subject.refresh(cluster), false, null));
+            // The operator may have agreed in this very moment.
+            answered = await(
+                    patience, now -> pair(now).isPresent() || objection(now).isEmpty());
+        }
+        boolean standing = answered.replica().getSpec().replace();
+        return pair(answered)
+                .orElseThrow(() -> VerbException.refused(lastObjection
+                        + (standing
+                                ? " An earlier request stands; set the Replica's spec.replace to false to take it back."
+                                : " This request was taken back, so run it again then.")));
+    }
+
+    private Subject await(Duration patience, Predicate<Subject> answered) throws InterruptedException {
+        return waiting.until(
+                patience,
+                () -> Optional.of(subject.refresh(cluster)).filter(answered),
+                () -> "The operator has not answered. Run kubectl keelson doctor, and then this again.");
+    }
+
+    /// Returns whether this caller wrote the request. The choices of one that stands are left as they are.
+    private boolean ask(Subject now, Replica.Replacement choice) {
+        if (pair(now).isPresent()) {
+            return false;
+        }
+        if (now.authority()
+                .member(now.name())
+                .filter(member -> !member.leaving())
+                .isEmpty()) {
+            throw VerbException.refused(
+                    "%s is retired or about to be, and its volume needs no replacement for it. Nothing was changed."
+                            .formatted(now.name()));
+        }
+        return !now.replica().getSpec().replace()
+                && write(now, true, choice.name() == null && choice.node() == null ? null : choice);
+    }
+
+    private boolean write(Subject now, boolean replace, Replica.@Nullable Replacement choice) {
+        var spec = new HashMap<String, @Nullable Object>();
+        spec.put("replace", replace);
+        spec.put("replacement", choice);
+        Api.mergeIfUnchanged(cluster.client(), now.replica(), Map.of(), spec);
+        return true;
+    }
+
+    private boolean isRefused(Subject now) {
+        Optional<String> objection = objection(now);
+        objection.ifPresentOrElse(message -> lastObjection = message, () -> unopposedNanos = System.nanoTime());
+        return !now.replica().getSpec().replace() || System.nanoTime() - unopposedNanos > FIRM.toNanos();
+    }
+
+    /// A Replica's message is the operator's refusal, unless it repeats what the agent says of the store.
+    private static Optional<String> objection(Subject now) {
+        Replica.Status status = now.replica().statusOrEmpty();
+        StoreReport report = status.report();
+        return Optional.ofNullable(status.message())
+                .filter(message -> report == null || !message.equals(report.detail()));
+    }
+
+    private static Optional<Pair> pair(Subject now) {
+        return Pair.in(now.volume(), now.name());
+    }
+}

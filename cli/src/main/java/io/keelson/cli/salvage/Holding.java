@@ -1,0 +1,83 @@
+package io.keelson.cli.salvage;
+
+import static java.util.Objects.requireNonNullElse;
+
+import io.keelson.authority.Position;
+import io.keelson.authority.ReplicaReport;
+import io.keelson.cli.base.Standing;
+import io.keelson.crds.Replica;
+import io.keelson.crds.StoreReport;
+import io.keelson.crds.Volume;
+import java.util.Comparator;
+import java.util.Optional;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/// What one replica holds, as far as the resources tell.
+///
+/// @param position its last record when it promised `promisedEpoch`; it may have taken more since
+/// @param lastSeen how the last primary saw it
+/// @param unfit why the volume cannot go on from it; absent if it can
+record Holding(
+        String replica,
+        String node,
+        boolean primary,
+        boolean voter,
+        long promisedEpoch,
+        @Nullable Position position,
+        boolean tornTail,
+        StoreReport.@Nullable PeerPhase lastSeen,
+        @Nullable String unfit) {
+    static Holding of(Volume volume, Replica replica, Set<String> alive, StoreReport.@Nullable PeerPhase lastSeen) {
+        String name = Standing.name(replica);
+        Optional<ReplicaReport> report = replica.report();
+        return new Holding(
+                name,
+                replica.getSpec().node(),
+                Standing.isPrimary(volume, name),
+                volume.getStatus().voters().contains(name),
+                report.map(ReplicaReport::promisedEpoch).orElse(0L),
+                report.map(ReplicaReport::position).orElse(null),
+                report.filter(ReplicaReport::tornTail).isPresent(),
+                lastSeen,
+                unfit(replica, alive));
+    }
+
+    private static @Nullable String unfit(Replica replica, Set<String> alive) {
+        StoreReport report = replica.statusOrEmpty().report();
+        if (!alive.contains(replica.getSpec().node())) {
+            return "its node is down";
+        } else if (report == null) {
+            return "it has no store yet";
+        } else if (report.state() != StoreReport.State.Ready) {
+            return "its store is " + report.state() + (report.detail().isEmpty() ? "" : ": " + report.detail());
+        }
+        return report.position() == null ? "its store is not complete" : null;
+    }
+
+    /// The greater has the later writes. While an epoch has a primary, positions are from its start, and say less
+    /// than that primary's word.
+    static Comparator<Holding> byLatestWrites(boolean epochHasPrimary) {
+        return Comparator.comparing(Holding::primary)
+                .thenComparingLong(Holding::promisedEpoch)
+                .thenComparing(holding -> epochHasPrimary && holding.wasInSync())
+                .thenComparing(holding -> requireNonNullElse(holding.position(), Position.START))
+                .thenComparing(holding -> !holding.tornTail())
+                .thenComparing(Holding::voter);
+    }
+
+    boolean survives() {
+        return unfit == null;
+    }
+
+    boolean wasInSync() {
+        return lastSeen == StoreReport.PeerPhase.InSync;
+    }
+
+    String role() {
+        if (primary) {
+            return "Primary";
+        }
+        return voter ? "Voter" : "Learner";
+    }
+}

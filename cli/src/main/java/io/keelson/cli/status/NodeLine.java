@@ -1,0 +1,93 @@
+package io.keelson.cli.status;
+
+import io.keelson.cli.base.Standing;
+import io.keelson.cli.base.Table;
+import io.keelson.crds.Condition;
+import io.keelson.crds.Sizes;
+import io.keelson.crds.StorageNode;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.List;
+import java.util.function.ToLongFunction;
+import org.jspecify.annotations.Nullable;
+
+/// One node of the overview.
+///
+/// @param freeBytes what replicas may still take
+/// @param notes what is wrong, in a word or two each
+record NodeLine(
+        String name,
+        boolean ready,
+        @Nullable String zone,
+        String address,
+        @Nullable String deviceDriver,
+        long replicas,
+        long capacityBytes,
+        long usedBytes,
+        long freeBytes,
+        long provisionedBytes,
+        List<String> notes) {
+    static final Comparator<NodeLine> WORST_FIRST = Comparator.comparing(NodeLine::ready)
+            .thenComparing(node -> node.notes().isEmpty())
+            .thenComparing(NodeLine::name);
+
+    static NodeLine of(StorageNode node, long replicas) {
+        StorageNode.Status status = node.statusOrEmpty();
+        var notes = new ArrayList<String>();
+        status.conditions().stream()
+                .filter(condition -> !condition.holds())
+                .forEach(condition -> notes.add(
+                        condition.type().equals(Condition.READY)
+                                ? "silent since " + condition.lastTransitionTime()
+                                : condition.reason()));
+        if (Standing.isReady(node) && !status.unreachablePeers().isEmpty()) {
+            notes.add("cannot reach " + String.join(", ", status.unreachablePeers()));
+        }
+        return new NodeLine(
+                Standing.name(node),
+                Standing.isReady(node),
+                node.getSpec().zone(),
+                node.getSpec().address() + ":" + node.getSpec().port(),
+                status.deviceDriver(),
+                replicas,
+                sum(status, StorageNode.Disk::capacityBytes),
+                sum(status, StorageNode.Disk::usedBytes),
+                sum(status, StorageNode.Disk::roomBytes),
+                sum(status, StorageNode.Disk::provisionedBytes),
+                notes);
+    }
+
+    private static long sum(StorageNode.Status status, ToLongFunction<StorageNode.Disk> figure) {
+        return status.disks().stream().mapToLong(figure).sum();
+    }
+
+    static Table table(List<NodeLine> nodes, boolean wide) {
+        var table = new Table(
+                "NODE",
+                "STATE",
+                "REPLICAS",
+                "USED",
+                "FREE",
+                "CAPACITY",
+                "PROVISIONED",
+                "ZONE",
+                "ADDRESS",
+                "DRIVER",
+                "NOTE");
+        for (NodeLine node : nodes) {
+            table.row(
+                    node.name,
+                    node.ready ? "Ready" : "NotReady",
+                    node.replicas,
+                    Sizes.format(node.usedBytes),
+                    Sizes.format(node.freeBytes),
+                    Sizes.format(node.capacityBytes),
+                    Sizes.format(node.provisionedBytes),
+                    node.zone,
+                    node.address,
+                    node.deviceDriver,
+                    String.join("; ", node.notes));
+        }
+        return wide ? table : table.without("ZONE", "ADDRESS", "DRIVER");
+    }
+}

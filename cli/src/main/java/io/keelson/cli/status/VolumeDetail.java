@@ -1,0 +1,170 @@
+package io.keelson.cli.status;
+
+import static java.util.Objects.requireNonNullElse;
+
+import com.fasterxml.jackson.annotation.JsonUnwrapped;
+import io.keelson.authority.Reason;
+import io.keelson.cli.base.Standing;
+import io.keelson.cli.base.Table;
+import io.keelson.crds.Replica;
+import io.keelson.crds.Scrub;
+import io.keelson.crds.Session;
+import io.keelson.crds.Sizes;
+import io.keelson.crds.StorageNode;
+import io.keelson.crds.Volume;
+import io.keelson.crds.VolumeStatus;
+import io.keelson.crds.Words;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Optional;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
+
+/// One volume in full. Its fields are those of `-o json`.
+///
+/// @param pods absent if they may not be read
+/// @param waitsFor what keeps the volume from being all that was asked, in sentences
+record VolumeDetail(
+        @JsonUnwrapped VolumeLine volume,
+        @Nullable String warning,
+        @Nullable String uri,
+        @Nullable List<Tenants.Pod> pods,
+        List<String> waitsFor,
+        @Nullable Scrub scrub,
+        List<ReplicaLine> members,
+        List<SessionLine> sessions) {
+    private static final int MOST_SESSIONS = 5;
+
+    record SessionLine(
+            String name,
+            String replica,
+            Session.Kind kind,
+            Session.@Nullable BaseKind baseKind,
+            Session.@Nullable Status status) {}
+
+    static VolumeDetail of(
+            Volume volume,
+            Optional<List<Tenants.Pod>> pods,
+            List<Replica> replicas,
+            List<Session> sessions,
+            List<StorageNode> nodes,
+            @Nullable String warning) {
+        Optional<VolumeStatus> status = Optional.ofNullable(volume.getStatus());
+        List<ReplicaLine> members = ReplicaLine.of(volume, replicas, sessions, nodes);
+        return new VolumeDetail(
+                VolumeLine.of(volume, sessions),
+                warning,
+                status.map(VolumeStatus::attachment)
+                        .map(VolumeStatus.Attachment::uri)
+                        .orElse(null),
+                pods.orElse(null),
+                waitsFor(volume, members),
+                status.map(VolumeStatus::scrub).orElse(null),
+                members,
+                sessions.stream()
+                        .filter(session ->
+                                volume.id().equals(Optional.of(session.getSpec().volumeId())))
+                        .sorted(Comparator.comparing((Session session) -> !session.ended())
+                                .thenComparingLong(session -> session.getSpec().epoch())
+                                .thenComparingLong(session -> session.getSpec().session())
+                                .reversed())
+                        .map(session -> new SessionLine(
+                                Standing.name(session),
+                                session.getSpec().replica(),
+                                session.getSpec().kind(),
+                                session.getSpec().baseKind(),
+                                session.getStatus()))
+                        .toList());
+    }
+
+    private static List<String> waitsFor(Volume volume, List<ReplicaLine> members) {
+        var sentences = new LinkedHashSet<String>();
+        if (!Standing.serves(volume)) {
+            sentences.add(Standing.explanation(volume));
+        }
+        volume.conditions().stream()
+                .filter(condition -> !condition.holds() && !condition.reason().equals(Words.camelCase(Reason.DETACHED)))
+                .forEach(condition -> sentences.add(condition.message()));
+        members.forEach(member -> member.awaited().ifPresent(sentences::add));
+        if (volume.getStatus() != null
+                && volume.getStatus().observedGeneration()
+                        < requireNonNullElse(volume.getMetadata().getGeneration(), 0L)) {
+            sentences.add("The operator, to answer the last change of the spec.");
+        }
+        return List.copyOf(sentences);
+    }
+
+    String text(boolean wide) {
+        var parts = new ArrayList<String>();
+        parts.add((warning == null ? "" : "WARNING: " + warning + "\n") + facts());
+        if (!members.isEmpty()) {
+            parts.add(ReplicaLine.table(members, wide).toString());
+        }
+        if (!sessions.isEmpty()) {
+            parts.add(sessionTable(wide).toString());
+        }
+        return String.join("\n", parts);
+    }
+
+    private Table facts() {
+        var table = new Table();
+        table.row("Volume:", volume.name());
+        table.row(
+                "Phase:",
+                "%s, with %d of %d replicas in sync, at epoch %d"
+                        .formatted(volume.phase(), volume.inSync(), volume.replicas(), volume.epoch()));
+        table.row("Size:", Sizes.format(volume.sizeBytes()));
+        table.row("Claim:", volume.claim());
+        table.row("Pod:", pods == null ? "unknown: you may not list the pods" : describe(pods));
+        table.row("Attached:", uri == null ? volume.attachedTo() : volume.attachedTo() + ", at " + uri);
+        table.row("Scrubbed:", scrubbed());
+        if (!volume.notes().isEmpty()) {
+            table.row("Note:", String.join("; ", volume.notes()));
+        }
+        (waitsFor.isEmpty() ? List.of("nothing") : waitsFor).forEach(sentence -> table.row("Waits for:", sentence));
+        return table;
+    }
+
+    private static String describe(List<Tenants.Pod> pods) {
+        return pods.stream()
+                .map(pod -> "%s (%s%s)"
+                        .formatted(pod.name(), pod.phase(), pod.node().isEmpty() ? "" : " on " + pod.node()))
+                .collect(Collectors.joining(", "));
+    }
+
+    private String scrubbed() {
+        Scrub known = requireNonNullElse(scrub, Scrub.NONE);
+        Scrub.Finished last = known.last();
+        Scrub.Running running = known.running();
+        return (last == null ? "not yet." : "%s at %s. %s".formatted(last.result(), last.finishedAt(), last.message()))
+                + (running == null
+                        ? ""
+                        : " The one under way has compared " + Sizes.format(running.checkedBytes()) + ".");
+    }
+
+    private Table sessionTable(boolean wide) {
+        var table = new Table("SESSION", "REPLICA", "KIND", "PHASE", "DONE", "SENT", "RATE", "LEFT", "NOTE");
+        for (SessionLine session :
+                sessions.subList(0, wide ? sessions.size() : Math.min(MOST_SESSIONS, sessions.size()))) {
+            String kind = session.kind() + (session.baseKind() == null ? "" : "/" + session.baseKind());
+            Session.Status status = session.status();
+            if (status == null) {
+                table.row(session.name(), session.replica(), kind, Session.Phase.Accepted, "", "", "", "", "");
+            } else {
+                table.row(
+                        session.name(),
+                        session.replica(),
+                        kind,
+                        status.phase(),
+                        status.percent() + "%",
+                        Sizes.format(status.bytesSent()),
+                        status.rate(),
+                        status.timeLeft(),
+                        status.message());
+            }
+        }
+        return table;
+    }
+}

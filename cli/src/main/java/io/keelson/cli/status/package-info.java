@@ -1,0 +1,5 @@
+/// The verb `status`.
+@NullMarked
+package io.keelson.cli.status;
+
+import org.jspecify.annotations.NullMarked;

@@ -1,0 +1,5 @@
+/// The verb `verify`.
+@NullMarked
+package io.keelson.cli.verify;
+
+import org.jspecify.annotations.NullMarked;
