@@ -13,6 +13,36 @@ singleNode: false
 # k0s has /var/lib/k0s/kubelet, and MicroK8s /var/snap/microk8s/common/var/lib/kubelet.
 kubeletDirectory: /var/lib/kubelet
 
+# The least that agents and operators log: error, warn, info or debug.
+logLevel: info
+
+# See docs/monitoring.md. Each object goes in the release's namespace unless another is named.
+monitoring:
+  # These two need the CRDs of the Prometheus operator, and the labels by which your Prometheus selects them.
+  podMonitor:
+    create: false
+    namespace: ""
+    labels: {}
+    # Empty for Prometheus' own.
+    interval: ""
+    metricRelabelings: []
+  alerts:
+    create: false
+    namespace: ""
+    labels: {}
+    # Where you keep a copy of docs/. Each alert links to its remedy there; if this is empty, the link is relative.
+    manualUrl: ""
+    # Added to every alert, for routing.
+    alertLabels: {}
+    # The names of alerts to leave out.
+    disabled: []
+  # A ConfigMap for Grafana's sidecar.
+  dashboard:
+    create: false
+    namespace: ""
+    labels: {grafana_dashboard: "1"}
+    annotations: {}
+
 storageClass:
   create: true
   name: keelson

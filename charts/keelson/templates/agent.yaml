@@ -68,6 +68,7 @@ spec:
             - --node=$(NODE_NAME)
             - --listen=$(NODE_ADDRESS):{{ $agent.port }}
             - --metrics-address=$(NODE_ADDRESS):{{ $agent.metricsPort }}
+            - --log-level={{ $.Values.logLevel | default "info" }}
             - --socket-dir=/run/keelson
             - {{ include "keelson.literal" (print "--kubelet-dir=" (clean $.Values.kubeletDirectory)) }}
             - --device-driver={{ $agent.deviceDriver }}

@@ -58,6 +58,8 @@ spec:
             - /opt/keelson/operator/keelson-operator.jar
           args:
             - --health-port=8080
+            - --metrics-address=0.0.0.0:8081
+            - --log-level={{ .Values.logLevel | default "info" }}
             - --replace-after={{ $operator.replaceAfter }}
             - --overcommit={{ $operator.overcommit }}
             - --evict-on-node-loss={{ $operator.evictOnNodeLoss }}
@@ -66,6 +68,7 @@ spec:
             {{- end }}
           ports:
             - {name: health, containerPort: 8080}
+            - {name: metrics, containerPort: 8081}
           readinessProbe:
             httpGet: {path: /readyz, port: health}
             periodSeconds: 2

@@ -149,13 +149,16 @@ public final class Dev {
                                        kubectl keelson verify demo
                   3. Lose a node:      kill -9 $(cat %s), write again, run kubectl keelson doctor, then ./dev start %s
 
+                Metrics are at http://%s/metrics, and those of each agent at the URL in %s.
                 ./dev down stops the cluster.
                 """,
                 uri,
                 quote(home.environmentFile()),
                 quote(uri),
                 quote(home.daemon(victim).directory().resolve("pid")),
-                victim);
+                victim,
+                home.metricsAddress(Home.OPERATOR),
+                quote(home.path().resolve("node-N/metrics")));
     }
 
     private static int explain(Exception exception) throws Exception {

@@ -8,6 +8,7 @@ import io.keelson.e2e.cluster.Home;
 import io.keelson.e2e.cluster.LocalCluster;
 import io.keelson.e2e.cluster.PluginFolder;
 import io.keelson.e2e.cluster.Volume;
+import io.keelson.e2e.monitoring.Scrape;
 import io.keelson.e2e.nbd.NbdClient;
 import io.keelson.e2e.nbd.Request;
 import io.keelson.e2e.system.Command;
@@ -69,6 +70,15 @@ class DevIT {
         assertThat(cluster.kubectl("keelson", "status")).contains("1 healthy", "demo", "4 of 4 ready");
         assertThat(new PluginFolder(cluster.home()).isTrained()).isTrue();
         assertThat(cluster.kubectl("explain", "volume.spec.size")).contains("cannot shrink");
+        for (String name : Home.KEELSON) {
+            Daemon daemon = cluster.daemon(name);
+            String url = Folders.read(daemon.directory().resolve("metrics")).orElseThrow();
+            assertThat(Scrape.at(url).names()).contains("process_uptime_seconds");
+            // A machine that is short of disk is no fault of the cluster.
+            assertThat(Folders.read(daemon.log()).orElseThrow().lines())
+                    .as("a start is structured, and has no warning")
+                    .allMatch(line -> line.matches("time=\\S+ level=info msg=.*") || line.contains("reason=DiskLow"));
+        }
     }
 
     private void resumesWithItsData() throws IOException {

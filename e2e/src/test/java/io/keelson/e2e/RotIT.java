@@ -6,17 +6,13 @@ import io.keelson.e2e.cluster.Kind;
 import io.keelson.e2e.cluster.Resource;
 import io.keelson.e2e.cluster.Volume;
 import io.keelson.e2e.cluster.Volume.Replica;
+import io.keelson.e2e.monitoring.Scrape;
 import io.keelson.e2e.nbd.NbdClient;
 import io.keelson.e2e.nbd.Request;
 import io.keelson.e2e.support.ClusterTest;
 import io.keelson.e2e.support.Rot;
 import io.keelson.e2e.system.Await;
-import io.keelson.e2e.system.Ports;
 import java.io.IOException;
-import java.net.URI;
-import java.net.http.HttpClient;
-import java.net.http.HttpRequest;
-import java.net.http.HttpResponse;
 import java.nio.ByteBuffer;
 import java.nio.channels.FileChannel;
 import java.nio.file.Files;
@@ -40,8 +36,6 @@ class RotIT extends ClusterTest {
     void aRottenPrimaryServesRightDataAndSaysSo() throws Exception {
         Volume volume = filledVolume();
         Replica primary = volume.followers().getFirst();
-        int metricsPort = Ports.pick();
-        restart(volume, primary, "--metrics-address", Ports.LOOPBACK + ":" + metricsPort);
         promote(volume, primary);
 
         damageEveryFile(primary);
@@ -49,7 +43,10 @@ class RotIT extends ClusterTest {
         assertServes(volume);
         assertThat(awaitEvent(volume, "BlocksRepaired")).contains(primary.name());
         assertThat(volume.verify().text("/result")).isIn("Clean", "Repaired");
-        assertThat(metric(metricsPort, "keelson_rot_blocks_repaired_total")).isPositive();
+        var metrics = Scrape.of(cluster.home().metricsAddress(primary.node()));
+        assertThat(metrics.sum("keelson_rot_blocks_repaired_total ")).isPositive();
+        assertThat(metrics.sum("keelson_volume_rot_total{", "blocks_repaired", '"' + volume.name() + '"'))
+                .isPositive();
         assertThat(volume.verify().text("/result")).isEqualTo("Clean");
 
         restart(volume, primary);
@@ -179,18 +176,5 @@ class RotIT extends ClusterTest {
                                 && event.text("/reason").equals(reason))
                         .map(event -> event.text("/message"))
                         .findFirst());
-    }
-
-    private static double metric(int port, String name) throws IOException, InterruptedException {
-        try (var http = HttpClient.newHttpClient()) {
-            var request = HttpRequest.newBuilder(URI.create("http://" + Ports.LOOPBACK + ":" + port + "/metrics"))
-                    .build();
-            return http.send(request, HttpResponse.BodyHandlers.ofString())
-                    .body()
-                    .lines()
-                    .filter(line -> line.startsWith(name + " "))
-                    .mapToDouble(line -> Double.parseDouble(line.substring(name.length())))
-                    .sum();
-        }
     }
 }

@@ -4,10 +4,12 @@ import io.keelson.agent.cluster.NodeDescription;
 import io.keelson.agent.device.DeviceDriver;
 import io.keelson.agent.disks.Reserve;
 import io.keelson.authority.Durations;
+import io.keelson.telemetry.AddressFlag;
+import io.keelson.telemetry.LogFlags;
+import io.keelson.telemetry.Logs;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
-import java.net.UnknownHostException;
 import java.nio.file.FileSystemException;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -17,11 +19,10 @@ import java.util.List;
 import java.util.Locale;
 import java.util.SequencedMap;
 import java.util.concurrent.Callable;
-import java.util.regex.Matcher;
-import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine;
 import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 
 /// The agent's command line.
@@ -107,6 +108,9 @@ public final class Agent implements Callable<Integer> {
             description = "How often each volume is scrubbed, or off. Default: 7d.")
     Duration scrubInterval = Duration.ofDays(7);
 
+    @Mixin
+    LogFlags logFlags = new LogFlags();
+
     @Option(
             names = {"-h", "--help"},
             usageHelp = true,
@@ -114,8 +118,9 @@ public final class Agent implements Callable<Integer> {
     boolean help;
 
     public static void main(String[] arguments) {
+        Logs.install();
         System.exit(new CommandLine(new Agent())
-                .registerConverter(InetSocketAddress.class, Agent::parseAddress)
+                .registerConverter(InetSocketAddress.class, new AddressFlag())
                 .registerConverter(DiskTags.class, DiskTags::parse)
                 .registerConverter(Reserve.class, Agent::parseReserve)
                 .registerConverter(Duration.class, Agent::parseInterval)
@@ -128,6 +133,7 @@ public final class Agent implements Callable<Integer> {
     public Integer call() throws InterruptedException {
         try {
             check();
+            Logs.onNode(node);
             Runtime.getRuntime().addShutdownHook(new Thread(new RunningAgent(this)::close, "shutdown"));
         } catch (IOException failure) {
             // A filesystem's exception has only the path as its message, and the cause as its name.
@@ -202,18 +208,5 @@ public final class Agent implements Callable<Integer> {
         return Durations.parse(word)
                 .orElseThrow(() -> new CommandLine.TypeConversionException(
                         "'" + text + "' is not a duration, such as 12h or 7d, or off"));
-    }
-
-    static InetSocketAddress parseAddress(String text) {
-        Matcher parts = Pattern.compile("(.+):([0-9]{1,5})").matcher(text);
-        if (!parts.matches()) {
-            throw new CommandLine.TypeConversionException(
-                    "'" + text + "' is not HOST:PORT, such as 10.0.0.5:7420 or [::1]:7420");
-        }
-        try {
-            return new InetSocketAddress(InetAddress.getByName(parts.group(1)), Integer.parseInt(parts.group(2)));
-        } catch (UnknownHostException | IllegalArgumentException failure) {
-            throw new CommandLine.TypeConversionException("cannot use '" + text + "': " + failure.getMessage());
-        }
     }
 }

@@ -8,6 +8,7 @@ import io.keelson.agent.device.Devices;
 import io.keelson.agent.disks.DataDirectories;
 import io.keelson.agent.disks.StartChecks;
 import io.keelson.agent.linux.EpollLoop;
+import io.keelson.agent.metrics.Metrics;
 import io.keelson.agent.node.Node;
 import io.keelson.agent.node.NodeSettings;
 import io.keelson.agent.transport.NodeKey;
@@ -75,9 +76,7 @@ final class RunningAgent {
                 node.disks(),
                 home::keepIn);
         if (flags.metricsAddress != null) {
-            var metrics = new Metrics(flags.metricsAddress, loop, node.counters(), directories);
-            metrics.count(node.rot());
-            held.push(metrics);
+            held.push(new Metrics(flags.node, loop, node, directories).serve(flags.metricsAddress));
         }
         var address = new InetSocketAddress(
                 flags.advertised(), listen(flags.listen, home.peers().peers().get(flags.node)));

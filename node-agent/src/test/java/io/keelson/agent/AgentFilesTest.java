@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.keelson.agent.transport.Peer;
+import io.keelson.telemetry.AddressFlag;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -22,7 +23,7 @@ class AgentFilesTest {
     @Test
     void peersAreRememberedAcrossARestart() throws IOException {
         Path file = root.resolve("peers");
-        var peer = new Peer(Agent.parseAddress("[::1]:7420"), "sha256:" + "a".repeat(64));
+        var peer = new Peer(new AddressFlag().convert("[::1]:7420"), "sha256:" + "a".repeat(64));
         var peers = new PeerFile();
         peers.put("node-2", peer);
         peers.keepIn(file);
@@ -31,7 +32,7 @@ class AgentFilesTest {
 
     @Test
     void aFirstDirectoryThatComesLateKeepsItsPeersAndItsKeyUntilTheNewOneIsPublished() throws IOException {
-        var peer = new Peer(Agent.parseAddress("[::1]:7420"), "sha256:" + "a".repeat(64));
+        var peer = new Peer(new AddressFlag().convert("[::1]:7420"), "sha256:" + "a".repeat(64));
         var first = new HomeFiles(root);
         first.peers().put("node-2", peer);
         first.peers().revoke(List.of("sha256:b"));
@@ -83,7 +84,7 @@ class AgentFilesTest {
     void flagsThatCannotWorkAreRefused(String node, String listen, String hint) {
         var agent = new Agent();
         agent.node = node;
-        agent.listen = Agent.parseAddress(listen);
+        agent.listen = new AddressFlag().convert(listen);
         assertThatThrownBy(agent::check).hasMessageContaining(hint);
     }
 }

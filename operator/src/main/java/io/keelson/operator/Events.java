@@ -54,11 +54,12 @@ final class Events {
 
     /// @param volume as it was before `status` was written
     void announce(Volume volume, Plan plan, VolumeStatus status) {
+        Volume written = volume.withStatus(status);
         for (Notice notice : plan.events()) {
-            raise(volume, notice.reason().warning(), Words.camelCase(notice.reason()), notice.message());
+            raise(written, notice.reason().warning(), Words.camelCase(notice.reason()), notice.message());
         }
         newObstacles(volume.conditions(), status.conditions())
-                .forEach(condition -> raise(volume, true, condition.reason(), condition.message()));
+                .forEach(condition -> raise(written, true, condition.reason(), condition.message()));
     }
 
     static List<Condition> newObstacles(List<Condition> before, List<Condition> after) {
@@ -66,6 +67,26 @@ final class Events {
         return after.stream()
                 .filter(condition -> condition.needsAttention() && told.add(condition.message()))
                 .toList();
+    }
+
+    private static void log(HasMetadata object, boolean warning, String reason, String message) {
+        String kind = object.getKind();
+        String claim = object instanceof Volume volume ? Requests.claim(volume) : null;
+        String key = switch (kind) {
+            case "StorageNode" -> "node";
+            case "PersistentVolumeClaim" -> "claim";
+            default -> Character.toLowerCase(kind.charAt(0)) + kind.substring(1);
+        };
+        (warning ? LOG.atWarn() : LOG.atInfo())
+                .addKeyValue(key, Cache.metaNamespaceKeyFunc(object))
+                .addKeyValue("claim", claim)
+                .addKeyValue(
+                        "epoch",
+                        object instanceof Volume volume && volume.getStatus() != null
+                                ? volume.getStatus().epoch()
+                                : null)
+                .addKeyValue("reason", reason)
+                .log("{}", message);
     }
 
     void newerFormat(Volume volume) {
@@ -79,8 +100,7 @@ final class Events {
     }
 
     void raise(HasMetadata object, boolean warning, String reason, String message) {
-        (warning ? LOG.atWarn() : LOG.atInfo())
-                .log("{} {}: {}", object.getKind(), Cache.metaNamespaceKeyFunc(object), message);
+        log(object, warning, reason, message);
         Instant raised = Instant.now();
         var event = EventObjects.of("keelson-operator", object, warning, reason, message);
         sender.execute(() -> {

@@ -10,6 +10,9 @@ import io.keelson.crds.client.Api;
 import io.keelson.crds.client.Heartbeats;
 import io.keelson.crds.client.Outage;
 import io.keelson.operator.claims.ClaimControllers;
+import io.keelson.telemetry.AddressFlag;
+import io.keelson.telemetry.LogFlags;
+import io.keelson.telemetry.Logs;
 import java.io.IOException;
 import java.net.InetSocketAddress;
 import java.time.Duration;
@@ -18,10 +21,10 @@ import java.util.concurrent.Callable;
 import java.util.concurrent.Executors;
 import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
-import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 import picocli.CommandLine;
 import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 
 /// The operator's command line.
@@ -32,7 +35,6 @@ import picocli.CommandLine.Option;
         description =
                 "Places Keelson's volumes, elects their primaries and replaces their replicas. It finds the API server through KUBECONFIG or its service account.")
 public final class OperatorMain implements Callable<Integer> {
-    private static final Logger LOG = LoggerFactory.getLogger(OperatorMain.class);
     private static final Duration RETRY_PAUSE = Duration.ofMillis(500);
 
     /// More would only queue in the API server, where they can no longer take in newer facts.
@@ -64,6 +66,17 @@ public final class OperatorMain implements Callable<Integer> {
     Integer healthPort;
 
     @Option(
+            names = "--metrics-address",
+            paramLabel = "HOST:PORT",
+            converter = AddressFlag.class,
+            description = "Serve /metrics here.")
+    @Nullable
+    InetSocketAddress metricsAddress;
+
+    @Mixin
+    LogFlags logFlags = new LogFlags();
+
+    @Option(
             names = "--evict-on-node-loss",
             arity = "1",
             paramLabel = "true|false",
@@ -77,6 +90,7 @@ public final class OperatorMain implements Callable<Integer> {
     boolean help;
 
     public static void main(String[] arguments) {
+        Logs.install();
         System.exit(new CommandLine(new OperatorMain()).execute(arguments));
     }
 
@@ -92,9 +106,12 @@ public final class OperatorMain implements Callable<Integer> {
     }
 
     private void run(KubernetesClient client) throws IOException, InterruptedException {
-        var health = new Health();
+        var monitoring = new Monitoring(InstantSource.system());
         if (healthPort != null) {
-            health.serve(new InetSocketAddress(healthPort));
+            monitoring.serveProbes(healthPort);
+        }
+        if (metricsAddress != null) {
+            monitoring.serveMetrics(metricsAddress);
         }
         var crds = new InstalledCrds(client);
         String clusterId = prepare(client, crds);
@@ -106,9 +123,14 @@ public final class OperatorMain implements Callable<Integer> {
         var planning = new Planning(
                 clusterId, view, PlannerSettings.defaults().withLimits(openTimeout, replaceAfter, overcommitPercent));
         var rush = new Rush(InstantSource.system(), wakeups::wake);
-        start(client, new VolumeReconciler(client, view, snapshots, crds, planning, wakeups, rush));
+        var reconciler = new VolumeReconciler(client, view, snapshots, crds, planning, wakeups, rush);
+        start(client, reconciler);
         repeat("take up postponed work", rush::tick);
-        repeat("check which nodes are alive", new Liveness(client, view)::check);
+        var liveness = new Liveness(client, view);
+        repeat("check which nodes are alive", () -> {
+            liveness.check();
+            monitoring.apiServerAnswered();
+        });
         Api.listen(view.shared().storageNodes(), new DiskEvents(new Events(client))::nodeChanged, _ -> {});
         repeat("tidy up sessions", new SessionJanitor(client, view)::sweep);
         repeat("finish deleting replicas", finalizer::sweep);
@@ -118,8 +140,8 @@ public final class OperatorMain implements Callable<Integer> {
                 client, view.shared(), snapshots.informer(), new Events(client)::raise, evictOnNodeLoss);
         repeat("look after claims", claims::tick);
         repeat("show that the operator runs", () -> Heartbeats.renewForOperators(client));
-        health.becomeReady();
-        LOG.info("The operator of cluster {} is running", clusterId);
+        monitoring.becomeReady(series -> ClusterSeries.addAll(series, view, snapshots, reconciler.elections()));
+        LoggerFactory.getLogger(OperatorMain.class).info("The operator of cluster {} is running", clusterId);
         // It keeps no state and holds no lease, so it needs no orderly end.
         Thread.currentThread().join();
     }

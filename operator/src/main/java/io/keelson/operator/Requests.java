@@ -45,17 +45,21 @@ final class Requests {
                 spec.replicas(),
                 spec.minReplicas(),
                 spec.placementRules(),
-                Optional.ofNullable(volume.getMetadata().getAnnotations())
-                        .map(annotations -> annotations.get(Names.CLAIM_ANNOTATION))
-                        .or(() -> volume.authority()
-                                .map(authority -> authority.spec().claim()))
-                        .orElse(null),
+                claim(volume),
                 volume.released() ? null : unlessBlank(spec.attachTo()),
                 unlessBlank(spec.promote()),
                 salvage == null ? null : salvage.toOrder(),
                 requests,
                 deletionsMeant && (volume.released() || (volume.isMarkedForDeletion() && !held && orderable)),
                 lineage);
+    }
+
+    /// `namespace/name` of the volume's claim.
+    static @Nullable String claim(Volume volume) {
+        return Optional.ofNullable(volume.getMetadata().getAnnotations())
+                .map(annotations -> annotations.get(Names.CLAIM_ANNOTATION))
+                .or(() -> volume.authority().map(authority -> authority.spec().claim()))
+                .orElse(null);
     }
 
     private static VolumeRequest.ReplicaRequest of(

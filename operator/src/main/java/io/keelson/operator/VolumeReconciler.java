@@ -55,6 +55,7 @@ final class VolumeReconciler implements Reconciler<Volume>, Cleaner<Volume> {
     private final ReplicaWriter replicaWriter;
     private final Events events;
     private final Rush rush;
+    private final ElectionCounts elections = new ElectionCounts();
     private final OwnWrites ownWrites = new OwnWrites(InstantSource.system());
     private final Outage outage = new Outage("update volumes");
 
@@ -78,6 +79,11 @@ final class VolumeReconciler implements Reconciler<Volume>, Cleaner<Volume> {
         this.lineages = new LineageRequests(client, view, snapshots, crds);
         this.replicaWriter = new ReplicaWriter(client, view);
         this.events = new Events(client, rush::holdsBack);
+        Api.listen(view.shared().volumes(), (_, _) -> {}, elections::forget);
+    }
+
+    ElectionCounts elections() {
+        return elections;
     }
 
     @Override
@@ -198,6 +204,7 @@ final class VolumeReconciler implements Reconciler<Volume>, Cleaner<Volume> {
                 written = true;
                 outage.succeeded();
                 events.announce(volume, plan, status);
+                elections.count(volume, plan);
             }
         } finally {
             if (authority.isPresent()) {

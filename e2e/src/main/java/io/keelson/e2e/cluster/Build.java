@@ -3,6 +3,7 @@ package io.keelson.e2e.cluster;
 import io.keelson.e2e.system.Command;
 import io.keelson.e2e.system.Failure;
 import io.keelson.e2e.system.Folders;
+import io.keelson.e2e.system.Ports;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.attribute.FileTime;
@@ -49,6 +50,7 @@ public record Build(Path copies) {
                     .filter(old -> old.toString().endsWith(".jsa"))
                     .forEach(Folders::delete);
             Command.of(root().resolve("image/archive-classes.sh"), JAVA, optionsFile(), jar, archive)
+                    .with("--metrics-address", Ports.LOOPBACK + ":0")
                     .run();
         }
         return archive;

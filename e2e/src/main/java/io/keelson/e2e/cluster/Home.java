@@ -22,6 +22,7 @@ public record Home(Path path) {
     public static final List<String> NODES = List.of("node-1", "node-2", "node-3", "node-4");
     public static final List<String> PROCESSES =
             Stream.concat(Stream.of(ETCD, API_SERVER, OPERATOR), NODES.stream()).toList();
+    public static final List<String> KEELSON = PROCESSES.subList(PROCESSES.indexOf(OPERATOR), PROCESSES.size());
     private static final String MARKER = "keelson-home";
     private static final List<String> ENTRIES = Stream.concat(
                     PROCESSES.stream(), Stream.of("env", "bin", "builds", "plugin", "credentials", "ports", MARKER))
@@ -88,6 +89,15 @@ public record Home(Path path) {
             Folders.write(file, port + "\n");
             return port;
         });
+    }
+
+    /// Where the operator or an agent serves metrics, as HOST:PORT.
+    public String metricsAddress(String name) {
+        return Ports.LOOPBACK + ":" + metricsPort(name);
+    }
+
+    public int metricsPort(String name) {
+        return port(name + "-metrics");
     }
 
     /// Only for a cluster that is down.

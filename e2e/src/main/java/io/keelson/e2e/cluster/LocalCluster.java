@@ -2,6 +2,7 @@ package io.keelson.e2e.cluster;
 
 import static io.keelson.e2e.cluster.Home.API_SERVER;
 import static io.keelson.e2e.cluster.Home.ETCD;
+import static io.keelson.e2e.cluster.Home.KEELSON;
 import static io.keelson.e2e.cluster.Home.NODES;
 import static io.keelson.e2e.cluster.Home.OPERATOR;
 import static io.keelson.e2e.cluster.Home.PROCESSES;
@@ -20,7 +21,6 @@ import org.jspecify.annotations.Nullable;
 /// etcd, the API server, the operator and four agents. All state is in the home, so any launcher can carry on from
 /// where another stopped.
 public final class LocalCluster {
-    private static final List<String> KEELSON = PROCESSES.subList(PROCESSES.indexOf(OPERATOR), PROCESSES.size());
     private final Home home;
     private final Credentials credentials;
     private final Build build;
@@ -98,7 +98,7 @@ public final class LocalCluster {
         switch (name) {
             case ETCD -> startEtcd();
             case API_SERVER -> startApiServer();
-            case OPERATOR -> launch(OPERATOR, operatorCommand());
+            case OPERATOR -> launch(OPERATOR, operatorCommand().with("--metrics-address", announceMetrics(OPERATOR)));
             default -> launch(name, agentCommand(name, home.port(name)));
         }
     }
@@ -175,9 +175,16 @@ public final class LocalCluster {
         Path sockets = Folders.create(home.sockets().resolve(node));
         return build.agent()
                 .with("--node", node, "--data-dir", Folders.create(home.data(node)), "--socket-dir", sockets)
-                .with("--listen", Ports.LOOPBACK + ":" + port)
+                .with("--listen", Ports.LOOPBACK + ":" + port, "--metrics-address", announceMetrics(node))
                 .with("--advertise", wires != null && wires.isOpen() ? Wires.ADDRESS : Ports.LOOPBACK)
                 .withVariable("KUBECONFIG", credentials.kubeconfig(node));
+    }
+
+    /// Returns the address, and leaves its URL where a person finds it.
+    private String announceMetrics(String name) {
+        String address = home.metricsAddress(name);
+        Folders.write(daemon(name).directory().resolve("metrics"), "http://" + address + "/metrics\n");
+        return address;
     }
 
     private void prepare() {

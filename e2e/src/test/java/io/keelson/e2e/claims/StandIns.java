@@ -18,15 +18,15 @@ import java.util.Objects;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 
-/// Plays the scheduler, the controller manager and the kubelets, which the local cluster lacks. A claim, its class and
-/// its pod share one name.
-final class StandIns {
+/// Plays the scheduler, the controller manager and the kubelets, which the local cluster lacks. A claim, its class
+/// and its pod share one name.
+public final class StandIns {
     private static final String NAMESPACE = "default";
     private static final String DRIVER = "csi.keelson.io";
 
     private final KubernetesClient client;
 
-    StandIns(KubernetesClient client) {
+    public StandIns(KubernetesClient client) {
         this.client = client;
         apply("{apiVersion: v1, kind: ServiceAccount, metadata: {name: default, namespace: default}}");
     }
@@ -35,14 +35,14 @@ final class StandIns {
         client.resource("---\n" + yaml).forceConflicts().serverSideApply();
     }
 
-    void storageClass(String name, String fields) {
+    public void storageClass(String name, String fields) {
         client.storage().v1().storageClasses().withName(name).delete();
         apply("{apiVersion: storage.k8s.io/v1, kind: StorageClass, metadata: {name: %s}, provisioner: %s, %s}"
                 .formatted(name, DRIVER, fields));
     }
 
     /// Returns the name that its Volume and PersistentVolume will have.
-    String claim(String name, String fields) {
+    public String claim(String name, String fields) {
         apply("""
                 {apiVersion: v1, kind: PersistentVolumeClaim, metadata: {name: %1$s, namespace: default,
                   annotations: {volume.kubernetes.io/storage-provisioner: %2$s}},
@@ -65,7 +65,7 @@ final class StandIns {
         return client.persistentVolumes().withName(name).get();
     }
 
-    PersistentVolume bind(String claim, String name) {
+    public PersistentVolume bind(String claim, String name) {
         PersistentVolume found =
                 Await.value("PersistentVolume " + name, () -> Optional.ofNullable(persistentVolume(name)));
         merge(claim(claim), "spec: {volumeName: %s}".formatted(name));
@@ -78,7 +78,7 @@ final class StandIns {
         mergeStatus(persistentVolume(persistentVolume), "{phase: Released}");
     }
 
-    String attach(String persistentVolume, String node) {
+    public String attach(String persistentVolume, String node) {
         String name = persistentVolume + "-" + node;
         apply("""
                 {apiVersion: storage.k8s.io/v1, kind: VolumeAttachment, metadata: {name: %s},
@@ -90,7 +90,7 @@ final class StandIns {
         return client.storage().v1().volumeAttachments().withName(name).get();
     }
 
-    void awaitAttached(String name) {
+    public void awaitAttached(String name) {
         Await.until(name + " to be attached", () -> attachment(name).getStatus().getAttached());
     }
 
@@ -101,7 +101,7 @@ final class StandIns {
                 .getMessage();
     }
 
-    void detach(String name) {
+    public void detach(String name) {
         client.resource(attachment(name)).delete();
         Await.until(name + " to be detached", () -> attachment(name) == null);
     }
@@ -184,7 +184,7 @@ final class StandIns {
         client.resource(object).delete();
     }
 
-    void clear() {
+    public void clear() {
         client.pods()
                 .inNamespace(NAMESPACE)
                 .list()

@@ -3,14 +3,18 @@ package io.keelson.e2e.kubelets;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.json.JsonMapper;
 import com.fasterxml.jackson.dataformat.yaml.YAMLMapper;
 import io.keelson.e2e.cluster.Build;
 import io.keelson.e2e.cluster.Resource;
+import io.keelson.e2e.monitoring.Shipped;
 import io.keelson.e2e.system.Command;
 import io.keelson.e2e.system.Folders;
+import java.io.IOException;
 import java.nio.file.Path;
 import java.util.List;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
@@ -18,6 +22,7 @@ import org.junit.jupiter.params.provider.CsvSource;
 class ChartIT {
     private static final Path CHART = Build.root().resolve("charts/keelson");
     private static final String POD = "/spec/template/spec";
+    private static final String RULES_EXIST = "--api-versions=monitoring.coreos.com/v1/PrometheusRule";
 
     @Test
     void itPassesHelmsLint() {
@@ -95,6 +100,73 @@ class ChartIT {
         });
     }
 
+    @Test
+    void thePodMonitorFindsBothComponentsAndKeepsTheClaimsNamespace() {
+        List<Resource> objects = render(
+                "--api-versions=monitoring.coreos.com/v1/PodMonitor",
+                "--namespace=storage",
+                "--set=monitoring.podMonitor.create=true,monitoring.podMonitor.labels.release=12",
+                "--set=monitoring.podMonitor.namespace=watch,logLevel=Debug");
+
+        Resource monitor = only(objects, "PodMonitor");
+        assertThat(monitor.text("/metadata/namespace")).isEqualTo("watch");
+        assertThat(monitor.json().at("/metadata/labels/release").textValue()).isEqualTo("12");
+        assertThat(monitor.texts("/spec/namespaceSelector/matchNames")).containsExactly("storage");
+        assertThat(monitor.text("/spec/podMetricsEndpoints/0/honorLabels")).isEqualTo("true");
+        assertThat(List.of(only(objects, "Deployment"), agents(objects).getFirst()))
+                .allSatisfy(workload -> {
+                    assertThat(monitor.texts("/spec/selector/matchExpressions/0/values"))
+                            .contains(workload.text("/spec/template/metadata/labels/app.kubernetes.io~1component"));
+                    assertThat(workload.items(POD + "/containers/0/ports"))
+                            .extracting(port -> port.text("/name"))
+                            .contains(monitor.text("/spec/podMetricsEndpoints/0/port"));
+                    assertThat(workload.texts(POD + "/containers/0/args")).contains("--log-level=Debug");
+                });
+    }
+
+    @Test
+    void theAlertsLinkToTheUsersManualAndCanBeLeftOut(@TempDir Path directory) {
+        Resource rule = only(
+                render(
+                        RULES_EXIST,
+                        "--set=monitoring.alerts.create=true,monitoring.alerts.disabled={KeelsonDiskLow}",
+                        "--set=monitoring.alerts.manualUrl=https://git.example/docs/",
+                        "--set=monitoring.alerts.alertLabels.team=storage"),
+                "PrometheusRule");
+
+        assertThat(rule.items("/spec/groups").stream().flatMap(group -> group.items("/rules").stream()))
+                .hasSize(Shipped.alerts().size() - 1)
+                .allSatisfy(alert -> {
+                    assertThat(alert.text("/alert")).isNotEqualTo("KeelsonDiskLow");
+                    assertThat(alert.text("/labels/team")).isEqualTo("storage");
+                    assertThat(alert.text("/annotations/runbook_url"))
+                            .startsWith("https://git.example/docs/monitoring.md#keelson");
+                });
+        Path file = Folders.write(
+                directory.resolve("rules"), rule.json().at("/spec").toString());
+        assertThat(Command.of("promtool", "check", "rules", file).run()).contains("SUCCESS");
+        assertThat(template(RULES_EXIST, "--set=monitoring.alerts.create=true,monitoring.alerts.disabled={DiskLow}")
+                        .attempt()
+                        .output())
+                .contains("names DiskLow, which is no alert");
+    }
+
+    @Test
+    void theDashboardNeedsNoCrdAndArrivesWhole() throws IOException {
+        Resource map = only(render("--set=monitoring.dashboard.create=true"), "ConfigMap");
+
+        assertThat(map.text("/metadata/labels/grafana_dashboard")).isEqualTo("1");
+        assertThat(new JsonMapper().readTree(map.text("/data/keelson.json")))
+                .isEqualTo(Shipped.dashboard().json());
+    }
+
+    @Test
+    void theValuesOfAReleaseWithoutMonitoringStillDo() {
+        assertThat(only(render("--set=monitoring=null,logLevel=null"), "Deployment")
+                        .texts(POD + "/containers/0/args"))
+                .contains("--log-level=info");
+    }
+
     @ParameterizedTest
     @CsvSource(delimiter = '|', textBlock = """
             singlenode=true                     | singlenode
@@ -108,6 +180,11 @@ class ChartIT {
             agent.deviceTimeoutSeconds=null     | deviceTimeoutSeconds
             operator.evictOnNodeLoss=null       | evictOnNodeLoss
             storageClass.reclaimPolicy=Keep     | reclaimPolicy
+            logLevel=loud                       | logLevel
+            monitoring.podMonitor.interval=30   | interval
+            monitoring.alerts.manualUrl=docs    | manualUrl
+            monitoring.podMonitor.create=true   | needs the CRD of PodMonitor
+            monitoring.alerts.create=true       | needs the CRD of PrometheusRule
             """)
     void aBadValueIsRefusedByName(String value, String name) {
         Command.Result result = template("--set", value).attempt();

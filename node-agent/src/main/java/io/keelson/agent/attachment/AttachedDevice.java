@@ -48,7 +48,10 @@ public final class AttachedDevice implements BlockDevice {
         long end = length == 0 ? first : Math.ceilDiv(offset + length, BLOCK_BYTES);
         var parts = new ByteBuf[(int) Math.ceilDiv(end - first, Operation.MAX_READ_BLOCKS)];
         var whole = new Gathering(
-                () -> completion.completed(join(parts, (int) (offset % BLOCK_BYTES), length)), failure -> {
+                attachment.reads,
+                length,
+                () -> completion.completed(join(parts, (int) (offset % BLOCK_BYTES), length)),
+                failure -> {
                     Arrays.stream(parts).filter(Objects::nonNull).forEach(ByteBuf::release);
                     completion.failed(failure);
                 });
@@ -66,7 +69,7 @@ public final class AttachedDevice implements BlockDevice {
     @Override
     public void write(long offset, ByteBuf data, Completion<Done> completion) {
         counters.countWrite(data.readableBytes());
-        change(offset, data.readableBytes(), completion, new Source() {
+        change(attachment.writes, offset, data.readableBytes(), completion, new Source() {
             @Override
             public ByteBuf bytes(long from, int length) {
                 return data.retainedSlice(data.readerIndex() + (int) (from - offset), length);
@@ -83,7 +86,7 @@ public final class AttachedDevice implements BlockDevice {
 
     @Override
     public void zero(long offset, long length, Completion<Done> completion) {
-        change(offset, length, completion, new Source() {
+        change(attachment.zeroes, offset, length, completion, new Source() {
             @Override
             public ByteBuf bytes(long from, int count) {
                 return allocator.directBuffer(count).writeZero(count);
@@ -115,9 +118,9 @@ public final class AttachedDevice implements BlockDevice {
         Change blocks(long first, long end);
     }
 
-    private void change(long offset, long length, Completion<Done> completion, Source source) {
+    private void change(Traffic traffic, long offset, long length, Completion<Done> completion, Source source) {
         Objects.checkFromIndexSize(offset, length, sizeBytes());
-        var whole = new Gathering(() -> completion.completed(Done.DONE), completion::failed);
+        var whole = new Gathering(traffic, length, () -> completion.completed(Done.DONE), completion::failed);
         long end = offset + length;
         for (long at = offset; at < end; ) {
             int within = (int) (at % BLOCK_BYTES);

@@ -17,6 +17,10 @@ import org.jspecify.annotations.Nullable;
 
 /// One run of one attachment. It follows the primary from epoch to epoch, so that its client sees only a pause.
 public final class Attachment {
+    final Traffic reads;
+    final Traffic writes;
+    final Traffic zeroes;
+
     private final Loop loop;
     private final Outbox outbox;
     private final Authority.Attachment self;
@@ -48,6 +52,9 @@ public final class Attachment {
         this.authority = authority;
         this.self = self;
         this.listener = listener;
+        this.reads = new Traffic(Traffic.Kind.READ, loop);
+        this.writes = new Traffic(Traffic.Kind.WRITE, loop);
+        this.zeroes = new Traffic(Traffic.Kind.ZERO, loop);
         this.held = new HeldRequests(windowBytes);
         this.reopen = new Backoff(loop, retryDelay, this::connect);
     }
@@ -144,6 +151,10 @@ public final class Attachment {
             reported = report;
             listener.accept(report);
         }
+    }
+
+    public List<Traffic.Figures> traffic() {
+        return List.of(reads.figures(), writes.figures(), zeroes.figures());
     }
 
     Authority authority() {

@@ -7,6 +7,9 @@ import org.jspecify.annotations.Nullable;
 
 /// Completes one request when all of its pieces have been answered.
 final class Gathering {
+    private final Traffic traffic;
+    private final long length;
+    private final long beganNanos;
     private final Runnable completed;
     private final Consumer<BlockDevice.Failure> failed;
     private BlockDevice.@Nullable Failure failure;
@@ -14,7 +17,10 @@ final class Gathering {
     /// One more than the open pieces, until [#close].
     private int open = 1;
 
-    Gathering(Runnable completed, Consumer<BlockDevice.Failure> failed) {
+    Gathering(Traffic traffic, long length, Runnable completed, Consumer<BlockDevice.Failure> failed) {
+        this.traffic = traffic;
+        this.length = length;
+        this.beganNanos = traffic.begin();
         this.completed = completed;
         this.failed = failed;
     }
@@ -38,6 +44,7 @@ final class Gathering {
         if (--open > 0) {
             return;
         }
+        traffic.end(beganNanos, length, failure == null);
         if (failure == null) {
             completed.run();
         } else {

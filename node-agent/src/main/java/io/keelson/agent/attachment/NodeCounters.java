@@ -1,37 +1,25 @@
 package io.keelson.agent.attachment;
 
-import java.util.concurrent.atomic.LongAdder;
-
-/// What the clients of this node have asked for so far. Readable from any thread.
+/// What the clients of this node have asked for so far. Used on the loop alone.
 public final class NodeCounters {
-    private final LongAdder reads = new LongAdder();
-    private final LongAdder writes = new LongAdder();
-    private final LongAdder readBytes = new LongAdder();
-    private final LongAdder writtenBytes = new LongAdder();
+    private long reads;
+    private long writes;
+    private long readBytes;
+    private long writtenBytes;
 
-    public long reads() {
-        return reads.sum();
-    }
+    public record Figures(long reads, long writes, long readBytes, long writtenBytes) {}
 
-    public long writes() {
-        return writes.sum();
-    }
-
-    public long readBytes() {
-        return readBytes.sum();
-    }
-
-    public long writtenBytes() {
-        return writtenBytes.sum();
+    public Figures figures() {
+        return new Figures(reads, writes, readBytes, writtenBytes);
     }
 
     void countRead(int bytes) {
-        reads.increment();
-        readBytes.add(bytes);
+        reads++;
+        readBytes += bytes;
     }
 
     void countWrite(int bytes) {
-        writes.increment();
-        writtenBytes.add(bytes);
+        writes++;
+        writtenBytes += bytes;
     }
 }

@@ -3,6 +3,7 @@ package io.keelson.agent.device;
 import static java.util.Objects.requireNonNull;
 
 import io.keelson.agent.linux.IoFlusher;
+import io.keelson.telemetry.Logs;
 import java.io.Closeable;
 import java.io.IOException;
 import java.nio.file.Path;
@@ -33,6 +34,7 @@ public final class FuseSupervisor implements Closeable {
             System.err.println("Usage: FuseSupervisor KUBELET_DIR/plugins/csi.keelson.io/fuse.sock");
             System.exit(2);
         }
+        Logs.install();
         IoFlusher.declare();
         var supervisor = new FuseSupervisor(Path.of(arguments[0]));
         Runtime.getRuntime().addShutdownHook(new Thread(supervisor::removeAll, "shutdown"));

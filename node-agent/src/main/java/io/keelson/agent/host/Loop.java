@@ -11,6 +11,11 @@ import java.util.random.RandomGenerator;
 public interface Loop {
     long nowNanos();
 
+    /// The same clock, as it stood earlier in this turn of the loop. Many requests thus share one reading.
+    default long turnNanos() {
+        return nowNanos();
+    }
+
     /// The time of day, since 1970. It may jump, so it is only ever recorded.
     long nowMillis();
 

@@ -25,6 +25,7 @@ import org.slf4j.LoggerFactory;
 /// was asked for [#soon], and last sends all the output of the turn.
 public final class EpollLoop implements Loop, Executor, AutoCloseable {
     private static final Logger LOG = LoggerFactory.getLogger(EpollLoop.class);
+    private static final long UNREAD = Long.MIN_VALUE;
 
     private final Consumer<Throwable> onBrokenInvariant;
     private final MemoryGauge memory = new MemoryGauge(MemoryGauge.SHORT_BYTES);
@@ -33,6 +34,7 @@ public final class EpollLoop implements Loop, Executor, AutoCloseable {
     private final RandomGenerator random = new SecureRandom();
     private final Turns turns = new Turns();
     private final Workers workers = new Workers(this);
+    private long turnNanos = UNREAD;
 
     /// @param onBrokenInvariant hears of an unexpected exception on the loop or in offloaded work, after it is
     ///     logged.
@@ -49,6 +51,14 @@ public final class EpollLoop implements Loop, Executor, AutoCloseable {
     @Override
     public long nowNanos() {
         return System.nanoTime();
+    }
+
+    @Override
+    public long turnNanos() {
+        if (turnNanos == UNREAD) {
+            turnNanos = System.nanoTime();
+        }
+        return turnNanos;
     }
 
     @Override
@@ -157,6 +167,7 @@ public final class EpollLoop implements Loop, Executor, AutoCloseable {
 
         @Override
         protected int runIo() {
+            turnNanos = UNREAD;
             readySockets = super.runIo();
             return readySockets;
         }

@@ -9,6 +9,8 @@ import io.keelson.agent.protocol.Message;
 import io.keelson.agent.protocol.Refusal;
 import io.keelson.agent.replication.NodeServices;
 import io.keelson.agent.replication.Replica;
+import io.keelson.agent.replication.RotFinding;
+import io.keelson.agent.replication.SessionReport;
 import io.keelson.agent.replication.SnapshotReads;
 import io.keelson.agent.store.DiskBay;
 import io.keelson.authority.Ancestry;
@@ -28,6 +30,7 @@ final class HostedVolume {
     private final NodeListener listener;
     private final Function<Attachment, BlockDevice> devices;
     private final Map<String, Replica> replicas = new TreeMap<>();
+    private final Tally tally = new Tally();
     private Authority authority;
     private List<String> knownPeers = List.of();
     private @Nullable Attachment attachment;
@@ -65,6 +68,27 @@ final class HostedVolume {
 
     void remove(String name) {
         replicas.remove(name);
+    }
+
+    void count(SessionReport report) {
+        tally.count(report, authority, services.loop().nowNanos());
+    }
+
+    void count(RotFinding finding) {
+        tally.count(finding);
+    }
+
+    VolumeFigures figures() {
+        return new VolumeFigures(
+                authority.volumeName(),
+                authority.spec().claim(),
+                attachment == null ? List.of() : attachment.traffic(),
+                replicas.values().stream()
+                        .flatMap(replica -> replica.figures().stream())
+                        .findFirst()
+                        .orElse(null),
+                tally.rot(),
+                tally.sessions(authority, services.loop().nowNanos()));
     }
 
     List<String> replicaNames() {

@@ -13,8 +13,10 @@ import io.keelson.agent.replication.ClientActivity;
 import io.keelson.agent.replication.NodeServices;
 import io.keelson.agent.replication.RebuildQueue;
 import io.keelson.agent.replication.Replica;
+import io.keelson.agent.replication.RotFinding;
 import io.keelson.agent.replication.RotServices;
 import io.keelson.agent.replication.ScrubProgress;
+import io.keelson.agent.replication.SessionReport;
 import io.keelson.agent.replication.SnapshotReads;
 import io.keelson.authority.Ancestry;
 import io.keelson.authority.Authority;
@@ -104,9 +106,9 @@ public final class Node implements Network.Listener {
                 new RebuildQueue(loop, settings.replication().maxRebuilds()),
                 new RebuildQueue(loop, settings.replication().maxRebuilds()),
                 new ClientActivity(loop),
-                new RotServices(loop, listener::rotFound),
+                new RotServices(loop, this::rotFound),
                 listener::replicaChanged,
-                listener::sessionChanged);
+                this::sessionChanged);
     }
 
     /// Runs the stores on the disks from the authority that each keeps, so it needs no API server (A7).
@@ -224,6 +226,10 @@ public final class Node implements Network.Listener {
         return counters;
     }
 
+    public List<VolumeFigures> figures() {
+        return volumes.values().stream().map(HostedVolume::figures).toList();
+    }
+
     public void close(Runnable done) {
         closed = true;
         disks.stop();
@@ -284,6 +290,16 @@ public final class Node implements Network.Listener {
             List.copyOf(given.values()).forEach(last -> take(last.authority, last.rollCall));
             Optional.ofNullable(listed).ifPresent(this::listed);
         }
+    }
+
+    private void rotFound(RotFinding finding) {
+        Optional.ofNullable(volumes.get(finding.volumeId())).ifPresent(volume -> volume.count(finding));
+        listener.rotFound(finding);
+    }
+
+    private void sessionChanged(SessionReport report) {
+        Optional.ofNullable(volumes.get(report.volumeId())).ifPresent(volume -> volume.count(report));
+        listener.sessionChanged(report);
     }
 
     private void deliver(String node, Envelope envelope) {

@@ -34,6 +34,8 @@ final class Peer {
     private @Nullable LiveLane live;
     private long round;
     private long durableLsn = -1;
+    private long heardLsn = -1;
+    private long leftSyncNanos;
     private boolean absent;
     private int superseded;
     private boolean blank;
@@ -57,6 +59,7 @@ final class Peer {
         this.replica = replica;
         this.node = node;
         Loop loop = primary.services.loop();
+        this.leftSyncNanos = loop.nowNanos();
         this.retry = new Backoff(loop, primary.services.settings().retryDelay(), () -> ask(null));
         this.sessionRetry =
                 new Backoff(loop, primary.services.settings().sessionDeadline().dividedBy(4), () -> ask(null));
@@ -88,6 +91,15 @@ final class Peer {
     /// What counts toward a quorum, or -1.
     long durableLsn() {
         return durableLsn;
+    }
+
+    /// @param neededLsn where it would recover from, which is all that is known until it has answered
+    PrimaryFigures.Lag lag(long neededLsn) {
+        return new PrimaryFigures.Lag(
+                replica,
+                node,
+                Math.max(0, primary.store.committedLsn() - (heardLsn < 0 ? neededLsn : heardLsn)),
+                state == PeerState.IN_SYNC ? 0 : primary.services.loop().nowNanos() - leftSyncNanos);
     }
 
     /// The authority or the voters have changed.
@@ -307,6 +319,7 @@ final class Peer {
         if (!primary.store.history().holds(facts.head())) {
             return;
         }
+        heardLsn = facts.head().lsn();
         if (stage instanceof Recovering(RebuildSession rebuild)) {
             if (facts.session() == rebuild.id && !facts.readyForQuorum()) {
                 rebuild.advancePin(facts.floor().lsn());
@@ -329,6 +342,9 @@ final class Peer {
             absent = false;
         }
         if (state != shown) {
+            if (state == PeerState.IN_SYNC) {
+                leftSyncNanos = primary.services.loop().nowNanos();
+            }
             state = shown;
             primary.review();
         }

@@ -128,6 +128,15 @@ final class Primary {
                 epoch, started && quorumInReach, states, membership.proposal(), snapshots.report());
     }
 
+    PrimaryFigures figures() {
+        return new PrimaryFigures(
+                store.dataBytes(),
+                store.snapshots().totalBytes(),
+                peers.values().stream()
+                        .map(peer -> peer.lag(needs.getOrDefault(peer.replica, 0L)))
+                        .toList());
+    }
+
     /// Whether a record appended now would go out with the others of this turn, or be the only ones in flight.
     boolean isBatchOpen() {
         return sendScheduled || isAllCommitted();

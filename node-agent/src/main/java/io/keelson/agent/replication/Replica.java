@@ -167,6 +167,11 @@ public final class Replica implements DiskBay.Tenant {
         return Optional.ofNullable(roles).map(Roles::primary).map(primary -> primary.integrity);
     }
 
+    /// Present while this replica is the primary.
+    public Optional<PrimaryFigures> figures() {
+        return Optional.ofNullable(roles).map(Roles::primary).map(Primary::figures);
+    }
+
     /// Present while the store is in use.
     Optional<Store> openStore() {
         return Optional.ofNullable(roles == null ? null : store);

@@ -36,6 +36,9 @@ final class ChunkMap {
 
         private MapFile.@Nullable Image image;
 
+        /// How many blocks are present, or -1 until that is next asked for.
+        private int blocks = -1;
+
         Page(int[] slots, long[] present) {
             this.slots = slots;
             this.present = present;
@@ -70,9 +73,17 @@ final class ChunkMap {
                 present = sharesPresent ? present.clone() : present;
                 sharesPresent = false;
                 present[entry] = mask;
+                blocks = -1;
             }
             slots[entry] = slot;
             image = null;
+        }
+
+        private int blocks() {
+            if (blocks < 0) {
+                blocks = (int) Arrays.stream(present).map(Long::bitCount).sum();
+            }
+            return blocks;
         }
 
         boolean isEmpty() {
@@ -164,8 +175,7 @@ final class ChunkMap {
     long dataBytes() {
         return Arrays.stream(pages)
                         .filter(Objects::nonNull)
-                        .flatMapToLong(page -> Arrays.stream(page.present))
-                        .map(Long::bitCount)
+                        .mapToLong(Page::blocks)
                         .sum()
                 * BLOCK_BYTES;
     }

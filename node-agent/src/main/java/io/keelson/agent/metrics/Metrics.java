@@ -1,0 +1,95 @@
+package io.keelson.agent.metrics;
+
+import static java.util.Objects.requireNonNullElse;
+
+import io.keelson.agent.attachment.NodeCounters;
+import io.keelson.agent.disks.DataDirectories;
+import io.keelson.agent.node.Node;
+import io.keelson.agent.node.VolumeFigures;
+import io.keelson.agent.replication.RotFinding;
+import io.keelson.telemetry.Series;
+import io.keelson.telemetry.StatusServer;
+import java.io.Closeable;
+import java.io.IOException;
+import java.lang.management.ManagementFactory;
+import java.net.InetSocketAddress;
+import java.time.Duration;
+import java.util.List;
+import java.util.Locale;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Executor;
+import java.util.concurrent.TimeUnit;
+
+/// Serves an agent's `/metrics` and `/healthz`.
+public record Metrics(String name, Executor loop, Node node, DataDirectories directories) {
+    private static final Duration PROBE_PATIENCE = Duration.ofSeconds(2);
+    private static final Duration SCRAPE_PATIENCE = Duration.ofSeconds(8);
+
+    private record Copy(long loopThread, NodeCounters.Figures clients, List<VolumeFigures> volumes) {}
+
+    public Closeable serve(InetSocketAddress address) throws IOException {
+        var server = new StatusServer(address, "--metrics-address");
+        server.serveProbe("/healthz", this::isTurning, "the event loop is stuck");
+        server.serveMetrics(this::collect);
+        return server;
+    }
+
+    /// The API server plays no part: restarting an agent because that is away would stop I/O that needs none.
+    private boolean isTurning() {
+        return CompletableFuture.supplyAsync(() -> true, loop)
+                .completeOnTimeout(false, PROBE_PATIENCE.toMillis(), TimeUnit.MILLISECONDS)
+                .join();
+    }
+
+    /// The loop only copies its counts. All else is done on the scrape's own thread.
+    private void collect(Series series) {
+        Copy copy = CompletableFuture.supplyAsync(
+                        () -> new Copy(
+                                Thread.currentThread().threadId(),
+                                node.counters().figures(),
+                                node.figures()),
+                        loop)
+                .orTimeout(SCRAPE_PATIENCE.toMillis(), TimeUnit.MILLISECONDS)
+                .join();
+        addProcess(series.all().with("node", name), copy.loopThread);
+        addClients(series.all(), copy.clients);
+        addDisks(series.all());
+        copy.volumes.forEach(volume -> VolumeSeries.add(series, name, volume));
+    }
+
+    private static void addProcess(Series.Subject agent, long loopThread) {
+        String version = requireNonNullElse(Metrics.class.getPackage().getImplementationVersion(), "unknown");
+        agent.with("version", version).gauge("keelson_agent_info", "Always 1.", 1);
+        agent.counter(
+                "keelson_agent_loop_cpu_seconds_total",
+                "Processor time of the thread that serves all volumes.",
+                Math.max(0, ManagementFactory.getThreadMXBean().getThreadCpuTime(loopThread)) / 1e9);
+    }
+
+    private static void addClients(Series.Subject all, NodeCounters.Figures clients) {
+        all.counter("keelson_client_reads_total", "Reads of all clients on this node.", clients.reads());
+        all.counter("keelson_client_writes_total", "Writes of all clients on this node.", clients.writes());
+        all.counter("keelson_client_read_bytes_total", "Bytes of those reads.", clients.readBytes());
+        all.counter("keelson_client_written_bytes_total", "Bytes of those writes.", clients.writtenBytes());
+    }
+
+    private void addDisks(Series.Subject all) {
+        directories
+                .reports()
+                .forEach(disk -> all.with("directory", disk.directory())
+                        .gauge(
+                                "keelson_disk_free_bytes",
+                                "Free space of the filesystem.",
+                                disk.space().freeBytes()));
+        for (RotFinding.Kind kind : RotFinding.Kind.values()) {
+            all.counter(
+                    "keelson_rot_" + kind.name().toLowerCase(Locale.ROOT) + "_total",
+                    "Damage that this node has found.",
+                    node.rot().total(kind));
+        }
+        all.counter(
+                "keelson_scrub_read_bytes_total",
+                "What scrubs have read from this node's disks.",
+                node.rot().scrubbedBytes());
+    }
+}

@@ -1,0 +1,38 @@
+package io.keelson.operator;
+
+import io.keelson.authority.Notice;
+import io.keelson.authority.Plan;
+import io.keelson.authority.Reason;
+import io.keelson.crds.Volume;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
+
+/// The elections that this operator began. Only one operator's write succeeds, so their counts add up.
+final class ElectionCounts {
+    static final List<Reason> CAUSES = List.of(Reason.FAILOVER, Reason.HANDOVER, Reason.NEW_EPOCH);
+
+    private final Map<Key, Long> counts = new ConcurrentHashMap<>();
+
+    private record Key(String volume, Reason cause) {
+        Key(Volume volume, Reason cause) {
+            this(volume.getMetadata().getName(), cause);
+        }
+    }
+
+    /// Takes a plan that has been written.
+    void count(Volume volume, Plan plan) {
+        plan.events().stream()
+                .map(Notice::reason)
+                .filter(CAUSES::contains)
+                .forEach(cause -> counts.merge(new Key(volume, cause), 1L, Long::sum));
+    }
+
+    long of(Volume volume, Reason cause) {
+        return counts.getOrDefault(new Key(volume, cause), 0L);
+    }
+
+    void forget(Volume volume) {
+        CAUSES.forEach(cause -> counts.remove(new Key(volume, cause)));
+    }
+}

@@ -1,0 +1,53 @@
+package io.keelson.telemetry;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import java.io.ByteArrayInputStream;
+import java.io.IOException;
+import java.util.List;
+import java.util.logging.LogManager;
+import org.slf4j.LoggerFactory;
+import org.slf4j.event.KeyValuePair;
+import org.slf4j.event.Level;
+
+/// The log of this process: logfmt on standard error.
+public final class Logs {
+    private static volatile Level level = Level.INFO;
+    private static volatile List<KeyValuePair> identity = List.of();
+
+    private Logs() {}
+
+    /// Call it first in `main`: SLF4J chooses its provider when the first logger is made.
+    public static void install() {
+        System.setProperty("slf4j.provider", LogfmtProvider.class.getName());
+        System.setProperty("slf4j.internal.verbosity", "WARN");
+        System.setProperty("java.util.logging.config.class", JdkBridge.class.getName());
+        Thread.setDefaultUncaughtExceptionHandler((thread, failure) ->
+                LoggerFactory.getLogger(Logs.class).error("The thread {} failed", thread.getName(), failure));
+    }
+
+    /// Names the node in every line from now on.
+    public static void onNode(String node) {
+        identity = List.of(new KeyValuePair("node", node));
+    }
+
+    static void setLevel(Level least) {
+        level = least;
+    }
+
+    static Level level() {
+        return level;
+    }
+
+    static List<KeyValuePair> identity() {
+        return identity;
+    }
+
+    /// The JDK makes one when a library first uses `java.util.logging`, as gRPC does.
+    public static final class JdkBridge {
+        public JdkBridge() throws IOException {
+            byte[] settings = "handlers=org.slf4j.bridge.SLF4JBridgeHandler".getBytes(UTF_8);
+            LogManager.getLogManager().readConfiguration(new ByteArrayInputStream(settings));
+        }
+    }
+}
