@@ -72,7 +72,8 @@ final class Elections {
                 .thenComparing(voter -> !voter.leaving())
                 .thenComparing(voter -> !FullDisks.isFull(pass, voter))
                 .thenComparing(pass::promoted)
-                .thenComparing(voter -> draft.isAttachedTo(voter.node()));
+                .thenComparing(voter -> draft.isAttachedTo(voter.node()))
+                .thenComparing(voter -> Restoring.readsLocally(draft, voter));
     }
 
     private static boolean likelyAlive(Pass pass, Member voter) {

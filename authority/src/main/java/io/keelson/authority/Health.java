@@ -27,6 +27,7 @@ final class Health {
         if (readiness.reason() != Reason.SERVING) {
             boolean starting = draft.epoch == 0
                     || readiness.reason() == Reason.RESTORING
+                    || readiness.reason() == Reason.RESTORE_STALLED
                     || (draft.epoch == 1 && readiness.reason() == Reason.ELECTING);
             return starting ? Phase.PENDING : Phase.UNAVAILABLE;
         }

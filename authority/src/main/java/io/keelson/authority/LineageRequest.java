@@ -12,14 +12,16 @@ import org.jspecify.annotations.Nullable;
 /// @param source what the volume is to be filled from; absent if it starts empty
 /// @param readers the volumes whose origin is this one. A grant ends when its volume is missing here, so that must
 ///     not rest on a stale read.
+/// @param filledAt the last that a [Plan] gave
 public record LineageRequest(
         List<String> wanted,
         Set<String> deleted,
         long flushedThrough,
         @Nullable Source source,
-        List<Authority> readers) {
+        List<Authority> readers,
+        @Nullable Position filledAt) {
 
-    public static final LineageRequest NONE = new LineageRequest(List.of(), Set.of(), 0, null, List.of());
+    public static final LineageRequest NONE = new LineageRequest(List.of(), Set.of(), 0, null, List.of(), null);
 
     /// @param name that of a snapshot, or else of the volume to clone
     /// @param holder the authority of the volume that has the data, if that can be found

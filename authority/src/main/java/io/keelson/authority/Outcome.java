@@ -52,7 +52,8 @@ final class Outcome {
                 Retirements.destroyable(pass, authority),
                 false,
                 serving,
-                pass.soonestTimer().orElse(null));
+                pass.soonestTimer().orElse(null),
+                pass.filledAt);
     }
 
     private static Condition attached(Pass pass, boolean serving) {
@@ -124,7 +125,8 @@ final class Outcome {
                 destroy,
                 released,
                 false,
-                lookAgainIn);
+                lookAgainIn,
+                null);
     }
 
     private static Map<String, ReplicaPhase> replicaPhases(Authority authority, Function<Member, ReplicaPhase> phase) {

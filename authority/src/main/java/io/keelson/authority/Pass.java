@@ -15,6 +15,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.TreeMap;
+import org.jspecify.annotations.Nullable;
 
 /// One run of the planner: the facts, looked up against the draft as it stands, and what there is to tell.
 final class Pass {
@@ -28,6 +29,10 @@ final class Pass {
     final List<Notice> events = new ArrayList<>();
     final Map<String, Notice> refusals = new TreeMap<>();
 
+    /// As in [Plan].
+    @Nullable
+    Position filledAt;
+
     private final Map<ConditionType, Notice> obstacles = new HashMap<>();
     private final Map<String, ReplicaReport> reports = new TreeMap<>();
     private final Map<String, NodeFacts> nodes = new TreeMap<>();
@@ -38,6 +43,7 @@ final class Pass {
         this.observed = observed;
         request = observation.request();
         settings = observation.settings();
+        filledAt = request.lineage().filledAt();
         nowMillis = observation.now().toEpochMilli();
         draft = new Draft(observed, observation.random().nextInt());
         observation.replicas().stream()

@@ -20,6 +20,8 @@ import org.jspecify.annotations.Nullable;
 /// @param released the volume is being deleted, and may go once the stores in `destroy` have
 /// @param attachmentServing the current attachment has been accepted by a primary, so its URI can be shown
 /// @param lookAgainIn when a timer runs out; absent if only a new fact can change the plan
+/// @param filledAt a log that reaches this holds all of the volume's source. Write it with `authority`, and keep it
+///     when a later plan has none. It is no part of the authority, which older agents must be able to store whole.
 public record Plan(
         @Nullable Authority authority,
         Phase phase,
@@ -30,7 +32,8 @@ public record Plan(
         List<String> destroy,
         boolean released,
         boolean attachmentServing,
-        @Nullable Duration lookAgainIn) {
+        @Nullable Duration lookAgainIn,
+        @Nullable Position filledAt) {
 
     public enum Phase {
         PENDING,

@@ -52,6 +52,7 @@ public enum Reason {
     SALVAGE_REFUSED(true),
     SOURCE_MISSING(true),
     SOURCE_NOT_READY(true),
+    RESTORE_STALLED(true),
     SMALLER_THAN_SOURCE(true),
     TOO_MANY_SNAPSHOTS(true),
     AGENTS_TOO_OLD(true),

@@ -75,13 +75,23 @@ final class Restoring {
         return draft.lineage.filling().filter(origin -> origin.snapshot() == 0).isPresent();
     }
 
+    /// Whether this replica, as the primary, would fill the volume from its own node.
+    static boolean readsLocally(Draft draft, Member member) {
+        return draft.lineage
+                .filling()
+                .filter(origin -> origin.nodes().contains(member.node()))
+                .isPresent();
+    }
+
     static void follow(Pass pass) {
         Draft draft = pass.draft;
         Origin origin = draft.lineage.filling().orElse(null);
         if (origin == null) {
             return;
         }
-        if (report(pass).filter(SnapshotReport::filled).isPresent()) {
+        SnapshotReport full = report(pass).filter(SnapshotReport::filled).orElse(null);
+        if (full != null) {
+            pass.filledAt = full.filledLsn() == 0 ? null : new Position(draft.epoch, full.filledLsn());
             move(draft, origin, origin.snapshot(), origin.sizeBytes(), Optional.empty());
             pass.events.add(Reason.RESTORED.because("The volume holds all of " + describe(origin) + "."));
             return;
@@ -150,10 +160,19 @@ final class Restoring {
         if (origin == null || otherwise.reason().warning()) {
             return otherwise;
         }
+        String progress = "The volume is being filled from " + describe(origin) + ": "
+                + report(pass).map(SnapshotReport::percentRestored).orElse(0) + "% done.";
         return pass.obstacle(ConditionType.READY)
-                .orElseGet(() -> Reason.RESTORING.because("The volume is being filled from " + describe(origin) + ": "
-                        + report(pass).map(SnapshotReport::percentRestored).orElse(0)
-                        + "% done. It is not served until it is full."));
+                .or(() -> report(pass)
+                        .map(SnapshotReport::standstill)
+                        .map(cause -> Reason.RESTORE_STALLED.because(progress + " It stands still: " + cause
+                                + ". It goes on by itself once that is put right.")))
+                .orElseGet(() -> Reason.RESTORING.because(progress + " It is not served until it is full."));
+    }
+
+    /// Whether a log that ends here lacks a part of the source, though the volume counts as filled (S6).
+    static boolean isHalfFilled(Pass pass, Position position) {
+        return pass.filledAt != null && pass.draft.lineage.filling().isEmpty() && position.compareTo(pass.filledAt) < 0;
     }
 
     private static Optional<SnapshotReport> report(Pass pass) {

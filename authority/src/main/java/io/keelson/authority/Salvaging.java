@@ -12,6 +12,12 @@ import java.util.stream.Stream;
 
 /// The cases in which only a person can go on: no quorum is left, or the authority is lost (A9).
 final class Salvaging {
+    private static final String NEEDS =
+            "A salvage needs a volume that cannot serve, its present epoch, and a live replica with a complete store.";
+    private static final String HALF_FILLED =
+            "That replica has only a part of the volume's source, and nothing that was"
+                    + " written since. Salvage from another, or delete the volume and restore it again.";
+
     private Salvaging() {}
 
     static Notice authorityLost(List<ReplicaReport> reports) {
@@ -25,7 +31,7 @@ final class Salvaging {
 
     /// Salvages without a fence quorum of any kind, after a rollback. Returns whether the replica was fit for that.
     static boolean salvageIfComplete(Pass pass, Salvage order) {
-        Optional<Member> survivor = survivor(pass, order);
+        Optional<Member> survivor = survivor(pass, order).filter(member -> !isHalfFilled(pass, member));
         survivor.ifPresent(member -> salvage(pass, member));
         return survivor.isPresent();
     }
@@ -37,12 +43,14 @@ final class Salvaging {
         if (!Objects.equals(order, draft.refusedSalvage)) {
             draft.refusedSalvage = null;
         }
-        if (order == null || (draft.refusedSalvage == null && order.epoch() < draft.epoch && !isDue(draft, order))) {
+        if (order == null || (draft.refusedSalvage == null && order.epoch() < draft.epoch && !isDue(pass, order))) {
             return;
         }
+        Optional<Member> survivor = survivor(pass, order);
+        boolean halfFilled = survivor.filter(member -> isFenced(pass, member) && isHalfFilled(pass, member))
+                .isPresent();
         if (draft.refusedSalvage == null) {
-            Optional<Member> survivor = survivor(pass, order);
-            if (isDue(draft, order) && survivor.isPresent() && stuck(pass)) {
+            if (isDue(pass, order) && survivor.isPresent() && !halfFilled && stuck(pass)) {
                 salvageOnceSafe(pass, survivor.get());
                 return;
             }
@@ -50,33 +58,49 @@ final class Salvaging {
         }
         pass.obstruct(
                 ConditionType.ACCEPTED,
-                Reason.SALVAGE_REFUSED.because(
-                        "The salvage from " + order.replica() + " at epoch " + order.epoch()
-                                + " was refused, and nothing was changed. A salvage needs a volume that cannot serve, its present"
-                                + " epoch, and a live replica with a complete store. Remove the request before making it again."));
+                Reason.SALVAGE_REFUSED.because("The salvage from " + order.replica() + " at epoch " + order.epoch()
+                        + " was refused, and nothing was changed. " + (halfFilled ? HALF_FILLED : NEEDS)
+                        + " Remove the request before making it again."));
     }
 
-    /// An order holds at its own epoch, and in the one that was begun to fence its learner.
-    private static boolean isDue(Draft draft, Salvage order) {
+    /// An order holds at its own epoch, and in the one that was begun to fence its replica. For a voter, the shunned
+    /// primary tells that epoch from a handover's.
+    private static boolean isDue(Pass pass, Salvage order) {
+        Draft draft = pass.draft;
         return order.epoch() == draft.epoch
                 || (order.epoch() + 1 == draft.epoch
                         && draft.primary == null
                         && order.replica().equals(draft.election.target())
-                        && !draft.voters.contains(order.replica()));
+                        && (!draft.voters.contains(order.replica())
+                                || (pass.filledAt != null
+                                        && !draft.election.shunned().isEmpty())));
     }
 
     /// A primary may start to rebuild a learner at any moment, and would leave nothing to go on from. So a learner's
-    /// word that it is complete counts only from an epoch that has no primary.
+    /// word that it is complete counts only from an epoch that has no primary. A voter that seems half filled is
+    /// fenced too, since its position is from the start of the epoch.
     private static void salvageOnceSafe(Pass pass, Member survivor) {
         Draft draft = pass.draft;
-        boolean fenced = draft.primary == null
-                && pass.readyReport(survivor).orElseThrow().promisedEpoch() == draft.epoch;
-        if (fenced || draft.isVoter(survivor)) {
+        boolean voter = draft.isVoter(survivor);
+        if (isFenced(pass, survivor) || (voter && !isHalfFilled(pass, survivor))) {
             salvage(pass, survivor);
         } else if (draft.primary != null) {
             Notice cause = Reason.NEW_EPOCH.because("a salvage from " + Words.replica(survivor) + " was ordered");
-            Elections.begin(pass, cause, survivor.replica(), List.of());
+            Elections.begin(pass, cause, survivor.replica(), voter ? List.of(draft.primary.replica()) : List.of());
         }
+    }
+
+    private static boolean isFenced(Pass pass, Member survivor) {
+        return pass.draft.primary == null
+                && pass.readyReport(survivor).orElseThrow().promisedEpoch() == pass.draft.epoch;
+    }
+
+    /// A salvage takes a volume back to an earlier state, but a part of its source is no state that it ever had.
+    private static boolean isHalfFilled(Pass pass, Member survivor) {
+        return pass.readyReport(survivor)
+                .map(ReplicaReport::position)
+                .filter(position -> Restoring.isHalfFilled(pass, position))
+                .isPresent();
     }
 
     private static Optional<Member> survivor(Pass pass, Salvage order) {

@@ -2,13 +2,23 @@ package io.keelson.authority;
 
 import java.util.List;
 import java.util.Optional;
+import org.jspecify.annotations.Nullable;
 
 /// What a primary says of its volume's snapshots, and of the restore that fills it. All of it is committed.
 ///
 /// @param snapshots every one whose record is committed and whose drop is not, in order of number
 /// @param restoredBytes how far the restore has come, out of `totalBytes`; both are 0 where none runs
 /// @param filled all of the origin is committed in this volume
-public record SnapshotReport(List<Held> snapshots, long restoredBytes, long totalBytes, boolean filled) {
+/// @param filledLsn a record of this epoch, up to which the log has all of it; 0 once the authority says `filled`,
+///     and from an agent that does not say
+/// @param standstill why the restore gets nowhere, in words for a person
+public record SnapshotReport(
+        List<Held> snapshots,
+        long restoredBytes,
+        long totalBytes,
+        boolean filled,
+        long filledLsn,
+        @Nullable String standstill) {
     public SnapshotReport {
         snapshots = List.copyOf(snapshots);
     }

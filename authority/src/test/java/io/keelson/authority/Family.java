@@ -12,6 +12,8 @@ import java.util.TreeSet;
 
 /// The snapshots of a [Scene]'s volume: what is asked, and a model primary that obeys at once.
 final class Family {
+    static final long FILLED_LSN = 50;
+
     final List<String> wanted = new ArrayList<>();
     final Set<String> deleted = new TreeSet<>();
     final List<Scene> readers = new ArrayList<>();
@@ -20,6 +22,8 @@ final class Family {
     Scene holder;
     String snapshot;
     boolean filled;
+    Position filledAt;
+    String standstill;
     /// The primary commits nothing.
     boolean stuck;
 
@@ -33,7 +37,8 @@ final class Family {
                 deleted,
                 flushedThrough,
                 source,
-                readers.stream().map(reader -> reader.authority).toList());
+                readers.stream().map(reader -> reader.authority).toList(),
+                filledAt);
     }
 
     Leadership lead(Authority authority, Leadership leadership) {
@@ -50,6 +55,6 @@ final class Family {
                 leadership.serving(),
                 leadership.peers(),
                 leadership.proposal(),
-                new SnapshotReport(List.copyOf(held.values()), 40, 100, filled));
+                new SnapshotReport(List.copyOf(held.values()), 40, 100, filled, filled ? FILLED_LSN : 0, standstill));
     }
 }

@@ -242,6 +242,7 @@ final class Scene {
             history.add(plan.authority());
         }
         authority = plan.authority();
+        family.filledAt = plan.filledAt() == null ? family.filledAt : plan.filledAt();
         plan.destroy().forEach(requests::remove);
         plan.destroy().forEach(reports::remove);
         return plan;

@@ -8,10 +8,14 @@ import io.keelson.authority.Lineage.State;
 import io.keelson.authority.Plan.ConditionType;
 import io.keelson.authority.Plan.Phase;
 import io.keelson.authority.SnapshotReport.Held;
+import io.keelson.authority.VolumeRequest.Salvage;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 
 class SnapshotTest {
     private final Scene source = upgraded(Scene.healthy(4, 3));
@@ -227,6 +231,40 @@ class SnapshotTest {
         target.family.filled = true;
         assertThat(target.run(Duration.ofMinutes(1)).attachmentServing()).isTrue();
         assertThat(source.plan().released()).isTrue();
+    }
+
+    @Test
+    void aRestoreThatStandsStillSaysWhy() {
+        Scene target = target(null);
+        target.family.standstill = "no node of the source is within reach";
+        begin(target);
+
+        assertThat(target.run(Duration.ofMinutes(1)).phase()).isEqualTo(Phase.PENDING);
+        assertThat(target.notice(ConditionType.READY).reason()).isEqualTo(Reason.RESTORE_STALLED);
+        assertThat(target.notice(ConditionType.READY).message()).contains("40% done", target.family.standstill);
+    }
+
+    /// Its last report is from the start of the epoch, so only a new one shows how much it holds.
+    @ParameterizedTest
+    @CsvSource({"0, HEALTHY", "1, UNAVAILABLE"})
+    void aFollowerIsSalvagedOnlyIfItHoldsAllOfTheSource(long lackedRecords, Phase phase) {
+        Scene target = target(null);
+        target.attachTo = null;
+        begin(target);
+        target.family.filled = true;
+        long epoch = target.run(Duration.ofMinutes(1)).authority().epoch();
+        List<String> others = new ArrayList<>(target.memberNodes());
+        String survivor = others.remove(others.getFirst().equals(target.primaryNode()) ? 1 : 0);
+        target.lose(others.toArray(String[]::new));
+        target.settle();
+
+        target.salvage = new Salvage(target.on(survivor).replica(), epoch);
+        assertThat(target.plan().authority().retired()).isEmpty();
+        target.store(survivor).position = new Position(epoch, Family.FILLED_LSN - lackedRecords);
+        target.replicas = 1;
+
+        assertThat(target.settle().phase()).isEqualTo(phase);
+        assertThat(target.authority.retired()).hasSize(lackedRecords == 0 ? 2 : 0);
     }
 
     @Test

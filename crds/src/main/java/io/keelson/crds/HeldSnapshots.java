@@ -3,6 +3,7 @@ package io.keelson.crds;
 import com.fasterxml.jackson.annotation.JsonPropertyDescription;
 import io.keelson.authority.SnapshotReport;
 import java.util.List;
+import org.jspecify.annotations.Nullable;
 
 /// A [SnapshotReport] as the API server keeps it.
 public record HeldSnapshots(
@@ -15,7 +16,14 @@ public record HeldSnapshots(
         long totalBytes,
 
         @JsonPropertyDescription("All of the volume's source is committed.")
-        boolean filled) {
+        boolean filled,
+
+        @JsonPropertyDescription(
+                "The record up to which the log has all of it, until the Volume has noted that; else 0.")
+        long filledLsn,
+
+        @JsonPropertyDescription("Why the restore gets nowhere.") @Nullable
+        String standstill) {
 
     public HeldSnapshots {
         held = Lists.orEmpty(held);
@@ -25,14 +33,20 @@ public record HeldSnapshots(
         List<Held> held = report.snapshots().stream()
                 .map(one -> new Held(one.number(), one.takenMillis(), one.sizeBytes(), one.exclusiveBytes()))
                 .toList();
-        return new HeldSnapshots(held, report.restoredBytes(), report.totalBytes(), report.filled());
+        return new HeldSnapshots(
+                held,
+                report.restoredBytes(),
+                report.totalBytes(),
+                report.filled(),
+                report.filledLsn(),
+                report.standstill());
     }
 
     SnapshotReport toReport() {
         List<SnapshotReport.Held> snapshots = held.stream()
                 .map(one -> new SnapshotReport.Held(one.number, one.takenMillis, one.sizeBytes, one.exclusiveBytes))
                 .toList();
-        return new SnapshotReport(snapshots, restoredBytes, totalBytes, filled);
+        return new SnapshotReport(snapshots, restoredBytes, totalBytes, filled, filledLsn, standstill);
     }
 
     public record Held(

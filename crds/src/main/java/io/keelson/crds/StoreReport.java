@@ -72,7 +72,7 @@ public record StoreReport(
                 report.storeId(),
                 report.promisedEpoch(),
                 report.electionMillis(),
-                position == null ? null : new LogPosition(position.epoch(), position.lsn()),
+                position == null ? null : LogPosition.of(position),
                 report.tornTail(),
                 report.unreachablePrimaryEpoch(),
                 report.laterRevision(),
@@ -91,7 +91,7 @@ public record StoreReport(
                 storeId,
                 promisedEpoch,
                 electionMillis,
-                position == null ? null : new Position(position.epoch(), position.lsn()),
+                position == null ? null : position.toPosition(),
                 tornTail,
                 unreachablePrimaryEpoch,
                 laterRevision,
@@ -121,7 +121,15 @@ public record StoreReport(
             @JsonPropertyDescription("The epoch that the record was written in.")
             long epoch,
 
-            @JsonPropertyDescription("Its sequence number.") long lsn) {}
+            @JsonPropertyDescription("Its sequence number.") long lsn) {
+        static LogPosition of(Position position) {
+            return new LogPosition(position.epoch(), position.lsn());
+        }
+
+        Position toPosition() {
+            return new Position(epoch, lsn);
+        }
+    }
 
     public record PeerView(
             @Required @JsonPropertyDescription("Its identity.")

@@ -9,6 +9,7 @@ import io.fabric8.kubernetes.model.annotation.Group;
 import io.fabric8.kubernetes.model.annotation.ShortNames;
 import io.fabric8.kubernetes.model.annotation.Version;
 import io.keelson.authority.Authority;
+import io.keelson.authority.Position;
 import io.keelson.authority.Reason;
 import java.util.List;
 import java.util.Optional;
@@ -71,6 +72,10 @@ public final class Volume extends CustomResource<VolumeSpec, VolumeStatus> {
     /// Absent if the volume has never had a snapshot or a source.
     public Optional<LineageDetails> lineage() {
         return Optional.ofNullable(status).map(VolumeStatus::authority).map(AuthorityDetails::lineage);
+    }
+
+    public Optional<Position> filledAt() {
+        return Optional.ofNullable(status).map(VolumeStatus::filledAt).map(StoreReport.LogPosition::toPosition);
     }
 
     /// The volume is deleted, and only its snapshots are left. That is never taken back.

@@ -5,6 +5,7 @@ import com.fasterxml.jackson.annotation.JsonPropertyDescription;
 import io.fabric8.generator.annotation.Required;
 import io.keelson.authority.Authority;
 import io.keelson.authority.Plan;
+import io.keelson.authority.Position;
 import java.util.Collections;
 import java.util.List;
 import java.util.Optional;
@@ -22,6 +23,9 @@ public record VolumeStatus(
 
         @JsonPropertyDescription("How much of its source the volume holds, such as 40%, until it holds all.") @Nullable
         String filled,
+
+        @JsonPropertyDescription("A replica whose log reaches this holds all of the source. No other can be salvaged.")
+        StoreReport.@Nullable LogPosition filledAt,
 
         @JsonPropertyDescription("The metadata.generation that this status answers.")
         long observedGeneration,
@@ -75,6 +79,7 @@ public record VolumeStatus(
                     phase,
                     0,
                     null,
+                    null,
                     generation,
                     0,
                     null,
@@ -92,6 +97,7 @@ public record VolumeStatus(
                 phase,
                 Collections.frequency(plan.replicas().values(), Plan.ReplicaPhase.IN_SYNC),
                 null,
+                null,
                 generation,
                 authority.epoch(),
                 primary == null ? null : new Primary(primary.replica(), primary.node(), primary.incarnation()),
@@ -107,18 +113,24 @@ public record VolumeStatus(
     }
 
     public VolumeStatus filledTo(int percent) {
-        return with(percent + "%", scrub);
+        return with(percent + "%", filledAt, scrub);
+    }
+
+    public VolumeStatus withFilledAt(Position position) {
+        return with(filled, StoreReport.LogPosition.of(position), scrub);
     }
 
     public VolumeStatus withScrub(@Nullable Scrub latest) {
-        return with(filled, latest);
+        return with(filled, filledAt, latest);
     }
 
-    private VolumeStatus with(@Nullable String percent, @Nullable Scrub latest) {
+    private VolumeStatus with(
+            @Nullable String percent, StoreReport.@Nullable LogPosition position, @Nullable Scrub latest) {
         return new VolumeStatus(
                 phase,
                 inSync,
                 percent,
+                position,
                 observedGeneration,
                 epoch,
                 primary,

@@ -76,6 +76,7 @@ class MappingTest {
                 List.of(),
                 false,
                 true,
+                null,
                 null);
         var volume = new Volume();
         volume.getMetadata().setName("demo");
@@ -113,7 +114,8 @@ class MappingTest {
                         true,
                         peers,
                         new Proposal(8, 9, List.of("a", "b")),
-                        new SnapshotReport(List.of(new SnapshotReport.Held(10, 11, 12, 13)), 14, 15, true)));
+                        new SnapshotReport(
+                                List.of(new SnapshotReport.Held(10, 11, 12, 13)), 14, 15, true, 16, "no source")));
         Replica replica = Replica.of(AUTHORITY, AUTHORITY.members().getFirst());
         replica.setStatus(new Replica.Status(null, null, null, null, StoreReport.of(report), false, false, null));
 

@@ -3,6 +3,7 @@ package io.keelson.e2e;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import io.keelson.e2e.bench.RecoveryCost;
 import io.keelson.e2e.cluster.Build;
 import io.keelson.e2e.cluster.Kind;
 import io.keelson.e2e.cluster.Resource;
@@ -12,6 +13,7 @@ import io.keelson.e2e.support.CheckedWriter;
 import io.keelson.e2e.support.ClusterTest;
 import io.keelson.e2e.support.CountedWriter;
 import io.keelson.e2e.system.Await;
+import io.keelson.e2e.system.Command;
 import io.keelson.e2e.system.Folders;
 import java.nio.ByteBuffer;
 import java.nio.charset.StandardCharsets;
@@ -94,7 +96,7 @@ class SnapshotsIT extends ClusterTest {
                     .containsPattern(snapshot + " .* True +\\d{4}-\\S+Z +64Mi +[\\d.]+[KM]i");
             delete(snapshot);
             volume.await("rid of its snapshots", found -> !found.has("/status/authority/lineage/snapshots"));
-            restored.awaitHealthy();
+            assertThat(restored.awaitHealthy().number("/status/filledAt/lsn")).isPositive();
             promote(restored, restored.followers().getFirst());
             assertThat(writer.writesIn(restored.uri())).isLessThanOrEqualTo(after);
         }
@@ -202,6 +204,35 @@ class SnapshotsIT extends ClusterTest {
         promote(volume, absent);
 
         writer.stop();
+        writer.verify(volume.uri());
+        assertThat(CountedWriter.read(volume.uri(), end, NOTE.remaining())).isEqualTo(NOTE);
+    }
+
+    /// The rebuild yields to the writer, and so lasts for many seconds.
+    @Test
+    void aVolumeGrowsWhileAReplicaIsRebuilt() {
+        Volume volume = Volume.attachedLocally(api(), newName(), RecoveryCost.VOLUME_BYTES);
+        new RecoveryCost(cluster, volume).fill();
+        CheckedWriter writer = writeTo(volume);
+        Replica old = volume.followers().getFirst();
+        Replica learner = volume.replace(old, newName());
+        volume.awaitSession(learner, "begun", _ -> true);
+
+        volume.change("{size: 2Gi}");
+        volume.await("grown", found -> found.number("/status/authority/granted/sizeBytes") == 2L << 30);
+        long end = (2L << 30) - NOTE.remaining();
+        Await.until(
+                "the export to grow",
+                () -> Long.parseLong(
+                                Command.of("nbdinfo", "--size", volume.uri()).run())
+                        > end);
+        CountedWriter.write(volume.uri(), end, NOTE);
+        assertThat(volume.sessions(learner))
+                .noneMatch(session -> session.phase().equals("Completed"));
+
+        writer.stop();
+        volume.awaitHealthyWithout(old);
+        promote(volume, learner);
         writer.verify(volume.uri());
         assertThat(CountedWriter.read(volume.uri(), end, NOTE.remaining())).isEqualTo(NOTE);
     }

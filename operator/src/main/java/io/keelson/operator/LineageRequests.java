@@ -30,7 +30,7 @@ record LineageRequests(KubernetesClient client, ClusterView view, SnapshotView s
     LineageRequest of(Volume volume) {
         Authority authority = volume.authority().orElse(null);
         if (authority == null) {
-            return new LineageRequest(List.of(), Set.of(), 0, newSource(volume), List.of());
+            return new LineageRequest(List.of(), Set.of(), 0, newSource(volume), List.of(), null);
         }
         if (volume.released()) {
             return LineageRequest.NONE;
@@ -42,7 +42,8 @@ record LineageRequests(KubernetesClient client, ClusterView view, SnapshotView s
                         .map(StorageNode.Attachment::flushedThrough)
                         .orElse(0L),
                 authority.lineage().filling().map(this::source).orElse(null),
-                readers(authority));
+                readers(authority),
+                volume.filledAt().orElse(null));
     }
 
     /// One that a volume has listed before is never taken again. One without the finalizer could go with no order.

@@ -53,13 +53,17 @@ final class Statuses {
                 .map(StorageNode.Attachment::uri)
                 .or(() -> shownUri(volume, plan))
                 .orElse(null);
-        return VolumeStatus.of(
+        VolumeStatus status = VolumeStatus.of(
                 plan,
                 requireNonNullElse(volume.getMetadata().getGeneration(), 0L),
                 conditions.values().stream()
                         .map(condition -> condition.following(volume.conditions()))
                         .toList(),
                 uri);
+        return Optional.ofNullable(plan.filledAt())
+                .or(volume::filledAt)
+                .map(status::withFilledAt)
+                .orElse(status);
     }
 
     /// Whether the new status changes nothing that an agent acts on, or that a client waits for before it uses the

@@ -60,6 +60,7 @@ final class Samples {
                 List.of(),
                 released,
                 serving,
+                null,
                 null);
     }
 

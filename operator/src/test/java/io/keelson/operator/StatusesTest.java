@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.keelson.authority.Authority;
 import io.keelson.authority.Plan;
+import io.keelson.authority.Position;
 import io.keelson.crds.Condition;
 import io.keelson.crds.StorageNode;
 import io.keelson.crds.Volume;
@@ -34,6 +35,16 @@ class StatusesTest {
                 .extracting(Condition::reason)
                 .containsExactly("NoFenceQuorum");
         assertThat(Events.newObstacles(first.conditions(), later.conditions())).isEmpty();
+    }
+
+    @Test
+    void whereAVolumeWasFilledOutlastsAPlanThatDoesNotSay() {
+        var filledAt = new Position(1, 9);
+        Volume filled = volume.withStatus(volume.getStatus().withFilledAt(filledAt));
+
+        assertThat(volume.withStatus(status(filled, true, listening, Samples.NOW))
+                        .filledAt())
+                .contains(filledAt);
     }
 
     @Test

@@ -49,7 +49,7 @@ final class Settings {
     @Option(
             names = "--snapshot-gib",
             paramLabel = "N",
-            description = "Data in the volume of snapshots, such as 0.5 or 20; needs six times that.")
+            description = "Data under the snapshots, such as 0.5 or 20; needs three times that, and 10 GiB.")
     double snapshotGibibytes = 1;
 
     @Option(names = "--busy-volumes", paramLabel = "N", description = "Volumes of busy.")

@@ -12,9 +12,8 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Random;
-import java.util.stream.IntStream;
 
-/// What taking, keeping and restoring snapshots costs, on a volume that is full of data.
+/// What taking, keeping and restoring snapshots costs, on volumes that are full of data.
 final class SnapshotSection {
     private static final int MANY = 250;
     private static final List<Job> JOBS = List.of(Job.D, Job.G, Job.C, Job.F);
@@ -34,10 +33,9 @@ final class SnapshotSection {
     private final Workshop workshop;
     private final Keelson keelson;
     private final Api api;
-    private final long dataBytes;
-    private final long sizeBytes;
+    private final long largeBytes;
+    private final long smallBytes;
     private final Fio fio;
-    private final String name;
     private int taken;
 
     SnapshotSection(Run run, Workshop workshop) {
@@ -45,32 +43,43 @@ final class SnapshotSection {
         this.workshop = workshop;
         keelson = run.keelson();
         api = keelson.cluster().api();
-        dataBytes = (long) Math.ceil(run.settings.snapshotGibibytes * 1024) * Fio.MEBIBYTE;
-        sizeBytes = Math.max(dataBytes, Fio.VOLUME_BYTES);
-        fio = run.fio.over(Math.min(dataBytes, Fio.VOLUME_BYTES));
-        name = "snapshots, " + Report.number(run.settings.snapshotGibibytes) + " GiB: ";
+        largeBytes = (long) Math.ceil(run.settings.snapshotGibibytes * 1024) * Fio.MEBIBYTE;
+        smallBytes = Math.min(largeBytes, Fio.VOLUME_BYTES);
+        fio = run.fio.over(smallBytes);
     }
 
+    /// Only taking a snapshot is measured on the large volume, which has the disk to itself.
     void measure() {
-        workshop.requireFree(3 * (dataBytes + OVERHEAD_BYTES), "The volume");
-        Volume volume = keelson.localVolume(sizeBytes);
-        List<String> engine = Fio.nbd(volume.uri());
-        fio.over(dataBytes).fill(engine);
-        run.warmUp(engine);
-        taking(volume);
-        deleteAll(volume);
-        keeping(volume);
-        run.report.attempt(name + "restore", () -> restoring(volume));
-        deleteAll(volume);
-        volume.delete();
+        workshop.requireFree(3 * (largeBytes + OVERHEAD_BYTES), "The volume");
+        Volume small = filled(smallBytes);
+        run.warmUp(Fio.nbd(small.uri()));
+        taking(small, smallBytes);
+        run.report.attempt(name(smallBytes) + "restore", () -> restoring(small));
+        keeping(small);
+        deleteAll(small);
+        small.delete();
+        if (largeBytes > smallBytes) {
+            Volume large = filled(largeBytes);
+            taking(large, largeBytes);
+            large.delete();
+        }
     }
 
-    /// The first snapshot is not measured, since it runs code that is not compiled yet.
-    private void taking(Volume volume) {
+    private Volume filled(long dataBytes) {
+        Volume volume = keelson.localVolume(Math.max(dataBytes, Fio.VOLUME_BYTES));
+        fio.over(dataBytes).fill(Fio.nbd(volume.uri()));
+        return volume;
+    }
+
+    /// The first snapshot is not measured, since it may run code that is not compiled yet. Each is deleted before the
+    /// next, which bounds the space, and leaves a period with none to compare with.
+    private void taking(Volume volume, long dataBytes) {
         var seconds = new ArrayList<Double>();
         var pauses = new ArrayList<Double>();
         var usualPauses = new ArrayList<Double>();
         take(volume);
+        deleteAll(volume);
+        workshop.sync();
         try (var load = new Load(volume.uri(), 1)) {
             for (int repeat = 0; repeat < run.settings.repeats; repeat++) {
                 Await.pause(run.fio.ramp());
@@ -80,63 +89,90 @@ final class SnapshotSection {
                             seconds.add(Stopwatch.seconds(() -> take(volume)));
                             Await.pause(AFTERMATH);
                         }));
+                deleteAll(volume);
             }
         }
-        atMost("until Ready, under load (s)", seconds, "", READY_SECONDS);
-        atMost("longest pause of writes (ms)", pauses, "with none: " + Report.summary(usualPauses), PAUSE_MILLIS);
+        String name = name(dataBytes);
+        atMost(name + "until Ready, under load (s)", seconds, "", READY_SECONDS);
+        atMost(
+                name + "longest pause of writes (ms)",
+                pauses,
+                "with none: " + Report.summary(usualPauses),
+                PAUSE_MILLIS);
     }
 
     /// Each snapshot differs from the one before. Writes are steady once all that the job touches has been rewritten.
     private void keeping(Volume volume) {
-        List<String> engine = Fio.nbd(volume.uri());
-        List<List<Double>> before = JOBS.stream().map(job -> rates(engine, job)).toList();
         for (int count = 0; count < MANY; count++) {
             writeMillis(volume, count, 1);
             take(volume);
         }
+        String name = name(smallBytes);
         run.report.add(
                 name + "first 4K write to a place after a snapshot (ms)",
                 Report.summary(writeMillis(volume, -1, FIRST_WRITES)),
                 "the second: " + Report.summary(writeMillis(volume, -1, FIRST_WRITES)));
+        List<String> engine = Fio.nbd(volume.uri());
         double first = fio.lasting(Duration.ofSeconds(1)).measure(engine, Job.C).rate();
-        run.report.add(
-                name + "first second of " + Job.C.title() + " after a snapshot",
-                Report.number(first),
-                "with none: " + Report.summary(before.get(JOBS.indexOf(Job.C))));
+        run.report.add(name + "first second of " + Job.C.title() + " after a snapshot", Report.number(first), "");
         fio.fill(engine);
-        for (Job job : JOBS) {
-            List<Double> plain = before.get(JOBS.indexOf(job));
-            List<Double> rates = rates(engine, job);
-            atLeast(
-                    "%s with %d, over none".formatted(job.title(), MANY),
-                    Report.median(rates) / Report.median(plain),
-                    Report.summary(rates) + " and " + Report.summary(plain),
-                    SHARE_OF_SPEED);
-        }
+        Volume plain = filled(smallBytes);
+        JOBS.forEach(job -> compare(job, engine, Fio.nbd(plain.uri())));
+        plain.delete();
     }
 
-    /// From the creation of the Volume until all three replicas hold the data.
-    private void restoring(Volume source) {
-        workshop.requireFree(3 * dataBytes, "The restore");
-        var limit = new DiskLimit(run.fio, workshop.scratch());
-        var rates = new ArrayList<Double>();
-        var limits = new ArrayList<Double>();
-        String spec = "{size: %d, source: {snapshot: %s}}".formatted(sizeBytes, take(source));
+    /// The two take turns, since the disk's speed drifts.
+    private void compare(Job job, List<String> withMany, List<String> withNone) {
+        var many = new ArrayList<Double>();
+        var none = new ArrayList<Double>();
         for (int repeat = 0; repeat < run.settings.repeats; repeat++) {
-            workshop.sync();
-            limits.add(limit.measure(Job.F).rate());
-            var restored = new Volume(api, source.name() + "-restored-" + repeat);
-            double seconds = Stopwatch.seconds(() -> {
-                api.create(Kind.VOLUME, restored.name(), spec);
-                awaitFilled(restored);
-            });
-            rates.add(dataBytes / seconds / Fio.MEBIBYTE);
-            restored.delete();
+            many.add(rate(withMany, job));
+            none.add(rate(withNone, job));
         }
         atLeast(
-                "restore over the disk limit",
-                Report.median(rates) / Report.median(limits),
-                "MiB/s: " + Report.summary(rates) + " and " + Report.summary(limits),
+                "%s with %d, over none".formatted(job.title(), MANY),
+                Report.median(many) / Report.median(none),
+                Report.summary(many) + " and " + Report.summary(none),
+                SHARE_OF_SPEED);
+    }
+
+    /// From the creation of the Volume until all three replicas hold the data. Making any volume takes a fixed time,
+    /// which weighs on a small restore only, so the rate is given without it too.
+    private void restoring(Volume source) {
+        var seconds = new ArrayList<Double>();
+        var emptySeconds = new ArrayList<Double>();
+        var limits = new ArrayList<Double>();
+        String spec = "{size: %d, source: {snapshot: %s}}".formatted(Fio.VOLUME_BYTES, take(source));
+        try (Workshop logs = workshop.annex()) {
+            var limit = new DiskLimit(run.fio, logs.scratch());
+            for (int repeat = 0; repeat < run.settings.repeats; repeat++) {
+                workshop.sync();
+                limits.add(limit.measure(Job.F).rate());
+                emptySeconds.add(secondsToMake("empty-" + repeat, "{size: %d}".formatted(Fio.VOLUME_BYTES)));
+                seconds.add(secondsToMake("restored-" + repeat, spec));
+            }
+        }
+        deleteAll(source);
+        run.report.add(
+                name(smallBytes) + "restore (s)",
+                Report.summary(seconds),
+                "an empty volume: " + Report.summary(emptySeconds));
+        overLimit("restore", Report.median(seconds), limits);
+        overLimit("restore less an empty volume's time,", Report.median(seconds) - Report.median(emptySeconds), limits);
+    }
+
+    private double secondsToMake(String name, String spec) {
+        double seconds = Stopwatch.seconds(() -> awaitFilled(Volume.create(api, name, spec)));
+        new Volume(api, name).delete();
+        return seconds;
+    }
+
+    private void overLimit(String what, double seconds, List<Double> limits) {
+        double rate = smallBytes / seconds / Fio.MEBIBYTE;
+        atLeast(
+                what + " over the disk limit",
+                rate / Report.median(limits),
+                "MiB/s: " + Report.number(rate) + " and " + Report.summary(limits),
                 SHARE_OF_DISK);
     }
 
@@ -153,11 +189,9 @@ final class SnapshotSection {
         }
     }
 
-    private List<Double> rates(List<String> engine, Job job) {
+    private double rate(List<String> engine, Job job) {
         workshop.sync();
-        return IntStream.range(0, run.settings.repeats)
-                .mapToObj(_ -> fio.measure(engine, job).rate())
-                .toList();
+        return fio.measure(engine, job).rate();
     }
 
     /// Single writes to places that the seed picks, and the time of each.
@@ -192,7 +226,7 @@ final class SnapshotSection {
 
     private void atMost(String what, List<Double> values, String beside, double limit) {
         run.report.add(
-                name + what,
+                what,
                 Report.summary(values),
                 beside,
                 "at most " + Report.number(limit),
@@ -200,6 +234,10 @@ final class SnapshotSection {
     }
 
     private void atLeast(String what, double share, String beside, double limit) {
-        run.report.add(name + what, Report.number(share), beside, "at least " + limit, share >= limit);
+        run.report.add(name(smallBytes) + what, Report.number(share), beside, "at least " + limit, share >= limit);
+    }
+
+    private static String name(long dataBytes) {
+        return "snapshots, " + Report.number((double) dataBytes / Fio.VOLUME_BYTES) + " GiB: ";
     }
 }

@@ -32,11 +32,6 @@ final class Restore {
     private static final Duration REPORT_DELAY = Duration.ofSeconds(1);
     private static final Duration LONGEST_RETRY = Duration.ofSeconds(2);
 
-    /// A new volume's first requests often come before its links or its grant.
-    private static final int USUAL_FAILURES = 6;
-
-    private static final int FAILURES_PER_LOG_LINE = 30;
-
     private static final String NO_ROOM = "too few of its replicas have room on their disks";
 
     private final Primary primary;
@@ -48,6 +43,7 @@ final class Restore {
     private final Backoff retry;
     private final Alarm deadline;
     private final Alarm reportAlarm;
+    private final Standstill standstill;
     private final Deque<Asked> asked = new ArrayDeque<>();
     private final Deque<Appended> uncommitted = new ArrayDeque<>();
     private RebuildQueue.@Nullable Ticket ticket;
@@ -96,6 +92,7 @@ final class Restore {
             reportedBytes = restoredBytes;
             onChange.run();
         });
+        this.standstill = new Standstill(services.loop(), onChange);
         this.appendedEnd = primary.store.dataEndBlock();
         this.restoredBytes = primary.store.dataBytes();
         this.reportedBytes = restoredBytes;
@@ -105,8 +102,10 @@ final class Restore {
     }
 
     SnapshotReport report(List<SnapshotReport.Held> held) {
-        return new SnapshotReport(
-                held, isFilled() ? totalBytes : Math.min(reportedBytes, totalBytes), totalBytes, isFilled());
+        return isFilled()
+                ? new SnapshotReport(held, totalBytes, totalBytes, true, primary.store.committedLsn(), null)
+                : new SnapshotReport(
+                        held, Math.min(reportedBytes, totalBytes), totalBytes, false, 0, standstill.cause());
     }
 
     void receive(String node, Message.FromSource message) {
@@ -233,6 +232,7 @@ final class Restore {
             appendedEnd = Math.max(appendedEnd, range.nextBlock());
             range.batch().data().release();
             retry.reset();
+            standstill.progressed();
         }
     }
 
@@ -247,7 +247,7 @@ final class Restore {
 
     /// It gives up its place in the queue too, so that a restore which is stuck holds up no other.
     private void fail(String problem) {
-        if (failures % FAILURES_PER_LOG_LINE == USUAL_FAILURES) {
+        if (standstill.failed(problem)) {
             LOG.info(
                     "The filling of volume {} waits, and will be tried again: {}",
                     primary.authority().volumeName(),

@@ -54,7 +54,7 @@ final class SnapshotKeeper {
         }
         Lineage.Origin origin = primary.authority().lineage().origin();
         return restore == null
-                ? new SnapshotReport(held, 0, 0, origin != null && origin.filled())
+                ? new SnapshotReport(held, 0, 0, origin != null && origin.filled(), 0, null)
                 : restore.report(held);
     }
 

@@ -150,7 +150,8 @@ final class Applier {
         long bytes = 0;
         long carriedBefore = extent.carriedBytes();
         for (LogEntry entry : recent.between(appliedLsn(), wal.settledLsn())) {
-            if (bytes >= 2L * settings.applyBytes()) {
+            // A stalled WAL waits for the whole batch, and each copy out of a snapshot may have to read the disk.
+            if (bytes >= 2L * settings.applyBytes() || extent.carriedBytes() - carriedBefore >= PROMPT_BYTES) {
                 break;
             }
             extent.plan(entry);

@@ -2,6 +2,7 @@ package io.keelson.agent.store;
 
 import static io.keelson.agent.store.Blocks.BLOCK_BYTES;
 
+import io.keelson.agent.host.Pages;
 import io.netty.buffer.ByteBuf;
 import java.io.IOException;
 import java.util.ArrayList;
@@ -102,7 +103,8 @@ final class ViewReader {
         while (!isExhausted() && blocks * BLOCK_BYTES < maxBytes && holes.size() + chunks.size() < MAX_PIECES) {
             blocks += planPiece(holes, chunks);
         }
-        ByteBuf data = files.allocator().directBuffer(blocks * BLOCK_BYTES);
+        // A restore on the same node writes this very buffer, with direct I/O.
+        ByteBuf data = Pages.alignedAt(files.allocator(), blocks * BLOCK_BYTES, 0);
         return new BaseBatch(cursor, holes, chunks, new int[blocks], data);
     }
 

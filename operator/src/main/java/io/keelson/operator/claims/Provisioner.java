@@ -26,6 +26,7 @@ final class Provisioner {
     private static final List<String> SOURCE_TROUBLE = Stream.of(
                     Reason.SOURCE_MISSING,
                     Reason.SOURCE_NOT_READY,
+                    Reason.RESTORE_STALLED,
                     Reason.SMALLER_THAN_SOURCE,
                     Reason.TOO_MANY_SNAPSHOTS,
                     Reason.AGENTS_TOO_OLD)

@@ -63,6 +63,7 @@ class ResizeStepTest {
                 List.of(),
                 false,
                 true,
+                null,
                 null);
         var accepted = Condition.of("Accepted", answer.equals("Accepted"), answer, "Because.", Instant.EPOCH);
         volume.setStatus(VolumeStatus.of(plan, 2, List.of(accepted), null));

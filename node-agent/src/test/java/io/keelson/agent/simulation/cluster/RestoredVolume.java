@@ -16,6 +16,7 @@ import io.keelson.authority.Notice;
 import io.keelson.authority.Observation;
 import io.keelson.authority.PlacementRules;
 import io.keelson.authority.Plan;
+import io.keelson.authority.Position;
 import io.keelson.authority.Reason;
 import io.keelson.authority.ReplicaReport;
 import io.keelson.authority.VolumePlanner;
@@ -48,6 +49,8 @@ public final class RestoredVolume implements Watcher {
     private final List<int[]> reads = new ArrayList<>();
     private @Nullable Order order;
     private @Nullable Plan plan;
+    private @Nullable Position filledAt;
+    private VolumeRequest.@Nullable Salvage salvage;
     private Lineage.@Nullable Snapshot source;
     private long wakeNanos = Long.MAX_VALUE;
     private boolean passQueued;
@@ -68,6 +71,16 @@ public final class RestoredVolume implements Watcher {
             order = wanted;
             wake();
         }
+    }
+
+    /// Orders a salvage at the present epoch.
+    public void salvageFrom(String replica) {
+        salvage = new VolumeRequest.Salvage(replica, requireNonNull(latest()).epoch());
+        wake();
+    }
+
+    public Notice notice(Plan.ConditionType type) {
+        return requireNonNull(plan).condition(type).notice();
     }
 
     /// Nothing is promised of it from now on.
@@ -167,7 +180,9 @@ public final class RestoredVolume implements Watcher {
 
             @Override
             public void failed(BlockDevice.Failure failure) {
-                Violation.unless(deleting || !cluster.rot().isEmpty(), "a read of the copy failed: %s", failure);
+                boolean superseded = salvage != null && failure == BlockDevice.Failure.DETACHED;
+                Violation.unless(
+                        deleting || superseded || !cluster.rot().isEmpty(), "a read of the copy failed: %s", failure);
             }
         });
     }
@@ -197,6 +212,7 @@ public final class RestoredVolume implements Watcher {
                 cluster.scheduler().random(),
                 cluster.shape().planner()));
         plan = next;
+        filledAt = next.filledAt() == null ? filledAt : next.filledAt();
         if (next.authority() != null && !next.authority().equals(before)) {
             publish(next.authority());
         }
@@ -229,12 +245,12 @@ public final class RestoredVolume implements Watcher {
                 null,
                 deleting ? null : wanted.attachTo(),
                 null,
-                null,
+                salvage,
                 nodeOfReplica.keySet().stream()
                         .filter(replica -> !doomed.contains(replica))
                         .collect(Collectors.toMap(replica -> replica, _ -> VolumeRequest.ReplicaRequest.NONE)),
                 deleting,
-                new LineageRequest(List.of(), Set.of(), 0, from, List.of()));
+                new LineageRequest(List.of(), Set.of(), 0, from, List.of(), filledAt));
     }
 
     private void publish(Authority authority) {

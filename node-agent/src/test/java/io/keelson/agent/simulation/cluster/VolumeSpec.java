@@ -38,7 +38,7 @@ public final class VolumeSpec {
                 Map.of(),
                 false,
                 new LineageRequest(
-                        List.copyOf(snapshots), Set.copyOf(deletedSnapshots), Long.MAX_VALUE, null, readers));
+                        List.copyOf(snapshots), Set.copyOf(deletedSnapshots), Long.MAX_VALUE, null, readers, null));
     }
 
     @Override

@@ -15,7 +15,10 @@ import io.keelson.agent.simulation.fake.FakeDisk;
 import io.keelson.agent.store.Snapshot;
 import io.keelson.agent.store.SnapshotPlan;
 import io.keelson.authority.Authority;
+import io.keelson.authority.Authority.Member;
 import io.keelson.authority.Lineage;
+import io.keelson.authority.Plan.ConditionType;
+import io.keelson.authority.Reason;
 import io.keelson.authority.VolumeRequest;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -156,6 +159,43 @@ class SnapshotScenariosTest {
     }
 
     @Test
+    void aReplicaThatMissedTheEndOfARestoreIsNotSalvaged() {
+        Member behind = restoreWithAFollowerCutOff();
+        story.until("the copy", () -> !copy().reads().isEmpty());
+
+        salvageTheCopyFrom(behind);
+
+        assertThat(copy().notice(ConditionType.ACCEPTED).message()).contains("only a part of the volume's source");
+        assertThat(copy().authority().orElseThrow().retired()).isEmpty();
+    }
+
+    @Test
+    void aReplicaThatCaughtUpAfterARestoreIsSalvagedWithAllOfIt() {
+        Member behind = restoreWithAFollowerCutOff();
+        story.until("the copy", () -> !copy().reads().isEmpty());
+        story.heal();
+        story.run(WHILE);
+
+        salvageTheCopyFrom(behind);
+
+        assertThat(copy().authority().orElseThrow().retired()).hasSize(2);
+    }
+
+    @Test
+    void aRestoreThatCannotReadItsSourceSaysSoUntilItCan() {
+        story.begin(1);
+        story.writeEach(0, 64);
+        take("monday");
+        story.isolate(story.primary());
+        copy().create(new RestoredVolume.Order("monday", 1, "b"));
+        story.run(WHILE);
+        assertThat(copy().notice(ConditionType.READY).message()).contains("no node of the source is within reach");
+
+        story.heal();
+        story.until("progress", () -> copy().notice(ConditionType.READY).reason() != Reason.RESTORE_STALLED);
+    }
+
+    @Test
     void aCloneLeavesNoSnapshotBehind() {
         story.begin();
         int value = story.write(63);
@@ -199,6 +239,31 @@ class SnapshotScenariosTest {
         story.until("the snapshot", () -> isTaken("early"));
         assertThat(story.read(1)).isPositive();
         assertThat(story.frames.getLast().envelope().version()).isEqualTo(2);
+    }
+
+    private Member restoreWithAFollowerCutOff() {
+        story.begin();
+        story.writeEach(0, 64);
+        take("monday");
+        restore("monday");
+        story.until(
+                "a primary", () -> copy().authority().map(Authority::primary).isPresent());
+        Authority filling = copy().authority().orElseThrow();
+        Member behind = filling.members().stream()
+                .filter(member -> !List.of(filling.primary().node(), "b").contains(member.node()))
+                .findFirst()
+                .orElseThrow();
+        story.isolate(story.cluster.machine(behind.node()));
+        return behind;
+    }
+
+    private void salvageTheCopyFrom(Member survivor) {
+        copy().authority().orElseThrow().members().stream()
+                .filter(member -> !member.equals(survivor))
+                .forEach(member -> story.cluster.machine(member.node()).kill());
+        story.run(Duration.ofMinutes(1));
+        copy().salvageFrom(survivor.replica());
+        story.run(WHILE);
     }
 
     private void take(String name) {
