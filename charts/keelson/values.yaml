@@ -87,8 +87,8 @@ agent:
   # Both are on the node's own address.
   port: 7420
   metricsPort: 7421
-  # How long an upgrade waits after each node, for its replicas to catch up.
-  minReadySeconds: 10
+  # How long an upgrade waits after each node, once its replicas are in sync.
+  minReadySeconds: 5
   # A pod with a volume can run only on a node with an agent.
   nodeSelector: {}
   tolerations: []
@@ -111,6 +111,8 @@ operator:
   overcommit: 2
   # Move pods off a lost node once their volumes are fenced.
   evictOnNodeLoss: true
+  # Hold a drain back while it would cost a volume in use its quorum. It takes two idle pods on each node with replicas.
+  guardDrains: true
   extraArguments: []
   nodeSelector: {}
   tolerations: []

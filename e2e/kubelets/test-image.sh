@@ -24,7 +24,7 @@ add_postgres() {
 start_rootfs
 case ${1:-} in
   pause) ;;
-  workload) add_postgres ;;
+  workload) add_postgres; add_programs cp ;;
   *) die "name the image to build: pause or workload." ;;
 esac
 write_image "localhost/keelson-$1:test" '["sh", "-c", "trap exit TERM; sleep 2147483647 & wait"]' "${2:?the file to write}"

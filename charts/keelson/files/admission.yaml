@@ -40,6 +40,12 @@ spec:
           false)
       messageExpression: "'The agent of ' + variables.node + ' may write only the objects of its own node.'"
       reason: Forbidden
+    - expression: >-
+        variables.kind != 'storagenodes' || object == null || (oldObject == null
+          ? !object.?spec.?use.hasValue()
+          : object.?spec.?use == oldObject.?spec.?use && object.?status.?maintenance == oldObject.?status.?maintenance)
+      message: An agent may not change spec.use or status.maintenance of its StorageNode.
+      reason: Forbidden
 ---
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicyBinding

@@ -87,6 +87,23 @@ rules:
     resources: [configmaps]
     resourceNames: [keelson-keys]
     verbs: [get, list, watch, update]
+  # To hold back drains, and to order the restarts of agents. The policy keelson-operator limits the pods.
+  - apiGroups: [""]
+    resources: [configmaps]
+    resourceNames: [keelson-maintenance]
+    verbs: [get, update]
+  - apiGroups: [""]
+    resources: [pods]
+    verbs: [get, list, watch, create, patch]
+  - apiGroups: [""]
+    resources: [podtemplates]
+    verbs: [list, watch]
+  - apiGroups: [policy]
+    resources: [poddisruptionbudgets]
+    verbs: [list, watch, create, delete]
+  - apiGroups: [apps]
+    resources: [daemonsets]
+    verbs: [list, watch]
 ---
 # An agent cannot write a Volume.
 apiVersion: rbac.authorization.k8s.io/v1

@@ -46,6 +46,8 @@ spec:
         keelson.io/daemon-set: {{ $name }}
     spec:
       serviceAccountName: keelson-agent
+      # The operator sets it once the node's replicas are in sync, and an upgrade waits for that.
+      readinessGates: [{conditionType: keelson.io/in-sync}]
       # The nbd driver's netlink interface is only in the host's network, and the address there outlasts the pod.
       hostNetwork: true
       {{- include "keelson.placement" (list $ $agent) | nindent 6 }}

@@ -192,6 +192,10 @@ final class Draft {
         update(member, member.storeId(), true, replacement);
     }
 
+    void markStaying(Member member) {
+        update(member, member.storeId(), false, null);
+    }
+
     private void update(Member old, @Nullable String storeId, boolean leaving, @Nullable String replacement) {
         members.set(
                 members.indexOf(old), new Member(old.replica(), old.node(), old.disk(), storeId, leaving, replacement));

@@ -71,6 +71,7 @@ final class Elections {
                 .thenComparing(new Reach(pass)::canServe)
                 .thenComparing(voter -> !voter.leaving())
                 .thenComparing(voter -> !FullDisks.isFull(pass, voter))
+                .thenComparing(voter -> !pass.departing(voter))
                 .thenComparing(pass::promoted)
                 .thenComparing(voter -> draft.isAttachedTo(voter.node()))
                 .thenComparing(voter -> Restoring.readsLocally(draft, voter));

@@ -7,7 +7,8 @@ import java.time.Duration;
 import java.util.List;
 import java.util.stream.Stream;
 
-/// Moves the primary of a working volume: off a leaving or full replica, to a promoted one, or to the attached node.
+/// Moves the primary of a working volume: off a leaving or full replica or a cordoned node, to a promoted replica, or
+/// to the attached node.
 final class Handover {
     private Handover() {}
 
@@ -30,13 +31,24 @@ final class Handover {
                     .max(Elections.byPreference(pass))
                     .ifPresent(target -> begin(pass, target, "the primary's disk is full"));
         } else if (leadership.serving() && !complaints.outOfReach()) {
-            boolean promotion = pass.draft.staying().stream().anyMatch(pass::promoted);
-            fit.filter(voter -> !voter.leaving() && !FullDisks.isFull(pass, voter))
-                    .filter(voter -> promotion ? pass.promoted(voter) : pass.draft.isAttachedTo(voter.node()))
-                    .findFirst()
-                    .ifPresent(target ->
-                            begin(pass, target, promotion ? "it was promoted" : "it is on the attached node"));
+            improve(
+                    pass,
+                    primary,
+                    fit.filter(voter -> !voter.leaving() && !FullDisks.isFull(pass, voter) && !pass.departing(voter)));
         }
+    }
+
+    private static void improve(Pass pass, Member primary, Stream<Member> fit) {
+        if (pass.departing(primary)) {
+            fit.max(Elections.byPreference(pass))
+                    .ifPresent(target -> begin(pass, target, "the primary's node is cordoned"));
+            return;
+        }
+        boolean promotion =
+                pass.draft.staying().stream().anyMatch(member -> pass.promoted(member) && !pass.departing(member));
+        fit.filter(voter -> promotion ? pass.promoted(voter) : pass.draft.isAttachedTo(voter.node()))
+                .findFirst()
+                .ifPresent(target -> begin(pass, target, promotion ? "it was promoted" : "it is on the attached node"));
     }
 
     /// A leaving primary stays until the next one can propose it out at once.
@@ -68,6 +80,12 @@ final class Handover {
     }
 
     private static void explainPromotion(Pass pass) {
+        pass.draft.staying().stream()
+                .filter(member -> pass.promoted(member) && pass.departing(member) && !pass.draft.isPrimary(member))
+                .forEach(member -> pass.obstruct(
+                        ConditionType.ACCEPTED,
+                        Reason.PROMOTION_REFUSED.because("Cannot promote " + Words.replica(member)
+                                + " while that node is cordoned. Uncordon it, or clear the request.")));
         String promoted = pass.request.promoted();
         if (promoted != null
                 && pass.draft.lapsedPromotion == null

@@ -64,6 +64,15 @@ final class Pass {
         return node(node).filter(NodeFacts::alive).isPresent();
     }
 
+    NodeOrders orders(String node) {
+        return node(node).map(NodeFacts::orders).orElse(NodeOrders.NONE);
+    }
+
+    /// Its node may soon go away. That is no harm to a primary whose client goes with it.
+    boolean departing(Member member) {
+        return orders(member.node()).cordoned() && !draft.isAttachedTo(member.node());
+    }
+
     Collection<ReplicaReport> reports() {
         return reports.values();
     }

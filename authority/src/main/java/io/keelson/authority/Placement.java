@@ -47,7 +47,9 @@ final class Placement {
     Optional<Site> best() {
         String attachTo = pass.request.attachTo();
         String preferred = attachTo != null ? attachTo : rules.preferredNode();
-        return sites().min(Comparator.comparing((Site site) -> holdsOldStore(site.node()))
+        return sites().min(Comparator.comparing(
+                        (Site site) -> site.node().orders().cordoned())
+                .thenComparing(site -> holdsOldStore(site.node()))
                 .thenComparing(site -> !site.node().name().equals(preferred))
                 .thenComparingLong(site -> replicasInZone(site.node().zone()))
                 // Thin replicas that are still empty count, or a burst of new volumes would all choose one disk.
@@ -81,6 +83,12 @@ final class Placement {
                     + Words.size(pass.draft.spec.sizeBytes()) + " within the overcommit limit of "
                     + pass.settings.overcommitPercent() + "%. " + howToMakeRoom(full));
         }
+        Optional<NodeFacts> closed = freeNodes().filter(Placement::isClosed).findFirst();
+        if (closed.isPresent()) {
+            String name = closed.get().name();
+            return Reason.TOO_FEW_NODES.because(context + ": each replica needs a running node of its own, and " + name
+                    + " is closed to new replicas. Add a node, or run kubectl keelson evacuate --undo " + name + ".");
+        }
         List<String> unsuited = freeNodes()
                 .filter(node -> !suits(node))
                 .map(NodeFacts::name)
@@ -99,6 +107,11 @@ final class Placement {
                 ? Reason.UNKNOWN_NODE.because(context + ": there is no storage node " + onlyNode + ". Name another.")
                 : Reason.UNUSABLE_NODE.because(context + ": " + onlyNode
                         + " is down, runs too old an agent, or has a replica of this volume. Name another node.");
+    }
+
+    private static boolean isClosed(NodeFacts node) {
+        return !node.disks().isEmpty()
+                && node.disks().stream().noneMatch(disk -> node.orders().useOf(disk.id()) == NodeOrders.Use.OPEN);
     }
 
     private static String howToMakeRoom(List<NodeFacts> full) {
@@ -129,14 +142,20 @@ final class Placement {
                 .filter(node -> membersOn(node).allMatch(this::givesWay));
     }
 
-    /// A broken store shares its node with its replacement, or a cluster with no spare node could never heal.
+    /// A broken store shares its node with its replacement, or a cluster with no spare node could never heal. So does
+    /// one whose disk alone is being evacuated.
     private boolean givesWay(Member member) {
         if (replaced == null) {
             return false;
         }
         boolean sameLine = member.replica().equals(replaced.replica())
                 || pass.draft.build().replacements(member.replica()).contains(replaced.replica());
-        return sameLine && (pass.lost(member) || pass.storeState(member) == StoreState.FAILED);
+        return sameLine && (pass.lost(member) || pass.storeState(member) == StoreState.FAILED || changesDisk(member));
+    }
+
+    private boolean changesDisk(Member member) {
+        return Evacuation.isOrdered(pass, member)
+                && pass.node(member.node()).filter(this::suits).isPresent();
     }
 
     private boolean hasRoom(DiskFacts disk) {
@@ -146,7 +165,7 @@ final class Placement {
     }
 
     private boolean holdsOldStore(NodeFacts node) {
-        return membersOn(node).findAny().isPresent()
+        return membersOn(node).anyMatch(member -> !changesDisk(member))
                 || keptStores(node).anyMatch(kept -> kept.volumeId().equals(pass.observed.volumeId()));
     }
 

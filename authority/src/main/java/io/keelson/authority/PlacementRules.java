@@ -26,7 +26,8 @@ public record PlacementRules(
         return node.labels().entrySet().containsAll(nodeLabels.entrySet())
                 ? node.disks().stream()
                         .filter(disk -> disk.tags().containsAll(diskTags)
-                                && !disk.tags().contains(CLOSED_TAG))
+                                && !disk.tags().contains(CLOSED_TAG)
+                                && node.orders().useOf(disk.id()) == NodeOrders.Use.OPEN)
                 : Stream.empty();
     }
 

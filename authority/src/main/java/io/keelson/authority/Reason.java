@@ -15,6 +15,7 @@ public enum Reason {
     RESTORING(false),
     TAKING(false),
     TAKEN(false),
+    EVACUATING(false),
 
     // Changes.
     REPLICA_PLACED(false),
@@ -48,6 +49,7 @@ public enum Reason {
     INVALID_IDENTITY(true),
     LAST_GOOD_COPY(true),
     REPLACEMENT_HELD(true),
+    EVACUATION_BLOCKED(true),
     PROMOTION_REFUSED(true),
     SALVAGE_REFUSED(true),
     SOURCE_MISSING(true),

@@ -6,12 +6,16 @@ import io.keelson.authority.VolumeRequest.ReplicaRequest;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.Comparator;
+import java.util.List;
 import java.util.Optional;
 
 /// Gives a replica its one replacement, on request or because it is beyond hope (P2, P6).
 ///
 /// This only records the pair. The old replica is retired once the primary has proposed it out.
 final class Replacement {
+    /// Ample for an agent that still runs to register again, or to renew its Lease.
+    static final Duration DELETED_NODE_WAIT = Duration.ofSeconds(15);
+
     private final Pass pass;
     private final Draft draft;
     private final Member old;
@@ -122,6 +126,10 @@ final class Replacement {
         Optional<Long> goneSince = pass.node(old.node())
                 .map(node -> Optional.ofNullable(node.goneSince()).map(Instant::toEpochMilli))
                 .orElse(troubleSince);
+        if (pass.node(old.node()).map(node -> node.orders().deleted()).orElse(true)
+                && overdue(goneSince, DELETED_NODE_WAIT)) {
+            return unlessMostNodesDown("its node was deleted");
+        }
         if (overdue(goneSince, pass.settings.nodeTimeout())) {
             return unlessMostNodesDown("its node has been gone for too long");
         }
@@ -145,11 +153,11 @@ final class Replacement {
     /// An outage that wide is more likely the network's, and copying everything to the few nodes left would harm
     /// them.
     private Optional<String> unlessMostNodesDown(String cause) {
-        long down = pass.nodes().stream().filter(node -> !node.alive()).count();
+        List<NodeFacts> nodes =
+                pass.nodes().stream().filter(node -> !node.orders().deleted()).toList();
+        long down = nodes.stream().filter(node -> !node.alive()).count();
         return unless(
-                2 * down > pass.nodes().size(),
-                cause,
-                "most nodes are down. Bring them back, or request its replacement.");
+                2 * down > nodes.size(), cause, "most nodes are down. Bring them back, or request its replacement.");
     }
 
     private Optional<String> unless(boolean held, String cause, String why) {

@@ -24,6 +24,9 @@ final class Retirements {
     }
 
     private static String reason(Pass pass, Member member) {
+        if (Evacuation.hasTurn(pass, member)) {
+            return EvacuationProgress.EVACUATED;
+        }
         if (member.replacement() == null) {
             return "Surplus";
         }

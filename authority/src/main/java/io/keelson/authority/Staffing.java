@@ -86,7 +86,7 @@ final class Staffing {
         Draft draft = pass.draft;
         return Comparator.comparing(draft::isVoter)
                 .thenComparing(pass::inSync)
-                .thenComparing(member -> !pass.askedToGo(member))
+                .thenComparing(member -> !pass.askedToGo(member) && !Evacuation.isOrdered(pass, member))
                 .thenComparing(pass::promoted)
                 .thenComparing(member -> draft.isAttachedTo(member.node()))
                 .thenComparing(member -> aloneInZone(pass, member))

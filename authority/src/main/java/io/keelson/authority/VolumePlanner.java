@@ -64,6 +64,7 @@ public final class VolumePlanner {
         Replacement.decide(pass);
         Staffing.grow(pass);
         Retirements.retireLeavingLearners(pass);
+        Evacuation.decide(pass);
         Staffing.beginFirstEpoch(pass);
         Handover.check(pass);
         FullDisks.explain(pass);

@@ -17,7 +17,11 @@ final class Invariants {
         List<Member> voters = after.voters().stream()
                 .map(voter -> after.member(voter).orElseThrow())
                 .toList();
-        assertThat(voters).extracting(Member::node).as("voters' nodes").doesNotHaveDuplicates();
+        boolean onlyReplicaMoves =
+                voters.size() == 2 && voters.stream().anyMatch(voter -> voter.leaving() && voter.replacement() == null);
+        if (!onlyReplicaMoves) {
+            assertThat(voters).extracting(Member::node).as("voters' nodes").doesNotHaveDuplicates();
+        }
         assertThat(voters).as("A6").allMatch(voter -> voter.storeId() != null);
         assertThat(voters)
                 .as("P2")

@@ -48,6 +48,7 @@ final class Scene {
     }
 
     final Map<String, NodeFacts> nodes = new TreeMap<>();
+    final Map<String, NodeOrders> orders = new TreeMap<>();
     final Set<String> dead = new TreeSet<>();
     final Set<String> hiddenFromAttachment = new TreeSet<>();
     final Map<String, ReplicaRequest> requests = new TreeMap<>();
@@ -58,6 +59,8 @@ final class Scene {
     final Family family = new Family();
     private final Map<String, Store> stores = new TreeMap<>();
 
+    String name = "demo";
+    String claim;
     long sizeBytes = GIB;
     int replicas = 3;
     Integer minReplicas;
@@ -211,14 +214,14 @@ final class Scene {
     Observation observe() {
         return new Observation(
                 "cluster",
-                "demo",
+                name,
                 authority,
                 new VolumeRequest(
                         sizeBytes,
                         replicas,
                         minReplicas,
                         placement,
-                        null,
+                        claim,
                         attachTo,
                         promoted,
                         salvage,
@@ -227,11 +230,32 @@ final class Scene {
                         family.request()),
                 List.copyOf(reports.values()),
                 attachmentReports,
-                List.copyOf(nodes.values()),
+                nodes.values().stream().map(this::withOrders).toList(),
                 new NodeReports(List.copyOf(testimonies.values()), unreachablePeers, watchingSince, firstWatchedEpoch),
                 now,
                 new SplittableRandom(passes),
                 PlannerSettings.defaults());
+    }
+
+    private NodeFacts withOrders(NodeFacts node) {
+        return new NodeFacts(
+                node.name(),
+                node.zone(),
+                node.labels(),
+                node.goneSince(),
+                node.disks(),
+                node.protocolVersion(),
+                node.authorityFormat(),
+                orders.getOrDefault(node.name(), NodeOrders.NONE));
+    }
+
+    void cordon(String node) {
+        orders.put(node, new NodeOrders(NodeOrders.Use.OPEN, Map.of(), List.of(), true, false));
+    }
+
+    /// As maintenance sees it, if it is attached and serves.
+    VolumeStanding standing() {
+        return new VolumeStanding(plan, null, null);
     }
 
     Plan plan() {

@@ -10,6 +10,7 @@ import io.keelson.cli.completion.Candidates;
 import io.keelson.cli.completion.Completion;
 import io.keelson.cli.doctor.Doctor;
 import io.keelson.cli.doctor.Report;
+import io.keelson.cli.evacuate.Evacuate;
 import io.keelson.cli.replicas.Promote;
 import io.keelson.cli.replicas.Replace;
 import io.keelson.cli.salvage.Salvage;
@@ -48,6 +49,7 @@ public final class Plugin implements Runnable {
             // Moving replicas.
             Promote.class,
             Replace.class,
+            Evacuate.class,
 
             // Moving data in and out.
 

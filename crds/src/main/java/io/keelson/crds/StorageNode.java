@@ -1,6 +1,7 @@
 package io.keelson.crds;
 
 import com.fasterxml.jackson.annotation.JsonClassDescription;
+import com.fasterxml.jackson.annotation.JsonInclude;
 import com.fasterxml.jackson.annotation.JsonPropertyDescription;
 import io.fabric8.crd.generator.annotation.AdditionalPrinterColumn;
 import io.fabric8.generator.annotation.Max;
@@ -15,6 +16,7 @@ import io.fabric8.kubernetes.model.annotation.Version;
 import io.keelson.authority.AttachmentReport;
 import java.time.Duration;
 import java.util.List;
+import java.util.Objects;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
@@ -31,6 +33,9 @@ import org.jspecify.annotations.Nullable;
 @AdditionalPrinterColumn(name = "Disks", jsonPath = ".status.conditions[?(@.type==\"DisksUsable\")].reason")
 @AdditionalPrinterColumn(name = "Space", jsonPath = ".status.conditions[?(@.type==\"DisksHaveRoom\")].reason")
 @AdditionalPrinterColumn(name = "Driver", jsonPath = ".status.deviceDriver")
+@AdditionalPrinterColumn(name = "Use", jsonPath = ".spec.use.node")
+@AdditionalPrinterColumn(name = "Evacuation", jsonPath = ".status.maintenance.evacuation.phase")
+@AdditionalPrinterColumn(name = "Drain", jsonPath = ".status.maintenance.drain.phase")
 @AdditionalPrinterColumn(
         name = "Age",
         jsonPath = ".metadata.creationTimestamp",
@@ -75,7 +80,25 @@ public final class StorageNode extends CustomResource<StorageNode.Spec, StorageN
             String zone,
 
             @Required @JsonPropertyDescription("The newest versions that the agent supports.")
-            Versions versions) {}
+            Versions versions,
+
+            @JsonInclude(JsonInclude.Include.NON_NULL)
+            @JsonPropertyDescription("Closes or evacuates the node or its disks. People write this, and no agent can.")
+            @Nullable
+            NodeUse use) {
+        /// The agent's part, which leaves the rest alone as a patch.
+        public Spec(String address, int port, String fingerprint, @Nullable String zone, Versions versions) {
+            this(address, port, fingerprint, zone, versions, null);
+        }
+
+        public Spec agentsPart() {
+            return new Spec(address, port, fingerprint, zone, versions);
+        }
+
+        public NodeUse useOrOpen() {
+            return Objects.requireNonNullElse(use, NodeUse.OPEN);
+        }
+    }
 
     public record Versions(
             @JsonPropertyDescription("Of the replication protocol.")
@@ -116,13 +139,40 @@ public final class StorageNode extends CustomResource<StorageNode.Spec, StorageN
             @JsonPropertyDescription(
                     "What the agent found when it last examined its node. A new value of the annotation keelson.io/checkup asks for that.")
             @Nullable
-            Checkup checkup) {
+            Checkup checkup,
+
+            @JsonInclude(JsonInclude.Include.NON_NULL)
+            @JsonPropertyDescription("How an evacuation, a drain or an upgrade stands. The operator writes this.")
+            @Nullable
+            Maintenance maintenance) {
         public Status {
             disks = Lists.orEmpty(disks);
             attachments = Lists.orEmpty(attachments);
             unreachablePeers = Lists.orEmpty(unreachablePeers);
             heldVolumes = Lists.orEmpty(heldVolumes);
             conditions = Lists.orEmpty(conditions);
+        }
+
+        /// The agent's part, which leaves the rest alone as a patch.
+        public Status(
+                List<Disk> disks,
+                @Nullable String free,
+                @Nullable String deviceDriver,
+                List<Attachment> attachments,
+                List<String> unreachablePeers,
+                List<HeldVolume> heldVolumes,
+                List<Condition> conditions,
+                @Nullable Checkup checkup) {
+            this(disks, free, deviceDriver, attachments, unreachablePeers, heldVolumes, conditions, checkup, null);
+        }
+
+        public Status agentsPart() {
+            return new Status(
+                    disks, free, deviceDriver, attachments, unreachablePeers, heldVolumes, conditions, checkup);
+        }
+
+        public Maintenance maintenanceOrNone() {
+            return Objects.requireNonNullElse(maintenance, Maintenance.NONE);
         }
 
         public Optional<Condition> ready() {

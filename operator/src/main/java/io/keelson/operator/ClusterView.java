@@ -23,6 +23,8 @@ import io.keelson.crds.VolumeStatus;
 import io.keelson.crds.Words;
 import io.keelson.crds.client.Api;
 import io.keelson.operator.claims.SharedWatches;
+import io.keelson.operator.maintenance.Orders;
+import io.keelson.operator.maintenance.Standings;
 import java.nio.file.Path;
 import java.time.Instant;
 import java.util.ArrayList;
@@ -53,6 +55,7 @@ final class ClusterView {
     private final SharedIndexInformer<Session> sessions;
     private final SharedIndexInformer<Node> hosts;
     private final Provisioning provisioning = new Provisioning();
+    private final Standings standings = new Standings();
     private final Consumer<String> wake;
     private final Map<String, Long> firstWatchedEpochs = new ConcurrentHashMap<>();
     private volatile Instant watchingSince = Instant.now();
@@ -103,6 +106,10 @@ final class ClusterView {
 
     Provisioning provisioning() {
         return provisioning;
+    }
+
+    Standings standings() {
+        return standings;
     }
 
     Optional<Volume> volume(String name) {
@@ -192,7 +199,8 @@ final class ClusterView {
                 ready.holds() ? null : Instant.parse(ready.lastTransitionTime()),
                 disks,
                 spec.versions().protocol(),
-                spec.versions().authority());
+                spec.versions().authority(),
+                Orders.of(node, hosts.getStore().getByKey(name)));
     }
 
     private List<NodeFacts.KeptStore> keptOn(String node, StorageNode.Disk disk) {

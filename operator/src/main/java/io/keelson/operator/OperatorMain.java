@@ -10,6 +10,7 @@ import io.keelson.crds.client.Api;
 import io.keelson.crds.client.Heartbeats;
 import io.keelson.crds.client.Outage;
 import io.keelson.operator.claims.ClaimControllers;
+import io.keelson.operator.maintenance.MaintenanceController;
 import io.keelson.telemetry.AddressFlag;
 import io.keelson.telemetry.LogFlags;
 import io.keelson.telemetry.Logs;
@@ -139,6 +140,9 @@ public final class OperatorMain implements Callable<Integer> {
         var claims = ClaimControllers.start(
                 client, view.shared(), snapshots.informer(), new Events(client)::raise, evictOnNodeLoss);
         repeat("look after claims", claims::tick);
+        var maintenance = new MaintenanceController(
+                client, view.shared(), view.standings(), view::replica, wakeups::wake, new Events(client)::raise);
+        repeat("look after evacuations, drains and upgrades", maintenance::tick);
         repeat("show that the operator runs", () -> Heartbeats.renewForOperators(client));
         monitoring.becomeReady(series -> ClusterSeries.addAll(series, view, snapshots, reconciler.elections()));
         LoggerFactory.getLogger(OperatorMain.class).info("The operator of cluster {} is running", clusterId);

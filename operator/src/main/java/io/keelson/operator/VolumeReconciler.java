@@ -169,6 +169,7 @@ final class VolumeReconciler implements Reconciler<Volume>, Cleaner<Volume> {
                 postponing,
                 claim.map(name -> Statuses.stillClaimed(name, Instant.now())).or(() -> absentNodes(plan)));
         rush.passed(volume, plan);
+        view.standings().note(plan);
         replicaWriter.follow(plan, !postponing);
         return new Outcome(plan.released() && storesGone(volume), plan.lookAgainIn());
     }

@@ -38,6 +38,20 @@ class ChartIT {
     }
 
     @Test
+    void guardsCanBeLeftOutAndOnlySeveralDaemonSetsNeedPermits() {
+        assertThat(ofKind(render(), "ValidatingAdmissionPolicy"))
+                .extracting(Resource::name)
+                .containsExactlyInAnyOrder("keelson-agent", "keelson-operator", "keelson-drain");
+
+        List<Resource> objects = render("--set=operator.guardDrains=false", "--set=agent.overrides.n1.attachOnly=true");
+
+        assertThat(ofKind(objects, "PodTemplate")).isEmpty();
+        assertThat(ofKind(objects, "ValidatingAdmissionPolicy"))
+                .extracting(Resource::name)
+                .containsExactlyInAnyOrder("keelson-agent", "keelson-operator", "keelson-restarts");
+    }
+
+    @Test
     void oneValueSuitsAClusterOfOneNode() {
         List<Resource> objects = render("--set=singleNode=true");
 

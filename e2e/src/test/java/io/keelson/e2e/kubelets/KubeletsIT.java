@@ -153,6 +153,7 @@ class KubeletsIT {
                 .filteredOn(each -> !each.has("/metadata/deletionTimestamp"))
                 .hasSize(5)
                 .allMatch(each -> each.text("/spec/containers/0/image").endsWith(":next"));
+        new Upgrading(keelson).assertOneAtATime();
         List<String> acknowledged = entries(writer.awaitProgress(pod));
         assertThat(writer.journal(pod)).startsWith(acknowledged.toArray(String[]::new));
         assertNeverFailed(pod);
@@ -250,6 +251,32 @@ class KubeletsIT {
         assertThat(kubectl.list("pods,pvc")).isEmpty();
         cluster.start("node2");
         cluster.start("node3");
+        Leftovers.awaitNone(keelson);
+    }
+
+    @Test
+    void theSecondOfTwoDrainsSaysWhyItWaitsAndGoesOnByItself() {
+        new Draining(keelson).holdASecondDrainUntilTheFirstNodeIsBack();
+        Leftovers.awaitNone(keelson);
+    }
+
+    @Test
+    @Tag("long")
+    void theNodesAreDrainedAndRebootedInTurnUnderLoad() {
+        new Draining(keelson).rebootEachNodeInTurn();
+        Leftovers.awaitNone(keelson);
+    }
+
+    @Test
+    @Tag("long")
+    void theAgentsOfSeveralDaemonSetsRestartOneAtATime() {
+        new Upgrading(keelson).restartOneAgentAtATimeOverSeveralDaemonSets();
+        Leftovers.awaitNone(keelson);
+    }
+
+    @Test
+    void theDataOfAnotherClassMovesToAClaimOfTheSameName() {
+        new ClaimMove(keelson).run();
         Leftovers.awaitNone(keelson);
     }
 

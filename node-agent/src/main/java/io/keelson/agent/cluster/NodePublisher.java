@@ -145,12 +145,12 @@ final class NodePublisher implements AutoCloseable {
 
     private void nodeChanged(@Nullable StorageNode before, StorageNode node) {
         String peer = node.getMetadata().getName();
-        StorageNode.Spec where = node.getSpec();
+        StorageNode.Spec where = node.getSpec().agentsPart();
         if (peer.equals(name)) {
             ownNodeChanged(before, node);
         } else if (!KeyRecord.isFingerprint(where.fingerprint())) {
             LOG.warn("Ignoring StorageNode {}: its fingerprint is not sha256: and 64 hex digits", peer);
-        } else if (before == null || !before.getSpec().equals(where)) {
+        } else if (before == null || !before.getSpec().agentsPart().equals(where)) {
             try {
                 var address = new InetSocketAddress(InetAddress.ofLiteral(where.address()), where.port());
                 orders.peerChanged(peer, new Peer(address, where.fingerprint()));
@@ -163,9 +163,9 @@ final class NodePublisher implements AutoCloseable {
     /// Another writer's spec is put right at the next heartbeat, so that two agents with one name do not fight at
     /// full speed.
     private void ownNodeChanged(@Nullable StorageNode before, StorageNode node) {
-        if (before == null || spec.equals(node.getSpec())) {
+        if (before == null || spec.equals(node.getSpec().agentsPart())) {
             outbox.changed(Duty.PUBLISH);
-        } else if (spec.equals(before.getSpec())) {
+        } else if (spec.equals(before.getSpec().agentsPart())) {
             LOG.warn(
                     "Someone else has changed StorageNode {}. If that is a second agent, give each its own --node.",
                     name);
@@ -188,7 +188,7 @@ final class NodePublisher implements AutoCloseable {
         if (node == null) {
             node = client.resource(StorageNode.of(name, spec)).create();
         }
-        if (!spec.equals(node.getSpec())) {
+        if (!spec.equals(node.getSpec().agentsPart())) {
             Api.mergeSpec(client, node, spec);
         }
         recallDisks(node);
@@ -204,7 +204,7 @@ final class NodePublisher implements AutoCloseable {
                 HeldVolume.of(testimonies.values()),
                 conditions(ready, node.statusOrEmpty().conditions()),
                 checkups.latest(node, nodes.getStore()::list));
-        if (!ownWrites.hasReplaced(node) && !wanted.equals(node.getStatus())) {
+        if (!ownWrites.hasReplaced(node) && !wanted.equals(node.statusOrEmpty().agentsPart())) {
             ownWrites.note(node, Api.mergeStatus(client, node, wanted));
             LockSupport.parkNanos(Math.min(
                     LONGEST_REST.toNanos(),

@@ -1,0 +1,66 @@
+package io.keelson.authority;
+
+import static java.util.Objects.requireNonNull;
+
+import io.keelson.authority.Authority.Member;
+import io.keelson.authority.Plan.ConditionType;
+import io.keelson.authority.Plan.ReplicaPhase;
+import java.time.Instant;
+import java.util.Optional;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/// One volume, for the decisions that are about a whole node.
+///
+/// @param plan its latest, which has an authority
+/// @param detachedSince absent while it is attached
+/// @param unreadySince absent while it serves
+public record VolumeStanding(
+        Plan plan,
+        @Nullable Instant detachedSince,
+        @Nullable Instant unreadySince) {
+
+    public Authority authority() {
+        return requireNonNull(plan.authority());
+    }
+
+    public Stream<Member> membersOn(String node) {
+        return authority().members().stream().filter(member -> member.node().equals(node));
+    }
+
+    ReplicaPhase phase(Member member) {
+        return plan.replicas().getOrDefault(member.replica(), ReplicaPhase.PENDING);
+    }
+
+    Optional<String> attachedNode() {
+        return Optional.ofNullable(authority().attachment()).map(Authority.Attachment::node);
+    }
+
+    boolean isLedFrom(String node) {
+        Authority.Primary primary = authority().primary();
+        return primary != null && primary.node().equals(node);
+    }
+
+    /// Why it cannot serve, unless that is a part of normal life.
+    Optional<String> outage() {
+        Notice readiness = plan.condition(ConditionType.READY).notice();
+        return Optional.of(readiness.message()).filter(_ -> readiness.reason().warning());
+    }
+
+    String describe() {
+        String claim = authority().spec().claim();
+        return "volume " + authority().volumeName() + (claim == null ? "" : " (claim " + claim + ")");
+    }
+
+    String describe(Member member) {
+        return Words.replica(member) + " "
+                + switch (phase(member)) {
+                    case PENDING -> "waits for a primary";
+                    case IN_SYNC -> "is in sync";
+                    case CATCHING_UP -> "is catching up";
+                    case REBUILDING -> "is being rebuilt";
+                    case UNREACHABLE -> "is unreachable";
+                    case FAILED, RETIRED -> "has failed";
+                };
+    }
+}

@@ -1,0 +1,175 @@
+package io.keelson.cli.evacuate;
+
+import io.keelson.cli.base.Cluster;
+import io.keelson.cli.base.Confirmation;
+import io.keelson.cli.base.Exit;
+import io.keelson.cli.base.Verb;
+import io.keelson.cli.base.VerbException;
+import io.keelson.cli.base.Waiting;
+import io.keelson.crds.Condition;
+import io.keelson.crds.Maintenance.Evacuation;
+import io.keelson.crds.Names;
+import io.keelson.crds.NodeUse;
+import io.keelson.crds.NodeUse.Mode;
+import io.keelson.crds.Replica;
+import io.keelson.crds.StorageNode;
+import io.keelson.crds.client.Api;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.Parameters;
+
+@Command(
+        name = "evacuate",
+        header = "Move all replicas off a node or a disk.",
+        description = {
+            "Closes it to new replicas, and moves those that it has, four at a time. Each stays in use until its"
+                    + " replacement is in sync, so no volume loses redundancy.",
+            "The request is recorded in the StorageNode's spec.use, and stands until it is undone."
+        },
+        footer = {
+            "  kubectl keelson evacuate node-2",
+            "  kubectl keelson evacuate node-2 --disk /mnt/a/keelson --delete-stores",
+            "  kubectl keelson evacuate node-2 --close-only",
+            "  kubectl keelson evacuate node-2 --undo"
+        })
+public final class Evacuate extends Verb {
+    @Parameters(paramLabel = "NODE", description = "The node.")
+    String name = "";
+
+    @Option(names = "--disk", paramLabel = "PATH", description = "Only this data directory. It may be repeated.")
+    List<String> disks = new ArrayList<>();
+
+    @Option(names = "--close-only", description = "Place no new replica there, but move none.")
+    boolean closeOnly;
+
+    @Option(names = "--undo", description = "Open it again, and call off the moves that have not finished.")
+    boolean undo;
+
+    @Option(
+            names = "--delete-stores",
+            description = "Free the space of each moved replica once its replacement is in sync.")
+    boolean deleteStores;
+
+    @Option(
+            names = "--wait",
+            negatable = true,
+            defaultValue = "true",
+            fallbackValue = "true",
+            description = "Wait until it is done. On by default.")
+    boolean waits = true;
+
+    @Mixin
+    Waiting waiting = new Waiting();
+
+    @Mixin
+    Confirmation confirmation = new Confirmation();
+
+    /// @param retired the node's retired Replicas, whose stores it still keeps
+    record Answer(String node, NodeUse use, List<String> retired) {}
+
+    @Override
+    protected Exit run() throws InterruptedException {
+        if ((undo ? 1 : 0) + (closeOnly ? 1 : 0) + (deleteStores ? 1 : 0) > 1) {
+            throw VerbException.usage("Give only one of --undo, --close-only and --delete-stores.");
+        }
+        var order = new Order(undo ? Mode.Open : closeOnly ? Mode.Closed : Mode.Evacuate, disks, deleteStores);
+        StorageNode found = cluster().node(name);
+        String subject = order.subject(found);
+        if (deleteStores) {
+            confirmation.require(terminal(), "Delete the stores on " + subject + " once their replicas are moved?");
+        }
+        StorageNode node = record(found, order);
+        if (waits && order.mode() == Mode.Evacuate) {
+            awaitEvacuation(node);
+        } else if (waits) {
+            awaitStop(node);
+        }
+        List<String> retired = replicasOn(node).stream()
+                .filter(replica -> replica.statusOrEmpty().phase() == Replica.Phase.Retired)
+                .map(replica -> replica.getMetadata().getName())
+                .toList();
+        terminal()
+                .answer(
+                        new Answer(node.getMetadata().getName(), node.getSpec().useOrOpen(), retired),
+                        () -> outcome(order.mode(), subject, node.getSpec().useOrOpen(), retired));
+        return Exit.OK;
+    }
+
+    private StorageNode record(StorageNode found, Order order) {
+        NodeUse wanted = Cluster.retryingConflicts(() -> {
+            StorageNode node = cluster().refresh(found);
+            NodeUse before = node.getSpec().useOrOpen();
+            NodeUse after = order.applyTo(node);
+            if (!after.equals(before)) {
+                Api.mergeIfUnchanged(cluster().client(), node, Map.of(), Order.patch(before, after));
+            }
+            return after;
+        });
+        StorageNode node = cluster().refresh(found);
+        if (node.getSpec().use() == null && !wanted.equals(NodeUse.OPEN)) {
+            throw VerbException.failed(
+                    "The cluster did not keep the request. Upgrade Keelson to this plugin's version.");
+        }
+        return node;
+    }
+
+    private void awaitEvacuation(StorageNode ordered) throws InterruptedException {
+        StorageNode node;
+        try (var follower = new Follower(cluster(), terminal(), ordered)) {
+            node = waiting.until(Duration.ZERO, follower::look, follower::pending);
+        }
+        // A node that is away deletes its stores when it is back.
+        boolean running = node.statusOrEmpty().ready().filter(Condition::holds).isPresent();
+        if (running && node.getSpec().useOrOpen().deleteStores()) {
+            waiting.until(
+                    Duration.ofMinutes(2),
+                    () -> Optional.of(node)
+                            .filter(_ -> replicasOn(node).stream().noneMatch(Replica::isMarkedForDeletion)),
+                    () -> "The replicas have been moved, but their stores are not all deleted yet.");
+        }
+    }
+
+    /// Until no move is under way that the order has ended. Those of another disk go on.
+    private void awaitStop(StorageNode ordered) throws InterruptedException {
+        boolean goesOn = ordered.getSpec().useOrOpen().disks().containsValue(Mode.Evacuate);
+        waiting.until(
+                Duration.ofMinutes(1),
+                () -> Optional.of(cluster().refresh(ordered)).filter(node -> {
+                    Evacuation left = node.statusOrEmpty().maintenanceOrNone().evacuation();
+                    return left == null
+                            || (goesOn
+                                    && left.observedGeneration()
+                                            >= ordered.getMetadata().getGeneration());
+                }),
+                () -> "No further move begins. One whose old replica is down goes on to its end.");
+    }
+
+    private List<Replica> replicasOn(StorageNode node) {
+        return cluster()
+                .client()
+                .resources(Replica.class)
+                .withLabel(Names.NODE_LABEL, Names.nodeLabel(node.getMetadata().getName()))
+                .list()
+                .getItems();
+    }
+
+    private String outcome(Mode mode, String subject, NodeUse use, List<String> retired) {
+        String kept = retired.isEmpty() || use.deleteStores()
+                ? ""
+                : "\nThe stores of the retired replicas are kept. Run this again with --delete-stores to free their space.";
+        return switch (mode) {
+            case Open -> subject + " is open to new replicas.";
+            case Closed -> subject + " is closed to new replicas.";
+            case Evacuate ->
+                waits
+                        ? subject + " is evacuated, and stays closed until you run this with --undo." + kept
+                        : subject + " is being evacuated.";
+        };
+    }
+}

@@ -1,0 +1,5 @@
+/// The verb `evacuate`.
+@NullMarked
+package io.keelson.cli.evacuate;
+
+import org.jspecify.annotations.NullMarked;

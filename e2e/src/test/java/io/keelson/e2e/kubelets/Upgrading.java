@@ -1,0 +1,68 @@
+package io.keelson.e2e.kubelets;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.keelson.e2e.cluster.Resource;
+import java.time.Instant;
+import java.util.Comparator;
+import java.util.List;
+
+/// The order in which agents are replaced.
+record Upgrading(Installation keelson) {
+    private static final String AGENTS = "--selector=app.kubernetes.io/component=agent";
+
+    void restartOneAgentAtATimeOverSeveralDaemonSets() {
+        Kubectl system = keelson.system();
+        var writer = Writer.create(keelson.user(), "upgraded", "node1", "keelson");
+        Resource pod = writer.awaitPod("node1"::equals);
+        keelson.awaitHealthyVolume(writer.name());
+
+        keelson.upgrade(
+                "--wait",
+                "--set=agent.minReadySeconds=0",
+                "--set=agent.overrides.node2.attachOnly=false",
+                "--set=agent.overrides.node3.attachOnly=false");
+        assertOneAtATime();
+
+        // The DaemonSet of node2 comes before that of node3, and its replica cannot come in sync.
+        String lastAgent = keelson.agentOn("node3").name();
+        keelson.cluster().on("node2", "nft", """
+                table inet cut {
+                  chain in { type filter hook input priority 0; tcp dport 7420 drop; tcp sport 7420 drop; }
+                }""");
+        system.run("rollout", "restart", "daemonset", AGENTS);
+        system.await(
+                "the upgrade to say why it waits",
+                () -> system.get("knode", "node2")
+                        .text("/status/maintenance/upgrade/message")
+                        .matches(".*claim default/upgraded.*unreachable.*keelson.io/skip-sync.*"));
+        assertThat(keelson.agentOn("node3").name()).isEqualTo(lastAgent);
+
+        keelson.cluster().on("node2", "nft", "delete table inet cut");
+        system.run("rollout", "status", "daemonset", AGENTS, "--timeout=3m");
+        assertThat(keelson.agentOn("node3").name()).isNotEqualTo(lastAgent);
+        assertOneAtATime();
+        writer.awaitProgress(pod);
+        assertThat(keelson.user().get("pod", pod.name()).number("/status/containerStatuses/0/restartCount"))
+                .isZero();
+        writer.delete();
+        keelson.upgrade("--reset-values");
+    }
+
+    /// Each agent's pod came to its node only after the one before was in sync.
+    void assertOneAtATime() {
+        List<Resource> agents = keelson.pods("agent").stream()
+                .sorted(Comparator.comparing(agent -> since(agent, "PodScheduled")))
+                .toList();
+        assertThat(agents).hasSameSizeAs(Cluster.NODES);
+        for (int index = 1; index < agents.size(); index++) {
+            assertThat(since(agents.get(index), "PodScheduled"))
+                    .isAfterOrEqualTo(since(agents.get(index - 1), "keelson.io/in-sync"));
+        }
+    }
+
+    private static Instant since(Resource pod, String condition) {
+        assertThat(pod.is(condition)).as("%s of %s", condition, pod).isTrue();
+        return Instant.parse(pod.condition(condition).orElseThrow().text("/lastTransitionTime"));
+    }
+}

@@ -1,0 +1,53 @@
+package io.keelson.operator.maintenance;
+
+import static java.util.Objects.requireNonNullElse;
+
+import io.fabric8.kubernetes.client.KubernetesClient;
+import io.keelson.authority.Authority.Retirement;
+import io.keelson.authority.EvacuationProgress;
+import io.keelson.authority.NodeOrders;
+import io.keelson.crds.Maintenance;
+import io.keelson.crds.Replica;
+import io.keelson.crds.StorageNode;
+import io.keelson.crds.Words;
+import java.util.Optional;
+import java.util.function.Function;
+
+/// Gives the replicas of an evacuated node their turns, and clears up behind them.
+///
+/// @param replicas the watched Replica of a name
+record Evacuations(KubernetesClient client, Function<String, Optional<Replica>> replicas) {
+    Optional<Maintenance.Evacuation> progress(Round round, StorageNode node) {
+        String name = node.getMetadata().getName();
+        return EvacuationProgress.of(name, round.orders().getOrDefault(name, NodeOrders.NONE), round.volumes())
+                .map(progress -> new Maintenance.Evacuation(
+                        Words.same(progress.phase(), Maintenance.EvacuationPhase.class),
+                        progress.message(),
+                        progress.remaining(),
+                        progress.moving(),
+                        requireNonNullElse(node.getMetadata().getGeneration(), 0L)));
+    }
+
+    /// The planner lets the store of a deleted Replica go only once its replacement votes.
+    void deleteStores(Round round) {
+        round.volumes().stream()
+                .flatMap(volume -> volume.authority().retired().stream())
+                .flatMap(retirement -> replicas
+                        .apply(retirement.replica())
+                        .filter(replica -> !replica.isMarkedForDeletion() && isUnwanted(round, retirement, replica))
+                        .stream())
+                .forEach(replica -> client.resource(replica).delete());
+    }
+
+    /// A replica that was retired for another cause may hold what no other has, and is left to a person (P5).
+    private static boolean isUnwanted(Round round, Retirement retirement, Replica replica) {
+        return switch (retirement.reason()) {
+            case EvacuationProgress.UNDONE -> true;
+            case EvacuationProgress.EVACUATED ->
+                round.node(replica.getSpec().node())
+                        .filter(node -> node.getSpec().useOrOpen().deleteStores())
+                        .isPresent();
+            default -> false;
+        };
+    }
+}

@@ -1,0 +1,143 @@
+package io.keelson.operator.maintenance;
+
+import io.fabric8.kubernetes.api.model.HasMetadata;
+import io.fabric8.kubernetes.api.model.Node;
+import io.fabric8.kubernetes.client.KubernetesClient;
+import io.fabric8.kubernetes.client.informers.SharedIndexInformer;
+import io.keelson.authority.NodeOrders;
+import io.keelson.authority.VolumeStanding;
+import io.keelson.crds.Maintenance;
+import io.keelson.crds.Maintenance.DrainPhase;
+import io.keelson.crds.Maintenance.EvacuationPhase;
+import io.keelson.crds.Maintenance.UpgradePhase;
+import io.keelson.crds.Replica;
+import io.keelson.crds.StorageNode;
+import io.keelson.crds.client.Api;
+import io.keelson.operator.claims.Notices;
+import io.keelson.operator.claims.SharedWatches;
+import java.time.Instant;
+import java.util.Collections;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.function.Consumer;
+import java.util.function.Function;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
+
+/// Runs the controllers of this package, and shows what they decide in each StorageNode's `status.maintenance`.
+public final class MaintenanceController {
+    private final KubernetesClient client;
+    private final SharedWatches watches;
+    private final Standings standings;
+    private final Notices.Sink events;
+    private final Workloads workloads;
+    private final Evacuations evacuations;
+    private final DrainWatch drains;
+    private final RestartTurns turns;
+
+    /// @param replicas the watched Replica of a name
+    /// @param wake asks for a pass over the named volume
+    public MaintenanceController(
+            KubernetesClient client,
+            SharedWatches watches,
+            Standings standings,
+            Function<String, Optional<Replica>> replicas,
+            Consumer<String> wake,
+            Notices.Sink events) {
+        this.client = client;
+        this.watches = watches;
+        this.standings = standings;
+        this.events = events;
+        workloads = new Workloads(client);
+        evacuations = new Evacuations(client, replicas);
+        drains = new DrainWatch(client, workloads);
+        turns = new RestartTurns(client, workloads);
+        Api.listen(watches.volumes(), (_, _) -> {}, standings::forget);
+        Api.listen(
+                watches.storageNodes(),
+                (_, node) -> node.statusOrEmpty().maintenanceOrNone().moving().stream()
+                        .flatMap(name -> replicas.apply(name).stream())
+                        .forEach(replica -> wake.accept(replica.getSpec().volume())),
+                _ -> {});
+        Consumer<Node> wakeAll = host -> {
+            if (watches.storageNodes().getStore().getByKey(host.getMetadata().getName()) != null) {
+                watches.volumes().getStore().listKeys().forEach(wake);
+            }
+        };
+        Api.listen(
+                watches.nodes(),
+                (before, host) -> {
+                    if (before == null || Orders.isCordoned(before) != Orders.isCordoned(host)) {
+                        wakeAll.accept(host);
+                    }
+                },
+                wakeAll);
+    }
+
+    /// Call it every second. A round that loses a race is made again by the next.
+    public void tick() {
+        if (workloads.areListed()) {
+            standings
+                    .of(watches.volumes().getStore().list())
+                    .ifPresent(volumes -> Api.unlessRaceLost(() -> decide(observe(volumes))));
+        }
+    }
+
+    private Round observe(List<VolumeStanding> volumes) {
+        Map<String, StorageNode> nodes = byName(watches.storageNodes());
+        Map<String, Node> hosts = byName(watches.nodes());
+        var orders = new HashMap<String, NodeOrders>();
+        nodes.forEach((name, node) -> orders.put(name, Orders.of(node, hosts.get(name))));
+        return new Round(nodes, hosts, orders, volumes, Instant.now());
+    }
+
+    /// Guards come last, since a cluster may refuse their pods.
+    private void decide(Round round) {
+        evacuations.deleteStores(round);
+        Map<String, Maintenance.Upgrade> upgrades = new SyncGates(client, workloads).decide(round);
+        Map<String, Maintenance.Drain> draining = drains.decide(round);
+        round.nodes()
+                .forEach((name, node) -> show(
+                        node,
+                        round.hosts().get(name),
+                        new Maintenance(
+                                evacuations.progress(round, node).orElse(null),
+                                draining.get(name),
+                                upgrades.get(name))));
+        turns.decide(round.now());
+        drains.guard(round, draining);
+    }
+
+    private void show(StorageNode node, @Nullable Node host, Maintenance next) {
+        Maintenance before = node.statusOrEmpty().maintenanceOrNone();
+        var patch = Collections.<String, @Nullable Maintenance>singletonMap(
+                "maintenance", next.equals(Maintenance.NONE) ? null : next);
+        if (next.equals(before) || !Api.unlessRaceLost(() -> Api.mergeStatusIfUnchanged(client, node, patch))) {
+            return;
+        }
+        HasMetadata subject = host != null ? host : node;
+        Maintenance.Drain drain = next.drain();
+        if (drain != null && !drain.equals(before.drain()) && drain.phase() != DrainPhase.HandingOver) {
+            events.raise(subject, drain.phase() == DrainPhase.Held, "Drain" + drain.phase(), drain.message());
+        }
+        Maintenance.Upgrade upgrade = next.upgrade();
+        if (upgrade != null && !upgrade.equals(before.upgrade()) && upgrade.phase() == UpgradePhase.Stuck) {
+            events.raise(subject, true, "UpgradeStuck", upgrade.message());
+        }
+        announce(node, before.evacuation(), next.evacuation());
+    }
+
+    private void announce(
+            StorageNode node, Maintenance.@Nullable Evacuation before, Maintenance.@Nullable Evacuation next) {
+        if (next != null && (before == null || before.phase() != next.phase())) {
+            events.raise(node, next.phase() == EvacuationPhase.Blocked, "Evacuation" + next.phase(), next.message());
+        }
+    }
+
+    private static <T extends HasMetadata> Map<String, T> byName(SharedIndexInformer<T> informer) {
+        return informer.getStore().list().stream()
+                .collect(Collectors.toMap(object -> object.getMetadata().getName(), object -> object));
+    }
+}

@@ -1,0 +1,27 @@
+package io.keelson.operator.maintenance;
+
+import io.fabric8.kubernetes.api.model.Node;
+import io.keelson.authority.NodeOrders;
+import io.keelson.authority.VolumeStanding;
+import io.keelson.crds.StorageNode;
+import java.time.Instant;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+
+/// The cluster as one round of maintenance sees it. The maps are by the name of the node.
+record Round(
+        Map<String, StorageNode> nodes,
+        Map<String, Node> hosts,
+        Map<String, NodeOrders> orders,
+        List<VolumeStanding> volumes,
+        Instant now) {
+
+    Optional<StorageNode> node(String name) {
+        return Optional.ofNullable(nodes.get(name));
+    }
+
+    boolean isCordoned(String name) {
+        return Orders.isCordoned(hosts.get(name));
+    }
+}

@@ -1,0 +1,96 @@
+package io.keelson.operator.maintenance;
+
+import io.fabric8.kubernetes.api.model.Pod;
+import io.fabric8.kubernetes.api.model.PodCondition;
+import io.fabric8.kubernetes.api.model.PodConditionBuilder;
+import io.fabric8.kubernetes.client.KubernetesClient;
+import io.keelson.authority.Restarts;
+import io.keelson.authority.Restarts.Lag;
+import io.keelson.crds.Condition;
+import io.keelson.crds.Maintenance;
+import io.keelson.crds.Maintenance.UpgradePhase;
+import io.keelson.crds.Names;
+import io.keelson.crds.client.Api;
+import java.time.Duration;
+import java.time.Instant;
+import java.time.temporal.ChronoUnit;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.stream.Stream;
+
+/// Makes a new agent's pod ready once its replicas are in sync, which is what its DaemonSet waits for before the
+/// next. That is never taken back: a DaemonSet replaces all its unready old pods at once.
+record SyncGates(KubernetesClient client, Workloads workloads) {
+    private static final String GATE = Names.GROUP + "/in-sync";
+    private static final String SKIP = Names.GROUP + "/skip-sync";
+    private static final String RUNNING = "ContainersReady";
+
+    /// Ample for an agent to open its stores and reach its peers.
+    private static final Duration START = Duration.ofSeconds(30);
+
+    /// Returns what each node that is still waited for is to show.
+    Map<String, Maintenance.Upgrade> decide(Round round) {
+        var shown = new HashMap<String, Maintenance.Upgrade>();
+        for (Pod pod : workloads.pods("agent")) {
+            boolean gated =
+                    pod.getSpec().getReadinessGates().stream().anyMatch(gate -> GATE.equals(gate.getConditionType()));
+            if (gated && Workloads.is(pod, RUNNING) && !Workloads.is(pod, GATE) && !pod.isMarkedForDeletion()) {
+                Optional<Maintenance.Upgrade> wait = lag(round, pod).map(lag -> show(round, pod, lag));
+                wait.ifPresent(upgrade -> shown.put(pod.getSpec().getNodeName(), upgrade));
+                Api.unlessRaceLost(() -> write(pod, wait, round.now()));
+            }
+        }
+        return shown;
+    }
+
+    private static Optional<Lag> lag(Round round, Pod pod) {
+        String name = pod.getSpec().getNodeName();
+        if (Boolean.parseBoolean(Workloads.annotation(pod, SKIP))) {
+            return Optional.empty();
+        }
+        boolean registered = round.node(name)
+                .flatMap(node -> node.statusOrEmpty().ready())
+                .filter(Condition::holds)
+                .isPresent();
+        return registered
+                ? Restarts.lag(name, Instant.parse(pod.getMetadata().getCreationTimestamp()), round.volumes())
+                : Optional.of(new Lag(false, "The agent on " + name + " has not registered. Its log may say why."));
+    }
+
+    private static Maintenance.Upgrade show(Round round, Pod pod, Lag lag) {
+        Instant started =
+                Instant.parse(Workloads.condition(pod, RUNNING).orElseThrow().getLastTransitionTime());
+        if (lag.advancing() || round.now().isBefore(started.plus(START))) {
+            return new Maintenance.Upgrade(UpgradePhase.Syncing, lag.message());
+        }
+        return new Maintenance.Upgrade(
+                UpgradePhase.Stuck,
+                "%s To go on regardless: kubectl annotate -n %s pod %s %s=true"
+                        .formatted(
+                                lag.message(),
+                                pod.getMetadata().getNamespace(),
+                                pod.getMetadata().getName(),
+                                SKIP));
+    }
+
+    private void write(Pod pod, Optional<Maintenance.Upgrade> wait, Instant now) {
+        String message = wait.map(Maintenance.Upgrade::message).orElse("An upgrade need not wait for this node.");
+        if (Workloads.condition(pod, GATE).map(PodCondition::getMessage).equals(Optional.of(message))) {
+            return;
+        }
+        PodCondition gate = new PodConditionBuilder()
+                .withType(GATE)
+                .withStatus(wait.isEmpty() ? "True" : "False")
+                .withReason(wait.map(upgrade -> upgrade.phase().name()).orElse("InSync"))
+                .withMessage(message)
+                .withLastTransitionTime(now.truncatedTo(ChronoUnit.SECONDS).toString())
+                .build();
+        List<PodCondition> conditions = Stream.concat(
+                        Stream.of(gate),
+                        pod.getStatus().getConditions().stream().filter(other -> !GATE.equals(other.getType())))
+                .toList();
+        Api.mergeStatusIfUnchanged(client, pod, Map.of("conditions", conditions));
+    }
+}

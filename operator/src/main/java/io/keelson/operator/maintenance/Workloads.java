@@ -1,0 +1,84 @@
+package io.keelson.operator.maintenance;
+
+import static java.util.Objects.requireNonNullElse;
+
+import io.fabric8.kubernetes.api.model.HasMetadata;
+import io.fabric8.kubernetes.api.model.Pod;
+import io.fabric8.kubernetes.api.model.PodCondition;
+import io.fabric8.kubernetes.api.model.PodTemplate;
+import io.fabric8.kubernetes.api.model.apps.DaemonSet;
+import io.fabric8.kubernetes.api.model.policy.v1.PodDisruptionBudget;
+import io.fabric8.kubernetes.client.KubernetesClient;
+import io.fabric8.kubernetes.client.informers.SharedIndexInformer;
+import io.keelson.crds.client.Api;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.stream.Stream;
+
+/// Watches Keelson's own pods and what belongs to them, in its namespace. Without the chart there are none.
+final class Workloads {
+    static final String COMPONENT = "app.kubernetes.io/component";
+
+    private static final Map<String, String> OURS = Map.of("app.kubernetes.io/name", "keelson");
+
+    private final SharedIndexInformer<Pod> pods;
+    private final SharedIndexInformer<DaemonSet> daemonSets;
+    private final SharedIndexInformer<PodDisruptionBudget> budgets;
+    private final SharedIndexInformer<PodTemplate> templates;
+
+    Workloads(KubernetesClient client) {
+        pods = Api.informer(client.pods().withLabels(OURS));
+        daemonSets = Api.informer(client.resources(DaemonSet.class).withLabels(OURS));
+        budgets = Api.informer(client.resources(PodDisruptionBudget.class).withLabels(OURS));
+        templates = Api.informer(client.resources(PodTemplate.class).withLabels(OURS));
+        informers().forEach(SharedIndexInformer::start);
+    }
+
+    boolean areListed() {
+        return informers().allMatch(SharedIndexInformer::hasSynced);
+    }
+
+    List<Pod> pods(String component) {
+        return select(pods, component);
+    }
+
+    List<DaemonSet> agentSets() {
+        return select(daemonSets, "agent");
+    }
+
+    List<PodDisruptionBudget> guardBudgets() {
+        return select(budgets, Guards.GUARD);
+    }
+
+    Optional<PodTemplate> guardTemplate() {
+        return select(templates, Guards.GUARD).stream().findFirst();
+    }
+
+    static Optional<PodCondition> condition(Pod pod, String type) {
+        return pod.getStatus().getConditions().stream()
+                .filter(condition -> type.equals(condition.getType()))
+                .findFirst();
+    }
+
+    static boolean is(Pod pod, String conditionType) {
+        return condition(pod, conditionType)
+                .filter(condition -> "True".equals(condition.getStatus()))
+                .isPresent();
+    }
+
+    static String annotation(HasMetadata object, String key) {
+        return requireNonNullElse(object.getMetadata().getAnnotations().get(key), "");
+    }
+
+    private Stream<SharedIndexInformer<?>> informers() {
+        return Stream.of(pods, daemonSets, budgets, templates);
+    }
+
+    private static <T extends HasMetadata> List<T> select(SharedIndexInformer<T> informer, String component) {
+        return informer.getStore().list().stream()
+                .filter(object ->
+                        component.equals(object.getMetadata().getLabels().get(COMPONENT)))
+                .toList();
+    }
+}
