@@ -20,6 +20,14 @@ rules:
   - apiGroups: ["", events.k8s.io]
     resources: [events]
     verbs: [get, create, update, patch]
+  # To see that it is being removed.
+  - apiGroups: [""]
+    resources: [namespaces]
+    verbs: [get]
+  - apiGroups: [apps]
+    resources: [deployments]
+    resourceNames: [keelson-operator]
+    verbs: [get]
   # To provision and attach.
   - apiGroups: [""]
     resources: [persistentvolumes]

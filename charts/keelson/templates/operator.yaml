@@ -23,6 +23,8 @@ spec:
         app.kubernetes.io/component: operator
     spec:
       serviceAccountName: keelson-operator
+      # Only an operator that is being uninstalled takes any of this, to release its finalizers.
+      terminationGracePeriodSeconds: 60
       {{- include "keelson.placement" (list . $operator) | nindent 6 }}
       tolerations:
         {{- range list "not-ready" "unreachable" }}
@@ -60,6 +62,7 @@ spec:
             - --health-port=8080
             - --metrics-address=0.0.0.0:8081
             - --log-level={{ .Values.logLevel | default "info" }}
+            - --deployment=keelson-operator
             - --replace-after={{ $operator.replaceAfter }}
             - --overcommit={{ $operator.overcommit }}
             - --evict-on-node-loss={{ $operator.evictOnNodeLoss }}

@@ -8,6 +8,10 @@ metadata:
   name: {{ . }}
   namespace: {{ $.Release.Namespace | quote }}
   labels: {{- include "keelson.labels" $ | nindent 4 }}
+  {{- if eq . "keelson-operator" }}
+  # The operator's last act needs its token: see uninstall.yaml.
+  annotations: {helm.sh/resource-policy: keep}
+  {{- end }}
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRoleBinding

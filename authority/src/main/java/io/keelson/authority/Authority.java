@@ -90,11 +90,21 @@ public record Authority(
     /// What the user asked for, as far as it has been granted.
     ///
     /// @param claim `namespace/name` of the claim that is bound to the volume
+    /// @param setup what else it takes to make the volume's objects again, as text that no decision reads
     public record Spec(
             long sizeBytes,
             int replicas,
             int minReplicas,
-            @Nullable String claim) {}
+            @Nullable String claim,
+            @Nullable String setup) {
+        public Spec(long sizeBytes, int replicas, int minReplicas, @Nullable String claim) {
+            this(sizeBytes, replicas, minReplicas, claim, null);
+        }
+
+        Spec withSize(long bytes) {
+            return new Spec(bytes, replicas, minReplicas, claim, setup);
+        }
+    }
 
     /// @param incarnation the one opening of the replica's store that may lead this epoch
     public record Primary(String replica, String node, String incarnation) {}
@@ -118,6 +128,18 @@ public record Authority(
 
     /// @param time in RFC 3339 form
     public record Retirement(String replica, @Nullable String replacement, String reason, String time) {}
+
+    /// Whether it only stands in for a lost authority, which the stores have yet to give back. No volume has size 0.
+    public boolean placeholder() {
+        return spec.sizeBytes() == 0;
+    }
+
+    /// The same revision. For forms that keep the setup apart, where earlier releases do not meet it.
+    public Authority withSetup(@Nullable String setup) {
+        var draft = new Draft(this, 0);
+        draft.spec = new Spec(spec.sizeBytes(), spec.replicas(), spec.minReplicas(), spec.claim(), setup);
+        return draft.restated();
+    }
 
     public Optional<Member> member(String replica) {
         return members.stream()

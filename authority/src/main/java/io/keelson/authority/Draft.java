@@ -20,6 +20,7 @@ final class Draft {
     private final Authority base;
     private final int stamp;
 
+    String volumeName;
     Spec spec;
     long epoch;
 
@@ -60,6 +61,7 @@ final class Draft {
     Draft(Authority base, int stamp) {
         this.base = base;
         this.stamp = stamp;
+        volumeName = base.volumeName();
         spec = base.spec();
         epoch = base.epoch();
         primary = base.primary();
@@ -91,7 +93,11 @@ final class Draft {
         Lineage lineage = Restoring.first(observation.request());
         return new Authority(
                 formatFor(lineage, Authority.FORMAT_WITHOUT_LINEAGE),
-                observation.clusterId(),
+                // A recovered source keeps the ID of the cluster that it was made in, and refuses frames with another.
+                Optional.ofNullable(observation.request().lineage().source())
+                        .map(LineageRequest.Source::holder)
+                        .map(Authority::clusterId)
+                        .orElse(observation.clusterId()),
                 Identities.randomId(observation.random()),
                 observation.volumeName(),
                 0,
@@ -112,7 +118,7 @@ final class Draft {
     /// An older operator would drop a lineage, so the marker keeps it away (P8). No volume has one before every agent
     /// knows snapshots.
     private static int formatFor(Lineage lineage, int otherwise) {
-        return lineage.equals(Lineage.NONE) ? otherwise : Authority.FORMAT;
+        return lineage.equals(Lineage.NONE) ? otherwise : Math.max(otherwise, Authority.FORMAT);
     }
 
     /// The authority as edited so far, with a new revision only if it differs from the observed one.
@@ -126,12 +132,17 @@ final class Draft {
         return at(revision, ancestry.after(revision - base.revision(), stamp, led));
     }
 
+    /// The same revision in other words.
+    Authority restated() {
+        return at(base.revision(), base.memory().ancestry());
+    }
+
     private Authority at(long revision, Ancestry ancestry) {
         return new Authority(
                 formatFor(lineage, base.format()),
                 base.clusterId(),
                 base.volumeId(),
-                base.volumeName(),
+                volumeName,
                 revision,
                 spec,
                 epoch,

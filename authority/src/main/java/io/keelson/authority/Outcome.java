@@ -82,6 +82,10 @@ final class Outcome {
         return stopped(authority, phase, why, List.of(), false, null);
     }
 
+    static Plan halted(@Nullable Authority authority, Phase phase, Notice why, Duration lookAgainIn) {
+        return stopped(authority, phase, why, List.of(), false, lookAgainIn);
+    }
+
     /// The same, for a wait that a timer may end.
     static Plan waiting(Pass pass, Notice why) {
         return stopped(

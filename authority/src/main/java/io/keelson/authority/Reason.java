@@ -39,6 +39,8 @@ public enum Reason {
     NO_WRITE_QUORUM(true),
     PRIMARY_UNREACHABLE(true),
     AUTHORITY_BEHIND(true),
+    STORES_NOT_FOUND(true),
+    RECOVERY_REFUSED(true),
     NEWER_FORMAT(true),
     TOO_FEW_NODES(true),
     TOO_LITTLE_SPACE(true),

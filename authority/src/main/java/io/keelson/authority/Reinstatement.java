@@ -2,7 +2,6 @@ package io.keelson.authority;
 
 import io.keelson.authority.Authority.Attachment;
 import io.keelson.authority.Authority.Member;
-import io.keelson.authority.Authority.Spec;
 import io.keelson.authority.VolumeRequest.Salvage;
 import java.util.List;
 import java.util.Optional;
@@ -18,6 +17,8 @@ final class Reinstatement {
     private static final int FIRST_VERSION_THAT_ANSWERS = 2;
     private static final String WENT_BACK = "The Volume's status went back in time, as after a restore of etcd. ";
 
+    private static final String LOST = "The volume is being recovered from its stores. ";
+
     private final Pass pass;
     private final RollCall roll;
 
@@ -29,7 +30,11 @@ final class Reinstatement {
     /// The plan for a volume whose stores know more than its status; nothing for any other.
     static Optional<Plan> plan(Pass pass) {
         var roll = new RollCall(pass);
-        return roll.isDue() ? Optional.of(new Reinstatement(pass, roll).decide()) : Optional.empty();
+        if (!roll.isDue()) {
+            return Optional.empty();
+        }
+        Optional<Plan> refusal = pass.observed.placeholder() ? Recovering.refusal(pass) : Optional.empty();
+        return Optional.of(refusal.orElseGet(new Reinstatement(pass, roll)::decide));
     }
 
     private Plan decide() {
@@ -41,6 +46,10 @@ final class Reinstatement {
                     + ". If one is gone for good, delete its StorageNode. If one cannot read a disk, repair that or"
                     + " take it off the agent's data directories. As a last resort, salvage the volume at epoch "
                     + pass.observed.epoch() + "."));
+        }
+        Optional<String> shortfall = pass.observed.placeholder() ? Recovering.shortfall(pass, roll) : Optional.empty();
+        if (shortfall.isPresent()) {
+            return salvage().orElseGet(() -> halt(shortfall.get()));
         }
         List<Authority> serving =
                 roll.branches().stream().filter(roll::canServe).toList();
@@ -54,16 +63,29 @@ final class Reinstatement {
                             + " Salvage the volume from the replica whose writes you want, at epoch "
                             + pass.observed.epoch() + "."));
         }
-        Pass next = resumeFrom(roll.branches().getFirst());
-        Elections.begin(
-                next,
-                Reason.AUTHORITY_RESTORED.because("the status had gone back to revision " + pass.observed.revision()
-                        + ", and revision " + next.observed.revision() + " was taken from the stores"));
+        return reinstate(resumeFrom(roll.branches().getFirst()));
+    }
+
+    private Plan reinstate(Pass next) {
+        String loss = pass.observed.placeholder()
+                ? "the Volume had been lost"
+                : "the status had gone back to revision " + pass.observed.revision();
+        Notice cause = Reason.AUTHORITY_RESTORED.because(
+                loss + ", and revision " + next.observed.revision() + " was taken from the stores");
+        if (next.draft.epoch == 0) {
+            // The first epoch begins once there are voters, and with none no primary could ever be named.
+
+            next.draft.election = new Memory.Election(pass.nowMillis, null, List.of());
+            next.events.add(cause.reason().because("The volume had not begun: " + cause.message() + "."));
+        } else {
+            Elections.begin(next, cause);
+        }
         return Outcome.of(next);
     }
 
     private Plan halt(String message) {
-        return Outcome.waiting(pass, Reason.AUTHORITY_BEHIND.because(WENT_BACK + message));
+        return Outcome.waiting(
+                pass, Reason.AUTHORITY_BEHIND.because((pass.observed.placeholder() ? LOST : WENT_BACK) + message));
     }
 
     private boolean mayYetAnswer(String node) {
@@ -97,6 +119,11 @@ final class Reinstatement {
             draft.latestRevision = Math.max(draft.latestRevision, report.laterRevision());
         }
         roll.known().forEach(other -> absorb(next, other));
+        for (Authority fork : roll.branches()) {
+            if (!fork.equals(latest) && (!fork.equals(pass.observed) || roll.reachedANode(fork))) {
+                draft.lineage = ForkedSnapshots.merge(latest.volumeName(), draft.lineage, fork.lineage());
+            }
+        }
         draft.latestRevision += Ancestry.DEPTH;
         draft.troubleSinceMillis.clear();
         List.copyOf(draft.members).forEach(member -> honourRetirement(next, member));
@@ -114,12 +141,8 @@ final class Reinstatement {
         draft.latestRevision = Math.max(draft.latestRevision, other.revision());
         draft.membershipVersion = Math.max(draft.membershipVersion, other.membershipVersion());
         draft.protocolVersion = Math.max(draft.protocolVersion, other.protocolVersion());
-        Spec spec = draft.spec;
-        draft.spec = new Spec(
-                Math.max(spec.sizeBytes(), other.spec().sizeBytes()),
-                spec.replicas(),
-                spec.minReplicas(),
-                spec.claim());
+        draft.spec = draft.spec.withSize(
+                Math.max(draft.spec.sizeBytes(), other.spec().sizeBytes()));
         draft.replicasNamed = Math.max(draft.replicasNamed, other.memory().replicasNamed());
         other.memory().chosenNames().stream()
                 .filter(name -> !draft.chosenNames.contains(name))

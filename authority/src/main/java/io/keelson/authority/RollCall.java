@@ -22,10 +22,10 @@ final class RollCall {
     RollCall(Pass pass) {
         this.pass = pass;
         observed = pass.observed;
-        testimonies = pass.observation.nodeReports().testimonies().stream()
+        testimonies = comparable(pass.observation.nodeReports().testimonies().stream()
                 .filter(this::isLegible)
                 .sorted(Comparator.comparing(Testimony::node))
-                .toList();
+                .toList());
         believeThoseWithARole();
         if (!testimonies.isEmpty() && mostStoresGone()) {
             testimonies.stream().filter(other -> !believed.contains(other)).forEach(believed::add);
@@ -34,13 +34,15 @@ final class RollCall {
 
     /// Whether anything shows that the API server has gone back in time.
     boolean isDue() {
-        return known().anyMatch(held -> !Ancestry.follows(observed, held))
+        return observed.placeholder()
+                || known().anyMatch(held -> !Ancestry.follows(observed, held))
                 || pass.reports().stream().anyMatch(this::isAhead);
     }
 
     /// The nodes that have not answered. One that is gone counts until a person deletes its StorageNode.
     List<String> awaited() {
         Stream<String> unregistered = branches().stream()
+                .filter(_ -> !observed.placeholder())
                 .flatMap(branch -> branch.members().stream())
                 .map(Member::node)
                 .filter(node -> pass.node(node).isEmpty() && !pass.pauseOver(watchingSince(), REGISTRATION_WAIT));
@@ -81,6 +83,7 @@ final class RollCall {
         return Stream.concat(
                         Stream.of(observed),
                         believed.stream().flatMap(testimony -> Stream.ofNullable(testimony.authority())))
+                .filter(authority -> !authority.placeholder())
                 .distinct();
     }
 
@@ -107,7 +110,7 @@ final class RollCall {
     }
 
     /// A restored operator may ratify a proposal out of the backup. If every node refused that, it moved no data.
-    private boolean reachedANode(Authority branch) {
+    boolean reachedANode(Authority branch) {
         return believed.stream()
                 .flatMap(testimony -> heldBy(testimony.node()).stream())
                 .anyMatch(branch::equals);
@@ -174,8 +177,28 @@ final class RollCall {
                 && (held == null
                         || (held.format() <= Authority.FORMAT
                                 && held.volumeId().equals(observed.volumeId())
-                                && held.volumeName().equals(observed.volumeName())
+                                && (held.volumeName().equals(observed.volumeName()) || Relocation.applies(pass))
                                 && held.clusterId().equals(observed.clusterId())));
+    }
+
+    /// One revision must look the same from every node, or it would pass for a fork. An older agent drops the setup.
+    private List<Testimony> comparable(List<Testimony> said) {
+        String setup = Stream.concat(
+                        Stream.of(observed),
+                        said.stream()
+                                .flatMap(testimony -> Stream.ofNullable(testimony.authority()))
+                                .filter(_ -> observed.placeholder())
+                                .sorted(Comparator.comparingLong(Authority::revision)
+                                        .reversed()))
+                .flatMap(authority -> Stream.ofNullable(authority.spec().setup()))
+                .findFirst()
+                .orElse(null);
+        return said.stream()
+                .map(testimony -> testimony.restating(held -> {
+                    Authority alike = held.withSetup(setup);
+                    return Relocation.applies(pass) ? Relocation.translate(pass, alike, said) : alike;
+                }))
+                .toList();
     }
 
     private long watchingSince() {
@@ -188,7 +211,7 @@ final class RollCall {
                 || authority.members().stream().anyMatch(member -> member.node().equals(node));
     }
 
-    private static long ledEpoch(Authority authority) {
+    static long ledEpoch(Authority authority) {
         return authority.primary() != null
                 ? authority.epoch()
                 : authority.memory().ancestry().ledEpoch();

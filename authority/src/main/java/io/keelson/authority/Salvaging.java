@@ -22,7 +22,7 @@ final class Salvaging {
 
     static Notice authorityLost(List<ReplicaReport> reports) {
         return Reason.AUTHORITY_BEHIND.because("The volume has no status, yet it has stores: " + names(reports.stream())
-                + ". Nothing is created or deleted. Restore the Volume's status from a backup.");
+                + ". Nothing is created or deleted. Run kubectl keelson recover.");
     }
 
     private static String names(Stream<ReplicaReport> reports) {

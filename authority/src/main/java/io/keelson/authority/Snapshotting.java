@@ -117,8 +117,13 @@ final class Snapshotting {
     /// An entry leaves the list only by way of an order to drop it, which a salvage or a late record can outrun. A
     /// number that was never given out means that the authority went back in time, and its snapshot is kept.
     private Snapshot unlisted(Held held) {
-        Snapshot found = taken(held, pass.observed.volumeName() + "-found-" + held.number(), false);
+        Snapshot found = taken(held, foundName(pass.observed.volumeName(), held.number()), false);
         return held.number() <= draft.lineage.lastNumber() ? found.in(State.DROPPING) : found;
+    }
+
+    /// For a snapshot whose own name is unknown, in doubt or taken.
+    static String foundName(String volumeName, long number) {
+        return volumeName + "-found-" + number;
     }
 
     private Snapshot taken(Held held, String name, boolean hidden) {

@@ -40,7 +40,7 @@ final class Specs {
     /// The spec of a request that has no [#problem].
     static Spec wanted(VolumeRequest request) {
         long sizeBytes = Math.ceilDiv(request.sizeBytes(), BLOCK_SIZE_BYTES) * BLOCK_SIZE_BYTES;
-        return new Spec(sizeBytes, request.replicas(), minReplicas(request), request.claim());
+        return new Spec(sizeBytes, request.replicas(), minReplicas(request), request.claim(), request.setup());
     }
 
     static void grant(Pass pass) {
@@ -52,7 +52,7 @@ final class Specs {
         Draft draft = pass.draft;
         Spec wanted = wanted(pass.request);
         long sizeBytes = draft.members.isEmpty() ? wanted.sizeBytes() : resize(pass, wanted.sizeBytes());
-        draft.spec = new Spec(sizeBytes, wanted.replicas(), wanted.minReplicas(), wanted.claim());
+        draft.spec = wanted.withSize(sizeBytes);
         // Once there are voters, only a ratification raises the value in force.
         draft.minReplicas = draft.epoch == 0 ? wanted.minReplicas() : Math.min(draft.minReplicas, wanted.minReplicas());
     }

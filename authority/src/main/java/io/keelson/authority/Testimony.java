@@ -1,6 +1,7 @@
 package io.keelson.authority;
 
 import java.util.List;
+import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
 
 /// What one node holds of a volume. A node says so only when it cannot take the API server's authority, when the
@@ -20,5 +21,11 @@ public record Testimony(
 
     public Testimony {
         replicas = List.copyOf(replicas);
+    }
+
+    Testimony restating(UnaryOperator<Authority> change) {
+        return authority == null
+                ? this
+                : new Testimony(node, volumeId, givenRevision, change.apply(authority), replicas);
     }
 }

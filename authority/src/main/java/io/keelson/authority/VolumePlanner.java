@@ -34,6 +34,10 @@ public final class VolumePlanner {
 
     private static Plan planNew(Observation observation) {
         VolumeRequest request = observation.request();
+        VolumeRequest.Recovery recovery = request.recovery();
+        if (recovery != null) {
+            return Recovering.begin(observation, recovery);
+        }
         if (!observation.replicas().isEmpty()) {
             return Outcome.halted(null, Phase.UNAVAILABLE, Salvaging.authorityLost(observation.replicas()));
         }
@@ -47,6 +51,7 @@ public final class VolumePlanner {
     }
 
     private static Plan decide(Pass pass) {
+        Recovering.follow(pass);
         Restoring.follow(pass);
         Attachments.follow(pass);
         Snapshotting.decide(pass);

@@ -1,5 +1,6 @@
 package io.keelson.authority;
 
+import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
@@ -14,6 +15,7 @@ import org.jspecify.annotations.Nullable;
 ///     retirement stays on record for as long as it has an entry
 /// @param deleting the volume is being deleted, and no PV or terminating CRD holds that back. The planner itself
 ///     holds it back while the volume is attached or has snapshots.
+/// @param setup as in [Authority.Spec]
 public record VolumeRequest(
         long sizeBytes,
         int replicas,
@@ -25,7 +27,9 @@ public record VolumeRequest(
         @Nullable Salvage salvage,
         Map<String, ReplicaRequest> replicaRequests,
         boolean deleting,
-        LineageRequest lineage) {
+        LineageRequest lineage,
+        @Nullable String setup,
+        @Nullable Recovery recovery) {
 
     /// A request for no snapshot and no source.
     public VolumeRequest(
@@ -52,6 +56,40 @@ public record VolumeRequest(
                 deleting,
                 LineageRequest.NONE);
     }
+
+    /// A request for a volume that was never lost, and has no setup.
+    public VolumeRequest(
+            long sizeBytes,
+            int replicas,
+            @Nullable Integer minReplicas,
+            PlacementRules placement,
+            @Nullable String claim,
+            @Nullable String attachTo,
+            @Nullable String promoted,
+            @Nullable Salvage salvage,
+            Map<String, ReplicaRequest> replicaRequests,
+            boolean deleting,
+            LineageRequest lineage) {
+        this(
+                sizeBytes,
+                replicas,
+                minReplicas,
+                placement,
+                claim,
+                attachTo,
+                promoted,
+                salvage,
+                replicaRequests,
+                deleting,
+                lineage,
+                null,
+                null);
+    }
+
+    /// An order to take the volume from the stores of one that the API server has lost.
+    ///
+    /// @param holders the Volumes that have this ID, by one ordered watch
+    public record Recovery(String volumeId, List<String> holders) {}
 
     /// An order to go on from one replica alone.
     ///

@@ -170,6 +170,44 @@ class RollbackTest {
         assertThat(pair.notice(ConditionType.READY).reason()).isEqualTo(Reason.SERVING);
     }
 
+    @Test
+    void aForkThatWinsKeepsTheSnapshotsAndTheLastNumberOfTheOtherBranch() {
+        Scene five = new Scene(5);
+        five.nodes.keySet().forEach(node -> five.supports(node, 2));
+        Authority before = five.settle().authority();
+        five.family.wanted.addAll(List.of("monday", "tuesday"));
+        five.settle();
+        five.family.deleted.add("tuesday");
+        Authority stores = five.settle().authority();
+        five.family.wanted.clear();
+        five.family.deleted.clear();
+
+        five.authority = before;
+        five.family.held.clear();
+        five.attachTo = "n2";
+        Authority fork = five.settle().authority();
+        for (String node : five.nodes.keySet()) {
+            Authority held = node.equals("n3") ? stores : null;
+            five.testimonies.put(node, new Testimony(node, fork.volumeId(), fork.revision(), held, fork.voters()));
+        }
+        Authority reinstated = five.plan().authority();
+
+        assertThat(reinstated.attachment()).as("the fork won").isEqualTo(fork.attachment());
+        assertThat(reinstated.lineage().snapshots()).isEqualTo(stores.lineage().snapshots());
+        assertThat(reinstated.lineage().named("monday")).isPresent();
+        assertThat(reinstated.lineage().lastNumber()).isEqualTo(2);
+    }
+
+    @Test
+    void anAgentThatDropsTheSetupMakesNoFork() {
+        scene.setup = "{}";
+        Authority latest = attachTo("n2");
+        restore();
+        scene.nodes.keySet().forEach(node -> testify(node, node.equals("n3") ? latest.withSetup(null) : latest));
+
+        assertThat(scene.plan().reinstates()).isTrue();
+    }
+
     private Authority attachTo(String node) {
         scene.attachTo = node;
         return scene.settle().authority();

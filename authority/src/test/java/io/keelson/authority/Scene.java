@@ -69,6 +69,8 @@ final class Scene {
     String promoted;
     Salvage salvage;
     boolean deleting;
+    String setup;
+    VolumeRequest.Recovery recovery;
 
     int attachmentRun;
     Instant watchingSince = Instant.EPOCH;
@@ -227,7 +229,9 @@ final class Scene {
                         salvage,
                         requests,
                         deleting,
-                        family.request()),
+                        family.request(),
+                        setup,
+                        recovery),
                 List.copyOf(reports.values()),
                 attachmentReports,
                 nodes.values().stream().map(this::withOrders).toList(),

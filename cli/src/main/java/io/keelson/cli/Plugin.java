@@ -11,6 +11,8 @@ import io.keelson.cli.completion.Completion;
 import io.keelson.cli.doctor.Doctor;
 import io.keelson.cli.doctor.Report;
 import io.keelson.cli.evacuate.Evacuate;
+import io.keelson.cli.recover.Recover;
+import io.keelson.cli.recover.ReleaseVerb;
 import io.keelson.cli.replicas.Promote;
 import io.keelson.cli.replicas.Replace;
 import io.keelson.cli.salvage.Salvage;
@@ -55,6 +57,8 @@ public final class Plugin implements Runnable {
 
             // After a loss.
             Salvage.class,
+            Recover.class,
+            ReleaseVerb.class,
 
             // Asking for help.
             Doctor.class,

@@ -72,13 +72,18 @@ public record AuthorityDetails(
             int minReplicas,
 
             @JsonPropertyDescription("The namespace and name of the claim that is bound to the volume.") @Nullable
-            String claim) {
+            String claim,
+
+            @JsonPropertyDescription(
+                    "As JSON, what else the stores keep for a recovery: the selectors, and the PersistentVolume's class, mode and filesystem.")
+            @Nullable
+            String setup) {
         static Granted of(Authority.Spec spec) {
-            return new Granted(spec.sizeBytes(), spec.replicas(), spec.minReplicas(), spec.claim());
+            return new Granted(spec.sizeBytes(), spec.replicas(), spec.minReplicas(), spec.claim(), spec.setup());
         }
 
         Authority.Spec toSpec() {
-            return new Authority.Spec(sizeBytes, replicas, minReplicas, claim);
+            return new Authority.Spec(sizeBytes, replicas, minReplicas, claim, setup);
         }
     }
 

@@ -32,6 +32,14 @@ public final class Definitions {
         return Integer.parseInt(definition.getMetadata().getAnnotations().getOrDefault(REVISION_ANNOTATION, "0"));
     }
 
+    public static boolean established(CustomResourceDefinition definition) {
+        return definition.getStatus() != null
+                && definition.getStatus().getConditions() != null
+                && definition.getStatus().getConditions().stream()
+                        .anyMatch(condition ->
+                                "Established".equals(condition.getType()) && "True".equals(condition.getStatus()));
+    }
+
     private static CustomResourceDefinition load(Class<? extends HasMetadata> type) {
         String resource = "/META-INF/fabric8/" + HasMetadata.getFullResourceName(type) + "-v1.yml";
         try (InputStream yaml = requireNonNull(type.getResourceAsStream(resource), resource)) {

@@ -3,6 +3,7 @@ package io.keelson.crds;
 import com.fasterxml.jackson.annotation.JsonPropertyDescription;
 import com.fasterxml.jackson.core.JsonProcessingException;
 import com.fasterxml.jackson.databind.ObjectMapper;
+import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.fabric8.generator.annotation.Required;
 import io.keelson.authority.Authority;
 import io.keelson.authority.Testimony;
@@ -10,6 +11,7 @@ import java.util.ArrayList;
 import java.util.Collection;
 import java.util.Comparator;
 import java.util.List;
+import java.util.Objects;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
@@ -27,7 +29,10 @@ public record HeldVolume(
         @JsonPropertyDescription(
                 "The node's own authority as JSON, with the spec, claim and snapshots, if the Volume's does not follow from it.")
         @Nullable
-        String authority) {
+        String authority,
+
+        @JsonPropertyDescription("The setup of that authority.") @Nullable
+        String setup) {
 
     /// etcd takes objects of 1.5 MiB.
     static final int MOST_CHARACTERS = 512 << 10;
@@ -46,24 +51,35 @@ public record HeldVolume(
                 .sorted(Comparator.comparing((Testimony each) -> each.givenRevision() == 0)
                         .thenComparing(Testimony::volumeId))
                 .toList()) {
-            String text = testimony.authority() == null
-                    ? null
-                    : JSON.valueToTree(testimony.authority()).toString();
-            int length = text == null ? 0 : text.length();
+            Authority held = testimony.authority();
+            String text = held == null ? null : textOf(held);
+            String setup = held == null ? null : held.spec().setup();
+            int length = (text == null ? 0 : text.length()) + (setup == null ? 0 : setup.length());
             if (length <= room) {
                 room -= length;
-                fitting.add(
-                        new HeldVolume(testimony.volumeId(), testimony.givenRevision(), testimony.replicas(), text));
+                fitting.add(new HeldVolume(
+                        testimony.volumeId(), testimony.givenRevision(), testimony.replicas(), text, setup));
             }
         }
         return fitting;
     }
 
+    /// An operator of an earlier release could not read it with the setup in it.
+    private static String textOf(Authority authority) {
+        ObjectNode text = JSON.valueToTree(authority);
+        text.withObjectProperty("spec").remove("setup");
+        return text.toString();
+    }
+
     /// Empty if the authority cannot be read whole, as when a newer version wrote it: the node has then not answered.
     public Optional<Testimony> toTestimony(String node) {
         try {
-            Authority held = authority == null ? null : JSON.readValue(authority, Authority.class);
-            return Optional.of(new Testimony(node, volumeId, givenRevision, held, replicas));
+            if (authority == null) {
+                return Optional.of(new Testimony(node, volumeId, givenRevision, null, replicas));
+            }
+            return Optional.ofNullable(JSON.readValue(authority, Authority.class))
+                    .filter(held -> Objects.nonNull(held.spec()) && Objects.nonNull(held.memory()))
+                    .map(held -> new Testimony(node, volumeId, givenRevision, held.withSetup(setup), replicas));
         } catch (JsonProcessingException _) {
             return Optional.empty();
         }

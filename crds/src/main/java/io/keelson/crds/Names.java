@@ -17,6 +17,19 @@ public final class Names {
     /// On a Volume: `namespace/name` of the claim that its PersistentVolume is bound to.
     public static final String CLAIM_ANNOTATION = GROUP + "/claim";
 
+    /// On a Volume: its PersistentVolume's [Setup.Binding].
+    public static final String BINDING_ANNOTATION = GROUP + "/binding";
+
+    /// On a Volume: `NAME/UID` of the VolumeAttachment that set its `attachTo`.
+    public static final String HOLDER_ANNOTATION = GROUP + "/volume-attachment";
+
+    /// On the copy of an object whose deletion an uninstall interrupted. The next operator deletes it again.
+    public static final String DELETED_ANNOTATION = GROUP + "/deleted";
+
+    public static final String PROVISIONED_BY_ANNOTATION = "pv.kubernetes.io/provisioned-by";
+    public static final String PROVISIONER_FINALIZER = "external-provisioner.volume.kubernetes.io/finalizer";
+    public static final String ATTACHER_FINALIZER = "external-attacher/" + CSI_DRIVER.replace('.', '-');
+
     public static final String NODE_LABEL = GROUP + "/node";
 
     /// What Kubernetes accepts as the name of an object or a node.

@@ -14,10 +14,12 @@ import io.fabric8.kubernetes.model.annotation.Group;
 import io.fabric8.kubernetes.model.annotation.ShortNames;
 import io.fabric8.kubernetes.model.annotation.Version;
 import io.keelson.authority.AttachmentReport;
+import io.keelson.authority.Testimony;
 import java.time.Duration;
 import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 @Group(Names.GROUP)
@@ -57,6 +59,14 @@ public final class StorageNode extends CustomResource<StorageNode.Spec, StorageN
         node.setMetadata(new ObjectMetaBuilder().withName(name).build());
         node.setSpec(spec);
         return node;
+    }
+
+    /// What the node says of the volumes with these IDs (A9).
+    public List<Testimony> testimonies(Predicate<String> volumeIds) {
+        return statusOrEmpty().heldVolumes().stream()
+                .filter(held -> volumeIds.test(held.volumeId()))
+                .flatMap(held -> held.toTestimony(getMetadata().getName()).stream())
+                .toList();
     }
 
     public Status statusOrEmpty() {

@@ -83,6 +83,18 @@ public final class Volume extends CustomResource<VolumeSpec, VolumeStatus> {
         return lineage().filter(LineageDetails::discarded).isPresent();
     }
 
+    /// The ID that `spec.recover` asks for.
+    public Optional<String> soughtId() {
+        return Optional.ofNullable(spec.recover()).map(VolumeSpec.Recover::volumeId);
+    }
+
+    /// It is to be taken from the stores, which have not given its authority back yet.
+    public boolean recovering() {
+        return authority()
+                .map(Authority::placeholder)
+                .orElseGet(() -> soughtId().isPresent());
+    }
+
     public boolean owns(Replica replica) {
         return id().equals(Optional.of(replica.getSpec().volumeId()));
     }

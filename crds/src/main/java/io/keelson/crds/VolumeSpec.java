@@ -79,11 +79,35 @@ public record VolumeSpec(
         @JsonPropertyDescription(
                 "The data that a new volume starts with. It is not served until it holds all of that, and is independent afterwards.")
         @Nullable
-        Source source) {
+        Source source,
+
+        @JsonPropertyDescription(
+                "Takes the volume from the stores of one that the API server has lost. Such a Volume is never made empty.")
+        @Nullable
+        Recover recover) {
 
     static final String WELL_FORMED =
             "type(self.size) == int || self.size.matches('^-?[0-9]*[.]?[0-9]+([kMGTP]|[KMGTP]i)?$')";
     static final String SIZE = "(type(self.size) == int ? quantity('0').add(int(self.size)) : quantity(self.size))";
+
+    /// The spec of a volume that was never lost.
+    public VolumeSpec(
+            Quantity size,
+            int replicas,
+            @Nullable Integer minReplicas,
+            @Nullable Placement placement,
+            @Nullable String attachTo,
+            @Nullable String promote,
+            @Nullable Salvage salvage,
+            @Nullable Source source) {
+        this(size, replicas, minReplicas, placement, attachTo, promote, salvage, source, null);
+    }
+
+    /// A salvage that was meant for an earlier loss must not fire again.
+    public VolumeSpec recovering(String volumeId) {
+        return new VolumeSpec(
+                size, replicas, minReplicas, placement, attachTo, promote, null, source, new Recover(volumeId));
+    }
 
     public long sizeBytes() {
         return size.getNumericalAmount().setScale(0, RoundingMode.CEILING).longValueExact();
@@ -132,6 +156,12 @@ public record VolumeSpec(
             return Objects.requireNonNullElse(snapshot, volume);
         }
     }
+
+    public record Recover(
+            @Required
+            @Size(max = 64)
+            @JsonPropertyDescription("The ID of the lost volume, as status.heldVolumes of a StorageNode shows it.")
+            String volumeId) {}
 
     public record Salvage(
             @Required @JsonPropertyDescription("The replica to go on from.")

@@ -15,6 +15,7 @@ import io.keelson.e2e.nbd.NbdClient;
 import io.keelson.e2e.nbd.Request;
 import io.keelson.e2e.soak.ClusterSoak;
 import io.keelson.e2e.system.Failure;
+import io.keelson.e2e.system.Folders;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.file.Files;
@@ -54,6 +55,9 @@ public final class Dev {
     void up() {
         LocalCluster cluster = cluster();
         cluster.up();
+        if (cluster.api().find(Kind.VOLUME, DEMO).isEmpty()) {
+            recoverDemo(cluster);
+        }
         if (cluster.api().find(Kind.VOLUME, DEMO).isEmpty()) {
             Volume.create(cluster.api(), DEMO, "{size: 1Gi, replicas: 3, attachTo: node-1}");
         }
@@ -108,6 +112,20 @@ public final class Dev {
     private static LocalCluster cluster() {
         var home = new Home(Path.of(System.getenv().getOrDefault("KEELSON_HOME", ".keelson")));
         return new LocalCluster(home, List.of(), System.out::println);
+    }
+
+    /// If etcd or the CRDs were lost, an empty demo would take the name of the one whose stores are still here.
+    private static void recoverDemo(LocalCluster cluster) {
+        if (Home.NODES.stream()
+                .allMatch(node -> Folders.list(cluster.home().data(node).resolve("stores"))
+                        .isEmpty())) {
+            return;
+        }
+        try {
+            System.out.println(cluster.kubectl("keelson", "recover", DEMO));
+        } catch (Failure _) {
+            System.out.println("No volume demo was recovered. kubectl keelson recover shows what the nodes hold.");
+        }
     }
 
     private static boolean serves(String uri) {

@@ -51,6 +51,7 @@ class DevIT {
             resumesWithItsData();
             startsAKilledAgent();
             keepsItsStoresWhenTheDefinitionsAreDeleted();
+            recoversTheDemoWithEtcdWiped();
             dev("down", "--delete").run();
             assertThat(home.path()).doesNotExist();
         } catch (RuntimeException | AssertionError e) {
@@ -87,9 +88,7 @@ class DevIT {
 
         dev("up").run();
 
-        try (var client = NbdClient.connect(demo().uri())) {
-            assertThat(client.call(Request.read(1, DATA.remaining()))).isEqualTo(DATA);
-        }
+        assertTheDemoHasItsData();
     }
 
     private void startsAKilledAgent() {
@@ -116,6 +115,21 @@ class DevIT {
 
         dev("down").run();
         assertThat(stores).hasSize(3).allSatisfy(store -> assertThat(store).isNotEmptyDirectory());
+    }
+
+    private void recoversTheDemoWithEtcdWiped() throws IOException {
+        Folders.delete(cluster.home().data(Home.ETCD));
+
+        assertThat(dev("up").run()).contains("Recovered");
+
+        demo().attachTo("node-1");
+        assertTheDemoHasItsData();
+    }
+
+    private void assertTheDemoHasItsData() throws IOException {
+        try (var client = NbdClient.connect(demo().uri())) {
+            assertThat(client.call(Request.read(1, DATA.remaining()))).isEqualTo(DATA);
+        }
     }
 
     private Volume demo() {

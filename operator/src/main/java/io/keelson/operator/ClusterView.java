@@ -104,6 +104,15 @@ final class ClusterView {
         return new SharedWatches(volumes, nodes, hosts);
     }
 
+    SharedIndexInformer<Replica> replicaInformer() {
+        return replicas;
+    }
+
+    /// The names of the Volumes that have this ID.
+    List<String> holdersOf(String volumeId) {
+        return volumes.getIndexer().indexKeys(BY_ID, volumeId);
+    }
+
     Provisioning provisioning() {
         return provisioning;
     }
@@ -169,9 +178,7 @@ final class ClusterView {
             String name = node.getMetadata().getName();
             StorageNode.Status status = node.statusOrEmpty();
             unreachable.put(name, status.unreachablePeers());
-            status.heldVolumes().stream()
-                    .filter(held -> volumeId.equals(Optional.of(held.volumeId())))
-                    .forEach(held -> held.toTestimony(name).ifPresent(testimonies::add));
+            volumeId.ifPresent(id -> testimonies.addAll(node.testimonies(id::equals)));
         }
         long firstEpoch = volumeId.map(id -> firstWatchedEpochs.computeIfAbsent(id, _ -> epoch))
                 .orElse(0L);

@@ -8,6 +8,7 @@ import io.keelson.crds.Names;
 import io.keelson.crds.Replica;
 import io.keelson.crds.Snapshot;
 import io.keelson.crds.Volume;
+import io.keelson.crds.client.Api;
 import java.util.stream.Stream;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -21,7 +22,7 @@ record InstalledCrds(KubernetesClient client) {
     boolean install() {
         boolean established = true;
         for (CustomResourceDefinition ours : Definitions.all()) {
-            established &= established(apply(ours));
+            established &= Definitions.established(apply(ours));
         }
         return established;
     }
@@ -41,14 +42,6 @@ record InstalledCrds(KubernetesClient client) {
         return client.resource(ours).fieldManager(Names.GROUP).forceConflicts().serverSideApply();
     }
 
-    private static boolean established(CustomResourceDefinition definition) {
-        return definition.getStatus() != null
-                && definition.getStatus().getConditions() != null
-                && definition.getStatus().getConditions().stream()
-                        .anyMatch(condition ->
-                                "Established".equals(condition.getType()) && "True".equals(condition.getStatus()));
-    }
-
     /// Deleting a CRD deletes all its objects, which must not pass for a wish to delete data. This is a live read,
     /// and only counts if it is made after the deleted object was seen.
     boolean terminating() {
@@ -61,11 +54,6 @@ record InstalledCrds(KubernetesClient client) {
     }
 
     private boolean terminating(Stream<Class<? extends HasMetadata>> types) {
-        return types.map(type -> client.apiextensions()
-                        .v1()
-                        .customResourceDefinitions()
-                        .withName(HasMetadata.getFullResourceName(type))
-                        .get())
-                .anyMatch(definition -> definition == null || definition.isMarkedForDeletion());
+        return types.anyMatch(type -> Api.definitionGoing(client, type));
     }
 }

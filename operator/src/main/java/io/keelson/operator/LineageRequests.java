@@ -5,6 +5,7 @@ import io.keelson.authority.Authority;
 import io.keelson.authority.Lineage;
 import io.keelson.authority.LineageRequest;
 import io.keelson.authority.Reason;
+import io.keelson.authority.Remains;
 import io.keelson.authority.SnapshotStanding;
 import io.keelson.crds.Condition;
 import io.keelson.crds.Names;
@@ -13,12 +14,14 @@ import io.keelson.crds.StorageNode;
 import io.keelson.crds.Volume;
 import io.keelson.crds.VolumeSpec;
 import io.keelson.crds.Words;
+import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.function.Predicate;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /// Reads what is asked of a volume's lineage. The watches only point to what may have to change: whatever takes or
@@ -91,6 +94,7 @@ record LineageRequests(KubernetesClient client, ClusterView view, SnapshotView s
 
     private List<Authority> readers(Authority authority) {
         var readers = new TreeMap<String, Volume>();
+        var lost = new ArrayList<Authority>();
         snapshots
                 .waitingFor(authority.volumeName())
                 .forEach(reader -> reader.id().ifPresent(id -> readers.put(id, reader)));
@@ -102,10 +106,26 @@ record LineageRequests(KubernetesClient client, ClusterView view, SnapshotView s
                                     .get())
                             .filter(live -> live.id().equals(Optional.of(id)))
                             .orElse(null));
+            Volume reader = readers.get(grant.volumeId());
+            if (reader == null || reader.recovering()) {
+                lost.addAll(heldByNodes(grant.volumeId()));
+            }
         }
-        return readers.values().stream()
-                .filter(reader -> !reader.released())
-                .flatMap(reader -> reader.authority().stream())
+        return Stream.concat(
+                        readers.values().stream()
+                                .filter(reader -> !reader.released())
+                                .flatMap(reader -> reader.authority().stream()),
+                        lost.stream())
+                .toList();
+    }
+
+    /// A half-filled volume that has yet to be recovered must keep its grant: a clone's snapshot would go with it.
+    private List<Authority> heldByNodes(String volumeId) {
+        return Remains.survey(view.nodes().stream()
+                        .flatMap(node -> node.testimonies(volumeId::equals).stream())
+                        .toList())
+                .stream()
+                .map(Remains::latest)
                 .toList();
     }
 
@@ -144,6 +164,8 @@ record LineageRequests(KubernetesClient client, ClusterView view, SnapshotView s
     }
 
     private Optional<Authority> holder(String volume) {
-        return view.volume(volume).filter(found -> !found.released()).flatMap(Volume::authority);
+        return view.volume(volume)
+                .filter(found -> !found.released() && !found.recovering())
+                .flatMap(Volume::authority);
     }
 }

@@ -85,6 +85,13 @@ public final class OperatorMain implements Callable<Integer> {
     boolean evictOnNodeLoss = true;
 
     @Option(
+            names = "--deployment",
+            paramLabel = "NAME",
+            description = "Its own Deployment. When that or its namespace is deleted, it releases its finalizers.")
+    @Nullable
+    String deployment;
+
+    @Option(
             names = {"-h", "--help"},
             usageHelp = true,
             description = "Show this help.")
@@ -98,12 +105,21 @@ public final class OperatorMain implements Callable<Integer> {
     @Override
     public Integer call() throws InterruptedException {
         try {
-            run(Api.connect());
+            run(deployment == null ? Api.connect() : Api.connect(watchForRemoval(deployment)));
         } catch (IOException failure) {
             System.err.println("Cannot start: " + failure.getMessage());
             return 1;
         }
         return 0;
+    }
+
+    private static Departure watchForRemoval(String deployment) throws IOException {
+        var departure = new Departure(deployment);
+        Runnable check = guarded("see whether Keelson is being removed", departure::check);
+        check.run();
+        Runtime.getRuntime().addShutdownHook(new Thread(check));
+        repeat(check);
+        return departure;
     }
 
     private void run(KubernetesClient client) throws IOException, InterruptedException {
@@ -135,6 +151,7 @@ public final class OperatorMain implements Callable<Integer> {
         Api.listen(view.shared().storageNodes(), new DiskEvents(new Events(client))::nodeChanged, _ -> {});
         repeat("tidy up sessions", new SessionJanitor(client, view)::sweep);
         repeat("finish deleting replicas", finalizer::sweep);
+        repeat("take up interrupted deletions", new PendingDeletions(client, view, snapshots)::sweep);
         repeat("revoke the keys of deleted nodes", new KeyRevoker(client, view)::sweep);
         repeat("finish deleting snapshots", new SnapshotKeeper(client, view, snapshots, crds)::sweep);
         var claims = ClaimControllers.start(
@@ -184,8 +201,16 @@ public final class OperatorMain implements Callable<Integer> {
     }
 
     private static void repeat(String activity, Runnable task) {
+        repeat(guarded(activity, task));
+    }
+
+    private static void repeat(Runnable task) {
+        var _ = Executors.newSingleThreadScheduledExecutor().scheduleWithFixedDelay(task, 0, 1, TimeUnit.SECONDS);
+    }
+
+    private static Runnable guarded(String activity, Runnable task) {
         var outage = new Outage(activity);
-        Runnable guarded = () -> {
+        return () -> {
             try {
                 task.run();
                 outage.succeeded();
@@ -193,6 +218,5 @@ public final class OperatorMain implements Callable<Integer> {
                 outage.failed(failure);
             }
         };
-        var _ = Executors.newSingleThreadScheduledExecutor().scheduleWithFixedDelay(guarded, 0, 1, TimeUnit.SECONDS);
     }
 }

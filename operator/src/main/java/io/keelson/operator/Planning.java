@@ -58,7 +58,9 @@ final class Planning {
                         .toList(),
                 view.nodeFacts(),
                 view.nodeReports(
-                        nodes, volume.id(), authority.map(Authority::epoch).orElse(0L)),
+                        nodes,
+                        volume.id().or(volume::soughtId),
+                        authority.map(Authority::epoch).orElse(0L)),
                 Instant.now(),
                 random,
                 settings);

@@ -10,6 +10,7 @@ import io.keelson.crds.client.Api;
 import io.keelson.crds.client.Outbox;
 import java.util.List;
 import java.util.Map;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -28,7 +29,7 @@ final class ReplicaFinalizer {
         this.view = view;
         this.crds = crds;
         view.onReplicaChange(replica -> {
-            if (replica.statusOrEmpty().storeDeleted()) {
+            if (replica.statusOrEmpty().storeDeleted() || isUnguarded(replica)) {
                 outbox.changed(replica.getMetadata().getName());
             }
         });
@@ -74,6 +75,20 @@ final class ReplicaFinalizer {
                 .filter(replica ->
                         replica.isMarkedForDeletion() && replica.statusOrEmpty().storeDeleted())
                 .ifPresent(this::release);
+        view.replica(name).filter(ReplicaFinalizer::isUnguarded).ifPresent(this::guard);
+    }
+
+    /// As an uninstall leaves it.
+    private static boolean isUnguarded(Replica replica) {
+        return !replica.isMarkedForDeletion() && !replica.hasFinalizer(Names.FINALIZER);
+    }
+
+    private void guard(Replica replica) {
+        Api.setFinalizers(
+                client,
+                replica,
+                Stream.concat(replica.getFinalizers().stream(), Stream.of(Names.FINALIZER))
+                        .toList());
     }
 
     private boolean release(Replica replica) {

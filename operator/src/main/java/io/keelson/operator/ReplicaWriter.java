@@ -2,6 +2,7 @@ package io.keelson.operator;
 
 import static java.util.Objects.requireNonNull;
 
+import io.fabric8.kubernetes.api.model.HasMetadata;
 import io.fabric8.kubernetes.client.KubernetesClient;
 import io.keelson.authority.Authority;
 import io.keelson.authority.Notice;
@@ -14,6 +15,7 @@ import io.keelson.crds.Volume;
 import io.keelson.crds.Words;
 import io.keelson.crds.client.Api;
 import io.keelson.crds.client.Outbox;
+import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
@@ -53,6 +55,7 @@ final class ReplicaWriter {
         Plan plan = task.plan();
         Authority authority = requireNonNull(plan.authority());
         if (!plan.released()) {
+            authority.members().forEach(member -> dropIfMisfiled(authority, member));
             createMissing(authority);
         }
         for (Replica replica : view.replicasOf(authority.volumeName())) {
@@ -61,6 +64,22 @@ final class ReplicaWriter {
             }
         }
         tasks.remove(volumeId, task);
+    }
+
+    /// A recovery can change a replica's node or the name of its volume, which its object cannot follow. That goes
+    /// without its finalizer, so nothing takes it for an order, and is made again.
+    private void dropIfMisfiled(Authority authority, Authority.Member member) {
+        view.replica(member.replica())
+                .filter(replica -> replica.getSpec().volumeId().equals(authority.volumeId()))
+                .filter(replica -> !replica.getSpec().node().equals(member.node())
+                        || !replica.getSpec().volume().equals(authority.volumeName()))
+                .ifPresent(replica -> {
+                    HasMetadata bare = Api.setFinalizers(client, replica, List.of());
+                    client.resource(bare)
+                            .lockResourceVersion(bare.getMetadata().getResourceVersion())
+                            .delete();
+                    client.resource(Replica.of(authority, member)).create();
+                });
     }
 
     /// The plan may be stale, and an object that is made for a replica that has gone would stay. So the members

@@ -6,6 +6,7 @@ import io.keelson.authority.LineageRequest;
 import io.keelson.authority.VolumeRequest;
 import io.keelson.crds.Names;
 import io.keelson.crds.Replica;
+import io.keelson.crds.Setup;
 import io.keelson.crds.Volume;
 import io.keelson.crds.VolumeSpec;
 import java.util.List;
@@ -21,13 +22,15 @@ final class Requests {
     /// @param deletionsMeant the deletion marks on these objects were not made by the deletion of a CRD
     /// @param held a PersistentVolume names the volume
     /// @param owners gives the ID of the volume that has a Replica of some name
+    /// @param holders gives the names of the Volumes that have some ID
     static VolumeRequest of(
             Volume volume,
             List<Replica> replicas,
             boolean deletionsMeant,
             boolean held,
             Function<String, Optional<String>> owners,
-            LineageRequest lineage) {
+            LineageRequest lineage,
+            Function<String, List<String>> holders) {
         var requests = new TreeMap<String, VolumeRequest.ReplicaRequest>();
         for (Replica replica : replicas) {
             if (volume.owns(replica)) {
@@ -51,7 +54,11 @@ final class Requests {
                 salvage == null ? null : salvage.toOrder(),
                 requests,
                 deletionsMeant && (volume.released() || (volume.isMarkedForDeletion() && !held && orderable)),
-                lineage);
+                lineage,
+                Setup.of(volume).text(),
+                volume.soughtId()
+                        .map(id -> new VolumeRequest.Recovery(id, holders.apply(id)))
+                        .orElse(null));
     }
 
     /// `namespace/name` of the volume's claim.

@@ -146,7 +146,7 @@ final class VolumeReconciler implements Reconciler<Volume>, Cleaner<Volume> {
         }
         Optional<String> claim =
                 marked && !volume.released() && !volume.discarded() ? Claims.naming(client, volume) : Optional.empty();
-        if (marked && claim.isEmpty() && volume.id().isEmpty()) {
+        if (marked && claim.isEmpty() && (volume.id().isEmpty() || volume.recovering())) {
             // It never had stores, or has lost its authority (A9): then they stay until a person deletes their
             // Replicas.
             return new Outcome(true, null);
@@ -157,7 +157,8 @@ final class VolumeReconciler implements Reconciler<Volume>, Cleaner<Volume> {
                 deletionsMeant,
                 claim.isPresent(),
                 name -> view.replica(name).map(replica -> replica.getSpec().volumeId()),
-                lineages.of(volume));
+                lineages.of(volume),
+                view::holdersOf);
         planning.unlistedStores(volume, request, replicas)
                 .forEach(
                         found -> Api.unlessRaceLost(() -> client.resource(found).create()));

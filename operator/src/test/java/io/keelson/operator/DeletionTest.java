@@ -22,7 +22,7 @@ class DeletionTest {
     private final List<Replica> replicas = Samples.replicas(authority);
 
     private static VolumeRequest request(Volume volume, List<Replica> replicas, boolean meant, boolean held) {
-        return Requests.of(volume, replicas, meant, held, _ -> Optional.empty(), LineageRequest.NONE);
+        return Requests.of(volume, replicas, meant, held, _ -> Optional.empty(), LineageRequest.NONE, _ -> List.of());
     }
 
     @Test

@@ -15,6 +15,7 @@ import io.fabric8.kubernetes.client.KubernetesClientException;
 import io.fabric8.kubernetes.client.dsl.Informable;
 import io.fabric8.kubernetes.client.dsl.base.PatchContext;
 import io.fabric8.kubernetes.client.dsl.base.PatchType;
+import io.fabric8.kubernetes.client.http.Interceptor;
 import io.fabric8.kubernetes.client.informers.ResourceEventHandler;
 import io.fabric8.kubernetes.client.informers.SharedIndexInformer;
 import io.fabric8.kubernetes.client.utils.KubernetesSerialization;
@@ -41,7 +42,7 @@ public final class Api {
 
     /// Uses KUBECONFIG, or the pod's service account. It retries no request: callers know better what is still
     /// worth sending.
-    public static KubernetesClient connect() throws IOException {
+    public static KubernetesClient connect(Interceptor... interceptors) throws IOException {
         Config config = new ConfigBuilder(configured())
                 .withWatchReconnectInterval(RECONNECT_MILLIS)
                 .withRequestRetryBackoffLimit(0)
@@ -55,7 +56,12 @@ public final class Api {
         return new KubernetesClientBuilder()
                 .withConfig(config)
                 .withKubernetesSerialization(serialization())
-                .withHttpClientBuilderConsumer(http -> http.addOrReplaceInterceptor("relist", new NoResumedWatches()))
+                .withHttpClientBuilderConsumer(http -> {
+                    http.addOrReplaceInterceptor("relist", new NoResumedWatches());
+                    for (Interceptor each : interceptors) {
+                        http.addOrReplaceInterceptor(each.getClass().getName(), each);
+                    }
+                })
                 .build();
     }
 
@@ -153,16 +159,16 @@ public final class Api {
     }
 
     /// Merges fields into an object's metadata and spec. Fails with a conflict if it has changed since it was read.
-    public static void mergeIfUnchanged(
+    public static HasMetadata mergeIfUnchanged(
             KubernetesClient client, HasMetadata object, Map<String, ?> metadata, Map<String, ?> spec) {
         var locked = new HashMap<String, Object>(metadata);
         locked.put(VERSION, object.getMetadata().getResourceVersion());
-        client.resource(object).patch(MERGE, json(Map.of("metadata", locked, "spec", spec)));
+        return client.resource(object).patch(MERGE, json(Map.of("metadata", locked, "spec", spec)));
     }
 
     /// Fails with a conflict if the object has changed since it was read.
-    public static void setFinalizers(KubernetesClient client, HasMetadata object, List<String> finalizers) {
-        mergeIfUnchanged(client, object, Map.of("finalizers", finalizers), Map.of());
+    public static HasMetadata setFinalizers(KubernetesClient client, HasMetadata object, List<String> finalizers) {
+        return mergeIfUnchanged(client, object, Map.of("finalizers", finalizers), Map.of());
     }
 
     /// Fabric8's own serializer leaves nulls out, and a field that a patch leaves out keeps its old value.
@@ -187,6 +193,21 @@ public final class Api {
     public static boolean lostRace(KubernetesClientException failure) {
         return failure.getCode() == HttpURLConnection.HTTP_CONFLICT
                 || failure.getCode() == HttpURLConnection.HTTP_NOT_FOUND;
+    }
+
+    public static boolean denied(KubernetesClientException failure) {
+        return failure.getCode() == HttpURLConnection.HTTP_UNAUTHORIZED
+                || failure.getCode() == HttpURLConnection.HTTP_FORBIDDEN;
+    }
+
+    /// A live read of whether a kind's CRD is gone, or is being deleted with all its objects.
+    public static boolean definitionGoing(KubernetesClient client, Class<? extends HasMetadata> kind) {
+        HasMetadata definition = client.apiextensions()
+                .v1()
+                .customResourceDefinitions()
+                .withName(HasMetadata.getFullResourceName(kind))
+                .get();
+        return definition == null || definition.isMarkedForDeletion();
     }
 
     /// The most telling line of a failure, for a log.

@@ -218,6 +218,33 @@ class KubeletsIT {
 
     @Test
     @Tag("long")
+    void theChartTheDefinitionsAndTheNamespaceGoWithoutTheDataUntilThatIsWiped() {
+        var removals = new Removals(keelson);
+        var writer = Writer.create(kubectl, "kept", "node1", CLASS);
+        List<String> acknowledged = entries(writer.awaitProgress(writer.awaitPod("node1"::equals)));
+        removals.stop(writer);
+
+        keelson.uninstall();
+        removals.deleteDefinitions();
+        removals.deleteClaims();
+        assertThat(kubectl.run("get", "clusterroles,clusterrolebindings")).doesNotContain("keelson");
+        removals.deleteNamespace();
+        removals.reinstallAndRecover();
+        writer = Writer.create(kubectl, "kept", "node2", CLASS);
+        assertThat(writer.journal(writer.awaitPod(_ -> true))).startsWith(acknowledged.toArray(String[]::new));
+        removals.stop(writer);
+
+        removals.deleteNamespace();
+        removals.deleteClaims();
+        removals.deleteDefinitions();
+        assertThat(cluster.on("node1", "ls", "/var/lib/keelson/stores")).isNotBlank();
+        removals.wipe();
+        keelson.install();
+        Leftovers.awaitNone(keelson);
+    }
+
+    @Test
+    @Tag("long")
     void aRawBlockVolumeFollowsItsPodToAnotherNode() {
         kubectl.apply(Kubectl.manifest("block", Map.of("NODE", "node1")));
         kubectl.awaitReadyPod("block", "node1"::equals);

@@ -52,7 +52,13 @@ public final class Cluster implements AutoCloseable {
         volumes.addIndexers(Map.of(BY_ID, volume -> volume.id().stream().toList()));
         Api.listen(
                 volumes,
-                (_, volume) -> {
+                (before, volume) -> {
+                    // A list after a loss of etcd shows another volume of the same name as a change.
+                    if (before != null
+                            && before.id().isPresent()
+                            && !before.id().equals(volume.id())) {
+                        tellListed();
+                    }
                     volume.authority().ifPresent(authority -> orders.apply(authority, volume.callsRoll()));
                     scrubber.volumeChanged(volume);
                 },

@@ -16,6 +16,7 @@ import io.keelson.agent.store.DiskBay;
 import io.keelson.authority.Ancestry;
 import io.keelson.authority.Authority;
 import io.keelson.authority.Lineage;
+import io.keelson.authority.StoreState;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -91,8 +92,29 @@ final class HostedVolume {
                 tally.sessions(authority, services.loop().nowNanos()));
     }
 
+    /// Without those whose disk has left this node: another may have it now.
     List<String> replicaNames() {
-        return List.copyOf(replicas.keySet());
+        return replicas.keySet().stream().filter(name -> !hasLeft(name)).toList();
+    }
+
+    /// Whether a store lies here that the authority places on another node.
+    boolean hasStray() {
+        return replicas.keySet().stream().anyMatch(name -> belongsElsewhere(name) && !hasLeft(name));
+    }
+
+    private boolean hasLeft(String name) {
+        return requireNonNull(replicas.get(name))
+                .disk()
+                .trouble()
+                .filter(trouble -> trouble.state() == StoreState.LOST)
+                .isPresent();
+    }
+
+    private boolean belongsElsewhere(String name) {
+        return authority
+                .member(name)
+                .filter(member -> !member.node().equals(services.name()))
+                .isPresent();
     }
 
     /// Takes the authority of a store whose disk came late, unless its own follows from it. Meanwhile this node may
@@ -120,6 +142,11 @@ final class HostedVolume {
         long laterRevision = follows ? 0 : authority.revision();
         if (follows && latest.revision() > authority.revision()) {
             authority = latest;
+            for (String name : List.copyOf(replicas.keySet())) {
+                if (belongsElsewhere(name) && hasLeft(name)) {
+                    requireNonNull(replicas.remove(name)).close(() -> {});
+                }
+            }
             replicas.values().forEach(replica -> replica.update(latest));
         }
         replicas.values().forEach(replica -> replica.noteLaterRevision(laterRevision));

@@ -325,7 +325,7 @@ public final class Node implements Network.Listener {
                 given.members().stream().anyMatch(member -> deletions.wasOrdered(given.volumeId(), member.replica()));
         // A disk that is away may hold what a roll call asks for.
         long answered = disks.areAllRead() ? given.revision() : Testimony.INCOMPLETE;
-        if (rollCall || own != null || countsOnDeleted) {
+        if (rollCall || own != null || countsOnDeleted || volume.hasStray()) {
             testimonies.give(new Testimony(services.name(), given.volumeId(), answered, own, volume.replicaNames()));
         } else {
             testimonies.withdraw(given.volumeId());

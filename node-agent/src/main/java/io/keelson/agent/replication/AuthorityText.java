@@ -8,6 +8,9 @@ import io.keelson.authority.Lineage;
 import java.io.IOException;
 
 /// The form in which a store keeps its authority (A9): JSON, so that a person can read it after a disaster.
+///
+/// The setup has a second line. Earlier releases refuse a field that they do not know, but stop reading after the
+/// first.
 public final class AuthorityText {
     private static final ObjectMapper JSON = new ObjectMapper();
 
@@ -21,10 +24,14 @@ public final class AuthorityText {
         if (authority.protocolVersion() < Envelope.SECOND_VERSION) {
             text.withObjectProperty("memory").remove("ancestry"); // Nor could an agent that is rolled back read this.
         }
-        return text.toString();
+        text.withObjectProperty("spec").remove("setup");
+        String setup = authority.spec().setup();
+        return setup == null ? text.toString() : text + "\n" + setup;
     }
 
     public static Authority read(String text) throws IOException {
-        return JSON.readValue(text, Authority.class);
+        String[] lines = text.split("\n", 2);
+        Authority authority = JSON.readValue(lines[0], Authority.class);
+        return lines.length == 1 ? authority : authority.withSetup(lines[1]);
     }
 }

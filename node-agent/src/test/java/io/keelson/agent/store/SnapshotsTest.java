@@ -6,7 +6,6 @@ import static io.keelson.agent.store.StoreRig.DIRECTORY;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.keelson.agent.simulation.fake.FakeDisk;
-import io.keelson.agent.simulation.history.Cells;
 import io.keelson.authority.Position;
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.Unpooled;
@@ -230,21 +229,10 @@ class SnapshotsTest {
         List<Snapshot> held = rig.store.snapshots().list();
         assertThat(held.stream().mapToLong(Snapshot::number).toArray()).isEqualTo(numbers);
         for (Snapshot snapshot : held) {
-            assertThat(content(snapshot.number()))
+            assertThat(rig.readSnapshot(snapshot.number()))
                     .as("%s", snapshot)
                     .isEqualTo(rig.expected(snapshot.position().lsn()));
         }
         rig.assertContent(rig.log.size());
-    }
-
-    private int[] content(long number) {
-        return rig.awaitValue(done -> rig.store.readSnapshot(number, 0, BLOCKS, range -> {
-            var cells = new int[BLOCKS * Cells.PER_BLOCK];
-            for (Change.Write write : range.orElseThrow().writes(rig.settings.chunkBlocks())) {
-                int[] values = StoreRig.values(write.data(), write.firstBlock(), write.blockCount());
-                System.arraycopy(values, 0, cells, (int) write.firstBlock() * Cells.PER_BLOCK, values.length);
-            }
-            done.accept(cells);
-        }));
     }
 }

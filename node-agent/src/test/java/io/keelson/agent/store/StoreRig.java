@@ -178,6 +178,17 @@ final class StoreRig {
                 firstBlock, count, upToLsn, data -> done.accept(data.map(bytes -> values(bytes, firstBlock, count)))));
     }
 
+    int[] readSnapshot(long number) {
+        return awaitValue(done -> store.readSnapshot(number, 0, BLOCKS, range -> {
+            var cells = new int[BLOCKS * Cells.PER_BLOCK];
+            for (Change.Write write : range.orElseThrow().writes(settings.chunkBlocks())) {
+                int[] values = values(write.data(), write.firstBlock(), write.blockCount());
+                System.arraycopy(values, 0, cells, (int) write.firstBlock() * Cells.PER_BLOCK, values.length);
+            }
+            done.accept(cells);
+        }));
+    }
+
     static int[] values(ByteBuf data, long firstBlock, int count) {
         return CELLS.values(ByteBufUtil.getBytes(data), Span.ofBlocks((int) firstBlock, count));
     }

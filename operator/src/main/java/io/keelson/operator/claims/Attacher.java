@@ -63,6 +63,7 @@ final class Attacher {
                         && held.stream().allMatch(volume -> holds(found, volume)))
                 .orElse(held.isEmpty());
         if (settled) {
+            seen.filter(_ -> !held.isEmpty()).ifPresent(this::guard);
             return;
         }
         // Read after the volumes, so that it is at least as new as what they say of it.
@@ -79,6 +80,15 @@ final class Attacher {
                 attach(live);
             }
         }
+    }
+
+    /// Puts back the finalizers that an uninstall has released.
+    private void guard(VolumeAttachment attachment) {
+        ClaimView.persistentVolumeName(attachment)
+                .flatMap(name -> ClaimView.find(view.persistentVolumes, name))
+                .filter(persistentVolume -> !persistentVolume.isMarkedForDeletion())
+                .ifPresent(found -> Marks.setFinalizer(client, found, Marks.ATTACHER_FINALIZER, true));
+        Marks.setFinalizer(client, attachment, Marks.ATTACHER_FINALIZER, true);
     }
 
     private void attach(VolumeAttachment attachment) {

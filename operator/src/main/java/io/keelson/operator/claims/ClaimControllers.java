@@ -128,6 +128,11 @@ public final class ClaimControllers {
 
     private void persistentVolumeChanged(PersistentVolume persistentVolume) {
         Handle.of(persistentVolume).map(Handle::name).ifPresent(this::wakeAround);
+        Optional.ofNullable(persistentVolume.getSpec().getClaimRef())
+                .flatMap(claim ->
+                        ClaimView.find(view.claims, Cache.namespaceKeyFunc(claim.getNamespace(), claim.getName())))
+                .filter(Provisioner::waitsForUs)
+                .ifPresent(this::claimChanged);
     }
 
     private void wakeAround(String volumeName) {

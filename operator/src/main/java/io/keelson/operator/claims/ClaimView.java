@@ -7,6 +7,7 @@ import io.fabric8.kubernetes.api.model.storage.StorageClass;
 import io.fabric8.kubernetes.api.model.storage.VolumeAttachment;
 import io.fabric8.kubernetes.client.KubernetesClient;
 import io.fabric8.kubernetes.client.informers.SharedIndexInformer;
+import io.fabric8.kubernetes.client.informers.cache.Cache;
 import io.keelson.crds.Handle;
 import io.keelson.crds.Names;
 import io.keelson.crds.Snapshot;
@@ -25,6 +26,7 @@ final class ClaimView {
     private static final String BY_VOLUME = "volume";
     private static final String BY_NODE = "node";
     private static final String BY_HOLDER = "holder";
+    private static final String RESERVED = "reserved";
 
     final SharedIndexInformer<Volume> volumes;
     final SharedIndexInformer<StorageNode> storageNodes;
@@ -52,6 +54,8 @@ final class ClaimView {
                 Map.of(BY_HOLDER, volume -> Attacher.holderName(volume).stream().toList()));
         claims.addIndexers(Map.of(BY_VOLUME, claim -> List.of(Order.volumeName(claim))));
         persistentVolumes.addIndexers(Map.of(
+                RESERVED,
+                ClaimView::awaitedClaim,
                 BY_VOLUME,
                 persistentVolume ->
                         Handle.of(persistentVolume).map(Handle::name).stream().toList()));
@@ -95,6 +99,20 @@ final class ClaimView {
                 .filter(found -> Optional.ofNullable(found.getSpec().getClaimRef())
                         .filter(reference -> claim.getMetadata().getUid().equals(reference.getUid()))
                         .isPresent());
+    }
+
+    /// One of Keelson's that waits for a claim of this name, as a recovered one does.
+    Optional<PersistentVolume> reservedFor(PersistentVolumeClaim claim) {
+        return persistentVolumes.getIndexer().byIndex(RESERVED, Cache.metaNamespaceKeyFunc(claim)).stream()
+                .findFirst();
+    }
+
+    private static List<String> awaitedClaim(PersistentVolume persistentVolume) {
+        return Stream.ofNullable(persistentVolume.getSpec().getClaimRef())
+                .filter(claim -> Objects.toString(claim.getUid(), "").isEmpty())
+                .filter(_ -> Handle.of(persistentVolume).isPresent())
+                .map(claim -> Cache.namespaceKeyFunc(claim.getNamespace(), claim.getName()))
+                .toList();
     }
 
     Optional<String> filesystemOf(String volumeName) {

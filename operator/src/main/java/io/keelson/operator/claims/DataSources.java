@@ -10,6 +10,7 @@ import io.fabric8.kubernetes.client.KubernetesClient;
 import io.fabric8.kubernetes.client.informers.cache.Cache;
 import io.keelson.crds.Handle;
 import io.keelson.crds.Names;
+import io.keelson.crds.Setup;
 import io.keelson.crds.Sizes;
 import io.keelson.crds.Snapshot;
 import io.keelson.crds.Volume;
@@ -113,7 +114,13 @@ record DataSources(KubernetesClient client, ClaimView view) {
         checkSize(order, what, snapshot.statusOrEmpty().sizeBytes());
         return new Content(
                 new VolumeSpec.Source(content.snapshotName(), null),
-                Marks.annotation(snapshot, Marks.FILESYSTEM).orElse(null));
+                Marks.annotation(snapshot, Marks.FILESYSTEM)
+                        // A Snapshot that was recovered has no annotation.
+                        .or(() -> ClaimView.find(
+                                        view.volumes, snapshot.getSpec().volume())
+                                .map(volume -> Setup.of(volume).binding())
+                                .map(Setup.Binding::fsType))
+                        .orElse(null));
     }
 
     /// Anyone can name any content in a VolumeSnapshot of their own, so the content must name it back.
@@ -147,7 +154,7 @@ record DataSources(KubernetesClient client, ClaimView view) {
                             what,
                             Sizes.format(neededBytes),
                             Sizes.format(order.sizeBytes()),
-                            Order.quantity(neededBytes)));
+                            Sizes.exact(neededBytes)));
         }
     }
 

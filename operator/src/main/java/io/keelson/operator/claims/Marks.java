@@ -16,15 +16,14 @@ final class Marks {
     static final String BETA_PROVISIONER = "volume.beta.kubernetes.io/storage-provisioner";
     static final String BETA_CLASS = "volume.beta.kubernetes.io/storage-class";
     static final String SELECTED_NODE = "volume.kubernetes.io/selected-node";
-    static final String PROVISIONED_BY = "pv.kubernetes.io/provisioned-by";
-    static final String PROVISIONER_FINALIZER = "external-provisioner.volume.kubernetes.io/finalizer";
-    static final String ATTACHER_FINALIZER = "external-attacher/" + Names.CSI_DRIVER.replace('.', '-');
+
+    static final String PROVISIONER_FINALIZER = Names.PROVISIONER_FINALIZER;
+    static final String ATTACHER_FINALIZER = Names.ATTACHER_FINALIZER;
 
     /// On a Volume that has no PersistentVolume yet, and so no data: it is deleted if its claim goes.
     static final String UNFINISHED = Names.GROUP + "/provisioning";
 
-    /// On a Volume: `NAME/UID` of the VolumeAttachment that set its `attachTo`.
-    static final String HOLDER = Names.GROUP + "/volume-attachment";
+    static final String HOLDER = Names.HOLDER_ANNOTATION;
 
     /// On a Snapshot, and on a Volume that is filled from a source: the filesystem that the data has.
     static final String FILESYSTEM = Names.GROUP + "/filesystem";

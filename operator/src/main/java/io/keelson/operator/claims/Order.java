@@ -3,23 +3,23 @@ package io.keelson.operator.claims;
 import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
+import io.fabric8.kubernetes.api.model.ObjectMeta;
 import io.fabric8.kubernetes.api.model.ObjectMetaBuilder;
 import io.fabric8.kubernetes.api.model.PersistentVolume;
-import io.fabric8.kubernetes.api.model.PersistentVolumeBuilder;
 import io.fabric8.kubernetes.api.model.PersistentVolumeClaim;
 import io.fabric8.kubernetes.api.model.PersistentVolumeClaimSpec;
 import io.fabric8.kubernetes.api.model.Quantity;
 import io.fabric8.kubernetes.api.model.storage.StorageClass;
 import io.fabric8.kubernetes.client.informers.cache.Cache;
 import io.keelson.authority.Authority;
-import io.keelson.crds.Handle;
+import io.keelson.crds.ClaimObjects;
 import io.keelson.crds.Names;
+import io.keelson.crds.Setup;
 import io.keelson.crds.Sizes;
 import io.keelson.crds.Volume;
 import io.keelson.crds.VolumeSpec;
 import java.math.BigDecimal;
 import java.math.RoundingMode;
-import java.util.List;
 import java.util.Optional;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
@@ -104,6 +104,9 @@ record Order(PersistentVolumeClaim claim, StorageClass storageClass, ClassParame
                 .withName(volumeName(claim))
                 .withFinalizers(Names.FINALIZER)
                 .addToAnnotations(Names.CLAIM_ANNOTATION, Cache.metaNamespaceKeyFunc(claim))
+                .addToAnnotations(
+                        Names.BINDING_ANNOTATION,
+                        binding(content.map(DataSources.Content::filesystem)).text())
                 .addToAnnotations(Marks.UNFINISHED, "true")
                 .build());
         content.map(DataSources.Content::filesystem)
@@ -112,13 +115,24 @@ record Order(PersistentVolumeClaim claim, StorageClass storageClass, ClassParame
         return volume;
     }
 
+    /// What the PersistentVolume will say. Known from the start, it costs the authority no second write.
+    private Setup.Binding binding(Optional<String> filesystem) {
+        return new Setup.Binding(
+                storageClass.getMetadata().getName(),
+                mode(claim),
+                isBlock(claim) ? null : filesystem.orElse(parameters.filesystem().type),
+                claim.getSpec().getAccessModes(),
+                storageClass.getMountOptions(),
+                false);
+    }
+
     VolumeSpec spec(VolumeSpec.@Nullable Source source) {
         var placement = new VolumeSpec.Placement(
                 parameters.nodeSelector(),
                 parameters.diskSelector(),
                 selectedNode().orElse(null));
         return new VolumeSpec(
-                quantity(sizeBytes),
+                Sizes.exact(sizeBytes),
                 parameters.replicas(),
                 parameters.minReplicas(),
                 placement,
@@ -130,41 +144,12 @@ record Order(PersistentVolumeClaim claim, StorageClass storageClass, ClassParame
 
     /// @param filesystem the one that the volume's data came with
     PersistentVolume persistentVolume(Authority authority, Optional<String> filesystem) {
-        String policy = storageClass.getReclaimPolicy();
-        return new PersistentVolumeBuilder()
-                .withNewMetadata()
-                .withName(volumeName(claim))
-                .addToAnnotations(Marks.PROVISIONED_BY, Names.CSI_DRIVER)
-                .withFinalizers(Reclaimer.DELETE.equals(policy) ? List.of(Marks.PROVISIONER_FINALIZER) : List.of())
-                .endMetadata()
-                .withNewSpec()
-                .withStorageClassName(storageClass.getMetadata().getName())
-                .withPersistentVolumeReclaimPolicy(policy)
-                .withMountOptions(storageClass.getMountOptions())
-                .withAccessModes(claim.getSpec().getAccessModes())
-                .withVolumeMode(claim.getSpec().getVolumeMode())
-                .addToCapacity(STORAGE, quantity(authority.spec().sizeBytes()))
-                .withNewClaimRef()
-                .withApiVersion(claim.getApiVersion())
-                .withKind(claim.getKind())
-                .withNamespace(claim.getMetadata().getNamespace())
-                .withName(claim.getMetadata().getName())
-                .withUid(claim.getMetadata().getUid())
-                .endClaimRef()
-                .withNewCsi()
-                .withDriver(Names.CSI_DRIVER)
-                .withVolumeHandle(new Handle(authority.volumeName(), authority.volumeId()).text())
-                .withFsType(isBlock(claim) ? null : filesystem.orElse(parameters.filesystem().type))
-                .endCsi()
-                .endSpec()
-                .build();
-    }
-
-    /// Exact, in the largest unit that divides it.
-    static Quantity quantity(long bytes) {
-        int unit = Math.min(Long.numberOfTrailingZeros(bytes) / 10, 4);
-        return new Quantity(
-                Long.toString(bytes >> (10 * unit)),
-                List.of("", "Ki", "Mi", "Gi", "Ti").get(unit));
+        ObjectMeta owner = claim.getMetadata();
+        return ClaimObjects.persistentVolume(
+                volumeName(claim),
+                authority,
+                binding(filesystem),
+                storageClass.getReclaimPolicy(),
+                ClaimObjects.reference(owner.getNamespace(), owner.getName(), owner.getUid()));
     }
 }

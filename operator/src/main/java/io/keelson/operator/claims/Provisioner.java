@@ -2,6 +2,7 @@ package io.keelson.operator.claims;
 
 import static java.util.Objects.requireNonNullElse;
 
+import io.fabric8.kubernetes.api.model.PersistentVolume;
 import io.fabric8.kubernetes.api.model.PersistentVolumeClaim;
 import io.fabric8.kubernetes.api.model.storage.StorageClass;
 import io.fabric8.kubernetes.client.KubernetesClient;
@@ -108,6 +109,12 @@ final class Provisioner {
     }
 
     private void begin(Order order) throws RefusalException {
+        Optional<PersistentVolume> reserved = view.reservedFor(order.claim());
+        if (reserved.isPresent()) {
+            throw new RefusalException(
+                    "PersistentVolume %s is kept for this claim, so no empty volume is made. If they are not bound, give the claim its size, class and modes. To start empty, delete that PersistentVolume."
+                            .formatted(reserved.get().getMetadata().getName()));
+        }
         Optional<String> bare = order.selectedNode()
                 .filter(node -> ClaimView.find(view.storageNodes, node).isEmpty());
         if (bare.isPresent()) {

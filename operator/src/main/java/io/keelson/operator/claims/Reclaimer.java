@@ -1,12 +1,16 @@
 package io.keelson.operator.claims;
 
+import io.fabric8.kubernetes.api.model.ObjectReference;
 import io.fabric8.kubernetes.api.model.PersistentVolume;
 import io.fabric8.kubernetes.client.KubernetesClient;
 import io.fabric8.kubernetes.client.informers.cache.Cache;
 import io.keelson.crds.Handle;
 import io.keelson.crds.Names;
+import io.keelson.crds.Setup;
 import io.keelson.crds.Volume;
+import io.keelson.crds.client.Api;
 import java.util.Comparator;
+import java.util.Map;
 import java.util.Optional;
 import java.util.stream.Stream;
 
@@ -67,7 +71,8 @@ public final class Reclaimer {
     /// The PersistentVolume goes once the deletion is granted. Snapshots, or a store on a node that is away, hold up
     /// only the Volume.
     private void reclaim(PersistentVolume seen, Handle handle) {
-        Optional<Volume> volume = handle.read(client).filter(found -> !found.released() && !found.discarded());
+        Optional<Volume> volume =
+                handle.read(client).filter(found -> !found.released() && !found.discarded() && !found.recovering());
         PersistentVolume live = client.persistentVolumes()
                 .withName(seen.getMetadata().getName())
                 .get();
@@ -100,16 +105,28 @@ public final class Reclaimer {
     }
 
     /// The first of the bound PersistentVolumes decides, so that two of them do not take turns.
+    /// One that is released and kept says so, or a recovery would give its data to the next claim of that name.
     private void recordClaim(Volume volume) {
         naming(volume)
-                .filter(persistentVolume -> inPhase(persistentVolume, "Bound"))
-                .flatMap(persistentVolume ->
-                        Stream.ofNullable(persistentVolume.getSpec().getClaimRef()))
-                .findFirst()
-                .map(claim -> Cache.namespaceKeyFunc(claim.getNamespace(), claim.getName()))
-                .filter(claim ->
-                        !Marks.annotation(volume, Names.CLAIM_ANNOTATION).equals(Optional.of(claim)))
-                .ifPresent(claim -> Marks.annotate(client, volume, Names.CLAIM_ANNOTATION, claim));
+                .filter(persistentVolume -> persistentVolume.getSpec().getClaimRef() != null)
+                .filter(persistentVolume -> inPhase(persistentVolume, "Bound")
+                        || (inPhase(persistentVolume, "Released") && !deletes(persistentVolume)))
+                .min(Comparator.comparing(persistentVolume -> !inPhase(persistentVolume, "Bound")))
+                .map(Reclaimer::marksOf)
+                .filter(marks -> !marks.entrySet().stream()
+                        .allMatch(
+                                mark -> Marks.annotation(volume, mark.getKey()).equals(Optional.of(mark.getValue()))))
+                .ifPresent(marks -> Api.mergeIfUnchanged(client, volume, Map.of("annotations", marks), Map.of()));
+    }
+
+    private static Map<String, String> marksOf(PersistentVolume persistentVolume) {
+        ObjectReference claim = persistentVolume.getSpec().getClaimRef();
+        return Map.of(
+                Names.CLAIM_ANNOTATION,
+                Cache.namespaceKeyFunc(claim.getNamespace(), claim.getName()),
+                Names.BINDING_ANNOTATION,
+                Setup.Binding.of(persistentVolume, !inPhase(persistentVolume, "Bound"))
+                        .text());
     }
 
     private Stream<PersistentVolume> naming(Volume volume) {

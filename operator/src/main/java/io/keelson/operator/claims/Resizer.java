@@ -6,6 +6,7 @@ import io.fabric8.kubernetes.api.model.PersistentVolumeClaimCondition;
 import io.fabric8.kubernetes.api.model.PersistentVolumeClaimConditionBuilder;
 import io.fabric8.kubernetes.client.KubernetesClient;
 import io.keelson.crds.Handle;
+import io.keelson.crds.Sizes;
 import io.keelson.crds.Volume;
 import io.keelson.crds.client.Api;
 import java.time.Instant;
@@ -53,7 +54,7 @@ record Resizer(KubernetesClient client, ClaimView view, Notices notices) {
                         client,
                         volume,
                         Map.of(),
-                        Map.of("size", Order.quantity(sizeBytes).toString()));
+                        Map.of("size", Sizes.exact(sizeBytes).toString()));
             case ResizeStep.Refuse(String message) -> {
                 mark(claim, ResizeStep.INFEASIBLE, ERROR, message, Map.of());
                 notices.warn(claim, "VolumeResizeFailed", message);
@@ -65,7 +66,7 @@ record Resizer(KubernetesClient client, ClaimView view, Notices notices) {
                         Map.of(),
                         Map.of(
                                 "capacity",
-                                Map.of(Order.STORAGE, Order.quantity(sizeBytes).toString())));
+                                Map.of(Order.STORAGE, Sizes.exact(sizeBytes).toString())));
             case ResizeStep.HandOver _ -> {
                 String message = "The volume has grown. The kubelet finishes this once a pod uses the claim.";
                 mark(claim, ResizeStep.NODE_PENDING, PENDING, message, Map.of());

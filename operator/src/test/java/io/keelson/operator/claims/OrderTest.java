@@ -56,6 +56,7 @@ class OrderTest {
                   storageClassName: fast
                   persistentVolumeReclaimPolicy: Delete
                   mountOptions: [noatime]
+                  volumeMode: Filesystem
                   accessModes: [ReadWriteOnce]
                   capacity: {storage: 976564Ki}
                   claimRef: {apiVersion: v1, kind: PersistentVolumeClaim, namespace: shop, name: data, uid: uid}

@@ -1,0 +1,75 @@
+package io.keelson.authority;
+
+import io.keelson.authority.Authority.Member;
+import io.keelson.authority.Authority.Primary;
+import io.keelson.authority.VolumeRequest.Recovery;
+import java.util.List;
+import java.util.Optional;
+
+/// Puts the replicas of a recovered volume on the nodes that have their stores now. Nodes may have new names, and
+/// disks new nodes. Only a volume that a person has asked to recover takes a node's word for that.
+final class Relocation {
+    private Relocation() {}
+
+    static boolean applies(Pass pass) {
+        Recovery order = pass.request.recovery();
+        return order != null && order.volumeId().equals(pass.observed.volumeId());
+    }
+
+    /// Restates a store's authority in the names of this cluster.
+    static Authority translate(Pass pass, Authority authority, List<Testimony> testimonies) {
+        var held = new Draft(authority, 0);
+        held.volumeName = pass.observed.volumeName();
+        held.members.replaceAll(member -> on(
+                member,
+                pass.observed
+                        .member(member.replica())
+                        .map(Member::node)
+                        .or(() -> holder(member, testimonies))
+                        .orElse(member.node())));
+        Primary primary = held.primary;
+        if (primary != null) {
+            held.member(primary.replica())
+                    .ifPresent(member ->
+                            held.primary = new Primary(primary.replica(), member.node(), primary.incarnation()));
+        }
+        return held.restated();
+    }
+
+    /// Takes in a store whose node joined after the others had gone on.
+    static void follow(Pass pass) {
+        if (!applies(pass) || pass.draft.epoch == 0) {
+            return;
+        }
+        for (Member member : List.copyOf(pass.draft.members)) {
+            boolean atHome = pass.node(member.node())
+                    .flatMap(node -> node.disk(member.disk()))
+                    .isPresent();
+            holder(member, pass.observation.nodeReports().testimonies())
+                    .filter(node -> !atHome && !node.equals(member.node()))
+                    .filter(node -> pass.node(node)
+                            .flatMap(facts -> facts.disk(member.disk()))
+                            .isPresent())
+                    .ifPresent(node -> move(pass, member, node));
+        }
+    }
+
+    private static void move(Pass pass, Member member, String node) {
+        List<Member> members = pass.draft.members;
+        members.set(members.indexOf(member), on(member, node));
+        Elections.begin(pass, Reason.NEW_EPOCH.because("the store of " + Words.replica(member) + " is now on " + node));
+    }
+
+    private static Optional<String> holder(Member member, List<Testimony> testimonies) {
+        List<String> nodes = testimonies.stream()
+                .filter(testimony -> testimony.replicas().contains(member.replica()))
+                .map(Testimony::node)
+                .toList();
+        return nodes.size() == 1 ? Optional.of(nodes.getFirst()) : Optional.empty();
+    }
+
+    private static Member on(Member member, String node) {
+        return new Member(
+                member.replica(), node, member.disk(), member.storeId(), member.leaving(), member.replacement());
+    }
+}

@@ -1,0 +1,58 @@
+package io.keelson.cli.recover;
+
+import io.fabric8.kubernetes.api.model.HasMetadata;
+import io.fabric8.kubernetes.api.model.Namespace;
+import io.fabric8.kubernetes.api.model.PersistentVolume;
+import io.fabric8.kubernetes.api.model.PersistentVolumeClaim;
+import io.fabric8.kubernetes.api.model.storage.StorageClass;
+import io.fabric8.kubernetes.api.model.storage.VolumeAttachment;
+import io.fabric8.kubernetes.client.informers.cache.Cache;
+import io.keelson.authority.Remains;
+import io.keelson.cli.base.Cluster;
+import io.keelson.crds.Snapshot;
+import io.keelson.crds.StorageNode;
+import io.keelson.crds.Volume;
+import java.util.List;
+import java.util.Map;
+import java.util.TreeMap;
+
+/// All that a recovery looks at, by name; for claims, by `namespace/name`.
+record Picture(
+        Map<String, StorageNode> nodes,
+        Map<String, Volume> volumes,
+        Map<String, Snapshot> snapshots,
+        Map<String, PersistentVolume> persistentVolumes,
+        Map<String, PersistentVolumeClaim> claims,
+        Map<String, VolumeAttachment> attachments,
+        Map<String, StorageClass> classes,
+        Map<String, Namespace> namespaces) {
+
+    /// The nodes are read before the Volumes, so a volume that is recovered meanwhile is in one or the other.
+    static Picture read(Cluster cluster) {
+        return new Picture(
+                byKey(cluster.list(StorageNode.class)),
+                byKey(cluster.list(Volume.class)),
+                byKey(cluster.list(Snapshot.class)),
+                byKey(cluster.list(PersistentVolume.class)),
+                byKey(cluster.client()
+                        .persistentVolumeClaims()
+                        .inAnyNamespace()
+                        .list()
+                        .getItems()),
+                byKey(cluster.list(VolumeAttachment.class)),
+                byKey(cluster.list(StorageClass.class)),
+                byKey(cluster.list(Namespace.class)));
+    }
+
+    static <T extends HasMetadata> Map<String, T> byKey(List<T> objects) {
+        var map = new TreeMap<String, T>();
+        objects.forEach(object -> map.put(Cache.metaNamespaceKeyFunc(object), object));
+        return map;
+    }
+
+    List<Remains> remains() {
+        return Remains.survey(nodes.values().stream()
+                .flatMap(node -> node.testimonies(_ -> true).stream())
+                .toList());
+    }
+}

@@ -1,0 +1,126 @@
+package io.keelson.cli.recover;
+
+import io.keelson.cli.base.Exit;
+import io.keelson.cli.base.Verb;
+import io.keelson.cli.base.VerbException;
+import io.keelson.cli.base.Waiting;
+import io.keelson.crds.Names;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.Parameters;
+
+/// Only creates objects. The operator decides whether the stores can be trusted, and writes the authority.
+@Command(
+        name = "recover",
+        header = "Rebuild Volumes, snapshots and PersistentVolumes from the stores.",
+        description = {
+            "For when etcd or Keelson's CRDs were lost. Install Keelson with the same data directories, start every node, and run this before you apply your claims. Nodes may have new names.",
+            "It overwrites and deletes nothing, and can be run again. It exits 0 only if all that it found is back."
+        },
+        footer = {
+            "  kubectl keelson recover --dry-run",
+            "  kubectl keelson recover --claims",
+            "  kubectl keelson recover 3f9a0c5e7b1d24688a40c1de --name demo-old"
+        })
+public final class Recover extends Verb {
+    private static final Duration USUAL_LIMIT = Duration.ofMinutes(3);
+    private static final int LONGEST_NAME = 63;
+
+    @Parameters(
+            paramLabel = "LOST",
+            description = "The name, ID or claim (pvc/NAME) of a lost volume. Default: all of them.")
+    List<String> chosen = new ArrayList<>();
+
+    @Option(names = "--dry-run", description = "Show what the nodes hold and what would be made, and change nothing.")
+    boolean dryRun;
+
+    @Option(names = "--claims", description = "Also create each claim that is missing, if its namespace exists.")
+    boolean claims;
+
+    @Option(
+            names = "--name",
+            paramLabel = "NAME",
+            description = "Give one volume another name, as when its own is taken.")
+    @Nullable
+    String newName;
+
+    @Option(
+            names = "--partial",
+            description = "Make a Volume although too few stores were found, to salvage it or to delete them.")
+    boolean partial;
+
+    @Mixin
+    Waiting waiting = new Waiting();
+
+    private final Set<String> told = new HashSet<>();
+    private Report report = new Report(List.of());
+
+    @Override
+    protected Exit run() throws InterruptedException {
+        checkArguments();
+        var wishes = new Wishes(chosen, cluster().namespace(), newName, partial, claims);
+        new Preparation(cluster(), terminal(), waiting).await(dryRun);
+        report = new Triage(Picture.read(cluster()), wishes).report();
+        checkChoice(wishes);
+        Exit exit = dryRun ? Exit.OK : carryOut(wishes);
+        terminal().answer(report, () -> report.text(dryRun));
+        report.advice().forEach(terminal()::note);
+        return exit == Exit.OK && report.has(Finding.State.Blocked) ? Exit.FAILED : exit;
+    }
+
+    private void checkArguments() {
+        if ((newName != null && chosen.size() != 1) || (partial && chosen.isEmpty())) {
+            throw VerbException.usage("Name the volume that %s is for. kubectl keelson recover --dry-run lists them."
+                    .formatted(newName != null ? "--name" : "--partial"));
+        }
+        if (newName != null && !(Names.isObjectName(newName) && newName.length() <= LONGEST_NAME)) {
+            throw VerbException.usage(
+                    "\"%s\" cannot be the name of a volume. Use up to %d lower-case letters, digits, '-' and '.'."
+                            .formatted(newName, LONGEST_NAME));
+        }
+    }
+
+    private void checkChoice(Wishes wishes) {
+        for (String text : chosen) {
+            if (report.volumes().stream().noneMatch(finding -> wishes.means(text, finding.identity()))) {
+                throw VerbException.notFound(("No node holds a lost volume \"%s\". Nothing was changed."
+                                + " kubectl keelson recover --dry-run lists those that they do.")
+                        .formatted(text));
+            }
+        }
+    }
+
+    private Exit carryOut(Wishes wishes) throws InterruptedException {
+        try {
+            return waiting.until(
+                    USUAL_LIMIT, () -> step(wishes), () -> "The operator goes on; run this again to finish.");
+        } catch (VerbException failure) {
+            if (failure.exit() != Exit.TIMED_OUT) {
+                throw failure;
+            }
+            terminal().note(String.valueOf(failure.getMessage()));
+            return Exit.TIMED_OUT;
+        }
+    }
+
+    /// A node shows only so many volumes at a time, so each round looks for more.
+    private Optional<Exit> step(Wishes wishes) {
+        report = new Triage(Picture.read(cluster()), wishes).report();
+        var writer = new Writes(cluster().client(), terminal());
+        for (Finding finding : report.volumes()) {
+            finding.writes().forEach(writer::make);
+            if (finding.state() == Finding.State.Waiting && told.add(finding.line())) {
+                terminal().note(finding.line());
+            }
+        }
+        return Optional.of(Exit.OK).filter(_ -> report.isFinal());
+    }
+}

@@ -1,0 +1,64 @@
+package io.keelson.cli.recover;
+
+import io.fabric8.kubernetes.api.model.Pod;
+import io.fabric8.kubernetes.client.readiness.Readiness;
+import io.keelson.cli.base.Exit;
+import io.keelson.cli.base.Verb;
+import io.keelson.cli.base.VerbException;
+import io.keelson.cli.base.Waiting;
+import io.keelson.crds.client.Release;
+import java.time.Duration;
+import java.util.Map;
+import java.util.Optional;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+
+/// Does with the user's rights what the operator does by itself when it is removed while it runs.
+@Command(
+        name = "release",
+        header = "Free the deletions that wait for an operator which is gone.",
+        description =
+                "Takes Keelson's finalizers off its objects and PersistentVolumes. No data is deleted, and the next operator puts them back. An operator that runs when it is uninstalled does this by itself.",
+        footer = {"  kubectl keelson release"})
+public final class ReleaseVerb extends Verb {
+    @Mixin
+    Waiting waiting = new Waiting();
+
+    private int released;
+
+    @Override
+    protected Exit run() throws InterruptedException {
+        refuseIfAnOperatorRuns();
+        waiting.until(
+                Duration.ofMinutes(1),
+                this::sweep,
+                () -> "Something puts the finalizers back. Stop the operator, and run this again.");
+        terminal()
+                .answer(
+                        Map.of("released", released),
+                        () -> "Released %d objects. All data stays on the nodes.".formatted(released));
+        return Exit.OK;
+    }
+
+    private Optional<Integer> sweep() {
+        int found = new Release(cluster().client()).sweep();
+        released += found;
+        return Optional.of(released).filter(_ -> found == 0);
+    }
+
+    private void refuseIfAnOperatorRuns() {
+        for (Pod pod : cluster()
+                .client()
+                .pods()
+                .inAnyNamespace()
+                .withLabels(Map.of("app.kubernetes.io/name", "keelson", "app.kubernetes.io/component", "operator"))
+                .list()
+                .getItems()) {
+            if (Readiness.isPodReady(pod) && !pod.isMarkedForDeletion()) {
+                throw VerbException.refused(("The operator %s runs, and finishes deletions by itself. Nothing was"
+                                + " changed. kubectl describe shows what holds one back.")
+                        .formatted(pod.getMetadata().getName()));
+            }
+        }
+    }
+}

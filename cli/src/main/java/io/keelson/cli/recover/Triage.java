@@ -1,0 +1,226 @@
+package io.keelson.cli.recover;
+
+import static java.util.Objects.requireNonNullElse;
+
+import io.keelson.authority.Authority;
+import io.keelson.authority.Lineage;
+import io.keelson.authority.Reason;
+import io.keelson.authority.Remains;
+import io.keelson.crds.Condition;
+import io.keelson.crds.Snapshot;
+import io.keelson.crds.Volume;
+import io.keelson.crds.Words;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/// Finds the next step for each volume that is lost, or is on its way back. It only reads its [Picture].
+final class Triage {
+    private final Picture picture;
+    private final Wishes wishes;
+    private final List<Subject> subjects;
+
+    /// A volume as the nodes have it, the API server, or both.
+    ///
+    /// @param authority the best that is known; absent if a Volume asks for an ID that no node has
+    private record Subject(
+            String id,
+            @Nullable Authority authority,
+            @Nullable Remains remains,
+            @Nullable Volume volume) {
+        String name() {
+            return volume != null
+                    ? volume.getMetadata().getName()
+                    : known().map(Authority::volumeName).orElse(id);
+        }
+
+        Optional<Authority> known() {
+            return Optional.ofNullable(authority);
+        }
+
+        Optional<String> obstacle() {
+            return Optional.ofNullable(remains).flatMap(Remains::obstacle);
+        }
+
+        Wishes.Identity identity() {
+            return new Wishes.Identity(
+                    id,
+                    Stream.concat(Stream.of(name()), known().map(Authority::volumeName).stream())
+                            .toList(),
+                    known().map(found -> found.spec().claim()).orElse(null));
+        }
+    }
+
+    Triage(Picture picture, Wishes wishes) {
+        this.picture = picture;
+        this.wishes = wishes;
+        subjects = subjects(picture).stream()
+                .filter(subject -> wishes.include(subject.identity()))
+                .sorted(Comparator.comparing(Subject::name).thenComparing(Subject::id))
+                .toList();
+    }
+
+    private static List<Subject> subjects(Picture picture) {
+        Map<String, Remains> held = new HashMap<>();
+        picture.remains().forEach(remains -> held.put(remains.latest().volumeId(), remains));
+        Map<String, Remains> unclaimed = new HashMap<>(held);
+        Stream.Builder<Subject> all = Stream.builder();
+        for (Volume volume : picture.volumes().values()) {
+            volume.id().or(volume::soughtId).ifPresent(id -> {
+                unclaimed.remove(id);
+                if (volume.recovering()) {
+                    Remains remains = held.get(id);
+                    all.add(new Subject(id, remains == null ? null : remains.latest(), remains, volume));
+                } else if (volume.callsRoll() || volume.soughtId().equals(Optional.of(id))) {
+                    all.add(new Subject(id, volume.authority().orElseThrow(), null, volume));
+                }
+            });
+        }
+        unclaimed.forEach((id, remains) -> all.add(new Subject(id, remains.latest(), remains, null)));
+        return all.build().toList();
+    }
+
+    Report report() {
+        return new Report(subjects.stream().map(this::finding).toList());
+    }
+
+    private Finding finding(Subject subject) {
+        Volume volume = subject.volume();
+        Remains remains = subject.remains();
+        Step step = volume == null ? begin(subject, subject.known().orElseThrow()) : follow(subject, volume);
+        int voters = remains != null
+                ? remains.counted().size()
+                : subject.known().map(found -> found.voters().size()).orElse(0);
+        int found = remains != null
+                ? voters - remains.missing().size()
+                : (int) subject.known().stream().flatMap(this::votersWithANode).count();
+        return new Finding(
+                subject.name(),
+                subject.id(),
+                subject.known().map(known -> known.spec().sizeBytes()).orElse(0L),
+                subject.identity().claim(),
+                found,
+                voters,
+                subject.known().map(Triage::snapshotNames).orElse(List.of()),
+                step.state(),
+                step.message(),
+                step.writes(),
+                subject.identity());
+    }
+
+    private Stream<Authority.Member> votersWithANode(Authority authority) {
+        return authority.members().stream()
+                .filter(member -> authority.voters().contains(member.replica()))
+                .filter(member -> picture.nodes().containsKey(member.node()));
+    }
+
+    private static List<String> snapshotNames(Authority authority) {
+        return authority.lineage().kept().stream()
+                .filter(entry -> !entry.hidden())
+                .map(Lineage.Snapshot::name)
+                .toList();
+    }
+
+    private Step begin(Subject subject, Authority found) {
+        Optional<String> obstacle = subject.obstacle().filter(_ -> !wishes.partial());
+        if (obstacle.isPresent()) {
+            return Step.blocked(obstacle.get() + " To salvage it, or to delete its stores, begin with: kubectl keelson"
+                    + " recover " + subject.id() + " --partial");
+        }
+        String name = requireNonNullElse(wishes.newName(), subject.name());
+        String rename = "kubectl keelson recover " + subject.id() + " --name NAME";
+        if (subjects.stream().anyMatch(other -> contests(other, subject))) {
+            return Step.blocked(
+                    "Several lost volumes have this name. Recover one by its ID, and any other with: " + rename);
+        }
+        Volume namesake = picture.volumes().get(name);
+        if (namesake == null) {
+            return Step.write(new VolumeManifest(picture, found).create(name));
+        }
+        if (namesake.id().isEmpty() && namesake.soughtId().isEmpty() && !namesake.isMarkedForDeletion()) {
+            return Step.write(new VolumeManifest(picture, found).adopt(namesake));
+        }
+        return Step.blocked("The name " + name + " belongs to another volume now, and both are untouched. If that one"
+                + " holds nothing that you need, delete it and run this again. Or keep both: " + rename);
+    }
+
+    private boolean contests(Subject other, Subject subject) {
+        return !other.id().equals(subject.id())
+                && other.volume() == null
+                && (wishes.newName() != null || other.name().equals(subject.name()))
+                && (wishes.partial() || other.obstacle().isEmpty());
+    }
+
+    private Step follow(Subject subject, Volume volume) {
+        Condition ready = Condition.find(volume.conditions(), Condition.READY).orElse(null);
+        if (ready == null) {
+            return Step.waiting("Waiting for the operator. If this lasts, check that it runs.");
+        }
+        if (!ready.holds()) {
+            return needsAPerson(subject, volume, ready) ? Step.blocked(ready.message()) : Step.waiting(ready.message());
+        }
+        Authority authority = volume.authority().orElseThrow();
+        return Stream.concat(
+                        Stream.of(attachment(volume), new Claiming(picture, wishes, volume, rivals(subject)).step()),
+                        snapshotNames(authority).stream().map(name -> snapshot(name, authority)))
+                .filter(step -> !step.equals(Step.DONE))
+                .min(Comparator.comparing(step -> step.state() == Finding.State.Recovered))
+                .orElse(Step.DONE);
+    }
+
+    private boolean needsAPerson(Subject subject, Volume volume, Condition ready) {
+        boolean sourceIsLost = subject.known()
+                .flatMap(authority -> authority.lineage().filling())
+                .filter(origin -> !picture.volumes().containsKey(origin.volumeName()))
+                .isPresent();
+        // The operator's own words are awaited, which say how to salvage.
+        boolean tooFew = volume.getSpec().salvage() == null
+                && subject.obstacle().filter(ready.message()::contains).isPresent();
+        return tooFew
+                || is(ready, Reason.RECOVERY_REFUSED)
+                || (is(ready, Reason.STORES_NOT_FOUND) && subject.remains() == null)
+                || (is(ready, Reason.SOURCE_MISSING) && sourceIsLost);
+    }
+
+    private static boolean is(Condition condition, Reason reason) {
+        return condition.reason().equals(Words.camelCase(reason));
+    }
+
+    private static Step attachment(Volume volume) {
+        return Condition.find(volume.conditions(), "Attached")
+                .filter(attached -> is(attached, Reason.ATTACHING))
+                .map(attached -> Step.waiting(attached.message()))
+                .orElse(Step.DONE);
+    }
+
+    private Step snapshot(String name, Authority authority) {
+        Snapshot snapshot = picture.snapshots().get(name);
+        if (snapshot != null && !snapshot.getSpec().volume().equals(authority.volumeName())) {
+            return Step.blocked("Its snapshot " + name + " has no Snapshot, since one of volume "
+                    + snapshot.getSpec().volume() + " has that name. It is kept, and appears when that is deleted.");
+        }
+        Optional<Condition> ready = Optional.ofNullable(snapshot).flatMap(Snapshot::readiness);
+        if (ready.filter(Condition::holds).isPresent()) {
+            return Step.DONE;
+        }
+        // One that outlived its Volume says that it is lost until the operator has looked again.
+        return ready.filter(found -> found.needsAttention() && !found.message().contains("no longer lists"))
+                .map(found -> Step.blocked("Its snapshot " + name + " is not ready. " + found.message()))
+                .orElseGet(() -> Step.waiting("Waiting for its snapshots."));
+    }
+
+    /// The other chosen volumes that remember the same claim.
+    private List<Authority> rivals(Subject subject) {
+        String claim = subject.identity().claim();
+        return subjects.stream()
+                .filter(other ->
+                        !other.id().equals(subject.id()) && other.obstacle().isEmpty())
+                .flatMap(other -> other.known().stream())
+                .filter(other -> claim != null && claim.equals(other.spec().claim()))
+                .toList();
+    }
+}

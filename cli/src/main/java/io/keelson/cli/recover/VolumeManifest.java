@@ -1,0 +1,74 @@
+package io.keelson.cli.recover;
+
+import io.fabric8.kubernetes.api.model.ObjectMetaBuilder;
+import io.fabric8.kubernetes.api.model.storage.VolumeAttachment;
+import io.keelson.authority.Authority;
+import io.keelson.authority.Quorums;
+import io.keelson.crds.Names;
+import io.keelson.crds.Setup;
+import io.keelson.crds.Sizes;
+import io.keelson.crds.Volume;
+import io.keelson.crds.VolumeSpec;
+import java.util.Optional;
+
+/// The Volume that asks for a lost one as it was.
+record VolumeManifest(Picture picture, Authority found) {
+    Volume create(String name) {
+        Authority.Spec spec = found.spec();
+        var metadata = new ObjectMetaBuilder().withName(name);
+        if (spec.claim() != null) {
+            metadata.addToAnnotations(Names.CLAIM_ANNOTATION, spec.claim());
+        }
+        Optional<VolumeAttachment> holder = holder();
+        holder.map(VolumeAttachment::getMetadata)
+                .ifPresent(held ->
+                        metadata.addToAnnotations(Names.HOLDER_ANNOTATION, held.getName() + "/" + held.getUid()));
+        var volume = new Volume();
+        volume.setMetadata(metadata.build());
+        volume.setSpec(new VolumeSpec(
+                        Sizes.exact(spec.sizeBytes()),
+                        spec.replicas(),
+                        spec.minReplicas() == Quorums.defaultMinReplicas(spec.replicas()) ? null : spec.minReplicas(),
+                        Setup.of(found).placement(),
+                        holder.map(held -> held.getSpec().getNodeName())
+                                .or(this::attachedByHand)
+                                .orElse(null),
+                        null,
+                        null,
+                        source().orElse(null))
+                .recovering(found.volumeId()));
+        return volume;
+    }
+
+    /// For a Volume that has no authority, and so no data, as one from a backup that left out the status.
+    Volume adopt(Volume bare) {
+        var volume = new Volume();
+        volume.setMetadata(bare.getMetadata());
+        volume.setSpec(bare.getSpec().recovering(found.volumeId()));
+        return volume;
+    }
+
+    /// If only the CRDs were lost, a pod may still be using the volume.
+    private Optional<VolumeAttachment> holder() {
+        return picture.attachments().values().stream()
+                .filter(attachment -> !attachment.isMarkedForDeletion() && attachment.getStatus() != null)
+                .filter(attachment -> found.volumeId()
+                        .equals(attachment.getStatus().getAttachmentMetadata().get("volumeId")))
+                .findFirst();
+    }
+
+    /// What a lost VolumeAttachment attached is detached, or no new one could have it.
+    private Optional<String> attachedByHand() {
+        return Optional.ofNullable(found.attachment())
+                .map(Authority.Attachment::node)
+                .filter(picture.nodes()::containsKey)
+                .filter(_ -> found.spec().claim() == null || Setup.of(found).attachedByHand());
+    }
+
+    /// It cannot be set later, and the user's own manifest has it.
+    private Optional<VolumeSpec.Source> source() {
+        return Optional.ofNullable(found.lineage().origin())
+                .map(origin -> new VolumeSpec.Source(
+                        origin.snapshotName(), origin.snapshotName() == null ? origin.volumeName() : null));
+    }
+}

@@ -1,0 +1,70 @@
+package io.keelson.e2e.support;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.keelson.e2e.cluster.Home;
+import io.keelson.e2e.cluster.Kind;
+import io.keelson.e2e.cluster.LocalCluster;
+import io.keelson.e2e.cluster.Volume;
+import io.keelson.e2e.nbd.NbdClient;
+import io.keelson.e2e.nbd.Request;
+import io.keelson.e2e.system.Await;
+import io.keelson.e2e.system.Daemon;
+import io.keelson.e2e.system.Folders;
+import java.nio.ByteBuffer;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Random;
+
+/// Ways for a local cluster to lose its objects, and data by which to know a volume again.
+public record Disasters(LocalCluster cluster) {
+    private static final int BYTES = 300_000;
+
+    /// The operator and the agents are left as they are.
+    public void wipeEtcd() {
+        Daemon.killTogether(cluster.daemons(List.of(Home.API_SERVER, Home.ETCD)));
+        Folders.delete(cluster.home().data(Home.ETCD));
+        cluster.start(Home.API_SERVER);
+    }
+
+    public void beginDeletingDefinitions() {
+        cluster.kubectl("delete", "customresourcedefinitions", "--all", "--wait=false");
+    }
+
+    public void awaitNoDefinitions() {
+        Await.until("the CRDs to go", () -> cluster.api().list(Kind.DEFINITION).isEmpty());
+    }
+
+    public void snapshot(Volume volume, String name) {
+        cluster.api().create(Kind.SNAPSHOT, name, "{volume: %s}".formatted(volume.name()));
+        cluster.api().await(Kind.SNAPSHOT, name, "taken", status -> status.is("Ready"));
+    }
+
+    public List<Path> storesOf(Volume volume) {
+        return volume.voters().stream()
+                .map(replica -> replica.store(cluster.api()))
+                .toList();
+    }
+
+    public static void write(Volume volume, long seed) {
+        call(volume, Request.write(1, data(seed)));
+    }
+
+    public static void assertHolds(Volume volume, long seed) {
+        assertThat(call(volume, Request.read(1, BYTES))).isEqualTo(data(seed));
+    }
+
+    private static ByteBuffer data(long seed) {
+        var bytes = new byte[BYTES];
+        new Random(seed).nextBytes(bytes);
+        return ByteBuffer.wrap(bytes);
+    }
+
+    private static ByteBuffer call(Volume volume, Request request) {
+        return Folders.unchecked(() -> {
+            try (var client = NbdClient.connect(volume.uri())) {
+                return client.call(request);
+            }
+        });
+    }
+}
