@@ -55,8 +55,7 @@ add_xfs_options() {
 
 build() {
   start_rootfs
-  add_programs mount umount losetup blkid fstrim mkfs.ext4 e2fsck resize2fs mkfs.xfs xfs_growfs modprobe \
-    qemu-storage-daemon
+  add_programs mount umount losetup blkid fstrim mkfs.ext4 e2fsck resize2fs mkfs.xfs xfs_growfs modprobe
   add_file /etc/mke2fs.conf /etc/mke2fs.conf
   add_xfs_options
   add_java

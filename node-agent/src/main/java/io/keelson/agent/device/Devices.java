@@ -192,6 +192,10 @@ public final class Devices implements AutoCloseable {
                 volume.dropClients();
             }
             driver.remove(device);
+            if (volume != null) {
+                // A FUSE device connects again by itself. What it sent must not come after a new device's writes.
+                volume.dropClients();
+            }
             live.remove(device);
             LOG.info("Removed {} of volume {}", device.path(), device.name().volumeName());
         }

@@ -43,7 +43,7 @@ record FuseDriver(Path supervisor, Duration patience) implements DeviceDriver {
     @Override
     public void reconnect(Device device, Path socket) {}
 
-    /// See [Headroom].
+    /// See [FuseFile].
     @Override
     public void grow(Device device, long sizeBytes) throws IOException {
         try (var limit = new LoopLimit(device.path())) {

@@ -1,10 +1,17 @@
 package io.keelson.agent.device;
 
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 import static java.util.Objects.requireNonNull;
 
 import io.keelson.agent.linux.IoFlusher;
 import io.keelson.telemetry.Logs;
-import java.io.Closeable;
+import java.net.StandardProtocolFamily;
+import java.net.UnixDomainSocketAddress;
+import java.nio.channels.ServerSocketChannel;
+import java.nio.channels.SocketChannel;
+import java.nio.file.Files;
+import java.util.concurrent.locks.LockSupport;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -16,17 +23,13 @@ import java.util.concurrent.atomic.AtomicLong;
 import java.util.stream.Stream;
 
 /// Runs the FUSE devices of a node, in a pod of its own so that they outlive the agent.
-public final class FuseSupervisor implements Closeable {
+public final class FuseSupervisor {
     private final Map<String, FuseDevice> devices = new ConcurrentHashMap<>();
     private final AtomicLong made = new AtomicLong();
+    private final Logger log = LoggerFactory.getLogger(FuseSupervisor.class);
     private final Path scratch;
-    private final UnixServer server;
-
-    public FuseSupervisor(Path socket) throws IOException {
-        Path home =
-                Directories.makePrivate(requireNonNull(socket.toAbsolutePath().getParent()));
-        scratch = Directories.makeScratch(home.resolve("relays"));
-        server = new UnixServer(socket, client -> FuseMessages.send(client, answer(FuseMessages.receive(client))));
+    private FuseSupervisor(Path home) throws IOException {
+        scratch = Directories.makeScratch(home.resolve("devices"));
     }
 
     public static void main(String[] arguments) throws IOException {
@@ -36,8 +39,30 @@ public final class FuseSupervisor implements Closeable {
         }
         Logs.install();
         IoFlusher.declare();
-        var supervisor = new FuseSupervisor(Path.of(arguments[0]));
-        Runtime.getRuntime().addShutdownHook(new Thread(supervisor::removeAll, "shutdown"));
+        Path socket = Path.of(arguments[0]).toAbsolutePath();
+        new FuseSupervisor(Directories.makePrivate(requireNonNull(socket.getParent()))).listen(socket);
+    }
+
+    private void listen(Path socket) throws IOException {
+        Files.deleteIfExists(socket);
+        var listener = ServerSocketChannel.open(StandardProtocolFamily.UNIX).bind(UnixDomainSocketAddress.of(socket));
+        while (listener.isOpen()) {
+            try {
+                SocketChannel client = listener.accept();
+                Thread.ofPlatform().name("serve").start(() -> serve(client));
+            } catch (IOException failure) {
+                log.debug("Cannot accept on {}", socket, failure);
+                LockSupport.parkNanos(Duration.ofMillis(100).toNanos());
+            }
+        }
+    }
+
+    private void serve(SocketChannel client) {
+        try (client) {
+            FuseMessages.send(client, answer(FuseMessages.receive(client)));
+        } catch (IOException failure) {
+            log.debug("A connection of the agent broke", failure);
+        }
     }
 
     private List<String> answer(List<String> request) {
@@ -50,7 +75,11 @@ public final class FuseSupervisor implements Closeable {
     }
 
     private List<String> perform(List<String> request) throws IOException {
-        devices.values().removeIf(device -> !device.isAlive());
+        devices.forEach((name, device) -> {
+            if (!device.isAlive() && devices.remove(name, device)) {
+                device.close();
+            }
+        });
         return switch (request.getFirst()) {
             case FuseMessages.LIST ->
                 devices.entrySet().stream()
@@ -58,9 +87,9 @@ public final class FuseSupervisor implements Closeable {
                                 Stream.of(entry.getKey(), entry.getValue().kernelName()))
                         .toList();
             case FuseMessages.CREATE -> {
-                Path relay = scratch.resolve(Long.toString(made.incrementAndGet()));
+                Path file = scratch.resolve(Long.toString(made.incrementAndGet()));
                 var device = new FuseDevice(
-                        relay, Path.of(request.get(2)), Duration.ofSeconds(Long.parseLong(request.get(3))));
+                        file, Path.of(request.get(2)), Duration.ofSeconds(Long.parseLong(request.get(3))));
                 devices.put(request.get(1), device);
                 yield List.of(device.kernelName());
             }
@@ -74,13 +103,5 @@ public final class FuseSupervisor implements Closeable {
         };
     }
 
-    private void removeAll() {
-        devices.values().forEach(FuseDevice::close);
-    }
-
-    @Override
-    public void close() throws IOException {
-        server.close();
-        removeAll();
-    }
+    
 }

@@ -112,7 +112,7 @@ final class KernelDriver implements DeviceDriver {
 
     @Override
     public Device create(DeviceName name, Path path) throws IOException {
-        try (var socket = RawSocket.connect(path)) {
+        try (var socket = RawSocket.connect(path, Duration.ZERO)) {
             var export = Handshake.perform(socket);
             var reply = netlink.request(
                     "make an nbd device",
@@ -135,7 +135,7 @@ final class KernelDriver implements DeviceDriver {
     /// which leads here again.
     @Override
     public void reconnect(Device device, Path path) throws IOException {
-        try (var socket = RawSocket.connect(path)) {
+        try (var socket = RawSocket.connect(path, Duration.ZERO)) {
             Handshake.perform(socket);
             reconfigure(
                     "reconnect",

@@ -4,7 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import java.io.IOException;
 
-/// Runs the node's tools, never through a shell.
+/// Runs the node's tools. No argument is ever read as a shell's command.
 public final class Programs {
     private Programs() {}
 
@@ -26,6 +26,7 @@ public final class Programs {
 
     public static Result attempt(String... command) throws IOException {
         Process process = start(command);
+        process.getOutputStream().close();
         try (var output = process.getInputStream()) {
             String text = new String(output.readAllBytes(), UTF_8).strip();
             return new Result(command[0], process.onExit().join().exitValue(), text);
@@ -35,8 +36,6 @@ public final class Programs {
     static Process start(String... command) throws IOException {
         var builder = new ProcessBuilder(command).redirectErrorStream(true);
         builder.environment().put("LC_ALL", "C");
-        Process process = builder.start();
-        process.getOutputStream().close();
-        return process;
+        return builder.start();
     }
 }

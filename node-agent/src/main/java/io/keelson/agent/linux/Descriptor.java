@@ -42,6 +42,11 @@ final class Descriptor implements Closeable {
         return new Descriptor(openWith(path, EXISTING), path);
     }
 
+    /// An `eventfd`, which is readable once it has been written.
+    static Descriptor openEvent() throws IOException {
+        return new Descriptor(Syscall.EVENTFD.call(0, Syscall.O_CLOEXEC, 0, 0), "an event");
+    }
+
     /// Opens the same file, whatever its name is by now, for writes that are durable when they return. They bypass
     /// the page cache where the filesystem can do that.
     Descriptor reopenDurable() throws IOException {

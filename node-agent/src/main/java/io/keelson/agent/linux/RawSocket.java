@@ -1,7 +1,10 @@
 package io.keelson.agent.linux;
 
+import java.time.Duration;
+import java.util.List;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import io.keelson.agent.host.Pages;
 import java.io.Closeable;
 import java.io.EOFException;
 import java.io.IOException;
@@ -11,7 +14,7 @@ import java.lang.foreign.ValueLayout;
 import java.nio.ByteBuffer;
 import java.nio.file.Path;
 
-/// A blocking socket whose descriptor can be handed to the kernel, which the JDK's sockets do not allow.
+/// A socket whose descriptor can be handed to the kernel, or polled beside others, which the JDK's sockets do not allow.
 public final class RawSocket implements Closeable {
     private static final short AF_UNIX = 1;
     private static final int AF_NETLINK = 16;
@@ -20,6 +23,10 @@ public final class RawSocket implements Closeable {
     private static final int NETLINK_GENERIC = 16;
     private static final int MSG_NOSIGNAL = 0x4000;
     private static final int MSG_WAITALL = 0x100;
+    private static final int MSG_DONTWAIT = 0x40;
+    private static final int SOL_SOCKET = 1;
+    private static final int SO_RCVTIMEO = 20;
+    private static final int SO_SNDTIMEO = 21;
 
     private final int number;
     private final String name;
@@ -34,9 +41,16 @@ public final class RawSocket implements Closeable {
         return new RawSocket(AF_NETLINK, SOCK_RAW, NETLINK_GENERIC, "netlink");
     }
 
-    public static RawSocket connect(Path path) throws IOException {
+    /// @param limit on each wait, in whole seconds; zero for none
+    public static RawSocket connect(Path path, Duration limit) throws IOException {
         var socket = new RawSocket(AF_UNIX, SOCK_STREAM, 0, path.toString());
         try (Arena arena = Arena.ofConfined()) {
+            MemorySegment time = arena.allocateFrom(ValueLayout.JAVA_LONG, limit.toSeconds(), 0);
+            for (int option : List.of(SO_RCVTIMEO, SO_SNDTIMEO)) {
+                Syscall.SETSOCKOPT.check(
+                        Syscall.SETSOCKOPT.call(socket.number, SOL_SOCKET, option, time.address(), time.byteSize(), 0),
+                        socket.name);
+            }
             MemorySegment address = arena.allocate(Short.BYTES + socket.name.getBytes(UTF_8).length + 1L, Short.BYTES);
             address.set(ValueLayout.JAVA_SHORT, 0, AF_UNIX);
             address.setString(Short.BYTES, socket.name);
@@ -72,6 +86,23 @@ public final class RawSocket implements Closeable {
             MemorySegment buffer = arena.allocate(limit);
             long length = call(Syscall.RECVFROM, buffer, MSG_WAITALL);
             return ByteBuffer.wrap(buffer.asSlice(0, length).toArray(ValueLayout.JAVA_BYTE));
+        }
+    }
+
+    /// Sends what fits of a direct buffer with no wait, and returns how much that was.
+    public int offer(ByteBuffer source) throws IOException {
+        long count = Syscall.SENDTO.call(number, Pages.address(source), source.remaining(), MSG_NOSIGNAL | MSG_DONTWAIT);
+        return count == -Syscall.EAGAIN ? 0 : (int) Syscall.SENDTO.check(count, name);
+    }
+
+    /// Adds what has come to a direct buffer, with no wait.
+    public void poll(ByteBuffer target) throws IOException {
+        long count = Syscall.RECVFROM.call(number, Pages.address(target), target.remaining(), MSG_DONTWAIT);
+        if (count == 0) {
+            throw new EOFException(name + " was closed");
+        }
+        if (count != -Syscall.EAGAIN) {
+            target.position(target.position() + (int) Syscall.RECVFROM.check(count, name));
         }
     }
 

@@ -20,6 +20,8 @@ import java.util.Locale;
 enum Syscall {
     OPENAT(257, 56),
     CLOSE(3, 57),
+    READ(0, 63),
+    WRITE(1, 64),
     PREAD(17, 67),
     PREADV2(327, 286),
     PWRITE(18, 68),
@@ -46,7 +48,10 @@ enum Syscall {
     MOUNT_SETATTR(442, 442),
     IOCTL(16, 29),
     PRCTL(157, 167),
+    EVENTFD(290, 19),
+    PPOLL(271, 73),
     SOCKET(41, 198),
+    SETSOCKOPT(54, 208),
     CONNECT(42, 203),
     SENDTO(44, 206),
     RECVFROM(45, 207);

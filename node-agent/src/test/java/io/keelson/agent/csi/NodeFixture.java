@@ -2,6 +2,7 @@ package io.keelson.agent.csi;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.awaitility.Awaitility.await;
 
 import io.grpc.ManagedChannel;
 import io.grpc.Status;
@@ -52,7 +53,7 @@ import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.api.io.TempDir;
 
-/// Plays the kubelet to a real driver: gRPC, the supervisor, QEMU, loop devices and mounts.
+/// Plays the kubelet to a real driver: gRPC, the supervisor, loop devices and mounts.
 @Timeout(value = 120, threadMode = Timeout.ThreadMode.SEPARATE_THREAD)
 abstract class NodeFixture {
     static final int MIB = 1 << 20;
@@ -76,7 +77,8 @@ abstract class NodeFixture {
     Path staging;
     Path target;
     FileVolume volume;
-    FuseSupervisor supervisor;
+    Duration patience = Duration.ofHours(1);
+    private Process supervisor;
     DeviceDriver driver;
     Devices devices;
     ServedVolume served;
@@ -97,14 +99,14 @@ abstract class NodeFixture {
         staging = kubelet.resolve("staged $(x) \\040");
         target = kubelet.resolve("pod 1/mount");
         volume = new FileVolume("demo", kubelet.resolve("volume"), 320 * MIB);
-        supervisor = new FuseSupervisor(CsiServer.fuseSocket(kubelet));
+        startSupervisor();
         startAgent();
         attach("first");
     }
 
     @AfterEach
     void stop() throws IOException {
-        supervisor.close();
+        killSupervisor();
         for (Path path : List.of(target, staging)) {
             while (Mount.at(path).isPresent()) {
                 MountCalls.detach(path);
@@ -115,8 +117,32 @@ abstract class NodeFixture {
         group.shutdownGracefully(0, 1, TimeUnit.SECONDS).awaitUninterruptibly();
     }
 
+    /// In a process of its own, since no process may use a device that it serves.
+    void startSupervisor() throws IOException {
+        Path socket = CsiServer.fuseSocket(kubelet);
+        Files.deleteIfExists(socket);
+        supervisor = new ProcessBuilder(
+                        
+                        ProcessHandle.current().info().command().orElseThrow(),
+                        "-XX:+UseSerialGC",
+                        "-XX:TieredStopAtLevel=1",
+                        "-Xmx16m",
+                        "--enable-native-access=ALL-UNNAMED",
+                        "--class-path=" + System.getProperty("java.class.path"),
+                        FuseSupervisor.class.getName(),
+                        socket.toString())
+                .redirectErrorStream(true)
+                .redirectOutput(directory.resolve("supervisor.log").toFile())
+                .start();
+        await().pollInterval(Duration.ofMillis(10)).atMost(Duration.ofMinutes(1)).until(() -> Files.exists(socket));
+    }
+
+    void killSupervisor() {
+        supervisor.destroyForcibly().onExit().join();
+    }
+
     void startAgent() throws IOException {
-        driver = DeviceDriver.choose(DeviceDriver.Choice.FUSE, CsiServer.fuseSocket(kubelet), Duration.ofHours(1));
+        driver = DeviceDriver.choose(DeviceDriver.Choice.FUSE, CsiServer.fuseSocket(kubelet), patience);
         devices = new Devices(driver, stallLimit);
         server = new CsiServer(kubelet, "node-1", devices, Duration.ofMillis(100));
         node = NodeGrpc.newBlockingStub(connect(kubelet.resolve("plugins/csi.keelson.io/csi.sock")));

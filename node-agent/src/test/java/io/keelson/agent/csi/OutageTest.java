@@ -16,6 +16,7 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.time.Duration;
 import java.util.List;
+import java.util.concurrent.FutureTask;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -41,24 +42,66 @@ class OutageTest extends NodeFixture {
     }
 
     @Test
-    void writesThatQueueBehindEachOtherKeepTheirOwnData() throws IOException {
-        use(EXT4);
-
-        String report = Programs.run(
+    void manyWritesAtOnceKeepTheirOwnDataThroughRestarts() throws Exception {
+        use(RAW);
+        volume.hold();
+        var fio = new FutureTask<>(() -> Programs.run(
                 "fio",
                 "--name=queued",
-                "--filename=" + target.resolve("file"),
-                "--size=32m",
+                "--filename=" + target,
+                "--size=64m",
                 "--ioengine=libaio",
                 "--direct=1",
                 "--iodepth=32",
                 "--rw=randwrite",
-                "--bsrange=4k-1m",
-                "--fsync=8",
+                "--bsrange=4k-2m",
+                "--fsync=40",
                 "--verify=crc32c",
-                "--verify_state_save=0");
+                "--verify_state_save=0"));
+        Thread.ofPlatform().start(fio);
 
-        assertThat(report).contains("err= 0");
+        for (int restart = 0; restart < 3; restart++) {
+            await().until(() -> volume.heldRequests() >= 4);
+            running.run(volume::forgetHeld);
+            restartAgent();
+        }
+        running.run(volume::resume);
+
+        assertThat(fio.get()).contains("err= 0");
+    }
+
+    @Test
+    void requestsFailOnceThePatienceIsSpentAndWorkAgainWhenAnAgentComes() throws IOException {
+        patience = Duration.ofSeconds(1);
+        restartAgent();
+        use(RAW);
+        stopAgent();
+
+        assertThatThrownBy(this::writeRawBlock).hasMessageContaining("Input/output error");
+
+        startAgent();
+        attach("first");
+        await().ignoreExceptions().until(() -> writeRawBlock().contains("1+0 records out"));
+    }
+
+    @Test
+    void aSupervisorThatIsKilledWithRequestsInFlightEndsAndLeavesNoLoopDevice() throws Exception {
+        use(RAW);
+        Path backing = Path.of("/sys/block", devices.find(served).orElseThrow().kernelName(), "loop/backing_file");
+        String ours = Files.readString(backing);
+        volume.hold();
+        var write = new FutureTask<>(this::writeRawBlock);
+        Thread.ofPlatform().start(write);
+        await().until(() -> volume.heldRequests() > 0);
+
+        killSupervisor();
+
+        assertThatThrownBy(write::get).hasMessageContaining("Input/output error");
+        await().ignoreExceptions().until(() -> Files.notExists(backing) || !Files.readString(backing).equals(ours));
+    }
+
+    private String writeRawBlock() throws IOException {
+        return Programs.run("dd", "if=/dev/urandom", "of=" + target, "bs=4096", "count=1", "oflag=direct");
     }
 
     @Test
@@ -125,11 +168,11 @@ class OutageTest extends NodeFixture {
     void aMissingSupervisorIsNamedAndANewOneStagesAgain() throws IOException {
         use(EXT4);
         writeDurably("kept", noise(100));
-        supervisor.close();
+        killSupervisor();
         assertRefused(Status.NOT_FOUND, "no working device", this::usage);
         assertRefused(Status.INTERNAL, "FUSE pod", () -> stage(EXT4));
 
-        supervisor = new FuseSupervisor(CsiServer.fuseSocket(kubelet));
+        startSupervisor();
         use(EXT4);
 
         assertThat(target.resolve("kept")).hasBinaryContent(noise(100));

@@ -63,7 +63,7 @@ class StagingTest extends NodeFixture {
         assertThat(target).doesNotExist();
         assertThat(Mount.at(staging)).isEmpty();
         assertThat(driver.list()).isEmpty();
-        assertThat(kubelet.resolve("plugins/csi.keelson.io/relays")).isEmptyDirectory();
+        assertThat(kubelet.resolve("plugins/csi.keelson.io/devices")).isEmptyDirectory();
         assertThat(kubelet.resolve("plugins/csi.keelson.io/formatting")).isEmptyDirectory();
         await().until(() -> !Files.readString(loop.resolve("diskseq")).equals(generation));
 

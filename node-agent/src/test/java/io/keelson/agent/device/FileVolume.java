@@ -114,6 +114,11 @@ public final class FileVolume implements BlockDevice {
         return held.size();
     }
 
+    /// As if the agent had died with them. Called on the loop.
+    public synchronized void forgetHeld() {
+        held.clear();
+    }
+
     /// Called on the loop.
     public synchronized void resume() {
         holding = false;

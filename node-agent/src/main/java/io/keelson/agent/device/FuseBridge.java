@@ -1,0 +1,90 @@
+package io.keelson.agent.device;
+
+import java.io.Closeable;
+import java.time.Duration;
+import java.io.IOException;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+import java.util.Optional;
+import io.keelson.agent.linux.FuseChannel;
+import java.lang.foreign.Arena;
+import java.nio.file.Path;
+import java.util.concurrent.CompletableFuture;
+
+/// Shows an NBD export as a file, on one thread of its own.
+///
+/// This process must never open that file, or the device over it. If it were killed meanwhile, it would wait for its
+/// own answer and so never end.
+final class FuseBridge implements Closeable {
+    private static final Logger LOG = LoggerFactory.getLogger(FuseBridge.class);
+    private static final Duration START_LIMIT = Duration.ofSeconds(20);
+    private static final Duration BETWEEN_ATTEMPTS = Duration.ofMillis(20);
+    private static final Duration NO_LIMIT = Duration.ofDays(1);
+
+    private final Arena memory = Arena.ofShared();
+    private final FuseChannel channel;
+    private final FuseFile file;
+    private final Uplink uplink;
+    private final long sizeBytes;
+    private final CompletableFuture<?> served;
+    private volatile boolean closed;
+
+    /// @param mountPoint an empty file
+    /// @param socket the agent's
+    FuseBridge(Path mountPoint, Path socket, Duration patience) throws IOException {
+        channel = new FuseChannel(mountPoint, FuseFile.MAX_DATA_BYTES);
+        file = new FuseFile(channel, memory);
+        uplink = new Uplink(socket, patience, file, memory);
+        Optional<Handshake> handshake = Waiting.until(START_LIMIT, uplink::connect);
+        if (handshake.isEmpty()) {
+            memory.close();
+            channel.close();
+            throw new IOException("the agent does not answer on " + socket);
+        }
+        sizeBytes = handshake.get().sizeBytes();
+        served = CompletableFuture.runAsync(
+                this::serve, work -> Thread.ofPlatform().name("fuse").daemon().start(work));
+    }
+
+    /// As of the start.
+    long sizeBytes() {
+        return sizeBytes;
+    }
+
+    boolean isAlive() {
+        return !served.isDone();
+    }
+
+    private void serve() {
+        try (memory; channel;
+                uplink) {
+            while (!closed) {
+                takeTurn();
+            }
+        } catch (IOException | RuntimeException failure) {
+            LOG.error("A device has failed, so its pod gets I/O errors. Delete that pod.", failure);
+        }
+    }
+
+    private void takeTurn() throws IOException {
+        Duration limit = uplink.socket() == null ? BETWEEN_ATTEMPTS : NO_LIMIT;
+        FuseChannel.Ready ready = channel.await(uplink.hasRoom(), uplink.socket(), uplink.hasUnsent(), limit);
+        boolean more = ready.requests();
+        while (more && uplink.hasRoom()) {
+            more = file.receive(uplink);
+        }
+        uplink.exchange(ready.socket());
+    }
+
+    /// Once this returns, nothing more is sent to the agent, and all that the kernel asks fails.
+    @Override
+    public void close() {
+        closed = true;
+        try {
+            channel.wake();
+        } catch (IOException _) {
+            // The thread has closed the channel already.
+        }
+        served.join();
+    }
+}
