@@ -25,6 +25,12 @@ final class Checkpointer {
     /// A checkpoint under load is written by the time that this much of the next has built up.
     private static final double WRITE_BACK_SHARE = 0.9;
 
+    /// Writes count as scattered once their slots are this many times the size of a checkpoint.
+    private static final int SCATTERED_SPAN = 2;
+
+    /// Checkpoints then come this many times sooner.
+    private static final int SCATTERED_HASTE = 8;
+
     private static final Duration MAX_PAUSE = Duration.ofMillis(4);
 
     private final StoreWork work;
@@ -107,7 +113,7 @@ final class Checkpointer {
     void wake() {
         tickAlarm.set(settings.idleDelay());
         double full = Math.max(
-                (double) applier.appliedBytes() / (double) settings.checkpointBytes(),
+                backlog(),
                 (double) extent.map.dirtyPageCount() / MAX_DIRTY_PAGES);
         if (writeBack != null) {
             writeBack.keepPace(room.isFull() ? 1 : full / WRITE_BACK_SHARE);
@@ -116,9 +122,19 @@ final class Checkpointer {
         }
     }
 
+    /// What has been applied since the last checkpoint began, where 1 is enough for the next.
+    ///
+    /// Waiting pays only while writes overwrite or adjoin one another. Scattered ones take a disk request each in any
+    /// case, and a large heap of them would hold up the WAL for many seconds.
+    private double backlog() {
+        double share = (double) applier.appliedBytes() / (double) settings.checkpointBytes();
+        double spread = (double) extent.dirtySpanBytes() / (double) (SCATTERED_SPAN * settings.checkpointBytes());
+        return Math.clamp(spread, share, share * SCATTERED_HASTE);
+    }
+
     /// Slows writers as the WAL fills behind a running checkpoint, and stops them only when it is full.
     Duration pause() {
-        double excess = (double) applier.appliedBytes() / (double) settings.checkpointBytes() - 1;
+        double excess = backlog() - 1;
         if (excess <= 0 || turns.isEmpty()) {
             return Duration.ZERO;
         }

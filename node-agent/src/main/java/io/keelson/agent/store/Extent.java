@@ -32,6 +32,7 @@ final class Extent {
 
     private final List<ByteBuf> borrowed = new ArrayList<>();
     private BitSet dirtySlots = new BitSet();
+    private int dirtySlotCount;
     private long copiedBytes;
     private long carriedBytes;
     private long dirtyBlocks;
@@ -104,6 +105,7 @@ final class Extent {
     /// Writes the blocks of `mask`. `sourceIndex` tells where in `data` and `checksums` a block of the chunk is.
     void write(long chunk, long mask, ByteBuf data, int[] checksums, IntUnaryOperator sourceIndex) {
         int slot = writableSlot(chunk, mask);
+        dirtySlotCount += dirtySlots.get(slot) ? 0 : 1;
         dirtySlots.set(slot);
         dirtyBlocks += Long.bitCount(mask);
         Blocks.forEachRun(mask, (index, count) -> {
@@ -152,7 +154,13 @@ final class Extent {
         return result;
     }
 
+    /// The size of the slots that have such blocks.
+    long dirtySpanBytes() {
+        return (long) dirtySlotCount * files.chunkBytes();
+    }
+
     BitSet takeDirtySlots() {
+        dirtySlotCount = 0;
         BitSet result = dirtySlots;
         dirtySlots = new BitSet();
         return result;
