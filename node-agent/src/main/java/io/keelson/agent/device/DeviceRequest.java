@@ -25,7 +25,11 @@ record DeviceRequest(long id, Kind kind, long offset, int length) {
     }
 
     ByteBuffer encodeInto(ByteBuffer target) {
-        return target.putInt(MAGIC).putInt(kind.nbdCommand).putLong(id).putLong(offset).putInt(length);
+        return target.putInt(MAGIC)
+                .putInt(kind.nbdCommand)
+                .putLong(id)
+                .putLong(offset)
+                .putInt(length);
     }
 
     int answerBytes() {

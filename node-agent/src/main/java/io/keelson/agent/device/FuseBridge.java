@@ -1,15 +1,15 @@
 package io.keelson.agent.device;
 
-import java.io.Closeable;
-import java.time.Duration;
-import java.io.IOException;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
-import java.util.Optional;
 import io.keelson.agent.linux.FuseChannel;
+import java.io.Closeable;
+import java.io.IOException;
 import java.lang.foreign.Arena;
 import java.nio.file.Path;
+import java.time.Duration;
+import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /// Shows an NBD export as a file, on one thread of its own.
 ///
@@ -56,7 +56,8 @@ final class FuseBridge implements Closeable {
     }
 
     private void serve() {
-        try (memory; channel;
+        try (memory;
+                channel;
                 uplink) {
             while (!closed) {
                 takeTurn();

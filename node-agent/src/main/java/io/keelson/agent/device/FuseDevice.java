@@ -1,12 +1,13 @@
 package io.keelson.agent.device;
 
-import java.util.ArrayList;
-import java.io.Closeable;
-import java.time.Duration;
-import java.io.IOException;
 import static java.nio.charset.StandardCharsets.UTF_8;
+
+import java.io.Closeable;
+import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.time.Duration;
+import java.util.ArrayList;
 
 /// One loop device over one [FuseBridge].
 ///

@@ -1,9 +1,9 @@
 package io.keelson.agent.device;
 
-import java.nio.ByteBuffer;
-import java.io.IOException;
 import io.keelson.agent.linux.FuseChannel;
+import java.io.IOException;
 import java.lang.foreign.Arena;
+import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 
 /// The FUSE protocol, as in the kernel's `fuse.h`, for one file under a loop device.

@@ -1,18 +1,15 @@
 package io.keelson.agent.device;
 
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
 import static java.util.Objects.requireNonNull;
 
 import io.keelson.agent.linux.IoFlusher;
 import io.keelson.telemetry.Logs;
+import java.io.IOException;
 import java.net.StandardProtocolFamily;
 import java.net.UnixDomainSocketAddress;
 import java.nio.channels.ServerSocketChannel;
 import java.nio.channels.SocketChannel;
 import java.nio.file.Files;
-import java.util.concurrent.locks.LockSupport;
-import java.io.IOException;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
@@ -20,7 +17,10 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicLong;
+import java.util.concurrent.locks.LockSupport;
 import java.util.stream.Stream;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /// Runs the FUSE devices of a node, in a pod of its own so that they outlive the agent.
 public final class FuseSupervisor {
@@ -28,6 +28,7 @@ public final class FuseSupervisor {
     private final AtomicLong made = new AtomicLong();
     private final Logger log = LoggerFactory.getLogger(FuseSupervisor.class);
     private final Path scratch;
+
     private FuseSupervisor(Path home) throws IOException {
         scratch = Directories.makeScratch(home.resolve("devices"));
     }
@@ -102,6 +103,4 @@ public final class FuseSupervisor {
                         "it is too old to know '" + request.getFirst() + "'. Drain the node and delete that pod.");
         };
     }
-
-    
 }

@@ -1,7 +1,7 @@
 package io.keelson.agent.device;
 
-import java.util.ArrayDeque;
 import java.nio.ByteBuffer;
+import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -80,13 +80,15 @@ final class RequestRing {
 
     void remove(DeviceRequest answered) {
         unanswered.remove(answered.id());
-        while (!stored.isEmpty() && !unanswered.containsKey(stored.getFirst().request.id())) {
+        while (!stored.isEmpty()
+                && !unanswered.containsKey(stored.getFirst().request.id())) {
             stored.removeFirst();
         }
     }
 
     List<DeviceRequest> removeAll() {
-        List<DeviceRequest> all = unanswered.values().stream().map(Entry::request).toList();
+        List<DeviceRequest> all =
+                unanswered.values().stream().map(Entry::request).toList();
         all.forEach(this::remove);
         rewind();
         return all;

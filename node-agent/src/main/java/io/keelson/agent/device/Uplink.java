@@ -1,17 +1,17 @@
 package io.keelson.agent.device;
 
-import java.nio.ByteBuffer;
-import java.io.Closeable;
-import java.time.Duration;
-import java.io.IOException;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
-import org.jspecify.annotations.Nullable;
-import java.util.Optional;
 import io.keelson.agent.linux.RawSocket;
+import java.io.Closeable;
+import java.io.IOException;
 import java.lang.foreign.Arena;
 import java.net.ProtocolException;
+import java.nio.ByteBuffer;
 import java.nio.file.Path;
+import java.time.Duration;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /// A FUSE device's NBD connection to the agent. While the agent is away it holds the requests, and then sends them
 /// again. Only once its patience is spent does it fail them, and it goes on trying to connect.
@@ -34,7 +34,8 @@ final class Uplink implements Closeable {
 
     Uplink(Path agent, Duration patience, FuseFile file, Arena memory) {
         this.requests = new RequestRing(memory.allocate(RING_BYTES).asByteBuffer());
-        this.replies = memory.allocate(REPLY_HEADER_BYTES + FuseFile.MAX_DATA_BYTES).asByteBuffer();
+        this.replies =
+                memory.allocate(REPLY_HEADER_BYTES + FuseFile.MAX_DATA_BYTES).asByteBuffer();
         this.agent = agent;
         this.patience = patience;
         this.file = file;

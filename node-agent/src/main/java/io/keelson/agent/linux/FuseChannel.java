@@ -1,17 +1,17 @@
 package io.keelson.agent.linux;
 
-import java.nio.ByteBuffer;
-import java.io.Closeable;
-import java.time.Duration;
-import java.io.IOException;
-import org.jspecify.annotations.Nullable;
 import static java.lang.foreign.ValueLayout.JAVA_INT;
 import static java.lang.foreign.ValueLayout.JAVA_LONG;
 
 import io.keelson.agent.host.Pages;
+import java.io.Closeable;
+import java.io.IOException;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
+import java.nio.ByteBuffer;
 import java.nio.file.Path;
+import java.time.Duration;
+import org.jspecify.annotations.Nullable;
 
 /// The server's end of a FUSE mount. One thread uses it, but for [#wake]. Closing it fails all that the kernel has
 /// asked, or asks later.
@@ -40,7 +40,8 @@ public final class FuseChannel implements Closeable {
     /// Mounts over `file` a regular file that only root can open.
     public FuseChannel(Path file, int maxReadBytes) throws IOException {
         try (Arena arena = Arena.ofConfined()) {
-            String options = "fd=%d,rootmode=100000,user_id=0,group_id=0,max_read=%d".formatted(device.number(), maxReadBytes);
+            String options =
+                    "fd=%d,rootmode=100000,user_id=0,group_id=0,max_read=%d".formatted(device.number(), maxReadBytes);
             long result = Syscall.MOUNT.call(
                     arena.allocateFrom("keelson").address(),
                     arena.allocateFrom(file.toString()).address(),

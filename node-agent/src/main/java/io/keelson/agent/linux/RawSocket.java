@@ -1,7 +1,5 @@
 package io.keelson.agent.linux;
 
-import java.time.Duration;
-import java.util.List;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.keelson.agent.host.Pages;
@@ -13,8 +11,11 @@ import java.lang.foreign.MemorySegment;
 import java.lang.foreign.ValueLayout;
 import java.nio.ByteBuffer;
 import java.nio.file.Path;
+import java.time.Duration;
+import java.util.List;
 
-/// A socket whose descriptor can be handed to the kernel, or polled beside others, which the JDK's sockets do not allow.
+/// A socket whose descriptor can be handed to the kernel, or polled beside others, which the JDK's sockets do not
+/// allow.
 public final class RawSocket implements Closeable {
     private static final short AF_UNIX = 1;
     private static final int AF_NETLINK = 16;
@@ -91,7 +92,8 @@ public final class RawSocket implements Closeable {
 
     /// Sends what fits of a direct buffer with no wait, and returns how much that was.
     public int offer(ByteBuffer source) throws IOException {
-        long count = Syscall.SENDTO.call(number, Pages.address(source), source.remaining(), MSG_NOSIGNAL | MSG_DONTWAIT);
+        long count =
+                Syscall.SENDTO.call(number, Pages.address(source), source.remaining(), MSG_NOSIGNAL | MSG_DONTWAIT);
         return count == -Syscall.EAGAIN ? 0 : (int) Syscall.SENDTO.check(count, name);
     }
 

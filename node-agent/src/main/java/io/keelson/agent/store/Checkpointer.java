@@ -112,9 +112,7 @@ final class Checkpointer {
     /// Called whenever the store has changed.
     void wake() {
         tickAlarm.set(settings.idleDelay());
-        double full = Math.max(
-                backlog(),
-                (double) extent.map.dirtyPageCount() / MAX_DIRTY_PAGES);
+        double full = Math.max(backlog(), (double) extent.map.dirtyPageCount() / MAX_DIRTY_PAGES);
         if (writeBack != null) {
             writeBack.keepPace(room.isFull() ? 1 : full / WRITE_BACK_SHARE);
         } else if (turns.isEmpty() && full >= 1) {
@@ -124,8 +122,8 @@ final class Checkpointer {
 
     /// What has been applied since the last checkpoint began, where 1 is enough for the next.
     ///
-    /// Waiting pays only while writes overwrite or adjoin one another. Scattered ones take a disk request each in any
-    /// case, and a large heap of them would hold up the WAL for many seconds.
+    /// Waiting pays only while writes overwrite or adjoin one another. Scattered ones take a disk request each
+    /// anyway, and a large heap of them would hold up the WAL for many seconds.
     private double backlog() {
         double share = (double) applier.appliedBytes() / (double) settings.checkpointBytes();
         double spread = (double) extent.dirtySpanBytes() / (double) (SCATTERED_SPAN * settings.checkpointBytes());

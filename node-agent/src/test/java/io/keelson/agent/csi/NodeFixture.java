@@ -122,7 +122,6 @@ abstract class NodeFixture {
         Path socket = CsiServer.fuseSocket(kubelet);
         Files.deleteIfExists(socket);
         supervisor = new ProcessBuilder(
-                        
                         ProcessHandle.current().info().command().orElseThrow(),
                         "-XX:+UseSerialGC",
                         "-XX:TieredStopAtLevel=1",
@@ -134,7 +133,9 @@ abstract class NodeFixture {
                 .redirectErrorStream(true)
                 .redirectOutput(directory.resolve("supervisor.log").toFile())
                 .start();
-        await().pollInterval(Duration.ofMillis(10)).atMost(Duration.ofMinutes(1)).until(() -> Files.exists(socket));
+        await().pollInterval(Duration.ofMillis(10))
+                .atMost(Duration.ofMinutes(1))
+                .until(() -> Files.exists(socket));
     }
 
     void killSupervisor() {

@@ -6,7 +6,6 @@ import static org.awaitility.Awaitility.await;
 
 import io.grpc.Status;
 import io.keelson.agent.device.Device;
-import io.keelson.agent.device.FuseSupervisor;
 import io.keelson.agent.device.Mount;
 import io.keelson.agent.device.Programs;
 import io.keelson.agent.linux.MountCalls;
@@ -14,6 +13,7 @@ import io.keelson.authority.Authority;
 import io.keelson.authority.Memory;
 import java.io.IOException;
 import java.nio.file.Files;
+import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.FutureTask;
@@ -62,8 +62,10 @@ class OutageTest extends NodeFixture {
 
         for (int restart = 0; restart < 3; restart++) {
             await().until(() -> volume.heldRequests() >= 4);
-            running.run(volume::forgetHeld);
-            restartAgent();
+            stopAgent();
+            running.run(volume::loseHeld);
+            startAgent();
+            attach("first");
         }
         running.run(volume::resume);
 
@@ -97,7 +99,9 @@ class OutageTest extends NodeFixture {
         killSupervisor();
 
         assertThatThrownBy(write::get).hasMessageContaining("Input/output error");
-        await().ignoreExceptions().until(() -> Files.notExists(backing) || !Files.readString(backing).equals(ours));
+        await().ignoreExceptions()
+                .until(() ->
+                        Files.notExists(backing) || !Files.readString(backing).equals(ours));
     }
 
     private String writeRawBlock() throws IOException {

@@ -114,9 +114,13 @@ public final class FileVolume implements BlockDevice {
         return held.size();
     }
 
-    /// As if the agent had died with them. Called on the loop.
-    public synchronized void forgetHeld() {
-        held.clear();
+    /// Fails the held writes, as if the agent had died with them. Called on the loop.
+    public synchronized void loseHeld() {
+        long left = writesLeft;
+        writesLeft = 0;
+        resume();
+        writesLeft = left;
+        hold();
     }
 
     /// Called on the loop.
