@@ -9,6 +9,7 @@ import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Optional;
+import java.util.OptionalInt;
 import java.util.function.Consumer;
 import java.util.function.IntConsumer;
 import java.util.stream.IntStream;
@@ -65,6 +66,14 @@ final class BlockRead {
     void release() {
         forEachSlot(extent.slots::release);
         result.release();
+    }
+
+    /// The slot of all that the page cache lacked, if that is a part of one.
+    OptionalInt soleSlot() {
+        Run run = stored.getFirst();
+        return stored.size() == 1 && run.count < extent.chunkBlocks
+                ? OptionalInt.of((int) (run.address / extent.chunkBlocks))
+                : OptionalInt.empty();
     }
 
     int bytes() {

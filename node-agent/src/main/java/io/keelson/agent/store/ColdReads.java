@@ -10,17 +10,20 @@ final class ColdReads {
     private static final int MAX_BYTES = 256 << 10;
 
     private final StoreWork work;
+    private final ReadAhead readAhead;
     private List<BlockRead> waiting = new ArrayList<>();
     private int bytes;
 
-    ColdReads(StoreWork work) {
+    ColdReads(StoreWork work, ExtentFiles files) {
         this.work = work;
+        this.readAhead = new ReadAhead(work, files);
     }
 
     void add(BlockRead read) {
         if (waiting.isEmpty()) {
             work.loop().soon(this::start);
         }
+        read.soleSlot().ifPresent(readAhead::noteMiss);
         waiting.add(read);
         bytes += read.bytes();
         if (waiting.size() >= MAX_READS || bytes >= MAX_BYTES) {

@@ -17,6 +17,9 @@ record ExtentFiles(DiskFile data, ChecksumFile checksums, int chunkBlocks, ByteB
 
     private static final Logger LOG = LoggerFactory.getLogger(ExtentFiles.class);
 
+    /// In one call, during which the kernel lets no read of the file go to the disk, and no write.
+    private static final int MAX_PUNCHED_SLOTS = 32;
+
     ExtentFiles(DiskFile data, DiskFile checksums, int chunkBlocks, ByteBufAllocator allocator) {
         this(data, new ChecksumFile(checksums, allocator), chunkBlocks, allocator);
     }
@@ -95,8 +98,11 @@ record ExtentFiles(DiskFile data, ChecksumFile checksums, int chunkBlocks, ByteB
     }
 
     void punchSlots(BitSet slots) throws IOException {
-        for (int first = slots.nextSetBit(0); first >= 0; first = slots.nextSetBit(slots.nextClearBit(first))) {
-            punch(address(first, 0), address(slots.nextClearBit(first) - first, 0));
+        int first = slots.nextSetBit(0);
+        while (first >= 0) {
+            int end = Math.min(slots.nextClearBit(first), first + MAX_PUNCHED_SLOTS);
+            punch(address(first, 0), address(end - first, 0));
+            first = slots.nextSetBit(end);
         }
     }
 }

@@ -51,7 +51,7 @@ public final class Store {
         this.lastWriteLsn = recovered.history().head().lsn();
         this.superblock = recovered.superblock();
         this.work = new StoreWork(loop);
-        this.coldReads = new ColdReads(work);
+        this.coldReads = new ColdReads(work, parts.extent().files);
         var supply = new SegmentSupply(work, recovered.directory(), pool, recovered.segments(), superblock.salt());
         this.wal = new Wal(work, settings, recovered, supply);
         this.applier = new Applier(work, settings, recovered, wal);
