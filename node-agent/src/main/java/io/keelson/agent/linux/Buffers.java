@@ -1,8 +1,10 @@
 package io.keelson.agent.linux;
 
 import io.keelson.agent.host.Pages;
+import io.netty.buffer.ByteBuf;
 import io.netty.buffer.ByteBufAllocator;
 import io.netty.buffer.PooledByteBufAllocator;
+import java.util.ArrayList;
 
 /// The process's pool of direct buffers.
 public final class Buffers {
@@ -25,13 +27,43 @@ public final class Buffers {
     private static final int HUGE_PAGE_BYTES = 2 << 20;
     private static final int MADV_HUGEPAGE = 14;
 
+    private static final int MADV_DONTNEED = 4;
+    private static final int CHUNK_BYTES = POOL_PAGE_BYTES << CHUNK_ORDER;
+
+    /// The first buffer begins the first chunk. It is never released, so neither is the chunk.
+    private static final long FIRST_CHUNK = address(POOL.directBuffer(POOL_PAGE_BYTES));
+
     static {
-        // The first buffer begins the first chunk. It is never released, so neither is the chunk. On huge pages a
-        // large direct write is a few requests to the disk instead of hundreds. It is only advice, and may be refused.
-        long chunk = Pages.address(POOL.directBuffer(POOL_PAGE_BYTES).nioBuffer(0, 1));
-        long first = Math.ceilDiv(chunk, HUGE_PAGE_BYTES) * HUGE_PAGE_BYTES;
-        Syscall.MADVISE.call(first, (POOL_PAGE_BYTES << CHUNK_ORDER) - HUGE_PAGE_BYTES, MADV_HUGEPAGE, 0);
+        // On huge pages a large direct write is a few requests to the disk instead of hundreds.
+        advise(FIRST_CHUNK, CHUNK_BYTES, MADV_HUGEPAGE);
     }
 
     private Buffers() {}
+
+    /// Gives the free parts of the first chunk back to the system. The pool does not say where they are, so this
+    /// takes them as buffers, largest first.
+    static void shrink() {
+        var taken = new ArrayList<ByteBuf>();
+        for (int size = CHUNK_BYTES / 2; size >= 2 * HUGE_PAGE_BYTES; ) {
+            taken.add(POOL.directBuffer(size));
+            long address = address(taken.getLast());
+            if (address >= FIRST_CHUNK && address < FIRST_CHUNK + CHUNK_BYTES) {
+                advise(address, size, MADV_DONTNEED);
+            } else {
+                taken.removeLast().release();
+                size /= 2;
+            }
+        }
+        taken.forEach(ByteBuf::release);
+    }
+
+    /// Covers the huge pages that lie wholly in the range. It is only advice, and may be refused.
+    private static void advise(long address, long length, int advice) {
+        long first = Math.ceilDiv(address, HUGE_PAGE_BYTES) * HUGE_PAGE_BYTES;
+        Syscall.MADVISE.call(first, (address + length - first) / HUGE_PAGE_BYTES * HUGE_PAGE_BYTES, advice, 0);
+    }
+
+    private static long address(ByteBuf buffer) {
+        return Pages.address(buffer.nioBuffer(0, 1));
+    }
 }

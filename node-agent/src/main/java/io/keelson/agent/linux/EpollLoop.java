@@ -154,6 +154,11 @@ public final class EpollLoop implements Loop, Executor, AutoCloseable {
 
     private final class Turns extends SingleThreadIoEventLoop {
         private final Polling polling = new Polling();
+        private final Lull lull = new Lull(() -> {
+            if (!isShortOfMemory()) {
+                Buffers.shrink();
+            }
+        });
         private int readySockets;
 
         Turns() {
@@ -181,6 +186,7 @@ public final class EpollLoop implements Loop, Executor, AutoCloseable {
             runQueued(flushes);
             if (worked) {
                 polling.turnWorked(startNanos);
+                lull.turnWorked(startNanos);
             } else {
                 polling.turnFoundNothing();
             }
