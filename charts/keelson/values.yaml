@@ -101,7 +101,7 @@ agent:
 # does, unless agent.deviceDriver is nbd.
 fuse:
   resources:
-    requests: {cpu: 10m, memory: 64Mi}
+    requests: {cpu: 100m, memory: 64Mi}
 
 operator:
   replicas: 2
