@@ -25,13 +25,16 @@ import org.junit.jupiter.api.extension.AfterEachCallback;
 import org.junit.jupiter.api.extension.ExtensionContext;
 import org.junit.jupiter.api.extension.RegisterExtension;
 
-/// The tests share one cluster. One that passes leaves it whole and empty; after one that fails it is made anew.
+/// The tests of a JVM share one cluster. One that passes leaves it whole and empty; after one that fails it is made
+/// anew.
 @Timeout(value = 4, unit = TimeUnit.MINUTES)
 public abstract class ClusterTest {
     protected static final int MEBIBYTE = 1 << 20;
     protected static final int SIZE = 64 * MEBIBYTE;
-    protected static final LocalCluster cluster =
-            new LocalCluster(new Home(Build.root().resolve("e2e/target/cluster")), List.of(), _ -> {});
+    protected static final LocalCluster cluster = new LocalCluster(
+            new Home(Build.root().resolve("e2e/target/cluster" + System.getProperty("keelson.fork", ""))),
+            List.of(),
+            _ -> {});
     protected static final Plugin plugin = new Plugin(cluster);
 
     private static int volumes;
