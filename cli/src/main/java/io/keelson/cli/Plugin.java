@@ -6,6 +6,7 @@ import static java.util.Objects.requireNonNullElse;
 import io.keelson.cli.base.Exit;
 import io.keelson.cli.base.Explanations;
 import io.keelson.cli.base.Flags;
+import io.keelson.cli.base.WarmUp;
 import io.keelson.cli.completion.Candidates;
 import io.keelson.cli.completion.Completion;
 import io.keelson.cli.doctor.Doctor;
@@ -73,6 +74,7 @@ public final class Plugin implements Runnable {
     boolean version;
 
     public static void main(String[] arguments) {
+        WarmUp.start();
         System.exit(execute(List.of(arguments)));
     }
 

@@ -41,7 +41,7 @@ public final class Cluster {
             return new Cluster(
                     new KubernetesClientBuilder()
                             .withConfig(config)
-                            .withKubernetesSerialization(Api.serialization())
+                            .withKubernetesSerialization(WarmUp.serialization())
                             .build(),
                     namespace);
         } catch (KubernetesClientException | IllegalArgumentException failure) {

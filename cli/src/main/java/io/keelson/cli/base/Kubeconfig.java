@@ -100,6 +100,11 @@ final class Kubeconfig {
             config.setTrustCerts(flags.insecure);
             config.setDisableHostnameVerification(flags.insecure);
         }
+        // As in kubectl, a cluster's own authority is the only one. Fabric8 would add the JDK's, which are slow to
+        // load.
+        if (config.getCaCertData() != null || config.getCaCertFile() != null) {
+            System.setProperty("javax.net.ssl.trustStore", "/dev/null");
+        }
         // kubectl never takes a proxy to this machine.
         if (config.getMasterUrl().matches("https?://(localhost|127\\.[0-9.]+|\\[::1])([:/].*)?")) {
             config.setHttpProxy(null);
