@@ -130,6 +130,7 @@ public final class Fuzzing implements Callable<Integer> {
         command.addAll(List.of("-cp", System.getProperty("java.class.path"), "com.code_intelligence.jazzer.Jazzer"));
         command.addAll(JAZZER_OPTIONS);
         command.addAll(List.of("--target_args=" + parser.name(), "--reproducer_path=" + directory(parser)));
+        command.add("-artifact_prefix=" + directory(parser) + "/");
         command.addAll(List.of(arguments));
         var builder = new ProcessBuilder(command).redirectErrorStream(true).redirectOutput(log.toFile());
         return builder.start().waitFor() == 0;
