@@ -25,6 +25,7 @@ public final class Examiner {
     private final StoreWork work;
     private final StoreDirectory directory;
     private final Extent extent;
+    private final SuperblockKeeper superblock;
     private final Applier applier;
     private final Checkpointer checkpointer;
     private final Platter platter;
@@ -32,11 +33,18 @@ public final class Examiner {
     /// @param seenBefore a later view has the same slot, so a scrub has read its data already
     private record Held(long chunk, int slot, long present, boolean seenBefore) {}
 
-    Examiner(Store store, StoreWork work, Recovered parts, Applier applier, Checkpointer checkpointer) {
+    Examiner(
+            Store store,
+            StoreWork work,
+            Recovered parts,
+            SuperblockKeeper superblock,
+            Applier applier,
+            Checkpointer checkpointer) {
         this.store = store;
         this.work = work;
         this.directory = parts.directory();
         this.extent = parts.extent();
+        this.superblock = superblock;
         this.applier = applier;
         this.checkpointer = checkpointer;
         this.platter = new Platter(extent.files);
@@ -112,7 +120,7 @@ public final class Examiner {
     /// Rewrites, from memory, the files that an open store never reads if they have rotted. `done` gets their names.
     public void checkFiles(Consumer<List<String>> done) {
         var rewritten = new ArrayList<String>();
-        store.scrubSuperblock(superblockRotted -> checkpointer.betweenCheckpoints(over -> {
+        superblock.scrub(superblockRotted -> checkpointer.betweenCheckpoints(over -> {
             Checkpoint durable = checkpointer.durable();
             if (superblockRotted) {
                 rewritten.add("superblock");

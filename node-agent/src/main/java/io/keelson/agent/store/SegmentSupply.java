@@ -8,6 +8,11 @@ import org.jspecify.annotations.Nullable;
 /// Gets the WAL its next segment, ahead of need while the store is being written.
 final class SegmentSupply {
     private final StoreWork work;
+    private final int segmentBytes;
+
+    /// Only whole segments are dropped, so one that went on pinning slots would defeat the bound on retention (R5).
+    private final long maxHeldBytes;
+
     private final StoreDirectory directory;
     private final SegmentPool pool;
     private final Segments segments;
@@ -17,21 +22,20 @@ final class SegmentSupply {
     private @Nullable Segment spare;
     private long preparing = -1;
 
-    SegmentSupply(StoreWork work, StoreDirectory directory, SegmentPool pool, Segments segments, long salt) {
+    SegmentSupply(StoreWork work, StoreSettings settings, Recovered recovered, SegmentPool pool) {
         this.work = work;
-        this.directory = directory;
+        this.segmentBytes = settings.segmentBytes();
+        this.maxHeldBytes = Math.max(segmentBytes, settings.retentionBytes() / 8);
+        this.directory = recovered.directory();
         this.pool = pool;
-        this.segments = segments;
-        this.salt = salt;
+        this.segments = recovered.segments();
+        this.salt = recovered.superblock().salt();
     }
 
     /// Returns a segment with `bytes` free, or else calls `ready` once there is one.
     @Nullable
-    Segment withRoom(int bytes, StoreSettings settings, Runnable ready) {
-        // Only whole segments are dropped, so one that went on pinning slots would defeat the bound on retention (R5).
-        long maxHeldBytes = Math.max(settings.segmentBytes(), settings.retentionBytes() / 8);
-        if (current != null
-                && (current.usedBytes + bytes > settings.segmentBytes() || current.heldBytes >= maxHeldBytes)) {
+    Segment withRoom(int bytes, Runnable ready) {
+        if (current != null && (current.usedBytes + bytes > segmentBytes || current.heldBytes >= maxHeldBytes)) {
             current = null;
         }
         if (current == null) {
@@ -40,7 +44,7 @@ final class SegmentSupply {
         }
         if (current == null) {
             prepare(false, ready);
-        } else if (spare == null && current.usedBytes > settings.segmentBytes() / 4) {
+        } else if (spare == null && current.usedBytes > segmentBytes / 4) {
             prepare(true, ready);
         } else if (spare == null && current.heldBytes > maxHeldBytes / 2) {
             prepare(false, ready);

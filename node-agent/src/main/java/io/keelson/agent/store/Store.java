@@ -32,8 +32,7 @@ public final class Store {
     private final ColdReads coldReads;
     private final Examiner examiner;
     private final WalMark.Writer walMark;
-    private final Turns superblockTurns = new Turns();
-    private Superblock superblock;
+    private final SuperblockKeeper superblock;
     private long lastWriteLsn;
     private @Nullable BaseSink sink;
 
@@ -49,14 +48,14 @@ public final class Store {
         this.parts = recovered;
         this.room = room;
         this.lastWriteLsn = recovered.history().head().lsn();
-        this.superblock = recovered.superblock();
         this.work = new StoreWork(loop);
+        this.superblock = new SuperblockKeeper(work, settings.format(), recovered);
         this.coldReads = new ColdReads(work, parts.extent().files);
-        var supply = new SegmentSupply(work, recovered.directory(), pool, recovered.segments(), superblock.salt());
+        var supply = new SegmentSupply(work, settings, recovered, pool);
         this.wal = new Wal(work, settings, recovered, supply);
         this.applier = new Applier(work, settings, recovered, wal);
         this.checkpointer = new Checkpointer(work, settings, room, recovered, supply, wal, applier);
-        this.examiner = new Examiner(this, work, recovered, applier, checkpointer);
+        this.examiner = new Examiner(this, work, recovered, superblock, applier, checkpointer);
         this.walMark = new WalMark.Writer(work, settings, recovered.directory());
         this.reservation = new Reservation(work, recovered.directory(), reservations, room);
     }
@@ -80,49 +79,18 @@ public final class Store {
         return examiner;
     }
 
-    /// Rewrites the superblock if the disk no longer has it right, and tells whether it had to.
-    void scrubSuperblock(Consumer<Boolean> done) {
-        superblockTurns.add(() -> {
-            ByteBuf content = superblock.encode();
-            work.compute(
-                    () -> parts.directory().superblock().scrub(content),
-                    rewritten -> {
-                        superblockTurns.next();
-                        done.accept(rewritten);
-                    },
-                    () -> {});
-        });
-    }
-
     /// The durable one.
     public Superblock superblock() {
-        return superblock;
+        return superblock.durable();
     }
 
     public void update(UnaryOperator<Superblock> change, Runnable durable) {
-        superblockTurns.add(() -> {
-            Superblock next = change.apply(superblock);
-            Runnable done = () -> {
-                superblock = next;
-                superblockTurns.next();
-                durable.run();
-            };
-            if (next.equals(superblock)) {
-                work.soon(done);
-            } else {
-                work.run(() -> parts.directory().superblock().write(next.encode()), done);
-            }
-        });
+        superblock.update(change, durable);
     }
 
     /// Durably advances the format marker to the version in force, before anything of that version is stored (P8).
     public void raiseFormat(int version, Runnable durable) {
-        try {
-            int marker = settings.format().migrate(superblock, version).format();
-            update(latest -> latest.withFormat(Math.max(latest.format(), marker)), durable);
-        } catch (StoreException refused) {
-            work.soon(() -> work.fail(refused));
-        }
+        superblock.raiseFormat(version, durable);
     }
 
     /// Ends at the last record appended, durable or not.
@@ -319,9 +287,7 @@ public final class Store {
         closeSink();
         checkpointer.restart(
                 () -> {
-                    wal.restartAt(plan.base());
-                    applier.restartAt(plan.base().lsn());
-                    snapshots().beginRebuild(plan.snapshots());
+                    moveToBase(plan);
                     parts.extent().zero(0, Blocks.END, new RoaringBitmap());
                     checkpointer.recordRebuild(() -> Optional.of(RebuildProgress.NOTHING));
                 },
@@ -364,13 +330,18 @@ public final class Store {
         sink = next;
         checkpointer.restart(
                 () -> {
-                    wal.restartAt(plan.base());
-                    snapshots().beginRebuild(plan.snapshots());
-                    applier.restartAt(plan.base().lsn());
+                    moveToBase(plan);
                     applier.feedFrom(next);
                     checkpointer.recordRebuild(() -> Optional.of(next.progress()));
                 },
                 () -> accepted.accept(next));
+    }
+
+    /// Forgets the log, and the snapshots that the plan does not keep.
+    private void moveToBase(BaseSink.Plan plan) {
+        wal.restartAt(plan.base());
+        applier.restartAt(plan.base().lsn());
+        snapshots().beginRebuild(plan.snapshots());
     }
 
     private void closeSink() {

@@ -203,7 +203,7 @@ final class Wal {
         }
         int needed = GroupHeader.groupBytes(hasRecord ? waiting.getFirst().encodedBytes() : 0);
 
-        Segment segment = supply.withRoom(needed, settings, this::resume);
+        Segment segment = supply.withRoom(needed, this::resume);
         if (segment != null) {
             write(segment, waiting);
         }
