@@ -18,7 +18,6 @@ import io.keelson.authority.Position;
 import io.netty.buffer.ByteBuf;
 import java.time.Duration;
 import java.util.List;
-import java.util.stream.IntStream;
 
 /// Parses a frame, and verifies the checksums of the blocks that it brings to be stored (R12).
 public final class FrameReader {
@@ -190,10 +189,7 @@ public final class FrameReader {
         Encoding.requireBlocks(nextBlock, 0);
         BaseBatch batch = baseBatch();
         // These blocks become records, which have no way to say that one is lost.
-        Encoding.require(
-                IntStream.range(0, batch.checksums().length)
-                        .noneMatch(block -> LostBlocks.isMarked(batch.data(), batch.checksums(), block)),
-                "a block fails its checksum");
+        Encoding.require(!LostBlocks.anyMarked(batch), "a block fails its checksum");
         return new SnapshotRange(batch, nextBlock, totalBytes);
     }
 

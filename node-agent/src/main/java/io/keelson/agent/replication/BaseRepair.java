@@ -14,7 +14,6 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.function.Consumer;
 import java.util.function.IntUnaryOperator;
-import java.util.stream.IntStream;
 import org.roaringbitmap.RoaringBitmap;
 
 /// Fills the blocks of a base that the primary could not read with good copies from the other replicas.
@@ -45,11 +44,6 @@ final class BaseRepair {
         this.done = done;
     }
 
-    static boolean isNeeded(BaseBatch batch) {
-        return IntStream.range(0, batch.checksums().length)
-                .anyMatch(block -> LostBlocks.isMarked(batch.data(), batch.checksums(), block));
-    }
-
     void start() {
         int packed = 0;
         for (BaseBatch.Chunk chunk : batch.chunks()) {
@@ -59,7 +53,7 @@ final class BaseRepair {
     }
 
     private void repair(BaseBatch.Chunk chunk, int packed) {
-        IntUnaryOperator inBatch = block -> packed + Long.bitCount(chunk.present() & Blocks.mask(0, block));
+        IntUnaryOperator inBatch = block -> packed + Blocks.countBelow(chunk.present(), block);
         long marked = Blocks.select(
                 chunk.present(), block -> LostBlocks.isMarked(data, batch.checksums(), inBatch.applyAsInt(block)));
         if (marked != 0) {

@@ -3,6 +3,7 @@ package io.keelson.agent.replication;
 import io.keelson.agent.protocol.Message;
 import io.keelson.agent.store.BaseBatch;
 import io.keelson.agent.store.Change;
+import io.keelson.agent.store.LostBlocks;
 import io.netty.buffer.ByteBuf;
 import java.util.Collection;
 import java.util.Optional;
@@ -50,7 +51,7 @@ public final class Integrity {
 
     /// Passes a batch of a base on, with as many of its damaged blocks repaired as can be.
     void repairBase(long view, long baseLsn, BaseBatch batch, Consumer<BaseBatch> done, Consumer<String> failed) {
-        if (!BaseRepair.isNeeded(batch)) {
+        if (!LostBlocks.anyMarked(batch)) {
             done.accept(batch);
         } else if (polls.peersUnderstand()) {
             new BaseRepair(primary, repairs, view, baseLsn, batch, done).start();

@@ -161,7 +161,7 @@ public final class BaseSink {
                     present,
                     batch.data(),
                     batch.checksums(),
-                    index -> packed + Long.bitCount(chunk.present() & Blocks.mask(0, index)));
+                    index -> packed + Blocks.countBelow(chunk.present(), index));
         }
     }
 

@@ -49,6 +49,11 @@ public final class Blocks {
         return first >= end ? 0 : (-1L >>> (Long.SIZE - (end - first))) << first;
     }
 
+    /// How many bits of `mask` are set below `index`: the place of that block where a mask's blocks lie packed.
+    public static int countBelow(long mask, int index) {
+        return Long.bitCount(mask & mask(0, index));
+    }
+
     /// The blocks of the chunk at `chunkStart` that lie from `first` up to `end`.
     public static long maskWithin(long chunkStart, int chunkBlocks, long first, long end) {
         return mask(Math.clamp(first - chunkStart, 0, chunkBlocks), Math.clamp(end - chunkStart, 0, chunkBlocks));

@@ -147,10 +147,6 @@ public final class Encoding {
         };
     }
 
-    public static WalRecord readRecord(ByteBuf in) {
-        return new WalRecord(readPosition(in), readChange(in));
-    }
-
     public static void requireBlocks(long firstBlock, long count) {
         require(firstBlock >= 0 && count >= 0 && firstBlock <= Blocks.END - count, "blocks lie outside any volume");
     }

@@ -2,6 +2,7 @@ package io.keelson.agent.store;
 
 import io.keelson.agent.host.Disk;
 import io.keelson.agent.host.DiskFile;
+import io.keelson.agent.host.Loop;
 import java.io.Closeable;
 import java.io.IOException;
 import java.nio.ByteBuffer;
@@ -17,13 +18,7 @@ record GuardedDisk(Disk disk, Ballast ballast, DiskLoop loop) implements Disk {
 
     @Override
     public DiskFile create(String path) throws IOException {
-        while (true) {
-            try {
-                return new GuardedFile(disk.create(path));
-            } catch (FullException refusal) {
-                ballast.draw(DiskFile.PAGE_BYTES, refusal);
-            }
-        }
+        return new GuardedFile(insistOn(() -> disk.create(path)));
     }
 
     @Override
@@ -72,10 +67,16 @@ record GuardedDisk(Disk disk, Ballast ballast, DiskLoop loop) implements Disk {
     }
 
     private void insist(StoreWork.Step call) throws IOException {
+        insistOn(() -> {
+            call.run();
+            return true;
+        });
+    }
+
+    private <T> T insistOn(Loop.DiskWork<T> call) throws IOException {
         while (true) {
             try {
-                call.run();
-                return;
+                return call.run();
             } catch (FullException refusal) {
                 ballast.draw(DiskFile.PAGE_BYTES, refusal);
             }

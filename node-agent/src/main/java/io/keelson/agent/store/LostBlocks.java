@@ -32,6 +32,11 @@ public final class LostBlocks {
                 && Blocks.checksum(data.nioBuffer(data.readerIndex() + block * BLOCK_BYTES, BLOCK_BYTES)) == ZEROS;
     }
 
+    public static boolean anyMarked(BaseBatch batch) {
+        return IntStream.range(0, batch.checksums().length)
+                .anyMatch(block -> isMarked(batch.data(), batch.checksums(), block));
+    }
+
     public static boolean intactOrMarked(ByteBuf data, int[] checksums) {
         int[] actual = Blocks.checksums(data);
         return actual.length == checksums.length

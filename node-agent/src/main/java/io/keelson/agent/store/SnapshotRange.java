@@ -71,7 +71,7 @@ public record SnapshotRange(BaseBatch batch, long nextBlock, long totalBytes) {
                 chunk.present(),
                 (index, count) -> writes.add(write(
                         chunk.index() * chunkBlocks + index,
-                        packed + Long.bitCount(chunk.present() & Blocks.mask(0, index)),
+                        packed + Blocks.countBelow(chunk.present(), index),
                         count)));
     }
 

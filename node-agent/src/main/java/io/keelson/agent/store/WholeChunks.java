@@ -57,7 +57,7 @@ final class WholeChunks {
                 Blocks.mask(0, extent.chunkBlocks) & ~chunk.sent,
                 (index, count) -> chunks.setZero((start + index) * BLOCK_BYTES, count * BLOCK_BYTES));
         Blocks.forEachRun(chunk.sent, (index, count) -> {
-            int source = chunk.packed + Long.bitCount(chunk.sent & Blocks.mask(0, index));
+            int source = chunk.packed + Blocks.countBelow(chunk.sent, index);
             int offset = batch.data().readerIndex() + source * BLOCK_BYTES;
             chunks.setBytes((start + index) * BLOCK_BYTES, batch.data().nioBuffer(offset, count * BLOCK_BYTES));
             System.arraycopy(batch.checksums(), source, checksums, start + index, count);
