@@ -41,7 +41,7 @@ final class Restore {
     private final Runnable onChange;
     private final int rangeBlocks;
     private final Backoff retry;
-    private final Alarm deadline;
+    private final ProgressWatch deadline;
     private final Alarm reportAlarm;
     private final Standstill standstill;
     private final Deque<Asked> asked = new ArrayDeque<>();
@@ -61,7 +61,6 @@ final class Restore {
     private long reportedBytes;
     private long totalBytes;
     private int failures;
-    private boolean progressed;
 
     private static final class Asked {
         final long id;
@@ -87,7 +86,7 @@ final class Restore {
         int chunkBlocks = primary.store.superblock().chunkBlocks();
         this.rangeBlocks = Math.ceilDiv(settings.frameBytes() / BLOCK_BYTES, chunkBlocks) * chunkBlocks;
         this.retry = new Backoff(services.loop(), LONGEST_RETRY, this::queue);
-        this.deadline = new Alarm(services.loop(), this::checkDeadline);
+        this.deadline = new ProgressWatch(services, this::fail);
         this.reportAlarm = new Alarm(services.loop(), () -> {
             reportedBytes = restoredBytes;
             onChange.run();
@@ -178,12 +177,12 @@ final class Restore {
         }
         source = nodes.get(failures % nodes.size());
         askedEnd = appendedEnd;
-        deadline.set(settings.sessionDeadline());
+        deadline.start();
         ask(source);
     }
 
     private void advance() {
-        progressed = true;
+        deadline.progressed();
         if (isFilled()) {
             stop();
             onChange.run();
@@ -236,15 +235,6 @@ final class Restore {
         }
     }
 
-    private void checkDeadline() {
-        if (progressed) {
-            progressed = false;
-            deadline.set(settings.sessionDeadline());
-        } else {
-            fail("no progress for " + settings.sessionDeadline().toSeconds() + " s");
-        }
-    }
-
     /// It gives up its place in the queue too, so that a restore which is stuck holds up no other.
     private void fail(String problem) {
         if (standstill.failed(problem)) {
@@ -266,7 +256,7 @@ final class Restore {
                 .forEach(range -> range.batch().data().release());
         asked.clear();
         source = null;
-        deadline.cancel();
+        deadline.stop();
         if (ticket != null) {
             ticket.close();
         }

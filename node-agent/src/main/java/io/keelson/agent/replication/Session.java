@@ -2,7 +2,6 @@ package io.keelson.agent.replication;
 
 import static java.util.Objects.requireNonNull;
 
-import io.keelson.agent.host.Alarm;
 import io.keelson.agent.protocol.Contract;
 import io.keelson.agent.protocol.Message;
 import io.keelson.agent.protocol.Records;
@@ -20,10 +19,9 @@ abstract sealed class Session permits CatchUpSession, RebuildSession {
     final ReplicationSettings settings;
     long bytesSent;
 
-    private final Alarm deadline;
+    private final ProgressWatch deadline;
     private @Nullable Contract contract;
     private Message.@Nullable SessionAck lastAck;
-    private boolean progressed;
     private boolean ended;
     private long reportedNanos;
 
@@ -37,7 +35,7 @@ abstract sealed class Session permits CatchUpSession, RebuildSession {
         this.primary = peer.primary;
         this.settings = primary.services.settings();
         this.id = primary.nextSession();
-        this.deadline = new Alarm(primary.services.loop(), this::checkDeadline);
+        this.deadline = new ProgressWatch(primary.services, peer::sessionFailed);
     }
 
     /// The last record that the WAL lane may send now.
@@ -71,7 +69,7 @@ abstract sealed class Session permits CatchUpSession, RebuildSession {
     final void offer(Contract offered) {
         contract = offered;
         sentLsn = offered.base().lsn();
-        deadline.set(offered.deadline());
+        deadline.start();
         peer.send(new Message.SessionControl(Message.SessionControl.Order.START, offered));
     }
 
@@ -89,10 +87,9 @@ abstract sealed class Session permits CatchUpSession, RebuildSession {
             peer.sessionFailed(ack.detail());
             return;
         }
-        // While a base is under way only that counts: the WAL lane would keep a stuck one, and its view, alive.
-        progressed |= lastAck == null
-                || ack.viewsHeld() > lastAck.viewsHeld()
-                || (ack.baseComplete() ? !ack.equals(lastAck) : ack.baseProgress() > lastAck.baseProgress());
+        if (showsProgress(ack)) {
+            deadline.progressed();
+        }
         boolean firstProgress = lastAck != null && lastAck.phase() == Message.SessionAck.Phase.ACCEPTED;
         lastAck = ack;
         if (ack.phase() == Message.SessionAck.Phase.COMPLETED) {
@@ -177,13 +174,11 @@ abstract sealed class Session permits CatchUpSession, RebuildSession {
         }
     }
 
-    private void checkDeadline() {
-        if (progressed) {
-            progressed = false;
-            deadline.set(settings.sessionDeadline());
-        } else {
-            peer.sessionFailed("no progress for " + settings.sessionDeadline().toSeconds() + " s");
-        }
+    /// While a base is under way only that counts: the WAL lane would keep a stuck one, and its view, alive.
+    private boolean showsProgress(Message.SessionAck ack) {
+        return lastAck == null
+                || ack.viewsHeld() > lastAck.viewsHeld()
+                || (ack.baseComplete() ? !ack.equals(lastAck) : ack.baseProgress() > lastAck.baseProgress());
     }
 
     private void end(Message.SessionControl.Order order, SessionReport.Phase phase, String detail) {
@@ -191,7 +186,7 @@ abstract sealed class Session permits CatchUpSession, RebuildSession {
             return;
         }
         ended = true;
-        deadline.cancel();
+        deadline.stop();
         if (contract != null) {
             peer.send(new Message.SessionControl(order, contract));
             report(phase, detail);
