@@ -7,7 +7,6 @@ import io.keelson.agent.protocol.Envelope;
 import io.keelson.agent.protocol.Facts;
 import io.keelson.agent.protocol.Message;
 import io.keelson.agent.protocol.Refusal;
-import io.keelson.agent.store.RebuildProgress;
 import io.keelson.authority.Authority;
 import io.keelson.authority.PeerState;
 import io.keelson.authority.Position;
@@ -20,7 +19,6 @@ import org.slf4j.LoggerFactory;
 /// again.
 final class Peer {
     private static final Logger LOG = LoggerFactory.getLogger(Peer.class);
-    private static final String FLOOR_NEED = " floor";
 
     final Primary primary;
     final String replica;
@@ -70,13 +68,13 @@ final class Peer {
         absentAlarm.set(primary.services.settings().absentDelay());
     }
 
-    /// An identity has no spaces, so the key of a second need cannot be mistaken for one.
-    static String replicaOfNeed(String key) {
-        return key.replace(FLOOR_NEED, "");
-    }
-
     PeerState state() {
         return state;
+    }
+
+    /// Whether it has a complete store, and takes records.
+    boolean isInReach() {
+        return state == PeerState.IN_SYNC || state == PeerState.CATCHING_UP;
     }
 
     /// False only while it is being filled from nothing.
@@ -128,7 +126,7 @@ final class Peer {
     }
 
     void send(Message message) {
-        primary.services.outbox().send(node, Envelope.of(primary.authority(), replica, primary.epoch, message));
+        primary.services.outbox().send(node, envelope(message));
     }
 
     /// Goes on without a replica whose disk is full, and asks it again now and then.
@@ -148,9 +146,7 @@ final class Peer {
     /// While other replicas make the quorum, this one takes records in larger batches, which cost less.
     void sendRecords(Message.WalData data) {
         if (primary.isSpare(this)) {
-            primary.services
-                    .outbox()
-                    .sendUnhurried(node, Envelope.of(primary.authority(), replica, primary.epoch, data));
+            primary.services.outbox().sendUnhurried(node, envelope(data));
         } else {
             send(data);
         }
@@ -210,6 +206,10 @@ final class Peer {
             stage = new Following();
             show(PeerState.IN_SYNC);
         }
+    }
+
+    private Envelope envelope(Message message) {
+        return Envelope.of(primary.authority(), replica, primary.epoch, message);
     }
 
     private void awaitRoom() {
@@ -296,22 +296,19 @@ final class Peer {
         stage = next;
         live = new LiveLane(this, liveAfterLsn);
         show(shown);
-        primary.need(replica + FLOOR_NEED, -1);
+        primary.needs.noteFloor(replica, null);
         sendLive();
         note(facts);
         sendNotice();
     }
 
     private void rebuild(Recovery.Rebuild decided, Position highest) {
-        RebuildProgress trusted = decided.trusted();
         show(PeerState.REBUILDING);
         if (primary.isVoter(replica)) {
             stage = new AwaitingDemotion();
             return;
         }
-        primary.need(
-                replica + FLOOR_NEED,
-                trusted.floor() == null ? -1 : trusted.floor().lsn());
+        primary.needs.noteFloor(replica, decided.trusted().floor());
         stage = new Recovering(new RebuildSession(this, decided, highest, superseded));
     }
 
@@ -329,7 +326,7 @@ final class Peer {
             if (live != null) {
                 live.acknowledge(durableLsn);
             }
-            primary.need(replica, facts.floor().lsn());
+            primary.needs.note(replica, facts.floor().lsn());
             primary.commit();
         }
     }

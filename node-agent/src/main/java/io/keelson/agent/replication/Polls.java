@@ -58,8 +58,7 @@ final class Polls {
     }
 
     List<String> inReach() {
-        return membersThat(peer ->
-                peersUnderstand() && (peer.state() == PeerState.IN_SYNC || peer.state() == PeerState.CATCHING_UP));
+        return membersThat(peer -> peersUnderstand() && peer.isInReach());
     }
 
     /// Until every agent is upgraded, some would take an inquiry for a malformed frame (P8).

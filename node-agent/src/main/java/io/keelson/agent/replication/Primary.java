@@ -4,7 +4,6 @@ import io.keelson.agent.host.Alarm;
 import io.keelson.agent.protocol.Message;
 import io.keelson.agent.protocol.Records;
 import io.keelson.agent.store.Change;
-import io.keelson.agent.store.Needs;
 import io.keelson.agent.store.Store;
 import io.keelson.agent.store.WalRecord;
 import io.keelson.authority.Authority;
@@ -26,12 +25,12 @@ final class Primary {
     final WriteAdmission admission;
     final Integrity integrity;
     final SnapshotKeeper snapshots;
+    final NeedsKeeper needs;
 
     private final String replica;
     private final Runnable onChange;
     private final Membership membership;
     private final Map<String, Peer> peers = new LinkedHashMap<>();
-    private final Map<String, Long> needs = new TreeMap<>();
     private final ClientPort clients;
     private final Alarm noticeAlarm;
     private final long epochStartLsn;
@@ -56,10 +55,10 @@ final class Primary {
         this.clients = new ClientPort(this, replica);
         this.snapshots = new SnapshotKeeper(this, replica, epochStartLsn, onChange);
         this.noticeAlarm = new Alarm(services.loop(), this::sendNotices);
+        this.needs = new NeedsKeeper(store, this::scheduleNotices);
     }
 
     void start() {
-        needs.putAll(store.needs().lsnByReplica());
         append(new Change.EpochStart());
         update(authority());
     }
@@ -90,14 +89,12 @@ final class Primary {
                 peer.stop("the replica was retired");
             }
         }
-        needs.keySet().removeIf(key -> latest.member(Peer.replicaOfNeed(key)).isEmpty());
         for (Authority.Member member : latest.members()) {
             if (!member.replica().equals(replica) && !peers.containsKey(member.replica())) {
-                needs.putIfAbsent(member.replica(), store.retainedAfterLsn());
                 peers.put(member.replica(), new Peer(this, member.replica(), member.node()));
             }
         }
-        publishNeeds();
+        needs.follow(latest, replica);
         peers.values().forEach(Peer::reconsider);
         snapshots.authorityChanged();
         review();
@@ -133,7 +130,7 @@ final class Primary {
                 store.dataBytes(),
                 store.snapshots().totalBytes(),
                 peers.values().stream()
-                        .map(peer -> peer.lag(needs.getOrDefault(peer.replica, 0L)))
+                        .map(peer -> peer.lag(needs.of(peer.replica)))
                         .toList());
     }
 
@@ -157,7 +154,7 @@ final class Primary {
 
     void storeAdvanced() {
 
-        need(replica, store.settledLsn());
+        needs.note(replica, store.settledLsn());
         commit();
     }
 
@@ -175,7 +172,7 @@ final class Primary {
             clients.committed();
             snapshots.committed();
             peers.values().forEach(Peer::committed);
-            noticeAlarm.set(services.settings().noticeDelay());
+            scheduleNotices();
         }
         if (membership.proposeIfHeld(Math.max(store.committedLsn(), epochStartLsn), this::durableLsn)) {
             onChange.run();
@@ -239,25 +236,13 @@ final class Primary {
                 store.history().positionAt(afterLsn), list, store.history().positionAt(commit));
     }
 
-    /// Notes the LSN that a replica would recover from. A negative one means none. A need that only moves on, as
-    /// with each acknowledgement, can wait for the next notice.
-    void need(String key, long lsn) {
-        Long previous = lsn < 0 ? needs.remove(key) : needs.put(key, lsn);
-        if (previous == null ? lsn >= 0 : lsn < previous) {
-            publishNeeds();
-        } else if (previous != null && lsn > previous) {
-            noticeAlarm.set(services.settings().noticeDelay());
-        }
+    private void scheduleNotices() {
+        noticeAlarm.set(services.settings().noticeDelay());
     }
 
     private void sendNotices() {
-        store.retain(new Needs(new TreeMap<>(needs)));
+        needs.publish();
         peers.values().forEach(Peer::sendNotice);
-    }
-
-    private void publishNeeds() {
-        store.retain(new Needs(new TreeMap<>(needs)));
-        noticeAlarm.set(services.settings().noticeDelay());
     }
 
     private void prepareVoters() {
@@ -302,6 +287,6 @@ final class Primary {
 
     private boolean isInReach(String name) {
         Peer peer = peers.get(name);
-        return peer == null || peer.state() == PeerState.IN_SYNC || peer.state() == PeerState.CATCHING_UP;
+        return peer == null || peer.isInReach();
     }
 }

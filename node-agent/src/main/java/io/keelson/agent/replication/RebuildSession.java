@@ -48,7 +48,7 @@ final class RebuildSession extends Session {
     }
 
     void advancePin(long lsn) {
-        primary.need(peer.replica, lsn);
+        primary.needs.note(peer.replica, lsn);
     }
 
     /// Whether snapshots have held the WAL lane back.

@@ -3,7 +3,6 @@ package io.keelson.agent.replication;
 import io.keelson.agent.protocol.Facts;
 import io.keelson.agent.protocol.Message;
 import io.keelson.agent.store.RebuildProgress;
-import io.keelson.authority.PeerState;
 import java.util.Collection;
 import java.util.HashMap;
 import java.util.Map;
@@ -90,8 +89,7 @@ final class WriteAdmission {
         for (Peer peer : peers) {
             if (primary.isVoter(peer.replica)) {
                 anyFull |= isFull(peer);
-                boolean inReach = peer.state() == PeerState.IN_SYNC || peer.state() == PeerState.CATCHING_UP;
-                roomy += inReach && !isFull(peer) ? 1 : 0;
+                roomy += peer.isInReach() && !isFull(peer) ? 1 : 0;
             }
         }
         return !anyFull || roomy >= primary.authority().minReplicas();
