@@ -1,8 +1,10 @@
 package io.keelson.agent.replication;
 
 import io.keelson.agent.host.Alarm;
+import io.keelson.agent.protocol.Envelope;
 import io.keelson.agent.protocol.Message;
 import io.keelson.agent.protocol.Records;
+import io.keelson.agent.protocol.Refusal;
 import io.keelson.agent.store.Change;
 import io.keelson.agent.store.Store;
 import io.keelson.agent.store.WalRecord;
@@ -15,6 +17,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
 import java.util.TreeSet;
+import org.jspecify.annotations.Nullable;
 
 /// Leads one epoch: orders writes, sends them to the other replicas while its own disk writes them, and commits.
 final class Primary {
@@ -106,11 +109,21 @@ final class Primary {
         snapshots.linkChanged(node);
     }
 
-    void receive(String node, String sender, Message.ToPrimary message) {
-        Peer peer = peers.get(sender);
-        if (peer != null && peer.node.equals(node)) {
-            peer.receive(message);
+    /// Returns why the frame, which is of this epoch, is refused, or null if it was taken.
+    @Nullable
+    Refusal receive(String node, Envelope envelope) {
+        if (envelope.message() instanceof Message.FromAttachment message) {
+            return clients.receive(node, message);
         }
+        if (envelope.message() instanceof Message.ToPrimary message) {
+            Peer peer = peers.get(envelope.replica());
+            if (peer != null && peer.node.equals(node)) {
+                peer.receive(message);
+            }
+        } else if (envelope.message() instanceof Message.FromSource message) {
+            snapshots.receive(node, message);
+        }
+        return null;
     }
 
     void cancelSession(long session) {

@@ -2,7 +2,6 @@ package io.keelson.agent.replication;
 
 import io.keelson.agent.host.Turns;
 import io.keelson.agent.protocol.Envelope;
-import io.keelson.agent.protocol.Message;
 import io.keelson.agent.protocol.Refusal;
 import io.keelson.agent.store.DiskBay;
 import io.keelson.agent.store.DiskStores;
@@ -15,7 +14,6 @@ import io.keelson.authority.ReplicaReport;
 import io.keelson.authority.StoreState;
 import java.io.IOException;
 import java.util.Optional;
-import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -28,6 +26,7 @@ public final class Replica implements DiskBay.Tenant {
     private final String replica;
     private final DiskBay disk;
     private final Reopening reopening;
+    private final RetiredStore retiredStore;
 
     private final PublicationGate gate = new PublicationGate();
 
@@ -54,6 +53,7 @@ public final class Replica implements DiskBay.Tenant {
         this.replica = replica;
         this.disk = disk;
         this.reopening = new Reopening(services.loop(), this::reopen);
+        this.retiredStore = new RetiredStore(disk, authority.volumeId(), replica);
         this.authority = authority;
         this.incarnation = NodeServices.randomId(services.loop());
     }
@@ -134,25 +134,10 @@ public final class Replica implements DiskBay.Tenant {
     /// Returns why the frame is refused, or null if it was taken.
     public @Nullable Refusal receive(String node, Envelope envelope) {
         Refusal refusal = gate.admit(envelope.epoch());
-        if (refusal != null || roles == null) {
-            return refusal != null ? refusal : Refusal.NOT_READY;
+        if (refusal != null) {
+            return refusal;
         }
-        if (envelope.message() instanceof Message.ToFollower message) {
-            return roles.receive(node, envelope, message);
-        }
-        Primary primary = roles.primary();
-        if (primary == null || primary.epoch != envelope.epoch()) {
-            return Refusal.NOT_READY;
-        }
-        if (envelope.message() instanceof Message.ToPrimary message) {
-            primary.receive(node, envelope.replica(), message);
-        }
-        if (envelope.message() instanceof Message.FromSource message) {
-            primary.snapshots.receive(node, message);
-        }
-        return envelope.message() instanceof Message.FromAttachment message
-                ? primary.clients().receive(node, message)
-                : null;
+        return roles == null ? Refusal.NOT_READY : roles.receive(node, envelope);
     }
 
     public void cancelSession(long epoch, long session) {
@@ -214,8 +199,7 @@ public final class Replica implements DiskBay.Tenant {
         long thisAttempt = attempt;
         var name = new StoreName(authority.clusterId(), authority.volumeId(), replica);
         String recorded = recordedStoreId();
-        // A store is made only before its ID is recorded: later, a missing one is lost, and never comes back empty
-        // (A6).
+        // A store is made only before its ID is recorded. Later a missing one is lost, and never made empty (A6).
         boolean create = recorded == null && authority.member(replica).isPresent();
         String newId = NodeServices.randomId(services.loop());
         long salt = services.loop().random().nextLong();
@@ -335,47 +319,25 @@ public final class Replica implements DiskBay.Tenant {
     }
 
     private void closeRetired() {
-        String volumeId = authority.volumeId();
-        Consumer<Long> retired = bytes -> {
-            state = StoreState.RETIRED;
-            detail = "";
-            keptBytes = bytes;
-            report();
-            keepInRetiredStore();
-        };
         closeStore(() -> {
-            disk.stores()
-                    .ifPresentOrElse(
-                            stores -> stores.loop()
-                                    .offload(
-                                            () -> stores.usedBytes(volumeId, replica),
-                                            retired,
-                                            _ -> retired.accept(0L)),
-                            () -> retired.accept(0L));
+            retiredStore.measure(this::retired);
             if (awaitsDisk) {
                 reopen(); // The disk may be back already, and the store has yet to record its retirement.
             }
         });
     }
 
-    /// A retired store may be the only one that a backup of etcd knows of, and must lead to the others (A9).
+    private void retired(long bytes) {
+        state = StoreState.RETIRED;
+        detail = "";
+        keptBytes = bytes;
+        report();
+        keepInRetiredStore();
+    }
+
     private void keepInRetiredStore() {
-        DiskStores stores = disk.stores().orElse(null);
-        if (state == StoreState.RETIRED && !closing && stores != null) {
-            turns.add(() -> {
-                Authority latest = authority;
-                stores.loop()
-                        .offload(
-                                () -> stores.keepAuthority(latest.volumeId(), replica, AuthorityText.write(latest)),
-                                _ -> turns.next(),
-                                failure -> {
-                                    LOG.debug(
-                                            "The retired store of {} keeps an older authority: {}",
-                                            replica,
-                                            failure.getMessage());
-                                    turns.next();
-                                });
-            });
+        if (state == StoreState.RETIRED && !closing) {
+            disk.stores().ifPresent(stores -> turns.add(() -> retiredStore.keep(stores, authority, turns::next)));
         }
     }
 

@@ -131,7 +131,16 @@ final class Roles {
 
     /// Returns why the frame, which the gate has admitted, is refused, or null if it was taken.
     @Nullable
-    Refusal receive(String node, Envelope envelope, Message.ToFollower message) {
+    Refusal receive(String node, Envelope envelope) {
+        if (envelope.message() instanceof Message.ToFollower message) {
+            return follow(node, envelope, message);
+        }
+        return primary == null || primary.epoch != envelope.epoch()
+                ? Refusal.NOT_READY
+                : primary.receive(node, envelope);
+    }
+
+    private @Nullable Refusal follow(String node, Envelope envelope, Message.ToFollower message) {
         long epoch = envelope.epoch();
         if (!mayLead(node, epoch)) {
             return Refusal.WRONG_ROLE;
