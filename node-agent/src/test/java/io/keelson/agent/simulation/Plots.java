@@ -19,6 +19,7 @@ import java.util.ArrayList;
 import java.util.EnumMap;
 import java.util.List;
 import java.util.Map;
+import java.util.function.Function;
 import java.util.stream.Stream;
 
 /// Chains of faults that are too long to come about by chance, on a volume of three replicas. The seed still picks
@@ -214,12 +215,6 @@ final class Plots {
                         .isPresent());
     }
 
-    private void zeroAndWait(Span span) {
-        cluster.client()
-                .map(client -> client.zero(span))
-                .ifPresent(zero -> scheduler.runUntil(PATIENCE, zero::answered));
-    }
-
     private void strandAndKill(Machine leader) {
         cluster.machines().forEach(other -> cluster.network().block(leader.name(), other.name()));
         scheduler.runUntil(PATIENCE, () -> cluster.client().isPresent());
@@ -247,9 +242,15 @@ final class Plots {
     }
 
     private void writeAndWait(Span span) {
-        cluster.client()
-                .map(client -> client.write(span))
-                .ifPresent(write -> scheduler.runUntil(PATIENCE, write::answered));
+        requestAndWait(client -> client.write(span));
+    }
+
+    private void zeroAndWait(Span span) {
+        requestAndWait(client -> client.zero(span));
+    }
+
+    private void requestAndWait(Function<Client, Request> send) {
+        cluster.client().map(send).ifPresent(request -> scheduler.runUntil(PATIENCE, request::answered));
     }
 
     private void await(Path path, int times) {

@@ -1,6 +1,5 @@
 package io.keelson.agent.simulation.cluster;
 
-import io.keelson.agent.simulation.fake.Latency;
 import io.keelson.authority.AttachmentReport;
 import io.keelson.authority.Authority;
 import io.keelson.authority.NodeFacts;
@@ -38,13 +37,11 @@ public final class ApiServer {
     private final List<Authority> forks = new ArrayList<>();
     private final Backups backups;
     private boolean rolledBack;
-    private Latency latency;
     private boolean up = true;
 
     ApiServer(SimulatedCluster cluster) {
         this.cluster = cluster;
         backups = new Backups(cluster);
-        latency = cluster.shape().apiLatency();
         spec.replicas = cluster.shape().replicas();
         spec.sizeBytes = cluster.shape().sizeBytes();
         resources = new Resources(new Resources.Volume(0, spec.toRequest(), null));
@@ -116,10 +113,6 @@ public final class ApiServer {
         resume();
     }
 
-    public void latency(Latency next) {
-        latency = next;
-    }
-
     List<NodeFacts> nodes() {
         return List.copyOf(resources.nodes.values());
     }
@@ -129,7 +122,7 @@ public final class ApiServer {
     }
 
     Feed feed(BooleanSupplier open) {
-        var feed = new Feed(cluster.scheduler(), () -> latency, () -> up && open.getAsBoolean());
+        var feed = new Feed(cluster.scheduler(), cluster.shape().apiLatency(), () -> up && open.getAsBoolean());
         feeds.add(feed);
         return feed;
     }

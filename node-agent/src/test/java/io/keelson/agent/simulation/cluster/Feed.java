@@ -5,17 +5,16 @@ import io.keelson.agent.simulation.fake.Scheduler;
 import java.util.ArrayDeque;
 import java.util.Queue;
 import java.util.function.BooleanSupplier;
-import java.util.function.Supplier;
 
 /// An ordered, delayed stream of updates to or from the API server. It holds them while its way is closed.
 final class Feed {
     private final Scheduler scheduler;
-    private final Supplier<Latency> latency;
+    private final Latency latency;
     private final BooleanSupplier open;
     private final Queue<Runnable> updates = new ArrayDeque<>();
     private boolean moving;
 
-    Feed(Scheduler scheduler, Supplier<Latency> latency, BooleanSupplier open) {
+    Feed(Scheduler scheduler, Latency latency, BooleanSupplier open) {
         this.scheduler = scheduler;
         this.latency = latency;
         this.open = open;
@@ -30,7 +29,7 @@ final class Feed {
         if (!moving && !updates.isEmpty()) {
             moving = true;
             int count = updates.size();
-            scheduler.after(latency.get().next(scheduler), () -> deliver(count));
+            scheduler.after(latency.next(scheduler), () -> deliver(count));
         }
     }
 

@@ -2,6 +2,7 @@ package io.keelson.agent.simulation.cluster;
 
 import io.keelson.agent.simulation.fake.Scheduler;
 import io.keelson.authority.Plan;
+import java.time.Duration;
 import java.util.EnumMap;
 import java.util.HashSet;
 import java.util.Map;
@@ -17,13 +18,14 @@ public final class Operator {
     private final Resources cache;
     private final long skewNanos;
     private final Set<String> destroyed = new HashSet<>();
-    private long wakeNanos = Long.MAX_VALUE;
+    private final Wakeup wakeup;
     private boolean busy;
     private boolean paused;
 
     Operator(SimulatedCluster cluster, long skewNanos) {
         this.cluster = cluster;
         this.skewNanos = skewNanos;
+        wakeup = new Wakeup(cluster.scheduler(), this::reconcile);
         cache = cluster.api().list();
         writes = cluster.api().feed(() -> !paused);
         for (ApiServer.Kind kind : ApiServer.Kind.values()) {
@@ -36,7 +38,7 @@ public final class Operator {
         cluster.trace().note("an operator paused", nowPaused);
         paused = nowPaused;
         cluster.api().resume();
-        wakeIn(0);
+        wakeup.in(Duration.ZERO);
     }
 
     /// The watch of the Volume breaks.
@@ -48,21 +50,8 @@ public final class Operator {
     void send(ApiServer.Kind kind, Consumer<Resources> update) {
         watches.get(kind).add(() -> {
             update.accept(cache);
-            wakeIn(0);
+            wakeup.in(Duration.ZERO);
         });
-    }
-
-    private void wakeIn(long delayNanos) {
-        long dueNanos = cluster.scheduler().nowNanos() + delayNanos;
-        if (dueNanos < wakeNanos) {
-            wakeNanos = dueNanos;
-            cluster.scheduler().after(delayNanos, () -> {
-                if (wakeNanos == dueNanos) {
-                    wakeNanos = Long.MAX_VALUE;
-                    reconcile();
-                }
-            });
-        }
     }
 
     private void reconcile() {
@@ -81,7 +70,7 @@ public final class Operator {
             if (cluster.api().write(observed.version(), plan)) {
                 finish(plan);
             } else if (cache.volume.version() != observed.version()) {
-                wakeIn(0);
+                wakeup.in(Duration.ZERO);
             }
         });
     }
@@ -106,7 +95,7 @@ public final class Operator {
             }
         }
         if (plan.lookAgainIn() != null) {
-            wakeIn(plan.lookAgainIn().toNanos());
+            wakeup.in(plan.lookAgainIn());
         }
     }
 }

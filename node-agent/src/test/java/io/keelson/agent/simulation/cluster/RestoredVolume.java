@@ -42,6 +42,7 @@ public final class RestoredVolume implements Watcher {
 
     private final SimulatedCluster cluster;
     private final Feed passes;
+    private final Wakeup wakeup;
     private final Map<String, ReplicaReport> replicas = new TreeMap<>();
     private final Map<String, AttachmentReport> attachments = new TreeMap<>();
     private final Map<String, String> nodeOfReplica = new TreeMap<>();
@@ -52,7 +53,6 @@ public final class RestoredVolume implements Watcher {
     private @Nullable Position filledAt;
     private VolumeRequest.@Nullable Salvage salvage;
     private Lineage.@Nullable Snapshot source;
-    private long wakeNanos = Long.MAX_VALUE;
     private boolean passQueued;
     private boolean deleting;
 
@@ -62,6 +62,7 @@ public final class RestoredVolume implements Watcher {
     RestoredVolume(SimulatedCluster cluster) {
         this.cluster = cluster;
         passes = cluster.api().feed(() -> true);
+        wakeup = new Wakeup(cluster.scheduler(), this::wake);
     }
 
     /// A run has one at most: a later order is ignored.
@@ -225,7 +226,7 @@ public final class RestoredVolume implements Watcher {
             cluster.api().edit(spec -> spec.readers = readers);
         }
         if (next.lookAgainIn() != null) {
-            wakeIn(next.lookAgainIn().toNanos());
+            wakeup.in(next.lookAgainIn());
         }
     }
 
@@ -271,19 +272,6 @@ public final class RestoredVolume implements Watcher {
     private void destroy(String replica) {
         String volumeId = requireNonNull(latest()).volumeId();
         cluster.machine(nodeOfReplica.get(replica)).agent().deliver(node -> node.destroy(volumeId, replica, _ -> {}));
-    }
-
-    private void wakeIn(long delayNanos) {
-        long dueNanos = cluster.scheduler().nowNanos() + delayNanos;
-        if (dueNanos < wakeNanos) {
-            wakeNanos = dueNanos;
-            cluster.scheduler().after(delayNanos, () -> {
-                if (wakeNanos == dueNanos) {
-                    wakeNanos = Long.MAX_VALUE;
-                    wake();
-                }
-            });
-        }
     }
 
     private @Nullable Authority latest() {
