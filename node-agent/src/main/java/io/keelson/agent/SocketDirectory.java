@@ -1,5 +1,6 @@
 package io.keelson.agent;
 
+import static io.keelson.agent.linux.ListeningSocket.MAX_UNIX_PATH_BYTES;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.keelson.agent.host.Disk;
@@ -15,7 +16,6 @@ import java.util.UUID;
 /// Where this node's NBD sockets are: a directory that only the agent's user can open, at the same path after a
 /// restart. It is made inside the one that the user names, whose permissions are not ours to change.
 record SocketDirectory(Path path, Closeable lock) implements Closeable {
-    private static final int MAX_PATH_BYTES = 107;
     private static final String SUFFIX = ".sock";
 
     /// Room for the longest attachment ID that the operator makes.
@@ -24,11 +24,11 @@ record SocketDirectory(Path path, Closeable lock) implements Closeable {
     static SocketDirectory open(Path parent, String node) throws IOException {
         String name = UUID.nameUUIDFromBytes(node.getBytes(UTF_8)).toString().substring(0, 8);
         Path path = parent.toAbsolutePath().normalize().resolve(name);
-        int excess = path.resolve(LONGEST_ID + SUFFIX).toString().getBytes(UTF_8).length - MAX_PATH_BYTES;
+        int excess = path.resolve(LONGEST_ID + SUFFIX).toString().getBytes(UTF_8).length - MAX_UNIX_PATH_BYTES;
         if (excess > 0) {
             throw new StartupException(
                     "--socket-dir %s is %d bytes too long: the path of a unix socket has at most %d. Choose a shorter one, such as /run/keelson."
-                            .formatted(parent, excess, MAX_PATH_BYTES));
+                            .formatted(parent, excess, MAX_UNIX_PATH_BYTES));
         }
         var directory = new SocketDirectory(path, claim(path));
         try (var stale = Files.newDirectoryStream(path, "*" + SUFFIX)) {

@@ -1,5 +1,6 @@
 package io.keelson.agent.csi;
 
+import static io.keelson.agent.linux.ListeningSocket.MAX_UNIX_PATH_BYTES;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
@@ -29,8 +30,6 @@ import java.util.concurrent.TimeUnit;
 public final class CsiServer implements AutoCloseable {
     static final String DRIVER = "csi.keelson.io";
 
-    private static final int MAX_SOCKET_PATH_BYTES = 107;
-
     private final EventLoopGroup group =
             new MultiThreadIoEventLoopGroup(1, new DefaultThreadFactory("csi", true), EpollIoHandler.newFactory());
     private final List<Server> servers = new ArrayList<>();
@@ -54,9 +53,9 @@ public final class CsiServer implements AutoCloseable {
             throw new IOException(
                     "it has no plugins_registry, so no kubelet uses it. Give the kubelet's --root-dir: /var/lib/kubelet on most nodes, /var/lib/k0s/kubelet on k0s, /var/snap/microk8s/common/var/lib/kubelet on MicroK8s");
         }
-        if (socket.toString().getBytes(UTF_8).length > MAX_SOCKET_PATH_BYTES) {
+        if (socket.toString().getBytes(UTF_8).length > MAX_UNIX_PATH_BYTES) {
             throw new IOException("%s is longer than the %d bytes that a socket's path may have"
-                    .formatted(socket, MAX_SOCKET_PATH_BYTES));
+                    .formatted(socket, MAX_UNIX_PATH_BYTES));
         }
     }
 

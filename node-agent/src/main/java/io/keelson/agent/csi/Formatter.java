@@ -1,5 +1,6 @@
 package io.keelson.agent.csi;
 
+import static io.keelson.agent.store.Blocks.BLOCK_BYTES;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.keelson.agent.device.ServedVolume;
@@ -18,7 +19,6 @@ import org.slf4j.LoggerFactory;
 /// and the superblock replaces it last, in one atomic write. So after a crash the volume is empty, marked or whole.
 record Formatter(Path scratchDirectory) {
     private static final Logger LOG = LoggerFactory.getLogger(Formatter.class);
-    private static final int BLOCK_BYTES = 4096;
     private static final int COPY_BYTES = 1 << 20;
 
     /// Whether the volume never held data, or was trimmed whole since.

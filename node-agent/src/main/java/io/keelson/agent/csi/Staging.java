@@ -30,8 +30,7 @@ record Staging(Devices devices, Formatter formatter, Growth growth, Duration att
     void unstage(VolumeHandle handle, Path staging) throws IOException, StatusException {
         refuseForeign(staging);
         Optional<Device> found = devices.find(handle);
-        // A device that is mounted, but not here, belongs to another PersistentVolume for the same volume.
-        if (found.isEmpty() || (shownAt(staging, found).isEmpty() && Mount.count(found.get()) > 0)) {
+        if (found.isEmpty() || isMountedElsewhere(found, staging)) {
             unmount(staging);
             return;
         }
@@ -141,8 +140,7 @@ record Staging(Devices devices, Formatter formatter, Growth growth, Duration att
         }
         refuseForeign(staging);
         // A device that is in use elsewhere must be neither formatted under its user nor failed.
-        Optional<Device> earlier = devices.find(volume);
-        if (earlier.isPresent() && shownAt(staging, earlier).isEmpty() && Mount.count(earlier.get()) > 0) {
+        if (isMountedElsewhere(devices.find(volume), staging)) {
             throw Refusals.of(
                     Status.FAILED_PRECONDITION,
                     "Volume %s is mounted at another path of this node. Use one PersistentVolume for it.",
@@ -194,6 +192,11 @@ record Staging(Devices devices, Formatter formatter, Growth growth, Duration att
                         || (mount.get().shows(device.get())
                                 && Mount.count(device.get()) == 1
                                 && mount.get().hasGivenUp()));
+    }
+
+    /// Such a device belongs to another PersistentVolume for the same volume.
+    private static boolean isMountedElsewhere(Optional<Device> device, Path staging) throws IOException {
+        return device.isPresent() && shownAt(staging, device).isEmpty() && Mount.count(device.get()) > 0;
     }
 
     private static Optional<Device> shownAt(Path path, Optional<Device> device) throws IOException {

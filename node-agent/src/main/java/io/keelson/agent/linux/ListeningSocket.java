@@ -24,7 +24,7 @@ import org.slf4j.LoggerFactory;
 @SuppressWarnings("FutureReturnValueIgnored") // Netty reports these failures to the channel's handler or listener.
 public final class ListeningSocket {
     private static final Logger LOG = LoggerFactory.getLogger(ListeningSocket.class);
-    private static final int MAX_UNIX_PATH_BYTES = 107;
+    public static final int MAX_UNIX_PATH_BYTES = 107;
     private static final int FILE_TYPE_BITS = 0xF000;
     private static final int SOCKET_TYPE = 0xC000;
     private static final Duration PAUSE_AFTER_FAILURE = Duration.ofSeconds(1);
