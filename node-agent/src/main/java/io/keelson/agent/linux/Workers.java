@@ -11,9 +11,10 @@ import org.jspecify.annotations.Nullable;
 ///
 /// The loop alone keeps the list of idle threads, so a hand-off is one store and one wake-up, with no lock.
 final class Workers {
-    private static final Duration IDLE_LIFE = Duration.ofSeconds(10);
+    static final Duration IDLE_LIFE = Duration.ofSeconds(10);
 
     private final EpollLoop loop;
+    private final Duration idleLife;
     /// The most recently used first: it is the one whose stack is still in the processor's cache.
     private final Deque<Worker> idle = new ArrayDeque<>();
 
@@ -21,8 +22,10 @@ final class Workers {
     private boolean sweepScheduled;
     private volatile boolean closed;
 
-    Workers(EpollLoop loop) {
+    /// @param idleLife a thread ends once it has had no work for one to two such periods
+    Workers(EpollLoop loop, Duration idleLife) {
         this.loop = loop;
+        this.idleLife = idleLife;
     }
 
     /// Runs `job` on a thread, and then what it returns on the loop.
@@ -55,7 +58,7 @@ final class Workers {
         fewestIdleSinceSweep = idle.size();
         sweepScheduled = !idle.isEmpty();
         if (sweepScheduled) {
-            loop.after(IDLE_LIFE, () -> {
+            loop.after(idleLife, () -> {
                 retire(Math.min(fewestIdleSinceSweep, idle.size()));
                 scheduleSweep();
             });

@@ -70,11 +70,24 @@ class EpollLoopTest {
     }
 
     @Test
-    void theLastThreadToFinishIsUsedNextAndEndsWhenIdle() {
+    void theLastThreadToFinishIsUsedNext() {
         Thread first = offload(Thread::currentThread).join();
 
         assertThat(offload(Thread::currentThread).join()).isSameAs(first);
-        eventually().until(() -> !first.isAlive());
+    }
+
+    @Test
+    void aThreadEndsWhenIdleThoughItWasUsedAgainMeanwhile() {
+        var workers = new Workers(loop, Duration.ofMillis(200));
+        var last = new CompletableFuture<Thread>();
+        Runnable useAgain = () -> workers.start(() -> {
+            last.complete(Thread.currentThread());
+            return () -> {};
+        });
+
+        running.run(() -> workers.start(() -> useAgain));
+
+        eventually().until(() -> !last.join().isAlive());
     }
 
     @Test

@@ -22,6 +22,11 @@ import javax.tools.ToolProvider;
 
 /// Loads a second copy of all of Keelson, in which the patched classes are compiled in memory.
 final class MutantLoader extends ClassLoader {
+    private static final JavaCompiler COMPILER = ToolProvider.getSystemJavaCompiler();
+
+    /// Shared and never closed: indexing the class path's jars costs more than compiling a mutant.
+    private static final JavaFileManager CLASS_PATH = COMPILER.getStandardFileManager(null, null, UTF_8);
+
     private final Map<String, ByteArrayOutputStream> compiled = new HashMap<>();
 
     MutantLoader(List<Patch> patches) throws IOException {
@@ -36,14 +41,11 @@ final class MutantLoader extends ClassLoader {
                 .toList());
     }
 
-    private void compile(List<JavaFileObject> sources) throws IOException {
-        JavaCompiler compiler = ToolProvider.getSystemJavaCompiler();
+    private void compile(List<JavaFileObject> sources) {
         var messages = new StringWriter();
-        try (var files = new InMemory(compiler.getStandardFileManager(null, null, UTF_8))) {
-            if (!compiler.getTask(messages, files, null, List.of("-proc:none"), null, sources)
-                    .call()) {
-                throw new IllegalStateException("the mutant does not compile:\n" + messages);
-            }
+        if (!COMPILER.getTask(messages, new InMemory(CLASS_PATH), null, List.of("-proc:none"), null, sources)
+                .call()) {
+            throw new IllegalStateException("the mutant does not compile:\n" + messages);
         }
     }
 
