@@ -9,6 +9,7 @@ import io.keelson.agent.protocol.Records;
 import io.keelson.agent.protocol.Refusal;
 import io.keelson.agent.replication.RotFinding;
 import io.keelson.agent.replication.SessionReport;
+import io.keelson.agent.simulation.cluster.Causes;
 import io.keelson.agent.simulation.cluster.SimulatedCluster;
 import io.keelson.agent.simulation.cluster.Watcher;
 import io.keelson.agent.simulation.fake.FakeDisk;
@@ -96,10 +97,7 @@ public final class Paths implements Watcher {
                 authority.epoch() > 0 && authority.voters().size() < authority.minReplicas(),
                 Path.BELOW_MIN_REPLICAS,
                 primary);
-        reachIf(
-                events.stream().anyMatch(event -> event.reason() == Reason.AUTHORITY_RESTORED),
-                Path.AUTHORITY_RESTORED,
-                null);
+        reachIf(Causes.includeAny(events, Reason.AUTHORITY_RESTORED), Path.AUTHORITY_RESTORED, null);
         events.forEach(event -> reach(EVENTS.get(event.reason()), primary));
         reachIf(!authority.lineage().in(Lineage.State.WANTED).isEmpty(), Path.SNAPSHOT_TAKEN, primary);
         reachIf(!authority.lineage().in(Lineage.State.DROPPING).isEmpty(), Path.SNAPSHOT_DROPPED, primary);

@@ -222,9 +222,7 @@ public final class ApiServer {
     }
 
     private void record(Authority next, List<Notice> events) {
-        rolledBack &= events.stream()
-                .map(Notice::reason)
-                .noneMatch(why -> why == Reason.AUTHORITY_RESTORED || why == Reason.SALVAGED);
+        rolledBack &= !Causes.includeAny(events, Reason.AUTHORITY_RESTORED, Reason.SALVAGED);
         if (rolledBack) {
             forks.add(next);
             cluster.trace().note("fork", next);

@@ -4,7 +4,6 @@ import static java.util.Objects.requireNonNull;
 
 import io.keelson.agent.attachment.BlockDevice;
 import io.keelson.agent.protocol.Envelope;
-import io.keelson.agent.protocol.FrameWriter;
 import io.keelson.agent.protocol.Message;
 import io.keelson.agent.simulation.history.Cells;
 import io.keelson.authority.AttachmentReport;
@@ -23,8 +22,6 @@ import io.keelson.authority.VolumePlanner;
 import io.keelson.authority.VolumeRequest;
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.ByteBufUtil;
-import io.netty.buffer.Unpooled;
-import io.netty.buffer.UnpooledByteBufAllocator;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -128,7 +125,7 @@ public final class RestoredVolume implements Watcher {
     /// A salvage may give up the snapshot, or the writes that a clone is to have.
     @Override
     public void authorityWritten(Authority authority, List<Notice> events) {
-        deleting |= events.stream().anyMatch(event -> event.reason() == Reason.SALVAGED);
+        deleting |= Causes.includeAny(events, Reason.SALVAGED);
         wake();
     }
 
@@ -140,12 +137,8 @@ public final class RestoredVolume implements Watcher {
         if (!nodeOfReplica.containsValue(asker.name()) && !asker.name().equals(from)) {
             var read = new Message.ReadRange(0, copy.volumeId(), source().number(), 0, 1);
             Envelope envelope = Envelope.of(cluster.api().authority(), "stray", copy.epoch(), read);
-            ByteBuf frame = Unpooled.wrappedBuffer(FrameWriter.encode(envelope, UnpooledByteBufAllocator.DEFAULT)
-                    .toArray(ByteBuf[]::new));
             AgentProcess agent = cluster.machine(from).agent();
-            byte[] bytes = ByteBufUtil.getBytes(frame);
-            frame.release();
-            agent.loop().soon(() -> agent.receive(asker.name(), Unpooled.wrappedBuffer(bytes)));
+            agent.loop().soon(() -> agent.receive(asker.name(), Frames.encode(envelope)));
         }
     }
 

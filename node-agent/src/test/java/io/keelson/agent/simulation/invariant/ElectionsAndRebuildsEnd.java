@@ -3,6 +3,7 @@ package io.keelson.agent.simulation.invariant;
 import io.keelson.agent.protocol.Contract;
 import io.keelson.agent.protocol.Envelope;
 import io.keelson.agent.protocol.Message;
+import io.keelson.agent.simulation.cluster.Causes;
 import io.keelson.agent.simulation.cluster.Violation;
 import io.keelson.authority.Authority;
 import io.keelson.authority.Notice;
@@ -28,14 +29,13 @@ final class ElectionsAndRebuildsEnd implements Invariant {
 
     @Override
     public void authorityWritten(Authority authority, List<Notice> events) {
-        if (events.stream().map(Notice::reason).anyMatch(why -> why == Reason.FAILOVER || why == Reason.HANDOVER)) {
+        if (Causes.includeAny(events, Reason.FAILOVER, Reason.HANDOVER)) {
             Violation.unless(++elections <= MOST_ELECTIONS, "the elections do not end: %s", events);
         }
     }
 
     @Override
     public void frameSent(String from, String to, Envelope frame) {
-        // One that a full disk refuses is offered again for as long as that lasts.
         // One that a full disk refuses has cost nothing, and must be offered until there is room.
         if (frame.message() instanceof Message.SessionAck ack
                 && ack.phase() == Message.SessionAck.Phase.ACCEPTED

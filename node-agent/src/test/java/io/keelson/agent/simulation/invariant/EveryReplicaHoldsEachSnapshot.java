@@ -4,6 +4,7 @@ import static io.keelson.agent.store.Blocks.BLOCK_BYTES;
 
 import io.keelson.agent.protocol.Envelope;
 import io.keelson.agent.protocol.Message;
+import io.keelson.agent.simulation.cluster.Causes;
 import io.keelson.agent.simulation.cluster.SimulatedCluster;
 import io.keelson.agent.simulation.cluster.Violation;
 import io.keelson.agent.simulation.history.Cells;
@@ -40,7 +41,7 @@ final class EveryReplicaHoldsEachSnapshot implements Invariant {
 
     @Override
     public void authorityWritten(Authority authority, List<Notice> events) {
-        salvaged |= events.stream().anyMatch(event -> event.reason() == Reason.SALVAGED);
+        salvaged |= Causes.includeAny(events, Reason.SALVAGED);
     }
 
     @Override

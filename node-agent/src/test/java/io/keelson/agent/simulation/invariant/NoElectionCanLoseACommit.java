@@ -2,6 +2,7 @@ package io.keelson.agent.simulation.invariant;
 
 import io.keelson.agent.protocol.Envelope;
 import io.keelson.agent.protocol.Message;
+import io.keelson.agent.simulation.cluster.Causes;
 import io.keelson.agent.simulation.cluster.Violation;
 import io.keelson.authority.Authority;
 import io.keelson.authority.Notice;
@@ -28,7 +29,7 @@ final class NoElectionCanLoseACommit implements Invariant {
 
     @Override
     public void authorityWritten(Authority authority, List<Notice> events) {
-        if (events.stream().anyMatch(event -> event.reason() == Reason.SALVAGED)) {
+        if (Causes.includeAny(events, Reason.SALVAGED)) {
             salvageEpoch = authority.epoch();
             committed = Position.START;
             reached.clear();

@@ -1,5 +1,6 @@
 package io.keelson.agent.simulation.invariant;
 
+import io.keelson.agent.simulation.cluster.Causes;
 import io.keelson.agent.simulation.cluster.Violation;
 import io.keelson.authority.Authority;
 import io.keelson.authority.Notice;
@@ -15,7 +16,7 @@ final class OneReplacementPerIdentity implements Invariant {
 
     @Override
     public void authorityWritten(Authority authority, List<Notice> events) {
-        if (events.stream().anyMatch(event -> event.reason() == Reason.SALVAGED)) {
+        if (Causes.includeAny(events, Reason.SALVAGED)) {
             // The survivor stays, and a replacement that it was waiting for is retired with the rest.
             replacements.remove(authority.voters().getFirst());
         }

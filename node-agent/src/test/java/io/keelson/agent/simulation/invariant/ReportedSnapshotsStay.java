@@ -1,5 +1,6 @@
 package io.keelson.agent.simulation.invariant;
 
+import io.keelson.agent.simulation.cluster.Causes;
 import io.keelson.agent.simulation.cluster.Violation;
 import io.keelson.authority.Authority;
 import io.keelson.authority.Lineage;
@@ -27,7 +28,7 @@ final class ReportedSnapshotsStay implements Invariant {
     public void authorityWritten(Authority authority, List<Notice> events) {
         authority.lineage().in(Lineage.State.DROPPING).forEach(entry -> dropped.add(entry.number()));
         authority.lineage().grants().forEach(grant -> granted.addAll(grant.nodes()));
-        if (events.stream().anyMatch(event -> event.reason() == Reason.SALVAGED)) {
+        if (Causes.includeAny(events, Reason.SALVAGED)) {
             reported.clear();
             salvagedEpoch = authority.epoch();
         }

@@ -1,5 +1,6 @@
 package io.keelson.agent.simulation.invariant;
 
+import io.keelson.agent.simulation.cluster.Causes;
 import io.keelson.agent.simulation.cluster.Violation;
 import io.keelson.authority.Authority;
 import io.keelson.authority.Notice;
@@ -29,7 +30,7 @@ final class RollbackLosesNothing implements Invariant {
 
     @Override
     public void authorityWritten(Authority authority, List<Notice> events) {
-        if (latest != null && events.stream().anyMatch(event -> event.reason() == Reason.AUTHORITY_RESTORED)) {
+        if (latest != null && Causes.includeAny(events, Reason.AUTHORITY_RESTORED)) {
             Violation.unless(
                     authority.epoch() > latest.epoch()
                             && authority.revision() > latest.revision()

@@ -1,5 +1,6 @@
 package io.keelson.agent.simulation.invariant;
 
+import io.keelson.agent.simulation.cluster.Causes;
 import io.keelson.agent.simulation.cluster.SimulatedCluster;
 import io.keelson.agent.simulation.cluster.Violation;
 import io.keelson.authority.Authority;
@@ -25,7 +26,7 @@ final class SupersededWritesNeverLand implements Invariant {
         int current = authority.attachment() == null
                 ? cluster.api().attachmentCount()
                 : cluster.api().attachmentNumber(authority.attachment().id());
-        if (events.stream().anyMatch(event -> event.reason() == Reason.SALVAGED)) {
+        if (Causes.includeAny(events, Reason.SALVAGED)) {
             // A salvage goes on without a fence quorum, and says that it loses writes.
             cluster.history().acceptLossBefore(current);
             firstUnfenced = current;

@@ -13,6 +13,7 @@ import io.keelson.agent.protocol.Operation;
 import io.keelson.agent.protocol.Records;
 import io.keelson.agent.protocol.Refusal;
 import io.keelson.agent.replication.SessionReport;
+import io.keelson.agent.simulation.cluster.Frames;
 import io.keelson.agent.simulation.cluster.Machine;
 import io.keelson.agent.simulation.fake.Latency;
 import io.keelson.agent.simulation.history.Request;
@@ -192,7 +193,7 @@ class GuardScenariosTest {
     void aTruncatedFrameOrARottenBlockBreaksTheLinkAndHarmsNothing() {
         var write = Change.Write.of(0, Unpooled.wrappedBuffer(new byte[BLOCK_BYTES]));
         var records = new Records(Position.START, List.of(new WalRecord(new Position(1, 1), write)), Position.START);
-        ByteBuf frame = Story.encode(story.envelope(follower, new Message.WalData(records, null)));
+        ByteBuf frame = Frames.encode(story.envelope(follower, new Message.WalData(records, null)));
         List<ByteBuf> malformed = Stream.concat(
                         IntStream.range(0, 200).mapToObj(length -> frame.copy(0, length)),
                         Stream.of(frame.copy().writeByte(0), frame.copy().setByte(frame.writerIndex() - 1, 1)))

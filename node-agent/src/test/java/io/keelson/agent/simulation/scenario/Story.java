@@ -4,24 +4,21 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.keelson.agent.attachment.BlockDevice;
 import io.keelson.agent.protocol.Envelope;
-import io.keelson.agent.protocol.FrameWriter;
 import io.keelson.agent.protocol.Message;
 import io.keelson.agent.replication.SessionReport;
 import io.keelson.agent.simulation.Ending;
 import io.keelson.agent.simulation.cluster.Client;
+import io.keelson.agent.simulation.cluster.Frames;
 import io.keelson.agent.simulation.cluster.Machine;
 import io.keelson.agent.simulation.cluster.Shape;
 import io.keelson.agent.simulation.cluster.SimulatedCluster;
 import io.keelson.agent.simulation.cluster.Watcher;
-import io.keelson.agent.simulation.fake.CountingAllocator;
 import io.keelson.agent.simulation.fake.Scheduler;
 import io.keelson.agent.simulation.history.Cells.Span;
 import io.keelson.agent.simulation.history.Request;
 import io.keelson.agent.simulation.invariant.Invariant;
 import io.keelson.authority.Authority;
 import io.keelson.authority.ReplicaReport;
-import io.netty.buffer.ByteBuf;
-import io.netty.buffer.Unpooled;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -212,16 +209,10 @@ final class Story implements Watcher, AfterEachCallback {
         return Envelope.of(authority(), replicaOn(machine), authority().epoch(), message);
     }
 
-    static ByteBuf encode(Envelope envelope) {
-        return Unpooled.wrappedBuffer(
-                        FrameWriter.encode(envelope, new CountingAllocator()).toArray(ByteBuf[]::new))
-                .copy();
-    }
-
     /// Delivers a frame that `from` never sent, and returns what `to` answers at once.
     List<Message> forge(Machine from, Machine to, Envelope envelope) {
         int before = frames.size();
-        to.agent().receive(from.name(), encode(envelope));
+        to.agent().receive(from.name(), Frames.encode(envelope));
         return frames.stream().skip(before).map(sent -> sent.envelope.message()).toList();
     }
 
