@@ -9,13 +9,13 @@ import io.keelson.crds.Condition;
 import io.keelson.crds.Names;
 import io.keelson.crds.Sizes;
 import io.keelson.crds.Snapshot;
+import io.keelson.crds.Times;
 import io.keelson.crds.Volume;
 import io.keelson.crds.Words;
 import io.keelson.crds.client.Api;
 import io.keelson.crds.client.Outbox;
 import java.time.Duration;
 import java.time.Instant;
-import java.time.temporal.ChronoUnit;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -146,9 +146,7 @@ final class SnapshotKeeper {
         return new Snapshot.Status(
                 volumeId,
                 number,
-                Instant.ofEpochMilli(entry.timeMillis())
-                        .truncatedTo(ChronoUnit.SECONDS)
-                        .toString(),
+                Times.format(Instant.ofEpochMilli(entry.timeMillis())),
                 entry.sizeBytes(),
                 Sizes.format(entry.sizeBytes()),
                 freesBytes,

@@ -5,8 +5,7 @@ import static java.util.Objects.requireNonNullElse;
 import io.fabric8.kubernetes.api.model.Event;
 import io.fabric8.kubernetes.api.model.EventBuilder;
 import io.fabric8.kubernetes.api.model.HasMetadata;
-import java.time.Instant;
-import java.time.temporal.ChronoUnit;
+import io.keelson.crds.Times;
 
 /// Makes the Events that tell people what happened to an object.
 public final class EventObjects {
@@ -15,7 +14,7 @@ public final class EventObjects {
     public static Event of(String component, HasMetadata object, boolean warning, String reason, String message) {
         String name = object.getMetadata().getName();
         String namespace = object.getMetadata().getNamespace();
-        String now = Instant.now().truncatedTo(ChronoUnit.SECONDS).toString();
+        String now = Times.now();
         return new EventBuilder()
                 // The events of cluster-scoped objects live in this namespace.
                 .withNewMetadata()

@@ -2,9 +2,9 @@ package io.keelson.agent.cluster;
 
 import io.keelson.agent.replication.ScrubProgress;
 import io.keelson.crds.Scrub;
+import io.keelson.crds.Times;
 import java.time.Duration;
 import java.time.Instant;
-import java.time.temporal.ChronoUnit;
 import java.util.Collections;
 import java.util.Comparator;
 import java.util.List;
@@ -35,7 +35,7 @@ final class ScrubPlan {
             Scrub.Running earlier = scrub.running();
             return earlier != null && (!requested() || earlier.request().equals(request))
                     ? earlier
-                    : running(request, time(now), ScrubProgress.START);
+                    : running(request, Times.format(now), ScrubProgress.START);
         }
 
         private Instant due(Optional<Duration> interval) {
@@ -115,7 +115,7 @@ final class ScrubPlan {
                 result,
                 message,
                 run.startedAt(),
-                time(now),
+                Times.format(now),
                 run.checkedBytes(),
                 run.repaired(),
                 run.lostBlocks());
@@ -130,9 +130,5 @@ final class ScrubPlan {
             return Scrub.Result.Incomplete;
         }
         return run.repaired() > 0 ? Scrub.Result.Repaired : Scrub.Result.Clean;
-    }
-
-    private static String time(Instant instant) {
-        return instant.truncatedTo(ChronoUnit.SECONDS).toString();
     }
 }

@@ -6,12 +6,11 @@ import io.fabric8.kubernetes.api.model.storage.VolumeError;
 import io.fabric8.kubernetes.client.KubernetesClient;
 import io.keelson.authority.Reason;
 import io.keelson.crds.Handle;
+import io.keelson.crds.Times;
 import io.keelson.crds.Volume;
 import io.keelson.crds.VolumeStatus;
 import io.keelson.crds.Words;
 import io.keelson.crds.client.Api;
-import java.time.Instant;
-import java.time.temporal.ChronoUnit;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -183,9 +182,8 @@ final class Attacher {
     private void report(VolumeAttachment attachment, String message) {
         VolumeError shown = attachment.getStatus().getAttachError();
         if (shown == null || !message.equals(shown.getMessage())) {
-            String now = Instant.now().truncatedTo(ChronoUnit.SECONDS).toString();
             Api.mergeStatusIfUnchanged(
-                    client, attachment, Map.of("attachError", Map.of("message", message, "time", now)));
+                    client, attachment, Map.of("attachError", Map.of("message", message, "time", Times.now())));
         }
     }
 }

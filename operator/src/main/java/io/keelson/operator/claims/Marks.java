@@ -62,6 +62,15 @@ final class Marks {
         }
     }
 
+    /// Whether a live read shows the object as it was seen.
+    static boolean isUnchanged(KubernetesClient client, HasMetadata seen) {
+        HasMetadata live = client.resource(seen).get();
+        return live != null
+                && live.getMetadata()
+                        .getResourceVersion()
+                        .equals(seen.getMetadata().getResourceVersion());
+    }
+
     /// Fails with a conflict if the object has changed, or is a later one of the same name.
     static void delete(KubernetesClient client, HasMetadata object) {
         if (!object.isMarkedForDeletion()) {

@@ -9,10 +9,10 @@ import io.fabric8.kubernetes.api.model.storage.VolumeAttachment;
 import io.fabric8.kubernetes.client.KubernetesClient;
 import io.keelson.crds.Handle;
 import io.keelson.crds.Names;
+import io.keelson.crds.Times;
 import io.keelson.crds.Volume;
 import io.keelson.crds.client.Api;
 import java.time.Instant;
-import java.time.temporal.ChronoUnit;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -40,8 +40,8 @@ final class NodeLoss {
     /// Names whose Node is gone while Keelson's volumes, or their pods, are still there.
     private final Set<String> deleted = ConcurrentHashMap.newKeySet();
 
-    /// Nodes that may have a pod whose eviction is unfinished. Nothing else shows that once Kubernetes has attached its
-    /// volumes again. An earlier operator may have left one anywhere.
+    /// Nodes that may have a pod whose eviction is unfinished. Nothing else shows that once Kubernetes has attached
+    /// its volumes again. An earlier operator may have left one anywhere.
     private final Set<String> evicting = ConcurrentHashMap.newKeySet();
 
     NodeLoss(KubernetesClient client, ClaimView view, Notices notices) {
@@ -145,8 +145,7 @@ final class NodeLoss {
                 .withStatus("True")
                 .withReason(Tenant.REASON)
                 .withMessage(message)
-                .withLastTransitionTime(
-                        Instant.now().truncatedTo(ChronoUnit.SECONDS).toString())
+                .withLastTransitionTime(Times.now())
                 .build();
         return Stream.concat(
                         pod.getStatus().getConditions().stream()

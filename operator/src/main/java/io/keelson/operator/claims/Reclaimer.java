@@ -73,24 +73,18 @@ public final class Reclaimer {
     private void reclaim(PersistentVolume seen, Handle handle) {
         Optional<Volume> volume =
                 handle.read(client).filter(found -> !found.released() && !found.discarded() && !found.recovering());
-        PersistentVolume live = client.persistentVolumes()
-                .withName(seen.getMetadata().getName())
-                .get();
-        if (live == null
-                || !live.getMetadata()
-                        .getResourceVersion()
-                        .equals(seen.getMetadata().getResourceVersion())) {
+        if (!Marks.isUnchanged(client, seen)) {
             return;
         }
         if (volume.isPresent()) {
             obstacle(volume.get())
                     .ifPresentOrElse(
-                            obstacle -> notices.warn(live, "VolumeFailedDelete", obstacle),
+                            obstacle -> notices.warn(seen, "VolumeFailedDelete", obstacle),
                             () -> Marks.delete(client, volume.get()));
-        } else if (live.isMarkedForDeletion()) {
-            Marks.setFinalizer(client, live, Marks.PROVISIONER_FINALIZER, false);
+        } else if (seen.isMarkedForDeletion()) {
+            Marks.setFinalizer(client, seen, Marks.PROVISIONER_FINALIZER, false);
         } else {
-            Marks.delete(client, live);
+            Marks.delete(client, seen);
         }
     }
 

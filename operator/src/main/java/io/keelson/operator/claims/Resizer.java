@@ -7,10 +7,9 @@ import io.fabric8.kubernetes.api.model.PersistentVolumeClaimConditionBuilder;
 import io.fabric8.kubernetes.client.KubernetesClient;
 import io.keelson.crds.Handle;
 import io.keelson.crds.Sizes;
+import io.keelson.crds.Times;
 import io.keelson.crds.Volume;
 import io.keelson.crds.client.Api;
-import java.time.Instant;
-import java.time.temporal.ChronoUnit;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -87,8 +86,7 @@ record Resizer(KubernetesClient client, ClaimView view, Notices notices) {
                 .withType(type)
                 .withStatus("True")
                 .withMessage(message)
-                .withLastTransitionTime(
-                        Instant.now().truncatedTo(ChronoUnit.SECONDS).toString())
+                .withLastTransitionTime(Times.now())
                 .build();
         var fields = new HashMap<String, Object>(more);
         fields.put("allocatedResourceStatuses", Map.of(Order.STORAGE, stage));

@@ -10,13 +10,13 @@ import io.keelson.crds.Condition;
 import io.keelson.crds.Handle;
 import io.keelson.crds.Names;
 import io.keelson.crds.Snapshot;
+import io.keelson.crds.Times;
 import io.keelson.crds.Volume;
 import io.keelson.crds.client.Api;
 import io.keelson.crds.client.Outbox;
 import io.keelson.operator.claims.VolumeSnapshotContent.Problem;
 import io.keelson.operator.claims.VolumeSnapshotContent.Status;
 import java.time.Instant;
-import java.time.temporal.ChronoUnit;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -110,7 +110,7 @@ final class Snapshotter {
         } else if (Marks.annotation(content, VolumeSnapshotContent.BEING_CREATED)
                 .isEmpty()) {
             Marks.annotate(client, content, VolumeSnapshotContent.BEING_CREATED, "yes");
-        } else if (unchanged(content)) {
+        } else if (Marks.isUnchanged(client, content)) {
             Snapshot snapshot = Snapshot.of(content.snapshotName(), handle.name());
             view.filesystemOf(handle.name())
                     .ifPresent(type -> snapshot.getMetadata().setAnnotations(Map.of(Marks.FILESYSTEM, type)));
@@ -157,10 +157,7 @@ final class Snapshotter {
     private Problem problem(VolumeSnapshotContent content, String message) {
         notices.warn(content, "SnapshotCreationFailed", message);
         Problem before = content.statusOrEmpty().error();
-        return before != null && message.equals(before.message())
-                ? before
-                : new Problem(
-                        message, Instant.now().truncatedTo(ChronoUnit.SECONDS).toString());
+        return before != null && message.equals(before.message()) ? before : new Problem(message, Times.now());
     }
 
     private void write(VolumeSnapshotContent content, Status status) {
@@ -176,7 +173,7 @@ final class Snapshotter {
         }
         if (Reclaimer.DELETE.equals(content.getSpec().deletionPolicy())) {
             Optional<Snapshot> snapshot = read(content.snapshotName());
-            if (!unchanged(content)) {
+            if (!Marks.isUnchanged(client, content)) {
                 return;
             }
             if (!definitionsGoing()) {
@@ -184,14 +181,6 @@ final class Snapshotter {
             }
         }
         Marks.setFinalizer(client, content, VolumeSnapshotContent.FINALIZER, false);
-    }
-
-    private boolean unchanged(VolumeSnapshotContent seen) {
-        VolumeSnapshotContent live = client.resource(seen).get();
-        return live != null
-                && live.getMetadata()
-                        .getResourceVersion()
-                        .equals(seen.getMetadata().getResourceVersion());
     }
 
     /// Deleting a CRD deletes all its objects, which must not pass for a wish to delete snapshots.
