@@ -73,7 +73,7 @@ class DisksIT extends ClusterTest {
                 node,
                 "full",
                 disk -> disk.text("/state").equals("Full") && disk.number("/usedBytes") > 100L * MEBIBYTE);
-        awaitEvent(node, "DiskFull");
+        api().awaitEvent(node, "DiskFull");
         assertThat(full.number("/provisionedBytes")).isEqualTo((long) LARGE_MEBIBYTES * MEBIBYTE);
         assertThat(disks.get(node).freeBytes()).isGreaterThan(full.number("/capacityBytes") / 10);
         assertThat(filling).isNotDone();
@@ -140,7 +140,7 @@ class DisksIT extends ClusterTest {
         writer.stop();
         disk.unmount();
         awaitDisk(node, "missing", status -> status.text("/state").equals("Missing"));
-        awaitEvent(node, "DiskMissing");
+        api().awaitEvent(node, "DiskMissing");
         cluster.daemon(node).kill();
         cluster.start(node);
         awaitSocket(volume);
@@ -294,14 +294,6 @@ class DisksIT extends ClusterTest {
                 status -> status.condition("Placed")
                         .filter(placed -> placed.text("/message").contains("writes wait"))
                         .isPresent());
-    }
-
-    private static void awaitEvent(String node, String reason) {
-        Await.until(
-                "the event " + reason,
-                () -> api().list(Kind.EVENT).stream()
-                        .anyMatch(event -> event.text("/involvedObject/name").equals(node)
-                                && event.text("/reason").equals(reason)));
     }
 
     private static void fill(String uri, int mebibytes) {

@@ -2,7 +2,6 @@ package io.keelson.e2e;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.keelson.e2e.cluster.Kind;
 import io.keelson.e2e.cluster.Resource;
 import io.keelson.e2e.cluster.Volume;
 import io.keelson.e2e.cluster.Volume.Replica;
@@ -41,7 +40,7 @@ class RotIT extends ClusterTest {
         damageEveryFile(primary);
 
         assertServes(volume);
-        assertThat(awaitEvent(volume, "BlocksRepaired")).contains(primary.name());
+        assertThat(api().awaitEvent(volume.name(), "BlocksRepaired")).contains(primary.name());
         assertThat(volume.verify().text("/result")).isIn("Clean", "Repaired");
         var metrics = Scrape.of(cluster.home().metricsAddress(primary.node()));
         assertThat(metrics.sum("keelson_rot_blocks_repaired_total ")).isPositive();
@@ -64,7 +63,7 @@ class RotIT extends ClusterTest {
 
         assertServes(volume);
         volume.awaitHealthyWithout(primary);
-        assertThat(awaitEvent(volume, "StoreDamaged")).contains(primary.name());
+        assertThat(api().awaitEvent(volume.name(), "StoreDamaged")).contains(primary.name());
         assertThat(volume.verify().text("/result")).isEqualTo("Clean");
     }
 
@@ -80,7 +79,7 @@ class RotIT extends ClusterTest {
         restart(volume, scrubbing, "--scrub-interval", "2s");
         promote(volume, scrubbing);
 
-        assertThat(awaitEvent(volume, "BlocksRepaired")).contains(rotten.name(), "at byte " + 7 * BLOCK);
+        assertThat(api().awaitEvent(volume.name(), "BlocksRepaired")).contains(rotten.name(), "at byte " + 7 * BLOCK);
         volume.await(
                 "scrubbed",
                 status -> status.text("/status/scrub/last/result").equals("Clean")
@@ -103,7 +102,7 @@ class RotIT extends ClusterTest {
             client.send(Request.read(3 * BLOCK, BLOCK));
             assertThat(client.receive().error()).isEqualTo(EIO);
             assertThat(client.call(Request.read(0, 3 * BLOCK))).isEqualTo(ByteBuffer.wrap(content, 0, 3 * BLOCK));
-            assertThat(awaitEvent(volume, "BlocksLost")).contains("at byte " + 3 * BLOCK);
+            assertThat(api().awaitEvent(volume.name(), "BlocksLost")).contains("at byte " + 3 * BLOCK);
             Resource scrub = volume.verify();
             assertThat(scrub.text("/result") + " " + scrub.number("/lostBlocks"))
                     .isEqualTo("Damaged 1");
@@ -166,15 +165,5 @@ class RotIT extends ClusterTest {
         try (var channel = FileChannel.open(file, StandardOpenOption.WRITE)) {
             channel.write(ByteBuffer.allocate(Long.BYTES).putLong(0, random.nextLong()), offset);
         }
-    }
-
-    private static String awaitEvent(Volume volume, String reason) {
-        return Await.value(
-                "the event " + reason,
-                () -> api().list(Kind.EVENT).stream()
-                        .filter(event -> event.text("/involvedObject/name").equals(volume.name())
-                                && event.text("/reason").equals(reason))
-                        .map(event -> event.text("/message"))
-                        .findFirst());
     }
 }

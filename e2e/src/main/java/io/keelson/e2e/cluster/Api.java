@@ -125,6 +125,17 @@ public final class Api implements AutoCloseable {
         }
     }
 
+    /// Waits for an event about the object of this name, and returns its message.
+    public String awaitEvent(String name, String reason) {
+        return Await.value(
+                "the event " + reason,
+                () -> list(Kind.EVENT).stream()
+                        .filter(event -> event.text("/involvedObject/name").equals(name)
+                                && event.text("/reason").equals(reason))
+                        .map(event -> event.text("/message"))
+                        .findFirst());
+    }
+
     public void awaitGone(Kind kind, String name) {
         Await.until(name + " to be deleted", () -> find(kind, name).isEmpty());
     }

@@ -87,15 +87,6 @@ public record Daemon(Path directory) {
         return String.join("\n", lines.subList(Math.max(0, lines.size() - LOG_TAIL_LINES), lines.size()));
     }
 
-    /// The most resident memory that the process has had; 0 if it is not running.
-    public long peakMemoryBytes() {
-        return pid().flatMap(pid -> Folders.read(Path.of("/proc", pid, "status"))).stream()
-                .flatMap(String::lines)
-                .filter(line -> line.startsWith("VmHWM:"))
-                .mapToLong(line -> 1024 * Long.parseLong(line.replaceAll("\\D", "")))
-                .sum();
-    }
-
     /// What the process's descriptors refer to.
     public List<String> openFiles() {
         return pid().stream()

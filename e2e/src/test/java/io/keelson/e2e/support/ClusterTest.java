@@ -11,7 +11,6 @@ import io.keelson.e2e.cluster.LocalCluster;
 import io.keelson.e2e.cluster.Resource;
 import io.keelson.e2e.cluster.Volume;
 import io.keelson.e2e.cluster.Volume.Replica;
-import io.keelson.e2e.system.Await;
 import io.keelson.e2e.system.Daemon;
 import io.keelson.e2e.system.Folders;
 import java.nio.file.Path;
@@ -116,11 +115,7 @@ public abstract class ClusterTest {
                         .filter(condition -> condition.text("/status").equals("False")
                                 && condition.text("/reason").equals(reason))
                         .isPresent());
-        Await.until(
-                "the event " + reason,
-                () -> api().list(Kind.EVENT).stream()
-                        .anyMatch(event -> event.text("/involvedObject/name").equals(volume.name())
-                                && event.text("/reason").equals(reason)));
+        api().awaitEvent(volume.name(), reason);
         return status.condition(type).orElseThrow().text("/message");
     }
 
