@@ -3,10 +3,11 @@ package io.keelson.cli.evacuate;
 import io.keelson.cli.base.Cluster;
 import io.keelson.cli.base.Confirmation;
 import io.keelson.cli.base.Exit;
+import io.keelson.cli.base.Following;
+import io.keelson.cli.base.Standing;
 import io.keelson.cli.base.Verb;
 import io.keelson.cli.base.VerbException;
 import io.keelson.cli.base.Waiting;
-import io.keelson.crds.Condition;
 import io.keelson.crds.Maintenance.Evacuation;
 import io.keelson.crds.Names;
 import io.keelson.crds.NodeUse;
@@ -56,13 +57,8 @@ public final class Evacuate extends Verb {
             description = "Free the space of each moved replica once its replacement is in sync.")
     boolean deleteStores;
 
-    @Option(
-            names = "--wait",
-            negatable = true,
-            defaultValue = "true",
-            fallbackValue = "true",
-            description = "Wait until it is done. On by default.")
-    boolean waits = true;
+    @Mixin
+    Following following = new Following();
 
     @Mixin
     Waiting waiting = new Waiting();
@@ -85,9 +81,9 @@ public final class Evacuate extends Verb {
             confirmation.require(terminal(), "Delete the stores on " + subject + " once their replicas are moved?");
         }
         StorageNode node = record(found, order);
-        if (waits && order.mode() == Mode.Evacuate) {
+        if (following.isWanted() && order.mode() == Mode.Evacuate) {
             awaitEvacuation(node);
-        } else if (waits) {
+        } else if (following.isWanted()) {
             awaitStop(node);
         }
         List<String> retired = replicasOn(node).stream()
@@ -125,8 +121,7 @@ public final class Evacuate extends Verb {
             node = waiting.until(Duration.ZERO, follower::look, follower::pending);
         }
         // A node that is away deletes its stores when it is back.
-        boolean running = node.statusOrEmpty().ready().filter(Condition::holds).isPresent();
-        if (running && node.getSpec().useOrOpen().deleteStores()) {
+        if (Standing.isReady(node) && node.getSpec().useOrOpen().deleteStores()) {
             waiting.until(
                     Duration.ofMinutes(2),
                     () -> Optional.of(node)
@@ -167,7 +162,7 @@ public final class Evacuate extends Verb {
             case Open -> subject + " is open to new replicas.";
             case Closed -> subject + " is closed to new replicas.";
             case Evacuate ->
-                waits
+                following.isWanted()
                         ? subject + " is evacuated, and stays closed until you run this with --undo." + kept
                         : subject + " is being evacuated.";
         };

@@ -5,13 +5,16 @@ import static java.util.Objects.requireNonNullElse;
 import io.fabric8.kubernetes.client.KubernetesClient;
 import io.keelson.authority.Authority.Retirement;
 import io.keelson.authority.EvacuationProgress;
+import io.keelson.authority.EvacuationProgress.Phase;
 import io.keelson.authority.NodeOrders;
 import io.keelson.crds.Maintenance;
 import io.keelson.crds.Replica;
 import io.keelson.crds.StorageNode;
 import io.keelson.crds.Words;
+import java.util.List;
 import java.util.Optional;
 import java.util.function.Function;
+import java.util.stream.Stream;
 
 /// Gives the replicas of an evacuated node their turns, and clears up behind them.
 ///
@@ -20,6 +23,9 @@ record Evacuations(KubernetesClient client, Function<String, Optional<Replica>> 
     Optional<Maintenance.Evacuation> progress(Round round, StorageNode node) {
         String name = node.getMetadata().getName();
         return EvacuationProgress.of(name, round.orders().getOrDefault(name, NodeOrders.NONE), round.volumes())
+                .map(progress -> progress.phase() == Phase.DONE && looksUnfinished(round, name)
+                        ? new EvacuationProgress(Phase.MOVING, 0, List.of(), progress.message())
+                        : progress)
                 .map(progress -> new Maintenance.Evacuation(
                         Words.same(progress.phase(), Maintenance.EvacuationPhase.class),
                         progress.message(),
@@ -28,10 +34,22 @@ record Evacuations(KubernetesClient client, Function<String, Optional<Replica>> 
                         requireNonNullElse(node.getMetadata().getGeneration(), 0L)));
     }
 
+    /// The phases of Replicas are written late, and whoever sees `Done` may look at them next.
+    private boolean looksUnfinished(Round round, String node) {
+        return retirements(round)
+                .filter(retirement -> retirement.reason().equals(EvacuationProgress.EVACUATED))
+                .flatMap(retirement -> replicas.apply(retirement.replica()).stream())
+                .anyMatch(replica -> replica.getSpec().node().equals(node)
+                        && replica.statusOrEmpty().phase() != Replica.Phase.Retired);
+    }
+
+    private static Stream<Retirement> retirements(Round round) {
+        return round.volumes().stream().flatMap(volume -> volume.authority().retired().stream());
+    }
+
     /// The planner lets the store of a deleted Replica go only once its replacement votes.
     void deleteStores(Round round) {
-        round.volumes().stream()
-                .flatMap(volume -> volume.authority().retired().stream())
+        retirements(round)
                 .flatMap(retirement -> replicas
                         .apply(retirement.replica())
                         .filter(replica -> !replica.isMarkedForDeletion() && isUnwanted(round, retirement, replica))

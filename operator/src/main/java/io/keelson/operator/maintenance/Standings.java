@@ -4,8 +4,10 @@ import io.keelson.authority.Authority;
 import io.keelson.authority.Plan;
 import io.keelson.authority.VolumeStanding;
 import io.keelson.crds.Condition;
+import io.keelson.crds.Names;
 import io.keelson.crds.Volume;
 import io.keelson.crds.Words;
+import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
@@ -16,7 +18,10 @@ import org.jspecify.annotations.Nullable;
 
 /// The latest plan of each volume. The phases in the API server would not do: in a rush they are written late.
 public final class Standings {
+    private static final Duration PATIENCE = Duration.ofMinutes(1);
+
     private final Map<String, Plan> plans = new ConcurrentHashMap<>();
+    private Instant complete = Instant.now();
 
     /// @param plan one whose authority is in the API server
     public void note(Plan plan) {
@@ -34,11 +39,13 @@ public final class Standings {
     Optional<List<VolumeStanding>> of(List<Volume> volumes) {
         var standings = new ArrayList<VolumeStanding>();
         for (Volume volume : volumes) {
-            Optional<Plan> plan = volume.id().map(plans::get);
-            if (volume.id().isEmpty() || volume.released()) {
+            boolean letGo = volume.isMarkedForDeletion() && !volume.hasFinalizer(Names.FINALIZER);
+            if (volume.id().isEmpty() || volume.released() || letGo) {
                 continue;
             }
+            Optional<Plan> plan = volume.id().map(plans::get);
             if (plan.isEmpty()) {
+                complainIfOverdue(volume);
                 return Optional.empty();
             }
             standings.add(new VolumeStanding(
@@ -46,7 +53,15 @@ public final class Standings {
                     falseSince(volume, Plan.ConditionType.ATTACHED),
                     falseSince(volume, Plan.ConditionType.READY)));
         }
+        complete = Instant.now();
         return Optional.of(standings);
+    }
+
+    private void complainIfOverdue(Volume unplanned) {
+        if (Instant.now().isAfter(complete.plus(PATIENCE))) {
+            throw new IllegalStateException("this operator cannot plan the volume %s. Its events may say why"
+                    .formatted(unplanned.getMetadata().getName()));
+        }
     }
 
     private static @Nullable Instant falseSince(Volume volume, Plan.ConditionType type) {

@@ -4,6 +4,7 @@ import io.keelson.agent.node.Node;
 import io.keelson.agent.simulation.fake.FakeDisk;
 import io.keelson.authority.Authority;
 import io.keelson.authority.NodeFacts;
+import io.keelson.authority.NodeOrders;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
@@ -28,6 +29,7 @@ public final class Machine {
     private int protocolVersion = Node.PROTOCOL_VERSION;
     private boolean plugged = true;
     private long leaseChanges;
+    private NodeOrders orders = NodeOrders.NONE;
 
     Machine(SimulatedCluster cluster, String name) {
         this.cluster = cluster;
@@ -165,8 +167,14 @@ public final class Machine {
         }
     }
 
+    /// For a machine that runs.
+    public void order(NodeOrders given) {
+        orders = given;
+        cluster.api().report(facts(null));
+    }
+
     private NodeFacts facts(@Nullable Instant goneSince) {
         var space = new NodeFacts.DiskFacts(DISK_ID, List.of(), DISK_BYTES, DISK_BYTES, 0, List.of());
-        return new NodeFacts(name, "", Map.of(), goneSince, List.of(space), protocolVersion, Authority.FORMAT);
+        return new NodeFacts(name, "", Map.of(), goneSince, List.of(space), protocolVersion, Authority.FORMAT, orders);
     }
 }

@@ -3,6 +3,7 @@ package io.keelson.agent.simulation.invariant;
 import io.keelson.agent.simulation.cluster.Causes;
 import io.keelson.agent.simulation.cluster.Violation;
 import io.keelson.authority.Authority;
+import io.keelson.authority.EvacuationProgress;
 import io.keelson.authority.Notice;
 import io.keelson.authority.Reason;
 import java.util.HashMap;
@@ -10,7 +11,8 @@ import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
-/// P2: an identity keeps its first replacement, and has retired by the time that one votes.
+/// P2: an identity keeps its first replacement, unless an evacuation is undone, and has retired by the time that one
+/// votes.
 final class OneReplacementPerIdentity implements Invariant {
     private final Map<String, String> replacements = new HashMap<>();
 
@@ -20,6 +22,9 @@ final class OneReplacementPerIdentity implements Invariant {
             // The survivor stays, and a replacement that it was waiting for is retired with the rest.
             replacements.remove(authority.voters().getFirst());
         }
+        authority.retired().stream()
+                .filter(retirement -> retirement.reason().equals(EvacuationProgress.UNDONE))
+                .forEach(undone -> replacements.values().remove(undone.replica()));
         authority.retired().forEach(retirement -> note(retirement.replica(), retirement.replacement()));
         for (Authority.Member member : authority.members()) {
             note(member.replica(), member.replacement());
