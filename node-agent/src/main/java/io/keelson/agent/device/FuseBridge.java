@@ -18,8 +18,6 @@ import org.slf4j.LoggerFactory;
 final class FuseBridge implements Closeable {
     private static final Logger LOG = LoggerFactory.getLogger(FuseBridge.class);
     private static final Duration START_LIMIT = Duration.ofSeconds(20);
-    private static final Duration BETWEEN_ATTEMPTS = Duration.ofMillis(20);
-    private static final Duration NO_LIMIT = Duration.ofDays(1);
 
     private final Arena memory = Arena.ofShared();
     private final FuseChannel channel;
@@ -62,14 +60,15 @@ final class FuseBridge implements Closeable {
             while (!closed) {
                 takeTurn();
             }
-        } catch (IOException | RuntimeException failure) {
+        } catch (IOException | RuntimeException | Error failure) {
             LOG.error("A device has failed, so its pod gets I/O errors. Delete that pod.", failure);
         }
     }
 
     private void takeTurn() throws IOException {
-        Duration limit = uplink.socket() == null ? BETWEEN_ATTEMPTS : NO_LIMIT;
-        FuseChannel.Ready ready = channel.await(uplink.hasRoom(), uplink.socket(), uplink.hasUnsent(), limit);
+
+        FuseChannel.Ready ready =
+                channel.await(uplink.hasRoom(), uplink.socket(), uplink.hasUnsent(), uplink.longestWait());
         boolean more = ready.requests();
         while (more && uplink.hasRoom()) {
             more = file.receive(uplink);

@@ -11,7 +11,9 @@ import java.nio.ByteOrder;
 /// The file claims a size that no volume reaches. The loop device is limited to the real one, which can then rise
 /// while it is in use.
 final class FuseFile {
-    static final int MAX_DATA_BYTES = 1 << 20;
+    /// Half of what [#MAX_PAGES] hold, so that the kernel cuts a large request between sectors however it lies in
+    /// memory.
+    static final int MAX_DATA_BYTES = 512 << 10;
     static final int REPLY_HEADER_BYTES = 16;
 
     private static final long SIZE_BYTES = 1L << 60;
@@ -41,6 +43,7 @@ final class FuseFile {
     private static final int MANY_LARGE_REQUESTS = 1 | 1 << 5 | 1 << 15 | 1 << 22;
 
     private static final short MAX_REQUESTS = 256;
+    private static final short MAX_PAGES = 256;
     private static final int FOPEN_DIRECT_IO = 1;
     private static final int REGULAR_FILE_OF_ROOT = 0x8180;
 
@@ -95,7 +98,7 @@ final class FuseFile {
     private ByteBuffer terms() {
         ByteBuffer terms = body(64).putInt(7).putInt(31).putInt(0).putInt(MANY_LARGE_REQUESTS);
         terms.putShort(MAX_REQUESTS).putShort(MAX_REQUESTS).putInt(MAX_DATA_BYTES);
-        return terms.putInt(1).putShort((short) (MAX_DATA_BYTES / Device.BLOCK_BYTES));
+        return terms.putInt(1).putShort(MAX_PAGES);
     }
 
     /// `fuse_attr_out`: how long it holds, the inode's number and size, then its mode, links and block size.

@@ -5,8 +5,8 @@ import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.LinkedHashMap;
 import java.util.List;
-import java.util.Map;
 import java.util.Optional;
+import java.util.SequencedMap;
 
 /// The unanswered requests of a device, as NBD sends them, so that they can be sent again on a new connection.
 ///
@@ -14,10 +14,8 @@ import java.util.Optional;
 final class RequestRing {
     private final ByteBuffer bytes;
 
-    /// Oldest first. One that is answered keeps its room until all before it are too.
-    private final Deque<Entry> stored = new ArrayDeque<>();
-
-    private final Map<Long, Entry> unanswered = new LinkedHashMap<>();
+    /// Oldest first, which is also their order in the ring.
+    private final SequencedMap<Long, Entry> unanswered = new LinkedHashMap<>();
     private final Deque<Entry> unsent = new ArrayDeque<>();
 
     /// Of the first in [#unsent].
@@ -29,6 +27,10 @@ final class RequestRing {
         this.bytes = bytes;
     }
 
+    boolean isEmpty() {
+        return unanswered.isEmpty();
+    }
+
     boolean hasRoom(int dataBytes) {
         return place(dataBytes) >= 0;
     }
@@ -37,7 +39,7 @@ final class RequestRing {
         int start = place(data.remaining());
         int end = request.encodeInto(bytes.position(start)).put(data).position();
         var entry = new Entry(request, start, end);
-        stored.addLast(entry);
+
         unanswered.put(request.id(), entry);
         unsent.addLast(entry);
     }
@@ -80,16 +82,12 @@ final class RequestRing {
 
     void remove(DeviceRequest answered) {
         unanswered.remove(answered.id());
-        while (!stored.isEmpty()
-                && !unanswered.containsKey(stored.getFirst().request.id())) {
-            stored.removeFirst();
-        }
     }
 
     List<DeviceRequest> removeAll() {
         List<DeviceRequest> all =
                 unanswered.values().stream().map(Entry::request).toList();
-        all.forEach(this::remove);
+        unanswered.clear();
         rewind();
         return all;
     }
@@ -97,11 +95,11 @@ final class RequestRing {
     /// Where a request would start, or -1.
     private int place(int dataBytes) {
         int length = DeviceRequest.HEADER_BYTES + dataBytes;
-        if (stored.isEmpty()) {
+        if (isEmpty()) {
             return 0;
         }
-        int oldest = stored.getFirst().start;
-        int end = stored.getLast().end;
+        int oldest = unanswered.firstEntry().getValue().start;
+        int end = unanswered.lastEntry().getValue().end;
         if (end <= oldest) {
             return oldest - end >= length ? end : -1;
         }

@@ -18,7 +18,10 @@ import org.slf4j.LoggerFactory;
 final class Uplink implements Closeable {
     private static final Logger LOG = LoggerFactory.getLogger(Uplink.class);
     private static final Duration HANDSHAKE_LIMIT = Duration.ofSeconds(2);
-    private static final int RING_BYTES = 6 * FuseFile.MAX_DATA_BYTES;
+    private static final Duration BETWEEN_ATTEMPTS = Duration.ofMillis(20);
+    private static final Duration BETWEEN_PROBES = Duration.ofSeconds(1);
+    private static final Duration NO_LIMIT = Duration.ofDays(1);
+    private static final int RING_BYTES = 7 << 20;
     private static final int REPLY_MAGIC = 0x67446698;
 
     /// As long as FUSE's, so the one is written over the other and the data stays in place.
@@ -30,7 +33,8 @@ final class Uplink implements Closeable {
     private final RequestRing requests;
     private final ByteBuffer replies;
     private @Nullable RawSocket socket;
-    private long lostNanos = System.nanoTime();
+    /// The last time that the agent showed life, or owed no answer.
+    private long heardNanos = System.nanoTime();
 
     Uplink(Path agent, Duration patience, FuseFile file, Arena memory) {
         this.requests = new RequestRing(memory.allocate(RING_BYTES).asByteBuffer());
@@ -55,7 +59,18 @@ final class Uplink implements Closeable {
         return requests.hasUnsent();
     }
 
+    /// How long until [#exchange] is due even if nothing happens.
+    Duration longestWait() {
+        if (socket == null) {
+            return BETWEEN_ATTEMPTS;
+        }
+        return requests.isEmpty() ? NO_LIMIT : BETWEEN_PROBES;
+    }
+
     void submit(DeviceRequest request, ByteBuffer data) {
+        if (socket != null && requests.isEmpty()) {
+            heardNanos = System.nanoTime();
+        }
         requests.add(request, data);
     }
 
@@ -63,7 +78,9 @@ final class Uplink implements Closeable {
     Optional<Handshake> connect() throws IOException {
         try {
             socket = RawSocket.connect(agent, HANDSHAKE_LIMIT);
-            return Optional.of(Handshake.perform(socket));
+            Handshake handshake = Handshake.perform(socket);
+            heardNanos = System.nanoTime();
+            return Optional.of(handshake);
         } catch (IOException _) {
             close();
             return Optional.empty();
@@ -73,26 +90,50 @@ final class Uplink implements Closeable {
     /// Sends and receives what it can without waiting, or else tries to connect.
     void exchange(boolean readable) throws IOException {
         RawSocket connected = socket;
-        if (connected == null) {
-            if (connect().isEmpty() && System.nanoTime() - lostNanos > patience.toNanos()) {
-                for (DeviceRequest request : requests.removeAll()) {
-                    file.fail(request);
-                }
+        if (connected != null) {
+            transfer(connected, readable);
+            requireLife();
+        } else if (connect().isEmpty() && isSilentFor(patience)) {
+            for (DeviceRequest request : requests.removeAll()) {
+                file.fail(request);
             }
+        }
+    }
+
+    /// An agent that was killed while it waited on this very device keeps its sockets until that wait fails. It
+    /// differs from one that has no quorum in that it greets nobody.
+    private void requireLife() throws IOException {
+        if (requests.isEmpty() || !isSilentFor(BETWEEN_PROBES)) {
             return;
         }
+        try (var probe = RawSocket.connect(agent, HANDSHAKE_LIMIT)) {
+            Handshake.perform(probe);
+            heardNanos = System.nanoTime();
+        } catch (IOException failure) {
+            if (isSilentFor(patience)) {
+                throw new IOException("the agent has shown no life for " + patience.toSeconds() + " s", failure);
+            }
+        }
+    }
+
+    private boolean isSilentFor(Duration time) {
+        return System.nanoTime() - heardNanos >= time.toNanos();
+    }
+
+    private void transfer(RawSocket connected, boolean readable) throws IOException {
         try {
             if (requests.hasUnsent()) {
                 requests.noteSent(connected.offer(requests.nextUnsent()));
             }
             if (readable) {
+                heardNanos = System.nanoTime();
                 connected.poll(replies);
                 passReplies();
             }
         } catch (IOException failure) {
             LOG.debug("The connection to {} ended", agent, failure);
             close();
-            lostNanos = System.nanoTime();
+            heardNanos = System.nanoTime();
             replies.clear();
             requests.rewind();
         }

@@ -54,6 +54,8 @@ public final class Buffers {
                 size /= 2;
             }
         }
+        // The search may have opened another chunk, which the pool frees only if it was once well used.
+        POOL.directBuffer(CHUNK_BYTES / 2).release();
         taken.forEach(ByteBuf::release);
     }
 

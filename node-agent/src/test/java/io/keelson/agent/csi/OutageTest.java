@@ -16,7 +16,9 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.FutureTask;
+import java.util.concurrent.TimeUnit;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -102,6 +104,25 @@ class OutageTest extends NodeFixture {
         await().ignoreExceptions()
                 .until(() ->
                         Files.notExists(backing) || !Files.readString(backing).equals(ours));
+    }
+
+    @Test
+    void anAgentThatHoldsItsSocketsButShowsNoLifeCountsAsMissingUnlikeOneWithNoQuorum() throws Exception {
+        patience = Duration.ofSeconds(1);
+        restartAgent();
+        use(RAW);
+        volume.hold();
+        var write = new FutureTask<>(this::writeRawBlock);
+        Thread.ofPlatform().start(write);
+        await().during(Duration.ofMillis(2500)).until(() -> volume.heldRequests() > 0 && !write.isDone());
+
+        var thawed = new CompletableFuture<Void>();
+        running.loop.execute(thawed::join);
+        try {
+            assertThatThrownBy(() -> write.get(1, TimeUnit.MINUTES)).hasMessageContaining("Input/output error");
+        } finally {
+            thawed.complete(null);
+        }
     }
 
     private String writeRawBlock() throws IOException {

@@ -8,6 +8,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Random;
+import net.jqwik.api.Example;
 import net.jqwik.api.ForAll;
 import net.jqwik.api.Property;
 
@@ -22,6 +23,21 @@ class RequestRingTest {
     @Property(tries = 200, seed = "1")
     void eachConnectionGetsEveryUnansweredRequestWholeAndOnce(@ForAll long seed) {
         new RequestRingTest().run(new Random(seed));
+    }
+
+    @Example
+    void aRequestThatWaitsKeepsNoRoomForThoseAnsweredAfterIt() {
+        var random = new Random(1);
+        add(0, random);
+        send(500);
+        received.clear();
+
+        for (long id = 1; id < 100; id++) {
+            add(id, random);
+            send(500);
+            assertThat(received).containsExactly(id);
+            answer(random);
+        }
     }
 
     private void run(Random random) {
