@@ -18,9 +18,7 @@ import io.keelson.agent.replication.RotServices;
 import io.keelson.agent.replication.ScrubProgress;
 import io.keelson.agent.replication.SessionReport;
 import io.keelson.agent.replication.SnapshotReads;
-import io.keelson.authority.Ancestry;
 import io.keelson.authority.Authority;
-import io.keelson.authority.Testimony;
 import io.netty.buffer.ByteBuf;
 import java.io.IOException;
 import java.util.ArrayList;
@@ -78,9 +76,9 @@ public final class Node implements Network.Listener {
         this.network = network;
         this.settings = settings;
         this.listener = listener;
-        this.testimonies = new Testimonies(listener);
         this.disks = new NodeDisks(loop, directories, settings.store());
         this.deletions = new Deletions(disks);
+        this.testimonies = new Testimonies(name, disks, deletions, listener);
         this.links = new Links(name, loop, network, settings.replication().connectDelay(), new Links.Local() {
             @Override
             public void deliver(String node, Envelope envelope) {
@@ -121,10 +119,7 @@ public final class Node implements Network.Listener {
     }
 
     /// Takes any authority, in any order.
-    public void apply(Authority authority) {
-        apply(authority, false);
-    }
-
+    ///
     /// @param rollCall the operator waits to hear what this node holds, even if that is nothing (A9)
     public void apply(Authority authority, boolean rollCall) {
         given.put(authority.volumeId(), new Given(authority, rollCall));
@@ -149,7 +144,7 @@ public final class Node implements Network.Listener {
                     volume.add(member.replica(), disks.bay(member.disk()));
                 }
             }
-            testify(authority, volume, rollCall);
+            testimonies.answer(authority, volume, rollCall);
             changed(volume);
         }
     }
@@ -164,7 +159,7 @@ public final class Node implements Network.Listener {
         given.keySet().retainAll(volumeIds);
         Stream.concat(testimonies.volumeIds().stream(), volumes.keySet().stream())
                 .filter(id -> !volumeIds.contains(id))
-                .forEach(this::testifyUnlisted);
+                .forEach(id -> testimonies.tellUnlisted(id, volumes.get(id)));
     }
 
     /// Closes and deletes one store. Only a positive, recorded order may lead here.
@@ -174,12 +169,7 @@ public final class Node implements Network.Listener {
             return;
         }
         HostedVolume volume = volumes.get(volumeId);
-        if (testimonies
-                .about(volumeId)
-                .filter(said -> said.givenRevision() != 0)
-                .map(Testimony::authority)
-                .flatMap(own -> own.member(replica))
-                .isPresent()) {
+        if (testimonies.holdsToBeLive(volumeId, replica)) {
             done.accept(Optional.of(
                     new IOException("the order is older than this node's authority, in which the replica is live")));
             return;
@@ -190,10 +180,9 @@ public final class Node implements Network.Listener {
         if (volume != null) {
             volume.remove(replica);
             changed(volume);
-            testimonies
-                    .about(volumeId)
-                    .filter(said -> said.givenRevision() == 0)
-                    .ifPresent(_ -> testifyUnlisted(volumeId));
+            if (testimonies.isUnlisted(volumeId)) {
+                testimonies.tellUnlisted(volumeId, volumes.get(volumeId));
+            }
         }
     }
 
@@ -315,29 +304,6 @@ public final class Node implements Network.Listener {
             case Message.ReadRange read ->
                 SnapshotReads.refuse(links, node, envelope, read, "it does not serve the source (" + refusal + ")");
             case Message.ToPrimary _, Message.ToAttachment _, Message.FromSource _ -> {} // An answer is never answered.
-        }
-    }
-
-    /// A deleted store makes no report, so only a testimony can tell an authority that still counts on it.
-    private void testify(Authority given, HostedVolume volume, boolean rollCall) {
-        Authority own = Ancestry.follows(given, volume.authority()) ? null : volume.authority();
-        boolean countsOnDeleted =
-                given.members().stream().anyMatch(member -> deletions.wasOrdered(given.volumeId(), member.replica()));
-        // A disk that is away may hold what a roll call asks for.
-        long answered = disks.areAllRead() ? given.revision() : Testimony.INCOMPLETE;
-        if (rollCall || own != null || countsOnDeleted || volume.hasStray()) {
-            testimonies.give(new Testimony(services.name(), given.volumeId(), answered, own, volume.replicaNames()));
-        } else {
-            testimonies.withdraw(given.volumeId());
-        }
-    }
-
-    private void testifyUnlisted(String volumeId) {
-        HostedVolume volume = volumes.get(volumeId);
-        if (volume == null) {
-            testimonies.withdraw(volumeId);
-        } else {
-            testimonies.give(new Testimony(services.name(), volumeId, 0, volume.authority(), volume.replicaNames()));
         }
     }
 

@@ -125,7 +125,7 @@ public final class Machine {
 
     /// Hands the agent an authority, in its turn, as a stale read does before the watch catches up.
     public void send(Authority authority) {
-        agent.deliver(node -> node.apply(authority));
+        agent.deliver(node -> node.apply(authority, false));
         cluster.api().sendVolume(this);
     }
 
