@@ -8,6 +8,8 @@ import java.io.IOException;
 import java.nio.file.Path;
 import java.time.Duration;
 import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /// The parts of an agent that exist only with `--kubelet-dir`.
 final class KubeletPlugin {
@@ -15,6 +17,11 @@ final class KubeletPlugin {
     private static final Duration ATTACH_PATIENCE = Duration.ofSeconds(10);
     /// Longer than a failover, and shorter than the two minutes that the kubelet waits for an answer.
     private static final Duration STALL_LIMIT = Duration.ofSeconds(30);
+
+    /// Within the time that the kubelet gives the pod to stop.
+    private static final Duration FINISH_LIMIT = Duration.ofSeconds(20);
+
+    private static final Logger LOG = LoggerFactory.getLogger(KubeletPlugin.class);
 
     private final Path directory;
     private final String node;
@@ -55,6 +62,13 @@ final class KubeletPlugin {
     void close() {
         if (server != null) {
             server.close();
+        }
+        try {
+            if (!devices.finishWaiters(FINISH_LIMIT)) {
+                LOG.warn("Stopping while a mount or a flush waits for its volume. This process ends only after it.");
+            }
+        } catch (InterruptedException _) {
+            Thread.currentThread().interrupt();
         }
     }
 }

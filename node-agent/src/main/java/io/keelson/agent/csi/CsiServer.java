@@ -24,6 +24,7 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
+import java.util.concurrent.Executor;
 import java.util.concurrent.TimeUnit;
 
 /// The driver's two sockets in the kubelet's directory. They have threads of their own, apart from the data loop.
@@ -33,10 +34,12 @@ public final class CsiServer implements AutoCloseable {
     private final EventLoopGroup group =
             new MultiThreadIoEventLoopGroup(1, new DefaultThreadFactory("csi", true), EpollIoHandler.newFactory());
     private final List<Server> servers = new ArrayList<>();
+    private final Executor calls;
 
     /// @param attachPatience how long a request waits for its volume to be attached here
     public CsiServer(Path kubeletDirectory, String node, Devices devices, Duration attachPatience) throws IOException {
         Path home = Directories.makePrivate(home(kubeletDirectory));
+        calls = devices.waiters();
         var growth = new Growth(devices);
         devices.whenOutgrown(growth::attempt);
         var staging = new Staging(
@@ -81,6 +84,7 @@ public final class CsiServer implements AutoCloseable {
         var builder = NettyServerBuilder.forAddress(new DomainSocketAddress(socket.toString()))
                 .channelType(EpollServerDomainSocketChannel.class)
                 .withChildOption(ChannelOption.SO_KEEPALIVE, null)
+                .executor(calls)
                 .bossEventLoopGroup(group)
                 .workerEventLoopGroup(group);
         Arrays.stream(services).forEach(builder::addService);

@@ -11,9 +11,12 @@ import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.Executor;
+import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.Future;
 import java.util.concurrent.ScheduledExecutorService;
+import java.util.concurrent.SynchronousQueue;
+import java.util.concurrent.ThreadPoolExecutor;
 import java.util.concurrent.TimeUnit;
 import java.util.function.BiConsumer;
 import java.util.function.Predicate;
@@ -37,8 +40,14 @@ public final class Devices implements AutoCloseable {
     private final ScheduledExecutorService worker = Executors.newSingleThreadScheduledExecutor(
             Thread.ofPlatform().name("devices").daemon().factory());
     /// For work that waits on a volume's I/O, which the worker must stay free to fail.
-    private final Executor waiters =
-            work -> Thread.ofPlatform().name("device-upkeep").daemon().start(work);
+    private final ExecutorService waiters = new ThreadPoolExecutor(
+            0,
+            Integer.MAX_VALUE,
+            10,
+            TimeUnit.SECONDS,
+            new SynchronousQueue<>(),
+            Thread.ofPlatform().name("device-call").daemon().factory(),
+            new ThreadPoolExecutor.DiscardPolicy());
 
     private volatile BiConsumer<ServedVolume, Device> outgrown = (_, _) -> {};
     private volatile boolean closed;
@@ -65,6 +74,18 @@ public final class Devices implements AutoCloseable {
                 live.add(device);
             }
         }
+    }
+
+    /// For all work that may wait on a device.
+    public Executor waiters() {
+        return waiters;
+    }
+
+    /// Starts no more such work, and waits for what runs. A process cannot end while it waits on a device, so this
+    /// comes before it stops serving them. Returns false if the time ran out.
+    public boolean finishWaiters(Duration limit) throws InterruptedException {
+        waiters.shutdown();
+        return waiters.awaitTermination(limit.toMillis(), TimeUnit.MILLISECONDS);
     }
 
     public String driverKind() {

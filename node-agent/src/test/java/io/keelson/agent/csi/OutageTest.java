@@ -125,6 +125,21 @@ class OutageTest extends NodeFixture {
         }
     }
 
+    @Test
+    void aStoppingAgentFirstFinishesTheCallsThatWaitOnItsDevices() throws Exception {
+        use(EXT4);
+        Files.write(target.resolve("file"), noise(MIB));
+        volume.hold();
+        var flushed = devices.flush("first");
+        await().until(() -> volume.heldRequests() > 0);
+
+        assertThat(devices.finishWaiters(Duration.ofMillis(50))).isFalse();
+        running.run(volume::resume);
+
+        assertThat(devices.finishWaiters(Duration.ofMinutes(1))).isTrue();
+        assertThat(flushed).isCompleted();
+    }
+
     private String writeRawBlock() throws IOException {
         return Programs.run("dd", "if=/dev/urandom", "of=" + target, "bs=4096", "count=1", "oflag=direct");
     }
