@@ -47,7 +47,7 @@ final class Scene {
         PeerState progress = PeerState.IN_SYNC;
     }
 
-    final Map<String, NodeFacts> nodes = new TreeMap<>();
+    final Map<String, SceneNode> nodes = new TreeMap<>();
     final Map<String, NodeOrders> orders = new TreeMap<>();
     final Set<String> dead = new TreeSet<>();
     final Set<String> hiddenFromAttachment = new TreeSet<>();
@@ -97,8 +97,7 @@ final class Scene {
     }
 
     void label(String name, Map<String, String> labels) {
-        NodeFacts old = nodes.get(name);
-        nodes.put(name, new NodeFacts(name, old.zone(), labels, old.goneSince(), old.disks(), 1, 1));
+        nodes.get(name).labels = labels;
     }
 
     static DiskFacts disk(String id, long bytes) {
@@ -106,21 +105,11 @@ final class Scene {
     }
 
     void node(String name, String zone, DiskFacts... disks) {
-        nodes.put(name, new NodeFacts(name, zone, Map.of(), null, List.of(disks), 1, 1));
+        nodes.put(name, new SceneNode(name, zone, List.of(disks)));
     }
 
     void supports(String name, int protocolVersion) {
-        NodeFacts old = nodes.get(name);
-        nodes.put(
-                name,
-                new NodeFacts(
-                        name,
-                        old.zone(),
-                        old.labels(),
-                        old.goneSince(),
-                        old.disks(),
-                        protocolVersion,
-                        protocolVersion));
+        nodes.get(name).version = protocolVersion;
     }
 
     /// The node's reports stay as they are, and the control plane still takes it for alive.
@@ -129,7 +118,7 @@ final class Scene {
     }
 
     void expire(String... names) {
-        Stream.of(names).forEach(name -> goneSince(name, now));
+        Stream.of(names).forEach(name -> nodes.get(name).goneSince = now);
     }
 
     void lose(String... names) {
@@ -139,25 +128,11 @@ final class Scene {
 
     void restart(String name) {
         dead.remove(name);
-        goneSince(name, null);
+        nodes.get(name).goneSince = null;
         authority.members().stream()
                 .filter(member -> member.node().equals(name))
                 .forEach(member -> store(member).run++);
         attachmentRun += name.equals(attachTo) ? 1 : 0;
-    }
-
-    private void goneSince(String name, Instant since) {
-        NodeFacts old = nodes.get(name);
-        nodes.put(
-                name,
-                new NodeFacts(
-                        name,
-                        old.zone(),
-                        old.labels(),
-                        since,
-                        old.disks(),
-                        old.protocolVersion(),
-                        old.authorityFormat()));
     }
 
     void pass(Duration time) {
@@ -234,23 +209,11 @@ final class Scene {
                         recovery),
                 List.copyOf(reports.values()),
                 attachmentReports,
-                nodes.values().stream().map(this::withOrders).toList(),
+                nodes.values().stream().map(node -> node.facts(orders)).toList(),
                 new NodeReports(List.copyOf(testimonies.values()), unreachablePeers, watchingSince, firstWatchedEpoch),
                 now,
                 new SplittableRandom(passes),
                 PlannerSettings.defaults());
-    }
-
-    private NodeFacts withOrders(NodeFacts node) {
-        return new NodeFacts(
-                node.name(),
-                node.zone(),
-                node.labels(),
-                node.goneSince(),
-                node.disks(),
-                node.protocolVersion(),
-                node.authorityFormat(),
-                orders.getOrDefault(node.name(), NodeOrders.NONE));
     }
 
     void cordon(String node) {

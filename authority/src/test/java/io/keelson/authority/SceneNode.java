@@ -1,0 +1,30 @@
+package io.keelson.authority;
+
+import io.keelson.authority.NodeFacts.DiskFacts;
+import java.time.Instant;
+import java.util.List;
+import java.util.Map;
+
+/// One node of a [Scene], for tests to set.
+final class SceneNode {
+    private final String name;
+    private final String zone;
+    private final List<DiskFacts> disks;
+
+    Map<String, String> labels = Map.of();
+    Instant goneSince;
+
+    /// The newest protocol, and the newest format of an authority, that its agent knows.
+    int version = 1;
+
+    SceneNode(String name, String zone, List<DiskFacts> disks) {
+        this.name = name;
+        this.zone = zone;
+        this.disks = disks;
+    }
+
+    NodeFacts facts(Map<String, NodeOrders> orders) {
+        return new NodeFacts(
+                name, zone, labels, goneSince, disks, version, version, orders.getOrDefault(name, NodeOrders.NONE));
+    }
+}
