@@ -19,7 +19,10 @@ final class Relocation {
     /// Restates a store's authority in the names of this cluster.
     static Authority translate(Pass pass, Authority authority, List<Testimony> testimonies) {
         var held = new Draft(authority, 0);
-        held.volumeName = pass.observed.volumeName();
+        if (!held.volumeName.equals(pass.observed.volumeName())) {
+            held.volumeName = pass.observed.volumeName();
+            held.attachment = null; // Its URI has the old name.
+        }
         held.members.replaceAll(member -> on(
                 member,
                 pass.observed

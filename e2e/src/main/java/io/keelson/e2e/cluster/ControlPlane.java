@@ -2,6 +2,7 @@ package io.keelson.e2e.cluster;
 
 import io.keelson.e2e.system.Command;
 import io.keelson.e2e.system.Ports;
+import java.nio.file.Path;
 
 /// The command lines of etcd and the API server. Each runs in its own directory, so no path of the user's is in them.
 record ControlPlane(Home home) {
@@ -27,6 +28,14 @@ record ControlPlane(Home home) {
                     side + "key-file=" + KEY);
         }
         return etcd;
+    }
+
+    Command etcdctl(Object... arguments) {
+        Path certificate = home.credentials().resolve(Credentials.CERTIFICATE);
+        return Command.of(Command.locate("etcdctl"))
+                .with(arguments)
+                .with("--endpoints", url(Home.ETCD), "--cacert", certificate, "--cert", certificate)
+                .with("--key", home.credentials().resolve(Credentials.KEY));
     }
 
     Command apiServer() {

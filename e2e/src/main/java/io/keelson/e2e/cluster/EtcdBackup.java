@@ -11,12 +11,7 @@ import java.util.List;
 /// A snapshot of a local cluster's etcd, taken and restored with etcd's own tools.
 public record EtcdBackup(LocalCluster cluster, Path file) {
     public static EtcdBackup take(LocalCluster cluster, Path file) {
-        Home home = cluster.home();
-        Path certificate = home.credentials().resolve(Credentials.CERTIFICATE);
-        Command.of(Command.locate("etcdctl"), "snapshot", "save", file, "--endpoints", url(home, Home.ETCD))
-                .with("--cacert", certificate, "--cert", certificate)
-                .with("--key", home.credentials().resolve(Credentials.KEY))
-                .run();
+        new ControlPlane(cluster.home()).etcdctl("snapshot", "save", file).run();
         return new EtcdBackup(cluster, file);
     }
 

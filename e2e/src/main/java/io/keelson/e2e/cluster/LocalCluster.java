@@ -198,8 +198,15 @@ public final class LocalCluster {
     }
 
     private void startEtcd() {
+        boolean empty = Folders.list(home.data(ETCD)).isEmpty();
         launch(ETCD, new ControlPlane(home).etcd());
         daemon(ETCD).await("etcd to listen", () -> Ports.isListening(home.port(ETCD)));
+        if (empty) {
+            // An operator that outlives a wiped etcd lists anew only if revision 1 is past. In a real cluster its
+            // token goes with etcd.
+            Command write = new ControlPlane(home).etcdctl("put", "begun", "yes");
+            daemon(ETCD).await("etcd to take a write", () -> write.attempt().status() == 0);
+        }
     }
 
     private void startApiServer() {

@@ -37,6 +37,8 @@ class RecoverIT extends ClusterTest {
     @BeforeEach
     void playKubernetes() {
         kubernetes = new StandIns(api().client());
+        // Or the operator would take these nodes for lost, and detach their volumes.
+        List.of("node-1", "node-2", "node-3").forEach(node -> kubernetes.node(node, "{}"));
     }
 
     @AfterEach
@@ -58,6 +60,7 @@ class RecoverIT extends ClusterTest {
         String uri = busy.uri();
 
         disasters.wipeEtcd();
+        playKubernetes();
         String shown = plugin.run("recover");
 
         assertThat(shown).contains(claimed.name(), "default/" + CLAIM, busy.name(), "Recovered");

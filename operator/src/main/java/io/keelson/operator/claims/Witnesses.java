@@ -29,6 +29,9 @@ enum Witnesses {
             }
             voters += witness.isPresent() && authority.voters().contains(member.replica()) ? 1 : 0;
         }
-        return voters >= Quorums.fence(authority.voters().size()) ? GONE : TOO_FEW;
+        return !authority.placeholder()
+                        && voters >= Quorums.fence(authority.voters().size())
+                ? GONE
+                : TOO_FEW;
     }
 }
