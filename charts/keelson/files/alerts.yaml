@@ -224,6 +224,17 @@ groups:
             of its StorageNode.
           runbook_url: docs/monitoring.md#keelsonstoreswithoutvolume
 
+      - alert: KeelsonMaintenanceStuck
+        expr: max by (node) (keelson_node_maintenance_stuck) == 1
+        for: 30m
+        labels: {severity: warning}
+        annotations:
+          summary: A drain, an evacuation or an upgrade cannot go on.
+          description: >-
+            The maintenance of {{ $labels.node }} is held back to keep volumes safe. See status.maintenance of its
+            StorageNode.
+          runbook_url: docs/monitoring.md#keelsonmaintenancestuck
+
   - name: keelson-processes
     rules:
       - alert: KeelsonOperatorsDown

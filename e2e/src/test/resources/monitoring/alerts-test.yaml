@@ -240,6 +240,18 @@ tests:
         eval_time: 26m
         exp_samples: [{labels: '{node="bad"}', value: 1}]
 
+  - name: KeelsonMaintenanceStuck fires and not for a drain that waits its turn
+    interval: 1m
+    input_series:
+      - {series: 'keelson_node_maintenance_stuck{node="bad", pod="a"}', values: 0x9 1x40}
+      - {series: 'keelson_node_maintenance_stuck{node="bad", pod="b"}', values: 0x9 1x40}
+      - {series: 'keelson_node_maintenance_stuck{node="good"}', values: 0x9 1x20 0x20}
+    alert_rule_test: [{alertname: KeelsonMaintenanceStuck, eval_time: 39m, exp_alerts: []}]
+    promql_expr_test:
+      - expr: count by (node) (ALERTS{alertname="KeelsonMaintenanceStuck", alertstate="firing"})
+        eval_time: 41m
+        exp_samples: [{labels: '{node="bad"}', value: 1}]
+
   - name: KeelsonOperatorsDown fires when one is dead and the other cut off, and not for one alone
     interval: 1m
     input_series:

@@ -91,7 +91,7 @@ final class NodeEvents implements NodeListener {
         } catch (IOException failure) {
             String error = "Cannot listen on %s: %s. Fix that, then restart the agent."
                     .formatted(socket, failure.getMessage());
-            LOG.error(error);
+            LOG.atError().addKeyValue("volume", device.volumeName()).log("{}", error);
             cluster.socketFailed(attachmentId, error);
         }
     }

@@ -73,9 +73,9 @@ final class PeerFile {
 
     synchronized void put(String node, Peer peer) {
         if (isRevoked(peer.fingerprint())) {
-            LOG.warn(
-                    "StorageNode {} has a revoked key. If its agent does not replace that, delete the StorageNode.",
-                    node);
+            LOG.atWarn()
+                    .addKeyValue("peer", node)
+                    .log("The peer has a revoked key. If its agent does not replace that, delete its StorageNode.");
         }
         peers.put(node, peer);
     }

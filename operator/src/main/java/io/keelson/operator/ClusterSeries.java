@@ -83,6 +83,10 @@ final class ClusterSeries {
             String name = node.getMetadata().getName();
             Subject subject = series.all().with("node", name);
             subject.gauge("keelson_node_ready", "Its agent renews its Lease.", ready.contains(name));
+            subject.gauge(
+                    "keelson_node_maintenance_stuck",
+                    "Its drain, evacuation or upgrade cannot go on.",
+                    node.statusOrEmpty().maintenanceOrNone().needsAttention());
             if (ready.contains(name)) {
                 addReports(subject, node.statusOrEmpty(), ready);
             }

@@ -1,6 +1,6 @@
 package io.keelson.operator;
 
-import io.keelson.authority.Notice;
+import io.keelson.authority.Authority;
 import io.keelson.authority.Plan;
 import io.keelson.authority.Reason;
 import io.keelson.crds.Volume;
@@ -20,12 +20,21 @@ final class ElectionCounts {
         }
     }
 
-    /// Takes a plan that has been written.
+    /// Takes a plan that has been written. Any cause but a failover or a handover counts as a new epoch.
+    ///
+    /// @param volume as it was before
     void count(Volume volume, Plan plan) {
-        plan.events().stream()
-                .map(Notice::reason)
-                .filter(CAUSES::contains)
-                .forEach(cause -> counts.merge(new Key(volume, cause), 1L, Long::sum));
+        Authority authority = plan.authority();
+        if (authority == null
+                || authority.epoch()
+                        <= (volume.getStatus() == null ? 0 : volume.getStatus().epoch())) {
+            return;
+        }
+        Reason cause = CAUSES.stream()
+                .filter(each -> plan.events().stream().anyMatch(event -> event.reason() == each))
+                .findFirst()
+                .orElse(Reason.NEW_EPOCH);
+        counts.merge(new Key(volume, cause), 1L, Long::sum);
     }
 
     long of(Volume volume, Reason cause) {

@@ -59,10 +59,11 @@ final class ReplicaFinalizer {
         for (Replica replica : deleting) {
             if (keepStores || (replica.deletionOrdered() && nodeGone(replica))) {
                 if (release(replica)) {
-                    LOG.info(
-                            "Replica {} is deleted, but its store on {} is not",
-                            replica.getMetadata().getName(),
-                            replica.getSpec().node());
+                    LOG.atInfo()
+                            .addKeyValue("volume", replica.getSpec().volume())
+                            .addKeyValue("replica", replica.getMetadata().getName())
+                            .addKeyValue("node", replica.getSpec().node())
+                            .log("The Replica is deleted, but its store is not");
                 }
             } else if (orphaned(replica)) {
                 Api.unlessRaceLost(() -> orderDeletion(client, replica));

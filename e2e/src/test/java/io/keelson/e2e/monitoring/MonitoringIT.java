@@ -71,6 +71,7 @@ class MonitoringIT extends ClusterTest {
         String attachment = kubernetes.attach(volume.name(), volume.primary().node());
         kubernetes.awaitAttached(attachment);
         Volume bare = create("{size: 64Mi}");
+        bare.awaitHealthy();
         api().create(Kind.SNAPSHOT, CLAIM, "{volume: %s}".formatted(bare.name()));
         api().await(Kind.SNAPSHOT, CLAIM, "ready", snapshot -> snapshot.is("Ready"));
         bare.awaitHealthy();
@@ -105,7 +106,7 @@ class MonitoringIT extends ClusterTest {
 
         prometheus.await(failovers, value -> value == 1);
         prometheus.awaitData("ALERTS{alertname='KeelsonNodeDown', node='%s'}".formatted(primary.node()));
-        assertThat(alertsRaised()).containsExactlyInAnyOrder("KeelsonNodeDown", "KeelsonVolumeDegraded");
+        Await.until("no other alert", () -> alertsRaised().equals(List.of("KeelsonNodeDown", "KeelsonVolumeDegraded")));
         secondOperator.kill();
         prometheus.awaitData("ALERTS{alertname='KeelsonOperatorsDown'}");
         cluster.up();
@@ -208,6 +209,7 @@ class MonitoringIT extends ClusterTest {
     private List<String> alertsRaised() {
         return prometheus.query("ALERTS{alertname!='KeelsonDiskLow'}").stream()
                 .map(alert -> alert.text("/metric/alertname"))
+                .sorted()
                 .toList();
     }
 

@@ -149,13 +149,15 @@ final class NodePublisher implements AutoCloseable {
         if (peer.equals(name)) {
             ownNodeChanged(before, node);
         } else if (!KeyRecord.isFingerprint(where.fingerprint())) {
-            LOG.warn("Ignoring StorageNode {}: its fingerprint is not sha256: and 64 hex digits", peer);
+            LOG.atWarn()
+                    .addKeyValue("peer", peer)
+                    .log("Ignoring a StorageNode: its fingerprint is not sha256: and 64 hex digits");
         } else if (before == null || !before.getSpec().agentsPart().equals(where)) {
             try {
                 var address = new InetSocketAddress(InetAddress.ofLiteral(where.address()), where.port());
                 orders.peerChanged(peer, new Peer(address, where.fingerprint()));
             } catch (IllegalArgumentException failure) {
-                LOG.warn("Ignoring StorageNode {}: {}", peer, failure.getMessage());
+                LOG.atWarn().addKeyValue("peer", peer).log("Ignoring a StorageNode: {}", failure.getMessage());
             }
         }
     }

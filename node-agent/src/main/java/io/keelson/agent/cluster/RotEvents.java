@@ -48,7 +48,11 @@ final class RotEvents implements AutoCloseable {
         var subject = new Subject(finding.volumeId(), finding.replica(), finding.kind());
         untold.merge(subject, finding, (first, next) -> withCount(first, first.count() + next.count()));
         if (recent.add(subject)) {
-            LOG.warn("{}", describe(finding));
+            LOG.atWarn()
+                    .addKeyValue("volumeId", finding.volumeId())
+                    .addKeyValue("replica", finding.replica())
+                    .addKeyValue("reason", Words.camelCase(finding.kind()))
+                    .log("{}", describe(finding));
             findingOutbox.changed(subject);
         }
     }

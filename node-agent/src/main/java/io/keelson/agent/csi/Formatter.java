@@ -50,7 +50,7 @@ record Formatter(Path scratchDirectory) {
         } finally {
             Files.deleteIfExists(image);
         }
-        LOG.info("Formatted volume {} with {}", volume.volumeId(), fileSystem.type);
+        LOG.atInfo().addKeyValue("volumeId", volume.volumeId()).log("Formatted the volume with {}", fileSystem.type);
     }
 
     private static void copy(Path image, ServedVolume volume) throws IOException {

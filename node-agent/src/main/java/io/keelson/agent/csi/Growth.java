@@ -48,7 +48,9 @@ final class Growth {
         try {
             grow(volume, device);
         } catch (IOException failure) {
-            LOG.warn("Cannot grow volume {} on this node: {}", device.name().volumeName(), failure.getMessage());
+            LOG.atWarn()
+                    .addKeyValue("volume", device.name().volumeName())
+                    .log("Cannot grow the volume on this node: {}", failure.getMessage());
         }
     }
 }

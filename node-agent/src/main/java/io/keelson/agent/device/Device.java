@@ -46,7 +46,10 @@ public record Device(DeviceName name, String kernelName) {
             channel.force(true);
             return true;
         } catch (IOException failure) {
-            LOG.warn("Cannot write out {} of volume {}: {}", path(), name.volumeName(), failure.getMessage());
+            LOG.atWarn()
+                    .addKeyValue("volume", name.volumeName())
+                    .addKeyValue("device", path())
+                    .log("Cannot write out the device: {}", failure.getMessage());
             return false;
         }
     }

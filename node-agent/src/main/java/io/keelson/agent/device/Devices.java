@@ -200,7 +200,10 @@ public final class Devices implements AutoCloseable {
             remove(device);
             throw new IOException("Volume " + volume.name + " was detached from this node meanwhile.");
         }
-        LOG.info("Volume {} is {}", volume.name, device.path());
+        LOG.atInfo()
+                .addKeyValue("volume", volume.name)
+                .addKeyValue("device", device.path())
+                .log("Made the device");
         return device;
     }
 
@@ -218,7 +221,10 @@ public final class Devices implements AutoCloseable {
                 volume.dropClients();
             }
             live.remove(device);
-            LOG.info("Removed {} of volume {}", device.path(), device.name().volumeName());
+            LOG.atInfo()
+                    .addKeyValue("volume", device.name().volumeName())
+                    .addKeyValue("device", device.path())
+                    .log("Removed the device");
         }
     }
 
@@ -254,11 +260,12 @@ public final class Devices implements AutoCloseable {
                 finished = now;
                 sinceNanos = System.nanoTime();
             } else if (System.nanoTime() - sinceNanos > stallLimit.toNanos()) {
-                LOG.warn(
-                        "Volume {} has not answered for {} s. Failing {}: what was not yet written to it is lost.",
-                        device.name().volumeName(),
-                        stallLimit.toSeconds(),
-                        device.path());
+                LOG.atWarn()
+                        .addKeyValue("volume", device.name().volumeName())
+                        .addKeyValue("device", device.path())
+                        .log(
+                                "The volume has not answered for {} s. Failing its device: what was not yet written to it is lost.",
+                                stallLimit.toSeconds());
                 remove(device);
             }
         }

@@ -145,7 +145,10 @@ final class KernelDriver implements DeviceDriver {
                     sockets(socket));
         }
         shortenTimer(device);
-        LOG.info("Reconnected {} of volume {}", device.path(), device.name().volumeName());
+        LOG.atInfo()
+                .addKeyValue("volume", device.name().volumeName())
+                .addKeyValue("device", device.path())
+                .log("Reconnected the device");
     }
 
     @Override
@@ -186,10 +189,12 @@ final class KernelDriver implements DeviceDriver {
                         Long.toString(REQUEST_TIMER.toMillis()),
                         StandardOpenOption.WRITE);
             } catch (IOException failure) {
-                LOG.warn(
-                        "A crash of the agent may pause {} for 30 s. Is /sys writable? {}",
-                        device.path(),
-                        failure.toString());
+                LOG.atWarn()
+                        .addKeyValue("volume", device.name().volumeName())
+                        .addKeyValue("device", device.path())
+                        .log(
+                                "A crash of the agent may pause the device for 30 s. Is /sys writable? {}",
+                                failure.toString());
             }
         });
     }

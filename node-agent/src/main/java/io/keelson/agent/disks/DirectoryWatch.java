@@ -139,7 +139,7 @@ final class DirectoryWatch {
         }
         confirmed = false;
         used.forget();
-        LOG.info("Disk {} is in use at {}", id, path);
+        LOG.atInfo().addKeyValue("directory", path).addKeyValue("disk", id).log("The disk is in use");
         DiskLimits limits = limits(found);
         all.tell(disks -> disks.arrived(path.toString(), id, found.disk(), limits, () -> closeLater(found)));
         return found;
@@ -151,7 +151,9 @@ final class DirectoryWatch {
             try {
                 directory.close();
             } catch (IOException failure) {
-                LOG.warn("Cannot close {}: {}", directory.identity().directory(), failure.getMessage());
+                LOG.atWarn()
+                        .addKeyValue("directory", directory.identity().directory())
+                        .log("Cannot close the data directory: {}", failure.getMessage());
             }
         });
     }
@@ -160,7 +162,8 @@ final class DirectoryWatch {
         open = null;
         if (!cause.equals(report.cause())) {
             (state == State.STARTING ? LOG.atInfo() : LOG.atError())
-                    .log("The data directory {} is out of use: {}", path, cause);
+                    .addKeyValue("directory", path)
+                    .log("The data directory is out of use: {}", cause);
         }
         String id = all.memory().of(path).map(KnownDisk::id).orElse(null);
         all.tell(disks -> disks.away(path.toString(), id, cause));

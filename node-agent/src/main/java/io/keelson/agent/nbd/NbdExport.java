@@ -80,7 +80,7 @@ public final class NbdExport {
     void warnOfDrop(String reason) {
         if (loop.nowNanos() - nextWarningNanos >= 0) {
             nextWarningNanos = loop.nowNanos() + BETWEEN_WARNINGS.toNanos();
-            LOG.warn("Dropped an NBD client of {}: {}", device.volumeName(), reason);
+            LOG.atWarn().addKeyValue("volume", device.volumeName()).log("Dropped an NBD client: {}", reason);
         }
     }
 

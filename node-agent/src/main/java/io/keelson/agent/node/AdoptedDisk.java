@@ -79,7 +79,9 @@ final class AdoptedDisk {
             return Optional.of(new NodeDisks.Found(replica, bay, AuthorityText.read(superblock.authority())))
                     .filter(store -> store.authority().format() <= Authority.FORMAT);
         } catch (IOException unreadable) {
-            LOG.warn("Cannot read the authority in the store of replica {}: {}", replica, unreadable.getMessage());
+            LOG.atWarn()
+                    .addKeyValue("replica", replica)
+                    .log("Cannot read the authority in the store: {}", unreadable.getMessage());
             return Optional.empty();
         }
     }

@@ -130,11 +130,12 @@ public final class Node implements Network.Listener {
         if (early != null) {
             early.add(() -> take(authority, rollCall));
         } else if (authority.format() > Authority.FORMAT) {
-            LOG.error(
-                    "The authority of volume {} has format {}, and this agent knows up to {}. Upgrade the agent.",
-                    authority.volumeName(),
-                    authority.format(),
-                    Authority.FORMAT);
+            LOG.atError()
+                    .addKeyValue("volume", authority.volumeName())
+                    .log(
+                            "The authority has format {}, and this agent knows up to {}. Upgrade the agent.",
+                            authority.format(),
+                            Authority.FORMAT);
         } else if (!closed) {
             HostedVolume volume = host(authority);
             volume.update(authority);
@@ -246,7 +247,9 @@ public final class Node implements Network.Listener {
         try {
             deliver(node, FrameReader.decode(frame, settings.store().chunkBlocks()));
         } catch (FrameReader.MalformedFrameException malformed) {
-            LOG.warn("Breaking the link to {}, which sent a malformed frame: {}", node, malformed.getMessage());
+            LOG.atWarn()
+                    .addKeyValue("peer", node)
+                    .log("Breaking the link, since the peer sent a malformed frame: {}", malformed.getMessage());
             network.reset(node);
         }
     }

@@ -1,5 +1,7 @@
 package io.keelson.agent.replication;
 
+import static io.keelson.agent.replication.LogFields.about;
+
 import io.keelson.agent.host.Alarm;
 import io.keelson.agent.host.Backoff;
 import io.keelson.agent.host.Loop;
@@ -190,7 +192,9 @@ final class Peer {
         if (stage instanceof Recovering(RebuildSession rebuild) && rebuild.wasHeldBack()) {
             superseded++;
         }
-        LOG.info("The recovery of replica {} stopped, and will be decided again: {}", replica, reason);
+        about(LOG.atInfo(), primary.authority(), replica)
+                .addKeyValue("peer", node)
+                .log("The recovery stopped, and will be decided again: {}", reason);
         leaveStage(reason);
         sessionRetry.retry();
     }

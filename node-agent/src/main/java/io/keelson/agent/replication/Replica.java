@@ -1,5 +1,7 @@
 package io.keelson.agent.replication;
 
+import static io.keelson.agent.replication.LogFields.about;
+
 import io.keelson.agent.host.Turns;
 import io.keelson.agent.protocol.Envelope;
 import io.keelson.agent.protocol.Refusal;
@@ -283,7 +285,7 @@ public final class Replica implements DiskBay.Tenant {
             return;
         }
         if (wasOpen || !(awaitsDisk || cause.equals(detail))) {
-            LOG.error("The store of replica {} cannot be used ({}): {}", replica, failure, cause);
+            about(LOG.atError(), authority, replica).log("The store cannot be used ({}): {}", failure, cause);
         }
         state = failure;
         detail = cause;

@@ -238,10 +238,10 @@ final class Restore {
     /// It gives up its place in the queue too, so that a restore which is stuck holds up no other.
     private void fail(String problem) {
         if (standstill.failed(problem)) {
-            LOG.info(
-                    "The filling of volume {} waits, and will be tried again: {}",
-                    primary.authority().volumeName(),
-                    problem);
+            LOG.atInfo()
+                    .addKeyValue("volume", primary.authority().volumeName())
+                    .addKeyValue("epoch", primary.epoch)
+                    .log("The filling waits, and will be tried again: {}", problem);
         }
 
         failures++;

@@ -238,7 +238,7 @@ public final class TlsNetwork implements Network {
             links.put(link.node, link);
             forgetRetry(link.node);
             link.bringUp();
-            LOG.info("Connected to {}", link.node);
+            LOG.atInfo().addKeyValue("peer", link.node).log("Connected");
             listener.connected(link.node);
         }
     }
@@ -253,7 +253,7 @@ public final class TlsNetwork implements Network {
         Retry last = forgetRetry(node);
         long delayMillis = last == null ? FIRST_RETRY_MILLIS : Math.min(2 * last.delayMillis(), LAST_RETRY_MILLIS);
         if (last != null && last.delayMillis() < delayMillis && delayMillis == LAST_RETRY_MILLIS) {
-            LOG.warn("Cannot connect to {}, and will keep trying: {}", node, reason);
+            LOG.atWarn().addKeyValue("peer", node).log("Cannot connect, and will keep trying: {}", reason);
         }
         retries.put(node, new Retry(delayMillis, loop.after(Duration.ofMillis(delayMillis), () -> connect(node))));
     }
@@ -286,7 +286,7 @@ public final class TlsNetwork implements Network {
         @Override
         public void ended(Link link, String reason) {
             if (link.isUp()) {
-                LOG.info("Lost the link to {}: {}", link.node, reason);
+                LOG.atInfo().addKeyValue("peer", link.node).log("Lost the link: {}", reason);
                 links.remove(link.node);
                 lost.add(link.node);
                 loop.soon(TlsNetwork.this::reportLost);
