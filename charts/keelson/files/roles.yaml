@@ -6,7 +6,8 @@ rules:
   - apiGroups: [apiextensions.k8s.io]
     resources: [customresourcedefinitions]
     resourceNames:
-      [volumes.keelson.io, replicas.keelson.io, sessions.keelson.io, snapshots.keelson.io, storagenodes.keelson.io]
+      [volumes.keelson.io, replicas.keelson.io, sessions.keelson.io, snapshots.keelson.io, storagenodes.keelson.io,
+       transfers.keelson.io]
     verbs: [get, create, patch]
   - apiGroups: [keelson.io]
     resources: [volumes, replicas, sessions, snapshots]
@@ -14,6 +15,9 @@ rules:
   - apiGroups: [keelson.io]
     resources: [storagenodes]
     verbs: [get, list, watch]
+  - apiGroups: [keelson.io]
+    resources: [transfers]
+    verbs: [get, list, watch, delete]
   - apiGroups: [keelson.io]
     resources: [volumes/status, replicas/status, sessions/status, snapshots/status, storagenodes/status]
     verbs: [get, update, patch]
@@ -113,13 +117,13 @@ rules:
     resources: [daemonsets]
     verbs: [list, watch]
 ---
-# An agent cannot write a Volume.
+# An agent cannot write a Volume or a Transfer.
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
 metadata: {name: keelson-agent}
 rules:
   - apiGroups: [keelson.io]
-    resources: [volumes, replicas, sessions, storagenodes]
+    resources: [volumes, replicas, sessions, storagenodes, transfers]
     verbs: [get, list, watch]
   - apiGroups: [keelson.io]
     resources: [storagenodes, sessions]

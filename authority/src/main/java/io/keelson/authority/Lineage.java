@@ -23,7 +23,7 @@ public record Lineage(
     /// The most snapshots that people can take of one volume.
     public static final int MOST_SNAPSHOTS = 256;
 
-    /// The most clones that fill from one volume at a time. Each has a hidden snapshot meanwhile.
+    /// The most clones and exports that read one volume at a time. Each has a hidden snapshot meanwhile.
     public static final int MOST_CLONES = 32;
 
     public Lineage {
@@ -58,6 +58,11 @@ public record Lineage(
         public Grant {
             nodes = List.copyOf(nodes);
         }
+
+        /// Then `volumeName` is that of a transfer: see [Transfers].
+        public boolean isExport() {
+            return Transfers.isId(volumeId);
+        }
     }
 
     /// The snapshot that a volume is filled from.
@@ -78,6 +83,11 @@ public record Lineage(
             boolean filled) {
         public Origin {
             nodes = List.copyOf(nodes);
+        }
+
+        /// Then `volumeName` is that of a transfer, and there is no snapshot: see [Transfers].
+        public boolean isImport() {
+            return Transfers.isId(volumeId);
         }
     }
 

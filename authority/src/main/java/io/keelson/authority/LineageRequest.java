@@ -19,9 +19,25 @@ public record LineageRequest(
         long flushedThrough,
         @Nullable Source source,
         List<Authority> readers,
-        @Nullable Position filledAt) {
+        @Nullable Position filledAt,
+        Transfers transfers) {
 
     public static final LineageRequest NONE = new LineageRequest(List.of(), Set.of(), 0, null, List.of(), null);
+
+    /// A request that no transfer is part of.
+    public LineageRequest(
+            List<String> wanted,
+            Set<String> deleted,
+            long flushedThrough,
+            @Nullable Source source,
+            List<Authority> readers,
+            @Nullable Position filledAt) {
+        this(wanted, deleted, flushedThrough, source, readers, filledAt, Transfers.NONE);
+    }
+
+    public LineageRequest with(Transfers next) {
+        return new LineageRequest(wanted, deleted, flushedThrough, source, readers, filledAt, next);
+    }
 
     /// @param name that of a snapshot, or else of the volume to clone
     /// @param holder the authority of the volume that has the data, if that can be found

@@ -61,6 +61,7 @@ public enum Reason {
     TOO_MANY_SNAPSHOTS(true),
     AGENTS_TOO_OLD(true),
     HAS_SNAPSHOTS(true),
+    IMPORT_INTERRUPTED(true),
     SNAPSHOT_LOST(true),
     STILL_ATTACHED(true);
 

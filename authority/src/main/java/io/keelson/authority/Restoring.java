@@ -55,6 +55,9 @@ final class Restoring {
     }
 
     static String describe(Origin origin) {
+        if (origin.isImport()) {
+            return "the imported image";
+        }
         return origin.snapshotName() == null ? "volume " + origin.volumeName() : "snapshot " + origin.snapshotName();
     }
 
@@ -62,7 +65,11 @@ final class Restoring {
     static Lineage first(VolumeRequest request) {
         Source source = request.lineage().source();
         if (source == null) {
-            return Lineage.NONE;
+            return request.lineage()
+                    .transfers()
+                    .origin()
+                    .map(Lineage.NONE::withOrigin)
+                    .orElse(Lineage.NONE);
         }
         Authority holder = requireNonNull(source.holder());
         String snapshot = source.snapshot() ? source.name() : null;
@@ -72,7 +79,10 @@ final class Restoring {
 
     /// Whether the volume has to wait with its first epoch.
     static boolean awaitsGrant(Draft draft) {
-        return draft.lineage.filling().filter(origin -> origin.snapshot() == 0).isPresent();
+        return draft.lineage
+                .filling()
+                .filter(origin -> origin.snapshot() == 0 && !origin.isImport())
+                .isPresent();
     }
 
     /// Whether this replica, as the primary, would fill the volume from its own node.
@@ -94,6 +104,10 @@ final class Restoring {
             pass.filledAt = full.filledLsn() == 0 ? null : new Position(draft.epoch, full.filledLsn());
             move(draft, origin, origin.snapshot(), origin.sizeBytes(), Optional.empty());
             pass.events.add(Reason.RESTORED.because("The volume holds all of " + describe(origin) + "."));
+            return;
+        }
+        if (origin.isImport()) {
+            pass.request.lineage().transfers().interruption().ifPresent(why -> pass.obstruct(ConditionType.READY, why));
             return;
         }
         Optional.ofNullable(pass.request.lineage().source())

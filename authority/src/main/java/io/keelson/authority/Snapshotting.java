@@ -58,7 +58,9 @@ final class Snapshotting {
         }
         List<String> holders = Stream.concat(
                         kept.stream().filter(entry -> !entry.hidden()).map(entry -> "snapshot " + entry.name()),
-                        lineage.grants().stream().map(grant -> "the filling of volume " + grant.volumeName()))
+                        lineage.grants().stream()
+                                .map(grant -> (grant.isExport() ? "transfer " : "the filling of volume ")
+                                        + grant.volumeName()))
                 .toList();
         int more = holders.size() - MOST_NAMES_SHOWN;
         String shown = more > 0
@@ -91,7 +93,8 @@ final class Snapshotting {
         }
         return Optional.of(Reason.TOO_MANY_SNAPSHOTS.because(
                 hidden
-                        ? volume + " is filling " + Lineage.MOST_CLONES + " clones, which is the limit. This one waits."
+                        ? volume + " is read by " + Lineage.MOST_CLONES
+                                + " clones and exports, which is the limit. This one waits."
                         : volume + " has " + Lineage.MOST_SNAPSHOTS
                                 + " snapshots, which is the limit. This one is not taken until another is deleted."));
     }
@@ -142,6 +145,9 @@ final class Snapshotting {
                 admit(reader.volumeId(), true);
             }
         }
+        request.transfers().exports().stream()
+                .filter(export -> export.snapshot() == null)
+                .forEach(export -> admit(Transfers.idOf(export.transfer()), true));
     }
 
     private void admit(String name, boolean hidden) {
@@ -165,8 +171,11 @@ final class Snapshotting {
     }
 
     private void grant() {
-        draft.lineage = draft.lineage.withGrants(
-                readers().stream().flatMap(reader -> grant(reader).stream()).toList());
+        draft.lineage = draft.lineage.withGrants(Stream.concat(
+                        readers().stream().map(this::grant),
+                        request.transfers().exports().stream().map(export -> export.grant(draft.lineage)))
+                .flatMap(Optional::stream)
+                .toList());
     }
 
     private Optional<Grant> grant(Authority reader) {
@@ -204,7 +213,7 @@ final class Snapshotting {
             return false;
         }
         pass.events.add(Reason.NOT_FLUSHED.because(attachment.node() + " did not flush the filesystem for "
-                + (entry.hidden() ? "a clone" : "snapshot " + entry.name())
+                + (entry.hidden() ? "a clone or an export" : "snapshot " + entry.name())
                 + ". It holds what a power cut would have left: all that was synced."));
         return true;
     }

@@ -22,6 +22,7 @@ final class Family {
     Scene holder;
     String snapshot;
     boolean filled;
+    Transfers transfers = Transfers.NONE;
     Position filledAt;
     String standstill;
     /// The primary commits nothing.
@@ -38,7 +39,8 @@ final class Family {
                 flushedThrough,
                 source,
                 readers.stream().map(reader -> reader.authority).toList(),
-                filledAt);
+                filledAt,
+                transfers);
     }
 
     Leadership lead(Authority authority, Leadership leadership) {

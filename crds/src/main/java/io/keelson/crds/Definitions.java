@@ -20,7 +20,7 @@ public final class Definitions {
 
     public static final String REVISION_ANNOTATION = Names.GROUP + "/schema-revision";
     private static final List<Class<? extends HasMetadata>> TYPES =
-            List.of(Volume.class, Replica.class, Session.class, Snapshot.class, StorageNode.class);
+            List.of(Volume.class, Replica.class, Session.class, Snapshot.class, StorageNode.class, Transfer.class);
 
     private Definitions() {}
 

@@ -14,7 +14,7 @@ public record LineageDetails(
         @JsonPropertyDescription("The snapshots, oldest first.")
         List<Entry> snapshots,
 
-        @JsonPropertyDescription("The new volumes that may read a snapshot, which stays meanwhile.")
+        @JsonPropertyDescription("The new volumes and exports that may read a snapshot, which stays meanwhile.")
         List<Grant> grants,
 
         @JsonPropertyDescription("The snapshot that this volume is filled from.") @Nullable
@@ -62,10 +62,10 @@ public record LineageDetails(
             @JsonPropertyDescription("Its number, which is never given twice.")
             long number,
 
-            @Required @JsonPropertyDescription("The name of its Snapshot; if it is hidden, the ID of its clone.")
+            @Required @JsonPropertyDescription("The name of its Snapshot; if it is hidden, the ID of its reader.")
             String name,
 
-            @JsonPropertyDescription("It has no Snapshot, and lasts only while a clone fills.")
+            @JsonPropertyDescription("It has no Snapshot, and lasts only while a clone or an export reads it.")
             boolean hidden,
 
             @Required @JsonPropertyDescription("Wanted and Dropping are orders to the primary.")
@@ -97,7 +97,7 @@ public record LineageDetails(
     }
 
     public record Grant(
-            @Required @JsonPropertyDescription("The ID of the new volume.")
+            @Required @JsonPropertyDescription("The ID of the new volume, or transfer/NAME for an export.")
             String volumeId,
 
             @Required @JsonPropertyDescription("Its name.") String volumeName,
@@ -121,7 +121,8 @@ public record LineageDetails(
     }
 
     public record Origin(
-            @Required @JsonPropertyDescription("The ID of the volume that has the snapshot.")
+            @Required
+            @JsonPropertyDescription("The ID of the volume that has the snapshot, or transfer/NAME for an import.")
             String volumeId,
 
             @Required @JsonPropertyDescription("Its name.") String volumeName,

@@ -135,7 +135,14 @@ public record VolumeSpec(
         }
     }
 
-    @ValidationRule(value = "has(self.snapshot) != has(self.volume)", message = "give either snapshot or volume")
+    @ValidationRule(
+            value =
+                    "has(self.transfer) ? !has(self.snapshot) && !has(self.volume) : has(self.snapshot) != has(self.volume)",
+            message = "give either snapshot or volume, or leave the source to kubectl keelson import")
+    @ValidationRule(
+            value = "!has(self.transfer) || self.transfer.matches('" + Names.OBJECT_NAME + "')",
+            fieldPath = ".transfer",
+            message = "give the name of a Transfer, as kubectl get ktransfer lists it")
     @ValidationRule(
             value = "!has(self.snapshot) || self.snapshot.matches('" + Names.OBJECT_NAME + "')",
             fieldPath = ".snapshot",
@@ -151,7 +158,18 @@ public record VolumeSpec(
             @Size(max = Names.MAX_NAME_LENGTH)
             @JsonPropertyDescription("The Volume to clone, as it is at that moment.")
             @Nullable
-            String volume) {
+            String volume,
+
+            @Size(max = Names.MAX_NAME_LENGTH)
+            @JsonPropertyDescription("The Transfer that imports an image. kubectl keelson import sets it.")
+            @Nullable
+            String transfer) {
+
+        public Source(@Nullable String snapshot, @Nullable String volume) {
+            this(snapshot, volume, null);
+        }
+
+        /// That of the snapshot or volume.
         public String name() {
             return Objects.requireNonNullElse(snapshot, volume);
         }

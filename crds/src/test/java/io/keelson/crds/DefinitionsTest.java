@@ -20,7 +20,7 @@ class DefinitionsTest {
 
     @Test
     void everyKindAndFieldIsDescribed() {
-        assertThat(Definitions.all()).hasSize(5).allSatisfy(definition -> {
+        assertThat(Definitions.all()).hasSize(6).allSatisfy(definition -> {
             JSONSchemaProps schema = Reference.schema(definition);
             assertThat(schema.getDescription()).isNotBlank();
             assertThat(Reference.fields("", schema))

@@ -3,6 +3,7 @@ package io.keelson.agent;
 import io.keelson.agent.cluster.NodeDescription;
 import io.keelson.agent.device.DeviceDriver;
 import io.keelson.agent.disks.Reserve;
+import io.keelson.agent.transfer.ImageCommand;
 import io.keelson.authority.Durations;
 import io.keelson.telemetry.AddressFlag;
 import io.keelson.telemetry.LogFlags;
@@ -14,6 +15,7 @@ import java.nio.file.FileSystemException;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Locale;
@@ -30,6 +32,7 @@ import picocli.CommandLine.Option;
         name = "keelson-agent",
         sortOptions = false,
         usageHelpAutoWidth = true,
+        footer = "%nkeelson-agent image DIR FILE turns a replica's directory into a raw image, with no cluster.",
         description =
                 "Stores, replicates and serves Keelson volumes on one node. It finds the API server through KUBECONFIG or its service account.")
 @SuppressWarnings("NullAway.Init") // picocli sets the required options.
@@ -119,6 +122,12 @@ public final class Agent implements Callable<Integer> {
 
     public static void main(String[] arguments) {
         Logs.install();
+
+        if (arguments.length > 0 && arguments[0].equals(ImageCommand.WORD)) {
+            System.exit(new CommandLine(new ImageCommand())
+                    .setExpandAtFiles(false)
+                    .execute(Arrays.copyOfRange(arguments, 1, arguments.length)));
+        }
         System.exit(new CommandLine(new Agent())
                 .registerConverter(InetSocketAddress.class, new AddressFlag())
                 .registerConverter(DiskTags.class, DiskTags::parse)

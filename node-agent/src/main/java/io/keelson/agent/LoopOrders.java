@@ -4,6 +4,8 @@ import io.keelson.agent.cluster.Orders;
 import io.keelson.agent.device.Devices;
 import io.keelson.agent.node.Node;
 import io.keelson.agent.replication.ScrubProgress;
+import io.keelson.agent.transfer.Invitation;
+import io.keelson.agent.transfer.TransferPort;
 import io.keelson.agent.transport.Peer;
 import io.keelson.authority.Authority;
 import java.util.List;
@@ -16,7 +18,11 @@ import org.jspecify.annotations.Nullable;
 
 /// Carries the cluster's orders over to the loop.
 record LoopOrders(
-        Executor loop, Node node, Trust trust, @Nullable Devices devices) implements Orders {
+        Executor loop,
+        Node node,
+        Trust trust,
+        TransferPort transfers,
+        @Nullable Devices devices) implements Orders {
     /// A disk that begins to hang must not keep the threads that other deletions need. The order is given again.
     private static final int DELETION_PATIENCE_SECONDS = 30;
 
@@ -56,6 +62,16 @@ record LoopOrders(
     @Override
     public void cancelSession(String volumeId, long epoch, long session) {
         loop.execute(() -> node.cancelSession(volumeId, epoch, session));
+    }
+
+    @Override
+    public void invite(Invitation invitation) {
+        loop.execute(() -> transfers.invite(invitation));
+    }
+
+    @Override
+    public void withdraw(String transfer) {
+        loop.execute(() -> transfers.withdraw(transfer));
     }
 
     @Override

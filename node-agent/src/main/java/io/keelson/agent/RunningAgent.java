@@ -11,6 +11,7 @@ import io.keelson.agent.linux.EpollLoop;
 import io.keelson.agent.metrics.Metrics;
 import io.keelson.agent.node.Node;
 import io.keelson.agent.node.NodeSettings;
+import io.keelson.agent.transfer.TransferPort;
 import io.keelson.agent.transport.NodeKey;
 import io.keelson.agent.transport.Peer;
 import io.keelson.agent.transport.TlsNetwork;
@@ -45,6 +46,7 @@ final class RunningAgent {
     private final NodeEvents events;
     private final Node node;
     private final Cluster cluster;
+    private final TransferPort transfers;
     private final DataDirectories directories;
     private final @Nullable KubeletPlugin plugin;
 
@@ -82,7 +84,8 @@ final class RunningAgent {
                 flags.advertised(), listen(flags.listen, home.peers().peers().get(flags.node)));
         var trust = new Trust(loop, network, home, directories::homeChanged);
         home.onPeersFound(trust::publish);
-        var orders = new LoopOrders(loop, node, trust, devices);
+        transfers = new TransferPort(loop, node::replicasOf);
+        var orders = new LoopOrders(loop, node, trust, transfers, devices);
         orders.peerChanged(flags.node, new Peer(address, key.fingerprint()));
 
         cluster = new Cluster(
@@ -99,6 +102,7 @@ final class RunningAgent {
         loop.execute(() -> {
             events.connect(node, cluster);
             node.start();
+            network.welcome(transfers);
             HeapWatch.ofThisProcess(loop).look();
             new PeerWatch(loop, network::unlinked, cluster::peersUnreachable).look();
         });
@@ -154,6 +158,7 @@ final class RunningAgent {
         var closed = new CompletableFuture<Boolean>();
         loop.execute(() -> {
             events.closeSockets();
+            transfers.close();
             socketsClosed.complete(true);
             node.close(() -> {
                 network.close();

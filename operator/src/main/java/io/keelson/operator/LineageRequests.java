@@ -7,6 +7,7 @@ import io.keelson.authority.LineageRequest;
 import io.keelson.authority.Reason;
 import io.keelson.authority.Remains;
 import io.keelson.authority.SnapshotStanding;
+import io.keelson.authority.Transfers;
 import io.keelson.crds.Condition;
 import io.keelson.crds.Names;
 import io.keelson.crds.Snapshot;
@@ -26,11 +27,20 @@ import org.jspecify.annotations.Nullable;
 
 /// Reads what is asked of a volume's lineage. The watches only point to what may have to change: whatever takes or
 /// drops a snapshot rests on a live read, made after the Volume that the pass writes was read.
-record LineageRequests(KubernetesClient client, ClusterView view, SnapshotView snapshots, InstalledCrds crds) {
+record LineageRequests(
+        KubernetesClient client,
+        ClusterView view,
+        SnapshotView snapshots,
+        InstalledCrds crds,
+        TransferKeeper transfers) {
     /// Live reads delay a failover. A pass that changes the authority is followed by another, which goes on.
     private static final int MOST_READS = 16;
 
     LineageRequest of(Volume volume) {
+        return ofSnapshots(volume).with(volume.released() ? Transfers.NONE : transfers.of(volume));
+    }
+
+    private LineageRequest ofSnapshots(Volume volume) {
         Authority authority = volume.authority().orElse(null);
         if (authority == null) {
             return new LineageRequest(List.of(), Set.of(), 0, newSource(volume), List.of(), null);
@@ -99,6 +109,9 @@ record LineageRequests(KubernetesClient client, ClusterView view, SnapshotView s
                 .waitingFor(authority.volumeName())
                 .forEach(reader -> reader.id().ifPresent(id -> readers.put(id, reader)));
         for (Lineage.Grant grant : authority.lineage().grants()) {
+            if (grant.isExport()) {
+                continue;
+            }
             readers.computeIfAbsent(
                     grant.volumeId(),
                     id -> Optional.ofNullable(client.resources(Volume.class)
@@ -131,7 +144,7 @@ record LineageRequests(KubernetesClient client, ClusterView view, SnapshotView s
 
     private LineageRequest.@Nullable Source newSource(Volume volume) {
         VolumeSpec.Source source = volume.getSpec().source();
-        if (source == null) {
+        if (source == null || source.transfer() != null) {
             return null;
         }
         String name = source.name();

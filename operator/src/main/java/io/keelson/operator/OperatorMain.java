@@ -137,10 +137,11 @@ public final class OperatorMain implements Callable<Integer> {
         var finalizer = new ReplicaFinalizer(client, view, crds);
         view.start();
         var snapshots = new SnapshotView(client, view.shared().volumes(), wakeups::wake);
+        var transfers = new TransferKeeper(client, wakeups::wake);
         var planning = new Planning(
                 clusterId, view, PlannerSettings.defaults().withLimits(openTimeout, replaceAfter, overcommitPercent));
         var rush = new Rush(InstantSource.system(), wakeups::wake);
-        var reconciler = new VolumeReconciler(client, view, snapshots, crds, planning, wakeups, rush);
+        var reconciler = new VolumeReconciler(client, view, snapshots, transfers, crds, planning, wakeups, rush);
         start(client, reconciler);
         repeat("take up postponed work", rush::tick);
         var liveness = new Liveness(client, view);
@@ -150,6 +151,7 @@ public final class OperatorMain implements Callable<Integer> {
         });
         Api.listen(view.shared().storageNodes(), new DiskEvents(new Events(client))::nodeChanged, _ -> {});
         repeat("tidy up sessions", new SessionJanitor(client, view)::sweep);
+        repeat("end abandoned transfers", transfers::sweep);
         repeat("finish deleting replicas", finalizer::sweep);
         repeat("take up interrupted deletions", new PendingDeletions(client, view, snapshots)::sweep);
         repeat("revoke the keys of deleted nodes", new KeyRevoker(client, view)::sweep);

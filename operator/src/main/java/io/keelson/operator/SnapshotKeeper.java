@@ -193,7 +193,7 @@ final class SnapshotKeeper {
         List<String> readers = snapshot.subject().entryIn(authority).stream()
                 .flatMap(entry ->
                         authority.lineage().grants().stream().filter(grant -> grant.snapshot() == entry.number()))
-                .map(Lineage.Grant::volumeName)
+                .map(grant -> (grant.isExport() ? "transfer " : "") + grant.volumeName())
                 .toList();
         if (readers.isEmpty()) {
             return;
@@ -202,7 +202,7 @@ final class SnapshotKeeper {
                         Condition.READY,
                         false,
                         "StillRead",
-                        "The snapshot is deleted, and stays until these volumes are filled from it or deleted: "
+                        "The snapshot is deleted, and stays until these volumes or exports have read it or are deleted: "
                                 + String.join(", ", readers) + ".",
                         Instant.now())
                 .following(snapshot.statusOrEmpty().conditions()));

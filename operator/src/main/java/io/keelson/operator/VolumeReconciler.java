@@ -66,6 +66,7 @@ final class VolumeReconciler implements Reconciler<Volume>, Cleaner<Volume> {
             KubernetesClient client,
             ClusterView view,
             SnapshotView snapshots,
+            TransferKeeper transfers,
             InstalledCrds crds,
             Planning planning,
             Wakeups wakeups,
@@ -76,7 +77,7 @@ final class VolumeReconciler implements Reconciler<Volume>, Cleaner<Volume> {
         this.planning = planning;
         this.wakeups = wakeups;
         this.rush = rush;
-        this.lineages = new LineageRequests(client, view, snapshots, crds);
+        this.lineages = new LineageRequests(client, view, snapshots, crds, transfers);
         this.replicaWriter = new ReplicaWriter(client, view);
         this.events = new Events(client, rush::holdsBack);
         Api.listen(view.shared().volumes(), (_, _) -> {}, elections::forget);

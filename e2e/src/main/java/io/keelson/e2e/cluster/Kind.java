@@ -9,6 +9,7 @@ public enum Kind {
     REPLICA("keelson.io", "v1alpha1", "Replica"),
     SESSION("keelson.io", "v1alpha1", "Session"),
     SNAPSHOT("keelson.io", "v1alpha1", "Snapshot"),
+    TRANSFER("keelson.io", "v1alpha1", "Transfer"),
     STORAGE_NODE("keelson.io", "v1alpha1", "StorageNode"),
     DEFINITION("apiextensions.k8s.io", "v1", "CustomResourceDefinition"),
     PERSISTENT_VOLUME("", "v1", "PersistentVolume"),

@@ -80,6 +80,7 @@ public final class Cluster implements AutoCloseable {
             tellListed();
             replicas.informer().start();
         });
+        Invitations.informer(client, orders).start();
         node.start();
         scrubber.start();
     }

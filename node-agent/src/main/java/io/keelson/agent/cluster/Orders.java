@@ -1,6 +1,7 @@
 package io.keelson.agent.cluster;
 
 import io.keelson.agent.replication.ScrubProgress;
+import io.keelson.agent.transfer.Invitation;
 import io.keelson.agent.transport.Peer;
 import io.keelson.authority.Authority;
 import java.util.List;
@@ -25,6 +26,11 @@ public interface Orders {
 
     /// `listener` must not block.
     void scrub(String volumeId, ScrubProgress from, boolean requested, Consumer<ScrubProgress> listener);
+
+    void invite(Invitation invitation);
+
+    /// Ends what a Transfer granted.
+    void withdraw(String transfer);
 
     void peerChanged(String node, Peer peer);
 

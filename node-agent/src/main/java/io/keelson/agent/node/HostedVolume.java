@@ -92,6 +92,10 @@ final class HostedVolume {
                 tally.sessions(authority, services.loop().nowNanos()));
     }
 
+    Stream<Replica> replicas() {
+        return replicas.values().stream();
+    }
+
     /// Without those whose disk has left this node: another may have it now.
     List<String> replicaNames() {
         return replicas.keySet().stream().filter(name -> !hasLeft(name)).toList();

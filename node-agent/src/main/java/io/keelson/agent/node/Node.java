@@ -208,6 +208,14 @@ public final class Node implements Network.Listener {
                         () -> listener.accept(from.in(ScrubProgress.State.INTERRUPTED)));
     }
 
+    /// Those of every volume that has had this name, retired ones too.
+    public List<Replica> replicasOf(String volumeName) {
+        return volumes.values().stream()
+                .filter(volume -> volume.authority().volumeName().equals(volumeName))
+                .flatMap(HostedVolume::replicas)
+                .toList();
+    }
+
     public RotServices rot() {
         return services.rot();
     }

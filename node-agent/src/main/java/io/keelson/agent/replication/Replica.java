@@ -159,6 +159,24 @@ public final class Replica implements DiskBay.Tenant {
         return Optional.ofNullable(roles).map(Roles::primary).map(Primary::figures);
     }
 
+    /// Present while this replica leads a volume that is being imported.
+    public Optional<Intake> intake() {
+        return Optional.ofNullable(roles).map(Roles::primary).flatMap(primary -> primary.snapshots.intake());
+    }
+
+    public String name() {
+        return replica;
+    }
+
+    public Authority authority() {
+        return authority;
+    }
+
+    /// Whether it is retired, and has closed its store.
+    public boolean isAtRest() {
+        return state == StoreState.RETIRED;
+    }
+
     /// Present while the store is in use.
     Optional<Store> openStore() {
         return Optional.ofNullable(roles == null ? null : store);

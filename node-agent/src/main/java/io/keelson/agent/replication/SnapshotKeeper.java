@@ -11,6 +11,7 @@ import io.keelson.authority.SnapshotReport;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /// Carries out, for a primary, what the authority's [Lineage] orders, and reports what of it is committed.
@@ -29,6 +30,7 @@ final class SnapshotKeeper {
     private final Alarm measureAlarm;
     private @Nullable List<SnapshotReport.Held> held;
     private @Nullable Restore restore;
+    private @Nullable Intake intake;
     private long awaitedLsn;
 
     /// Whether the volume has ever had a snapshot or an origin. Any other pays nothing for this class.
@@ -52,10 +54,18 @@ final class SnapshotKeeper {
         if (held == null) {
             return null;
         }
+        if (intake != null) {
+            return intake.report(held);
+        }
         Lineage.Origin origin = primary.authority().lineage().origin();
         return restore == null
                 ? new SnapshotReport(held, 0, 0, origin != null && origin.filled(), 0, null)
                 : restore.report(held);
+    }
+
+    /// Present while an import may write.
+    Optional<Intake> intake() {
+        return Optional.ofNullable(intake);
     }
 
     void authorityChanged() {
@@ -78,6 +88,8 @@ final class SnapshotKeeper {
         }
         if (restore != null) {
             restore.committed();
+        } else if (intake != null) {
+            intake.committed();
         } else if (held != null && store.snapshots().newestNumber() > 0) {
             // Before the first round has ended, the store may lack what an earlier primary committed.
             measureAlarm.set(MEASURE_DELAY);
@@ -111,7 +123,9 @@ final class SnapshotKeeper {
     private void obey() {
         Lineage lineage = primary.authority().lineage();
         if (lineage.filling().isPresent()) {
-            if (restore == null) {
+            if (lineage.filling().get().isImport()) {
+                intake = intake != null ? intake : new Intake(primary, onChange);
+            } else if (restore == null) {
                 restore = new Restore(primary, replica, onChange);
             }
             return;
@@ -160,6 +174,10 @@ final class SnapshotKeeper {
         if (restore != null) {
             restore.stop();
             restore = null;
+        }
+        if (intake != null) {
+            intake.stop();
+            intake = null;
         }
     }
 

@@ -39,25 +39,36 @@ public final class SnapshotReads {
         }
         Consumer<SnapshotRange> send =
                 range -> services.outbox().send(node, reply(envelope, read, new Message.RangeData(read.id(), range)));
+        read(replicas, granted.get(), read.firstBlock(), read.endBlock(), send, refuse);
+    }
+
+    /// For a reader whose grant has been checked. `send` is lent the range.
+    public static void read(
+            Collection<Replica> replicas,
+            Lineage.Snapshot entry,
+            long firstBlock,
+            long endBlock,
+            Consumer<SnapshotRange> send,
+            Consumer<String> refuse) {
         // The reader goes on to the next replica, and so comes to the primary if all have some damage in the range.
         Runnable damaged = () -> {
             refuse.accept("a block fails its checksum");
             replicas.stream()
                     .flatMap(replica -> replica.integrity().stream())
-                    .forEach(
-                            integrity -> integrity.repairSnapshot(read.snapshot(), read.firstBlock(), read.endBlock()));
+                    .forEach(integrity -> integrity.repairSnapshot(entry.number(), firstBlock, endBlock));
         };
-        replicas.stream()
-                .flatMap(replica -> replica.openStore().stream())
-                .filter(store -> holds(store, granted.get()))
-                .findFirst()
+        holderOf(entry, replicas)
                 .ifPresentOrElse(
                         store -> store.readSnapshot(
-                                read.snapshot(),
-                                read.firstBlock(),
-                                read.endBlock(),
-                                range -> range.ifPresentOrElse(send, damaged)),
+                                entry.number(), firstBlock, endBlock, range -> range.ifPresentOrElse(send, damaged)),
                         () -> refuse.accept("it does not have the snapshot yet"));
+    }
+
+    public static Optional<Store> holderOf(Lineage.Snapshot entry, Collection<Replica> replicas) {
+        return replicas.stream()
+                .flatMap(replica -> replica.openStore().stream())
+                .filter(store -> holds(store, entry))
+                .findFirst();
     }
 
     public static void refuse(Outbox outbox, String node, Envelope envelope, Message.ReadRange read, String reason) {

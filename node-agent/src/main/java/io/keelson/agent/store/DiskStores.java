@@ -110,10 +110,7 @@ public final class DiskStores {
     ///
     /// @param storeId the ID that the authority records, if it does yet
     public Store open(StoreName name, @Nullable String storeId) throws IOException {
-        if (!exists(name.volumeId(), name.replica())) {
-            throw StoreException.lost("there is no store at " + describe(name.volumeId(), name.replica()));
-        }
-        var directory = new StoreDirectory(disk, path(name.volumeId(), name.replica()));
+        StoreDirectory directory = existing(name.volumeId(), name.replica());
         return new Store(
                 loop,
                 settings,
@@ -121,6 +118,18 @@ public final class DiskStores {
                 room,
                 reservations,
                 new StoreOpener(directory, settings, allocator).open(name, storeId));
+    }
+
+    /// Opens a store that nobody has open, only to read it.
+    public ClosedStore openClosed(String volumeId, String replica) throws IOException {
+        return ClosedStore.open(disk, existing(volumeId, replica).path(), settings, allocator);
+    }
+
+    private StoreDirectory existing(String volumeId, String replica) throws IOException {
+        if (!exists(volumeId, replica)) {
+            throw StoreException.lost("there is no store at " + describe(volumeId, replica));
+        }
+        return new StoreDirectory(disk, path(volumeId, replica));
     }
 
     /// Deletes a store that nobody has open. Returns whether there was one.

@@ -4,7 +4,6 @@ import static io.keelson.agent.host.DiskFile.PAGE_BYTES;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.keelson.authority.Position;
-import io.netty.buffer.ByteBuf;
 import io.netty.buffer.Unpooled;
 import java.io.IOException;
 import java.util.ArrayList;
@@ -161,10 +160,14 @@ public final class Examiner {
                 () -> work.fail(StoreException.damaged(reason)));
     }
 
+    static Optional<String> condemnation(StoreDirectory directory) throws IOException {
+        return SealedFile.read(directory.disk(), directory.condemned()).map(reason -> reason.toString(UTF_8));
+    }
+
     static void refuseIfCondemned(StoreDirectory directory) throws IOException {
-        Optional<ByteBuf> reason = SealedFile.read(directory.disk(), directory.condemned());
+        Optional<String> reason = condemnation(directory);
         if (reason.isPresent()) {
-            throw StoreException.damaged(reason.get().toString(UTF_8));
+            throw StoreException.damaged(reason.get());
         }
     }
 

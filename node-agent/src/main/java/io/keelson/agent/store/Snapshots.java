@@ -63,6 +63,11 @@ public final class Snapshots {
         return views.isEmpty() ? 0 : views.getLast().snapshot.number();
     }
 
+    /// All that a snapshot holds.
+    public long dataBytes(long number) {
+        return view(number).orElseThrow().dataBytes();
+    }
+
     /// What dropping a snapshot would free.
     public long exclusiveBytes(long number) {
         return view(number).orElseThrow().exclusiveBytes;

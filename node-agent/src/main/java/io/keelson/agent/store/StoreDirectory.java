@@ -5,6 +5,7 @@ import java.io.Closeable;
 import java.io.IOException;
 import java.util.Collection;
 import java.util.HexFormat;
+import java.util.List;
 import org.slf4j.LoggerFactory;
 
 /// The names of a store's files.
@@ -39,6 +40,14 @@ record StoreDirectory(Disk disk, String path) {
 
     String segment(long sequence) {
         return wal() + "/" + HexFormat.of().toHexDigits(sequence);
+    }
+
+    /// The numbers of the WAL's files, in order.
+    List<Long> segments() throws IOException {
+        return disk.list(wal()).stream()
+                .filter(name -> name.matches("[0-9a-f]{16}"))
+                .map(HexFormat::fromHexDigitsToLong)
+                .toList();
     }
 
     String walMark() {

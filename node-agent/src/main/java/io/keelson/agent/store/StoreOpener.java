@@ -8,7 +8,6 @@ import java.io.Closeable;
 import java.io.IOException;
 import java.util.ArrayDeque;
 import java.util.Deque;
-import java.util.HexFormat;
 import org.jspecify.annotations.Nullable;
 
 /// Opens a store: checks that it is the expected one, and replays its WAL. All of it blocks.
@@ -33,28 +32,44 @@ final class StoreOpener {
 
     /// @param storeId the ID that the authority records, if it does yet
     Recovered open(StoreName name, @Nullable String storeId) throws IOException {
+        return holdingLock(lock -> recover(lock, openSuperblock(name, storeId)));
+    }
+
+    interface Locked<T> {
+        T run(Closeable lock) throws IOException;
+    }
+
+    <T> T holdingLock(Locked<T> work) throws IOException {
         try {
-            return StoreException.ifNonsense(() -> recover(keep(directory.lock()), openSuperblock(name, storeId)));
+            return StoreException.ifNonsense(() -> work.run(keep(directory.lock())));
         } catch (IOException failure) {
-            StoreDirectory.closeAll(opened);
+            closeAll();
             throw failure;
         }
     }
 
+    void closeAll() {
+        StoreDirectory.closeAll(opened);
+    }
+
     private Superblock openSuperblock(StoreName name, @Nullable String storeId) throws IOException {
         ByteBuf content = directory.superblock().read();
-        Superblock found =
-                Superblock.decode(content.duplicate(), settings.format().marker());
+        Superblock found = decode(content);
         if (!found.name().equals(name) || (storeId != null && !storeId.equals(found.storeId()))) {
             throw StoreException.lost("the directory holds store " + found.storeId() + " of replica "
                     + found.name().replica() + ", and not the recorded one");
         }
+        directory.superblock().repair(content);
+        return found;
+    }
+
+    Superblock decode(ByteBuf content) throws IOException {
+        Superblock found =
+                Superblock.decode(content.duplicate(), settings.format().marker());
         if (found.chunkBlocks() != settings.chunkBlocks()) {
             throw StoreException.blocked("the store has chunks of " + found.chunkBlocks() + " blocks, and this agent"
                     + " uses " + settings.chunkBlocks() + ". Nothing was changed. Use the release that wrote it.");
         }
-
-        directory.superblock().repair(content);
         return found;
     }
 
@@ -68,6 +83,12 @@ final class StoreOpener {
         new ChangedRanges(directory).deleteAllBut(checkpoint.ranges());
 
         Extent extent = openExtent(checkpoint);
+        directory.disk().syncDirectory(directory.wal());
+        for (long sequence : directory.segments()) {
+            if (sequence < checkpoint.wal().firstSegment()) {
+                directory.disk().delete(directory.segment(sequence));
+            }
+        }
         WalScan scan = scanWal(checkpoint, extent, found.salt());
         Superblock superblock = found.withTornTail(found.tornTail() || scan.tornTail);
         if (!superblock.equals(found)) {
@@ -95,7 +116,7 @@ final class StoreOpener {
                 replayedBytes);
     }
 
-    private Extent openExtent(Checkpoint checkpoint) throws IOException {
+    Extent openExtent(Checkpoint checkpoint) throws IOException {
         DiskFile data = keep(directory.disk().open(directory.data()));
         DiskFile checksums = keep(directory.disk().open(directory.checksums()));
         var extent = new Extent(new ExtentFiles(data, checksums, settings.chunkBlocks(), allocator));
@@ -105,17 +126,10 @@ final class StoreOpener {
         return extent;
     }
 
-    private WalScan scanWal(Checkpoint checkpoint, Extent extent, long salt) throws IOException {
+    WalScan scanWal(Checkpoint checkpoint, Extent extent, long salt) throws IOException {
         var scan = new WalScan(checkpoint, extent);
-        directory.disk().syncDirectory(directory.wal());
-        for (String name : directory.disk().list(directory.wal())) {
-            if (!name.matches("[0-9a-f]{16}")) {
-                continue;
-            }
-            long sequence = HexFormat.fromHexDigitsToLong(name);
-            if (sequence < checkpoint.wal().firstSegment()) {
-                directory.disk().delete(directory.segment(sequence));
-            } else {
+        for (long sequence : directory.segments()) {
+            if (sequence >= checkpoint.wal().firstSegment()) {
                 scan.scan(new Segment(sequence, keep(directory.disk().open(directory.segment(sequence))), salt));
             }
         }
@@ -125,10 +139,7 @@ final class StoreOpener {
 
     private void replay(WalScan scan, Extent extent, RecentRecords recent, ChangeLog changes) throws IOException {
         Segment.EntryVisitor replayer = entry -> {
-            if (entry.lsn() != history.head().lsn() + 1) {
-                throw StoreException.damaged("the WAL has a gap after " + history.head());
-            }
-            history = history.extendedTo(entry.record.position());
+            history = following(history, entry);
             if (entry.lsn() > scan.settledLsn) {
                 recent.add(entry.load(extent.files));
                 return true;
@@ -147,9 +158,14 @@ final class StoreOpener {
                 Encoding.require(history.head().lsn() > replayed, "a group lacks the records that it counts");
             }
         }
-        if (history.head().lsn() < scan.settledLsn) {
-            throw StoreException.damaged("the WAL ends at " + history.head() + ", before its commit position");
+        scan.requireSettledWithin(history);
+    }
+
+    static History following(History history, LogEntry entry) throws StoreException {
+        if (entry.lsn() != history.head().lsn() + 1) {
+            throw StoreException.damaged("the WAL has a gap after " + history.head());
         }
+        return history.extendedTo(entry.record.position());
     }
 
     private <T extends Closeable> T keep(T resource) {

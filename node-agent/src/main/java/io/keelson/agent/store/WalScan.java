@@ -71,6 +71,13 @@ final class WalScan {
         tornTail = true;
     }
 
+    /// @param history ends at the last record that was found
+    void requireSettledWithin(History history) throws StoreException {
+        if (history.head().lsn() < settledLsn) {
+            throw StoreException.damaged("the WAL ends at " + history.head() + ", before its commit position");
+        }
+    }
+
     /// Returns how many bytes it has dealt with.
     private int scanPage(Segment segment, ByteBuf window, int index, int offset) {
         GroupHeader header = segment.header(window, index);

@@ -12,7 +12,7 @@ import java.net.ProtocolException;
 /// @param linkId random, and the same on both lanes of one attempt
 /// @param node the dialer's name, which counts only if the directory gives that name the key that the dialer proved
 record Hello(Lane lane, long linkId, String node) {
-    /// What the connection is for. Other uses of the port, and other formats, get other numbers.
+    /// What the connection is for. Transfers have 2, and other formats get other numbers.
     private static final int LINK = 1;
 
     private static final int FIXED_BYTES = 2 + Long.BYTES;

@@ -2,6 +2,7 @@ package io.keelson.agent.transport;
 
 import io.keelson.agent.host.Loop;
 import io.keelson.agent.linux.EpollLoop;
+import io.keelson.transfer.Wire;
 import io.netty.buffer.ByteBuf;
 import io.netty.channel.Channel;
 import java.net.ProtocolException;
@@ -24,12 +25,19 @@ final class Lobby implements TlsConnection.Owner {
         void admit(TlsConnection connection, Hello hello) throws ProtocolException;
     }
 
+    interface Visitors {
+        /// As [Admission], for a connection that is no link.
+        void admit(TlsConnection connection, ByteBuf greeting) throws ProtocolException;
+    }
+
     private final EpollLoop loop;
+    private final Visitors visitors;
     private final Tls tls;
     private final Admission admission;
     private final SequencedMap<TlsConnection, Loop.Timer> waiting = new LinkedHashMap<>();
 
-    Lobby(EpollLoop loop, Tls tls, Admission admission) {
+    Lobby(EpollLoop loop, Tls tls, Admission admission, Visitors visitors) {
+        this.visitors = visitors;
         this.loop = loop;
         this.tls = tls;
         this.admission = admission;
@@ -53,7 +61,11 @@ final class Lobby implements TlsConnection.Owner {
 
     @Override
     public void received(TlsConnection connection, ByteBuf frame) throws ProtocolException {
-        admission.admit(connection, Hello.decode(frame));
+        if (frame.isReadable() && frame.getByte(frame.readerIndex()) == Wire.OPEN) {
+            visitors.admit(connection, frame);
+        } else {
+            admission.admit(connection, Hello.decode(frame));
+        }
         leave(connection);
     }
 

@@ -2,6 +2,7 @@ package io.keelson.agent.transport;
 
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
+import io.keelson.transfer.PinnedKeys;
 import java.io.ByteArrayInputStream;
 import java.io.IOException;
 import java.io.StringReader;
@@ -16,8 +17,6 @@ import java.security.GeneralSecurityException;
 import java.security.KeyFactory;
 import java.security.KeyPair;
 import java.security.KeyPairGenerator;
-import java.security.MessageDigest;
-import java.security.NoSuchAlgorithmException;
 import java.security.PrivateKey;
 import java.security.cert.Certificate;
 import java.security.cert.CertificateFactory;
@@ -26,7 +25,6 @@ import java.security.spec.ECGenParameterSpec;
 import java.security.spec.PKCS8EncodedKeySpec;
 import java.time.Instant;
 import java.util.Date;
-import java.util.HexFormat;
 import java.util.Optional;
 import org.bouncycastle.asn1.x500.X500Name;
 import org.bouncycastle.cert.jcajce.JcaX509v3CertificateBuilder;
@@ -83,18 +81,7 @@ public final class NodeKey {
 
     /// `sha256:` and the hex digest of the public key's X.509 encoding.
     public String fingerprint() {
-        return fingerprintOf(certificate);
-    }
-
-    static String fingerprintOf(Certificate certificate) {
-        try {
-            byte[] key = certificate.getPublicKey().getEncoded();
-            return "sha256:"
-                    + HexFormat.of()
-                            .formatHex(MessageDigest.getInstance("SHA-256").digest(key));
-        } catch (NoSuchAlgorithmException e) {
-            throw new IllegalStateException("every JDK has SHA-256", e);
-        }
+        return PinnedKeys.fingerprintOf(certificate);
     }
 
     PrivateKey privateKey() {

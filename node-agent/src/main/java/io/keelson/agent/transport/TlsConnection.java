@@ -6,6 +6,7 @@ import io.keelson.agent.host.Alarm;
 import io.keelson.agent.host.Network;
 import io.keelson.agent.linux.EpollLoop;
 import io.keelson.agent.linux.SocketConnection;
+import io.keelson.transfer.PinnedKeys;
 import io.netty.buffer.ByteBuf;
 import io.netty.channel.Channel;
 import io.netty.channel.ChannelException;
@@ -184,7 +185,7 @@ final class TlsConnection extends SocketConnection {
             boolean listens = engine.getHandshakeStatus() == HandshakeStatus.NEED_UNWRAP;
             SSLEngineResult result = listens ? unwrap(scratch) : sendHandshake();
             if (result.getHandshakeStatus() == HandshakeStatus.FINISHED) {
-                peerFingerprint = NodeKey.fingerprintOf(engine.getSession().getPeerCertificates()[0]);
+                peerFingerprint = PinnedKeys.fingerprintOf(engine.getSession().getPeerCertificates()[0]);
                 owner.secured(this);
                 return;
             }

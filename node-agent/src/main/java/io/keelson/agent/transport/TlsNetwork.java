@@ -8,6 +8,7 @@ import io.netty.buffer.ByteBuf;
 import io.netty.channel.ChannelException;
 import io.netty.channel.epoll.EpollSocketChannel;
 import java.io.IOException;
+import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.net.ProtocolException;
 import java.time.Duration;
@@ -51,6 +52,8 @@ public final class TlsNetwork implements Network {
     private Set<String> wanted = Set.of();
     private @Nullable Listener listener;
     private @Nullable ListeningSocket socket;
+    private @Nullable ListeningSocket loopback;
+    private @Nullable Guests guests;
 
     private record Retry(long delayMillis, Loop.Timer timer) {}
 
@@ -58,7 +61,22 @@ public final class TlsNetwork implements Network {
         this.name = name;
         this.loop = loop;
         this.tls = new Tls(key, this::isKnown);
-        this.lobby = new Lobby(loop, tls, this::admit);
+        this.lobby = new Lobby(loop, tls, this::admit, this::admitGuest);
+    }
+
+    /// Lets in more keys than those of nodes. A port-forward arrives on loopback, so from now on it listens there
+    /// too.
+    public void welcome(Guests invited) {
+        guests = invited;
+        var own = (InetSocketAddress) Objects.requireNonNull(socket).address();
+        if (!own.getAddress().isLoopbackAddress() && !own.getAddress().isAnyLocalAddress()) {
+            try {
+                var address = new InetSocketAddress(InetAddress.getLoopbackAddress(), own.getPort());
+                loopback = ListeningSocket.tcp(loop, address, lobby::enter);
+            } catch (IOException failure) {
+                LOG.warn("Imports and exports cannot come by port-forward: {}", failure.getMessage());
+            }
+        }
     }
 
     /// Starts to accept and to dial. The result is the address in use, with the port that was picked if 0 was given.
@@ -159,13 +177,24 @@ public final class TlsNetwork implements Network {
         if (socket != null) {
             socket.close();
         }
+        if (loopback != null) {
+            loopback.close();
+        }
         lobby.close();
         want(Set.of());
         directory(Map.of());
     }
 
     private boolean isKnown(String fingerprint) {
-        return directory.values().stream().anyMatch(peer -> peer.fingerprint().equals(fingerprint));
+        return directory.values().stream().anyMatch(peer -> peer.fingerprint().equals(fingerprint))
+                || (guests != null && guests.isInvited(fingerprint));
+    }
+
+    private void admitGuest(TlsConnection connection, ByteBuf greeting) throws ProtocolException {
+        if (guests == null) {
+            throw new ProtocolException("no transfer is expected yet");
+        }
+        GuestConnection.admit(guests, connection, greeting);
     }
 
     private boolean dials(String node) {

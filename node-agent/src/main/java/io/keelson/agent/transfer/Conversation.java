@@ -1,0 +1,138 @@
+package io.keelson.agent.transfer;
+
+import io.keelson.agent.host.Loop;
+import io.keelson.agent.store.SnapshotRange;
+import io.keelson.agent.transport.Guests;
+import io.keelson.transfer.Frame;
+import io.keelson.transfer.Wire;
+import io.netty.buffer.ByteBuf;
+import java.net.ProtocolException;
+import java.nio.ByteBuffer;
+import java.util.ArrayDeque;
+import java.util.Deque;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/// One connection of a transfer. It puts the answers in the order of their requests, and bounds both.
+final class Conversation implements Guests.Visit {
+    private static final Logger LOG = LoggerFactory.getLogger(Conversation.class);
+    private static final long MOST_BACKLOG_BYTES = 2L * Frame.WINDOW * Wire.MOST_FRAME_BYTES;
+
+    /// The side of the agent.
+    interface Role {
+        /// @param bytes what `request` was decoded from; lent
+        void serve(Frame request, ByteBuf bytes, Answer answer) throws ProtocolException;
+
+        /// Called once. Answers that come later are dropped.
+        void end();
+    }
+
+    private final Loop loop;
+    private final Guests.Connection connection;
+    private final Deque<Answer> due = new ArrayDeque<>();
+    private @Nullable Role role;
+    private boolean ended;
+
+    Conversation(Loop loop, Guests.Connection connection) {
+        this.loop = loop;
+        this.connection = connection;
+    }
+
+    /// The place of one answer in the order.
+    final class Answer {
+        private @Nullable List<ByteBuf> parts;
+
+        void give(Frame frame) {
+            if (!ended) {
+                parts = List.of(head(frame));
+                sendDue();
+            }
+        }
+
+        /// @param range lent
+        void give(long firstBlock, SnapshotRange range, int chunkBlocks) {
+            if (!ended) {
+                Frame stretch = Stretches.of(firstBlock, range, chunkBlocks);
+                parts = List.of(head(stretch), range.batch().data().retain());
+                sendDue();
+            }
+        }
+    }
+
+    boolean isActive() {
+        return !ended;
+    }
+
+    /// Returns the answer to the greeting.
+    Answer begin(Role chosen) {
+        role = chosen;
+        return expect();
+    }
+
+    @Override
+    public void received(ByteBuf frame) throws ProtocolException {
+        if (ended || role == null) {
+            return;
+        }
+        if (due.size() >= Frame.WINDOW || connection.backlogBytes() > MOST_BACKLOG_BYTES) {
+            throw new ProtocolException("too many frames wait for an answer");
+        }
+        role.serve(Wire.decode(frame.nioBuffer()), frame, expect());
+    }
+
+    /// The other end closes the connection once it has read this. Closing it here could lose the reason.
+    void refuse(String reason, boolean lasting) {
+        if (!ended) {
+            end();
+            connection.send(List.of(head(new Frame.Refused(reason, lasting))));
+        }
+    }
+
+    void hangUp(String reason) {
+        connection.close(reason);
+    }
+
+    @Override
+    public void closed(String reason) {
+        LOG.debug("The connection of a transfer ended: {}", reason);
+        if (!ended) {
+            end();
+        }
+    }
+
+    private Answer expect() {
+        due.addLast(new Answer());
+        return due.getLast();
+    }
+
+    private void sendDue() {
+        while (!due.isEmpty()) {
+            List<ByteBuf> parts = due.getFirst().parts;
+            if (parts == null) {
+                return;
+            }
+            due.removeFirst();
+            connection.send(parts);
+        }
+    }
+
+    private void end() {
+        ended = true;
+        for (Answer answer : due) {
+            if (answer.parts != null) {
+                answer.parts.forEach(ByteBuf::release);
+            }
+        }
+        due.clear();
+        if (role != null) {
+            role.end();
+        }
+    }
+
+    private ByteBuf head(Frame frame) {
+        ByteBuffer head = Wire.head(frame);
+        return loop.allocator().directBuffer(head.remaining()).writeBytes(head);
+    }
+}

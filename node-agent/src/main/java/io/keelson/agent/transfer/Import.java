@@ -1,0 +1,65 @@
+package io.keelson.agent.transfer;
+
+import io.keelson.agent.replication.Intake;
+import io.keelson.agent.replication.Replica;
+import io.keelson.authority.Transfers;
+import io.keelson.transfer.Frame;
+import io.keelson.transfer.Stretch;
+import io.netty.buffer.ByteBuf;
+import java.net.ProtocolException;
+import java.util.ArrayDeque;
+import java.util.Deque;
+import java.util.List;
+
+/// Hands an image to the primary of the volume that waits for it.
+final class Import implements Conversation.Role, Intake.Sender {
+    private final Intake intake;
+    private final Conversation conversation;
+    private final Deque<Conversation.Answer> unconfirmed = new ArrayDeque<>();
+
+    private Import(Intake intake, Conversation conversation) {
+        this.intake = intake;
+        this.conversation = conversation;
+    }
+
+    static void begin(Invitation invitation, List<Replica> replicas, Conversation conversation) {
+        replicas.stream()
+                .filter(replica -> Transfers.fills(
+                        invitation.transfer(), replica.authority().lineage()))
+                .flatMap(replica -> replica.intake().stream())
+                .findFirst()
+                .ifPresentOrElse(
+                        intake -> {
+                            var role = new Import(intake, conversation);
+                            intake.connect(role);
+                            conversation.begin(role).give(Frame.Opened.FOR_IMPORT);
+                        },
+                        () -> conversation.refuse("it leads no volume that waits for this import", false));
+    }
+
+    @Override
+    public void serve(Frame request, ByteBuf bytes, Conversation.Answer answer) throws ProtocolException {
+        unconfirmed.addLast(answer);
+        switch (request) {
+            case Stretch stretch
+            when !stretch.present().isEmpty() -> intake.write(Stretches.toRange(stretch, bytes, intake.chunkBlocks()));
+            case Frame.Seal(var sizeBytes, var dataBytes) -> intake.seal(sizeBytes, dataBytes);
+            default -> throw new ProtocolException("an import takes only data, and a seal");
+        }
+    }
+
+    @Override
+    public void confirmed() {
+        unconfirmed.removeFirst().give(new Frame.Stored());
+    }
+
+    @Override
+    public void refused(String reason, boolean lasting) {
+        conversation.refuse(reason, lasting);
+    }
+
+    @Override
+    public void end() {
+        intake.disconnect(this);
+    }
+}

@@ -1,0 +1,130 @@
+package io.keelson.agent.transfer;
+
+import io.keelson.agent.host.Disk;
+import io.keelson.agent.host.Loop;
+import io.keelson.agent.replication.Replica;
+import io.keelson.agent.store.ClosedStore;
+import io.keelson.agent.store.ClosedView;
+import io.keelson.agent.store.DiskStores;
+import io.keelson.agent.store.SnapshotRange;
+import io.keelson.transfer.Frame;
+import io.keelson.transfer.Stretch;
+import java.io.IOException;
+import java.net.ProtocolException;
+import java.util.List;
+import java.util.Optional;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/// Reads a retired replica's store as it lies (P5). It holds the owner lock until its last read has ended (P7), so
+/// an order to delete the store waits for it.
+final class RetiredExport implements Export {
+    private static final String OFFLINE = " On its node, keelson-agent image --allow-damage gets what is left";
+
+    private final Replica replica;
+    private final DiskStores stores;
+    private final Conversation conversation;
+    private @Nullable Opening opening;
+    private int pending;
+
+    private record Opening(ClosedStore store, ClosedView view, Frame answer) {}
+
+    private RetiredExport(Replica replica, DiskStores stores, Conversation conversation) {
+        this.replica = replica;
+        this.stores = stores;
+        this.conversation = conversation;
+    }
+
+    static void begin(Invitation invitation, List<Replica> replicas, Conversation conversation) {
+        replicas.stream()
+                .filter(replica -> replica.name().equals(invitation.replica()) && replica.isAtRest())
+                .findFirst()
+                .flatMap(replica -> replica.disk().stores().map(disk -> new RetiredExport(replica, disk, conversation)))
+                .ifPresentOrElse(
+                        export -> export.open(invitation.includeUncommitted(), conversation.begin(export)),
+                        () -> conversation.refuse("it has no retired store of that name on a disk in use", false));
+    }
+
+    private void open(boolean includeUncommitted, Conversation.Answer answer) {
+        String volumeId = replica.authority().volumeId();
+        offload(() -> inspect(stores.openClosed(volumeId, replica.name()), includeUncommitted), opened -> {
+            opening = opened;
+            if (opened.answer instanceof Frame.Refused(var reason, var lasting)) {
+                conversation.refuse(reason, lasting);
+            } else {
+                answer.give(opened.answer);
+            }
+        });
+    }
+
+    private static Opening inspect(ClosedStore store, boolean includeUncommitted) throws IOException {
+        try {
+            var image = StoreImage.ofVolume(store, includeUncommitted);
+            Optional<Frame> refusal = image.doubt().map(doubt -> new Frame.Refused(doubt + "." + OFFLINE, true));
+            return new Opening(store, image.view(), refusal.orElseGet(image::opened));
+        } catch (IOException failure) {
+            store.close();
+            throw failure;
+        }
+    }
+
+    @Override
+    public void read(long firstBlock, Conversation.Answer answer) throws ProtocolException {
+        if (opening == null) {
+            throw new ProtocolException("a read came before the greeting was answered");
+        }
+        ClosedView view = opening.view;
+        offload(() -> view.read(firstBlock, firstBlock + Stretch.BLOCKS), reading -> {
+            SnapshotRange range = reading.range();
+            if (reading.damaged().isEmpty()) {
+                answer.give(firstBlock, range, view.chunkBlocks());
+            } else {
+                long offset = Integer.toUnsignedLong(reading.damaged().first()) * Stretch.BLOCK_BYTES;
+                conversation.refuse("the block at byte " + offset + " fails its checksum." + OFFLINE, true);
+            }
+            range.batch().data().release();
+        });
+    }
+
+    private <T> void offload(Loop.DiskWork<T> work, Consumer<T> done) {
+        pending++;
+        stores.loop()
+                .offload(
+                        work,
+                        result -> {
+                            done.accept(result);
+                            pending--;
+                            closeWhenOver();
+                        },
+                        failure -> {
+                            conversation.refuse(
+                                    String.valueOf(failure.getMessage()),
+                                    !(failure instanceof Disk.LockRefusedException));
+                            pending--;
+                            closeWhenOver();
+                        });
+    }
+
+    @Override
+    public void end() {
+        closeWhenOver();
+    }
+
+    private void closeWhenOver() {
+        if (conversation.isActive() || pending > 0 || opening == null) {
+            return;
+        }
+        ClosedStore store = opening.store;
+        opening = null;
+        // While it was locked, the store could not be given a later authority (A9).
+        Runnable catchUp = () -> replica.update(replica.authority());
+        stores.loop()
+                .offload(
+                        () -> {
+                            store.close();
+                            return true;
+                        },
+                        _ -> catchUp.run(),
+                        _ -> catchUp.run());
+    }
+}

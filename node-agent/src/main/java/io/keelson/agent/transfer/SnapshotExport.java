@@ -1,0 +1,52 @@
+package io.keelson.agent.transfer;
+
+import io.keelson.agent.replication.Replica;
+import io.keelson.agent.replication.SnapshotReads;
+import io.keelson.agent.store.Store;
+import io.keelson.authority.Lineage;
+import io.keelson.authority.Transfers;
+import io.keelson.transfer.Frame;
+import io.keelson.transfer.Stretch;
+import io.keelson.transfer.Tail;
+import java.util.List;
+import java.util.Optional;
+
+/// Reads the snapshot that the volume's authority grants a transfer, from any replica that has it.
+record SnapshotExport(List<Replica> replicas, Lineage.Snapshot entry, int chunkBlocks, Conversation conversation)
+        implements Export {
+    static void begin(Invitation invitation, List<Replica> replicas, Conversation conversation) {
+        Optional<Lineage.Snapshot> granted = replicas.stream()
+                .flatMap(replica -> Transfers.grantedTo(
+                        invitation.transfer(), replica.authority().lineage())
+                        .stream())
+                .findFirst();
+        Optional<Store> holder = granted.flatMap(entry -> SnapshotReads.holderOf(entry, replicas));
+        if (holder.isEmpty()) {
+            conversation.refuse("it does not have the snapshot yet", false);
+            return;
+        }
+        Lineage.Snapshot entry = granted.orElseThrow();
+        Store store = holder.get();
+        conversation
+                .begin(new SnapshotExport(replicas, entry, store.superblock().chunkBlocks(), conversation))
+                .give(new Frame.Opened(
+                        "snapshot %d taken at %d".formatted(entry.number(), entry.timeMillis()),
+                        entry.sizeBytes(),
+                        store.snapshots().dataBytes(entry.number()),
+                        Tail.NONE));
+    }
+
+    @Override
+    public void read(long firstBlock, Conversation.Answer answer) {
+        SnapshotReads.read(
+                replicas,
+                entry,
+                firstBlock,
+                firstBlock + Stretch.BLOCKS,
+                range -> answer.give(firstBlock, range, chunkBlocks),
+                reason -> conversation.refuse(reason, false));
+    }
+
+    @Override
+    public void end() {}
+}

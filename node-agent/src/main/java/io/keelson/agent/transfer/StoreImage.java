@@ -1,0 +1,62 @@
+package io.keelson.agent.transfer;
+
+import io.keelson.agent.replication.AuthorityText;
+import io.keelson.agent.store.ClosedStore;
+import io.keelson.agent.store.ClosedView;
+import io.keelson.agent.store.Snapshot;
+import io.keelson.authority.Authority;
+import io.keelson.authority.Lineage;
+import io.keelson.authority.Position;
+import io.keelson.transfer.Frame;
+import io.keelson.transfer.Stretch;
+import io.keelson.transfer.Tail;
+import java.io.IOException;
+import java.util.Optional;
+
+/// One image that a closed store can give.
+///
+/// @param position that of the last record in it
+/// @param doubt why it must not pass for the volume's data, although each block may be intact
+record StoreImage(ClosedView view, Position position, long sizeBytes, Tail tail, Optional<String> doubt) {
+    static Authority authorityIn(ClosedStore store) throws IOException {
+        return AuthorityText.read(store.superblock().authority());
+    }
+
+    static StoreImage ofVolume(ClosedStore store, boolean includeUncommitted) throws IOException {
+        Authority authority = authorityIn(store);
+        ClosedView view = store.volume(includeUncommitted);
+        Position position = includeUncommitted ? store.head() : store.committed();
+        return new StoreImage(
+                view,
+                position,
+                // A write to a grown volume can come before the authority that grew it.
+                Math.max(authority.spec().sizeBytes(), view.endBlock() * Stretch.BLOCK_BYTES),
+                new Tail(store.head().lsn() - store.committed().lsn(), store.uncommittedBytes(), store.hasTornTail()),
+                condemned(store).or(() -> unfinished(authority.lineage(), position)));
+    }
+
+    static StoreImage ofSnapshot(ClosedStore store, Snapshot snapshot) {
+        return new StoreImage(
+                store.snapshot(snapshot), snapshot.position(), snapshot.sizeBytes(), Tail.NONE, condemned(store));
+    }
+
+    private static Optional<String> condemned(ClosedStore store) {
+        return store.condemnation().map(reason -> "a scrub found that the store differs from the others: " + reason);
+    }
+
+    private static Optional<String> unfinished(Lineage lineage, Position position) {
+        if (position.lsn() == 0) {
+            return Optional.of("the store is incomplete: it never received the volume's data");
+        }
+        if (lineage.filling().isPresent()) {
+            return Optional.of("the store is incomplete: its volume was still being restored or imported");
+        }
+        return lineage.discarded()
+                ? Optional.of("the volume was deleted, and only its snapshots were kept")
+                : Optional.empty();
+    }
+
+    Frame.Opened opened() {
+        return new Frame.Opened("the log up to " + position, sizeBytes, view.dataBytes(), tail);
+    }
+}

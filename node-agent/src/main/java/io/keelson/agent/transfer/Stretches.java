@@ -1,0 +1,46 @@
+package io.keelson.agent.transfer;
+
+import io.keelson.agent.store.BaseBatch;
+import io.keelson.agent.store.Blocks;
+import io.keelson.agent.store.SnapshotRange;
+import io.keelson.transfer.Stretch;
+import io.netty.buffer.ByteBuf;
+import java.util.ArrayList;
+import java.util.BitSet;
+import java.util.List;
+
+/// Translates between the store's ranges, which go by chunks, and the stretches of a transfer. No data is copied.
+final class Stretches {
+    private Stretches() {}
+
+    static Stretch of(long firstBlock, SnapshotRange range, int chunkBlocks) {
+        BaseBatch batch = range.batch();
+        var present = new BitSet(Stretch.BLOCKS);
+        for (BaseBatch.Chunk chunk : batch.chunks()) {
+            int start = (int) (chunk.index() * chunkBlocks - firstBlock);
+            Blocks.forEach(chunk.present(), index -> present.set(start + index));
+        }
+        return new Stretch(
+                firstBlock,
+                range.nextBlock(),
+                present,
+                batch.checksums(),
+                batch.data().nioBuffer());
+    }
+
+    /// @param frame what the stretch was decoded from
+    static SnapshotRange toRange(Stretch stretch, ByteBuf frame, int chunkBlocks) {
+        var chunks = new ArrayList<BaseBatch.Chunk>();
+        for (int start = 0; start < Stretch.BLOCKS; start += chunkBlocks) {
+            long[] mask = stretch.present().get(start, start + chunkBlocks).toLongArray();
+            if (mask.length > 0) {
+                long index = (stretch.firstBlock() + start) / chunkBlocks;
+                chunks.add(new BaseBatch.Chunk(index, Blocks.mask(0, chunkBlocks), mask[0]));
+            }
+        }
+        int bytes = stretch.data().remaining();
+        ByteBuf data = frame.slice(frame.writerIndex() - bytes, bytes);
+        long endBlock = stretch.firstBlock() + Stretch.BLOCKS;
+        return new SnapshotRange(new BaseBatch(endBlock, List.of(), chunks, stretch.checksums(), data), endBlock, 0);
+    }
+}
