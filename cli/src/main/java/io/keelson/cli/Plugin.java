@@ -18,6 +18,8 @@ import io.keelson.cli.replicas.Promote;
 import io.keelson.cli.replicas.Replace;
 import io.keelson.cli.salvage.Salvage;
 import io.keelson.cli.status.Status;
+import io.keelson.cli.transfer.Export;
+import io.keelson.cli.transfer.Import;
 import io.keelson.cli.verify.Verify;
 import java.util.ArrayList;
 import java.util.List;
@@ -55,6 +57,8 @@ public final class Plugin implements Runnable {
             Evacuate.class,
 
             // Moving data in and out.
+            Import.class,
+            Export.class,
 
             // After a loss.
             Salvage.class,

@@ -14,10 +14,12 @@ public final class Training {
         Plugin.execute(List.of("status", "-o", "yaml"));
         Plugin.execute(List.of("status", "pvc/absent"));
         Plugin.execute(List.of("replace", "absent"));
+        Plugin.execute(List.of("import", "/dev/null", "absent"));
         Plugin.execute(List.of("--help"));
         Plugin.execute(List.of("__complete", "verify", ""));
         for (String volume : volumes) {
             Plugin.execute(List.of("status", volume));
+            Plugin.execute(List.of("export", volume, "."));
             Plugin.execute(List.of("status", volume, "-o", "json"));
         }
         System.exit(status);

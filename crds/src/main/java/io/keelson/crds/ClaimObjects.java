@@ -30,6 +30,17 @@ public final class ClaimObjects {
 
     public static PersistentVolume persistentVolume(
             String name, Authority volume, Setup.Binding binding, String reclaimPolicy, ObjectReference claim) {
+        var handle = new Handle(volume.volumeName(), volume.volumeId());
+        return persistentVolume(name, handle, volume.spec().sizeBytes(), binding, reclaimPolicy, claim);
+    }
+
+    public static PersistentVolume persistentVolume(
+            String name,
+            Handle handle,
+            long sizeBytes,
+            Setup.Binding binding,
+            String reclaimPolicy,
+            ObjectReference claim) {
         return new PersistentVolumeBuilder()
                 .withNewMetadata()
                 .withName(name)
@@ -42,11 +53,11 @@ public final class ClaimObjects {
                 .withMountOptions(binding.mountOptions())
                 .withAccessModes(binding.accessModes())
                 .withVolumeMode(binding.volumeMode())
-                .addToCapacity("storage", Sizes.exact(volume.spec().sizeBytes()))
+                .addToCapacity("storage", Sizes.exact(sizeBytes))
                 .withClaimRef(claim)
                 .withNewCsi()
                 .withDriver(Names.CSI_DRIVER)
-                .withVolumeHandle(new Handle(volume.volumeName(), volume.volumeId()).text())
+                .withVolumeHandle(handle.text())
                 .withFsType(binding.fsType())
                 .endCsi()
                 .endSpec()

@@ -53,7 +53,8 @@ final class TransferKeeper {
                 .map(VolumeSpec.Source::transfer)
                 .orElse(null);
         Optional<Authority> authority = volume.authority();
-        boolean filling = authority.flatMap(found -> found.lineage().filling()).isPresent();
+        boolean filling =
+                authority.map(found -> found.lineage().filling().isPresent()).orElse(true);
         return new Transfers(
                 source,
                 source != null && filling && find(source).isPresent(),

@@ -46,6 +46,10 @@ public final class Terminal {
         return format == Format.WIDE;
     }
 
+    public boolean inputIsTerminal() {
+        return terminals.contains("0");
+    }
+
     public boolean outputIsTerminal() {
         return terminals.contains("1");
     }
@@ -89,7 +93,7 @@ public final class Terminal {
 
     /// Absent if nobody is there to ask.
     Optional<String> ask(String question) {
-        if (!terminals.contains("0")) {
+        if (!inputIsTerminal()) {
             return Optional.empty();
         }
         error.print(printable(question));

@@ -182,6 +182,7 @@ final class Triage {
                 && subject.obstacle().filter(ready.message()::contains).isPresent();
         return tooFew
                 || is(ready, Reason.RECOVERY_REFUSED)
+                || is(ready, Reason.IMPORT_INTERRUPTED)
                 || (is(ready, Reason.STORES_NOT_FOUND) && subject.remains() == null)
                 || (is(ready, Reason.SOURCE_MISSING) && sourceIsLost);
     }

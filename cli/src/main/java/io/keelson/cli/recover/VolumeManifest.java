@@ -68,7 +68,9 @@ record VolumeManifest(Picture picture, Authority found) {
     /// It cannot be set later, and the user's own manifest has it.
     private Optional<VolumeSpec.Source> source() {
         return Optional.ofNullable(found.lineage().origin())
-                .map(origin -> new VolumeSpec.Source(
-                        origin.snapshotName(), origin.snapshotName() == null ? origin.volumeName() : null));
+                .map(origin -> origin.isImport()
+                        ? new VolumeSpec.Source(null, null, origin.volumeName())
+                        : new VolumeSpec.Source(
+                                origin.snapshotName(), origin.snapshotName() == null ? origin.volumeName() : null));
     }
 }

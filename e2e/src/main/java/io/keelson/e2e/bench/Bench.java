@@ -26,6 +26,7 @@ import picocli.CommandLine.Parameters;
             "  resume    bytes sent again by a rebuild that is killed at 80%%",
             "  pauses    write pauses when a follower or the primary is killed or hangs",
             "  snapshots taking one under load, keeping 250, and a restore",
+            "  transfer  import and export of an ext4 image, beside nbdcopy",
             "  kubelets  claim to pod, a node's death and an agent's restart, on real kubelets",
             "  admission what fencing adds to a write, by JMH",
             "%nOnly by name; wide stands for all of these but steady:",

@@ -106,6 +106,7 @@ final class Run implements AutoCloseable {
             case RESUME -> recovery(own).resume();
             case PAUSES -> failover().pauses();
             case SNAPSHOTS -> new SnapshotSection(this, own).measure();
+            case TRANSFER -> new TransferSection(this, own).measure();
             case STEADY -> failover().steady(Duration.ofMinutes(settings.steadyMinutes));
             case BUSY -> new BusySection(this).measure();
             case LARGE -> new LargeSection(this, own).measure();

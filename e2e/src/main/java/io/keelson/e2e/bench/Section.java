@@ -18,6 +18,7 @@ enum Section {
     RESUME,
     PAUSES,
     SNAPSHOTS,
+    TRANSFER,
     STEADY,
     BUSY,
     LARGE,

@@ -65,6 +65,9 @@ record Selection(List<String> names) {
             Stream.of("ceph-mon:ceph-mon", "ceph-mgr:ceph-mgr", "ceph-osd:ceph-osd", "rbd:ceph-common")
                     .forEach(program -> needs.add("needs " + program));
         }
+        if (has(Section.TRANSFER)) {
+            needs.addAll(List.of("needs nbdcopy:libnbd-bin", "needs qemu-img:qemu-utils", "needs mkfs.ext4:e2fsprogs"));
+        }
         if (has(KUBELETS) || has(PGBENCH)) {
             needs.add("kubelets");
         }

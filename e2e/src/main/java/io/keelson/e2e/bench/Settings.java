@@ -52,6 +52,12 @@ final class Settings {
             description = "Data under the snapshots, such as 0.5 or 20; needs three times that, and 10 GiB.")
     double snapshotGibibytes = 1;
 
+    @Option(
+            names = "--transfer-gib",
+            paramLabel = "N",
+            description = "Data in the image of transfer; needs six times that.")
+    double transferGibibytes = 4;
+
     @Option(names = "--busy-volumes", paramLabel = "N", description = "Volumes of busy.")
     int busyVolumes = 10;
 
@@ -99,6 +105,7 @@ final class Settings {
                 largeGibibytes,
                 largeSeconds,
                 largeCephSeconds,
+                (int) Math.ceil(transferGibibytes),
                 (int) Math.ceil(snapshotGibibytes),
                 busyVolumes,
                 idleSeconds,

@@ -171,6 +171,11 @@ public final class LocalCluster {
         return build.operator().withAll(operatorOptions).withVariable("KUBECONFIG", credentials.kubeconfig(OPERATOR));
     }
 
+    /// The agent's command that turns a replica's directory into an image.
+    public Command imageCommand() {
+        return build.agent().with("image");
+    }
+
     public Command agentCommand(String node, int port) {
         Path sockets = Folders.create(home.sockets().resolve(node));
         return build.agent()

@@ -8,6 +8,7 @@ import io.keelson.e2e.cluster.Build;
 import io.keelson.e2e.cluster.Resource;
 import io.keelson.e2e.kubelets.Writer.Acknowledgement;
 import io.keelson.e2e.system.Command;
+import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -18,6 +19,7 @@ import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.TestMethodOrder;
 import org.junit.jupiter.api.extension.ExtendWith;
+import org.junit.jupiter.api.io.TempDir;
 
 /// The packaged chart and image on three kubelets. Every test ends by deleting its claims, and then nothing of them
 /// may be left.
@@ -81,6 +83,13 @@ class KubeletsIT {
                   volumeBindingMode: WaitForFirstConsumer, allowVolumeExpansion: true,
                   parameters: {csi.storage.k8s.io/fstype: xfs}}""");
         new Copies(keelson, "copies", "xfs").run(true);
+        Leftovers.awaitNone(keelson);
+    }
+
+    @Test
+    @Tag("long")
+    void anImageBecomesAClaimAndLeavesAgainByPortForward(@TempDir Path directory) {
+        new Images(keelson, directory).run();
         Leftovers.awaitNone(keelson);
     }
 

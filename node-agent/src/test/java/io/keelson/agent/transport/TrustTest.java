@@ -7,14 +7,20 @@ import static org.assertj.core.api.Assertions.assertThatIOException;
 
 import io.keelson.agent.host.Network;
 import io.keelson.agent.host.Network.Lane;
+import io.keelson.agent.transfer.Invitation;
+import io.keelson.agent.transfer.TransferPort;
+import io.keelson.transfer.Frame;
+import io.keelson.transfer.Wire;
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.ByteBufUtil;
 import io.netty.buffer.Unpooled;
 import io.netty.handler.ssl.JdkSslContext;
 import io.netty.handler.ssl.SslContextBuilder;
 import io.netty.handler.ssl.SslProvider;
+import java.io.DataInputStream;
 import java.io.IOException;
 import java.net.Socket;
+import java.nio.ByteBuffer;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.attribute.PosixFilePermissions;
@@ -22,6 +28,7 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import javax.net.ssl.SSLSocket;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
@@ -128,6 +135,43 @@ class TrustTest extends NetworkFixture {
             assertThat(socket.getInputStream().read()).isEqualTo(-1);
         }
         assertThat(b.events).containsExactly("+a");
+    }
+
+    @Test
+    void aTransfersKeyOpensThatTransferAloneAndOnlyWhileItLasts() throws IOException {
+        NodeKey granted = key("granted");
+        NodeKey other = key("other");
+        var port = new TransferPort(loopOfB.loop, _ -> List.of());
+        b.knowAndWant(Map.of("a", a.peer()));
+        loopOfB.run(() -> {
+            b.network.welcome(port);
+            port.invite(new Invitation("out", granted.fingerprint(), "demo", "id", null, false));
+            port.invite(new Invitation("another", other.fingerprint(), "demo", "id", null, false));
+        });
+        SSLSocket admitted = secure(granted, "TLSv1.3");
+
+        assertThat(open(admitted)).hasValue(new Frame.Refused("it does not have the snapshot yet", false));
+        for (NodeKey key : List.of(other, a.key, key("stranger"))) {
+            assertThat(open(secure(key, "TLSv1.3"))).isEmpty();
+        }
+        assertNoLink(granted, "TLSv1.3");
+
+        loopOfB.run(() -> port.withdraw("out"));
+
+        assertThat(admitted.getInputStream().read()).isEqualTo(-1);
+        assertThat(open(secure(granted, "TLSv1.3"))).isEmpty();
+    }
+
+    /// Asks for the transfer `out`, and returns the answer unless the connection is closed.
+    private static Optional<Frame> open(SSLSocket socket) {
+        ByteBuffer greeting = Wire.head(new Frame.Open("out"));
+        try {
+            send(socket, Unpooled.buffer().writeInt(greeting.remaining()).writeBytes(greeting));
+            var in = new DataInputStream(socket.getInputStream());
+            return Optional.of(Wire.decode(ByteBuffer.wrap(in.readNBytes(in.readInt()))));
+        } catch (IOException _) {
+            return Optional.empty();
+        }
     }
 
     private void assertNoLink(NodeKey key, String protocol) {

@@ -6,6 +6,7 @@ import io.fabric8.kubernetes.api.model.storage.VolumeError;
 import io.fabric8.kubernetes.client.KubernetesClient;
 import io.keelson.authority.Reason;
 import io.keelson.crds.Handle;
+import io.keelson.crds.RefusalException;
 import io.keelson.crds.Times;
 import io.keelson.crds.Volume;
 import io.keelson.crds.VolumeStatus;

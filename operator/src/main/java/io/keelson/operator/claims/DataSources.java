@@ -10,6 +10,7 @@ import io.fabric8.kubernetes.client.KubernetesClient;
 import io.fabric8.kubernetes.client.informers.cache.Cache;
 import io.keelson.crds.Handle;
 import io.keelson.crds.Names;
+import io.keelson.crds.RefusalException;
 import io.keelson.crds.Setup;
 import io.keelson.crds.Sizes;
 import io.keelson.crds.Snapshot;

@@ -13,6 +13,7 @@ import io.keelson.authority.Plan;
 import io.keelson.authority.Reason;
 import io.keelson.crds.Condition;
 import io.keelson.crds.Names;
+import io.keelson.crds.RefusalException;
 import io.keelson.crds.Volume;
 import io.keelson.crds.Words;
 import io.keelson.crds.client.Api;

@@ -7,6 +7,7 @@ import io.fabric8.kubernetes.api.model.PersistentVolume;
 import io.fabric8.kubernetes.api.model.PersistentVolumeClaim;
 import io.fabric8.kubernetes.api.model.Quantity;
 import io.fabric8.kubernetes.api.model.storage.StorageClass;
+import io.keelson.crds.RefusalException;
 import io.keelson.crds.Volume;
 import io.keelson.crds.VolumeSpec;
 import java.util.List;

@@ -1,9 +1,8 @@
-package io.keelson.operator.claims;
+package io.keelson.crds;
 
 import static java.util.Objects.requireNonNullElse;
 
 import io.fabric8.kubernetes.api.model.storage.StorageClass;
-import io.keelson.crds.StorageNode;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -15,27 +14,31 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /// The parameters of a StorageClass, checked.
-record ClassParameters(
+public record ClassParameters(
         int replicas,
         @Nullable Integer minReplicas,
         Map<String, String> nodeSelector,
         List<String> diskSelector,
         Filesystem filesystem) {
     private static final int DEFAULT_REPLICAS = 3;
-    private static final int MOST_REPLICAS = 7;
+    public static final int MOST_REPLICAS = 7;
     private static final String FILESYSTEM = "csi.storage.k8s.io/fstype";
     private static final List<String> KEYS =
             List.of("replicas", "minReplicas", "nodeSelector", "diskSelector", FILESYSTEM);
     private static final Pattern LABEL = Pattern.compile("([-\\w./]+) *==? *([-\\w.]*)");
 
-    enum Filesystem {
+    /// Those of a class that gives none.
+    public static final ClassParameters DEFAULTS =
+            new ClassParameters(DEFAULT_REPLICAS, null, Map.of(), List.of(), Filesystem.EXT4);
+
+    public enum Filesystem {
         EXT4("ext4", 16L << 20),
         XFS("xfs", 300L << 20);
 
-        final String type;
+        public final String type;
 
         /// Below this, `mkfs` refuses or leaves the journal out.
-        final long smallestBytes;
+        public final long smallestBytes;
 
         Filesystem(String type, long smallestBytes) {
             this.type = type;
@@ -43,7 +46,7 @@ record ClassParameters(
         }
     }
 
-    static ClassParameters of(StorageClass storageClass) throws RefusalException {
+    public static ClassParameters of(StorageClass storageClass) throws RefusalException {
         try {
             if (!storageClass.getAllowedTopologies().isEmpty()) {
                 throw new RefusalException(
@@ -52,7 +55,7 @@ record ClassParameters(
             return parse(requireNonNullElse(storageClass.getParameters(), Map.of()));
         } catch (RefusalException refusal) {
             throw new RefusalException(
-                    "StorageClass %s cannot be used: %s. Delete the class and create it again; this claim then goes on."
+                    "StorageClass %s cannot be used: %s. Delete the class and create it again; a claim that waits then goes on."
                             .formatted(storageClass.getMetadata().getName(), refusal.explanation()));
         }
     }

@@ -1,14 +1,14 @@
-package io.keelson.operator.claims;
+package io.keelson.crds;
 
 import static java.util.Objects.requireNonNull;
 
 /// What a person asked for cannot be done. The message names the fix.
-final class RefusalException extends Exception {
-    RefusalException(String message) {
+public final class RefusalException extends Exception {
+    public RefusalException(String message) {
         super(message);
     }
 
-    String explanation() {
+    public String explanation() {
         return requireNonNull(getMessage());
     }
 }

@@ -1,0 +1,113 @@
+package io.keelson.cli.transfer;
+
+import io.keelson.cli.base.Exit;
+import io.keelson.cli.base.Progress;
+import io.keelson.cli.base.Verb;
+import io.keelson.cli.base.VerbException;
+import io.keelson.crds.Sizes;
+import io.keelson.crds.Transfer;
+import io.keelson.transfer.Frame;
+import io.keelson.transfer.ImageTarget;
+import io.keelson.transfer.Tail;
+import java.io.IOException;
+import java.nio.file.FileSystemException;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.Parameters;
+
+@Command(
+        name = "export",
+        header = "Write a volume, a snapshot or a retired replica to a raw image.",
+        description = {
+            "A volume in use is read as it was at one moment. A file is sparse, and gets its name only when it is whole."
+        },
+        footer = {
+            "  kubectl keelson export data disk.img",
+            "  kubectl keelson export pvc/data -n shop - | zstd > disk.img.zst",
+            "  kubectl keelson export ksnap/data-monday disk.img",
+            "  kubectl keelson export krep/data-x7k2 disk.img --include-uncommitted"
+        })
+public final class Export extends Verb {
+    @Parameters(
+            index = "0",
+            paramLabel = "VOLUME",
+            description = "A volume, pvc/NAME, ksnap/NAME for a snapshot, or krep/NAME for a retired replica.")
+    String name = "";
+
+    @Parameters(index = "1", paramLabel = "FILE", description = "A new file, a block device, or - for standard output.")
+    String file = "";
+
+    @Option(names = "--overwrite", description = "Replace FILE if it exists.")
+    boolean overwrite;
+
+    @Option(
+            names = "--include-uncommitted",
+            description = "Include a retired replica's last writes, which it does not know to be committed.")
+    boolean includeUncommitted;
+
+    @Mixin
+    Route route = new Route();
+
+    /// @param uncommitted present for a retired replica
+    public record Exported(
+            String volume,
+            String file,
+            long sizeBytes,
+            long dataBytes,
+            @Nullable Tail uncommitted) {}
+
+    @Override
+    protected Exit run() throws InterruptedException {
+        if (ImageTarget.isStandardOutput(file) && terminal().outputIsTerminal()) {
+            throw VerbException.usage("Standard output is a terminal. Pipe the image on, or name a file.");
+        }
+        var dialer = new Dialer(route.via);
+        Subject subject = Subject.named(cluster(), name);
+        Transfer.Grant grant = subject.grant(dialer.fingerprint(), includeUncommitted);
+        Frame.Opened image;
+        try (Undoing undoing = Undoing.untilExit(terminal());
+                Progress progress = terminal().progress(grant.volume(), -1)) {
+            ImageTarget target = ImageTarget.open(file, overwrite);
+            undoing.add(target);
+            var lease = new Lease(cluster(), dialer, grant, undoing);
+            image = new Download(cluster(), subject, lease, new Patience(route.timeout, terminal()), target, progress)
+                    .run();
+        } catch (ImageTarget.RefusedException refusal) {
+            throw new VerbException(Exit.REFUSED, String.valueOf(refusal.getMessage()), refusal);
+        } catch (IOException failure) {
+            throw new VerbException(
+                    Exit.FAILED,
+                    "Cannot write %s: %s. The export is incomplete."
+                            .formatted(
+                                    ImageTarget.isStandardOutput(file) ? "to standard output" : file,
+                                    failure instanceof FileSystemException ? failure : failure.getMessage()),
+                    failure);
+        }
+        report(new Exported(
+                grant.volume(),
+                file,
+                image.sizeBytes(),
+                image.dataBytes(),
+                grant.replica() == null ? null : image.tail()));
+        return Exit.OK;
+    }
+
+    private void report(Exported result) {
+        if (result.uncommitted != null) {
+            terminal().note(result.uncommitted.describe(includeUncommitted));
+        }
+        if (!ImageTarget.isStandardOutput(file)) {
+            terminal()
+                    .answer(
+                            result,
+                            () -> "Exported %s to %s: %s, of which %s is data."
+                                    .formatted(
+                                            name,
+                                            file,
+                                            Sizes.format(result.sizeBytes),
+                                            Sizes.format(result.dataBytes)));
+        }
+    }
+}

@@ -1,0 +1,38 @@
+package io.keelson.cli.transfer;
+
+import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
+import java.util.Optional;
+
+/// A filesystem that Keelson can mount, as its superblock describes it.
+record Filesystem(String type, long sizeBytes) {
+    private static final int EXT_SUPERBLOCK = 1024;
+    private static final short EXT_MAGIC = (short) 0xEF53;
+    private static final int EXT_LARGEST_BLOCK_SHIFT = 6;
+    private static final int EXT_64_BIT = 0x80;
+
+    /// Extents, 64 bits and flexible groups: what ext2 and ext3 lack.
+    private static final int EXT4_FEATURES = 0x40 | EXT_64_BIT | 0x200;
+
+    private static final int XFS_MAGIC = 0x58465342;
+
+    static Optional<Filesystem> in(ByteBuffer head) {
+        if (head.limit() < 2 * EXT_SUPERBLOCK) {
+            return Optional.empty();
+        }
+        if (head.getInt(0) == XFS_MAGIC) {
+            return Optional.of(new Filesystem("xfs", head.getInt(4) * head.getLong(8)));
+        }
+        ByteBuffer superblock = head.slice(EXT_SUPERBLOCK, EXT_SUPERBLOCK).order(ByteOrder.LITTLE_ENDIAN);
+        int blockShift = superblock.getInt(0x18);
+        int features = superblock.getInt(0x60);
+        if (superblock.getShort(0x38) != EXT_MAGIC
+                || Integer.compareUnsigned(blockShift, EXT_LARGEST_BLOCK_SHIFT) > 0
+                || (features & EXT4_FEATURES) == 0) {
+            return Optional.empty();
+        }
+        long high = (features & EXT_64_BIT) == 0 ? 0 : superblock.getInt(0x150);
+        long blocks = (high << Integer.SIZE) | Integer.toUnsignedLong(superblock.getInt(0x04));
+        return Optional.of(new Filesystem("ext4", blocks << (10 + blockShift)));
+    }
+}

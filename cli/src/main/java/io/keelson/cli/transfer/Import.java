@@ -1,0 +1,215 @@
+package io.keelson.cli.transfer;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNullElse;
+
+import io.keelson.authority.Authority;
+import io.keelson.cli.base.Exit;
+import io.keelson.cli.base.Progress;
+import io.keelson.cli.base.Verb;
+import io.keelson.cli.base.VerbException;
+import io.keelson.crds.ClassParameters;
+import io.keelson.crds.Names;
+import io.keelson.crds.Sizes;
+import io.keelson.crds.Transfer;
+import io.keelson.crds.Volume;
+import io.keelson.crds.VolumeSpec;
+import io.keelson.transfer.Stretch;
+import java.io.IOException;
+import java.util.Map;
+import java.util.Optional;
+import java.util.UUID;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.Parameters;
+
+@Command(
+        name = "import",
+        header = "Make a new volume from a raw image.",
+        description = {
+            "Blocks of zeros take no space. The volume is not served until it holds the whole image, and no volume is ever overwritten. After an interruption, run it again."
+        },
+        footer = {
+            "  kubectl keelson import disk.img data",
+            "  kubectl keelson import disk.img data --claim data -n shop --size 20Gi",
+            "  xz -dc disk.img.xz | kubectl keelson import - data"
+        })
+public final class Import extends Verb {
+    private static final String CLAIM_PREFIX = "pvc/";
+    private static final int MOST_NAME_CHARACTERS = 63;
+
+    @Parameters(index = "0", paramLabel = "FILE", description = "A file, a block device, or - for standard input.")
+    String file = "";
+
+    @Parameters(
+            index = "1",
+            paramLabel = "VOLUME",
+            description = "The name of the new volume; or pvc/NAME, for a new claim and a volume named for it.")
+    String volume = "";
+
+    @Option(
+            names = "--replicas",
+            paramLabel = "N",
+            description = "From 1 to 7. Default: 3, or that of the claim's class.")
+    @Nullable
+    Integer replicas;
+
+    @Option(
+            names = "--size",
+            paramLabel = "SIZE",
+            converter = SizeText.class,
+            description = "The volume's size, such as 20Gi. Default: the image's.")
+    @Nullable
+    Long size;
+
+    @Option(names = "--claim", paramLabel = "NAME", description = "Also make this claim, bound to the volume.")
+    @Nullable
+    String claim;
+
+    @Option(names = "--storage-class", paramLabel = "NAME", description = "The claim's class. Default: Keelson's.")
+    @Nullable
+    String storageClass;
+
+    @Option(names = "--block", description = "Make a claim of a raw device, even if the image has ext4 or XFS.")
+    boolean block;
+
+    @Mixin
+    Inspection inspection = new Inspection();
+
+    @Mixin
+    Route route = new Route();
+
+    /// @param dataBytes all but the blocks of zeros; absent if an earlier run sent them
+    public record Imported(
+            String volume,
+            long sizeBytes,
+            long imageBytes,
+            @Nullable Long dataBytes,
+            @Nullable String claim) {}
+
+    @Override
+    protected Exit run() throws IOException, InterruptedException {
+        String name = volumeName();
+        var dialer = new Dialer(route.via);
+        try (ImageSource source = ImageSource.open(file);
+                Undoing undoing = Undoing.untilExit(terminal())) {
+            inspection.before(source, file, volume, terminal());
+            if (source.length().orElse(0) > limitBytes()) {
+                throw VerbException.refused(
+                        "The image has %d bytes, and the volume may have only %s. Raise or drop --size; the limit is 16Ti."
+                                .formatted(source.length().orElse(0), Sizes.format(limitBytes())));
+            }
+            Optional<NewClaim> newClaim = Optional.ofNullable(claim)
+                    .map(wanted -> NewClaim.of(cluster(), wanted, name, storageClass, block, source));
+            var patience = new Patience(route.timeout, terminal());
+            Volume existing = cluster().find(Volume.class, name).orElse(null);
+            if (existing != null
+                    && newClaim.filter(wanted -> wanted.isAllThatLacks(existing))
+                            .isPresent()) {
+                terminal().note("An earlier run imported this file, and stopped before it made the claim.");
+                return finish(
+                        existing.authority().orElseThrow(),
+                        newClaim,
+                        source.length().orElse(0),
+                        null);
+            }
+            newClaim.ifPresent(wanted -> wanted.rehearse(firstSize(source)));
+            if (existing != null) {
+                NewVolume.makeWay(cluster(), existing, patience, terminal());
+            }
+            var grant =
+                    new Transfer.Grant(dialer.fingerprint(), Transfer.Direction.Import, name, null, null, null, false);
+            var lease = new Lease(cluster(), dialer, grant, undoing);
+            var created = NewVolume.create(
+                    cluster(),
+                    name,
+                    spec(source, newClaim, lease),
+                    newClaim.map(NewClaim::annotations).orElse(Map.of()));
+            undoing.add(created::deleteUnlessWhole);
+            Authority filled;
+            Upload upload;
+            try (Progress progress = terminal().progress(name, source.length().orElse(-1))) {
+                upload = new Upload(source, limitBytes(), created, lease, patience, progress);
+                filled = upload.run(() -> inspection.after(source));
+            }
+            return finish(filled, newClaim, source.position(), upload.dataBytes());
+        }
+    }
+
+    private String volumeName() {
+        if (file.equals("-") && terminal().inputIsTerminal()) {
+            throw VerbException.usage("Standard input is a terminal. Pipe an image in, or name a file.");
+        }
+        if (replicas != null && (replicas < 1 || replicas > ClassParameters.MOST_REPLICAS)) {
+            throw VerbException.usage("A volume has from 1 to %d replicas.".formatted(ClassParameters.MOST_REPLICAS));
+        }
+        if (claim == null && volume.regionMatches(true, 0, CLAIM_PREFIX, 0, CLAIM_PREFIX.length())) {
+            claim = volume.substring(CLAIM_PREFIX.length());
+            // The same each time, so that a second run finds what the first has left.
+            return "import-" + UUID.nameUUIDFromBytes((cluster().namespace() + "/" + claim).getBytes(UTF_8));
+        }
+        if (claim == null && (block || storageClass != null)) {
+            throw VerbException.usage("--block and --storage-class describe a claim. Add --claim NAME.");
+        }
+        if (!Names.isObjectName(volume) || volume.length() > MOST_NAME_CHARACTERS) {
+            throw VerbException.usage(
+                    "\"%s\" cannot be a volume's name. Use at most 63 lower-case letters, digits, '-' and '.'."
+                            .formatted(volume));
+        }
+        return volume;
+    }
+
+    private long limitBytes() {
+        return size == null
+                ? Stretch.LARGEST_IMAGE_BYTES
+                : Math.ceilDiv(size, Stretch.BLOCK_BYTES) * Stretch.BLOCK_BYTES;
+    }
+
+    /// The volume of a pipe grows as it is read.
+    private long firstSize(ImageSource source) {
+        return size != null ? size : source.length().orElse(source.head().remaining());
+    }
+
+    private VolumeSpec spec(ImageSource source, Optional<NewClaim> newClaim, Lease lease) {
+        ClassParameters parameters = newClaim.map(NewClaim::parameters).orElse(ClassParameters.DEFAULTS);
+        return new VolumeSpec(
+                Sizes.exact(firstSize(source)),
+                requireNonNullElse(replicas, parameters.replicas()),
+                replicas == null ? parameters.minReplicas() : null,
+                new VolumeSpec.Placement(parameters.nodeSelector(), parameters.diskSelector(), null),
+                null,
+                null,
+                null,
+                new VolumeSpec.Source(null, null, lease.name()));
+    }
+
+    private Exit finish(Authority filled, Optional<NewClaim> newClaim, long imageBytes, @Nullable Long dataBytes) {
+        long sizeBytes = filled.spec().sizeBytes();
+        if (size == null && sizeBytes != imageBytes) {
+            terminal()
+                    .note(
+                            "The image has %d bytes, which is no multiple of 4096. The volume, and so an export, has %d more, which are zeros."
+                                    .formatted(imageBytes, sizeBytes - imageBytes));
+        }
+        newClaim.ifPresent(wanted -> wanted.create(filled));
+        var result = new Imported(
+                filled.volumeName(),
+                sizeBytes,
+                imageBytes,
+                dataBytes,
+                newClaim.map(NewClaim::key).orElse(null));
+        terminal()
+                .answer(
+                        result,
+                        () -> "Imported volume %s: %s%s.%s"
+                                .formatted(
+                                        result.volume,
+                                        Sizes.format(sizeBytes),
+                                        dataBytes == null ? "" : ", of which " + Sizes.format(dataBytes) + " is data",
+                                        newClaim.map(wanted -> " " + wanted.describe())
+                                                .orElse("")));
+        return Exit.OK;
+    }
+}

@@ -1,0 +1,175 @@
+package io.keelson.cli.transfer;
+
+import static java.util.Objects.requireNonNullElse;
+
+import io.fabric8.kubernetes.api.model.PersistentVolume;
+import io.fabric8.kubernetes.api.model.storage.StorageClass;
+import io.fabric8.kubernetes.client.KubernetesClientException;
+import io.keelson.authority.Authority;
+import io.keelson.cli.base.Cluster;
+import io.keelson.cli.base.Explanations;
+import io.keelson.cli.base.VerbException;
+import io.keelson.crds.ClaimObjects;
+import io.keelson.crds.ClassParameters;
+import io.keelson.crds.Handle;
+import io.keelson.crds.Names;
+import io.keelson.crds.RefusalException;
+import io.keelson.crds.Setup;
+import io.keelson.crds.Volume;
+import io.keelson.crds.client.Api;
+import java.util.Collections;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+
+/// The claim and the PersistentVolume that an import ends with. Each names the other, so nothing else binds to
+/// either.
+///
+/// @param stamp that of the imported file; empty for a pipe or a device
+record NewClaim(
+        Cluster cluster,
+        String name,
+        String volume,
+        Setup.Binding binding,
+        String reclaimPolicy,
+        ClassParameters parameters,
+        String stamp) {
+    /// On a Volume until its claim is made: which file it was imported from.
+    private static final String UNCLAIMED = Names.GROUP + "/unclaimed-import";
+
+    private static final String DEFAULT_CLASS = "storageclass.kubernetes.io/is-default-class";
+
+    static NewClaim of(
+            Cluster cluster,
+            String name,
+            String volume,
+            @Nullable String className,
+            boolean block,
+            ImageSource source) {
+        if (!Names.isObjectName(name)) {
+            throw VerbException.usage(
+                    "\"%s\" cannot be a claim's name. Use lower-case letters, digits, '-' and '.'.".formatted(name));
+        }
+        Optional<StorageClass> chosen = choose(cluster, className);
+        String fsType = block
+                ? null
+                : Filesystem.in(source.head()).map(Filesystem::type).orElse(null);
+        var binding = new Setup.Binding(
+                chosen.map(found -> found.getMetadata().getName()).orElse(""),
+                fsType == null ? "Block" : "Filesystem",
+                fsType,
+                List.of("ReadWriteOnce"),
+                chosen.map(StorageClass::getMountOptions).orElse(List.of()),
+                false);
+        return new NewClaim(
+                cluster,
+                name,
+                volume,
+                binding,
+                chosen.map(StorageClass::getReclaimPolicy).orElse("Retain"),
+                chosen.map(NewClaim::parametersOf).orElse(ClassParameters.DEFAULTS),
+                source.stamp().orElse(""));
+    }
+
+    /// Unless one is named: the default class if that is Keelson's, or else the chart's, or else the only one.
+    private static Optional<StorageClass> choose(Cluster cluster, @Nullable String className) {
+        List<StorageClass> ours = cluster.list(StorageClass.class).stream()
+                .filter(found -> Names.CSI_DRIVER.equals(found.getProvisioner()))
+                .sorted(Comparator.comparing(found -> !isDefault(found)))
+                .toList();
+        List<String> names =
+                ours.stream().map(found -> found.getMetadata().getName()).toList();
+        if (className == null && (ours.size() < 2 || isDefault(ours.getFirst()))) {
+            return ours.stream().findFirst();
+        }
+        int index = names.indexOf(requireNonNullElse(className, "keelson"));
+        if (index < 0) {
+            throw VerbException.usage("Give --storage-class a class of Keelson's. This cluster has: %s."
+                    .formatted(names.isEmpty() ? "none" : String.join(", ", names)));
+        }
+        return Optional.of(ours.get(index));
+    }
+
+    private static boolean isDefault(StorageClass storageClass) {
+        return "true".equals(storageClass.getMetadata().getAnnotations().get(DEFAULT_CLASS));
+    }
+
+    private static ClassParameters parametersOf(StorageClass storageClass) {
+        try {
+            return ClassParameters.of(storageClass);
+        } catch (RefusalException refusal) {
+            throw VerbException.refused(refusal.explanation());
+        }
+    }
+
+    String key() {
+        return cluster.namespace() + "/" + name;
+    }
+
+    Map<String, String> annotations() {
+        return Map.of(Names.CLAIM_ANNOTATION, key(), Names.BINDING_ANNOTATION, binding.text(), UNCLAIMED, stamp);
+    }
+
+    /// Whether an earlier run has filled the volume from the same file, and stopped short of this claim.
+    boolean isAllThatLacks(Volume existing) {
+        return !stamp.isEmpty()
+                && !existing.isMarkedForDeletion()
+                && NewVolume.filled(existing).isPresent()
+                && existing.getMetadata()
+                        .getAnnotations()
+                        .entrySet()
+                        .containsAll(annotations().entrySet());
+    }
+
+    /// Has the API server refuse now what it would refuse after hours: a name that is taken, a quota, a right.
+    void rehearse(long sizeBytes) {
+        PersistentVolume sample = persistentVolume(new Handle(volume, null), sizeBytes);
+        try {
+            cluster.client().resource(sample).dryRun().create();
+            cluster.client().resource(ClaimObjects.claimFor(sample)).dryRun().create();
+        } catch (KubernetesClientException failure) {
+            VerbException explained = Explanations.of(failure);
+            throw new VerbException(
+                    explained.exit(),
+                    "The claim cannot be made, so nothing was imported. " + explained.getMessage(),
+                    failure);
+        }
+    }
+
+    void create(Authority filled) {
+        var handle = new Handle(volume, filled.volumeId());
+        PersistentVolume wanted = persistentVolume(handle, filled.spec().sizeBytes());
+        if (!cluster.find(PersistentVolume.class, volume).flatMap(Handle::of).equals(Optional.of(handle))) {
+            cluster.client().resource(wanted).create();
+        }
+        var claim = cluster.client().resource(ClaimObjects.claimFor(wanted));
+        if (Optional.ofNullable(claim.get())
+                .filter(found -> volume.equals(found.getSpec().getVolumeName()))
+                .isEmpty()) {
+            claim.create();
+        }
+        Cluster.retryingConflicts(() -> {
+            Map<String, ?> unmarked =
+                    Map.of("annotations", Collections.<String, @Nullable String>singletonMap(UNCLAIMED, null));
+            Api.mergeIfUnchanged(cluster.client(), cluster.volume(volume), unmarked, Map.of());
+            return true;
+        });
+    }
+
+    String describe() {
+        return "Its claim is %s, %s."
+                .formatted(key(), binding.fsType() == null ? "a raw block device" : "with " + binding.fsType());
+    }
+
+    private PersistentVolume persistentVolume(Handle handle, long sizeBytes) {
+        return ClaimObjects.persistentVolume(
+                volume,
+                handle,
+                sizeBytes,
+                binding,
+                reclaimPolicy,
+                ClaimObjects.reference(cluster.namespace(), name, null));
+    }
+}

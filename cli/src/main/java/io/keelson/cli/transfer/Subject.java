@@ -1,0 +1,134 @@
+package io.keelson.cli.transfer;
+
+import io.keelson.authority.Authority;
+import io.keelson.authority.Lineage;
+import io.keelson.authority.Transfers;
+import io.keelson.cli.base.Cluster;
+import io.keelson.cli.base.VerbException;
+import io.keelson.crds.Condition;
+import io.keelson.crds.Replica;
+import io.keelson.crds.Snapshot;
+import io.keelson.crds.Transfer;
+import io.keelson.crds.Volume;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Locale;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+
+/// What an export reads: a volume as it is now, one of its snapshots, or one of its retired replicas.
+sealed interface Subject {
+    Transfer.Grant grant(String key, boolean includeUncommitted);
+
+    /// The nodes to ask, best first.
+    List<String> nodes(Cluster cluster, String transfer) throws Setback;
+
+    /// A bare name is a volume's, or else that of a snapshot or a replica.
+    static Subject named(Cluster cluster, String text) {
+        String kind = text.substring(0, Math.max(0, text.indexOf('/'))).toLowerCase(Locale.ROOT);
+        Optional<Volume> volume = kind.isEmpty() ? cluster.find(Volume.class, text) : Optional.empty();
+        boolean other = kind.isEmpty() && volume.isEmpty();
+        if (kind.matches("ksnap|snapshots?(\\..*)?")
+                || (other && cluster.find(Snapshot.class, text).isPresent())) {
+            return InSnapshot.of(cluster, cluster.named(Snapshot.class, text));
+        }
+        if (kind.matches("krep|replicas?(\\..*)?")
+                || (other && cluster.find(Replica.class, text).isPresent())) {
+            return Retired.of(cluster.replica(text));
+        }
+        return InSnapshot.of(volume.orElseGet(() -> cluster.volume(text)));
+    }
+
+    /// @param snapshot absent for a hidden one, which is taken for the export
+    record InSnapshot(Volume volume, @Nullable String snapshot) implements Subject {
+        static InSnapshot of(Volume volume) {
+            Authority authority = volume.authority()
+                    .orElseThrow(() ->
+                            VerbException.refused("The volume has no data to export. " + NewVolume.obstacle(volume)));
+            Transfers.obstacle(authority).ifPresent(obstacle -> {
+                throw VerbException.refused("It cannot be exported now. " + obstacle.message());
+            });
+            return new InSnapshot(volume, null);
+        }
+
+        static InSnapshot of(Cluster cluster, Snapshot snapshot) {
+            Volume volume = cluster.volume(snapshot.getSpec().volume());
+            if (snapshot.isMarkedForDeletion()
+                    || !snapshot.ready()
+                    || volume.authority().flatMap(snapshot.subject()::entryIn).isEmpty()) {
+                throw VerbException.refused("The snapshot is not ready, or is being deleted. "
+                        + snapshot.readiness().map(Condition::message).orElse("Try again in a moment."));
+            }
+            return new InSnapshot(volume, snapshot.getMetadata().getName());
+        }
+
+        @Override
+        public Transfer.Grant grant(String key, boolean includeUncommitted) {
+            if (includeUncommitted) {
+                throw VerbException.usage(
+                        "Only a retired replica has an uncommitted tail. Drop --include-uncommitted.");
+            }
+            return new Transfer.Grant(
+                    key,
+                    Transfer.Direction.Export,
+                    volume.getMetadata().getName(),
+                    volume.id().orElseThrow(),
+                    snapshot,
+                    null,
+                    false);
+        }
+
+        /// The primary has the snapshot first, but comes last while it has a client to serve.
+        @Override
+        public List<String> nodes(Cluster cluster, String transfer) throws Setback {
+            Volume live = cluster.refresh(volume);
+            Authority authority = live.authority().orElseThrow(() -> new Setback(NewVolume.obstacle(live)));
+            Optional<Lineage.Snapshot> granted = Transfers.grantedTo(transfer, authority.lineage());
+            if (granted.isEmpty()) {
+                throw new Setback("The export has no snapshot yet, which takes the operator and a write quorum. "
+                        + NewVolume.obstacle(live));
+            }
+            String primary =
+                    authority.primary() == null ? "" : authority.primary().replica();
+            boolean attached = authority.attachment() != null;
+            return authority.members().stream()
+                    .sorted(Comparator.comparing((Authority.Member member) ->
+                                    !authority.voters().contains(member.replica()))
+                            .thenComparing(member -> member.replica().equals(primary) == attached))
+                    .map(Authority.Member::node)
+                    .toList();
+        }
+    }
+
+    record Retired(Replica replica) implements Subject {
+        static Retired of(Replica replica) {
+            if (replica.statusOrEmpty().phase() != Replica.Phase.Retired) {
+                throw VerbException.refused(
+                        "The replica %s is not retired. Export its volume %s; or stop its agent, and run keelson-agent image on %s."
+                                .formatted(
+                                        replica.getMetadata().getName(),
+                                        replica.getSpec().volume(),
+                                        replica.getSpec().node()));
+            }
+            return new Retired(replica);
+        }
+
+        @Override
+        public Transfer.Grant grant(String key, boolean includeUncommitted) {
+            Replica.Spec spec = replica.getSpec();
+            return new Transfer.Grant(
+                    key,
+                    Transfer.Direction.Export,
+                    spec.volume(),
+                    spec.volumeId(),
+                    null,
+                    replica.getMetadata().getName(),
+                    includeUncommitted);
+        }
+
+        @Override
+        public List<String> nodes(Cluster cluster, String transfer) {
+            return List.of(cluster.refresh(replica).getSpec().node());
+        }
+    }
+}

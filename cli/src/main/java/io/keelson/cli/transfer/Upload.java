@@ -1,0 +1,138 @@
+package io.keelson.cli.transfer;
+
+import io.fabric8.kubernetes.client.KubernetesClientException;
+import io.keelson.authority.Authority;
+import io.keelson.cli.base.Explanations;
+import io.keelson.cli.base.Progress;
+import io.keelson.crds.Volume;
+import io.keelson.transfer.Frame;
+import io.keelson.transfer.Stretch;
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.time.Duration;
+import java.util.ArrayDeque;
+import java.util.Deque;
+import java.util.Optional;
+
+/// Sends an image to its volume's primary. Each stretch is kept until it is committed, and goes again to the next
+/// primary, so even a pipe survives a failover.
+final class Upload {
+    private static final Duration GROWTH_INTERVAL = Duration.ofSeconds(5);
+    private static final Duration RECORDING_PAUSE = Duration.ofMillis(10);
+    private static final int RECORDING_LOOKS = 100;
+
+    private final ImageSource source;
+    private final long limitBytes;
+    private final NewVolume volume;
+    private final Lease lease;
+    private final Patience patience;
+    private final Progress progress;
+    private final Deque<Sent> unconfirmed = new ArrayDeque<>();
+    private final Deque<ByteBuffer> spare = new ArrayDeque<>();
+    private long dataBytes;
+    private long grownNanos = System.nanoTime();
+
+    private record Sent(Stretch stretch, ByteBuffer buffer) {}
+
+    Upload(ImageSource source, long limitBytes, NewVolume volume, Lease lease, Patience patience, Progress progress) {
+        this.source = source;
+        this.limitBytes = limitBytes;
+        this.volume = volume;
+        this.lease = lease;
+        this.patience = patience;
+        this.progress = progress;
+    }
+
+    interface Check {
+        void run() throws IOException;
+    }
+
+    long dataBytes() {
+        return dataBytes;
+    }
+
+    /// Returns once the authority says that the volume is whole.
+    ///
+    /// @param whole throws unless what was read is the image that was meant; it may run more than once
+    Authority run(Check whole) throws IOException, InterruptedException {
+        return patience.until(() -> {
+            Volume live = volume.read();
+            Optional<Authority> filled = NewVolume.filled(live);
+            if (filled.isPresent()) {
+                return filled.get();
+            }
+            String node = live.authority()
+                    .map(Authority::primary)
+                    .map(Authority.Primary::node)
+                    .orElseThrow(() -> new Setback(NewVolume.obstacle(live)));
+            lease.requireStanding();
+            try (Line line = lease.open(node, patience).line()) {
+                sendAll(line);
+                whole.run();
+                volume.growTo(source.position());
+                line.send(new Frame.Seal(source.position(), dataBytes));
+                line.receive(Frame.Stored.class);
+            }
+            return awaitRecord();
+        });
+    }
+
+    private void sendAll(Line line) throws Setback, IOException {
+        for (Sent sent : unconfirmed) {
+            line.send(sent.stretch);
+        }
+        while (true) {
+            if (unconfirmed.size() == Frame.WINDOW) {
+                confirm(line);
+            }
+            ByteBuffer buffer = spare.isEmpty() ? ByteBuffer.allocateDirect(Stretch.BYTES) : spare.pop();
+            Stretch stretch = source.next(buffer, limitBytes).orElse(null);
+            if (stretch == null) {
+                spare.push(buffer);
+                break;
+            }
+            unconfirmed.addLast(new Sent(stretch, buffer));
+            dataBytes += stretch.data().remaining();
+            line.send(stretch);
+            growNowAndThen();
+        }
+        while (!unconfirmed.isEmpty()) {
+            confirm(line);
+        }
+        progress.advanceTo(source.position());
+    }
+
+    private void confirm(Line line) throws Setback {
+        line.receive(Frame.Stored.class);
+        Sent sent = unconfirmed.removeFirst();
+        spare.push(sent.buffer);
+        patience.progressed();
+        progress.advanceTo(sent.stretch.firstBlock() * Stretch.BLOCK_BYTES);
+    }
+
+    /// A pipe's volume follows what has been read, so that its disks count it, and a lack of room shows early.
+    private void growNowAndThen() {
+        if (System.nanoTime() - grownNanos >= GROWTH_INTERVAL.toNanos()) {
+            grownNanos = System.nanoTime();
+            try {
+                volume.growTo(source.position());
+            } catch (KubernetesClientException failure) {
+                if (!Explanations.mayPass(failure)) {
+                    throw failure;
+                }
+            }
+        }
+    }
+
+    /// A primary that fails before the operator has heard it takes the seal along, and the next one needs it again.
+    private Authority awaitRecord() throws Setback, InterruptedException {
+        for (int look = 0; look < RECORDING_LOOKS; look++) {
+            Thread.sleep(RECORDING_PAUSE);
+            Optional<Authority> filled = NewVolume.filled(volume.read());
+            if (filled.isPresent()) {
+                return filled.get();
+            }
+        }
+        throw new Setback("All is stored, but the operator has not recorded that. Check that it runs.");
+    }
+}
