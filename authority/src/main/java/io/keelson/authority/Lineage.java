@@ -60,7 +60,7 @@ public record Lineage(
         }
 
         /// Then `volumeName` is that of a transfer: see [Transfers].
-        public boolean isExport() {
+        public boolean forExport() {
             return Transfers.isId(volumeId);
         }
     }
@@ -86,7 +86,7 @@ public record Lineage(
         }
 
         /// Then `volumeName` is that of a transfer, and there is no snapshot: see [Transfers].
-        public boolean isImport() {
+        public boolean fromImport() {
             return Transfers.isId(volumeId);
         }
     }

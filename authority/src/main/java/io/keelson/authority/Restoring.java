@@ -55,7 +55,7 @@ final class Restoring {
     }
 
     static String describe(Origin origin) {
-        if (origin.isImport()) {
+        if (origin.fromImport()) {
             return "the imported image";
         }
         return origin.snapshotName() == null ? "volume " + origin.volumeName() : "snapshot " + origin.snapshotName();
@@ -81,7 +81,7 @@ final class Restoring {
     static boolean awaitsGrant(Draft draft) {
         return draft.lineage
                 .filling()
-                .filter(origin -> origin.snapshot() == 0 && !origin.isImport())
+                .filter(origin -> origin.snapshot() == 0 && !origin.fromImport())
                 .isPresent();
     }
 
@@ -106,7 +106,7 @@ final class Restoring {
             pass.events.add(Reason.RESTORED.because("The volume holds all of " + describe(origin) + "."));
             return;
         }
-        if (origin.isImport()) {
+        if (origin.fromImport()) {
             pass.request.lineage().transfers().interruption().ifPresent(why -> pass.obstruct(ConditionType.READY, why));
             return;
         }

@@ -59,7 +59,7 @@ final class Snapshotting {
         List<String> holders = Stream.concat(
                         kept.stream().filter(entry -> !entry.hidden()).map(entry -> "snapshot " + entry.name()),
                         lineage.grants().stream()
-                                .map(grant -> (grant.isExport() ? "transfer " : "the filling of volume ")
+                                .map(grant -> (grant.forExport() ? "transfer " : "the filling of volume ")
                                         + grant.volumeName()))
                 .toList();
         int more = holders.size() - MOST_NAMES_SHOWN;

@@ -109,7 +109,7 @@ record LineageRequests(
                 .waitingFor(authority.volumeName())
                 .forEach(reader -> reader.id().ifPresent(id -> readers.put(id, reader)));
         for (Lineage.Grant grant : authority.lineage().grants()) {
-            if (grant.isExport()) {
+            if (grant.forExport()) {
                 continue;
             }
             readers.computeIfAbsent(

@@ -193,7 +193,7 @@ final class SnapshotKeeper {
         List<String> readers = snapshot.subject().entryIn(authority).stream()
                 .flatMap(entry ->
                         authority.lineage().grants().stream().filter(grant -> grant.snapshot() == entry.number()))
-                .map(grant -> (grant.isExport() ? "transfer " : "") + grant.volumeName())
+                .map(grant -> (grant.forExport() ? "transfer " : "") + grant.volumeName())
                 .toList();
         if (readers.isEmpty()) {
             return;

@@ -63,7 +63,7 @@ final class TransferKeeper {
 
     private List<Transfers.Export> exports(Authority authority) {
         Stream<String> granted = authority.lineage().grants().stream()
-                .filter(Lineage.Grant::isExport)
+                .filter(Lineage.Grant::forExport)
                 .map(Lineage.Grant::volumeName);
         return Stream.concat(transfers.getIndexer().indexKeys(BY_VOLUME, authority.volumeName()).stream(), granted)
                 .distinct()

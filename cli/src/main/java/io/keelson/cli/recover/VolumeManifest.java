@@ -68,7 +68,7 @@ record VolumeManifest(Picture picture, Authority found) {
     /// It cannot be set later, and the user's own manifest has it.
     private Optional<VolumeSpec.Source> source() {
         return Optional.ofNullable(found.lineage().origin())
-                .map(origin -> origin.isImport()
+                .map(origin -> origin.fromImport()
                         ? new VolumeSpec.Source(null, null, origin.volumeName())
                         : new VolumeSpec.Source(
                                 origin.snapshotName(), origin.snapshotName() == null ? origin.volumeName() : null));

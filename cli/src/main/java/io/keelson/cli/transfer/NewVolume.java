@@ -93,7 +93,7 @@ final class NewVolume {
         return volume.authority()
                 .filter(_ -> !volume.callsRoll())
                 .flatMap(authority -> authority.lineage().filling())
-                .filter(Lineage.Origin::isImport);
+                .filter(Lineage.Origin::fromImport);
     }
 
     /// Returns whether the volume is going.

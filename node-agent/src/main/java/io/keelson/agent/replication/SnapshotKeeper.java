@@ -123,7 +123,7 @@ final class SnapshotKeeper {
     private void obey() {
         Lineage lineage = primary.authority().lineage();
         if (lineage.filling().isPresent()) {
-            if (lineage.filling().get().isImport()) {
+            if (lineage.filling().get().fromImport()) {
                 intake = intake != null ? intake : new Intake(primary, onChange);
             } else if (restore == null) {
                 restore = new Restore(primary, replica, onChange);
