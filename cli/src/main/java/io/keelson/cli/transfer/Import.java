@@ -93,8 +93,7 @@ public final class Import extends Verb {
     protected Exit run() throws IOException, InterruptedException {
         String name = volumeName();
         var dialer = new Dialer(route.via);
-        try (ImageSource source = ImageSource.open(file);
-                Undoing undoing = Undoing.untilExit(terminal())) {
+        try (ImageSource source = ImageSource.open(file)) {
             inspection.before(source, file, volume, terminal());
             if (source.length().orElse(0) > limitBytes()) {
                 throw VerbException.refused(
@@ -103,7 +102,7 @@ public final class Import extends Verb {
             }
             Optional<NewClaim> newClaim = Optional.ofNullable(claim)
                     .map(wanted -> NewClaim.of(cluster(), wanted, name, storageClass, block, source));
-            var patience = new Patience(route.timeout, terminal());
+
             Volume existing = cluster().find(Volume.class, name).orElse(null);
             if (existing != null
                     && newClaim.filter(wanted -> wanted.isAllThatLacks(existing))
@@ -117,24 +116,26 @@ public final class Import extends Verb {
             }
             newClaim.ifPresent(wanted -> wanted.rehearse(firstSize(source)));
             if (existing != null) {
-                NewVolume.makeWay(cluster(), existing, patience, terminal());
+                NewVolume.makeWay(cluster(), existing, new Patience(route.timeout, terminal()), terminal());
             }
-            var grant =
-                    new Transfer.Grant(dialer.fingerprint(), Transfer.Direction.Import, name, null, null, null, false);
+            Upload.Result uploaded = upload(source, name, newClaim, dialer);
+            return finish(uploaded.filled(), newClaim, source.position(), uploaded.dataBytes());
+        }
+    }
+
+    /// The Transfer comes first, so that the volume never looks abandoned.
+    private Upload.Result upload(ImageSource source, String name, Optional<NewClaim> newClaim, Dialer dialer)
+            throws IOException, InterruptedException {
+        var grant = new Transfer.Grant(dialer.fingerprint(), Transfer.Direction.Import, name, null, null, null, false);
+        Map<String, String> annotations = newClaim.map(NewClaim::annotations).orElse(Map.of());
+        try (Undoing undoing = Undoing.untilExit(terminal());
+                Progress progress = terminal().progress(name, source.length().orElse(-1))) {
             var lease = new Lease(cluster(), dialer, grant, undoing);
-            var created = NewVolume.create(
-                    cluster(),
-                    name,
-                    spec(source, newClaim, lease),
-                    newClaim.map(NewClaim::annotations).orElse(Map.of()));
+            var created = NewVolume.create(cluster(), name, spec(source, newClaim, lease), annotations);
             undoing.add(created::deleteUnlessWhole);
-            Authority filled;
-            Upload upload;
-            try (Progress progress = terminal().progress(name, source.length().orElse(-1))) {
-                upload = new Upload(source, limitBytes(), created, lease, patience, progress);
-                filled = upload.run(() -> inspection.after(source));
-            }
-            return finish(filled, newClaim, source.position(), upload.dataBytes());
+            var patience = new Patience(route.timeout, terminal());
+            return new Upload(source, limitBytes(), created, lease, patience, progress)
+                    .run(() -> inspection.after(source));
         }
     }
 
@@ -200,16 +201,10 @@ public final class Import extends Verb {
                 imageBytes,
                 dataBytes,
                 newClaim.map(NewClaim::key).orElse(null));
-        terminal()
-                .answer(
-                        result,
-                        () -> "Imported volume %s: %s%s.%s"
-                                .formatted(
-                                        result.volume,
-                                        Sizes.format(sizeBytes),
-                                        dataBytes == null ? "" : ", of which " + Sizes.format(dataBytes) + " is data",
-                                        newClaim.map(wanted -> " " + wanted.describe())
-                                                .orElse("")));
+        String data = dataBytes == null ? "" : ", of which " + Sizes.format(dataBytes) + " is data";
+        String claimed = newClaim.map(wanted -> " " + wanted.describe()).orElse("");
+        String text = "Imported volume %s: %s%s.%s".formatted(result.volume, Sizes.format(sizeBytes), data, claimed);
+        terminal().answer(result, () -> text);
         return Exit.OK;
     }
 }

@@ -47,15 +47,13 @@ final class Upload {
         void run() throws IOException;
     }
 
-    long dataBytes() {
-        return dataBytes;
-    }
+    record Result(Authority filled, long dataBytes) {}
 
     /// Returns once the authority says that the volume is whole.
     ///
     /// @param whole throws unless what was read is the image that was meant; it may run more than once
-    Authority run(Check whole) throws IOException, InterruptedException {
-        return patience.until(() -> {
+    Result run(Check whole) throws IOException, InterruptedException {
+        Authority recorded = patience.until(() -> {
             Volume live = volume.read();
             Optional<Authority> filled = NewVolume.filled(live);
             if (filled.isPresent()) {
@@ -75,6 +73,7 @@ final class Upload {
             }
             return awaitRecord();
         });
+        return new Result(recorded, dataBytes);
     }
 
     private void sendAll(Line line) throws Setback, IOException {

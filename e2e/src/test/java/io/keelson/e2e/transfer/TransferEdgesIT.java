@@ -158,7 +158,9 @@ class TransferEdgesIT extends TransferTestBase {
         Daemon.killTogether(ahead);
         cluster.startAndAwaitReady(followers.getFirst().node());
         volume.awaitPhase("Unavailable");
-        plugin.run("salvage", volume.name(), "--yes");
+        volume.change("{salvage: {replica: %s, epoch: %d}}"
+                .formatted(followers.getFirst().name(), volume.epoch()));
+        volume.await("salvaged", status -> status.items("/status/retired").size() == 2);
         ahead.forEach(agent -> cluster.start(agent.name()));
         pipe.close();
 
