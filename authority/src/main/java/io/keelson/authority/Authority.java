@@ -49,44 +49,6 @@ public record Authority(
         lineage = Objects.requireNonNullElse(lineage, Lineage.NONE);
     }
 
-    /// A volume that began empty and has had no snapshot.
-    public Authority(
-            int format,
-            String clusterId,
-            String volumeId,
-            String volumeName,
-            long revision,
-            Spec spec,
-            long epoch,
-            @Nullable Primary primary,
-            List<Member> members,
-            List<String> voters,
-            long membershipVersion,
-            int minReplicas,
-            @Nullable Attachment attachment,
-            List<Retirement> retired,
-            int protocolVersion,
-            Memory memory) {
-        this(
-                format,
-                clusterId,
-                volumeId,
-                volumeName,
-                revision,
-                spec,
-                epoch,
-                primary,
-                members,
-                voters,
-                membershipVersion,
-                minReplicas,
-                attachment,
-                retired,
-                protocolVersion,
-                memory,
-                Lineage.NONE);
-    }
-
     /// What the user asked for, as far as it has been granted.
     ///
     /// @param claim `namespace/name` of the claim that is bound to the volume

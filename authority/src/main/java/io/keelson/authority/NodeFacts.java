@@ -22,18 +22,6 @@ public record NodeFacts(
         int authorityFormat,
         NodeOrders orders) {
 
-    /// A node of which nothing is asked.
-    public NodeFacts(
-            String name,
-            String zone,
-            Map<String, String> labels,
-            @Nullable Instant goneSince,
-            List<DiskFacts> disks,
-            int protocolVersion,
-            int authorityFormat) {
-        this(name, zone, labels, goneSince, disks, protocolVersion, authorityFormat, NodeOrders.NONE);
-    }
-
     /// @param freeBytes beyond its reserve; none on a disk that is full or out of use
     /// @param provisionedBytes the full sizes of the live replicas on it, of all volumes and this one too
     /// @param keptStores the retired stores on it, of all volumes

@@ -61,7 +61,8 @@ final class Recovering {
                 null,
                 List.of(),
                 Versions.FIRST,
-                Memory.EMPTY);
+                Memory.EMPTY,
+                Lineage.NONE);
         var draft = new Draft(blank, observation.random().nextInt());
         draft.election = new Election(observation.now().toEpochMilli(), null, List.of());
         return draft.build();

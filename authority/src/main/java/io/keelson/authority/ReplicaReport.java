@@ -43,9 +43,5 @@ public record ReplicaReport(
             boolean serving,
             Map<String, PeerState> peers,
             @Nullable Proposal proposal,
-            @Nullable SnapshotReport snapshots) {
-        public Leadership(long epoch, boolean serving, Map<String, PeerState> peers, @Nullable Proposal proposal) {
-            this(epoch, serving, peers, proposal, null);
-        }
-    }
+            @Nullable SnapshotReport snapshots) {}
 }

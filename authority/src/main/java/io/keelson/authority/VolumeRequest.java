@@ -31,61 +31,6 @@ public record VolumeRequest(
         @Nullable String setup,
         @Nullable Recovery recovery) {
 
-    /// A request for no snapshot and no source.
-    public VolumeRequest(
-            long sizeBytes,
-            int replicas,
-            @Nullable Integer minReplicas,
-            PlacementRules placement,
-            @Nullable String claim,
-            @Nullable String attachTo,
-            @Nullable String promoted,
-            @Nullable Salvage salvage,
-            Map<String, ReplicaRequest> replicaRequests,
-            boolean deleting) {
-        this(
-                sizeBytes,
-                replicas,
-                minReplicas,
-                placement,
-                claim,
-                attachTo,
-                promoted,
-                salvage,
-                replicaRequests,
-                deleting,
-                LineageRequest.NONE);
-    }
-
-    /// A request for a volume that was never lost, and has no setup.
-    public VolumeRequest(
-            long sizeBytes,
-            int replicas,
-            @Nullable Integer minReplicas,
-            PlacementRules placement,
-            @Nullable String claim,
-            @Nullable String attachTo,
-            @Nullable String promoted,
-            @Nullable Salvage salvage,
-            Map<String, ReplicaRequest> replicaRequests,
-            boolean deleting,
-            LineageRequest lineage) {
-        this(
-                sizeBytes,
-                replicas,
-                minReplicas,
-                placement,
-                claim,
-                attachTo,
-                promoted,
-                salvage,
-                replicaRequests,
-                deleting,
-                lineage,
-                null,
-                null);
-    }
-
     /// An order to take the volume from the stores of one that the API server has lost.
     ///
     /// @param holders the Volumes that have this ID, by one ordered watch

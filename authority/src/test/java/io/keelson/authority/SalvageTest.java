@@ -122,7 +122,8 @@ class SalvageTest {
                 known.attachment(),
                 known.retired(),
                 known.protocolVersion(),
-                known.memory());
+                known.memory(),
+                Lineage.NONE);
         scene.authority = newer;
         scene.attachTo = "n2";
 

@@ -317,7 +317,7 @@ final class Scene {
                 .orElse(null);
         peers.remove(primary.replica());
         boolean serving = inSync >= Quorums.write(authority.voters().size(), authority.minReplicas());
-        return new Leadership(authority.epoch(), serving, peers, proposal);
+        return new Leadership(authority.epoch(), serving, peers, proposal, null);
     }
 
     private void answerForAttachment() {
@@ -361,6 +361,7 @@ final class Scene {
                                 authority.epoch(),
                                 true,
                                 old.leadership().peers(),
-                                new Proposal(epoch, membershipVersion, voters))));
+                                new Proposal(epoch, membershipVersion, voters),
+                                null)));
     }
 }

@@ -3,6 +3,7 @@ package io.keelson.operator;
 import io.fabric8.kubernetes.api.model.HasMetadata;
 import io.fabric8.kubernetes.api.model.Quantity;
 import io.keelson.authority.Authority;
+import io.keelson.authority.Lineage;
 import io.keelson.authority.Memory;
 import io.keelson.authority.Notice;
 import io.keelson.authority.Plan;
@@ -44,7 +45,8 @@ final class Samples {
                 new Authority.Attachment("attachment-1", "a", null),
                 List.of(),
                 1,
-                Memory.EMPTY);
+                Memory.EMPTY,
+                Lineage.NONE);
     }
 
     static Plan plan(Authority authority, boolean serving, boolean released) {

@@ -12,6 +12,7 @@ import io.keelson.agent.store.Change;
 import io.keelson.agent.store.StoreSettings;
 import io.keelson.agent.store.WalRecord;
 import io.keelson.authority.Authority;
+import io.keelson.authority.Lineage;
 import io.keelson.authority.Memory;
 import io.keelson.authority.Position;
 import io.keelson.e2e.system.Failure;
@@ -110,6 +111,7 @@ public class AdmissionBenchmark {
                 null,
                 List.of(),
                 Envelope.VERSION,
-                Memory.EMPTY);
+                Memory.EMPTY,
+                Lineage.NONE);
     }
 }

@@ -48,7 +48,7 @@ class TransitionsTest {
     }
 
     private static ReplicaReport leading(PeerState peer) {
-        return report(StoreState.READY, EPOCH, new Leadership(EPOCH, true, Map.of("peer", peer), null));
+        return report(StoreState.READY, EPOCH, new Leadership(EPOCH, true, Map.of("peer", peer), null, null));
     }
 
     private static ReplicaReport report(StoreState state, long promised, @Nullable Leadership leadership) {

@@ -8,6 +8,7 @@ import io.keelson.agent.csi.wire.CapacityRange;
 import io.keelson.agent.csi.wire.NodeExpandVolumeRequest;
 import io.keelson.agent.device.Programs;
 import io.keelson.authority.Authority;
+import io.keelson.authority.Lineage;
 import io.keelson.authority.Memory;
 import java.io.IOException;
 import java.nio.ByteBuffer;
@@ -104,7 +105,8 @@ class ExpansionTest extends NodeFixture {
                 new Authority.Attachment("first", "node-1", null),
                 List.of(),
                 1,
-                Memory.EMPTY));
+                Memory.EMPTY,
+                Lineage.NONE));
 
         await().until(() -> totalBytes() > 400L * MIB);
     }

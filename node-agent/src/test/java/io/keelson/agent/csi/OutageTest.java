@@ -10,6 +10,7 @@ import io.keelson.agent.device.Mount;
 import io.keelson.agent.device.Programs;
 import io.keelson.agent.linux.MountCalls;
 import io.keelson.authority.Authority;
+import io.keelson.authority.Lineage;
 import io.keelson.authority.Memory;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -259,6 +260,7 @@ class OutageTest extends NodeFixture {
                 null,
                 List.of(),
                 1,
-                Memory.EMPTY);
+                Memory.EMPTY,
+                Lineage.NONE);
     }
 }

@@ -2,6 +2,7 @@ package io.keelson.operator.claims;
 
 import io.fabric8.kubernetes.client.utils.KubernetesSerialization;
 import io.keelson.authority.Authority;
+import io.keelson.authority.Lineage;
 import io.keelson.authority.Memory;
 import java.util.List;
 import java.util.stream.Stream;
@@ -37,6 +38,7 @@ final class Manifests {
                 null,
                 List.of(),
                 1,
-                Memory.EMPTY);
+                Memory.EMPTY,
+                Lineage.NONE);
     }
 }

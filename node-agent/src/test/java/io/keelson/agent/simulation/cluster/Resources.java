@@ -82,7 +82,9 @@ final class Resources {
                 spec.salvage(),
                 requests,
                 false,
-                spec.lineage());
+                spec.lineage(),
+                null,
+                null);
         return VolumePlanner.plan(new Observation(
                 "cluster",
                 "demo",

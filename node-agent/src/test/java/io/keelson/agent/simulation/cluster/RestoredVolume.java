@@ -244,7 +244,9 @@ public final class RestoredVolume implements Watcher {
                         .filter(replica -> !doomed.contains(replica))
                         .collect(Collectors.toMap(replica -> replica, _ -> VolumeRequest.ReplicaRequest.NONE)),
                 deleting,
-                new LineageRequest(List.of(), Set.of(), 0, from, List.of(), filledAt));
+                new LineageRequest(List.of(), Set.of(), 0, from, List.of(), filledAt),
+                null,
+                null);
     }
 
     private void publish(Authority authority) {

@@ -38,7 +38,9 @@ public final class VolumeSpec {
                 Map.of(),
                 false,
                 new LineageRequest(
-                        List.copyOf(snapshots), Set.copyOf(deletedSnapshots), Long.MAX_VALUE, null, readers, null));
+                        List.copyOf(snapshots), Set.copyOf(deletedSnapshots), Long.MAX_VALUE, null, readers, null),
+                null,
+                null);
     }
 
     @Override
