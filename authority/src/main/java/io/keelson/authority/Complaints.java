@@ -40,6 +40,12 @@ final class Complaints {
         return lacksMajority() || fromAttachment().isPresent() || (!pass.alive(primary.node()) && !vouchedFor());
     }
 
+    /// It is out of reach, or says itself that it is not serving.
+    boolean stalled() {
+        return outOfReach()
+                || pass.leadership().filter(leadership -> !leadership.serving()).isPresent();
+    }
+
     boolean complains(Member member) {
         return pass.alive(member.node())
                 && pass.readyReport(member)

@@ -33,9 +33,7 @@ final class Failover {
         }
         var complaints = new Complaints(pass, primary);
         var reach = new Reach(pass);
-        boolean stalled = complaints.outOfReach()
-                || pass.leadership().filter(leadership -> !leadership.serving()).isPresent();
-        Optional<Member> better = stalled ? reach.betterThan(primary) : Optional.empty();
+        Optional<Member> better = complaints.stalled() ? reach.betterThan(primary) : Optional.empty();
         if (better.isPresent()) {
             String why = subject + " is cut off from nodes that " + Words.replica(better.get()) + " reaches";
             elect(pass, why, better.get().replica(), List.of(primary.replica()));

@@ -60,6 +60,11 @@ final class Pass {
         return Optional.ofNullable(nodes.get(name));
     }
 
+    /// The disk that holds the member's store, if its node still lists that.
+    Optional<NodeFacts.DiskFacts> disk(Member member) {
+        return node(member.node()).flatMap(node -> node.disk(member.disk()));
+    }
+
     boolean alive(String node) {
         return node(node).filter(NodeFacts::alive).isPresent();
     }

@@ -32,8 +32,7 @@ final class Placement {
     }
 
     static boolean canGrow(Pass pass, Member member, long moreBytes) {
-        return pass.node(member.node())
-                .flatMap(node -> node.disk(member.disk()))
+        return pass.disk(member)
                 .filter(disk -> withinOvercommit(pass, disk, moreBytes))
                 .isPresent();
     }

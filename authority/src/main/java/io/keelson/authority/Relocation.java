@@ -45,9 +45,7 @@ final class Relocation {
             return;
         }
         for (Member member : List.copyOf(pass.draft.members)) {
-            boolean atHome = pass.node(member.node())
-                    .flatMap(node -> node.disk(member.disk()))
-                    .isPresent();
+            boolean atHome = pass.disk(member).isPresent();
             holder(member, pass.observation.nodeReports().testimonies())
                     .filter(node -> !atHome && !node.equals(member.node()))
                     .filter(node -> pass.node(node)

@@ -110,10 +110,7 @@ final class Replacement {
 
     private Optional<String> automaticCause() {
         if (pass.lost(old)) {
-            boolean neverOpened = old.storeId() == null
-                    && pass.node(old.node())
-                            .flatMap(node -> node.disk(old.disk()))
-                            .isPresent();
+            boolean neverOpened = old.storeId() == null && pass.disk(old).isPresent();
             return neverOpened
                     ? unlessOnTrial("its store could not be made")
                     : Optional.of("its store is lost or damaged");

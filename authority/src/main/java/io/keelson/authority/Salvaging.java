@@ -113,10 +113,7 @@ final class Salvaging {
 
     private static boolean stuck(Pass pass) {
         return pass.primary()
-                .map(primary -> new Complaints(pass, primary).outOfReach()
-                        || pass.leadership()
-                                .filter(leadership -> !leadership.serving())
-                                .isPresent())
+                .map(primary -> new Complaints(pass, primary).stalled())
                 .orElseGet(() ->
                         pass.draft.epoch > 0 && new Ballot(pass).eligible().isEmpty());
     }

@@ -75,9 +75,7 @@ final class Specs {
         }
         List<Member> cramped = pass.draft.staying().stream()
                 // A replica whose disk is gone is replaced on one that has room for the new size.
-                .filter(member -> pass.node(member.node())
-                        .flatMap(node -> node.disk(member.disk()))
-                        .isPresent())
+                .filter(member -> pass.disk(member).isPresent())
                 .filter(member -> !Placement.canGrow(pass, member, wantedBytes - sizeBytes))
                 .toList();
         if (!cramped.isEmpty()) {
