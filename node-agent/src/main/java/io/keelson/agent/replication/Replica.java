@@ -10,9 +10,7 @@ import io.keelson.agent.store.DiskStores;
 import io.keelson.agent.store.Store;
 import io.keelson.agent.store.StoreException;
 import io.keelson.agent.store.StoreName;
-import io.keelson.agent.store.Superblock;
 import io.keelson.authority.Authority;
-import io.keelson.authority.ReplicaReport;
 import io.keelson.authority.StoreState;
 import java.io.IOException;
 import java.util.Optional;
@@ -20,7 +18,7 @@ import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/// One replica on this node: opens its store, keeps the authority in it, guards it, and reports on it.
+/// One replica on this node: opens its store, keeps the authority in it, guards it, and closes it.
 public final class Replica implements DiskBay.Tenant {
     private static final Logger LOG = LoggerFactory.getLogger(Replica.class);
 
@@ -29,6 +27,7 @@ public final class Replica implements DiskBay.Tenant {
     private final DiskBay disk;
     private final Reopening reopening;
     private final RetiredStore retiredStore;
+    private final ReplicaReporter reporter;
 
     private final PublicationGate gate = new PublicationGate();
 
@@ -37,13 +36,8 @@ public final class Replica implements DiskBay.Tenant {
 
     private String incarnation;
     private Authority authority;
-    private StoreState state = StoreState.OPENING;
-    private String detail = "";
     private @Nullable Store store;
     private @Nullable Roles roles;
-    private @Nullable ReplicaReport reported;
-    private long laterRevision;
-    private long keptBytes;
     private boolean closing;
     private boolean awaitsDisk;
 
@@ -56,6 +50,7 @@ public final class Replica implements DiskBay.Tenant {
         this.disk = disk;
         this.reopening = new Reopening(services.loop(), this::reopen);
         this.retiredStore = new RetiredStore(disk, authority.volumeId(), replica);
+        this.reporter = new ReplicaReporter(services, replica, gate);
         this.authority = authority;
         this.incarnation = NodeServices.randomId(services.loop());
     }
@@ -85,7 +80,7 @@ public final class Replica implements DiskBay.Tenant {
     @Override
     public DiskBay.Usage usage() {
         return gate.isRetired()
-                ? new DiskBay.Usage(0, 0, keptBytes)
+                ? new DiskBay.Usage(0, 0, reporter.keptBytes())
                 : new DiskBay.Usage(
                         authority.spec().sizeBytes(),
                         store == null ? 0 : store.snapshots().totalBytes(),
@@ -123,7 +118,7 @@ public final class Replica implements DiskBay.Tenant {
 
     /// Says that the API server gave an older authority than this node has, or with 0 that it no longer does (A9).
     public void noteLaterRevision(long revision) {
-        laterRevision = revision;
+        reporter.noteLaterRevision(revision);
         report();
     }
 
@@ -174,7 +169,7 @@ public final class Replica implements DiskBay.Tenant {
 
     /// Whether it is retired, and has closed its store.
     public boolean isAtRest() {
-        return state == StoreState.RETIRED;
+        return reporter.state() == StoreState.RETIRED;
     }
 
     /// Present while the store is in use.
@@ -196,10 +191,8 @@ public final class Replica implements DiskBay.Tenant {
 
     /// Tells the listener, if anything has changed.
     public void report() {
-        var report = currentReport();
-        if (!closing && !report.equals(reported)) {
-            reported = report;
-            services.onReplica().accept(report);
+        if (!closing) {
+            reporter.report(authority, incarnation, openStore().orElse(null), roles);
         }
     }
 
@@ -279,8 +272,7 @@ public final class Replica implements DiskBay.Tenant {
             keepAuthority(opened, this::closeRetired);
             return;
         }
-        state = StoreState.READY;
-        detail = "";
+        reporter.noteState(StoreState.READY, "");
         roles = new Roles(services, replica, incarnation, opened, gate, authority, this::report);
         roles.start();
         update(authority);
@@ -302,11 +294,10 @@ public final class Replica implements DiskBay.Tenant {
             closeRetired();
             return;
         }
-        if (wasOpen || !(awaitsDisk || cause.equals(detail))) {
+        if (wasOpen || !(awaitsDisk || cause.equals(reporter.detail()))) {
             about(LOG.atError(), authority, replica).log("The store cannot be used ({}): {}", failure, cause);
         }
-        state = failure;
-        detail = cause;
+        reporter.noteState(failure, cause);
         if (failure == StoreState.DAMAGED) {
             services.rot()
                     .report(new RotFinding(authority.volumeId(), replica, RotFinding.Kind.STORE_DAMAGED, 1, cause));
@@ -333,7 +324,7 @@ public final class Replica implements DiskBay.Tenant {
         stopRoles();
         if (last != null && open != null) {
             last.whenQuiet(() -> keepAuthority(open, this::closeRetired));
-        } else if (state != StoreState.OPENING) {
+        } else if (reporter.state() != StoreState.OPENING) {
             closeRetired();
         }
     }
@@ -348,15 +339,13 @@ public final class Replica implements DiskBay.Tenant {
     }
 
     private void retired(long bytes) {
-        state = StoreState.RETIRED;
-        detail = "";
-        keptBytes = bytes;
+        reporter.noteRetired(bytes);
         report();
         keepInRetiredStore();
     }
 
     private void keepInRetiredStore() {
-        if (state == StoreState.RETIRED && !closing) {
+        if (isAtRest() && !closing) {
             disk.stores().ifPresent(stores -> turns.add(() -> retiredStore.keep(stores, authority, turns::next)));
         }
     }
@@ -386,31 +375,6 @@ public final class Replica implements DiskBay.Tenant {
                 open.close(done);
             }
         });
-    }
-
-    private ReplicaReport currentReport() {
-        Superblock superblock = store == null || roles == null ? null : store.superblock();
-        Roles.Promise promise = roles == null ? Roles.Promise.NONE : roles.promise();
-        Primary primary = roles == null ? null : roles.primary();
-        boolean full = store != null && roles != null && store.room().isFull();
-        Authority.Primary named = authority.primary();
-        boolean cutOff = named != null && !gate.isRetired() && services.outbox().isUnreachable(named.node());
-        return new ReplicaReport(
-                authority.volumeId(),
-                replica,
-                incarnation,
-                state,
-                full ? "the disk is full" : detail,
-                superblock == null ? null : superblock.storeId(),
-                promise.epoch(),
-                promise.electionMillis(),
-                recordedStoreId() == null ? null : promise.position(),
-                superblock != null && superblock.tornTail(),
-                cutOff ? authority.epoch() : 0,
-                laterRevision,
-                keptBytes,
-                full,
-                primary == null ? null : primary.leadership());
     }
 
     private @Nullable String recordedStoreId() {
