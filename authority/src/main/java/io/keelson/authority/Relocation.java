@@ -39,13 +39,15 @@ final class Relocation {
         return held.restated();
     }
 
-    /// Takes in a store whose node joined after the others had gone on.
+    /// Takes in a store whose node joined after the others had gone on. Once a store has reported in this cluster,
+    /// one that turns up elsewhere may be an old copy of it.
     static void follow(Pass pass) {
         if (!applies(pass) || pass.draft.epoch == 0) {
             return;
         }
         for (Member member : List.copyOf(pass.draft.members)) {
-            boolean atHome = pass.disk(member).isPresent();
+            boolean atHome =
+                    pass.report(member).isPresent() || pass.disk(member).isPresent();
             holder(member, pass.observation.nodeReports().testimonies())
                     .filter(node -> !atHome && !node.equals(member.node()))
                     .filter(node -> pass.node(node)

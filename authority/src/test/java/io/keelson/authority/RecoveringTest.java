@@ -84,9 +84,20 @@ class RecoveringTest {
     @Test
     void aNodeCannotClaimAStoreThatIsWhereItBelongs() {
         scene.recovery = new Recovery(lost.volumeId(), List.of("demo"));
+        scene.reports.remove(scene.on("n3").replica());
         join("m1", null, "n3");
 
         assertThat(scene.plan().authority()).isEqualTo(lost);
+    }
+
+    @Test
+    void aStoreThatHasServedSinceIsNotFollowedToWhatMayBeAnOldCopy() {
+        scene.recovery = new Recovery(lost.volumeId(), List.of("demo"));
+        scene.nodes.remove("n3");
+        join("m1", null, "n3");
+
+        scene.plan();
+        assertThat(scene.memberNodes()).containsExactly("n1", "n2", "n3");
     }
 
     @Test

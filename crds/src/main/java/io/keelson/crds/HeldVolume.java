@@ -52,16 +52,27 @@ public record HeldVolume(
                         .thenComparing(Testimony::volumeId))
                 .toList()) {
             Authority held = testimony.authority();
-            String text = held == null ? null : textOf(held);
-            String setup = held == null ? null : held.spec().setup();
-            int length = (text == null ? 0 : text.length()) + (setup == null ? 0 : setup.length());
-            if (length <= room) {
-                room -= length;
-                fitting.add(new HeldVolume(
-                        testimony.volumeId(), testimony.givenRevision(), testimony.replicas(), text, setup));
+            var entry = new HeldVolume(
+                    testimony.volumeId(),
+                    testimony.givenRevision(),
+                    testimony.replicas(),
+                    held == null ? null : textOf(held),
+                    held == null ? null : held.spec().setup());
+            if (entry.length() <= room) {
+                room -= entry.length();
+                fitting.add(entry);
             }
         }
         return fitting;
+    }
+
+    /// Whether a node that lists these may hold more than it has room to list.
+    public static boolean mayBeCut(List<HeldVolume> listed) {
+        return listed.stream().mapToLong(HeldVolume::length).sum() > MOST_CHARACTERS * 9L / 10;
+    }
+
+    private int length() {
+        return (authority == null ? 0 : authority.length()) + (setup == null ? 0 : setup.length());
     }
 
     /// An operator of an earlier release could not read it with the setup in it.

@@ -123,8 +123,8 @@ public final class Dev {
         }
         try {
             System.out.println(cluster.kubectl("keelson", "recover", DEMO));
-        } catch (Failure _) {
-            System.out.println("No volume demo was recovered. kubectl keelson recover shows what the nodes hold.");
+        } catch (Failure failure) {
+            System.out.println("No volume demo was recovered, and its stores are kept. " + failure.getMessage());
         }
     }
 

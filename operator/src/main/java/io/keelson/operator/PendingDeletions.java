@@ -6,6 +6,7 @@ import io.fabric8.kubernetes.client.informers.SharedIndexInformer;
 import io.keelson.crds.Names;
 import io.keelson.crds.Volume;
 import io.keelson.crds.client.Api;
+import io.keelson.crds.client.Release;
 import java.util.List;
 import java.util.Map;
 import java.util.function.Function;
@@ -45,10 +46,9 @@ final class PendingDeletions {
 
     /// Without its finalizer, the object would go and leave its data behind.
     private static boolean isPending(HasMetadata object) {
-        Map<String, String> annotations = object.getMetadata().getAnnotations();
+
         return object.hasFinalizer(Names.FINALIZER)
                 && !object.isMarkedForDeletion()
-                && ((annotations != null && annotations.containsKey(Names.DELETED_ANNOTATION))
-                        || (object instanceof Volume volume && volume.discarded()));
+                && (Release.isStandIn(object) || (object instanceof Volume volume && volume.discarded()));
     }
 }

@@ -9,11 +9,15 @@ import io.fabric8.kubernetes.api.model.storage.VolumeAttachment;
 import io.fabric8.kubernetes.client.informers.cache.Cache;
 import io.keelson.authority.Remains;
 import io.keelson.cli.base.Cluster;
+import io.keelson.cli.base.Standing;
+import io.keelson.crds.Condition;
+import io.keelson.crds.HeldVolume;
 import io.keelson.crds.Snapshot;
 import io.keelson.crds.StorageNode;
 import io.keelson.crds.Volume;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.TreeMap;
 
 /// All that a recovery looks at, by name; for claims, by `namespace/name`.
@@ -48,6 +52,30 @@ record Picture(
         var map = new TreeMap<String, T>();
         objects.forEach(object -> map.put(Cache.metaNamespaceKeyFunc(object), object));
         return map;
+    }
+
+    /// Why there may be lost volumes that [#remains] lacks.
+    List<String> doubts() {
+        return nodes.values().stream()
+                .flatMap(node -> doubt(node).map(doubt -> node.getMetadata().getName() + doubt).stream())
+                .toList();
+    }
+
+    private static Optional<String> doubt(StorageNode node) {
+        StorageNode.Status status = node.statusOrEmpty();
+        if (!Standing.isReady(node)) {
+            return Optional.of(" is not ready, and may hold more. Start it, or delete its StorageNode if it is gone.");
+        }
+        if (Condition.find(status.conditions(), StorageNode.DISKS_USABLE)
+                .filter(usable -> !usable.holds())
+                .isPresent()) {
+            return Optional.of(" cannot read a disk, which may hold more. See kubectl keelson doctor.");
+        }
+        if (node.testimonies(_ -> true).size() < status.heldVolumes().size()) {
+            return Optional.of(" holds a volume that this plugin cannot read. Use the plugin of the agents' version.");
+        }
+        return Optional.of(" holds more than it can list. Recover all that is listed, and the rest follows.")
+                .filter(_ -> HeldVolume.mayBeCut(status.heldVolumes()));
     }
 
     List<Remains> remains() {

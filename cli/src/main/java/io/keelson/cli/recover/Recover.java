@@ -61,7 +61,7 @@ public final class Recover extends Verb {
     Waiting waiting = new Waiting();
 
     private final Set<String> told = new HashSet<>();
-    private Report report = new Report(List.of());
+    private Report report = new Report(List.of(), List.of());
 
     @Override
     protected Exit run() throws InterruptedException {
@@ -73,7 +73,9 @@ public final class Recover extends Verb {
         Exit exit = dryRun ? Exit.OK : carryOut(wishes);
         terminal().answer(report, () -> report.text(dryRun));
         report.advice().forEach(terminal()::note);
-        return exit == Exit.OK && report.has(Finding.State.Blocked) ? Exit.FAILED : exit;
+        boolean incomplete = report.has(Finding.State.Blocked)
+                || (chosen.isEmpty() && !report.doubts().isEmpty());
+        return exit == Exit.OK && incomplete ? Exit.FAILED : exit;
     }
 
     private void checkArguments() {
@@ -91,6 +93,7 @@ public final class Recover extends Verb {
     private void checkChoice(Wishes wishes) {
         for (String text : chosen) {
             if (report.volumes().stream().noneMatch(finding -> wishes.means(text, finding.identity()))) {
+                report.doubts().forEach(terminal()::note);
                 throw VerbException.notFound(("No node holds a lost volume \"%s\". Nothing was changed."
                                 + " kubectl keelson recover --dry-run lists those that they do.")
                         .formatted(text));

@@ -6,8 +6,10 @@ import io.keelson.cli.base.Exit;
 import io.keelson.cli.base.Verb;
 import io.keelson.cli.base.VerbException;
 import io.keelson.cli.base.Waiting;
+import io.keelson.crds.Names;
 import io.keelson.crds.client.Release;
 import java.time.Duration;
+import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import picocli.CommandLine.Command;
@@ -33,11 +35,24 @@ public final class ReleaseVerb extends Verb {
                 Duration.ofMinutes(1),
                 this::sweep,
                 () -> "Something puts the finalizers back. Stop the operator, and run this again.");
+        List<String> pending = pendingDeletions();
         terminal()
                 .answer(
-                        Map.of("released", released),
-                        () -> "Released %d objects. All data stays on the nodes.".formatted(released));
+                        Map.of("released", released, "pendingDeletions", pending),
+                        () -> "Released %d objects. No data was deleted.".formatted(released));
+        pending.forEach(object -> terminal()
+                .note(
+                        "%1$s was being deleted, and the next operator deletes its data. To keep it: kubectl annotate %1$s %2$s-"
+                                .formatted(object, Names.DELETED_ANNOTATION)));
         return Exit.OK;
+    }
+
+    private List<String> pendingDeletions() {
+        return new Release(cluster().client())
+                .standIns().stream()
+                        .map(object -> object.getFullResourceName() + "/"
+                                + object.getMetadata().getName())
+                        .toList();
     }
 
     private Optional<Integer> sweep() {

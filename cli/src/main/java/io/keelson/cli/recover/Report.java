@@ -5,9 +5,12 @@ import io.keelson.cli.base.Table;
 import io.keelson.cli.recover.Finding.State;
 import io.keelson.crds.Sizes;
 import java.util.List;
+import java.util.stream.Stream;
 
 /// The verb's answer.
-record Report(List<Finding> volumes) {
+///
+/// @param doubts why there may be more
+record Report(List<Finding> volumes, List<String> doubts) {
     boolean has(State state) {
         return volumes.stream().anyMatch(finding -> finding.state() == state);
     }
@@ -19,7 +22,7 @@ record Report(List<Finding> volumes) {
 
     String text(boolean dryRun) {
         if (volumes.isEmpty()) {
-            return "There is nothing to recover: the nodes hold no volume that the cluster lacks.";
+            return "There is nothing to recover: no node lists a volume that the cluster lacks.";
         }
         var table = new Table("VOLUME", "ID", "SIZE", "CLAIM", "STORES", "SNAPSHOTS", "STATE");
         for (Finding finding : volumes) {
@@ -36,9 +39,11 @@ record Report(List<Finding> volumes) {
     }
 
     List<String> advice() {
-        return volumes.stream()
-                .filter(finding -> finding.message() != null)
-                .map(Finding::line)
+        return Stream.concat(
+                        volumes.stream()
+                                .filter(finding -> finding.message() != null)
+                                .map(Finding::line),
+                        doubts.stream())
                 .toList();
     }
 }

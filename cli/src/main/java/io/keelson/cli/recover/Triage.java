@@ -85,7 +85,7 @@ final class Triage {
     }
 
     Report report() {
-        return new Report(subjects.stream().map(this::finding).toList());
+        return new Report(subjects.stream().map(this::finding).toList(), picture.doubts());
     }
 
     private Finding finding(Subject subject) {

@@ -111,6 +111,22 @@ class TriageTest {
         });
     }
 
+    @Test
+    void aNodeThatMayHoldMoreIsNamed() {
+        objects.add(read(StorageNode.class, "{metadata: {name: down}}"));
+        objects.add(read(StorageNode.class, """
+                {metadata: {name: newer}, status: {conditions: [{type: Ready, status: "True"}],
+                 heldVolumes: [{volumeId: id, authority: '{"unknown": 1}'}]}}"""));
+
+        var picture = new Picture(
+                all(StorageNode.class), Map.of(), Map.of(), Map.of(), Map.of(), Map.of(), Map.of(), Map.of());
+
+        assertThat(picture.doubts())
+                .satisfiesExactly(
+                        doubt -> assertThat(doubt).startsWith("down is not ready"),
+                        doubt -> assertThat(doubt).startsWith("newer holds a volume that this plugin cannot read"));
+    }
+
     private static String binding(boolean released) {
         var binding = new Setup.Binding("keelson", "Filesystem", "xfs", List.of("ReadWriteOnce"), List.of(), released);
         return new Setup(binding, null, false).text();

@@ -14,11 +14,13 @@ import io.keelson.crds.Snapshot;
 import io.keelson.crds.Volume;
 import java.net.HttpURLConnection;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.Function;
 import java.util.function.Predicate;
 import java.util.stream.Gatherers;
+import java.util.stream.Stream;
 
 /// Takes Keelson's finalizers off, so that nothing waits for an operator that is gone. It orders no store deleted,
 /// and the next operator puts them back.
@@ -40,6 +42,19 @@ public record Release(KubernetesClient client) {
                         VolumeAttachment.class,
                         found -> Names.CSI_DRIVER.equals(found.getSpec().getAttacher()),
                         _ -> Optional.empty());
+    }
+
+    /// The copies that stand for a deletion.
+    public List<HasMetadata> standIns() {
+        return Stream.of(list(Volume.class), list(Snapshot.class), list(Replica.class))
+                .<HasMetadata>flatMap(List::stream)
+                .filter(Release::isStandIn)
+                .toList();
+    }
+
+    public static boolean isStandIn(HasMetadata object) {
+        Map<String, String> annotations = object.getMetadata().getAnnotations();
+        return annotations != null && annotations.containsKey(Names.DELETED_ANNOTATION);
     }
 
     private <T extends HasMetadata> int sweep(Class<T> kind, Predicate<T> concerned, Function<T, Optional<T>> standIn) {

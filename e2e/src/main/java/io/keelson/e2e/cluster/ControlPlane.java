@@ -53,6 +53,8 @@ record ControlPlane(Home home) {
                 "--anonymous-auth=false",
                 "--token-auth-file=../credentials/" + Credentials.TOKENS,
                 "--authorization-mode=RBAC",
+                // So that it takes the chart. No kubelet is here to run a pod.
+                "--allow-privileged",
                 "--service-account-issuer=https://kubernetes.default.svc",
                 "--service-account-key-file=" + CERTIFICATE,
                 "--service-account-signing-key-file=" + KEY,

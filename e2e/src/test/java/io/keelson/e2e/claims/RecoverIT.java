@@ -170,11 +170,12 @@ class RecoverIT extends ClusterTest {
         kubernetes.awaitAttached(kubernetes.attach(later.name(), "node-2"));
         assertHolds(later, 1);
 
-        assertThat(plugin.fail(Plugin.FAILED, "recover", id, "--partial")).contains("salvage the volume at epoch 0");
+        assertThat(plugin.fail(Plugin.FAILED, "recover", id, "--partial", "--name", "leftover"))
+                .contains("salvage the volume at epoch 0");
         api().await(Kind.REPLICA, away.name(), "made", _ -> true);
-        deleted.delete();
+        cluster.kubectl("delete", "kvol", "leftover");
         assertThat(stale).isNotEmptyDirectory();
-        cluster.kubectl("delete", "krep", "--selector", "keelson.io/volume=" + deleted.name());
+        cluster.kubectl("delete", "krep", "--selector", "keelson.io/volume=leftover");
         assertThat(stale).doesNotExist();
     }
 

@@ -71,8 +71,11 @@ public final class Reclaimer {
     /// The PersistentVolume goes once the deletion is granted. Snapshots, or a store on a node that is away, hold up
     /// only the Volume.
     private void reclaim(PersistentVolume seen, Handle handle) {
-        Optional<Volume> volume =
-                handle.read(client).filter(found -> !found.released() && !found.discarded() && !found.recovering());
+        Optional<Volume> named = new Handle(handle.name(), null).read(client);
+        if (named.filter(Volume::recovering).isPresent()) {
+            return; // Deleting it now would leave its stores, and the order would be forgotten.
+        }
+        Optional<Volume> volume = named.filter(handle::means).filter(found -> !found.released() && !found.discarded());
         if (!Marks.isUnchanged(client, seen)) {
             return;
         }
