@@ -1,5 +1,6 @@
 package io.keelson.transfer;
 
+import io.keelson.authority.Position;
 import java.nio.ByteBuffer;
 
 /// What the plugin and an agent say to each other. [Wire] gives the bytes.
@@ -27,10 +28,10 @@ public sealed interface Frame
 
     /// Two answers are equal only if they are about the same data.
     ///
-    /// @param view says which moment of which volume an export reads
+    /// @param position that of the last record in what an export reads
     /// @param dataBytes all that is not a hole
-    record Opened(String view, long sizeBytes, long dataBytes, Tail tail) implements Frame {
-        public static final Opened FOR_IMPORT = new Opened("", 0, 0, Tail.NONE);
+    record Opened(Position position, long sizeBytes, long dataBytes, Tail tail) implements Frame {
+        public static final Opened FOR_IMPORT = new Opened(Position.START, 0, 0, Tail.NONE);
     }
 
     /// Asks for the stretch that begins at this block.

@@ -2,6 +2,7 @@ package io.keelson.transfer;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import io.keelson.authority.Position;
 import java.net.ProtocolException;
 import java.nio.BufferUnderflowException;
 import java.nio.ByteBuffer;
@@ -33,8 +34,7 @@ public final class Wire {
         var out = ByteBuffer.allocate(MOST_HEAD_BYTES);
         ByteBuffer written = switch (frame) {
             case Frame.Open open -> putText(out.put(OPEN), open.transfer());
-            case Frame.Opened(var view, var sizeBytes, var dataBytes, var tail) ->
-                putTail(putText(out.put(OPENED), view).putLong(sizeBytes).putLong(dataBytes), tail);
+            case Frame.Opened opened -> putOpened(out.put(OPENED), opened);
             case Frame.Read read -> out.put(READ).putLong(read.firstBlock());
             case Stretch stretch -> putStretch(out.put(STRETCH), stretch);
             case Frame.Seal seal -> out.put(SEAL).putLong(seal.sizeBytes()).putLong(seal.dataBytes());
@@ -65,7 +65,11 @@ public final class Wire {
         return switch (type) {
             case OPEN -> new Frame.Open(text(in));
             case OPENED ->
-                new Frame.Opened(text(in), in.getLong(), in.getLong(), new Tail(in.getLong(), in.getLong(), flag(in)));
+                new Frame.Opened(
+                        new Position(in.getLong(), in.getLong()),
+                        in.getLong(),
+                        in.getLong(),
+                        new Tail(in.getLong(), in.getLong(), flag(in)));
             case READ -> new Frame.Read(in.getLong());
             case STRETCH -> stretch(in);
             case SEAL -> new Frame.Seal(in.getLong(), in.getLong());
@@ -91,7 +95,10 @@ public final class Wire {
         return new Stretch(firstBlock, nextBlock, present, checksums, in.slice());
     }
 
-    private static ByteBuffer putTail(ByteBuffer out, Tail tail) {
+    private static ByteBuffer putOpened(ByteBuffer out, Frame.Opened opened) {
+        out.putLong(opened.position().epoch()).putLong(opened.position().lsn());
+        out.putLong(opened.sizeBytes()).putLong(opened.dataBytes());
+        Tail tail = opened.tail();
         return putFlag(out.putLong(tail.records()).putLong(tail.bytes()), tail.torn());
     }
 

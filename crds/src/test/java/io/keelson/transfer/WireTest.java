@@ -4,6 +4,7 @@ import static io.keelson.transfer.Stretch.BLOCK_BYTES;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import io.keelson.authority.Position;
 import java.net.ProtocolException;
 import java.nio.ByteBuffer;
 import java.util.List;
@@ -13,7 +14,7 @@ import org.junit.jupiter.api.Test;
 class WireTest {
     private static final List<Frame> WITHOUT_DATA = List.of(
             new Frame.Open("demo-export-1"),
-            new Frame.Opened("snapshot 1", 1L << 44, 4096, new Tail(2, 8192, true)),
+            new Frame.Opened(new Position(3, 9), 1L << 44, 4096, new Tail(2, 8192, true)),
             new Frame.Read(512),
             new Frame.Seal(5000, 8192),
             new Frame.Stored(),

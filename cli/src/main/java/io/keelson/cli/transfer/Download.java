@@ -65,6 +65,7 @@ final class Download {
 
     private void accept(Frame.Opened opened) throws IOException {
         if (image == null) {
+            subject.requireWhole(cluster, opened.position());
             image = opened;
             target.begin(opened.sizeBytes());
         } else if (!image.equals(opened)) {

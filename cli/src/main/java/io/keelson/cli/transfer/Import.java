@@ -134,8 +134,12 @@ public final class Import extends Verb {
             var created = NewVolume.create(cluster(), name, spec(source, newClaim, lease), annotations);
             undoing.add(created::deleteUnlessWhole);
             var patience = new Patience(route.timeout, terminal());
-            return new Upload(source, limitBytes(), created, lease, patience, progress)
-                    .run(() -> inspection.after(source));
+            return new Upload(source, limitBytes(), created, lease, patience, progress).run(() -> {
+                if (source.length().isEmpty()) {
+                    undoing.requireNoSignal();
+                }
+                inspection.after(source);
+            });
         }
     }
 

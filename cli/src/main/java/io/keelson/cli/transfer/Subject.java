@@ -2,6 +2,7 @@ package io.keelson.cli.transfer;
 
 import io.keelson.authority.Authority;
 import io.keelson.authority.Lineage;
+import io.keelson.authority.Position;
 import io.keelson.authority.Transfers;
 import io.keelson.cli.base.Cluster;
 import io.keelson.cli.base.VerbException;
@@ -22,6 +23,9 @@ sealed interface Subject {
 
     /// The nodes to ask, best first.
     List<String> nodes(Cluster cluster, String transfer) throws Setback;
+
+    /// Throws if the volume was not whole at this point of its log.
+    default void requireWhole(Cluster cluster, Position position) {}
 
     /// A bare name is a volume's, or else that of a snapshot or a replica.
     static Subject named(Cluster cluster, String text) {
@@ -129,6 +133,21 @@ sealed interface Subject {
         @Override
         public List<String> nodes(Cluster cluster, String transfer) {
             return List.of(cluster.refresh(replica).getSpec().node());
+        }
+
+        /// Its store has the latest authority, which says that the volume is filled. Only the Volume knows since
+        /// when.
+        @Override
+        public void requireWhole(Cluster cluster, Position position) {
+            if (cluster.find(Volume.class, replica.getSpec().volume())
+                    .filter(volume -> volume.owns(replica))
+                    .flatMap(Volume::filledAt)
+                    .filter(filledAt -> position.compareTo(filledAt) < 0)
+                    .isPresent()) {
+                throw VerbException.refused(
+                        "The replica stopped before its volume was fully restored or imported, so it has only a part. Export the volume %s instead."
+                                .formatted(replica.getSpec().volume()));
+            }
         }
     }
 }

@@ -44,7 +44,7 @@ final class Upload {
     }
 
     interface Check {
-        void run() throws IOException;
+        void run() throws IOException, InterruptedException;
     }
 
     record Result(Authority filled, long dataBytes) {}

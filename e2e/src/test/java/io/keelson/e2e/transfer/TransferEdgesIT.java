@@ -1,6 +1,7 @@
 package io.keelson.e2e.transfer;
 
 import static io.keelson.e2e.support.Plugin.FAILED;
+import static io.keelson.e2e.support.Plugin.NO_ACCESS;
 import static io.keelson.e2e.support.Plugin.REFUSED;
 import static io.keelson.e2e.support.Plugin.TIMED_OUT;
 import static java.nio.charset.StandardCharsets.UTF_8;
@@ -9,6 +10,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import io.keelson.e2e.cluster.Api;
+import io.keelson.e2e.cluster.Build;
 import io.keelson.e2e.cluster.Kind;
 import io.keelson.e2e.cluster.Resource;
 import io.keelson.e2e.cluster.Volume;
@@ -178,6 +180,34 @@ class TransferEdgesIT extends TransferTestBase {
     }
 
     @Test
+    void aReplicaThatMissedTheEndOfAnImportIsNoImageAndNorIsAPipeThatCtrlCEnds()
+            throws IOException, InterruptedException {
+        var volume = new Volume(api(), newName());
+        Process importing = start("import", "-", volume.name());
+        Replica behind;
+        try (var pipe = importing.getOutputStream()) {
+            pipe.write(random(40 * MEBIBYTE));
+            behind = volume.followers().getFirst();
+            agentOf(behind).kill();
+            pipe.write(random(4 * MEBIBYTE));
+        }
+        awaitExit(importing, 0);
+        volume.replace(behind, volume.name() + "-new");
+        volume.awaitHealthyWithout(behind);
+        cluster.startAndAwaitReady(behind.node());
+        awaitReplica(behind, "Retired");
+
+        assertThat(plugin.fail(REFUSED, "export", behind.name(), directory.resolve("out.img")))
+                .contains("only a part");
+
+        Process interrupted = start("import", "-", "cut");
+        interrupted.getOutputStream().write(random(4 * MEBIBYTE));
+        interrupted.destroy(); // It also closes the pipe.
+        assertThat(interrupted.waitFor()).isNotZero();
+        api().awaitGone(Kind.VOLUME, "cut");
+    }
+
+    @Test
     void aTailIsReportedAndOptionalAndDamageIsNeverPassedAsData() throws IOException {
         Path image = file("in.img", random(4 * MEBIBYTE));
         Volume volume = imported(image);
@@ -261,6 +291,22 @@ class TransferEdgesIT extends TransferTestBase {
                 .run();
         assertSameBytes(directory.resolve("out.img"), image);
         cluster.startAndAwaitReady(only.node());
+    }
+
+    @Test
+    void theExampleRoleMayExportAndNoMore() throws IOException {
+        Path image = file("in.img", random(MEBIBYTE));
+        Volume volume = imported(image, "--replicas", 1);
+        Path role = Build.root().resolve("examples/exporter.yaml");
+        cluster.kubectl("apply", "-f", role);
+        plugin.fail(NO_ACCESS, "export", volume.name(), directory.resolve("out.img"), "--as", "reader");
+        cluster.kubectl("create", "clusterrolebinding", "exporter", "--clusterrole=keelson-exporter", "--user=reader");
+
+        plugin.run("export", volume.name(), directory.resolve("out.img"), "--as", "reader");
+
+        assertSameBytes(directory.resolve("out.img"), image);
+        plugin.fail(NO_ACCESS, "import", image, "new", "--as", "reader");
+        cluster.kubectl("delete", "clusterrolebinding/exporter", "clusterrole/keelson-exporter");
     }
 
     @Test

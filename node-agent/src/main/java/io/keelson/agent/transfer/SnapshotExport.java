@@ -30,7 +30,7 @@ record SnapshotExport(List<Replica> replicas, Lineage.Snapshot entry, int chunkB
         conversation
                 .begin(new SnapshotExport(replicas, entry, store.superblock().chunkBlocks(), conversation))
                 .give(new Frame.Opened(
-                        "snapshot %d taken at %d".formatted(entry.number(), entry.timeMillis()),
+                        store.snapshots().numbered(entry.number()).orElseThrow().position(),
                         entry.sizeBytes(),
                         store.snapshots().dataBytes(entry.number()),
                         Tail.NONE));

@@ -57,6 +57,6 @@ record StoreImage(ClosedView view, Position position, long sizeBytes, Tail tail,
     }
 
     Frame.Opened opened() {
-        return new Frame.Opened("the log up to " + position, sizeBytes, view.dataBytes(), tail);
+        return new Frame.Opened(position, sizeBytes, view.dataBytes(), tail);
     }
 }
