@@ -97,7 +97,7 @@ public final class Dev {
     /// The plugin learns to start fast from a run against a cluster, so one is started for that alone.
     @Command(name = "plugin", description = "Write the kubectl plugin's archive.")
     void plugin(@Parameters(paramLabel = "FILE") Path archive) throws IOException {
-        Path scratch = Files.createTempDirectory(Build.root().resolve("target"), "plugin-cluster");
+        Path scratch = Files.createTempDirectory(Build.root().resolve("e2e/target"), "plugin-cluster");
         var cluster = new LocalCluster(new Home(scratch), List.of(), _ -> {});
         Runtime.getRuntime().addShutdownHook(new Thread(cluster::discard));
         System.out.println("Starting a cluster for the plugin's trial run");

@@ -5,6 +5,7 @@ import io.keelson.cli.base.Pulse;
 import io.keelson.cli.base.Standing;
 import io.keelson.cli.doctor.Finding.Check;
 import io.keelson.crds.Definitions;
+import io.keelson.crds.HeldVolume;
 import io.keelson.crds.Scrub;
 import io.keelson.crds.Volume;
 import io.keelson.crds.VolumeStatus;
@@ -28,6 +29,7 @@ record ClusterChecks(Examination facts) {
                         versions(),
                         access(),
                         missingAgents(),
+                        strayStores(),
                         facts.volumes().stream().flatMap(ClusterChecks::ofVolume))
                 .flatMap(Function.identity())
                 .toList();
@@ -112,6 +114,24 @@ record ClusterChecks(Examination facts) {
                         .problem("No agent has ever run.", "Check the DaemonSet keelson-agent, and its pods."))
                 : Stream.of();
         return Stream.concat(none, byNode.values().stream());
+    }
+
+    /// With the Volumes lost, nothing else would be amiss.
+    private Stream<Finding> strayStores() {
+        Set<String> known =
+                facts.volumes().stream().flatMap(volume -> volume.id().stream()).collect(Collectors.toSet());
+        long strays = facts.nodes().stream()
+                .flatMap(node -> node.statusOrEmpty().heldVolumes().stream())
+                .filter(held -> held.givenRevision() == 0 && !known.contains(held.volumeId()))
+                .map(HeldVolume::volumeId)
+                .distinct()
+                .count();
+        return strays == 0
+                ? Stream.of()
+                : Stream.of(new Check(CLUSTER, "stores")
+                        .warning(
+                                "Volumes that have stores on the nodes, and no Volume: " + strays + ".",
+                                "kubectl keelson recover brings them back."));
     }
 
     private static Stream<Finding> ofVolume(Volume volume) {

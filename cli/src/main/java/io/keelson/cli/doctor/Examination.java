@@ -146,7 +146,7 @@ record Examination(
                         .orElse(true);
     }
 
-    /// @param component `agent` or `operator`
+    /// @param component `agent`, `fuse` or `operator`
     List<OwnPod> podsOf(String component) {
         return pods.stream()
                 .map(OwnPod::new)

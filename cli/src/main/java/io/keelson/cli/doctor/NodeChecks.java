@@ -5,6 +5,7 @@ import io.keelson.cli.base.Standing;
 import io.keelson.cli.doctor.Finding.Check;
 import io.keelson.crds.Checkup;
 import io.keelson.crds.Condition;
+import io.keelson.crds.Maintenance;
 import io.keelson.crds.Names;
 import io.keelson.crds.Sizes;
 import io.keelson.crds.StorageNode;
@@ -32,7 +33,8 @@ record NodeChecks(Examination facts, StorageNode node) {
                         disks(),
                         locks(),
                         peers(),
-                        List.of(kubelet()))
+                        List.of(kubelet()),
+                        maintenance())
                 .flatMap(List::stream)
                 .toList();
     }
@@ -49,10 +51,14 @@ record NodeChecks(Examination facts, StorageNode node) {
         return Optional.ofNullable(facts.checkups().get(name()));
     }
 
-    private Finding silence() {
-        Optional<OwnPod> pod = facts.podsOf("agent").stream()
-                .filter(each -> each.node().equals(name()))
+    private Optional<OwnPod> podOf(String component) {
+        return facts.podsOf(component).stream()
+                .filter(pod -> pod.node().equals(name()))
                 .findFirst();
+    }
+
+    private Finding silence() {
+        Optional<OwnPod> pod = podOf("agent");
         return check("agent")
                 .problem(
                         "The agent is not running, or cannot reach the API server."
@@ -86,6 +92,14 @@ record NodeChecks(Examination facts, StorageNode node) {
             return check("module").skipped("The agent serves no kubelet, so it makes no block devices.");
         } else if (driver.equals("Nbd")) {
             return check("module").ok("Block devices use the kernel's nbd driver.");
+        }
+        Optional<OwnPod> stopped = podOf("fuse").filter(pod -> !pod.isReady());
+        if (stopped.isPresent()) {
+            return check("module")
+                    .problem(
+                            "Block devices need FUSE, which is not served. "
+                                    + stopped.get().trouble(),
+                            stopped.get().howToLook());
         }
         String restart = " With agent.deviceDriver at auto, then drain the node and restart its agent.";
         String fix = checkup()
@@ -169,6 +183,14 @@ record NodeChecks(Examination facts, StorageNode node) {
                         checkup().isPresent()
                                 ? "It reaches every node that is running."
                                 : "It reaches the nodes that it shares a volume with. The others were not tried."));
+    }
+
+    private List<Finding> maintenance() {
+        Maintenance state = node.statusOrEmpty().maintenanceOrNone();
+        return state.needsAttention()
+                ? List.of(check("maintenance")
+                        .warning(String.join(" ", state.notes()), "It goes on by itself once that cause is gone."))
+                : List.of();
     }
 
     private Finding kubelet() {

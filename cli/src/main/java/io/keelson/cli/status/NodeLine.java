@@ -3,18 +3,21 @@ package io.keelson.cli.status;
 import io.keelson.cli.base.Standing;
 import io.keelson.cli.base.Table;
 import io.keelson.crds.Condition;
+import io.keelson.crds.NodeUse;
 import io.keelson.crds.Sizes;
 import io.keelson.crds.StorageNode;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
+import java.util.TreeMap;
 import java.util.function.ToLongFunction;
 import org.jspecify.annotations.Nullable;
 
 /// One node of the overview.
 ///
 /// @param freeBytes what replicas may still take
-/// @param notes what is wrong, in a word or two each
+/// @param notes what is wrong or closed, in a word or two each
+/// @param maintenance how an evacuation, a drain or an upgrade stands, in sentences
 record NodeLine(
         String name,
         boolean ready,
@@ -26,7 +29,8 @@ record NodeLine(
         long usedBytes,
         long freeBytes,
         long provisionedBytes,
-        List<String> notes) {
+        List<String> notes,
+        List<String> maintenance) {
     static final Comparator<NodeLine> WORST_FIRST = Comparator.comparing(NodeLine::ready)
             .thenComparing(node -> node.notes().isEmpty())
             .thenComparing(NodeLine::name);
@@ -43,6 +47,11 @@ record NodeLine(
         if (Standing.isReady(node) && !status.unreachablePeers().isEmpty()) {
             notes.add("cannot reach " + String.join(", ", status.unreachablePeers()));
         }
+        NodeUse use = node.getSpec().useOrOpen();
+        if (use.node() != NodeUse.Mode.Open) {
+            notes.add(use.node().name());
+        }
+        new TreeMap<>(use.disks()).forEach((disk, mode) -> notes.add(disk + ": " + mode));
         return new NodeLine(
                 Standing.name(node),
                 Standing.isReady(node),
@@ -54,7 +63,8 @@ record NodeLine(
                 sum(status, StorageNode.Disk::usedBytes),
                 sum(status, StorageNode.Disk::roomBytes),
                 sum(status, StorageNode.Disk::provisionedBytes),
-                notes);
+                notes,
+                status.maintenanceOrNone().notes());
     }
 
     private static long sum(StorageNode.Status status, ToLongFunction<StorageNode.Disk> figure) {

@@ -73,7 +73,10 @@ record Overview(
         var parts = new ArrayList<String>();
         parts.add((warning == null ? "" : "WARNING: " + warning + "\n") + summary + "\n");
         if (nodes != null && !nodes.isEmpty()) {
-            parts.add(NodeLine.table(nodes, wide).toString());
+            parts.add(NodeLine.table(nodes, wide)
+                    + nodes.stream()
+                            .flatMap(node -> node.maintenance().stream().map(note -> node.name() + ": " + note + "\n"))
+                            .collect(Collectors.joining()));
         }
         long troubled = volumes.stream()
                 .filter(volume -> volume.trouble() != VolumeLine.Trouble.NONE)

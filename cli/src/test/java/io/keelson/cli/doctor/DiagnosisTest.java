@@ -41,6 +41,15 @@ class DiagnosisTest {
     }
 
     @Test
+    void aFusePodThatIsNeededAndDownIsAProblem() {
+        String pod = "{metadata: {labels: {app.kubernetes.io/component: fuse}}, spec: {nodeName: %s}}";
+        var checkup = new Checkup("", "6.1.0", false, null, List.of());
+
+        assertThat(diagnose(checkup, "{}", pod.formatted("node-a")).healthy()).isFalse();
+        assertThat(diagnose(checkup, "{}", pod.formatted("node-b")).healthy()).isTrue();
+    }
+
+    @Test
     void anAgentThatCannotStartIsQuoted() {
         Diagnosis diagnosis = diagnose(new Checkup("", "6.1.0", true, null, List.of()), "{}", """
                 {metadata: {name: agent-x, namespace: keelson, labels: {app.kubernetes.io/component: agent}},

@@ -168,14 +168,17 @@ class LookingIT extends ClusterTest {
     @Tag("long")
     void theArchiveWorksElsewhereWithNoJdk() {
         Volume volume = localVolume();
-        Command.of(Build.root().resolve("dev"), "plugin").run();
+        Path archive = directory.resolve("plugin.tar.gz");
+        // As `./dev plugin` does, but for the build, which would replace the jars of the running tests.
+        Command.of(Path.of(System.getProperty("java.home"), "bin/java"), "-Dkeelson.root=" + Build.root())
+                .with("-jar", Build.root().resolve("e2e/target/keelson-e2e.jar"), "plugin", archive)
+                .run();
         Path place = Folders.create(directory.resolve("it's here"));
 
-        Outcome outcome =
-                plugin.shell("""
+        Outcome outcome = plugin.shell("""
                 cd "$1" && tar -xzf "$2" && mkdir tools && ln -s "$(command -v kubectl)" "$(command -v readlink)" tools
                 env -i KUBECONFIG="$KUBECONFIG" PATH="$1/kubectl-keelson:$1/tools" kubectl keelson verify "$3"
-                """, place, Build.root().resolve("target/kubectl-keelson.tar.gz"), volume.name());
+                """, place, archive, volume.name());
 
         assertThat(outcome.expect(0).output()).contains("is verified");
     }
