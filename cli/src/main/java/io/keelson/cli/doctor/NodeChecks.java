@@ -152,8 +152,8 @@ record NodeChecks(Examination facts, StorageNode node) {
                                 .problem(
                                         "The store of %s cannot be opened: %s"
                                                 .formatted(Standing.name(replica), report.detail()),
-                                        "End the process that holds its lock, such as a second agent. If a newer"
-                                                + " version wrote the store, upgrade this agent.")))
+                                        "End the process that holds its lock, such as a second agent, and then restart this"
+                                                + " agent. If a newer version wrote the store, upgrade this agent.")))
                 .toList();
         return blocked.isEmpty() ? List.of(check("locks").ok("No other process holds a store.")) : blocked;
     }

@@ -152,6 +152,8 @@ class OutageIT extends ClusterTest {
         } finally {
             holder.kill();
         }
+        agentOf(held).kill();
+        cluster.start(held.node());
         volume.awaitHealthy();
     }
 }
