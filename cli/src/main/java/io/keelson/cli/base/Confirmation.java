@@ -9,6 +9,10 @@ public final class Confirmation {
             description = "Do not ask. Without a terminal, nothing is changed unless this is given.")
     boolean yes;
 
+    public boolean isWaived() {
+        return yes;
+    }
+
     /// Returns only if the user agrees.
     public void require(Terminal terminal, String question) {
         if (yes) {

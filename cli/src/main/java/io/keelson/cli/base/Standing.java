@@ -2,6 +2,7 @@ package io.keelson.cli.base;
 
 import io.fabric8.kubernetes.api.model.HasMetadata;
 import io.keelson.crds.Condition;
+import io.keelson.crds.HeldVolume;
 import io.keelson.crds.Scrub;
 import io.keelson.crds.Session;
 import io.keelson.crds.StorageNode;
@@ -10,6 +11,8 @@ import io.keelson.crds.VolumeStatus;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Optional;
+import java.util.Set;
+import java.util.stream.Collectors;
 
 /// What several verbs ask about a volume or a node.
 public final class Standing {
@@ -61,6 +64,18 @@ public final class Standing {
 
     public static boolean isReady(StorageNode node) {
         return node.statusOrEmpty().ready().filter(Condition::holds).isPresent();
+    }
+
+    /// How many volumes have stores on the nodes, and no Volume.
+    public static long countLost(List<Volume> volumes, List<StorageNode> nodes) {
+        Set<String> known =
+                volumes.stream().flatMap(volume -> volume.id().stream()).collect(Collectors.toSet());
+        return nodes.stream()
+                .flatMap(node -> node.statusOrEmpty().heldVolumes().stream())
+                .filter(held -> held.givenRevision() == 0 && !known.contains(held.volumeId()))
+                .map(HeldVolume::volumeId)
+                .distinct()
+                .count();
     }
 
     /// The session that brings a replica up to date now.

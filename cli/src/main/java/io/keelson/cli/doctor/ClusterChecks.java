@@ -5,7 +5,6 @@ import io.keelson.cli.base.Pulse;
 import io.keelson.cli.base.Standing;
 import io.keelson.cli.doctor.Finding.Check;
 import io.keelson.crds.Definitions;
-import io.keelson.crds.HeldVolume;
 import io.keelson.crds.Scrub;
 import io.keelson.crds.Volume;
 import io.keelson.crds.VolumeStatus;
@@ -118,14 +117,7 @@ record ClusterChecks(Examination facts) {
 
     /// With the Volumes lost, nothing else would be amiss.
     private Stream<Finding> strayStores() {
-        Set<String> known =
-                facts.volumes().stream().flatMap(volume -> volume.id().stream()).collect(Collectors.toSet());
-        long strays = facts.nodes().stream()
-                .flatMap(node -> node.statusOrEmpty().heldVolumes().stream())
-                .filter(held -> held.givenRevision() == 0 && !known.contains(held.volumeId()))
-                .map(HeldVolume::volumeId)
-                .distinct()
-                .count();
+        long strays = Standing.countLost(facts.volumes(), facts.nodes());
         return strays == 0
                 ? Stream.of()
                 : Stream.of(new Check(CLUSTER, "stores")

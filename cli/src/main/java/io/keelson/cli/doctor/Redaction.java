@@ -17,15 +17,20 @@ final class Redaction {
             "(?s:-----BEGIN [A-Z ]+-----.*?(?:-----END [A-Z ]+-----|\\z))",
             "eyJ[\\w-]{8,}\\.[\\w-]+\\.[\\w-]*",
             "(?i:(?<=bearer )[\\w.~+/=-]{8,})",
-            "(?i:(?<=password=|token=|secret=)[^\\s\"',&]+)",
             "(?<=://)[^\\s/@:]+:[^\\s/@]+(?=@)"));
+    private static final String NAME = "(?:password|token|secret|api[-_]?key)";
+    private static final Pattern NAMED_VALUE =
+            Pattern.compile("(?i)(" + NAME + "[\"']? ?[:=] ?[\"']?|--" + NAME + " )[^\\s\"',&]+");
     /// Enough of a key's fingerprint to tell two apart.
     private static final Pattern FINGERPRINT = Pattern.compile("(?<!@)(sha256:[0-9a-f]{8})[0-9a-f]{56}");
 
     private Redaction() {}
 
     static String ofText(String text) {
-        return FINGERPRINT.matcher(CREDENTIAL.matcher(text).replaceAll(MARK)).replaceAll("$1...");
+        String plain = CREDENTIAL.matcher(text).replaceAll(MARK);
+        return FINGERPRINT
+                .matcher(NAMED_VALUE.matcher(plain).replaceAll("$1" + MARK))
+                .replaceAll("$1...");
     }
 
     /// A copy without the values of environment variables and of others' annotations, and without bookkeeping.

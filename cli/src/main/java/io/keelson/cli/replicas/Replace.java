@@ -34,6 +34,8 @@ import picocli.CommandLine.Parameters;
 public final class Replace extends Verb {
     private static final Duration PATIENCE = Duration.ofMinutes(1);
 
+    private static final Duration LONGEST_STANDSTILL = Duration.ofMinutes(5);
+
     @Parameters(paramLabel = "REPLICA", description = "The replica to retire.")
     String text = "";
 
@@ -137,20 +139,33 @@ public final class Replace extends Verb {
 
     private void awaitSwap(Volume known, Pair pair) throws InterruptedException {
         try (Progress progress = terminal().progress("Rebuilding", -1)) {
-            waiting.until(
-                    Duration.ZERO,
-                    () -> {
-                        Volume volume = cluster().refresh(known);
-                        Standing.session(volume, pair.replacement(), cluster().listOf(Session.class, volume))
-                                .map(Session::getStatus)
-                                .ifPresent(status -> progress.advanceTo(status.bytesSent(), status.bytesTotal()));
-                        return Optional.of(pair).filter(_ -> isSwapped(volume, pair));
-                    },
-                    () -> "%s is not in sync yet. The rebuild goes on.".formatted(pair.replacement()));
+            for (Rebuild seen = new Rebuild(false, -1, 0); !seen.swapped(); ) {
+                Rebuild last = seen;
+                seen = waiting.until(
+                        LONGEST_STANDSTILL,
+                        () -> Optional.of(look(cluster().refresh(known), pair)).filter(now -> !now.equals(last)),
+                        () -> "%s is not in sync yet. The request stands: see kubectl keelson status %s."
+                                .formatted(pair.replacement(), pair.volume()));
+                if (seen.totalBytes() > 0) {
+                    progress.advanceTo(seen.sentBytes(), seen.totalBytes());
+                }
+            }
         }
         terminal()
                 .note("%s is in sync, and %s is retired. kubectl delete krep %s frees its space."
                         .formatted(pair.replacement(), pair.replica(), pair.replica()));
+    }
+
+    private record Rebuild(boolean swapped, long sentBytes, long totalBytes) {}
+
+    private Rebuild look(Volume volume, Pair pair) {
+        Optional<Session.Status> status = Standing.session(
+                        volume, pair.replacement(), cluster().listOf(Session.class, volume))
+                .map(Session::getStatus);
+        return new Rebuild(
+                isSwapped(volume, pair),
+                status.map(Session.Status::bytesSent).orElse(0L),
+                status.map(Session.Status::bytesTotal).orElse(0L));
     }
 
     private static boolean isSwapped(Volume volume, Pair pair) {

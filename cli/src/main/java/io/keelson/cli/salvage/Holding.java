@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNullElse;
 
 import io.keelson.authority.Position;
 import io.keelson.authority.ReplicaReport;
+import io.keelson.authority.StoreState;
 import io.keelson.cli.base.Standing;
 import io.keelson.crds.Replica;
 import io.keelson.crds.StoreReport;
@@ -17,6 +18,7 @@ import org.jspecify.annotations.Nullable;
 ///
 /// @param position its last record when it promised `promisedEpoch`; it may have taken more since
 /// @param lastSeen how the last primary saw it
+/// @param returning it is a voter on a running node, whose store may yet open
 /// @param unfit why the volume cannot go on from it; absent if it can
 record Holding(
         String replica,
@@ -27,19 +29,26 @@ record Holding(
         @Nullable Position position,
         boolean tornTail,
         StoreReport.@Nullable PeerPhase lastSeen,
+        boolean returning,
         @Nullable String unfit) {
     static Holding of(Volume volume, Replica replica, Set<String> alive, StoreReport.@Nullable PeerPhase lastSeen) {
         String name = Standing.name(replica);
         Optional<ReplicaReport> report = replica.report();
+        boolean voter = volume.getStatus().voters().contains(name);
         return new Holding(
                 name,
                 replica.getSpec().node(),
                 Standing.isPrimary(volume, name),
-                volume.getStatus().voters().contains(name),
+                voter,
                 report.map(ReplicaReport::promisedEpoch).orElse(0L),
                 report.map(ReplicaReport::position).orElse(null),
                 report.filter(ReplicaReport::tornTail).isPresent(),
                 lastSeen,
+                voter
+                        && alive.contains(replica.getSpec().node())
+                        && report.map(ReplicaReport::state)
+                                .filter(state -> state != StoreState.OPENING && state != StoreState.BLOCKED)
+                                .isEmpty(),
                 unfit(replica, alive));
     }
 

@@ -1,5 +1,7 @@
 package io.keelson.cli.salvage;
 
+import static java.util.Objects.requireNonNullElse;
+
 import io.keelson.authority.Authority;
 import io.keelson.authority.Position;
 import io.keelson.cli.base.Standing;
@@ -50,7 +52,12 @@ record Prospect(
         Optional<Holding> chosen = holdings.stream()
                 .filter(holding -> wanted == null || holding.replica().equals(wanted))
                 .findFirst();
-        Optional<String> obstacle = obstacle(volume, chosen, wanted);
+        Optional<String> obstacle = obstacle(volume, chosen, wanted)
+                .or(() -> holdings.stream()
+                        .filter(holding -> wanted == null && holding.returning())
+                        .findFirst()
+                        .map(holding -> "%s may still come back, since %s. Wait for it, or choose with --from."
+                                .formatted(holding.replica(), holding.unfit())));
         Optional<Holding> survivor = chosen.filter(_ -> obstacle.isEmpty());
         return new Prospect(
                 Standing.name(volume),
@@ -63,7 +70,7 @@ record Prospect(
                 obstacle.orElse(null));
     }
 
-    /// A primary that dies leaves its last report behind.
+    /// A primary that dies leaves its last report behind. It says nothing if another may have led since.
     private static Map<String, StoreReport.PeerPhase> lastView(List<Replica> replicas) {
         var view = new HashMap<String, StoreReport.PeerPhase>();
         long latestEpoch = -1;
@@ -77,7 +84,16 @@ record Prospect(
                 leadership.peers().forEach(peer -> view.put(peer.replica(), peer.state()));
             }
         }
-        return view;
+        long viewEpoch = latestEpoch;
+        boolean outdated = replicas.stream()
+                .flatMap(replica -> replica.report().stream())
+                .anyMatch(report -> report.promisedEpoch() > viewEpoch + 1
+                        || requireNonNullElse(report.position(), Position.START).epoch() > viewEpoch);
+        return outdated ? Map.of() : view;
+    }
+
+    Set<String> survivors() {
+        return replicas.stream().filter(Holding::survives).map(Holding::replica).collect(Collectors.toSet());
     }
 
     private static Optional<String> obstacle(Volume volume, Optional<Holding> chosen, @Nullable String wanted) {

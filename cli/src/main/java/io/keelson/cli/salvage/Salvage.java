@@ -76,6 +76,9 @@ public final class Salvage extends Verb {
             return Exit.OK;
         }
         confirmation.require(terminal(), "Salvage %s from %s?".formatted(prospect.volume(), survivor));
+        if (!confirmation.isWaived()) {
+            requireSameSurvivors(volume, prospect);
+        }
         var order = new VolumeSpec.Salvage(survivor, prospect.epoch());
         waiting.until(
                 PATIENCE,
@@ -90,6 +93,15 @@ public final class Salvage extends Verb {
                                 + " pod, or connect to the new URI. It has one copy until new replicas are rebuilt.")
                         .formatted(prospect.volume(), survivor));
         return Exit.OK;
+    }
+
+    /// A replica may have come back while the question was open, with no new epoch.
+    private void requireSameSurvivors(Volume volume, Prospect shown) {
+        Set<String> alive = livingNodes(volume);
+        var now = Prospect.of(volume, cluster().listOf(Replica.class, volume), alive, shown.from());
+        if (!now.survivors().equals(shown.survivors())) {
+            throw VerbException.refused("A replica has come or gone meanwhile. Nothing was changed. Run this again.");
+        }
     }
 
     /// An election may still end well, so it is waited out.

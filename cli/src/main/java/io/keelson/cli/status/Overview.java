@@ -37,9 +37,11 @@ record Overview(
                 .map(node -> NodeLine.of(node, replicas.getOrDefault(Standing.name(node), 0L)))
                 .sorted(NodeLine.WORST_FIRST)
                 .toList());
+        long lost = Standing.countLost(volumes, nodes.orElse(List.of()));
         return new Overview(
                 "Volumes: " + summarize(volumeLines) + "."
-                        + nodeLines.map(Overview::capacity).orElse(""),
+                        + nodeLines.map(Overview::capacity).orElse("")
+                        + (lost == 0 ? "" : " Lost volumes on the nodes: " + lost + "; see kubectl keelson recover."),
                 warning,
                 nodeLines.orElse(null),
                 volumeLines);

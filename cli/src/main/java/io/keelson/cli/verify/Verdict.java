@@ -22,7 +22,7 @@ record Verdict(
 
     /// A scrub vouches for the replicas that there are. Whether those are all that were asked for is judged here.
     static Verdict of(Volume volume, Scrub.Finished scrub, long repairedBefore) {
-        int present = volume.authority().map(known -> known.members().size()).orElse(0);
+        int present = volume.authority().map(known -> known.voters().size()).orElse(0);
         int wanted = volume.getSpec().replicas();
         long repaired = scrub.repaired() + repairedBefore;
         Scrub.Result result = scrub.result();
@@ -35,7 +35,8 @@ record Verdict(
         if (whole && present < wanted) {
             whole = false;
             result = Scrub.Result.Incomplete;
-            message = "Only %d of %d replicas exist. Those hold the same, undamaged data.".formatted(present, wanted);
+            message = "Only %d of %d replicas count so far. Those hold the same, undamaged data."
+                    .formatted(present, wanted);
         }
         return new Verdict(
                 Standing.name(volume), whole, result, message, scrub.checkedBytes(), repaired, scrub.lostBlocks());

@@ -66,6 +66,7 @@ class DiagnosisTest {
                 a -----BEGIN EC PRIVATE KEY-----
                 s3cr3t
                 -----END EC PRIVATE KEY----- b Authorization: Bearer s3cr3ts3cr3t c eyJs3cr3ts3cr3t.e30.x
+                password: s3cr3t {"token":"s3cr3t"} --token s3cr3t API-KEY=s3cr3t
                 https://me:s3cr3t@example.com/?token=s3cr3t&d""");
         JsonNode object = Redaction.ofObject(Samples.read(JsonNode.class, """
                 metadata: {annotations: {keelson.io/claim: shop/data, example.com/key: s3cr3t,

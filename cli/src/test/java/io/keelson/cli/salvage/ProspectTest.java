@@ -50,6 +50,34 @@ class ProspectTest {
     }
 
     @Test
+    void aVoterThatIsStillOpeningIsNotPassedOverUnasked() {
+        List<Replica> replicas = List.of(at("b", 3, 80), Samples.replica("c", "state: Opening"));
+
+        assertThat(Prospect.of(LEADERLESS, replicas, B_AND_C, null).obstacle()).contains("c may still come back");
+        assertThat(Prospect.of(LEADERLESS, replicas, B_AND_C, "b").from()).isEqualTo("b");
+    }
+
+    @Test
+    void theWordOfAPrimaryBeforeTheLastDoesNotShrinkTheRisk() {
+        String led = "state: Ready, leadership: {epoch: %d, peers: [{replica: c, state: InSync}]}";
+
+        assertThat(Prospect.of(
+                                LEADERLESS,
+                                List.of(Samples.replica("a", led.formatted(4)), at("c", 3, 1)),
+                                B_AND_C,
+                                null)
+                        .risk())
+                .contains("only the last writes");
+        assertThat(Prospect.of(
+                                LEADERLESS,
+                                List.of(Samples.replica("a", led.formatted(3)), at("c", 3, 1)),
+                                B_AND_C,
+                                null)
+                        .risk())
+                .contains("not known to have been in sync");
+    }
+
+    @Test
     void afterARestoreOfEtcdThePersonMustChoose() {
         Volume behind = Samples.volume(
                 "demo",

@@ -3,6 +3,7 @@ package io.keelson.cli.status;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.keelson.cli.Samples;
+import io.keelson.crds.StorageNode;
 import io.keelson.crds.Volume;
 import java.util.ArrayList;
 import java.util.List;
@@ -11,6 +12,18 @@ import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 
 class OverviewTest {
+    @Test
+    void storesWithoutAVolumeAreCounted() {
+        List<StorageNode> nodes = List.of(
+                Samples.node("node-a", 2, "heldVolumes: [{volumeId: v}, {volumeId: lost}]"),
+                Samples.node("node-b", 2, "heldVolumes: [{volumeId: lost}]"));
+
+        var overview =
+                Overview.of(List.of(Samples.volume("demo", 3, "phase: Healthy")), Optional.of(nodes), List.of(), null);
+
+        assertThat(overview.summary()).contains("Lost volumes on the nodes: 1;");
+    }
+
     @Test
     void theWorstComeFirstAndATerminalIsSparedMostOfTheRest() {
         var volumes = new ArrayList<Volume>();
