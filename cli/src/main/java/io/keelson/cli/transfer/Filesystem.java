@@ -1,11 +1,15 @@
 package io.keelson.cli.transfer;
 
+import io.keelson.cli.base.VerbException;
+import io.keelson.transfer.Stretch;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.util.Optional;
 
 /// A filesystem that Keelson can mount, as its superblock describes it.
-record Filesystem(String type, long sizeBytes) {
+///
+/// @param sectorBytes the least that it reads or writes, which a device's sectors must not exceed
+record Filesystem(String type, long sizeBytes, int sectorBytes) {
     private static final int EXT_SUPERBLOCK = 1024;
     private static final short EXT_MAGIC = (short) 0xEF53;
     private static final int EXT_LARGEST_BLOCK_SHIFT = 6;
@@ -21,7 +25,7 @@ record Filesystem(String type, long sizeBytes) {
             return Optional.empty();
         }
         if (head.getInt(0) == XFS_MAGIC) {
-            return Optional.of(new Filesystem("xfs", head.getInt(4) * head.getLong(8)));
+            return Optional.of(new Filesystem("xfs", head.getInt(4) * head.getLong(8), head.getChar(0x66)));
         }
         ByteBuffer superblock = head.slice(EXT_SUPERBLOCK, EXT_SUPERBLOCK).order(ByteOrder.LITTLE_ENDIAN);
         int blockShift = superblock.getInt(0x18);
@@ -33,6 +37,19 @@ record Filesystem(String type, long sizeBytes) {
         }
         long high = (features & EXT_64_BIT) == 0 ? 0 : superblock.getInt(0x150);
         long blocks = (high << Integer.SIZE) | Integer.toUnsignedLong(superblock.getInt(0x04));
-        return Optional.of(new Filesystem("ext4", blocks << (10 + blockShift)));
+        return Optional.of(new Filesystem("ext4", blocks << (10 + blockShift), 1024 << blockShift));
+    }
+
+    /// Its type, unless the kernel would refuse to mount it from a volume.
+    String mountableType() {
+        if (sectorBytes < Stretch.BLOCK_BYTES) {
+            throw VerbException.refused(
+                    "The image's %s is made for sectors of %d bytes, and a volume has 4096, so no pod could mount it. Nothing was imported. Copy its files to an image made with %s, or add --block for a raw device."
+                            .formatted(
+                                    type,
+                                    sectorBytes,
+                                    type.equals("xfs") ? "mkfs.xfs -s size=4096" : "mkfs.ext4 -b 4096"));
+        }
+        return type;
     }
 }

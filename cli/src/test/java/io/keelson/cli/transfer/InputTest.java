@@ -101,14 +101,17 @@ class InputTest {
     @Test
     void ext4AndXfsAreRecognisedWithTheirSizes() throws IOException, InterruptedException {
         run(
-                "PATH=$PATH:/usr/sbin; truncate -s 300M xfs; truncate -s 16M ext4 ext2; for t in xfs ext4 ext2; do mkfs.$t -q $t; done");
+                "PATH=$PATH:/usr/sbin; truncate -s 300M xfs; truncate -s 16M ext4 ext2; mkfs.xfs -s size=512 xfs; mkfs.ext4 -b 4096 ext4; mkfs.ext2 ext2");
         var found = new ArrayList<Filesystem>();
         for (String name : List.of("xfs", "ext4", "ext2")) {
             try (var source = ImageSource.open(directory.resolve(name).toString())) {
                 Filesystem.in(source.head()).ifPresent(found::add);
             }
         }
-        assertThat(found).containsExactly(new Filesystem("xfs", 300 << 20), new Filesystem("ext4", 16 << 20));
+        assertThat(found)
+                .containsExactly(new Filesystem("xfs", 300 << 20, 512), new Filesystem("ext4", 16 << 20, 4096));
+        assertThatThrownBy(found.getFirst()::mountableType).hasMessageContaining("mkfs.xfs -s size=4096");
+        assertThat(found.getLast().mountableType()).isEqualTo("ext4");
     }
 
     @Test

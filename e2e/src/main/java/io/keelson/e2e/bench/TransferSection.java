@@ -1,6 +1,7 @@
 package io.keelson.e2e.bench;
 
 import io.keelson.e2e.cluster.LocalCluster;
+import io.keelson.e2e.cluster.PluginFolder;
 import io.keelson.e2e.cluster.Volume;
 import io.keelson.e2e.system.Command;
 import io.keelson.e2e.system.Failure;
@@ -25,6 +26,9 @@ record TransferSection(Run run, Workshop workshop) {
         long dataBytes = (long) (run.settings.transferGibibytes * (1L << 30));
         workshop.requireFree(5 * dataBytes + dataBytes / 2, "transfer");
         Path image = ext4(dataBytes);
+        Volume sample = run.keelson().localVolume(Fio.MEBIBYTE);
+        new PluginFolder(run.keelson().cluster().home()).train(List.of(sample.name())); // As the packaged plugin is.
+        sample.delete();
         round(image); // The agents compile their paths.
         var rounds = new ArrayList<Round>();
         for (int repeat = 0; repeat < run.settings.repeats; repeat++) {

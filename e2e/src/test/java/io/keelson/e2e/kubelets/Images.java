@@ -14,7 +14,7 @@ record Images(Installation keelson, Path directory) {
         Path tree = Folders.create(directory.resolve("tree"));
         Command.of("sh", "-c", "seq 3000000 >\"$0\"", tree.resolve("numbers")).run();
         Path image = directory.resolve("in.img");
-        Command.of("mkfs.ext4", "-q", "-d", tree, image, "64M").run();
+        Command.of("mkfs.ext4", "-q", "-b", 4096, "-d", tree, image, "64M").run();
 
         plugin("import", image, "pvc/imported", "--via=port-forward");
         plugin("export", "pvc/imported", directory.resolve("same.img"), "--via=direct");

@@ -46,7 +46,7 @@ abstract class TransferTestBase extends ClusterTest {
             Files.write(tree.resolve("file-" + index), random(index * index * 997));
         }
         Path image = directory.resolve("my ext4.img");
-        Command.of("mkfs.ext4", "-q", "-d", tree, image, "64M").run();
+        Command.of("mkfs.ext4", "-q", "-b", 4096, "-d", tree, image, "64M").run();
         return image;
     }
 
