@@ -59,6 +59,10 @@ final class LiveLane {
         }
     }
 
+    long unacknowledgedBytes() {
+        return unacknowledgedBytes;
+    }
+
     void acknowledge(long durableLsn) {
         while (!unacknowledged.isEmpty() && unacknowledged.getFirst().lastLsn <= durableLsn) {
             unacknowledgedBytes -= unacknowledged.removeFirst().bytes;

@@ -164,6 +164,11 @@ final class Peer {
         }
     }
 
+    /// What it has been sent on the live lane, and has not made durable.
+    long backlogBytes() {
+        return live == null ? 0 : live.unacknowledgedBytes();
+    }
+
     void sendNotice() {
         if (live != null) {
             live.sendNotice();

@@ -219,6 +219,10 @@ final class Primary {
                 == 0;
     }
 
+    long longestBacklogBytes() {
+        return peers.values().stream().mapToLong(Peer::backlogBytes).max().orElse(0);
+    }
+
     int copiesInSync() {
         return 1
                 + (int) peers.values().stream()

@@ -31,6 +31,7 @@ final class Restore {
     private static final Logger LOG = LoggerFactory.getLogger(Restore.class);
     private static final Duration REPORT_DELAY = Duration.ofSeconds(1);
     private static final Duration LONGEST_RETRY = Duration.ofSeconds(2);
+    private static final Duration PACE_DELAY = Duration.ofMillis(10);
 
     private static final String NO_ROOM = "too few of its replicas have room on their disks";
 
@@ -43,6 +44,7 @@ final class Restore {
     private final Backoff retry;
     private final ProgressWatch deadline;
     private final Alarm reportAlarm;
+    private final Alarm paceAlarm;
     private final Standstill standstill;
     private final Deque<Asked> asked = new ArrayDeque<>();
     private final Deque<Appended> uncommitted = new ArrayDeque<>();
@@ -91,6 +93,7 @@ final class Restore {
             reportedBytes = restoredBytes;
             onChange.run();
         });
+        this.paceAlarm = new Alarm(services.loop(), () -> ask(requireNonNull(source)));
         this.standstill = new Standstill(services.loop(), onChange);
         this.appendedEnd = primary.store.dataEndBlock();
         this.restoredBytes = primary.store.dataBytes();
@@ -161,7 +164,7 @@ final class Restore {
         ticket = services.restores().join(() -> 0, this::chooseSource);
     }
 
-    /// This node if it has a replica of the source, and after each failure the next one.
+    /// This node if it has a replica of the source, and after each failure of a source the next one.
     private void chooseSource() {
         if (!primary.admission.hasRoom()) {
             fail(NO_ROOM);
@@ -196,7 +199,8 @@ final class Restore {
         long windowBytes = services.activity().isRecent() ? 2 * rangeBytes : settings.clientWindowBytes();
         while (askedEnd < Blocks.END
                 && asked.size() < 2 * settings.sessionWindowFrames()
-                && asked.size() * rangeBytes + uncommittedBytes < windowBytes) {
+                && asked.size() * rangeBytes + uncommittedBytes < windowBytes
+                && keepsPace(rangeBytes)) {
             long first = askedEnd;
             askedEnd = Math.min(Blocks.END, (first / rangeBlocks + 1) * rangeBlocks);
             asked.addLast(new Asked(++lastId));
@@ -213,6 +217,17 @@ final class Restore {
                                     primary.epoch,
                                     read));
         }
+    }
+
+    /// The slowest replica would otherwise drop off the live lane, and need the same data again from the disk. It
+    /// only slows the restore, to a range at a time, so one that hangs holds up nothing.
+    private boolean keepsPace(long rangeBytes) {
+        if (asked.size() * rangeBytes + primary.longestBacklogBytes() < settings.clientWindowBytes()) {
+            return true;
+        }
+        boolean due = !paceAlarm.isSet();
+        paceAlarm.set(PACE_DELAY);
+        return due;
     }
 
     private void appendInOrder() {
@@ -244,7 +259,7 @@ final class Restore {
                     .log("The filling waits, and will be tried again: {}", problem);
         }
 
-        failures++;
+        failures += source == null ? 0 : 1;
         leaveSource();
         retry.retry();
     }
@@ -256,6 +271,7 @@ final class Restore {
                 .forEach(range -> range.batch().data().release());
         asked.clear();
         source = null;
+        paceAlarm.cancel();
         deadline.stop();
         if (ticket != null) {
             ticket.close();

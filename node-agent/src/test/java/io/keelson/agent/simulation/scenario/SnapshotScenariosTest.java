@@ -138,15 +138,7 @@ class SnapshotScenariosTest {
         story.writeEach(0, 64);
         take("monday");
         story.outrunTheWal(0, 63);
-        var chunkWrites = new ArrayList<String>();
-        story.cluster.watch(new Watcher() {
-            @Override
-            public void diskUsed(String node, FakeDisk.Operation operation, String path) {
-                if (operation == FakeDisk.Operation.WRITE_DURABLY && path.matches("stores/copy.*/data")) {
-                    chunkWrites.add(path);
-                }
-            }
-        });
+        List<String> chunkWrites = chunkWritesOfTheCopy();
         restore("monday");
         story.until("half of the data", () -> chunkWrites.size() >= 3 * 8);
 
@@ -156,6 +148,21 @@ class SnapshotScenariosTest {
         story.settle();
 
         assertThat(copy().reads()).isNotEmpty();
+    }
+
+    @Test
+    void aRestoreSlowsDownForAReplicaThatLagsButDoesNotStop() {
+        Member slow = beginRestore();
+        List<String> chunkWrites = chunkWritesOfTheCopy();
+        story.until(
+                "data on each replica", () -> chunkWrites.stream().distinct().count() == 3);
+        story.cluster.machine(slow.node()).freeze();
+
+        story.run(Duration.ofMillis(40));
+        assertThat(chunkWrites).hasSizeLessThan(2 * 12);
+
+        story.run(Duration.ofMillis(500));
+        assertThat(chunkWrites).hasSizeGreaterThanOrEqualTo(2 * 16);
     }
 
     @Test
@@ -241,18 +248,37 @@ class SnapshotScenariosTest {
         assertThat(story.frames.getLast().envelope().version()).isEqualTo(2);
     }
 
-    private Member restoreWithAFollowerCutOff() {
+    private List<String> chunkWritesOfTheCopy() {
+        var chunkWrites = new ArrayList<String>();
+        story.cluster.watch(new Watcher() {
+            @Override
+            public void diskUsed(String node, FakeDisk.Operation operation, String path) {
+                if (operation == FakeDisk.Operation.WRITE_DURABLY && path.matches("stores/copy.*/data")) {
+                    chunkWrites.add(path);
+                }
+            }
+        });
+        return chunkWrites;
+    }
+
+    /// Returns a follower, on a node other than the client's, as soon as there is a primary.
+    private Member beginRestore() {
         story.begin();
         story.writeEach(0, 64);
         take("monday");
+        story.run(WHILE);
         restore("monday");
         story.until(
                 "a primary", () -> copy().authority().map(Authority::primary).isPresent());
         Authority filling = copy().authority().orElseThrow();
-        Member behind = filling.members().stream()
+        return filling.members().stream()
                 .filter(member -> !List.of(filling.primary().node(), "b").contains(member.node()))
                 .findFirst()
                 .orElseThrow();
+    }
+
+    private Member restoreWithAFollowerCutOff() {
+        Member behind = beginRestore();
         story.isolate(story.cluster.machine(behind.node()));
         return behind;
     }
