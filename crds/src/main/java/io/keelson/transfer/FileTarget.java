@@ -5,7 +5,6 @@ import static java.nio.file.StandardOpenOption.CREATE_NEW;
 import static java.nio.file.StandardOpenOption.WRITE;
 
 import java.io.IOException;
-import java.io.UncheckedIOException;
 import java.nio.ByteBuffer;
 import java.nio.channels.FileChannel;
 import java.nio.file.FileAlreadyExistsException;
@@ -15,13 +14,13 @@ import java.nio.file.Path;
 import java.nio.file.StandardCopyOption;
 import java.nio.file.attribute.PosixFilePermissions;
 import java.util.Set;
-import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.CompletionException;
+import org.jspecify.annotations.Nullable;
 
 /// A sparse file that gets its name only when it is whole and durable. Until then it is a hidden draft beside that
 /// name, locked so that a later run can tell a leftover from one in use.
 final class FileTarget implements ImageTarget {
-    private static final long SYNC_BYTES = 64L << 20;
+    /// A shorter run is not worth a request of its own to the disk.
+    private static final int LEAST_DIRECT_BYTES = 128 << 10;
 
     /// At most 200 bytes of UTF-8, so that the draft's name stays legal.
     private static final int MOST_NAME_CHARACTERS = 50;
@@ -30,8 +29,7 @@ final class FileTarget implements ImageTarget {
     private final Path draft;
     private final boolean overwrite;
     private final FileChannel channel;
-    private CompletableFuture<?> syncing = CompletableFuture.allOf();
-    private long unsyncedBytes;
+    private final @Nullable DirectWrites direct;
     private long endBytes;
 
     FileTarget(Path path, boolean overwrite) throws IOException {
@@ -47,6 +45,7 @@ final class FileTarget implements ImageTarget {
                 Set.of(CREATE_NEW, WRITE),
                 PosixFilePermissions.asFileAttribute(PosixFilePermissions.fromString("rw-------")));
         requireLock(channel);
+        direct = DirectWrites.to(draft).orElse(null);
     }
 
     private static String shorten(String name) {
@@ -77,44 +76,25 @@ final class FileTarget implements ImageTarget {
 
     @Override
     public void write(long offset, ByteBuffer data) throws IOException {
-        unsyncedBytes += data.remaining();
         endBytes = offset + data.remaining();
+        if (direct != null && data.remaining() >= LEAST_DIRECT_BYTES) {
+            direct.write(offset, data);
+        }
         while (data.hasRemaining()) {
             channel.write(data, endBytes - data.remaining());
-        }
-        if (unsyncedBytes >= SYNC_BYTES && syncing.isDone()) {
-            awaitSync();
-            unsyncedBytes = 0;
-            syncing = CompletableFuture.runAsync(this::syncMeanwhile);
-        }
-    }
-
-    /// The disk works while data arrives, so that little is left for the last sync.
-    private void syncMeanwhile() {
-        try {
-            channel.force(false);
-        } catch (IOException failure) {
-            throw new UncheckedIOException(failure);
-        }
-    }
-
-    /// The kernel reports a lost write to one sync only.
-    private void awaitSync() throws IOException {
-        try {
-            syncing.join();
-        } catch (CompletionException failure) {
-            throw new IOException("a sync failed: " + failure.getMessage(), failure);
         }
     }
 
     @Override
     public void finish(long sizeBytes) throws IOException {
+        if (direct != null) {
+            direct.drain();
+        }
         if (endBytes < sizeBytes) {
             // Java can lengthen a file only by a write. Cutting that off again leaves no block behind.
             channel.write(ByteBuffer.allocate(1), sizeBytes);
             channel.truncate(sizeBytes);
         }
-        awaitSync();
         channel.force(true);
         publish();
         try (FileChannel names = FileChannel.open(directory())) {
@@ -152,6 +132,9 @@ final class FileTarget implements ImageTarget {
             try (channel) {
                 Files.deleteIfExists(draft);
             }
+        }
+        if (direct != null) {
+            direct.close();
         }
     }
 }

@@ -7,6 +7,7 @@ import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.SplittableRandom;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
@@ -37,6 +38,28 @@ class ImageTargetTest {
                 .hasBinaryContent(
                         ByteBuffer.allocate(Stretch.BYTES).put(5000, (byte) 7).array());
         assertThat(directory.toFile().list()).hasSize(1);
+    }
+
+    @Test
+    void longAndShortRunsAndHolesLandInTheirPlaces() throws IOException {
+        var random = new SplittableRandom(1);
+        var image = new byte[24 * Stretch.BYTES];
+        for (int offset = 0; offset < 22 * Stretch.BYTES; ) {
+            var run = new byte[Stretch.BLOCK_BYTES << random.nextInt(9)];
+            random.nextBytes(run);
+            System.arraycopy(run, 0, image, offset, run.length);
+            offset += run.length + random.nextInt(3) * Stretch.BLOCK_BYTES;
+        }
+        try (ImageTarget target = ImageTarget.open(file().toString(), false)) {
+            for (int offset = 0; offset < image.length; offset += Stretch.BYTES) {
+                var blocks = ByteBuffer.allocate(Stretch.BYTES).put(0, image, offset, Stretch.BYTES);
+                target.write(Stretch.pack(offset / Stretch.BLOCK_BYTES, blocks));
+            }
+            target.finish(image.length);
+        }
+
+        assertThat(ByteBuffer.wrap(Files.readAllBytes(file())).mismatch(ByteBuffer.wrap(image)))
+                .isEqualTo(-1);
     }
 
     @Test
