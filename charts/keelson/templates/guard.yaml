@@ -89,8 +89,9 @@ spec:
           && !variables.pod.?hostIPC.orValue(false) && !has(variables.pod.volumes) && !has(variables.pod.initContainers)
           && variables.pod.containers.all(each,
             !each.?securityContext.?allowPrivilegeEscalation.orValue(true)
-            && !each.?securityContext.?capabilities.?add.hasValue())
-      message: The operator may make only pods with no privilege, token or volume, and may change the spec of none.
+            && !each.?securityContext.?capabilities.?add.hasValue() && !has(each.envFrom)
+            && !each.?env.orValue([]).exists(entry, entry.?valueFrom.?secretKeyRef.hasValue()))
+      message: The operator may make only pods with no privilege, token, Secret or volume, and may change the spec of none.
       reason: Forbidden
 ---
 apiVersion: admissionregistration.k8s.io/v1

@@ -20,6 +20,7 @@ public final class Drains {
     static final Duration TRANSIT = Duration.ofSeconds(30);
 
     private final Map<String, NodeOrders> nodes;
+    private final Set<String> running;
     private final List<VolumeStanding> volumes;
     private final Instant now;
 
@@ -43,8 +44,9 @@ public final class Drains {
     /// @param drain to be recorded before anything acts on the verdict
     public record Verdict(Phase phase, String message, Drain drain) {}
 
-    private Drains(Map<String, NodeOrders> nodes, List<VolumeStanding> volumes, Instant now) {
+    private Drains(Map<String, NodeOrders> nodes, Set<String> running, List<VolumeStanding> volumes, Instant now) {
         this.nodes = nodes;
+        this.running = running;
         this.volumes = volumes;
         this.now = now;
     }
@@ -52,13 +54,15 @@ public final class Drains {
     /// Decides all drains together, since each that is allowed weighs on the next.
     ///
     /// @param patient the nodes whose drain is so young that it may wait for handovers
+    /// @param running those whose agents renew their Leases
     public static Map<String, Verdict> decide(
             Map<String, Drain> drains,
             Set<String> patient,
             Map<String, NodeOrders> nodes,
+            Set<String> running,
             List<VolumeStanding> volumes,
             Instant now) {
-        var judge = new Drains(nodes, volumes, now);
+        var judge = new Drains(nodes, running, volumes, now);
         nodes.keySet().stream().filter(node -> judge.orders(node).deleted()).forEach(judge.leaving::add);
         drains.forEach((node, drain) -> {
             if (drain.released()) {
@@ -108,8 +112,12 @@ public final class Drains {
         return claimed && since != null && now.isBefore(since.plus(TRANSIT));
     }
 
+    /// That a replica is unreachable does not show its node to be dead: all are for a moment after each election.
     private boolean dependsOn(VolumeStanding volume, String node) {
-        return volume.membersOn(node).anyMatch(member -> !Evacuation.isAbsent(volume.phase(member)))
+        return volume.membersOn(node)
+                        .map(volume::phase)
+                        .anyMatch(phase -> phase != ReplicaPhase.FAILED
+                                && (phase != ReplicaPhase.UNREACHABLE || running.contains(node)))
                 && !servesWith(volume, survivors(volume, node));
     }
 

@@ -97,7 +97,7 @@ final class Evacuation {
                         .toList();
     }
 
-    static boolean isAbsent(ReplicaPhase phase) {
+    private static boolean isAbsent(ReplicaPhase phase) {
         return phase == ReplicaPhase.UNREACHABLE || phase == ReplicaPhase.FAILED;
     }
 

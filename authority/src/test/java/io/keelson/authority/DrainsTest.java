@@ -9,6 +9,7 @@ import io.keelson.authority.Plan.ConditionType;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Random;
@@ -42,7 +43,10 @@ class DrainsTest {
 
     private Map<String, Verdict> judge(Set<String> patient) {
         var volume = new VolumeStanding(scene.plan, detachedSince, null);
-        Map<String, Verdict> verdicts = Drains.decide(drains, patient, scene.orders, List.of(volume), scene.now());
+        var running = new HashSet<>(scene.nodes.keySet());
+        running.removeAll(scene.dead);
+        Map<String, Verdict> verdicts =
+                Drains.decide(drains, patient, scene.orders, running, List.of(volume), scene.now());
         verdicts.forEach((node, verdict) -> drains.put(node, verdict.drain()));
         return verdicts;
     }
@@ -85,6 +89,14 @@ class DrainsTest {
         scene.lose("n2", "n3");
 
         assertThat(drain("n2", "n3", "n4").values()).allMatch(verdict -> verdict.phase() == Phase.ALLOWED);
+    }
+
+    @Test
+    void aRunningNodeIsNotTakenForDeadWhenItsReplicaIsOutOfReach() {
+        scene.lose("n3");
+        scene.store("n2").progress = PeerState.UNREACHABLE;
+
+        assertThat(phase("n2")).isEqualTo(Phase.HELD);
     }
 
     @Test

@@ -54,7 +54,7 @@ public final class Evacuate extends Verb {
 
     @Option(
             names = "--delete-stores",
-            description = "Free the space of each moved replica once its replacement is in sync.")
+            description = "Delete the node's evacuated stores, on any disk, once their replacements are in sync.")
     boolean deleteStores;
 
     @Mixin
@@ -78,7 +78,10 @@ public final class Evacuate extends Verb {
         StorageNode found = cluster().node(name);
         String subject = order.subject(found);
         if (deleteStores) {
-            confirmation.require(terminal(), "Delete the stores on " + subject + " once their replicas are moved?");
+            confirmation.require(
+                    terminal(),
+                    "Delete the stores of all replicas that were or will be evacuated from %s, on any disk?"
+                            .formatted(Standing.name(found)));
         }
         StorageNode node = record(found, order);
         if (following.isWanted() && order.mode() == Mode.Evacuate) {

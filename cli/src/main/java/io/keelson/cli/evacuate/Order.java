@@ -18,10 +18,10 @@ import org.jspecify.annotations.Nullable;
 record Order(Mode mode, List<String> disks, boolean deleteStores) {
     NodeUse applyTo(StorageNode node) {
         NodeUse before = node.getSpec().useOrOpen();
+        // No evacuation inherits an earlier order to delete, which was confirmed for less.
+        boolean deleting = mode == Mode.Evacuate ? deleteStores : before.deleteStores();
         if (disks.isEmpty()) {
-            return mode == Mode.Open
-                    ? NodeUse.OPEN
-                    : new NodeUse(mode, before.disks(), deleteStores || before.deleteStores());
+            return mode == Mode.Open ? NodeUse.OPEN : new NodeUse(mode, before.disks(), deleting);
         }
         if (before.node().compareTo(mode) > 0) {
             throw VerbException.refused(
@@ -34,7 +34,7 @@ record Order(Mode mode, List<String> disks, boolean deleteStores) {
         disks.forEach(disk -> modes.put(pathOf(node, disk), mode));
         modes.values().removeIf(each -> each == Mode.Open);
         boolean evacuating = before.node() == Mode.Evacuate || modes.containsValue(Mode.Evacuate);
-        return new NodeUse(before.node(), modes, evacuating && (deleteStores || before.deleteStores()));
+        return new NodeUse(before.node(), modes, evacuating && deleting);
     }
 
     String subject(StorageNode node) {

@@ -38,6 +38,14 @@ class OrderTest {
     }
 
     @Test
+    void aFurtherEvacuationDeletesNothingUnlessItSaysSo() {
+        StorageNode deleting = node(new NodeUse(Mode.Open, Map.of("/mnt/a", Mode.Evacuate), true));
+
+        assertThat(new Order(Mode.Evacuate, List.of(), false).applyTo(deleting).deleteStores())
+                .isFalse();
+    }
+
+    @Test
     void oneDiskOfAClosedNodeCannotBeOpened() {
         StorageNode closed = node(new NodeUse(Mode.Closed, Map.of(), false));
 

@@ -74,7 +74,8 @@ final class DrainWatch {
         begun.forEach(node -> drains.putIfAbsent(node, Drain.BEGUN));
         Set<String> patient =
                 select(drains.keySet(), node -> begun.contains(node) && !draining.hasLasted(node, HANDOVER_PATIENCE));
-        verdicts = Drains.decide(drains, patient, round.orders(), round.volumes(), round.now());
+        Set<String> running = select(round.nodes().keySet(), round::isRunning);
+        verdicts = Drains.decide(drains, patient, round.orders(), running, round.volumes(), round.now());
         verdicts.forEach((node, verdict) -> drains.put(node, verdict.drain()));
         return new Entry(drains);
     }

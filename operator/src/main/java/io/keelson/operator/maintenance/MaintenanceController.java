@@ -36,6 +36,7 @@ public final class MaintenanceController {
     private final Evacuations evacuations;
     private final DrainWatch drains;
     private final RestartTurns turns;
+    private final SyncGates gates;
 
     /// @param replicas the watched Replica of a name
     /// @param wake asks for a pass over the named volume
@@ -54,6 +55,7 @@ public final class MaintenanceController {
         evacuations = new Evacuations(client, replicas);
         drains = new DrainWatch(client, workloads);
         turns = new RestartTurns(client, workloads);
+        gates = new SyncGates(client, workloads);
         Api.listen(watches.volumes(), (_, _) -> {}, standings::forget);
         Api.listen(
                 watches.storageNodes(),
@@ -79,6 +81,9 @@ public final class MaintenanceController {
     /// Call it every second. A round that loses a race is made again by the next.
     public void tick() {
         if (workloads.areListed()) {
+            // These two let a person roll the agents even while a volume cannot be planned.
+            Api.unlessRaceLost(() -> turns.decide(Instant.now()));
+            gates.openSkipped();
             standings
                     .of(watches.volumes().getStore().list())
                     .ifPresent(volumes -> Api.unlessRaceLost(() -> decide(observe(volumes))));
@@ -96,7 +101,7 @@ public final class MaintenanceController {
     /// Guards come last, since a cluster may refuse their pods.
     private void decide(Round round) {
         evacuations.deleteStores(round);
-        Map<String, Maintenance.Upgrade> upgrades = new SyncGates(client, workloads).decide(round);
+        Map<String, Maintenance.Upgrade> upgrades = gates.decide(round);
         Map<String, Maintenance.Drain> draining = drains.decide(round);
         round.nodes()
                 .forEach((name, node) -> show(
@@ -106,7 +111,6 @@ public final class MaintenanceController {
                                 evacuations.progress(round, node).orElse(null),
                                 draining.get(name),
                                 upgrades.get(name))));
-        turns.decide(round.now());
         drains.guard(round, draining);
     }
 

@@ -3,6 +3,7 @@ package io.keelson.operator.maintenance;
 import io.fabric8.kubernetes.api.model.Node;
 import io.keelson.authority.NodeOrders;
 import io.keelson.authority.VolumeStanding;
+import io.keelson.crds.Condition;
 import io.keelson.crds.StorageNode;
 import java.time.Instant;
 import java.util.List;
@@ -19,6 +20,13 @@ record Round(
 
     Optional<StorageNode> node(String name) {
         return Optional.ofNullable(nodes.get(name));
+    }
+
+    boolean isRunning(String name) {
+        return node(name)
+                .flatMap(node -> node.statusOrEmpty().ready())
+                .filter(Condition::holds)
+                .isPresent();
     }
 
     boolean isCordoned(String name) {

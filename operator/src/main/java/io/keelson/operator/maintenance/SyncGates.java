@@ -6,7 +6,6 @@ import io.fabric8.kubernetes.api.model.PodConditionBuilder;
 import io.fabric8.kubernetes.client.KubernetesClient;
 import io.keelson.authority.Restarts;
 import io.keelson.authority.Restarts.Lag;
-import io.keelson.crds.Condition;
 import io.keelson.crds.Maintenance;
 import io.keelson.crds.Maintenance.UpgradePhase;
 import io.keelson.crds.Names;
@@ -33,10 +32,8 @@ record SyncGates(KubernetesClient client, Workloads workloads) {
     /// Returns what each node that is still waited for is to show.
     Map<String, Maintenance.Upgrade> decide(Round round) {
         var shown = new HashMap<String, Maintenance.Upgrade>();
-        for (Pod pod : workloads.pods("agent")) {
-            boolean gated =
-                    pod.getSpec().getReadinessGates().stream().anyMatch(gate -> GATE.equals(gate.getConditionType()));
-            if (gated && Workloads.is(pod, RUNNING) && !Workloads.is(pod, GATE) && !pod.isMarkedForDeletion()) {
+        for (Pod pod : waiting()) {
+            if (!isSkipped(pod)) {
                 Optional<Maintenance.Upgrade> wait = lag(round, pod).map(lag -> show(round, pod, lag));
                 wait.ifPresent(upgrade -> shown.put(pod.getSpec().getNodeName(), upgrade));
                 Api.unlessRaceLost(() -> write(pod, wait, round.now()));
@@ -45,16 +42,28 @@ record SyncGates(KubernetesClient client, Workloads workloads) {
         return shown;
     }
 
+    /// It takes no knowledge of the volumes, so it is a way out when that is lacking too.
+    void openSkipped() {
+        waiting().stream()
+                .filter(SyncGates::isSkipped)
+                .forEach(pod -> Api.unlessRaceLost(() -> write(pod, Optional.empty(), Instant.now())));
+    }
+
+    private List<Pod> waiting() {
+        return workloads.pods("agent").stream()
+                .filter(pod -> pod.getSpec().getReadinessGates().stream()
+                        .anyMatch(gate -> GATE.equals(gate.getConditionType())))
+                .filter(pod -> Workloads.is(pod, RUNNING) && !Workloads.is(pod, GATE) && !pod.isMarkedForDeletion())
+                .toList();
+    }
+
+    private static boolean isSkipped(Pod pod) {
+        return Boolean.parseBoolean(Workloads.annotation(pod, SKIP));
+    }
+
     private static Optional<Lag> lag(Round round, Pod pod) {
         String name = pod.getSpec().getNodeName();
-        if (Boolean.parseBoolean(Workloads.annotation(pod, SKIP))) {
-            return Optional.empty();
-        }
-        boolean registered = round.node(name)
-                .flatMap(node -> node.statusOrEmpty().ready())
-                .filter(Condition::holds)
-                .isPresent();
-        return registered
+        return round.isRunning(name)
                 ? Restarts.lag(name, Instant.parse(pod.getMetadata().getCreationTimestamp()), round.volumes())
                 : Optional.of(new Lag(false, "The agent on " + name + " has not registered. Its log may say why."));
     }
