@@ -1,5 +1,5 @@
-{{- if .Values.agent.overrides }}
 # Each DaemonSet of agents would restart one of its own at the same time. So it needs the operator's permit.
+# Helm makes policies last, so this must be there before the upgrade that brings a second DaemonSet.
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicy
 metadata:
@@ -23,7 +23,7 @@ spec:
         oldObject.metadata.?annotations[?'keelson.io/may-restart'].hasValue()
           || !oldObject.status.?conditions.orValue([]).exists(each, each.type == 'ContainersReady' && each.status == 'True')
       message: >-
-        Keelson restarts one agent at a time, over all its DaemonSets. This one goes on by itself when its turn comes.
+        Keelson restarts one agent at a time. This DaemonSet goes on by itself when the operator gives it its turn.
         kubectl keelson status shows what is waited for.
 ---
 apiVersion: admissionregistration.k8s.io/v1
@@ -33,4 +33,3 @@ metadata:
 spec:
   policyName: keelson-restarts
   validationActions: [Deny]
-{{- end }}

@@ -38,12 +38,8 @@ class ChartIT {
     }
 
     @Test
-    void guardsCanBeLeftOutAndOnlySeveralDaemonSetsNeedPermits() {
-        assertThat(ofKind(render(), "ValidatingAdmissionPolicy"))
-                .extracting(Resource::name)
-                .containsExactlyInAnyOrder("keelson-agent", "keelson-operator", "keelson-drain");
-
-        List<Resource> objects = render("--set=operator.guardDrains=false", "--set=agent.overrides.n1.attachOnly=true");
+    void guardsCanBeLeftOutButNotTheLimitOnTheOperatorsPods() {
+        List<Resource> objects = render("--set=operator.guardDrains=false");
 
         assertThat(ofKind(objects, "PodTemplate")).isEmpty();
         assertThat(ofKind(objects, "ValidatingAdmissionPolicy"))

@@ -311,9 +311,20 @@ class KubeletsIT {
     }
 
     @Test
+    @Tag("long")
     void theDataOfAnotherClassMovesToAClaimOfTheSameName() {
         new ClaimMove(keelson).run();
         Leftovers.awaitNone(keelson);
+    }
+
+    @Test
+    void theOperatorCannotMakeAPrivilegedPod() {
+        Command.Result result = keelson.system()
+                .command("run", "rogue", "--image=localhost/none", "--privileged", "--dry-run=server")
+                .with("--as=system:serviceaccount:keelson-system:keelson-operator")
+                .attempt();
+
+        assertThat(result.output()).contains("may make only pods with no privilege");
     }
 
     @Test

@@ -23,7 +23,7 @@ import java.util.Set;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
-/// Lets several DaemonSets of agents roll one after the other. The chart's policy `keelson-restarts` keeps each from
+/// Lets the DaemonSets of agents roll one after the other. The chart's policy `keelson-restarts` keeps each from
 /// deleting a running agent that lacks a permit.
 final class RestartTurns {
     private static final String PERMIT = Names.GROUP + "/may-restart";
@@ -51,7 +51,7 @@ final class RestartTurns {
         Set<String> waiting =
                 groups.stream().filter(Group::outdated).map(Group::name).collect(Collectors.toSet());
         outdated.observe(waiting, now);
-        if (groups.size() < 2 || (quiet && waiting.isEmpty())) {
+        if (groups.isEmpty() || (quiet && waiting.isEmpty())) {
             return;
         }
         String holder = new Ledger(client)
