@@ -92,7 +92,9 @@ public final class Explanations {
     private static boolean lacksDefinition(KubernetesClientException failure) {
         var status = failure.getStatus();
         return String.valueOf(failure.getMessage()).contains("/apis/" + Names.GROUP)
-                && (status == null || status.getDetails() == null || status.getDetails().getName() == null);
+                && (status == null
+                        || status.getDetails() == null
+                        || status.getDetails().getName() == null);
     }
 
     private static VerbException noAccess(String message) {

@@ -46,7 +46,8 @@ public final class Waiting {
             }
             if (!limit.isZero() && hasPassed(limit, sinceNanos)) {
                 throw new VerbException(
-                        Exit.TIMED_OUT, "Stopped waiting after %s. %s".formatted(DurationText.format(limit), pending.get()));
+                        Exit.TIMED_OUT,
+                        "Stopped waiting after %s. %s".formatted(DurationText.format(limit), pending.get()));
             }
             Thread.sleep(pause);
         }

@@ -2,7 +2,6 @@ package io.keelson.cli.transfer;
 
 import io.keelson.cli.base.VerbException;
 import io.keelson.transfer.Frame;
-import io.keelson.transfer.Stretch;
 import io.keelson.transfer.Wire;
 import java.io.Closeable;
 import java.io.IOException;
