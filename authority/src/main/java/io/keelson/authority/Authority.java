@@ -59,9 +59,6 @@ public record Authority(
             int minReplicas,
             @Nullable String claim,
             @Nullable String setup) {
-        public Spec(long sizeBytes, int replicas, int minReplicas, @Nullable String claim) {
-            this(sizeBytes, replicas, minReplicas, claim, null);
-        }
 
         Spec withSize(long bytes) {
             return new Spec(bytes, replicas, minReplicas, claim, setup);

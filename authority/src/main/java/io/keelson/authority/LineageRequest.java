@@ -22,18 +22,8 @@ public record LineageRequest(
         @Nullable Position filledAt,
         Transfers transfers) {
 
-    public static final LineageRequest NONE = new LineageRequest(List.of(), Set.of(), 0, null, List.of(), null);
-
-    /// A request that no transfer is part of.
-    public LineageRequest(
-            List<String> wanted,
-            Set<String> deleted,
-            long flushedThrough,
-            @Nullable Source source,
-            List<Authority> readers,
-            @Nullable Position filledAt) {
-        this(wanted, deleted, flushedThrough, source, readers, filledAt, Transfers.NONE);
-    }
+    public static final LineageRequest NONE =
+            new LineageRequest(List.of(), Set.of(), 0, null, List.of(), null, Transfers.NONE);
 
     public LineageRequest with(Transfers next) {
         return new LineageRequest(wanted, deleted, flushedThrough, source, readers, filledAt, next);

@@ -51,7 +51,7 @@ final class Recovering {
                 found.volumeId(),
                 observation.volumeName(),
                 0,
-                new Spec(0, 0, 0, null),
+                new Spec(0, 0, 0, null, null),
                 0,
                 null,
                 List.of(),

@@ -90,19 +90,6 @@ public record VolumeSpec(
             "type(self.size) == int || self.size.matches('^-?[0-9]*[.]?[0-9]+([kMGTP]|[KMGTP]i)?$')";
     static final String SIZE = "(type(self.size) == int ? quantity('0').add(int(self.size)) : quantity(self.size))";
 
-    /// The spec of a volume that was never lost.
-    public VolumeSpec(
-            Quantity size,
-            int replicas,
-            @Nullable Integer minReplicas,
-            @Nullable Placement placement,
-            @Nullable String attachTo,
-            @Nullable String promote,
-            @Nullable Salvage salvage,
-            @Nullable Source source) {
-        this(size, replicas, minReplicas, placement, attachTo, promote, salvage, source, null);
-    }
-
     /// A salvage that was meant for an earlier loss must not fire again.
     public VolumeSpec recovering(String volumeId) {
         return new VolumeSpec(
@@ -164,10 +151,6 @@ public record VolumeSpec(
             @JsonPropertyDescription("The Transfer that imports an image. kubectl keelson import sets it.")
             @Nullable
             String transfer) {
-
-        public Source(@Nullable String snapshot, @Nullable String volume) {
-            this(snapshot, volume, null);
-        }
 
         /// That of the snapshot or volume.
         public String name() {

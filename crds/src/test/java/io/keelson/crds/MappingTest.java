@@ -32,7 +32,7 @@ class MappingTest {
             "volume-id",
             "demo",
             2,
-            new Authority.Spec(1L << 40, 3, 4, "space/claim"),
+            new Authority.Spec(1L << 40, 3, 4, "space/claim", null),
             5,
             new Authority.Primary("a", "node-a", "run-1"),
             List.of(

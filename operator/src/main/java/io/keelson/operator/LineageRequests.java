@@ -43,7 +43,7 @@ record LineageRequests(
     private LineageRequest ofSnapshots(Volume volume) {
         Authority authority = volume.authority().orElse(null);
         if (authority == null) {
-            return new LineageRequest(List.of(), Set.of(), 0, newSource(volume), List.of(), null);
+            return new LineageRequest(List.of(), Set.of(), 0, newSource(volume), List.of(), null, Transfers.NONE);
         }
         if (volume.released()) {
             return LineageRequest.NONE;
@@ -56,7 +56,8 @@ record LineageRequests(
                         .orElse(0L),
                 authority.lineage().filling().map(this::source).orElse(null),
                 readers(authority),
-                volume.filledAt().orElse(null));
+                volume.filledAt().orElse(null),
+                Transfers.NONE);
     }
 
     /// One that a volume has listed before is never taken again. One without the finalizer could go with no order.

@@ -35,7 +35,7 @@ final class Samples {
                 volumeId,
                 "demo",
                 revision,
-                new Authority.Spec(100, 3, 2, null),
+                new Authority.Spec(100, 3, 2, null, null),
                 3,
                 null,
                 members,
@@ -69,7 +69,7 @@ final class Samples {
     static Volume volume(Authority authority, boolean released) {
         var volume = new Volume();
         volume.getMetadata().setName("demo");
-        volume.setSpec(new VolumeSpec(new Quantity("1Gi"), 3, null, null, "a", null, null, null));
+        volume.setSpec(new VolumeSpec(new Quantity("1Gi"), 3, null, null, "a", null, null, null, null));
         volume.setStatus(VolumeStatus.of(plan(authority, false, released), 1, List.of(), null));
         return volume;
     }

@@ -35,7 +35,8 @@ record VolumeManifest(Picture picture, Authority found) {
                                 .orElse(null),
                         null,
                         null,
-                        source().orElse(null))
+                        source().orElse(null),
+                        null)
                 .recovering(found.volumeId()));
         return volume;
     }
@@ -71,6 +72,8 @@ record VolumeManifest(Picture picture, Authority found) {
                 .map(origin -> origin.fromImport()
                         ? new VolumeSpec.Source(null, null, origin.volumeName())
                         : new VolumeSpec.Source(
-                                origin.snapshotName(), origin.snapshotName() == null ? origin.volumeName() : null));
+                                origin.snapshotName(),
+                                origin.snapshotName() == null ? origin.volumeName() : null,
+                                null));
     }
 }

@@ -187,7 +187,8 @@ public final class Import extends Verb {
                 null,
                 null,
                 null,
-                new VolumeSpec.Source(null, null, lease.name()));
+                new VolumeSpec.Source(null, null, lease.name()),
+                null);
     }
 
     private Exit finish(Authority filled, Optional<NewClaim> newClaim, long imageBytes, @Nullable Long dataBytes) {

@@ -139,7 +139,7 @@ class TriageTest {
                 id,
                 "demo",
                 5,
-                new Authority.Spec(1 << 30, 1, 1, claim),
+                new Authority.Spec(1 << 30, 1, 1, claim, null),
                 1,
                 null,
                 List.of(new Authority.Member(id + "-r1", "a", "disk", "store", false, null)),

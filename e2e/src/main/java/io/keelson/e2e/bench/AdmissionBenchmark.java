@@ -101,7 +101,7 @@ public class AdmissionBenchmark {
                 UUID.randomUUID().toString(),
                 "volume",
                 1,
-                new Authority.Spec(Fio.VOLUME_BYTES, 3, 2, null),
+                new Authority.Spec(Fio.VOLUME_BYTES, 3, 2, null, null),
                 EPOCH,
                 null,
                 List.of(),

@@ -95,7 +95,7 @@ class ExpansionTest extends NodeFixture {
                 "id1",
                 "demo",
                 1,
-                new Authority.Spec(GROWN, 1, 1, null),
+                new Authority.Spec(GROWN, 1, 1, null, null),
                 5,
                 null,
                 List.of(),

@@ -250,7 +250,7 @@ class OutageTest extends NodeFixture {
                 "id1",
                 "demo",
                 epoch,
-                new Authority.Spec(320 * MIB, 1, 1, null),
+                new Authority.Spec(320 * MIB, 1, 1, null, null),
                 epoch,
                 null,
                 List.of(),

@@ -85,7 +85,7 @@ record DataSources(KubernetesClient client, ClaimView view) {
                 what,
                 volume.authority().map(found -> found.spec().sizeBytes()).orElse(0L));
         return new Content(
-                new VolumeSpec.Source(null, handle.name()),
+                new VolumeSpec.Source(null, handle.name(), null),
                 bound.getSpec().getCsi().getFsType());
     }
 
@@ -114,7 +114,7 @@ record DataSources(KubernetesClient client, ClaimView view) {
                 .orElseThrow(() -> waiting(what + " has no Snapshot that is ready"));
         checkSize(order, what, snapshot.statusOrEmpty().sizeBytes());
         return new Content(
-                new VolumeSpec.Source(content.snapshotName(), null),
+                new VolumeSpec.Source(content.snapshotName(), null, null),
                 Marks.annotation(snapshot, Marks.FILESYSTEM)
                         // A Snapshot that was recovered has no annotation.
                         .or(() -> ClaimView.find(

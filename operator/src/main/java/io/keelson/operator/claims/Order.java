@@ -141,7 +141,8 @@ record Order(PersistentVolumeClaim claim, StorageClass storageClass, ClassParame
                 null,
                 null,
                 null,
-                source);
+                source,
+                null);
     }
 
     /// @param filesystem the one that the volume's data came with

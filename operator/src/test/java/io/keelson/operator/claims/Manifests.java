@@ -21,7 +21,7 @@ final class Manifests {
         List<Authority.Member> members = Stream.of(nodes)
                 .map(node -> new Authority.Member(node, node, "disk", "store", false, null))
                 .toList();
-        var spec = new Authority.Spec(sizeBytes, nodes.length, 1, null);
+        var spec = new Authority.Spec(sizeBytes, nodes.length, 1, null, null);
         return new Authority(
                 1,
                 "cluster",

@@ -40,7 +40,7 @@ class OrderTest {
         var placement =
                 new VolumeSpec.Placement(Map.of("a.io/rack", "r1", "storage", "true"), List.of("ssd", "fast"), "n2");
         assertThat(volume.getSpec())
-                .isEqualTo(new VolumeSpec(new Quantity("1Gi"), 2, 2, placement, null, null, null, null));
+                .isEqualTo(new VolumeSpec(new Quantity("1Gi"), 2, 2, placement, null, null, null, null, null));
     }
 
     @Test

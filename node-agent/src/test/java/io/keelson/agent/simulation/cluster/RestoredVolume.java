@@ -18,6 +18,7 @@ import io.keelson.authority.Plan;
 import io.keelson.authority.Position;
 import io.keelson.authority.Reason;
 import io.keelson.authority.ReplicaReport;
+import io.keelson.authority.Transfers;
 import io.keelson.authority.VolumePlanner;
 import io.keelson.authority.VolumeRequest;
 import io.netty.buffer.ByteBuf;
@@ -244,7 +245,7 @@ public final class RestoredVolume implements Watcher {
                         .filter(replica -> !doomed.contains(replica))
                         .collect(Collectors.toMap(replica -> replica, _ -> VolumeRequest.ReplicaRequest.NONE)),
                 deleting,
-                new LineageRequest(List.of(), Set.of(), 0, from, List.of(), filledAt),
+                new LineageRequest(List.of(), Set.of(), 0, from, List.of(), filledAt, Transfers.NONE),
                 null,
                 null);
     }

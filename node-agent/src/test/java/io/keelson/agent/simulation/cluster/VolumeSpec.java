@@ -3,6 +3,7 @@ package io.keelson.agent.simulation.cluster;
 import io.keelson.authority.Authority;
 import io.keelson.authority.LineageRequest;
 import io.keelson.authority.PlacementRules;
+import io.keelson.authority.Transfers;
 import io.keelson.authority.VolumeRequest;
 import java.util.ArrayList;
 import java.util.List;
@@ -38,7 +39,13 @@ public final class VolumeSpec {
                 Map.of(),
                 false,
                 new LineageRequest(
-                        List.copyOf(snapshots), Set.copyOf(deletedSnapshots), Long.MAX_VALUE, null, readers, null),
+                        List.copyOf(snapshots),
+                        Set.copyOf(deletedSnapshots),
+                        Long.MAX_VALUE,
+                        null,
+                        readers,
+                        null,
+                        Transfers.NONE),
                 null,
                 null);
     }
