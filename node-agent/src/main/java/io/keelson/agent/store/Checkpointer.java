@@ -25,10 +25,7 @@ final class Checkpointer {
     /// A checkpoint under load is written by the time that this much of the next has built up.
     private static final double WRITE_BACK_SHARE = 0.9;
 
-    /// Writes count as scattered once their slots are this many times the size of a checkpoint.
-    private static final int SCATTERED_SPAN = 2;
-
-    /// Checkpoints then come this many times sooner.
+    /// Checkpoints come this many times sooner for writes whose slots are twice the size of one.
     private static final int SCATTERED_HASTE = 8;
 
     private static final Duration MAX_PAUSE = Duration.ofMillis(4);
@@ -126,7 +123,7 @@ final class Checkpointer {
     /// anyway, and a large heap of them would hold up the WAL for many seconds.
     private double backlog() {
         double share = (double) applier.appliedBytes() / (double) settings.checkpointBytes();
-        double spread = (double) extent.dirtySpanBytes() / (double) (SCATTERED_SPAN * settings.checkpointBytes());
+        double spread = (double) extent.dirtySpanBytes() / (double) settings.checkpointBytes() - 1;
         return Math.clamp(spread, share, share * SCATTERED_HASTE);
     }
 
