@@ -19,6 +19,7 @@ import java.util.Locale;
 /// The system calls that the JDK lacks, with their numbers on x86-64 and on AArch64.
 enum Syscall {
     OPENAT(257, 56),
+    OPENAT2(437, 437),
     CLOSE(3, 57),
     READ(0, 63),
     WRITE(1, 64),
@@ -47,7 +48,9 @@ enum Syscall {
     MOVE_MOUNT(429, 429),
     MOUNT_SETATTR(442, 442),
     IOCTL(16, 29),
+    GETXATTR(191, 8),
     PRCTL(157, 167),
+    EXECVE(59, 221),
     EVENTFD(290, 19),
     PPOLL(271, 73),
     SOCKET(41, 198),
@@ -59,6 +62,7 @@ enum Syscall {
     static final int EPERM = 1;
     static final int ENOENT = 2;
     static final int EINTR = 4;
+    static final int EIO = 5;
     static final int EAGAIN = 11;
     static final int EINVAL = 22;
 
