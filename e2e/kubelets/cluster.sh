@@ -5,18 +5,25 @@ set -euo pipefail
 source "$(dirname "$(realpath "${BASH_SOURCE[0]}")")/common.sh"
 # shellcheck source=e2e/kubelets/machine.sh
 source "$scripts/machine.sh"
+# shellcheck source=e2e/kubelets/virtual-control.sh
+source "$scripts/virtual-control.sh"
 
 usage() {
   cat <<'END'
 Usage: ./dev kubelets COMMAND
   test [PATTERN]      run all tests on real kubelets, the long ones too, on a cluster of their own
-  up [PID]            start node1, node2 and node3; with PID, take them down when that process ends
+  test-virtual [PATTERN]
+                      run the tests on the virtual node
+  up [--virtual] [PID]
+                      start node1, node2 and node3; with PID, take them down when that process ends.
+                      With --virtual, node3 is a virtual machine, which stays off until load or start.
   down                stop everything and delete all its data
-  load FILE...        import images into every node
+  load FILE...        import images into every node; a virtual one is shut down for that, and then started
   run COMMAND...      run kubectl or helm against the cluster
   on NODE COMMAND...  run a command on a node
   kill NODE           end a node as a power cut would
   start NODE...       start nodes again
+  shutdown NODE       shut the virtual node down, as its init system would
   unplug NODE         cut a node off the network
   plug NODE           connect it again
   loops NODE          list the loop devices that a node holds
@@ -43,7 +50,11 @@ run() {
 on() {
   local pid
   pid=$(pid_of "$1")
-  nsenter --target "$pid" --all "${@:2}"
+  if is_virtual "$1"; then
+    nsenter --target "$pid" --net "$scripts/virtual.sh" ask "${@:2}"
+  else
+    nsenter --target "$pid" --all "${@:2}"
+  fi
 }
 
 # add_user NAME [GROUP]: writes a kubeconfig of that name.
@@ -72,6 +83,9 @@ make_credentials() (
 )
 
 up() {
+  local virtual=''
+  if [[ ${1:-} == --virtual ]]; then virtual=node3 && check_virtual && shift; fi
+  [[ ${1:-} =~ ^[0-9]*$ ]] || die "up takes --virtual and then a process id, not $1."
   check
   [[ ! $state =~ ^/(run|var/lib|var/log)/|: ]] || die "KEELSON_KUBELETS cannot hold a colon, or be in /run, /var/lib or /var/log."
   if [[ -e $state/cgroups ]]; then
@@ -84,10 +98,11 @@ up() {
   trap 'tail -n 5 "$state"/*/log/*.log >&2; down' EXIT
   setsid "$scripts/cluster.sh" watch "${1:-}" </dev/null &>"$state/watch.log" &
   make_credentials
+  [[ -z $virtual ]] || "$scripts/virtual-disks.sh" "$virtual" "$KEELSON_GUEST_KERNEL"
   boot control control.sh
   "$scripts/test-image.sh" pause "$state/pause.tar"
   await run kubectl get --raw /readyz
-  start "${nodes[@]}"
+  if [[ $virtual ]]; then start node1 node2; else start "${nodes[@]}"; fi
   await run kubectl get serviceaccount default
   trap - EXIT
 }
@@ -116,7 +131,11 @@ start() {
   control=$(pid_of control)
   for node; do
     has_stopped "$node" || die "$node is already running."
-    boot "$node" node.sh "$node" "$control"
+    if is_virtual "$node"; then
+      boot "$node" virtual.sh "$node" "$control"
+    else
+      boot "$node" node.sh "$node" "$control"
+    fi
   done
   for node; do await is_ready "$node"; done
 }
@@ -141,17 +160,22 @@ down() {
 
 load() {
   local file node
-  for file; do
-    for node in "${nodes[@]}"; do on "$node" ctr --namespace k8s.io images import - <"$file" >/dev/null; done
+  for node in "${nodes[@]}"; do
+    if is_virtual "$node"; then
+      load_virtual "$node" "$@"
+    else
+      for file; do on "$node" ctr --namespace k8s.io images import - <"$file" >/dev/null; done
+    fi
   done
 }
 
 command=${1:-help}
 shift || true
 case $command in
-  on | kill | start | unplug | plug | loops) [[ ${1:-} =~ ^node[123]$ ]] || die "name a node: ${nodes[*]}." ;;&
+  on | kill | shutdown | start | unplug | plug | loops) [[ ${1:-} =~ ^node[123]$ ]] || die "name a node: ${nodes[*]}." ;;&
   check | up | down | load | run | on | start | watch) "$command" "$@" ;;
   kill) kill_node "$1" ;;
+  shutdown) shut_down "$1" ;;
   unplug) run ip link set "$1" nomaster ;;
   plug) run ip link set "$1" master switch ;;
   loops) note_loops "$1"; loops_of "$1"; open_loops_of "$1" ;;

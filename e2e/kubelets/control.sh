@@ -12,7 +12,8 @@ wire() {
 }
 
 run() {
-  local log=$state/control/log
+  local log=$state/control/log grace=16s
+  ! is_virtual node3 || grace=60s
   cd "$state/credentials"
   etcd --data-dir="$state/control/lib/etcd" --unsafe-no-fsync &>"$log/etcd.log" &
   kube-apiserver --etcd-servers=http://127.0.0.1:2379 --bind-address="$api_address" --advertise-address="$api_address" \
@@ -26,7 +27,7 @@ run() {
   kube-controller-manager --kubeconfig=system:kube-controller-manager --leader-elect=false --secure-port=0 \
     --root-ca-file=server.crt --use-service-account-credentials --service-account-private-key-file=server.key \
     --flex-volume-plugin-dir="$state/control/lib/flex" \
-    --node-monitor-period=2s --node-monitor-grace-period=16s &>"$log/controller-manager.log" &
+    --node-monitor-period=2s --node-monitor-grace-period="$grace" &>"$log/controller-manager.log" &
   kube-scheduler --kubeconfig=system:kube-scheduler --leader-elect=false --secure-port=0 &>"$log/scheduler.log" &
   wait
 }

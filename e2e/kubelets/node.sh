@@ -4,24 +4,18 @@
 set -euo pipefail
 # shellcheck source=e2e/kubelets/common.sh
 source "$(dirname "${BASH_SOURCE[0]}")/common.sh"
+# shellcheck source=e2e/kubelets/services.sh
+source "$scripts/services.sh"
 node=$2 control_pid=$3 home=$state/$2
 
 wire() {
-  ip link set lo up
-  ip link add eth0 address "02:77:00:00:00:1${node#node}" type veth peer name "$node" netns "$control_pid"
-  nsenter --target "$control_pid" --net ip link set "$node" master switch up
-  ip link set eth0 up
-  ip address add "$(address_of "$node")/24" dev eth0
-  ip route add 10.79.0.0/24 dev eth0
-  add_pod_routes "$node"
-  echo 1 >/proc/sys/net/ipv4/ip_forward
+  plug_in "$node" "$control_pid" address "$(mac_of "$node")"
+  configure_network "$node"
 }
 
 mount_directories() {
   mount -t tmpfs run /run
-  mkdir /run/settings
-  cp "$scripts"/{containerd.toml,kubelet.yaml} "$state/credentials/server.crt" /run/settings
-  sed "s|POD_RANGE|$(pods_of "$node")|" "$scripts/pods.conflist" >/run/settings/pods.conflist
+  write_settings "$node"
   mount --bind "$home/lib" /var/lib
   mount --bind "$home/log" /var/log
   touch /run/settings/resolv.conf
@@ -70,13 +64,9 @@ run() {
   mount_devices
   shield_kernel_settings
   mount --make-rshared / # Among the node's pods: unshare has cut the tie to the host.
-  containerd --config /run/settings/containerd.toml &>>/var/log/containerd.log &
-  await test -S /run/containerd/containerd.sock
+  start_containerd
   ctr --namespace k8s.io images import "$state/pause.tar"
-  kubelet --config=/run/settings/kubelet.yaml --kubeconfig="$state/credentials/system:node:$node" \
-    --node-ip="$(address_of "$node")" &>>/var/log/kubelet.log &
-  kube-proxy --kubeconfig="$state/credentials/system:kube-proxy" --proxy-mode=nftables --cluster-cidr=10.78.0.0/16 \
-    --conntrack-max-per-core=0 --oom-score-adj=0 &>>/var/log/kube-proxy.log &
+  start_kubelet "$node"
   wait
 }
 
