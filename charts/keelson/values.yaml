@@ -111,7 +111,9 @@ operator:
   overcommit: 2
   # Move pods off a lost node once their volumes are fenced.
   evictOnNodeLoss: true
-  # Hold a drain back while it would cost a volume in use its quorum. It takes two idle pods on each node with replicas.
+  # Delete a pod that has a controller when the device of one of its volumes is dead, so that it starts with a new one.
+  restartOnDeadDevice: true
+  # Hold a drain back while it would cost a volume its quorum. It takes an idle pod on each node with replicas.
   guardDrains: true
   extraArguments: []
   nodeSelector: {}

@@ -1,4 +1,6 @@
 # All that the operator and the agents may do. The roles named "-namespaced" are bound in Keelson's namespace alone.
+# The chart leaves out the rules between "If VALUE" and "End" where that value is false. operator-admission.yaml narrows
+# the rights to pods and Nodes.
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
 metadata: {name: keelson-operator}
@@ -69,13 +71,32 @@ rules:
   - apiGroups: [snapshot.storage.k8s.io]
     resources: [volumesnapshotcontents/status]
     verbs: [patch]
-  # To move pods off a lost node.
+  # To say which device driver a node uses.
+  - apiGroups: [""]
+    resources: [nodes]
+    verbs: [patch]
+  # To see which pods use a volume.
   - apiGroups: [""]
     resources: [pods]
-    verbs: [list, delete]
+    verbs: [list]
+  # If operator.evictOnNodeLoss: to move pods off a lost node.
+  - apiGroups: [""]
+    resources: [pods]
+    verbs: [delete]
   - apiGroups: [""]
     resources: [nodes/status, pods/status]
     verbs: [patch]
+  # End.
+  # If operator.restartOnDeadDevice: to have a pod's controller start it again.
+  - apiGroups: [""]
+    resources: [pods]
+    verbs: [delete]
+  # End.
+  # If operator.guardDrains: to see that a cordoned node's pods are being evicted.
+  - apiGroups: [""]
+    resources: [pods]
+    verbs: [watch]
+  # End.
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
@@ -99,23 +120,34 @@ rules:
     resources: [configmaps]
     resourceNames: [keelson-keys]
     verbs: [get, list, watch, update]
-  # To hold back drains, and to order the restarts of agents. The policy keelson-operator limits the pods.
+  # To follow drains, and to order the restarts of agents.
   - apiGroups: [""]
     resources: [configmaps]
     resourceNames: [keelson-maintenance]
     verbs: [get, update]
   - apiGroups: [""]
     resources: [pods]
-    verbs: [get, list, watch, create, patch]
+    verbs: [get, list, watch, patch]
+  - apiGroups: [""]
+    resources: [pods/status]
+    verbs: [patch]
   - apiGroups: [""]
     resources: [podtemplates]
     verbs: [list, watch]
   - apiGroups: [policy]
     resources: [poddisruptionbudgets]
-    verbs: [list, watch, create, delete]
+    verbs: [list, watch]
   - apiGroups: [apps]
     resources: [daemonsets]
     verbs: [list, watch]
+  # If operator.guardDrains: to keep guards.
+  - apiGroups: [""]
+    resources: [pods]
+    verbs: [create, delete]
+  - apiGroups: [policy]
+    resources: [poddisruptionbudgets]
+    verbs: [create, delete]
+  # End.
 ---
 # An agent cannot write a Volume or a Transfer.
 apiVersion: rbac.authorization.k8s.io/v1

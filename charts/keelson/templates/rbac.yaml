@@ -1,4 +1,10 @@
-{{ .Files.Get "files/roles.yaml" }}
+{{- $roles := .Files.Get "files/roles.yaml" }}
+{{- range list "evictOnNodeLoss" "restartOnDeadDevice" "guardDrains" }}
+{{- if not (dig . true $.Values.operator) }}
+{{- $roles = regexReplaceAll (printf "(?s)  # If operator.%s:.*?  # End.\n" .) $roles "" }}
+{{- end }}
+{{- end }}
+{{ $roles }}
 {{- range list "keelson-operator" "keelson-agent" }}
 {{- $subjects := list (dict "kind" "ServiceAccount" "name" . "namespace" $.Release.Namespace) | toJson }}
 ---

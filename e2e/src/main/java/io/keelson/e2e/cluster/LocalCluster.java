@@ -167,6 +167,10 @@ public final class LocalCluster {
         delete();
     }
 
+    public Command apiServerCommand() {
+        return new ControlPlane(home).apiServer();
+    }
+
     public Command operatorCommand() {
         return build.operator().withAll(operatorOptions).withVariable("KUBECONFIG", credentials.kubeconfig(OPERATOR));
     }
@@ -216,7 +220,7 @@ public final class LocalCluster {
 
     private void startApiServer() {
         startEtcd();
-        launch(API_SERVER, new ControlPlane(home).apiServer());
+        launch(API_SERVER, apiServerCommand());
         daemon(API_SERVER).await("the API server to be ready", api()::isReady);
         // The API server makes the namespace of the bindings a moment after it is ready.
         daemon(API_SERVER).await("the default namespace", api()::hasDefaultNamespace);
@@ -227,6 +231,11 @@ public final class LocalCluster {
                         text -> text.replace(
                                         "IS_AN_AGENT", "request.userInfo.groups.exists(each, each == 'keelson:agents')")
                                 .replace("ITS_NODE", "request.userInfo.username"));
+        api().applyResource(
+                        "/operator-admission.yaml",
+                        text -> text.replace("IS_THE_OPERATOR", "request.userInfo.username == '" + OPERATOR + "'")
+                                .replace("ITS_NAMESPACE", "default")
+                                .replaceAll("EVICTS_ON_NODE_LOSS|RESTARTS_ON_DEAD_DEVICE", "true"));
     }
 
     private void launch(String name, Command command) {

@@ -61,6 +61,10 @@ public final class StandIns {
         merge(claim(claim), "metadata: {annotations: {volume.kubernetes.io/selected-node: %s}}".formatted(node));
     }
 
+    void request(String claim, String size) {
+        merge(claim(claim), "spec: {resources: {requests: {storage: %s}}}".formatted(size));
+    }
+
     PersistentVolume persistentVolume(String name) {
         return client.persistentVolumes().withName(name).get();
     }
@@ -208,13 +212,13 @@ public final class StandIns {
         client.resource(object).patch(PatchContext.of(PatchType.JSON_MERGE), json(yaml));
     }
 
-    private void mergeStatus(HasMetadata object, String yaml) {
+    void mergeStatus(HasMetadata object, String yaml) {
         client.resource(object)
                 .subresource("status")
                 .patch(PatchContext.of(PatchType.JSON_MERGE), json("status: " + yaml));
     }
 
-    private String json(String yaml) {
+    String json(String yaml) {
         return client.getKubernetesSerialization()
                 .unmarshal(yaml, JsonNode.class)
                 .toString();

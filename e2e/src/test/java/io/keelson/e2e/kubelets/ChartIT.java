@@ -13,6 +13,7 @@ import io.keelson.e2e.system.Folders;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.stream.Collectors;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -45,6 +46,36 @@ class ChartIT {
         assertThat(ofKind(objects, "ValidatingAdmissionPolicy"))
                 .extracting(Resource::name)
                 .containsExactlyInAnyOrder("keelson-agent", "keelson-operator", "keelson-restarts");
+        assertThat(writesToPodsAndNodes(objects, "keelson-operator-namespaced"))
+                .isEqualTo("patch pods, patch pods/status");
+    }
+
+    @ParameterizedTest
+    @CsvSource(delimiter = '|', textBlock = """
+            true  | true  | delete pods, patch nodes, patch nodes/status, patch pods/status
+            true  | false | delete pods, patch nodes, patch nodes/status, patch pods/status
+            false | true  | delete pods, patch nodes
+            false | false | patch nodes
+            """)
+    void theOperatorGetsRightsToPodsAndNodesOnlyForWhatIsOn(boolean evict, boolean restart, String rights) {
+        List<Resource> objects =
+                render("--set=operator.evictOnNodeLoss=%s,operator.restartOnDeadDevice=%s".formatted(evict, restart));
+
+        assertThat(writesToPodsAndNodes(objects, "keelson-operator")).isEqualTo(rights);
+        assertThat(ofKind(objects, "ValidatingAdmissionPolicy").toString())
+                .contains(evict + " && variables.hasClaim", "(" + restart + " && variables.hasClaim");
+    }
+
+    private static String writesToPodsAndNodes(List<Resource> objects, String role) {
+        return ofKind(objects, "ClusterRole").stream()
+                .filter(each -> each.name().equals(role))
+                .flatMap(each -> each.items("/rules").stream())
+                .flatMap(rule -> rule.texts("/verbs").stream()
+                        .flatMap(verb -> rule.texts("/resources").stream().map(resource -> verb + " " + resource)))
+                .filter(right -> right.matches("(create|update|patch|delete) (pod|node).*"))
+                .distinct()
+                .sorted()
+                .collect(Collectors.joining(", "));
     }
 
     @Test
