@@ -12,6 +12,7 @@ import io.keelson.e2e.support.CheckedWriter;
 import io.keelson.e2e.support.ClusterTest;
 import io.keelson.e2e.support.SnapshotController;
 import io.keelson.e2e.system.Await;
+import io.keelson.e2e.system.Daemon;
 import java.util.List;
 import java.util.Optional;
 import org.junit.jupiter.api.AfterEach;
@@ -129,6 +130,27 @@ class ClaimSnapshotsIT extends ClusterTest {
                 .containsExactlyInAnyOrder(kept, doomed);
     }
 
+    /// Backup tools let the application write again as soon as they see a handle.
+    @Test
+    void aContentHasNoHandleUntilTheSnapshotIsCut() {
+        Volume volume = bound("data", "parameters: {replicas: '1'}");
+        volume.awaitHealthy();
+        controller.installDefinitions();
+        Daemon agent = agentOf(volume.primary());
+        agent.freeze();
+
+        controller.createContent(
+                "early", "deletionPolicy: Delete, source: {volumeHandle: %s}".formatted(volume.name()), "uid");
+        Resource waiting = controller.awaitContent("early", "begun", found -> found.has("/status/readyToUse"));
+        agent.thaw();
+
+        assertThat(waiting.has("/status/snapshotHandle")).isFalse();
+        Resource cut = controller.awaitContent("early", "cut", found -> found.has("/status/snapshotHandle"));
+        assertThat(cut.text("/status/readyToUse")).isEqualTo("true");
+        controller.delete("early");
+        controller.deleteDefinitions();
+    }
+
     @Test
     void anInfeasibleExpansionTakesASmallerRetry() {
         Volume volume = bound("data", "allowVolumeExpansion: true");
@@ -137,14 +159,14 @@ class ClaimSnapshotsIT extends ClusterTest {
         kubernetes.attach(volume.name(), "node-1");
         CheckedWriter writer = writeTo(volume);
 
-        request("15Ti");
+        kubernetes.request("data", "15Ti");
         assertThat(awaitStage("ControllerResizeInfeasible").getStatus().getConditions())
                 .singleElement()
                 .matches(condition -> condition.getMessage().contains("no room"));
         kubernetes.awaitEvent("data", "VolumeResizeFailed", "lower the claim's request");
         writer.awaitProgress();
 
-        request("100M");
+        kubernetes.request("data", "100M");
         assertThat(awaitStage("NodeResizePending").getStatus().getConditions())
                 .extracting(PersistentVolumeClaimCondition::getType)
                 .containsExactly("FileSystemResizePending");
@@ -157,11 +179,6 @@ class ClaimSnapshotsIT extends ClusterTest {
                 .isEqualByComparingTo("100003840");
         assertThat(volume.get().is("Accepted")).isTrue();
         writer.stop();
-    }
-
-    private void request(String size) {
-        String patch = "{\"spec\": {\"resources\": {\"requests\": {\"storage\": \"%s\"}}}}".formatted(size);
-        cluster.kubectl("patch", "pvc", "data", "--type=merge", "-p", patch);
     }
 
     private PersistentVolumeClaim awaitStage(String stage) {

@@ -22,6 +22,10 @@ sealed interface ResizeStep {
     String INFEASIBLE = "ControllerResizeInfeasible";
     String NODE_PENDING = "NodeResizePending";
 
+    /// The type of the claim's condition at each stage.
+    Map<String, String> CONDITIONS = Map.of(
+            IN_PROGRESS, "Resizing", INFEASIBLE, "ControllerResizeError", NODE_PENDING, "FileSystemResizePending");
+
     /// Nothing is asked, or the planner or the kubelet is at work.
     record Wait() implements ResizeStep {}
 
@@ -48,9 +52,10 @@ sealed interface ResizeStep {
         if (request == null || grantedBytes == 0 || !asksForMore(claim)) {
             return new Wait();
         }
-        String stage = status.getAllocatedResourceStatuses().getOrDefault(Order.STORAGE, "");
+        String stage = stage(claim);
         long wantedBytes = bytes(request);
-        boolean allocated = bytes(status.getAllocatedResources()) == wantedBytes;
+        boolean tracked = status.getAllocatedResources().containsKey(Order.STORAGE);
+        boolean allocated = !tracked || bytes(status.getAllocatedResources()) == wantedBytes;
         long capacityBytes = bytes(persistentVolume.getSpec().getCapacity());
         // The kubelet finishes one expansion before the next begins, but may never start if the claim is not in use.
         if (stage.equals("NodeResizeInProgress") || (stage.startsWith("Node") && wantedBytes <= capacityBytes)) {
@@ -60,9 +65,20 @@ sealed interface ResizeStep {
             return new Begin(request);
         }
         if (wantedBytes > grantedBytes || tooLarge(volume, grantedBytes)) {
-            return grow(volume, Math.max(wantedBytes, grantedBytes), grantedBytes);
+            return grow(volume, Math.max(wantedBytes, grantedBytes), grantedBytes, tracked);
         }
         return capacityBytes < grantedBytes ? new Publish(grantedBytes) : new HandOver();
+    }
+
+    /// Before Kubernetes 1.32 the API server drops the stage and the allocated size, and only the condition is left.
+    static String stage(PersistentVolumeClaim claim) {
+        PersistentVolumeClaimStatus status = claim.getStatus();
+        return Optional.ofNullable(status.getAllocatedResourceStatuses().get(Order.STORAGE))
+                .or(() -> status.getConditions().stream()
+                        .flatMap(condition -> CONDITIONS.keySet().stream()
+                                .filter(stage -> condition.getType().equals(CONDITIONS.get(stage))))
+                        .findFirst())
+                .orElse("");
     }
 
     static boolean asksForMore(PersistentVolumeClaim claim) {
@@ -78,11 +94,15 @@ sealed interface ResizeStep {
         return volume.getSpec().sizeBytes() > grantedBytes;
     }
 
-    private static ResizeStep grow(Volume volume, long wantedBytes, long grantedBytes) {
-        String retry = " Or lower the claim's request: it must stay above the claim's capacity.";
+    /// @param mayLower whether this Kubernetes lets a claim's request be lowered
+    private static ResizeStep grow(Volume volume, long wantedBytes, long grantedBytes, boolean mayLower) {
+        String retry = mayLower ? " Or lower the claim's request: it must stay above the claim's capacity." : "";
         if (wantedBytes > Order.LARGEST_BYTES) {
-            return new Refuse("A volume has at most %s. It stays at %s. Lower the claim's request."
-                    .formatted(Sizes.format(Order.LARGEST_BYTES), Sizes.format(grantedBytes)));
+            return new Refuse("A volume has at most %s. It stays at %s.%s"
+                    .formatted(
+                            Sizes.format(Order.LARGEST_BYTES),
+                            Sizes.format(grantedBytes),
+                            mayLower ? " Lower the claim's request." : ""));
         }
         if (volume.getSpec().sizeBytes() != wantedBytes) {
             return new Ask(wantedBytes);

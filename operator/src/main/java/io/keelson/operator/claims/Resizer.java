@@ -13,16 +13,10 @@ import io.keelson.crds.client.Api;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Set;
 import java.util.stream.Stream;
 
 /// Grows the Volume and the PersistentVolume of a claim that asks for more, and says on the claim how far that is.
 record Resizer(KubernetesClient client, ClaimView view, Notices notices) {
-    private static final String RESIZING = "Resizing";
-    private static final String ERROR = "ControllerResizeError";
-    private static final String PENDING = "FileSystemResizePending";
-    private static final Set<String> CONDITIONS = Set.of(RESIZING, ERROR, PENDING, "NodeResizeError");
-
     /// Each pass makes one change, and that change brings the next pass.
     ///
     /// @param key `namespace/name` of the claim
@@ -43,10 +37,9 @@ record Resizer(KubernetesClient client, ClaimView view, Notices notices) {
                 mark(
                         claim,
                         ResizeStep.IN_PROGRESS,
-                        RESIZING,
                         message,
                         Map.of("allocatedResources", Map.of(Order.STORAGE, size.toString())));
-                notices.tell(claim, RESIZING, message);
+                notices.tell(claim, "Resizing", message);
             }
             case ResizeStep.Ask(long sizeBytes) ->
                 Api.mergeIfUnchanged(
@@ -55,7 +48,7 @@ record Resizer(KubernetesClient client, ClaimView view, Notices notices) {
                         Map.of(),
                         Map.of("size", Sizes.exact(sizeBytes).toString()));
             case ResizeStep.Refuse(String message) -> {
-                mark(claim, ResizeStep.INFEASIBLE, ERROR, message, Map.of());
+                mark(claim, ResizeStep.INFEASIBLE, message, Map.of());
                 notices.warn(claim, "VolumeResizeFailed", message);
             }
             case ResizeStep.Publish(long sizeBytes) ->
@@ -68,22 +61,22 @@ record Resizer(KubernetesClient client, ClaimView view, Notices notices) {
                                 Map.of(Order.STORAGE, Sizes.exact(sizeBytes).toString())));
             case ResizeStep.HandOver _ -> {
                 String message = "The volume has grown. The kubelet finishes this once a pod uses the claim.";
-                mark(claim, ResizeStep.NODE_PENDING, PENDING, message, Map.of());
+                mark(claim, ResizeStep.NODE_PENDING, message, Map.of());
                 notices.tell(claim, "FileSystemResizeRequired", message);
             }
         }
     }
 
     /// Sets the stage, and the one condition about resizing, unless the claim has both.
-    private void mark(PersistentVolumeClaim claim, String stage, String type, String message, Map<String, ?> more) {
+    private void mark(PersistentVolumeClaim claim, String stage, String message, Map<String, ?> more) {
         List<PersistentVolumeClaimCondition> before = claim.getStatus().getConditions();
         if (more.isEmpty()
-                && stage.equals(claim.getStatus().getAllocatedResourceStatuses().get(Order.STORAGE))
+                && stage.equals(ResizeStep.stage(claim))
                 && before.stream().anyMatch(condition -> message.equals(condition.getMessage()))) {
             return;
         }
         var condition = new PersistentVolumeClaimConditionBuilder()
-                .withType(type)
+                .withType(ResizeStep.CONDITIONS.get(stage))
                 .withStatus("True")
                 .withMessage(message)
                 .withLastTransitionTime(Times.now())
@@ -93,9 +86,13 @@ record Resizer(KubernetesClient client, ClaimView view, Notices notices) {
         fields.put(
                 "conditions",
                 Stream.concat(
-                                before.stream().filter(other -> !CONDITIONS.contains(other.getType())),
+                                before.stream().filter(other -> !isAboutResizing(other.getType())),
                                 Stream.of(condition))
                         .toList());
         Api.mergeStatusIfUnchanged(client, claim, fields);
+    }
+
+    private static boolean isAboutResizing(String type) {
+        return ResizeStep.CONDITIONS.containsValue(type) || type.equals("NodeResizeError");
     }
 }

@@ -119,6 +119,7 @@ final class Snapshotter {
         }
     }
 
+    /// The handle appears only once the snapshot is cut, since backup tools take it as leave to write again.
     private void show(VolumeSnapshotContent content, Optional<Snapshot> found) {
         if (found.isEmpty()) {
             fail(content, "There is no Snapshot '" + content.snapshotName() + "'. See: kubectl get ksnap");
@@ -130,7 +131,9 @@ final class Snapshotter {
         write(
                 content,
                 new Status(
-                        content.snapshotName(),
+                        time.isPresent()
+                                ? content.snapshotName()
+                                : content.statusOrEmpty().snapshotHandle(),
                         snapshot.ready(),
                         time.isPresent() ? taken.sizeBytes() : null,
                         time.map(at -> TimeUnit.SECONDS.toNanos(at.getEpochSecond()))

@@ -50,6 +50,38 @@ class ResizeStepTest {
                 status: {phase: Bound, capacity: {storage: 1Gi}, allocatedResources: {storage: %s},
                   allocatedResourceStatuses: {storage: '%s'}}
                 metadata: {name: data}""", request, allocated, stage);
+        assertThat(decide(claim, capacity, size, grantedGibibytes, generation, answer))
+                .startsWith(step);
+    }
+
+    @ParameterizedTest
+    @CsvSource(delimiter = '|', textBlock = """
+            #request | condition | PV | spec.size | granted Gi | step
+            2Gi | Other                   | 1Gi | 1Gi | 1 | Begin
+            2Gi | Resizing                | 1Gi | 1Gi | 1 | Ask[sizeBytes=2147483648
+            3Gi | Resizing                | 1Gi | 2Gi | 2 | Ask[sizeBytes=3221225472
+            2Gi | ControllerResizeError   | 1Gi | 2Gi | 2 | Publish
+            2Gi | Resizing                | 2Gi | 2Gi | 2 | HandOver
+            2Gi | FileSystemResizePending | 2Gi | 2Gi | 2 | Wait
+            3Gi | FileSystemResizePending | 2Gi | 2Gi | 2 | Begin
+            """)
+    void whereTheApiServerKeepsNoStageTheConditionServes(
+            String request, String condition, String capacity, String size, long grantedGibibytes, String step) {
+        var claim = Manifests.read(PersistentVolumeClaim.class, """
+                spec: {resources: {requests: {storage: %s}}}
+                status: {phase: Bound, capacity: {storage: 1Gi}, conditions: [{type: %s}]}
+                metadata: {name: data}""", request, condition);
+
+        assertThat(decide(claim, capacity, size, grantedGibibytes, 2, "Accepted")).startsWith(step);
+    }
+
+    private static String decide(
+            PersistentVolumeClaim claim,
+            String capacity,
+            String size,
+            long grantedGibibytes,
+            long generation,
+            String answer) {
         var persistentVolume = Manifests.read(PersistentVolume.class, "spec: {capacity: {storage: %s}}", capacity);
         var volume =
                 Manifests.read(Volume.class, "metadata: {name: a, generation: %d}\nspec: {size: %s}", generation, size);
@@ -67,8 +99,6 @@ class ResizeStepTest {
                 null);
         var accepted = Condition.of("Accepted", answer.equals("Accepted"), answer, "Because.", Instant.EPOCH);
         volume.setStatus(VolumeStatus.of(plan, 2, List.of(accepted), null));
-
-        assertThat(ResizeStep.decide(claim, persistentVolume, volume).toString())
-                .startsWith(step);
+        return ResizeStep.decide(claim, persistentVolume, volume).toString();
     }
 }
