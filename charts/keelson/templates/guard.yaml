@@ -1,5 +1,5 @@
 {{- if dig "guardDrains" true .Values.operator }}
-# The operator makes two idle pods from this on each node with replicas: see docs/operate.md. They and their budgets
+# The operator makes an idle pod from this on each node with replicas: see docs/operate.md. They and their budgets
 # belong to it, so an uninstall leaves nothing that holds a drain.
 apiVersion: v1
 kind: PodTemplate
@@ -8,7 +8,7 @@ metadata:
   namespace: {{ .Release.Namespace | quote }}
   labels:
     {{- include "keelson.labels" . | nindent 4 }}
-    app.kubernetes.io/component: guard
+    app.kubernetes.io/component: guard-template
 template:
   metadata:
     labels:
@@ -19,7 +19,9 @@ template:
     # So that a drain does not wait for the kubelet, which may be dead.
     terminationGracePeriodSeconds: 0
     {{- include "keelson.placement" (list . (pick .Values.agent "priorityClassName")) | nindent 4 }}
-    tolerations: [{operator: Exists}]
+    # A guard is bound to its node, so only these taints concern it. Karpenter would not wait for a pod that also
+    # tolerates NoSchedule.
+    tolerations: [{operator: Exists, effect: NoExecute}]
     securityContext:
       runAsNonRoot: true
       runAsUser: 65532

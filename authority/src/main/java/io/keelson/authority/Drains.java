@@ -2,30 +2,23 @@ package io.keelson.authority;
 
 import io.keelson.authority.Authority.Member;
 import io.keelson.authority.Plan.ReplicaPhase;
-import java.time.Duration;
-import java.time.Instant;
 import java.util.Comparator;
-import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
-import java.util.TreeMap;
-import java.util.TreeSet;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 
-/// Which drains may finish. One is held back while the loss of its node would stop a volume that is in use.
-public final class Drains {
-    /// A volume that was detached this lately is taken to be on its way to another node, with its pod.
-    static final Duration TRANSIT = Duration.ofSeconds(30);
-
-    private final Map<String, NodeOrders> nodes;
-    private final Set<String> running;
-    private final List<VolumeStanding> volumes;
-    private final Instant now;
-
-    /// The nodes that may go away at any moment.
-    private final Set<String> leaving = new HashSet<>();
+/// Whether a node may go away. It may not while that would leave any volume without its quorum. Each verdict holds
+/// for its node alone: once one node is released, the others must be judged again.
+///
+/// @param released the nodes whose drain has passed, and that may go away at any moment
+/// @param running those whose agents renew their Leases
+public record Drains(
+        Set<String> released, Map<String, NodeOrders> nodes, Set<String> running, List<VolumeStanding> volumes) {
+    /// On a Node, as a label or an annotation with the value `true`.
+    public static final String COMING_BACK = "keelson.io/coming-back";
 
     public enum Phase {
         HANDING_OVER,
@@ -33,92 +26,48 @@ public final class Drains {
         ALLOWED
     }
 
-    /// What must be remembered of a drain until its node is uncordoned.
-    ///
-    /// @param released it has been allowed, so the node counts as about to go away
-    /// @param tenants the volumes with one replica, which is there, whose pods it has evicted or is about to
-    public record Drain(boolean released, Set<String> tenants) {
-        public static final Drain BEGUN = new Drain(false, Set.of());
-    }
+    /// @param displaced the node's replicas that must be moved off, since waiting would not help
+    public record Verdict(Phase phase, String message, List<String> displaced) {}
 
-    /// @param drain to be recorded before anything acts on the verdict
-    public record Verdict(Phase phase, String message, Drain drain) {}
-
-    private Drains(Map<String, NodeOrders> nodes, Set<String> running, List<VolumeStanding> volumes, Instant now) {
-        this.nodes = nodes;
-        this.running = running;
-        this.volumes = volumes;
-        this.now = now;
-    }
-
-    /// Decides all drains together, since each that is allowed weighs on the next.
-    ///
-    /// @param patient the nodes whose drain is so young that it may wait for handovers
-    /// @param running those whose agents renew their Leases
-    public static Map<String, Verdict> decide(
-            Map<String, Drain> drains,
-            Set<String> patient,
-            Map<String, NodeOrders> nodes,
-            Set<String> running,
-            List<VolumeStanding> volumes,
-            Instant now) {
-        var judge = new Drains(nodes, running, volumes, now);
-        nodes.keySet().stream().filter(node -> judge.orders(node).deleted()).forEach(judge.leaving::add);
-        drains.forEach((node, drain) -> {
-            if (drain.released()) {
-                judge.leaving.add(node);
-            }
-        });
-        var verdicts = new TreeMap<String, Verdict>();
-        new TreeMap<>(drains)
-                .forEach((node, drain) -> verdicts.put(node, judge.decide(node, drain, patient.contains(node))));
-        return verdicts;
-    }
-
-    private Verdict decide(String node, Drain before, boolean patient) {
-        var tenants = new TreeSet<>(before.tenants());
-        volumes.stream()
-                .filter(volume -> volume.authority().spec().replicas() == 1 && isAttachedTo(volume, node))
-                .filter(volume -> volume.membersOn(node).findAny().isPresent())
-                .forEach(volume -> tenants.add(volume.authority().volumeId()));
-        var waiting = new Drain(before.released(), tenants);
-        List<VolumeStanding> atRisk = volumes.stream()
-                .filter(volume -> !tenants.contains(volume.authority().volumeId()))
-                .filter(volume -> isInUse(volume, node) && dependsOn(volume, node))
+    /// @param patient the node was cordoned so lately that it may wait for handovers
+    public Verdict judge(String node, boolean patient) {
+        List<VolumeStanding> dependent = volumes.stream()
+                .filter(volume -> dependsOn(volume, node))
                 .sorted(Comparator.comparing(volume -> volume.authority().volumeName()))
                 .toList();
+        List<VolumeStanding> atRisk =
+                dependent.stream().filter(volume -> !mayWaitFor(volume, node)).toList();
         if (!atRisk.isEmpty()) {
-            return new Verdict(Phase.HELD, explain(atRisk, node), waiting);
+            List<String> displaced = atRisk.stream()
+                    .flatMap(volume -> displaced(volume, node))
+                    .map(Member::replica)
+                    .toList();
+            return new Verdict(Phase.HELD, explain(atRisk, node), displaced);
         }
-        if (patient && !before.released() && volumes.stream().anyMatch(volume -> awaitsHandover(volume, node))) {
-            return new Verdict(Phase.HANDING_OVER, "The primaries on " + node + " are being handed over.", waiting);
+        if (patient && !released.contains(node) && volumes.stream().anyMatch(volume -> awaitsHandover(volume, node))) {
+            return new Verdict(Phase.HANDING_OVER, "The primaries on " + node + " are being handed over.", List.of());
         }
-        leaving.add(node);
-        String stalled =
-                tenants.isEmpty() ? "" : " Its pods' volumes that have no other replica will wait while it is away.";
+        String stalled = dependent.isEmpty() ? "" : " Volumes that have no other replica will wait while it is away.";
         return new Verdict(
                 Phase.ALLOWED,
                 node + " is drained, and counts as about to go away until it is uncordoned." + stalled,
-                new Drain(true, tenants));
+                List.of());
     }
 
-    /// The pod of a claim goes on elsewhere. Any other client on the node ends with it.
-    private boolean isInUse(VolumeStanding volume, String node) {
-        boolean claimed = volume.authority().spec().claim() != null;
-        if (volume.attachedNode().isPresent()) {
-            return claimed || !isAttachedTo(volume, node);
-        }
-        Instant since = volume.detachedSince();
-        return claimed && since != null && now.isBefore(since.plus(TRANSIT));
-    }
-
-    /// That a replica is unreachable does not show its node to be dead: all are for a moment after each election.
+    /// A node that is down counts too: its drain is what lets its disks be thrown away. A volume holds no data
+    /// before its first epoch, and none that is wanted once it is released.
     private boolean dependsOn(VolumeStanding volume, String node) {
-        return volume.membersOn(node)
-                        .map(volume::phase)
-                        .anyMatch(phase -> phase != ReplicaPhase.FAILED
-                                && (phase != ReplicaPhase.UNREACHABLE || running.contains(node)))
+        return volume.authority().epoch() > 0
+                && !volume.plan().released()
+                && volume.membersOn(node).anyMatch(member -> volume.phase(member) != ReplicaPhase.FAILED)
                 && !servesWith(volume, survivors(volume, node));
+    }
+
+    /// A node that is coming back keeps a volume's only copy, and one that is down already costs nothing more.
+    private boolean mayWaitFor(VolumeStanding volume, String node) {
+        return isComingBack(node)
+                && (!running.contains(node)
+                        || (hasOneCopy(volume) && others(volume, node).findAny().isEmpty()));
     }
 
     /// A primary goes on with `minReplicas` voters, if need be by proposing the others out (A5). A new one also
@@ -130,16 +79,41 @@ public final class Drains {
                         || survivors.size() >= Quorums.fence(authority.voters().size()));
     }
 
+    /// A replica that is being moved does not count, since its replacement may be on a node that goes.
     private List<Member> survivors(VolumeStanding volume, String node) {
-        return volume.authority().members().stream()
+        return others(volume, node)
                 .filter(member -> volume.phase(member) == ReplicaPhase.IN_SYNC)
-                .filter(member -> !member.node().equals(node) && !leaving.contains(member.node()))
+                .filter(member -> !member.leaving() && !isGoing(member.node()))
                 .toList();
+    }
+
+    /// A move that has begun goes on, although its new replica makes the volume look as if it could wait.
+    private Stream<Member> displaced(VolumeStanding volume, String node) {
+        if (isComingBack(node) && hasOneCopy(volume)) {
+            return Stream.empty();
+        }
+        boolean needed = !recoversByWaiting(volume, node);
+        return volume.membersOn(node)
+                .filter(member -> needed || (member.leaving() && orders(node).displaces(member)));
+    }
+
+    /// Whether the other nodes make a quorum once they are in sync. One that is drained may never return, but
+    /// nothing is moved off a node that is coming back for that.
+    private boolean recoversByWaiting(VolumeStanding volume, String node) {
+        Authority authority = volume.authority();
+        long expected = others(volume, node)
+                .filter(member -> !member.leaving())
+                .filter(member ->
+                        !released.contains(member.node()) || isComingBack(member.node()) || isComingBack(node))
+                .count();
+        return expected
+                >= Math.max(
+                        authority.minReplicas(), Quorums.fence(authority.spec().replicas()));
     }
 
     private boolean awaitsHandover(VolumeStanding volume, String node) {
         return volume.isLedFrom(node)
-                && !isAttachedTo(volume, node)
+                && !volume.attachedNode().equals(Optional.of(node))
                 && survivors(volume, node).stream()
                         .anyMatch(voter -> !orders(voter.node()).cordoned());
     }
@@ -147,25 +121,56 @@ public final class Drains {
     private String explain(List<VolumeStanding> atRisk, String node) {
         VolumeStanding volume = atRisk.getFirst();
         List<Member> survivors = survivors(volume, node);
-        String lacking = volume.authority().members().stream()
-                .filter(member -> !member.node().equals(node) && !survivors.contains(member))
-                .map(member -> leaving.contains(member.node())
-                        ? member.node() + " is drained, and has not been uncordoned"
-                        : volume.describe(member))
+        String lacking = others(volume, node)
+                .filter(member -> !survivors.contains(member))
+                .map(member -> whyLacking(volume, member))
                 .collect(Collectors.joining("; "));
-        String others = atRisk.size() == 1 ? "" : " and " + (atRisk.size() - 1) + " more";
-        return "Without " + node + ", the " + volume.describe() + others + " would have no quorum: "
-                + (lacking.isEmpty()
-                        ? "it has too few replicas elsewhere. Run kubectl keelson evacuate " + node
-                                + ", or stop what uses the volume."
-                        : lacking + ". The drain goes on by itself once that has changed.");
+        String more = atRisk.size() == 1 ? "" : " and " + (atRisk.size() - 1) + " more";
+        return "Without " + node + ", the " + volume.describe() + more + " would have no quorum: "
+                + (lacking.isEmpty() ? "it has too few replicas elsewhere" : lacking) + ". " + nextStep(volume, node);
+    }
+
+    private String whyLacking(VolumeStanding volume, Member member) {
+        if (isGoing(member.node())) {
+            return member.node() + " is drained, and has not been uncordoned";
+        }
+        return member.leaving() ? Words.replica(member) + " is being moved" : volume.describe(member);
+    }
+
+    private String nextStep(VolumeStanding volume, String node) {
+        String mark =
+                " If " + node + " comes back with its disks: kubectl label node " + node + " " + COMING_BACK + "=true";
+        if (!running.contains(node)) {
+            return "Start " + node + ", or salvage or delete the volume." + (isComingBack(node) ? "" : mark);
+        }
+        Optional<Member> moved = displaced(volume, node).findFirst();
+        if (moved.isEmpty()) {
+            return "The drain goes on by itself once that has changed.";
+        }
+        String move = volume.refusal(moved.get(), Reason.EVACUATION_BLOCKED)
+                .map(why -> "The drain goes on once that has changed, or its replica here is moved. " + why)
+                .orElse("Its replica here is being moved, and then the drain goes on.");
+        return move + (hasOneCopy(volume) ? mark : "");
+    }
+
+    private static Stream<Member> others(VolumeStanding volume, String node) {
+        return volume.authority().members().stream()
+                .filter(member -> !member.node().equals(node));
+    }
+
+    private static boolean hasOneCopy(VolumeStanding volume) {
+        return volume.authority().spec().replicas() == 1;
+    }
+
+    private boolean isGoing(String node) {
+        return released.contains(node) || orders(node).deleted();
+    }
+
+    private boolean isComingBack(String node) {
+        return orders(node).drain().comingBack();
     }
 
     private NodeOrders orders(String node) {
         return nodes.getOrDefault(node, NodeOrders.NONE);
-    }
-
-    private static boolean isAttachedTo(VolumeStanding volume, String node) {
-        return volume.attachedNode().equals(Optional.of(node));
     }
 }

@@ -6,8 +6,8 @@ import io.keelson.authority.Plan.ReplicaPhase;
 import java.util.List;
 import java.util.Optional;
 
-/// Moves a replica off a disk that is being evacuated when its turn comes, and calls the move off if that order ends.
-/// The old replica votes until the new one does (P2).
+/// Moves a replica off an evacuated disk or a drained node when its turn comes, and calls the move off if that order
+/// ends. The old replica votes until the new one does (P2).
 final class Evacuation {
     private final Pass pass;
     private final Draft draft;
@@ -28,7 +28,7 @@ final class Evacuation {
     }
 
     static boolean isOrdered(Pass pass, Member member) {
-        return pass.orders(member.node()).useOf(member.disk()) == NodeOrders.Use.EVACUATE;
+        return pass.orders(member.node()).evacuates(member);
     }
 
     static boolean hasTurn(Pass pass, Member member) {
@@ -76,8 +76,9 @@ final class Evacuation {
         boolean alone = draft.members.size() == 1;
         Member heir = placement.add(site, Identities.generate(pass));
         draft.markLeaving(old, alone ? null : heir.replica());
+        String cause = pass.orders(old.node()).displaces(old) ? "node is being drained" : "disk is being evacuated";
         pass.events.add(Reason.REPLACING.because(
-                "Replacing " + Words.replica(old) + " with " + Words.replica(heir) + ": its disk is being evacuated."));
+                "Replacing " + Words.replica(old) + " with " + Words.replica(heir) + ": its " + cause + "."));
     }
 
     /// A move goes on if the volume has come to need it.

@@ -1,6 +1,5 @@
 package io.keelson.authority;
 
-import io.keelson.authority.Authority.Member;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Optional;
@@ -73,13 +72,13 @@ public record EvacuationProgress(Phase phase, int remaining, List<String> moving
 
     private static Stream<Move> unfinished(String node, NodeOrders orders, VolumeStanding volume) {
         return volume.membersOn(node)
-                .filter(member -> orders.useOf(member.disk()) == NodeOrders.Use.EVACUATE
+                .filter(member -> orders.evacuates(member)
                         || (member.leaving() && orders.moving().contains(member.replica())))
                 .map(member -> new Move(
                         member.replica(),
                         member.leaving(),
-                        refusal(volume, member, Reason.EVACUATING).isPresent(),
-                        outage(volume).or(() -> refusal(volume, member, Reason.EVACUATION_BLOCKED))));
+                        volume.refusal(member, Reason.EVACUATING).isPresent(),
+                        outage(volume).or(() -> volume.refusal(member, Reason.EVACUATION_BLOCKED))));
     }
 
     /// A replica that is out of reach is retired at once, but its move ends only when the new one votes.
@@ -96,11 +95,5 @@ public record EvacuationProgress(Phase phase, int remaining, List<String> moving
 
     private static Optional<String> outage(VolumeStanding volume) {
         return volume.outage().map(why -> "The " + volume.describe() + " cannot serve. " + why);
-    }
-
-    private static Optional<String> refusal(VolumeStanding volume, Member member, Reason reason) {
-        return Optional.ofNullable(volume.plan().refusals().get(member.replica()))
-                .filter(notice -> notice.reason() == reason)
-                .map(Notice::message);
     }
 }

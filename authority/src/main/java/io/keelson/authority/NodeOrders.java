@@ -1,8 +1,10 @@
 package io.keelson.authority;
 
+import io.keelson.authority.Authority.Member;
 import java.util.Collections;
 import java.util.List;
 import java.util.Map;
+import org.jspecify.annotations.Nullable;
 
 /// What people have asked of a node, or done to it.
 ///
@@ -10,7 +12,15 @@ import java.util.Map;
 /// @param moving the replicas whose turn it is to be evacuated. Only their moves begin, and only theirs are undone.
 /// @param cordoned Kubernetes schedules no pod there, so it may be about to go away
 /// @param deleted Kubernetes no longer has the node
-public record NodeOrders(Use node, Map<String, Use> disks, List<String> moving, boolean cordoned, boolean deleted) {
+/// @param taint the key of one that closes the node
+public record NodeOrders(
+        Use node,
+        Map<String, Use> disks,
+        List<String> moving,
+        boolean cordoned,
+        boolean deleted,
+        Drain drain,
+        @Nullable String taint) {
     public static final NodeOrders NONE = new NodeOrders(Use.OPEN, Map.of(), List.of(), false, false);
 
     /// Each is stricter than the one before.
@@ -20,11 +30,37 @@ public record NodeOrders(Use node, Map<String, Use> disks, List<String> moving, 
         EVACUATE
     }
 
+    /// @param comingBack a person has said that the node returns from a drain with its disks
+    /// @param displaced the replicas that are evacuated so that the drain can end
+    public record Drain(boolean begun, boolean comingBack, List<String> displaced) {
+        public static final Drain NONE = new Drain(false, false, List.of());
+    }
+
+    /// For a node with no drain and no taint.
+    public NodeOrders(Use node, Map<String, Use> disks, List<String> moving, boolean cordoned, boolean deleted) {
+        this(node, disks, moving, cordoned, deleted, Drain.NONE, null);
+    }
+
+    public NodeOrders closedBy(String taintKey) {
+        return new NodeOrders(node, disks, moving, cordoned, deleted, drain, taintKey);
+    }
+
     Use useOf(String disk) {
-        return Collections.max(List.of(node, disks.getOrDefault(disk, Use.OPEN)));
+        return Collections.max(
+                List.of(node, disks.getOrDefault(disk, Use.OPEN), taint == null ? Use.OPEN : Use.CLOSED));
+    }
+
+    boolean evacuates(Member member) {
+        return useOf(member.disk()) == Use.EVACUATE || displaces(member);
+    }
+
+    boolean displaces(Member member) {
+        return drain.displaced().contains(member.replica());
     }
 
     boolean evacuatesAnything() {
-        return node == Use.EVACUATE || disks.containsValue(Use.EVACUATE);
+        return node == Use.EVACUATE
+                || disks.containsValue(Use.EVACUATE)
+                || !drain.displaced().isEmpty();
     }
 }

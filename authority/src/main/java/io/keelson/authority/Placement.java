@@ -84,9 +84,8 @@ final class Placement {
         }
         Optional<NodeFacts> closed = freeNodes().filter(Placement::isClosed).findFirst();
         if (closed.isPresent()) {
-            String name = closed.get().name();
-            return Reason.TOO_FEW_NODES.because(context + ": each replica needs a running node of its own, and " + name
-                    + " is closed to new replicas. Add a node, or run kubectl keelson evacuate --undo " + name + ".");
+            return Reason.TOO_FEW_NODES.because(
+                    context + ": each replica needs a running node of its own, and " + howToOpen(closed.get()));
         }
         List<String> unsuited = freeNodes()
                 .filter(node -> !suits(node))
@@ -97,6 +96,10 @@ final class Placement {
             return Reason.TOO_FEW_NODES.because(context + ": each replica needs a running node of its own with "
                     + rules.describe() + ", unlike " + unsuited.getFirst()
                     + ". Add such a node, give one what it lacks, or change the selectors.");
+        }
+        if (makesWayForDrain()) {
+            return Reason.TOO_FEW_NODES.because(context
+                    + ": each replica needs a running node of its own that is not being drained. Add or uncordon one.");
         }
         if (onlyNode == null) {
             return Reason.TOO_FEW_NODES.because(
@@ -111,6 +114,15 @@ final class Placement {
     private static boolean isClosed(NodeFacts node) {
         return !node.disks().isEmpty()
                 && node.disks().stream().noneMatch(disk -> node.orders().useOf(disk.id()) == NodeOrders.Use.OPEN);
+    }
+
+    private static String howToOpen(NodeFacts node) {
+        String taint = node.orders().taint();
+        return taint == null
+                ? node.name() + " is closed to new replicas. Add a node, or run kubectl keelson evacuate --undo "
+                        + node.name() + "."
+                : node.name() + " has the taint " + taint
+                        + ". Add a node, or tolerate that in the chart's agent.tolerations.";
     }
 
     private static String howToMakeRoom(List<NodeFacts> full) {
@@ -138,7 +150,12 @@ final class Placement {
         return pass.nodes().stream()
                 .filter(node -> onlyNode == null || onlyNode.equals(node.name()))
                 .filter(node -> node.alive() && Versions.canServe(pass, node))
+                .filter(node -> !(node.orders().drain().begun() && makesWayForDrain()))
                 .filter(node -> membersOn(node).allMatch(this::givesWay));
+    }
+
+    private boolean makesWayForDrain() {
+        return replaced != null && pass.orders(replaced.node()).displaces(replaced);
     }
 
     /// A broken store shares its node with its replacement, or a cluster with no spare node could never heal. So does

@@ -13,12 +13,8 @@ import org.jspecify.annotations.Nullable;
 /// One volume, for the decisions that are about a whole node.
 ///
 /// @param plan its latest, which has an authority
-/// @param detachedSince absent while it is attached
 /// @param unreadySince absent while it serves
-public record VolumeStanding(
-        Plan plan,
-        @Nullable Instant detachedSince,
-        @Nullable Instant unreadySince) {
+public record VolumeStanding(Plan plan, @Nullable Instant unreadySince) {
 
     public Authority authority() {
         return requireNonNull(plan.authority());
@@ -45,6 +41,12 @@ public record VolumeStanding(
     Optional<String> outage() {
         Notice readiness = plan.condition(ConditionType.READY).notice();
         return Optional.of(readiness.message()).filter(_ -> readiness.reason().warning());
+    }
+
+    Optional<String> refusal(Member member, Reason reason) {
+        return Optional.ofNullable(plan.refusals().get(member.replica()))
+                .filter(notice -> notice.reason() == reason)
+                .map(Notice::message);
     }
 
     String describe() {

@@ -2,18 +2,20 @@ package io.keelson.authority;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.keelson.authority.Drains.Drain;
 import io.keelson.authority.Drains.Phase;
 import io.keelson.authority.Drains.Verdict;
+import io.keelson.authority.NodeOrders.Use;
 import io.keelson.authority.Plan.ConditionType;
 import java.time.Duration;
-import java.time.Instant;
-import java.util.HashMap;
+import java.util.ArrayList;
+import java.util.Collections;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Random;
 import java.util.Set;
+import java.util.TreeMap;
+import java.util.stream.IntStream;
 import net.jqwik.api.ForAll;
 import net.jqwik.api.Property;
 import org.junit.jupiter.api.Test;
@@ -21,34 +23,53 @@ import org.junit.jupiter.api.Test;
 class DrainsTest {
     private static final Duration MINUTE = Duration.ofMinutes(1);
 
-    private final Map<String, Drain> drains = new HashMap<>();
-    private Scene scene = claimed(3);
-    private Instant detachedSince;
+    private final Set<String> released = new HashSet<>();
+    private final Set<String> comingBack = new HashSet<>();
+    private Scene scene = claimed(6, 3);
 
-    private static Scene claimed(int replicas) {
-        var scene = Scene.healthy(6, replicas);
+    private static Scene claimed(int nodes, int replicas) {
+        var scene = Scene.healthy(nodes, replicas);
         scene.claim = "shop/db";
         scene.settle();
         return scene;
     }
 
-    private Map<String, Verdict> drain(String... nodes) {
-        for (String node : nodes) {
-            drains.putIfAbsent(node, Drain.BEGUN);
-            scene.cordon(node);
-        }
-        scene.run(MINUTE);
-        return judge(Set.of());
+    private void order(String node, List<String> displaced, List<String> moving) {
+        var drain = new NodeOrders.Drain(true, comingBack.contains(node), displaced);
+        scene.orders.put(node, new NodeOrders(Use.OPEN, Map.of(), moving, true, false, drain, null));
     }
 
-    private Map<String, Verdict> judge(Set<String> patient) {
-        var volume = new VolumeStanding(scene.plan, detachedSince, null);
+    /// Begins the drains, and releases each node that may go. Nothing is moved.
+    private Map<String, Verdict> drain(String... nodes) {
+        List.of(nodes).forEach(node -> order(node, List.of(), List.of()));
+        scene.run(MINUTE);
+        var verdicts = new TreeMap<String, Verdict>();
+        List.of(nodes).forEach(node -> verdicts.put(node, judge(node, false)));
+        return verdicts;
+    }
+
+    private Verdict judge(String node, boolean patient) {
         var running = new HashSet<>(scene.nodes.keySet());
         running.removeAll(scene.dead);
-        Map<String, Verdict> verdicts =
-                Drains.decide(drains, patient, scene.orders, running, List.of(volume), scene.now());
-        verdicts.forEach((node, verdict) -> drains.put(node, verdict.drain()));
-        return verdicts;
+        Verdict verdict = new Drains(released, scene.orders, running, List.of(scene.standing())).judge(node, patient);
+        if (verdict.phase() == Phase.ALLOWED) {
+            released.add(node);
+        }
+        return verdict;
+    }
+
+    /// Some rounds of the operator, with the moves that they order.
+    private Verdict drainAndMove(String node) {
+        Verdict verdict = drain(node).get(node);
+        for (int round = 0; round < 4; round++) {
+            List<String> moving = EvacuationProgress.of(node, scene.orders.get(node), List.of(scene.standing()))
+                    .map(EvacuationProgress::moving)
+                    .orElse(List.of());
+            order(node, verdict.displaced(), moving);
+            scene.run(MINUTE);
+            verdict = judge(node, false);
+        }
+        return verdict;
     }
 
     private Phase phase(String node) {
@@ -56,7 +77,7 @@ class DrainsTest {
     }
 
     private void uncordon(String node) {
-        drains.remove(node);
+        released.remove(node);
         scene.orders.remove(node);
     }
 
@@ -85,10 +106,15 @@ class DrainsTest {
     }
 
     @Test
-    void aDeadNodeAndANodeWithNoReplicaAreNeverHeld() {
-        scene.lose("n2", "n3");
+    void aDeadNodeIsHeldOnlyIfAVolumeNeedsItAndItMayNotComeBack() {
+        scene.lose("n3");
+        assertThat(drain("n3", "n4").values()).allMatch(verdict -> verdict.phase() == Phase.ALLOWED);
 
-        assertThat(drain("n2", "n3", "n4").values()).allMatch(verdict -> verdict.phase() == Phase.ALLOWED);
+        scene.lose("n2");
+        assertThat(drain("n2").get("n2").message()).contains("Start n2", Drains.COMING_BACK);
+
+        comingBack.add("n2");
+        assertThat(phase("n2")).isEqualTo(Phase.ALLOWED);
     }
 
     @Test
@@ -107,26 +133,97 @@ class DrainsTest {
     }
 
     @Test
-    void aVolumeCountsForAMomentAfterItIsDetached() {
+    void anIdleVolumeHoldsADrainUntilItIsDeleted() {
         scene.lose("n3");
         scene.attachTo = null;
-        detachedSince = scene.now().plus(MINUTE);
-
+        scene.claim = null;
         assertThat(phase("n2")).isEqualTo(Phase.HELD);
+
+        scene.deleting = true;
         assertThat(phase("n2")).isEqualTo(Phase.ALLOWED);
     }
 
     @Test
-    void anOnlyReplicaHoldsADrainOnlyIfItsPodWasElsewhere() {
-        scene = claimed(1);
-        assertThat(phase("n1")).isEqualTo(Phase.ALLOWED);
+    void anOnlyCopyIsMovedOffFirstButNotToANodeThatIsDrained() {
+        scene = claimed(2, 1);
+        drain("n2");
+        assertThat(drainAndMove("n1").message()).contains("Add or uncordon one", Drains.COMING_BACK);
 
-        scene.attachTo = "n2";
-        assertThat(phase("n1")).as("the pod that this drain moved").isEqualTo(Phase.ALLOWED);
+        scene.cordon("n2");
+        released.remove("n2");
 
-        uncordon("n1");
-        assertThat(drain("n1").get("n1").message()).contains("kubectl keelson evacuate n1");
+        assertThat(drainAndMove("n1").phase()).isEqualTo(Phase.ALLOWED);
+        assertThat(scene.memberNodes()).containsExactly("n2");
+    }
+
+    @Test
+    void aNodeThatComesBackKeepsAnOnlyCopyButNoQuorumIsGivenUpForIt() {
+        comingBack.add("n1");
+        scene = claimed(3, 1);
+        assertThat(drainAndMove("n1").message()).contains("will wait while it is away");
+        assertThat(scene.memberNodes()).containsExactly("n1");
+
+        released.clear();
+        scene = claimed(3, 2);
+        scene.minReplicas = 2;
         assertThat(phase("n1")).isEqualTo(Phase.HELD);
+        assertThat(drainAndMove("n1").phase()).isEqualTo(Phase.ALLOWED);
+        assertThat(scene.voterNodes()).containsExactlyInAnyOrder("n2", "n3");
+    }
+
+    @Test
+    void theNodeThatAnOnlyCopyIsMovingToIsHeldToo() {
+        scene = claimed(2, 1);
+        scene.newStoreProgress = PeerState.REBUILDING;
+        assertThat(drainAndMove("n1").message()).contains("is being moved");
+
+        assertThat(phase("n2")).isEqualTo(Phase.HELD);
+    }
+
+    @Test
+    void nothingIsMovedForANodeThatCatchesUpOrComesBack() {
+        scene.store("n3").progress = PeerState.CATCHING_UP;
+        assertThat(drainAndMove("n2").phase()).isEqualTo(Phase.HELD);
+
+        uncordon("n2");
+        comingBack.add("n3");
+        drain("n3");
+        assertThat(drainAndMove("n2").phase()).isEqualTo(Phase.HELD);
+        assertThat(scene.memberNodes()).containsExactlyInAnyOrder("n1", "n2", "n3");
+    }
+
+    /// Each machine is thrown away once its drain has passed, or all of them at the end.
+    @Property(seed = "2", tries = 100)
+    void anyVolumeOutlivesTheReplacementOfItsWholePool(@ForAll long seed) {
+        var random = new Random(seed);
+        released.clear();
+        int size = 1 + random.nextInt(5);
+        scene = claimed(size, 1 + random.nextInt(size));
+        scene.minReplicas = 1 + random.nextInt(scene.replicas);
+        scene.attachTo = random.nextBoolean() ? null : "new1";
+        boolean atOnce = random.nextBoolean();
+        var pool = new ArrayList<>(scene.nodes.keySet());
+        Collections.shuffle(pool, random);
+        pool.forEach(scene::cordon);
+        IntStream.rangeClosed(1, size)
+                .forEach(number -> scene.node("new" + number, "", Scene.disk("d", 9 * Scene.GIB)));
+
+        for (String node : pool) {
+            assertThat(drainAndMove(node).phase()).as(node).isEqualTo(Phase.ALLOWED);
+            if (atOnce) {
+                throwAway(node);
+            }
+        }
+        pool.forEach(this::throwAway);
+
+        assertThat(scene.run(MINUTE.multipliedBy(5)).phase()).isEqualTo(Plan.Phase.HEALTHY);
+        assertThat(scene.memberNodes()).noneMatch(pool::contains);
+    }
+
+    private void throwAway(String node) {
+        scene.lose(node);
+        released.remove(node);
+        scene.orders.put(node, new NodeOrders(Use.OPEN, Map.of(), List.of(), true, true));
     }
 
     @Test
@@ -135,22 +232,21 @@ class DrainsTest {
         scene.run(MINUTE);
         String node = scene.primaryNode();
         scene.cordon(node);
-        drains.put(node, Drain.BEGUN);
-        assertThat(judge(Set.of(node)).get(node).phase()).isEqualTo(Phase.HANDING_OVER);
+        assertThat(judge(node, true).phase()).isEqualTo(Phase.HANDING_OVER);
 
         scene.run(MINUTE);
 
-        assertThat(judge(Set.of(node)).get(node).phase()).isEqualTo(Phase.ALLOWED);
+        assertThat(judge(node, true).phase()).isEqualTo(Phase.ALLOWED);
     }
 
     /// The planner is the judge: the volume outlives all drains that were allowed, and no further one.
     @Property(seed = "1", tries = 300)
     void aDrainIsHeldIfAndOnlyIfItWouldStopTheVolume(@ForAll long seed) {
         var random = new Random(seed);
-        drains.clear();
-        scene = claimed(1 + random.nextInt(5));
+        released.clear();
+        scene = claimed(6, 1 + random.nextInt(5));
         scene.minReplicas = Quorums.defaultMinReplicas(scene.replicas) + random.nextInt(scene.replicas / 2 + 1);
-        scene.attachTo = "n6";
+        scene.attachTo = random.nextBoolean() ? "n6" : null;
         scene.run(MINUTE);
         List<String> nodes = scene.memberNodes();
         String other = nodes.get(random.nextInt(nodes.size()));

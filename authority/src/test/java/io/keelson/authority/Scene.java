@@ -222,7 +222,7 @@ final class Scene {
 
     /// As maintenance sees it, if it is attached and serves.
     VolumeStanding standing() {
-        return new VolumeStanding(plan, null, null);
+        return new VolumeStanding(plan, null);
     }
 
     Plan plan() {

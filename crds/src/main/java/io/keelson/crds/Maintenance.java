@@ -8,7 +8,8 @@ import org.jspecify.annotations.Nullable;
 
 /// The part of a StorageNode's status that the operator writes.
 public record Maintenance(
-        @JsonPropertyDescription("Present while spec.use evacuates the node or a disk.") @Nullable
+        @JsonPropertyDescription("Present while spec.use evacuates the node or a disk, or a drain moves replicas.")
+        @Nullable
         Evacuation evacuation,
 
         @JsonPropertyDescription("Present from the start of a drain until the node is uncordoned.") @Nullable
@@ -46,14 +47,23 @@ public record Maintenance(
     }
 
     public record Drain(
-            @Required @JsonPropertyDescription("Held: a volume in use would have no quorum without this node.")
+            @Required
+            @JsonPropertyDescription(
+                    "Held: a volume would have no quorum without this node. Allowed: the drain has passed.")
             DrainPhase phase,
 
             @Required @JsonPropertyDescription("The cause and the next step.")
             String message,
 
             @JsonPropertyDescription("The pod whose eviction the drain waits for.") @Nullable
-            String guard) {}
+            String guard,
+
+            @JsonPropertyDescription("The replicas that are moved off the node before the drain passes.")
+            List<String> displaced) {
+        public Drain {
+            displaced = Lists.orEmpty(displaced);
+        }
+    }
 
     public enum DrainPhase {
         HandingOver,
@@ -87,6 +97,10 @@ public record Maintenance(
         return (evacuation != null && evacuation.phase() == EvacuationPhase.Blocked)
                 || (drain != null && drain.phase() == DrainPhase.Held)
                 || (upgrade != null && upgrade.phase() == UpgradePhase.Stuck);
+    }
+
+    public List<String> displaced() {
+        return drain == null ? List.of() : drain.displaced();
     }
 
     public List<String> moving() {

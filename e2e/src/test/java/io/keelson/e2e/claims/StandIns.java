@@ -11,6 +11,8 @@ import io.fabric8.kubernetes.api.model.storage.VolumeAttachment;
 import io.fabric8.kubernetes.client.KubernetesClient;
 import io.fabric8.kubernetes.client.dsl.base.PatchContext;
 import io.fabric8.kubernetes.client.dsl.base.PatchType;
+import io.fabric8.kubernetes.client.informers.SharedIndexInformer;
+import io.keelson.crds.client.Api;
 import io.keelson.e2e.system.Await;
 import java.time.Instant;
 import java.util.ArrayList;
@@ -133,6 +135,21 @@ public final class StandIns {
         String attachment = attach(volume, node);
         awaitAttached(attachment);
         return attachment;
+    }
+
+    /// Reports each new pod as running and ready, until the result is closed.
+    SharedIndexInformer<Pod> startEveryPod() {
+        var pods = client.pods().inNamespace(NAMESPACE).runnableInformer(0);
+        Api.listen(
+                pods,
+                (_, pod) -> {
+                    if ("Pending".equals(pod.getStatus().getPhase())) {
+                        Api.unlessRaceLost(() ->
+                                mergeStatus(pod, "{phase: Running, conditions: [{type: Ready, status: 'True'}]}"));
+                    }
+                },
+                _ -> {});
+        return pods.run();
     }
 
     Pod pod(String name) {

@@ -73,7 +73,7 @@ record Draining(Installation keelson) {
         awaitGuards();
         keelson.cluster().kill(dead);
         drain(dead, "1m")
-                .with("--pod-selector=app.kubernetes.io/component in (guard,lookout)")
+                .with("--pod-selector=app.kubernetes.io/component=guard")
                 .run();
         keelson.cluster().start(dead);
         kubectl.run("uncordon", dead);
@@ -88,7 +88,7 @@ record Draining(Installation keelson) {
         kubectl.await(
                 "nothing to hold a drain",
                 () -> keelson.system()
-                        .list("pods,pdb", "--selector=app.kubernetes.io/component in (guard,lookout)")
+                        .list("pods,pdb", "--selector=app.kubernetes.io/component in (guard,offer)")
                         .isEmpty());
         keelson.install();
         writer.delete();

@@ -25,12 +25,12 @@ public final class CheckedWriter implements AutoCloseable {
     private volatile Throwable failure;
     private Thread thread = new Thread(() -> {});
 
-    CheckedWriter(int size, long seed) {
+    public CheckedWriter(int size, long seed) {
         this.size = size;
         load = new CheckedLoad(size, seed);
     }
 
-    void fill(String uri) {
+    public void fill(String uri) {
         Folders.unchecked(() -> {
             try (var client = NbdClient.connect(uri)) {
                 load.writeMebibytes(client, size);

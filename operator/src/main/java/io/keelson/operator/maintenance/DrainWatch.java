@@ -1,22 +1,26 @@
 package io.keelson.operator.maintenance;
 
+import io.fabric8.kubernetes.api.model.Pod;
+import io.fabric8.kubernetes.api.model.policy.v1.PodDisruptionBudget;
 import io.fabric8.kubernetes.client.KubernetesClient;
 import io.keelson.authority.Authority;
 import io.keelson.authority.Drains;
-import io.keelson.authority.Drains.Drain;
 import io.keelson.authority.Drains.Verdict;
 import io.keelson.crds.Maintenance;
 import io.keelson.crds.Maintenance.DrainPhase;
 import io.keelson.crds.Words;
+import io.keelson.operator.maintenance.Cordons.Cordon;
 import java.time.Duration;
 import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.Predicate;
 import java.util.stream.Collectors;
 
-/// Notices drains, has [Drains] judge them, and takes the guard off each node that may go.
+/// Follows the cordoned nodes, has [Drains] judge them, and lets the guard of one that may go be evicted.
 final class DrainWatch {
     /// A handover that takes longer is not worth the wait: without one, the node's end is only a pause.
     private static final Duration HANDOVER_PATIENCE = Duration.ofSeconds(15);
@@ -24,85 +28,129 @@ final class DrainWatch {
     /// A drained node gets its guard back for lasting trouble, not for each election.
     private static final Duration RELAPSE = Duration.ofSeconds(10);
 
-    private final KubernetesClient client;
-    private final Guards guards;
-    private final Spells draining = new Spells();
-    private final Spells held = new Spells();
-    private Map<String, Verdict> verdicts = Map.of();
-    private boolean quiet;
+    /// Time for an eviction that was under way when its offer was closed.
+    private static final Duration WITHDRAWAL = Duration.ofSeconds(2);
 
-    /// The ledger's entry, by node.
-    record Entry(Map<String, Drain> nodes) {}
+    /// A drain that picks its pods may show no sign, and must not wait for ever. So a cordon this long counts as one.
+    private static final Duration LONG_CORDON = Duration.ofHours(1);
+
+    private final KubernetesClient client;
+    private final Workloads workloads;
+    private final EvictionWatch evictions;
+    private final Spells cordoned = new Spells();
+    private final Spells held = new Spells();
+    private final Spells withdrawn = new Spells();
+    private final Map<String, Verdict> verdicts = new HashMap<>();
+    private Cordons cordons = Cordons.NONE;
+    private Map<String, Pod> guards = Map.of();
+    private List<PodDisruptionBudget> offerBudgets = List.of();
+    private boolean quiet;
 
     DrainWatch(KubernetesClient client, Workloads workloads) {
         this.client = client;
-        this.guards = new Guards(client, workloads);
+        this.workloads = workloads;
+        evictions = new EvictionWatch(client);
     }
 
     /// What each node that is being drained is to show.
     Map<String, Maintenance.Drain> decide(Round round) {
-        Set<String> begun = select(storing(round), node -> round.isCordoned(node) && guards.missesLookout(node));
-        draining.observe(begun, round.now());
-        if (!quiet || round.nodes().keySet().stream().anyMatch(round::isCordoned)) {
-            quiet = new Ledger(client)
-                    .update("drains", Entry.class, new Entry(Map.of()), before -> judge(round, begun, before))
-                    .nodes()
-                    .isEmpty();
+        Set<String> nodes = select(round.nodes().keySet(), node -> keepsGuards(round) && round.isCordoned(node));
+        cordoned.observe(nodes, round.now());
+        Set<String> begun = cordons.select(Cordon::begun);
+        var signs = new HashSet<>(evictions.lookingDrained(select(nodes, node -> !begun.contains(node))));
+        signs.addAll(select(
+                nodes,
+                node -> Taints.announceRemoval(round.hosts().get(node)) || cordoned.hasLasted(node, LONG_CORDON)));
+        offerBudgets = workloads.budgets(Guards.OFFER);
+        guards = Map.of();
+        if (!quiet || !nodes.isEmpty() || !offerBudgets.isEmpty()) {
+            guards = workloads.readGuards();
+            cordons = new Ledger(client)
+                    .update("drains", Cordons.class, Cordons.NONE, before -> advance(round, nodes, signs, before));
+            quiet = cordons.equals(Cordons.NONE);
         }
-        held.observe(select(verdicts.keySet(), this::isHeld), round.now());
+        held.observe(select(verdicts.keySet(), node -> is(node, Drains.Phase.HELD)), round.now());
         var shown = new HashMap<String, Maintenance.Drain>();
-        verdicts.forEach((node, verdict) -> shown.put(node, show(round, node, verdict)));
+        verdicts.forEach((node, verdict) -> {
+            Cordon cordon = cordons.nodes().getOrDefault(node, Cordon.NEW);
+            if (cordon.begun()) {
+                shown.put(node, show(round, node, cordon, verdict));
+            }
+        });
         return shown;
     }
 
     /// @param drains as [#decide] gave them
     void guard(Round round, Map<String, Maintenance.Drain> drains) {
-        Set<String> storing = storing(round);
-        Set<String> allowed = drains.entrySet().stream()
-                .filter(drain -> drain.getValue().phase() == DrainPhase.Allowed)
-                .map(Map.Entry::getKey)
+        Set<String> guarded = round.volumes().stream()
+                .flatMap(volume -> volume.authority().members().stream())
+                .map(Authority.Member::node)
+                .filter(node -> keepsGuards(round) && round.hosts().containsKey(node))
+                .filter(node -> Optional.ofNullable(drains.get(node))
+                        .filter(drain -> drain.phase() == DrainPhase.Allowed)
+                        .isEmpty())
                 .collect(Collectors.toSet());
-        guards.keep(round, storing, select(storing, node -> !allowed.contains(node)));
-    }
-
-    private Entry judge(Round round, Set<String> begun, Entry before) {
-        var drains = new HashMap<>(before.nodes());
-        // Another operator may have seen the cordon first, so only a live read ends a drain.
-        drains.keySet()
-                .removeIf(node -> !round.isCordoned(node)
-                        && !Orders.isCordoned(client.nodes().withName(node).get()));
-        begun.forEach(node -> drains.putIfAbsent(node, Drain.BEGUN));
-        Set<String> patient =
-                select(drains.keySet(), node -> begun.contains(node) && !draining.hasLasted(node, HANDOVER_PATIENCE));
-        Set<String> running = select(round.nodes().keySet(), round::isRunning);
-        verdicts = Drains.decide(drains, patient, round.orders(), running, round.volumes(), round.now());
-        verdicts.forEach((node, verdict) -> drains.put(node, verdict.drain()));
-        return new Entry(drains);
-    }
-
-    private Maintenance.Drain show(Round round, String name, Verdict verdict) {
-        Optional<Maintenance.Drain> stillAllowed = round.node(name)
-                .map(node -> node.statusOrEmpty().maintenanceOrNone().drain())
-                .filter(shown -> shown.phase() == DrainPhase.Allowed)
-                .filter(_ -> verdict.drain().released() && isHeld(name) && !held.hasLasted(name, RELAPSE));
-        return stillAllowed.orElseGet(() -> new Maintenance.Drain(
-                Words.same(verdict.phase(), DrainPhase.class),
-                verdict.message(),
-                verdict.phase() == Drains.Phase.ALLOWED ? null : Guards.guardOn(name)));
-    }
-
-    private boolean isHeld(String node) {
-        Verdict verdict = verdicts.get(node);
-        return verdict != null && verdict.phase() == Drains.Phase.HELD;
+        workloads
+                .guardTemplate()
+                .map(found -> new Guards(client, workloads, found))
+                .ifPresent(keeper -> {
+                    keeper.apply(cordons.offer(), guards.values(), offerBudgets);
+                    keeper.keep(round, guarded);
+                });
     }
 
     /// An only node has no "elsewhere", and its drain would evict the operator that must release it.
-    private static Set<String> storing(Round round) {
-        return round.volumes().stream()
-                .flatMap(volume -> volume.authority().members().stream())
-                .map(Authority.Member::node)
-                .filter(node -> round.hosts().size() > 1 && round.hosts().containsKey(node))
-                .collect(Collectors.toSet());
+    private boolean keepsGuards(Round round) {
+        return round.hosts().size() > 1 && workloads.guardTemplate().isPresent();
+    }
+
+    private Cordons advance(Round round, Set<String> seen, Set<String> signs, Cordons before) {
+        // Another operator may have seen the cordon first, so only a live read ends a drain.
+        var nodes = new HashSet<>(seen);
+        nodes.addAll(select(
+                before.nodes().keySet(),
+                node -> seen.contains(node)
+                        || (keepsGuards(round)
+                                && Orders.isCordoned(
+                                        client.nodes().withName(node).get()))));
+        Cordons now = before.observe(nodes, signs, guards);
+        Set<String> released = now.select(Cordon::released);
+        var drains =
+                new Drains(released, round.orders(), select(round.nodes().keySet(), round::isRunning), round.volumes());
+        verdicts.clear();
+        nodes.forEach(node -> verdicts.put(node, drains.judge(node, !cordoned.hasLasted(node, HANDOVER_PATIENCE))));
+        Set<String> allowed = select(nodes, node -> !released.contains(node) && is(node, Drains.Phase.ALLOWED));
+        return now.offerTo(allowed, guards, isWithdrawn(round, before.offer()));
+    }
+
+    private boolean isWithdrawn(Round round, Offer offer) {
+        boolean closed = !offer.open() && guards.values().stream().allMatch(guard -> Guards.reflects(guard, offer));
+        withdrawn.observe(closed ? Set.of(offer.id()) : Set.of(), round.now());
+        return closed && (offer.equals(Offer.NONE) || withdrawn.hasLasted(offer.id(), WITHDRAWAL));
+    }
+
+    private Maintenance.Drain show(Round round, String name, Cordon cordon, Verdict verdict) {
+        String guard = Guards.guardOn(name);
+        if (verdict.phase() == Drains.Phase.ALLOWED) {
+            return cordon.released()
+                    ? new Maintenance.Drain(DrainPhase.Allowed, verdict.message(), null, List.of())
+                    : new Maintenance.Drain(
+                            DrainPhase.HandingOver,
+                            "No volume needs " + name + ". A drain of it passes when its turn comes, in a few seconds.",
+                            guard,
+                            List.of());
+        }
+        Optional<Maintenance.Drain> stillAllowed = round.node(name)
+                .map(node -> node.statusOrEmpty().maintenanceOrNone().drain())
+                .filter(shown -> shown.phase() == DrainPhase.Allowed)
+                .filter(_ -> cordon.released() && !held.hasLasted(name, RELAPSE));
+        return stillAllowed.orElseGet(() -> new Maintenance.Drain(
+                Words.same(verdict.phase(), DrainPhase.class), verdict.message(), guard, verdict.displaced()));
+    }
+
+    private boolean is(String node, Drains.Phase phase) {
+        Verdict verdict = verdicts.get(node);
+        return verdict != null && verdict.phase() == phase;
     }
 
     private static Set<String> select(Set<String> nodes, Predicate<String> wanted) {

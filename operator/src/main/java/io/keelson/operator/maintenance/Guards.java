@@ -15,131 +15,165 @@ import io.keelson.crds.Names;
 import io.keelson.crds.client.Api;
 import java.time.Duration;
 import java.time.Instant;
+import java.util.Collection;
+import java.util.Comparator;
+import java.util.HashMap;
 import java.util.List;
-import java.util.Optional;
+import java.util.Map;
 import java.util.Set;
-import java.util.function.Consumer;
+import java.util.function.Function;
 import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
 
-/// The two idle pods on each node with replicas, through which Keelson takes part in a drain.
+/// The idle pod on each node with replicas, through which Keelson takes part in a drain.
 ///
-/// The guard has a budget that forbids its eviction, so a drain waits until the guard is deleted. The lookout has
-/// none, so a drain evicts it at once: nothing else tells a drain from a mere cordon. All belong to the chart's
-/// PodTemplate, which gives them the controller that `kubectl drain` asks for, and takes them along at an uninstall.
-record Guards(KubernetesClient client, Workloads workloads) {
+/// A guard's labels put it under exactly one budget: its node's, which forbids its eviction, or that of an [Offer].
+/// All belong to the chart's PodTemplate, which gives them the controller that `kubectl drain` asks for, and takes
+/// them along at an uninstall.
+record Guards(KubernetesClient client, Workloads workloads, PodTemplate template) {
     static final String GUARD = "guard";
+    static final String OFFER = "offer";
 
-    private static final String LOOKOUT = "lookout";
+    private static final String OFFER_LABEL = Names.GROUP + "/offer";
     private static final String TEMPLATE_VERSION = Names.GROUP + "/template-version";
 
     /// A pod that its kubelet turns down is tried again no sooner.
     private static final Duration RETRY = Duration.ofSeconds(10);
 
     static String guardOn(String node) {
-        return nameOf(GUARD, node);
+        return "keelson-guard-" + Names.nodeLabel(node);
     }
 
-    /// Never, if the chart asks for no guards.
-    boolean missesLookout(String node) {
-        return workloads.guardTemplate().isPresent()
-                && workloads.pods(LOOKOUT).stream()
-                        .noneMatch(pod -> node.equals(pod.getSpec().getNodeName()) && !pod.isMarkedForDeletion());
+    /// Kubernetes evicts any other pod without asking its budget.
+    static boolean runs(Pod guard) {
+        return "Running".equals(guard.getStatus().getPhase()) && !guard.isMarkedForDeletion();
     }
 
-    /// @param storing the nodes that get a lookout, unless they are cordoned: then it stays or stays away
-    /// @param guarded those that get a guard
-    void keep(Round round, Set<String> storing, Set<String> guarded) {
-        Optional<PodTemplate> found = workloads.guardTemplate();
-        if (found.isEmpty()) {
-            return;
+    static boolean isOffered(Pod guard) {
+        return !guard.getMetadata().getLabels().containsKey(Names.NODE_LABEL);
+    }
+
+    static boolean reflects(Pod guard, Offer offer) {
+        return offer.covers(guard)
+                ? offer.label().equals(guard.getMetadata().getLabels().get(OFFER_LABEL))
+                        && isOffered(guard) == offer.open()
+                : !isOffered(guard);
+    }
+
+    /// Gives these nodes a guard and its budget, and deletes every other pod of the template.
+    void keep(Round round, Set<String> nodes) {
+        keep(workloads.budgets(GUARD), nodes, this::ownBudget);
+        keep(workloads.podsOf(template), nodes, this::pod);
+        List<Pod> guards = workloads.pods(GUARD);
+        guards.stream().filter(pod -> isUseless(pod, round.now())).forEach(this::delete);
+        // One at a time, since its node is unguarded until the next one runs.
+        if (guards.size() == nodes.size() && guards.stream().allMatch(Guards::runs)) {
+            guards.stream()
+                    .filter(pod -> isOutdated(pod) && isPassedOver(pod))
+                    .filter(pod -> !round.isCordoned(pod.getSpec().getNodeName()))
+                    .min(Comparator.comparing(Guards::nameOf))
+                    .ifPresent(this::delete);
         }
-        PodTemplate template = found.get();
-        keep(
-                workloads.guardBudgets(),
-                GUARD,
-                guarded,
-                node -> client.resource(budget(template, node)).create());
-        keep(
-                workloads.pods(GUARD),
-                GUARD,
-                guarded,
-                node -> client.resource(pod(template, GUARD, node)).create());
-        keep(workloads.pods(LOOKOUT), LOOKOUT, storing, node -> {
-            if (!round.isCordoned(node)) {
-                postLookout(template, node);
-            }
-        });
-        workloads.pods(GUARD).forEach(pod -> deleteIfUseless(pod, template, round.now()));
-        workloads.pods(LOOKOUT).stream()
-                .filter(pod -> !round.isCordoned(pod.getSpec().getNodeName()))
-                .forEach(pod -> deleteIfUseless(pod, template, round.now()));
     }
 
-    private void keep(List<? extends HasMetadata> existing, String role, Set<String> nodes, Consumer<String> create) {
-        Set<String> wanted = nodes.stream().map(node -> nameOf(role, node)).collect(Collectors.toSet());
-        Set<String> present =
-                existing.stream().map(object -> object.getMetadata().getName()).collect(Collectors.toSet());
-        existing.stream()
-                .filter(object -> !wanted.contains(object.getMetadata().getName()))
-                .forEach(this::delete);
+    /// Fails with a conflict if a guard has changed.
+    ///
+    /// @param guards as they were before the offer was read
+    /// @param budgets those of offers, likewise
+    void apply(Offer offer, Collection<Pod> guards, List<PodDisruptionBudget> budgets) {
+        String name = "keelson-offer-" + offer.id();
+        if (offer.open() && budgets.stream().noneMatch(budget -> nameOf(budget).equals(name))) {
+            PodDisruptionBudget shared = budget(
+                    metadata(name, OFFER).build(),
+                    Map.of(OFFER_LABEL, offer.label()),
+                    offer.guards().size() - 1);
+            Api.unlessRaceLost(client.resource(shared)::create);
+        }
+        guards.stream().filter(guard -> !reflects(guard, offer)).forEach(guard -> label(guard, offer));
+        budgets.stream().filter(budget -> !nameOf(budget).equals(name)).forEach(this::delete);
+    }
+
+    private void label(Pod guard, Offer offer) {
+        var labels = new HashMap<String, @Nullable String>();
+        labels.put(OFFER_LABEL, offer.covers(guard) ? offer.label() : null);
+        labels.put(
+                Names.NODE_LABEL,
+                offer.covers(guard) && offer.open()
+                        ? null
+                        : Names.nodeLabel(guard.getSpec().getNodeName()));
+        Api.mergeIfUnchanged(client, guard, Map.of("labels", labels), Map.of());
+    }
+
+    private void keep(List<? extends HasMetadata> existing, Set<String> nodes, Function<String, HasMetadata> make) {
+        Set<String> wanted = nodes.stream().map(Guards::guardOn).collect(Collectors.toSet());
+        Set<String> present = existing.stream().map(Guards::nameOf).collect(Collectors.toSet());
+        existing.stream().filter(object -> !wanted.contains(nameOf(object))).forEach(this::delete);
         nodes.stream()
-                .filter(node -> !present.contains(nameOf(role, node)))
-                .forEach(node -> Api.unlessRaceLost(() -> create.accept(node)));
-    }
-
-    /// The watch may show an eviction before the cordon. A lookout that came back then would hide the drain.
-    private void postLookout(PodTemplate template, String node) {
-        Pod lookout = client.resource(pod(template, LOOKOUT, node)).create();
-        if (Orders.isCordoned(client.nodes().withName(node).get())) {
-            delete(lookout);
-        }
+                .filter(node -> !present.contains(guardOn(node)))
+                .forEach(node -> Api.unlessRaceLost(client.resource(make.apply(node))::create));
     }
 
     /// One that runs is kept through an upgrade, since its node would be unguarded while the next one starts.
-    private void deleteIfUseless(Pod pod, PodTemplate template, Instant now) {
-        String phase = pod.getStatus().getPhase();
-        boolean outdated = !Workloads.annotation(pod, TEMPLATE_VERSION)
-                .equals(template.getMetadata().getResourceVersion());
-        boolean useless = "Failed".equals(phase) || "Succeeded".equals(phase) || ("Pending".equals(phase) && outdated);
+    private boolean isUseless(Pod pod, Instant now) {
+        boolean useless =
+                Workloads.hasEnded(pod) || ("Pending".equals(pod.getStatus().getPhase()) && isOutdated(pod));
         Instant created = Instant.parse(pod.getMetadata().getCreationTimestamp());
-        if (useless && now.isAfter(created.plus(RETRY))) {
-            delete(pod);
-        }
+        return useless && now.isAfter(created.plus(RETRY));
     }
 
+    private boolean isOutdated(Pod pod) {
+        return !Workloads.annotation(pod, TEMPLATE_VERSION)
+                .equals(template.getMetadata().getResourceVersion());
+    }
+
+    private static boolean isPassedOver(Pod pod) {
+        return Taints.tolerate(pod.getSpec().getTolerations(), Taints.KARPENTER);
+    }
+
+    /// Not a later object of the same name.
     private void delete(HasMetadata object) {
         if (!object.isMarkedForDeletion()) {
-            client.resource(object).delete();
+            Api.unlessRaceLost(client.resource(object)
+                    .lockResourceVersion(object.getMetadata().getResourceVersion())::delete);
         }
     }
 
-    private static Pod pod(PodTemplate template, String role, String node) {
+    private Pod pod(String node) {
         return new PodBuilder()
-                .withMetadata(metadata(template, role, node))
+                .withMetadata(metadataOn(node))
                 .withSpec(new PodSpecBuilder(template.getTemplate().getSpec())
                         .withNodeName(node)
                         .build())
                 .build();
     }
 
-    private static PodDisruptionBudget budget(PodTemplate template, String node) {
+    private PodDisruptionBudget ownBudget(String node) {
+        return budget(metadataOn(node), Map.of(Names.NODE_LABEL, Names.nodeLabel(node)), 1);
+    }
+
+    private static PodDisruptionBudget budget(ObjectMeta metadata, Map<String, String> labels, int minAvailable) {
         return new PodDisruptionBudgetBuilder()
-                .withMetadata(metadata(template, GUARD, node))
+                .withMetadata(metadata)
                 .withNewSpec()
-                .withMinAvailable(new IntOrString(1))
+                .withMinAvailable(new IntOrString(minAvailable))
                 .withNewSelector()
                 .addToMatchLabels(Workloads.COMPONENT, GUARD)
-                .addToMatchLabels(Names.NODE_LABEL, Names.nodeLabel(node))
+                .addToMatchLabels(labels)
                 .endSelector()
                 .endSpec()
                 .build();
     }
 
-    private static ObjectMeta metadata(PodTemplate template, String role, String node) {
-        return new ObjectMetaBuilder(template.getTemplate().getMetadata())
-                .withName(nameOf(role, node))
-                .addToLabels(Workloads.COMPONENT, role)
+    private ObjectMeta metadataOn(String node) {
+        return metadata(guardOn(node), GUARD)
                 .addToLabels(Names.NODE_LABEL, Names.nodeLabel(node))
+                .build();
+    }
+
+    private ObjectMetaBuilder metadata(String name, String component) {
+        return new ObjectMetaBuilder(template.getTemplate().getMetadata())
+                .withName(name)
+                .addToLabels(Workloads.COMPONENT, component)
                 .addToAnnotations(TEMPLATE_VERSION, template.getMetadata().getResourceVersion())
                 .addNewOwnerReference()
                 .withApiVersion(template.getApiVersion())
@@ -147,11 +181,10 @@ record Guards(KubernetesClient client, Workloads workloads) {
                 .withName(template.getMetadata().getName())
                 .withUid(template.getMetadata().getUid())
                 .withController(true)
-                .endOwnerReference()
-                .build();
+                .endOwnerReference();
     }
 
-    private static String nameOf(String role, String node) {
-        return "keelson-" + role + "-" + Names.nodeLabel(node);
+    private static String nameOf(HasMetadata object) {
+        return object.getMetadata().getName();
     }
 }

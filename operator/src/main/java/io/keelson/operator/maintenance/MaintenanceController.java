@@ -24,6 +24,7 @@ import java.util.Optional;
 import java.util.function.Consumer;
 import java.util.function.Function;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /// Runs the controllers of this package, and shows what they decide in each StorageNode's `status.maintenance`.
@@ -59,7 +60,7 @@ public final class MaintenanceController {
         Api.listen(watches.volumes(), (_, _) -> {}, standings::forget);
         Api.listen(
                 watches.storageNodes(),
-                (_, node) -> node.statusOrEmpty().maintenanceOrNone().moving().stream()
+                (before, node) -> concerned(before, node)
                         .flatMap(name -> replicas.apply(name).stream())
                         .forEach(replica -> wake.accept(replica.getSpec().volume())),
                 _ -> {});
@@ -76,6 +77,15 @@ public final class MaintenanceController {
                     }
                 },
                 wakeAll);
+    }
+
+    /// The replicas whose moves a change of this node may start or end.
+    private static Stream<String> concerned(@Nullable StorageNode before, StorageNode node) {
+        StorageNode earlier = before == null ? node : before;
+        return Stream.of(earlier, node)
+                .map(each -> each.statusOrEmpty().maintenanceOrNone())
+                .flatMap(each -> Stream.concat(each.moving().stream(), each.displaced().stream()))
+                .distinct();
     }
 
     /// Call it every second. A round that loses a race is made again by the next.

@@ -1,20 +1,18 @@
 package io.keelson.operator.maintenance;
 
 import io.fabric8.kubernetes.api.model.Node;
+import io.keelson.authority.Drains;
 import io.keelson.authority.NodeOrders;
+import io.keelson.crds.Maintenance;
 import io.keelson.crds.NodeUse;
 import io.keelson.crds.StorageNode;
 import io.keelson.crds.Words;
 import java.util.HashMap;
-import java.util.Set;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /// Reads what people have asked of a node from its StorageNode and its Node.
 public final class Orders {
-    /// The autoscalers that taint a node in place of cordoning it, before they drain it.
-    private static final Set<String> REMOVAL_TAINTS =
-            Set.of("ToBeDeletedByClusterAutoscaler", "karpenter.sh/disrupted");
-
     private Orders() {}
 
     /// Only an agent that serves a kubelet is sure to have had a Node.
@@ -26,19 +24,27 @@ public final class Orders {
             disks.put(disk.id(), Words.same(use.modeOf(disk.path()), NodeOrders.Use.class));
         }
         boolean deleted = host == null && status.deviceDriver() != null;
+        Maintenance maintenance = status.maintenanceOrNone();
         return new NodeOrders(
                 Words.same(use.node(), NodeOrders.Use.class),
                 disks,
-                status.maintenanceOrNone().moving(),
+                maintenance.moving(),
                 deleted || isCordoned(host),
-                deleted);
+                deleted,
+                new NodeOrders.Drain(maintenance.drain() != null, isComingBack(host), maintenance.displaced()),
+                null);
     }
 
     static boolean isCordoned(@Nullable Node host) {
+        return Taints.announceRemoval(host)
+                || (host != null
+                        && host.getSpec() != null
+                        && Boolean.TRUE.equals(host.getSpec().getUnschedulable()));
+    }
+
+    private static boolean isComingBack(@Nullable Node host) {
         return host != null
-                && host.getSpec() != null
-                && (Boolean.TRUE.equals(host.getSpec().getUnschedulable())
-                        || host.getSpec().getTaints().stream()
-                                .anyMatch(taint -> REMOVAL_TAINTS.contains(taint.getKey())));
+                && Stream.of(host.getMetadata().getLabels(), host.getMetadata().getAnnotations())
+                        .anyMatch(marks -> "true".equalsIgnoreCase(marks.get(Drains.COMING_BACK)));
     }
 }

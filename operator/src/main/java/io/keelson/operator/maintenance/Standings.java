@@ -48,10 +48,7 @@ public final class Standings {
                 complainIfOverdue(volume);
                 return Optional.empty();
             }
-            standings.add(new VolumeStanding(
-                    plan.get(),
-                    falseSince(volume, Plan.ConditionType.ATTACHED),
-                    falseSince(volume, Plan.ConditionType.READY)));
+            standings.add(new VolumeStanding(plan.get(), falseSince(volume, Plan.ConditionType.READY)));
         }
         complete = Instant.now();
         return Optional.of(standings);

@@ -14,6 +14,8 @@ import io.keelson.crds.client.Api;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 /// Watches Keelson's own pods and what belongs to them, in its namespace. Without the chart there are none.
@@ -22,12 +24,14 @@ final class Workloads {
 
     private static final Map<String, String> OURS = Map.of("app.kubernetes.io/name", "keelson");
 
+    private final KubernetesClient client;
     private final SharedIndexInformer<Pod> pods;
     private final SharedIndexInformer<DaemonSet> daemonSets;
     private final SharedIndexInformer<PodDisruptionBudget> budgets;
     private final SharedIndexInformer<PodTemplate> templates;
 
     Workloads(KubernetesClient client) {
+        this.client = client;
         pods = Api.informer(client.pods().withLabels(OURS));
         daemonSets = Api.informer(client.resources(DaemonSet.class).withLabels(OURS));
         budgets = Api.informer(client.resources(PodDisruptionBudget.class).withLabels(OURS));
@@ -47,12 +51,28 @@ final class Workloads {
         return select(daemonSets, "agent");
     }
 
-    List<PodDisruptionBudget> guardBudgets() {
-        return select(budgets, Guards.GUARD);
+    List<Pod> podsOf(PodTemplate template) {
+        return pods.getStore().list().stream()
+                .filter(pod -> pod.hasOwnerReferenceFor(template))
+                .toList();
+    }
+
+    /// A live read, by node.
+    Map<String, Pod> readGuards() {
+        return client.pods().withLabels(OURS).withLabel(COMPONENT, Guards.GUARD).list().getItems().stream()
+                .collect(Collectors.toMap(pod -> pod.getSpec().getNodeName(), pod -> pod, (first, _) -> first));
+    }
+
+    List<PodDisruptionBudget> budgets(String component) {
+        return select(budgets, component);
     }
 
     Optional<PodTemplate> guardTemplate() {
-        return select(templates, Guards.GUARD).stream().findFirst();
+        return select(templates, "guard-template").stream().findFirst();
+    }
+
+    static boolean hasEnded(Pod pod) {
+        return Set.of("Succeeded", "Failed").contains(pod.getStatus().getPhase());
     }
 
     static Optional<PodCondition> condition(Pod pod, String type) {
