@@ -91,6 +91,7 @@ agent:
   minReadySeconds: 5
   # A pod with a volume can run only on a node with an agent.
   nodeSelector: {}
+  # Agents run on tainted nodes too. A node with a NoSchedule taint gets a first replica only if that is tolerated here.
   tolerations: []
   # Set no limits: an agent that is throttled or killed stalls every volume on its node.
   resources:

@@ -26,9 +26,9 @@ imagePullSecrets:
 {{- end }}
 {{- end }}
 
-{{/* No taint evicts the data path from under the pods that use it. */}}
+{{/* A pod with a volume may run on any node, and no taint evicts the data path from under it. */}}
 {{- define "keelson.nodeTolerations" -}}
-{{ append (.Values.agent.tolerations | default list) (dict "operator" "Exists" "effect" "NoExecute") | toJson }}
+[{operator: Exists}]
 {{- end }}
 
 {{/* A path as an argument. The kubelet would expand $(NAME) in it. */}}

@@ -66,6 +66,9 @@ spec:
             - --replace-after={{ $operator.replaceAfter }}
             - --overcommit={{ $operator.overcommit }}
             - --evict-on-node-loss={{ $operator.evictOnNodeLoss }}
+            {{- range .Values.agent.tolerations }}
+            - {{ include "keelson.literal" (print "--storage-toleration=" (toJson .)) }}
+            {{- end }}
             {{- range $operator.extraArguments }}
             - {{ include "keelson.literal" . }}
             {{- end }}

@@ -9,6 +9,7 @@ import io.fabric8.kubernetes.api.model.PersistentVolumeBuilder;
 import io.fabric8.kubernetes.api.model.PersistentVolumeClaim;
 import io.fabric8.kubernetes.api.model.PersistentVolumeClaimBuilder;
 import io.fabric8.kubernetes.api.model.PersistentVolumeSpec;
+import io.fabric8.kubernetes.api.model.VolumeNodeAffinity;
 import io.keelson.authority.Authority;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -29,9 +30,14 @@ public final class ClaimObjects {
     }
 
     public static PersistentVolume persistentVolume(
-            String name, Authority volume, Setup.Binding binding, String reclaimPolicy, ObjectReference claim) {
+            String name,
+            Authority volume,
+            Setup.Binding binding,
+            String reclaimPolicy,
+            ObjectReference claim,
+            @Nullable VolumeNodeAffinity affinity) {
         var handle = new Handle(volume.volumeName(), volume.volumeId());
-        return persistentVolume(name, handle, volume.spec().sizeBytes(), binding, reclaimPolicy, claim);
+        return persistentVolume(name, handle, volume.spec().sizeBytes(), binding, reclaimPolicy, claim, affinity);
     }
 
     public static PersistentVolume persistentVolume(
@@ -40,7 +46,8 @@ public final class ClaimObjects {
             long sizeBytes,
             Setup.Binding binding,
             String reclaimPolicy,
-            ObjectReference claim) {
+            ObjectReference claim,
+            @Nullable VolumeNodeAffinity affinity) {
         return new PersistentVolumeBuilder()
                 .withNewMetadata()
                 .withName(name)
@@ -55,6 +62,7 @@ public final class ClaimObjects {
                 .withVolumeMode(binding.volumeMode())
                 .addToCapacity("storage", Sizes.exact(sizeBytes))
                 .withClaimRef(claim)
+                .withNodeAffinity(affinity)
                 .withNewCsi()
                 .withDriver(Names.CSI_DRIVER)
                 .withVolumeHandle(handle.text())

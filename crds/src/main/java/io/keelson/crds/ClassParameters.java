@@ -48,10 +48,6 @@ public record ClassParameters(
 
     public static ClassParameters of(StorageClass storageClass) throws RefusalException {
         try {
-            if (!storageClass.getAllowedTopologies().isEmpty()) {
-                throw new RefusalException(
-                        "it has allowedTopologies, but a Keelson volume can be used on every node. To choose where the replicas are, use the parameter nodeSelector");
-            }
             return parse(requireNonNullElse(storageClass.getParameters(), Map.of()));
         } catch (RefusalException refusal) {
             throw new RefusalException(

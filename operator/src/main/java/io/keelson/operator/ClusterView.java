@@ -4,10 +4,12 @@ import static java.util.Objects.requireNonNullElse;
 
 import io.fabric8.kubernetes.api.model.HasMetadata;
 import io.fabric8.kubernetes.api.model.Node;
+import io.fabric8.kubernetes.api.model.Toleration;
 import io.fabric8.kubernetes.client.KubernetesClient;
 import io.fabric8.kubernetes.client.informers.SharedIndexInformer;
 import io.keelson.authority.Authority;
 import io.keelson.authority.NodeFacts;
+import io.keelson.authority.NodeOrders;
 import io.keelson.authority.NodeReports;
 import io.keelson.authority.Plan;
 import io.keelson.authority.ReplicaReport;
@@ -25,6 +27,7 @@ import io.keelson.crds.client.Api;
 import io.keelson.operator.claims.SharedWatches;
 import io.keelson.operator.maintenance.Orders;
 import io.keelson.operator.maintenance.Standings;
+import io.keelson.operator.maintenance.Taints;
 import java.nio.file.Path;
 import java.time.Instant;
 import java.util.ArrayList;
@@ -56,12 +59,15 @@ final class ClusterView {
     private final SharedIndexInformer<Node> hosts;
     private final Provisioning provisioning = new Provisioning();
     private final Standings standings = new Standings();
+    private final List<Toleration> tolerations;
     private final Consumer<String> wake;
     private final Map<String, Long> firstWatchedEpochs = new ConcurrentHashMap<>();
     private volatile Instant watchingSince = Instant.now();
 
+    /// @param tolerations the taints that a node may have, and still become a storage node
     /// @param wake asks for a pass over the named volume
-    ClusterView(KubernetesClient client, Consumer<String> wake) {
+    ClusterView(KubernetesClient client, List<Toleration> tolerations, Consumer<String> wake) {
+        this.tolerations = tolerations;
         this.wake = wake;
         volumes = Api.informer(client.resources(Volume.class));
         Api.beforeEachList(volumes, () -> {
@@ -207,7 +213,17 @@ final class ClusterView {
                 disks,
                 spec.versions().protocol(),
                 spec.versions().authority(),
-                Orders.of(node, hosts.getStore().getByKey(name)));
+                orders(node, disks));
+    }
+
+    /// Agents run on tainted nodes so that their pods can have volumes. Only one that stores already takes replicas.
+    private NodeOrders orders(StorageNode node, List<NodeFacts.DiskFacts> disks) {
+        Node host = hosts.getStore().getByKey(node.getMetadata().getName());
+        NodeOrders orders = Orders.of(node, host);
+        return Taints.reserving(host, tolerations)
+                .filter(_ -> disks.stream().allMatch(disk -> disk.provisionedBytes() == 0))
+                .map(orders::closedBy)
+                .orElse(orders);
     }
 
     private List<NodeFacts.KeptStore> keptOn(String node, StorageNode.Disk disk) {
@@ -258,7 +274,8 @@ final class ClusterView {
     }
 
     private void hostChanged(@Nullable Node before, Node host) {
-        if (!labels(before).equals(labels(host))) {
+        if (!labels(before).equals(labels(host))
+                || !Taints.reserving(before, tolerations).equals(Taints.reserving(host, tolerations))) {
             wakeWanting();
         }
     }

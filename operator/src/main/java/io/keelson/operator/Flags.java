@@ -1,5 +1,8 @@
 package io.keelson.operator;
 
+import com.fasterxml.jackson.core.JsonProcessingException;
+import com.fasterxml.jackson.databind.ObjectMapper;
+import io.fabric8.kubernetes.api.model.Toleration;
 import io.keelson.authority.Durations;
 import java.time.Duration;
 import picocli.CommandLine;
@@ -14,6 +17,18 @@ final class Flags {
             return Durations.parse(text)
                     .orElseThrow(() -> new CommandLine.TypeConversionException(
                             "'" + text + "' is not a duration above zero, such as 30s, 10m or 1h30m"));
+        }
+    }
+
+    static final class TolerationFlag implements CommandLine.ITypeConverter<Toleration> {
+        @Override
+        public Toleration convert(String text) {
+            try {
+                return new ObjectMapper().readValue(text, Toleration.class);
+            } catch (JsonProcessingException _) {
+                throw new CommandLine.TypeConversionException(
+                        "'" + text + "' is not a toleration, such as {\"key\": \"disk\", \"operator\": \"Exists\"}");
+            }
         }
     }
 

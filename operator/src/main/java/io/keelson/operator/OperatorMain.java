@@ -1,5 +1,6 @@
 package io.keelson.operator;
 
+import io.fabric8.kubernetes.api.model.Toleration;
 import io.fabric8.kubernetes.client.KubernetesClient;
 import io.fabric8.kubernetes.client.KubernetesClientException;
 import io.javaoperatorsdk.operator.Operator;
@@ -18,6 +19,8 @@ import java.io.IOException;
 import java.net.InetSocketAddress;
 import java.time.Duration;
 import java.time.InstantSource;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.concurrent.Callable;
 import java.util.concurrent.Executors;
 import java.util.concurrent.TimeUnit;
@@ -85,6 +88,13 @@ public final class OperatorMain implements Callable<Integer> {
     boolean evictOnNodeLoss = true;
 
     @Option(
+            names = "--storage-toleration",
+            paramLabel = "JSON",
+            converter = Flags.TolerationFlag.class,
+            description = "A node with a NoSchedule taint gets a first replica only if one of these tolerates it.")
+    List<Toleration> storageTolerations = new ArrayList<>();
+
+    @Option(
             names = "--deployment",
             paramLabel = "NAME",
             description = "Its own Deployment. When that or its namespace is deleted, it releases its finalizers.")
@@ -133,7 +143,7 @@ public final class OperatorMain implements Callable<Integer> {
         var crds = new InstalledCrds(client);
         String clusterId = prepare(client, crds);
         var wakeups = new Wakeups();
-        var view = new ClusterView(client, wakeups::wake);
+        var view = new ClusterView(client, storageTolerations, wakeups::wake);
         var finalizer = new ReplicaFinalizer(client, view, crds);
         view.start();
         var snapshots = new SnapshotView(client, view.shared().volumes(), wakeups::wake);

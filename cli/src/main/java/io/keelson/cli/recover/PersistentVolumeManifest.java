@@ -3,6 +3,7 @@ package io.keelson.cli.recover;
 import io.fabric8.kubernetes.api.model.PersistentVolume;
 import io.fabric8.kubernetes.api.model.PersistentVolumeClaim;
 import io.fabric8.kubernetes.api.model.PersistentVolumeClaimSpec;
+import io.fabric8.kubernetes.api.model.TopologySelectorTerm;
 import io.fabric8.kubernetes.api.model.storage.StorageClass;
 import io.keelson.authority.Authority;
 import io.keelson.crds.ClaimObjects;
@@ -29,8 +30,17 @@ record PersistentVolumeManifest(Picture picture, Authority authority, String key
         String uid = claim().filter(found -> name.equals(found.getSpec().getVolumeName()))
                 .map(found -> found.getMetadata().getUid())
                 .orElse(null);
+        List<TopologySelectorTerm> allowed = Optional.ofNullable(binding.storageClass())
+                .map(picture.classes()::get)
+                .map(StorageClass::getAllowedTopologies)
+                .orElse(List.of());
         return ClaimObjects.persistentVolume(
-                name, authority, binding, "Retain", ClaimObjects.reference(claimName[0], claimName[1], uid));
+                name,
+                authority,
+                binding,
+                "Retain",
+                ClaimObjects.reference(claimName[0], claimName[1], uid),
+                picture.topology().affinity(allowed));
     }
 
     private Optional<PersistentVolumeClaim> claim() {

@@ -2,6 +2,7 @@ package io.keelson.cli.recover;
 
 import io.fabric8.kubernetes.api.model.HasMetadata;
 import io.fabric8.kubernetes.api.model.Namespace;
+import io.fabric8.kubernetes.api.model.Node;
 import io.fabric8.kubernetes.api.model.PersistentVolume;
 import io.fabric8.kubernetes.api.model.PersistentVolumeClaim;
 import io.fabric8.kubernetes.api.model.storage.StorageClass;
@@ -14,6 +15,7 @@ import io.keelson.crds.Condition;
 import io.keelson.crds.HeldVolume;
 import io.keelson.crds.Snapshot;
 import io.keelson.crds.StorageNode;
+import io.keelson.crds.Topology;
 import io.keelson.crds.Volume;
 import java.util.List;
 import java.util.Map;
@@ -29,12 +31,14 @@ record Picture(
         Map<String, PersistentVolumeClaim> claims,
         Map<String, VolumeAttachment> attachments,
         Map<String, StorageClass> classes,
-        Map<String, Namespace> namespaces) {
+        Map<String, Namespace> namespaces,
+        Topology topology) {
 
     /// The nodes are read before the Volumes, so a volume that is recovered meanwhile is in one or the other.
     static Picture read(Cluster cluster) {
+        List<StorageNode> nodes = cluster.list(StorageNode.class);
         return new Picture(
-                byKey(cluster.list(StorageNode.class)),
+                byKey(nodes),
                 byKey(cluster.list(Volume.class)),
                 byKey(cluster.list(Snapshot.class)),
                 byKey(cluster.list(PersistentVolume.class)),
@@ -45,7 +49,8 @@ record Picture(
                         .getItems()),
                 byKey(cluster.list(VolumeAttachment.class)),
                 byKey(cluster.list(StorageClass.class)),
-                byKey(cluster.list(Namespace.class)));
+                byKey(cluster.list(Namespace.class)),
+                Topology.of(nodes, cluster.list(Node.class)));
     }
 
     static <T extends HasMetadata> Map<String, T> byKey(List<T> objects) {

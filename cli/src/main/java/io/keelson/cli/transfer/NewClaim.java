@@ -2,7 +2,9 @@ package io.keelson.cli.transfer;
 
 import static java.util.Objects.requireNonNullElse;
 
+import io.fabric8.kubernetes.api.model.Node;
 import io.fabric8.kubernetes.api.model.PersistentVolume;
+import io.fabric8.kubernetes.api.model.TopologySelectorTerm;
 import io.fabric8.kubernetes.api.model.storage.StorageClass;
 import io.fabric8.kubernetes.client.KubernetesClientException;
 import io.keelson.authority.Authority;
@@ -15,6 +17,8 @@ import io.keelson.crds.Handle;
 import io.keelson.crds.Names;
 import io.keelson.crds.RefusalException;
 import io.keelson.crds.Setup;
+import io.keelson.crds.StorageNode;
+import io.keelson.crds.Topology;
 import io.keelson.crds.Volume;
 import io.keelson.crds.client.Api;
 import java.util.Collections;
@@ -35,6 +39,7 @@ record NewClaim(
         Setup.Binding binding,
         String reclaimPolicy,
         ClassParameters parameters,
+        List<TopologySelectorTerm> allowedTopologies,
         String stamp) {
     /// On a Volume until its claim is made: which file it was imported from.
     private static final String UNCLAIMED = Names.GROUP + "/unclaimed-import";
@@ -70,6 +75,7 @@ record NewClaim(
                 binding,
                 chosen.map(StorageClass::getReclaimPolicy).orElse("Retain"),
                 chosen.map(NewClaim::parametersOf).orElse(ClassParameters.DEFAULTS),
+                chosen.map(StorageClass::getAllowedTopologies).orElse(List.of()),
                 source.stamp().orElse(""));
     }
 
@@ -170,6 +176,19 @@ record NewClaim(
                 sizeBytes,
                 binding,
                 reclaimPolicy,
-                ClaimObjects.reference(cluster.namespace(), name, null));
+                ClaimObjects.reference(cluster.namespace(), name, null),
+                topology().affinity(allowedTopologies));
+    }
+
+    /// For a user who may not list nodes, the operator adds the affinity later.
+    private Topology topology() {
+        try {
+            return Topology.of(cluster.list(StorageNode.class), cluster.list(Node.class));
+        } catch (KubernetesClientException failure) {
+            if (Api.denied(failure)) {
+                return new Topology(false);
+            }
+            throw failure;
+        }
     }
 }

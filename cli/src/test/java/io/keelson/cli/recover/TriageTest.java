@@ -3,8 +3,10 @@ package io.keelson.cli.recover;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.fabric8.kubernetes.api.model.HasMetadata;
+import io.fabric8.kubernetes.api.model.NodeSelectorTerm;
 import io.fabric8.kubernetes.api.model.PersistentVolume;
 import io.fabric8.kubernetes.api.model.PersistentVolumeClaim;
+import io.fabric8.kubernetes.api.model.storage.StorageClass;
 import io.fabric8.kubernetes.api.model.storage.VolumeAttachment;
 import io.keelson.authority.Authority;
 import io.keelson.authority.Lineage;
@@ -15,6 +17,7 @@ import io.keelson.crds.HeldVolume;
 import io.keelson.crds.Names;
 import io.keelson.crds.Setup;
 import io.keelson.crds.StorageNode;
+import io.keelson.crds.Topology;
 import io.keelson.crds.Volume;
 import io.keelson.crds.client.Api;
 import java.util.ArrayList;
@@ -61,6 +64,22 @@ class TriageTest {
         Volume volume = written(Volume.class);
         assertThat(volume.getSpec().attachTo()).isEqualTo("a");
         assertThat(volume.getMetadata().getAnnotations()).containsEntry(Names.HOLDER_ANNOTATION, "csi-1/u");
+    }
+
+    @Test
+    void aPersistentVolumeKeepsItsPodsToTheNodesThatCanAttachAndThatItsClassAllows() {
+        objects.add(serving("current", binding(false), true));
+        objects.add(read(StorageClass.class, """
+                {metadata: {name: keelson}, allowedTopologies: [{matchLabelExpressions: [{key: zone, values: [a]}]}]}"""));
+
+        assertThat(written(PersistentVolume.class)
+                        .getSpec()
+                        .getNodeAffinity()
+                        .getRequired()
+                        .getNodeSelectorTerms())
+                .flatExtracting(NodeSelectorTerm::getMatchExpressions)
+                .extracting(each -> each.getKey() + each.getValues())
+                .containsExactly("zone[a]", Topology.ATTACHABLE + "[true]");
     }
 
     @Test
@@ -119,7 +138,15 @@ class TriageTest {
                  heldVolumes: [{volumeId: id, authority: '{"unknown": 1}'}]}}"""));
 
         var picture = new Picture(
-                all(StorageNode.class), Map.of(), Map.of(), Map.of(), Map.of(), Map.of(), Map.of(), Map.of());
+                all(StorageNode.class),
+                Map.of(),
+                Map.of(),
+                Map.of(),
+                Map.of(),
+                Map.of(),
+                Map.of(),
+                Map.of(),
+                new Topology(false));
 
         assertThat(picture.doubts())
                 .satisfiesExactly(
@@ -193,8 +220,9 @@ class TriageTest {
                 all(PersistentVolume.class),
                 all(PersistentVolumeClaim.class),
                 all(VolumeAttachment.class),
+                all(StorageClass.class),
                 Map.of(),
-                Map.of());
+                new Topology(true));
         return new Triage(picture, new Wishes(List.of(chosen), "default", null, false, false))
                 .report()
                 .volumes();

@@ -13,6 +13,8 @@ import io.keelson.e2e.system.Daemon;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
@@ -25,6 +27,7 @@ import org.junit.jupiter.api.io.TempDir;
 /// Claims against a real API server and real agents, with two operators at work.
 class ClaimsIT extends ClusterTest {
     private static final String ONCE = "accessModes: [ReadWriteOnce]";
+    private static final String ATTACHABLE = "topology.keelson.io/attachable";
     private static final String FAILED = "ProvisioningFailed";
 
     @TempDir
@@ -214,6 +217,47 @@ class ClaimsIT extends ClusterTest {
         cluster.daemon("node-1").thaw();
         writer.awaitBroken();
         writer.verify(moving.uri());
+    }
+
+    @Test
+    void podsAreKeptToNodesThatCanAttachOnceAllOfThemSaySo() {
+        kubernetes.node("node-1", "{%s: 'true'}".formatted(ATTACHABLE));
+        kubernetes.node("node-2", "{}");
+        kubernetes.node("no-agent", "{}");
+        String zones = "allowedTopologies: [{matchLabelExpressions: [{key: zone, values: [a, b]}]}]";
+        Volume early = bound("early", "parameters: {}");
+        assertThat(affinityOf(bound("zoned", zones))).isEqualTo("zone In [a, b]");
+        assertThat(affinityOf(early)).isEmpty();
+
+        kubernetes.node("node-2", "{%s: 'true'}".formatted(ATTACHABLE));
+
+        Await.until("the affinity", () -> affinityOf(early).equals(ATTACHABLE + " In [true]"));
+        assertThat(affinityOf(bound("late", zones))).isEqualTo("zone In [a, b] " + ATTACHABLE + " In [true]");
+    }
+
+    @Test
+    void aTaintedNodeGetsNoFirstReplica() {
+        kubernetes.apply("""
+                {apiVersion: v1, kind: Node, metadata: {name: node-4},
+                  spec: {taints: [{key: node-role.kubernetes.io/control-plane, effect: NoSchedule}]}}""");
+        Volume volume = bound("wide", "parameters: {replicas: '4'}");
+        assertThat(awaitObstacle(volume, "Placed", "TooFewNodes"))
+                .contains("node-4 has the taint node-role.kubernetes.io/control-plane", "agent.tolerations");
+
+        cluster.kubectl("taint", "node", "node-4", "node-role.kubernetes.io/control-plane-");
+        volume.awaitHealthy();
+        cluster.kubectl("taint", "node", "node-4", "storage:NoSchedule");
+
+        bound("more", "parameters: {replicas: '4'}").awaitHealthy();
+    }
+
+    private String affinityOf(Volume volume) {
+        return Stream.ofNullable(
+                        kubernetes.persistentVolume(volume.name()).getSpec().getNodeAffinity())
+                .flatMap(affinity -> affinity.getRequired().getNodeSelectorTerms().stream())
+                .flatMap(term -> term.getMatchExpressions().stream())
+                .map(each -> each.getKey() + " " + each.getOperator() + " " + each.getValues())
+                .collect(Collectors.joining(" "));
     }
 
     private Volume bound(String name, String classFields) {

@@ -128,17 +128,25 @@ class ChartIT {
     }
 
     @Test
-    void theKubeletDirectoryAndTolerationsReachBothPodsOfANode() {
+    void thePodsOfANodeGetTheKubeletDirectoryAndTolerateEveryTaint() {
         List<Resource> objects =
                 render("--set=kubeletDirectory=/var/lib/k0s/kubelet/", "--set=agent.tolerations[0].key=disk");
 
         assertThat(ofKind(objects, "DaemonSet")).hasSize(2).allSatisfy(daemonSet -> {
-            assertThat(daemonSet.text(POD + "/tolerations/0/key")).isEqualTo("disk");
-            assertThat(daemonSet.text(POD + "/tolerations/1/effect")).isEqualTo("NoExecute");
+            assertThat(daemonSet.json().at(POD + "/tolerations")).hasToString("[{\"operator\":\"Exists\"}]");
             assertThat(daemonSet.json().toString())
                     .contains("/var/lib/k0s/kubelet")
                     .doesNotContain("/var/lib/kubelet");
         });
+        assertThat(only(objects, "Deployment").texts(POD + "/containers/0/args"))
+                .contains("--storage-toleration={\"key\":\"disk\"}");
+    }
+
+    /// Karpenter passes over a pod that tolerates its NoSchedule taint, and a kubelet looks only at NoExecute.
+    @Test
+    void guardsTolerateWhatWouldEvictThemAndNoMore() {
+        assertThat(only(render(), "PodTemplate").json().at("/template/spec/tolerations"))
+                .hasToString("[{\"operator\":\"Exists\",\"effect\":\"NoExecute\"}]");
     }
 
     @Test

@@ -41,6 +41,7 @@ class TransferEdgesIT extends TransferTestBase {
                 metadata: {name: imports}
                 provisioner: csi.keelson.io
                 parameters: {replicas: "2"}
+                allowedTopologies: [{matchLabelExpressions: [{key: zone, values: [a]}]}]
                 """);
         cluster.kubectl("apply", "-f", manifest);
 
@@ -56,6 +57,8 @@ class TransferEdgesIT extends TransferTestBase {
                         "persistentVolumeReclaimPolicy"))
                 .map(field -> bound.text("/spec/" + field))
                 .containsExactly("files", "ext4", "Filesystem", "128Mi", "Delete");
+        assertThat(bound.text("/spec/nodeAffinity/required/nodeSelectorTerms/0/matchExpressions/0/key"))
+                .isEqualTo("zone");
         assertThat(bound.text("/spec/csi/volumeHandle"))
                 .isEqualTo(volume.name() + "/" + volume.get().text("/status/authority/volumeId"));
         assertThat(volume.get().number("/spec/replicas")).isEqualTo(2);

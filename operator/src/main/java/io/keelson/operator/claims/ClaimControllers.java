@@ -34,7 +34,9 @@ public final class ClaimControllers {
     private final Outbox<String> losses;
     private final Outbox<String> holds;
     private final Outbox<String> resizes;
+    private final Outbox<String> affinities;
     private final Snapshotter snapshotter;
+    private boolean registered;
     private long ticks;
 
     private ClaimControllers(KubernetesClient client, ClaimView view, Notices notices, boolean evict) {
@@ -49,6 +51,7 @@ public final class ClaimControllers {
         losses = new Outbox<>("move pods off lost nodes", WORKERS, nodeLoss::pass);
         holds = new Outbox<>("free pods whose I/O is held", WORKERS, heldPods::pass);
         resizes = new Outbox<>("expand claims", WORKERS, new Resizer(client, view, notices)::pass);
+        affinities = new Outbox<>("set node affinities", WORKERS, new Affinities(client, view)::pass);
         snapshotter = new Snapshotter(client, view, notices);
     }
 
@@ -81,6 +84,7 @@ public final class ClaimControllers {
             nodeLoss.deletedNodes().forEach(losses::changed);
         }
         heldPods.nodes().forEach(holds::changed);
+        followTopology();
         if (++ticks % TICKS_PER_RESYNC == 0) {
             notices.expire();
             wakeClaims();
@@ -90,6 +94,20 @@ public final class ClaimControllers {
         if (ticks % TICKS_PER_LOOK == 1) {
             wakeClaims(claim -> DataSources.of(claim).isPresent());
             snapshotter.followDefinition();
+        }
+    }
+
+    private void followTopology() {
+        boolean before = registered;
+        registered = view.topology().registered();
+        if (registered && (!before || ticks % TICKS_PER_RESYNC == 0)) {
+            view.persistentVolumes.getStore().list().forEach(this::wakeAffinity);
+        }
+    }
+
+    private void wakeAffinity(PersistentVolume persistentVolume) {
+        if (Affinities.lacksOne(persistentVolume)) {
+            affinities.changed(persistentVolume.getMetadata().getName());
         }
     }
 
@@ -128,6 +146,7 @@ public final class ClaimControllers {
 
     private void persistentVolumeChanged(PersistentVolume persistentVolume) {
         Handle.of(persistentVolume).map(Handle::name).ifPresent(this::wakeAround);
+        wakeAffinity(persistentVolume);
         Optional.ofNullable(persistentVolume.getSpec().getClaimRef())
                 .flatMap(claim ->
                         ClaimView.find(view.claims, Cache.namespaceKeyFunc(claim.getNamespace(), claim.getName())))

@@ -12,6 +12,7 @@ import io.keelson.crds.Handle;
 import io.keelson.crds.Names;
 import io.keelson.crds.Snapshot;
 import io.keelson.crds.StorageNode;
+import io.keelson.crds.Topology;
 import io.keelson.crds.Volume;
 import io.keelson.crds.client.Api;
 import java.util.List;
@@ -166,6 +167,10 @@ final class ClaimView {
                 .map(claim -> claim.getSpec().getVolumeName())
                 .flatMap(this::handle)
                 .map(Handle::name);
+    }
+
+    Topology topology() {
+        return Topology.of(storageNodes.getStore().list(), nodes.getStore().list());
     }
 
     Optional<Volume> volume(Handle handle) {

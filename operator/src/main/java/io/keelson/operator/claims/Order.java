@@ -18,6 +18,7 @@ import io.keelson.crds.Names;
 import io.keelson.crds.RefusalException;
 import io.keelson.crds.Setup;
 import io.keelson.crds.Sizes;
+import io.keelson.crds.Topology;
 import io.keelson.crds.Volume;
 import io.keelson.crds.VolumeSpec;
 import java.math.BigDecimal;
@@ -146,13 +147,14 @@ record Order(PersistentVolumeClaim claim, StorageClass storageClass, ClassParame
     }
 
     /// @param filesystem the one that the volume's data came with
-    PersistentVolume persistentVolume(Authority authority, Optional<String> filesystem) {
+    PersistentVolume persistentVolume(Authority authority, Optional<String> filesystem, Topology topology) {
         ObjectMeta owner = claim.getMetadata();
         return ClaimObjects.persistentVolume(
                 volumeName(claim),
                 authority,
                 binding(filesystem),
                 storageClass.getReclaimPolicy(),
-                ClaimObjects.reference(owner.getNamespace(), owner.getName(), owner.getUid()));
+                ClaimObjects.reference(owner.getNamespace(), owner.getName(), owner.getUid()),
+                topology.affinity(storageClass.getAllowedTopologies()));
     }
 }

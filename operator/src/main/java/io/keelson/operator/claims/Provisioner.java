@@ -164,8 +164,8 @@ final class Provisioner {
     }
 
     private void publish(Order order, Authority authority, Optional<String> filesystem) {
-        if (stillWaits(order.claim())
-                && Api.unlessRaceLost(client.resource(order.persistentVolume(authority, filesystem))::create)) {
+        PersistentVolume made = order.persistentVolume(authority, filesystem, view.topology());
+        if (stillWaits(order.claim()) && Api.unlessRaceLost(client.resource(made)::create)) {
             notices.tell(order.claim(), "ProvisioningSucceeded", "Provisioned volume " + authority.volumeName() + ".");
         }
     }

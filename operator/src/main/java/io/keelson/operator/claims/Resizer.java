@@ -85,9 +85,7 @@ record Resizer(KubernetesClient client, ClaimView view, Notices notices) {
         fields.put("allocatedResourceStatuses", Map.of(Order.STORAGE, stage));
         fields.put(
                 "conditions",
-                Stream.concat(
-                                before.stream().filter(other -> !isAboutResizing(other.getType())),
-                                Stream.of(condition))
+                Stream.concat(before.stream().filter(other -> !isAboutResizing(other.getType())), Stream.of(condition))
                         .toList());
         Api.mergeStatusIfUnchanged(client, claim, fields);
     }

@@ -8,6 +8,7 @@ import io.fabric8.kubernetes.api.model.PersistentVolumeClaim;
 import io.fabric8.kubernetes.api.model.Quantity;
 import io.fabric8.kubernetes.api.model.storage.StorageClass;
 import io.keelson.crds.RefusalException;
+import io.keelson.crds.Topology;
 import io.keelson.crds.Volume;
 import io.keelson.crds.VolumeSpec;
 import java.util.List;
@@ -46,7 +47,7 @@ class OrderTest {
     @Test
     void thePersistentVolumeFollowsTheSidecarsConventions() throws RefusalException {
         PersistentVolume made = order(PLAIN, "reclaimPolicy: Delete\nmountOptions: [noatime]")
-                .persistentVolume(Manifests.authority(1_000_001_536, "a"), Optional.empty());
+                .persistentVolume(Manifests.authority(1_000_001_536, "a"), Optional.empty(), new Topology(false));
 
         assertThat(made).isEqualTo(Manifests.read(PersistentVolume.class, """
                 metadata:
@@ -67,7 +68,7 @@ class OrderTest {
     @Test
     void aRetainedBlockVolumeHasNoFilesystemAndNoFinalizer() throws RefusalException {
         PersistentVolume made = order(PLAIN + ", volumeMode: Block", "reclaimPolicy: Retain")
-                .persistentVolume(Manifests.authority(4096, "a"), Optional.empty());
+                .persistentVolume(Manifests.authority(4096, "a"), Optional.empty(), new Topology(false));
 
         assertThat(made.getSpec().getVolumeMode()).isEqualTo("Block");
         assertThat(made.getSpec().getCsi().getFsType()).isNull();
@@ -129,7 +130,6 @@ class OrderTest {
             parameters: {nodeSelector: "a=b,a=c"} | each key once
             parameters: {diskSelector: "type=ssd"} | list of tags
             parameters: {csi.storage.k8s.io/fstype: btrfs} | ext4 or xfs
-            allowedTopologies: [{matchLabelExpressions: []}] | use the parameter nodeSelector
             """)
     void aBadClassIsNamedWithTheFix(String fields, String fix) {
         assertThatThrownBy(() -> order(PLAIN, fields)).hasMessageContainingAll("StorageClass fast", fix);

@@ -72,7 +72,8 @@ class ResizeStepTest {
                 status: {phase: Bound, capacity: {storage: 1Gi}, conditions: [{type: %s}]}
                 metadata: {name: data}""", request, condition);
 
-        assertThat(decide(claim, capacity, size, grantedGibibytes, 2, "Accepted")).startsWith(step);
+        assertThat(decide(claim, capacity, size, grantedGibibytes, 2, "Accepted"))
+                .startsWith(step);
     }
 
     private static String decide(
