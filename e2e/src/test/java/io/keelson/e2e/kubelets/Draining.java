@@ -18,6 +18,12 @@ record Draining(Installation keelson) {
         keelson.awaitHealthyVolume(writer.name());
         awaitGuards();
 
+        // A guard starts on a node with any taint.
+        kubectl.run("taint", "node", "node3", "storage:NoSchedule");
+        keelson.system().run("delete", "pod", "keelson-guard-node3");
+        awaitGuards();
+        kubectl.run("taint", "node", "node3", "storage-");
+
         // A mere cordon weighs on no other drain.
         kubectl.run("cordon", "node2");
         drain("node3", "2m").run();
@@ -59,16 +65,17 @@ record Draining(Installation keelson) {
             acknowledged.addAll(writeOn(writer, writer.awaitPod(_ -> true)));
             drain(node, "3m").run();
             keelson.cluster().kill(node);
+            // Its only copy was moved off first.
+            writeOn(single, single.awaitPod(not(node::equals)));
             acknowledged.addAll(writeOn(writer, writer.awaitPod(not(node::equals))));
             keelson.cluster().start(node);
             kubectl.run("uncordon", node);
-            writeOn(single, single.awaitPod(_ -> true));
         }
 
         keelson.awaitHealthyVolume(writer.name());
         assertThat(writer.journal(writer.awaitPod(_ -> true))).containsAll(acknowledged);
 
-        // A node that is dead costs nothing more, and nothing of Keelson's waits for its kubelet.
+        // Nothing of Keelson's waits for the kubelet of a node that is dead.
         String dead = Cluster.NODES.getLast();
         awaitGuards();
         keelson.cluster().kill(dead);
