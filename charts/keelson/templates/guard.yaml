@@ -10,6 +10,7 @@ metadata:
     {{- include "keelson.labels" . | nindent 4 }}
     app.kubernetes.io/component: guard-template
 template:
+  # It is not marked safe-to-evict: the Cluster Autoscaler would then choose its node without asking its budget.
   metadata:
     labels:
       {{- include "keelson.labels" . | nindent 6 }}
