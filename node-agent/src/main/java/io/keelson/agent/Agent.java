@@ -3,6 +3,7 @@ package io.keelson.agent;
 import io.keelson.agent.cluster.NodeDescription;
 import io.keelson.agent.device.DeviceDriver;
 import io.keelson.agent.disks.Reserve;
+import io.keelson.agent.linux.IoFlusher;
 import io.keelson.agent.transfer.ImageCommand;
 import io.keelson.authority.Durations;
 import io.keelson.telemetry.AddressFlag;
@@ -37,6 +38,8 @@ import picocli.CommandLine.Option;
                 "Stores, replicates and serves Keelson volumes on one node. It finds the API server through KUBECONFIG or its service account.")
 @SuppressWarnings("NullAway.Init") // picocli sets the required options.
 public final class Agent implements Callable<Integer> {
+    private static final String KUBELET_FLAG = "--kubelet-dir";
+
     @Option(names = "--node", required = true, paramLabel = "NAME", description = "The name of this node.")
     String node;
 
@@ -87,9 +90,9 @@ public final class Agent implements Callable<Integer> {
     InetSocketAddress metricsAddress;
 
     @Option(
-            names = "--kubelet-dir",
+            names = KUBELET_FLAG,
             paramLabel = "DIR",
-            description = "Serve CSI to the kubelet that has this --root-dir. Needs root.")
+            description = "Make block devices for the mounter of the kubelet that has this --root-dir. Needs root.")
     @Nullable
     Path kubeletDirectory;
 
@@ -120,9 +123,12 @@ public final class Agent implements Callable<Integer> {
             description = "Show this help.")
     boolean help;
 
-    public static void main(String[] arguments) {
+    public static void main(String[] arguments) throws IOException {
         Logs.install();
-
+        // Before the flags are read, since all until then is done twice.
+        if (Arrays.stream(arguments).anyMatch(argument -> argument.startsWith(KUBELET_FLAG))) {
+            IoFlusher.declare();
+        }
         if (arguments.length > 0 && arguments[0].equals(ImageCommand.WORD)) {
             System.exit(new CommandLine(new ImageCommand())
                     .setExpandAtFiles(false)

@@ -1,7 +1,6 @@
 package io.keelson.agent;
 
 import io.keelson.agent.cluster.Orders;
-import io.keelson.agent.device.Devices;
 import io.keelson.agent.node.Node;
 import io.keelson.agent.replication.ScrubProgress;
 import io.keelson.agent.transfer.Invitation;
@@ -22,7 +21,7 @@ record LoopOrders(
         Node node,
         Trust trust,
         TransferPort transfers,
-        @Nullable Devices devices) implements Orders {
+        @Nullable PodDevices pods) implements Orders {
     /// A disk that begins to hang must not keep the threads that other deletions need. The order is given again.
     private static final int DELETION_PATIENCE_SECONDS = 30;
 
@@ -34,8 +33,8 @@ record LoopOrders(
     @Override
     public void apply(Authority authority, boolean rollCall) {
         loop.execute(() -> node.apply(authority, rollCall));
-        if (devices != null) {
-            devices.authoritySeen(authority);
+        if (pods != null) {
+            pods.devices().authoritySeen(authority);
         }
     }
 
@@ -51,7 +50,7 @@ record LoopOrders(
 
     @Override
     public CompletableFuture<?> flush(String attachmentId) {
-        return devices == null ? CompletableFuture.allOf() : devices.flush(attachmentId);
+        return pods == null ? CompletableFuture.allOf() : pods.flush(attachmentId);
     }
 
     @Override

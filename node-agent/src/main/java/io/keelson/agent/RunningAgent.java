@@ -48,7 +48,7 @@ final class RunningAgent {
     private final Cluster cluster;
     private final TransferPort transfers;
     private final DataDirectories directories;
-    private final @Nullable KubeletPlugin plugin;
+    private final @Nullable PodDevices pods;
 
     RunningAgent(Agent flags) throws IOException {
         SequencedMap<Path, List<String>> paths = flags.tagsByDirectory();
@@ -61,8 +61,8 @@ final class RunningAgent {
         var home = new HomeFiles(paths.firstEntry().getKey());
         NodeKey key = home.key();
 
-        plugin = flags.kubeletDirectory == null ? null : new KubeletPlugin(flags, flags.kubeletDirectory);
-        Devices devices = plugin == null ? null : plugin.devices();
+        pods = flags.kubeletDirectory == null ? null : new PodDevices(flags, flags.kubeletDirectory);
+        Devices devices = pods == null ? null : pods.devices();
         loop = new EpollLoop(_ -> Runtime.getRuntime().halt(EXIT_BROKEN_INVARIANT));
         network = new TlsNetwork(flags.node, key, loop);
         events = new NodeEvents(loop, sockets, devices);
@@ -72,7 +72,7 @@ final class RunningAgent {
                 new DataDirectories.Settings(
                         paths,
                         flags.reserve,
-                        flags.kubeletDirectory,
+                        pods == null ? null : pods.directory(),
                         sockets.path().resolve("disks.json")),
                 loop,
                 node.disks(),
@@ -85,7 +85,7 @@ final class RunningAgent {
         var trust = new Trust(loop, network, home, directories::homeChanged);
         home.onPeersFound(trust::publish);
         transfers = new TransferPort(loop, node::replicasOf);
-        var orders = new LoopOrders(loop, node, trust, transfers, devices);
+        var orders = new LoopOrders(loop, node, trust, transfers, pods);
         orders.peerChanged(flags.node, new Peer(address, key.fingerprint()));
 
         cluster = new Cluster(
@@ -108,8 +108,8 @@ final class RunningAgent {
         });
         directories.start();
         cluster.start();
-        if (plugin != null) {
-            plugin.serve();
+        if (pods != null) {
+            pods.serve();
         }
         LOG.info(
                 "Agent {} is running; peers connect to {} port {}",
@@ -149,8 +149,8 @@ final class RunningAgent {
     /// The sockets close before the node does, so that a client sees a broken connection, which it can retry, and
     /// no I/O error.
     void close() {
-        if (plugin != null) {
-            plugin.close();
+        if (pods != null) {
+            pods.stopServing();
         }
         cluster.close();
         directories.stop();
@@ -165,11 +165,11 @@ final class RunningAgent {
                 closed.complete(true);
             });
         });
-        if (plugin != null
+        if (pods != null
                 && socketsClosed
                         .completeOnTimeout(false, CLOSE_PATIENCE.toSeconds(), TimeUnit.SECONDS)
                         .join()) {
-            plugin.devices().close();
+            pods.devices().close();
         }
         if (!closed.completeOnTimeout(false, CLOSE_PATIENCE.toSeconds(), TimeUnit.SECONDS)
                 .join()) {

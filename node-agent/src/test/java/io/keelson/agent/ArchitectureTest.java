@@ -40,6 +40,23 @@ class ArchitectureTest {
                 .check(CODE);
     }
 
+    /// A process that is killed while it waits on a device that it serves can never end.
+    @Test
+    void onlyTheMounterMakesCallsThatWaitOnADevice() {
+        noClasses()
+                .that()
+                .resideOutsideOfPackage("..agent.csi..")
+                .should()
+                .dependOnClassesThat()
+                .resideInAPackage("..agent.csi..")
+                .orShould()
+                .accessTargetWhere(matching(
+                        ".*[.]MountCalls[.](bind.*|unmount|sync|usage|refuses.*)",
+                        ".*[.](LoopDevice|UncachedRead)[.].*",
+                        ".*[.]NbdControl[.]resize"))
+                .check(CODE);
+    }
+
     @Test
     void theAuthorityUsesTheJdkAloneAndDoesNoIo() {
         classes()
@@ -72,6 +89,7 @@ class ArchitectureTest {
                         "..agent.nbd..",
                         "..agent.device..",
                         "..agent.csi..",
+                        "..agent.rpc..",
                         "..agent.cluster..",
                         "io.keelson.agent")
                 .check(CODE);
@@ -110,18 +128,21 @@ class ArchitectureTest {
     }
 
     /// @param members patterns for `package.Class.member`
+    private static DescribedPredicate<JavaAccess<?>> matching(String... members) {
+        Pattern pattern = Pattern.compile(String.join("|", members));
+        return DescribedPredicate.describe(
+                "it is another class's, and matches " + pattern,
+                access -> !access.getOriginOwner().equals(access.getTargetOwner())
+                        && pattern.matcher(access.getTargetOwner().getName() + "." + access.getName())
+                                .matches());
+    }
+
     private static void forbid(String... members) {
-        Pattern forbidden = Pattern.compile(String.join("|", members));
-        DescribedPredicate<JavaAccess<?>> matching = DescribedPredicate.describe(
-                "it matches " + forbidden,
-                access -> forbidden
-                        .matcher(access.getTargetOwner().getName() + "." + access.getName())
-                        .matches());
         noClasses()
                 .that()
                 .resideInAnyPackage(SIMULATED)
                 .should()
-                .accessTargetWhere(matching)
+                .accessTargetWhere(matching(members))
                 .check(CODE);
     }
 }

@@ -132,7 +132,7 @@ class ChartIT {
         List<Resource> objects =
                 render("--set=kubeletDirectory=/var/lib/k0s/kubelet/", "--set=agent.tolerations[0].key=disk");
 
-        assertThat(ofKind(objects, "DaemonSet")).hasSize(2).allSatisfy(daemonSet -> {
+        assertThat(ofKind(objects, "DaemonSet")).hasSize(3).allSatisfy(daemonSet -> {
             assertThat(daemonSet.json().at(POD + "/tolerations")).hasToString("[{\"operator\":\"Exists\"}]");
             assertThat(daemonSet.json().toString())
                     .contains("/var/lib/k0s/kubelet")

@@ -54,6 +54,6 @@ final class Leftovers {
                 .lines()
                 .filter(
                         file -> !file.matches(
-                                ".*/(disk-id|disks\\.json|node\\.key|peers|probe|reserve|segments/\\d+|(csi|fuse)\\.sock|[^/]*\\.lock)"));
+                                ".*/(disk-id|disks\\.json|node\\.key|peers|probe|reserve|segments/\\d+|(agent|csi|fuse|mounter)\\.sock|[^/]*\\.lock)"));
     }
 }

@@ -11,7 +11,7 @@ import java.nio.file.Path;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
-/// The kernel grows a mounted ext4, through its journal, but only for a process with CAP_SYS_RESOURCE. An agent
+/// The kernel grows a mounted ext4, through its journal, but only for a process with CAP_SYS_RESOURCE. A mounter
 /// without that does it before the mount instead.
 final class Ext4Growth {
     private static final int CAP_SYS_RESOURCE = 24;
@@ -28,7 +28,7 @@ final class Ext4Growth {
     static final class NeedsRemountException extends IOException {
         NeedsRemountException(Device device) {
             super(
-                    "Volume %s has grown, but its ext4 cannot while it is mounted: the agent on this node lacks CAP_SYS_RESOURCE. Stop the pod until the volume is unmounted, or give the agent that capability."
+                    "Volume %s has grown, but its ext4 cannot while it is mounted: the mounter on this node lacks CAP_SYS_RESOURCE. Stop the pod until the volume is unmounted, or give the mounter that capability."
                             .formatted(device.name().volumeName()));
         }
     }

@@ -2,7 +2,9 @@ package io.keelson.agent.csi;
 
 import io.grpc.StatusException;
 import io.keelson.agent.device.Device;
+import io.keelson.agent.device.Mount;
 import io.keelson.agent.device.Programs;
+import io.keelson.agent.linux.MountCalls;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -10,14 +12,13 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
 import java.util.regex.Pattern;
-import java.util.stream.Stream;
 
-/// The filesystems that a volume can carry. Each keeps its superblock in the first 4 KiB, as [Formatter] needs.
-@SuppressWarnings("ImmutableEnumChecker") // The lists are immutable.
+/// The filesystems that a volume can carry.
 enum FileSystem {
-    EXT4("ext4", List.of("mkfs.ext4", "-q", "-F", "-b", "4096", "-m", "0"), List.of()),
+    /// By default it would go on writing after it has found damage.
+    EXT4("ext4", "errors=remount-ro"),
     /// A copy of a volume has its source's UUID, and so has a failed device that something still holds open.
-    XFS("xfs", mkfsXfs(), List.of("nouuid"));
+    XFS("xfs", "nouuid");
 
     private static final int NOTHING_FOUND = 2;
     private static final int WORST_REPAIRED = 2;
@@ -26,13 +27,11 @@ enum FileSystem {
 
     final String type;
 
-    private final List<String> maker;
-    private final List<String> ownOptions;
+    private final String ownOption;
 
-    FileSystem(String type, List<String> maker, List<String> ownOptions) {
+    FileSystem(String type, String ownOption) {
         this.type = type;
-        this.maker = maker;
-        this.ownOptions = ownOptions;
+        this.ownOption = ownOption;
     }
 
     static FileSystem named(String name) throws StatusException {
@@ -45,14 +44,9 @@ enum FileSystem {
         };
     }
 
-    void make(Path image) throws IOException {
-        Programs.run(Stream.concat(maker.stream(), Stream.of(image.toString())).toArray(String[]::new));
-    }
-
     /// The last of two options wins, so `nodiscard` undoes the default.
     String options(List<String> asked, boolean readOnly) throws StatusException {
-        var all = new ArrayList<>(ownOptions);
-        all.add("discard");
+        var all = new ArrayList<>(List.of(ownOption, "discard"));
         for (String entry : asked) {
             for (String option : entry.split(",", -1)) {
                 if (NO_FILESYSTEM_OPTION.matcher(option.strip()).matches()) {
@@ -94,6 +88,31 @@ enum FileSystem {
         }
     }
 
+    /// Whether the filesystem has given up after an error. XFS then refuses `stat`.
+    ///
+    /// @param staged its first mount
+    static boolean hasGivenUp(Mount staged) throws IOException {
+        List<String> options = staged.filesystemOptions();
+        return (!staged.readOnly() && (options.contains("ro") || options.contains("emergency_ro")))
+                || (staged.type().equals(EXT4.type) && hasExt4GivenUp(staged))
+                || !Files.isDirectory(Path.of(staged.target()));
+    }
+
+    /// On Linux 6.1 to 6.14, the mount table may not show that. Trying a change would wait while the volume does, so
+    /// it is done only once there has been an error.
+    private static boolean hasExt4GivenUp(Mount staged) throws IOException {
+        Path root = Path.of(staged.target());
+        return MountCalls.refusesReads(root)
+                || (!staged.readOnly() && hasSeenErrors(staged) && MountCalls.refusesChanges(root));
+    }
+
+    private static boolean hasSeenErrors(Mount ext4) throws IOException {
+        Path count = Path.of("/sys/fs/ext4")
+                .resolve(Path.of(ext4.source()).getFileName())
+                .resolve("errors_count");
+        return !Files.readString(count).strip().equals("0");
+    }
+
     private void expectOn(Device device) throws IOException {
         Programs.Result probe = Programs.attempt(
                 "blkid", "-p", "-s", "TYPE", "-o", "value", device.path().toString());
@@ -108,16 +127,5 @@ enum FileSystem {
                                     type,
                                     probe.output().isEmpty() ? "no filesystem" : probe.output()));
         }
-    }
-
-    /// The image's options file keeps a newer mkfs from turning on features that the oldest supported kernel cannot
-    /// mount.
-    private static List<String> mkfsXfs() {
-        var command = new ArrayList<>(List.of("mkfs.xfs", "-q", "-s", "size=4096"));
-        Path options = Path.of("/opt/keelson/mkfs.xfs.conf");
-        if (Files.exists(options)) {
-            command.addAll(List.of("-c", "options=" + options));
-        }
-        return command;
     }
 }

@@ -1,15 +1,12 @@
 package io.keelson.agent.csi;
 
 import io.keelson.agent.device.Device;
-import io.keelson.agent.device.Devices;
+import io.keelson.agent.device.FuseClient;
 import io.keelson.agent.device.Mount;
-import io.keelson.agent.device.ServedVolume;
-import io.keelson.agent.device.Waiting;
+import io.keelson.agent.linux.LoopDevice;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.Optional;
-import java.util.Set;
-import java.util.concurrent.ConcurrentHashMap;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -19,38 +16,56 @@ final class Growth {
     private static final Logger LOG = LoggerFactory.getLogger(Growth.class);
     private static final Duration TURN_LIMIT = Duration.ofMinutes(1);
 
-    private final Devices devices;
-    private final Set<Device> growing = ConcurrentHashMap.newKeySet();
+    private final KernelDevices kernel;
+    private final FuseClient fuse;
+    private final DeviceLocks growing = new DeviceLocks();
 
-    Growth(Devices devices) {
-        this.devices = devices;
+    Growth(KernelDevices kernel, FuseClient fuse) {
+        this.kernel = kernel;
+        this.fuse = fuse;
     }
 
-    void grow(ServedVolume volume, Device device) throws IOException {
-        if (Waiting.until(TURN_LIMIT, () -> Optional.of(device).filter(growing::add))
-                .isEmpty()) {
-            throw new IOException("An earlier expansion of " + device.path() + " still waits for the volume.");
-        }
-        try {
-            devices.grow(device, volume);
+    /// @param patience what the agent has given the device
+    void grow(Device device, long sizeBytes, Duration patience) throws IOException {
+        boolean ran = growing.run(device, TURN_LIMIT, () -> {
+            if (device.sizeBytes() < sizeBytes) {
+                growDevice(device, sizeBytes, patience);
+            }
             Optional<Mount> mount = Mount.filesystemOf(device).filter(found -> !found.readOnly());
             if (mount.isPresent()) {
                 FileSystem.growMounted(mount.get().type(), device);
             }
-        } finally {
-            growing.remove(device);
+        });
+        if (!ran) {
+            throw new IOException("An earlier expansion of " + device.path() + " still waits for the volume.");
         }
     }
 
     /// For where nobody waits for an answer. The filesystem works at its old size, and the next attempt may do
     /// better.
-    void attempt(ServedVolume volume, Device device) {
+    void attempt(Device device, long sizeBytes, Duration patience) {
         try {
-            grow(volume, device);
+            grow(device, sizeBytes, patience);
         } catch (IOException failure) {
-            LOG.atWarn()
-                    .addKeyValue("volume", device.name().volumeName())
-                    .log("Cannot grow the volume on this node: {}", failure.getMessage());
+            device.about(LOG.atWarn()).log("Cannot grow the volume on this node: {}", failure.getMessage());
+        }
+    }
+
+    private void growDevice(Device device, long sizeBytes, Duration patience) throws IOException {
+        if (device.isNbd()) {
+            kernel.grow(device, sizeBytes, patience);
+            return;
+        }
+        try (var loop = new LoopDevice(device.path())) {
+            if (!fuse.list().contains(device)) {
+                throw new IOException(device.path() + " has failed.");
+            } else if (loop.hasLimit()) {
+                // The FUSE pod of 0.2.0, which outlives an upgrade, shows a part of a file with no end.
+                loop.setLimit(sizeBytes);
+            } else {
+                fuse.growFile(device, sizeBytes);
+                loop.followFile();
+            }
         }
     }
 }

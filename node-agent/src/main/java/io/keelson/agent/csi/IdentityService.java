@@ -9,6 +9,8 @@ import io.keelson.agent.csi.wire.GetPluginInfoResponse;
 import io.keelson.agent.csi.wire.IdentityGrpc;
 import io.keelson.agent.csi.wire.ProbeRequest;
 import io.keelson.agent.csi.wire.ProbeResponse;
+import io.keelson.agent.device.PluginDirectory;
+import io.keelson.agent.rpc.UnixGrpc;
 import java.util.Objects;
 
 /// The CSI Identity service. There is no Controller service: the operator does that work.
@@ -16,10 +18,10 @@ final class IdentityService extends IdentityGrpc.IdentityImplBase {
     @Override
     public void getPluginInfo(GetPluginInfoRequest request, StreamObserver<GetPluginInfoResponse> reply) {
         String version = Objects.requireNonNullElse(getClass().getPackage().getImplementationVersion(), "development");
-        CsiServer.send(
+        UnixGrpc.answer(
                 reply,
-                GetPluginInfoResponse.newBuilder()
-                        .setName(CsiServer.DRIVER)
+                () -> GetPluginInfoResponse.newBuilder()
+                        .setName(PluginDirectory.DRIVER)
                         .setVendorVersion(version)
                         .build());
     }
@@ -27,12 +29,13 @@ final class IdentityService extends IdentityGrpc.IdentityImplBase {
     @Override
     public void getPluginCapabilities(
             GetPluginCapabilitiesRequest request, StreamObserver<GetPluginCapabilitiesResponse> reply) {
-        CsiServer.send(reply, GetPluginCapabilitiesResponse.getDefaultInstance());
+        UnixGrpc.answer(reply, () -> GetPluginCapabilitiesResponse.getDefaultInstance());
     }
 
     @Override
     public void probe(ProbeRequest request, StreamObserver<ProbeResponse> reply) {
-        CsiServer.send(
-                reply, ProbeResponse.newBuilder().setReady(BoolValue.of(true)).build());
+        UnixGrpc.answer(
+                reply,
+                () -> ProbeResponse.newBuilder().setReady(BoolValue.of(true)).build());
     }
 }

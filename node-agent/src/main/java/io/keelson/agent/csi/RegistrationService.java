@@ -6,6 +6,8 @@ import io.keelson.agent.csi.wire.PluginInfo;
 import io.keelson.agent.csi.wire.RegistrationGrpc;
 import io.keelson.agent.csi.wire.RegistrationStatus;
 import io.keelson.agent.csi.wire.RegistrationStatusResponse;
+import io.keelson.agent.device.PluginDirectory;
+import io.keelson.agent.rpc.UnixGrpc;
 import java.nio.file.Path;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -22,11 +24,11 @@ final class RegistrationService extends RegistrationGrpc.RegistrationImplBase {
 
     @Override
     public void getInfo(InfoRequest request, StreamObserver<PluginInfo> reply) {
-        CsiServer.send(
+        UnixGrpc.answer(
                 reply,
-                PluginInfo.newBuilder()
+                () -> PluginInfo.newBuilder()
                         .setType("CSIPlugin")
-                        .setName(CsiServer.DRIVER)
+                        .setName(PluginDirectory.DRIVER)
                         .setEndpoint(endpoint.toString())
                         .addSupportedVersions("1.0.0")
                         .build());
@@ -39,6 +41,6 @@ final class RegistrationService extends RegistrationGrpc.RegistrationImplBase {
         } else {
             LOG.error("The kubelet refused the driver: {}", status.getError());
         }
-        CsiServer.send(reply, RegistrationStatusResponse.getDefaultInstance());
+        UnixGrpc.answer(reply, () -> RegistrationStatusResponse.getDefaultInstance());
     }
 }

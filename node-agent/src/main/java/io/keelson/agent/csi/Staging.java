@@ -1,26 +1,35 @@
 package io.keelson.agent.csi;
 
-import static java.util.Objects.requireNonNull;
-
 import io.grpc.Status;
 import io.grpc.StatusException;
+import io.keelson.agent.device.AgentDevices;
+import io.keelson.agent.device.AgentDevices.Attachment;
+import io.keelson.agent.device.AgentDevices.Inventory;
 import io.keelson.agent.device.Device;
-import io.keelson.agent.device.Devices;
 import io.keelson.agent.device.Mount;
-import io.keelson.agent.device.ServedVolume;
 import io.keelson.agent.device.VolumeHandle;
+import io.keelson.agent.device.Waiting;
 import io.keelson.agent.linux.MountCalls;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.Optional;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /// Stages and publishes volumes, and undoes both. It remembers nothing: each step starts from the mount table and the
-/// devices, so it can be repeated, by a later agent too. The caller runs one step at a time for a volume.
-record Staging(Devices devices, Formatter formatter, Growth growth, Duration attachPatience) {
+/// devices, so it can be repeated, by a later mounter too. The caller runs one step at a time for a volume.
+record Staging(AgentDevices agent, StallLimits stalls, Growth growth, Duration attachPatience) {
+    private static final Logger LOG = LoggerFactory.getLogger(Staging.class);
+
+    /// What the agent says of one volume.
+    ///
+    /// @param device that of this very attachment, unless it has none or that has failed
+    private record Attached(Attachment attachment, Optional<Device> device, Duration patience) {}
+
     void stage(VolumeHandle handle, Path staging, Access access) throws IOException, StatusException {
-        ServedVolume volume = attached(handle);
+        Attached volume = attached(handle);
         switch (access) {
             case Access.Raw _ -> openRaw(volume);
             case Access.Mounted mounted -> mount(handle, volume, staging, mounted);
@@ -29,23 +38,23 @@ record Staging(Devices devices, Formatter formatter, Growth growth, Duration att
 
     void unstage(VolumeHandle handle, Path staging) throws IOException, StatusException {
         refuseForeign(staging);
-        Optional<Device> found = devices.find(handle);
+        Optional<Device> found = agent.inventory().device(handle);
         if (found.isEmpty() || isMountedElsewhere(found, staging)) {
             unmount(staging);
             return;
         }
         Device device = found.get();
-        devices.unlessStalled(device, () -> {
+        stalls.unlessStalled(device, () -> {
             // Unmounting writes nothing out while another namespace still has a copy of the mount.
-            device.flush();
+            flushIfPossible(device);
             unmount(staging);
         });
-        devices.remove(device);
+        agent.remove(device);
     }
 
     void publish(VolumeHandle handle, Path staging, Path target, Access access, boolean readOnly)
             throws IOException, StatusException {
-        ServedVolume volume = attached(handle);
+        Attached volume = attached(handle);
         Device device = switch (access) {
             case Access.Raw _ -> openRaw(volume);
             case Access.Mounted mounted -> staged(handle, volume, staging, mounted);
@@ -67,7 +76,6 @@ record Staging(Devices devices, Formatter formatter, Growth growth, Duration att
         if (access instanceof Access.Mounted) {
             Files.createDirectories(target);
         } else if (Files.notExists(target)) {
-            Files.createDirectories(requireNonNull(target.getParent()));
             Files.createFile(target);
         }
         if (readOnly) {
@@ -85,11 +93,10 @@ record Staging(Devices devices, Formatter formatter, Growth growth, Duration att
 
     /// Returns the new size of the device.
     long expand(VolumeHandle handle, long requiredBytes) throws IOException, StatusException {
-        ServedVolume volume = attached(handle);
-        Device device = devices.find(volume)
-                .orElseThrow(() ->
-                        Refusals.of(Status.NOT_FOUND, "Volume %s has no working device on this node.", handle.name()));
-        if (volume.sizeBytes() < requiredBytes) {
+        Attached volume = attached(handle);
+        Device device = volume.device.orElseThrow(
+                () -> Refusals.of(Status.NOT_FOUND, "Volume %s has no working device on this node.", handle.name()));
+        if (volume.attachment.sizeBytes() < requiredBytes) {
             throw Refusals.of(
                     Status.UNAVAILABLE,
                     "This node has not learnt that volume %s has %d bytes. See: kubectl describe kvol %s",
@@ -98,7 +105,7 @@ record Staging(Devices devices, Formatter formatter, Growth growth, Duration att
                     handle.name());
         }
         try {
-            growth.grow(volume, device);
+            growth.grow(device, volume.attachment.sizeBytes(), volume.patience);
         } catch (Ext4Growth.NeedsRemountException refusal) {
             throw Status.FAILED_PRECONDITION
                     .withDescription(refusal.getMessage())
@@ -107,13 +114,15 @@ record Staging(Devices devices, Formatter formatter, Growth growth, Duration att
         return device.sizeBytes();
     }
 
-    /// The volume's device, if that is what the path shows.
-    Optional<Device> deviceAt(VolumeHandle handle, Path path) throws IOException {
-        return shownAt(path, devices.find(handle));
-    }
-
-    private ServedVolume attached(VolumeHandle handle) throws IOException, StatusException {
-        return devices.awaitVolume(handle, attachPatience)
+    private Attached attached(VolumeHandle handle) throws IOException, StatusException {
+        Optional<Attached> found = Waiting.until(attachPatience, () -> {
+            try {
+                return find(handle);
+            } catch (AgentDevices.AbsentException _) {
+                return Optional.empty();
+            }
+        });
+        return (found.isPresent() ? found : find(handle))
                 .orElseThrow(() -> Refusals.of(
                         Status.NOT_FOUND,
                         "Volume %s%s is not attached to this node. See: kubectl describe kvol %s",
@@ -122,60 +131,80 @@ record Staging(Devices devices, Formatter formatter, Growth growth, Duration att
                         handle.name()));
     }
 
-    private Device openRaw(ServedVolume volume) throws IOException {
-        if (devices.find(volume).isEmpty()) {
-            Formatter.undoUnfinished(volume);
-        }
-        return devices.open(volume);
+    private Optional<Attached> find(VolumeHandle handle) throws IOException {
+        Inventory inventory = agent.inventory();
+        return inventory
+                .attachment(handle)
+                .map(attachment -> new Attached(attachment, inventory.device(attachment), inventory.patience()));
     }
 
-    private void mount(VolumeHandle handle, ServedVolume volume, Path staging, Access.Mounted access)
+    private Device openRaw(Attached volume) throws IOException {
+        return agent.open(volume.attachment.id(), Optional.empty());
+    }
+
+    private Device mount(VolumeHandle handle, Attached volume, Path staging, Access.Mounted access)
             throws IOException, StatusException {
-        if (shownAt(staging, devices.find(volume)).isPresent() && !hasFailed(volume, staging)) {
+        Optional<Device> shown = shownAt(staging, volume.device);
+        if (shown.isPresent() && !hasFailed(handle, volume, staging)) {
             String type = Mount.at(staging).orElseThrow().type();
             if (!type.equals(access.fileSystem().type)) {
                 throw Refusals.of(Status.ALREADY_EXISTS, "Volume %s is staged already, with %s.", handle.name(), type);
             }
-            return;
+            return shown.get();
         }
         refuseForeign(staging);
         // A device that is in use elsewhere must be neither formatted under its user nor failed.
-        if (isMountedElsewhere(devices.find(volume), staging)) {
+        if (isMountedElsewhere(volume.device, staging)) {
             throw Refusals.of(
                     Status.FAILED_PRECONDITION,
                     "Volume %s is mounted at another path of this node. Use one PersistentVolume for it.",
                     handle.name());
         }
         unstage(handle, staging);
+        Files.createDirectories(staging);
+        Device device = openFormatted(handle, volume.attachment, access);
+        try {
+            stalls.unlessStalled(device, () -> {
+                access.fileSystem().mount(device, staging, access.options(), access.readOnly());
+                // A filesystem that was restored into a larger volume gets no call from the kubelet to grow.
+                growth.attempt(device, volume.attachment.sizeBytes(), volume.patience);
+            });
+        } catch (IOException failure) {
+            removeAfter(failure, device);
+            throw failure;
+        }
+        return device;
+    }
+
+    private Device openFormatted(VolumeHandle handle, Attachment attachment, Access.Mounted access)
+            throws IOException, StatusException {
         if (!access.readOnly()) {
-            formatter.formatIfBlank(volume, access.fileSystem());
-        } else if (Formatter.isBlank(volume)) {
+            return agent.open(attachment.id(), Optional.of(access.fileSystem().type));
+        }
+        if (agent.isBlank(attachment.id())) {
             throw Refusals.of(
                     Status.FAILED_PRECONDITION,
                     "Volume %s is empty and read-only. Mount it writable once, to format it.",
                     handle.name());
         }
-        Files.createDirectories(staging);
-        Device device = devices.open(volume);
+        return agent.open(attachment.id(), Optional.empty());
+    }
+
+    private void removeAfter(IOException failure, Device device) {
         try {
-            devices.unlessStalled(device, () -> {
-                access.fileSystem().mount(device, staging, access.options(), access.readOnly());
-                // A filesystem that was restored into a larger volume gets no call from the kubelet to grow.
-                growth.attempt(volume, device);
-            });
-        } catch (IOException failure) {
-            devices.remove(device);
-            throw failure;
+            agent.remove(device);
+        } catch (IOException also) {
+            failure.addSuppressed(also);
         }
     }
 
-    private Device staged(VolumeHandle handle, ServedVolume volume, Path staging, Access.Mounted access)
+    private Device staged(VolumeHandle handle, Attached volume, Path staging, Access.Mounted access)
             throws IOException, StatusException {
         // The kubelet does not know that a device has failed, and will not stage it again.
-        if (hasFailed(volume, staging)) {
-            mount(handle, volume, staging, access);
+        if (hasFailed(handle, volume, staging)) {
+            return mount(handle, volume, staging, access);
         }
-        return shownAt(staging, devices.find(volume))
+        return shownAt(staging, volume.device)
                 .orElseThrow(() -> Refusals.of(
                         Status.FAILED_PRECONDITION,
                         "Volume %s is not mounted at %s, so the pod would write somewhere else. Delete the pod to have it staged again.",
@@ -183,15 +212,27 @@ record Staging(Devices devices, Formatter formatter, Growth growth, Duration att
                         staging));
     }
 
-    /// Whether what is staged is of no more use, and can be replaced without taking anything from a pod.
-    private boolean hasFailed(ServedVolume volume, Path staging) throws IOException {
+    /// Whether what is staged is of no more use. Throws if replacing it would take a device that still reads from a
+    /// pod.
+    private static boolean hasFailed(VolumeHandle handle, Attached volume, Path staging)
+            throws IOException, StatusException {
         Optional<Mount> mount = Mount.at(staging).filter(Mount::mayBeOurs);
-        Optional<Device> device = devices.find(volume);
-        return mount.isPresent()
-                && (device.isEmpty()
-                        || (mount.get().shows(device.get())
-                                && Mount.count(device.get()) == 1
-                                && mount.get().hasGivenUp()));
+        if (mount.isEmpty() || volume.device.isEmpty()) {
+            return mount.isPresent();
+        }
+        Device device = volume.device.get();
+        if (!mount.get().shows(device)) {
+            // An attempt to replace it has broken off, unless the device is another PersistentVolume's.
+            return Mount.count(device) == 0;
+        }
+        boolean givenUp = FileSystem.hasGivenUp(mount.get());
+        if (givenUp && Mount.count(device) > 1) {
+            throw Refusals.of(
+                    Status.UNAVAILABLE,
+                    "The filesystem of volume %s has failed. It is mounted anew once the pods that still have it are gone.",
+                    handle.name());
+        }
+        return givenUp;
     }
 
     /// Such a device belongs to another PersistentVolume for the same volume.
@@ -202,6 +243,14 @@ record Staging(Devices devices, Formatter formatter, Growth growth, Duration att
     private static Optional<Device> shownAt(Path path, Optional<Device> device) throws IOException {
         Optional<Mount> mount = Mount.at(path);
         return mount.isPresent() && device.isPresent() && mount.get().shows(device.get()) ? device : Optional.empty();
+    }
+
+    private static void flushIfPossible(Device device) {
+        try {
+            FlushService.flush(device);
+        } catch (IOException failure) {
+            device.about(LOG.atWarn()).log("Cannot write out the device: {}", failure.getMessage());
+        }
     }
 
     private static void refuseForeign(Path path) throws IOException, StatusException {

@@ -1,4 +1,4 @@
-/// The kubelet's side of a volume: the CSI Identity and Node services, and their registration.
+/// The mounter, a program of its own: the CSI Identity and Node services, and all else that may wait on a device.
 @NullMarked
 package io.keelson.agent.csi;
 

@@ -1,30 +1,41 @@
 package io.keelson.agent.device;
 
-import io.keelson.agent.linux.MountCalls;
 import java.io.IOException;
-import java.nio.channels.FileChannel;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.util.List;
-import java.util.Optional;
 import java.util.regex.Pattern;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
+import org.slf4j.spi.LoggingEventBuilder;
 
-/// A block device of this node.
+/// A block device of this node. Nothing here waits on it.
 ///
 /// @param kernelName such as `nbd0` or `loop3`
 public record Device(DeviceName name, String kernelName) {
-    static final Path ALL = Path.of("/sys/block");
-    static final int BLOCK_BYTES = 4096;
+    public static final int BLOCK_BYTES = 4096;
 
-    private static final Logger LOG = LoggerFactory.getLogger(Device.class);
+    static final Path ALL = Path.of("/sys/block");
+
     private static final int SECTOR_BYTES = 512;
-    /// Where `stat` counts finished reads, writes and discards.
-    private static final List<Integer> FINISHED_COLUMNS = List.of(0, 4, 11);
+    private static final Pattern SPACES = Pattern.compile("\\s+");
+
+    /// The requests that have finished, and those in flight. Of the latter, discards count as writes.
+    public record Statistics(long reads, long writes, long discards, long readsInFlight, long writesInFlight) {
+        long finished() {
+            return reads + writes + discards;
+        }
+
+        /// Whether the requests that were in flight then are over, as far as their number tells.
+        public boolean hasFinished(Statistics then) {
+            return (readsInFlight == 0 || reads - then.reads >= then.readsInFlight)
+                    && (writesInFlight == 0 || writes - then.writes >= then.writesInFlight);
+        }
+    }
 
     public Path path() {
         return Path.of("/dev", kernelName);
+    }
+
+    public boolean isNbd() {
+        return kernelName.startsWith(NbdControl.PREFIX);
     }
 
     /// `MAJOR:MINOR`
@@ -36,34 +47,23 @@ public record Device(DeviceName name, String kernelName) {
         return Long.parseLong(read("size")) * SECTOR_BYTES;
     }
 
-    /// Writes out what the kernel holds in memory for the device and its filesystem. Logs why, if it cannot.
-    public boolean flush() {
-        try (var channel = FileChannel.open(path())) {
-            Optional<Mount> mount = Mount.filesystemOf(this);
-            if (mount.isPresent()) {
-                MountCalls.sync(Path.of(mount.get().target()));
-            }
-            channel.force(true);
-            return true;
-        } catch (IOException failure) {
-            LOG.atWarn()
-                    .addKeyValue("volume", name.volumeName())
-                    .addKeyValue("device", path())
-                    .log("Cannot write out the device: {}", failure.getMessage());
-            return false;
-        }
+    public Statistics statistics() throws IOException {
+        long[] finished = numbers("stat");
+        long[] inFlight = numbers("inflight");
+        return new Statistics(finished[0], finished[4], finished[11], inFlight[0], inFlight[1]);
     }
 
-    long finishedRequests() throws IOException {
-        List<String> columns =
-                Pattern.compile("\\s+").splitAsStream(read("stat")).toList();
-        return FINISHED_COLUMNS.stream()
-                .mapToLong(column -> Long.parseLong(columns.get(column)))
-                .sum();
+    /// Names the device and its volume in a line of the log.
+    public LoggingEventBuilder about(LoggingEventBuilder line) {
+        return line.addKeyValue("volume", name.volumeName()).addKeyValue("device", path());
     }
 
-    Path attribute(String attribute) {
+    public Path attribute(String attribute) {
         return ALL.resolve(kernelName).resolve(attribute);
+    }
+
+    private long[] numbers(String attribute) throws IOException {
+        return SPACES.splitAsStream(read(attribute)).mapToLong(Long::parseLong).toArray();
     }
 
     private String read(String attribute) throws IOException {

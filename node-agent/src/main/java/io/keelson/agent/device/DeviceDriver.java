@@ -7,20 +7,21 @@ import java.util.List;
 import org.slf4j.LoggerFactory;
 
 /// A way to make a block device from an NBD socket. Its devices outlive the agent, and hold their requests meanwhile.
+/// No method waits for a request of a device.
 public interface DeviceDriver {
     /// As the StorageNode shows it.
     String kind();
+
+    /// How long a device holds requests while no agent runs.
+    Duration patience();
 
     /// The devices that Keelson has on this node.
     List<Device> list() throws IOException;
 
     Device create(DeviceName name, Path socket) throws IOException;
 
-    /// Gives a connection to a device that has lost its own.
-    void reconnect(Device device, Path socket) throws IOException;
-
-    /// Makes a device larger while it is in use. That may wait for the requests that it holds.
-    void grow(Device device, long sizeBytes) throws IOException;
+    /// Gives a connection to a device that has lost its own. Returns false if it can never have one again.
+    boolean reconnect(Device device, Path socket) throws IOException;
 
     /// The agent is about to stop, and may never come back.
     void leave(Device device) throws IOException;
@@ -37,20 +38,22 @@ public interface DeviceDriver {
     /// @param supervisor the socket of the [FuseSupervisor]
     /// @param patience how long a device holds requests while no agent runs
     static DeviceDriver choose(Choice choice, Path supervisor, Duration patience) throws IOException {
-        var fuse = new FuseDriver(supervisor, patience);
+        var fuse = new FuseDriver(new FuseClient(supervisor), patience);
         // Devices in use keep their driver, even if the node has gained the module or the choice has changed since.
         if (!fuse.list().isEmpty()
-                || (choice == Choice.FUSE && KernelDriver.devices().isEmpty())) {
+                || (choice == Choice.FUSE && NbdControl.devices().isEmpty())) {
             return fuse;
         }
         try {
-            return KernelDriver.load(patience);
+            return new KernelDriver(NbdModule.load(), patience);
         } catch (IOException failure) {
             if (choice == Choice.NBD) {
                 throw failure;
             }
             LoggerFactory.getLogger(DeviceDriver.class)
-                    .info("Using FUSE and loop devices, which are slower: {}", failure.getMessage());
+                    .warn(
+                            "Using FUSE and loop devices, which are slower. Have the node load the nbd module at boot. {}",
+                            failure.getMessage());
             return fuse;
         }
     }

@@ -12,7 +12,7 @@ public record DeviceName(String volumeName, String volumeId, String attachmentId
     private static final Pattern TEXT = Pattern.compile("keelson/([^/]+)/([^/]+)/([^/]+)/([0-9]{1,18})/([0-9]{1,18})");
 
     /// Empty for a device that is not Keelson's.
-    static Optional<DeviceName> parse(String text) {
+    public static Optional<DeviceName> parse(String text) {
         Matcher parts = TEXT.matcher(text.strip());
         return parts.matches()
                 ? Optional.of(new DeviceName(
@@ -24,7 +24,7 @@ public record DeviceName(String volumeName, String volumeId, String attachmentId
                 : Optional.empty();
     }
 
-    String text() {
+    public String text() {
         return "keelson/" + volumeName + "/" + volumeId + "/" + attachmentId + "/" + epoch + "/" + serial;
     }
 }

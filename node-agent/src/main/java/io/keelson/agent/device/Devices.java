@@ -3,65 +3,53 @@ package io.keelson.agent.device;
 import io.keelson.authority.AttachmentReport;
 import io.keelson.authority.Authority;
 import java.io.IOException;
+import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
-import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
-import java.util.concurrent.Executor;
-import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
-import java.util.concurrent.Future;
 import java.util.concurrent.ScheduledExecutorService;
-import java.util.concurrent.SynchronousQueue;
-import java.util.concurrent.ThreadPoolExecutor;
 import java.util.concurrent.TimeUnit;
-import java.util.function.BiConsumer;
+import java.util.function.Consumer;
 import java.util.function.Predicate;
 import java.util.stream.Stream;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /// Gives an attachment at most one device, keeps that connected, and fails it when the attachment ends (T1).
-public final class Devices implements AutoCloseable {
+///
+/// The agent must never wait on one of these devices. A process that is killed in such a wait keeps its sockets and
+/// cannot end, so no agent could follow it. All that does wait is the mounter's.
+public final class Devices implements AgentDevices, AutoCloseable {
     private static final Logger LOG = LoggerFactory.getLogger(Devices.class);
     private static final Duration BEFORE_RETRY = Duration.ofMillis(200);
     private static final Duration AFTER_FAILURE = Duration.ofSeconds(2);
     private static final Duration BETWEEN_STALL_CHECKS = Duration.ofMillis(250);
 
     private final DeviceDriver driver;
-    private final Duration stallLimit;
+    private final Formatter formatter;
+    private final StallWatch stalls;
     /// By attachment ID.
     private final Map<String, ServedVolume> served = new ConcurrentHashMap<>();
     /// Changed only under this object's lock. A device that leaves never returns.
     private final Set<Device> live = ConcurrentHashMap.newKeySet();
     private final ScheduledExecutorService worker = Executors.newSingleThreadScheduledExecutor(
             Thread.ofPlatform().name("devices").daemon().factory());
-    /// For work that waits on a volume's I/O, which the worker must stay free to fail.
-    private final ExecutorService waiters = new ThreadPoolExecutor(
-            0,
-            Integer.MAX_VALUE,
-            10,
-            TimeUnit.SECONDS,
-            new SynchronousQueue<>(),
-            Thread.ofPlatform().name("device-call").daemon().factory(),
-            new ThreadPoolExecutor.DiscardPolicy());
 
-    private volatile BiConsumer<ServedVolume, Device> outgrown = (_, _) -> {};
+    private volatile Consumer<Map<String, DeviceFault>> faultListener = _ -> {};
     private volatile boolean closed;
-
-    public interface Work {
-        void run() throws IOException;
-    }
 
     /// Adopts the devices that an earlier agent left.
     ///
-    /// @param stallLimit see [#unlessStalled]
-    public Devices(DeviceDriver driver, Duration stallLimit) throws IOException {
+    /// @param scratch a directory for the files in which filesystems are made
+    /// @param stallLimit see [#limitStalls]
+    public Devices(DeviceDriver driver, Path scratch, Duration stallLimit) throws IOException {
         this.driver = driver;
-        this.stallLimit = stallLimit;
+        this.formatter = new Formatter(Directories.makeScratch(scratch));
+        this.stalls = new StallWatch(stallLimit);
         List<Device> found = driver.list();
         for (Device device : found) {
             boolean superseded = found.stream()
@@ -74,22 +62,16 @@ public final class Devices implements AutoCloseable {
                 live.add(device);
             }
         }
-    }
-
-    /// For all work that may wait on a device.
-    public Executor waiters() {
-        return waiters;
-    }
-
-    /// Starts no more such work, and waits for what runs. A process cannot end while it waits on a device, so this
-    /// comes before it stops serving them. Returns false if the time ran out.
-    public boolean finishWaiters(Duration limit) throws InterruptedException {
-        waiters.shutdown();
-        return waiters.awaitTermination(limit.toMillis(), TimeUnit.MILLISECONDS);
+        later(BETWEEN_STALL_CHECKS, this::removeStalled);
     }
 
     public String driverKind() {
         return driver.kind();
+    }
+
+    /// @param listener takes each report of the mounter
+    public void onFaults(Consumer<Map<String, DeviceFault>> listener) {
+        faultListener = listener;
     }
 
     /// For the loop.
@@ -113,85 +95,53 @@ public final class Devices implements AutoCloseable {
         removeSoon(name -> name.attachmentId().equals(attachmentId));
     }
 
-    /// Finds the attachments that ended while no agent ran, and the devices that their volume has outgrown. Takes any
-    /// authority in any order, and does not block.
+    /// Finds the attachments that ended while no agent ran. Takes any authority in any order, and does not block.
     public void authoritySeen(Authority authority) {
         Authority.Attachment current = authority.attachment();
         removeSoon(name -> name.volumeId().equals(authority.volumeId())
                 && authority.epoch() > name.epoch()
                 && !served.containsKey(name.attachmentId())
                 && (current == null || !current.id().equals(name.attachmentId())));
-        if (current != null) {
-            devicesOf(current.id())
-                    .forEach(device -> later(
-                            Duration.ZERO,
-                            () -> checkSize(device, authority.spec().sizeBytes())));
-        }
     }
 
-    private void checkSize(Device device, long sizeBytes) throws IOException {
-        ServedVolume volume = served.get(device.name().attachmentId());
-        if (volume != null && live.contains(device) && device.sizeBytes() < sizeBytes) {
-            waiters.execute(() -> outgrown.accept(volume, device));
-        }
-    }
-
-    /// The action runs on a thread of its own.
-    public void whenOutgrown(BiConsumer<ServedVolume, Device> action) {
-        outgrown = action;
-    }
-
-    /// Makes a device as large as its volume now is.
-    public void grow(Device device, ServedVolume volume) throws IOException {
-        long sizeBytes = volume.sizeBytes();
-        if (device.sizeBytes() < sizeBytes) {
-            driver.grow(device, sizeBytes);
-        }
-    }
-
-    /// Writes out what the kernel holds in memory for an attachment, if it has a device. Does not block.
-    public CompletableFuture<?> flush(String attachmentId) {
-        return CompletableFuture.allOf(devicesOf(attachmentId)
-                .map(device -> CompletableFuture.runAsync(
-                        () -> {
-                            if (!device.flush()) {
-                                throw new IllegalStateException(device.path() + " was not written out");
-                            }
-                        },
-                        waiters))
-                .toArray(CompletableFuture<?>[]::new));
-    }
-
-    private Stream<Device> devicesOf(String attachmentId) {
+    /// Does not block, and so may give one that has just failed.
+    public Stream<Device> devicesOf(String attachmentId) {
         return live.stream().filter(device -> device.name().attachmentId().equals(attachmentId));
     }
 
-    /// Waits for the volume to be attached here.
-    public Optional<ServedVolume> awaitVolume(VolumeHandle handle, Duration limit) throws IOException {
-        return Waiting.until(
-                limit,
-                () -> served.values().stream()
-                        .filter(volume -> handle.matches(volume.name, volume.volumeId))
-                        .findFirst());
+    @Override
+    public Inventory inventory() throws IOException {
+        List<Attachment> attachments = served.values().stream()
+                .map(volume -> new Attachment(volume.name, volume.volumeId, volume.attachmentId, volume.sizeBytes()))
+                .toList();
+        return new Inventory(attachments, working().toList(), driver.patience());
     }
 
-    /// The volume's device, unless it has none or that has failed.
-    public Optional<Device> find(VolumeHandle handle) throws IOException {
-        return existing(name -> handle.matches(name.volumeName(), name.volumeId()));
+    @Override
+    public boolean isBlank(String attachmentId) throws IOException {
+        return Formatter.isBlank(volume(attachmentId));
     }
 
-    /// The device of this very attachment, unless it has none or that has failed.
-    public Optional<Device> find(ServedVolume volume) throws IOException {
-        return existing(name -> name.attachmentId().equals(volume.attachmentId));
-    }
-
-    /// Returns the attachment's device, which is made if there is none.
-    public synchronized Device open(ServedVolume volume) throws IOException {
-        Optional<Device> found = find(volume);
-        if (found.isPresent()) {
-            return found.get();
+    @Override
+    public Device open(String attachmentId, Optional<String> filesystem) throws IOException {
+        ServedVolume volume = volume(attachmentId);
+        // A mounter that was killed leaves its call running here, and the next one repeats it.
+        synchronized (volume.opening) {
+            Optional<Device> found = find(volume);
+            if (found.isPresent()) {
+                return found.get();
+            }
+            removeAll(name -> name.volumeId().equals(volume.volumeId));
+            if (filesystem.isPresent()) {
+                formatter.formatIfBlank(volume, filesystem.get());
+            } else {
+                Formatter.undoUnfinished(volume);
+            }
+            return create(volume);
         }
-        removeAll(name -> name.volumeId().equals(volume.volumeId));
+    }
+
+    private synchronized Device create(ServedVolume volume) throws IOException {
         var name = new DeviceName(
                 volume.name, volume.volumeId, volume.attachmentId, volume.servingEpoch, System.nanoTime());
         Device device = driver.create(name, volume.socket);
@@ -200,14 +150,11 @@ public final class Devices implements AutoCloseable {
             remove(device);
             throw new IOException("Volume " + volume.name + " was detached from this node meanwhile.");
         }
-        LOG.atInfo()
-                .addKeyValue("volume", volume.name)
-                .addKeyValue("device", device.path())
-                .log("Made the device");
+        device.about(LOG.atInfo()).log("Made the device");
         return device;
     }
 
-    /// Fails all that the device still holds.
+    @Override
     public synchronized void remove(Device device) throws IOException {
         if (live.contains(device)) {
             ServedVolume volume = served.get(device.name().attachmentId());
@@ -221,60 +168,48 @@ public final class Devices implements AutoCloseable {
                 volume.dropClients();
             }
             live.remove(device);
-            LOG.atInfo()
-                    .addKeyValue("volume", device.name().volumeName())
-                    .addKeyValue("device", device.path())
-                    .log("Removed the device");
+            device.about(LOG.atInfo()).log("Removed the device");
         }
     }
 
-    /// Runs work that waits on a device that no pod uses. If no request finishes for the stall limit, the device is
-    /// failed, which ends the wait and is as safe as a power cut.
-    public void unlessStalled(Device device, Work work) throws IOException {
-        var check = new StallCheck(device);
-        long period = BETWEEN_STALL_CHECKS.toMillis();
-        Future<?> checks = worker.scheduleWithFixedDelay(() -> attempt(check), period, period, TimeUnit.MILLISECONDS);
-        try {
-            work.run();
-        } finally {
-            checks.cancel(false);
+    @Override
+    public void limitStalls(Set<Device> devices) {
+        stalls.watchOnly(devices);
+    }
+
+    @Override
+    public void report(Map<String, DeviceFault> faults) {
+        faultListener.accept(faults);
+    }
+
+    private void removeStalled() throws IOException {
+        if (closed) {
+            return;
+        }
+        later(BETWEEN_STALL_CHECKS, this::removeStalled);
+        for (Device device : stalls.stalledAmong(live)) {
+            device.about(LOG.atWarn())
+                    .log(
+                            "The volume has not answered for {} s. Failing its device: what was not yet written to it is lost.",
+                            stalls.limit().toSeconds());
+            remove(device);
         }
     }
 
-    private final class StallCheck implements Work {
-        private final Device device;
-        private long finished = -1;
-        private long sinceNanos;
-
-        StallCheck(Device device) {
-            this.device = device;
-        }
-
-        @Override
-        public void run() throws IOException {
-            if (!live.contains(device)) {
-                return;
-            }
-            long now = device.finishedRequests();
-            if (now != finished) {
-                finished = now;
-                sinceNanos = System.nanoTime();
-            } else if (System.nanoTime() - sinceNanos > stallLimit.toNanos()) {
-                LOG.atWarn()
-                        .addKeyValue("volume", device.name().volumeName())
-                        .addKeyValue("device", device.path())
-                        .log(
-                                "The volume has not answered for {} s. Failing its device: what was not yet written to it is lost.",
-                                stallLimit.toSeconds());
-                remove(device);
-            }
-        }
+    private ServedVolume volume(String attachmentId) throws IOException {
+        return Optional.ofNullable(served.get(attachmentId))
+                .orElseThrow(() -> new IOException("The volume is no longer attached to this node."));
     }
 
-    private Optional<Device> existing(Predicate<DeviceName> wanted) throws IOException {
-        return driver.list().stream()
-                .filter(device -> live.contains(device) && wanted.test(device.name()))
+    /// The device of this very attachment, unless it has none or that has failed.
+    private Optional<Device> find(ServedVolume volume) throws IOException {
+        return working()
+                .filter(device -> device.name().attachmentId().equals(volume.attachmentId))
                 .findFirst();
+    }
+
+    private Stream<Device> working() throws IOException {
+        return driver.list().stream().filter(live::contains);
     }
 
     private void reconnectAfter(Duration delay, ServedVolume volume) {
@@ -285,8 +220,10 @@ public final class Devices implements AutoCloseable {
         try {
             if (!closed
                     && served.containsKey(volume.attachmentId)
-                    && find(volume).equals(Optional.of(device))) {
-                driver.reconnect(device, volume.socket);
+                    && find(volume).equals(Optional.of(device))
+                    && !driver.reconnect(device, volume.socket)) {
+                live.remove(device);
+                device.about(LOG.atWarn()).log("Something else has disconnected the device");
             }
         } catch (IOException failure) {
             reconnectAfter(AFTER_FAILURE, volume);

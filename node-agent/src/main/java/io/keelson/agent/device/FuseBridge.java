@@ -23,7 +23,6 @@ final class FuseBridge implements Closeable {
     private final FuseChannel channel;
     private final FuseFile file;
     private final Uplink uplink;
-    private final long sizeBytes;
     private final CompletableFuture<?> served;
     private volatile boolean closed;
 
@@ -39,21 +38,21 @@ final class FuseBridge implements Closeable {
             channel.close();
             throw new IOException("the agent does not answer on " + socket);
         }
-        sizeBytes = handshake.get().sizeBytes();
+        file.setSize(handshake.get().sizeBytes());
         served = CompletableFuture.runAsync(
-                this::serve, work -> Thread.ofPlatform().name("fuse").daemon().start(work));
+                () -> serve(socket),
+                work -> Thread.ofPlatform().name("fuse").daemon().start(work));
     }
 
-    /// As of the start.
-    long sizeBytes() {
-        return sizeBytes;
+    void growTo(long sizeBytes) throws IOException {
+        file.growTo(sizeBytes);
     }
 
     boolean isAlive() {
         return !served.isDone();
     }
 
-    private void serve() {
+    private void serve(Path socket) {
         try (memory;
                 channel;
                 uplink) {
@@ -61,12 +60,11 @@ final class FuseBridge implements Closeable {
                 takeTurn();
             }
         } catch (IOException | RuntimeException | Error failure) {
-            LOG.error("A device has failed, so its pod gets I/O errors. Delete that pod.", failure);
+            LOG.error("The device of {} has failed, so its pod gets I/O errors", socket, failure);
         }
     }
 
     private void takeTurn() throws IOException {
-
         FuseChannel.Ready ready =
                 channel.await(uplink.hasRoom(), uplink.socket(), uplink.hasUnsent(), uplink.longestWait());
         boolean more = ready.requests();

@@ -17,7 +17,7 @@ final class FuseDevice implements Closeable {
     /// Makes a loop device, prints its path, and holds it open until the input ends. While it is open, detaching only
     /// marks it to be cleared later. Without direct I/O, it would take one request at a time.
     private static final String HOLD_LOOP = """
-            device=$(losetup --find --show --direct-io=on --sector-size "$1" --sizelimit "$2" "$3")
+            device=$(losetup --find --show --direct-io=on --sector-size "$1" "$2")
             exec 3<"$device"
             losetup --detach "$device"
             echo "$device"
@@ -34,7 +34,7 @@ final class FuseDevice implements Closeable {
         try {
             bridge = new FuseBridge(Files.createFile(file), socket, patience);
             try {
-                holder = holdLoop(file, bridge.sizeBytes());
+                holder = holdLoop(file);
                 kernelName = awaitName(holder);
             } catch (IOException failure) {
                 bridge.close();
@@ -49,19 +49,18 @@ final class FuseDevice implements Closeable {
         return kernelName;
     }
 
+    /// Grows the file, which the loop device must then be told to follow.
+    void growFile(long sizeBytes) throws IOException {
+        bridge.growTo(sizeBytes);
+    }
+
     boolean isAlive() {
         return bridge.isAlive() && holder.isAlive();
     }
 
-    private static Process holdLoop(Path file, long sizeBytes) throws IOException {
+    private static Process holdLoop(Path file) throws IOException {
         return Programs.start(
-                "sh",
-                "-ec",
-                HOLD_LOOP,
-                "hold-loop",
-                Integer.toString(Device.BLOCK_BYTES),
-                Long.toString(sizeBytes),
-                file.toString());
+                "sh", "-ec", HOLD_LOOP, "hold-loop", Integer.toString(Device.BLOCK_BYTES), file.toString());
     }
 
     private static String awaitName(Process holder) throws IOException {

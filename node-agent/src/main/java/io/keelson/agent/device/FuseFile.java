@@ -7,16 +7,13 @@ import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 
 /// The FUSE protocol, as in the kernel's `fuse.h`, for one file under a loop device.
-///
-/// The file claims a size that no volume reaches. The loop device is limited to the real one, which can then rise
-/// while it is in use.
 final class FuseFile {
     /// Half of what [#MAX_PAGES] hold, so that the kernel cuts a large request between sectors however it lies in
     /// memory.
     static final int MAX_DATA_BYTES = 512 << 10;
     static final int REPLY_HEADER_BYTES = 16;
 
-    private static final long SIZE_BYTES = 1L << 60;
+    private static final long ROOT_INODE = 1;
     private static final int OPCODE = 4;
     private static final int ID = 8;
     private static final int OFFSET = 48;
@@ -35,6 +32,7 @@ final class FuseFile {
     private static final int INTERRUPT = 36;
     private static final int BATCH_FORGET = 42;
     private static final int FALLOCATE = 43;
+    private static final int NOTIFY_STORE = 4;
 
     private static final int EIO = 5;
     private static final int ENOSYS = 38;
@@ -50,11 +48,28 @@ final class FuseFile {
     private final FuseChannel channel;
     private final ByteBuffer request;
     private final ByteBuffer reply;
+    private volatile long sizeBytes;
 
     FuseFile(FuseChannel channel, Arena memory) {
         this.channel = channel;
         this.request = littleEndian(memory, MAX_DATA_BYTES + Device.BLOCK_BYTES);
         this.reply = littleEndian(memory, Device.BLOCK_BYTES);
+    }
+
+    /// For before the first request.
+    void setSize(long bytes) {
+        sizeBytes = bytes;
+    }
+
+    /// For any thread. The kernel knows the new size when this returns: storing nothing at the end extends the file.
+    synchronized void growTo(long bytes) throws IOException {
+        sizeBytes = Math.max(sizeBytes, bytes);
+        try (Arena memory = Arena.ofConfined()) {
+            // A header with no request's ID, and `fuse_notify_store_out`.
+            ByteBuffer notice = littleEndian(memory, REPLY_HEADER_BYTES + 24);
+            notice.putInt(notice.limit()).putInt(NOTIFY_STORE).putLong(0);
+            channel.send(notice.putLong(ROOT_INODE).putLong(sizeBytes).rewind());
+        }
     }
 
     /// Takes one request, and gives it to `uplink` if it needs the volume. Returns false if there was none.
@@ -104,7 +119,7 @@ final class FuseFile {
     /// `fuse_attr_out`: how long it holds, the inode's number and size, then its mode, links and block size.
     private ByteBuffer attributes() {
         ByteBuffer attributes = body(104).putLong(Integer.MAX_VALUE).putLong(0);
-        attributes.putLong(1).putLong(SIZE_BYTES).position(REPLY_HEADER_BYTES + 76);
+        attributes.putLong(ROOT_INODE).putLong(sizeBytes).position(REPLY_HEADER_BYTES + 76);
         attributes.putInt(REGULAR_FILE_OF_ROOT).putInt(1).position(REPLY_HEADER_BYTES + 96);
         return attributes.putInt(Device.BLOCK_BYTES);
     }

@@ -8,13 +8,15 @@ import java.nio.channels.SocketChannel;
 import java.util.ArrayList;
 import java.util.List;
 
-/// What an agent and the [FuseSupervisor] say to each other: one list of words each way on a connection. The
+/// What the [FuseSupervisor] is asked, and answers: one list of words each way on a connection. The
 /// supervisor outlives upgrades of the agent, so a word's meaning must never change.
 final class FuseMessages {
     /// Answered with the name and the kernel's name of each device.
     static final String LIST = "list";
     /// With a name, a socket and the patience in seconds. Answered with the kernel's name.
     static final String CREATE = "create";
+    /// With a name and the new size of its file.
+    static final String GROW = "grow";
     /// With a name.
     static final String REMOVE = "remove";
 

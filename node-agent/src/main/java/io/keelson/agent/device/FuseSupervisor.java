@@ -94,6 +94,12 @@ public final class FuseSupervisor {
                 devices.put(request.get(1), device);
                 yield List.of(device.kernelName());
             }
+            case FuseMessages.GROW -> {
+                Optional.ofNullable(devices.get(request.get(1)))
+                        .orElseThrow(() -> new IOException("it no longer has the device"))
+                        .growFile(Long.parseLong(request.get(2)));
+                yield List.of();
+            }
             case FuseMessages.REMOVE -> {
                 Optional.ofNullable(devices.remove(request.get(1))).ifPresent(FuseDevice::close);
                 yield List.of();

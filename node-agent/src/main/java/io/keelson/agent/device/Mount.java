@@ -57,7 +57,7 @@ public record Mount(
         return all().filter(mount -> mount.deviceNumber.equals(number)).findFirst();
     }
 
-    private static Stream<Mount> all() throws IOException {
+    public static Stream<Mount> all() throws IOException {
         return lines().map(Mount::parse);
     }
 
@@ -91,12 +91,6 @@ public record Mount(
 
     private boolean isNodeOf(Device device) {
         return root.equals("/" + device.kernelName());
-    }
-
-    /// Whether the filesystem has given up after an error: ext4 then turns read-only, and XFS refuses `stat`.
-    public boolean hasGivenUp() {
-        return (!readOnly && (filesystemOptions.contains("ro") || filesystemOptions.contains("emergency_ro")))
-                || !Files.isDirectory(Path.of(target));
     }
 
     /// Whether this could be a device that Keelson made once.

@@ -26,7 +26,16 @@ final class Netlink {
     private static final int NESTED = 0x8000;
     private static final int MAX_REPLY_BYTES = 32 << 10;
 
+    private static final int EINVAL = 22;
+
     private final int family;
+
+    /// The nbd driver says this of a device that has been disconnected, or is another by now.
+    static final class InvalidRequestException extends IOException {
+        InvalidRequestException(String message) {
+            super(message);
+        }
+    }
 
     private Netlink(int family) {
         this.family = family;
@@ -58,8 +67,9 @@ final class Netlink {
                 } else if (reply.getInt(HEADER_BYTES) == 0) {
                     return answer;
                 } else {
-                    throw new IOException(
-                            "cannot %s: %s".formatted(purpose, RawSocket.describe(-reply.getInt(HEADER_BYTES))));
+                    int errno = -reply.getInt(HEADER_BYTES);
+                    String refusal = "cannot %s: %s".formatted(purpose, RawSocket.describe(errno));
+                    throw errno == EINVAL ? new InvalidRequestException(refusal) : new IOException(refusal);
                 }
             }
         }
@@ -99,7 +109,7 @@ final class Netlink {
                 .array();
     }
 
-    private static byte[] join(byte[]... parts) {
+    static byte[] join(byte[]... parts) {
         ByteBuffer all =
                 buffer(Arrays.stream(parts).mapToInt(part -> part.length).sum());
         Arrays.stream(parts).forEach(all::put);

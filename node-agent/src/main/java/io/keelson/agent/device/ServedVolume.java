@@ -23,6 +23,7 @@ public final class ServedVolume {
     final String volumeId;
     final String attachmentId;
     final Path socket;
+    final Object opening = new Object();
     volatile long servingEpoch;
 
     private final Executor loop;

@@ -15,14 +15,27 @@ public final class Waiting {
         Optional<T> look() throws IOException;
     }
 
+    public interface Condition {
+        boolean holds() throws IOException;
+    }
+
     /// Empty if the time ran out.
     public static <T> Optional<T> until(Duration limit, Look<T> look) throws IOException {
+        return until(limit, BETWEEN_LOOKS, look);
+    }
+
+    public static <T> Optional<T> until(Duration limit, Duration betweenLooks, Look<T> look) throws IOException {
         long start = System.nanoTime();
         Optional<T> found = look.look();
         while (found.isEmpty() && System.nanoTime() - start < limit.toNanos()) {
-            LockSupport.parkNanos(BETWEEN_LOOKS.toNanos());
+            LockSupport.parkNanos(betweenLooks.toNanos());
             found = look.look();
         }
         return found;
+    }
+
+    public static boolean holdsWithin(Duration limit, Condition condition) throws IOException {
+        return until(limit, () -> condition.holds() ? Optional.of(true) : Optional.empty())
+                .isPresent();
     }
 }

@@ -73,6 +73,24 @@ public final class MountCalls {
         }
     }
 
+    /// Whether the filesystem has shut down. It is asked for an extended attribute that it does not have.
+    public static boolean refusesReads(Path mountPoint) {
+        return onAbsentAttribute(Syscall.GETXATTR, mountPoint) == -Syscall.EIO;
+    }
+
+    /// Whether the filesystem starts no more transactions. It is asked to remove an attribute that it does not have.
+    public static boolean refusesChanges(Path mountPoint) {
+        long result = onAbsentAttribute(Syscall.REMOVEXATTR, mountPoint);
+        return result == -Syscall.EROFS || result == -Syscall.EIO;
+    }
+
+    private static long onAbsentAttribute(Syscall call, Path path) {
+        try (Arena arena = Arena.ofConfined()) {
+            return call.call(
+                    text(arena, path), arena.allocateFrom("trusted.keelson").address(), 0, 0);
+        }
+    }
+
     public static Usage usage(Path mountPoint) throws IOException {
         try (Arena arena = Arena.ofConfined()) {
             MemorySegment answer = arena.allocate(ValueLayout.JAVA_LONG, STATFS_WORDS);

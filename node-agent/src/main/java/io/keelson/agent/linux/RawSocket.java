@@ -28,6 +28,7 @@ public final class RawSocket implements Closeable {
     private static final int SOL_SOCKET = 1;
     private static final int SO_RCVTIMEO = 20;
     private static final int SO_SNDTIMEO = 21;
+    private static final int SO_SNDBUFFORCE = 32;
 
     private final int number;
     private final String name;
@@ -48,9 +49,7 @@ public final class RawSocket implements Closeable {
         try (Arena arena = Arena.ofConfined()) {
             MemorySegment time = arena.allocateFrom(ValueLayout.JAVA_LONG, limit.toSeconds(), 0);
             for (int option : List.of(SO_RCVTIMEO, SO_SNDTIMEO)) {
-                Syscall.SETSOCKOPT.check(
-                        Syscall.SETSOCKOPT.call(socket.number, SOL_SOCKET, option, time.address(), time.byteSize(), 0),
-                        socket.name);
+                socket.set(option, time);
             }
             MemorySegment address = arena.allocate(Short.BYTES + socket.name.getBytes(UTF_8).length + 1L, Short.BYTES);
             address.set(ValueLayout.JAVA_SHORT, 0, AF_UNIX);
@@ -70,6 +69,14 @@ public final class RawSocket implements Closeable {
 
     public int descriptor() {
         return number;
+    }
+
+    /// Lets so much wait to be read before a sender blocks. It takes `CAP_NET_ADMIN`.
+    public void setSendBuffer(int bytes) throws IOException {
+        try (Arena arena = Arena.ofConfined()) {
+            // The kernel doubles the value.
+            set(SO_SNDBUFFORCE, arena.allocateFrom(ValueLayout.JAVA_INT, bytes / 2));
+        }
     }
 
     public void send(byte[] message) throws IOException {
@@ -106,6 +113,11 @@ public final class RawSocket implements Closeable {
         if (count != -Syscall.EAGAIN) {
             target.position(target.position() + (int) Syscall.RECVFROM.check(count, name));
         }
+    }
+
+    private void set(int option, MemorySegment value) throws IOException {
+        Syscall.SETSOCKOPT.check(
+                Syscall.SETSOCKOPT.call(number, SOL_SOCKET, option, value.address(), value.byteSize(), 0), name);
     }
 
     private long call(Syscall syscall, MemorySegment buffer, int flags) throws IOException {

@@ -34,6 +34,7 @@ enum Syscall {
     FTRUNCATE(77, 46),
     LSEEK(8, 62),
     FSTATAT(262, 79),
+    FCNTL(72, 25),
     FLOCK(73, 32),
     MADVISE(28, 233),
     MMAP(9, 222),
@@ -49,6 +50,7 @@ enum Syscall {
     MOUNT_SETATTR(442, 442),
     IOCTL(16, 29),
     GETXATTR(191, 8),
+    REMOVEXATTR(197, 14),
     PRCTL(157, 167),
     EXECVE(59, 221),
     EVENTFD(290, 19),
@@ -65,6 +67,7 @@ enum Syscall {
     static final int EIO = 5;
     static final int EAGAIN = 11;
     static final int EINVAL = 22;
+    static final int EROFS = 30;
 
     private static final int ENOSPC = 28;
     private static final int EDQUOT = 122;

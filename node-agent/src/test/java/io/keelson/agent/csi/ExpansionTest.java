@@ -7,9 +7,6 @@ import io.grpc.Status;
 import io.keelson.agent.csi.wire.CapacityRange;
 import io.keelson.agent.csi.wire.NodeExpandVolumeRequest;
 import io.keelson.agent.device.Programs;
-import io.keelson.authority.Authority;
-import io.keelson.authority.Lineage;
-import io.keelson.authority.Memory;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.channels.FileChannel;
@@ -17,6 +14,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.StandardOpenOption;
 import java.util.List;
+import java.util.concurrent.FutureTask;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -84,29 +82,27 @@ class ExpansionTest extends NodeFixture {
         assertThat(served.read(GROWN - 4096, 4096)).isEqualTo(noise(4096));
     }
 
+    /// Changing a loop device's limit would wait for them, and before Linux 5.19 fail if the device is mounted.
     @Test
-    void aLargerAuthorityGrowsTheFilesystemWithNoKubelet() throws IOException {
-        use(mounted("xfs"));
+    void aLoopDeviceGrowsWhileItsRequestsWait() throws Exception {
+        use(RAW);
+        volume.hold();
+        var write = new FutureTask<>(
+                () -> Programs.run("dd", "if=/dev/urandom", "of=" + target, "bs=4096", "count=1", "oflag=direct"));
+        Thread.ofPlatform().start(write);
+        await().until(() -> volume.heldRequests() > 0);
         volume.sizeBytes = GROWN;
 
-        devices.authoritySeen(new Authority(
-                1,
-                "cluster",
-                "id1",
-                "demo",
-                1,
-                new Authority.Spec(GROWN, 1, 1, null, null),
-                5,
-                null,
-                List.of(),
-                List.of(),
-                1,
-                1,
-                new Authority.Attachment("first", "node-1", null),
-                List.of(),
-                1,
-                Memory.EMPTY,
-                Lineage.NONE));
+        assertThat(expand(GROWN)).isEqualTo(GROWN);
+
+        running.run(volume::resume);
+        write.get();
+    }
+
+    @Test
+    void aLargerVolumeGrowsTheFilesystemWithNoKubelet() throws IOException {
+        use(mounted("xfs"));
+        volume.sizeBytes = GROWN;
 
         await().until(() -> totalBytes() > 400L * MIB);
     }
@@ -131,7 +127,7 @@ class ExpansionTest extends NodeFixture {
         use(mounted(type));
         Files.write(target.resolve("unsynced"), noise(MIB));
 
-        devices.flush("first").join();
+        flush().join();
 
         Path copy = directory.resolve("copy");
         Path beside = Files.createDirectory(directory.resolve("beside"));

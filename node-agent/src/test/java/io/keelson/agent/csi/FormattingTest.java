@@ -2,10 +2,13 @@ package io.keelson.agent.csi;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.awaitility.Awaitility.await;
 
 import io.grpc.Status;
 import io.keelson.agent.device.Programs;
 import java.io.IOException;
+import java.util.Optional;
+import java.util.concurrent.FutureTask;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -35,16 +38,14 @@ class FormattingTest extends NodeFixture {
     @ParameterizedTest
     @ValueSource(strings = {"ext4", "xfs"})
     void formattingThatBreaksOffAtAnyWriteIsDoneAgain(String type) throws Exception {
-        var formatter = new Formatter(kubelet);
-        formatter.formatIfBlank(served, FileSystem.named(type));
+        devices.remove(devices.open("first", Optional.of(type)));
         long writes = Long.MAX_VALUE - volume.writesLeft;
         served.zero(0, volume.sizeBytes);
 
         for (long allowed = 0; allowed < writes; allowed++) {
             volume.writesLeft = allowed;
-            assertThatThrownBy(() -> formatter.formatIfBlank(served, FileSystem.named(type)))
-                    .hasMessageContaining("detached");
-            assertThat(Formatter.isBlank(served)).as("after %d writes", allowed).isTrue();
+            assertThatThrownBy(() -> devices.open("first", Optional.of(type))).hasMessageContaining("detached");
+            assertThat(devices.isBlank("first")).as("after %d writes", allowed).isTrue();
         }
         volume.writesLeft = Long.MAX_VALUE;
         use(mounted(type));
@@ -56,6 +57,21 @@ class FormattingTest extends NodeFixture {
                 type.equals("xfs")
                         ? new String[] {"xfs_repair", "-n", "-f", file}
                         : new String[] {"e2fsck", "-fn", file});
+    }
+
+    @Test
+    void aRepeatedRequestWaitsForTheFormattingThatIsUnderWay() throws Exception {
+        volume.holdFromFirstWrite();
+        var first = new FutureTask<>(() -> devices.open("first", Optional.of("ext4")));
+        Thread.ofPlatform().start(first);
+        await().until(() -> volume.heldRequests() > 0);
+        var second = new FutureTask<>(() -> devices.open("first", Optional.of("ext4")));
+        Thread repeated = Thread.ofPlatform().start(second);
+        await().until(() -> repeated.getState() == Thread.State.BLOCKED || volume.heldRequests() > 1);
+
+        running.run(volume::resume);
+
+        assertThat(second.get()).isEqualTo(first.get());
     }
 
     @Test

@@ -4,9 +4,12 @@ import io.keelson.agent.device.Device;
 import io.keelson.agent.device.DeviceDriver;
 import io.keelson.agent.device.Devices;
 import io.keelson.agent.device.FileVolume;
+import io.keelson.agent.device.FuseClient;
 import io.keelson.agent.device.ServedVolume;
 import io.keelson.agent.device.VolumeHandle;
+import io.keelson.agent.device.Work;
 import io.keelson.agent.linux.EpollLoop;
+import io.keelson.agent.linux.IoFlusher;
 import io.keelson.agent.nbd.NbdExport;
 import io.keelson.agent.nbd.NbdServer;
 import java.io.IOException;
@@ -19,7 +22,8 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.locks.LockSupport;
 import java.util.stream.Collectors;
 
-/// The agent's NBD server, devices and staging over a volume in a file. It runs in the guest, either inside the
+/// The agent's NBD server and devices, and the mounter's staging, over a volume in a file. It runs in the guest, either
+/// inside the
 /// scenario or as a process of its own that can be killed.
 final class GuestAgent {
     static final int MIB = 1 << 20;
@@ -27,7 +31,7 @@ final class GuestAgent {
     static final Path STAGING = HOME.resolve("staging");
     static final Path TARGET = HOME.resolve("target");
     static final VolumeHandle HANDLE = new VolumeHandle("demo", "id1");
-    static final Access EXT4 = new Access.Mounted(FileSystem.EXT4, "discard", false);
+    static final Access EXT4 = new Access.Mounted(FileSystem.EXT4, "errors=remount-ro,discard", false);
 
     final EpollLoop loop = new EpollLoop(failure -> Runtime.getRuntime().halt(70));
     final FileVolume volume = new FileVolume("demo", HOME.resolve("volume"), 64 * MIB);
@@ -38,11 +42,15 @@ final class GuestAgent {
     Staging staging;
     ServedVolume served;
     private NbdExport export;
+    private final KernelDevices kernel = new KernelDevices();
 
-    GuestAgent() throws IOException {}
+    GuestAgent() throws IOException {
+        kernel.keepTimersShort(new Background());
+    }
 
     /// Stages and publishes, then holds all requests when a line arrives.
     public static void main(String[] arguments) throws Exception {
+        IoFlusher.declare();
         var agent = new GuestAgent();
         agent.start();
         agent.attach("first");
@@ -84,8 +92,10 @@ final class GuestAgent {
 
     void start() throws IOException {
         driver = DeviceDriver.choose(DeviceDriver.Choice.AUTO, HOME.resolve("fuse.sock"), patience);
-        devices = new Devices(driver, stallLimit);
-        staging = new Staging(devices, new Formatter(HOME), new Growth(devices), Duration.ZERO);
+        devices = new Devices(driver, HOME.resolve("formatting"), stallLimit);
+        var stalls = new StallLimits(devices);
+        var growth = new Growth(kernel, new FuseClient(HOME.resolve("fuse.sock")));
+        staging = new Staging(devices, stalls, growth, Duration.ZERO);
     }
 
     void attach(String attachment) {
@@ -107,8 +117,12 @@ final class GuestAgent {
         onLoop(export::dropClients);
     }
 
-    void stop() {
+    void stopListening() {
         onLoop(export::close);
+    }
+
+    void stop() {
+        stopListening();
         devices.close();
     }
 
@@ -127,10 +141,10 @@ final class GuestAgent {
     }
 
     Device device() throws IOException {
-        return devices.find(HANDLE).orElseThrow();
+        return devices.inventory().device(HANDLE).orElseThrow();
     }
 
-    private void onLoop(Devices.Work work) {
+    private void onLoop(Work work) {
         CompletableFuture.runAsync(
                         () -> {
                             try {

@@ -7,7 +7,9 @@ import static io.keelson.agent.csi.GuestAgent.TARGET;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.keelson.agent.device.Device;
+import io.keelson.agent.device.DeviceFault;
 import io.keelson.agent.device.Mount;
+import io.keelson.agent.device.NbdControl;
 import io.keelson.agent.device.Programs;
 import io.keelson.agent.linux.MountCalls;
 import java.io.BufferedReader;
@@ -17,7 +19,10 @@ import java.nio.file.Path;
 import java.nio.file.StandardOpenOption;
 import java.time.Duration;
 import java.util.Arrays;
+import java.util.Optional;
 import java.util.concurrent.Callable;
+import java.util.concurrent.FutureTask;
+import java.util.stream.Stream;
 
 /// What [KernelGuestTest] checks, as one story. It uses no test library, since each class loads slowly in the guest.
 final class GuestScenario {
@@ -27,6 +32,7 @@ final class GuestScenario {
     /// The kernel rounds the timer of 1 s up to at most 2.
     private static final Duration LONGER_THAN_THE_TIMER = Duration.ofSeconds(4);
     private static final Duration PATIENCE = Duration.ofMinutes(3);
+    private static final long PF_MEMALLOC_NOIO = 0x80000;
 
     private GuestAgent agent;
     private VerifiedWriters writers;
@@ -43,10 +49,14 @@ final class GuestScenario {
         step("a planned restart that outlasts the request timer", scenario::restart);
         step("every write is there, and the filesystem is clean", scenario::verify);
         step("trim", scenario::trim);
+        step("a resize while writes wait holds up no other device", scenario::resizeWhileWritesWait);
         step("resize", scenario::resize);
+        step("a device that something else disconnects counts as dead", scenario::foreignDisconnection);
+        step("an ext4 that has given up is noticed", scenario::failedFilesystem);
         step("a detach fails held requests, and the next attachment gets a new device", scenario::detach);
         step("a volume that does not answer is unstaged", scenario::stall);
         step("requests in flight fail in the end if no agent returns", scenario::abandon);
+        step("and so they do if the agent was killed", scenario::abandonAfterKill);
         step("XFS and raw block", scenario::otherKinds);
         System.out.println(ALL_PASSED);
         System.exit(0);
@@ -77,6 +87,8 @@ final class GuestScenario {
         BufferedReader says = first.inputReader(UTF_8);
         check("published".equals(says.readLine()), "the first agent publishes");
         check(Mount.at(TARGET).orElseThrow().source().equals("/dev/nbd0"), "the pod's path is on nbd");
+        check(isIoFlusher(first), "every thread of the agent is an I/O flusher");
+        until("the timer is 1 s", () -> hasShortTimer(NbdControl.devices().getFirst()));
         writers = new VerifiedWriters(TARGET);
         writers.awaitProgress();
         first.getOutputStream().write('\n');
@@ -93,12 +105,26 @@ final class GuestScenario {
                 + listening + " ms");
     }
 
+    private static boolean isIoFlusher(Process process) throws IOException {
+        try (Stream<Path> threads = Files.list(Path.of("/proc/" + process.pid() + "/task"))) {
+            for (Path thread : threads.toList()) {
+                String stat = Files.readString(thread.resolve("stat"));
+                long flags =
+                        Long.parseLong(stat.substring(stat.lastIndexOf(')')).split(" ", -1)[7]);
+                if ((flags & PF_MEMALLOC_NOIO) == 0) {
+                    return false;
+                }
+            }
+        }
+        return true;
+    }
+
+    private static boolean hasShortTimer(Device device) throws IOException {
+        return Files.readString(device.attribute("queue/io_timeout")).strip().equals("1000");
+    }
+
     private void longWait() throws Exception {
-        check(
-                Files.readString(Path.of("/sys/block/nbd0/queue/io_timeout"))
-                        .strip()
-                        .equals("1000"),
-                "the timer is 1 s");
+        until("the timer is 1 s", () -> hasShortTimer(agent.device()));
         holdRequests();
         Thread.sleep(LONGER_THAN_THE_TIMER);
         check(Programs.run("dmesg").contains("Possible stuck request"), "the timer has fired");
@@ -108,6 +134,8 @@ final class GuestScenario {
 
     private void brokenConnections() {
         for (int round = 0; round < 3; round++) {
+            until("the timer is 1 s", () -> hasShortTimer(agent.device()));
+            writers.awaitProgress();
             long broken = System.nanoTime();
             agent.breakConnection();
             writers.awaitProgress();
@@ -142,6 +170,52 @@ final class GuestScenario {
         Files.delete(TARGET.resolve("large"));
         MountCalls.sync(TARGET);
         until("the space is free", () -> agent.volume.usedBytes() < full - 7 * MIB);
+    }
+
+    /// Reads go on meanwhile, as they do when the disks are full.
+    private void resizeWhileWritesWait() throws Exception {
+        agent.volume.holdWrites();
+        var write = new FutureTask<>(() ->
+                Programs.run("dd", "if=/dev/zero", "of=" + TARGET.resolve("held"), "bs=4096", "count=1", "conv=fsync"));
+        Thread.ofPlatform().start(write);
+        until("a write is held", () -> agent.volume.heldRequests() > 0);
+        agent.volume.sizeBytes = 128 * MIB;
+
+        try {
+            agent.staging.expand(HANDLE, 128 * MIB);
+            check(false, "the resize is put off");
+        } catch (IOException refusal) {
+            check(refusal.getMessage().contains("requests that wait"), "the resize is put off: " + refusal);
+        }
+        // This takes the lock that all devices share.
+        new NbdControl().setTimeouts(agent.device(), NbdControl.Timeouts.serving(agent.patience));
+        agent.resume();
+        write.get();
+    }
+
+    private void foreignDisconnection() throws Exception {
+        agent.driver.remove(agent.device());
+        until("the agent knows", () -> agent.devices.inventory().devices().isEmpty());
+        check(fault().equals(Optional.of(DeviceFault.Kind.DEVICE_DEAD)), "the pod's mount is dead");
+        remountForTheNextPod();
+    }
+
+    private void failedFilesystem() throws Exception {
+        Files.writeString(Path.of("/sys/fs/ext4", agent.device().kernelName(), "trigger_fs_error"), "test");
+        check(fault().equals(Optional.of(DeviceFault.Kind.FILESYSTEM_FAILED)), "the filesystem has failed");
+        remountForTheNextPod();
+    }
+
+    private Optional<DeviceFault.Kind> fault() throws IOException {
+        return Publications.faultOf(
+                Mount.at(TARGET).orElseThrow(), agent.devices.inventory().device(HANDLE));
+    }
+
+    private void remountForTheNextPod() throws Exception {
+        agent.staging.unpublish(TARGET);
+        agent.use(EXT4);
+        check(fault().isEmpty(), "the next pod's mount works");
+        writers.verify();
     }
 
     private void resize() throws Exception {
@@ -190,6 +264,20 @@ final class GuestScenario {
         releaseAll();
     }
 
+    private void abandonAfterKill() throws Exception {
+        agent.use(EXT4);
+        Device device = agent.device();
+        until("the timer is 1 s", () -> hasShortTimer(device));
+        startWritersAndHold();
+        agent.stopListening();
+        KernelDevices.abandon(device);
+        writers.awaitFailure();
+        agent.resume();
+
+        restartAgent();
+        releaseAll();
+    }
+
     private void otherKinds() throws Exception {
         byte[] text = "kept".getBytes(UTF_8);
         agent.served.zero(0, agent.volume.sizeBytes);
@@ -229,7 +317,7 @@ final class GuestScenario {
         until(
                 "no device is left",
                 () -> agent.driver.list().isEmpty()
-                        && agent.devices.find(HANDLE).isEmpty());
+                        && agent.devices.inventory().devices().isEmpty());
     }
 
     static void check(boolean holds, String claim) {

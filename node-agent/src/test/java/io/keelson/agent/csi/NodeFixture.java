@@ -6,8 +6,8 @@ import static org.awaitility.Awaitility.await;
 
 import io.grpc.ManagedChannel;
 import io.grpc.Status;
-import io.grpc.netty.NettyChannelBuilder;
 import io.keelson.agent.csi.wire.NodeGetVolumeStatsRequest;
+import io.keelson.agent.csi.wire.NodeGetVolumeStatsResponse;
 import io.keelson.agent.csi.wire.NodeGrpc;
 import io.keelson.agent.csi.wire.NodePublishVolumeRequest;
 import io.keelson.agent.csi.wire.NodeStageVolumeRequest;
@@ -16,24 +16,25 @@ import io.keelson.agent.csi.wire.NodeUnstageVolumeRequest;
 import io.keelson.agent.csi.wire.VolumeCapability;
 import io.keelson.agent.csi.wire.VolumeCapability.AccessMode;
 import io.keelson.agent.csi.wire.VolumeUsage;
+import io.keelson.agent.device.Device;
 import io.keelson.agent.device.DeviceDriver;
+import io.keelson.agent.device.DeviceFault;
 import io.keelson.agent.device.Devices;
 import io.keelson.agent.device.FileVolume;
 import io.keelson.agent.device.FuseSupervisor;
 import io.keelson.agent.device.Mount;
+import io.keelson.agent.device.PluginDirectory;
 import io.keelson.agent.device.Privileges;
 import io.keelson.agent.device.ServedVolume;
+import io.keelson.agent.device.VolumeHandle;
 import io.keelson.agent.linux.MountCalls;
 import io.keelson.agent.linux.RunningLoop;
 import io.keelson.agent.nbd.NbdExport;
 import io.keelson.agent.nbd.NbdServer;
+import io.keelson.agent.rpc.AgentServer;
+import io.keelson.agent.rpc.MounterClient;
+import io.keelson.agent.rpc.UnixGrpc;
 import io.keelson.authority.AttachmentReport;
-import io.netty.channel.ChannelOption;
-import io.netty.channel.EventLoopGroup;
-import io.netty.channel.MultiThreadIoEventLoopGroup;
-import io.netty.channel.epoll.EpollDomainSocketChannel;
-import io.netty.channel.epoll.EpollIoHandler;
-import io.netty.channel.unix.DomainSocketAddress;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.channels.FileChannel;
@@ -42,9 +43,10 @@ import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
+import java.util.Optional;
 import java.util.Random;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.TimeUnit;
 import org.assertj.core.api.ThrowableAssert.ThrowingCallable;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeAll;
@@ -53,7 +55,8 @@ import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.api.io.TempDir;
 
-/// Plays the kubelet to a real driver: gRPC, the supervisor, loop devices and mounts.
+/// Plays the kubelet to a real driver: gRPC to the mounter and from there to the agent, the supervisor, loop devices
+/// and mounts.
 @Timeout(value = 120, threadMode = Timeout.ThreadMode.SEPARATE_THREAD)
 abstract class NodeFixture {
     static final int MIB = 1 << 20;
@@ -66,14 +69,14 @@ abstract class NodeFixture {
     @RegisterExtension
     final RunningLoop running = new RunningLoop();
 
-    private final EventLoopGroup group = new MultiThreadIoEventLoopGroup(1, EpollIoHandler.newFactory());
+    private final UnixGrpc clients = new UnixGrpc();
     private final List<ManagedChannel> channels = new ArrayList<>();
 
     @TempDir
     Path directory;
 
     Path kubelet;
-
+    PluginDirectory home;
     Path staging;
     Path target;
     FileVolume volume;
@@ -85,7 +88,9 @@ abstract class NodeFixture {
     NodeGrpc.NodeBlockingStub node;
     Duration stallLimit = Duration.ofHours(1);
     private NbdExport export;
-    private CsiServer server;
+    private UnixGrpc agentServer;
+    private CsiServer mounter;
+    volatile Map<String, DeviceFault> faults = Map.of();
 
     @BeforeAll
     static void needRoot() throws IOException {
@@ -96,30 +101,48 @@ abstract class NodeFixture {
     void start() throws IOException {
         kubelet = directory.resolve("a, b");
         Files.createDirectories(kubelet.resolve("plugins_registry"));
+        home = PluginDirectory.in(kubelet);
         staging = kubelet.resolve("staged $(x) \\040");
-        target = kubelet.resolve("pod 1/mount");
+        target = targetOf("pod 1");
         volume = new FileVolume("demo", kubelet.resolve("volume"), 320 * MIB);
         startSupervisor();
         startAgent();
         attach("first");
+        startMounter();
+    }
+
+    /// Makes what a kubelet does before it asks for a pod's mount.
+    Path targetOf(String pod) throws IOException {
+        Path parent = Files.createDirectories(kubelet.resolve("pods/" + pod + "/volumes/kubernetes.io~csi/pv"));
+        describeIn(parent);
+        return parent.resolve("mount");
+    }
+
+    static void describeIn(Path directory) throws IOException {
+        Files.writeString(
+                directory.resolve("vol_data.json"),
+                "{\"driverName\":\"csi.keelson.io\",\"volumeHandle\":\"" + HANDLE + "\"}");
     }
 
     @AfterEach
     void stop() throws IOException {
         killSupervisor();
-        for (Path path : List.of(target, staging)) {
-            while (Mount.at(path).isPresent()) {
-                MountCalls.detach(path);
+        stopMounter();
+        String own = directory.toRealPath() + "/";
+        for (Mount mount : Mount.all().toList().reversed()) {
+            if (mount.target().startsWith(own)
+                    && Mount.at(Path.of(mount.target())).isPresent()) {
+                MountCalls.detach(Path.of(mount.target()));
             }
         }
         stopAgent();
         running.run(volume::resume);
-        group.shutdownGracefully(0, 1, TimeUnit.SECONDS).awaitUninterruptibly();
+        clients.close();
     }
 
     /// In a process of its own, since no process may use a device that it serves.
     void startSupervisor() throws IOException {
-        Path socket = CsiServer.fuseSocket(kubelet);
+        Path socket = home.fuseSocket();
         Files.deleteIfExists(socket);
         supervisor = new ProcessBuilder(
                         ProcessHandle.current().info().command().orElseThrow(),
@@ -143,17 +166,35 @@ abstract class NodeFixture {
     }
 
     void startAgent() throws IOException {
-        driver = DeviceDriver.choose(DeviceDriver.Choice.FUSE, CsiServer.fuseSocket(kubelet), patience);
-        devices = new Devices(driver, stallLimit);
-        server = new CsiServer(kubelet, "node-1", devices, Duration.ofMillis(100));
-        node = NodeGrpc.newBlockingStub(connect(kubelet.resolve("plugins/csi.keelson.io/csi.sock")));
+        driver = DeviceDriver.choose(DeviceDriver.Choice.FUSE, home.fuseSocket(), patience);
+        devices = new Devices(driver, home.path().resolve("formatting"), stallLimit);
+        devices.onFaults(reported -> faults = reported);
+        agentServer = new UnixGrpc();
+        agentServer.listen(home.agentSocket(), new AgentServer(devices));
     }
 
     void stopAgent() {
-        channels.forEach(ManagedChannel::shutdownNow);
-        server.close();
+        agentServer.close();
         running.run(export::close);
         devices.close();
+    }
+
+    void startMounter() throws IOException {
+        mounter = new CsiServer(kubelet, "node-1", Duration.ofSeconds(1), Duration.ofMillis(100));
+        node = NodeGrpc.newBlockingStub(connect(home.csiSocket()));
+    }
+
+    void stopMounter() {
+        channels.forEach(ManagedChannel::shutdownNow);
+        mounter.close();
+    }
+
+    Optional<Device> device() throws IOException {
+        return devices.inventory().device(VolumeHandle.parse(HANDLE));
+    }
+
+    CompletableFuture<?> flush() throws IOException {
+        return new MounterClient(clients, home.mounterSocket()).flush(device().orElseThrow());
     }
 
     void restartAgent() throws IOException {
@@ -180,13 +221,7 @@ abstract class NodeFixture {
     }
 
     ManagedChannel connect(Path socket) {
-        channels.add(NettyChannelBuilder.forAddress(new DomainSocketAddress(socket.toString()))
-                .channelType(EpollDomainSocketChannel.class)
-                .withOption(ChannelOption.SO_KEEPALIVE, null)
-                .eventLoopGroup(group)
-                .overrideAuthority("localhost")
-                .usePlaintext()
-                .build());
+        channels.add(clients.connect(socket));
         return channels.getLast();
     }
 
@@ -201,6 +236,10 @@ abstract class NodeFixture {
 
     void stage(VolumeCapability capability) {
         stage(HANDLE, staging.toString(), capability);
+    }
+
+    CompletableFuture<?> stageInBackground(VolumeCapability capability) {
+        return CompletableFuture.runAsync(() -> stage(capability), work -> new Thread(work).start());
     }
 
     void stage(String handle, String path, VolumeCapability capability) {
@@ -224,8 +263,7 @@ abstract class NodeFixture {
     void use(VolumeCapability capability) throws IOException {
         stage(capability);
         publish(capability, false);
-        assertThat(Mount.at(target).orElseThrow().shows(devices.find(served).orElseThrow()))
-                .isTrue();
+        assertThat(Mount.at(target).orElseThrow().shows(device().orElseThrow())).isTrue();
     }
 
     void unpublish() {
@@ -243,12 +281,15 @@ abstract class NodeFixture {
                 .build());
     }
 
-    List<VolumeUsage> usage() {
+    NodeGetVolumeStatsResponse statistics() {
         return node.nodeGetVolumeStats(NodeGetVolumeStatsRequest.newBuilder()
-                        .setVolumeId(HANDLE)
-                        .setVolumePath(target.toString())
-                        .build())
-                .getUsageList();
+                .setVolumeId(HANDLE)
+                .setVolumePath(target.toString())
+                .build());
+    }
+
+    List<VolumeUsage> usage() {
+        return statistics().getUsageList();
     }
 
     void writeDurably(String file, byte[] bytes) throws IOException {

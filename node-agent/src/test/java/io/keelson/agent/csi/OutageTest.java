@@ -8,7 +8,6 @@ import io.grpc.Status;
 import io.keelson.agent.device.Device;
 import io.keelson.agent.device.Mount;
 import io.keelson.agent.device.Programs;
-import io.keelson.agent.linux.MountCalls;
 import io.keelson.authority.Authority;
 import io.keelson.authority.Lineage;
 import io.keelson.authority.Memory;
@@ -21,14 +20,12 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.FutureTask;
 import java.util.concurrent.TimeUnit;
 import org.junit.jupiter.api.Test;
-import org.junit.jupiter.params.ParameterizedTest;
-import org.junit.jupiter.params.provider.ValueSource;
 
 class OutageTest extends NodeFixture {
     @Test
     void aRestartOfTheAgentWithRequestsInFlightIsAPause() throws Exception {
         use(EXT4);
-        Device device = devices.find(served).orElseThrow();
+        Device device = device().orElseThrow();
         volume.hold();
         var write = writeInBackground("file", noise(MIB));
         await().until(() -> volume.heldRequests() > 0);
@@ -38,7 +35,7 @@ class OutageTest extends NodeFixture {
         running.run(volume::resume);
 
         write.get();
-        assertThat(devices.find(served)).contains(device);
+        assertThat(device()).contains(device);
         release();
         use(EXT4);
         assertThat(target.resolve("file")).hasBinaryContent(noise(MIB));
@@ -92,7 +89,7 @@ class OutageTest extends NodeFixture {
     @Test
     void aSupervisorThatIsKilledWithRequestsInFlightEndsAndLeavesNoLoopDevice() throws Exception {
         use(RAW);
-        Path backing = Path.of("/sys/block", devices.find(served).orElseThrow().kernelName(), "loop/backing_file");
+        Path backing = Path.of("/sys/block", device().orElseThrow().kernelName(), "loop/backing_file");
         String ours = Files.readString(backing);
         volume.hold();
         var write = new FutureTask<>(this::writeRawBlock);
@@ -127,18 +124,49 @@ class OutageTest extends NodeFixture {
     }
 
     @Test
-    void aStoppingAgentFirstFinishesTheCallsThatWaitOnItsDevices() throws Exception {
-        use(EXT4);
-        Files.write(target.resolve("file"), noise(MIB));
-        volume.hold();
-        var flushed = devices.flush("first");
-        await().until(() -> volume.heldRequests() > 0);
+    void aMountThatWaitsGoesOnWithTheNextAgent() throws Exception {
+        var staged = stageUntilTheMountWaits();
 
-        assertThat(devices.finishWaiters(Duration.ofMillis(50))).isFalse();
+        restartAgent();
         running.run(volume::resume);
 
-        assertThat(devices.finishWaiters(Duration.ofMinutes(1))).isTrue();
-        assertThat(flushed).isCompleted();
+        staged.get();
+        publish(EXT4, false);
+        writeDurably("file", noise(1));
+    }
+
+    @Test
+    void aMountThatWaitsIsEndedThoughItsMounterIsGone() throws IOException {
+        stallLimit = Duration.ofSeconds(2);
+        restartAgent();
+        var _ = stageUntilTheMountWaits();
+
+        stopMounter();
+
+        await().atMost(Duration.ofMinutes(1)).until(() -> driver.list().isEmpty());
+    }
+
+    @Test
+    void aDeviceThatAPodHasIsNotFailedForStalling() throws Exception {
+        stallLimit = Duration.ofSeconds(2);
+        restartAgent();
+        use(EXT4);
+        volume.hold();
+        var write = writeInBackground("file", noise(MIB));
+
+        await().during(Duration.ofSeconds(3)).until(() -> !write.isDone());
+
+        running.run(volume::resume);
+        write.get();
+    }
+
+    private CompletableFuture<?> stageUntilTheMountWaits() {
+        stage(EXT4);
+        release();
+        volume.holdFromFirstWrite();
+        var staged = stageInBackground(EXT4);
+        await().atMost(Duration.ofMinutes(1)).until(() -> volume.heldRequests() > 0);
+        return staged;
     }
 
     private String writeRawBlock() throws IOException {
@@ -149,7 +177,7 @@ class OutageTest extends NodeFixture {
     void aDeviceOfAnEarlierAttachmentFailsAndItsWritesNeverArrive() throws IOException {
         use(EXT4);
         writeDurably("kept", noise(100));
-        Device first = devices.find(served).orElseThrow();
+        Device first = device().orElseThrow();
         stopAgent();
         var write = writeInBackground("fenced", noise(MIB));
 
@@ -159,7 +187,7 @@ class OutageTest extends NodeFixture {
 
         attach("second");
         publish(EXT4, false);
-        assertThat(devices.find(served).orElseThrow().name()).isNotEqualTo(first.name());
+        assertThat(device().orElseThrow().name()).isNotEqualTo(first.name());
         assertThat(target.resolve("kept")).hasBinaryContent(noise(100));
         assertThat(target.resolve("fenced")).doesNotExist();
     }
@@ -210,36 +238,11 @@ class OutageTest extends NodeFixture {
         use(EXT4);
         writeDurably("kept", noise(100));
         killSupervisor();
-        assertRefused(Status.NOT_FOUND, "no working device", this::usage);
         assertRefused(Status.INTERNAL, "FUSE pod", () -> stage(EXT4));
 
         startSupervisor();
         use(EXT4);
 
-        assertThat(target.resolve("kept")).hasBinaryContent(noise(100));
-    }
-
-    @ParameterizedTest
-    @ValueSource(strings = {"ext4", "xfs"})
-    void theNextPodGetsANewMountOfAFilesystemThatGaveUp(String type) throws IOException {
-        use(mounted(type));
-        writeDurably("kept", noise(100));
-        volume.writesLeft = 0;
-        await().untilAsserted(() -> {
-            // Only a failed write to the journal makes a filesystem give up.
-            assertThatThrownBy(() -> {
-                        Files.createTempDirectory(target, "lost");
-                        MountCalls.sync(target);
-                    })
-                    .isInstanceOf(IOException.class);
-            assertThat(Mount.at(staging).orElseThrow().hasGivenUp()).isTrue();
-        });
-        volume.writesLeft = Long.MAX_VALUE;
-
-        unpublish();
-        publish(mounted(type), false);
-
-        writeDurably("new", noise(100));
         assertThat(target.resolve("kept")).hasBinaryContent(noise(100));
     }
 

@@ -9,6 +9,7 @@ import io.keelson.agent.csi.wire.GetPluginInfoRequest;
 import io.keelson.agent.csi.wire.IdentityGrpc;
 import io.keelson.agent.csi.wire.InfoRequest;
 import io.keelson.agent.csi.wire.NodeGetInfoRequest;
+import io.keelson.agent.csi.wire.NodeGetInfoResponse;
 import io.keelson.agent.csi.wire.NodeUnstageVolumeRequest;
 import io.keelson.agent.csi.wire.PluginInfo;
 import io.keelson.agent.csi.wire.ProbeRequest;
@@ -41,8 +42,10 @@ class StagingTest extends NodeFixture {
                 .isEqualTo("csi.keelson.io");
         assertThat(identity.probe(ProbeRequest.getDefaultInstance()).getReady().getValue())
                 .isTrue();
-        assertThat(node.nodeGetInfo(NodeGetInfoRequest.getDefaultInstance()).getNodeId())
-                .isEqualTo("node-1");
+        NodeGetInfoResponse self = node.nodeGetInfo(NodeGetInfoRequest.getDefaultInstance());
+        assertThat(self.getNodeId()).isEqualTo("node-1");
+        assertThat(self.getAccessibleTopology().getSegmentsMap())
+                .containsEntry("topology.keelson.io/attachable", "true");
     }
 
     @ParameterizedTest
@@ -51,7 +54,7 @@ class StagingTest extends NodeFixture {
         use(mounted(type, "noatime"));
         use(mounted(type, "noatime"));
         Files.write(target.resolve("file"), noise(MIB));
-        Path loop = Path.of("/sys/block", devices.find(served).orElseThrow().kernelName());
+        Path loop = Path.of("/sys/block", device().orElseThrow().kernelName());
         String generation = Files.readString(loop.resolve("diskseq"));
         assertThat(Programs.run("findmnt", "-no", "FSTYPE,OPTIONS", target.toString()))
                 .contains(type, "noatime", "discard");

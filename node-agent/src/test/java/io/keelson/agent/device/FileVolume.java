@@ -29,6 +29,8 @@ public final class FileVolume implements BlockDevice {
     private final MemorySegment used;
     private final List<Runnable> held = new ArrayList<>();
     private boolean holding;
+    private volatile boolean holdsFromWrite;
+    private volatile boolean holdsOnlyWrites;
 
     public FileVolume(String name, Path file, long sizeBytes) throws IOException {
         this.name = name;
@@ -53,12 +55,21 @@ public final class FileVolume implements BlockDevice {
 
     @Override
     public void read(long offset, int length, Completion<ByteBuf> completion) {
-        submit(() -> completion.completed(Unpooled.directBuffer(length)
-                .writeBytes(data.asSlice(offset, length).asByteBuffer())));
+        Runnable read = () -> completion.completed(Unpooled.directBuffer(length)
+                .writeBytes(data.asSlice(offset, length).asByteBuffer()));
+        if (holdsOnlyWrites) {
+            read.run();
+        } else {
+            submit(read);
+        }
     }
 
     @Override
     public void write(long offset, ByteBuf bytes, Completion<Done> completion) {
+        if (holdsFromWrite) {
+            holdsFromWrite = false;
+            hold();
+        }
         submit(() -> {
             long left = writesLeft;
             if (left > 0) {
@@ -110,6 +121,15 @@ public final class FileVolume implements BlockDevice {
         holding = true;
     }
 
+    public void holdWrites() {
+        holdsOnlyWrites = true;
+        hold();
+    }
+
+    public void holdFromFirstWrite() {
+        holdsFromWrite = true;
+    }
+
     public synchronized int heldRequests() {
         return held.size();
     }
@@ -126,6 +146,7 @@ public final class FileVolume implements BlockDevice {
     /// Called on the loop.
     public synchronized void resume() {
         holding = false;
+        holdsOnlyWrites = false;
         held.forEach(Runnable::run);
         held.clear();
     }

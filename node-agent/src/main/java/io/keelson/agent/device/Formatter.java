@@ -1,15 +1,16 @@
-package io.keelson.agent.csi;
+package io.keelson.agent.device;
 
 import static io.keelson.agent.store.Blocks.BLOCK_BYTES;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import io.keelson.agent.device.ServedVolume;
 import io.keelson.agent.linux.SparseFile;
 import java.io.IOException;
 import java.io.RandomAccessFile;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.List;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -17,9 +18,13 @@ import org.slf4j.LoggerFactory;
 ///
 /// The filesystem is made in a sparse file and copied over. A mark goes into the first block before anything else,
 /// and the superblock replaces it last, in one atomic write. So after a crash the volume is empty, marked or whole.
+/// Both filesystems keep their superblock in that block.
 record Formatter(Path scratchDirectory) {
     private static final Logger LOG = LoggerFactory.getLogger(Formatter.class);
     private static final int COPY_BYTES = 1 << 20;
+
+    /// The image's. It keeps a newer mkfs from turning on features that the oldest supported kernel cannot mount.
+    private static final Path XFS_OPTIONS = Path.of("/opt/keelson/mkfs.xfs.conf");
 
     /// Whether the volume never held data, or was trimmed whole since.
     static boolean isBlank(ServedVolume volume) throws IOException {
@@ -34,7 +39,7 @@ record Formatter(Path scratchDirectory) {
         }
     }
 
-    void formatIfBlank(ServedVolume volume, FileSystem fileSystem) throws IOException {
+    void formatIfBlank(ServedVolume volume, String type) throws IOException {
         undoUnfinished(volume);
         if (!volume.isEmpty()) {
             return;
@@ -45,12 +50,28 @@ record Formatter(Path scratchDirectory) {
                 file.setLength(0);
                 file.setLength(volume.sizeBytes());
             }
-            fileSystem.make(image);
+            Programs.run(maker(type, image).toArray(String[]::new));
             copy(image, volume);
         } finally {
             Files.deleteIfExists(image);
         }
-        LOG.atInfo().addKeyValue("volumeId", volume.volumeId()).log("Formatted the volume with {}", fileSystem.type);
+        LOG.atInfo().addKeyValue("volumeId", volume.volumeId()).log("Formatted the volume with {}", type);
+    }
+
+    private static List<String> maker(String type, Path image) throws IOException {
+        var command = new ArrayList<String>();
+        switch (type) {
+            case "ext4" -> command.addAll(List.of("mkfs.ext4", "-q", "-F", "-b", "4096", "-m", "0"));
+            case "xfs" -> {
+                command.addAll(List.of("mkfs.xfs", "-q", "-s", "size=4096"));
+                if (Files.exists(XFS_OPTIONS)) {
+                    command.addAll(List.of("-c", "options=" + XFS_OPTIONS));
+                }
+            }
+            default -> throw new IOException("This agent cannot make the filesystem " + type + ". Upgrade it.");
+        }
+        command.add(image.toString());
+        return command;
     }
 
     private static void copy(Path image, ServedVolume volume) throws IOException {
