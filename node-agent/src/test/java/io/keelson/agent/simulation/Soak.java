@@ -13,6 +13,7 @@ public final class Soak {
             Usage: soak [COUNT [FIRST_SEED]]    COUNT seeds (100000 by default), then every mutation
                    soak seeds COUNT [FIRST_SEED]
                    soak mutations [NAME...]
+                   soak list                    the names of the mutations
                    soak replay SEED             one run, with its trace""";
     private static final int MOST_FAILURES = 20;
 
@@ -25,6 +26,7 @@ public final class Soak {
         try {
             boolean passed = switch (words.isEmpty() ? "" : words.getFirst()) {
                 case "replay" -> replay(Long.parseLong(String.join(" ", rest)));
+                case "list" -> listMutations();
                 case "seeds" -> seeds(rest);
                 case "mutations" ->
                     mutations(
@@ -74,6 +76,11 @@ public final class Soak {
             System.out.println("See a failure again with: ./dev soak replay SEED");
         }
         return tally.failures().isEmpty() && tally.unreached().isEmpty();
+    }
+
+    private static boolean listMutations() {
+        List.of(Mutation.values()).forEach(System.out::println);
+        return true;
     }
 
     private static boolean mutations(List<Mutation> mutations) throws Exception {
