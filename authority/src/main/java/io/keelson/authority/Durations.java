@@ -3,11 +3,12 @@ package io.keelson.authority;
 import static java.util.Objects.requireNonNull;
 
 import java.time.Duration;
+import java.time.Instant;
 import java.util.Map;
 import java.util.Optional;
 import java.util.regex.Pattern;
 
-/// Reads lengths of time as people write them, such as `30s`, `1h30m` or `7d`.
+/// Lengths of time.
 public final class Durations {
     private static final String PART = "([0-9]{0,6}[.]?[0-9]{1,6})(ms|s|m|h|d)";
     private static final Map<String, Integer> MILLIS =
@@ -15,7 +16,13 @@ public final class Durations {
 
     private Durations() {}
 
-    /// Returns nothing unless the text is a duration above zero.
+    /// Whether a wait that may harmlessly end early is over; any other needs [Sightings]. A start that lies as far
+    /// ahead is from a wrong clock, so no clock can more than double the wait.
+    public static boolean isOver(Duration wait, Instant start, Instant now) {
+        return Duration.between(start, now).abs().compareTo(wait) >= 0;
+    }
+
+    /// Reads one as people write it, such as `30s`, `1h30m` or `7d`. Returns nothing unless it is above zero.
     public static Optional<Duration> parse(String text) {
         long millis = Pattern.compile(PART)
                 .matcher(text)

@@ -85,7 +85,7 @@ final class Health {
 
     /// Any working election is over well within this, and raises no alarm.
     private boolean overdue() {
-        return pass.elapsed(draft.election.startedMillis(), pass.settings.calm());
+        return pass.pauseOver(draft.election.startedMillis(), pass.settings.calm());
     }
 
     private Notice serving() {

@@ -12,6 +12,7 @@ import org.jspecify.annotations.Nullable;
 ///     any report without an authority means that the authority was lost (A9).
 /// @param attachments the latest reports; only the one of the current attachment ID is read
 /// @param nodes every node of the cluster, gone ones too
+/// @param sightings of the volume's stored times, in milliseconds. Each operator keeps its own from pass to pass.
 /// @param random the source of new IDs; a secure one in production, a seeded one in tests
 public record Observation(
         String clusterId,
@@ -23,5 +24,6 @@ public record Observation(
         List<NodeFacts> nodes,
         NodeReports nodeReports,
         Instant now,
+        Sightings<Long> sightings,
         RandomGenerator random,
         PlannerSettings settings) {}

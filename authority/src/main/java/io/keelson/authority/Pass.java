@@ -8,6 +8,7 @@ import io.keelson.authority.Plan.ConditionType;
 import io.keelson.authority.ReplicaReport.Leadership;
 import io.keelson.authority.VolumeRequest.ReplicaRequest;
 import java.time.Duration;
+import java.time.Instant;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.HashMap;
@@ -158,18 +159,28 @@ final class Pass {
         return member.replica().equals(request.promoted()) && draft.lapsedPromotion == null;
     }
 
-    /// Whether `wait` has passed. If not, the plan asks to be made again when it has.
-    boolean elapsed(long sinceMillis, Duration wait) {
-        long leftMillis = sinceMillis + wait.toMillis() - nowMillis;
+    /// Whether this operator has seen `wait` go by since a stored time, as it must before it retires a replica. If not,
+    /// the plan asks to be made again when it has.
+    boolean watchedFor(long sinceMillis, Duration wait) {
+        return isOver(wait.minus(observation.sightings().watched(sinceMillis)).toMillis());
+    }
+
+    /// Like [#watchedFor], for a wait that holds up I/O or a message: the time before this operator's start counts too.
+    boolean pauseOver(long sinceMillis, Duration wait) {
+        return isOver(wait.toMillis() - ageMillis(sinceMillis));
+    }
+
+    private long ageMillis(long sinceMillis) {
+        Instant began =
+                observation.sightings().began(sinceMillis, Instant.ofEpochMilli(sinceMillis), observation.now());
+        return nowMillis - began.toEpochMilli();
+    }
+
+    private boolean isOver(long leftMillis) {
         if (leftMillis > 0) {
             soonestTimerMillis = Math.min(soonestTimerMillis, leftMillis);
         }
         return leftMillis <= 0;
-    }
-
-    /// Like [#elapsed], for a wait that holds up I/O: it also ends if it began by a clock that is ahead of this one.
-    boolean pauseOver(long sinceMillis, Duration wait) {
-        return nowMillis < sinceMillis || elapsed(sinceMillis, wait);
     }
 
     /// The backoff after one more attempt, or nothing if it is too early for one.
@@ -179,7 +190,7 @@ final class Pass {
             return Optional.empty();
         }
         boolean calm =
-                nowMillis - backoff.lastMillis() > delay.plus(settings.calm()).toMillis();
+                ageMillis(backoff.lastMillis()) > delay.plus(settings.calm()).toMillis();
         return Optional.of(new Backoff(calm ? 1 : backoff.attempts() + 1, nowMillis));
     }
 

@@ -137,7 +137,7 @@ final class Replacement {
     }
 
     private boolean overdue(Optional<Long> sinceMillis, Duration timeout) {
-        return sinceMillis.isPresent() && pass.elapsed(sinceMillis.get(), timeout);
+        return sinceMillis.isPresent() && pass.watchedFor(sinceMillis.get(), timeout);
     }
 
     private Optional<String> unlessOnTrial(String cause) {

@@ -1,7 +1,10 @@
 package io.keelson.authority;
 
 import io.keelson.authority.Plan.Phase;
+import java.util.ArrayList;
 import java.util.List;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /// Every decision that the operator makes about a volume.
 public final class VolumePlanner {
@@ -10,6 +13,14 @@ public final class VolumePlanner {
     /// Decides one pass. Plan again whenever a part of the observation changes, the authority included, and when
     /// `lookAgainIn` has passed.
     public static Plan plan(Observation observation) {
+        observation.sightings().observe(storedTimes(observation, null));
+        Plan plan = planObserved(observation);
+        // A wait that this pass begins runs from now, and not from when the watch shows the write.
+        observation.sightings().observe(storedTimes(observation, plan.authority()));
+        return plan;
+    }
+
+    private static Plan planObserved(Observation observation) {
         Authority observed = observation.authority();
         if (observed == null) {
             return planNew(observation);
@@ -30,6 +41,24 @@ public final class VolumePlanner {
     public static List<Testimony> believed(Observation observation) {
         Authority observed = observation.authority();
         return observed == null ? List.of() : new RollCall(new Pass(observation, observed)).believed();
+    }
+
+    /// Every time from which a wait may be measured. The observed ones stay, since the plan may fail to be written.
+    private static List<Long> storedTimes(Observation observation, @Nullable Authority planned) {
+        var times = new ArrayList<Long>();
+        observation.nodes().stream()
+                .flatMap(node -> Stream.ofNullable(node.goneSince()))
+                .forEach(since -> times.add(since.toEpochMilli()));
+        for (Authority authority : Stream.concat(Stream.ofNullable(observation.authority()), Stream.ofNullable(planned))
+                .toList()) {
+            Memory memory = authority.memory();
+            times.add(memory.election().startedMillis());
+            times.add(memory.failovers().lastMillis());
+            times.add(memory.handovers().lastMillis());
+            times.addAll(memory.troubleSinceMillis().values());
+            authority.lineage().in(Lineage.State.FLUSHING).forEach(entry -> times.add(entry.timeMillis()));
+        }
+        return times;
     }
 
     private static Plan planNew(Observation observation) {

@@ -144,6 +144,7 @@ class PlannerPropertiesTest {
                 seen.nodes().reversed(),
                 seen.nodeReports(),
                 seen.now(),
+                seen.sightings(),
                 seen.random(),
                 seen.settings());
     }

@@ -80,6 +80,9 @@ final class Scene {
     Plan plan;
     private List<AttachmentReport> attachmentReports = List.of();
     private Instant now = Instant.parse("2030-01-01T00:00:00Z");
+    /// How far the operator's wall clock is ahead.
+    Duration clockError = Duration.ZERO;
+    private Sightings<Long> sightings = newSightings();
     long passes;
 
     Scene(int nodeCount) {
@@ -118,7 +121,7 @@ final class Scene {
     }
 
     void expire(String... names) {
-        Stream.of(names).forEach(name -> nodes.get(name).goneSince = now);
+        Stream.of(names).forEach(name -> nodes.get(name).goneSince = now.plus(clockError));
     }
 
     void lose(String... names) {
@@ -137,6 +140,14 @@ final class Scene {
 
     void pass(Duration time) {
         now = now.plus(time);
+    }
+
+    void restartOperator() {
+        sightings = newSightings();
+    }
+
+    private Sightings<Long> newSightings() {
+        return new Sightings<>(() -> Duration.between(Instant.EPOCH, now).toNanos());
     }
 
     Instant now() {
@@ -211,7 +222,8 @@ final class Scene {
                 attachmentReports,
                 nodes.values().stream().map(node -> node.facts(orders)).toList(),
                 new NodeReports(List.copyOf(testimonies.values()), unreachablePeers, watchingSince, firstWatchedEpoch),
-                now,
+                now.plus(clockError),
+                sightings,
                 new SplittableRandom(passes),
                 PlannerSettings.defaults());
     }

@@ -1,11 +1,25 @@
 package io.keelson.crds;
 
+import java.time.Duration;
 import java.time.Instant;
+import java.time.InstantSource;
 import java.time.temporal.ChronoUnit;
 
 /// Times as Kubernetes writes them: RFC 3339, in whole seconds.
 public final class Times {
+    /// For waits within one process: it goes on evenly when the system's clock is set. Its times are no dates.
+    public static final InstantSource MONOTONIC = Times::monotonic;
+
     private Times() {}
+
+    private static Instant monotonic() {
+        return Instant.EPOCH.plusNanos(System.nanoTime());
+    }
+
+    /// A time of [#MONOTONIC], as the system's clock would put it now.
+    public static Instant toWall(Instant monotonic) {
+        return Instant.now().minus(Duration.between(monotonic, MONOTONIC.instant()));
+    }
 
     public static String format(Instant time) {
         return time.truncatedTo(ChronoUnit.SECONDS).toString();

@@ -20,6 +20,7 @@ import io.keelson.crds.Replica;
 import io.keelson.crds.Session;
 import io.keelson.crds.StorageNode;
 import io.keelson.crds.StoreReport;
+import io.keelson.crds.Times;
 import io.keelson.crds.Volume;
 import io.keelson.crds.VolumeStatus;
 import io.keelson.crds.Words;
@@ -62,7 +63,7 @@ final class ClusterView {
     private final List<Toleration> tolerations;
     private final Consumer<String> wake;
     private final Map<String, Long> firstWatchedEpochs = new ConcurrentHashMap<>();
-    private volatile Instant watchingSince = Instant.now();
+    private volatile Instant watchingSince = Times.MONOTONIC.instant();
 
     /// @param tolerations the taints that a node may have, and still become a storage node
     /// @param wake asks for a pass over the named volume
@@ -71,7 +72,7 @@ final class ClusterView {
         this.wake = wake;
         volumes = Api.informer(client.resources(Volume.class));
         Api.beforeEachList(volumes, () -> {
-            watchingSince = Instant.now();
+            watchingSince = Times.MONOTONIC.instant();
             firstWatchedEpochs.clear();
         });
         replicas = Api.informer(client.resources(Replica.class));
@@ -188,7 +189,7 @@ final class ClusterView {
         }
         long firstEpoch = volumeId.map(id -> firstWatchedEpochs.computeIfAbsent(id, _ -> epoch))
                 .orElse(0L);
-        return new NodeReports(testimonies, unreachable, watchingSince, firstEpoch);
+        return new NodeReports(testimonies, unreachable, Times.toWall(watchingSince), firstEpoch);
     }
 
     private NodeFacts facts(StorageNode node, Condition ready) {

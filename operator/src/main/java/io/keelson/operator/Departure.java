@@ -9,6 +9,7 @@ import io.fabric8.kubernetes.client.dsl.base.PatchType;
 import io.fabric8.kubernetes.client.http.BasicBuilder;
 import io.fabric8.kubernetes.client.http.HttpRequest;
 import io.fabric8.kubernetes.client.http.Interceptor;
+import io.keelson.crds.Times;
 import io.keelson.crds.client.Api;
 import io.keelson.crds.client.Outage;
 import io.keelson.crds.client.Release;
@@ -85,21 +86,21 @@ final class Departure implements Interceptor {
     /// Returns false if that was cut short, as by a new install, or by another operator that has finished.
     private boolean release() {
         var outage = new Outage("release the finalizers");
-        Instant end = Instant.now().plus(PATIENCE);
-        Instant lastFound = Instant.now();
-        while (Instant.now().isBefore(lastFound.plus(QUIET))) {
+        Instant end = Times.MONOTONIC.instant().plus(PATIENCE);
+        Instant lastFound = Times.MONOTONIC.instant();
+        while (Times.MONOTONIC.instant().isBefore(lastFound.plus(QUIET))) {
             try {
-                if (!isRemoved() || Instant.now().isAfter(end)) {
+                if (!isRemoved() || Times.MONOTONIC.instant().isAfter(end)) {
                     return false;
                 }
-                lastFound = new Release(client).sweep() > 0 ? Instant.now() : lastFound;
+                lastFound = new Release(client).sweep() > 0 ? Times.MONOTONIC.instant() : lastFound;
             } catch (KubernetesClientException failure) {
-                if (Api.denied(failure) || Instant.now().isAfter(end)) {
+                if (Api.denied(failure) || Times.MONOTONIC.instant().isAfter(end)) {
                     LOG.info("Lost the API server. If a deletion hangs, run kubectl keelson release.");
                     return false;
                 }
                 outage.failed(failure);
-                lastFound = Instant.now();
+                lastFound = Times.MONOTONIC.instant();
             }
             LockSupport.parkNanos(PAUSE.toNanos());
         }

@@ -8,6 +8,7 @@ import io.keelson.authority.Notice;
 import io.keelson.authority.Plan;
 import io.keelson.authority.Reason;
 import io.keelson.crds.Condition;
+import io.keelson.crds.Times;
 import io.keelson.crds.Volume;
 import io.keelson.crds.VolumeStatus;
 import io.keelson.crds.Words;
@@ -101,7 +102,7 @@ final class Events {
 
     void raise(HasMetadata object, boolean warning, String reason, String message) {
         log(object, warning, reason, message);
-        Instant raised = Instant.now();
+        Instant raised = Times.MONOTONIC.instant();
         var event = EventObjects.of("keelson-operator", object, warning, reason, message);
         sender.execute(() -> {
             while (heldBack.test(raised)) {

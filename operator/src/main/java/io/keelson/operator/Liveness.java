@@ -3,6 +3,7 @@ package io.keelson.operator;
 import io.fabric8.kubernetes.client.KubernetesClient;
 import io.keelson.crds.Condition;
 import io.keelson.crds.StorageNode;
+import io.keelson.crds.Times;
 import io.keelson.crds.client.Api;
 import io.keelson.crds.client.Heartbeats;
 import java.time.Instant;
@@ -29,7 +30,7 @@ final class Liveness {
                         node.statusOrEmpty().ready().filter(Condition::holds).isPresent())
                 .toList();
         Map<String, String> beats = Heartbeats.read(client);
-        Instant now = Instant.now();
+        Instant now = Times.MONOTONIC.instant();
         var byNode = new HashMap<String, String>();
         nodes.forEach(node -> byNode.put(
                 node.getMetadata().getName(),
@@ -41,7 +42,11 @@ final class Liveness {
             if (since != null) {
 
                 var gone = Condition.of(
-                        Condition.READY, false, "Silent", "The agent has stopped renewing its Lease.", since);
+                        Condition.READY,
+                        false,
+                        "Silent",
+                        "The agent has stopped renewing its Lease.",
+                        Times.toWall(since));
                 Api.unlessRaceLost(() -> Api.mergeStatusIfUnchanged(client, node, Map.of("conditions", List.of(gone))));
             }
         }

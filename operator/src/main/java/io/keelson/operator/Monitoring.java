@@ -16,7 +16,7 @@ final class Monitoring {
 
     private final InstantSource clock;
     private volatile @Nullable Consumer<Series> cluster;
-    private volatile Instant lastHeard = Instant.EPOCH;
+    private volatile Instant lastHeard = Instant.MIN;
 
     Monitoring(InstantSource clock) {
         this.clock = clock;

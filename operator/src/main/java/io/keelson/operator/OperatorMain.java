@@ -7,6 +7,7 @@ import io.javaoperatorsdk.operator.Operator;
 import io.javaoperatorsdk.operator.processing.retry.GenericRetry;
 import io.keelson.authority.PlannerSettings;
 import io.keelson.crds.Names;
+import io.keelson.crds.Times;
 import io.keelson.crds.client.Api;
 import io.keelson.crds.client.Heartbeats;
 import io.keelson.crds.client.Outage;
@@ -18,7 +19,6 @@ import io.keelson.telemetry.Logs;
 import java.io.IOException;
 import java.net.InetSocketAddress;
 import java.time.Duration;
-import java.time.InstantSource;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.Callable;
@@ -133,7 +133,7 @@ public final class OperatorMain implements Callable<Integer> {
     }
 
     private void run(KubernetesClient client) throws IOException, InterruptedException {
-        var monitoring = new Monitoring(InstantSource.system());
+        var monitoring = new Monitoring(Times.MONOTONIC);
         if (healthPort != null) {
             monitoring.serveProbes(healthPort);
         }
@@ -150,7 +150,7 @@ public final class OperatorMain implements Callable<Integer> {
         var transfers = new TransferKeeper(client, wakeups::wake);
         var planning = new Planning(
                 clusterId, view, PlannerSettings.defaults().withLimits(openTimeout, replaceAfter, overcommitPercent));
-        var rush = new Rush(InstantSource.system(), wakeups::wake);
+        var rush = new Rush(Times.MONOTONIC, wakeups::wake);
         var reconciler = new VolumeReconciler(client, view, snapshots, transfers, crds, planning, wakeups, rush);
         start(client, reconciler);
         repeat("take up postponed work", rush::tick);

@@ -4,15 +4,19 @@ import io.keelson.authority.Authority;
 import io.keelson.authority.Observation;
 import io.keelson.authority.Plan;
 import io.keelson.authority.PlannerSettings;
+import io.keelson.authority.Sightings;
 import io.keelson.authority.VolumePlanner;
 import io.keelson.authority.VolumeRequest;
 import io.keelson.crds.Replica;
 import io.keelson.crds.StorageNode;
 import io.keelson.crds.Volume;
+import io.keelson.crds.client.Api;
 import java.security.SecureRandom;
 import java.time.Instant;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
+import java.util.concurrent.ConcurrentHashMap;
 
 /// Puts an observation together and asks the planner.
 final class Planning {
@@ -20,11 +24,16 @@ final class Planning {
     private final ClusterView view;
     private final PlannerSettings settings;
     private final SecureRandom random = new SecureRandom();
+    private final Map<String, Sightings<Long>> sightings = new ConcurrentHashMap<>();
 
     Planning(String clusterId, ClusterView view, PlannerSettings settings) {
         this.clusterId = clusterId;
         this.view = view;
         this.settings = settings;
+        Api.listen(
+                view.shared().volumes(),
+                (_, _) -> {},
+                volume -> sightings.remove(volume.getMetadata().getName()));
     }
 
     /// Reserves the space of the plan's authority, which the caller must [Provisioning#settle]. The lock makes each
@@ -62,6 +71,7 @@ final class Planning {
                         volume.id().or(volume::soughtId),
                         authority.map(Authority::epoch).orElse(0L)),
                 Instant.now(),
+                sightings.computeIfAbsent(volume.getMetadata().getName(), _ -> new Sightings<>(System::nanoTime)),
                 random,
                 settings);
     }

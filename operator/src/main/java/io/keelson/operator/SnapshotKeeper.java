@@ -4,6 +4,7 @@ import io.fabric8.kubernetes.client.KubernetesClient;
 import io.keelson.authority.Authority;
 import io.keelson.authority.Lineage;
 import io.keelson.authority.ReplicaReport;
+import io.keelson.authority.Sightings;
 import io.keelson.authority.SnapshotStanding;
 import io.keelson.crds.Condition;
 import io.keelson.crds.Names;
@@ -33,6 +34,7 @@ final class SnapshotKeeper {
     private final SnapshotView snapshots;
     private final InstalledCrds crds;
     private final Events events;
+    private final Sightings<String> deletions = new Sightings<>(System::nanoTime);
     private final Outbox<String> outbox = new Outbox<>("update snapshots", 4, this::pass);
 
     SnapshotKeeper(KubernetesClient client, ClusterView view, SnapshotView snapshots, InstalledCrds crds) {
@@ -51,6 +53,9 @@ final class SnapshotKeeper {
 
     /// Handles what no event announces: that a CRD is going, or that a wait is over.
     void sweep() {
+        deletions.observe(snapshots.deleting().stream()
+                .map(snapshot -> snapshot.getMetadata().getUid())
+                .toList());
         snapshots.deleting().stream()
                 .map(snapshot -> snapshot.getSpec().volume())
                 .distinct()
@@ -184,9 +189,9 @@ final class SnapshotKeeper {
         return authority.flatMap(found -> snapshot.subject().entryIn(found)).isPresent();
     }
 
-    private static boolean mayYetBeListed(Snapshot snapshot) {
-        Instant deleted = Instant.parse(snapshot.getMetadata().getDeletionTimestamp());
-        return snapshot.readiness().isEmpty() && Instant.now().isBefore(deleted.plus(LISTING_TIME));
+    private boolean mayYetBeListed(Snapshot snapshot) {
+        return snapshot.readiness().isEmpty()
+                && !deletions.hasLasted(snapshot.getMetadata().getUid(), LISTING_TIME);
     }
 
     private void explainDelay(Snapshot snapshot, Authority authority) {

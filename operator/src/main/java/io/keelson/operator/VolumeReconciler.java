@@ -21,6 +21,7 @@ import io.keelson.crds.Names;
 import io.keelson.crds.Replica;
 import io.keelson.crds.Scrub;
 import io.keelson.crds.StorageNode;
+import io.keelson.crds.Times;
 import io.keelson.crds.Volume;
 import io.keelson.crds.VolumeStatus;
 import io.keelson.crds.client.Api;
@@ -28,7 +29,6 @@ import io.keelson.crds.client.Outage;
 import io.keelson.crds.client.OwnWrites;
 import java.time.Duration;
 import java.time.Instant;
-import java.time.InstantSource;
 import java.util.Collections;
 import java.util.List;
 import java.util.Optional;
@@ -56,7 +56,7 @@ final class VolumeReconciler implements Reconciler<Volume>, Cleaner<Volume> {
     private final Events events;
     private final Rush rush;
     private final ElectionCounts elections = new ElectionCounts();
-    private final OwnWrites ownWrites = new OwnWrites(InstantSource.system());
+    private final OwnWrites ownWrites = new OwnWrites(Times.MONOTONIC);
     private final Outage outage = new Outage("update volumes");
 
     /// @param finished the Volume object may go
@@ -80,7 +80,10 @@ final class VolumeReconciler implements Reconciler<Volume>, Cleaner<Volume> {
         this.lineages = new LineageRequests(client, view, snapshots, crds, transfers);
         this.replicaWriter = new ReplicaWriter(client, view);
         this.events = new Events(client, rush::holdsBack);
-        Api.listen(view.shared().volumes(), (_, _) -> {}, elections::forget);
+        Api.listen(view.shared().volumes(), (_, _) -> {}, volume -> {
+            elections.forget(volume);
+            wakeups.wakeAfter(volume.getMetadata().getName(), null);
+        });
     }
 
     ElectionCounts elections() {
@@ -94,9 +97,8 @@ final class VolumeReconciler implements Reconciler<Volume>, Cleaner<Volume> {
 
     @Override
     public UpdateControl<Volume> reconcile(Volume volume, Context<Volume> context) {
-        Duration delay = attempt(volume).lookAgainIn();
-        UpdateControl<Volume> control = UpdateControl.noUpdate();
-        return delay == null ? control : control.rescheduleAfter(delay.plusMillis(1));
+        wakeups.wakeAfter(volume.getMetadata().getName(), attempt(volume).lookAgainIn());
+        return UpdateControl.noUpdate();
     }
 
     /// A volume that is being deleted may be held back for long, and needs its failovers meanwhile.
@@ -108,7 +110,8 @@ final class VolumeReconciler implements Reconciler<Volume>, Cleaner<Volume> {
         }
         Duration poll = volume.discarded() && !volume.released() ? DISCARDED_POLL : DELETION_POLL;
         Duration delay = Collections.min(List.of(requireNonNullElse(outcome.lookAgainIn(), poll), poll));
-        return DeleteControl.noFinalizerRemoval().rescheduleAfter(delay.plusMillis(1));
+        wakeups.wakeAfter(volume.getMetadata().getName(), delay);
+        return DeleteControl.noFinalizerRemoval();
     }
 
     private Outcome attempt(Volume volume) {

@@ -1,6 +1,7 @@
 package io.keelson.cli.base;
 
 import com.fasterxml.jackson.databind.JsonNode;
+import io.keelson.authority.Durations;
 import io.keelson.crds.Names;
 import io.keelson.crds.StorageNode;
 import io.keelson.crds.client.Heartbeats;
@@ -21,6 +22,7 @@ public record Pulse(Set<String> nodes, Operator operator) {
     /// Four beats.
     private static final Duration PATIENCE = StorageNode.HEARTBEAT.multipliedBy(4);
 
+    private static final Duration OPERATOR_SILENCE = Duration.ofSeconds(20);
     private static final Duration PAUSE = Duration.ofMillis(250);
     public static final String LEASES = "/apis/coordination.k8s.io/v1/leases?labelSelector=";
 
@@ -49,12 +51,26 @@ public record Pulse(Set<String> nodes, Operator operator) {
         }
     }
 
-    /// By the operator's own clock. Absent if it has no Lease, or that may not be read.
-    public static Optional<Instant> lastOfOperator(Cluster cluster) {
-        return Calls.unlessForbidden(() -> operators(cluster)).orElse(List.of()).stream()
+    /// When an operator that has fallen silent was last heard, by its own clock. That may differ from this machine's,
+    /// so only a Lease that also stands still counts. Absent too if it has no Lease, or that may not be read.
+    public static Optional<Instant> operatorSilentSince(Cluster cluster) {
+        List<JsonNode> leases = Calls.unlessForbidden(() -> operators(cluster)).orElse(List.of());
+        return leases.stream()
                 .filter(lease -> lease.at("/spec/renewTime").isTextual())
                 .map(lease -> Instant.parse(lease.at("/spec/renewTime").asText()))
-                .max(Comparator.naturalOrder());
+                .max(Comparator.naturalOrder())
+                .filter(beat -> Durations.isOver(OPERATOR_SILENCE, beat, Instant.now()))
+                .filter(_ -> !operatorRenews(cluster, leases));
+    }
+
+    private static boolean operatorRenews(Cluster cluster, List<JsonNode> before) {
+        for (int look = 0; look < StorageNode.HEARTBEAT.dividedBy(PAUSE); look++) {
+            LockSupport.parkNanos(PAUSE.toNanos());
+            if (!renewed(before, operators(cluster)).isEmpty()) {
+                return true;
+            }
+        }
+        return false;
     }
 
     private static List<JsonNode> operators(Cluster cluster) {

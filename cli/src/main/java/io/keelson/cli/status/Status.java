@@ -36,7 +36,6 @@ public final class Status extends Verb {
     /// A watch rests this many times as long as a look took, so that it is no burden on a large cluster.
     private static final int REST = 4;
     /// Far more than clocks should differ by.
-    private static final Duration OPERATOR_SILENCE = Duration.ofSeconds(20);
 
     @Parameters(arity = "0..1", paramLabel = "VOLUME", description = "A volume's name, or pvc/NAME.")
     @Nullable
@@ -65,7 +64,7 @@ public final class Status extends Verb {
 
     private View look() {
         Cluster cluster = cluster();
-        Supplier<Optional<Instant>> beat = Calls.start(() -> Pulse.lastOfOperator(cluster));
+        Supplier<Optional<Instant>> beat = Calls.start(() -> Pulse.operatorSilentSince(cluster));
         Supplier<Optional<List<StorageNode>>> nodes =
                 Calls.start(() -> Calls.unlessForbidden(() -> cluster.list(StorageNode.class)));
         boolean wide = terminal().isWide();
@@ -99,9 +98,8 @@ public final class Status extends Verb {
     }
 
     /// Only the operator writes a volume's phase, so without it a lost volume would go on looking healthy.
-    static @Nullable String warning(Optional<Instant> operatorBeat) {
-        return operatorBeat
-                .filter(beat -> beat.plus(OPERATOR_SILENCE).isBefore(Instant.now()))
+    static @Nullable String warning(Optional<Instant> silentSince) {
+        return silentSince
                 .map(beat ->
                         "The operator was last heard at %s, so this may be out of date. Run kubectl keelson doctor."
                                 .formatted(beat.truncatedTo(ChronoUnit.SECONDS)))

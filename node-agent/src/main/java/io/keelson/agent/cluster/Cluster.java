@@ -7,11 +7,11 @@ import io.keelson.agent.replication.SessionReport;
 import io.keelson.authority.AttachmentReport;
 import io.keelson.authority.ReplicaReport;
 import io.keelson.authority.Testimony;
+import io.keelson.crds.Times;
 import io.keelson.crds.Volume;
 import io.keelson.crds.client.Api;
 import java.io.IOException;
 import java.time.Duration;
-import java.time.InstantSource;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -37,8 +37,7 @@ public final class Cluster implements AutoCloseable {
 
         this.orders = orders;
         node = new NodePublisher(client, self, orders);
-        replicas =
-                new ReplicaPublisher(client, self.name(), orders, new Transitions(InstantSource.system(), this::epoch));
+        replicas = new ReplicaPublisher(client, self.name(), orders, new Transitions(Times.MONOTONIC, this::epoch));
         sessions = new SessionPublisher(client, self.name(), orders, this::volumeName);
         revocations = new Revocations(client, orders, node::keyChanged);
         rotEvents = new RotEvents(client, self.name(), this::volume);

@@ -11,6 +11,7 @@ import io.keelson.crds.Condition;
 import io.keelson.crds.HeldVolume;
 import io.keelson.crds.Sizes;
 import io.keelson.crds.StorageNode;
+import io.keelson.crds.Times;
 import io.keelson.crds.client.Api;
 import io.keelson.crds.client.Heartbeats;
 import io.keelson.crds.client.KeyRecord;
@@ -20,7 +21,6 @@ import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.time.Duration;
 import java.time.Instant;
-import java.time.InstantSource;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
@@ -59,7 +59,7 @@ final class NodePublisher implements AutoCloseable {
     private final Map<String, Testimony> testimonies = new ConcurrentHashMap<>();
     private final Map<String, Socket> sockets = new ConcurrentHashMap<>();
     private final Map<String, Long> flushes = new ConcurrentHashMap<>();
-    private final OwnWrites ownWrites = new OwnWrites(InstantSource.system());
+    private final OwnWrites ownWrites = new OwnWrites(Times.MONOTONIC);
     private final Outbox<Duty> outbox = new Outbox<>("publish this node", Duty.values().length, this::perform);
     private final ScheduledExecutorService timer = Executors.newSingleThreadScheduledExecutor(
             Thread.ofPlatform().name("heartbeat").daemon().factory());

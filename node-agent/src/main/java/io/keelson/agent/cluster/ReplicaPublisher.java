@@ -6,11 +6,11 @@ import io.keelson.authority.ReplicaReport;
 import io.keelson.crds.Names;
 import io.keelson.crds.Replica;
 import io.keelson.crds.StoreReport;
+import io.keelson.crds.Times;
 import io.keelson.crds.client.Api;
 import io.keelson.crds.client.Outbox;
 import io.keelson.crds.client.OwnWrites;
 import java.time.Duration;
-import java.time.InstantSource;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.Objects;
@@ -28,7 +28,7 @@ final class ReplicaPublisher implements AutoCloseable {
     private final Transitions transitions;
     private final SharedIndexInformer<Replica> replicas;
     private final Map<Key, Facts> facts = new ConcurrentHashMap<>();
-    private final OwnWrites ownWrites = new OwnWrites(InstantSource.system());
+    private final OwnWrites ownWrites = new OwnWrites(Times.MONOTONIC);
     private final Outbox<String> reports = new Outbox<>("publish the state of a replica", 8, this::publish);
 
     /// Apart from the reports, so that a slow deletion never delays a failover.

@@ -1,6 +1,7 @@
 package io.keelson.agent.cluster;
 
 import io.keelson.agent.replication.ScrubProgress;
+import io.keelson.authority.Durations;
 import io.keelson.crds.Scrub;
 import io.keelson.crds.Times;
 import java.time.Duration;
@@ -38,7 +39,8 @@ final class ScrubPlan {
                     : running(request, Times.format(now), ScrubProgress.START);
         }
 
-        private Instant due(Optional<Duration> interval) {
+        /// Since when it has been due, or the end of time.
+        private Instant due(Optional<Duration> interval, Instant now) {
             Scrub.Finished last = scrub.last();
             if (scrub.running() != null || suspect) {
                 return scrub.running() != null ? Instant.MIN : Instant.EPOCH;
@@ -46,7 +48,9 @@ final class ScrubPlan {
             boolean doubtful = last != null
                     && (last.result() == Scrub.Result.Incomplete || last.result() == Scrub.Result.Differed);
             Instant since = last == null ? created : Instant.parse(last.finishedAt());
-            return interval.map(wait -> since.plus(doubtful && wait.compareTo(SECOND_LOOK) > 0 ? SECOND_LOOK : wait))
+            return interval.map(wait -> doubtful && wait.compareTo(SECOND_LOOK) > 0 ? SECOND_LOOK : wait)
+                    .filter(wait -> Durations.isOver(wait, since, now))
+                    .map(wait -> since.isAfter(now) ? now : since.plus(wait))
                     .orElse(Instant.MAX);
         }
     }
@@ -57,7 +61,7 @@ final class ScrubPlan {
     /// @param runningRequested for each scrub that runs, whether it was asked for
     static List<Candidate> next(
             List<Candidate> idle, List<Boolean> runningRequested, Optional<Duration> interval, Instant now) {
-        Comparator<Candidate> byDue = Comparator.comparing(candidate -> candidate.due(interval));
+        Comparator<Candidate> byDue = Comparator.comparing(candidate -> candidate.due(interval, now));
         Stream<Candidate> requested = idle.stream()
                 .filter(Candidate::requested)
                 .sorted(byDue)
@@ -65,7 +69,7 @@ final class ScrubPlan {
         Optional<Candidate> background = idle.stream()
                 .filter(candidate -> !runningRequested.contains(false)
                         && !candidate.requested()
-                        && !candidate.due(interval).isAfter(now))
+                        && !candidate.due(interval, now).isAfter(now))
                 .min(byDue);
         return Stream.concat(requested, background.stream()).toList();
     }

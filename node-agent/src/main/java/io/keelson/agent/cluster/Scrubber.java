@@ -7,6 +7,7 @@ import io.keelson.agent.replication.ScrubProgress;
 import io.keelson.authority.Authority;
 import io.keelson.crds.Replica;
 import io.keelson.crds.Scrub;
+import io.keelson.crds.Times;
 import io.keelson.crds.Volume;
 import io.keelson.crds.VolumeStatus;
 import io.keelson.crds.client.Api;
@@ -71,7 +72,7 @@ final class Scrubber implements AutoCloseable {
         final boolean requested;
         final Scrub.Running start;
         Scrub scrub;
-        Instant saved = Instant.now();
+        Instant saved = Times.MONOTONIC.instant();
 
         Run(Authority authority, ScrubPlan.Candidate candidate) {
             this.authority = authority;
@@ -181,7 +182,7 @@ final class Scrubber implements AutoCloseable {
         switch (progress.state()) {
             case RUNNING -> {
                 Duration pause = run.requested ? SAVE_REQUESTED_EVERY : SAVE_EVERY;
-                if (Duration.between(run.saved, Instant.now()).abs().compareTo(pause) > 0) {
+                if (Duration.between(run.saved, Times.MONOTONIC.instant()).compareTo(pause) > 0) {
                     save(run, run.scrub.last(), running);
                 }
             }
@@ -213,7 +214,7 @@ final class Scrubber implements AutoCloseable {
             // After a restore of etcd, what this node remembers may be of a later epoch than the authority.
             run.scrub = new Scrub(
                     Math.max(run.authority.epoch(), run.scrub.epoch()), run.scrub.sequence() + 1, last, running);
-            run.saved = Instant.now();
+            run.saved = Times.MONOTONIC.instant();
             written.put(
                     run.authority.volumeId(),
                     new Written(requireNonNull(run.authority.primary()).replica(), run.scrub));

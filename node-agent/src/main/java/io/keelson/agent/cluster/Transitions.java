@@ -30,7 +30,7 @@ final class Transitions {
     Optional<Duration> delay(ReplicaReport report, Optional<ReplicaReport> published) {
         Instant now = clock.instant();
         Instant since = heldSince.computeIfAbsent(report.replica(), _ -> now);
-        if (isPassing(report, published) && !now.isBefore(since) && now.isBefore(since.plus(PATIENCE))) {
+        if (isPassing(report, published) && now.isBefore(since.plus(PATIENCE))) {
             return Optional.of(Duration.between(now, since.plus(PATIENCE)));
         }
         heldSince.remove(report.replica());

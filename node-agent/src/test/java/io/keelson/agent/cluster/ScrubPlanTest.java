@@ -31,6 +31,17 @@ class ScrubPlanTest {
     }
 
     @Test
+    void aTimeFromAClockThatWasFarAheadStopsNoScrub() {
+        var unscrubbed = new ScrubPlan.Candidate("new", NOW.plus(Duration.ofDays(365)), "", Scrub.NONE, false);
+
+        assertThat(next(List.of(scrubbed("ahead", -365, Scrub.Result.Clean)), List.of(), WEEKLY))
+                .containsExactly("ahead");
+        assertThat(next(List.of(unscrubbed), List.of(), WEEKLY)).containsExactly("new");
+        assertThat(next(List.of(scrubbed("skewed", -1, Scrub.Result.Clean)), List.of(), WEEKLY))
+                .isEmpty();
+    }
+
+    @Test
     void anInterruptedScrubGoesFirstAndGoesOnWhereItWas() {
         var interrupted = new ScrubPlan.Candidate("interrupted", NOW, "", new Scrub(1, 1, null, HALF_WAY), false);
 

@@ -62,7 +62,7 @@ final class Evictions {
             return Optional.of(
                     "Keelson cannot fence its volume " + tenant.unfenced().getFirst());
         }
-        if (Instant.parse(tenant.pod().getMetadata().getCreationTimestamp()).isAfter(lostSince)) {
+        if (tenant.cameAfter(lostSince)) {
             // Its successor would be put there too, without end.
             return Optional.of("it was put there after the node was lost");
         }

@@ -1,13 +1,20 @@
 package io.keelson.operator.claims;
 
+import static java.util.Objects.requireNonNullElse;
+
+import io.fabric8.kubernetes.api.model.Pod;
 import io.fabric8.kubernetes.api.model.storage.VolumeAttachment;
 import io.fabric8.kubernetes.client.KubernetesClient;
+import io.keelson.authority.Sightings;
 import io.keelson.crds.Condition;
 import io.keelson.crds.Handle;
 import java.time.Duration;
-import java.time.Instant;
 import java.util.List;
-import java.util.stream.Stream;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.stream.Collectors;
 
 /// Frees pods that cannot end because their I/O is held. A process that waits for an Unavailable volume cannot be
 /// killed, so the kubelet never gets to unmount. Ending the attachment fails those requests, none of which was
@@ -22,6 +29,13 @@ final class HeldPods {
     private final KubernetesClient client;
     private final ClaimView view;
     private final Notices notices;
+    private final Sightings<Stall> stalls = new Sightings<>(System::nanoTime);
+
+    /// By node, the UIDs of its pods that are being deleted.
+    private final Map<String, Sightings<String>> deletions = new ConcurrentHashMap<>();
+
+    /// A volume is not ready. The stored time tells one outage from the next.
+    private record Stall(String attachmentUid, String since) {}
 
     HeldPods(KubernetesClient client, ClaimView view, Notices notices) {
         this.client = client;
@@ -29,18 +43,30 @@ final class HeldPods {
         this.notices = notices;
     }
 
-    /// The nodes that have a volume whose I/O has been waiting for a while.
-    Stream<String> nodes() {
-        return view.attachments.getStore().list().stream()
+    /// The nodes that have a volume whose I/O has been waiting for a while. Call it every second.
+    Set<String> nodes() {
+        List<VolumeAttachment> attachments = view.attachments.getStore().list();
+        stalls.observe(attachments.stream()
+                .flatMap(attachment -> stall(attachment).stream())
+                .toList());
+        Set<String> nodes = attachments.stream()
                 .filter(this::stalled)
                 .map(attachment -> attachment.getSpec().getNodeName())
-                .distinct();
+                .collect(Collectors.toSet());
+        deletions.keySet().retainAll(nodes);
+        return nodes;
     }
 
     void pass(String node) {
         List<VolumeAttachment> stalled =
                 view.attachmentsOn(node).stream().filter(this::stalled).toList();
         List<Tenant> tenants = view.readTenants(node);
+        Sightings<String> deleted = deletions.computeIfAbsent(node, _ -> new Sightings<>(System::nanoTime));
+        deleted.observe(tenants.stream()
+                .map(Tenant::pod)
+                .filter(Pod::isMarkedForDeletion)
+                .map(pod -> pod.getMetadata().getUid())
+                .toList());
         for (VolumeAttachment attachment : stalled) {
             view.handle(attachment).map(Handle::name).ifPresent(volume -> {
                 List<Tenant> users = tenants.stream()
@@ -48,7 +74,7 @@ final class HeldPods {
                         .toList();
                 if (users.isEmpty()
                         ? stalledFor(attachment, PATIENCE_WITHOUT_PODS)
-                        : users.stream().allMatch(user -> user.overdue(Instant.now()))) {
+                        : users.stream().allMatch(user -> isPastGrace(user.pod(), deleted))) {
                     Marks.delete(client, attachment);
                     users.forEach(user -> notices.warn(
                             user.pod(),
@@ -64,14 +90,22 @@ final class HeldPods {
     }
 
     private boolean stalledFor(VolumeAttachment attachment, Duration patience) {
-        return Attacher.attached(attachment)
-                && view.handle(attachment)
-                        .flatMap(view::volume)
-                        .flatMap(volume -> Condition.find(volume.conditions(), Condition.READY))
-                        .filter(ready -> !ready.holds())
-                        .filter(ready -> Instant.parse(ready.lastTransitionTime())
-                                .plus(patience)
-                                .isBefore(Instant.now()))
-                        .isPresent();
+        return stall(attachment)
+                .filter(stall -> stalls.hasLasted(stall, patience))
+                .isPresent();
+    }
+
+    private Optional<Stall> stall(VolumeAttachment attachment) {
+        return view.handle(attachment)
+                .filter(_ -> Attacher.attached(attachment))
+                .flatMap(view::volume)
+                .flatMap(volume -> Condition.find(volume.conditions(), Condition.READY))
+                .filter(ready -> !ready.holds())
+                .map(ready -> new Stall(attachment.getMetadata().getUid(), ready.lastTransitionTime()));
+    }
+
+    private static boolean isPastGrace(Pod pod, Sightings<String> deleted) {
+        long graceSeconds = requireNonNullElse(pod.getMetadata().getDeletionGracePeriodSeconds(), 0L);
+        return deleted.hasLasted(pod.getMetadata().getUid(), Duration.ofSeconds(graceSeconds));
     }
 }

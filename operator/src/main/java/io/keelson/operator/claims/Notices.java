@@ -1,6 +1,7 @@
 package io.keelson.operator.claims;
 
 import io.fabric8.kubernetes.api.model.HasMetadata;
+import io.keelson.crds.Times;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
@@ -33,12 +34,12 @@ public final class Notices {
     }
 
     void expire() {
-        Instant limit = Instant.now().minus(QUIET);
+        Instant limit = Times.MONOTONIC.instant().minus(QUIET);
         told.values().removeIf(limit::isAfter);
     }
 
     private void raise(HasMetadata object, boolean warning, String reason, String message) {
-        if (told.putIfAbsent(List.of(object.getMetadata().getUid(), message), Instant.now()) == null) {
+        if (told.putIfAbsent(List.of(object.getMetadata().getUid(), message), Times.MONOTONIC.instant()) == null) {
             sink.raise(object, warning, reason, message);
         }
     }

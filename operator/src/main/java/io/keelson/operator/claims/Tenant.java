@@ -55,10 +55,11 @@ record Tenant(Pod pod, Set<String> volumes, List<String> unfenced) {
                         && REASON.equals(condition.getReason()));
     }
 
-    /// It was deleted, and its grace period is over.
-    boolean overdue(Instant now) {
-        return pod.isMarkedForDeletion()
-                && !Instant.parse(pod.getMetadata().getDeletionTimestamp()).isAfter(now);
+    /// Whether it was put on its node after that time. The two times are from two clocks, so a pod that has run
+    /// there does not count whatever they say.
+    boolean cameAfter(Instant lostSince) {
+        return "Pending".equals(pod.getStatus().getPhase())
+                && Instant.parse(pod.getMetadata().getCreationTimestamp()).isAfter(lostSince);
     }
 
     static boolean ended(Pod pod) {

@@ -6,6 +6,7 @@ import io.fabric8.kubernetes.api.model.PodConditionBuilder;
 import io.fabric8.kubernetes.client.KubernetesClient;
 import io.keelson.authority.Restarts;
 import io.keelson.authority.Restarts.Lag;
+import io.keelson.authority.Sightings;
 import io.keelson.crds.Maintenance;
 import io.keelson.crds.Maintenance.UpgradePhase;
 import io.keelson.crds.Names;
@@ -21,7 +22,7 @@ import java.util.stream.Stream;
 
 /// Makes a new agent's pod ready once its replicas are in sync, which is what its DaemonSet waits for before the
 /// next. That is never taken back: a DaemonSet replaces all its unready old pods at once.
-record SyncGates(KubernetesClient client, Workloads workloads) {
+final class SyncGates {
     private static final String GATE = Names.GROUP + "/in-sync";
     private static final String SKIP = Names.GROUP + "/skip-sync";
     private static final String RUNNING = "ContainersReady";
@@ -29,12 +30,26 @@ record SyncGates(KubernetesClient client, Workloads workloads) {
     /// Ample for an agent to open its stores and reach its peers.
     private static final Duration START = Duration.ofSeconds(30);
 
+    private final KubernetesClient client;
+    private final Workloads workloads;
+
+    /// By the UID of a pod.
+    private final Sightings<String> creations = new Sightings<>(System::nanoTime);
+    private final Sightings<String> starts = new Sightings<>(System::nanoTime);
+
+    SyncGates(KubernetesClient client, Workloads workloads) {
+        this.client = client;
+        this.workloads = workloads;
+    }
+
     /// Returns what each node that is still waited for is to show.
     Map<String, Maintenance.Upgrade> decide(Round round) {
+        creations.observe(workloads.pods("agent").stream().map(SyncGates::uid).toList());
+        starts.observe(waiting().stream().map(SyncGates::uid).toList());
         var shown = new HashMap<String, Maintenance.Upgrade>();
         for (Pod pod : waiting()) {
             if (!isSkipped(pod)) {
-                Optional<Maintenance.Upgrade> wait = lag(round, pod).map(lag -> show(round, pod, lag));
+                Optional<Maintenance.Upgrade> wait = lag(round, pod).map(lag -> show(pod, lag));
                 wait.ifPresent(upgrade -> shown.put(pod.getSpec().getNodeName(), upgrade));
                 Api.unlessRaceLost(() -> write(pod, wait, round.now()));
             }
@@ -61,17 +76,20 @@ record SyncGates(KubernetesClient client, Workloads workloads) {
         return Boolean.parseBoolean(Workloads.annotation(pod, SKIP));
     }
 
-    private static Optional<Lag> lag(Round round, Pod pod) {
+    private static String uid(Pod pod) {
+        return pod.getMetadata().getUid();
+    }
+
+    private Optional<Lag> lag(Round round, Pod pod) {
+        Instant created = Instant.parse(pod.getMetadata().getCreationTimestamp());
         String name = pod.getSpec().getNodeName();
         return round.isRunning(name)
-                ? Restarts.lag(name, Instant.parse(pod.getMetadata().getCreationTimestamp()), round.volumes())
+                ? Restarts.lag(name, creations.began(uid(pod), created, round.now()), round.volumes())
                 : Optional.of(new Lag(false, "The agent on " + name + " has not registered. Its log may say why."));
     }
 
-    private static Maintenance.Upgrade show(Round round, Pod pod, Lag lag) {
-        Instant started =
-                Instant.parse(Workloads.condition(pod, RUNNING).orElseThrow().getLastTransitionTime());
-        if (lag.advancing() || round.now().isBefore(started.plus(START))) {
+    private Maintenance.Upgrade show(Pod pod, Lag lag) {
+        if (lag.advancing() || !starts.hasLasted(uid(pod), START)) {
             return new Maintenance.Upgrade(UpgradePhase.Syncing, lag.message());
         }
         return new Maintenance.Upgrade(

@@ -82,8 +82,17 @@ class EvictionsTest {
     void aPodThatWasPutOnALostNodeIsNotEvictedAgainAndAgain() {
         Tenant late = tenant("db", "", DATA);
         late.pod().getMetadata().setCreationTimestamp(LOST.plusSeconds(1).toString());
+        late.pod().getStatus().setPhase("Pending");
 
         assertThat(reasons(Witnesses.GONE, late)).hasSize(1);
+    }
+
+    @Test
+    void aRunningPodGoesThoughTheClockThatMadeItWasAhead() {
+        Tenant running = tenant("db", "", DATA);
+        running.pod().getMetadata().setCreationTimestamp("2028-01-01T00:00:00Z");
+
+        assertThat(reasons(Witnesses.GONE, running)).isEmpty();
     }
 
     @Test

@@ -7,6 +7,7 @@ import io.keelson.authority.Notice;
 import io.keelson.authority.Plan;
 import io.keelson.authority.Reason;
 import io.keelson.authority.ReplicaReport;
+import io.keelson.authority.Sightings;
 import io.keelson.authority.Testimony;
 import io.keelson.authority.VolumeRequest;
 import io.keelson.authority.VolumeRequest.ReplicaRequest;
@@ -80,10 +81,11 @@ public final class ApiServer {
         return attachmentIds.size();
     }
 
-    /// What an operator with a perfect view would say now.
+    /// What a new operator with a perfect view would say now.
     public Plan status() {
         return resources.plan(
                 cluster.scheduler().nowNanos(),
+                new Sightings<>(cluster.scheduler()::nowNanos),
                 new SplittableRandom(0),
                 cluster.shape().planner());
     }

@@ -2,6 +2,7 @@ package io.keelson.agent.simulation.cluster;
 
 import io.keelson.agent.simulation.fake.Scheduler;
 import io.keelson.authority.Plan;
+import io.keelson.authority.Sightings;
 import java.time.Duration;
 import java.util.EnumMap;
 import java.util.HashSet;
@@ -10,7 +11,7 @@ import java.util.Objects;
 import java.util.Set;
 import java.util.function.Consumer;
 
-/// Runs the shipped planner on a cache that lags, by a clock that is a little off, and writes what it decides.
+/// Runs the shipped planner on a cache that lags, by a clock that may be far off, and writes what it decides.
 public final class Operator {
     private final SimulatedCluster cluster;
     private final Map<ApiServer.Kind, Feed> watches = new EnumMap<>(ApiServer.Kind.class);
@@ -18,6 +19,7 @@ public final class Operator {
     private final Resources cache;
     private final long skewNanos;
     private final Set<String> destroyed = new HashSet<>();
+    private final Sightings<Long> sightings;
     private final Wakeup wakeup;
     private boolean busy;
     private boolean paused;
@@ -25,6 +27,7 @@ public final class Operator {
     Operator(SimulatedCluster cluster, long skewNanos) {
         this.cluster = cluster;
         this.skewNanos = skewNanos;
+        sightings = new Sightings<>(cluster.scheduler()::nowNanos);
         wakeup = new Wakeup(cluster.scheduler(), this::reconcile);
         cache = cluster.api().list();
         writes = cluster.api().feed(() -> !paused);
@@ -84,6 +87,7 @@ public final class Operator {
         Scheduler scheduler = cluster.scheduler();
         return view.plan(
                 scheduler.nowNanos() + skewNanos,
+                sightings,
                 scheduler.random(),
                 cluster.shape().planner());
     }

@@ -10,6 +10,7 @@ import io.keelson.authority.Plan;
 import io.keelson.authority.PlannerSettings;
 import io.keelson.authority.Reason;
 import io.keelson.authority.ReplicaReport;
+import io.keelson.authority.Sightings;
 import io.keelson.authority.Testimony;
 import io.keelson.authority.VolumePlanner;
 import io.keelson.authority.VolumeRequest;
@@ -65,7 +66,7 @@ final class Resources {
         firstWatchedEpoch = -1;
     }
 
-    Plan plan(long nowNanos, RandomGenerator random, PlannerSettings settings) {
+    Plan plan(long nowNanos, Sightings<Long> sightings, RandomGenerator random, PlannerSettings settings) {
         if (firstWatchedEpoch < 0) {
             firstWatchedEpoch =
                     volume.authority() == null ? 0 : volume.authority().epoch();
@@ -95,6 +96,7 @@ final class Resources {
                 List.copyOf(nodes.values()),
                 new NodeReports(List.copyOf(testimonies.values()), unreachablePeers, watchingSince, firstWatchedEpoch),
                 instant(nowNanos),
+                sightings,
                 random,
                 settings));
     }

@@ -18,6 +18,7 @@ import io.keelson.authority.Plan;
 import io.keelson.authority.Position;
 import io.keelson.authority.Reason;
 import io.keelson.authority.ReplicaReport;
+import io.keelson.authority.Sightings;
 import io.keelson.authority.Transfers;
 import io.keelson.authority.VolumePlanner;
 import io.keelson.authority.VolumeRequest;
@@ -40,6 +41,7 @@ public final class RestoredVolume implements Watcher {
 
     private final SimulatedCluster cluster;
     private final Feed passes;
+    private final Sightings<Long> sightings;
     private final Wakeup wakeup;
     private final Map<String, ReplicaReport> replicas = new TreeMap<>();
     private final Map<String, AttachmentReport> attachments = new TreeMap<>();
@@ -60,6 +62,7 @@ public final class RestoredVolume implements Watcher {
     RestoredVolume(SimulatedCluster cluster) {
         this.cluster = cluster;
         passes = cluster.api().feed(() -> true);
+        sightings = new Sightings<>(cluster.scheduler()::nowNanos);
         wakeup = new Wakeup(cluster.scheduler(), this::wake);
     }
 
@@ -204,6 +207,7 @@ public final class RestoredVolume implements Watcher {
                 cluster.api().nodes(),
                 NodeReports.NONE,
                 Resources.instant(cluster.scheduler().nowNanos()),
+                sightings,
                 cluster.scheduler().random(),
                 cluster.shape().planner()));
         plan = next;

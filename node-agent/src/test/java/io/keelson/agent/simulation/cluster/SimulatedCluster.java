@@ -25,6 +25,9 @@ import org.jspecify.annotations.Nullable;
 public final class SimulatedCluster {
     private static final long MOST_SKEW_NANOS = 300_000_000;
 
+    /// Makes it up to three days.
+    private static final long GROSS_SKEW_FACTOR = 864_000;
+
     private final Scheduler scheduler;
     private final Shape shape;
     private final Trace trace;
@@ -57,7 +60,8 @@ public final class SimulatedCluster {
         copy = new RestoredVolume(this);
         watch(copy);
         for (int index = 0; index < shape.operators(); index++) {
-            operators.add(new Operator(this, index * scheduler.random().nextLong(-MOST_SKEW_NANOS, MOST_SKEW_NANOS)));
+            long skewNanos = index * scheduler.random().nextLong(-MOST_SKEW_NANOS, MOST_SKEW_NANOS);
+            operators.add(new Operator(this, skewNanos % 4 == 0 ? skewNanos * GROSS_SKEW_FACTOR : skewNanos));
         }
         for (int index = 0; index < shape.nodes(); index++) {
             machines.add(new Machine(this, Character.toString('a' + index)));
