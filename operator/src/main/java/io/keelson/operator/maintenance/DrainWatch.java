@@ -1,5 +1,6 @@
 package io.keelson.operator.maintenance;
 
+import io.keelson.authority.Sightings;
 import io.fabric8.kubernetes.api.model.Pod;
 import io.fabric8.kubernetes.api.model.policy.v1.PodDisruptionBudget;
 import io.fabric8.kubernetes.client.KubernetesClient;
@@ -37,9 +38,9 @@ final class DrainWatch {
     private final KubernetesClient client;
     private final Workloads workloads;
     private final EvictionWatch evictions;
-    private final Spells cordoned = new Spells();
-    private final Spells held = new Spells();
-    private final Spells withdrawn = new Spells();
+    private final Sightings<String> cordoned = new Sightings<>(System::nanoTime);
+    private final Sightings<String> held = new Sightings<>(System::nanoTime);
+    private final Sightings<String> withdrawn = new Sightings<>(System::nanoTime);
     private final Map<String, Verdict> verdicts = new HashMap<>();
     private Cordons cordons = Cordons.NONE;
     private Map<String, Pod> guards = Map.of();
@@ -55,7 +56,7 @@ final class DrainWatch {
     /// What each node that is being drained is to show.
     Map<String, Maintenance.Drain> decide(Round round) {
         Set<String> nodes = select(round.nodes().keySet(), node -> keepsGuards(round) && round.isCordoned(node));
-        cordoned.observe(nodes, round.now());
+        cordoned.observe(nodes);
         Set<String> begun = cordons.select(Cordon::begun);
         var signs = new HashSet<>(evictions.lookingDrained(select(nodes, node -> !begun.contains(node))));
         signs.addAll(select(
@@ -69,7 +70,7 @@ final class DrainWatch {
                     .update("drains", Cordons.class, Cordons.NONE, before -> advance(round, nodes, signs, before));
             quiet = cordons.equals(Cordons.NONE);
         }
-        held.observe(select(verdicts.keySet(), node -> is(node, Drains.Phase.HELD)), round.now());
+        held.observe(select(verdicts.keySet(), node -> is(node, Drains.Phase.HELD)));
         var shown = new HashMap<String, Maintenance.Drain>();
         verdicts.forEach((node, verdict) -> {
             Cordon cordon = cordons.nodes().getOrDefault(node, Cordon.NEW);
@@ -120,12 +121,12 @@ final class DrainWatch {
         verdicts.clear();
         nodes.forEach(node -> verdicts.put(node, drains.judge(node, !cordoned.hasLasted(node, HANDOVER_PATIENCE))));
         Set<String> allowed = select(nodes, node -> !released.contains(node) && is(node, Drains.Phase.ALLOWED));
-        return now.offerTo(allowed, guards, isWithdrawn(round, before.offer()));
+        return now.offerTo(allowed, guards, isWithdrawn(before.offer()));
     }
 
-    private boolean isWithdrawn(Round round, Offer offer) {
+    private boolean isWithdrawn(Offer offer) {
         boolean closed = !offer.open() && guards.values().stream().allMatch(guard -> Guards.reflects(guard, offer));
-        withdrawn.observe(closed ? Set.of(offer.id()) : Set.of(), round.now());
+        withdrawn.observe(closed ? Set.of(offer.id()) : Set.of());
         return closed && (offer.equals(Offer.NONE) || withdrawn.hasLasted(offer.id(), WITHDRAWAL));
     }
 

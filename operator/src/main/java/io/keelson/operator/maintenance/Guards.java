@@ -1,5 +1,6 @@
 package io.keelson.operator.maintenance;
 
+import io.keelson.authority.Durations;
 import io.fabric8.kubernetes.api.model.HasMetadata;
 import io.fabric8.kubernetes.api.model.IntOrString;
 import io.fabric8.kubernetes.api.model.ObjectMeta;
@@ -118,7 +119,7 @@ record Guards(KubernetesClient client, Workloads workloads, PodTemplate template
         boolean useless =
                 Workloads.hasEnded(pod) || ("Pending".equals(pod.getStatus().getPhase()) && isOutdated(pod));
         Instant created = Instant.parse(pod.getMetadata().getCreationTimestamp());
-        return useless && now.isAfter(created.plus(RETRY));
+        return useless && Durations.isOver(RETRY, created, now);
     }
 
     private boolean isOutdated(Pod pod) {

@@ -92,7 +92,7 @@ public final class MaintenanceController {
     public void tick() {
         if (workloads.areListed()) {
             // These two let a person roll the agents even while a volume cannot be planned.
-            Api.unlessRaceLost(() -> turns.decide(Instant.now()));
+            Api.unlessRaceLost(turns::decide);
             gates.openSkipped();
             standings
                     .of(watches.volumes().getStore().list())

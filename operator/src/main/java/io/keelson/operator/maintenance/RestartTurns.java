@@ -1,5 +1,6 @@
 package io.keelson.operator.maintenance;
 
+import io.keelson.authority.Sightings;
 import static java.util.Objects.requireNonNullElse;
 
 import io.fabric8.kubernetes.api.model.Affinity;
@@ -34,7 +35,7 @@ final class RestartTurns {
 
     private final KubernetesClient client;
     private final Workloads workloads;
-    private final Spells outdated = new Spells();
+    private final Sightings<String> outdated = new Sightings<>(System::nanoTime);
     private boolean quiet;
 
     /// The ledger's entry.
@@ -45,12 +46,12 @@ final class RestartTurns {
         this.workloads = workloads;
     }
 
-    void decide(Instant now) {
+    void decide() {
         List<Group> groups =
                 workloads.agentSets().stream().map(RestartTurns::group).toList();
         Set<String> waiting =
                 groups.stream().filter(Group::outdated).map(Group::name).collect(Collectors.toSet());
-        outdated.observe(waiting, now);
+        outdated.observe(waiting);
         if (groups.isEmpty() || (quiet && waiting.isEmpty())) {
             return;
         }
