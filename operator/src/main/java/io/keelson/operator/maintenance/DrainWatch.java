@@ -1,12 +1,12 @@
 package io.keelson.operator.maintenance;
 
-import io.keelson.authority.Sightings;
 import io.fabric8.kubernetes.api.model.Pod;
 import io.fabric8.kubernetes.api.model.policy.v1.PodDisruptionBudget;
 import io.fabric8.kubernetes.client.KubernetesClient;
 import io.keelson.authority.Authority;
 import io.keelson.authority.Drains;
 import io.keelson.authority.Drains.Verdict;
+import io.keelson.authority.Sightings;
 import io.keelson.crds.Maintenance;
 import io.keelson.crds.Maintenance.DrainPhase;
 import io.keelson.crds.Words;

@@ -1,6 +1,5 @@
 package io.keelson.operator.maintenance;
 
-import io.keelson.authority.Durations;
 import io.fabric8.kubernetes.api.model.HasMetadata;
 import io.fabric8.kubernetes.api.model.IntOrString;
 import io.fabric8.kubernetes.api.model.ObjectMeta;
@@ -12,6 +11,7 @@ import io.fabric8.kubernetes.api.model.PodTemplate;
 import io.fabric8.kubernetes.api.model.policy.v1.PodDisruptionBudget;
 import io.fabric8.kubernetes.api.model.policy.v1.PodDisruptionBudgetBuilder;
 import io.fabric8.kubernetes.client.KubernetesClient;
+import io.keelson.authority.Durations;
 import io.keelson.crds.Names;
 import io.keelson.crds.client.Api;
 import java.time.Duration;

@@ -1,6 +1,5 @@
 package io.keelson.operator.maintenance;
 
-import io.keelson.authority.Sightings;
 import static java.util.Objects.requireNonNullElse;
 
 import io.fabric8.kubernetes.api.model.Affinity;
@@ -12,10 +11,10 @@ import io.fabric8.kubernetes.client.KubernetesClient;
 import io.keelson.authority.Restarts;
 import io.keelson.authority.Restarts.Agent;
 import io.keelson.authority.Restarts.Group;
+import io.keelson.authority.Sightings;
 import io.keelson.crds.Names;
 import io.keelson.crds.client.Api;
 import java.time.Duration;
-import java.time.Instant;
 import java.util.Collections;
 import java.util.List;
 import java.util.Map;
