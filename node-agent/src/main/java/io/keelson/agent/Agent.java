@@ -5,6 +5,7 @@ import io.keelson.agent.device.DeviceDriver;
 import io.keelson.agent.disks.Reserve;
 import io.keelson.agent.linux.IoFlusher;
 import io.keelson.agent.transfer.ImageCommand;
+import io.keelson.agent.transport.SilenceLimit;
 import io.keelson.authority.Durations;
 import io.keelson.telemetry.AddressFlag;
 import io.keelson.telemetry.LogFlags;
@@ -114,6 +115,12 @@ public final class Agent implements Callable<Integer> {
             description = "How often each volume is scrubbed, or off. Default: 7d.")
     Duration scrubInterval = Duration.ofDays(7);
 
+    @Option(
+            names = "--silence-floor",
+            paramLabel = "DURATION",
+            description = "How long a peer on a calm link may be silent before it counts as lost. Default: 600ms.")
+    Duration silenceFloor = SilenceLimit.DEFAULT_FLOOR;
+
     @Mixin
     LogFlags logFlags = new LogFlags();
 
@@ -172,6 +179,10 @@ public final class Agent implements Callable<Integer> {
         if (deviceTimeoutSeconds < 1) {
             throw new StartupException(
                     "--device-timeout-seconds must be at least 1, or each restart of the agent is an I/O error.");
+        }
+        if (silenceFloor.compareTo(SilenceLimit.LOWEST_FLOOR) < 0 || silenceFloor.compareTo(SilenceLimit.CEILING) > 0) {
+            throw new StartupException(
+                    "--silence-floor must be from 500ms, which is two heartbeats, to 10s. Leave it out for 600ms.");
         }
         if (tagsByDirectory().size() < dataDirectories.size()) {
             throw new StartupException("A --data-dir is given twice. Give each only once.");

@@ -64,7 +64,7 @@ final class RunningAgent {
         pods = flags.kubeletDirectory == null ? null : new PodDevices(flags, flags.kubeletDirectory);
         Devices devices = pods == null ? null : pods.devices();
         loop = new EpollLoop(_ -> Runtime.getRuntime().halt(EXIT_BROKEN_INVARIANT));
-        network = new TlsNetwork(flags.node, key, loop);
+        network = new TlsNetwork(flags.node, key, loop, flags.silenceFloor);
         events = new NodeEvents(loop, sockets, devices);
         node = CompletableFuture.supplyAsync(() -> newNode(flags.node, paths.keySet()), loop)
                 .join();

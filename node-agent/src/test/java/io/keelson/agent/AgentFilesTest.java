@@ -87,4 +87,13 @@ class AgentFilesTest {
         agent.listen = new AddressFlag().convert(listen);
         assertThatThrownBy(agent::check).hasMessageContaining(hint);
     }
+
+    @ParameterizedTest
+    @CsvSource({"off", "499ms", "11s"})
+    void aSilenceFloorOutOfRangeIsRefused(String floor) {
+        var agent = new Agent();
+        agent.node = "node-1";
+        agent.silenceFloor = Agent.parseInterval(floor);
+        assertThatThrownBy(agent::check).hasMessageContaining("from 500ms");
+    }
 }

@@ -25,7 +25,7 @@ record FailoverSection(Keelson keelson, Fio fio, Report report, int repeats) {
             new Fault(false, false, 0.25),
             new Fault(false, true, 0.25),
             new Fault(true, false, 1),
-            new Fault(true, true, 3));
+            new Fault(true, true, 1));
 
     void pauses() {
         keelson.withRemoteVolume(volume -> {

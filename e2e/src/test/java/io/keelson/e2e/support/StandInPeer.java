@@ -9,6 +9,7 @@ import io.keelson.agent.protocol.Message;
 import io.keelson.agent.store.StoreSettings;
 import io.keelson.agent.transport.NodeKey;
 import io.keelson.agent.transport.Peer;
+import io.keelson.agent.transport.SilenceLimit;
 import io.keelson.agent.transport.TlsNetwork;
 import io.keelson.e2e.cluster.Resource;
 import io.keelson.e2e.system.Await;
@@ -32,7 +33,7 @@ public final class StandInPeer implements Network.Listener, AutoCloseable {
 
     public StandInPeer(String name, NodeKey key, Resource storageNode) {
         target = storageNode.name();
-        network = new TlsNetwork(name, key, loop);
+        network = new TlsNetwork(name, key, loop, SilenceLimit.DEFAULT_FLOOR);
         network.listen(new InetSocketAddress(InetAddress.getLoopbackAddress(), 0), this)
                 .join();
         loop.execute(() -> {

@@ -15,12 +15,11 @@ import java.util.Objects;
 ///
 /// The dialer greets on both lanes and waits. The acceptor brings the link up once it has both and wants the node,
 /// and sends heartbeats. The first byte on either lane thus tells the dialer that both are up.
-final class Link implements TlsConnection.Owner {
-    /// Time is counted in ticks, each scheduled by the last, so a pause of this process counts as one tick.
-    private static final Duration TICK = Duration.ofMillis(250);
+final class Link implements TlsConnection.Owner, Ticker.Listener {
+    private static final int SETUP_BEATS = 20;
 
-    private static final int SILENT_TICKS = 6;
-    private static final int SETUP_TICKS = 20;
+    /// Between finding the limit passed and acting on it, the loop reads its sockets once more.
+    private static final long LAST_LOOK_NANOS = Duration.ofMillis(10).toNanos();
 
     interface Events {
         /// The acceptor has brought up a link that this node dialed.
@@ -37,22 +36,34 @@ final class Link implements TlsConnection.Owner {
 
     private final String ownName;
     private final Loop loop;
+    private final Ticker ticker;
+    private final SilenceLimit silence;
     private final Events events;
     private final Map<Lane, TlsConnection> lanes = new EnumMap<>(Lane.class);
-    private Loop.Timer timer;
     private int greetedLanes;
-    private int quietTicks;
+    private int setupBeats;
+    private boolean overdue;
     private boolean up;
     private boolean ended;
 
-    Link(String ownName, String node, Peer peer, long id, Loop loop, Events events) {
+    Link(
+            String ownName,
+            String node,
+            Peer peer,
+            long id,
+            Loop loop,
+            Ticker ticker,
+            SilenceLimit silence,
+            Events events) {
         this.ownName = ownName;
         this.node = node;
         this.peer = peer;
         this.id = id;
         this.loop = loop;
+        this.ticker = ticker;
+        this.silence = silence;
         this.events = events;
-        this.timer = loop.after(TICK, this::tick);
+        ticker.add(this);
     }
 
     void add(Lane lane, TlsConnection connection) {
@@ -70,7 +81,7 @@ final class Link implements TlsConnection.Owner {
 
     void bringUp() {
         up = true;
-        quietTicks = 0;
+        silence.linked(loop.nowNanos());
         lanes.values().forEach(TlsConnection::sendHeartbeat);
     }
 
@@ -89,7 +100,7 @@ final class Link implements TlsConnection.Owner {
     void end(String reason) {
         if (!ended) {
             ended = true;
-            timer.cancel();
+            ticker.remove(this);
             lanes.values().forEach(connection -> connection.close(reason));
             events.ended(this, reason);
         }
@@ -107,6 +118,13 @@ final class Link implements TlsConnection.Owner {
     }
 
     @Override
+    public void arrived() {
+        if (up) {
+            silence.heard(loop.turnNanos());
+        }
+    }
+
+    @Override
     public void heard() {
         if (!up && greetedLanes == Lane.values().length) {
             events.answered(this);
@@ -118,6 +136,7 @@ final class Link implements TlsConnection.Owner {
         if (!up) {
             throw new ProtocolException("a frame came before the link was up");
         }
+        silence.heardFrame();
         events.received(this, frame);
     }
 
@@ -126,20 +145,27 @@ final class Link implements TlsConnection.Owner {
         end(reason);
     }
 
-    private void tick() {
-        quietTicks++;
+    @Override
+    public long tick(long nowNanos, long stallNanos, boolean beat) {
         if (up) {
-            for (TlsConnection connection : lanes.values()) {
-                if (connection.takeSignOfLife()) {
-                    quietTicks = 0;
-                }
-                connection.sendHeartbeat();
+            if (beat) {
+                lanes.values().forEach(TlsConnection::sendHeartbeat);
             }
+            return checkSilence(nowNanos, stallNanos);
         }
-        if (quietTicks >= (up ? SILENT_TICKS : SETUP_TICKS)) {
-            end(up ? "the node fell silent" : "the link did not come up in time");
-        } else {
-            timer = loop.after(TICK, this::tick);
+        if (beat && ++setupBeats > SETUP_BEATS) {
+            end("the link did not come up in time");
         }
+        return Long.MAX_VALUE;
+    }
+
+    private long checkSilence(long nowNanos, long stallNanos) {
+        long leftNanos = silence.check(nowNanos, stallNanos);
+        if (leftNanos <= 0 && overdue) {
+            end("the node fell silent for %d ms"
+                    .formatted(silence.expired(nowNanos).toMillis()));
+        }
+        overdue = leftNanos <= 0;
+        return overdue ? LAST_LOOK_NANOS : leftNanos;
     }
 }

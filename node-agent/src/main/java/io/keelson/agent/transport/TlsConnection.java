@@ -53,6 +53,9 @@ final class TlsConnection extends SocketConnection {
         /// The other end has proved that it holds a known key.
         default void secured(TlsConnection connection) throws IOException {}
 
+        /// Any bytes have arrived, perhaps only part of a record.
+        default void arrived() {}
+
         /// Plaintext has arrived, and is about to be cut into frames.
         default void heard() {}
 
@@ -70,7 +73,6 @@ final class TlsConnection extends SocketConnection {
 
     private Owner owner;
     private @Nullable String peerFingerprint;
-    private boolean receivedBytes;
 
     TlsConnection(EpollLoop loop, Channel channel, SSLEngine engine, Owner owner) {
         super(loop, channel);
@@ -148,13 +150,6 @@ final class TlsConnection extends SocketConnection {
         }
     }
 
-    /// Whether any byte has arrived since the last call.
-    boolean takeSignOfLife() {
-        boolean received = receivedBytes;
-        receivedBytes = false;
-        return received;
-    }
-
     @Override
     protected ByteBuf readTarget() {
         return inboxWithRoom(peerFingerprint == null ? RECORD_BYTES : BATCH_BYTES);
@@ -162,7 +157,9 @@ final class TlsConnection extends SocketConnection {
 
     @Override
     protected void process() throws IOException {
-        receivedBytes |= inbox().isReadable();
+        if (inbox().isReadable()) {
+            owner.arrived();
+        }
         ByteBuf scratch = loop.allocator().directBuffer(RECORD_BYTES);
         try {
             if (peerFingerprint == null) {

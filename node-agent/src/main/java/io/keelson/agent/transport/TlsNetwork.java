@@ -36,6 +36,8 @@ public final class TlsNetwork implements Network {
 
     private final String name;
     private final EpollLoop loop;
+    private final Duration silenceFloor;
+    private final Ticker ticker;
     private final Tls tls;
     private final Lobby lobby;
     private final Link.Events events = new LinkEvents();
@@ -44,6 +46,7 @@ public final class TlsNetwork implements Network {
     /// Links that are not up yet. A restarted node has one here while its old one is still in [#links].
     private final Map<String, Link> attempts = new HashMap<>();
 
+    private final Map<String, SilenceLimit> silences = new HashMap<>();
     private final Map<String, Retry> retries = new HashMap<>();
     /// Nodes whose link has ended, of which the listener has not heard yet.
     private final Queue<String> lost = new ArrayDeque<>();
@@ -57,9 +60,12 @@ public final class TlsNetwork implements Network {
 
     private record Retry(long delayMillis, Loop.Timer timer) {}
 
-    public TlsNetwork(String name, NodeKey key, EpollLoop loop) {
+    /// @param silenceFloor the silence limit of a calm link
+    public TlsNetwork(String name, NodeKey key, EpollLoop loop, Duration silenceFloor) {
         this.name = name;
         this.loop = loop;
+        this.silenceFloor = silenceFloor;
+        this.ticker = new Ticker(loop);
         this.tls = new Tls(key, this::isKnown);
         this.lobby = new Lobby(loop, tls, this::admit, this::admitGuest);
     }
@@ -110,6 +116,7 @@ public final class TlsNetwork implements Network {
             return;
         }
         directory = Map.copyOf(peers);
+        silences.keySet().retainAll(directory.keySet());
         for (Link link : List.copyOf(links.values())) {
             Peer peer = directory.get(link.node);
             if (peer == null || !peer.fingerprint().equals(link.peer.fingerprint())) {
@@ -254,7 +261,9 @@ public final class TlsNetwork implements Network {
     }
 
     private Link newAttempt(String node, Peer peer, long id) {
-        var attempt = new Link(name, node, peer, id, loop, events);
+        SilenceLimit silence =
+                silences.computeIfAbsent(node, _ -> new SilenceLimit(silenceFloor, ticker.stalls(), loop.nowNanos()));
+        var attempt = new Link(name, node, peer, id, loop, ticker, silence, events);
         attempts.put(node, attempt);
         return attempt;
     }

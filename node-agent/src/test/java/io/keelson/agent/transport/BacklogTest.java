@@ -17,7 +17,8 @@ class BacklogTest extends NetworkFixture {
     @ParameterizedTest
     @ValueSource(ints = {1, Network.MAX_FRAME_BYTES})
     void theLinkWithTheLongestQueueEndsAtTheCapAndNoOther(int frameBytes) throws IOException {
-        TestNode c = started(new TestNode("c", key("c"), loopOfB));
+        // Queueing that much stalls the sender, which must not pass for its death.
+        TestNode c = started(new TestNode("c", key("c"), loopOfB, SilenceLimit.CEILING));
         link();
         c.knowAndWant(Map.of("a", a.peer()));
         a.knowAndWant(Map.of("b", b.peer(), "c", c.peer()));

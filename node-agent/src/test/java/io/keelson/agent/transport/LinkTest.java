@@ -172,6 +172,24 @@ class LinkTest extends NetworkFixture {
     }
 
     @Test
+    void aNodeThatKeepsStallingSoonKeepsItsLink() {
+        link();
+        for (int events = 1; events < 5; events += 2) {
+            int before = events;
+            CompletableFuture<Void> frozen = freeze(loopOfB.loop);
+            eventually().until(() -> a.events.size() == before + 1);
+            frozen.complete(null);
+            eventually().until(() -> a.events.size() == before + 2);
+        }
+
+        freeze(loopOfB.loop).completeOnTimeout(null, 2, TimeUnit.SECONDS).join();
+
+        loopOfB.run(() -> b.send("a", Lane.LIVE, new byte[1]));
+        eventually().until(() -> a.frames.size() == 1);
+        assertThat(a.events).hasSize(5);
+    }
+
+    @Test
     void neitherAPauseOfTheWholeMachineNorIdlenessAccusesAnybody() {
         link();
         long longerThanSilence = Duration.ofSeconds(2).toMillis();

@@ -11,6 +11,7 @@ import io.netty.buffer.ByteBuf;
 import io.netty.buffer.ByteBufUtil;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
+import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import java.util.Queue;
@@ -28,10 +29,15 @@ class TestNode implements Network.Listener {
 
     private boolean connected;
 
+    /// The floor leaves room for the stalls of a busy build machine.
     TestNode(String name, NodeKey key, RunningLoop running) {
+        this(name, key, running, Duration.ofMillis(1500));
+    }
+
+    TestNode(String name, NodeKey key, RunningLoop running, Duration silenceFloor) {
         this.running = running;
         this.key = key;
-        this.network = new TlsNetwork(name, key, running.loop);
+        this.network = new TlsNetwork(name, key, running.loop, silenceFloor);
         this.address = network.listen(new InetSocketAddress(InetAddress.getLoopbackAddress(), 0), this)
                 .join();
     }
