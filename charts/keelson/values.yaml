@@ -84,6 +84,9 @@ agent:
   deviceTimeoutSeconds: 600
   # How often each volume's replicas are read in full, compared and repaired. A duration, or off.
   scrubInterval: 7d
+  # How long a peer on a calm link may be silent before it counts as lost, from 500ms to 10s. Writes pause about this long
+  # for a hung primary. The limit rises by itself on links that have been slow.
+  silenceFloor: 600ms
   # Both are on the node's own address.
   port: 7420
   metricsPort: 7421

@@ -77,6 +77,7 @@ spec:
             - --device-driver={{ $agent.deviceDriver }}
             - --device-timeout-seconds={{ int $agent.deviceTimeoutSeconds }}
             - --scrub-interval={{ dig "scrubInterval" "7d" $agent }}
+            - --silence-floor={{ dig "silenceFloor" "600ms" $agent }}
             - --reserve={{ kindIs "string" $agent.reserve | ternary $agent.reserve (int64 $agent.reserve) }}
             {{- range $directories }}
             - {{ include "keelson.literal" (print "--data-dir=" (clean .)) }}

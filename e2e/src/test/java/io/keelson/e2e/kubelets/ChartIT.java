@@ -225,6 +225,7 @@ class ChartIT {
             agent.overrides.n1.attachonly=true  | attachonly
             agent.diskTags./elsewhere={ssd}     | /elsewhere
             operator.replaceAfter=10            | replaceAfter
+            agent.silenceFloor=100ms            | silenceFloor
             agent=null                          | agent
             agent.deviceTimeoutSeconds=null     | deviceTimeoutSeconds
             operator.evictOnNodeLoss=null       | evictOnNodeLoss
