@@ -1,6 +1,5 @@
 {{- /* One DaemonSet for each override, and one, with the empty key, for all other nodes. */}}
 {{- $agent := .Values.agent }}
-{{- $plugin := print (clean .Values.kubeletDirectory) "/plugins/csi.keelson.io" }}
 {{- $overrides := $agent.overrides | default dict }}
 {{- $diskTags := $agent.diskTags | default dict }}
 {{- $known := $agent.dataDirectories }}
@@ -106,14 +105,12 @@ spec:
           terminationMessagePolicy: FallbackToLogsOnError
           volumeMounts:
             {{- include "keelson.nodeMounts" $ | nindent 12 }}
-            - {name: plugin, mountPath: {{ quote $plugin }}}
             - {name: modules, mountPath: /usr/lib/modules, readOnly: true}
             {{- range $index, $mount := $mounts }}
             - {name: data-{{ $index }}, mountPath: {{ quote $mount }}, mountPropagation: HostToContainer}
             {{- end }}
       volumes:
         {{- include "keelson.nodeVolumes" $ | nindent 8 }}
-        - {name: plugin, hostPath: {path: {{ quote $plugin }}, type: DirectoryOrCreate}}
         - {name: modules, hostPath: {path: /lib/modules}}
         {{- range $index, $mount := $mounts }}
         - {name: data-{{ $index }}, hostPath: {path: {{ quote $mount }}, type: DirectoryOrCreate}}

@@ -1,5 +1,4 @@
 {{- if ne .Values.agent.deviceDriver "nbd" }}
-{{- $plugin := print (clean .Values.kubeletDirectory) "/plugins/csi.keelson.io" }}
 apiVersion: apps/v1
 kind: DaemonSet
 metadata:
@@ -23,10 +22,17 @@ spec:
         app.kubernetes.io/component: fuse
         keelson.io/daemon-set: keelson-fuse
     spec:
+      serviceAccountName: keelson-node
       automountServiceAccountToken: false
       {{- include "keelson.placement" (list . .Values.agent) | nindent 6 }}
       tolerations: {{ include "keelson.nodeTolerations" . }}
-      # It has no liveness probe for the same reason.
+      # The operator sets the label from what the node's agent has chosen.
+      affinity:
+        nodeAffinity:
+          requiredDuringSchedulingIgnoredDuringExecution:
+            nodeSelectorTerms:
+              - matchExpressions: [{key: keelson.io/device-driver, operator: NotIn, values: [nbd]}]
+      # A liveness probe could end it too, so it has none.
       containers:
         - name: fuse
           {{- include "keelson.image" . | nindent 10 }}
@@ -38,15 +44,14 @@ spec:
             - --enable-native-access=ALL-UNNAMED
             - --class-path=/opt/keelson/agent/keelson-agent.jar
             - io.keelson.agent.device.FuseSupervisor
-            - {{ include "keelson.literal" (print $plugin "/fuse.sock") }}
+            - {{ include "keelson.literal" (print (include "keelson.pluginDirectory" .) "/fuse.sock") }}
           resources: {{ toJson .Values.fuse.resources }}
           securityContext: {privileged: true}
           terminationMessagePolicy: FallbackToLogsOnError
           volumeMounts:
             {{- include "keelson.nodeMounts" . | nindent 12 }}
-            # Not the kubelet's whole directory: this pod must hold no mount of a filesystem that it serves.
-            - {name: plugin, mountPath: {{ quote $plugin }}}
+            - {name: dev, mountPath: /dev}
       volumes:
         {{- include "keelson.nodeVolumes" . | nindent 8 }}
-        - {name: plugin, hostPath: {path: {{ quote $plugin }}, type: DirectoryOrCreate}}
+        - {name: dev, hostPath: {path: /dev, type: Directory}}
 {{- end }}

@@ -23,11 +23,7 @@ template:
     # A guard is bound to its node, so only these taints concern it. Karpenter would not wait for a pod that also
     # tolerates NoSchedule.
     tolerations: [{operator: Exists, effect: NoExecute}]
-    securityContext:
-      runAsNonRoot: true
-      runAsUser: 65532
-      runAsGroup: 65532
-      seccompProfile: {type: RuntimeDefault}
+    securityContext: {{- include "keelson.unprivileged" . | nindent 6 }}
     containers:
       - name: idle
         {{- include "keelson.image" . | nindent 8 }}

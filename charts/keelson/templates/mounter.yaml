@@ -21,6 +21,7 @@ spec:
         app.kubernetes.io/component: mounter
         keelson.io/daemon-set: keelson-mounter
     spec:
+      serviceAccountName: keelson-node
       automountServiceAccountToken: false
       # For the nbd driver's netlink interface.
       hostNetwork: true

@@ -40,11 +40,7 @@ spec:
           preferredDuringSchedulingIgnoredDuringExecution:
             - weight: 100
               podAffinityTerm: {topologyKey: topology.kubernetes.io/zone, labelSelector: *operators}
-      securityContext:
-        runAsNonRoot: true
-        runAsUser: 65532
-        runAsGroup: 65532
-        seccompProfile: {type: RuntimeDefault}
+      securityContext: {{- include "keelson.unprivileged" . | nindent 8 }}
       containers:
         - name: operator
           {{- include "keelson.image" . | nindent 10 }}

@@ -35,6 +35,7 @@ public final class ClaimControllers {
     private final Outbox<String> holds;
     private final Outbox<String> resizes;
     private final Outbox<String> affinities;
+    private final Outbox<String> labels;
     private final Snapshotter snapshotter;
     private boolean registered;
     private long ticks;
@@ -52,6 +53,7 @@ public final class ClaimControllers {
         holds = new Outbox<>("free pods whose I/O is held", WORKERS, heldPods::pass);
         resizes = new Outbox<>("expand claims", WORKERS, new Resizer(client, view, notices)::pass);
         affinities = new Outbox<>("set node affinities", WORKERS, new Affinities(client, view)::pass);
+        labels = new Outbox<>("label nodes", WORKERS, new DriverLabels(client, view, notices)::pass);
         snapshotter = new Snapshotter(client, view, notices);
     }
 
@@ -71,6 +73,8 @@ public final class ClaimControllers {
         watch(view.persistentVolumes, controllers::persistentVolumeChanged);
         watch(view.attachments, controllers::attachmentChanged);
         watch(view.nodes, controllers::wakeNode);
+        watch(view.nodes, controllers::wakeLabel);
+        watch(view.storageNodes, controllers::wakeLabel);
         return controllers;
     }
 
@@ -131,6 +135,10 @@ public final class ClaimControllers {
                 .filter(concerned)
                 .filter(Provisioner::waitsForUs)
                 .forEach(claim -> provisions.changed(Order.volumeName(claim)));
+    }
+
+    private void wakeLabel(HasMetadata node) {
+        labels.changed(node.getMetadata().getName());
     }
 
     private void wakeNode(Node node) {
