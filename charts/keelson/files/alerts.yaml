@@ -31,6 +31,17 @@ groups:
             absent nodes.
           runbook_url: docs/monitoring.md#keelsonvolumestalled
 
+      - alert: KeelsonDeviceDead
+        expr: max by (volume, claim, namespace) (keelson_volume_device_dead) == 1
+        for: 1m
+        labels: {severity: critical}
+        annotations:
+          summary: A pod has a mount that no longer works.
+          description: >-
+            The device or filesystem of volume {{ $labels.volume }}{{ with $labels.claim }} of claim {{ $labels.namespace }}/{{ . }}{{ end }}
+            has failed, and a pod still has it. Delete that pod.
+          runbook_url: docs/monitoring.md#keelsondevicedead
+
       - alert: KeelsonDataLost
         expr: |-
           max by (volume, claim, namespace) (
@@ -62,7 +73,9 @@ groups:
           runbook_url: docs/monitoring.md#keelsonvolumeonlastcopy
 
       - alert: KeelsonVolumeDegraded
-        expr: max by (volume, claim, namespace) (keelson_volume_phase{phase="Degraded"}) == 1
+        expr: |-
+          max by (volume, claim, namespace) (keelson_volume_phase{phase="Degraded"}) == 1
+          unless on (volume) keelson_volume_device_dead == 1
         for: 15m
         labels: {severity: warning}
         annotations:
@@ -74,7 +87,7 @@ groups:
 
       - alert: KeelsonVolumeBlocked
         expr: |-
-          max by (volume, claim, namespace, condition) (keelson_volume_blocked) == 1
+          max by (volume, claim, namespace, condition) (keelson_volume_blocked{condition!="Mounted"}) == 1
           unless on (volume) keelson_volume_phase{phase="Unavailable"} == 1
         for: 15m
         labels: {severity: warning}

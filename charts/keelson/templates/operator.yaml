@@ -62,6 +62,7 @@ spec:
             - --replace-after={{ $operator.replaceAfter }}
             - --overcommit={{ $operator.overcommit }}
             - --evict-on-node-loss={{ $operator.evictOnNodeLoss }}
+            - --restart-on-dead-device={{ dig "restartOnDeadDevice" true $operator }}
             {{- range .Values.agent.tolerations }}
             - {{ include "keelson.literal" (print "--storage-toleration=" (toJson .)) }}
             {{- end }}

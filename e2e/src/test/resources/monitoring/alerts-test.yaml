@@ -63,6 +63,17 @@ tests:
         eval_time: 16m
         exp_samples: [{labels: '{volume="bad"}', value: 1}]
 
+  - name: KeelsonDeviceDead fires unless a restart of the pod cures it
+    interval: 1m
+    input_series:
+      - {series: 'keelson_volume_device_dead{volume="bad"}', values: 0x9 1x30}
+      - {series: 'keelson_volume_device_dead{volume="good"}', values: 0x9 1 0x30}
+    alert_rule_test: [{alertname: KeelsonDeviceDead, eval_time: 10m, exp_alerts: []}]
+    promql_expr_test:
+      - expr: count by (volume) (ALERTS{alertname="KeelsonDeviceDead", alertstate="firing"})
+        eval_time: 11m
+        exp_samples: [{labels: '{volume="bad"}', value: 1}]
+
   - name: KeelsonVolumeDegraded fires though one operator dies meanwhile, and not for a short absence
     interval: 1m
     input_series:

@@ -279,13 +279,20 @@ public final class StorageNode extends CustomResource<StorageNode.Spec, StorageN
 
             @JsonPropertyDescription(
                     "The filesystem has been written out for the volume's snapshots up to this number.")
-            long flushedThrough) {
+            long flushedThrough,
+
+            @JsonPropertyDescription("Present while pods have a mount of the volume that no longer works.") @Nullable
+            DeviceFailure deviceFailure) {
         public Attachment {
             unreachableNodes = Lists.orEmpty(unreachableNodes);
         }
 
         public static Attachment of(
-                AttachmentReport report, @Nullable String uri, @Nullable String error, long flushedThrough) {
+                AttachmentReport report,
+                @Nullable String uri,
+                @Nullable String error,
+                long flushedThrough,
+                @Nullable DeviceFailure deviceFailure) {
             return new Attachment(
                     report.volumeId(),
                     report.attachmentId(),
@@ -295,7 +302,8 @@ public final class StorageNode extends CustomResource<StorageNode.Spec, StorageN
                     report.unreachableNodes(),
                     uri,
                     error,
-                    flushedThrough);
+                    flushedThrough,
+                    deviceFailure);
         }
 
         public AttachmentReport toReport() {

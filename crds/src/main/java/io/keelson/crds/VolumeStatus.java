@@ -15,7 +15,7 @@ import org.jspecify.annotations.Nullable;
 public record VolumeStatus(
         @Required
         @JsonPropertyDescription(
-                "Healthy: every replica is in sync. Degraded: it serves with fewer. Unavailable: I/O waits. Pending: it is being made.")
+                "Healthy: every replica is in sync. Degraded: it serves with fewer, or a pod's mount has failed. Unavailable: I/O waits. Pending: it is being made.")
         Phase phase,
 
         @JsonPropertyDescription("How many replicas are in sync.")
@@ -48,7 +48,7 @@ public record VolumeStatus(
         List<Retirement> retired,
 
         @JsonPropertyDescription(
-                "Ready: I/O can be served. Placed: every replica has a node and space. Attached: it is served where attachTo asks. Accepted: no request is refused or held back.")
+                "Ready: I/O can be served. Placed: every replica has a node and space. Attached: it is served where attachTo asks. Accepted: no request is refused or held back. Mounted: there, and false, while a pod's mount has failed.")
         List<Condition> conditions,
 
         @JsonPropertyDescription("The volume's deletion has been granted, and its stores are being removed.")
@@ -72,7 +72,10 @@ public record VolumeStatus(
 
     /// @param uri of the plan's attachment, if that is to be shown
     public static VolumeStatus of(Plan plan, long generation, List<Condition> conditions, @Nullable String uri) {
-        Phase phase = Words.same(plan.phase(), Phase.class);
+        Phase planned = Words.same(plan.phase(), Phase.class);
+        boolean mountFailed =
+                Condition.find(conditions, DeviceFailure.CONDITION).isPresent();
+        Phase phase = planned == Phase.Healthy && mountFailed ? Phase.Degraded : planned;
         Authority authority = plan.authority();
         if (authority == null) {
             return new VolumeStatus(

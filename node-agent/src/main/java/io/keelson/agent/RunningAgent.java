@@ -109,6 +109,7 @@ final class RunningAgent {
         directories.start();
         cluster.start();
         if (pods != null) {
+            pods.devices().onFaults(cluster::devicesFailed);
             pods.serve();
         }
         LOG.info(

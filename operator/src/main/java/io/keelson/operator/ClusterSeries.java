@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNullElse;
 import io.keelson.authority.Plan;
 import io.keelson.crds.AuthorityDetails;
 import io.keelson.crds.Condition;
+import io.keelson.crds.DeviceFailure;
 import io.keelson.crds.Replica;
 import io.keelson.crds.Scrub;
 import io.keelson.crds.Snapshot;
@@ -107,6 +108,10 @@ final class ClusterSeries {
                             "The condition is false, for a reason that is no part of normal life.",
                             condition.needsAttention() && !intended);
         }
+        subject.gauge(
+                "keelson_volume_device_dead",
+                "A pod has a mount of it that no longer works.",
+                Condition.find(status.conditions(), DeviceFailure.CONDITION).isPresent());
         subject.gauge("keelson_volume_replicas_in_sync", "The replicas that are in sync.", status.inSync());
         String filled = requireNonNullElse(status.filled(), "100%");
         subject.gauge(

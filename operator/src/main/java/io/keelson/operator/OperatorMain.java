@@ -88,6 +88,13 @@ public final class OperatorMain implements Callable<Integer> {
     boolean evictOnNodeLoss = true;
 
     @Option(
+            names = "--restart-on-dead-device",
+            arity = "1",
+            paramLabel = "true|false",
+            description = "Delete a pod that has a controller when its mount of a volume has failed. Default: true.")
+    boolean restartOnDeadDevice = true;
+
+    @Option(
             names = "--storage-toleration",
             paramLabel = "JSON",
             converter = Flags.TolerationFlag.class,
@@ -167,7 +174,12 @@ public final class OperatorMain implements Callable<Integer> {
         repeat("revoke the keys of deleted nodes", new KeyRevoker(client, view)::sweep);
         repeat("finish deleting snapshots", new SnapshotKeeper(client, view, snapshots, crds)::sweep);
         var claims = ClaimControllers.start(
-                client, view.shared(), snapshots.informer(), new Events(client)::raise, evictOnNodeLoss);
+                client,
+                view.shared(),
+                snapshots.informer(),
+                new Events(client)::raise,
+                evictOnNodeLoss,
+                restartOnDeadDevice);
         repeat("look after claims", claims::tick);
         var maintenance = new MaintenanceController(
                 client, view.shared(), view.standings(), view::replica, wakeups::wake, new Events(client)::raise);

@@ -6,6 +6,7 @@ import io.keelson.authority.Authority;
 import io.keelson.authority.Plan;
 import io.keelson.authority.Reason;
 import io.keelson.crds.Condition;
+import io.keelson.crds.DeviceFailure;
 import io.keelson.crds.StorageNode;
 import io.keelson.crds.Volume;
 import io.keelson.crds.VolumeStatus;
@@ -17,7 +18,8 @@ import java.util.Objects;
 import java.util.Optional;
 import java.util.stream.Stream;
 
-/// Turns a plan into a Volume's status, adding what the planner does not know: sockets, PersistentVolumes and the
+/// Turns a plan into a Volume's status, adding what the planner does not know: sockets, mounts, PersistentVolumes and
+/// the
 /// progress of a deletion.
 final class Statuses {
     private Statuses() {}
@@ -46,7 +48,10 @@ final class Statuses {
                 .map(StorageNode.Attachment::error)
                 .map(error ->
                         Condition.of(Words.camelCase(Plan.ConditionType.ATTACHED), false, "SocketFailed", error, now));
-        Stream.concat(socketFailure.stream(), obstacle.stream())
+        Optional<Condition> deviceFailure =
+                attachment.map(StorageNode.Attachment::deviceFailure).map(failure -> mountFailed(failure, now));
+        Stream.of(socketFailure, deviceFailure, obstacle)
+                .flatMap(Optional::stream)
                 .forEach(condition -> conditions.put(condition.type(), condition));
         String uri = attachment
                 .filter(_ -> plan.attachmentServing())
@@ -95,6 +100,12 @@ final class Statuses {
                 .filter(Condition::holds)
                 .map(Condition::type)
                 .toList();
+    }
+
+    private static Condition mountFailed(DeviceFailure failure, Instant now) {
+        String message = failure.message()
+                + " The pods that have it must be deleted, and their successors get a new mount. Their events say whether that is left to you.";
+        return Condition.of(DeviceFailure.CONDITION, false, failure.reason(), message, now);
     }
 
     static Condition stillClaimed(String persistentVolume, Instant now) {

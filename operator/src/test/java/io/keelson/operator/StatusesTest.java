@@ -1,11 +1,13 @@
 package io.keelson.operator;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.tuple;
 
 import io.keelson.authority.Authority;
 import io.keelson.authority.Plan;
 import io.keelson.authority.Position;
 import io.keelson.crds.Condition;
+import io.keelson.crds.DeviceFailure;
 import io.keelson.crds.StorageNode;
 import io.keelson.crds.Volume;
 import io.keelson.crds.VolumeStatus;
@@ -18,7 +20,7 @@ class StatusesTest {
     private final Authority authority = Samples.authority("id", 1, "a");
     private final Volume volume = Samples.volume(authority, false);
     private final Optional<StorageNode.Attachment> listening =
-            Optional.of(new StorageNode.Attachment("id", "attachment-1", "run", 0, 0, List.of(), "uri", null, 0));
+            Optional.of(new StorageNode.Attachment("id", "attachment-1", "run", 0, 0, List.of(), "uri", null, 0, null));
 
     private VolumeStatus status(
             Volume before, boolean serving, Optional<StorageNode.Attachment> attachment, Instant now) {
@@ -35,6 +37,21 @@ class StatusesTest {
                 .extracting(Condition::reason)
                 .containsExactly("NoFenceQuorum");
         assertThat(Events.newObstacles(first.conditions(), later.conditions())).isEmpty();
+    }
+
+    @Test
+    void aFailedMountIsAConditionAndAnEventForAsLongAsItLasts() {
+        var failure = new DeviceFailure("DeviceDead", "It is dead.", List.of("uid"));
+        var dead = new StorageNode.Attachment("id", "attachment-1", "run", 0, 0, List.of(), "uri", null, 0, failure);
+        VolumeStatus before = status(volume, true, listening, Samples.NOW);
+
+        VolumeStatus failed = status(volume.withStatus(before), true, Optional.of(dead), Samples.NOW);
+
+        assertThat(Events.newObstacles(before.conditions(), failed.conditions()))
+                .extracting(Condition::type, Condition::reason)
+                .containsExactly(tuple("Mounted", "DeviceDead"));
+        assertThat(status(volume.withStatus(failed), true, listening, Samples.NOW))
+                .isEqualTo(before);
     }
 
     @Test

@@ -146,7 +146,7 @@ record Examination(
                         .orElse(true);
     }
 
-    /// @param component `agent`, `fuse` or `operator`
+    /// @param component `agent`, `mounter`, `fuse` or `operator`
     List<OwnPod> podsOf(String component) {
         return pods.stream()
                 .map(OwnPod::new)

@@ -108,7 +108,8 @@ record NodeChecks(Examination facts, StorageNode node) {
                 .map(found -> KERNEL_WITHOUT_NBD.matcher(found.kernel()).matches()
                         ? "Upgrade Linux from %s to 5.14 or later.".formatted(found.kernel())
                         : "The module is loaded by now.")
-                .orElse("Install the kernel's nbd module, so that modprobe nbd works on the node.");
+                .orElse(
+                        "Install the kernel's nbd module, so that modprobe nbd works on the node. On Talos, add it to machine.kernel.modules.");
         return check("module").warning("Block devices use FUSE, which is slower than nbd.", fix + restart);
     }
 
@@ -194,6 +195,14 @@ record NodeChecks(Examination facts, StorageNode node) {
     }
 
     private Finding kubelet() {
+        Optional<OwnPod> stopped = podOf("mounter").filter(pod -> !pod.isReady());
+        if (stopped.isPresent()) {
+            return check("kubelet")
+                    .problem(
+                            "The mounter is not running, so new pods here get no volumes. "
+                                    + stopped.get().trouble(),
+                            stopped.get().howToLook());
+        }
         Optional<JsonNode> registry = facts.csiNodes().stream()
                 .filter(csiNode -> Examination.nameOf(csiNode).equals(name()))
                 .findFirst();

@@ -50,6 +50,16 @@ class DiagnosisTest {
     }
 
     @Test
+    void aMounterThatIsDownIsAProblem() {
+        String pod = "{metadata: {labels: {app.kubernetes.io/component: mounter}}, spec: {nodeName: node-b}}";
+
+        Diagnosis diagnosis = diagnose(new Checkup("", "6.1.0", false, null, List.of()), "{}", pod);
+
+        assertThat(diagnosis.healthy()).isFalse();
+        assertThat(diagnosis.text(false)).contains("The mounter is not running");
+    }
+
+    @Test
     void anAgentThatCannotStartIsQuoted() {
         Diagnosis diagnosis = diagnose(new Checkup("", "6.1.0", true, null, List.of()), "{}", """
                 {metadata: {name: agent-x, namespace: keelson, labels: {app.kubernetes.io/component: agent}},

@@ -36,7 +36,8 @@ class ImageIT {
 
             String output = BUILD.with(file, "--push", image, "--plain-http").run();
 
-            assertThat(output).contains("localhost/keelson:", "image.tag=trial")
+            assertThat(output)
+                    .contains("localhost/keelson:", "image.tag=trial")
                     .as("the archive of classes is made")
                     .doesNotContain("trial run");
             assertThat(configurationOf("docker://" + image))

@@ -328,6 +328,20 @@ class KubeletsIT {
     }
 
     @Test
+    @Tag("long")
+    void postgresIsRestartedWhenItsDeviceDies() {
+        new DeviceFailures(keelson).deleteTheFusePodUnderPostgres();
+        Leftovers.awaitNone(keelson);
+    }
+
+    @Test
+    @Tag("long")
+    void aPodGetsItsVolumeThoughTheKubeletsDirectoryIsALink() {
+        new DeviceFailures(keelson).mountThroughALinkToTheKubeletsDirectory();
+        Leftovers.awaitNone(keelson);
+    }
+
+    @Test
     void theExamplesAreValid() {
         assertThat(kubectl.run(
                         "apply", "--dry-run=server", "--filename", Build.root().resolve("examples")))

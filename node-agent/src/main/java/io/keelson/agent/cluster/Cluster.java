@@ -2,6 +2,7 @@ package io.keelson.agent.cluster;
 
 import io.fabric8.kubernetes.client.KubernetesClient;
 import io.fabric8.kubernetes.client.informers.SharedIndexInformer;
+import io.keelson.agent.device.DeviceFault;
 import io.keelson.agent.replication.RotFinding;
 import io.keelson.agent.replication.SessionReport;
 import io.keelson.authority.AttachmentReport;
@@ -113,6 +114,11 @@ public final class Cluster implements AutoCloseable {
 
     public void socketFailed(String attachmentId, String error) {
         node.socketChanged(attachmentId, null, error);
+    }
+
+    /// @param faults all that there are, by attachment ID
+    public void devicesFailed(Map<String, DeviceFault> faults) {
+        node.devicesFailed(faults);
     }
 
     public void peersUnreachable(List<String> peers) {

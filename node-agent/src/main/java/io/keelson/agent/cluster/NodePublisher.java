@@ -2,16 +2,19 @@ package io.keelson.agent.cluster;
 
 import io.fabric8.kubernetes.client.KubernetesClient;
 import io.fabric8.kubernetes.client.informers.SharedIndexInformer;
+import io.keelson.agent.device.DeviceFault;
 import io.keelson.agent.disks.DataDirectories;
 import io.keelson.agent.disks.KnownDisk;
 import io.keelson.agent.transport.Peer;
 import io.keelson.authority.AttachmentReport;
 import io.keelson.authority.Testimony;
 import io.keelson.crds.Condition;
+import io.keelson.crds.DeviceFailure;
 import io.keelson.crds.HeldVolume;
 import io.keelson.crds.Sizes;
 import io.keelson.crds.StorageNode;
 import io.keelson.crds.Times;
+import io.keelson.crds.Words;
 import io.keelson.crds.client.Api;
 import io.keelson.crds.client.Heartbeats;
 import io.keelson.crds.client.KeyRecord;
@@ -66,6 +69,7 @@ final class NodePublisher implements AutoCloseable {
 
     private volatile StorageNode.Spec spec;
     private volatile List<String> unreachablePeers = List.of();
+    private volatile Map<String, DeviceFault> faults = Map.of();
     private volatile boolean recalled;
 
     /// Each runs by itself, so that a slow one does not make the node look dead.
@@ -118,6 +122,13 @@ final class NodePublisher implements AutoCloseable {
     void flushed(String attachmentId, long snapshot) {
         flushes.merge(attachmentId, snapshot, Math::max);
         outbox.changed(Duty.PUBLISH);
+    }
+
+    void devicesFailed(Map<String, DeviceFault> byAttachment) {
+        if (!byAttachment.equals(faults)) {
+            faults = byAttachment;
+            outbox.changed(Duty.PUBLISH);
+        }
     }
 
     void testimonyChanged(String volumeId, Optional<Testimony> testimony) {
@@ -237,9 +248,20 @@ final class NodePublisher implements AutoCloseable {
                 .map(report -> {
                     Socket socket = sockets.getOrDefault(report.attachmentId(), new Socket(null, null));
                     return StorageNode.Attachment.of(
-                            report, socket.uri(), socket.error(), flushes.getOrDefault(report.attachmentId(), 0L));
+                            report,
+                            socket.uri(),
+                            socket.error(),
+                            flushes.getOrDefault(report.attachmentId(), 0L),
+                            failureOf(report.attachmentId()));
                 })
                 .toList();
+    }
+
+    private @Nullable DeviceFailure failureOf(String attachmentId) {
+        DeviceFault fault = faults.get(attachmentId);
+        return fault == null
+                ? null
+                : new DeviceFailure(Words.camelCase(fault.kind()), fault.kind().explanation(), fault.pods());
     }
 
     @Override

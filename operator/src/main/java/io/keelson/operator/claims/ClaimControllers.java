@@ -27,12 +27,14 @@ public final class ClaimControllers {
     private final Notices notices;
     private final NodeLoss nodeLoss;
     private final HeldPods heldPods;
+    private final DeadDevices deadDevices;
     private final boolean evict;
     private final Outbox<String> provisions;
     private final Outbox<String> reclaims;
     private final Outbox<String> attachments;
     private final Outbox<String> losses;
     private final Outbox<String> holds;
+    private final Outbox<String> restarts;
     private final Outbox<String> resizes;
     private final Outbox<String> affinities;
     private final Outbox<String> labels;
@@ -40,17 +42,19 @@ public final class ClaimControllers {
     private boolean registered;
     private long ticks;
 
-    private ClaimControllers(KubernetesClient client, ClaimView view, Notices notices, boolean evict) {
+    private ClaimControllers(KubernetesClient client, ClaimView view, Notices notices, boolean evict, boolean restart) {
         this.view = view;
         this.notices = notices;
         this.evict = evict;
         nodeLoss = new NodeLoss(client, view, notices);
         heldPods = new HeldPods(client, view, notices);
+        deadDevices = new DeadDevices(client, view, notices, restart);
         provisions = new Outbox<>("provision claims", WORKERS, new Provisioner(client, view, notices)::pass);
         reclaims = new Outbox<>("reclaim volumes", WORKERS, new Reclaimer(client, view, notices)::pass);
         attachments = new Outbox<>("attach volumes", WORKERS, new Attacher(client, view)::pass);
         losses = new Outbox<>("move pods off lost nodes", WORKERS, nodeLoss::pass);
         holds = new Outbox<>("free pods whose I/O is held", WORKERS, heldPods::pass);
+        restarts = new Outbox<>("restart pods on dead devices", WORKERS, deadDevices::pass);
         resizes = new Outbox<>("expand claims", WORKERS, new Resizer(client, view, notices)::pass);
         affinities = new Outbox<>("set node affinities", WORKERS, new Affinities(client, view)::pass);
         labels = new Outbox<>("label nodes", WORKERS, new DriverLabels(client, view, notices)::pass);
@@ -63,9 +67,10 @@ public final class ClaimControllers {
             SharedWatches shared,
             SharedIndexInformer<Snapshot> snapshots,
             Notices.Sink events,
-            boolean evict) {
+            boolean evict,
+            boolean restart) {
         var view = new ClaimView(client, shared, snapshots);
-        var controllers = new ClaimControllers(client, view, new Notices(events), evict);
+        var controllers = new ClaimControllers(client, view, new Notices(events), evict, restart);
         watch(view.claims, controllers::claimChanged);
         watch(snapshots, controllers.snapshotter::snapshotChanged);
         watch(view.classes, _ -> controllers.wakeClaims());
@@ -88,6 +93,7 @@ public final class ClaimControllers {
             nodeLoss.deletedNodes().forEach(losses::changed);
         }
         heldPods.nodes().forEach(holds::changed);
+        deadDevices.nodes().forEach(restarts::changed);
         followTopology();
         if (++ticks % TICKS_PER_RESYNC == 0) {
             notices.expire();

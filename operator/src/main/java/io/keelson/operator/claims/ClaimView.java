@@ -173,6 +173,13 @@ final class ClaimView {
         return Topology.of(storageNodes.getStore().list(), nodes.getStore().list());
     }
 
+    Optional<String> volumeNameOf(String volumeId) {
+        return volumes.getStore().list().stream()
+                .filter(volume -> volume.id().equals(Optional.of(volumeId)))
+                .map(volume -> volume.getMetadata().getName())
+                .findFirst();
+    }
+
     Optional<Volume> volume(Handle handle) {
         return find(volumes, handle.name()).filter(handle::means);
     }

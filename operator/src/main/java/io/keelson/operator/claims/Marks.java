@@ -1,6 +1,7 @@
 package io.keelson.operator.claims;
 
 import io.fabric8.kubernetes.api.model.HasMetadata;
+import io.fabric8.kubernetes.api.model.Pod;
 import io.fabric8.kubernetes.client.KubernetesClient;
 import io.keelson.crds.Names;
 import io.keelson.crds.client.Api;
@@ -78,5 +79,21 @@ final class Marks {
                     .lockResourceVersion(object.getMetadata().getResourceVersion())
                     .delete();
         }
+    }
+
+    /// Fails with a conflict if the pod is a later one of the same name.
+    static void deletePod(KubernetesClient client, Pod pod, long graceSeconds) {
+        // Fabric8's delete takes a grace period or a precondition, but not both.
+        client.raw(
+                "/api/v1/namespaces/%s/pods/%s"
+                        .formatted(
+                                pod.getMetadata().getNamespace(),
+                                pod.getMetadata().getName()),
+                "DELETE",
+                Map.of(
+                        "gracePeriodSeconds",
+                        graceSeconds,
+                        "preconditions",
+                        Map.of("uid", pod.getMetadata().getUid())));
     }
 }

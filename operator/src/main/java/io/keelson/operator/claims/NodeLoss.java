@@ -162,18 +162,7 @@ final class NodeLoss {
         } else if (!Tenant.ended(pod)) {
             Api.mergeStatusIfUnchanged(client, pod, Map.of("phase", "Failed"));
         } else {
-            // Fabric8's delete takes a grace period or a precondition, but not both.
-            client.raw(
-                    "/api/v1/namespaces/%s/pods/%s"
-                            .formatted(
-                                    pod.getMetadata().getNamespace(),
-                                    pod.getMetadata().getName()),
-                    "DELETE",
-                    Map.of(
-                            "gracePeriodSeconds",
-                            0,
-                            "preconditions",
-                            Map.of("uid", pod.getMetadata().getUid())));
+            Marks.deletePod(client, pod, 0);
         }
     }
 

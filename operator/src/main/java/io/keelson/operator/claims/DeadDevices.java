@@ -1,0 +1,94 @@
+package io.keelson.operator.claims;
+
+import io.fabric8.kubernetes.api.model.Pod;
+import io.fabric8.kubernetes.client.KubernetesClient;
+import io.keelson.crds.DeviceFailure;
+import io.keelson.crds.StorageNode;
+import java.time.Duration;
+import java.util.List;
+import java.util.Objects;
+import java.util.stream.Stream;
+
+/// Restarts the pods whose device or filesystem has failed. The kubelet only restarts their containers, which get the
+/// same dead mount again; a new pod gets a new one.
+final class DeadDevices {
+    /// A pod can save nothing to such a volume, and may wait for it until it is killed.
+    private static final Duration LONGEST_GRACE = Duration.ofSeconds(10);
+
+    private final KubernetesClient client;
+    private final ClaimView view;
+    private final Notices notices;
+    private final boolean restart;
+    private final RestartLimit limit = new RestartLimit(System::nanoTime);
+
+    DeadDevices(KubernetesClient client, ClaimView view, Notices notices, boolean restart) {
+        this.client = client;
+        this.view = view;
+        this.notices = notices;
+        this.restart = restart;
+    }
+
+    /// The nodes that report a fault.
+    Stream<String> nodes() {
+        return view.storageNodes.getStore().list().stream()
+                .filter(node -> !faulty(node).isEmpty())
+                .map(node -> node.getMetadata().getName());
+    }
+
+    void pass(String node) {
+        List<Tenant> tenants = view.readTenants(node);
+        for (StorageNode.Attachment attachment :
+                ClaimView.find(view.storageNodes, node).map(DeadDevices::faulty).orElse(List.of())) {
+            DeviceFailure fault = Objects.requireNonNull(attachment.deviceFailure());
+            view.volumeNameOf(attachment.volumeId())
+                    .ifPresent(volume -> handle(volume, fault, affected(tenants, volume, fault)));
+        }
+    }
+
+    /// An agent is believed only of pods on its own node that have that very volume.
+    private static List<Pod> affected(List<Tenant> tenants, String volume, DeviceFailure fault) {
+        return tenants.stream()
+                .filter(tenant -> tenant.volumes().contains(volume))
+                .map(Tenant::pod)
+                .filter(pod -> fault.pods().contains(pod.getMetadata().getUid()) && !pod.isMarkedForDeletion())
+                .toList();
+    }
+
+    private void handle(String volume, DeviceFailure fault, List<Pod> pods) {
+        boolean due = restart && pods.stream().anyMatch(DeadDevices::hasController) && limit.allows(volume);
+        for (Pod pod : pods) {
+            String step;
+            if (!restart || !hasController(pod)) {
+                step = "Delete the pod and make it again.";
+            } else if (due) {
+                Marks.deletePod(client, pod, graceOf(pod));
+                step = "The pod is deleted, and its successor gets a new mount.";
+            } else {
+                step =
+                        "It has failed several times, so the pod's restart waits some minutes. Look at the node's kernel log.";
+            }
+            notices.warn(pod, fault.reason(), "Volume %s: %s %s".formatted(volume, fault.message(), step));
+        }
+        if (due) {
+            limit.count(volume);
+        }
+    }
+
+    private static List<StorageNode.Attachment> faulty(StorageNode node) {
+        return node.statusOrEmpty().attachments().stream()
+                .filter(attachment -> attachment.deviceFailure() != null)
+                .toList();
+    }
+
+    private static boolean hasController(Pod pod) {
+        return pod.getMetadata().getOwnerReferences().stream()
+                .anyMatch(owner -> Boolean.TRUE.equals(owner.getController()));
+    }
+
+    /// Never zero, which would let the successor start before the pod has ended.
+    private static long graceOf(Pod pod) {
+        long longest = LONGEST_GRACE.toSeconds();
+        return Math.clamp(
+                Objects.requireNonNullElse(pod.getSpec().getTerminationGracePeriodSeconds(), longest), 1, longest);
+    }
+}
