@@ -21,6 +21,7 @@ import java.time.Duration;
 import java.util.Arrays;
 import java.util.Optional;
 import java.util.concurrent.Callable;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.FutureTask;
 import java.util.stream.Stream;
 
@@ -48,6 +49,7 @@ final class GuestScenario {
         step("connections that break under load", scenario::brokenConnections);
         step("a planned restart that outlasts the request timer", scenario::restart);
         step("every write is there, and the filesystem is clean", scenario::verify);
+        step("the socket takes a burst of writes with no reader", scenario::sendBuffer);
         step("trim", scenario::trim);
         step("a resize while writes wait holds up no other device", scenario::resizeWhileWritesWait);
         step("resize", scenario::resize);
@@ -77,10 +79,12 @@ final class GuestScenario {
 
     /// This process takes the place of the one that is killed, so the pause leaves out the start of a JVM.
     private void kill() throws Exception {
-        Process first = new ProcessBuilder(GuestAgent.javaCommand(GuestAgent.class))
-                .redirectError(ProcessBuilder.Redirect.INHERIT)
-                .start();
+        var command = new ProcessBuilder(GuestAgent.javaCommand(GuestAgent.class))
+                .redirectError(ProcessBuilder.Redirect.INHERIT);
+        command.environment().put("MODPROBE_OPTIONS", "-d " + modulesInGzip());
+        Process first = command.start();
         agent = new GuestAgent();
+        until("the module is loaded", () -> Files.exists(Path.of("/sys/module/nbd")) || !first.isAlive());
         agent.start();
         agent.attach("warm-up");
         agent.detach("warm-up");
@@ -103,6 +107,18 @@ final class GuestScenario {
         writers.awaitProgress();
         System.out.println("pause: " + millisSince(killed) + " ms from the kill; the new server listened after "
                 + listening + " ms");
+    }
+
+    /// Some distributions pack their modules so. The file keeps its name, by which the index knows it.
+    private static String modulesInGzip() throws IOException {
+        return Programs.run("sh", "-ec", """
+                module=$(modprobe --show-depends nbd | sed 's/^insmod //; s/ *$//')
+                copy=/run/gzip/lib/modules/$(uname -r)
+                mkdir -p "$copy/kernel/drivers/block"
+                ln -s "${module%/kernel/*}"/modules.* "$copy"
+                busybox xzcat "$module" | gzip >"$copy/kernel/${module##*/kernel/}"
+                echo /run/gzip
+                """);
     }
 
     private static boolean isIoFlusher(Process process) throws IOException {
@@ -161,6 +177,22 @@ final class GuestScenario {
         Programs.run("e2fsck", "-fn", GuestAgent.HOME.resolve("volume").toString());
         agent.use(EXT4);
         writers.verify();
+    }
+
+    /// A request counts as in flight only once the kernel has sent those before it.
+    private void sendBuffer() throws Exception {
+        var thawed = new CompletableFuture<Void>();
+        Path burst = Files.write(TARGET.resolve("burst"), new byte[8 * MIB]);
+        MountCalls.sync(TARGET);
+        agent.loop.execute(thawed::join);
+        var write = new FutureTask<>(
+                () -> Programs.run("dd", "if=/dev/zero", "of=" + burst, "bs=8M", "count=1", "oflag=direct", "conv=notrunc"));
+        Thread.ofPlatform().start(write);
+        Device device = NbdControl.devices().getFirst();
+        until("the burst is sent", () -> device.statistics().writesInFlight() >= 4);
+        thawed.complete(null);
+        write.get();
+        Files.delete(burst);
     }
 
     private void trim() throws Exception {
