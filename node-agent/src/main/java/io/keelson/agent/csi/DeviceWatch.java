@@ -6,6 +6,7 @@ import io.keelson.agent.device.AgentDevices.Attachment;
 import io.keelson.agent.device.AgentDevices.Inventory;
 import io.keelson.agent.device.Device;
 import io.keelson.agent.device.DeviceFault;
+import io.keelson.agent.device.Mount;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -42,30 +43,30 @@ final class DeviceWatch {
     /// Call it every few seconds, from one thread.
     void examine() throws IOException {
         try {
-            List<Publication> published = publications.list();
+            List<Mount> table = Mount.all().toList();
             Inventory inventory = agent.inventory();
             latest = inventory;
             heardNanos = System.nanoTime();
             stalls.tellAgent();
             growOutgrown(inventory);
-            agent.report(faults(published, inventory));
+            agent.report(faults(table, inventory));
         } catch (AgentDevices.AbsentException _) {
             abandonIfOverdue();
         }
     }
 
-    /// @param published as of before the inventory, which might lack the device of a later mount
-    private Map<String, DeviceFault> faults(List<Publication> published, Inventory inventory) throws IOException {
+    /// @param table as of before the inventory, which might lack the device of a later mount
+    private Map<String, DeviceFault> faults(List<Mount> table, Inventory inventory) throws IOException {
         var faults = new HashMap<String, DeviceFault>();
-        for (Publication publication : published) {
+        for (Publication publication : publications.in(table)) {
             Optional<Attachment> attachment = inventory.attachment(publication.volume());
             if (attachment.isEmpty()) {
                 continue;
             }
             Optional<DeviceFault.Kind> kind =
-                    Publications.faultOf(publication.mount(), inventory.device(attachment.get()));
+                    Publications.faultOf(publication.mount(), inventory.device(attachment.get()), table);
             // A pod that has ended meanwhile took its device along.
-            if (kind.isPresent() && publications.list().contains(publication)) {
+            if (kind.isPresent() && Mount.all().anyMatch(publication.mount()::equals)) {
                 faults.merge(
                         attachment.get().id(),
                         new DeviceFault(kind.get(), List.of(publication.pod())),

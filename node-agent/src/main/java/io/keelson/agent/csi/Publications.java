@@ -41,21 +41,25 @@ final class Publications {
     /// What keeps a pod from using its mount, if anything does.
     ///
     /// @param working the volume's device, unless that has failed
-    static Optional<DeviceFault.Kind> faultOf(Mount published, Optional<Device> working) throws IOException {
+    /// @param table the node's mounts
+    static Optional<DeviceFault.Kind> faultOf(Mount published, Optional<Device> working, List<Mount> table)
+            throws IOException {
         if (working.isEmpty() || !published.shows(working.get())) {
             return Optional.of(DeviceFault.Kind.DEVICE_DEAD);
         }
-        // The user of a raw device may have mounted it, and that filesystem is no concern of Keelson's.
-        Optional<Mount> staged =
-                Mount.filesystemOf(working.get()).filter(_ -> published.root().equals("/"));
+        // A raw device has no filesystem of Keelson's. Of one that has, the first mount is what staging made.
+        Optional<Mount> staged = table.stream()
+                .filter(mount ->
+                        published.root().equals("/") && mount.deviceNumber().equals(published.deviceNumber()))
+                .findFirst();
         return staged.isPresent() && FileSystem.hasGivenUp(staged.get())
                 ? Optional.of(DeviceFault.Kind.FILESYSTEM_FAILED)
                 : Optional.empty();
     }
 
-    List<Publication> list() throws IOException {
+    List<Publication> in(List<Mount> table) throws IOException {
         var found = new ArrayList<Publication>();
-        for (Mount mount : Mount.all().filter(Mount::mayBeOurs).toList()) {
+        for (Mount mount : table.stream().filter(Mount::mayBeOurs).toList()) {
             Path target = Path.of(mount.target());
             String within = kubeletDirectory.relativize(target).toString();
             Matcher filesystem = FILESYSTEM.matcher(within);

@@ -240,7 +240,7 @@ final class GuestScenario {
 
     private Optional<DeviceFault.Kind> fault() throws IOException {
         return Publications.faultOf(
-                Mount.at(TARGET).orElseThrow(), agent.devices.inventory().device(HANDLE));
+                Mount.at(TARGET).orElseThrow(), agent.devices.inventory().device(HANDLE), Mount.all().toList());
     }
 
     private void remountForTheNextPod() throws Exception {
