@@ -4,13 +4,15 @@ image:
   # Empty for the chart's own version.
   tag: ""
   pullPolicy: IfNotPresent
+  # amd64 or arm64 keeps Keelson's pods to such nodes, and any does not. Empty for that of the cluster's nodes.
+  architecture: ""
   # The names of Secrets in the release's namespace.
   pullSecrets: []
 
 # For a cluster of one node: one operator, and a class with one replica. Losing that node's disk loses the data.
 singleNode: false
 
-# k0s has /var/lib/k0s/kubelet, and MicroK8s /var/snap/microk8s/common/var/lib/kubelet.
+# The kubelet's --root-dir, or a link to it. k0s has /var/lib/k0s/kubelet.
 kubeletDirectory: /var/lib/kubelet
 
 # The least that agents and operators log: error, warn, info or debug.
@@ -101,8 +103,12 @@ agent:
     requests: {cpu: 250m, memory: 384Mi}
   priorityClassName: system-node-critical
 
-# The pod that keeps devices alive across an agent's restart on nodes with no nbd driver. It runs wherever an agent
-# does, unless agent.deviceDriver is nbd.
+# The pod that mounts volumes. It runs wherever an agent does.
+mounter:
+  resources:
+    requests: {cpu: 20m, memory: 96Mi}
+
+# The pod that keeps devices alive across an agent's restart. It runs on the nodes whose agent has no nbd driver.
 fuse:
   resources:
     requests: {cpu: 100m, memory: 64Mi}

@@ -142,6 +142,42 @@ class ChartIT {
                 .contains("--storage-toleration={\"key\":\"disk\"}");
     }
 
+    @Test
+    void aPodThatServesDevicesHasNoMountOfThem() {
+        assertThat(ofKind(render(), "DaemonSet"))
+                .filteredOn(daemonSet -> daemonSet.items(POD + "/volumes").stream()
+                        .anyMatch(volume -> volume.text("/hostPath/path").equals("/var/lib/kubelet")))
+                .extracting(Resource::name)
+                .containsExactly("keelson-mounter");
+    }
+
+    @Test
+    void onOpenShiftNoUserIsFixedAndOnlyTheNodesPodsMayBePrivileged() {
+        List<Resource> objects = render("--api-versions=security.openshift.io/v1");
+
+        assertThat(objects.toString()).contains("runAsNonRoot").doesNotContain("runAsUser");
+        assertThat(render().toString()).contains("runAsUser").doesNotContain("openshift");
+        Resource binding = assertThat(ofKind(objects, "RoleBinding"))
+                .filteredOn(each -> each.text("/roleRef/name").equals("system:openshift:scc:privileged"))
+                .singleElement()
+                .actual();
+        assertThat(binding.items("/subjects"))
+                .map(subject -> subject.text("/name"))
+                .hasSameElementsAs(ofKind(objects, "DaemonSet").stream()
+                        .map(daemonSet -> daemonSet.text(POD + "/serviceAccountName"))
+                        .toList());
+    }
+
+    @Test
+    void everyPodIsKeptToTheArchitectureOfTheImage() {
+        assertThat(render("--set=image.architecture=arm64"))
+                .flatMap(object -> object.json().findValues("nodeSelector"))
+                .hasSize(5)
+                .allMatch(selector ->
+                        selector.path("kubernetes.io/arch").asText().equals("arm64"));
+        assertThat(render("--set=image.architecture=any").toString()).doesNotContain("kubernetes.io/arch");
+    }
+
     /// Karpenter passes over a pod that tolerates its NoSchedule taint, and a kubelet looks only at NoExecute.
     @Test
     void guardsTolerateWhatWouldEvictThemAndNoMore() {
