@@ -173,8 +173,8 @@ class ChartIT {
         assertThat(render("--set=image.architecture=arm64"))
                 .flatMap(object -> object.json().findValues("nodeSelector"))
                 .hasSize(5)
-                .allMatch(selector ->
-                        selector.path("kubernetes.io/arch").asText().equals("arm64"));
+                .allMatch(
+                        selector -> selector.path("kubernetes.io/arch").asText().equals("arm64"));
         assertThat(render("--set=image.architecture=any").toString()).doesNotContain("kubernetes.io/arch");
     }
 

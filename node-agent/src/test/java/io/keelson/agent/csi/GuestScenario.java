@@ -185,8 +185,8 @@ final class GuestScenario {
         Path burst = Files.write(TARGET.resolve("burst"), new byte[8 * MIB]);
         MountCalls.sync(TARGET);
         agent.loop.execute(thawed::join);
-        var write = new FutureTask<>(
-                () -> Programs.run("dd", "if=/dev/zero", "of=" + burst, "bs=8M", "count=1", "oflag=direct", "conv=notrunc"));
+        var write = new FutureTask<>(() ->
+                Programs.run("dd", "if=/dev/zero", "of=" + burst, "bs=8M", "count=1", "oflag=direct", "conv=notrunc"));
         Thread.ofPlatform().start(write);
         Device device = NbdControl.devices().getFirst();
         until("the burst is sent", () -> device.statistics().writesInFlight() >= 4);
@@ -240,7 +240,9 @@ final class GuestScenario {
 
     private Optional<DeviceFault.Kind> fault() throws IOException {
         return Publications.faultOf(
-                Mount.at(TARGET).orElseThrow(), agent.devices.inventory().device(HANDLE), Mount.all().toList());
+                Mount.at(TARGET).orElseThrow(),
+                agent.devices.inventory().device(HANDLE),
+                Mount.all().toList());
     }
 
     private void remountForTheNextPod() throws Exception {
