@@ -44,6 +44,7 @@ spec:
           args:
             - --node=$(NODE_NAME)
             - {{ include "keelson.literal" (print "--kubelet-dir=" $kubelet) }}
+            - --device-timeout-seconds={{ int .Values.agent.deviceTimeoutSeconds }}
             - --log-level={{ .Values.logLevel | default "info" }}
           env:
             - {name: NODE_NAME, valueFrom: {fieldRef: {fieldPath: spec.nodeName}}}

@@ -107,7 +107,7 @@ public final class Agent implements Callable<Integer> {
             names = "--device-timeout-seconds",
             paramLabel = "SECONDS",
             description = "How long a device holds I/O while no agent runs. Default: ${DEFAULT-VALUE}.")
-    int deviceTimeoutSeconds = 600;
+    int deviceTimeoutSeconds = DeviceDriver.DEFAULT_PATIENCE_SECONDS;
 
     @Option(
             names = "--scrub-interval",

@@ -1,5 +1,7 @@
 package io.keelson.agent.csi;
 
+import io.keelson.agent.device.AgentDevices;
+import io.keelson.agent.device.Device;
 import io.keelson.agent.device.Work;
 import java.io.IOException;
 import java.time.Duration;
@@ -22,6 +24,10 @@ final class Background implements AutoCloseable {
         threads.execute(() -> attempt(work));
     }
 
+    void startUnlessRunning(DeviceLocks locks, Device device, Work work) {
+        start(() -> locks.run(device, Duration.ZERO, work));
+    }
+
     void repeat(Duration pause, Work work) {
         threads.execute(() -> {
             while (!closed) {
@@ -34,6 +40,8 @@ final class Background implements AutoCloseable {
     private void attempt(Work work) {
         try {
             work.run();
+        } catch (AgentDevices.AbsentException _) {
+            // The next round may find it.
         } catch (IOException | RuntimeException failure) {
             if (!closed) {
                 LOG.warn("Cannot look after a device: {}", failure.toString());

@@ -8,51 +8,38 @@ import io.keelson.agent.device.Device;
 import io.keelson.agent.device.DeviceFault;
 import io.keelson.agent.device.Mount;
 import java.io.IOException;
-import java.time.Duration;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import org.jspecify.annotations.Nullable;
+import java.util.concurrent.ConcurrentHashMap;
 
 /// Looks after the devices that are in use, which the kubelet does not. It tells the agent of those that have failed,
-/// grows those that their volume has outgrown, and gives up those whose agent does not return.
+/// and grows those that their volume has outgrown.
 final class DeviceWatch {
     private final AgentDevices agent;
     private final Publications publications;
-    private final StallLimits stalls;
     private final Growth growth;
     private final Background background;
     private final DeviceLocks growing = new DeviceLocks();
+    private final DeviceLocks probing = new DeviceLocks();
+    private final Map<Device, Boolean> givenUp = new ConcurrentHashMap<>();
 
-    /// Null once the devices that it lists have been given up.
-    private @Nullable Inventory latest;
-
-    private long heardNanos;
-
-    DeviceWatch(
-            AgentDevices agent, Publications publications, StallLimits stalls, Growth growth, Background background) {
+    DeviceWatch(AgentDevices agent, Publications publications, Growth growth, Background background) {
         this.agent = agent;
         this.publications = publications;
-        this.stalls = stalls;
         this.growth = growth;
         this.background = background;
     }
 
-    /// Call it every few seconds, from one thread.
+    /// Call it every few seconds.
     void examine() throws IOException {
-        try {
-            List<Mount> table = Mount.all().toList();
-            Inventory inventory = agent.inventory();
-            latest = inventory;
-            heardNanos = System.nanoTime();
-            stalls.tellAgent();
-            growOutgrown(inventory);
-            agent.report(faults(table, inventory));
-        } catch (AgentDevices.AbsentException _) {
-            abandonIfOverdue();
-        }
+        List<Mount> table = Mount.all().toList();
+        Inventory inventory = agent.inventory();
+        givenUp.keySet().retainAll(inventory.devices());
+        growOutgrown(inventory);
+        agent.report(faults(table, inventory));
     }
 
     /// @param table as of before the inventory, which might lack the device of a later mount
@@ -63,17 +50,23 @@ final class DeviceWatch {
             if (attachment.isEmpty()) {
                 continue;
             }
-            Optional<DeviceFault.Kind> kind =
-                    Publications.faultOf(publication.mount(), inventory.device(attachment.get()), table);
+            Optional<DeviceFault.Kind> kind = MountFaults.of(
+                    publication.mount(), inventory.device(attachment.get()), device -> hadGivenUp(device, table));
             // A pod that has ended meanwhile took its device along.
             if (kind.isPresent() && Mount.all().anyMatch(publication.mount()::equals)) {
-                faults.merge(
-                        attachment.get().id(),
-                        new DeviceFault(kind.get(), List.of(publication.pod())),
-                        DeviceWatch::join);
+                var fault = new DeviceFault(kind.get(), List.of(publication.pod()));
+                faults.merge(attachment.get().id(), fault, DeviceWatch::join);
             }
         }
         return faults;
+    }
+
+    /// Gives the last answer, since a filesystem that is asked may wait for its volume.
+    private boolean hadGivenUp(Device device, List<Mount> table) throws IOException {
+        Mount.filesystemOf(device, table)
+                .ifPresent(mount -> background.startUnlessRunning(
+                        probing, device, () -> givenUp.put(device, FileSystem.hasGivenUp(mount))));
+        return givenUp.getOrDefault(device, false);
     }
 
     private static DeviceFault join(DeviceFault one, DeviceFault another) {
@@ -85,22 +78,12 @@ final class DeviceWatch {
     private void growOutgrown(Inventory inventory) throws IOException {
         for (Attachment attachment : inventory.attachments()) {
             Optional<Device> device = inventory.device(attachment);
-            if (device.isPresent() && device.get().sizeBytes() < attachment.sizeBytes()) {
-                background.start(() -> growing.run(
-                        device.get(),
-                        Duration.ZERO,
-                        () -> growth.attempt(device.get(), attachment.sizeBytes(), inventory.patience())));
+            // One that has just been removed has no size.
+            long sizeBytes = device.isPresent() ? device.get().sizeBytes() : 0;
+            if (sizeBytes > 0 && sizeBytes < attachment.sizeBytes()) {
+                background.startUnlessRunning(
+                        growing, device.get(), () -> growth.attempt(device.get(), attachment.sizeBytes()));
             }
-        }
-    }
-
-    private void abandonIfOverdue() {
-        Inventory last = latest;
-        if (last != null && System.nanoTime() - heardNanos > last.patience().toNanos()) {
-            latest = null;
-            last.devices().stream()
-                    .filter(Device::isNbd)
-                    .forEach(device -> background.start(() -> KernelDevices.abandon(device)));
         }
     }
 }

@@ -88,22 +88,27 @@ enum FileSystem {
         }
     }
 
-    /// Whether the filesystem has given up after an error. XFS then refuses `stat`.
+    /// Whether the filesystem has given up after an error. On rare occasions that waits for the device.
     ///
-    /// @param staged its first mount
-    static boolean hasGivenUp(Mount staged) throws IOException {
-        List<String> options = staged.filesystemOptions();
-        return (!staged.readOnly() && (options.contains("ro") || options.contains("emergency_ro")))
-                || (staged.type().equals(EXT4.type) && hasExt4GivenUp(staged))
-                || !Files.isDirectory(Path.of(staged.target()));
+    /// @param mount a writable mount of it, if it has any
+    static boolean hasGivenUp(Mount mount) throws IOException {
+        List<String> options = mount.filesystemOptions();
+        return (!mount.readOnly() && (options.contains("ro") || options.contains("emergency_ro")))
+                || (mount.type().equals(EXT4.type) && hasExt4GivenUp(mount))
+                || refusesStat(Path.of(mount.target()));
+    }
+
+    /// XFS does once it has shut down. That the path is gone only means that it was unmounted.
+    private static boolean refusesStat(Path root) {
+        return !Files.isDirectory(root) && !Files.notExists(root);
     }
 
     /// On Linux 6.1 to 6.14, the mount table may not show that. Trying a change would wait while the volume does, so
     /// it is done only once there has been an error.
-    private static boolean hasExt4GivenUp(Mount staged) throws IOException {
-        Path root = Path.of(staged.target());
+    private static boolean hasExt4GivenUp(Mount mount) throws IOException {
+        Path root = Path.of(mount.target());
         return MountCalls.refusesReads(root)
-                || (!staged.readOnly() && hasSeenErrors(staged) && MountCalls.refusesChanges(root));
+                || (!mount.readOnly() && hasSeenErrors(mount) && MountCalls.refusesChanges(root));
     }
 
     private static boolean hasSeenErrors(Mount ext4) throws IOException {

@@ -25,11 +25,10 @@ final class Growth {
         this.fuse = fuse;
     }
 
-    /// @param patience what the agent has given the device
-    void grow(Device device, long sizeBytes, Duration patience) throws IOException {
+    void grow(Device device, long sizeBytes) throws IOException {
         boolean ran = growing.run(device, TURN_LIMIT, () -> {
             if (device.sizeBytes() < sizeBytes) {
-                growDevice(device, sizeBytes, patience);
+                growDevice(device, sizeBytes);
             }
             Optional<Mount> mount = Mount.filesystemOf(device).filter(found -> !found.readOnly());
             if (mount.isPresent()) {
@@ -43,17 +42,17 @@ final class Growth {
 
     /// For where nobody waits for an answer. The filesystem works at its old size, and the next attempt may do
     /// better.
-    void attempt(Device device, long sizeBytes, Duration patience) {
+    void attempt(Device device, long sizeBytes) {
         try {
-            grow(device, sizeBytes, patience);
+            grow(device, sizeBytes);
         } catch (IOException failure) {
             device.about(LOG.atWarn()).log("Cannot grow the volume on this node: {}", failure.getMessage());
         }
     }
 
-    private void growDevice(Device device, long sizeBytes, Duration patience) throws IOException {
+    private void growDevice(Device device, long sizeBytes) throws IOException {
         if (device.isNbd()) {
-            kernel.grow(device, sizeBytes, patience);
+            kernel.grow(device, sizeBytes);
             return;
         }
         try (var loop = new LoopDevice(device.path())) {

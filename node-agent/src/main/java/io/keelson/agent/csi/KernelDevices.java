@@ -30,29 +30,33 @@ final class KernelDevices {
     /// The timer must stay long while a resize has made it break the connection.
     private final DeviceLocks timers = new DeviceLocks();
 
+    private final Timeouts serving;
+
+    /// @param patience how long a device holds requests while no agent runs
+    KernelDevices(Duration patience) {
+        this.serving = Timeouts.serving(patience);
+    }
+
     /// The agent must not set the timers, and undoes them with each connection.
     void keepTimersShort(Background background) {
         background.repeat(BETWEEN_TIMER_CHECKS, () -> {
             for (Device device : NbdControl.devices()) {
-                background.start(() -> shortenTimer(device));
+                background.startUnlessRunning(timers, device, () -> shortenTimer(device));
             }
         });
     }
 
-    private void shortenTimer(Device device) throws IOException {
+    private static void shortenTimer(Device device) throws IOException {
         Path timer = device.attribute("queue/io_timeout");
-        timers.run(device, Duration.ZERO, () -> {
-            if (!Files.readString(timer).strip().equals(TIMER_MILLIS)) {
-                Files.writeString(timer, TIMER_MILLIS, StandardOpenOption.WRITE);
-            }
-        });
+        if (!Files.readString(timer).strip().equals(TIMER_MILLIS)) {
+            Files.writeString(timer, TIMER_MILLIS, StandardOpenOption.WRITE);
+        }
     }
 
-    /// @param patience what the agent has given the device
-    void grow(Device device, long sizeBytes, Duration patience) throws IOException {
+    void grow(Device device, long sizeBytes) throws IOException {
         // This waits, with no lock, until the device is connected and its volume has a primary.
         UncachedRead.ofFirstBlock(device.path(), Device.BLOCK_BYTES);
-        if (!timers.run(device, DRAIN_LIMIT, () -> resize(device, sizeBytes, Timeouts.serving(patience)))) {
+        if (!timers.run(device, DRAIN_LIMIT, () -> resize(device, sizeBytes))) {
             throw requestsWait(device);
         }
     }
@@ -62,12 +66,12 @@ final class KernelDevices {
         new NbdControl().setTimeouts(device, ABANDONED);
     }
 
-    private static void resize(Device device, long sizeBytes, Timeouts serving) throws IOException {
+    private void resize(Device device, long sizeBytes) throws IOException {
         var control = new NbdControl();
         // From here on requests get a long timer. Those that have the short one must be gone before it counts.
         control.setTimeouts(device, serving);
         Device.Statistics before = device.statistics();
-        if (!Waiting.holdsWithin(DRAIN_LIMIT, () -> device.statistics().hasFinished(before))) {
+        if (!Waiting.holdsWithin(DRAIN_LIMIT, () -> device.statistics().hasFinished(before)) || !readsAtOnce(device)) {
             throw requestsWait(device);
         }
         control.setTimeouts(device, WHILE_RESIZING);
@@ -77,6 +81,13 @@ final class KernelDevices {
             control.setTimeouts(device, serving);
             throw failure;
         }
+    }
+
+    /// The statistics leave out requests that wait for a connection, as they do while the agent restarts.
+    private static boolean readsAtOnce(Device device) throws IOException {
+        long start = System.nanoTime();
+        UncachedRead.ofFirstBlock(device.path(), Device.BLOCK_BYTES);
+        return System.nanoTime() - start < DRAIN_LIMIT.toNanos();
     }
 
     private static IOException requestsWait(Device device) {

@@ -1,5 +1,6 @@
 package io.keelson.agent.csi;
 
+import io.keelson.agent.device.DeviceDriver;
 import io.keelson.telemetry.LogFlags;
 import io.keelson.telemetry.Logs;
 import java.io.IOException;
@@ -30,6 +31,12 @@ public final class Mounter implements Callable<Integer> {
     @Option(names = "--kubelet-dir", required = true, paramLabel = "DIR", description = "The kubelet's --root-dir.")
     Path kubeletDirectory;
 
+    @Option(
+            names = "--device-timeout-seconds",
+            paramLabel = "SECONDS",
+            description = "The same as the agent's. Default: ${DEFAULT-VALUE}.")
+    int deviceTimeoutSeconds = DeviceDriver.DEFAULT_PATIENCE_SECONDS;
+
     @Mixin
     LogFlags logFlags = new LogFlags();
 
@@ -48,8 +55,9 @@ public final class Mounter implements Callable<Integer> {
     public Integer call() throws InterruptedException {
         Logs.onNode(node);
         try {
-            var server = new CsiServer(
-                    kubeletDirectory.toAbsolutePath().normalize(), node, ATTACH_PATIENCE, BETWEEN_EXAMINATIONS);
+            var timing = new CsiServer.Timing(
+                    ATTACH_PATIENCE, Duration.ofSeconds(deviceTimeoutSeconds), BETWEEN_EXAMINATIONS);
+            var server = new CsiServer(kubeletDirectory.toAbsolutePath().normalize(), node, timing);
             Runtime.getRuntime().addShutdownHook(new Thread(server::close, "shutdown"));
         } catch (IOException failure) {
             System.err.printf("Cannot use --kubelet-dir %s: %s.%n", kubeletDirectory, failure.getMessage());

@@ -4,8 +4,6 @@ import static java.util.Objects.requireNonNull;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
-import io.keelson.agent.device.Device;
-import io.keelson.agent.device.DeviceFault;
 import io.keelson.agent.device.Mount;
 import io.keelson.agent.device.PluginDirectory;
 import io.keelson.agent.device.VolumeHandle;
@@ -21,41 +19,16 @@ import java.util.regex.Pattern;
 
 /// Finds the mounts that pods have of Keelson's volumes. It goes by the mount table and by the file that the kubelet
 /// keeps beside each, so it needs no memory of who made them.
-final class Publications {
+record Publications(Path kubeletDirectory) {
+    private static final ObjectMapper JSON = new ObjectMapper();
     private static final String RAW_DEVICES = "plugins/kubernetes.io/csi/volumeDevices/";
     private static final Pattern FILESYSTEM =
             Pattern.compile("pods/(?<pod>[^/]+)/volumes/kubernetes.io~csi/[^/]+/mount");
     private static final Pattern RAW = Pattern.compile(RAW_DEVICES + "publish/(?<volume>[^/]+)/(?<pod>[^/]+)");
     private static final String DESCRIPTION = "vol_data.json";
 
-    private final Path kubeletDirectory;
-    private final ObjectMapper json = new ObjectMapper();
-
     /// @param pod its UID
     record Publication(String pod, VolumeHandle volume, Mount mount) {}
-
-    Publications(Path kubeletDirectory) {
-        this.kubeletDirectory = kubeletDirectory;
-    }
-
-    /// What keeps a pod from using its mount, if anything does.
-    ///
-    /// @param working the volume's device, unless that has failed
-    /// @param table the node's mounts
-    static Optional<DeviceFault.Kind> faultOf(Mount published, Optional<Device> working, List<Mount> table)
-            throws IOException {
-        if (working.isEmpty() || !published.shows(working.get())) {
-            return Optional.of(DeviceFault.Kind.DEVICE_DEAD);
-        }
-        // A raw device has no filesystem of Keelson's. Of one that has, the first mount is what staging made.
-        Optional<Mount> staged = table.stream()
-                .filter(mount ->
-                        published.root().equals("/") && mount.deviceNumber().equals(published.deviceNumber()))
-                .findFirst();
-        return staged.isPresent() && FileSystem.hasGivenUp(staged.get())
-                ? Optional.of(DeviceFault.Kind.FILESYSTEM_FAILED)
-                : Optional.empty();
-    }
 
     List<Publication> in(List<Mount> table) throws IOException {
         var found = new ArrayList<Publication>();
@@ -76,9 +49,9 @@ final class Publications {
     }
 
     /// Empty for another driver's.
-    private Optional<VolumeHandle> volumeIn(Path directory) throws IOException {
+    private static Optional<VolumeHandle> volumeIn(Path directory) throws IOException {
         try {
-            JsonNode description = json.readTree(Files.readAllBytes(directory.resolve(DESCRIPTION)));
+            JsonNode description = JSON.readTree(Files.readAllBytes(directory.resolve(DESCRIPTION)));
             return Optional.of(description)
                     .filter(found -> found.path("driverName").asText().equals(PluginDirectory.DRIVER))
                     .map(found -> VolumeHandle.parse(found.path("volumeHandle").asText()));

@@ -26,7 +26,7 @@ record Staging(AgentDevices agent, StallLimits stalls, Growth growth, Duration a
     /// What the agent says of one volume.
     ///
     /// @param device that of this very attachment, unless it has none or that has failed
-    private record Attached(Attachment attachment, Optional<Device> device, Duration patience) {}
+    private record Attached(Attachment attachment, Optional<Device> device) {}
 
     void stage(VolumeHandle handle, Path staging, Access access) throws IOException, StatusException {
         Attached volume = attached(handle);
@@ -55,6 +55,7 @@ record Staging(AgentDevices agent, StallLimits stalls, Growth growth, Duration a
     void publish(VolumeHandle handle, Path staging, Path target, Access access, boolean readOnly)
             throws IOException, StatusException {
         Attached volume = attached(handle);
+        refuseDead(handle, volume, target);
         Device device = switch (access) {
             case Access.Raw _ -> openRaw(volume);
             case Access.Mounted mounted -> staged(handle, volume, staging, mounted);
@@ -71,7 +72,6 @@ record Staging(AgentDevices agent, StallLimits stalls, Growth growth, Duration a
             return;
         }
         refuseForeign(target);
-        unmount(target);
         Path source = access instanceof Access.Raw ? device.path() : staging;
         if (access instanceof Access.Mounted) {
             Files.createDirectories(target);
@@ -105,7 +105,7 @@ record Staging(AgentDevices agent, StallLimits stalls, Growth growth, Duration a
                     handle.name());
         }
         try {
-            growth.grow(device, volume.attachment.sizeBytes(), volume.patience);
+            growth.grow(device, volume.attachment.sizeBytes());
         } catch (Ext4Growth.NeedsRemountException refusal) {
             throw Status.FAILED_PRECONDITION
                     .withDescription(refusal.getMessage())
@@ -133,9 +133,7 @@ record Staging(AgentDevices agent, StallLimits stalls, Growth growth, Duration a
 
     private Optional<Attached> find(VolumeHandle handle) throws IOException {
         Inventory inventory = agent.inventory();
-        return inventory
-                .attachment(handle)
-                .map(attachment -> new Attached(attachment, inventory.device(attachment), inventory.patience()));
+        return inventory.attachment(handle).map(attachment -> new Attached(attachment, inventory.device(attachment)));
     }
 
     private Device openRaw(Attached volume) throws IOException {
@@ -145,7 +143,7 @@ record Staging(AgentDevices agent, StallLimits stalls, Growth growth, Duration a
     private Device mount(VolumeHandle handle, Attached volume, Path staging, Access.Mounted access)
             throws IOException, StatusException {
         Optional<Device> shown = shownAt(staging, volume.device);
-        if (shown.isPresent() && !hasFailed(handle, volume, staging)) {
+        if (shown.isPresent() && !hasFailed(handle, shown.get(), staging)) {
             String type = Mount.at(staging).orElseThrow().type();
             if (!type.equals(access.fileSystem().type)) {
                 throw Refusals.of(Status.ALREADY_EXISTS, "Volume %s is staged already, with %s.", handle.name(), type);
@@ -167,7 +165,7 @@ record Staging(AgentDevices agent, StallLimits stalls, Growth growth, Duration a
             stalls.unlessStalled(device, () -> {
                 access.fileSystem().mount(device, staging, access.options(), access.readOnly());
                 // A filesystem that was restored into a larger volume gets no call from the kubelet to grow.
-                growth.attempt(device, volume.attachment.sizeBytes(), volume.patience);
+                growth.attempt(device, volume.attachment.sizeBytes());
             });
         } catch (IOException failure) {
             removeAfter(failure, device);
@@ -198,34 +196,34 @@ record Staging(AgentDevices agent, StallLimits stalls, Growth growth, Duration a
         }
     }
 
+    /// The kubelet does not know that a device has failed, and will not stage it again. Nor does it after an attempt
+    /// to replace the mount has broken off.
     private Device staged(VolumeHandle handle, Attached volume, Path staging, Access.Mounted access)
             throws IOException, StatusException {
-        // The kubelet does not know that a device has failed, and will not stage it again.
-        if (hasFailed(handle, volume, staging)) {
-            return mount(handle, volume, staging, access);
-        }
-        return shownAt(staging, volume.device)
-                .orElseThrow(() -> Refusals.of(
-                        Status.FAILED_PRECONDITION,
-                        "Volume %s is not mounted at %s, so the pod would write somewhere else. Delete the pod to have it staged again.",
-                        handle.name(),
-                        staging));
+        Optional<Device> shown = shownAt(staging, volume.device);
+        return shown.isPresent() && !hasFailed(handle, shown.get(), staging)
+                ? shown.get()
+                : mount(handle, volume, staging, access);
     }
 
-    /// Whether what is staged is of no more use. Throws if replacing it would take a device that still reads from a
-    /// pod.
-    private static boolean hasFailed(VolumeHandle handle, Attached volume, Path staging)
+    /// A kubelet that restarts asks again for the mounts of running pods. Their containers would keep the dead one,
+    /// and a new one in its place would hide that.
+    private static void refuseDead(VolumeHandle handle, Attached volume, Path target)
             throws IOException, StatusException {
-        Optional<Mount> mount = Mount.at(staging).filter(Mount::mayBeOurs);
-        if (mount.isEmpty() || volume.device.isEmpty()) {
-            return mount.isPresent();
+        if (Mount.at(target).filter(Mount::mayBeOurs).isPresent()
+                && shownAt(target, volume.device).isEmpty()) {
+            throw Refusals.of(
+                    Status.FAILED_PRECONDITION,
+                    "The device of volume %s has failed under this pod. Delete the pod, and the next gets a new one.",
+                    handle.name());
         }
-        Device device = volume.device.get();
-        if (!mount.get().shows(device)) {
-            // An attempt to replace it has broken off, unless the device is another PersistentVolume's.
-            return Mount.count(device) == 0;
-        }
-        boolean givenUp = FileSystem.hasGivenUp(mount.get());
+    }
+
+    /// Whether the filesystem that is staged has given up. Throws if so while pods still have it, which may yet read
+    /// from it.
+    private static boolean hasFailed(VolumeHandle handle, Device device, Path staging)
+            throws IOException, StatusException {
+        boolean givenUp = FileSystem.hasGivenUp(Mount.at(staging).orElseThrow());
         if (givenUp && Mount.count(device) > 1) {
             throw Refusals.of(
                     Status.UNAVAILABLE,

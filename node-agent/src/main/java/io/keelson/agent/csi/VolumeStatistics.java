@@ -25,8 +25,7 @@ record VolumeStatistics(AgentDevices agent) {
                 .orElseThrow(
                         () -> Refusals.of(Status.NOT_FOUND, "Volume %s is not mounted at %s.", handle.name(), path));
         Optional<Device> device = agent.inventory().device(handle);
-        Optional<DeviceFault.Kind> fault =
-                Publications.faultOf(mount, device, Mount.all().toList());
+        Optional<DeviceFault.Kind> fault = MountFaults.of(mount, device);
         return NodeGetVolumeStatsResponse.newBuilder()
                 .setVolumeCondition(VolumeCondition.newBuilder()
                         .setAbnormal(fault.isPresent())

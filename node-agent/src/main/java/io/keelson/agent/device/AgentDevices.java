@@ -1,7 +1,6 @@
 package io.keelson.agent.device;
 
 import java.io.IOException;
-import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -37,8 +36,7 @@ public interface AgentDevices {
     record Attachment(String volumeName, String volumeId, String id, long sizeBytes) {}
 
     /// @param devices those that work; an earlier attachment's may be among them until the agent knows of its end
-    /// @param patience how long a device holds requests while no agent runs
-    record Inventory(List<Attachment> attachments, List<Device> devices, Duration patience) {
+    record Inventory(List<Attachment> attachments, List<Device> devices) {
         public Optional<Attachment> attachment(VolumeHandle handle) {
             return attachments.stream()
                     .filter(attachment -> handle.matches(attachment.volumeName, attachment.volumeId))

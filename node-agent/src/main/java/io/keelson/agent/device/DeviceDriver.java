@@ -9,11 +9,11 @@ import org.slf4j.LoggerFactory;
 /// A way to make a block device from an NBD socket. Its devices outlive the agent, and hold their requests meanwhile.
 /// No method waits for a request of a device.
 public interface DeviceDriver {
+    /// How long a device holds requests while no agent runs.
+    int DEFAULT_PATIENCE_SECONDS = 600;
+
     /// As the StorageNode shows it.
     String kind();
-
-    /// How long a device holds requests while no agent runs.
-    Duration patience();
 
     /// The devices that Keelson has on this node.
     List<Device> list() throws IOException;

@@ -114,7 +114,7 @@ public final class Devices implements AgentDevices, AutoCloseable {
         List<Attachment> attachments = served.values().stream()
                 .map(volume -> new Attachment(volume.name, volume.volumeId, volume.attachmentId, volume.sizeBytes()))
                 .toList();
-        return new Inventory(attachments, working().toList(), driver.patience());
+        return new Inventory(attachments, working().toList());
     }
 
     @Override

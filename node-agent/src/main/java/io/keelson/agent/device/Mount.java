@@ -6,6 +6,7 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Arrays;
+import java.util.Comparator;
 import java.util.List;
 import java.util.Optional;
 import java.util.regex.Matcher;
@@ -51,10 +52,16 @@ public record Mount(
                 .count();
     }
 
-    /// The first mount of the device's filesystem, which is the one that staging made.
+    /// A mount of the device's whole filesystem: a writable one, if there is any.
     public static Optional<Mount> filesystemOf(Device device) throws IOException {
+        return filesystemOf(device, all().toList());
+    }
+
+    public static Optional<Mount> filesystemOf(Device device, List<Mount> table) throws IOException {
         String number = device.number();
-        return all().filter(mount -> mount.deviceNumber.equals(number)).findFirst();
+        return table.stream()
+                .filter(mount -> mount.deviceNumber.equals(number) && mount.root.equals("/"))
+                .min(Comparator.comparing(Mount::readOnly));
     }
 
     public static Stream<Mount> all() throws IOException {

@@ -21,14 +21,10 @@ public final class Waiting {
 
     /// Empty if the time ran out.
     public static <T> Optional<T> until(Duration limit, Look<T> look) throws IOException {
-        return until(limit, BETWEEN_LOOKS, look);
-    }
-
-    public static <T> Optional<T> until(Duration limit, Duration betweenLooks, Look<T> look) throws IOException {
         long start = System.nanoTime();
         Optional<T> found = look.look();
         while (found.isEmpty() && System.nanoTime() - start < limit.toNanos()) {
-            LockSupport.parkNanos(betweenLooks.toNanos());
+            LockSupport.parkNanos(BETWEEN_LOOKS.toNanos());
             found = look.look();
         }
         return found;

@@ -10,7 +10,6 @@ import io.keelson.agent.device.DeviceName;
 import io.keelson.agent.rpc.wire.DeviceId;
 import io.keelson.agent.rpc.wire.FaultReport;
 import io.keelson.agent.rpc.wire.InventoryReply;
-import java.time.Duration;
 import java.util.Collection;
 import java.util.List;
 import java.util.Map;
@@ -39,9 +38,7 @@ public final class Messages {
     }
 
     static InventoryReply encode(Inventory inventory) {
-        var reply = InventoryReply.newBuilder()
-                .addAllDevices(encode(inventory.devices()))
-                .setPatienceSeconds(inventory.patience().toSeconds());
+        var reply = InventoryReply.newBuilder().addAllDevices(encode(inventory.devices()));
         for (Attachment attachment : inventory.attachments()) {
             reply.addAttachmentsBuilder()
                     .setVolumeName(attachment.volumeName())
@@ -57,8 +54,7 @@ public final class Messages {
                 .map(each ->
                         new Attachment(each.getVolumeName(), each.getVolumeId(), each.getId(), each.getSizeBytes()))
                 .toList();
-        return new Inventory(
-                attachments, decode(reply.getDevicesList()), Duration.ofSeconds(reply.getPatienceSeconds()));
+        return new Inventory(attachments, decode(reply.getDevicesList()));
     }
 
     static FaultReport encode(Map<String, DeviceFault> faults) {

@@ -28,8 +28,9 @@ class DeviceFaultTest extends NodeFixture {
 
         killSupervisor();
         awaitFault(Kind.DEVICE_DEAD, "pod 1");
-        startSupervisor();
         target = targetOf("pod 2");
+        assertRefused(Status.INTERNAL, "FUSE pod", () -> publish(EXT4, false));
+        startSupervisor();
         publish(EXT4, false);
         writeDurably("file", noise(1));
 
@@ -37,6 +38,18 @@ class DeviceFaultTest extends NodeFixture {
         target = first;
         unpublish();
         await().until(() -> faults.isEmpty());
+    }
+
+    @Test
+    void aKubeletThatAsksAgainDoesNotHideADeadDevice() throws IOException {
+        use(EXT4);
+        killSupervisor();
+        startSupervisor();
+
+        stage(EXT4);
+        assertRefused(Status.FAILED_PRECONDITION, "Delete the pod", () -> publish(EXT4, false));
+
+        awaitFault(Kind.DEVICE_DEAD, "pod 1");
     }
 
     @Test

@@ -42,7 +42,7 @@ final class GuestAgent {
     Staging staging;
     ServedVolume served;
     private NbdExport export;
-    private final KernelDevices kernel = new KernelDevices();
+    private final KernelDevices kernel = new KernelDevices(Duration.ofMinutes(10));
 
     GuestAgent() throws IOException {
         kernel.keepTimersShort(new Background());

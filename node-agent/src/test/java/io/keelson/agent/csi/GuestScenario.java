@@ -239,10 +239,8 @@ final class GuestScenario {
     }
 
     private Optional<DeviceFault.Kind> fault() throws IOException {
-        return Publications.faultOf(
-                Mount.at(TARGET).orElseThrow(),
-                agent.devices.inventory().device(HANDLE),
-                Mount.all().toList());
+        return MountFaults.of(
+                Mount.at(TARGET).orElseThrow(), agent.devices.inventory().device(HANDLE));
     }
 
     private void remountForTheNextPod() throws Exception {

@@ -98,7 +98,7 @@ abstract class NodeFixture {
     }
 
     @BeforeEach
-    void start() throws IOException {
+    void start() throws Exception {
         kubelet = directory.resolve("a, b");
         Files.createDirectories(kubelet.resolve("plugins_registry"));
         home = PluginDirectory.in(kubelet);
@@ -179,8 +179,9 @@ abstract class NodeFixture {
         devices.close();
     }
 
-    void startMounter() throws IOException {
-        mounter = new CsiServer(kubelet, "node-1", Duration.ofSeconds(1), Duration.ofMillis(100));
+    void startMounter() throws IOException, InterruptedException {
+        mounter = new CsiServer(
+                kubelet, "node-1", new CsiServer.Timing(Duration.ofSeconds(1), patience, Duration.ofMillis(100)));
         node = NodeGrpc.newBlockingStub(connect(home.csiSocket()));
     }
 

@@ -186,6 +186,7 @@ class OutageTest extends NodeFixture {
         assertThatThrownBy(write::get).hasRootCauseInstanceOf(IOException.class);
 
         attach("second");
+        unpublish();
         publish(EXT4, false);
         assertThat(device().orElseThrow().name()).isNotEqualTo(first.name());
         assertThat(target.resolve("kept")).hasBinaryContent(noise(100));
@@ -241,6 +242,7 @@ class OutageTest extends NodeFixture {
         assertRefused(Status.INTERNAL, "FUSE pod", () -> stage(EXT4));
 
         startSupervisor();
+        unpublish();
         use(EXT4);
 
         assertThat(target.resolve("kept")).hasBinaryContent(noise(100));

@@ -113,12 +113,14 @@ class StagingTest extends NodeFixture {
     void nothingIsPublishedFromAStagingPathThatIsNotTheDevice() throws IOException {
         stage(EXT4);
         MountCalls.unmount(staging);
-        assertRefused(Status.FAILED_PRECONDITION, "is not mounted at", () -> publish(EXT4, false));
-
         Programs.run("mount", "-t", "tmpfs", "other", staging.toString());
-        assertRefused(Status.FAILED_PRECONDITION, "is not mounted at", () -> publish(EXT4, false));
+        assertRefused(Status.FAILED_PRECONDITION, "no device of Keelson's", () -> publish(EXT4, false));
         assertRefused(Status.FAILED_PRECONDITION, "no device of Keelson's", () -> stage(EXT4));
         assertThat(target).doesNotExist();
+
+        MountCalls.unmount(staging);
+        publish(EXT4, false);
+        assertThat(Mount.at(target).orElseThrow().shows(device().orElseThrow())).isTrue();
     }
 
     @Test
