@@ -36,6 +36,17 @@ serve_commands() {
   ) &
 }
 
+# For the services that follow. Go's runtime wakes every 20 microseconds, which is about what a wakeup takes here. And
+# pods come first, since an agent that is kept waiting loses its links.
+spare_the_processor() {
+  export GOGC=400
+  echo 2000000 >/proc/self/timerslack_ns
+  mkdir /sys/fs/cgroup/services
+  echo +cpu >/sys/fs/cgroup/cgroup.subtree_control
+  echo 15 >/sys/fs/cgroup/services/cpu.weight
+  echo $$ >/sys/fs/cgroup/services/cgroup.procs
+}
+
 # within SECONDS COMMAND...: goes on without the command, since one that waits on a device cannot be killed.
 within() {
   local deadline=$((SECONDS + $1))
@@ -69,6 +80,9 @@ mount_data_disk
 trap shut_down USR2
 serve_commands
 write_settings "$node"
+# Memory pressure is left to the kernel, where the kubelet would evict the pod that causes it.
+sed -i 's/memory.available: 100Mi/memory.available: 1Mi/' /run/settings/kubelet.yaml
+spare_the_processor
 start_containerd
-start_kubelet "$node"
+start_kubelet "$node" --housekeeping-interval=1m
 wait

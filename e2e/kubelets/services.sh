@@ -29,10 +29,10 @@ start_containerd() {
   await test -S /run/containerd/containerd.sock
 }
 
-# start_kubelet NODE: and kube-proxy.
+# start_kubelet NODE [OPTION...]: and kube-proxy.
 start_kubelet() {
   kubelet --config=/run/settings/kubelet.yaml --kubeconfig="$state/credentials/system:node:$1" \
-    --node-ip="$(address_of "$1")" &>>/var/log/kubelet.log &
+    --node-ip="$(address_of "$1")" "${@:2}" &>>/var/log/kubelet.log &
   kube-proxy --kubeconfig="$state/credentials/system:kube-proxy" --proxy-mode=nftables --cluster-cidr=10.78.0.0/16 \
     --conntrack-max-per-core=0 --oom-score-adj=0 &>>/var/log/kube-proxy.log &
 }

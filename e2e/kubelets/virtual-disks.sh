@@ -13,7 +13,7 @@ fill_root() {
   local plugin
   start_rootfs
   add_programs bash realpath containerd containerd-shim-runc-v2 ctr runc kubelet kube-proxy nft ip mount umount \
-    modprobe dmsetup e2fsck
+    modprobe dmsetup e2fsck perl
   for plugin in /usr/lib/cni/{ptp,host-local,loopback}; do
     add_file "$plugin" "$plugin"
     add_libraries_of "$plugin"

@@ -40,7 +40,8 @@ run() {
 lighten_java() {
   local options
   while read -r options; do
-    grep -q TieredStopAtLevel "$options" || echo -XX:TieredStopAtLevel=1 -XX:-BytecodeVerificationRemote >>"$options"
+    grep -q TieredStopAtLevel "$options" ||
+      echo -XX:TieredStopAtLevel=1 -XX:+UnlockDiagnosticVMOptions -XX:-BytecodeVerificationRemote >>"$options"
   done < <(find /var/lib/containerd/*.overlayfs -path '*/opt/keelson/*' -name '*.options')
 }
 

@@ -37,7 +37,7 @@ spec:
                 echo "$entry" | dd of=/data/journal oflag=append conv=notrunc,fsync status=none
                 now=`cut -d" " -f1 /proc/uptime`
                 echo "synced $entry at $now"
-                sleep 0.03
+                sleep PAUSE
               done
           volumeMounts: [{name: data, mountPath: /data}]
       volumes: [{name: data, persistentVolumeClaim: {claimName: NAME}}]

@@ -152,7 +152,7 @@ final class Run implements AutoCloseable {
                     stopKeelson();
                     var packages = Packages.build();
                     own.onClose(packages::close);
-                    var cluster = new NamespaceCluster();
+                    var cluster = NamespaceCluster.up();
                     own.onClose(cluster::close);
                     var installation = new Installation(cluster, packages);
                     installation.setUp();

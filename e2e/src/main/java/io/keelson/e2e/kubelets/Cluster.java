@@ -1,5 +1,6 @@
 package io.keelson.e2e.kubelets;
 
+import io.keelson.e2e.system.Await;
 import io.keelson.e2e.system.Command;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -19,8 +20,18 @@ public interface Cluster extends AutoCloseable {
     /// Runs a command as root on a node, also on one that is unplugged, and returns its output.
     String on(String node, String... command);
 
-    /// Imports an image into every node.
-    void load(Path image);
+    /// Imports images into every node.
+    void load(Path... images);
+
+    /// Whether a node runs under emulation, where all takes ten times as long.
+    default boolean isEmulated() {
+        return false;
+    }
+
+    /// After how long a wait is taken for one that would never end.
+    default Duration patience() {
+        return isEmulated() ? Duration.ofMinutes(10) : Await.LIMIT;
+    }
 
     /// Ends a node with no shutdown. Its peers meet silence.
     void kill(String node);

@@ -33,15 +33,15 @@ public record Installation(Cluster cluster, Packages packages) {
         awaitRunning();
     }
 
-    /// Returns when every agent and operator has been replaced, if the options change them.
+    /// Returns when every agent, mounter and operator has been replaced, if the options change them.
     public void upgrade(String... options) {
         helm("upgrade", "keelson", packages.chart()).withAll(List.of(options)).run();
         system().run(
                         "rollout",
                         "status",
                         "daemonset,deployment",
-                        "--timeout=5m",
-                        "--selector=app.kubernetes.io/component in (agent,operator)");
+                        "--timeout=" + (cluster.isEmulated() ? "25m" : "5m"),
+                        "--selector=app.kubernetes.io/component in (agent,mounter,operator)");
     }
 
     public void uninstall() {
@@ -108,7 +108,8 @@ public record Installation(Cluster cluster, Packages packages) {
                 user().command("events", "-A").attempt().output());
         for (String node : Cluster.NODES) {
             try {
-                String script = "tail -n 500 /var/log/pods/*/*/*.log /var/log/kubelet.log; cat /proc/mounts";
+                String script = "tail -n 500 /var/log/pods/*/*/*.log /var/log/kubelet.log; cat /proc/mounts"
+                        + (cluster.isEmulated() ? "; ps; dmesg" : "");
                 Folders.write(directory.resolve(node + ".log"), cluster.on(node, "sh", "-c", script));
             } catch (RuntimeException failure) {
                 Folders.write(directory.resolve(node + ".log"), failure.toString());

@@ -30,6 +30,11 @@ public record Kubectl(Cluster cluster, String namespace) {
         return command(arguments).run();
     }
 
+    /// The option that makes kubectl wait as long as the cluster deserves.
+    public String timeout() {
+        return "--timeout=%ds".formatted(cluster.patience().toSeconds());
+    }
+
     public void apply(String manifest) {
         Path file = Folders.unchecked(() -> Files.writeString(Files.createTempFile("keelson", ".yaml"), manifest));
         try {
@@ -52,9 +57,10 @@ public record Kubectl(Cluster cluster, String namespace) {
 
     public <T> T awaitOne(String what, Supplier<Optional<T>> source) {
         return Await.value(
+                cluster.patience(),
                 what,
                 () -> source.get().or(() -> {
-                    Await.pause(PAUSE);
+                    Await.pause(PAUSE.multipliedBy(cluster.isEmulated() ? 5 : 1));
                     return Optional.empty();
                 }));
     }

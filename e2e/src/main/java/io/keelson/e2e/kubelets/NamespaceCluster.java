@@ -12,13 +12,35 @@ import java.util.stream.Collectors;
 /// Three kubelets in namespaces of this machine, made by the scripts in `e2e/kubelets`. They take the cluster down
 /// themselves if this process is killed.
 public final class NamespaceCluster implements Cluster {
-    private static final Command SCRIPT = Command.of(Build.root().resolve("e2e/kubelets/cluster.sh"));
-    private final Command script = SCRIPT.withVariable(
-            "KEELSON_KUBELETS",
-            "/var/tmp/keelson-kubelets-" + UUID.randomUUID().toString().substring(0, 8));
+    /// The node that can be a virtual machine.
+    public static final String VIRTUAL_NODE = "node3";
 
-    public NamespaceCluster() {
-        script.with("up", ProcessHandle.current().pid()).run();
+    private static final Command SCRIPT = Command.of(Build.root().resolve("e2e/kubelets/cluster.sh"));
+    private final Command script;
+    private final boolean emulated;
+
+    private NamespaceCluster(String directory, boolean emulated) {
+        this.script = SCRIPT.withVariable("KEELSON_KUBELETS", directory);
+        this.emulated = emulated;
+    }
+
+    public static NamespaceCluster up() {
+        return up(false);
+    }
+
+    /// [#VIRTUAL_NODE] stays off until images are loaded.
+    public static NamespaceCluster upWithVirtualNode() {
+        return up(true);
+    }
+
+    private static NamespaceCluster up(boolean emulated) {
+        var cluster = new NamespaceCluster(
+                "/var/tmp/keelson-kubelets-" + UUID.randomUUID().toString().substring(0, 8), emulated);
+        cluster.script
+                .withAll(emulated ? List.of("up", "--virtual") : List.of("up"))
+                .with(ProcessHandle.current().pid())
+                .run();
+        return cluster;
     }
 
     /// Why this machine cannot run one, if so.
@@ -38,8 +60,18 @@ public final class NamespaceCluster implements Cluster {
     }
 
     @Override
-    public void load(Path image) {
-        script.with("load", image).run();
+    public void load(Path... images) {
+        script.with("load").with((Object[]) images).run();
+    }
+
+    @Override
+    public boolean isEmulated() {
+        return emulated;
+    }
+
+    /// Shuts [#VIRTUAL_NODE] down as its init system would, and returns when its power is off.
+    public void shutDownVirtualNode() {
+        script.with("shutdown", VIRTUAL_NODE).run();
     }
 
     @Override

@@ -24,6 +24,13 @@ public record Packages(Path directory) implements AutoCloseable {
         }
     }
 
+    /// The chart and the image of an earlier commit. They are kept for the next run, so do not close them.
+    public static Packages ofRelease(String commit) {
+        String output = Command.of(Build.root().resolve("e2e/kubelets/release.sh"), commit)
+                .run();
+        return new Packages(Path.of(output.lines().toList().getLast()));
+    }
+
     public Path image() {
         return directory.resolve("keelson-image.tar");
     }

@@ -14,12 +14,14 @@ import java.util.regex.Pattern;
 public record Writer(Kubectl kubectl, String name) {
     private static final Pattern ACKNOWLEDGEMENT = Pattern.compile("synced (\\S+) at (\\S+)");
 
-    /// @param seconds by the clock that all nodes share
+    /// @param seconds since its kernel booted, so all nodes but a virtual one share the clock
     public record Acknowledgement(String entry, double seconds) {}
 
     /// @param node where it runs while that node is well
     public static Writer create(Kubectl kubectl, String name, String node, String storageClass) {
-        kubectl.apply(Kubectl.manifest("writer", Map.of("NAME", name, "NODE", node, "CLASS", storageClass)));
+        String pause = kubectl.cluster().isEmulated() ? "0.5" : "0.03";
+        kubectl.apply(
+                Kubectl.manifest("writer", Map.of("NAME", name, "NODE", node, "CLASS", storageClass, "PAUSE", pause)));
         return new Writer(kubectl, name);
     }
 
@@ -64,6 +66,6 @@ public record Writer(Kubectl kubectl, String name) {
 
     /// Deletes its claim too.
     public void delete() {
-        kubectl.run("delete", "deployment,pvc", name, "--timeout=2m");
+        kubectl.run("delete", "deployment,pvc", name, kubectl.timeout());
     }
 }

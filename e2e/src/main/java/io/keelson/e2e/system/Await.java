@@ -15,12 +15,16 @@ public final class Await {
 
     public static void until(String what, BooleanSupplier condition) {
         if (!within(LIMIT, condition)) {
-            throw timedOut(what);
+            throw timedOut(LIMIT, what);
         }
     }
 
     public static <T> T value(String what, Supplier<Optional<T>> source) {
-        return poll(LIMIT, source).orElseThrow(() -> timedOut(what));
+        return value(LIMIT, what, source);
+    }
+
+    public static <T> T value(Duration limit, String what, Supplier<Optional<T>> source) {
+        return poll(limit, source).orElseThrow(() -> timedOut(limit, what));
     }
 
     /// Whether the condition came true in time.
@@ -51,7 +55,7 @@ public final class Await {
         return value;
     }
 
-    private static Failure timedOut(String what) {
-        return new Failure("Waited %d s in vain for %s.".formatted(LIMIT.toSeconds(), what));
+    private static Failure timedOut(Duration limit, String what) {
+        return new Failure("Waited %d s in vain for %s.".formatted(limit.toSeconds(), what));
     }
 }

@@ -95,10 +95,12 @@ final class K3sCluster implements Cluster {
     }
 
     @Override
-    public void load(Path image) {
+    public void load(Path... images) {
         for (String node : NODES) {
-            container(node).copyFileToContainer(MountableFile.forHostPath(image), "/image.tar");
-            on(node, "ctr", "--namespace=k8s.io", "images", "import", "/image.tar");
+            for (Path image : images) {
+                container(node).copyFileToContainer(MountableFile.forHostPath(image), "/image.tar");
+                on(node, "ctr", "--namespace=k8s.io", "images", "import", "/image.tar");
+            }
         }
     }
 

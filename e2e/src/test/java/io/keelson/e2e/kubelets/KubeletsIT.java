@@ -1,6 +1,9 @@
 package io.keelson.e2e.kubelets;
 
 import static io.keelson.e2e.kubelets.Kubectl.nodeOf;
+import static io.keelson.e2e.kubelets.Writes.assertNeverFailed;
+import static io.keelson.e2e.kubelets.Writes.assertOnlyPaused;
+import static io.keelson.e2e.kubelets.Writes.entries;
 import static java.util.function.Predicate.not;
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -128,7 +131,7 @@ class KubeletsIT {
         assertThat(journal.indexOf(after.getFirst()))
                 .as("one write may have been in flight")
                 .isLessThanOrEqualTo(before.size() + 1);
-        assertNeverFailed(heir);
+        assertNeverFailed(kubectl, heir);
         writer.delete();
         Leftovers.awaitNone(keelson);
     }
@@ -152,20 +155,8 @@ class KubeletsIT {
         keelson.killAgent("node1");
         writer.awaitProgress(pod);
 
-        String image = keelson.agentOn("node1").text("/spec/containers/0/image");
-        for (String node : Cluster.NODES) {
-            cluster.on(node, "ctr", "--namespace=k8s.io", "images", "tag", image, image.replaceAll(":.*", ":next"));
-        }
-        keelson.upgrade("--set=image.tag=next", "--set=agent.minReadySeconds=1");
-
-        assertThat(Stream.of("agent", "operator").flatMap(component -> keelson.pods(component).stream()))
-                .filteredOn(each -> !each.has("/metadata/deletionTimestamp"))
-                .hasSize(5)
-                .allMatch(each -> each.text("/spec/containers/0/image").endsWith(":next"));
-        new Upgrading(keelson).assertOneAtATime();
-        List<String> acknowledged = entries(writer.awaitProgress(pod));
-        assertThat(writer.journal(pod)).startsWith(acknowledged.toArray(String[]::new));
-        assertNeverFailed(pod);
+        new Upgrading(keelson).toAnotherTag();
+        assertOnlyPaused(writer, pod);
         writer.delete();
         Leftovers.awaitNone(keelson);
     }
@@ -387,22 +378,10 @@ class KubeletsIT {
                 .attempt();
     }
 
-    private void assertNeverFailed(Resource pod) {
-        Resource now = kubectl.get("pod", pod.name());
-        assertThat(now.is("Ready")).as("%s", now).isTrue();
-        assertThat(now.number("/status/containerStatuses/0/restartCount"))
-                .as("%s", now)
-                .isZero();
-    }
-
     private static String otherThan(String one, String another) {
         return Cluster.NODES.stream()
                 .filter(not(Set.of(one, another)::contains))
                 .findFirst()
                 .orElseThrow();
-    }
-
-    private static List<String> entries(List<Acknowledgement> acknowledgements) {
-        return acknowledgements.stream().map(Acknowledgement::entry).toList();
     }
 }

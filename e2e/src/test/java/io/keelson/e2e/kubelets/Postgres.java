@@ -80,7 +80,7 @@ record Postgres(Kubectl kubectl, String app) {
     }
 
     void delete() {
-        kubectl.run("delete", "statefulset/" + app, "pvc/data-" + app + "-0", "--timeout=2m");
+        kubectl.run("delete", "statefulset/" + app, "pvc/data-" + app + "-0", kubectl.timeout());
     }
 
     private String query(String sql) {

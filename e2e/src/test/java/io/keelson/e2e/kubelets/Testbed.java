@@ -18,7 +18,7 @@ import org.junit.jupiter.api.extension.ParameterResolver;
 import org.opentest4j.TestAbortedException;
 
 /// Gives the tests of a class one cluster with Keelson installed, and a new one after a failure.
-final class Testbed implements BeforeAllCallback, AfterEachCallback, AfterAllCallback, ParameterResolver {
+class Testbed implements BeforeAllCallback, AfterEachCallback, AfterAllCallback, ParameterResolver {
     /// `./dev test` prints this file at its end.
     private static final Path NOTICE = Build.root().resolve("e2e/target/kubelets-not-run");
 
@@ -42,9 +42,13 @@ final class Testbed implements BeforeAllCallback, AfterEachCallback, AfterAllCal
     public Installation resolveParameter(ParameterContext parameter, ExtensionContext context) {
         if (installation == null) {
             installation = new Installation(requireNonNull(provider).get(), requireNonNull(packages));
-            installation.setUp();
+            setUp(installation);
         }
         return installation;
+    }
+
+    void setUp(Installation keelson) {
+        keelson.setUp();
     }
 
     @Override
@@ -78,29 +82,27 @@ final class Testbed implements BeforeAllCallback, AfterEachCallback, AfterAllCal
         }
     }
 
-    private static Supplier<Cluster> chooseProvider() {
+    Supplier<Cluster> chooseProvider() {
         Optional<String> againstNamespaces = "k3s".equals(System.getenv("KEELSON_PROVIDER"))
                 ? Optional.of("kubelets: KEELSON_PROVIDER asks for k3s.")
                 : NamespaceCluster.obstacle();
         if (againstNamespaces.isEmpty()) {
-            return NamespaceCluster::new;
+            return NamespaceCluster::up;
         }
         Optional<String> againstK3s = K3sCluster.obstacle();
         if (againstK3s.isEmpty()) {
             return K3sCluster::new;
         }
-        String notice = """
-                %1$s
-                THE TESTS ON REAL KUBELETS DID NOT RUN, so the chart, the image and claims are untested.
-                  %2$s
-                  %3$s
-                %1$s
-                """.formatted("!".repeat(100), againstNamespaces.get(), againstK3s.get());
+        throw notRun(
+                "THE TESTS ON REAL KUBELETS DID NOT RUN, so the chart, the image and claims are untested.",
+                againstNamespaces.get() + "\n" + againstK3s.get());
+    }
+
+    /// Skips the tests loudly, and fails them in CI.
+    static RuntimeException notRun(String headline, String reasons) {
+        String notice = "%1$s%n%2$s%n%3$s%1$s%n".formatted("!".repeat(100), headline, reasons.indent(2));
         Folders.write(NOTICE, notice);
         System.err.print(notice);
-        if (Boolean.parseBoolean(System.getenv("CI"))) {
-            throw new Failure(notice);
-        }
-        throw new TestAbortedException(notice);
+        return Boolean.parseBoolean(System.getenv("CI")) ? new Failure(notice) : new TestAbortedException(notice);
     }
 }

@@ -6,10 +6,31 @@ import io.keelson.e2e.cluster.Resource;
 import java.time.Instant;
 import java.util.Comparator;
 import java.util.List;
+import java.util.stream.Stream;
 
 /// The order in which agents are replaced.
 record Upgrading(Installation keelson) {
     private static final String AGENTS = "--selector=app.kubernetes.io/component=agent";
+
+    /// An upgrade to the same build, which replaces every pod that a real one would.
+    void toAnotherTag() {
+        String image = keelson.agentOn("node1").text("/spec/containers/0/image");
+        String next = image.replaceAll(":.*", ":next");
+        for (String node : Cluster.NODES) {
+            keelson.cluster().on(node, "ctr", "--namespace=k8s.io", "images", "tag", image, next);
+        }
+        keelson.upgrade("--reuse-values", "--set=image.tag=next", "--set=agent.minReadySeconds=1");
+        assertAllRun(next);
+    }
+
+    void assertAllRun(String image) {
+        assertThat(Stream.of("agent", "mounter", "operator").flatMap(component -> keelson.pods(component).stream()))
+                .filteredOn(each -> !each.has("/metadata/deletionTimestamp"))
+                .extracting(each -> each.text("/spec/containers/0/image"))
+                .hasSize(8)
+                .containsOnly(image);
+        assertOneAtATime();
+    }
 
     void restartOneAgentAtATimeOverSeveralDaemonSets() {
         Kubectl system = keelson.system();
