@@ -14,6 +14,11 @@
       <groupId>io.keelson</groupId>
       <artifactId>keelson-crds</artifactId>
     </dependency>
+    <!-- For port-forwards alone. -->
+    <dependency>
+      <groupId>io.fabric8</groupId>
+      <artifactId>kubernetes-httpclient-jdk</artifactId>
+    </dependency>
     <dependency>
       <groupId>me.tongfei</groupId>
       <artifactId>progressbar</artifactId>

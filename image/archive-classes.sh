@@ -21,7 +21,7 @@ mkdir "$trial/data"
   -jar "$jar" --node=trial --listen="127.0.0.1:$port" --data-dir=data --socket-dir=sockets "$@" &>log) &
 agent=$!
 await_line 'is running'
-await_line 'Cannot publish this node'
+await_line 'Cannot reach the API server'
 kill "$agent" 2>/dev/null || true
 wait "$agent" || true
 if [[ -s $trial/classes.jsa ]] && grep -q 'is running' "$trial/log"; then

@@ -9,6 +9,7 @@ import io.keelson.authority.PlannerSettings;
 import io.keelson.crds.Names;
 import io.keelson.crds.Times;
 import io.keelson.crds.client.Api;
+import io.keelson.crds.client.Backoff;
 import io.keelson.crds.client.Heartbeats;
 import io.keelson.crds.client.Outage;
 import io.keelson.operator.claims.ClaimControllers;
@@ -39,7 +40,8 @@ import picocli.CommandLine.Option;
         description =
                 "Places Keelson's volumes, elects their primaries and replaces their replicas. It finds the API server through KUBECONFIG or its service account.")
 public final class OperatorMain implements Callable<Integer> {
-    private static final Duration RETRY_PAUSE = Duration.ofMillis(500);
+    /// A failover waits this long for an API server that has returned.
+    private static final Duration LONGEST_RETRY_PAUSE = Duration.ofSeconds(1);
 
     /// More would only queue in the API server, where they can no longer take in newer facts.
     private static final int PASSES_AT_ONCE = 12;
@@ -193,6 +195,7 @@ public final class OperatorMain implements Callable<Integer> {
 
     private static String prepare(KubernetesClient client, InstalledCrds crds) throws InterruptedException {
         var outage = new Outage("install the CRDs and read the cluster's ID");
+        var backoff = new Backoff(LONGEST_RETRY_PAUSE);
         while (true) {
             try {
                 if (crds.install()) {
@@ -201,7 +204,7 @@ public final class OperatorMain implements Callable<Integer> {
             } catch (KubernetesClientException failure) {
                 outage.failed(failure);
             }
-            Thread.sleep(RETRY_PAUSE);
+            Thread.sleep(backoff.next());
         }
     }
 
@@ -214,12 +217,13 @@ public final class OperatorMain implements Callable<Integer> {
                 .withUseSSAToPatchPrimaryResource(false));
         var retry = new GenericRetry()
                 .setInitialInterval(50)
-                .setMaxInterval(RETRY_PAUSE.toMillis())
+                .setMaxInterval(LONGEST_RETRY_PAUSE.toMillis())
                 .withoutMaxAttempts();
         operator.register(
                 reconciler,
                 settings -> settings.withFinalizer(Names.FINALIZER)
                         .withGenerationAware(false)
+                        .withInformerListLimit(Api.PAGE)
                         .withRetry(retry));
         operator.start();
     }

@@ -1,5 +1,6 @@
 package io.keelson.cli.base;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNullElse;
 
 import com.fasterxml.jackson.databind.JsonNode;
@@ -8,12 +9,16 @@ import io.fabric8.kubernetes.client.Config;
 import io.fabric8.kubernetes.client.KubernetesClient;
 import io.fabric8.kubernetes.client.KubernetesClientBuilder;
 import io.fabric8.kubernetes.client.KubernetesClientException;
+import io.fabric8.kubernetes.client.jdkhttp.JdkHttpClientFactory;
 import io.keelson.crds.Names;
 import io.keelson.crds.Replica;
 import io.keelson.crds.StorageNode;
 import io.keelson.crds.Volume;
 import io.keelson.crds.client.Api;
+import io.keelson.crds.client.ApiHttp;
 import java.net.HttpURLConnection;
+import java.net.URLEncoder;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import java.util.function.Supplier;
@@ -42,6 +47,7 @@ public final class Cluster {
                     new KubernetesClientBuilder()
                             .withConfig(config)
                             .withKubernetesSerialization(WarmUp.serialization())
+                            .withHttpClientFactory(ApiHttp.forCommands())
                             .build(),
                     namespace);
         } catch (KubernetesClientException | IllegalArgumentException failure) {
@@ -57,6 +63,16 @@ public final class Cluster {
         return client;
     }
 
+    /// A client for port-forwards. OkHttp would end a tunnel that has 16 MiB queued, or
+    /// whose pings wait behind data; a transfer watches for silence by itself.
+    public KubernetesClient newTunnelClient() {
+        return new KubernetesClientBuilder()
+                .withConfig(client.getConfiguration())
+                .withKubernetesSerialization(WarmUp.serialization())
+                .withHttpClientFactory(new JdkHttpClientFactory())
+                .build();
+    }
+
     /// From `-n`, or else the context.
     public String namespace() {
         return namespace;
@@ -64,15 +80,13 @@ public final class Cluster {
 
     /// All objects of a kind that has no namespace.
     public <T extends HasMetadata> List<T> list(Class<T> kind) {
-        return client.resources(kind).list().getItems();
+        return Api.list(client.resources(kind));
     }
 
     /// The Replicas, Sessions or Snapshots that carry a volume's name.
     public <T extends HasMetadata> List<T> listOf(Class<T> kind, Volume volume) {
-        return client.resources(kind)
-                .withLabel(Names.VOLUME_LABEL, volume.getMetadata().getName())
-                .list()
-                .getItems();
+        return Api.list(client.resources(kind)
+                .withLabel(Names.VOLUME_LABEL, volume.getMetadata().getName()));
     }
 
     /// For Kubernetes' own kinds, of which a verb needs a field or two: their types take long to load. A kind that
@@ -80,7 +94,15 @@ public final class Cluster {
     ///
     /// @param path of a list, such as `/api/v1/nodes`
     public List<JsonNode> items(String path) {
-        return document(path).path("items").valueStream().toList();
+        var items = new ArrayList<JsonNode>();
+        String firstPage = path + (path.contains("?") ? "&" : "?") + "limit=" + Api.PAGE;
+        String next = "";
+        do {
+            JsonNode page = document(firstPage + (next.isEmpty() ? "" : "&continue=" + URLEncoder.encode(next, UTF_8)));
+            page.path("items").forEach(items::add);
+            next = page.at("/metadata/continue").asText();
+        } while (!next.isEmpty());
+        return items;
     }
 
     /// A missing node if there is nothing at that path.

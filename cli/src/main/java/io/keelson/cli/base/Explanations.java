@@ -16,7 +16,6 @@ import picocli.CommandLine.ParseResult;
 
 /// Turns every failure into its cause, the next step, and an exit code.
 public final class Explanations {
-    private static final int TOO_MANY_REQUESTS = 429;
     private static final int UNPROCESSABLE = 422;
 
     private Explanations() {}
@@ -59,12 +58,6 @@ public final class Explanations {
             case IOException io -> VerbException.failed(io.getClass().getSimpleName() + ": " + io.getMessage());
             default -> VerbException.failed(failure + ". That is a bug; KEELSON_DEBUG=1 shows where.");
         };
-    }
-
-    /// Whether asking again may help.
-    public static boolean mayPass(KubernetesClientException failure) {
-        int code = failure.getCode();
-        return code <= 0 || code == TOO_MANY_REQUESTS || code >= HttpURLConnection.HTTP_INTERNAL_ERROR;
     }
 
     private static VerbException ofApi(KubernetesClientException failure) {

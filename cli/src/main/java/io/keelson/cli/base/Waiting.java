@@ -1,6 +1,7 @@
 package io.keelson.cli.base;
 
 import io.fabric8.kubernetes.client.KubernetesClientException;
+import io.keelson.crds.client.Api;
 import java.time.Duration;
 import java.util.Optional;
 import java.util.function.Supplier;
@@ -40,7 +41,7 @@ public final class Waiting {
                 }
                 reachedNanos = System.nanoTime();
             } catch (KubernetesClientException failure) {
-                if (!Explanations.mayPass(failure) || hasPassed(LONGEST_OUTAGE, reachedNanos)) {
+                if (!Api.mayPass(failure) || hasPassed(LONGEST_OUTAGE, reachedNanos)) {
                     throw failure;
                 }
             }

@@ -149,12 +149,10 @@ public final class Evacuate extends Verb {
     }
 
     private List<Replica> replicasOn(StorageNode node) {
-        return cluster()
+        return Api.list(cluster()
                 .client()
                 .resources(Replica.class)
-                .withLabel(Names.NODE_LABEL, Names.nodeLabel(node.getMetadata().getName()))
-                .list()
-                .getItems();
+                .withLabel(Names.NODE_LABEL, Names.nodeLabel(node.getMetadata().getName())));
     }
 
     private String outcome(Mode mode, String subject, NodeUse use, List<String> retired) {

@@ -12,6 +12,7 @@ import io.keelson.crds.NodeUse;
 import io.keelson.crds.Replica;
 import io.keelson.crds.Session;
 import io.keelson.crds.StorageNode;
+import io.keelson.crds.client.Api;
 import java.time.Duration;
 import java.util.HashMap;
 import java.util.List;
@@ -104,11 +105,7 @@ final class Follower implements AutoCloseable {
                 .toArray(String[]::new);
         List<Session> sessions = moving.length == 0
                 ? List.of()
-                : cluster.client()
-                        .resources(Session.class)
-                        .withLabelIn(Names.VOLUME_LABEL, moving)
-                        .list()
-                        .getItems();
+                : Api.list(cluster.client().resources(Session.class).withLabelIn(Names.VOLUME_LABEL, moving));
         for (Session session : sessions) {
             String name = session.getMetadata().getName();
             if (session.getStatus() != null && (!session.ended() || copies.containsKey(name))) {

@@ -17,6 +17,7 @@ import io.keelson.crds.Snapshot;
 import io.keelson.crds.StorageNode;
 import io.keelson.crds.Topology;
 import io.keelson.crds.Volume;
+import io.keelson.crds.client.Api;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -42,11 +43,7 @@ record Picture(
                 byKey(cluster.list(Volume.class)),
                 byKey(cluster.list(Snapshot.class)),
                 byKey(cluster.list(PersistentVolume.class)),
-                byKey(cluster.client()
-                        .persistentVolumeClaims()
-                        .inAnyNamespace()
-                        .list()
-                        .getItems()),
+                byKey(Api.list(cluster.client().persistentVolumeClaims().inAnyNamespace())),
                 byKey(cluster.list(VolumeAttachment.class)),
                 byKey(cluster.list(StorageClass.class)),
                 byKey(cluster.list(Namespace.class)),

@@ -7,6 +7,7 @@ import io.keelson.cli.base.Verb;
 import io.keelson.cli.base.VerbException;
 import io.keelson.cli.base.Waiting;
 import io.keelson.crds.Names;
+import io.keelson.crds.client.Api;
 import io.keelson.crds.client.Release;
 import java.time.Duration;
 import java.util.List;
@@ -62,13 +63,11 @@ public final class ReleaseVerb extends Verb {
     }
 
     private void refuseIfAnOperatorRuns() {
-        for (Pod pod : cluster()
+        for (Pod pod : Api.list(cluster()
                 .client()
                 .pods()
                 .inAnyNamespace()
-                .withLabels(Map.of("app.kubernetes.io/name", "keelson", "app.kubernetes.io/component", "operator"))
-                .list()
-                .getItems()) {
+                .withLabels(Map.of("app.kubernetes.io/name", "keelson", "app.kubernetes.io/component", "operator")))) {
             if (Readiness.isPodReady(pod) && !pod.isMarkedForDeletion()) {
                 throw VerbException.refused(("The operator %s runs, and finishes deletions by itself. Nothing was"
                                 + " changed. kubectl describe shows what holds one back.")

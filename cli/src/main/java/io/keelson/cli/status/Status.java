@@ -4,13 +4,13 @@ import io.fabric8.kubernetes.client.KubernetesClientException;
 import io.keelson.cli.base.Calls;
 import io.keelson.cli.base.Cluster;
 import io.keelson.cli.base.Exit;
-import io.keelson.cli.base.Explanations;
 import io.keelson.cli.base.Pulse;
 import io.keelson.cli.base.Verb;
 import io.keelson.crds.Replica;
 import io.keelson.crds.Session;
 import io.keelson.crds.StorageNode;
 import io.keelson.crds.Volume;
+import io.keelson.crds.client.Api;
 import java.time.Duration;
 import java.time.Instant;
 import java.time.temporal.ChronoUnit;
@@ -122,7 +122,7 @@ public final class Status extends Verb {
                 reached = true;
                 pause = Duration.ofNanos(Math.max(SHORTEST_PAUSE.toNanos(), REST * (System.nanoTime() - startNanos)));
             } catch (KubernetesClientException failure) {
-                if (!Explanations.mayPass(failure)) {
+                if (!Api.mayPass(failure)) {
                     throw failure;
                 } else if (reached) {
                     terminal().note("The cluster does not answer, so this is out of date. Still trying.");

@@ -1,11 +1,13 @@
 package io.keelson.cli.transfer;
 
 import io.fabric8.kubernetes.api.model.Pod;
+import io.fabric8.kubernetes.client.KubernetesClient;
 import io.fabric8.kubernetes.client.KubernetesClientException;
 import io.fabric8.kubernetes.client.LocalPortForward;
 import io.keelson.cli.base.Cluster;
 import io.keelson.cli.base.Explanations;
 import io.keelson.crds.StorageNode;
+import io.keelson.crds.client.Api;
 import io.keelson.transfer.PinnedKeys;
 import io.netty.buffer.UnpooledByteBufAllocator;
 import io.netty.handler.ssl.SslContext;
@@ -22,6 +24,7 @@ import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.stream.Stream;
 import javax.net.ssl.SSLException;
+import org.jspecify.annotations.Nullable;
 
 /// Reaches an agent, directly or through the API server, and believes only the key in its StorageNode.
 final class Dialer {
@@ -37,6 +40,7 @@ final class Dialer {
     private final List<Route.Via> ways;
 
     private volatile String expectedKey = "";
+    private @Nullable KubernetesClient tunnels;
 
     Dialer(Route.Via via) {
         ways = new ArrayList<>(
@@ -90,21 +94,21 @@ final class Dialer {
     }
 
     private Line forward(Cluster cluster, String node, int port, Duration silence) throws IOException {
-        Pod pod = cluster
-                .client()
-                .pods()
-                .inAnyNamespace()
-                .withLabels(AGENT_LABELS)
-                .withField("spec.nodeName", node)
-                .list()
-                .getItems()
+        Pod pod = Api.list(cluster.client()
+                        .pods()
+                        .inAnyNamespace()
+                        .withLabels(AGENT_LABELS)
+                        .withField("spec.nodeName", node))
                 .stream()
                 .filter(found -> !found.isMarkedForDeletion()
                         && "Running".equals(found.getStatus().getPhase()))
                 .findFirst()
                 .orElseThrow(() -> new IOException("no agent's pod runs on that node"));
         InetAddress loopback = InetAddress.getLoopbackAddress();
-        LocalPortForward tunnel = cluster.client().pods().resource(pod).portForward(port, loopback, 0);
+        if (tunnels == null) {
+            tunnels = cluster.newTunnelClient();
+        }
+        LocalPortForward tunnel = tunnels.pods().resource(pod).portForward(port, loopback, 0);
         try {
             return new Line(node, connect(new InetSocketAddress(loopback, tunnel.getLocalPort()), silence), tunnel);
         } catch (IOException failure) {

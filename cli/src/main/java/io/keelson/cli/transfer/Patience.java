@@ -6,6 +6,7 @@ import io.keelson.cli.base.Exit;
 import io.keelson.cli.base.Explanations;
 import io.keelson.cli.base.Terminal;
 import io.keelson.cli.base.VerbException;
+import io.keelson.crds.client.Api;
 import java.io.IOException;
 import java.time.Duration;
 
@@ -46,7 +47,7 @@ final class Patience {
                 }
                 pause(String.valueOf(setback.getMessage()));
             } catch (KubernetesClientException failure) {
-                if (!Explanations.mayPass(failure)) {
+                if (!Api.mayPass(failure)) {
                     throw failure;
                 }
                 pause(String.valueOf(Explanations.of(failure).getMessage()));

@@ -2,9 +2,9 @@ package io.keelson.cli.transfer;
 
 import io.fabric8.kubernetes.client.KubernetesClientException;
 import io.keelson.authority.Authority;
-import io.keelson.cli.base.Explanations;
 import io.keelson.cli.base.Progress;
 import io.keelson.crds.Volume;
+import io.keelson.crds.client.Api;
 import io.keelson.transfer.Frame;
 import io.keelson.transfer.Stretch;
 import java.io.IOException;
@@ -116,7 +116,7 @@ final class Upload {
             try {
                 volume.growTo(source.position());
             } catch (KubernetesClientException failure) {
-                if (!Explanations.mayPass(failure)) {
+                if (!Api.mayPass(failure)) {
                     throw failure;
                 }
             }

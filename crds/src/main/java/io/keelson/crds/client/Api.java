@@ -6,6 +6,8 @@ import com.fasterxml.jackson.annotation.JsonIgnoreProperties;
 import com.fasterxml.jackson.databind.DeserializationFeature;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import io.fabric8.kubernetes.api.model.HasMetadata;
+import io.fabric8.kubernetes.api.model.KubernetesResourceList;
+import io.fabric8.kubernetes.api.model.ListOptionsBuilder;
 import io.fabric8.kubernetes.api.model.ObjectMeta;
 import io.fabric8.kubernetes.client.Config;
 import io.fabric8.kubernetes.client.ConfigBuilder;
@@ -13,6 +15,7 @@ import io.fabric8.kubernetes.client.KubernetesClient;
 import io.fabric8.kubernetes.client.KubernetesClientBuilder;
 import io.fabric8.kubernetes.client.KubernetesClientException;
 import io.fabric8.kubernetes.client.dsl.Informable;
+import io.fabric8.kubernetes.client.dsl.Listable;
 import io.fabric8.kubernetes.client.dsl.base.PatchContext;
 import io.fabric8.kubernetes.client.dsl.base.PatchType;
 import io.fabric8.kubernetes.client.http.Interceptor;
@@ -20,8 +23,8 @@ import io.fabric8.kubernetes.client.informers.ResourceEventHandler;
 import io.fabric8.kubernetes.client.informers.SharedIndexInformer;
 import io.fabric8.kubernetes.client.utils.KubernetesSerialization;
 import java.io.IOException;
-import java.net.ConnectException;
 import java.net.HttpURLConnection;
+import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -33,21 +36,29 @@ public final class Api {
     /// Fabric8 doubles this up to 32 times its length, so a watch is back within a second of the API server.
     private static final int RECONNECT_MILLIS = 30;
 
-    private static final int TIMEOUT_MILLIS = 5_000;
+    /// For a page of a list, and the API server's own limit. Other requests have [ShortTimeouts].
+    private static final int LIST_TIMEOUT_MILLIS = 60_000;
+
+    /// How many objects one request for a list brings.
+    public static final long PAGE = 500;
+
     private static final ObjectMapper PATCHES = new ObjectMapper();
     private static final PatchContext MERGE = PatchContext.of(PatchType.JSON_MERGE);
     private static final String VERSION = "resourceVersion";
 
     private Api() {}
 
-    /// Uses KUBECONFIG, or the pod's service account. It retries no request: callers know better what is still
-    /// worth sending.
+    /// Uses KUBECONFIG, or the pod's service account. It retries no write: callers know better what is still worth
+    /// sending.
     public static KubernetesClient connect(Interceptor... interceptors) throws IOException {
-        Config config = new ConfigBuilder(configured())
+        return connect(configured(), interceptors);
+    }
+
+    static KubernetesClient connect(Config given, Interceptor... interceptors) throws IOException {
+        Config config = new ConfigBuilder(given)
                 .withWatchReconnectInterval(RECONNECT_MILLIS)
                 .withRequestRetryBackoffLimit(0)
-                .withConnectionTimeout(TIMEOUT_MILLIS)
-                .withRequestTimeout(TIMEOUT_MILLIS)
+                .withRequestTimeout(LIST_TIMEOUT_MILLIS)
                 .build();
         requireCluster(config);
         if (config.getNamespace() == null) {
@@ -56,8 +67,11 @@ public final class Api {
         return new KubernetesClientBuilder()
                 .withConfig(config)
                 .withKubernetesSerialization(serialization())
+                .withHttpClientFactory(ApiHttp.forServices(config, Outage.API_SERVER))
                 .withHttpClientBuilderConsumer(http -> {
                     http.addOrReplaceInterceptor("relist", new NoResumedWatches());
+                    http.addOrReplaceInterceptor("timeouts", new ShortTimeouts());
+                    http.addOrReplaceInterceptor("ascii", new AsciiWatches());
                     for (Interceptor each : interceptors) {
                         http.addOrReplaceInterceptor(each.getClass().getName(), each);
                     }
@@ -97,7 +111,20 @@ public final class Api {
 
     /// Makes an informer that never gives up, not even on its first list. The caller starts it.
     public static <T extends HasMetadata> SharedIndexInformer<T> informer(Informable<T> resources) {
-        return resources.runnableInformer(0).exceptionHandler((_, _) -> true);
+        return resources.withLimit(PAGE).runnableInformer(0).exceptionHandler((_, _) -> true);
+    }
+
+    /// A live read, page by page. All pages are of one moment.
+    public static <T extends HasMetadata> List<T> list(Listable<? extends KubernetesResourceList<T>> resources) {
+        var all = new ArrayList<T>();
+        String next = null;
+        do {
+            KubernetesResourceList<T> page = resources.list(
+                    new ListOptionsBuilder().withLimit(PAGE).withContinue(next).build());
+            all.addAll(page.getItems());
+            next = page.getMetadata().getContinue();
+        } while (next != null && !next.isEmpty());
+        return all;
     }
 
     /// Runs `task` before each list, which is when the informer has missed something.
@@ -195,6 +222,12 @@ public final class Api {
                 || failure.getCode() == HttpURLConnection.HTTP_NOT_FOUND;
     }
 
+    /// Whether the API server is away or busy, so that the same request may work later.
+    public static boolean mayPass(KubernetesClientException failure) {
+        int code = failure.getCode();
+        return code <= 0 || code == RetryAfter.TOO_MANY_REQUESTS || code >= HttpURLConnection.HTTP_INTERNAL_ERROR;
+    }
+
     public static boolean denied(KubernetesClientException failure) {
         return failure.getCode() == HttpURLConnection.HTTP_UNAUTHORIZED
                 || failure.getCode() == HttpURLConnection.HTTP_FORBIDDEN;
@@ -214,9 +247,6 @@ public final class Api {
     public static String describe(Throwable failure) {
         Throwable cause = failure;
         while (cause.getCause() != null) {
-            if (cause.getCause() instanceof ConnectException) {
-                return "the API server cannot be reached";
-            }
             cause = cause.getCause();
         }
         return requireNonNullElse(cause.getMessage(), cause.toString());

@@ -45,7 +45,7 @@ public final class Heartbeats {
     /// A live read. For each node it gives a value that changes with every beat; no two clocks are ever compared.
     public static Map<String, String> read(KubernetesClient client) {
         var beats = new HashMap<String, String>();
-        for (Lease lease : client.leases().withLabel(Names.NODE_LABEL).list().getItems()) {
+        for (Lease lease : Api.list(client.leases().withLabel(Names.NODE_LABEL))) {
             beats.put(lease.getSpec().getHolderIdentity(), lease.getMetadata().getResourceVersion());
         }
         return beats;

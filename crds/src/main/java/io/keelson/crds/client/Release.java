@@ -68,7 +68,7 @@ public record Release(KubernetesClient client) {
 
     private <T extends HasMetadata> List<T> list(Class<T> kind) {
         try {
-            return client.resources(kind).list().getItems();
+            return Api.list(client.resources(kind));
         } catch (KubernetesClientException failure) {
             if (failure.getCode() == HttpURLConnection.HTTP_NOT_FOUND) {
                 return List.of();

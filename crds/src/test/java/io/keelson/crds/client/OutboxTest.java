@@ -3,12 +3,15 @@ package io.keelson.crds.client;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.fabric8.kubernetes.client.KubernetesClientException;
+import java.time.Duration;
 import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.LinkedBlockingQueue;
 import java.util.concurrent.Semaphore;
 import java.util.concurrent.atomic.AtomicInteger;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 @Timeout(60)
 class OutboxTest {
@@ -51,6 +54,24 @@ class OutboxTest {
             outbox.changed("a");
             assertThat(sent.take()).isEqualTo("a");
             assertThat(attempts).hasValue(3);
+        }
+    }
+
+    @ParameterizedTest
+    @ValueSource(ints = {503, 403})
+    void retriesComeEverMoreSeldom(int code) throws InterruptedException {
+        var attemptNanos = new LinkedBlockingQueue<Long>();
+        try (var outbox = new Outbox<String>("send", 1, _ -> {
+            attemptNanos.add(System.nanoTime());
+            throw new KubernetesClientException("refused", code, null);
+        })) {
+            outbox.changed("a");
+            for (int i = 0; i < 3; i++) {
+                attemptNanos.take();
+            }
+            long fourthNanos = attemptNanos.take();
+            assertThat(Duration.ofNanos(attemptNanos.take() - fourthNanos))
+                    .isGreaterThanOrEqualTo(Duration.ofMillis(400));
         }
     }
 }

@@ -28,6 +28,7 @@ public final class LocalCluster {
     private final Consumer<String> progress;
     private @Nullable Api api;
     private @Nullable Wires wires;
+    private @Nullable ApiRelay apiRelay;
     private boolean discarded;
 
     public LocalCluster(Home home, List<String> operatorOptions, Consumer<String> progress) {
@@ -126,6 +127,13 @@ public final class LocalCluster {
         return wires;
     }
 
+    /// Puts a relay before the API server, until it is closed. The operator and agents that start meanwhile use it.
+    public ApiRelay relayApi() {
+        home.create();
+        apiRelay = new ApiRelay(home);
+        return apiRelay;
+    }
+
     /// Kills an agent and empties its disk.
     public void wipe(String node) {
         daemon(node).kill();
@@ -172,7 +180,7 @@ public final class LocalCluster {
     }
 
     public Command operatorCommand() {
-        return build.operator().withAll(operatorOptions).withVariable("KUBECONFIG", credentials.kubeconfig(OPERATOR));
+        return build.operator().withAll(operatorOptions).withVariable("KUBECONFIG", kubeconfig(OPERATOR));
     }
 
     /// The agent's command that turns a replica's directory into an image.
@@ -186,7 +194,11 @@ public final class LocalCluster {
                 .with("--node", node, "--data-dir", Folders.create(home.data(node)), "--socket-dir", sockets)
                 .with("--listen", Ports.LOOPBACK + ":" + port, "--metrics-address", announceMetrics(node))
                 .with("--advertise", wires != null && wires.isOpen() ? Wires.ADDRESS : Ports.LOOPBACK)
-                .withVariable("KUBECONFIG", credentials.kubeconfig(node));
+                .withVariable("KUBECONFIG", kubeconfig(node));
+    }
+
+    private Path kubeconfig(String user) {
+        return apiRelay != null && apiRelay.isOpen() ? apiRelay.kubeconfig(user) : credentials.kubeconfig(user);
     }
 
     /// Returns the address, and leaves its URL where a person finds it.

@@ -8,7 +8,7 @@ import java.util.concurrent.ArrayBlockingQueue;
 import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.Executor;
 
-/// One direction between two agents, for all their connections.
+/// A way through a [Relay], which is cut or delayed for all the connections on it.
 final class Wire {
     private static final int CHUNK_BYTES = 64 << 10;
     private static final int CHUNKS_IN_FLIGHT = 64;

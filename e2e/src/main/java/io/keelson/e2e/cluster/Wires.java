@@ -1,13 +1,8 @@
 package io.keelson.e2e.cluster;
 
 import io.keelson.e2e.system.Daemon;
-import io.keelson.e2e.system.Folders;
 import io.keelson.e2e.system.Ports;
-import java.io.Closeable;
 import java.io.IOException;
-import java.net.InetAddress;
-import java.net.InetSocketAddress;
-import java.net.ServerSocket;
 import java.net.Socket;
 import java.time.Duration;
 import java.util.List;
@@ -15,8 +10,6 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
-import java.util.concurrent.ExecutorService;
-import java.util.concurrent.Executors;
 
 /// A relay between the agents of one local cluster, which can cut or delay each direction between any two of them.
 /// It runs in the caller's process, on each agent's port at a second loopback address that the agent advertises.
@@ -25,16 +18,12 @@ public final class Wires implements AutoCloseable {
 
     private final Home home;
     private final Map<List<String>, Wire> wires = new ConcurrentHashMap<>();
-    private final Set<Closeable> sockets = ConcurrentHashMap.newKeySet();
-    private final ExecutorService threads = Executors.newVirtualThreadPerTaskExecutor();
+    private final Relay relay = new Relay();
 
     Wires(Home home) {
         this.home = home;
         for (String node : Home.NODES) {
-            ServerSocket listener =
-                    Folders.unchecked(() -> new ServerSocket(home.port(node), 0, InetAddress.ofLiteral(ADDRESS)));
-            sockets.add(listener);
-            threads.execute(() -> accept(listener, node));
+            relay.listen(ADDRESS, home.port(node), home.port(node), dialed -> route(dialed, node));
         }
     }
 
@@ -69,46 +58,22 @@ public final class Wires implements AutoCloseable {
     }
 
     boolean isOpen() {
-        return !threads.isShutdown();
+        return relay.isOpen();
     }
 
     /// Agents that still advertise the relay are cut off from then on.
     @Override
     public void close() {
-        threads.shutdownNow();
-        List.copyOf(sockets).forEach(this::discard);
+        relay.close();
     }
 
     private Wire wire(String from, String to) {
-        return wires.computeIfAbsent(List.of(from, to), _ -> new Wire(threads));
+        return wires.computeIfAbsent(List.of(from, to), _ -> relay.newWire());
     }
 
-    private void accept(ServerSocket listener, String node) {
-        try {
-            while (true) {
-                Socket dialed = listener.accept();
-                sockets.add(dialed);
-                threads.execute(() -> relay(dialed, node));
-            }
-        } catch (IOException _) {
-            discard(listener);
-        }
-    }
-
-    private void relay(Socket dialed, String node) {
-        var onward = new Socket();
-        sockets.add(onward);
-        Runnable hangUp = () -> List.of(dialed, onward).forEach(this::discard);
-        try {
-            String dialer = dialerOf(dialed).orElseThrow(() -> new IOException("no agent has this connection"));
-            onward.connect(new InetSocketAddress(InetAddress.ofLiteral(Ports.LOOPBACK), home.port(node)));
-            dialed.setTcpNoDelay(true);
-            onward.setTcpNoDelay(true);
-            wire(dialer, node).carry(dialed, onward, hangUp);
-            wire(node, dialer).carry(onward, dialed, hangUp);
-        } catch (IOException _) {
-            hangUp.run();
-        }
+    private Relay.Route route(Socket dialed, String node) throws IOException {
+        String dialer = dialerOf(dialed).orElseThrow(() -> new IOException("no agent has this connection"));
+        return new Relay.Route(wire(dialer, node), wire(node, dialer));
     }
 
     /// All agents dial from one address, and TLS hides their names. The kernel knows whose socket it is.
@@ -119,13 +84,5 @@ public final class Wires implements AutoCloseable {
                 .filter(agent -> agent.openFiles().stream().anyMatch(names::contains))
                 .map(Daemon::name)
                 .findFirst();
-    }
-
-    private void discard(Closeable socket) {
-        sockets.remove(socket);
-        Folders.unchecked(() -> {
-            socket.close();
-            return socket;
-        });
     }
 }

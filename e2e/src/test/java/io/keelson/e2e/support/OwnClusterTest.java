@@ -34,8 +34,11 @@ public abstract class OwnClusterTest {
         cluster = new LocalCluster(new Home(directory), List.of(), _ -> {});
         plugin = new Plugin(cluster);
         disasters = new Disasters(cluster);
+        beforeUp();
         cluster.up();
     }
+
+    protected void beforeUp() {}
 
     protected Api api() {
         return cluster.api();
