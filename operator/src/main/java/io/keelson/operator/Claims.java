@@ -4,6 +4,7 @@ import io.fabric8.kubernetes.api.model.PersistentVolume;
 import io.fabric8.kubernetes.client.KubernetesClient;
 import io.keelson.crds.Names;
 import io.keelson.crds.Volume;
+import io.keelson.crds.client.Api;
 import io.keelson.operator.claims.Reclaimer;
 import java.util.Arrays;
 import java.util.Comparator;
@@ -15,7 +16,7 @@ final class Claims {
 
     /// A live read, since it decides whether data is deleted. One that itself orders the deletion holds nothing back.
     static Optional<String> naming(KubernetesClient client, Volume volume) {
-        return client.persistentVolumes().list().getItems().stream()
+        return Api.list(client.persistentVolumes()).stream()
                 .filter(persistentVolume -> names(persistentVolume, volume))
                 .filter(persistentVolume -> !Reclaimer.ordersDeletion(persistentVolume))
                 .map(persistentVolume -> persistentVolume.getMetadata().getName())

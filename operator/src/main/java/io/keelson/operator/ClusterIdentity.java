@@ -7,6 +7,7 @@ import io.fabric8.kubernetes.api.model.ConfigMapBuilder;
 import io.fabric8.kubernetes.client.KubernetesClient;
 import io.keelson.authority.Authority;
 import io.keelson.crds.Volume;
+import io.keelson.crds.client.Api;
 import java.util.UUID;
 
 /// The cluster's random ID. It is the data of a ConfigMap, so a restore from a backup keeps it, and every volume
@@ -21,7 +22,7 @@ final class ClusterIdentity {
     static String loadOrCreate(KubernetesClient client) {
         ConfigMap record = client.configMaps().withName(NAME).get();
         if (record == null) {
-            String id = client.resources(Volume.class).list().getItems().stream()
+            String id = Api.list(client.resources(Volume.class)).stream()
                     .flatMap(volume -> volume.authority().stream())
                     .map(Authority::clusterId)
                     .findFirst()

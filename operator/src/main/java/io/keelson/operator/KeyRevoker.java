@@ -40,8 +40,7 @@ final class KeyRevoker {
             return;
         }
         ConfigMap object = client.configMaps().withName(KeyRecord.NAME).get();
-        Map<String, String> live =
-                keys(client.resources(StorageNode.class).list().getItems());
+        Map<String, String> live = keys(Api.list(client.resources(StorageNode.class)));
         CustomResourceDefinition definition = client.apiextensions()
                 .v1()
                 .customResourceDefinitions()

@@ -86,9 +86,8 @@ final class TransferKeeper {
     /// Called once a second. It counts live reads and not time, so neither a holder's clock nor an outage of the API
     /// server can end a transfer.
     void sweep() {
-        List<Transfer> live = transfers.getStore().list().isEmpty()
-                ? List.of()
-                : client.resources(Transfer.class).list().getItems();
+        List<Transfer> live =
+                transfers.getStore().list().isEmpty() ? List.of() : Api.list(client.resources(Transfer.class));
         var counted = new HashMap<String, Integer>();
         for (Transfer transfer : live) {
             String version = transfer.getMetadata().getResourceVersion();

@@ -184,11 +184,7 @@ final class VolumeReconciler implements Reconciler<Volume>, Cleaner<Volume> {
         if (!plan.reinstates()) {
             return plan;
         }
-        return planning.plan(
-                volume,
-                request,
-                replicas,
-                client.resources(StorageNode.class).list().getItems());
+        return planning.plan(volume, request, replicas, Api.list(client.resources(StorageNode.class)));
     }
 
     /// Throws unless the API server holds the plan's authority afterwards, as far as this pass has seen.
@@ -255,7 +251,7 @@ final class VolumeReconciler implements Reconciler<Volume>, Cleaner<Volume> {
     private boolean storesGone(Volume volume) {
         String name = volume.getMetadata().getName();
         return view.replicasOf(name).stream().noneMatch(volume::owns)
-                && client.resources(Replica.class).withLabel(Names.VOLUME_LABEL, name).list().getItems().stream()
+                && Api.list(client.resources(Replica.class).withLabel(Names.VOLUME_LABEL, name)).stream()
                         .noneMatch(volume::owns);
     }
 }

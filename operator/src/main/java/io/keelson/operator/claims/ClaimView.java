@@ -154,7 +154,7 @@ final class ClaimView {
 
     /// A live read of the pods on a node that use a Keelson volume.
     List<Tenant> readTenants(String node) {
-        return client.pods().inAnyNamespace().withField("spec.nodeName", node).list().getItems().stream()
+        return Api.list(client.pods().inAnyNamespace().withField("spec.nodeName", node)).stream()
                 .map(pod -> Tenant.of(pod, this::volumeBehind))
                 .filter(tenant -> !tenant.volumes().isEmpty() && (tenant.condemned() || !Tenant.ended(tenant.pod())))
                 // A pod that was deleted by force lingers until its finalizers are off.

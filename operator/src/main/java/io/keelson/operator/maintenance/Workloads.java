@@ -59,7 +59,7 @@ final class Workloads {
 
     /// A live read, by node.
     Map<String, Pod> readGuards() {
-        return client.pods().withLabels(OURS).withLabel(COMPONENT, Guards.GUARD).list().getItems().stream()
+        return Api.list(client.pods().withLabels(OURS).withLabel(COMPONENT, Guards.GUARD)).stream()
                 .collect(Collectors.toMap(pod -> pod.getSpec().getNodeName(), pod -> pod, (first, _) -> first));
     }
 
