@@ -45,9 +45,21 @@ record VirtualNode(NamespaceCluster cluster) {
                 .matches("[0\\s]*");
     }
 
-    /// As `nbd-client -d` does, with NBD_DISCONNECT.
+    /// As `nbd-client -d` does: looks up the netlink family, and sends NBD_CMD_DISCONNECT. The ioctl of that name would
+    /// not do, since the agent connects the device again after it.
     void disconnect(String device) {
-        cluster.on(NAME, "perl", "-e", "open(D, '<', shift) && ioctl(D, 0xab08, 0) or die $!", "/dev/" + device);
+        String perl = """
+                socket(my $netlink, 16, 3, 16) or die $!;
+                sub ask {
+                  my ($family, $flags, $command, $attribute) = @_;
+                  send($netlink, pack("LSSLL CCS a8", 28, $family, $flags, 0, 0, $command, 1, 0, $attribute), 0) or die $!;
+                  recv($netlink, my $reply, 8192, 0);
+                  $reply;
+                }
+                ask(16, 1, 3, pack("SS a4", 8, 2, "nbd")) =~ /\\x06\\0\\x01\\0(..)/s or die "There is no nbd family.";
+                my $error = unpack("x16 l", ask(unpack("S", $1), 5, 2, pack("SSL", 8, 1, shift)));
+                die "Error $error" if $error;""";
+        cluster.on(NAME, "perl", "-e", perl, device.substring("nbd".length()));
     }
 
     /// ext4 then does what its mount says for errors.
