@@ -65,6 +65,16 @@ imagePullSecrets:
 [{operator: Exists}]
 {{- end }}
 
+{{/* Takes more requirements of the node. Nodes that are no machines run no DaemonSet, and would stall its upgrade. */}}
+{{- define "keelson.nodeAffinity" -}}
+{{- $requirements := concat . (list
+  (dict "key" "eks.amazonaws.com/compute-type" "operator" "NotIn" "values" (list "fargate"))
+  (dict "key" "type" "operator" "NotIn" "values" (list "virtual-kubelet"))) -}}
+nodeAffinity:
+  requiredDuringSchedulingIgnoredDuringExecution:
+    nodeSelectorTerms: [{matchExpressions: {{ toJson $requirements }}}]
+{{- end }}
+
 {{/* A path as an argument. The kubelet would expand $(NAME) in it. */}}
 {{- define "keelson.literal" -}}
 {{ . | replace "$" "$$" | quote }}

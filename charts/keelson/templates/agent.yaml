@@ -52,16 +52,13 @@ spec:
       hostNetwork: true
       {{- include "keelson.placement" (list $ $agent) | nindent 6 }}
       tolerations: {{ include "keelson.nodeTolerations" $ }}
-      {{- if $overrides }}
-      affinity:
-        nodeAffinity:
-          requiredDuringSchedulingIgnoredDuringExecution:
-            nodeSelectorTerms:
-              - matchExpressions:
-                  - key: {{ $agent.overrideLabel | quote }}
-                    operator: {{ empty $key | ternary "NotIn" "In" }}
-                    values: {{ empty $key | ternary (keys $overrides | sortAlpha) (list $key) | toJson }}
+      {{- $own := list }}
+      {{- if $key }}
+      {{- $own = list (dict "key" $agent.overrideLabel "operator" "In" "values" (list $key)) }}
+      {{- else if $overrides }}
+      {{- $own = list (dict "key" $agent.overrideLabel "operator" "NotIn" "values" (keys $overrides | sortAlpha)) }}
       {{- end }}
+      affinity: {{- include "keelson.nodeAffinity" $own | nindent 8 }}
       containers:
         - name: agent
           {{- include "keelson.image" $ | nindent 10 }}

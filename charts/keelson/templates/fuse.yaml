@@ -27,11 +27,8 @@ spec:
       {{- include "keelson.placement" (list . .Values.agent) | nindent 6 }}
       tolerations: {{ include "keelson.nodeTolerations" . }}
       # The operator sets the label from what the node's agent has chosen.
-      affinity:
-        nodeAffinity:
-          requiredDuringSchedulingIgnoredDuringExecution:
-            nodeSelectorTerms:
-              - matchExpressions: [{key: keelson.io/device-driver, operator: NotIn, values: [nbd]}]
+      {{- $withoutNbd := dict "key" "keelson.io/device-driver" "operator" "NotIn" "values" (list "nbd") }}
+      affinity: {{- include "keelson.nodeAffinity" (list $withoutNbd) | nindent 8 }}
       # A liveness probe could end it too, so it has none.
       containers:
         - name: fuse

@@ -29,6 +29,7 @@ spec:
       hostPID: true
       {{- include "keelson.placement" (list . .Values.agent) | nindent 6 }}
       tolerations: {{ include "keelson.nodeTolerations" . }}
+      affinity: {{- include "keelson.nodeAffinity" list | nindent 8 }}
       containers:
         - name: mounter
           {{- include "keelson.image" . | nindent 10 }}

@@ -135,7 +135,7 @@ class ChartIT {
         assertThat(ofKind(objects, "DaemonSet")).hasSize(3).allSatisfy(daemonSet -> {
             assertThat(daemonSet.json().at(POD + "/tolerations")).hasToString("[{\"operator\":\"Exists\"}]");
             assertThat(daemonSet.json().toString())
-                    .contains("/var/lib/k0s/kubelet")
+                    .contains("/var/lib/k0s/kubelet", "fargate", "virtual-kubelet")
                     .doesNotContain("/var/lib/kubelet");
         });
         assertThat(only(objects, "Deployment").texts(POD + "/containers/0/args"))
