@@ -26,7 +26,7 @@ public interface DiskFile extends Closeable {
     void write(long offset, ByteBuffer source) throws IOException;
 
     /// Writes past the page cache, and returns once those bytes are durable. The offset and the length are multiples
-    /// of [#PAGE_BYTES].
+    /// of [#PAGE_BYTES], and lie within a size that is durable: ext4 may not sync a new one.
     void writeDurably(long offset, ByteBuffer source) throws IOException;
 
     /// Sends a range's cached writes to the disk and waits for them, so that a later [#sync] is short. It promises
@@ -38,6 +38,14 @@ public interface DiskFile extends Closeable {
 
     /// As [#sync], for a range alone. The offset is a multiple of the size of a page of memory, at most 64 KiB.
     void sync(long offset, long length) throws IOException;
+
+    /// Syncs the file, and then drops its pages from the cache. After a failed write-back a cached page shows bytes
+    /// that the disk lacks, and on ext4 even writing it again may not store it.
+    void dropCache() throws IOException;
+
+    /// Durably sets the size, to a multiple of [#PAGE_BYTES] that is not below the present one. It takes no space, and
+    /// leaves any error of an earlier write for the next [#sync] to report too.
+    void growDurably(long length) throws IOException;
 
     /// Secures disk space for the first `length` bytes, growing the file to that size if it is smaller.
     void allocate(long length) throws IOException;

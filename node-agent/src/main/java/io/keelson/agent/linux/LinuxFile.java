@@ -16,6 +16,8 @@ import org.jspecify.annotations.Nullable;
 /// must hold on to a buffer until the call returns.
 final class LinuxFile implements DiskFile {
     private static final int POSIX_FADV_RANDOM = 1;
+    private static final int POSIX_FADV_DONTNEED = 4;
+    private static final int LARGEST_MEMORY_PAGE_BYTES = 64 << 10;
     private static final int RWF_NOWAIT = 8;
     private static final int SEEK_END = 2;
     private static final int PUNCH_HOLE_KEEP_SIZE = 3;
@@ -177,6 +179,21 @@ final class LinuxFile implements DiskFile {
     @Override
     public void sync(long offset, long length) throws IOException {
         cached.sync(offset, length);
+    }
+
+    @Override
+    public void dropCache() throws IOException {
+        sync();
+        cached.call(Syscall.FADVISE, 0, 0, POSIX_FADV_DONTNEED);
+    }
+
+    /// A sync of any range takes the size with it, and one of the whole file would wait for all its dirty pages. Linux
+    /// reports a failed write-back once to each descriptor, so this must not use the one that [#sync] does.
+    @Override
+    public void growDurably(long length) throws IOException {
+        truncate(length);
+        long lastPage = (length - 1) / LARGEST_MEMORY_PAGE_BYTES * LARGEST_MEMORY_PAGE_BYTES;
+        durable().sync(lastPage, length - lastPage);
     }
 
     @Override

@@ -126,6 +126,14 @@ public final class ReadOnlyDisk implements Disk {
         public void sync(long offset, long length) {}
 
         @Override
+        public void dropCache() {}
+
+        @Override
+        public void growDurably(long length) throws IOException {
+            throw refusal();
+        }
+
+        @Override
         public void write(long offset, ByteBuffer source) throws IOException {
             throw refusal();
         }

@@ -69,8 +69,9 @@ record ChangedRanges(StoreDirectory directory) {
     void deleteAllBut(List<Range> kept) throws IOException {
         Set<String> names = kept.stream().map(Range::name).collect(Collectors.toSet());
         for (String name : directory.disk().list(directory.changes())) {
-            if (!names.contains(name)) {
-                directory.disk().delete(directory.changes() + "/" + name);
+            String path = directory.changes() + "/" + name;
+            if (!names.contains(name) && !path.equals(directory.checksumJournal())) {
+                directory.disk().delete(path);
             }
         }
     }

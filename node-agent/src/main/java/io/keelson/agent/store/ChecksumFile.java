@@ -12,31 +12,56 @@ import java.nio.ByteBuffer;
 import java.util.Arrays;
 import java.util.BitSet;
 import java.util.List;
+import java.util.concurrent.locks.ReentrantLock;
+import org.roaringbitmap.RoaringBitmap;
 
 /// The checksum of each block of the data file, by address. Any thread may call it.
 ///
-/// A system call for the four bytes of a small write would cost a third of applying it. So those wait in memory,
-/// where readers find them, and go to the file a page at a time. Like the page cache, they last only from the next
-/// [#sync].
+/// A system call for the four bytes of a small write would cost a third of applying it. So checksums wait in memory,
+/// where readers find them, and go to the file many at a time, once the [ChecksumJournal] has their pages. Like the
+/// page cache, they last only from the next [#sync].
 final class ChecksumFile implements Closeable {
     private static final int PAGE_CHECKSUMS = PAGE_BYTES / Integer.BYTES;
     private static final int MAX_WAITING = 24_000;
 
-    /// So many side by side are worth a call of their own.
-    private static final int WRITE_THROUGH_COUNT = 16;
+    /// A writer waits for a sync that is under way only beyond this.
+    private static final int MAX_WAITING_FOR_SYNC = 4 * MAX_WAITING;
 
     private final DiskFile file;
+    private final ChecksumJournal journal;
     private final ByteBufAllocator allocator;
 
-    /// Held while the file is written. The maps have the object's own lock, which is never held over a disk call.
-    private final Object fileLock = new Object();
+    /// Held while the files are changed. The maps have the object's own lock, which is never held over a disk call.
+    private final ReentrantLock fileLock = new ReentrantLock();
+
+    private boolean failed;
 
     private LongIntHashMap waiting = new LongIntHashMap();
     private LongIntHashMap leaving = new LongIntHashMap();
 
-    ChecksumFile(DiskFile file, ByteBufAllocator allocator) {
+    ChecksumFile(DiskFile file, ChecksumJournal journal, ByteBufAllocator allocator) {
+        this.journal = journal;
         this.file = file;
         this.allocator = allocator;
+    }
+
+    /// Puts back the pages that were being changed when the last run ended. Replay then changes them again.
+    void rollBack() throws IOException {
+        journal.load((number, page) -> file.write((long) number * PAGE_BYTES, page));
+    }
+
+    /// As [#rollBack], for a store that is only read.
+    void rollBackInMemory() throws IOException {
+        journal.load((number, page) -> {
+            long first = (long) number * PAGE_CHECKSUMS;
+            int[] stored = read(first, PAGE_CHECKSUMS);
+            for (int index = 0; index < PAGE_CHECKSUMS; index++) {
+                int saved = page.getInt(index * Integer.BYTES);
+                if (saved != stored[index]) {
+                    remember(first + index, new int[] {saved}, 0, 1);
+                }
+            }
+        });
     }
 
     /// Whether the stored checksums are known to be `actual` with no wait for the disk.
@@ -79,21 +104,33 @@ final class ChecksumFile implements Closeable {
     }
 
     void write(long address, int[] checksums, int first, int count) throws IOException {
-        if (count >= WRITE_THROUGH_COUNT) {
-            var bytes = ByteBuffer.allocate(count * Integer.BYTES);
-            bytes.asIntBuffer().put(checksums, first, count);
-            synchronized (fileLock) {
-                forget(address, count);
-                file.write(address * Integer.BYTES, bytes);
-            }
-        } else if (remember(address, checksums, first, count) >= MAX_WAITING) {
-            writeWaiting();
+        int waitingCount = remember(address, checksums, first, count);
+        if (waitingCount >= (fileLock.isLocked() ? MAX_WAITING_FOR_SYNC : MAX_WAITING)) {
+            change(this::writeWaiting);
         }
     }
 
     void sync() throws IOException {
-        writeWaiting();
-        file.sync();
+        change(() -> {
+            writeWaiting();
+            file.sync();
+            journal.clear();
+        });
+    }
+
+    /// Nothing is changed after a failure: a later sync would pass, and clear the journal that has to undo it.
+    private void change(StoreWork.Step step) throws IOException {
+        fileLock.lock();
+        try {
+            if (failed) {
+                throw new IOException("an earlier write of the checksums failed");
+            }
+            failed = true;
+            step.run();
+            failed = false;
+        } finally {
+            fileLock.unlock();
+        }
     }
 
     @Override
@@ -130,28 +167,15 @@ final class ChecksumFile implements Closeable {
         return waiting.size();
     }
 
-    private synchronized void forget(long address, int count) {
-        for (int index = 0; index < count && !waiting.isEmpty(); index++) {
-            waiting.remove(address + index);
-        }
-    }
-
     private void writeWaiting() throws IOException {
-        synchronized (fileLock) {
-            writeOut(startLeaving());
-            synchronized (this) {
-                leaving = new LongIntHashMap();
-            }
+        writeOut(startLeaving());
+        synchronized (this) {
+            leaving = new LongIntHashMap();
         }
     }
 
-    /// What a failed write left behind goes again, since a later sync would otherwise pass without it.
     private synchronized LongIntHashMap startLeaving() {
-        if (!leaving.isEmpty()) {
-            leaving.putAll(waiting);
-        } else {
-            leaving = waiting;
-        }
+        leaving = waiting;
         waiting = new LongIntHashMap();
         return leaving;
     }
@@ -159,6 +183,9 @@ final class ChecksumFile implements Closeable {
     private void writeOut(LongIntHashMap checksums) throws IOException {
         long[] addresses = checksums.keys().toArray();
         Arrays.sort(addresses);
+        var pages = new RoaringBitmap();
+        Arrays.stream(addresses).forEach(address -> pages.add((int) (address / PAGE_CHECKSUMS)));
+        journal.save(pages, file);
         var page = ByteBuffer.allocate(PAGE_BYTES);
         for (int first = 0, end = 1; end <= addresses.length; end++) {
             if (end == addresses.length || addresses[end] / PAGE_CHECKSUMS != addresses[first] / PAGE_CHECKSUMS) {

@@ -35,6 +35,7 @@ public final class ClosedStore implements Closeable {
         }
         history = checkpoint.history();
         extent = opener.openExtent(checkpoint);
+        extent.files.checksums().rollBackInMemory();
         scan = opener.scanWal(checkpoint, extent, superblock.salt());
         for (Segment segment : scan.segments.all()) {
             if (history.head().lsn() < segment.lastLsn()) {

@@ -153,7 +153,7 @@ public final class DiskStores {
         }
         var directory = new StoreDirectory(disk, path(volumeId, replica));
         try (Closeable _ = directory.lock()) {
-            ByteBuf content = directory.superblock().read();
+            ByteBuf content = directory.superblock().readFromDisk();
             Superblock kept =
                     Superblock.decode(content.duplicate(), settings.format().marker());
             if (!kept.authority().equals(authority)) {

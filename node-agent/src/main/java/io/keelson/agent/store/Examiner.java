@@ -126,7 +126,7 @@ public final class Examiner {
             }
             work.compute(
                     () -> {
-                        if (directory.checkpoint().scrub(durable.encode())) {
+                        if (directory.checkpoint().repair(durable.encode())) {
                             rewritten.add("checkpoint");
                         }
                         return new FileCheck(directory.disk()).holds(directory.map(), durable);

@@ -13,15 +13,16 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /// The data file and the file of its checksums. Both are indexed by address: a slot's first block, plus an index.
-record ExtentFiles(DiskFile data, ChecksumFile checksums, int chunkBlocks, ByteBufAllocator allocator) {
+record ExtentFiles(
+        DiskFile data, DataSize dataSize, ChecksumFile checksums, int chunkBlocks, ByteBufAllocator allocator) {
 
     private static final Logger LOG = LoggerFactory.getLogger(ExtentFiles.class);
 
     /// In one call, during which the kernel lets no read of the file go to the disk, and no write.
     private static final int MAX_PUNCHED_SLOTS = 32;
 
-    ExtentFiles(DiskFile data, DiskFile checksums, int chunkBlocks, ByteBufAllocator allocator) {
-        this(data, new ChecksumFile(checksums, allocator), chunkBlocks, allocator);
+    ExtentFiles(DiskFile data, ChecksumFile checksums, int chunkBlocks, ByteBufAllocator allocator) {
+        this(data, new DataSize(data, chunkBlocks * BLOCK_BYTES), checksums, chunkBlocks, allocator);
     }
 
     long address(int slot, int index) {
@@ -51,6 +52,7 @@ record ExtentFiles(DiskFile data, ChecksumFile checksums, int chunkBlocks, ByteB
 
     void write(long address, ByteBuffer blocks, int[] sums, int firstSum) throws IOException {
         int count = blocks.remaining() / BLOCK_BYTES;
+        dataSize.require((address + count) * BLOCK_BYTES);
         data.write(address * BLOCK_BYTES, blocks);
         writeChecksums(address, sums, firstSum, count);
     }
@@ -64,10 +66,16 @@ record ExtentFiles(DiskFile data, ChecksumFile checksums, int chunkBlocks, ByteB
         for (int first = 0, end = 1; end <= slots.length; end++) {
             if (end == slots.length || slots[end] != slots[end - 1] + 1) {
                 ByteBuffer run = chunks.slice(chunks.position() + first * chunkBytes(), (end - first) * chunkBytes());
-                data.writeDurably((long) slots[first] * chunkBytes(), run);
+                writeDurably(address(slots[first], 0), run);
                 first = end;
             }
         }
+    }
+
+    /// Writes data alone, past the page cache.
+    void writeDurably(long address, ByteBuffer blocks) throws IOException {
+        dataSize.require(address * BLOCK_BYTES + blocks.remaining());
+        data.writeDurably(address * BLOCK_BYTES, blocks);
     }
 
     void readSlots(int[] slots, ByteBuffer chunks) throws IOException {

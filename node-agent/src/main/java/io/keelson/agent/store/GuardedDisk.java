@@ -147,6 +147,16 @@ record GuardedDisk(Disk disk, Ballast ballast, DiskLoop loop) implements Disk {
             file.sync(offset, length);
         }
 
+        @Override
+        public void dropCache() throws IOException {
+            file.dropCache();
+        }
+
+        @Override
+        public void growDurably(long length) throws IOException {
+            file.growDurably(length);
+        }
+
         /// Space that is wanted ahead of need is not worth the ballast.
         @Override
         public void allocate(long length) throws IOException {

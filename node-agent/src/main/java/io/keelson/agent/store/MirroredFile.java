@@ -7,7 +7,7 @@ import io.keelson.agent.host.DiskFile;
 import io.netty.buffer.ByteBuf;
 import java.io.IOException;
 import java.nio.ByteBuffer;
-import java.util.ArrayList;
+import java.nio.file.NoSuchFileException;
 import java.util.List;
 import java.util.Optional;
 
@@ -45,29 +45,29 @@ record MirroredFile(Disk disk, String path) {
                 () -> StoreException.damaged("both copies of " + disk.describe(path) + " are missing or damaged"));
     }
 
-    /// Makes `content`, which [#read] gave, durable in both slots, so that the next write has one to fall back on.
-    /// A slot that reads right is written too: after a failed sync the cache shows bytes that no later sync stores.
-    void repair(ByteBuf content) throws IOException {
-        var stale = new ArrayList<String>();
+    /// As [#read], for a caller that goes on to write. After a failed sync the cache shows bytes that the disk lacks,
+    /// and after a kill some that are not durable yet.
+    ByteBuf readFromDisk() throws IOException {
         for (String slot : slots()) {
-            if (!new FileCheck(disk).holds(slot, content)) {
-                stale.add(slot);
-            } else {
-                SealedFile.write(disk, slot, content);
+            try (DiskFile file = disk.open(slot)) {
+                file.dropCache();
+            } catch (NoSuchFileException _) {
+                // The other may do.
             }
         }
+        return read();
+    }
+
+    /// Puts `content` in each slot that the disk does not have it in, and returns whether there was one. A slot that is
+    /// right is never written: it may be the only one, and a power cut could garble it.
+    boolean repair(ByteBuf content) throws IOException {
+        List<String> stale = slots().stream()
+                .filter(slot -> !new FileCheck(disk).holds(slot, content))
+                .toList();
         for (String slot : stale) {
             replace(slot, content);
         }
-    }
-
-    /// Repairs the slots if the disk no longer has `content` in both, and returns whether it had to.
-    boolean scrub(ByteBuf content) throws IOException {
-        boolean damaged = !slots().stream().allMatch(slot -> new FileCheck(disk).holds(slot, content));
-        if (damaged) {
-            repair(content);
-        }
-        return damaged;
+        return !stale.isEmpty();
     }
 
     /// Writes whole pages, since a write to part of one would have to read a bad sector first.

@@ -75,7 +75,7 @@ record Platter(ExtentFiles files) {
     private void write(int slot, ChunkCopy good, int first, int count) throws IOException {
         long address = files.address(slot, first);
         ByteBuffer blocks = ByteBuffer.wrap(good.data()).slice(first * BLOCK_BYTES, count * BLOCK_BYTES);
-        files.data().writeDurably(address * BLOCK_BYTES, blocks);
+        files.writeDurably(address, blocks);
         files.writeChecksums(address, good.checksums(), first, count);
     }
 

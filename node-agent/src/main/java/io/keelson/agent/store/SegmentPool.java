@@ -34,7 +34,8 @@ final class SegmentPool {
             disk.rename(spare, path);
         }
         try (DiskFile file = disk.create(path)) {
-            if (spare == null) {
+            // A spare is short if its making was interrupted. Direct writes must not be the ones to grow it.
+            if (spare == null || file.size() < settings.segmentBytes()) {
                 file.truncate(settings.segmentBytes());
                 if (ahead && disk.freeBytes() - room.keptBytes() > 2L * settings.segmentBytes()) {
                     fill(file);

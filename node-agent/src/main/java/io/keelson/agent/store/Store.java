@@ -320,7 +320,13 @@ public final class Store {
             Stream.concat(parts.segments().all().stream(), checkpointer.leaving().stream())
                     .forEach(segment -> files.add(segment.file));
             files.addAll(
-                    List.of(parts.extent().files.data(), parts.extent().files.checksums(), parts.lock()));
+                    List.of(parts.extent().files.data(), parts.extent().files.checksums()));
+            if (!work.hasFailed()) {
+                StoreDirectory directory = parts.directory();
+                files.add(
+                        () -> directory.disk().create(directory.closedCleanly()).close());
+            }
+            files.add(parts.lock());
             work.loop().offload(() -> StoreDirectory.closeAll(files), _ -> closed.run(), _ -> closed.run());
         });
     }

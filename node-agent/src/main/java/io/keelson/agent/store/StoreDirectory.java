@@ -1,8 +1,10 @@
 package io.keelson.agent.store;
 
 import io.keelson.agent.host.Disk;
+import io.keelson.agent.host.DiskFile;
 import java.io.Closeable;
 import java.io.IOException;
+import java.nio.file.NoSuchFileException;
 import java.util.Collection;
 import java.util.HexFormat;
 import java.util.List;
@@ -30,6 +32,12 @@ record StoreDirectory(Disk disk, String path) {
         return file("checksums");
     }
 
+    /// It lies among the ranges because release 0.2.0 deletes any other file there as it opens a store. So a journal
+    /// never outlives a return to that release, which changes checksums without it.
+    String checksumJournal() {
+        return changes() + "/checksums-undo";
+    }
+
     String map() {
         return file("map");
     }
@@ -52,6 +60,19 @@ record StoreDirectory(Disk disk, String path) {
 
     String walMark() {
         return file("wal-end");
+    }
+
+    /// An empty file that says that the last run met no disk error. It need not last longer than the page cache.
+    String closedCleanly() {
+        return file("closed-cleanly");
+    }
+
+    boolean has(String file) throws IOException {
+        try (DiskFile _ = disk.open(file)) {
+            return true;
+        } catch (NoSuchFileException _) {
+            return false;
+        }
     }
 
     String condemned() {

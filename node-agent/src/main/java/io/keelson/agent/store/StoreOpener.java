@@ -8,6 +8,7 @@ import java.io.Closeable;
 import java.io.IOException;
 import java.util.ArrayDeque;
 import java.util.Deque;
+import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /// Opens a store: checks that it is the expected one, and replays its WAL. All of it blocks.
@@ -53,7 +54,7 @@ final class StoreOpener {
     }
 
     private Superblock openSuperblock(StoreName name, @Nullable String storeId) throws IOException {
-        ByteBuf content = directory.superblock().read();
+        ByteBuf content = directory.superblock().readFromDisk();
         Superblock found = decode(content);
         if (!found.name().equals(name) || (storeId != null && !storeId.equals(found.storeId()))) {
             throw StoreException.lost("the directory holds store " + found.storeId() + " of replica "
@@ -75,14 +76,18 @@ final class StoreOpener {
 
     private Recovered recover(Closeable lock, Superblock found) throws IOException {
         Examiner.refuseIfCondemned(directory);
-        ByteBuf content = directory.checkpoint().read();
+        ByteBuf content = directory.checkpoint().readFromDisk();
         Checkpoint checkpoint = Checkpoint.decode(content.duplicate());
         directory.checkpoint().repair(content);
+        directory.disk().create(directory.checksumJournal()).close();
+        directory.disk().syncDirectory(directory.changes());
+        dropCachesUnlessClosedCleanly();
         directory.disk().delete(directory.reservation());
         directory.disk().syncDirectory(directory.path());
         new ChangedRanges(directory).deleteAllBut(checkpoint.ranges());
 
         Extent extent = openExtent(checkpoint);
+        extent.files.checksums().rollBack();
         directory.disk().syncDirectory(directory.wal());
         for (long sequence : directory.segments()) {
             if (sequence < checkpoint.wal().firstSegment()) {
@@ -116,10 +121,27 @@ final class StoreOpener {
                 replayedBytes);
     }
 
+    /// Replay writes through the page cache, where a page whose write-back failed may never reach the disk again. A run
+    /// that was killed may have met such a failure too.
+    private void dropCachesUnlessClosedCleanly() throws IOException {
+        if (directory.has(directory.closedCleanly())) {
+            directory.disk().delete(directory.closedCleanly());
+            return;
+        }
+        for (String path :
+                List.of(directory.data(), directory.checksums(), directory.checksumJournal(), directory.map())) {
+            try (DiskFile file = directory.disk().open(path)) {
+                file.dropCache();
+            }
+        }
+    }
+
     Extent openExtent(Checkpoint checkpoint) throws IOException {
         DiskFile data = keep(directory.disk().open(directory.data()));
         DiskFile checksums = keep(directory.disk().open(directory.checksums()));
-        var extent = new Extent(new ExtentFiles(data, checksums, settings.chunkBlocks(), allocator));
+        var journal = new ChecksumJournal(directory.disk(), directory.checksumJournal());
+        var extent = new Extent(new ExtentFiles(
+                data, new ChecksumFile(checksums, journal, allocator), settings.chunkBlocks(), allocator));
         extent.slots.allowBelow(Math.ceilDiv(
                 Math.max(data.size() / Blocks.BLOCK_BYTES, checksums.size() / Integer.BYTES), settings.chunkBlocks()));
         extent.mapFile.load(directory, checkpoint, extent);

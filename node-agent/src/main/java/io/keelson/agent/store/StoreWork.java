@@ -13,6 +13,7 @@ final class StoreWork {
     private Consumer<IOException> onFailure = _ -> {};
     private int pending;
     private boolean stopped;
+    private boolean failed;
     private @Nullable Runnable whenQuiet;
 
     StoreWork(Loop loop) {
@@ -66,7 +67,13 @@ final class StoreWork {
                 });
     }
 
+    /// Also by work that ended after the store had stopped.
+    boolean hasFailed() {
+        return failed;
+    }
+
     void fail(IOException cause) {
+        failed = true;
         if (!stopped) {
             stopped = true;
             onFailure.accept(cause);

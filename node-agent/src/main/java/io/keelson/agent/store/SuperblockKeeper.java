@@ -54,7 +54,7 @@ final class SuperblockKeeper {
         turns.add(() -> {
             ByteBuf content = durable.encode();
             work.compute(
-                    () -> file.scrub(content),
+                    () -> file.repair(content),
                     rewritten -> {
                         turns.next();
                         done.accept(rewritten);

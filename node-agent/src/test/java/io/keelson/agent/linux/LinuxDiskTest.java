@@ -38,6 +38,21 @@ class LinuxDiskTest {
     }
 
     @Test
+    void growingTakesNoSpaceAndDroppingTheCacheLosesNoWrite() throws IOException {
+        try (DiskFile file = disk.create("file")) {
+            file.write(0, ByteBuffer.wrap(new byte[] {7}));
+            file.growDurably((1L << 30) + 4096);
+            file.dropCache();
+
+            var first = ByteBuffer.allocate(1);
+            file.read(0, first);
+            assertThat(first.get(0)).isEqualTo((byte) 7);
+            assertThat(file.size()).isEqualTo((1L << 30) + 4096);
+            assertThat(disk.usedBytes("")).isLessThan(1 << 20);
+        }
+    }
+
+    @Test
     void holesAndTheSpacePastTheEndReadAsZeros() throws IOException {
         try (DiskFile file = disk.create("f")) {
             file.write(3, ByteBuffer.wrap(new byte[] {9, 1, 2}).position(1));

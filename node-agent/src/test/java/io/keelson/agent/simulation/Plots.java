@@ -14,6 +14,7 @@ import io.keelson.agent.simulation.history.Request;
 import io.keelson.authority.Authority;
 import io.keelson.authority.Lineage;
 import io.keelson.authority.VolumeRequest.ReplicaRequest;
+import java.io.IOException;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.EnumMap;
@@ -34,6 +35,7 @@ final class Plots {
     private final Machine primary;
     private final Machine follower;
     private final Machine third;
+    private boolean over;
 
     /// The volume has settled.
     Plots(SimulatedCluster cluster, Paths paths, Workload workload) {
@@ -58,8 +60,10 @@ final class Plots {
                 this::rebuildFromAStrandedPrimary,
                 this::blocksComeAndGoAfterASnapshot,
                 this::learnerDiesJustAfterASnapshot,
+                this::everyDiskStopsInItsCheckpoint,
                 this::returnToAPrimaryThatJoinedLater);
         scheduler.pick(plots).run();
+        over = true;
         cluster.network().heal();
         cluster.machines().forEach(Machine::start);
     }
@@ -200,6 +204,46 @@ final class Plots {
         });
         scheduler.runUntil(PATIENCE, () -> !groups.isEmpty());
         third.kill();
+    }
+
+    /// Old and new blocks share their checksums' page, and the new ones lie in space that was never written.
+    private void everyDiskStopsInItsCheckpoint() {
+        Duration untilCheckpointed = cluster.shape().node().store().idleDelay().multipliedBy(4);
+        zeroAndWait(cluster.cells().all());
+        writeAndWait(Span.ofBlocks(cluster.shape().blocks() - 1, 1));
+        scheduler.runFor(untilCheckpointed);
+        boolean cutsPower = scheduler.oneIn(2);
+        List<String> files = scheduler.pick(List.of(
+                List.of("/data"),
+                List.of("/checksums", "/checksums", "/checksums"),
+                List.of("/checksums-undo", "/map"),
+                List.of("/checkpoint.1", "/checkpoint.0")));
+        for (int round = 0; round < files.size(); round++) {
+            for (Machine machine : voters()) {
+                stopInNextSync(machine, files.get(round), cutsPower);
+            }
+            cluster.machines().forEach(Machine::start);
+            writeAndWait(Span.ofBlocks(round, 1));
+            scheduler.runFor(untilCheckpointed);
+        }
+    }
+
+    private void stopInNextSync(Machine machine, String file, boolean cutsPower) {
+        cluster.watch(new Watcher() {
+            private boolean sprung;
+
+            @Override
+            public void diskUsed(String node, FakeDisk.Operation operation, String path) throws IOException {
+                boolean syncs = operation == FakeDisk.Operation.SYNC || operation == FakeDisk.Operation.WRITE_BACK;
+                if (!sprung && !over && syncs && node.equals(machine.name()) && path.endsWith(file)) {
+                    sprung = true;
+                    if (!cutsPower) {
+                        throw new IOException("injected I/O error");
+                    }
+                    machine.cutPower();
+                }
+            }
+        });
     }
 
     private void takeSnapshot() {

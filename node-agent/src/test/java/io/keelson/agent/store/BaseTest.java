@@ -54,7 +54,9 @@ class BaseTest {
         rig.zero(22, 1);
         rig.write(30, 1);
 
-        assertThat(rig.disk.files(DIRECTORY + "/changes")).hasSize(rig.settings.maxChangedRanges());
+        assertThat(rig.disk.files(DIRECTORY + "/changes"))
+                .filteredOn(path -> path.matches(".*/\\d+-\\d+"))
+                .hasSize(rig.settings.maxChangedRanges());
         assertThat(sentBlocks(new RebuildProgress(floor, 0, null)))
                 .containsExactly(10, 11, 12, 13, 14, 15, 16, 17, 18, 19, 22, 30);
     }

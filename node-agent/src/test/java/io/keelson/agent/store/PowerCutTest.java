@@ -5,8 +5,10 @@ import static io.keelson.agent.store.StoreRig.BLOCKS;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.keelson.agent.simulation.fake.FakeDisk.Operation;
+import io.keelson.agent.simulation.fake.FakeLoop;
 import io.keelson.agent.simulation.history.Cells;
 import io.keelson.agent.store.StoreRig.Logged;
+import java.io.IOException;
 import java.time.Duration;
 import java.util.Map;
 import java.util.random.RandomGenerator;
@@ -26,8 +28,19 @@ class PowerCutTest {
     @ParameterizedTest
     @MethodSource("seeds")
     void whatWasDurableSurvivesAPowerCutAtEveryWriteAndSync(long seed) {
+        stopInEachCall(seed, false);
+    }
+
+    /// The store is opened again over the same page cache, and only the last power cut shows what the disk has.
+    @ParameterizedTest
+    @MethodSource("seeds")
+    void whatWasDurableSurvivesAnErrorInEveryWriteAndSync(long seed) {
+        stopInEachCall(seed, true);
+    }
+
+    private static void stopInEachCall(long seed, boolean byErrors) {
         int cutAt = 1;
-        while (new Trial(seed, cutAt).wasInterrupted()) {
+        while (new Trial(seed, cutAt, byErrors).wasInterrupted()) {
             cutAt++;
         }
         assertThat(cutAt).as("places where the power was cut").isGreaterThan(STEPS);
@@ -37,12 +50,14 @@ class PowerCutTest {
         private final StoreRig rig;
         private final RandomGenerator random;
         private final String name;
+        private final boolean byErrors;
         private int operationsLeft;
         private int interruptions;
         private boolean created;
         private long committedLsn;
 
-        Trial(long seed, int cutAt) {
+        Trial(long seed, int cutAt, boolean byErrors) {
+            this.byErrors = byErrors;
             int chunkBlocks = seed % 2 == 0 ? 2 : 4;
             long checkpointBytes = (8 + 16 * (seed % 3)) * BLOCK_BYTES;
             rig = new StoreRig(
@@ -69,10 +84,14 @@ class PowerCutTest {
         }
 
         /// The next cuts come soon, so that they hit recovery. A mere kill leaves unsynced data for them to lose.
-        private void interrupt() {
+        private void interrupt() throws IOException {
             interruptions++;
             operationsLeft = interruptions < 4 ? random.nextInt(1, 60) : -1;
-            if (random.nextInt(4) == 0) {
+            if (byErrors) {
+                FakeLoop process = rig.loop;
+                rig.scheduler.after(0, process::kill);
+                throw new IOException("injected I/O error");
+            } else if (random.nextInt(4) == 0) {
                 rig.loop.kill();
             } else {
                 rig.cutPower();
@@ -83,6 +102,14 @@ class PowerCutTest {
             try {
                 live(STEPS);
                 operationsLeft = -1;
+                if (byErrors) {
+                    rig.scheduler.runFor(Duration.ofNanos(1));
+                    if (!rig.loop.alive()) {
+                        live(0);
+                    }
+                    committedLsn = rig.log.size();
+                    rig.checkpoint();
+                }
                 rig.cutPower();
                 live(0);
                 rig.close();
@@ -101,7 +128,9 @@ class PowerCutTest {
                     IntStream.range(0, interruptions == 0 ? steps : steps / 6).forEach(_ -> step());
                     return;
                 } catch (StoreRig.Interrupted _) {
-                    assertThat(rig.failures).isEmpty();
+                    assertThat(byErrors || rig.failures.isEmpty())
+                            .as("no failure in %s", rig.failures)
+                            .isTrue();
                 }
             }
         }

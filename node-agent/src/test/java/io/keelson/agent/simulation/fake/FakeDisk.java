@@ -11,13 +11,14 @@ import java.util.Map;
 /// A disk in memory, which outlives the processes that mount it.
 ///
 /// What a killed process wrote stays in the page cache. A power cut drops, reorders and tears by sector all that was
-/// not synced, and may lose unsynced sizes, punches and names. A failed sync loses its data too, but only
-/// once that leaves the cache.
+/// not synced, garbles some of those sectors, and may lose unsynced sizes, punches and names. A failed sync loses its
+/// data too, but only once that leaves the cache; and in new space, also what is written to those cached pages later.
 public final class FakeDisk {
     public enum Operation {
         READ,
         WRITE,
         WRITE_DURABLY,
+        WRITE_BACK,
         SYNC,
         ALLOCATE,
         PUNCH,

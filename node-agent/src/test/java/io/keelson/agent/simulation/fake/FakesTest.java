@@ -2,6 +2,7 @@ package io.keelson.agent.simulation.fake;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatIOException;
 
 import io.keelson.agent.host.Disk;
 import io.keelson.agent.host.DiskFile;
@@ -31,9 +32,10 @@ class FakesTest {
     void aPowerCutDropsKeepsOrTearsUnsyncedDataAndSparesDurableData() {
         var outcomes = new HashSet<Long>();
         for (int seed = 0; seed < 100; seed++) {
-            FakeDisk disk = afterPowerCut(seed, mounted -> {
+            FakeDisk disk = afterPowerCut(seed, (_, mounted) -> {
                 DiskFile file = mounted.create("file");
                 mounted.syncDirectory("");
+                file.growDurably(8192);
                 file.write(0, page(1));
                 file.writeDurably(4096, page(2));
             });
@@ -41,14 +43,57 @@ class FakesTest {
             assertThat(Arrays.copyOfRange(content, 4096, 8192)).containsOnly(2);
             outcomes.add(IntStream.range(0, 4096).filter(at -> content[at] == 1).count());
         }
-        assertThat(outcomes).contains(0L, 2048L, 4096L).allMatch(bytes -> bytes % 512 == 0);
+        assertThat(outcomes).contains(0L, 2048L, 4096L);
+    }
+
+    @Test
+    void aPowerCutMayGarbleWhatAWriteLeftAsItWas() {
+        assertThat(contentsAfterPowerCuts((_, file) -> {
+                    file.write(0, page(1));
+                    file.sync();
+                    file.write(0, ByteBuffer.wrap(new byte[] {2}));
+                }))
+                .anyMatch(content -> content[1] != 1);
+    }
+
+    @Test
+    void aDurableWriteDoesNotMakeTheSizeDurable() {
+        assertThat(contentsAfterPowerCuts((_, file) -> file.writeDurably(0, page(1))))
+                .anyMatch(content -> content.length == 0);
+    }
+
+    @Test
+    void aFailedWriteBackLeavesAPageThatOnlyTheCacheHasEvenIfItIsWrittenAgain() {
+        assertThat(contentsAfterPowerCuts((disk, file) -> {
+                    failWriteBack(disk, file);
+                    var cached = ByteBuffer.allocate(4096);
+                    var stored = ByteBuffer.allocate(4096);
+                    file.write(0, page(2));
+                    file.sync();
+                    file.read(0, cached);
+                    file.readUncached(0, stored);
+                    assertThat(cached.array()).containsOnly(2);
+                    assertThat(stored.array()).isEqualTo(contentAfterEviction(disk, file));
+                }))
+                .anyMatch(content -> content[0] == 0);
+    }
+
+    @Test
+    void aFailedPageThatWasDroppedFromTheCacheCanBeWrittenAgain() {
+        assertThat(contentsAfterPowerCuts((disk, file) -> {
+                    failWriteBack(disk, file);
+                    file.dropCache();
+                    file.write(0, page(2));
+                    file.sync();
+                }))
+                .allSatisfy(content -> assertThat(content).containsOnly(2));
     }
 
     @Test
     void aPowerCutMayLoseUnsyncedNamesButNeverSplitsARename() {
         var outcomes = new HashSet<List<String>>();
         for (int seed = 0; seed < 100; seed++) {
-            FakeDisk disk = afterPowerCut(seed, mounted -> {
+            FakeDisk disk = afterPowerCut(seed, (_, mounted) -> {
                 mounted.create("a").sync();
                 mounted.rename("a", "b");
             });
@@ -93,7 +138,36 @@ class FakesTest {
     }
 
     private interface DiskUse {
-        void run(Disk disk) throws IOException;
+        void run(FakeDisk disk, Disk mounted) throws IOException;
+    }
+
+    private interface FileUse {
+        void run(FakeDisk disk, DiskFile file) throws IOException;
+    }
+
+    private static void failWriteBack(FakeDisk disk, DiskFile file) throws IOException {
+        file.write(0, page(1));
+        disk.observe((_, _) -> {
+            throw new IOException("injected");
+        });
+        assertThatIOException().isThrownBy(() -> file.writeBack(0, 4096));
+        disk.observe((_, _) -> {});
+    }
+
+    private static byte[] contentAfterEviction(FakeDisk disk, DiskFile file) throws IOException {
+        file.dropCache();
+        return disk.content("file");
+    }
+
+    private static List<byte[]> contentsAfterPowerCuts(FileUse use) {
+        return IntStream.range(0, 100)
+                .mapToObj(seed -> afterPowerCut(seed, (disk, mounted) -> {
+                    DiskFile file = mounted.create("file");
+                    mounted.syncDirectory("");
+                    use.run(disk, file);
+                }))
+                .map(disk -> disk.content("file"))
+                .toList();
     }
 
     private static FakeDisk afterPowerCut(long seed, DiskUse use) {
@@ -101,7 +175,7 @@ class FakesTest {
         var disk = new FakeDisk(scheduler);
         var loop = new FakeLoop(scheduler, QUICK);
         Loop.DiskWork<FakeDisk> work = () -> {
-            use.run(disk.mount(loop));
+            use.run(disk, disk.mount(loop));
             return disk;
         };
         loop.offload(work, FakeDisk::cutPower, failure -> {

@@ -14,6 +14,7 @@ import java.util.Map;
 import java.util.NavigableMap;
 import java.util.Set;
 import java.util.TreeMap;
+import java.util.function.LongFunction;
 import java.util.random.RandomGenerator;
 import java.util.stream.LongStream;
 
@@ -28,12 +29,14 @@ final class FileContent implements Inode {
     private final LongObjectMap<byte[]> pages = new LongObjectHashMap<>();
     /// For each dirty page: its durable image, then every image that it has had since.
     private final NavigableMap<Long, List<byte[]>> unsynced = new TreeMap<>();
-    /// The same for pages whose sync failed. Linux calls them clean: they can be read, and no later sync stores them.
-    private final NavigableMap<Long, List<byte[]>> abandoned = new TreeMap<>();
+    /// What the platter has of each page whose write-back failed. Linux calls such a page clean: it can be read, and no
+    /// later sync stores it.
+    private final NavigableMap<Long, byte[]> abandoned = new TreeMap<>();
     /// The durable size, then every size since.
     private final List<Long> sizes = new ArrayList<>(List.of(0L));
 
     private final Set<Long> unreadable = new HashSet<>();
+    private int failedSyncs;
 
     void breakPage(long offset) {
         unreadable.add(offset / PAGE_BYTES);
@@ -62,10 +65,18 @@ final class FileContent implements Inode {
     }
 
     void read(long offset, ByteBuffer target) {
+        read(offset, target, this::page);
+    }
+
+    void readUncached(long offset, ByteBuffer target) {
+        read(offset, target, index -> abandoned.getOrDefault(index, page(index)));
+    }
+
+    private static void read(long offset, ByteBuffer target, LongFunction<byte[]> images) {
         for (long at = offset; target.hasRemaining(); ) {
             int within = (int) (at % PAGE_BYTES);
             int length = Math.min(target.remaining(), PAGE_BYTES - within);
-            target.put(page(at / PAGE_BYTES), within, length);
+            target.put(images.apply(at / PAGE_BYTES), within, length);
             at += length;
         }
     }
@@ -79,10 +90,19 @@ final class FileContent implements Inode {
                     ? new byte[PAGE_BYTES]
                     : page(at / PAGE_BYTES).clone();
             source.get(image, within, length);
-            change(at / PAGE_BYTES, image);
+            if (staysUnwritten(at / PAGE_BYTES)) {
+                set(at / PAGE_BYTES, image);
+            } else {
+                change(at / PAGE_BYTES, image);
+            }
             at += length;
         }
         growTo(at);
+    }
+
+    /// ext4 leaves an extent unwritten if its first write-back fails, while the cached page believes it converted.
+    private boolean staysUnwritten(long index) {
+        return abandoned.containsKey(index) && !isData(abandoned.get(index));
     }
 
     void allocate(long length) {
@@ -124,32 +144,54 @@ final class FileContent implements Inode {
 
     /// Makes whole pages durable, with as much of the size as is needed to read them.
     void sync(long offset, long length) {
-        unsynced.subMap(offset / PAGE_BYTES, (offset + length) / PAGE_BYTES).clear();
-        sizes.replaceAll(size -> Math.max(size, offset + length));
+        syncPages(offset, length);
+        long needed = Math.min(size(), offset + length);
+        sizes.replaceAll(size -> Math.max(size, needed));
     }
 
-    void failSync() {
-        abandoned.putAll(unsynced);
-        unsynced.clear();
+    /// Leaves the size as it is, as a direct, synced write did on ext4 from Linux 5.5 to 6.6.
+    void syncPages(long offset, long length) {
+        range(unsynced, offset, length).clear();
+    }
+
+    void failSync(RandomGenerator random) {
+        failedSyncs++;
+        abandon(unsynced, random);
+    }
+
+    /// Linux tells each descriptor that is open of a failed write-back, once.
+    int failedSyncs() {
+        return failedSyncs;
     }
 
     /// A failed direct write leaves any part of its pages, and nothing in the cache.
-    void failSync(long offset, long length, RandomGenerator random) {
-        evict(unsynced.subMap(offset / PAGE_BYTES, (offset + length) / PAGE_BYTES), random);
+    void failDirectWrite(long offset, long length, RandomGenerator random) {
+        abandon(range(unsynced, offset, length), random);
+        evictAbandoned(offset, length);
     }
 
-    void evictAbandoned(RandomGenerator random) {
-        evict(abandoned, random);
+    private void abandon(Map<Long, List<byte[]>> dirty, RandomGenerator random) {
+        dirty.forEach((index, images) -> {
+            if (isData(images.getLast())) {
+                abandoned.put(index, random.nextBoolean() ? images.getFirst() : torn(images, random));
+            }
+        });
+        dirty.keySet().removeIf(abandoned::containsKey);
     }
 
-    private void evict(Map<Long, List<byte[]>> lost, RandomGenerator random) {
-        lost.forEach((index, images) -> set(index, random.nextBoolean() ? images.getFirst() : torn(images, random)));
-        lost.clear();
+    void evictAbandoned(long offset, long length) {
+        Map<Long, byte[]> evicted = range(abandoned, offset, length);
+        evicted.forEach(this::set);
+        evicted.clear();
+    }
+
+    private static <V> Map<Long, V> range(NavigableMap<Long, V> byPage, long offset, long length) {
+        return byPage.subMap(offset / PAGE_BYTES, (offset + length) / PAGE_BYTES);
     }
 
     /// Decides what is left of the unsynced changes: none, all, any image of each page, or any of each sector.
     void loseUnsynced(RandomGenerator random) {
-        evictAbandoned(random);
+        evictAbandoned(0, Long.MAX_VALUE);
         int manner = random.nextInt(5);
         unsynced.forEach((index, images) -> set(
                 index,
@@ -166,12 +208,26 @@ final class FileContent implements Inode {
         sync();
     }
 
+    /// A drive that loses power in a write may also leave noise or zeros: in a sector of 512 bytes, or of 4096.
     private static byte[] torn(List<byte[]> images, RandomGenerator random) {
         byte[] image = new byte[PAGE_BYTES];
         for (int at = 0; at < PAGE_BYTES; at += SECTOR_BYTES) {
             System.arraycopy(images.get(random.nextInt(images.size())), at, image, at, SECTOR_BYTES);
         }
+        if (images.stream().skip(1).anyMatch(FileContent::isData) && random.nextInt(3) == 0) {
+            var garbled = new byte[random.nextBoolean() ? SECTOR_BYTES : PAGE_BYTES];
+            if (random.nextBoolean()) {
+                random.nextBytes(garbled);
+            }
+            int at = random.nextInt(PAGE_BYTES / garbled.length) * garbled.length;
+            System.arraycopy(garbled, 0, image, at, garbled.length);
+        }
         return image;
+    }
+
+    @SuppressWarnings("ReferenceEquality") // These two differ from a page of zeros by identity alone.
+    private static boolean isData(byte[] image) {
+        return image != HOLE && image != ALLOCATED;
     }
 
     private void growTo(long length) {
@@ -192,12 +248,9 @@ final class FileContent implements Inode {
 
     private void change(long index, byte[] image) {
         unreadable.remove(index);
-        unsynced.computeIfAbsent(
-                        index,
-                        _ -> abandoned.containsKey(index)
-                                ? abandoned.remove(index)
-                                : new ArrayList<>(List.of(page(index))))
+        unsynced.computeIfAbsent(index, _ -> new ArrayList<>(List.of(abandoned.getOrDefault(index, page(index)))))
                 .add(image);
+        abandoned.remove(index);
         set(index, image);
     }
 

@@ -39,7 +39,7 @@ public final class MountedDisk implements Disk {
 
     @Override
     public DiskFile open(String path) throws IOException {
-        process.block();
+        process.block(mayInterleave(path));
         if (disk.names().find(path).orElse(null) instanceof FileContent content) {
             return new OpenFile(path, content);
         }
@@ -105,6 +105,11 @@ public final class MountedDisk implements Disk {
         return "/disk/" + path;
     }
 
+    /// The store writes its checksums under a lock, which keeps other threads out but not this one.
+    private static boolean mayInterleave(String path) {
+        return !path.contains("/checksums");
+    }
+
     private void begin(Operation operation, String path) throws IOException {
         process.block();
         announce(operation, path);
@@ -123,24 +128,32 @@ public final class MountedDisk implements Disk {
     private final class OpenFile implements DiskFile {
         private final String path;
         private final FileContent content;
+        private final Descriptor cached;
+        private final Descriptor durable;
         private boolean closed;
 
         OpenFile(String path, FileContent content) {
             this.path = path;
             this.content = content;
+            cached = new Descriptor();
+            durable = new Descriptor();
             openFiles++;
             if (disk.scheduler().oneIn(2)) {
-                content.evictAbandoned(disk.scheduler().random());
+                content.evictAbandoned(0, Long.MAX_VALUE);
             }
         }
 
         @Override
         public void read(long offset, ByteBuffer target) throws IOException {
+            startRead(offset, target.remaining());
+            content.read(offset, target);
+        }
+
+        private void startRead(long offset, int length) throws IOException {
             start(Operation.READ);
-            if (!content.isReadable(offset, target.remaining())) {
+            if (!content.isReadable(offset, length)) {
                 throw new IOException("a bad sector in " + path);
             }
-            content.read(offset, target);
         }
 
         @Override
@@ -148,7 +161,8 @@ public final class MountedDisk implements Disk {
             if ((offset | target.remaining()) % PAGE_BYTES != 0) {
                 throw new AssertionError("an uncached read at " + offset + " is not aligned");
             }
-            read(offset, target);
+            startRead(offset, target.remaining());
+            content.readUncached(offset, target);
         }
 
         @Override
@@ -172,6 +186,7 @@ public final class MountedDisk implements Disk {
             enter();
             requireSpace(offset, source.remaining());
             long end = offset + source.remaining();
+            content.evictAbandoned(offset, source.remaining());
             content.write(offset, source);
             if (offset % PAGE_BYTES != 0 || end % PAGE_BYTES != 0) {
                 throw new AssertionError("a durable write from " + offset + " to " + end + " is not aligned");
@@ -179,27 +194,47 @@ public final class MountedDisk implements Disk {
             long length = end - offset;
             announceSync(
                     Operation.WRITE_DURABLY,
-                    () -> content.failSync(offset, length, disk.scheduler().random()));
-            content.sync(offset, length);
+                    () -> content.failDirectWrite(
+                            offset, length, disk.scheduler().random()));
+            content.syncPages(offset, length);
         }
 
         @Override
         public void writeBack(long offset, long length) throws IOException {
             enter();
+            cached.flush(Operation.WRITE_BACK);
         }
 
         @Override
         public void sync() throws IOException {
             enter();
-            announceSync(Operation.SYNC, content::failSync);
+            cached.flush(Operation.SYNC);
             content.sync();
         }
 
         @Override
         public void sync(long offset, long length) throws IOException {
             enter();
-            announceSync(Operation.SYNC, content::failSync);
+            cached.flush(Operation.SYNC);
             content.sync(offset, length);
+        }
+
+        @Override
+        public void dropCache() throws IOException {
+            sync();
+            content.evictAbandoned(0, Long.MAX_VALUE);
+        }
+
+        @Override
+        public void growDurably(long length) throws IOException {
+            process.block(false); // Under a lock too.
+            announce(Operation.TRUNCATE, path);
+            if (length < content.size()) {
+                throw new AssertionError("a growth of " + path + " cuts it short");
+            }
+            content.truncate(length);
+            durable.flush(Operation.SYNC);
+            content.sync(length - PAGE_BYTES, PAGE_BYTES);
         }
 
         @Override
@@ -241,8 +276,7 @@ public final class MountedDisk implements Disk {
         }
 
         private void enter() throws IOException {
-            // The store writes this file under a lock, which keeps other threads out but not this one.
-            process.block(!path.endsWith("/checksums"));
+            process.block(mayInterleave(path));
             if (closed) {
                 throw new ClosedChannelException();
             }
@@ -259,6 +293,23 @@ public final class MountedDisk implements Disk {
             } catch (IOException e) {
                 onFailure.run();
                 throw e;
+            }
+        }
+
+        /// Hears once of each failed write-back of the file, whichever call met it.
+        private final class Descriptor {
+            private int heardFailures = content.failedSyncs();
+
+            void flush(Operation operation) throws IOException {
+                try {
+                    announceSync(
+                            operation, () -> content.failSync(disk.scheduler().random()));
+                    if (heardFailures < content.failedSyncs()) {
+                        throw new IOException("an earlier write-back of " + path + " failed");
+                    }
+                } finally {
+                    heardFailures = content.failedSyncs();
+                }
             }
         }
     }

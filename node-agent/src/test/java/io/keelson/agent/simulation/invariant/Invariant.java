@@ -23,6 +23,7 @@ public interface Invariant extends Watcher {
                 new NoElectionCanLoseACommit(),
                 new StoresKeepTheirWord(cluster.rot()),
                 new RotIsJudgedRightly(cluster),
+                new OnlyRotDamages(cluster.rot()),
                 new SupersededWritesNeverLand(cluster),
                 new OnlyDetachingFailsRequests(cluster),
                 new LinearizableHistory(cluster),

@@ -147,6 +147,12 @@ public enum Mutation {
     VIEW_COUNTS_BEFORE_IT_IS_DURABLE(store("BaseSink", "Math.max(durableViews, snapshots.size() - 1)", "views")),
     HOLES_SINCE_A_KEPT_SNAPSHOT_NOT_SENT(store(
             "ViewReader", "toSend.andNot(shared);", "toSend.clear(); includeDifference(earlier, Optional.empty());")),
+    DIRECT_WRITE_GROWS_THE_DATA_FILE(store("DataSize", "data.growDurably(next);", "")),
+    REPLAY_OVER_FAILED_PAGES(store("StoreOpener", "file.dropCache();", "file.sync();")),
+    FAILED_STORE_CLOSES_CLEANLY(store("Store", "!work.hasFailed()", "true")),
+    CHECKSUMS_CHANGED_WITHOUT_A_JOURNAL(store("ChecksumFile", "journal.save(pages, file);", "")),
+    JOURNAL_OUTLIVES_ITS_CHECKPOINT(store("ChecksumFile", "journal.clear();", "")),
+    ONLY_GOOD_COPY_IS_REWRITTEN(store("MirroredFile", "for (String slot : stale)", "for (String slot : slots())")),
     SECOND_REPLACEMENT(authority(
             "Replacement", "pass.draft.staying().stream()", "java.util.List.copyOf(pass.draft.members).stream()")),
     REPLACEMENT_VOTES_BEFORE_RETIREMENT(

@@ -142,7 +142,7 @@ class DiskScenariosTest {
         story.outrunTheWal(1, 2);
         story.run(WHILE);
         primary.disk().files("stores").stream()
-                .filter(path -> path.contains("/changes/"))
+                .filter(path -> path.matches(".*/changes/\\d+-\\d+"))
                 .forEach(path -> primary.disk().flipBit(path, 9));
 
         learner.start();
