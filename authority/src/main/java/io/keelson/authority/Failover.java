@@ -3,6 +3,7 @@ package io.keelson.authority;
 import static java.util.Objects.requireNonNull;
 
 import io.keelson.authority.Authority.Member;
+import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
@@ -19,7 +20,7 @@ final class Failover {
         Draft draft = pass.draft;
         String subject = "the primary " + Words.replica(primary);
         ReplicaReport report = pass.report(primary).orElse(null);
-        if (report != null && report.state() != StoreState.READY) {
+        if (report != null && report.state() != StoreState.READY && !isFromBeforeItOpened(report, draft)) {
             Elections.begin(
                     pass, Reason.FAILOVER.because(subject + " has no open store"), null, List.of(primary.replica()));
             return;
@@ -44,14 +45,23 @@ final class Failover {
         }
     }
 
+    /// An operator whose watch lags would otherwise depose each primary that another names.
+    private static boolean isFromBeforeItOpened(ReplicaReport report, Draft draft) {
+        return report.state() == StoreState.OPENING
+                && report.detail().isEmpty()
+                && report.incarnation().equals(requireNonNull(draft.primary).incarnation());
+    }
+
     /// A primary beside the attachment that needs no majority gets a moment to propose the others out. Once deposed,
-    /// it would fall behind them, and nobody could serve the attachment.
+    /// it would fall behind them, and nobody could serve the attachment. The moment must not be cut short
+    /// because the operator that began the election has a clock that is a little ahead.
     private static boolean mayGoOnWithFewer(Pass pass, Member primary) {
         Draft draft = pass.draft;
+        Duration moment = pass.settings.handoverWait();
         return draft.isAttachedTo(primary.node())
                 && draft.minReplicas < Quorums.majority(draft.voters.size())
                 && !draft.election.shunned().isEmpty()
-                && !pass.pauseOver(draft.election.startedMillis(), pass.settings.handoverWait());
+                && !pass.pauseOver(draft.election.startedMillis() - moment.toMillis(), moment.multipliedBy(2));
     }
 
     private static void elect(Pass pass, String why, @Nullable String target, List<String> shunned) {
