@@ -6,7 +6,8 @@
 set -euo pipefail
 java=$1 options=$2 jar=$3 archive=$4 port=$((20000 + RANDOM % 10000))
 shift 4
-trial=$(mktemp -d)
+# /tmp may be a tmpfs, which the agent refuses. The archive would then lack the classes that open a disk.
+trial=$(mktemp -d -p /var/tmp 2>/dev/null || mktemp -d)
 trap 'rm -rf "$trial"' EXIT
 
 await_line() { until grep -qs "$1" "$trial/log" || [[ ! -e /proc/$agent ]]; do sleep 0.1; done; }

@@ -1,5 +1,6 @@
 package io.keelson.authority;
 
+import java.util.Comparator;
 import java.time.Instant;
 import java.util.List;
 import java.util.Map;
@@ -23,7 +24,8 @@ public record NodeFacts(
         NodeOrders orders) {
 
     /// @param freeBytes beyond its reserve; none on a disk that is full or out of use
-    /// @param provisionedBytes the full sizes of the live replicas on it, of all volumes and this one too
+    /// @param provisionedBytes the full sizes of the live replicas on it, of all volumes and this one too; with
+    ///     those and the retired stores of other disks on its filesystem
     /// @param keptStores the retired stores on it, of all volumes
     public record DiskFacts(
             String id,
@@ -39,7 +41,8 @@ public record NodeFacts(
         return goneSince == null;
     }
 
+    /// A disk that has a new path is also listed, with no capacity, under a directory that it has left.
     Optional<DiskFacts> disk(String id) {
-        return disks.stream().filter(disk -> disk.id().equals(id)).findFirst();
+        return disks.stream().filter(disk -> disk.id().equals(id)).max(Comparator.comparingLong(DiskFacts::capacityBytes));
     }
 }

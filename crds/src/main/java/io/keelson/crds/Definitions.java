@@ -16,7 +16,7 @@ import java.util.List;
 /// The CRDs that the build generates from these types and packs into this jar.
 public final class Definitions {
     /// Raise it with every change to a schema: an operator leaves CRDs with a higher one as they are.
-    public static final int REVISION = 3;
+    public static final int REVISION = 4;
 
     public static final String REVISION_ANNOTATION = Names.GROUP + "/schema-revision";
     private static final List<Class<? extends HasMetadata>> TYPES =

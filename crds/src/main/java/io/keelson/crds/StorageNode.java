@@ -1,5 +1,6 @@
 package io.keelson.crds;
 
+import java.util.function.ToLongFunction;
 import com.fasterxml.jackson.annotation.JsonClassDescription;
 import com.fasterxml.jackson.annotation.JsonInclude;
 import com.fasterxml.jackson.annotation.JsonPropertyDescription;
@@ -125,7 +126,7 @@ public final class StorageNode extends CustomResource<StorageNode.Spec, StorageN
             @JsonPropertyDescription("The data directories.")
             List<Disk> disks,
 
-            @JsonPropertyDescription("The free space of all disks together.") @Nullable
+            @JsonPropertyDescription("The free space of all disks together. A filesystem counts once.") @Nullable
             String free,
 
             @JsonPropertyDescription(
@@ -181,6 +182,11 @@ public final class StorageNode extends CustomResource<StorageNode.Spec, StorageN
                     disks, free, deviceDriver, attachments, unreachablePeers, heldVolumes, conditions, checkup);
         }
 
+        /// Adds up a figure of the filesystems.
+        public long total(ToLongFunction<Disk> figure) {
+            return Disk.oneForEachFilesystem(disks).stream().mapToLong(figure).sum();
+        }
+
         public Maintenance maintenanceOrNone() {
             return Objects.requireNonNullElse(maintenance, Maintenance.NONE);
         }
@@ -200,6 +206,13 @@ public final class StorageNode extends CustomResource<StorageNode.Spec, StorageN
         Hung
     }
 
+    public record Filesystem(
+            @Required @JsonPropertyDescription("Its type, such as ext4.")
+            String type,
+
+            @Required @JsonPropertyDescription("The same for the node's directories that share their space.")
+            String id) {}
+
     public record Disk(
             @Required @JsonPropertyDescription("The random ID that the directory keeps.")
             String id,
@@ -211,6 +224,9 @@ public final class StorageNode extends CustomResource<StorageNode.Spec, StorageN
                     "The directory's path from the root of its filesystem, by which a missing mount is told from a wiped disk.")
             @Nullable
             String location,
+
+            @JsonPropertyDescription("The filesystem that it is on, while it is in use.") @Nullable
+            Filesystem filesystem,
 
             @JsonPropertyDescription("What a volume's diskSelector is matched against.")
             List<String> tags,
@@ -243,6 +259,20 @@ public final class StorageNode extends CustomResource<StorageNode.Spec, StorageN
             long retiredBytes) {
         public Disk {
             tags = Lists.orEmpty(tags);
+        }
+
+        /// The disks whose capacity, free space and reserve add up: the first of those that share them.
+        public static List<Disk> oneForEachFilesystem(List<Disk> disks) {
+            return disks.stream()
+                    .filter(disk -> disk.equals(disk.sharers(disks).getFirst()))
+                    .toList();
+        }
+
+        /// Those of its node's disks that draw on the same space, itself among them.
+        public List<Disk> sharers(List<Disk> disks) {
+            return filesystem == null
+                    ? List.of(this)
+                    : disks.stream().filter(other -> filesystem.equals(other.filesystem)).toList();
         }
 
         /// What new replicas may take.

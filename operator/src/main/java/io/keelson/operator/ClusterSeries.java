@@ -167,6 +167,11 @@ final class ClusterSeries {
                 .ifPresent(usable ->
                         node.gauge("keelson_node_disks_usable", "No data directory is out of use.", usable.holds()));
         status.disks().forEach(disk -> addDisk(node.with("directory", disk.path()), disk));
+        for (StorageNode.Disk disk : StorageNode.Disk.oneForEachFilesystem(status.disks())) {
+            Subject first = node.with("directory", disk.path());
+            first.gauge("keelson_disk_capacity_bytes", "The size of its filesystem.", disk.capacityBytes());
+            first.gauge("keelson_disk_room_bytes", "The free space above the reserve.", disk.roomBytes());
+        }
     }
 
     private static void addDisk(Subject subject, StorageNode.Disk disk) {
@@ -175,8 +180,6 @@ final class ClusterSeries {
             subject.with("state", state.name())
                     .gauge("keelson_disk_state", "1 for the state that it is in.", state == current);
         }
-        subject.gauge("keelson_disk_capacity_bytes", "The size of its filesystem.", disk.capacityBytes());
-        subject.gauge("keelson_disk_room_bytes", "The free space above the reserve.", disk.roomBytes());
         subject.gauge(
                 "keelson_disk_provisioned_bytes", "The full sizes of its live replicas.", disk.provisionedBytes());
         subject.gauge("keelson_disk_used_bytes", "What all of its stores take up.", disk.usedBytes());

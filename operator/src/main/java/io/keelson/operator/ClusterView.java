@@ -201,7 +201,7 @@ final class ClusterView {
                         disk.tags(),
                         disk.capacityBytes(),
                         disk.roomBytes(),
-                        provisioning.bytesOn(name, disk.id()),
+                        provisionedBytes(node, disk),
                         keptOn(name, disk)))
                 .toList();
         var labels = new HashMap<>(labels(hosts.getStore().getByKey(name)));
@@ -225,6 +225,16 @@ final class ClusterView {
                 .filter(_ -> disks.stream().allMatch(disk -> disk.provisionedBytes() == 0))
                 .map(orders::closedBy)
                 .orElse(orders);
+    }
+
+    /// What the other directories on its filesystem were promised, or keep, is not there for this one either.
+    private long provisionedBytes(StorageNode node, StorageNode.Disk disk) {
+        String name = node.getMetadata().getName();
+        long bytes = 0;
+        for (StorageNode.Disk sharer : disk.sharers(node.statusOrEmpty().disks())) {
+            bytes += provisioning.bytesOn(name, sharer.id()) + (sharer.equals(disk) ? 0 : sharer.retiredBytes());
+        }
+        return bytes;
     }
 
     private List<NodeFacts.KeptStore> keptOn(String node, StorageNode.Disk disk) {

@@ -123,7 +123,7 @@ record NodeChecks(Examination facts, StorageNode node) {
                                 : check("disks")
                                         .problem(
                                                 condition.message(),
-                                                "Mount or repair the disk, or take it out of agent.dataDirectories.")));
+                                                "Mount or repair the disk, or change agent.dataDirectories.")));
         failing(StorageNode.DISKS_HAVE_ROOM).ifPresent(condition -> {
             String fix = "Make room there. kubectl get krep shows what retired replicas keep.";
             findings.add(
@@ -131,12 +131,32 @@ record NodeChecks(Examination facts, StorageNode node) {
                             ? check("disks").problem(condition.message(), fix)
                             : check("disks").warning(condition.message(), fix));
         });
-        long room =
-                status.disks().stream().mapToLong(StorageNode.Disk::roomBytes).sum();
+        status.disks().forEach(disk -> untestedFilesystem(disk).ifPresent(findings::add));
+        long room = status.total(StorageNode.Disk::roomBytes);
         return findings.isEmpty()
                 ? List.of(check("disks")
                         .ok("%d in use, with %s free.".formatted(status.disks().size(), Sizes.format(room))))
                 : findings;
+    }
+
+    private Optional<Finding> untestedFilesystem(StorageNode.Disk disk) {
+        return Optional.ofNullable(disk.filesystem())
+                .map(StorageNode.Filesystem::type)
+                .filter(type -> !type.equals("ext4") && !type.equals("xfs"))
+                .map(type -> check("disks")
+                        .warning(
+                                "%s is on %s, and Keelson is tested only on ext4 and XFS.%s"
+                                        .formatted(disk.path(), type, hazardOf(type)),
+                                "Add a data directory on ext4 or XFS, then run kubectl keelson evacuate %s --disk %s"
+                                        .formatted(name(), disk.path())));
+    }
+
+    private static String hazardOf(String filesystem) {
+        return switch (filesystem) {
+            case "btrfs", "zfs", "bcachefs" -> " It needs free space even to overwrite, so stores fail when it is full.";
+            case "overlay" -> " If that is a container's own, the data goes with the container.";
+            default -> "";
+        };
     }
 
     private Optional<Condition> failing(String type) {

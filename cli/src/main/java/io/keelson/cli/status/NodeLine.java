@@ -59,9 +59,9 @@ record NodeLine(
                 node.getSpec().address() + ":" + node.getSpec().port(),
                 status.deviceDriver(),
                 replicas,
-                sum(status, StorageNode.Disk::capacityBytes),
+                status.total(StorageNode.Disk::capacityBytes),
                 sum(status, StorageNode.Disk::usedBytes),
-                sum(status, StorageNode.Disk::roomBytes),
+                status.total(StorageNode.Disk::roomBytes),
                 sum(status, StorageNode.Disk::provisionedBytes),
                 notes,
                 status.maintenanceOrNone().notes());

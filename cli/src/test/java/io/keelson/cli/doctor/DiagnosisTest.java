@@ -87,10 +87,21 @@ class DiagnosisTest {
         assertThat(object.toString()).doesNotContain("s3cr3t").contains("shop/data", "KEY");
     }
 
-    private static Diagnosis diagnose(Checkup checkup, String csiNode, String pod) {
+    @Test
+    void aFilesystemThatIsNeitherExt4NorXfsIsNamedAndASharedOneCountsOnce() {
+        String disk = "{id: %1$s, path: /%1$s, freeBytes: 1073741824, filesystem: {type: %2$s, id: '8:0'}}";
+        var checkup = new Checkup("", "6.1.0", true, null, List.of());
+
+        assertThat(diagnose(checkup, "{}", "{}", disk.formatted("a", "btrfs")).text(false))
+                .contains("/a is on btrfs", "evacuate node-a --disk /a");
+        assertThat(diagnose(checkup, "{}", "{}", disk.formatted("a", "xfs"), disk.formatted("b", "xfs")).text(true))
+                .contains("2 in use, with 1Gi free.");
+    }
+
+    private static Diagnosis diagnose(Checkup checkup, String csiNode, String pod, String... disks) {
         return Diagnosis.of(new Examination(
                 List.of(
-                        Samples.node("node-a", 1, "deviceDriver: Fuse"),
+                        Samples.node("node-a", 1, "deviceDriver: Fuse, disks: " + List.of(disks)),
                         Samples.node("node-b", 2, "deviceDriver: Nbd")),
                 List.of(),
                 List.of(),

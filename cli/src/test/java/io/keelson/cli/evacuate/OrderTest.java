@@ -19,7 +19,7 @@ class OrderTest {
     }
 
     private static StorageNode.Disk disk(String id, String path) {
-        return new StorageNode.Disk(id, path, null, null, null, 0, 0, 0, 0, 0, 0, 0);
+        return new StorageNode.Disk(id, path, null, null, null, null, 0, 0, 0, 0, 0, 0, 0);
     }
 
     @Test

@@ -50,7 +50,21 @@ public record Home(Path path) {
                         .formatted(path, entry));
             }
         }
-        Folders.write(path.resolve(MARKER), UUID.randomUUID().toString().substring(0, 8) + "\n");
+        requireDurable();
+ Folders.write(path.resolve(MARKER), UUID.randomUUID().toString().substring(0, 8) + "\n");
+    }
+
+    /// The agents would refuse their directories, and every volume would wait for a disk.
+    private void requireDurable() {
+        String mount = Command.of("findmnt", "--noheadings", "--output", "FSTYPE,OPTIONS", "--target", Folders.create(path))
+                .attempt()
+                .output()
+                .strip();
+        if (mount.matches("(tmpfs|ramfs) .*|overlay .*\\bvolatile\\b.*")) {
+            throw new Failure(("%s is on %s, where nothing is durable, so agents refuse it. Set KEELSON_HOME to a"
+                            + " directory on a disk. The tests need the source tree and /var/tmp on one.")
+                    .formatted(path, mount.split(" ", -1)[0]));
+        }
     }
 
     /// Removes what the cluster made, and the directory too if that empties it.

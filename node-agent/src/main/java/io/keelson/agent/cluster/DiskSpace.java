@@ -1,5 +1,7 @@
 package io.keelson.agent.cluster;
 
+import java.util.Objects;
+import io.keelson.agent.disks.Filesystem;
 import io.keelson.agent.disks.DiskReport;
 import io.keelson.agent.disks.KnownDisk;
 import io.keelson.crds.Condition;
@@ -68,7 +70,8 @@ final class DiskSpace {
                         Math.abs(figure.applyAsLong(now.space()) - figure.applyAsLong(before.space())) > step);
         return moved
                 || (resting && !figures(before).equals(figures(now)))
-                || before.state() != now.state()
+                || !Objects.equals(before.space().filesystem(), now.space().filesystem())
+ || before.state() != now.state()
                 || !before.cause().equals(now.cause())
                 || !Optional.ofNullable(before.disk()).equals(Optional.ofNullable(now.disk()));
     }
@@ -80,10 +83,12 @@ final class DiskSpace {
 
     private static StorageNode.Disk describe(DiskReport report, KnownDisk known) {
         DiskReport.Space space = report.space();
+        Filesystem filesystem = space.filesystem();
         return new StorageNode.Disk(
                 known.id(),
                 report.directory(),
                 known.location(),
+ filesystem == null ? null : new StorageNode.Filesystem(filesystem.type(), filesystem.id()),
                 report.tags(),
                 state(report),
                 space.capacityBytes(),

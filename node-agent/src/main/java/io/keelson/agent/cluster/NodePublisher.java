@@ -210,7 +210,7 @@ final class NodePublisher implements AutoCloseable {
         var wanted = new StorageNode.Status(
                 disks,
                 Sizes.format(
-                        disks.stream().mapToLong(StorageNode.Disk::freeBytes).sum()),
+                        StorageNode.Disk.oneForEachFilesystem(disks).stream().mapToLong(StorageNode.Disk::freeBytes).sum()),
                 deviceDriver,
                 attachments(),
                 unreachablePeers,

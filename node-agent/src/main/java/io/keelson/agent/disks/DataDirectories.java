@@ -1,5 +1,6 @@
 package io.keelson.agent.disks;
 
+import java.util.Optional;
 import io.keelson.agent.node.NodeDisks;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -96,11 +97,15 @@ public final class DataDirectories {
 
     /// Runs `take` unless another directory holds a disk with this ID, and returns whether it did.
     synchronized boolean reserveId(String id, Runnable take) {
-        boolean free = watches.stream().noneMatch(watch -> watch.holds(id));
+        boolean free = holderOf(id).isEmpty();
         if (free) {
             take.run();
         }
         return free;
+    }
+
+    Optional<Path> holderOf(String id) {
+        return watches.stream().filter(watch -> watch.holds(id)).map(DirectoryWatch::path).findFirst();
     }
 
     void keepHomeFiles(DirectoryWatch watch, Path through) {

@@ -20,7 +20,7 @@ import org.jspecify.annotations.Nullable;
 /// its name, so none reaches the filesystem beneath a mount that has gone.
 ///
 /// @param identity its ID is made when the directory is first used, so a wiped directory is a new disk
-record DataDirectory(KnownDisk identity, PinnedDirectory pinned, LinuxDisk disk, Closeable lock) implements Closeable {
+record DataDirectory(KnownDisk identity, Filesystem filesystem, PinnedDirectory pinned, LinuxDisk disk, Closeable lock) implements Closeable {
     static final String LOCK = "agent.lock";
 
     private static final String ID_FILE = "disk-id";
@@ -39,16 +39,19 @@ record DataDirectory(KnownDisk identity, PinnedDirectory pinned, LinuxDisk disk,
         }
     }
 
-    /// Makes the directory and its ID if need be, but writes nothing where the mount of `known` is missing.
+    /// Makes the directory and its ID if need be, but writes nothing where the mount of `known` is missing, or on a
+    /// filesystem that cannot be durable.
     static DataDirectory open(Path path, @Nullable KnownDisk known) throws IOException {
         Path existing = nearestExisting(path);
         try (var base = new PinnedDirectory(existing)) {
             Path rest = existing.relativize(path);
             Path through = base.path().resolve(rest);
-            Path location = locate(base).resolve(rest);
+            Mount mount = Mount.withId(base.mountId());
+            Path location = locate(base, mount).resolve(rest);
             requireMount(path, through, location, known);
+            Filesystem filesystem = Filesystem.requireDurable(mount);
             LinuxDisk.createDurably(through);
-            return claim(path, new PinnedDirectory(through), location, known);
+            return claim(path, filesystem, new PinnedDirectory(through), location, known);
         }
     }
 
@@ -98,19 +101,19 @@ record DataDirectory(KnownDisk identity, PinnedDirectory pinned, LinuxDisk disk,
         }
     }
 
-    private static Path locate(PinnedDirectory directory) throws IOException {
-        Mount mount = Mount.withId(directory.mountId());
+    private static Path locate(PinnedDirectory directory, Mount mount) throws IOException {
         return Path.of(mount.root()).resolve(Path.of(mount.target()).relativize(directory.realName()));
     }
 
-    private static DataDirectory claim(Path path, PinnedDirectory pinned, Path location, @Nullable KnownDisk known)
+    private static DataDirectory claim(Path path, Filesystem filesystem, PinnedDirectory pinned, Path location, @Nullable KnownDisk known)
             throws IOException {
         Closeable lock = () -> {};
         try {
             var disk = new LinuxDisk(pinned.path(), path);
             lock = disk.lock(LOCK);
+ filesystem.requireCalls(disk, LOCK);
             var identity = new KnownDisk(path.toString(), identify(path, pinned.path(), known), location.toString());
-            return new DataDirectory(identity, pinned, disk, lock);
+            return new DataDirectory(identity, filesystem, pinned, disk, lock);
         } catch (IOException failure) {
             try (pinned) {
                 lock.close();

@@ -74,7 +74,11 @@ final class DirectoryWatch {
         return System.nanoTime() - lookedNanos > HUNG_AFTER.toNanos() ? latest.in(State.HUNG, HANGS) : latest;
     }
 
-    boolean holds(String id) {
+    Path path() {
+ return path;
+ }
+
+ boolean holds(String id) {
         DataDirectory current = open;
         return current != null && current.identity().id().equals(id);
     }
@@ -117,7 +121,7 @@ final class DirectoryWatch {
             report = measure(current);
             all.keepHomeFiles(this, current.pinned().path());
         } catch (DataDirectory.MissingMountException missing) {
-            letGo(State.MISSING, String.valueOf(missing.getMessage()));
+            letGo(State.MISSING, whereItsDiskIs().orElse(String.valueOf(missing.getMessage())));
         } catch (IOException failure) {
             if (open != null) {
                 lookNow(); // Whatever is there now may be of use.
@@ -128,6 +132,15 @@ final class DirectoryWatch {
                             ? failure.toString()
                             : String.valueOf(failure.getMessage()));
         }
+    }
+
+    /// The directory stays out of use, since it still lies beneath a mount point.
+    private Optional<String> whereItsDiskIs() {
+        return all.memory()
+                .of(path)
+                .flatMap(known -> all.holderOf(known.id()))
+                .map(other -> "its disk is now in use at " + other
+                        + ". Take this directory out of the agent's data directories, or mount a new disk here");
     }
 
     private DataDirectory adopt() throws IOException {
@@ -170,15 +183,16 @@ final class DirectoryWatch {
         report = unusable(
                 state,
                 cause,
-                all.ask(disks -> disks.look(path.toString(), null)).usage());
+                id != null && all.holderOf(id).isPresent()
+                        ? DiskBay.Usage.NONE
+                        : all.ask(disks -> disks.look(path.toString(), null)).usage());
     }
 
     private DiskReport measure(DataDirectory directory) throws IOException {
         DiskLimits limits = limits(directory);
         long freeBytes = directory.disk().freeBytes();
         NodeDisks.Status status = all.ask(disks -> disks.look(path.toString(), limits));
-        var space = new DiskReport.Space(
-                limits.capacityBytes(),
+        var space = new DiskReport.Space(directory.filesystem().withCapacity(limits.capacityBytes()), limits.capacityBytes(),
                 freeBytes,
                 limits.reserveBytes(),
                 used.measure(directory.disk(), freeBytes),

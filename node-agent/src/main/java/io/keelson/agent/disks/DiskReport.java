@@ -21,9 +21,10 @@ public record DiskReport(
     }
 
     /// @param usedBytes by all stores, retired ones and snapshots included
-    public record Space(long capacityBytes, long freeBytes, long reserveBytes, long usedBytes, DiskBay.Usage usage) {
+    /// @param filesystem absent while the directory is out of use
+    public record Space(@Nullable Filesystem filesystem, long capacityBytes, long freeBytes, long reserveBytes, long usedBytes, DiskBay.Usage usage) {
         static Space unmeasured(DiskBay.Usage usage) {
-            return new Space(0, 0, 0, 0, usage);
+            return new Space(null, 0, 0, 0, 0, usage);
         }
     }
 

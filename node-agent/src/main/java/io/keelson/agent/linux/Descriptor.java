@@ -48,13 +48,15 @@ final class Descriptor implements Closeable {
     }
 
     /// Opens the same file, whatever its name is by now, for writes that are durable when they return. They bypass
-    /// the page cache where the filesystem can do that.
+    /// the page cache.
     Descriptor reopenDurable() throws IOException {
         enter();
         try {
-            String self = "/proc/self/fd/" + number;
-            long opened = openPath(self, O_DSYNC | O_DIRECT);
-            return new Descriptor(opened == -Syscall.EINVAL ? openPath(self, O_DSYNC) : opened, path);
+            long opened = openPath("/proc/self/fd/" + number, O_DSYNC | O_DIRECT);
+            if (opened == -Syscall.EINVAL) {
+                throw new FileSystemException(path, null, "the filesystem refuses O_DIRECT");
+            }
+            return new Descriptor(opened, path);
         } finally {
             leave();
         }

@@ -1,5 +1,8 @@
 package io.keelson.agent.metrics;
 
+import io.keelson.agent.disks.DiskReport;
+import io.keelson.agent.disks.Filesystem;
+import java.util.HashSet;
 import static java.util.Objects.requireNonNullElse;
 
 import io.keelson.agent.attachment.NodeCounters;
@@ -74,13 +77,13 @@ public record Metrics(String name, Executor loop, Node node, DataDirectories dir
     }
 
     private void addDisks(Series.Subject all) {
-        directories
-                .reports()
-                .forEach(disk -> all.with("directory", disk.directory())
-                        .gauge(
-                                "keelson_disk_free_bytes",
-                                "Free space of the filesystem.",
-                                disk.space().freeBytes()));
+        var counted = new HashSet<Filesystem>();
+        for (DiskReport disk : directories.reports()) {
+            if (disk.space().filesystem() == null || counted.add(disk.space().filesystem())) {
+                all.with("directory", disk.directory())
+                        .gauge("keelson_disk_free_bytes", "Free space of the filesystem.", disk.space().freeBytes());
+            }
+        }
         for (RotFinding.Kind kind : RotFinding.Kind.values()) {
             all.counter(
                     "keelson_rot_" + kind.name().toLowerCase(Locale.ROOT) + "_total",

@@ -47,7 +47,7 @@ class DiskSpaceTest {
     }
 
     private StorageNode.Disk measure(DiskReport.State state, long freeBytes, long usedBytes) {
-        var figures = new DiskReport.Space(1000, freeBytes, 160, usedBytes, DiskBay.Usage.NONE);
+        var figures = new DiskReport.Space(null, 1000, freeBytes, 160, usedBytes, DiskBay.Usage.NONE);
         space.update(
                 List.of(new DiskReport("/data", List.of(), new KnownDisk("/data", "id", "/"), state, "", figures)));
         return space.disks().getFirst();
