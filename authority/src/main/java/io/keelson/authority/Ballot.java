@@ -4,9 +4,9 @@ import io.keelson.authority.Authority.Member;
 import java.util.ArrayList;
 import java.util.List;
 
-/// The voters' answers to the present epoch, and who may be named on them (A2, A6).
+/// The voters' answers to the present epoch, and who may be named on them (A2, A6, A10).
 final class Ballot {
-    record Answer(Member voter, String incarnation, Position position, boolean tornTail) {}
+    record Answer(Member voter, String incarnation, Position position, boolean doubtful) {}
 
     private final List<Answer> answers = new ArrayList<>();
     private final List<Member> silent = new ArrayList<>();
@@ -17,7 +17,8 @@ final class Ballot {
         for (Member voter : pass.draft.votingMembers()) {
             ReplicaReport report = pass.readyReport(voter).orElse(null);
             if (report != null && report.promisedEpoch() == pass.draft.epoch && report.position() != null) {
-                answers.add(new Answer(voter, report.incarnation(), report.position(), report.tornTail()));
+                boolean doubtful = report.tornTail() || pass.draft.moved.contains(voter.replica());
+                answers.add(new Answer(voter, report.incarnation(), report.position(), doubtful));
             } else if (!pass.lost(voter)) {
                 silent.add(voter);
             }
@@ -38,11 +39,12 @@ final class Ballot {
         List<Answer> notAhead = answers.stream()
                 .filter(answer -> answer.position().compareTo(candidate.position()) <= 0)
                 .toList();
-        if (notAhead.stream().filter(answer -> !answer.tornTail()).count() >= fenceQuorum) {
+        if (notAhead.stream().filter(answer -> !answer.doubtful()).count() >= fenceQuorum) {
             return true;
         }
-        // A torn tail may have hidden a commit, so it counts only when no voter is left that could know better. Lost
-        // stores never make up the quorum: the only copies of a commit may have been on them.
+        // A torn tail may have hidden a commit, and a disk that has moved may be an old copy. So they count only when
+        // no voter is left that could know better. Lost stores never make up the quorum: the only copies of a commit
+        // may have been on them.
         return silent.isEmpty() && notAhead.size() == answers.size() && answers.size() >= fenceQuorum;
     }
 }

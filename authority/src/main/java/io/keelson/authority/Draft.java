@@ -53,6 +53,7 @@ final class Draft {
     final List<String> chosenNames;
     final Map<String, Long> troubleSinceMillis;
     final List<String> onTrial;
+    final List<String> moved;
 
     /// The revision that a changed authority must exceed.
     long latestRevision;
@@ -85,6 +86,7 @@ final class Draft {
         chosenNames = new ArrayList<>(memory.chosenNames());
         troubleSinceMillis = new TreeMap<>(memory.troubleSinceMillis());
         onTrial = new ArrayList<>(memory.onTrial());
+        moved = new ArrayList<>(memory.moved());
     }
 
     /// The starting point of a new volume. Its revision is 0, and it is never written.
@@ -164,6 +166,7 @@ final class Draft {
                         chosenNames,
                         troubleSinceMillis,
                         onTrial,
+                        moved,
                         ancestry),
                 lineage);
     }

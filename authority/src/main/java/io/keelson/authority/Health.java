@@ -9,8 +9,6 @@ import java.util.Optional;
 
 /// How the volume and its replicas are doing, once a pass has made its changes.
 final class Health {
-    private static final String OR_SALVAGE = " If they are gone for good, salvage the volume from a surviving replica.";
-
     private final Pass pass;
     private final Draft draft;
     private final boolean outOfReach;
@@ -50,7 +48,7 @@ final class Health {
                     .filter(voter -> voter.equals(primary) || !pass.alive(voter.node()))
                     .toList();
             return Reason.PRIMARY_UNREACHABLE.because("The primary is out of reach, so I/O waits for "
-                    + Words.replicas(missing) + ". Check those nodes and the network." + OR_SALVAGE);
+                    + Words.replicas(missing) + ". Check those nodes and the network." + orSalvage());
         }
         return pass.leadership()
                 .flatMap(leadership -> leadership.serving() ? Optional.of(serving()) : writeQuorum())
@@ -77,10 +75,16 @@ final class Health {
             List<Member> lost =
                     draft.votingMembers().stream().filter(pass::lost).toList();
             return Reason.NO_FENCE_QUORUM.because("No primary can be chosen safely: it needs the stores of "
-                    + Words.replicas(lost) + ", which are lost or damaged. Bring back their disks." + OR_SALVAGE);
+                    + Words.replicas(lost) + ", which are lost or damaged. Bring back their disks." + orSalvage());
         }
         return Reason.NO_FENCE_QUORUM.because("No primary can be chosen safely, so I/O waits for "
-                + Words.replicas(awaited) + ". Bring back those nodes." + OR_SALVAGE);
+                + Words.replicas(awaited) + ". Bring back those nodes." + orSalvage());
+    }
+
+    private String orSalvage() {
+        return Salvaging.isAdvisable(pass)
+                ? " If they are gone for good, run kubectl keelson salvage " + draft.volumeName + "."
+                : "";
     }
 
     /// Any working election is over well within this, and raises no alarm.
@@ -105,7 +109,7 @@ final class Health {
                 .toList();
         return Optional.of(Reason.NO_WRITE_QUORUM.because("A write needs " + needed + " replicas, so I/O waits for "
                 + (awaited.isEmpty() ? "more to be placed" : Words.replicas(awaited))
-                + ". Bring back or add nodes, or lower spec.minReplicas." + OR_SALVAGE));
+                + ". Bring back or add nodes, or lower spec.minReplicas." + orSalvage()));
     }
 
     private List<Member> lagging() {

@@ -22,6 +22,7 @@ import org.jspecify.annotations.Nullable;
 /// @param chosenNames a fingerprint of every identity that a person chose
 /// @param troubleSinceMillis since when each member has been without an open store, or without a known node
 /// @param onTrial the automatic replacements that have not been voters yet (P6)
+/// @param moved the members that have followed their disk to another node, and not been in sync since (A10)
 /// @param ancestry absent in a record from before there was one
 public record Memory(
         Election election,
@@ -33,6 +34,7 @@ public record Memory(
         List<String> chosenNames,
         Map<String, Long> troubleSinceMillis,
         List<String> onTrial,
+        List<String> moved,
         Ancestry ancestry) {
 
     public static final Memory EMPTY = new Memory(
@@ -45,12 +47,14 @@ public record Memory(
             List.of(),
             Map.of(),
             List.of(),
+            List.of(),
             Ancestry.NONE);
 
     public Memory {
         chosenNames = List.copyOf(chosenNames);
         troubleSinceMillis = Collections.unmodifiableMap(new TreeMap<>(troubleSinceMillis));
         onTrial = List.copyOf(onTrial);
+        moved = List.copyOf(Objects.requireNonNullElse(moved, List.of()));
         ancestry = Objects.requireNonNullElse(ancestry, Ancestry.NONE);
     }
 

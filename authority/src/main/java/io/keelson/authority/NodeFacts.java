@@ -1,7 +1,7 @@
 package io.keelson.authority;
 
-import java.util.Comparator;
 import java.time.Instant;
+import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -43,6 +43,8 @@ public record NodeFacts(
 
     /// A disk that has a new path is also listed, with no capacity, under a directory that it has left.
     Optional<DiskFacts> disk(String id) {
-        return disks.stream().filter(disk -> disk.id().equals(id)).max(Comparator.comparingLong(DiskFacts::capacityBytes));
+        return disks.stream()
+                .filter(disk -> disk.id().equals(id))
+                .max(Comparator.comparingLong(DiskFacts::capacityBytes));
     }
 }

@@ -87,6 +87,11 @@ final class Pass {
         return Optional.ofNullable(reports.get(member.replica()));
     }
 
+    /// For a member that has left the node which made it.
+    void forgetReport(Member member) {
+        reports.remove(member.replica());
+    }
+
     /// A member that has not reported yet counts as opening.
     StoreState storeState(Member member) {
         return report(member).map(ReplicaReport::state).orElse(StoreState.OPENING);

@@ -40,12 +40,15 @@ final class Reinstatement {
     private Plan decide() {
         List<String> awaited = roll.awaited();
         if (!awaited.isEmpty()) {
-            Optional<Plan> salvaged = awaited.stream().noneMatch(this::mayYetAnswer) ? salvage() : Optional.empty();
+            boolean allSpoke = awaited.stream().noneMatch(this::mayYetAnswer);
+            Optional<Plan> salvaged = allSpoke ? salvage() : Optional.empty();
+            String lastResort = allSpoke && pass.reports().stream().anyMatch(report -> report.position() != null)
+                    ? " As a last resort, salvage the volume at epoch " + pass.observed.epoch() + "."
+                    : "";
             return salvaged.orElseGet(() -> halt("No primary is named and nothing is deleted until these nodes have"
                     + " reported their stores: " + String.join(", ", awaited)
                     + ". If one is gone for good, delete its StorageNode. If one cannot read a disk, repair that or"
-                    + " take it off the agent's data directories. As a last resort, salvage the volume at epoch "
-                    + pass.observed.epoch() + "."));
+                    + " take it off the agent's data directories." + lastResort));
         }
         Optional<String> shortfall = pass.observed.placeholder() ? Recovering.shortfall(pass, roll) : Optional.empty();
         if (shortfall.isPresent()) {

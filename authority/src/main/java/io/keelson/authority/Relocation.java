@@ -7,7 +7,7 @@ import java.util.List;
 import java.util.Optional;
 
 /// Puts the replicas of a recovered volume on the nodes that have their stores now. Nodes may have new names, and
-/// disks new nodes. Only a volume that a person has asked to recover takes a node's word for that.
+/// disks new nodes. A person has asked for that, so the caution of [MovedDisks] does not apply.
 final class Relocation {
     private Relocation() {}
 
@@ -57,9 +57,10 @@ final class Relocation {
         }
     }
 
-    private static void move(Pass pass, Member member, String node) {
+    static void move(Pass pass, Member member, String node) {
         List<Member> members = pass.draft.members;
         members.set(members.indexOf(member), on(member, node));
+        pass.forgetReport(member);
         Elections.begin(pass, Reason.NEW_EPOCH.because("the store of " + Words.replica(member) + " is now on " + node));
     }
 

@@ -104,11 +104,23 @@ final class Salvaging {
     }
 
     private static Optional<Member> survivor(Pass pass, Salvage order) {
-        return pass.draft
-                .member(order.replica())
-                .filter(member -> pass.alive(member.node()))
-                .filter(member ->
-                        pass.readyReport(member).map(ReplicaReport::position).isPresent());
+        return pass.draft.member(order.replica()).filter(member -> isComplete(pass, member));
+    }
+
+    private static boolean isComplete(Pass pass, Member member) {
+        return pass.alive(member.node())
+                && pass.readyReport(member).map(ReplicaReport::position).isPresent();
+    }
+
+    /// Whether an order would be taken, and no voter on a running node may yet make it needless.
+    static boolean isAdvisable(Pass pass) {
+        return stuck(pass)
+                && pass.draft.members.stream()
+                        .anyMatch(member -> isComplete(pass, member) && !isHalfFilled(pass, member))
+                && pass.draft.votingMembers().stream()
+                        .filter(voter -> pass.alive(voter.node()))
+                        .map(pass::storeState)
+                        .noneMatch(state -> state == StoreState.OPENING || state == StoreState.BLOCKED);
     }
 
     private static boolean stuck(Pass pass) {

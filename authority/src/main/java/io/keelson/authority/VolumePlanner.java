@@ -81,6 +81,7 @@ public final class VolumePlanner {
 
     private static Plan decide(Pass pass) {
         Recovering.follow(pass);
+        MovedDisks.follow(pass);
         Restoring.follow(pass);
         Attachments.follow(pass);
         Snapshotting.decide(pass);

@@ -1,5 +1,6 @@
 package io.keelson.crds;
 
+import com.fasterxml.jackson.annotation.JsonInclude;
 import com.fasterxml.jackson.annotation.JsonPropertyDescription;
 import com.fasterxml.jackson.core.JsonProcessingException;
 import com.fasterxml.jackson.databind.ObjectMapper;
@@ -11,6 +12,7 @@ import java.util.ArrayList;
 import java.util.Collection;
 import java.util.Comparator;
 import java.util.List;
+import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
@@ -25,6 +27,10 @@ public record HeldVolume(
 
         @JsonPropertyDescription("The replicas that the node has, retired ones too.")
         List<String> replicas,
+
+        @JsonInclude(JsonInclude.Include.NON_EMPTY)
+        @JsonPropertyDescription("Those that belong on another node, each with the epoch that its store has promised.")
+        Map<String, Long> strays,
 
         @JsonPropertyDescription(
                 "The node's own authority as JSON, with the spec, claim and snapshots, if the Volume's does not follow from it.")
@@ -41,6 +47,7 @@ public record HeldVolume(
 
     public HeldVolume {
         replicas = Lists.orEmpty(replicas);
+        strays = Objects.requireNonNullElse(strays, Map.of());
     }
 
     /// As many as fit in one StorageNode, those that a Volume waits for first. The rest follow as these are settled.
@@ -56,6 +63,7 @@ public record HeldVolume(
                     testimony.volumeId(),
                     testimony.givenRevision(),
                     testimony.replicas(),
+                    testimony.strays(),
                     held == null ? null : textOf(held),
                     held == null ? null : held.spec().setup());
             if (entry.length() <= room) {
@@ -75,10 +83,13 @@ public record HeldVolume(
         return (authority == null ? 0 : authority.length()) + (setup == null ? 0 : setup.length());
     }
 
-    /// An operator of an earlier release could not read it with the setup in it.
+    /// An operator of an earlier release could not read it with the setup in it, or `moved`.
     private static String textOf(Authority authority) {
         ObjectNode text = JSON.valueToTree(authority);
         text.withObjectProperty("spec").remove("setup");
+        if (authority.memory().moved().isEmpty()) {
+            text.withObjectProperty("memory").remove("moved");
+        }
         return text.toString();
     }
 
@@ -86,11 +97,11 @@ public record HeldVolume(
     public Optional<Testimony> toTestimony(String node) {
         try {
             if (authority == null) {
-                return Optional.of(new Testimony(node, volumeId, givenRevision, null, replicas));
+                return Optional.of(new Testimony(node, volumeId, givenRevision, null, replicas, strays));
             }
             return Optional.ofNullable(JSON.readValue(authority, Authority.class))
                     .filter(held -> Objects.nonNull(held.spec()) && Objects.nonNull(held.memory()))
-                    .map(held -> new Testimony(node, volumeId, givenRevision, held.withSetup(setup), replicas));
+                    .map(held -> new Testimony(node, volumeId, givenRevision, held.withSetup(setup), replicas, strays));
         } catch (JsonProcessingException _) {
             return Optional.empty();
         }

@@ -2,6 +2,7 @@ package io.keelson.crds;
 
 import static java.util.Objects.requireNonNullElse;
 
+import com.fasterxml.jackson.annotation.JsonInclude;
 import com.fasterxml.jackson.annotation.JsonPropertyDescription;
 import io.fabric8.generator.annotation.Required;
 import io.keelson.authority.Ancestry;
@@ -42,6 +43,11 @@ public record PlannerMemory(
         @JsonPropertyDescription("The automatic replacements that have not been voters yet.")
         List<String> onTrial,
 
+        @JsonInclude(JsonInclude.Include.NON_EMPTY)
+        @JsonPropertyDescription(
+                "The replicas that have followed their disk to another node, and not been in sync since.")
+        List<String> moved,
+
         @JsonPropertyDescription(
                 "A random stamp of 8 characters for each of the latest revisions, by which a restore of etcd is noticed.")
         String stamps,
@@ -53,6 +59,7 @@ public record PlannerMemory(
         chosenNames = Lists.orEmpty(chosenNames);
         troubleSinceMillis = requireNonNullElse(troubleSinceMillis, Map.of());
         onTrial = Lists.orEmpty(onTrial);
+        moved = Lists.orEmpty(moved);
         stamps = requireNonNullElse(stamps, "");
     }
 
@@ -69,6 +76,7 @@ public record PlannerMemory(
                 memory.chosenNames(),
                 memory.troubleSinceMillis(),
                 memory.onTrial(),
+                memory.moved(),
                 memory.ancestry().stamps(),
                 memory.ancestry().ledEpoch());
     }
@@ -84,6 +92,7 @@ public record PlannerMemory(
                 chosenNames,
                 troubleSinceMillis,
                 onTrial,
+                moved,
                 new Ancestry(stamps, ledEpoch));
     }
 

@@ -1,6 +1,5 @@
 package io.keelson.crds;
 
-import java.util.function.ToLongFunction;
 import com.fasterxml.jackson.annotation.JsonClassDescription;
 import com.fasterxml.jackson.annotation.JsonInclude;
 import com.fasterxml.jackson.annotation.JsonPropertyDescription;
@@ -21,6 +20,7 @@ import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.function.Predicate;
+import java.util.function.ToLongFunction;
 import org.jspecify.annotations.Nullable;
 
 @Group(Names.GROUP)
@@ -140,7 +140,8 @@ public final class StorageNode extends CustomResource<StorageNode.Spec, StorageN
             @JsonPropertyDescription("The nodes that share a volume with this one, and have not answered for 3 s.")
             List<String> unreachablePeers,
 
-            @JsonPropertyDescription("What the node holds of volumes whose Volume is missing or has gone back in time.")
+            @JsonPropertyDescription(
+                    "What the node holds of volumes whose Volume is missing or has gone back in time, and stores that belong on another node.")
             List<HeldVolume> heldVolumes,
 
             @JsonPropertyDescription(
@@ -272,7 +273,9 @@ public final class StorageNode extends CustomResource<StorageNode.Spec, StorageN
         public List<Disk> sharers(List<Disk> disks) {
             return filesystem == null
                     ? List.of(this)
-                    : disks.stream().filter(other -> filesystem.equals(other.filesystem)).toList();
+                    : disks.stream()
+                            .filter(other -> filesystem.equals(other.filesystem))
+                            .toList();
         }
 
         /// What new replicas may take.

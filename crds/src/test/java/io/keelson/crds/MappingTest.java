@@ -54,6 +54,7 @@ class MappingTest {
                     List.of("chosen"),
                     Map.of("b", 16L),
                     List.of("trial"),
+                    List.of("moved"),
                     new Ancestry("0123abcd", 25)),
             new Lineage(
                     17,

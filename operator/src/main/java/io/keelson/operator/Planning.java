@@ -55,6 +55,14 @@ final class Planning {
                 .toList();
     }
 
+    /// Until its object is made again, that has the last word of the node which the replica has left (A10).
+    private static boolean hasMoved(Optional<Authority> authority, Replica replica) {
+        return authority
+                .flatMap(known -> known.member(replica.getMetadata().getName()))
+                .filter(member -> !member.node().equals(replica.getSpec().node()))
+                .isPresent();
+    }
+
     private Observation observe(Volume volume, VolumeRequest request, List<Replica> replicas, List<StorageNode> nodes) {
         Optional<Authority> authority = volume.authority();
         return new Observation(
@@ -62,7 +70,10 @@ final class Planning {
                 volume.getMetadata().getName(),
                 authority.orElse(null),
                 request,
-                replicas.stream().flatMap(replica -> replica.report().stream()).toList(),
+                replicas.stream()
+                        .filter(replica -> !hasMoved(authority, replica))
+                        .flatMap(replica -> replica.report().stream())
+                        .toList(),
                 authority.flatMap(view::attachment).map(StorageNode.Attachment::toReport).stream()
                         .toList(),
                 view.nodeFacts(),

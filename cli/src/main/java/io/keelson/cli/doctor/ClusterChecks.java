@@ -133,9 +133,7 @@ record ClusterChecks(Examination facts) {
         String obstacles = String.join(" ", Standing.obstacles(volume));
         var findings = new ArrayList<Finding>();
         if (Standing.outage(volume).isPresent() && Standing.phase(volume) == VolumeStatus.Phase.Unavailable) {
-            findings.add(health.problem(
-                    obstacles,
-                    "Bring back what it waits for. Only if that is gone for good: kubectl keelson salvage " + name));
+            findings.add(health.problem(obstacles, "Bring back what it waits for. " + more));
         } else if (Standing.phase(volume) == VolumeStatus.Phase.Degraded) {
             String message = (Standing.explanation(volume) + " " + obstacles).strip();
             findings.add(

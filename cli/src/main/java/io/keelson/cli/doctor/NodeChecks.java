@@ -132,11 +132,29 @@ record NodeChecks(Examination facts, StorageNode node) {
                             : check("disks").warning(condition.message(), fix));
         });
         status.disks().forEach(disk -> untestedFilesystem(disk).ifPresent(findings::add));
+        strayStores().ifPresent(findings::add);
         long room = status.total(StorageNode.Disk::roomBytes);
         return findings.isEmpty()
                 ? List.of(check("disks")
                         .ok("%d in use, with %s free.".formatted(status.disks().size(), Sizes.format(room))))
                 : findings;
+    }
+
+    private Optional<Finding> strayStores() {
+        List<String> replicas = node.statusOrEmpty().heldVolumes().stream()
+                .filter(held -> held.authority() == null)
+                .flatMap(held -> held.strays().keySet().stream())
+                .sorted()
+                .toList();
+        return replicas.isEmpty()
+                ? Optional.empty()
+                : Optional.of(check("disks")
+                        .warning(
+                                "It has stores of replicas that belong on another node, and does not use them: %s."
+                                        .formatted(String.join(", ", replicas)),
+                                "A disk that has moved here is taken over once its old node is down. An outdated or"
+                                        + " second copy never is: read what you need from it with the agent's command"
+                                        + " image, then delete it from the directory stores and restart the agent."));
     }
 
     private Optional<Finding> untestedFilesystem(StorageNode.Disk disk) {
@@ -153,7 +171,8 @@ record NodeChecks(Examination facts, StorageNode node) {
 
     private static String hazardOf(String filesystem) {
         return switch (filesystem) {
-            case "btrfs", "zfs", "bcachefs" -> " It needs free space even to overwrite, so stores fail when it is full.";
+            case "btrfs", "zfs", "bcachefs" ->
+                " It needs free space even to overwrite, so stores fail when it is full.";
             case "overlay" -> " If that is a container's own, the data goes with the container.";
             default -> "";
         };

@@ -94,7 +94,8 @@ class DiagnosisTest {
 
         assertThat(diagnose(checkup, "{}", "{}", disk.formatted("a", "btrfs")).text(false))
                 .contains("/a is on btrfs", "evacuate node-a --disk /a");
-        assertThat(diagnose(checkup, "{}", "{}", disk.formatted("a", "xfs"), disk.formatted("b", "xfs")).text(true))
+        assertThat(diagnose(checkup, "{}", "{}", disk.formatted("a", "xfs"), disk.formatted("b", "xfs"))
+                        .text(true))
                 .contains("2 in use, with 1Gi free.");
     }
 

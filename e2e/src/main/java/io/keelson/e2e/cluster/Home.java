@@ -51,12 +51,13 @@ public record Home(Path path) {
             }
         }
         requireDurable();
- Folders.write(path.resolve(MARKER), UUID.randomUUID().toString().substring(0, 8) + "\n");
+        Folders.write(path.resolve(MARKER), UUID.randomUUID().toString().substring(0, 8) + "\n");
     }
 
     /// The agents would refuse their directories, and every volume would wait for a disk.
     private void requireDurable() {
-        String mount = Command.of("findmnt", "--noheadings", "--output", "FSTYPE,OPTIONS", "--target", Folders.create(path))
+        String mount = Command.of(
+                        "findmnt", "--noheadings", "--output", "FSTYPE,OPTIONS", "--target", Folders.create(path))
                 .attempt()
                 .output()
                 .strip();

@@ -189,9 +189,16 @@ public final class LocalCluster {
     }
 
     public Command agentCommand(String node, int port) {
+        return agentCommand(node, port, List.of(Folders.create(home.data(node))));
+    }
+
+    public Command agentCommand(String node, int port, List<Path> dataDirectories) {
         Path sockets = Folders.create(home.sockets().resolve(node));
         return build.agent()
-                .with("--node", node, "--data-dir", Folders.create(home.data(node)), "--socket-dir", sockets)
+                .with("--node", node, "--socket-dir", sockets)
+                .withAll(dataDirectories.stream()
+                        .map(path -> "--data-dir=" + path)
+                        .toList())
                 .with("--listen", Ports.LOOPBACK + ":" + port, "--metrics-address", announceMetrics(node))
                 .with("--advertise", wires != null && wires.isOpen() ? Wires.ADDRESS : Ports.LOOPBACK)
                 .withVariable("KUBECONFIG", kubeconfig(node));

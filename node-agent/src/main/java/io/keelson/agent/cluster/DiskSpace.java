@@ -1,8 +1,7 @@
 package io.keelson.agent.cluster;
 
-import java.util.Objects;
-import io.keelson.agent.disks.Filesystem;
 import io.keelson.agent.disks.DiskReport;
+import io.keelson.agent.disks.Filesystem;
 import io.keelson.agent.disks.KnownDisk;
 import io.keelson.crds.Condition;
 import io.keelson.crds.StorageNode;
@@ -11,6 +10,7 @@ import java.time.Instant;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.ToLongFunction;
@@ -71,7 +71,7 @@ final class DiskSpace {
         return moved
                 || (resting && !figures(before).equals(figures(now)))
                 || !Objects.equals(before.space().filesystem(), now.space().filesystem())
- || before.state() != now.state()
+                || before.state() != now.state()
                 || !before.cause().equals(now.cause())
                 || !Optional.ofNullable(before.disk()).equals(Optional.ofNullable(now.disk()));
     }
@@ -88,7 +88,7 @@ final class DiskSpace {
                 known.id(),
                 report.directory(),
                 known.location(),
- filesystem == null ? null : new StorageNode.Filesystem(filesystem.type(), filesystem.id()),
+                filesystem == null ? null : new StorageNode.Filesystem(filesystem.type(), filesystem.id()),
                 report.tags(),
                 state(report),
                 space.capacityBytes(),

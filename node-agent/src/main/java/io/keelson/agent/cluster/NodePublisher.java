@@ -209,8 +209,9 @@ final class NodePublisher implements AutoCloseable {
         var ready = Condition.of(Condition.READY, true, "Running", "The agent is running.", Instant.now());
         var wanted = new StorageNode.Status(
                 disks,
-                Sizes.format(
-                        StorageNode.Disk.oneForEachFilesystem(disks).stream().mapToLong(StorageNode.Disk::freeBytes).sum()),
+                Sizes.format(StorageNode.Disk.oneForEachFilesystem(disks).stream()
+                        .mapToLong(StorageNode.Disk::freeBytes)
+                        .sum()),
                 deviceDriver,
                 attachments(),
                 unreachablePeers,

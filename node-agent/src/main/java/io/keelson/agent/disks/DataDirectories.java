@@ -1,12 +1,12 @@
 package io.keelson.agent.disks;
 
-import java.util.Optional;
 import io.keelson.agent.node.NodeDisks;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
+import java.util.Optional;
 import java.util.SequencedMap;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
@@ -105,7 +105,10 @@ public final class DataDirectories {
     }
 
     Optional<Path> holderOf(String id) {
-        return watches.stream().filter(watch -> watch.holds(id)).map(DirectoryWatch::path).findFirst();
+        return watches.stream()
+                .filter(watch -> watch.holds(id))
+                .map(DirectoryWatch::path)
+                .findFirst();
     }
 
     void keepHomeFiles(DirectoryWatch watch, Path through) {

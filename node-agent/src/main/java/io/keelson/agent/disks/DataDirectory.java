@@ -20,7 +20,8 @@ import org.jspecify.annotations.Nullable;
 /// its name, so none reaches the filesystem beneath a mount that has gone.
 ///
 /// @param identity its ID is made when the directory is first used, so a wiped directory is a new disk
-record DataDirectory(KnownDisk identity, Filesystem filesystem, PinnedDirectory pinned, LinuxDisk disk, Closeable lock) implements Closeable {
+record DataDirectory(KnownDisk identity, Filesystem filesystem, PinnedDirectory pinned, LinuxDisk disk, Closeable lock)
+        implements Closeable {
     static final String LOCK = "agent.lock";
 
     private static final String ID_FILE = "disk-id";
@@ -105,13 +106,14 @@ record DataDirectory(KnownDisk identity, Filesystem filesystem, PinnedDirectory 
         return Path.of(mount.root()).resolve(Path.of(mount.target()).relativize(directory.realName()));
     }
 
-    private static DataDirectory claim(Path path, Filesystem filesystem, PinnedDirectory pinned, Path location, @Nullable KnownDisk known)
+    private static DataDirectory claim(
+            Path path, Filesystem filesystem, PinnedDirectory pinned, Path location, @Nullable KnownDisk known)
             throws IOException {
         Closeable lock = () -> {};
         try {
             var disk = new LinuxDisk(pinned.path(), path);
             lock = disk.lock(LOCK);
- filesystem.requireCalls(disk, LOCK);
+            filesystem.requireCalls(disk, LOCK);
             var identity = new KnownDisk(path.toString(), identify(path, pinned.path(), known), location.toString());
             return new DataDirectory(identity, filesystem, pinned, disk, lock);
         } catch (IOException failure) {

@@ -75,10 +75,10 @@ final class DirectoryWatch {
     }
 
     Path path() {
- return path;
- }
+        return path;
+    }
 
- boolean holds(String id) {
+    boolean holds(String id) {
         DataDirectory current = open;
         return current != null && current.identity().id().equals(id);
     }
@@ -192,7 +192,9 @@ final class DirectoryWatch {
         DiskLimits limits = limits(directory);
         long freeBytes = directory.disk().freeBytes();
         NodeDisks.Status status = all.ask(disks -> disks.look(path.toString(), limits));
-        var space = new DiskReport.Space(directory.filesystem().withCapacity(limits.capacityBytes()), limits.capacityBytes(),
+        var space = new DiskReport.Space(
+                directory.filesystem().withCapacity(limits.capacityBytes()),
+                limits.capacityBytes(),
                 freeBytes,
                 limits.reserveBytes(),
                 used.measure(directory.disk(), freeBytes),

@@ -22,7 +22,13 @@ public record DiskReport(
 
     /// @param usedBytes by all stores, retired ones and snapshots included
     /// @param filesystem absent while the directory is out of use
-    public record Space(@Nullable Filesystem filesystem, long capacityBytes, long freeBytes, long reserveBytes, long usedBytes, DiskBay.Usage usage) {
+    public record Space(
+            @Nullable Filesystem filesystem,
+            long capacityBytes,
+            long freeBytes,
+            long reserveBytes,
+            long usedBytes,
+            DiskBay.Usage usage) {
         static Space unmeasured(DiskBay.Usage usage) {
             return new Space(null, 0, 0, 0, 0, usage);
         }

@@ -1,12 +1,11 @@
 package io.keelson.agent.metrics;
 
-import io.keelson.agent.disks.DiskReport;
-import io.keelson.agent.disks.Filesystem;
-import java.util.HashSet;
 import static java.util.Objects.requireNonNullElse;
 
 import io.keelson.agent.attachment.NodeCounters;
 import io.keelson.agent.disks.DataDirectories;
+import io.keelson.agent.disks.DiskReport;
+import io.keelson.agent.disks.Filesystem;
 import io.keelson.agent.node.Node;
 import io.keelson.agent.node.VolumeFigures;
 import io.keelson.agent.replication.RotFinding;
@@ -17,6 +16,7 @@ import java.io.IOException;
 import java.lang.management.ManagementFactory;
 import java.net.InetSocketAddress;
 import java.time.Duration;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Locale;
 import java.util.concurrent.CompletableFuture;
@@ -81,7 +81,10 @@ public record Metrics(String name, Executor loop, Node node, DataDirectories dir
         for (DiskReport disk : directories.reports()) {
             if (disk.space().filesystem() == null || counted.add(disk.space().filesystem())) {
                 all.with("directory", disk.directory())
-                        .gauge("keelson_disk_free_bytes", "Free space of the filesystem.", disk.space().freeBytes());
+                        .gauge(
+                                "keelson_disk_free_bytes",
+                                "Free space of the filesystem.",
+                                disk.space().freeBytes());
             }
         }
         for (RotFinding.Kind kind : RotFinding.Kind.values()) {

@@ -106,6 +106,13 @@ final class HostedVolume {
         return replicas.keySet().stream().anyMatch(name -> belongsElsewhere(name) && !hasLeft(name));
     }
 
+    /// The epoch that each of those has promised, if it is open.
+    Map<String, Long> strays() {
+        var promises = new TreeMap<String, Long>();
+        replicas.forEach((name, replica) -> replica.promiseAsStray().ifPresent(epoch -> promises.put(name, epoch)));
+        return promises;
+    }
+
     private boolean hasLeft(String name) {
         return requireNonNull(replicas.get(name))
                 .disk()
@@ -114,7 +121,7 @@ final class HostedVolume {
                 .isPresent();
     }
 
-    private boolean belongsElsewhere(String name) {
+    boolean belongsElsewhere(String name) {
         return authority
                 .member(name)
                 .filter(member -> !member.node().equals(services.name()))

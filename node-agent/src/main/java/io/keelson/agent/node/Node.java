@@ -19,6 +19,7 @@ import io.keelson.agent.replication.ScrubProgress;
 import io.keelson.agent.replication.SessionReport;
 import io.keelson.agent.replication.SnapshotReads;
 import io.keelson.authority.Authority;
+import io.keelson.authority.ReplicaReport;
 import io.netty.buffer.ByteBuf;
 import java.io.IOException;
 import java.util.ArrayList;
@@ -105,7 +106,7 @@ public final class Node implements Network.Listener {
                 new RebuildQueue(loop, settings.replication().maxRebuilds()),
                 new ClientActivity(loop),
                 new RotServices(loop, this::rotFound),
-                listener::replicaChanged,
+                this::replicaChanged,
                 this::sessionChanged);
     }
 
@@ -289,6 +290,18 @@ public final class Node implements Network.Listener {
         } else {
             List.copyOf(given.values()).forEach(last -> take(last.authority, last.rollCall));
             Optional.ofNullable(listed).ifPresent(this::listed);
+        }
+    }
+
+    /// Only a testimony tells the operator of a stray, which has no Replica on this node (A10).
+    private void replicaChanged(ReplicaReport report) {
+        listener.replicaChanged(report);
+        HostedVolume volume = volumes.get(report.volumeId());
+        if (volume != null && volume.belongsElsewhere(report.replica())) {
+            services.loop()
+                    .soon(() -> Optional.ofNullable(given.get(report.volumeId()))
+                            .filter(_ -> volume.equals(volumes.get(report.volumeId())))
+                            .ifPresent(last -> testimonies.answer(last.authority, volume, last.rollCall)));
         }
     }
 

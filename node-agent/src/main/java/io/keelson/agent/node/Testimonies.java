@@ -36,7 +36,7 @@ final class Testimonies {
         // A disk that is away may hold what a roll call asks for.
         long answered = disks.areAllRead() ? given.revision() : Testimony.INCOMPLETE;
         if (rollCall || own != null || countsOnDeleted || volume.hasStray()) {
-            give(new Testimony(node, given.volumeId(), answered, own, volume.replicaNames()));
+            give(new Testimony(node, given.volumeId(), answered, own, volume.replicaNames(), volume.strays()));
         } else {
             withdraw(given.volumeId());
         }

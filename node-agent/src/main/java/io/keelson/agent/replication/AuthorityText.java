@@ -24,6 +24,9 @@ public final class AuthorityText {
         if (authority.protocolVersion() < Envelope.SECOND_VERSION) {
             text.withObjectProperty("memory").remove("ancestry"); // Nor could an agent that is rolled back read this.
         }
+        if (authority.memory().moved().isEmpty()) {
+            text.withObjectProperty("memory").remove("moved");
+        }
         text.withObjectProperty("spec").remove("setup");
         String setup = authority.spec().setup();
         return setup == null ? text.toString() : text + "\n" + setup;

@@ -167,6 +167,13 @@ public final class Replica implements DiskBay.Tenant {
         return authority;
     }
 
+    /// Present while its store is open, and belongs on another node (A10).
+    public Optional<Long> promiseAsStray() {
+        return openStore()
+                .filter(_ -> roles != null && roles.isStray())
+                .map(open -> open.superblock().promisedEpoch());
+    }
+
     /// Whether it is retired, and has closed its store.
     public boolean isAtRest() {
         return reporter.state() == StoreState.RETIRED;

@@ -51,7 +51,16 @@ final class Roles {
     }
 
     void start() {
-        fence(Math.max(gate.epoch(), Math.max(store.superblock().promisedEpoch(), authority.epoch())));
+        long promised = Math.max(gate.epoch(), store.superblock().promisedEpoch());
+        fence(isStray() ? promised : Math.max(promised, authority.epoch()));
+    }
+
+    /// A store that belongs on another node may be a copy. Its promise stays as it was, and shows its age (A10).
+    boolean isStray() {
+        return authority
+                .member(replica)
+                .filter(member -> !member.node().equals(services.name()))
+                .isPresent();
     }
 
     Promise promise() {
@@ -75,7 +84,9 @@ final class Roles {
         if (latest.protocolVersion() > store.superblock().format()) {
             store.raiseFormat(latest.protocolVersion(), () -> {});
         }
-        if (latest.epoch() > gate.epoch()) {
+        if (isStray()) {
+            stop();
+        } else if (latest.epoch() > gate.epoch()) {
             fence(latest.epoch());
         } else if (primary != null) {
             primary.update(latest);
@@ -132,6 +143,9 @@ final class Roles {
     /// Returns why the frame, which the gate has admitted, is refused, or null if it was taken.
     @Nullable
     Refusal receive(String node, Envelope envelope) {
+        if (isStray()) {
+            return Refusal.NOT_READY;
+        }
         if (envelope.message() instanceof Message.ToFollower message) {
             return follow(node, envelope, message);
         }

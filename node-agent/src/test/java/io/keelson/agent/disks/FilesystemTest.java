@@ -87,9 +87,11 @@ class FilesystemTest {
     void directoriesShareAFilesystemUnlessAQuotaGivesThemOtherSizes(@TempDir Path root) throws IOException {
         try (var one = DataDirectory.open(root.resolve("one"), null);
                 var other = DataDirectory.open(root.resolve("other"), null)) {
-            assertThat(one.filesystem().withCapacity(5)).isEqualTo(other.filesystem().withCapacity(5));
+            assertThat(one.filesystem().withCapacity(5))
+                    .isEqualTo(other.filesystem().withCapacity(5));
         }
-        assertThat(new Filesystem("xfs", "8:0").withCapacity(5)).isNotEqualTo(new Filesystem("xfs", "8:0").withCapacity(6));
+        assertThat(new Filesystem("xfs", "8:0").withCapacity(5))
+                .isNotEqualTo(new Filesystem("xfs", "8:0").withCapacity(6));
     }
 
     private static Mount mount(String type, String source, String option) {

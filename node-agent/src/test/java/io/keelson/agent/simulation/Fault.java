@@ -20,6 +20,8 @@ enum Fault {
     FULL_DISK,
     ALL_DISKS_FULL,
     WIPE,
+    /// A disk goes into a machine that has no store, and an empty one takes its place.
+    MOVE_DISK,
     /// In data, checksums or sectors.
     ROT_IN_BLOCKS,
     /// In the WAL, the superblock, the checkpoint, the map or the ranges.

@@ -21,6 +21,7 @@ final class Losses implements Watcher {
     private final List<Proposal> proposals = new ArrayList<>();
     private @Nullable String survivor;
     private boolean salvageAsked;
+    private boolean diskMoved;
 
     Losses(SimulatedCluster cluster) {
         this.cluster = cluster;
@@ -60,6 +61,16 @@ final class Losses implements Watcher {
         return victims;
     }
 
+    /// Whether a disk may move. Its old node reports its stores as lost, so no other loss comes after that.
+    boolean mayMoveDisk() {
+        diskMoved |= intact() && wiped.isEmpty() && cluster.rot().isEmpty();
+        return diskMoved;
+    }
+
+    boolean hasDiskMoved() {
+        return diskMoved;
+    }
+
     /// The replica that a disaster spared, for as long as a wiped store is still a voter.
     Optional<String> survivor() {
         return Optional.ofNullable(survivor)
@@ -68,7 +79,7 @@ final class Losses implements Watcher {
 
     /// Whether a salvage from this replica would leave a store to go on from. No disk is wiped after one that would.
     boolean maySalvageFrom(String replica) {
-        if (cluster.api().rolledBack()) {
+        if (cluster.api().rolledBack() || diskMoved) {
             return false;
         }
         salvageAsked |= !wiped.contains(replica);
@@ -78,6 +89,7 @@ final class Losses implements Watcher {
     /// Whether all that a volume can be asked to survive is still to come.
     boolean intact() {
         return !salvageAsked
+                && !diskMoved
                 && !cluster.api().rolledBack()
                 && authority().members().stream().noneMatch(member -> wiped.contains(member.replica()));
     }

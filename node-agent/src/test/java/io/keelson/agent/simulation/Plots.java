@@ -61,6 +61,7 @@ final class Plots {
                 this::blocksComeAndGoAfterASnapshot,
                 this::learnerDiesJustAfterASnapshot,
                 this::everyDiskStopsInItsCheckpoint,
+                this::oldCloneOutlivesItsOriginal,
                 this::returnToAPrimaryThatJoinedLater);
         scheduler.pick(plots).run();
         over = true;
@@ -206,41 +207,71 @@ final class Plots {
         third.kill();
     }
 
+    /// A clone misses a write, and then no node that has the write is in reach. The volume has three replicas, and
+    /// nobody has seen the clone; or it has one, and the clone ran beside it.
+    private void oldCloneOutlivesItsOriginal() {
+        Machine spare = cluster.machines().stream()
+                .filter(machine -> !machine.hasStores())
+                .findFirst()
+                .orElseThrow();
+        boolean alone = scheduler.oneIn(2);
+        if (alone) {
+            cluster.api().edit(spec -> spec.replicas = 1);
+            Ending.converge(cluster, () -> {});
+        }
+        spare.takeCloneOf(alone ? primaryNow() : follower);
+        if (alone) {
+            spare.start();
+            scheduler.runFor(PATIENCE);
+        } else {
+            third.kill();
+        }
+        writeAndWait(Span.ofBlocks(0, 1));
+        for (Machine holder : alone ? voters() : List.of(primary, follower)) {
+            holder.setReachesApi(false);
+            cluster.machines().forEach(other -> cluster.network().block(holder.name(), other.name()));
+        }
+        spare.start();
+        third.start();
+        scheduler.runFor(PATIENCE);
+        cluster.machines().forEach(machine -> machine.setReachesApi(true));
+    }
+
     /// Old and new blocks share their checksums' page, and the new ones lie in space that was never written.
     private void everyDiskStopsInItsCheckpoint() {
         Duration untilCheckpointed = cluster.shape().node().store().idleDelay().multipliedBy(4);
         zeroAndWait(cluster.cells().all());
         writeAndWait(Span.ofBlocks(cluster.shape().blocks() - 1, 1));
         scheduler.runFor(untilCheckpointed);
-        boolean cutsPower = scheduler.oneIn(2);
-        List<String> files = scheduler.pick(List.of(
-                List.of("/data"),
-                List.of("/checksums", "/checksums", "/checksums"),
-                List.of("/checksums-undo", "/map"),
-                List.of("/checkpoint.1", "/checkpoint.0")));
+        List<String> files = List.of("/data", "/checksums", "/checkpoint.1", "/checkpoint.0");
         for (int round = 0; round < files.size(); round++) {
             for (Machine machine : voters()) {
-                stopInNextSync(machine, files.get(round), cutsPower);
+                stopAtNextWrite(machine, files.get(round));
             }
             cluster.machines().forEach(Machine::start);
             writeAndWait(Span.ofBlocks(round, 1));
-            scheduler.runFor(untilCheckpointed);
+            scheduler.runFor(untilCheckpointed.plus(round == 0 ? PATIENCE : Duration.ZERO));
         }
     }
 
-    private void stopInNextSync(Machine machine, String file, boolean cutsPower) {
+    /// The write-back of data fails. In any other file, a power cut garbles the first sector as that is written.
+    private void stopAtNextWrite(Machine machine, String file) {
+        boolean cutsPower = !file.equals("/data");
+        FakeDisk.Operation awaited = cutsPower ? FakeDisk.Operation.WRITE : FakeDisk.Operation.WRITE_BACK;
         cluster.watch(new Watcher() {
             private boolean sprung;
 
             @Override
             public void diskUsed(String node, FakeDisk.Operation operation, String path) throws IOException {
-                boolean syncs = operation == FakeDisk.Operation.SYNC || operation == FakeDisk.Operation.WRITE_BACK;
-                if (!sprung && !over && syncs && node.equals(machine.name()) && path.endsWith(file)) {
+                if (!sprung && !over && operation == awaited && node.equals(machine.name()) && path.endsWith(file)) {
                     sprung = true;
                     if (!cutsPower) {
                         throw new IOException("injected I/O error");
                     }
                     machine.cutPower();
+                    var noise = new byte[512];
+                    scheduler.random().nextBytes(noise);
+                    machine.disk().overwrite(path, 0, noise);
                 }
             }
         });

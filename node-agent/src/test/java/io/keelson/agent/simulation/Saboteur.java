@@ -21,6 +21,7 @@ import java.util.Map;
 import java.util.Set;
 import java.util.function.BiConsumer;
 import java.util.function.Consumer;
+import java.util.stream.Stream;
 
 /// Breaks machines, disks, wires and the control plane. Each fault heals by itself, after a time of its own.
 final class Saboteur implements Watcher {
@@ -90,7 +91,12 @@ final class Saboteur implements Watcher {
             case ALL_DISKS_FULL -> cluster.machines().forEach(this::fill);
             case WIPE -> losses.wipeIfCovered(victim).forEach(machine -> stop(machine, Machine::wipe));
             case DISASTER -> losses.wipeAllBut(victim).forEach(machine -> stop(machine, Machine::wipe));
-            case ROT_IN_BLOCKS -> rot.inBlocks(victim);
+            case MOVE_DISK -> moveDisk(victim, other);
+            case ROT_IN_BLOCKS -> {
+                if (!losses.hasDiskMoved()) {
+                    rot.inBlocks(victim);
+                }
+            }
             case ROT_IN_FILES -> rot.inFiles(victim);
             case ISOLATE -> part(List.of(victim), others, true);
             case PARTITION ->
@@ -157,6 +163,17 @@ final class Saboteur implements Watcher {
         }
         cluster.trace().note(node, "disk error");
         throw new IOException("injected I/O error");
+    }
+
+    private void moveDisk(Machine from, Machine preferred) {
+        Stream.concat(Stream.of(preferred), cluster.machines().stream())
+                .filter(to -> from.hasStores() && !to.hasStores())
+                .findFirst()
+                .filter(_ -> losses.mayMoveDisk())
+                .ifPresent(to -> {
+                    stop(to, _ -> to.takeDiskOf(from));
+                    stop(from, _ -> {});
+                });
     }
 
     /// An agent that is not told finds out from its own writes.

@@ -125,6 +125,11 @@ record Theme(List<Fault> openings, List<Path> triggers, List<Fault> blows) {
             List.of(Path.SERVING, Path.VOTERS_CHANGED, Path.PRIMARY_NAMED),
             List.of(ROLLBACK, ROLLBACK, ROLLBACK, MOVE_ATTACHMENT, NODE_CUT_FROM_API, POWER_CUT, REPLACE));
 
+    private static final Theme MOVES = new Theme(
+            List.of(Fault.MOVE_DISK, Fault.MOVE_DISK, KILL, REPLACE),
+            List.of(Path.NEW_EPOCH, Path.SERVING, Path.REBUILD_STARTED),
+            List.of(Fault.MOVE_DISK, KILL, STRAND_PRIMARY, NODE_CUT_FROM_API, OPERATOR_PAUSE));
+
     /// Each run uses a few kinds of fault, and so uses them often.
     static Theme random(Scheduler dice) {
         if (dice.oneIn(2)) {
@@ -140,6 +145,7 @@ record Theme(List<Fault> openings, List<Path> triggers, List<Fault> blows) {
                     SNAPSHOTS,
                     RESTORES,
                     FULL_DISKS,
+                    MOVES,
                     DECAY,
                     DECAY));
         }

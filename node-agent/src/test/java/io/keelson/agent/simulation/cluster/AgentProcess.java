@@ -142,8 +142,19 @@ public final class AgentProcess implements NodeListener {
             outbound.add(() -> cluster.copy().report(report));
             return;
         }
-        cluster.watchers().replicaReported(name, report);
-        state(report.replica(), () -> cluster.api().report(report));
+        if (ownsObjectOf(report)) {
+            cluster.watchers().replicaReported(name, report);
+        }
+        state(report.replica(), () -> {
+            if (ownsObjectOf(report)) {
+                cluster.api().report(name, report);
+            }
+        });
+    }
+
+    /// An agent can write only the Replicas of its own node, and a stray has none.
+    private boolean ownsObjectOf(ReplicaReport report) {
+        return cluster.machineOf(report.replica()).name().equals(name);
     }
 
     @Override

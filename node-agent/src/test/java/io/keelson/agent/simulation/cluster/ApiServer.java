@@ -134,8 +134,8 @@ public final class ApiServer {
         feeds.forEach(Feed::resume);
     }
 
-    void report(ReplicaReport report) {
-        publish(Kind.REPLICA, view -> view.replicas.put(report.replica(), report));
+    void report(String node, ReplicaReport report) {
+        publish(Kind.REPLICA, view -> view.replicas.put(report.replica(), new Resources.Replica(node, report)));
     }
 
     void report(AttachmentReport report) {

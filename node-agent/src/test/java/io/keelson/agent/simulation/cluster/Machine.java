@@ -90,6 +90,25 @@ public final class Machine {
         changed("lost its disk");
     }
 
+    /// Stops, and has its disk replaced by a clone of another's.
+    public void takeCloneOf(Machine original) {
+        kill();
+        disk.copyFrom(original.disk);
+        cluster.copy().delete();
+        changed("has a clone of the disk of " + original.name);
+    }
+
+    /// Both stop, and the other is left with an empty disk.
+    public void takeDiskOf(Machine former) {
+        former.cutPower();
+        takeCloneOf(former);
+        former.wipe();
+    }
+
+    public boolean hasStores() {
+        return !disk.files("stores").isEmpty();
+    }
+
     /// Takes the disk's mount away, or brings it back.
     public void setPlugged(boolean present) {
         plugged = present;

@@ -27,6 +27,8 @@ final class Resources {
     record Volume(
             long version, VolumeRequest spec, @Nullable Authority authority) {}
 
+    record Replica(String node, ReplicaReport report) {}
+
     Volume volume;
     boolean rollCall;
     private Instant watchingSince = Instant.EPOCH;
@@ -34,7 +36,7 @@ final class Resources {
     final Map<String, Testimony> testimonies = new TreeMap<>();
     final Map<String, List<String>> unreachablePeers = new TreeMap<>();
     final Map<String, VolumeRequest.ReplicaRequest> requests = new TreeMap<>();
-    final Map<String, ReplicaReport> replicas = new TreeMap<>();
+    final Map<String, Replica> replicas = new TreeMap<>();
     final Map<String, AttachmentReport> attachments = new TreeMap<>();
     final Map<String, NodeFacts> nodes = new TreeMap<>();
 
@@ -91,7 +93,10 @@ final class Resources {
                 "demo",
                 volume.authority(),
                 request,
-                List.copyOf(replicas.values()),
+                replicas.values().stream()
+                        .filter(replica -> !hasMoved(replica))
+                        .map(Replica::report)
+                        .toList(),
                 List.copyOf(attachments.values()),
                 List.copyOf(nodes.values()),
                 new NodeReports(List.copyOf(testimonies.values()), unreachablePeers, watchingSince, firstWatchedEpoch),
@@ -99,6 +104,14 @@ final class Resources {
                 sightings,
                 random,
                 settings));
+    }
+
+    private boolean hasMoved(Replica replica) {
+        return volume.authority() != null
+                && volume.authority()
+                        .member(replica.report.replica())
+                        .filter(member -> !member.node().equals(replica.node))
+                        .isPresent();
     }
 
     static boolean callsRoll(Plan plan) {

@@ -79,7 +79,7 @@ public final class SimulatedCluster {
 
     /// Where a replica is, or was until it retired.
     public Machine machineOf(String replica) {
-        return Stream.concat(api.written().stream(), api.forks().stream())
+        return Stream.concat(api.written().reversed().stream(), api.forks().stream())
                 .flatMap(authority -> authority.member(replica).stream())
                 .findFirst()
                 .map(member -> machine(member.node()))

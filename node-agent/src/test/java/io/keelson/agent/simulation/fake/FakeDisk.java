@@ -63,6 +63,11 @@ public final class FakeDisk {
         names.files("").values().forEach(file -> file.loseUnsynced(scheduler.random()));
     }
 
+    /// Becomes a clone of another disk as that is now, even in use.
+    public void copyFrom(FakeDisk original) {
+        names = original.names.copy();
+    }
+
     public void wipe() {
         names = new Namespace();
     }

@@ -38,6 +38,13 @@ final class FileContent implements Inode {
     private final Set<Long> unreadable = new HashSet<>();
     private int failedSyncs;
 
+    FileContent copy() {
+        var copy = new FileContent();
+        copy.pages.putAll(pages);
+        copy.settleSize(size());
+        return copy;
+    }
+
     void breakPage(long offset) {
         unreadable.add(offset / PAGE_BYTES);
     }

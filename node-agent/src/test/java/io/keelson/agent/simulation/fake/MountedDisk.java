@@ -138,7 +138,7 @@ public final class MountedDisk implements Disk {
             cached = new Descriptor();
             durable = new Descriptor();
             openFiles++;
-            if (disk.scheduler().oneIn(2)) {
+            if (disk.scheduler().oneIn(8)) {
                 content.evictAbandoned(0, Long.MAX_VALUE);
             }
         }

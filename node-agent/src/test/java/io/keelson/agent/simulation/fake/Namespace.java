@@ -21,6 +21,24 @@ final class Namespace {
     private final Directory root = new Directory();
     private final List<Change> unsynced = new ArrayList<>();
 
+    /// What processes see now, all of it durable.
+    Namespace copy() {
+        var copy = new Namespace();
+        fill(copy.root, root);
+        return copy;
+    }
+
+    private static Directory fill(Directory target, Directory source) {
+        source.cached.forEach((name, inode) -> target.cached.put(
+                name,
+                switch (inode) {
+                    case FileContent file -> file.copy();
+                    case Directory directory -> fill(new Directory(), directory);
+                }));
+        target.durable.putAll(target.cached);
+        return target;
+    }
+
     Optional<Inode> find(String path) {
         Inode inode = root;
         for (String name : path.isEmpty() ? new String[0] : path.split("/", -1)) {

@@ -16,6 +16,7 @@ public interface Invariant extends Watcher {
     static List<Invariant> watchAll(SimulatedCluster cluster) {
         List<Invariant> all = List.of(
                 new OnePrimaryPerEpoch(),
+                new ACopyNeverCountsTwice(),
                 new RetirementIsFinal(cluster),
                 new OneReplacementPerIdentity(),
                 new RollbackLosesNothing(),

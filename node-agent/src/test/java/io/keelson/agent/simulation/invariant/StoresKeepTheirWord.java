@@ -15,7 +15,8 @@ import java.util.Map;
 /// A store keeps what it has acknowledged, and never goes back before a position that it called committed (R3), not
 /// even to resume a rebuild (R10).
 final class StoresKeepTheirWord implements Invariant {
-    private final Map<String, Word> words = new HashMap<>();
+    /// By node and replica, since a clone of a store has not given its word.
+    private final Map<List<String>, Word> words = new HashMap<>();
 
     private final RotLedger rot;
 
@@ -33,10 +34,10 @@ final class StoresKeepTheirWord implements Invariant {
 
     @Override
     public void frameSent(String from, String to, Envelope frame) {
-        Word word = words.computeIfAbsent(frame.replica(), _ -> new Word());
+        Word word = wordOf(frame.message() instanceof Message.ToFollower ? to : from, frame.replica());
         switch (frame.message()) {
             case Message.SyncAck(var _, var facts) -> {
-                moveFloor(frame.replica(), facts.floor(), facts.readyForQuorum());
+                moveFloor(word, frame.replica(), facts.floor(), facts.readyForQuorum());
                 boolean binding = facts.readyForQuorum() && facts.head().epoch() == frame.epoch();
                 word.acknowledged = binding ? facts.head() : Position.START;
             }
@@ -46,6 +47,7 @@ final class StoresKeepTheirWord implements Invariant {
             when ack.phase() == Message.SessionAck.Phase.ACCEPTED && ack.kind() == Contract.Kind.REBUILD -> {
                 Contract contract = word.rebuilds.get(List.of(frame.epoch(), ack.session()));
                 moveFloor(
+                        word,
                         frame.replica(),
                         contract.base(),
                         !contract.rebuild().resumed().equals(RebuildProgress.NOTHING));
@@ -56,7 +58,7 @@ final class StoresKeepTheirWord implements Invariant {
 
     @Override
     public void replicaReported(String node, ReplicaReport report) {
-        Word word = words.computeIfAbsent(report.replica(), _ -> new Word());
+        Word word = wordOf(node, report.replica());
         String promise = report.incarnation() + " " + report.promisedEpoch();
         if (report.promisedEpoch() > 0 && (report.position() == null || !promise.equals(word.promise))) {
             Violation.unless(
@@ -72,8 +74,11 @@ final class StoresKeepTheirWord implements Invariant {
         }
     }
 
-    private void moveFloor(String replica, Position floor, boolean blocksTrusted) {
-        Word word = words.get(replica);
+    private Word wordOf(String node, String replica) {
+        return words.computeIfAbsent(List.of(node, replica), _ -> new Word());
+    }
+
+    private void moveFloor(Word word, String replica, Position floor, boolean blocksTrusted) {
         Violation.unless(
                 !blocksTrusted || floor.lsn() >= word.floorLsn || rot.hasBadLog(replica),
                 "the floor of %s fell from LSN %d to %s",

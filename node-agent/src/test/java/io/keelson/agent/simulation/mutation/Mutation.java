@@ -153,6 +153,14 @@ public enum Mutation {
     CHECKSUMS_CHANGED_WITHOUT_A_JOURNAL(store("ChecksumFile", "journal.save(pages, file);", "")),
     JOURNAL_OUTLIVES_ITS_CHECKPOINT(store("ChecksumFile", "journal.clear();", "")),
     ONLY_GOOD_COPY_IS_REWRITTEN(store("MirroredFile", "for (String slot : stale)", "for (String slot : slots())")),
+    MOVE_KEEPS_THE_EPOCH(authority("Relocation", "Elections.begin(pass,", "pass.events.add(")),
+    MOVED_VOTER_COUNTS_AT_ONCE(authority("Ballot", "|| pass.draft.moved.contains(voter.replica())", "")),
+    OUTDATED_CLONE_IS_FOLLOWED(authority(
+            "MovedDisks",
+            "promised >= knownPromise(pass, member)",
+            "isInUse(pass, member) ? promised >= knownPromise(pass, member) : true")),
+    CLONE_IS_NOT_OUTDATED(authority("MovedDisks", "outdateCopies(pass, member, nodes);", "")),
+    STRAY_PROMISES(replication("Roles", "if (isStray()) { stop(); } else if", "if")),
     SECOND_REPLACEMENT(authority(
             "Replacement", "pass.draft.staying().stream()", "java.util.List.copyOf(pass.draft.members).stream()")),
     REPLACEMENT_VOTES_BEFORE_RETIREMENT(

@@ -1,0 +1,70 @@
+package io.keelson.authority;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import java.time.Duration;
+import java.util.List;
+import java.util.Map;
+import org.junit.jupiter.api.Test;
+
+class MovedDisksTest {
+    @Test
+    void aNodeThatOnlyTheApiServerMissesKeepsItsReplica() {
+        Scene scene = Scene.healthy(4, 3);
+        scene.expire("n2");
+        claim(scene, "n4", "n2");
+
+        scene.settle();
+
+        assertThat(scene.memberNodes()).containsExactly("n1", "n2", "n3");
+    }
+
+    @Test
+    void aStoreOnAnotherDiskIsNotFollowed() {
+        Scene scene = Scene.healthy(3, 3);
+        scene.node("n4", "", Scene.disk("other", 100 * Scene.GIB));
+        scene.lose("n2");
+        claim(scene, "n4", "n2");
+
+        scene.settle();
+
+        assertThat(scene.memberNodes()).containsExactly("n1", "n2", "n3");
+    }
+
+    @Test
+    void aMoveWaitsIfItsElectionWouldStopAVolumeThatServes() {
+        Scene scene = Scene.healthy(4, 3);
+        scene.lose("n2");
+        scene.expire("n3");
+        claim(scene, "n4", "n2");
+        long epoch = scene.authority.epoch();
+
+        scene.settle();
+        assertThat(scene.authority.epoch()).isEqualTo(epoch);
+
+        scene.restart("n3");
+        scene.settle();
+        assertThat(scene.memberNodes()).containsExactly("n1", "n4", "n3");
+    }
+
+    @Test
+    void aReplicaDoesNotFollowItsDiskToTheNodeOfAnother() {
+        Scene scene = Scene.healthy(4, 3);
+        scene.lose("n2");
+        claim(scene, "n3", "n2");
+
+        scene.run(Duration.ofMinutes(1));
+
+        assertThat(scene.voterNodes()).containsExactly("n1", "n2", "n3");
+    }
+
+    /// `node` says that it has the store of the replica on `former`, with all its promises.
+    private static void claim(Scene scene, String node, String former) {
+        Authority now = scene.authority;
+        String replica = scene.on(former).replica();
+        scene.testimonies.put(
+                node,
+                new Testimony(
+                        node, now.volumeId(), now.revision(), null, List.of(replica), Map.of(replica, now.epoch())));
+    }
+}
