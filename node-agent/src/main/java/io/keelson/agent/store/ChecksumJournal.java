@@ -39,7 +39,8 @@ final class ChecksumJournal {
     /// been changed yet.
     void load(PageVisitor visitor) throws IOException {
         try (DiskFile file = disk.open(path)) {
-            for (ByteBuffer batch; (batch = readBatch(file)).hasRemaining(); endOffset += batch.capacity()) {
+            for (ByteBuffer batch = readBatch(file); batch.hasRemaining(); batch = readBatch(file)) {
+                endOffset += batch.capacity();
                 for (int index = 0; index < batch.getInt(Integer.BYTES); index++) {
                     int number = batch.getInt(NUMBERS_OFFSET + index * Integer.BYTES);
                     visitor.visit(number, page(batch, index));
