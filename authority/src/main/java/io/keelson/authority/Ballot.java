@@ -19,7 +19,7 @@ final class Ballot {
             if (report != null && report.promisedEpoch() == pass.draft.epoch && report.position() != null) {
                 boolean doubtful = report.tornTail() || pass.draft.moved.contains(voter.replica());
                 answers.add(new Answer(voter, report.incarnation(), report.position(), doubtful));
-            } else if (!pass.lost(voter)) {
+            } else if (!pass.lost(voter) || MovedDisks.isElsewhere(pass, voter)) {
                 silent.add(voter);
             }
         }

@@ -3,7 +3,6 @@ package io.keelson.authority;
 import static java.util.Objects.requireNonNull;
 
 import io.keelson.authority.Authority.Member;
-import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
@@ -53,15 +52,13 @@ final class Failover {
     }
 
     /// A primary beside the attachment that needs no majority gets a moment to propose the others out. Once deposed,
-    /// it would fall behind them, and nobody could serve the attachment. The moment must not be cut short
-    /// because the operator that began the election has a clock that is a little ahead.
+    /// it would fall behind them, and nobody could serve the attachment.
     private static boolean mayGoOnWithFewer(Pass pass, Member primary) {
         Draft draft = pass.draft;
-        Duration moment = pass.settings.handoverWait();
         return draft.isAttachedTo(primary.node())
                 && draft.minReplicas < Quorums.majority(draft.voters.size())
                 && !draft.election.shunned().isEmpty()
-                && !pass.pauseOver(draft.election.startedMillis() - moment.toMillis(), moment.multipliedBy(2));
+                && !pass.pauseOver(draft.election.startedMillis(), pass.settings.handoverWait());
     }
 
     private static void elect(Pass pass, String why, @Nullable String target, List<String> shunned) {

@@ -28,6 +28,11 @@ final class MovedDisks {
         }
     }
 
+    /// Whether a store that its node has lost may yet answer from another.
+    static boolean isElsewhere(Pass pass, Member member) {
+        return !nodesWithCurrentStray(pass, member).isEmpty();
+    }
+
     /// The running nodes that have the member's store on its disk, with every promise that it is known to have made.
     private static List<String> nodesWithCurrentStray(Pass pass, Member member) {
         if (pass.draft.epoch == 0 || member.storeId() == null) {
@@ -47,15 +52,14 @@ final class MovedDisks {
                 .toList();
     }
 
-    /// A store that is closed reports no promise. But a primary has promised its epoch, and so has an only voter.
+    /// A store that is closed reports no promise, and is then taken to have promised the last epoch that was led.
     private static long knownPromise(Pass pass, Member member) {
         Authority observed = pass.observed;
         Authority.Primary primary = observed.primary();
-        boolean led = observed.voters().equals(List.of(member.replica()))
+        long reported = pass.report(member).map(ReplicaReport::promisedEpoch).orElse(0L);
+        boolean neededToLead = observed.voters().equals(List.of(member.replica()))
                 || (primary != null && primary.replica().equals(member.replica()));
-        return Math.max(
-                led ? RollCall.ledEpoch(observed) : 0,
-                pass.report(member).map(ReplicaReport::promisedEpoch).orElse(0L));
+        return reported == 0 || neededToLead ? Math.max(reported, RollCall.ledEpoch(observed)) : reported;
     }
 
     /// The data connections know better than the control plane.
@@ -68,7 +72,9 @@ final class MovedDisks {
 
     private static boolean hasLeft(Pass pass, Member member) {
         StoreState state = pass.storeState(member);
-        return !pass.alive(member.node()) || state == StoreState.LOST || state == StoreState.FAILED;
+        boolean diskIsThere =
+                pass.disk(member).filter(disk -> disk.capacityBytes() > 0).isPresent();
+        return !pass.alive(member.node()) || state == StoreState.LOST || (state == StoreState.FAILED && !diskIsThere);
     }
 
     /// Each replica needs a node of its own. One whose store is lost there may have moved too.

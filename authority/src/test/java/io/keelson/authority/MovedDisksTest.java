@@ -58,6 +58,46 @@ class MovedDisksTest {
         assertThat(scene.voterNodes()).containsExactly("n1", "n2", "n3");
     }
 
+    @Test
+    void aStoreThatHasOnlyFailedIsNotGivenUpForAClone() {
+        Scene scene = Scene.healthy(4, 3);
+        scene.store("n2").state = StoreState.FAILED;
+        scene.settle();
+        claim(scene, "n4", "n2");
+
+        scene.settle();
+
+        assertThat(scene.memberNodes()).containsExactly("n1", "n2", "n3");
+    }
+
+    @Test
+    void aStoreThatReportsNoPromiseIsNotGivenUpForAnOldClone() {
+        Scene scene = Scene.healthy(4, 3);
+        claim(scene, "n4", "n2");
+        scene.settle();
+        scene.store("n2").state = StoreState.FAILED;
+        scene.settle();
+        scene.lose("n2");
+
+        scene.settle();
+
+        assertThat(scene.memberNodes()).containsExactly("n1", "n2", "n3");
+    }
+
+    @Test
+    void aDoubtfulVoterWaitsForALostOneWhoseDiskIsElsewhere() {
+        Scene scene = Scene.healthy(4, 3);
+        claim(scene, "n4", "n1");
+        claim(scene, "n3", "n2");
+        scene.lose("n1");
+        scene.store("n2").state = StoreState.LOST;
+
+        scene.settle();
+
+        assertThat(scene.memberNodes()).containsExactly("n4", "n2", "n3");
+        assertThat(scene.primaryNode()).isNull();
+    }
+
     /// `node` says that it has the store of the replica on `former`, with all its promises.
     private static void claim(Scene scene, String node, String former) {
         Authority now = scene.authority;

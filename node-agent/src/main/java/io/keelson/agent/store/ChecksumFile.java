@@ -113,8 +113,7 @@ final class ChecksumFile implements Closeable {
     void sync() throws IOException {
         change(() -> {
             writeWaiting();
-            file.sync();
-            journal.clear();
+            syncWritten();
         });
     }
 
@@ -183,9 +182,32 @@ final class ChecksumFile implements Closeable {
     private void writeOut(LongIntHashMap checksums) throws IOException {
         long[] addresses = checksums.keys().toArray();
         Arrays.sort(addresses);
-        var pages = new RoaringBitmap();
-        Arrays.stream(addresses).forEach(address -> pages.add((int) (address / PAGE_CHECKSUMS)));
-        journal.save(pages, file);
+        int[] pages = Arrays.stream(addresses)
+                .mapToInt(address -> (int) (address / PAGE_CHECKSUMS))
+                .distinct()
+                .toArray();
+        int step = journal.affordable(pages.length);
+        for (int first = 0, from = 0; first < pages.length; first += step) {
+            if (step < pages.length) {
+                syncWritten();
+            }
+            int[] slice = Arrays.copyOfRange(pages, first, Math.min(first + step, pages.length));
+            int to = from;
+            while (to < addresses.length && addresses[to] / PAGE_CHECKSUMS <= slice[slice.length - 1]) {
+                to++;
+            }
+            journal.save(RoaringBitmap.bitmapOf(slice), file);
+            writeInPlace(Arrays.copyOfRange(addresses, from, to), checksums);
+            from = to;
+        }
+    }
+
+    private void syncWritten() throws IOException {
+        file.sync();
+        journal.clear();
+    }
+
+    private void writeInPlace(long[] addresses, LongIntHashMap checksums) throws IOException {
         var page = ByteBuffer.allocate(PAGE_BYTES);
         for (int first = 0, end = 1; end <= addresses.length; end++) {
             if (end == addresses.length || addresses[end] / PAGE_CHECKSUMS != addresses[first] / PAGE_CHECKSUMS) {

@@ -52,6 +52,13 @@ final class ChecksumJournal {
         }
     }
 
+    /// How many of `wanted` pages it should take at a time. A nearly full disk must keep room for all else.
+    int affordable(int wanted) throws IOException {
+        return wanted <= MAX_BATCH_PAGES
+                ? wanted
+                : Math.clamp(disk.freeBytes() / 4 / PAGE_BYTES, MAX_BATCH_PAGES, wanted);
+    }
+
     /// Durably copies those of `pages` that it does not have yet.
     void save(RoaringBitmap pages, DiskFile source) throws IOException {
         int[] numbers = RoaringBitmap.andNot(pages, saved).toArray();

@@ -2,10 +2,12 @@ package io.keelson.agent.store;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.keelson.agent.host.Disk;
 import io.keelson.agent.host.DiskFile;
 import io.keelson.agent.linux.Buffers;
 import io.keelson.agent.linux.LinuxDisk;
 import java.io.IOException;
+import java.lang.reflect.Proxy;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Arrays;
@@ -51,6 +53,26 @@ class ChecksumFileTest {
 
             assertThat(Arrays.mismatch(
                             new ChecksumFile(file, journal, Buffers.POOL).read(0, expected.length), expected))
+                    .isEqualTo(-1);
+        }
+    }
+
+    @Test
+    void onAFullDiskTheJournalStaysSmall(@TempDir Path directory) throws IOException {
+        int[] written = new Random(1).ints(1000 * 1024).toArray();
+        var real = new LinuxDisk(directory);
+        var full = (Disk) Proxy.newProxyInstance(
+                getClass().getClassLoader(),
+                new Class<?>[] {Disk.class},
+                (_, method, arguments) -> method.getName().equals("freeBytes") ? 0L : method.invoke(real, arguments));
+        real.create("journal").close();
+        try (DiskFile file = real.create("checksums")) {
+            var checksums = new ChecksumFile(file, new ChecksumJournal(full, "journal"), Buffers.POOL);
+
+            checksums.write(0, written, 0, written.length);
+
+            assertThat(Files.size(directory.resolve("journal"))).isBetween(1L, 257L * 4096);
+            assertThat(Arrays.mismatch(checksums.read(0, written.length), written))
                     .isEqualTo(-1);
         }
     }

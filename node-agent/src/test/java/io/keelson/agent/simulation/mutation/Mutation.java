@@ -150,7 +150,8 @@ public enum Mutation {
     DIRECT_WRITE_GROWS_THE_DATA_FILE(store("DataSize", "data.growDurably(next);", "")),
     REPLAY_OVER_FAILED_PAGES(store("StoreOpener", "file.dropCache();", "file.sync();")),
     FAILED_STORE_CLOSES_CLEANLY(store("Store", "!work.hasFailed()", "true")),
-    CHECKSUMS_CHANGED_WITHOUT_A_JOURNAL(store("ChecksumFile", "journal.save(pages, file);", "")),
+    CHECKSUMS_CHANGED_WITHOUT_A_JOURNAL(
+            store("ChecksumFile", "journal.save(RoaringBitmap.bitmapOf(slice), file);", "")),
     JOURNAL_OUTLIVES_ITS_CHECKPOINT(store("ChecksumFile", "journal.clear();", "")),
     ONLY_GOOD_COPY_IS_REWRITTEN(store("MirroredFile", "for (String slot : stale)", "for (String slot : slots())")),
     MOVE_KEEPS_THE_EPOCH(authority("Relocation", "Elections.begin(pass,", "pass.events.add(")),
