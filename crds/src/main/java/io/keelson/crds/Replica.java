@@ -14,6 +14,7 @@ import io.fabric8.kubernetes.model.annotation.ShortNames;
 import io.fabric8.kubernetes.model.annotation.Version;
 import io.keelson.authority.Authority;
 import io.keelson.authority.ReplicaReport;
+import java.util.Map;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
@@ -45,6 +46,12 @@ public final class Replica extends CustomResource<Replica.Spec, Replica.Status> 
                 .build());
         replica.setSpec(new Spec(authority.volumeName(), authority.volumeId(), node, false, null));
         return replica;
+    }
+
+    /// Those that it must have.
+    public Map<String, String> labels() {
+        return Names.metadata(getMetadata().getName(), spec.volume(), spec.node())
+                .getLabels();
     }
 
     public Status statusOrEmpty() {

@@ -82,6 +82,7 @@ public record Setup(@Nullable Binding binding, VolumeSpec.@Nullable Placement pl
                 .orElse(null);
         boolean byHand = binding != null
                 && volume.getSpec().attachTo() != null
+                && volume.holder().isEmpty()
                 && !annotations.containsKey(Names.HOLDER_ANNOTATION);
         return new Setup(binding, selectors, byHand);
     }

@@ -27,6 +27,11 @@ import java.util.Optional;
         value = Volume.NO_SHRINKING,
         fieldPath = ".spec.size",
         message = "a volume cannot shrink; copy its data to a smaller one instead")
+@ValidationRule(
+        value = Volume.RECOVERY_STAYS,
+        fieldPath = ".spec.recover",
+        message =
+                "recover stays until the volume is back, or it would be made empty; try again then, or delete this Volume, which keeps the stores")
 @AdditionalPrinterColumn(name = "Size", jsonPath = ".spec.size")
 @AdditionalPrinterColumn(name = "Replicas", jsonPath = ".spec.replicas", type = AdditionalPrinterColumn.Type.INTEGER)
 @AdditionalPrinterColumn(name = "In sync", jsonPath = ".status.inSync", type = AdditionalPrinterColumn.Type.INTEGER)
@@ -57,6 +62,9 @@ public final class Volume extends CustomResource<VolumeSpec, VolumeStatus> {
                     + ") || has(oldSelf.status) && has(oldSelf.status.authority) && ("
                     + "!has(oldSelf.status.authority.members) || size(oldSelf.status.authority.members) == 0 || "
                     + SIZE + ".isGreaterThan(quantity('-4096').add(oldSelf.status.authority.granted.sizeBytes)))";
+
+    static final String RECOVERY_STAYS = "!has(self.spec) || has(self.spec.recover) || !has(oldSelf.spec.recover)"
+            + " || has(oldSelf.status) && has(oldSelf.status.authority) && oldSelf.status.authority.granted.sizeBytes > 0";
 
     /// Absent until the operator has placed the volume.
     public Optional<Authority> authority() {
@@ -93,6 +101,16 @@ public final class Volume extends CustomResource<VolumeSpec, VolumeStatus> {
         return authority()
                 .map(Authority::placeholder)
                 .orElseGet(() -> soughtId().isPresent());
+    }
+
+    public Optional<VolumeStatus.Holder> holder() {
+        return Optional.ofNullable(status).map(VolumeStatus::holder);
+    }
+
+    /// The node that is to serve it. The holder's word counts first, since overwriting a spec leaves the status alone.
+    public Optional<String> wantedNode() {
+        return holder().map(VolumeStatus.Holder::node)
+                .or(() -> Optional.ofNullable(spec.attachTo()).filter(node -> !node.isBlank()));
     }
 
     public boolean owns(Replica replica) {

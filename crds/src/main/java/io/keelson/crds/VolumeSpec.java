@@ -96,6 +96,10 @@ public record VolumeSpec(
                 size, replicas, minReplicas, placement, attachTo, promote, null, source, new Recover(volumeId));
     }
 
+    VolumeSpec attachedTo(String node) {
+        return new VolumeSpec(size, replicas, minReplicas, placement, node, promote, salvage, source, recover);
+    }
+
     public long sizeBytes() {
         return size.getNumericalAmount().setScale(0, RoundingMode.CEILING).longValueExact();
     }

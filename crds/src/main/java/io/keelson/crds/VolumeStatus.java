@@ -3,6 +3,7 @@ package io.keelson.crds;
 import com.fasterxml.jackson.annotation.JsonClassDescription;
 import com.fasterxml.jackson.annotation.JsonPropertyDescription;
 import io.fabric8.generator.annotation.Required;
+import io.fabric8.kubernetes.api.model.storage.VolumeAttachment;
 import io.keelson.authority.Authority;
 import io.keelson.authority.Plan;
 import io.keelson.authority.Position;
@@ -42,6 +43,11 @@ public record VolumeStatus(
 
         @JsonPropertyDescription("Where the volume is served.") @Nullable
         Attachment attachment,
+
+        @JsonPropertyDescription(
+                "The VolumeAttachment that has the volume. Until that is deleted, it decides the node, whatever is written to spec.attachTo.")
+        @Nullable
+        Holder holder,
 
         @JsonPropertyDescription(
                 "The replicas that never count again. Each is listed for as long as its Replica exists.")
@@ -88,6 +94,7 @@ public record VolumeStatus(
                     null,
                     List.of(),
                     null,
+                    null,
                     List.of(),
                     conditions,
                     plan.released(),
@@ -108,6 +115,7 @@ public record VolumeStatus(
                 attachment == null
                         ? null
                         : new Attachment(attachment.id(), attachment.node(), attachment.incarnation(), uri),
+                null,
                 authority.retired().stream().map(Retirement::of).toList(),
                 conditions,
                 plan.released(),
@@ -116,19 +124,26 @@ public record VolumeStatus(
     }
 
     public VolumeStatus filledTo(int percent) {
-        return with(percent + "%", filledAt, scrub);
+        return with(percent + "%", filledAt, scrub, holder);
     }
 
     public VolumeStatus withFilledAt(Position position) {
-        return with(filled, StoreReport.LogPosition.of(position), scrub);
+        return with(filled, StoreReport.LogPosition.of(position), scrub, holder);
     }
 
     public VolumeStatus withScrub(@Nullable Scrub latest) {
-        return with(filled, filledAt, latest);
+        return with(filled, filledAt, latest, holder);
+    }
+
+    public VolumeStatus withHolder(@Nullable Holder next) {
+        return with(filled, filledAt, scrub, next);
     }
 
     private VolumeStatus with(
-            @Nullable String percent, StoreReport.@Nullable LogPosition position, @Nullable Scrub latest) {
+            @Nullable String percent,
+            StoreReport.@Nullable LogPosition position,
+            @Nullable Scrub latest,
+            @Nullable Holder heldBy) {
         return new VolumeStatus(
                 phase,
                 inSync,
@@ -139,6 +154,7 @@ public record VolumeStatus(
                 primary,
                 voters,
                 attachment,
+                heldBy,
                 retired,
                 conditions,
                 released,
@@ -206,6 +222,23 @@ public record VolumeStatus(
                     "Where NBD clients on that node connect. It appears once the volume serves, and stays the same across restarts of the agent.")
             @Nullable
             String uri) {}
+
+    public record Holder(
+            @Required @JsonPropertyDescription("Its name.") String name,
+            @Required @JsonPropertyDescription("Its UID.") String uid,
+            @Required @JsonPropertyDescription("Its node.") String node) {
+        public static Holder of(VolumeAttachment attachment) {
+            return new Holder(
+                    attachment.getMetadata().getName(),
+                    attachment.getMetadata().getUid(),
+                    attachment.getSpec().getNodeName());
+        }
+
+        /// The value of [Names#HOLDER_ANNOTATION].
+        public String mark() {
+            return name + "/" + uid;
+        }
+    }
 
     public record Retirement(
             @Required @JsonPropertyDescription("The retired identity.")

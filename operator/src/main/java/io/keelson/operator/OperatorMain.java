@@ -183,6 +183,8 @@ public final class OperatorMain implements Callable<Integer> {
                 evictOnNodeLoss,
                 restartOnDeadDevice);
         repeat("look after claims", claims::tick);
+        var lost = new LostVolumes(client, view, snapshots, crds, new Events(client));
+        repeat("recover volumes that lost their finalizer", lost::sweep);
         var maintenance = new MaintenanceController(
                 client, view.shared(), view.standings(), view::replica, wakeups::wake, new Events(client)::raise);
         repeat("look after evacuations, drains and upgrades", maintenance::tick);

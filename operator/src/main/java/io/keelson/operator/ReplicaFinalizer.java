@@ -15,7 +15,8 @@ import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/// Lets a deleted Replica go once its store has, or once nobody is left to delete that.
+/// Keeps the finalizer and the labels on each Replica. Lets a deleted one go once its store has, or once nobody is left
+/// to delete that.
 final class ReplicaFinalizer {
     private static final Logger LOG = LoggerFactory.getLogger(ReplicaFinalizer.class);
 
@@ -29,7 +30,7 @@ final class ReplicaFinalizer {
         this.view = view;
         this.crds = crds;
         view.onReplicaChange(replica -> {
-            if (replica.statusOrEmpty().storeDeleted() || isUnguarded(replica)) {
+            if (replica.statusOrEmpty().storeDeleted() || isUnguarded(replica) || !hasLabels(replica)) {
                 outbox.changed(replica.getMetadata().getName());
             }
         });
@@ -77,6 +78,18 @@ final class ReplicaFinalizer {
                         replica.isMarkedForDeletion() && replica.statusOrEmpty().storeDeleted())
                 .ifPresent(this::release);
         view.replica(name).filter(ReplicaFinalizer::isUnguarded).ifPresent(this::guard);
+        view.replica(name)
+                .filter(replica -> !hasLabels(replica))
+                .ifPresent(
+                        replica -> Api.mergeIfUnchanged(client, replica, Map.of("labels", replica.labels()), Map.of()));
+    }
+
+    /// Without them its agent does not see it, and so answers no election.
+    private static boolean hasLabels(Replica replica) {
+        return replica.getMetadata()
+                .getLabels()
+                .entrySet()
+                .containsAll(replica.labels().entrySet());
     }
 
     /// As an uninstall leaves it.

@@ -49,7 +49,7 @@ final class Requests {
                 spec.minReplicas(),
                 spec.placementRules(),
                 claim(volume),
-                volume.released() ? null : unlessBlank(spec.attachTo()),
+                volume.released() ? null : volume.wantedNode().orElse(null),
                 unlessBlank(spec.promote()),
                 salvage == null ? null : salvage.toOrder(),
                 requests,

@@ -1,6 +1,7 @@
 package io.keelson.operator;
 
 import io.fabric8.kubernetes.client.KubernetesClient;
+import io.keelson.crds.Names;
 import io.keelson.crds.Session;
 import io.keelson.crds.Volume;
 import io.keelson.crds.client.Api;
@@ -53,6 +54,9 @@ record SessionJanitor(KubernetesClient client, ClusterView view) {
             for (Session session : sessions.stream().sorted(NEWEST_FIRST).toList()) {
                 Session.Spec spec = session.getSpec();
                 if (volume.isEmpty() || !volume.get().lists(spec.volumeId(), spec.replica())) {
+                    chores.delete.add(session);
+                } else if (!session.getMetadata().getLabels().containsKey(Names.NODE_LABEL)) {
+                    // Its agent has taken it for deleted, and may no longer write it.
                     chores.delete.add(session);
                 } else if (seen.merge(spec.replica(), 1, Integer::sum) > KEPT_PER_REPLICA) {
                     chores.delete.add(session);

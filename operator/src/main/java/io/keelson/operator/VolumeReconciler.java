@@ -194,7 +194,8 @@ final class VolumeReconciler implements Reconciler<Volume>, Cleaner<Volume> {
         try {
             VolumeStatus planned = Statuses.of(
                             volume, plan, authority.flatMap(view::attachment), obstacle, Instant.now())
-                    .withScrub(latestScrub(volume));
+                    .withScrub(latestScrub(volume))
+                    .withHolder(volume.holder().orElse(null));
             VolumeStatus status = authority
                     .flatMap(this::percentFilled)
                     .map(planned::filledTo)

@@ -36,6 +36,15 @@ class SessionJanitorTest {
     }
 
     @Test
+    void aSessionThatLostItsLabelsGoes() {
+        Session bare = session("id", "a", 3, 1, Session.Phase.Running);
+        bare.getMetadata().getLabels().clear();
+
+        assertThat(SessionJanitor.Chores.of(atEpochThree, List.of(bare)).delete())
+                .containsExactly(bare);
+    }
+
+    @Test
     void theLastFewOfEachReplicaAreKept() {
         var sessions = new ArrayList<>(List.of(session("id", "b", 1, 1, Session.Phase.Completed)));
         Session oldest = session("id", "a", 1, 99, Session.Phase.Completed);

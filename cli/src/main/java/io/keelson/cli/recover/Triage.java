@@ -9,6 +9,7 @@ import io.keelson.authority.Remains;
 import io.keelson.crds.Condition;
 import io.keelson.crds.Snapshot;
 import io.keelson.crds.Volume;
+import io.keelson.crds.VolumeManifest;
 import io.keelson.crds.Words;
 import java.util.Comparator;
 import java.util.HashMap;
@@ -137,12 +138,14 @@ final class Triage {
             return Step.blocked(
                     "Several lost volumes have this name. Recover one by its ID, and any other with: " + rename);
         }
+        var manifest = new VolumeManifest(
+                found, picture.attachments().values(), picture.nodes().keySet());
         Volume namesake = picture.volumes().get(name);
         if (namesake == null) {
-            return Step.write(new VolumeManifest(picture, found).create(name));
+            return Step.write(manifest.create(name));
         }
         if (namesake.id().isEmpty() && namesake.soughtId().isEmpty() && !namesake.isMarkedForDeletion()) {
-            return Step.write(new VolumeManifest(picture, found).adopt(namesake));
+            return Step.write(manifest.adopt(namesake));
         }
         return Step.blocked("The name " + name + " belongs to another volume now, and both are untouched. If that one"
                 + " holds nothing that you need, delete it and run this again. Or keep both: " + rename);

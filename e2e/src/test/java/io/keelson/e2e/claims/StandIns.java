@@ -45,10 +45,14 @@ public final class StandIns {
 
     /// Returns the name that its Volume and PersistentVolume will have.
     public String claim(String name, String fields) {
+        return claim(name, fields, "64Mi");
+    }
+
+    String claim(String name, String fields, String size) {
         apply("""
                 {apiVersion: v1, kind: PersistentVolumeClaim, metadata: {name: %1$s, namespace: default,
                   annotations: {volume.kubernetes.io/storage-provisioner: %2$s}},
-                  spec: {storageClassName: %1$s, resources: {requests: {storage: 64Mi}}, %3$s}}""".formatted(name, DRIVER, fields));
+                  spec: {storageClassName: %1$s, resources: {requests: {storage: %4$s}}, %3$s}}""".formatted(name, DRIVER, fields, size));
         return "pvc-" + claim(name).getMetadata().getUid();
     }
 
@@ -77,6 +81,24 @@ public final class StandIns {
         merge(claim(claim), "spec: {volumeName: %s}".formatted(name));
         mergeStatus(found, "{phase: Bound}");
         return found;
+    }
+
+    /// Makes a class and a claim and binds that, offering it to the provisioner again whenever the offer is lost.
+    String provision(String name, String classFields, String claimFields, String size) {
+        storageClass(name, classFields);
+        String volume = claim(name, claimFields, size);
+        Await.until("claim " + name + " to be provisioned", () -> {
+            offer(name);
+            return persistentVolume(volume) != null;
+        });
+        bind(name, volume);
+        return volume;
+    }
+
+    void offer(String claim) {
+        merge(
+                claim(claim),
+                "metadata: {annotations: {volume.kubernetes.io/storage-provisioner: %s}}".formatted(DRIVER));
     }
 
     void release(String claim, String persistentVolume) {

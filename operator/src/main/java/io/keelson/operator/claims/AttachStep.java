@@ -16,7 +16,7 @@ sealed interface AttachStep {
 
     record Refuse(String message) implements AttachStep {}
 
-    /// Set the volume's `attachTo`.
+    /// Become the volume's holder, or put right what says so.
     record Take() implements AttachStep {}
 
     record Confirm(String volumeId, String attachmentId) implements AttachStep {}
@@ -24,11 +24,10 @@ sealed interface AttachStep {
     static AttachStep decide(VolumeAttachment attachment, Volume volume) {
         String name = volume.getMetadata().getName();
         String node = attachment.getSpec().getNodeName();
-        Optional<String> attachTo =
-                Optional.ofNullable(volume.getSpec().attachTo()).filter(text -> !text.isBlank());
+        Optional<String> attachTo = volume.wantedNode();
         Optional<VolumeStatus.Attachment> granted = Attacher.granted(volume);
         if (Attacher.holds(attachment, volume)) {
-            if (!attachTo.equals(Optional.of(node))) {
+            if (!Attacher.isOnRecord(attachment, volume)) {
                 return new Take();
             }
             return granted.filter(found -> found.node().equals(node) && found.uri() != null)
@@ -38,8 +37,12 @@ sealed interface AttachStep {
         if (volume.released()) {
             return new Refuse("Volume %s is being deleted.".formatted(name));
         }
-        if (Attacher.holderName(volume).isPresent()) {
+        if (volume.getStatus() == null || Attacher.holderName(volume).isPresent()) {
             return new Wait();
+        }
+        if (granted.isPresent()
+                && Attacher.isConfirmed(attachment, granted.get().id())) {
+            return new Take(); // Its pod has this very attachment, and only the record of that is lost.
         }
         if (attachTo.isPresent()) {
             return new Refuse("Volume %s was attached to %s by hand, and may be in use there. Clear its spec.attachTo."

@@ -10,6 +10,7 @@ import io.keelson.crds.RefusalException;
 import io.keelson.crds.Times;
 import io.keelson.crds.Volume;
 import io.keelson.crds.VolumeStatus;
+import io.keelson.crds.VolumeStatus.Holder;
 import io.keelson.crds.Words;
 import io.keelson.crds.client.Api;
 import java.util.List;
@@ -22,7 +23,13 @@ import org.jspecify.annotations.Nullable;
 /// The Volume names the one VolumeAttachment that holds it. It is taken only while it is free, and freed only after a
 /// live read has shown that the holder is going, so an operator with a stale view cannot take a disk from a pod.
 /// Nothing here needs the old node, its Node object or a quorum.
+///
+/// The holder is kept in the status, which no manifest overwrites: it is written first, and cleared last. An annotation
+/// and `attachTo` repeat it, and count only where the status has none, as after a recovery or an upgrade.
 final class Attacher {
+    private static final String HOLDER = "holder";
+    private static final String ATTACHMENT_ID = "attachmentId";
+
     private final KubernetesClient client;
     private final ClaimView view;
 
@@ -32,11 +39,30 @@ final class Attacher {
     }
 
     static Optional<String> holderName(Volume volume) {
-        return Marks.annotation(volume, Marks.HOLDER).map(holder -> holder.replaceFirst("/.*", ""));
+        return holderMark(volume).map(holder -> holder.replaceFirst("/.*", ""));
     }
 
     static boolean holds(VolumeAttachment attachment, Volume volume) {
-        return Marks.annotation(volume, Marks.HOLDER).equals(Optional.of(mark(attachment)));
+        return holderMark(volume).equals(Optional.of(Holder.of(attachment).mark()));
+    }
+
+    private static Optional<String> holderMark(Volume volume) {
+        return volume.holder().map(Holder::mark).or(() -> Marks.annotation(volume, Marks.HOLDER));
+    }
+
+    /// Whether the status, the annotation and the spec all name it.
+    static boolean isOnRecord(VolumeAttachment attachment, Volume volume) {
+        var holder = Holder.of(attachment);
+        return volume.holder().equals(Optional.of(holder))
+                && Marks.annotation(volume, Marks.HOLDER).equals(Optional.of(holder.mark()))
+                && holder.node().equals(volume.getSpec().attachTo());
+    }
+
+    /// Whether the kubelet was told to use this attachment of the volume.
+    static boolean isConfirmed(VolumeAttachment attachment, String attachmentId) {
+        return attached(attachment)
+                && attachmentId.equals(
+                        attachment.getStatus().getAttachmentMetadata().get(ATTACHMENT_ID));
     }
 
     /// The attachment in the volume's authority.
@@ -49,21 +75,25 @@ final class Attacher {
                 && Boolean.TRUE.equals(attachment.getStatus().getAttached());
     }
 
-    private static String mark(VolumeAttachment attachment) {
-        return attachment.getMetadata().getName() + "/"
-                + attachment.getMetadata().getUid();
+    private static boolean isSettled(VolumeAttachment attachment, Volume volume) {
+        return !attachment.isMarkedForDeletion()
+                && isOnRecord(attachment, volume)
+                && granted(volume)
+                        .filter(found -> isConfirmed(attachment, found.id()))
+                        .isPresent();
     }
 
+    /// Each pass makes one change to the Volume, and that change brings the next pass.
+    ///
     /// @param name of a VolumeAttachment, which may be gone
     void pass(String name) {
         List<Volume> held = view.volumesHeldBy(name);
         Optional<VolumeAttachment> seen = ClaimView.find(view.attachments, name).filter(ClaimView::isOurs);
-        boolean settled = seen.map(found -> attached(found)
-                        && !found.isMarkedForDeletion()
-                        && held.stream().allMatch(volume -> holds(found, volume)))
-                .orElse(held.isEmpty());
-        if (settled) {
-            seen.filter(_ -> !held.isEmpty()).ifPresent(this::guard);
+        if (seen.isEmpty() && held.isEmpty()) {
+            return;
+        }
+        if (seen.isPresent() && held.size() == 1 && isSettled(seen.get(), held.getFirst())) {
+            guard(seen.get());
             return;
         }
         // Read after the volumes, so that it is at least as new as what they say of it.
@@ -72,17 +102,17 @@ final class Attacher {
         List<Volume> abandoned = held.stream()
                 .filter(volume -> live == null || live.isMarkedForDeletion() || !holds(live, volume))
                 .toList();
-        abandoned.forEach(volume -> setHolder(volume, null));
+        abandoned.forEach(this::free);
         if (abandoned.isEmpty() && live != null && ClaimView.isOurs(live)) {
             if (live.isMarkedForDeletion()) {
                 finishDetach(live);
-            } else if (!attached(live)) {
+            } else {
                 attach(live);
             }
         }
     }
 
-    /// Puts back the finalizers that an uninstall has released.
+    /// Puts back the finalizers that an uninstall has released, or a manifest has overwritten.
     private void guard(VolumeAttachment attachment) {
         ClaimView.persistentVolumeName(attachment)
                 .flatMap(name -> ClaimView.find(view.persistentVolumes, name))
@@ -99,19 +129,23 @@ final class Attacher {
                 case AttachStep.Wait _ -> checkHolder(volume, attachment);
                 case AttachStep.Refuse(var message) -> throw new RefusalException(message);
                 case AttachStep.Take _ -> {
-                    Marks.setFinalizer(client, persistentVolume, Marks.ATTACHER_FINALIZER, true);
+                    if (!persistentVolume.isMarkedForDeletion()) {
+                        Marks.setFinalizer(client, persistentVolume, Marks.ATTACHER_FINALIZER, true);
+                    }
                     Marks.setFinalizer(client, attachment, Marks.ATTACHER_FINALIZER, true);
-                    setHolder(volume, attachment);
+                    take(volume, Holder.of(attachment));
                 }
                 case AttachStep.Confirm(var volumeId, var attachmentId) -> {
                     Map<String, @Nullable Object> status = Marks.field("attachError", null);
                     status.put("attached", true);
-                    status.put("attachmentMetadata", Map.of("volumeId", volumeId, "attachmentId", attachmentId));
+                    status.put("attachmentMetadata", Map.of("volumeId", volumeId, ATTACHMENT_ID, attachmentId));
                     Api.mergeStatusIfUnchanged(client, attachment, status);
                 }
             }
         } catch (RefusalException refusal) {
-            report(attachment, refusal.explanation());
+            if (!attached(attachment)) {
+                report(attachment, refusal.explanation());
+            }
         }
     }
 
@@ -119,7 +153,7 @@ final class Attacher {
         PersistentVolume found = ClaimView.persistentVolumeName(attachment)
                 .map(name -> client.persistentVolumes().withName(name).get())
                 .orElseThrow(() -> new RefusalException("The attachment names no PersistentVolume that exists."));
-        if (found.isMarkedForDeletion()) {
+        if (found.isMarkedForDeletion() && !attached(attachment)) {
             throw new RefusalException("PersistentVolume %s is being deleted, so it is not attached anew."
                     .formatted(found.getMetadata().getName()));
         }
@@ -149,15 +183,29 @@ final class Attacher {
         }
     }
 
-    private void setHolder(Volume volume, @Nullable VolumeAttachment holder) {
-        Map<String, @Nullable Object> annotations = Marks.field(Marks.HOLDER, holder == null ? null : mark(holder));
-        // From here on it may hold data.
-        annotations.put(Marks.UNFINISHED, null);
+    private void take(Volume volume, Holder holder) {
+        if (volume.holder().isEmpty()) {
+            Api.mergeStatusIfUnchanged(client, volume, Map.of(HOLDER, holder));
+        } else {
+            repeatInSpec(volume, holder);
+        }
+    }
+
+    private void free(Volume volume) {
+        if (Marks.annotation(volume, Marks.HOLDER).isPresent()
+                || volume.getSpec().attachTo() != null) {
+            repeatInSpec(volume, null);
+        } else {
+            Api.mergeStatusIfUnchanged(client, volume, Marks.field(HOLDER, null));
+        }
+    }
+
+    private void repeatInSpec(Volume volume, @Nullable Holder holder) {
         Api.mergeIfUnchanged(
                 client,
                 volume,
-                Map.of("annotations", annotations),
-                Marks.field("attachTo", holder == null ? null : holder.getSpec().getNodeName()));
+                Map.of("annotations", Marks.field(Marks.HOLDER, holder == null ? null : holder.mark())),
+                Marks.field("attachTo", holder == null ? null : holder.node()));
     }
 
     /// The finalizer comes off once the authority has dropped the attachment. An authority that is held up serves no
@@ -174,7 +222,7 @@ final class Attacher {
     }
 
     private static boolean leaving(Volume volume, String node) {
-        return volume.getSpec().attachTo() == null
+        return volume.wantedNode().isEmpty()
                 && granted(volume).filter(found -> found.node().equals(node)).isPresent()
                 && volume.conditions().stream()
                         .noneMatch(condition -> condition.reason().equals(Words.camelCase(Reason.AUTHORITY_BEHIND)));

@@ -170,7 +170,7 @@ final class NodeLoss {
         return attachments(node, volumeName).isEmpty()
                 && new Handle(volumeName, null)
                         .read(client)
-                        .filter(volume -> !node.equals(volume.getSpec().attachTo()))
+                        .filter(volume -> !volume.wantedNode().equals(Optional.of(node)))
                         .flatMap(Volume::authority)
                         .filter(authority -> authority.primary() != null)
                         .filter(authority -> authority.attachment() == null

@@ -112,6 +112,7 @@ record Order(PersistentVolumeClaim claim, StorageClass storageClass, ClassParame
                         binding(content.map(DataSources.Content::filesystem)).text())
                 .addToAnnotations(Marks.UNFINISHED, "true")
                 .build());
+        // For the operator of 0.2.0, which may be the one to finish it.
         content.map(DataSources.Content::filesystem)
                 .ifPresent(type -> volume.getMetadata().getAnnotations().put(Marks.FILESYSTEM, type));
         volume.setSpec(spec(content.map(DataSources.Content::source).orElse(null)));

@@ -14,6 +14,7 @@ import io.keelson.authority.Reason;
 import io.keelson.crds.Condition;
 import io.keelson.crds.Names;
 import io.keelson.crds.RefusalException;
+import io.keelson.crds.Setup;
 import io.keelson.crds.Volume;
 import io.keelson.crds.Words;
 import io.keelson.crds.client.Api;
@@ -46,15 +47,24 @@ final class Provisioner {
     }
 
     static boolean waitsForUs(PersistentVolumeClaim claim) {
-        return !claim.isMarkedForDeletion()
-                && requireNonNullElse(claim.getSpec().getVolumeName(), "").isEmpty()
+        return isUnbound(claim)
                 && Marks.annotation(claim, Marks.PROVISIONER)
                         .or(() -> Marks.annotation(claim, Marks.BETA_PROVISIONER))
                         .equals(Optional.of(Names.CSI_DRIVER));
     }
 
-    static boolean unfinished(Volume volume) {
+    private static boolean isUnbound(PersistentVolumeClaim claim) {
+        return !claim.isMarkedForDeletion()
+                && requireNonNullElse(claim.getSpec().getVolumeName(), "").isEmpty();
+    }
+
+    private static boolean isMarkedUnfinished(Volume volume) {
         return Marks.annotation(volume, Marks.UNFINISHED).isPresent() && !volume.isMarkedForDeletion();
+    }
+
+    /// An old copy of the object may bring the annotation back. But attaching a volume changes its spec.
+    private static boolean neverAttached(Volume volume) {
+        return volume.getMetadata().getGeneration() == 1 && volume.holder().isEmpty();
     }
 
     /// @param name of the Volume and the PersistentVolume, which may not exist yet
@@ -62,7 +72,7 @@ final class Provisioner {
         Optional<Volume> volume = ClaimView.find(view.volumes, name);
         Optional<PersistentVolumeClaim> claim = view.claimOf(name).filter(Provisioner::waitsForUs);
         if (claim.isEmpty() || ClaimView.find(view.persistentVolumes, name).isPresent()) {
-            volume.filter(Provisioner::unfinished).ifPresent(this::finishOrDrop);
+            volume.filter(Provisioner::isMarkedUnfinished).ifPresent(this::finishOrDrop);
             return;
         }
         try {
@@ -146,8 +156,8 @@ final class Provisioner {
                     "Filling the volume. For its progress: kubectl get kvol "
                             + volume.getMetadata().getName());
         } else if (placed.isPresent()) {
-            publish(order, placed.get(), Marks.annotation(volume, Marks.FILESYSTEM));
-        } else if (unfinished(volume)
+            publish(order, placed.get(), filesystem(order, volume));
+        } else if (isMarkedUnfinished(volume)
                 && !volume.getSpec().equals(order.spec(volume.getSpec().source()))) {
             // The class was corrected. The next pass makes the volume anew.
             Marks.delete(client, volume);
@@ -161,6 +171,17 @@ final class Provisioner {
                         + " again with other parameters: one node needs replicas: \"1\".");
             }
         }
+    }
+
+    /// The one that the volume's data came with, if it has a source. The class's would not mount it.
+    private Optional<String> filesystem(Order order, Volume volume) throws RefusalException {
+        if (volume.getSpec().source() == null) {
+            return Optional.empty();
+        }
+        Setup.Binding binding = Setup.of(volume).binding();
+        return binding != null
+                ? Optional.ofNullable(binding.fsType())
+                : new DataSources(client, view).find(order).map(DataSources.Content::filesystem);
     }
 
     private void publish(Order order, Authority authority, Optional<String> filesystem) {
@@ -179,14 +200,16 @@ final class Provisioner {
     /// The claim is read before the PersistentVolume, which is made only while the claim waits.
     private void finishOrDrop(Volume volume) {
         String name = volume.getMetadata().getName();
-        Optional<PersistentVolumeClaim> claim =
-                Marks.annotation(volume, Names.CLAIM_ANNOTATION).flatMap(key -> liveClaim(key, name));
+        Optional<PersistentVolumeClaim> claim = Marks.annotation(volume, Names.CLAIM_ANNOTATION)
+                .or(() -> view.claimOf(name).map(Cache::metaNamespaceKeyFunc))
+                .flatMap(key -> liveClaim(key, name));
         if (client.persistentVolumes().withName(name).get() != null
+                || (volume.id().isPresent() && !neverAttached(volume))
                 || claim.filter(found -> name.equals(found.getSpec().getVolumeName()))
                         .isPresent()) {
             Marks.annotate(client, volume, Marks.UNFINISHED, null);
         } else if (name.startsWith(Order.NAME_PREFIX)
-                && claim.filter(Provisioner::waitsForUs).isEmpty()) {
+                && claim.filter(Provisioner::isUnbound).isEmpty()) {
             Marks.delete(client, volume);
         }
     }

@@ -13,10 +13,16 @@ class AttachStepTest {
     private static AttachStep decide(String holder, String attachTo, String status) {
         return AttachStep.decide(
                 Manifests.read(VolumeAttachment.class, "metadata: {name: va, uid: uid}\nspec: {nodeName: n1}"),
-                Manifests.read(Volume.class, """
+                Manifests.read(
+                        Volume.class,
+                        """
                         metadata: {name: demo, annotations: {keelson.io/volume-attachment: '%s'}}
                         spec: {attachTo: %s}
-                        status: {authority: {volumeId: id}, %s}""", holder, attachTo, status));
+                        status: {authority: {volumeId: id}, holder: %s, %s}""",
+                        holder,
+                        attachTo,
+                        holder.equals(MINE) ? "{name: va, uid: uid, node: n1}" : null,
+                        status));
     }
 
     @Test
@@ -24,6 +30,12 @@ class AttachStepTest {
         assertThat(decide("", null, "")).isEqualTo(new AttachStep.Take());
         assertThat(decide(MINE, "n1", "attachment: {id: a1, node: n1}")).isEqualTo(new AttachStep.Wait());
         assertThat(decide(MINE, "n1", SERVING)).isEqualTo(new AttachStep.Confirm("id", "a1"));
+    }
+
+    @Test
+    void aHolderPutsBackASpecThatWasOverwritten() {
+        assertThat(decide(MINE, null, SERVING)).isEqualTo(new AttachStep.Take());
+        assertThat(decide(MINE, "n2", SERVING)).isEqualTo(new AttachStep.Take());
     }
 
     @Test

@@ -1,28 +1,26 @@
-package io.keelson.cli.recover;
+package io.keelson.crds;
 
 import io.fabric8.kubernetes.api.model.ObjectMetaBuilder;
 import io.fabric8.kubernetes.api.model.storage.VolumeAttachment;
 import io.keelson.authority.Authority;
 import io.keelson.authority.Quorums;
-import io.keelson.crds.Names;
-import io.keelson.crds.Setup;
-import io.keelson.crds.Sizes;
-import io.keelson.crds.Volume;
-import io.keelson.crds.VolumeSpec;
+import java.util.Collection;
 import java.util.Optional;
+import java.util.Set;
 
 /// The Volume that asks for a lost one as it was.
-record VolumeManifest(Picture picture, Authority found) {
-    Volume create(String name) {
+///
+/// @param nodes the names of the StorageNodes
+public record VolumeManifest(Authority found, Collection<VolumeAttachment> attachments, Set<String> nodes) {
+    public Volume create(String name) {
         Authority.Spec spec = found.spec();
         var metadata = new ObjectMetaBuilder().withName(name);
         if (spec.claim() != null) {
             metadata.addToAnnotations(Names.CLAIM_ANNOTATION, spec.claim());
         }
         Optional<VolumeAttachment> holder = holder();
-        holder.map(VolumeAttachment::getMetadata)
-                .ifPresent(held ->
-                        metadata.addToAnnotations(Names.HOLDER_ANNOTATION, held.getName() + "/" + held.getUid()));
+        holder.ifPresent(held -> metadata.addToAnnotations(
+                Names.HOLDER_ANNOTATION, VolumeStatus.Holder.of(held).mark()));
         var volume = new Volume();
         volume.setMetadata(metadata.build());
         volume.setSpec(new VolumeSpec(
@@ -42,16 +40,21 @@ record VolumeManifest(Picture picture, Authority found) {
     }
 
     /// For a Volume that has no authority, and so no data, as one from a backup that left out the status.
-    Volume adopt(Volume bare) {
+    public Volume adopt(Volume bare) {
         var volume = new Volume();
-        volume.setMetadata(bare.getMetadata());
-        volume.setSpec(bare.getSpec().recovering(found.volumeId()));
+        var metadata = new ObjectMetaBuilder(bare.getMetadata());
+        Optional<VolumeStatus.Holder> holder = holder().map(VolumeStatus.Holder::of);
+        holder.ifPresent(held -> metadata.addToAnnotations(Names.HOLDER_ANNOTATION, held.mark()));
+        volume.setMetadata(metadata.build());
+        volume.setSpec(holder.map(held -> bare.getSpec().attachedTo(held.node()))
+                .orElse(bare.getSpec())
+                .recovering(found.volumeId()));
         return volume;
     }
 
     /// If only the CRDs were lost, a pod may still be using the volume.
     private Optional<VolumeAttachment> holder() {
-        return picture.attachments().values().stream()
+        return attachments.stream()
                 .filter(attachment -> !attachment.isMarkedForDeletion() && attachment.getStatus() != null)
                 .filter(attachment -> found.volumeId()
                         .equals(attachment.getStatus().getAttachmentMetadata().get("volumeId")))
@@ -62,7 +65,7 @@ record VolumeManifest(Picture picture, Authority found) {
     private Optional<String> attachedByHand() {
         return Optional.ofNullable(found.attachment())
                 .map(Authority.Attachment::node)
-                .filter(picture.nodes()::containsKey)
+                .filter(nodes::contains)
                 .filter(_ -> found.spec().claim() == null || Setup.of(found).attachedByHand());
     }
 

@@ -1,0 +1,245 @@
+package io.keelson.e2e.claims;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import io.keelson.e2e.cluster.Home;
+import io.keelson.e2e.cluster.Kind;
+import io.keelson.e2e.cluster.Resource;
+import io.keelson.e2e.cluster.Volume;
+import io.keelson.e2e.support.CheckedWriter;
+import io.keelson.e2e.support.ClusterTest;
+import io.keelson.e2e.support.Disasters;
+import io.keelson.e2e.system.Await;
+import io.keelson.e2e.system.Folders;
+import java.nio.file.Path;
+import java.util.List;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+
+/// GitOps tools and people overwrite finalizers, labels, annotations and specs at any moment.
+class OverwritesIT extends ClusterTest {
+    private static final String ONCE = "accessModes: [ReadWriteOnce]";
+    private static final String HOLDER = "/metadata/annotations/keelson.io~1volume-attachment";
+
+    private final Disasters disasters = new Disasters(cluster);
+    private StandIns kubernetes;
+
+    @TempDir
+    Path directory;
+
+    @BeforeEach
+    void standIn() {
+        kubernetes = new StandIns(api().client());
+    }
+
+    @AfterEach
+    void clear() {
+        kubernetes.clear();
+        api().list(Kind.SNAPSHOT).forEach(snapshot -> api().delete(Kind.SNAPSHOT, snapshot.name()));
+        Await.until(
+                "the snapshots and the deleted volumes to go",
+                () -> api().list(Kind.SNAPSHOT).isEmpty()
+                        && api().list(Kind.VOLUME).stream()
+                                .noneMatch(volume -> volume.name().startsWith("pvc-")
+                                        || volume.text("/status/authority/lineage/discarded")
+                                                .equals("true")));
+    }
+
+    @Test
+    void aPodKeepsItsDiskWhileItsVolumeIsOverwrittenAndTheNextPodGetsIt() {
+        Volume volume = withPersistentVolume();
+        String attachment = attach(volume, "node-1");
+        String uri = volume.uri();
+        CheckedWriter writer = writeTo(volume);
+
+        cluster.kubectl("replace", "--filename", manifest(volume, "{size: 64Mi}"));
+        assertThat(awaitAnswer(volume).text("/status/attachment/uri")).isEqualTo(uri);
+        cluster.kubectl(
+                "apply",
+                "--server-side",
+                "--force-conflicts",
+                "--filename",
+                manifest(volume, "{size: 64Mi, attachTo: node-2}"));
+        assertThat(awaitAnswer(volume).text("/status/attachment/uri")).isEqualTo(uri);
+        volume.await(
+                "put right",
+                found -> found.has(HOLDER) && found.text("/spec/attachTo").equals("node-1"));
+        writer.awaitProgress();
+        writer.stop();
+
+        cluster.daemon(Home.OPERATOR).freeze();
+        kubernetes.delete(kubernetes.attachment(attachment));
+        strip("kvol", volume.name(), "annotations");
+        cluster.daemon(Home.OPERATOR).thaw();
+        attach(volume, "node-3");
+        writer.verify(volume.uri());
+    }
+
+    @Test
+    void anAttachmentThatAnEarlierReleaseLetGoIsMadeAgain() {
+        Volume volume = withPersistentVolume();
+        String attachment = attach(volume, "node-1");
+        Disasters.write(volume, 1);
+
+        cluster.daemon(Home.OPERATOR).kill();
+        cluster.kubectl("replace", "--filename", manifest(volume, "{size: 64Mi}"));
+        cluster.kubectl(
+                "patch",
+                "kvol",
+                volume.name(),
+                "--subresource=status",
+                "--type=merge",
+                "-p",
+                "{\"status\": {\"holder\": null}}");
+        cluster.start(Home.OPERATOR);
+
+        Await.until("the VolumeAttachment to name an attachment that serves", () -> {
+            Resource found = volume.get();
+            String named = kubernetes
+                    .attachment(attachment)
+                    .getStatus()
+                    .getAttachmentMetadata()
+                    .get("attachmentId");
+            return found.has(HOLDER)
+                    && found.has("/status/attachment/uri")
+                    && found.text("/status/attachment/id").equals(named);
+        });
+        Disasters.assertHolds(volume, 1);
+    }
+
+    @Test
+    void replicasThatLostTheirLabelsStillElectAPrimary() {
+        Volume volume = remoteVolume();
+        CheckedWriter writer = writeTo(volume);
+
+        volume.voters().forEach(replica -> strip("krep", replica.name(), "labels"));
+
+        assertEachReplicaServes(volume, writer);
+    }
+
+    @Test
+    void aDeletedVolumeThatLosesItsFinalizerStillHasItsSnapshot() {
+        Volume volume = create("{size: 64Mi, attachTo: node-1}");
+        Disasters.write(volume, 1);
+        disasters.snapshot(volume, "monday");
+        volume.change("{attachTo: null}");
+        api().delete(Kind.VOLUME, volume.name());
+        awaitObstacle(volume, "Accepted", "HasSnapshots");
+
+        strip("kvol", volume.name(), "finalizers");
+
+        Disasters.assertHolds(create("{size: 64Mi, attachTo: node-2, source: {snapshot: monday}}"), 1);
+        awaitObstacle(volume, "Accepted", "HasSnapshots");
+    }
+
+    @Test
+    void aVolumeThatIsPrunedAndAppliedAgainUnderAPodComesBackWithItsData() {
+        kubernetes.node("node-1", "{}");
+        Volume volume = withPersistentVolume();
+        attach(volume, "node-1");
+        String uri = volume.uri();
+        CheckedWriter writer = writeTo(volume);
+        api().delete(Kind.VOLUME, volume.name());
+
+        cluster.daemon(Home.OPERATOR).freeze();
+        cluster.kubectl("replace", "--filename", manifest(volume, "{size: 64Mi}"));
+        cluster.kubectl("create", "--filename", manifest(volume, "{size: 64Mi}"));
+        cluster.daemon(Home.OPERATOR).thaw();
+
+        assertThat(volume.awaitHealthy().text("/status/attachment/uri")).isEqualTo(uri);
+        writer.awaitProgress();
+        assertEachReplicaServes(volume, writer);
+    }
+
+    @Test
+    void aVolumeThatWaitsForItsStoresIsNotTurnedIntoAnEmptyOne() {
+        Volume volume = create("{size: 64Mi, recover: {volumeId: 3f9a0c5e7b1d24688a40c1de}}");
+
+        assertThatThrownBy(() -> cluster.kubectl("replace", "--filename", manifest(volume, "{size: 64Mi}")))
+                .hasMessageContaining("recover stays until");
+    }
+
+    @Test
+    void aCloneOutlastsTheLossOfItsAnnotationsAndKeepsItsFilesystem() {
+        Volume source = bound("source", "parameters: {csi.storage.k8s.io/fstype: ext4}");
+        source.awaitHealthy();
+        kubernetes.storageClass("clone", "parameters: {csi.storage.k8s.io/fstype: xfs, nodeSelector: fill=now}");
+        var clone = new Volume(
+                api(),
+                kubernetes.claim("clone", ONCE + ", dataSource: {kind: PersistentVolumeClaim, name: source}", "300Mi"));
+        String uid = clone.await("waiting", found -> found.has("/status/phase")).text("/metadata/uid");
+
+        strip("pvc", "clone", "annotations");
+        cluster.kubectl("annotate", "kvol", clone.name(), "keelson.io/filesystem-", "keelson.io/binding-");
+        kubernetes.offer("clone");
+        cluster.kubectl("label", "knode", "--all", "fill=now");
+        String filesystem =
+                kubernetes.bind("clone", clone.name()).getSpec().getCsi().getFsType();
+        cluster.kubectl("label", "knode", "--all", "fill-");
+
+        assertThat(List.of(clone.get().text("/metadata/uid"), filesystem)).containsExactly(uid, "ext4");
+    }
+
+    @Test
+    void anOldCopyOfItsAnnotationsDoesNotDeleteARetainedVolume() {
+        Volume volume = bound("kept", "reclaimPolicy: Retain");
+        String attachment = attach(volume, "node-1");
+        Disasters.write(volume, 1);
+        kubernetes.detach(attachment);
+        kubernetes.release("kept", volume.name());
+        api().delete(Kind.PERSISTENT_VOLUME, volume.name());
+        api().awaitGone(Kind.PERSISTENT_VOLUME, volume.name());
+
+        api().annotate(Kind.VOLUME, volume.name(), "keelson.io/provisioning", "true");
+
+        assertThat(volume.await(
+                                "judged",
+                                found -> !found.has("/metadata/annotations/keelson.io~1provisioning")
+                                        || found.has("/metadata/deletionTimestamp"))
+                        .has("/metadata/deletionTimestamp"))
+                .isFalse();
+        volume.attachTo("node-2");
+        Disasters.assertHolds(volume, 1);
+        volume.delete();
+    }
+
+    private Volume bound(String name, String classFields) {
+        return new Volume(api(), kubernetes.provision(name, classFields, ONCE, "64Mi"));
+    }
+
+    /// As a repository would have the two.
+    private static Volume withPersistentVolume() {
+        Volume volume = create("{size: 64Mi}");
+        api().create(Kind.PERSISTENT_VOLUME, volume.name(), """
+                {capacity: {storage: 64Mi}, accessModes: [ReadWriteOnce], claimRef: {namespace: default, name: data},
+                 csi: {driver: csi.keelson.io, volumeHandle: %s}}""".formatted(volume.name()));
+        return volume;
+    }
+
+    private String attach(Volume volume, String node) {
+        String attachment = kubernetes.attach(volume.name(), node);
+        kubernetes.awaitAttached(attachment);
+        return attachment;
+    }
+
+    private static Resource awaitAnswer(Volume volume) {
+        long generation = volume.get().number("/metadata/generation");
+        return volume.await("planned anew", found -> found.number("/status/observedGeneration") >= generation);
+    }
+
+    private Path manifest(Volume volume, String spec) {
+        Path file = directory.resolve("volume.yaml");
+        Folders.write(
+                file,
+                "apiVersion: keelson.io/v1alpha1\nkind: Volume\nmetadata: {name: %s}\nspec: %s"
+                        .formatted(volume.name(), spec));
+        return file;
+    }
+
+    private static void strip(String kind, String name, String field) {
+        cluster.kubectl("patch", kind, name, "--type=merge", "-p", "{\"metadata\": {\"%s\": null}}".formatted(field));
+    }
+}
