@@ -13,6 +13,7 @@ import io.keelson.e2e.system.Daemon;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.List;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
@@ -103,6 +104,7 @@ class FailoverIT extends ClusterTest {
     }
 
     @Test
+    @Tag("long")
     void twoOperatorsAtOnceAreSafe(@TempDir Path directory) {
         Volume volume = remoteVolume();
         CheckedWriter writer = writeTo(volume);

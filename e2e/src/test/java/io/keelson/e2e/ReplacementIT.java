@@ -12,6 +12,7 @@ import io.keelson.e2e.system.Daemon;
 import io.keelson.e2e.system.Folders;
 import java.nio.file.Path;
 import java.util.List;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 /// Replicas are replaced on request and by themselves, once each, and a retired one never returns.
@@ -40,6 +41,7 @@ class ReplacementIT extends ClusterTest {
     }
 
     @Test
+    @Tag("long")
     void theOperatorIsKilledAtEachStepOfAReplacement() {
         Volume volume = localVolume();
         CheckedWriter writer = writeTo(volume);

@@ -84,6 +84,7 @@ class RecoverIT extends ClusterTest {
     }
 
     @Test
+    @Tag("long")
     void withTheOperatorGoneTheDefinitionsAreReleasedAndNothingIsRecoveredOverANewVolume() {
         Volume volume = localVolume();
         String id = idOf(volume);

@@ -282,6 +282,7 @@ class KubeletsIT {
     }
 
     @Test
+    @Tag("long")
     void theSecondOfTwoDrainsSaysWhyItWaitsAndGoesOnByItself() {
         new Draining(keelson).holdASecondDrainUntilTheFirstNodeIsBack();
         Leftovers.awaitNone(keelson);
