@@ -45,7 +45,7 @@ record LostVolumes(
     }
 
     private List<Handle> readHandles() {
-        return client.persistentVolumes().list().getItems().stream()
+        return Api.list(client.persistentVolumes()).stream()
                 .filter(persistentVolume -> !Reclaimer.ordersDeletion(persistentVolume))
                 .flatMap(persistentVolume -> Handle.of(persistentVolume).stream())
                 .toList();
@@ -76,7 +76,7 @@ record LostVolumes(
         Set<String> nodes =
                 view.nodes().stream().map(node -> node.getMetadata().getName()).collect(Collectors.toSet());
         var manifest = new VolumeManifest(
-                found, client.storage().v1().volumeAttachments().list().getItems(), nodes);
+                found, Api.list(client.storage().v1().volumeAttachments()), nodes);
         Optional<Volume> namesake = view.volume(found.volumeName());
         if (namesake.stream().allMatch(LostVolumes::isBlank)) {
             Volume made = namesake.map(
