@@ -75,8 +75,7 @@ record LostVolumes(
         }
         Set<String> nodes =
                 view.nodes().stream().map(node -> node.getMetadata().getName()).collect(Collectors.toSet());
-        var manifest = new VolumeManifest(
-                found, Api.list(client.storage().v1().volumeAttachments()), nodes);
+        var manifest = new VolumeManifest(found, Api.list(client.storage().v1().volumeAttachments()), nodes);
         Optional<Volume> namesake = view.volume(found.volumeName());
         if (namesake.stream().allMatch(LostVolumes::isBlank)) {
             Volume made = namesake.map(
