@@ -37,10 +37,16 @@ public record Authority(
         Memory memory,
         Lineage lineage) {
 
-    /// The newest layout that this code reads. A record takes it with its first snapshot or its source.
-    public static final int FORMAT = 2;
+    /// The newest layout that this code reads.
+    public static final int FORMAT = 3;
 
     static final int FORMAT_WITHOUT_LINEAGE = 1;
+
+    /// A record takes it with its first snapshot or its source.
+    static final int FORMAT_WITH_LINEAGE = 2;
+
+    /// A record takes it when a replica first follows its disk to another node (A10).
+    static final int FORMAT_WITH_MOVES = 3;
 
     public Authority {
         members = List.copyOf(members);

@@ -120,7 +120,7 @@ final class Draft {
     /// An older operator would drop a lineage, so the marker keeps it away (P8). No volume has one before every agent
     /// knows snapshots.
     private static int formatFor(Lineage lineage, int otherwise) {
-        return lineage.equals(Lineage.NONE) ? otherwise : Math.max(otherwise, Authority.FORMAT);
+        return lineage.equals(Lineage.NONE) ? otherwise : Math.max(otherwise, Authority.FORMAT_WITH_LINEAGE);
     }
 
     /// The authority as edited so far, with a new revision only if it differs from the observed one.
@@ -140,8 +140,10 @@ final class Draft {
     }
 
     private Authority at(long revision, Ancestry ancestry) {
+        // An older operator would count a moved voter like any other.
+        int format = moved.isEmpty() ? base.format() : Authority.FORMAT_WITH_MOVES;
         return new Authority(
-                formatFor(lineage, base.format()),
+                formatFor(lineage, format),
                 base.clusterId(),
                 base.volumeId(),
                 volumeName,

@@ -20,6 +20,7 @@ final class MovedDisks {
             if (isInUse(pass, member)) {
                 outdateCopies(pass, member, nodes);
             } else if (nodes.size() == 1
+                    && agentsKnowMoves(pass)
                     && hasLeft(pass, member)
                     && isFreeFor(pass, member, nodes.getFirst())
                     && wouldStillServe(pass, member)) {
@@ -68,6 +69,13 @@ final class MovedDisks {
                         .filter(primary -> !new Complaints(pass, primary).outOfReach())
                         .isPresent()
                 && pass.peerState(member).orElse(PeerState.UNREACHABLE) != PeerState.UNREACHABLE;
+    }
+
+    /// An older agent could not read the authority, and lets a stray promise.
+    private static boolean agentsKnowMoves(Pass pass) {
+        return pass.nodes().stream()
+                .filter(NodeFacts::alive)
+                .allMatch(node -> node.authorityFormat() >= Authority.FORMAT_WITH_MOVES);
     }
 
     private static boolean hasLeft(Pass pass, Member member) {

@@ -20,6 +20,22 @@ class MovedDisksTest {
     }
 
     @Test
+    void aMoveWaitsForEveryAgentsUpgradeAndThenKeepsOlderOperatorsAway() {
+        Scene scene = Scene.healthy(4, 3);
+        scene.nodes.get("n1").authorityFormat = Authority.FORMAT_WITH_LINEAGE;
+        scene.lose("n2");
+        claim(scene, "n4", "n2");
+
+        scene.settle();
+        assertThat(scene.memberNodes()).containsExactly("n1", "n2", "n3");
+
+        scene.nodes.get("n1").authorityFormat = Authority.FORMAT;
+        scene.settle();
+        assertThat(scene.memberNodes()).containsExactly("n1", "n4", "n3");
+        assertThat(scene.authority.format()).isEqualTo(Authority.FORMAT_WITH_MOVES);
+    }
+
+    @Test
     void aStoreOnAnotherDiskIsNotFollowed() {
         Scene scene = Scene.healthy(3, 3);
         scene.node("n4", "", Scene.disk("other", 100 * Scene.GIB));

@@ -14,8 +14,10 @@ final class SceneNode {
     Map<String, String> labels = Map.of();
     Instant goneSince;
 
-    /// The newest protocol, and the newest format of an authority, that its agent knows.
+    /// The newest protocol that its agent knows.
     int version = 1;
+
+    int authorityFormat = Authority.FORMAT;
 
     SceneNode(String name, String zone, List<DiskFacts> disks) {
         this.name = name;
@@ -25,6 +27,13 @@ final class SceneNode {
 
     NodeFacts facts(Map<String, NodeOrders> orders) {
         return new NodeFacts(
-                name, zone, labels, goneSince, disks, version, version, orders.getOrDefault(name, NodeOrders.NONE));
+                name,
+                zone,
+                labels,
+                goneSince,
+                disks,
+                version,
+                authorityFormat,
+                orders.getOrDefault(name, NodeOrders.NONE));
     }
 }
