@@ -32,7 +32,7 @@ final class ReleaseUpgrade {
         assertThat(Leftovers.mounts(cluster, NODE)).anyMatch(mount -> mount.startsWith(device));
         writer.awaitProgress(pod);
 
-        keelson.upgrade("--reset-then-reuse-values");
+        keelson.upgrade("--reset-then-reuse-values", "--wait", "--timeout=25m");
 
         assertThat(agentImage(keelson)).isNotEqualTo(oldImage);
         new Upgrading(keelson).assertAllRun(agentImage(keelson));
