@@ -138,7 +138,7 @@ rules:
     resources: [poddisruptionbudgets]
     verbs: [list, watch]
   - apiGroups: [apps]
-    resources: [daemonsets]
+    resources: [daemonsets, controllerrevisions]
     verbs: [list, watch]
   # If operator.guardDrains: to keep guards.
   - apiGroups: [""]

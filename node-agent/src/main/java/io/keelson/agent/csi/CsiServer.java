@@ -6,6 +6,10 @@ import io.keelson.agent.device.PluginDirectory;
 import io.keelson.agent.rpc.AgentClient;
 import io.keelson.agent.rpc.UnixGrpc;
 import java.io.IOException;
+import java.net.SocketException;
+import java.net.UnixDomainSocketAddress;
+import java.nio.channels.SocketChannel;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 
@@ -24,6 +28,8 @@ final class CsiServer implements AutoCloseable {
     CsiServer(Path kubeletDirectory, String node, Timing timing) throws IOException, InterruptedException {
         var kubelet = new KubeletDirectory(kubeletDirectory);
         var home = PluginDirectory.in(kubeletDirectory);
+        Path registration = PluginDirectory.registrationSocket(kubeletDirectory);
+        removeIfStale(registration);
         toAgent = grpc.connect(home.agentSocket());
         var agent = new AgentClient(toAgent);
         var stalls = new StallLimits(agent);
@@ -41,7 +47,17 @@ final class CsiServer implements AutoCloseable {
         var service = new NodeService(node, kubelet, staging, new VolumeStatistics(agent));
         grpc.listen(home.mounterSocket(), new FlushService());
         grpc.listen(home.csiSocket(), kubelet::calledBy, new IdentityService(), service);
-        grpc.listen(PluginDirectory.registrationSocket(kubeletDirectory), new RegistrationService(home.csiSocket()));
+        grpc.listen(registration, new RegistrationService(home.csiSocket()));
+    }
+
+    /// The kubelet tries a socket that a power cut has left, ever less often, and would then be slow to find the new
+    /// one.
+    private static void removeIfStale(Path socket) throws IOException {
+        try {
+            SocketChannel.open(UnixDomainSocketAddress.of(socket)).close();
+        } catch (SocketException _) {
+            Files.deleteIfExists(socket);
+        }
     }
 
     @Override

@@ -21,6 +21,11 @@ import io.keelson.agent.device.Mount;
 import io.keelson.agent.device.Programs;
 import io.keelson.agent.linux.MountCalls;
 import java.io.IOException;
+import io.keelson.agent.device.PluginDirectory;
+import java.net.StandardProtocolFamily;
+import java.net.UnixDomainSocketAddress;
+import java.nio.channels.ServerSocketChannel;
+import java.util.concurrent.FutureTask;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.StandardOpenOption;
@@ -46,6 +51,29 @@ class StagingTest extends NodeFixture {
         assertThat(self.getNodeId()).isEqualTo("node-1");
         assertThat(self.getAccessibleTopology().getSegmentsMap())
                 .containsEntry("topology.keelson.io/attachable", "true");
+    }
+
+    @Test
+    void aMounterThatWaitsForItsAgentShowsTheKubeletNoDeadSocket() throws Exception {
+        stopMounter();
+        stopAgent();
+        Path socket = PluginDirectory.registrationSocket(kubelet);
+        Files.deleteIfExists(socket);
+        ServerSocketChannel.open(StandardProtocolFamily.UNIX)
+                .bind(UnixDomainSocketAddress.of(socket))
+                .close();
+
+        var started = new FutureTask<>(() -> {
+            startMounter();
+            return true;
+        });
+        Thread.ofPlatform().start(started);
+        await().until(() -> Files.notExists(socket));
+
+        startAgent();
+        attach("first");
+        started.get();
+        assertThat(socket).exists();
     }
 
     @ParameterizedTest

@@ -91,6 +91,7 @@ public final class MaintenanceController {
     /// Call it every second. A round that loses a race is made again by the next.
     public void tick() {
         if (workloads.areListed()) {
+            new FusePods(client, workloads).markCurrent();
             // These two let a person roll the agents even while a volume cannot be planned.
             Api.unlessRaceLost(turns::decide);
             gates.openSkipped();

@@ -6,6 +6,7 @@ import io.fabric8.kubernetes.api.model.HasMetadata;
 import io.fabric8.kubernetes.api.model.Pod;
 import io.fabric8.kubernetes.api.model.PodCondition;
 import io.fabric8.kubernetes.api.model.PodTemplate;
+import io.fabric8.kubernetes.api.model.apps.ControllerRevision;
 import io.fabric8.kubernetes.api.model.apps.DaemonSet;
 import io.fabric8.kubernetes.api.model.policy.v1.PodDisruptionBudget;
 import io.fabric8.kubernetes.client.KubernetesClient;
@@ -27,6 +28,7 @@ final class Workloads {
     private final KubernetesClient client;
     private final SharedIndexInformer<Pod> pods;
     private final SharedIndexInformer<DaemonSet> daemonSets;
+    private final SharedIndexInformer<ControllerRevision> revisions;
     private final SharedIndexInformer<PodDisruptionBudget> budgets;
     private final SharedIndexInformer<PodTemplate> templates;
 
@@ -34,6 +36,7 @@ final class Workloads {
         this.client = client;
         pods = Api.informer(client.pods().withLabels(OURS));
         daemonSets = Api.informer(client.resources(DaemonSet.class).withLabels(OURS));
+        revisions = Api.informer(client.resources(ControllerRevision.class).withLabels(OURS));
         budgets = Api.informer(client.resources(PodDisruptionBudget.class).withLabels(OURS));
         templates = Api.informer(client.resources(PodTemplate.class).withLabels(OURS));
         informers().forEach(SharedIndexInformer::start);
@@ -49,6 +52,10 @@ final class Workloads {
 
     List<DaemonSet> agentSets() {
         return select(daemonSets, "agent");
+    }
+
+    List<ControllerRevision> revisions(String component) {
+        return select(revisions, component);
     }
 
     List<Pod> podsOf(PodTemplate template) {
@@ -92,7 +99,7 @@ final class Workloads {
     }
 
     private Stream<SharedIndexInformer<?>> informers() {
-        return Stream.of(pods, daemonSets, budgets, templates);
+        return Stream.of(pods, daemonSets, revisions, budgets, templates);
     }
 
     private static <T extends HasMetadata> List<T> select(SharedIndexInformer<T> informer, String component) {

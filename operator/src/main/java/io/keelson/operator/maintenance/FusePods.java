@@ -1,0 +1,29 @@
+package io.keelson.operator.maintenance;
+
+import io.fabric8.kubernetes.api.model.Pod;
+import io.fabric8.kubernetes.api.model.apps.ControllerRevision;
+import io.fabric8.kubernetes.client.KubernetesClient;
+import io.keelson.crds.client.Api;
+import java.util.Comparator;
+import java.util.Map;
+
+/// Has the running FUSE pods count as up to date. No upgrade replaces them, since that would end their devices, but
+/// Helm 4 and Flux wait until every pod of a DaemonSet is of its latest revision.
+record FusePods(KubernetesClient client, Workloads workloads) {
+    private static final String FUSE = "fuse";
+    private static final String REVISION = "controller-revision-hash";
+
+    void markCurrent() {
+        workloads.revisions(FUSE).stream()
+                .max(Comparator.comparingLong(ControllerRevision::getRevision))
+                .map(latest -> latest.getMetadata().getLabels().get(REVISION))
+                .ifPresent(revision -> workloads.pods(FUSE).forEach(pod -> mark(pod, revision)));
+    }
+
+    private void mark(Pod pod, String revision) {
+        if (!revision.equals(pod.getMetadata().getLabels().get(REVISION))) {
+            Api.unlessRaceLost(
+                    () -> Api.mergeIfUnchanged(client, pod, Map.of("labels", Map.of(REVISION, revision)), Map.of()));
+        }
+    }
+}
