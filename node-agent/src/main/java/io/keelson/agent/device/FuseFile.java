@@ -61,14 +61,16 @@ final class FuseFile {
         sizeBytes = bytes;
     }
 
-    /// For any thread. The kernel knows the new size when this returns: storing nothing at the end extends the file.
+    /// For any thread. The kernel knows the new size when this returns: storing a last byte in its cache extends the
+    /// file. All reads pass that cache by.
     synchronized void growTo(long bytes) throws IOException {
         sizeBytes = Math.max(sizeBytes, bytes);
         try (Arena memory = Arena.ofConfined()) {
-            // A header with no request's ID, and `fuse_notify_store_out`.
-            ByteBuffer notice = littleEndian(memory, REPLY_HEADER_BYTES + 24);
+            // A header with no request's ID, `fuse_notify_store_out`, and the byte.
+            ByteBuffer notice = littleEndian(memory, REPLY_HEADER_BYTES + 24 + 1);
             notice.putInt(notice.limit()).putInt(NOTIFY_STORE).putLong(0);
-            channel.send(notice.putLong(ROOT_INODE).putLong(sizeBytes).rewind());
+            channel.send(
+                    notice.putLong(ROOT_INODE).putLong(sizeBytes - 1).putInt(1).rewind());
         }
     }
 

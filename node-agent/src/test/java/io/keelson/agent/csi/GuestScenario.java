@@ -265,6 +265,7 @@ final class GuestScenario {
         agent.resume();
 
         agent.attach("second");
+        agent.staging.unpublish(TARGET);
         agent.use(EXT4);
         check(!agent.device().name().equals(first.name()), "the device is new");
         until("the first device is gone", () -> agent.driver.list().size() == 1);

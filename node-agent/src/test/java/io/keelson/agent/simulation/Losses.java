@@ -21,7 +21,7 @@ final class Losses implements Watcher {
     private final List<Proposal> proposals = new ArrayList<>();
     private @Nullable String survivor;
     private boolean salvageAsked;
-    private boolean diskMoved;
+    private @Nullable Machine holderOfMovedDisk;
 
     Losses(SimulatedCluster cluster) {
         this.cluster = cluster;
@@ -61,14 +61,21 @@ final class Losses implements Watcher {
         return victims;
     }
 
-    /// Whether a disk may move. Its old node reports its stores as lost, so no other loss comes after that.
-    boolean mayMoveDisk() {
-        diskMoved |= intact() && wiped.isEmpty() && cluster.rot().isEmpty();
-        return diskMoved;
+    /// Whether a disk may move. Its old node reports its stores as lost, so no other loss comes after that. Nor
+    /// does another disk move: if one of two lands on a node that gets a replica meanwhile, elections wait for a
+    /// person.
+    boolean mayMoveDisk(Machine from, Machine to) {
+        boolean allowed = hasDiskMoved()
+                ? from.equals(holderOfMovedDisk)
+                : intact() && wiped.isEmpty() && cluster.rot().isEmpty();
+        if (allowed) {
+            holderOfMovedDisk = to;
+        }
+        return allowed;
     }
 
     boolean hasDiskMoved() {
-        return diskMoved;
+        return holderOfMovedDisk != null;
     }
 
     /// The replica that a disaster spared, for as long as a wiped store is still a voter.
@@ -79,7 +86,7 @@ final class Losses implements Watcher {
 
     /// Whether a salvage from this replica would leave a store to go on from. No disk is wiped after one that would.
     boolean maySalvageFrom(String replica) {
-        if (cluster.api().rolledBack() || diskMoved) {
+        if (cluster.api().rolledBack() || hasDiskMoved()) {
             return false;
         }
         salvageAsked |= !wiped.contains(replica);
@@ -89,7 +96,7 @@ final class Losses implements Watcher {
     /// Whether all that a volume can be asked to survive is still to come.
     boolean intact() {
         return !salvageAsked
-                && !diskMoved
+                && !hasDiskMoved()
                 && !cluster.api().rolledBack()
                 && authority().members().stream().noneMatch(member -> wiped.contains(member.replica()));
     }

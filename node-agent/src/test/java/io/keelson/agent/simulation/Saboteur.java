@@ -169,7 +169,7 @@ final class Saboteur implements Watcher {
         Stream.concat(Stream.of(preferred), cluster.machines().stream())
                 .filter(to -> from.hasStores() && !to.hasStores())
                 .findFirst()
-                .filter(_ -> losses.mayMoveDisk())
+                .filter(to -> losses.mayMoveDisk(from, to))
                 .ifPresent(to -> {
                     stop(to, _ -> to.takeDiskOf(from));
                     stop(from, _ -> {});
