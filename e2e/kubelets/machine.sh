@@ -32,6 +32,8 @@ join_cgroups() {
     if [[ -e $cgroup/cpuset.cpus ]]; then # A new cpuset is empty, and takes no process.
       for directory in "${cgroup%/*}" "$cgroup"; do cp "${directory%/*}"/cpuset.{cpus,mems} "$directory"; done
     fi
+    # The scheduler weighs the whole cluster as one process, and a local cluster beside it as eight.
+    [[ ! -e $cgroup/cpu.shares ]] || echo 8192 >"${cgroup%/*}/cpu.shares"
     echo "$BASHPID" >"$cgroup/cgroup.procs"
   done < <(cgroups_of "$1")
 }
