@@ -40,10 +40,11 @@ final class CsiServer implements AutoCloseable {
         var kernel = new KernelDevices(timing.devicePatience);
         kernel.keepTimersShort(background);
         var growth = new Growth(kernel, new FuseClient(home.fuseSocket()));
-        var watch = new DeviceWatch(agent, new Publications(kubelet.path()), growth, background);
+        var publications = new Publications(kubelet.path());
+        var watch = new DeviceWatch(agent, publications, growth, background);
         background.repeat(timing.betweenExaminations, watch::examine);
 
-        var staging = new Staging(agent, stalls, growth, timing.attachPatience);
+        var staging = new Staging(agent, publications, stalls, growth, timing.attachPatience);
         var service = new NodeService(node, kubelet, staging, new VolumeStatistics(agent));
         grpc.listen(home.mounterSocket(), new FlushService());
         grpc.listen(home.csiSocket(), kubelet::calledBy, new IdentityService(), service);

@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
+import io.keelson.agent.device.Device;
 import io.keelson.agent.device.Mount;
 import io.keelson.agent.device.PluginDirectory;
 import io.keelson.agent.device.VolumeHandle;
@@ -46,6 +47,17 @@ record Publications(Path kubeletDirectory) {
             }
         }
         return found;
+    }
+
+    /// The volume must match too. The mount of a device's node outlives the device, and then shows whichever gets its
+    /// number next.
+    boolean anyShows(Device device) throws IOException {
+        for (Publication publication : in(Mount.all().toList())) {
+            if (publication.volume.matches(device) && publication.mount.shows(device)) {
+                return true;
+            }
+        }
+        return false;
     }
 
     /// Empty for another driver's.

@@ -20,7 +20,8 @@ import org.slf4j.LoggerFactory;
 
 /// Stages and publishes volumes, and undoes both. It remembers nothing: each step starts from the mount table and the
 /// devices, so it can be repeated, by a later mounter too. The caller runs one step at a time for a volume.
-record Staging(AgentDevices agent, StallLimits stalls, Growth growth, Duration attachPatience) {
+record Staging(
+        AgentDevices agent, Publications publications, StallLimits stalls, Growth growth, Duration attachPatience) {
     private static final Logger LOG = LoggerFactory.getLogger(Staging.class);
 
     /// What the agent says of one volume.
@@ -234,8 +235,10 @@ record Staging(AgentDevices agent, StallLimits stalls, Growth growth, Duration a
     }
 
     /// Such a device belongs to another PersistentVolume for the same volume.
-    private static boolean isMountedElsewhere(Optional<Device> device, Path staging) throws IOException {
-        return device.isPresent() && shownAt(staging, device).isEmpty() && Mount.count(device.get()) > 0;
+    private boolean isMountedElsewhere(Optional<Device> device, Path staging) throws IOException {
+        return device.isPresent()
+                && shownAt(staging, device).isEmpty()
+                && (Mount.count(device.get()) > 0 || publications.anyShows(device.get()));
     }
 
     private static Optional<Device> shownAt(Path path, Optional<Device> device) throws IOException {

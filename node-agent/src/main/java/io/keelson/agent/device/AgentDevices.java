@@ -44,10 +44,7 @@ public interface AgentDevices {
         }
 
         public Optional<Device> device(VolumeHandle handle) {
-            return devices.stream()
-                    .filter(device -> handle.matches(
-                            device.name().volumeName(), device.name().volumeId()))
-                    .findFirst();
+            return devices.stream().filter(handle::matches).findFirst();
         }
 
         public Optional<Device> device(Attachment attachment) {

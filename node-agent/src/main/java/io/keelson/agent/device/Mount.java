@@ -45,11 +45,10 @@ public record Mount(
                 .orElseThrow(() -> new IOException("it has just been unmounted"));
     }
 
-    /// How often the device, or a part of its filesystem, is mounted.
+    /// How often the device's filesystem, or a part of it, is mounted.
     public static long count(Device device) throws IOException {
         String number = device.number();
-        return all().filter(mount -> mount.deviceNumber.equals(number) || mount.isNodeOf(device))
-                .count();
+        return all().filter(mount -> mount.deviceNumber.equals(number)).count();
     }
 
     /// A mount of the device's whole filesystem: a writable one, if there is any.
@@ -93,11 +92,7 @@ public record Mount(
 
     /// Whether this is the device's whole filesystem, or its node.
     public boolean shows(Device device) throws IOException {
-        return root.equals("/") ? deviceNumber.equals(device.number()) : isNodeOf(device);
-    }
-
-    private boolean isNodeOf(Device device) {
-        return root.equals("/" + device.kernelName());
+        return root.equals("/") ? deviceNumber.equals(device.number()) : root.equals("/" + device.kernelName());
     }
 
     /// Whether this could be a device that Keelson made once.

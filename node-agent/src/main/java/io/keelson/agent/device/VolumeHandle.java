@@ -11,6 +11,10 @@ public record VolumeHandle(String name, @Nullable String id) {
                 : new VolumeHandle(text.substring(0, slash), text.substring(slash + 1));
     }
 
+    public boolean matches(Device device) {
+        return matches(device.name().volumeName(), device.name().volumeId());
+    }
+
     boolean matches(String volumeName, String volumeId) {
         return id == null ? name.equals(volumeName) : id.equals(volumeId);
     }

@@ -55,7 +55,7 @@ class DeviceFaultTest extends NodeFixture {
     @Test
     void aDeadRawDeviceIsReported() throws IOException {
         Path devices = kubelet.resolve("plugins/kubernetes.io/csi/volumeDevices");
-        describeIn(Files.createDirectories(devices.resolve("pv/data")));
+        describeIn(Files.createDirectories(devices.resolve("pv/data")), HANDLE);
         target = Files.createDirectories(devices.resolve("publish/pv")).resolve("pod 1");
         use(RAW);
 

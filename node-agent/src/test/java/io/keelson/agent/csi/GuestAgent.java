@@ -95,7 +95,7 @@ final class GuestAgent {
         devices = new Devices(driver, HOME.resolve("formatting"), stallLimit);
         var stalls = new StallLimits(devices);
         var growth = new Growth(kernel, new FuseClient(HOME.resolve("fuse.sock")));
-        staging = new Staging(devices, stalls, growth, Duration.ZERO);
+        staging = new Staging(devices, new Publications(HOME), stalls, growth, Duration.ZERO);
     }
 
     void attach(String attachment) {

@@ -113,15 +113,19 @@ abstract class NodeFixture {
 
     /// Makes what a kubelet does before it asks for a pod's mount.
     Path targetOf(String pod) throws IOException {
+        return targetOf(pod, HANDLE);
+    }
+
+    Path targetOf(String pod, String handle) throws IOException {
         Path parent = Files.createDirectories(kubelet.resolve("pods/" + pod + "/volumes/kubernetes.io~csi/pv"));
-        describeIn(parent);
+        describeIn(parent, handle);
         return parent.resolve("mount");
     }
 
-    static void describeIn(Path directory) throws IOException {
+    static void describeIn(Path directory, String handle) throws IOException {
         Files.writeString(
                 directory.resolve("vol_data.json"),
-                "{\"driverName\":\"csi.keelson.io\",\"volumeHandle\":\"" + HANDLE + "\"}");
+                "{\"driverName\":\"csi.keelson.io\",\"volumeHandle\":\"" + handle + "\"}");
     }
 
     @AfterEach

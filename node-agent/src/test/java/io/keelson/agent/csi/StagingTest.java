@@ -17,6 +17,7 @@ import io.keelson.agent.csi.wire.RegistrationGrpc;
 import io.keelson.agent.csi.wire.VolumeCapability;
 import io.keelson.agent.csi.wire.VolumeCapability.AccessMode;
 import io.keelson.agent.csi.wire.VolumeUsage;
+import io.keelson.agent.device.Device;
 import io.keelson.agent.device.Mount;
 import io.keelson.agent.device.PluginDirectory;
 import io.keelson.agent.device.Programs;
@@ -113,6 +114,33 @@ class StagingTest extends NodeFixture {
         release();
         assertThat(served.read(0, 8192)).isEqualTo(noise(8192));
         assertThat(target).doesNotExist();
+    }
+
+    /// The mount of a device's node outlives the device, and then shows the next one that gets its number.
+    @Test
+    void aMountThatAnotherVolumesDeadDeviceLeftKeepsNoDeviceInUse() throws IOException {
+        use(RAW);
+        Path left = targetOf("pod 2", "other/id2");
+        MountCalls.bind(device().orElseThrow().path(), Files.createFile(left));
+        Files.write(target, noise(8192), StandardOpenOption.WRITE);
+
+        release();
+
+        assertThat(driver.list()).isEmpty();
+        assertThat(served.read(0, 8192)).isEqualTo(noise(8192));
+    }
+
+    @Test
+    void aRawVolumeThatAnotherPodStillHasKeepsItsDevice() throws IOException {
+        use(RAW);
+        Device device = device().orElseThrow();
+        target = targetOf("pod 2");
+        use(RAW);
+
+        release();
+
+        assertThat(driver.list()).containsExactly(device);
+        assertRefused(Status.FAILED_PRECONDITION, "another path", () -> stage(EXT4));
     }
 
     @Test
