@@ -162,6 +162,9 @@ final class Saboteur implements Watcher {
             return;
         }
         cluster.trace().note(node, "disk error");
+        if (operation == Operation.READ) {
+            cluster.rot().readFailed(path);
+        }
         throw new IOException("injected I/O error");
     }
 

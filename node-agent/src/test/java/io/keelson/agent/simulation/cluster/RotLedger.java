@@ -15,6 +15,7 @@ import java.util.Set;
 public final class RotLedger implements Watcher {
     private final Set<String> nodesWithBadBlocks = new HashSet<>();
     private final Set<String> replicasWithBadLogs = new HashSet<>();
+    private final Set<String> unreadPaths = new HashSet<>();
     private boolean anyRot;
     private boolean copiesWereFewer;
     private boolean forgery;
@@ -29,6 +30,15 @@ public final class RotLedger implements Watcher {
         if (log) {
             replicasWithBadLogs.add(replica);
         }
+    }
+
+    /// Nothing has rotted then, but a store cannot tell that from a broken sector.
+    public void readFailed(String path) {
+        unreadPaths.add(path);
+    }
+
+    public boolean hadFailedRead(String replica) {
+        return unreadPaths.stream().anyMatch(path -> path.contains("/" + replica + "_"));
     }
 
     /// A block was changed together with its checksum.

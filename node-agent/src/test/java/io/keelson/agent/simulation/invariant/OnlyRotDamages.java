@@ -4,11 +4,13 @@ import io.keelson.agent.replication.RotFinding;
 import io.keelson.agent.simulation.cluster.RotLedger;
 import io.keelson.agent.simulation.cluster.Violation;
 
-/// Power cuts and disk errors leave nothing to repair. They may strike every replica alike, so a store that needed the
+/// Power cuts and failed writes leave nothing to repair. They may strike every replica alike, so a store that needed
+/// the
 /// others after one would lose data on another day.
 record OnlyRotDamages(RotLedger rot) implements Invariant {
     @Override
     public void rotFound(RotFinding finding) {
-        Violation.unless(!rot.isEmpty(), "nothing has rotted, and yet: %s", finding);
+        Violation.unless(
+                !rot.isEmpty() || rot.hadFailedRead(finding.replica()), "nothing has rotted, and yet: %s", finding);
     }
 }
