@@ -38,9 +38,7 @@ final class Liveness {
         Map<String, Instant> silent = silences.observe(byNode, now);
         for (StorageNode node : nodes) {
             Instant since = silent.get(node.getMetadata().getName());
-
             if (since != null) {
-
                 var gone = Condition.of(
                         Condition.READY,
                         false,

@@ -1,5 +1,6 @@
 package io.keelson.operator;
 
+import io.fabric8.kubernetes.api.model.PersistentVolume;
 import io.fabric8.kubernetes.client.KubernetesClient;
 import io.keelson.authority.Authority;
 import io.keelson.authority.Remains;
@@ -7,19 +8,25 @@ import io.keelson.crds.Handle;
 import io.keelson.crds.Volume;
 import io.keelson.crds.VolumeManifest;
 import io.keelson.crds.client.Api;
+import io.keelson.operator.claims.ClaimControllers;
 import io.keelson.operator.claims.Reclaimer;
-import java.util.List;
 import java.util.Optional;
 import java.util.Set;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 
 /// Recovers a Volume that went while a PersistentVolume or a Snapshot held its deletion back, because somebody took
 /// its finalizer off. Its Replicas are still there then. Without them more was lost, and a person decides.
 record LostVolumes(
-        KubernetesClient client, ClusterView view, SnapshotView snapshots, InstalledCrds crds, Events events) {
+        KubernetesClient client,
+        ClusterView view,
+        SnapshotView snapshots,
+        ClaimControllers claims,
+        InstalledCrds crds,
+        Events events) {
 
     void sweep() {
-        List<Authority> lost = Remains.survey(view.nodes().stream()
+        Remains.survey(view.nodes().stream()
                         .flatMap(node ->
                                 node.testimonies(id -> view.holdersOf(id).isEmpty()).stream())
                         .toList())
@@ -27,10 +34,7 @@ record LostVolumes(
                 .map(Remains::latest)
                 .filter(this::hasReplicas)
                 .filter(found -> view.volume(found.volumeName()).stream().allMatch(LostVolumes::isBlank))
-                .toList();
-        List<Handle> handles = lost.isEmpty() ? List.of() : readHandles();
-        lost.stream()
-                .filter(found -> isClaimed(found, handles) || hasSnapshots(found))
+                .filter(found -> isClaimed(found) || hasSnapshots(found))
                 .forEach(found -> Api.unlessRaceLost(() -> recover(found)));
     }
 
@@ -44,16 +48,18 @@ record LostVolumes(
                                 && found.member(replica.getMetadata().getName()).isPresent());
     }
 
-    private List<Handle> readHandles() {
-        return Api.list(client.persistentVolumes()).stream()
-                .filter(persistentVolume -> !Reclaimer.ordersDeletion(persistentVolume))
-                .flatMap(persistentVolume -> Handle.of(persistentVolume).stream())
-                .toList();
+    /// The watch may be behind a deletion, so what it has is read again.
+    private boolean isClaimed(Authority found) {
+        var handles = Set.of(new Handle(found.volumeName(), null), new Handle(found.volumeName(), found.volumeId()));
+        return claims.persistentVolumesNaming(found.volumeName()).stream()
+                .filter(watched -> keeps(watched, handles))
+                .flatMap(watched -> Stream.ofNullable(client.resource(watched).get()))
+                .anyMatch(live -> keeps(live, handles));
     }
 
-    private static boolean isClaimed(Authority found, List<Handle> handles) {
-        return handles.contains(new Handle(found.volumeName(), null))
-                || handles.contains(new Handle(found.volumeName(), found.volumeId()));
+    private static boolean keeps(PersistentVolume persistentVolume, Set<Handle> handles) {
+        return !Reclaimer.ordersDeletion(persistentVolume)
+                && Handle.of(persistentVolume).filter(handles::contains).isPresent();
     }
 
     /// A clone that is being filled reads a hidden one.

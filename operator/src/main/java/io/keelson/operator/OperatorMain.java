@@ -183,7 +183,7 @@ public final class OperatorMain implements Callable<Integer> {
                 evictOnNodeLoss,
                 restartOnDeadDevice);
         repeat("look after claims", claims::tick);
-        var lost = new LostVolumes(client, view, snapshots, crds, new Events(client));
+        var lost = new LostVolumes(client, view, snapshots, claims, crds, new Events(client));
         repeat("recover volumes that lost their finalizer", lost::sweep);
         var maintenance = new MaintenanceController(
                 client, view.shared(), view.standings(), view::replica, wakeups::wake, new Events(client)::raise);

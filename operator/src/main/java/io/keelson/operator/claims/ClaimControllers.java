@@ -13,6 +13,7 @@ import io.keelson.crds.Snapshot;
 import io.keelson.crds.Volume;
 import io.keelson.crds.client.Api;
 import io.keelson.crds.client.Outbox;
+import java.util.List;
 import java.util.Optional;
 import java.util.function.Consumer;
 import java.util.function.Predicate;
@@ -81,6 +82,11 @@ public final class ClaimControllers {
         watch(view.nodes, controllers::wakeLabel);
         watch(view.storageNodes, controllers::wakeLabel);
         return controllers;
+    }
+
+    /// As the watch has them, which may be behind.
+    public List<PersistentVolume> persistentVolumesNaming(String volumeName) {
+        return view.persistentVolumesNaming(volumeName);
     }
 
     /// Call it every second. Pods are not watched, so nodes in trouble are looked at again and again.
