@@ -26,8 +26,6 @@ final class Netlink {
     private static final int NESTED = 0x8000;
     private static final int MAX_REPLY_BYTES = 32 << 10;
 
-    private static final int EINVAL = 22;
-
     private final int family;
 
     /// The nbd driver says this of a device that has been disconnected, or is another by now.
@@ -69,7 +67,9 @@ final class Netlink {
                 } else {
                     int errno = -reply.getInt(HEADER_BYTES);
                     String refusal = "cannot %s: %s".formatted(purpose, RawSocket.describe(errno));
-                    throw errno == EINVAL ? new InvalidRequestException(refusal) : new IOException(refusal);
+                    throw RawSocket.meansInvalid(errno)
+                            ? new InvalidRequestException(refusal)
+                            : new IOException(refusal);
                 }
             }
         }

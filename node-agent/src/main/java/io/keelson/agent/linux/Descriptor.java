@@ -11,10 +11,10 @@ import java.util.concurrent.atomic.AtomicInteger;
 final class Descriptor implements Closeable {
     static final int EXISTING = 0;
     static final int CREATE = 0x40;
+    static final int O_DIRECT = Syscall.byArchitecture(0x4000, 0x10000);
 
     private static final int O_RDWR = 0x2;
     private static final int O_DSYNC = 0x1000;
-    private static final int O_DIRECT = Syscall.byArchitecture(0x4000, 0x10000);
     private static final int O_NOATIME = 0x40000;
     private static final int PROT_READ = 1;
     private static final int MAP_SHARED = 1;

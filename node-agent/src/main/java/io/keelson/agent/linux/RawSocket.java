@@ -67,6 +67,10 @@ public final class RawSocket implements Closeable {
         return Syscall.errorText(-errno);
     }
 
+    public static boolean meansInvalid(int errno) {
+        return errno == Syscall.EINVAL;
+    }
+
     public int descriptor() {
         return number;
     }

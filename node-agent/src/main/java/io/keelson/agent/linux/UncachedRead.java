@@ -7,14 +7,13 @@ import java.nio.file.Path;
 /// A read that must reach the device.
 public final class UncachedRead {
     private static final int F_SETFL = 4;
-    private static final int O_DIRECT = Syscall.byArchitecture(0x4000, 0x10000);
 
     private UncachedRead() {}
 
     public static void ofFirstBlock(Path device, int blockBytes) throws IOException {
         try (Descriptor opened = Descriptor.openReadOnly(device.toString());
                 Arena arena = Arena.ofConfined()) {
-            opened.call(Syscall.FCNTL, F_SETFL, O_DIRECT, 0);
+            opened.call(Syscall.FCNTL, F_SETFL, Descriptor.O_DIRECT, 0);
             opened.call(Syscall.PREAD, arena.allocate(blockBytes, blockBytes).address(), blockBytes, 0);
         }
     }
