@@ -13,6 +13,9 @@ public enum Kind {
     STORAGE_NODE("keelson.io", "v1alpha1", "StorageNode"),
     DEFINITION("apiextensions.k8s.io", "v1", "CustomResourceDefinition"),
     PERSISTENT_VOLUME("", "v1", "PersistentVolume"),
+    CLAIM("", "v1", "PersistentVolumeClaim"),
+    VOLUME_ATTACHMENT("storage.k8s.io", "v1", "VolumeAttachment"),
+    SNAPSHOT_CONTENT("snapshot.storage.k8s.io", "v1", "VolumeSnapshotContent"),
     EVENT("", "v1", "Event");
 
     private final String group;
@@ -38,13 +41,13 @@ public enum Kind {
         return "apiVersion: %s\nkind: %s\nmetadata: {name: %s}\nspec: %s".formatted(apiVersion, kind, name, spec);
     }
 
-    ResourceDefinitionContext context() {
+    public ResourceDefinitionContext context() {
         return new ResourceDefinitionContext.Builder()
                 .withGroup(group)
                 .withVersion(version)
                 .withKind(kind)
                 .withPlural(plural())
-                .withNamespaced(false)
+                .withNamespaced(this == CLAIM)
                 .build();
     }
 

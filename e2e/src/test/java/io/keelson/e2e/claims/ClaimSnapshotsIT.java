@@ -9,33 +9,23 @@ import io.keelson.e2e.cluster.Kind;
 import io.keelson.e2e.cluster.Resource;
 import io.keelson.e2e.cluster.Volume;
 import io.keelson.e2e.support.CheckedWriter;
-import io.keelson.e2e.support.ClusterTest;
 import io.keelson.e2e.support.SnapshotController;
 import io.keelson.e2e.system.Await;
 import io.keelson.e2e.system.Daemon;
 import java.util.List;
 import java.util.Optional;
 import org.junit.jupiter.api.AfterEach;
-import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 
 /// VolumeSnapshots, data sources and expansion, with the test in the place of Kubernetes' controllers.
-class ClaimSnapshotsIT extends ClusterTest {
-    private static final String ONCE = "accessModes: [ReadWriteOnce]";
+class ClaimSnapshotsIT extends ClaimTest {
     private static final String FAILED = "ProvisioningFailed";
 
     private final SnapshotController controller = new SnapshotController(cluster::kubectl);
-    private StandIns kubernetes;
-
-    @BeforeEach
-    void standIn() {
-        kubernetes = new StandIns(api().client());
-    }
 
     @AfterEach
     void clear() {
-        kubernetes.clear();
-        api().list(Kind.SNAPSHOT).forEach(snapshot -> api().delete(Kind.SNAPSHOT, snapshot.name()));
+        clearWithSnapshots();
         Await.until("the claims' volumes to go", () -> api().list(Kind.VOLUME).isEmpty());
     }
 

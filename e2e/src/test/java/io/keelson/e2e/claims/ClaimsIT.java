@@ -7,7 +7,6 @@ import io.fabric8.kubernetes.api.model.Pod;
 import io.keelson.e2e.cluster.Kind;
 import io.keelson.e2e.cluster.Volume;
 import io.keelson.e2e.support.CheckedWriter;
-import io.keelson.e2e.support.ClusterTest;
 import io.keelson.e2e.system.Await;
 import io.keelson.e2e.system.Daemon;
 import java.nio.file.Path;
@@ -25,8 +24,7 @@ import org.junit.jupiter.api.extension.TestWatcher;
 import org.junit.jupiter.api.io.TempDir;
 
 /// Claims against a real API server and real agents, with two operators at work.
-class ClaimsIT extends ClusterTest {
-    private static final String ONCE = "accessModes: [ReadWriteOnce]";
+class ClaimsIT extends ClaimTest {
     private static final String ATTACHABLE = "topology.keelson.io/attachable";
     private static final String FAILED = "ProvisioningFailed";
 
@@ -46,11 +44,8 @@ class ClaimsIT extends ClusterTest {
         Runtime.getRuntime().addShutdownHook(new Thread(ClaimsIT::stopSecondOperator));
     }
 
-    private StandIns kubernetes;
-
     @BeforeEach
     void startSecondOperator() {
-        kubernetes = new StandIns(api().client());
         var second = new Daemon(secondOperator);
         if (!second.isRunning()) {
             second.start(cluster.operatorCommand());

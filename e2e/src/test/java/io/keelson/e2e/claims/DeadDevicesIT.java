@@ -6,7 +6,6 @@ import io.fabric8.kubernetes.api.model.HasMetadata;
 import io.fabric8.kubernetes.api.model.Pod;
 import io.keelson.e2e.cluster.Kind;
 import io.keelson.e2e.cluster.Volume;
-import io.keelson.e2e.support.ClusterTest;
 import io.keelson.e2e.system.Await;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterEach;
@@ -14,17 +13,15 @@ import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 
 /// What the operator does with an agent's reports of its devices. The test is that agent.
-class DeadDevicesIT extends ClusterTest {
+class DeadDevicesIT extends ClaimTest {
     private static final String NODE = "reporter";
     private static final String OWNED =
             "ownerReferences: [{apiVersion: apps/v1, kind: StatefulSet, name: db, uid: a, controller: true}]";
 
-    private StandIns kubernetes;
     private HasMetadata storageNode;
 
     @BeforeEach
-    void standIn() {
-        kubernetes = new StandIns(api().client());
+    void addNode() {
         kubernetes.node(NODE, "{}");
         kubernetes.apply("""
                 {apiVersion: keelson.io/v1alpha1, kind: StorageNode, metadata: {name: %s},

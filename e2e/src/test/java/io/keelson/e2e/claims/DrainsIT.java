@@ -29,12 +29,10 @@ import org.junit.jupiter.api.Test;
 class DrainsIT extends OwnClusterTest {
     private static final int SIZE = 8 << 20;
 
-    private StandIns kubernetes;
     private SharedIndexInformer<Pod> kubelets;
 
     @BeforeEach
     void installGuards() {
-        kubernetes = new StandIns(api().client());
         kubelets = kubernetes.startEveryPod();
         startGuest("second-operator", cluster.operatorCommand());
         startGuest(

@@ -9,14 +9,13 @@ import io.fabric8.kubernetes.client.dsl.base.PatchContext;
 import io.fabric8.kubernetes.client.dsl.base.PatchType;
 import io.keelson.e2e.cluster.Api;
 import io.keelson.e2e.cluster.Home;
-import io.keelson.e2e.support.ClusterTest;
 import org.assertj.core.api.ThrowableAssert.ThrowingCallable;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 
 /// What the chart's policy leaves of the operator's rights to pods and Nodes.
-class OperatorRightsIT extends ClusterTest {
+class OperatorRightsIT extends ClaimTest {
     private static final String CLAIM = "volumes: [{name: data, persistentVolumeClaim: {claimName: data}}]";
     private static final String OWNED =
             "ownerReferences: [{apiVersion: apps/v1, kind: StatefulSet, name: db, uid: a, controller: true}]";
@@ -26,12 +25,10 @@ class OperatorRightsIT extends ClusterTest {
     private static final String OURS = "kubernetes.io/csi/csi.keelson.io^a";
     private static final String THEIRS = "kubernetes.io/csi/other^b";
 
-    private StandIns kubernetes;
     private Api operator;
 
     @BeforeEach
-    void standIn() {
-        kubernetes = new StandIns(api().client());
+    void actAsOperator() {
         operator = cluster.apiAs(Home.OPERATOR);
     }
 

@@ -5,13 +5,13 @@ import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.fabric8.kubernetes.api.model.GenericKubernetesResource;
 import io.fabric8.kubernetes.client.KubernetesClient;
 import io.fabric8.kubernetes.client.KubernetesClientException;
-import io.fabric8.kubernetes.client.dsl.base.ResourceDefinitionContext;
+import io.keelson.e2e.cluster.Kind;
 import io.keelson.e2e.system.Await;
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.EnumSet;
 import java.util.HashMap;
 import java.util.List;
-import java.util.Locale;
 import java.util.Map;
 import java.util.Random;
 import java.util.Set;
@@ -25,17 +25,7 @@ final class Overwriter implements AutoCloseable {
     /// The object has gone or changed, or the API server will not have that spec.
     private static final Set<Integer> REFUSALS = Set.of(404, 409, 422);
 
-    private static final List<ResourceDefinitionContext> KINDS = List.of(
-            kind("keelson.io", "v1alpha1", "Volume"),
-            kind("keelson.io", "v1alpha1", "Replica"),
-            kind("keelson.io", "v1alpha1", "Session"),
-            kind("keelson.io", "v1alpha1", "Snapshot"),
-            kind("keelson.io", "v1alpha1", "StorageNode"),
-            kind("keelson.io", "v1alpha1", "Transfer"),
-            kind("", "v1", "PersistentVolume"),
-            kind("", "v1", "PersistentVolumeClaim"),
-            kind("storage.k8s.io", "v1", "VolumeAttachment"),
-            kind("snapshot.storage.k8s.io", "v1", "VolumeSnapshotContent"));
+    private static final List<Kind> KINDS = List.copyOf(EnumSet.complementOf(EnumSet.of(Kind.DEFINITION, Kind.EVENT)));
 
     private final KubernetesClient client;
     private final Random random;
@@ -53,16 +43,6 @@ final class Overwriter implements AutoCloseable {
         work = CompletableFuture.runAsync(this::run, Thread::startVirtualThread);
     }
 
-    private static ResourceDefinitionContext kind(String group, String version, String kind) {
-        return new ResourceDefinitionContext.Builder()
-                .withGroup(group)
-                .withVersion(version)
-                .withKind(kind)
-                .withPlural(kind.toLowerCase(Locale.ROOT) + "s")
-                .withNamespaced(kind.equals("PersistentVolumeClaim"))
-                .build();
-    }
-
     /// Returns how many overwrites the API server took.
     int stop() {
         close();
@@ -78,8 +58,8 @@ final class Overwriter implements AutoCloseable {
     private void run() {
         while (!stopping) {
             // Volumes have the most to lose.
-            ResourceDefinitionContext kind = KINDS.get(random.nextInt(3) == 0 ? 0 : random.nextInt(KINDS.size()));
-            var all = client.genericKubernetesResources(kind);
+            Kind kind = random.nextInt(3) == 0 ? Kind.VOLUME : KINDS.get(random.nextInt(KINDS.size()));
+            var all = client.genericKubernetesResources(kind.context());
             List<GenericKubernetesResource> objects = all.list().getItems();
             if (!objects.isEmpty()) {
                 try {

@@ -8,37 +8,27 @@ import io.keelson.e2e.cluster.Kind;
 import io.keelson.e2e.cluster.Resource;
 import io.keelson.e2e.cluster.Volume;
 import io.keelson.e2e.support.CheckedWriter;
-import io.keelson.e2e.support.ClusterTest;
 import io.keelson.e2e.support.Disasters;
 import io.keelson.e2e.system.Await;
 import io.keelson.e2e.system.Folders;
 import java.nio.file.Path;
 import java.util.List;
 import org.junit.jupiter.api.AfterEach;
-import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
 /// GitOps tools and people overwrite finalizers, labels, annotations and specs at any moment.
-class OverwritesIT extends ClusterTest {
-    private static final String ONCE = "accessModes: [ReadWriteOnce]";
+class OverwritesIT extends ClaimTest {
     private static final String HOLDER = "/metadata/annotations/keelson.io~1volume-attachment";
 
     private final Disasters disasters = new Disasters(cluster);
-    private StandIns kubernetes;
 
     @TempDir
     Path directory;
 
-    @BeforeEach
-    void standIn() {
-        kubernetes = new StandIns(api().client());
-    }
-
     @AfterEach
     void clear() {
-        kubernetes.clear();
-        api().list(Kind.SNAPSHOT).forEach(snapshot -> api().delete(Kind.SNAPSHOT, snapshot.name()));
+        clearWithSnapshots();
         Await.until(
                 "the snapshots and the deleted volumes to go",
                 () -> api().list(Kind.SNAPSHOT).isEmpty()

@@ -13,7 +13,6 @@ import io.keelson.e2e.cluster.Resource;
 import io.keelson.e2e.cluster.Volume;
 import io.keelson.e2e.cluster.Volume.Replica;
 import io.keelson.e2e.support.CheckedWriter;
-import io.keelson.e2e.support.ClusterTest;
 import io.keelson.e2e.support.Disasters;
 import io.keelson.e2e.support.Plugin;
 import java.nio.file.Path;
@@ -25,26 +24,23 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
 /// `kubectl keelson recover` and `release`, on nodes that keep their names.
-class RecoverIT extends ClusterTest {
+class RecoverIT extends ClaimTest {
     private static final String CLAIM = "recovered";
     private static final String MODES = "accessModes: [ReadWriteOncePod]";
     private static final String CLASS =
             "mountOptions: [noatime], parameters: {csi.storage.k8s.io/fstype: xfs, replicas: '2'}";
 
     private final Disasters disasters = new Disasters(cluster);
-    private StandIns kubernetes;
 
     @BeforeEach
     void playKubernetes() {
-        kubernetes = new StandIns(api().client());
         // Or the operator would take these nodes for lost, and detach their volumes.
         List.of("node-1", "node-2", "node-3").forEach(node -> kubernetes.node(node, "{}"));
     }
 
     @AfterEach
     void clear() {
-        kubernetes.clear();
-        api().list(Kind.SNAPSHOT).forEach(snapshot -> api().delete(Kind.SNAPSHOT, snapshot.name()));
+        clearWithSnapshots();
     }
 
     @Test
