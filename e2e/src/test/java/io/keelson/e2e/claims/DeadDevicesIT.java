@@ -47,19 +47,22 @@ class DeadDevicesIT extends ClaimTest {
         pod("b-successor", "data", OWNED);
         Pod bare = pod("c-bare", "data", "");
         Pod owned = pod("d-owned", "data", OWNED);
+        Pod ending = pod("a-ending", "data", OWNED);
+        api().client().resource(ending).delete();
 
         kubernetes.mergeStatus(storageNode, """
                 {attachments: [{volumeId: '%s', attachmentId: a, incarnation: a,
                   deviceFailure: {reason: DeviceDead, message: It is dead., pods: %s}}]}""".formatted(
                         volumeId,
-                        Stream.of(stranger, bare, owned)
+                        Stream.of(stranger, bare, owned, ending)
                                 .map(pod -> pod.getMetadata().getUid())
                                 .toList()));
 
         kubernetes.awaitEvent("c-bare", "DeviceDead", "Delete the pod and make it again");
         kubernetes.awaitEvent("d-owned", "DeviceDead", "The pod is deleted");
-        assertThat(kubernetes.pod("d-owned").getMetadata().getDeletionGracePeriodSeconds())
-                .isEqualTo(10);
+        assertThat(Stream.of("a-ending", "d-owned").map(kubernetes::pod))
+                .extracting(pod -> pod.getMetadata().getDeletionGracePeriodSeconds())
+                .containsOnly(10L);
         assertThat(Stream.of("a-stranger", "b-successor", "c-bare").map(kubernetes::pod))
                 .noneMatch(Pod::isMarkedForDeletion);
     }

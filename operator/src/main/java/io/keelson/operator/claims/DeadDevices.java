@@ -50,11 +50,14 @@ final class DeadDevices {
         return tenants.stream()
                 .filter(tenant -> tenant.volumes().contains(volume))
                 .map(Tenant::pod)
-                .filter(pod -> fault.pods().contains(pod.getMetadata().getUid()) && !pod.isMarkedForDeletion())
+                .filter(pod -> fault.pods().contains(pod.getMetadata().getUid()))
                 .toList();
     }
 
-    private void handle(String volume, DeviceFailure fault, List<Pod> pods) {
+    private void handle(String volume, DeviceFailure fault, List<Pod> affected) {
+        affected.stream().filter(Pod::isMarkedForDeletion).forEach(this::shortenGrace);
+        List<Pod> pods =
+                affected.stream().filter(pod -> !pod.isMarkedForDeletion()).toList();
         boolean due = restart && pods.stream().anyMatch(DeadDevices::hasController) && limit.allows(volume);
         for (Pod pod : pods) {
             String step;
@@ -71,6 +74,13 @@ final class DeadDevices {
         }
         if (due) {
             limit.count(volume);
+        }
+    }
+
+    /// One that is ending anyway may wait for its device, and keep its successor waiting.
+    private void shortenGrace(Pod pod) {
+        if (restart && hasController(pod) && pod.getMetadata().getDeletionGracePeriodSeconds() > graceOf(pod)) {
+            Marks.deletePod(client, pod, graceOf(pod));
         }
     }
 
