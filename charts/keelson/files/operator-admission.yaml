@@ -30,6 +30,8 @@ spec:
       expression: >-
         request.namespace == 'ITS_NAMESPACE'
         && variables.before.metadata.?labels[?'app.kubernetes.io/name'].orValue('') == 'keelson'
+    - name: guard
+      expression: variables.own && variables.controllers.exists(each, each.kind == 'PodTemplate')
     - name: hasClaim
       expression: variables.before.spec.?volumes.orValue([]).exists(each, has(each.persistentVolumeClaim) || has(each.ephemeral))
     - name: evictable
@@ -66,7 +68,7 @@ spec:
       reason: Forbidden
     - expression: >-
         variables.act != 'DELETE pods/'
-        || (variables.own && variables.controllers.exists(each, each.kind == 'PodTemplate'))
+        || variables.guard
         || variables.evicted
         || (RESTARTS_ON_DEAD_DEVICE && variables.hasClaim && size(variables.controllers) > 0)
       message: The operator may delete only guards, and pods with a claim that it has evicted or that have a controller.
@@ -75,12 +77,13 @@ spec:
         variables.act != 'UPDATE pods/status' || ((variables.own || variables.evictable)
           && size(variables.changedMetadata) == 0
           && variables.changedStatus.all(key,
-            key == 'conditions' || (key == 'phase' && variables.evicted && variables.after.status.phase == 'Failed'))
+            key == 'conditions' || (key == 'phase' && (variables.evicted && variables.after.status.phase == 'Failed'
+              || variables.guard && variables.after.status.phase == 'Unknown')))
           && variables.both.all(one, one.status.?conditions.orValue([]).all(each,
             each.type == (variables.own ? 'keelson.io/in-sync' : 'DisruptionTarget')
             || variables.both.all(other, other.status.?conditions.orValue([]).exists(same,
               same.type == each.type && same.status == each.status)))))
-      message: The operator may only mark an agent as in sync, and a pod with a claim as evicted.
+      message: The operator may only mark an agent as in sync, a guard as unknown, and a pod with a claim as evicted.
       reason: Forbidden
     - expression: >-
         variables.act != 'UPDATE nodes/status' || (size(variables.changedMetadata) == 0

@@ -15,8 +15,13 @@ import java.util.stream.Stream;
 ///
 /// @param released the nodes whose drain has passed, and that may go away at any moment
 /// @param running those whose agents renew their Leases
+/// @param unrecovered by node, a volume of which it has a replica, and whose authority is lost
 public record Drains(
-        Set<String> released, Map<String, NodeOrders> nodes, Set<String> running, List<VolumeStanding> volumes) {
+        Set<String> released,
+        Map<String, NodeOrders> nodes,
+        Set<String> running,
+        List<VolumeStanding> volumes,
+        Map<String, String> unrecovered) {
     /// On a Node, as a label or an annotation with the value `true`.
     public static final String COMING_BACK = "keelson.io/coming-back";
 
@@ -44,6 +49,10 @@ public record Drains(
                     .toList();
             return new Verdict(Phase.HELD, explain(atRisk, node), displaced);
         }
+        String lost = unrecovered.get(node);
+        if (lost != null && !isComingBack(node)) {
+            return new Verdict(Phase.HELD, explainLost(lost, node), List.of());
+        }
         if (patient && !released.contains(node) && volumes.stream().anyMatch(volume -> awaitsHandover(volume, node))) {
             return new Verdict(Phase.HANDING_OVER, "The primaries on " + node + " are being handed over.", List.of());
         }
@@ -54,20 +63,25 @@ public record Drains(
                 List.of());
     }
 
-    /// A node that is down counts too: its drain is what lets its disks be thrown away. A volume holds no data
-    /// before its first epoch, and none that is wanted once it is released.
+    /// A node that is down counts too, and so does a store that does not open: the drain is what lets the disks be
+    /// thrown away. A volume holds no data before its first epoch, and none that is wanted once it is released.
     private boolean dependsOn(VolumeStanding volume, String node) {
         return volume.authority().epoch() > 0
                 && !volume.plan().released()
-                && volume.membersOn(node).anyMatch(member -> volume.phase(member) != ReplicaPhase.FAILED)
+                && volume.membersOn(node).findAny().isPresent()
                 && !servesWith(volume, survivors(volume, node));
     }
 
-    /// A node that is coming back keeps a volume's only copy, and one that is down already costs nothing more.
+    /// A node that is coming back keeps a volume's only copy, and one that serves nothing costs nothing more.
     private boolean mayWaitFor(VolumeStanding volume, String node) {
         return isComingBack(node)
                 && (!running.contains(node)
+                        || hasFailedOn(volume, node)
                         || (hasOneCopy(volume) && others(volume, node).findAny().isEmpty()));
+    }
+
+    private static boolean hasFailedOn(VolumeStanding volume, String node) {
+        return volume.membersOn(node).allMatch(member -> volume.phase(member) == ReplicaPhase.FAILED);
     }
 
     /// A primary goes on with `minReplicas` voters, if need be by proposing the others out (A5). A new one also
@@ -132,16 +146,18 @@ public record Drains(
 
     private String whyLacking(VolumeStanding volume, Member member) {
         if (isGoing(member.node())) {
-            return member.node() + " is drained, and has not been uncordoned";
+            return member.node() + " is drained, or was down while cordoned, and has not been uncordoned";
         }
         return member.leaving() ? Words.replica(member) + " is being moved" : volume.describe(member);
     }
 
     private String nextStep(VolumeStanding volume, String node) {
-        String mark =
-                " If " + node + " comes back with its disks: kubectl label node " + node + " " + COMING_BACK + "=true";
+        String mark = howToMark(node);
         if (!running.contains(node)) {
             return "Start " + node + ", or salvage or delete the volume." + (isComingBack(node) ? "" : mark);
+        }
+        if (hasFailedOn(volume, node)) {
+            return "Repair its replica on " + node + ", or salvage or delete the volume." + mark;
         }
         Optional<Member> moved = displaced(volume, node).findFirst();
         if (moved.isEmpty()) {
@@ -151,6 +167,16 @@ public record Drains(
                 .map(why -> "The drain goes on once that has changed, or its replica here is moved. " + why)
                 .orElse("Its replica here is being moved, and then the drain goes on.");
         return move + (hasOneCopy(volume) ? mark : "");
+    }
+
+    private static String explainLost(String volume, String node) {
+        return node + " has a replica of the volume " + volume + ", which is lost and not yet recovered. Run kubectl"
+                + " keelson recover " + volume + ", or delete its Replicas if the data is not wanted."
+                + howToMark(node);
+    }
+
+    private static String howToMark(String node) {
+        return " If " + node + " comes back with its disks: kubectl label node " + node + " " + COMING_BACK + "=true";
     }
 
     private static Stream<Member> others(VolumeStanding volume, String node) {

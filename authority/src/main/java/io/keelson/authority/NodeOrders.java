@@ -30,10 +30,15 @@ public record NodeOrders(
         EVACUATE
     }
 
+    /// @param passed nothing holds the node any more, so it may go away at any moment
     /// @param comingBack a person has said that the node returns from a drain with its disks
     /// @param displaced the replicas that are evacuated so that the drain can end
-    public record Drain(boolean begun, boolean comingBack, List<String> displaced) {
-        public static final Drain NONE = new Drain(false, false, List.of());
+    public record Drain(boolean begun, boolean passed, boolean comingBack, List<String> displaced) {
+        public static final Drain NONE = new Drain(false, false, false, List.of());
+
+        boolean mayEndTheMachine() {
+            return passed && !comingBack;
+        }
     }
 
     /// For a node with no drain and no taint.

@@ -101,6 +101,13 @@ final class Placement {
             return Reason.TOO_FEW_NODES.because(context
                     + ": each replica needs a running node of its own that is not being drained. Add or uncordon one.");
         }
+        Optional<NodeFacts> drained = vacantNodes()
+                .filter(node -> node.orders().drain().mayEndTheMachine())
+                .findFirst();
+        if (drained.isPresent()) {
+            return Reason.TOO_FEW_NODES.because(context + ": each replica needs a running node of its own, and "
+                    + drained.get().name() + " is drained. Uncordon it, or add a node.");
+        }
         if (onlyNode == null) {
             return Reason.TOO_FEW_NODES.because(
                     context + ": each replica needs a running node of its own. Add a node, or start one that is down.");
@@ -147,6 +154,10 @@ final class Placement {
     }
 
     private Stream<NodeFacts> freeNodes() {
+        return vacantNodes().filter(node -> !node.orders().drain().mayEndTheMachine());
+    }
+
+    private Stream<NodeFacts> vacantNodes() {
         return pass.nodes().stream()
                 .filter(node -> onlyNode == null || onlyNode.equals(node.name()))
                 .filter(node -> node.alive() && Versions.canServe(pass, node))

@@ -35,7 +35,7 @@ class DrainsTest {
     }
 
     private void order(String node, List<String> displaced, List<String> moving) {
-        var drain = new NodeOrders.Drain(true, comingBack.contains(node), displaced);
+        var drain = new NodeOrders.Drain(true, released.contains(node), comingBack.contains(node), displaced);
         scene.orders.put(node, new NodeOrders(Use.OPEN, Map.of(), moving, true, false, drain, null));
     }
 
@@ -51,7 +51,8 @@ class DrainsTest {
     private Verdict judge(String node, boolean patient) {
         var running = new HashSet<>(scene.nodes.keySet());
         running.removeAll(scene.dead);
-        Verdict verdict = new Drains(released, scene.orders, running, List.of(scene.standing())).judge(node, patient);
+        Verdict verdict =
+                new Drains(released, scene.orders, running, List.of(scene.standing()), Map.of()).judge(node, patient);
         if (verdict.phase() == Phase.ALLOWED) {
             released.add(node);
         }
@@ -154,6 +155,41 @@ class DrainsTest {
 
         assertThat(drainAndMove("n1").phase()).isEqualTo(Phase.ALLOWED);
         assertThat(scene.memberNodes()).containsExactly("n2");
+    }
+
+    @Test
+    void anOnlyCopyThatDoesNotOpenHoldsADrainUnlessItsNodeComesBack() {
+        for (StoreState state : List.of(StoreState.FAILED, StoreState.BLOCKED, StoreState.DAMAGED)) {
+            released.clear();
+            comingBack.clear();
+            scene = claimed(2, 1);
+            scene.store("n1").state = state;
+            assertThat(drainAndMove("n1").message()).contains("Repair its replica on n1", Drains.COMING_BACK);
+
+            comingBack.add("n1");
+            assertThat(phase("n1")).isEqualTo(Phase.ALLOWED);
+        }
+    }
+
+    @Test
+    void aFailedReplicaHoldsNoDrainWhileTheOthersServe() {
+        scene.store("n3").state = StoreState.FAILED;
+
+        assertThat(phase("n3")).isEqualTo(Phase.ALLOWED);
+    }
+
+    @Test
+    void aDrainedNodeGetsNoReplicaUnlessItComesBack() {
+        scene = claimed(2, 1);
+        drain("n2");
+        scene.replicas = 2;
+        drain("n2");
+        assertThat(scene.plan.condition(ConditionType.PLACED).notice().message())
+                .contains("n2 is drained. Uncordon it");
+
+        comingBack.add("n2");
+        drain("n2");
+        assertThat(scene.memberNodes()).containsExactly("n1", "n2");
     }
 
     @Test

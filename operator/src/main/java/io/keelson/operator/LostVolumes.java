@@ -1,29 +1,19 @@
 package io.keelson.operator;
 
-import io.fabric8.kubernetes.api.model.PersistentVolume;
 import io.fabric8.kubernetes.client.KubernetesClient;
 import io.keelson.authority.Authority;
 import io.keelson.authority.Remains;
-import io.keelson.crds.Handle;
 import io.keelson.crds.Volume;
 import io.keelson.crds.VolumeManifest;
 import io.keelson.crds.client.Api;
-import io.keelson.operator.claims.ClaimControllers;
-import io.keelson.operator.claims.Reclaimer;
 import java.util.Optional;
 import java.util.Set;
 import java.util.stream.Collectors;
-import java.util.stream.Stream;
 
 /// Recovers a Volume that went while a PersistentVolume or a Snapshot held its deletion back, because somebody took
 /// its finalizer off. Its Replicas are still there then. Without them more was lost, and a person decides.
 record LostVolumes(
-        KubernetesClient client,
-        ClusterView view,
-        SnapshotView snapshots,
-        ClaimControllers claims,
-        InstalledCrds crds,
-        Events events) {
+        KubernetesClient client, ClusterView view, Dependents dependents, InstalledCrds crds, Events events) {
 
     void sweep() {
         Remains.survey(view.nodes().stream()
@@ -34,7 +24,7 @@ record LostVolumes(
                 .map(Remains::latest)
                 .filter(this::hasReplicas)
                 .filter(found -> view.volume(found.volumeName()).stream().allMatch(LostVolumes::isBlank))
-                .filter(found -> isClaimed(found) || hasSnapshots(found))
+                .filter(this::isNeeded)
                 .forEach(found -> Api.unlessRaceLost(() -> recover(found)));
     }
 
@@ -42,32 +32,17 @@ record LostVolumes(
         var own = view.replicasOf(found.volumeName()).stream()
                 .filter(replica -> replica.getSpec().volumeId().equals(found.volumeId()))
                 .toList();
-        return own.stream().anyMatch(replica -> !replica.isMarkedForDeletion())
+        return own.stream().anyMatch(replica -> !replica.deletionOrdered())
                 && own.stream()
                         .noneMatch(replica -> replica.deletionOrdered()
                                 && found.member(replica.getMetadata().getName()).isPresent());
     }
 
-    /// The watch may be behind a deletion, so what it has is read again.
-    private boolean isClaimed(Authority found) {
-        var handles = Set.of(new Handle(found.volumeName(), null), new Handle(found.volumeName(), found.volumeId()));
-        return claims.persistentVolumesNaming(found.volumeName()).stream()
-                .filter(watched -> keeps(watched, handles))
-                .flatMap(watched -> Stream.ofNullable(client.resource(watched).get()))
-                .anyMatch(live -> keeps(live, handles));
-    }
-
-    private static boolean keeps(PersistentVolume persistentVolume, Set<Handle> handles) {
-        return !Reclaimer.ordersDeletion(persistentVolume)
-                && Handle.of(persistentVolume).filter(handles::contains).isPresent();
-    }
-
-    /// A clone that is being filled reads a hidden one.
-    private boolean hasSnapshots(Authority found) {
-        return !snapshots.waitingFor(found.volumeName()).isEmpty()
-                || snapshots.snapshotsOf(found.volumeName()).stream()
-                        .anyMatch(snapshot -> !snapshot.isMarkedForDeletion()
-                                && snapshot.subject().entryIn(found).isPresent());
+    private boolean isNeeded(Authority found) {
+        return dependents.exist(
+                found.volumeName(),
+                found.volumeId(),
+                snapshot -> snapshot.subject().entryIn(found).isPresent());
     }
 
     /// As a manifest makes it again. The planner gives it no stores while the old Replicas exist.

@@ -171,7 +171,6 @@ public final class OperatorMain implements Callable<Integer> {
         Api.listen(view.shared().storageNodes(), new DiskEvents(new Events(client))::nodeChanged, _ -> {});
         repeat("tidy up sessions", new SessionJanitor(client, view)::sweep);
         repeat("end abandoned transfers", transfers::sweep);
-        repeat("finish deleting replicas", finalizer::sweep);
         repeat("take up interrupted deletions", new PendingDeletions(client, view, snapshots)::sweep);
         repeat("revoke the keys of deleted nodes", new KeyRevoker(client, view)::sweep);
         repeat("finish deleting snapshots", new SnapshotKeeper(client, view, snapshots, crds)::sweep);
@@ -183,10 +182,17 @@ public final class OperatorMain implements Callable<Integer> {
                 evictOnNodeLoss,
                 restartOnDeadDevice);
         repeat("look after claims", claims::tick);
-        var lost = new LostVolumes(client, view, snapshots, claims, crds, new Events(client));
+        var dependents = new Dependents(client, snapshots, claims);
+        repeat("finish deleting replicas", () -> finalizer.sweep(dependents));
+        var lost = new LostVolumes(client, view, dependents, crds, new Events(client));
         repeat("recover volumes that lost their finalizer", lost::sweep);
         var maintenance = new MaintenanceController(
-                client, view.shared(), view.standings(), view::replica, wakeups::wake, new Events(client)::raise);
+                client,
+                view.shared(),
+                view.standings(),
+                view.replicaInformer(),
+                wakeups::wake,
+                new Events(client)::raise);
         repeat("look after evacuations, drains and upgrades", maintenance::tick);
         repeat("show that the operator runs", () -> Heartbeats.renewForOperators(client));
         monitoring.becomeReady(series -> ClusterSeries.addAll(series, view, snapshots, reconciler.elections()));

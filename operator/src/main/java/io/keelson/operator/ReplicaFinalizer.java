@@ -51,7 +51,7 @@ final class ReplicaFinalizer {
     }
 
     /// Handles what no event on the Replica announces: that its CRD, its node or its volume has gone.
-    void sweep() {
+    void sweep(Dependents dependents) {
         List<Replica> deleting = view.deletingReplicas();
         if (deleting.isEmpty()) {
             return;
@@ -66,7 +66,7 @@ final class ReplicaFinalizer {
                             .addKeyValue("node", replica.getSpec().node())
                             .log("The Replica is deleted, but its store is not");
                 }
-            } else if (orphaned(replica)) {
+            } else if (orphaned(replica, dependents)) {
                 Api.unlessRaceLost(() -> orderDeletion(client, replica));
             }
         }
@@ -119,12 +119,19 @@ final class ReplicaFinalizer {
                 && client.resources(StorageNode.class).withName(node).get() == null;
     }
 
-    /// No volume lists it, so no plan will ever speak for it. The view is asked first only to spare the live read.
-    private boolean orphaned(Replica replica) {
-        String volume = replica.getSpec().volume();
-        return !replica.deletionOrdered()
-                && disowns(view.volume(volume).orElse(null), replica)
-                && disowns(client.resources(Volume.class).withName(volume).get(), replica);
+    /// No volume lists it, or will be recovered and list it, so no plan will ever speak for it. The view is asked first
+    /// only to spare the live read.
+    private boolean orphaned(Replica replica, Dependents dependents) {
+        String name = replica.getSpec().volume();
+        if (replica.deletionOrdered() || !disowns(view.volume(name).orElse(null), replica)) {
+            return false;
+        }
+        Volume live = client.resources(Volume.class).withName(name).get();
+        String id = replica.getSpec().volumeId();
+        return live == null
+                ? !dependents.exist(
+                        name, id, snapshot -> id.equals(snapshot.statusOrEmpty().volumeId()))
+                : disowns(live, replica);
     }
 
     /// A volume that does not serve may have lost its authority, or part of it (A9), and may yet need the replica.

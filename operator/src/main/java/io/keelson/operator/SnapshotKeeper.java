@@ -172,7 +172,11 @@ final class SnapshotKeeper {
         }
         boolean awaitsOrder = (watched.isPresent() && mayYetBeListed(snapshot))
                 || lists(watched, snapshot)
-                || lists(read(snapshot.getSpec().volume()), snapshot);
+                || mayList(
+                        client.resources(Volume.class)
+                                .withName(snapshot.getSpec().volume())
+                                .get(),
+                        snapshot);
         if (!awaitsOrder || crds.snapshotsTerminating()) {
             Api.setFinalizers(
                     client,
@@ -187,6 +191,15 @@ final class SnapshotKeeper {
 
     private static boolean lists(Optional<Authority> authority, Snapshot snapshot) {
         return authority.flatMap(found -> snapshot.subject().entryIn(found)).isPresent();
+    }
+
+    /// The authority that its stores give back would bring the snapshot back too.
+    private static boolean mayList(@Nullable Volume volume, Snapshot snapshot) {
+        return volume != null && volume.recovering()
+                ? volume.soughtId()
+                        .filter(id -> id.equals(snapshot.statusOrEmpty().volumeId()))
+                        .isPresent()
+                : lists(standing(volume), snapshot);
     }
 
     private boolean mayYetBeListed(Snapshot snapshot) {

@@ -148,8 +148,10 @@ final class VolumeReconciler implements Reconciler<Volume>, Cleaner<Volume> {
             events.newerFormat(volume);
             return new Outcome(false, null);
         }
-        Optional<String> claim =
-                marked && !volume.released() && !volume.discarded() ? Claims.naming(client, volume) : Optional.empty();
+        boolean mayHaveData = volume.id().isPresent() || volume.recovering();
+        Optional<String> claim = marked && mayHaveData && !volume.released() && !volume.discarded()
+                ? Claims.naming(client, volume)
+                : Optional.empty();
         if (marked && claim.isEmpty() && (volume.id().isEmpty() || volume.recovering())) {
             // It never had stores, or has lost its authority (A9): then they stay until a person deletes their
             // Replicas.

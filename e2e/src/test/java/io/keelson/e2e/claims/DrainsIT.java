@@ -29,10 +29,12 @@ import org.junit.jupiter.api.Test;
 class DrainsIT extends OwnClusterTest {
     private static final int SIZE = 8 << 20;
 
+    private StandIns kubernetes;
     private SharedIndexInformer<Pod> kubelets;
 
     @BeforeEach
     void installGuards() {
+        kubernetes = new StandIns(api().client());
         kubelets = kubernetes.startEveryPod();
         startGuest("second-operator", cluster.operatorCommand());
         startGuest(
@@ -41,6 +43,7 @@ class DrainsIT extends OwnClusterTest {
                         .with("--controllers=disruption", "--leader-elect=false", "--secure-port=0"));
         for (String node : Home.NODES) {
             kubernetes.node(node, "{}");
+            kubernetes.mergeStatus(kubernetes.node(node), "{conditions: [{type: Ready, status: 'True'}]}");
             kubernetes.apply("""
                     {apiVersion: v1, kind: Pod, metadata: {name: work-%1$s, namespace: default},
                       spec: {nodeName: %1$s, terminationGracePeriodSeconds: 0, containers: [{name: a, image: none}]}}""".formatted(node));
@@ -109,6 +112,42 @@ class DrainsIT extends OwnClusterTest {
         cluster.kubectl("uncordon", "node-3");
         awaitGuards(3);
         Await.until("the offers to go", () -> !cluster.kubectl("get", "pdb").contains("keelson-offer"));
+    }
+
+    /// Its kubelet ends the guard, and Kubernetes evicts a pod that has ended or not begun without asking its budget.
+    @Test
+    void aNodeThatWasShutDownWithAnOnlyCopyIsHeld() {
+        idle("single", 1, "node-1");
+        Pod guard = awaitGuards(1).getFirst();
+        kubelets.close();
+        kubernetes.markNotReady("node-1");
+        kubernetes.mergeStatus(guard, "{phase: Failed, conditions: null}");
+        cluster.daemon("node-1").kill();
+        Await.until(
+                "a guard that its budget counts",
+                () -> Optional.ofNullable(kubernetes.pod("keelson-guard-node-1"))
+                        .filter(pod -> pod.getStatus().getPhase().equals("Unknown"))
+                        .isPresent());
+
+        awaitReason("node-1", "Start node-1");
+
+        cluster.kubectl("label", "node", "node-1", "keelson.io/coming-back=true");
+        drain("node-1", "2m").run();
+    }
+
+    @Test
+    void theStoresOfAVolumeThatHasLostItsObjectHoldADrainUntilTheyAreDeleted() {
+        Volume single = idle("single", 1, "node-1");
+        awaitGuards(1);
+        cluster.daemons(List.of(Home.OPERATOR, "second-operator")).forEach(Daemon::kill);
+        cluster.kubectl("patch", "kvol/single", "--type=merge", "-p", "{\"metadata\": {\"finalizers\": null}}");
+        api().delete(Kind.VOLUME, single.name());
+        cluster.start(Home.OPERATOR);
+
+        awaitReason("node-1", "kubectl keelson recover single");
+
+        cluster.kubectl("delete", "krep", "--selector=keelson.io/volume=single");
+        drain("node-1", "2m").run();
     }
 
     @Test

@@ -10,6 +10,7 @@ import io.keelson.e2e.cluster.Volume;
 import io.keelson.e2e.support.CheckedWriter;
 import io.keelson.e2e.support.Disasters;
 import io.keelson.e2e.system.Await;
+import io.keelson.e2e.system.Daemon;
 import io.keelson.e2e.system.Folders;
 import java.nio.file.Path;
 import java.util.List;
@@ -40,7 +41,7 @@ class OverwritesIT extends ClaimTest {
 
     @Test
     void aPodKeepsItsDiskWhileItsVolumeIsOverwrittenAndTheNextPodGetsIt() {
-        Volume volume = withPersistentVolume();
+        Volume volume = withPersistentVolume("{size: 64Mi}");
         String attachment = attach(volume, "node-1");
         String uri = volume.uri();
         CheckedWriter writer = writeTo(volume);
@@ -70,7 +71,7 @@ class OverwritesIT extends ClaimTest {
 
     @Test
     void anAttachmentThatAnEarlierReleaseLetGoIsMadeAgain() {
-        Volume volume = withPersistentVolume();
+        Volume volume = withPersistentVolume("{size: 64Mi}");
         String attachment = attach(volume, "node-1");
         Disasters.write(volume, 1);
 
@@ -128,7 +129,7 @@ class OverwritesIT extends ClaimTest {
     @Test
     void aVolumeThatIsPrunedAndAppliedAgainUnderAPodComesBackWithItsData() {
         kubernetes.node("node-1", "{}");
-        Volume volume = withPersistentVolume();
+        Volume volume = withPersistentVolume("{size: 64Mi}");
         attach(volume, "node-1");
         String uri = volume.uri();
         CheckedWriter writer = writeTo(volume);
@@ -142,6 +143,58 @@ class OverwritesIT extends ClaimTest {
         assertThat(volume.awaitHealthy().text("/status/attachment/uri")).isEqualTo(uri);
         writer.awaitProgress();
         assertEachReplicaServes(volume, writer);
+    }
+
+    @Test
+    void aClaimedVolumeThatIsPrunedWithItsReplicasAndLosesItsFinalizerKeepsItsData() {
+        Volume volume = withPersistentVolume("{size: 64Mi, replicas: 4, attachTo: node-1}");
+        Disasters.write(volume, 1);
+        volume.change("{attachTo: null}");
+        api().delete(Kind.VOLUME, volume.name());
+        volume.voters().forEach(replica -> api().delete(Kind.REPLICA, replica.name()));
+        awaitObstacle(volume, "Accepted", "StillClaimed");
+
+        strip("kvol", volume.name(), "finalizers");
+
+        volume.await("recovered", found -> found.is("Ready"));
+        volume.attachTo("node-2");
+        Disasters.assertHolds(volume, 1);
+    }
+
+    @Test
+    void aNamesakeThatIsPrunedBeforeItHasDataDoesNotStandInTheWay() {
+        Volume volume = withPersistentVolume("{size: 64Mi, attachTo: node-1}");
+        Disasters.write(volume, 1);
+        api().delete(Kind.VOLUME, volume.name());
+
+        cluster.daemon(Home.OPERATOR).freeze();
+        strip("kvol", volume.name(), "finalizers");
+        api().create(Kind.VOLUME, volume.name(), "{size: 64Mi}");
+        setFinalizer(volume);
+        api().delete(Kind.VOLUME, volume.name());
+        cluster.daemon(Home.OPERATOR).thaw();
+
+        Disasters.assertHolds(volume, 1);
+    }
+
+    @Test
+    void aSnapshotThatIsDeletedDuringARecoveryStaysDeleted() {
+        Volume volume = withPersistentVolume("{size: 64Mi}");
+        disasters.snapshot(volume, "monday");
+        Daemon awaited = cluster.daemon(volume.spareNode());
+        api().delete(Kind.VOLUME, volume.name());
+        awaited.freeze();
+        strip("kvol", volume.name(), "finalizers");
+        awaitObstacle(volume, "Ready", "AuthorityBehind");
+
+        api().delete(Kind.SNAPSHOT, "monday");
+        api().await(Kind.STORAGE_NODE, awaited.name(), "silent", node -> !node.is("Ready"));
+        awaited.thaw();
+
+        volume.await(
+                "recovered, with no snapshot",
+                found -> found.is("Ready") && !found.toString().contains("monday"));
+        api().awaitGone(Kind.SNAPSHOT, "monday");
     }
 
     @Test
@@ -179,10 +232,44 @@ class OverwritesIT extends ClaimTest {
         String attachment = attach(volume, "node-1");
         Disasters.write(volume, 1);
         kubernetes.detach(attachment);
-        kubernetes.release("kept", volume.name());
+        abandon("kept", volume);
+
+        assertOutlivesAnOldAnnotation(volume);
+
+        // A Volume that is made again has no history of changes.
+        volume.change("{attachTo: null}");
+        String id = volume.get().text("/status/authority/volumeId");
+        cluster.daemon(Home.OPERATOR).kill();
+        api().delete(Kind.VOLUME, volume.name());
+        strip("kvol", volume.name(), "finalizers");
+        api().create(Kind.VOLUME, volume.name(), "{size: 64Mi, recover: {volumeId: '%s'}}".formatted(id));
+        cluster.start(Home.OPERATOR);
+        volume.awaitHealthy();
+        assertOutlivesAnOldAnnotation(volume);
+        volume.delete();
+    }
+
+    @Test
+    void anOldCopyOfItsAnnotationsDoesNotDeleteARetainedCloneThatWasNeverUsed() {
+        Volume source = bound("source", "parameters: {}");
+        String attachment = attach(source, "node-1");
+        Disasters.write(source, 1);
+        kubernetes.detach(attachment);
+        String fields = ONCE + ", dataSource: {kind: PersistentVolumeClaim, name: source}";
+        var clone = new Volume(api(), kubernetes.provision("kept", "reclaimPolicy: Retain", fields, "64Mi"));
+        abandon("kept", clone);
+
+        assertOutlivesAnOldAnnotation(clone);
+        clone.delete();
+    }
+
+    private void abandon(String claim, Volume volume) {
+        kubernetes.release(claim, volume.name());
         api().delete(Kind.PERSISTENT_VOLUME, volume.name());
         api().awaitGone(Kind.PERSISTENT_VOLUME, volume.name());
+    }
 
+    private static void assertOutlivesAnOldAnnotation(Volume volume) {
         api().annotate(Kind.VOLUME, volume.name(), "keelson.io/provisioning", "true");
 
         assertThat(volume.await(
@@ -193,7 +280,6 @@ class OverwritesIT extends ClaimTest {
                 .isFalse();
         volume.attachTo("node-2");
         Disasters.assertHolds(volume, 1);
-        volume.delete();
     }
 
     private Volume bound(String name, String classFields) {
@@ -201,8 +287,8 @@ class OverwritesIT extends ClaimTest {
     }
 
     /// As a repository would have the two.
-    private static Volume withPersistentVolume() {
-        Volume volume = create("{size: 64Mi}");
+    private static Volume withPersistentVolume(String spec) {
+        Volume volume = create(spec);
         api().create(Kind.PERSISTENT_VOLUME, volume.name(), """
                 {capacity: {storage: 64Mi}, accessModes: [ReadWriteOnce], claimRef: {namespace: default, name: data},
                  csi: {driver: csi.keelson.io, volumeHandle: %s}}""".formatted(volume.name()));
@@ -227,6 +313,11 @@ class OverwritesIT extends ClaimTest {
                 "apiVersion: keelson.io/v1alpha1\nkind: Volume\nmetadata: {name: %s}\nspec: %s"
                         .formatted(volume.name(), spec));
         return file;
+    }
+
+    private static void setFinalizer(Volume volume) {
+        String patch = "{\"metadata\": {\"finalizers\": [\"keelson.io/stores\"]}}";
+        cluster.kubectl("patch", "kvol", volume.name(), "--type=merge", "-p", patch);
     }
 
     private static void strip(String kind, String name, String field) {

@@ -14,12 +14,15 @@ import org.junit.jupiter.api.Test;
 /// `-Dkeelson.seed` chooses other overwrites. No seed decides the moments that they meet.
 @Tag("long")
 class RandomOverwritesIT extends OwnClusterTest {
+    private static final String ONCE = "accessModes: [ReadWriteOnce]";
     private static final int ROUNDS = 3;
 
+    private StandIns kubernetes;
     private SnapshotController controller;
 
     @Test
     void dataOutlivesOverwritesAtAnyMomentOfAnyObjectsLife() {
+        kubernetes = new StandIns(api().client());
         controller = new SnapshotController(cluster::kubectl);
         controller.installDefinitions();
 

@@ -12,6 +12,7 @@ import io.keelson.authority.Authority;
 import io.keelson.authority.Plan;
 import io.keelson.authority.Reason;
 import io.keelson.crds.Condition;
+import io.keelson.crds.LineageDetails;
 import io.keelson.crds.Names;
 import io.keelson.crds.RefusalException;
 import io.keelson.crds.Setup;
@@ -63,8 +64,22 @@ final class Provisioner {
     }
 
     /// An old copy of the object may bring the annotation back. But attaching a volume changes its spec.
-    private static boolean neverAttached(Volume volume) {
-        return volume.getMetadata().getGeneration() == 1 && volume.holder().isEmpty();
+    private boolean mayHoldWantedData(Volume volume) {
+        boolean used =
+                volume.getMetadata().getGeneration() > 1 || volume.holder().isPresent();
+        return volume.soughtId().isPresent() || (volume.id().isPresent() && used) || isRetainedCopy(volume);
+    }
+
+    private boolean isRetainedCopy(Volume volume) {
+        return volume.lineage()
+                        .map(LineageDetails::origin)
+                        .filter(LineageDetails.Origin::filled)
+                        .isPresent()
+                && Optional.ofNullable(Setup.of(volume).binding())
+                        .map(Setup.Binding::storageClass)
+                        .flatMap(name -> ClaimView.find(view.classes, name))
+                        .filter(found -> !Reclaimer.DELETE.equals(found.getReclaimPolicy()))
+                        .isPresent();
     }
 
     /// @param name of the Volume and the PersistentVolume, which may not exist yet
@@ -204,7 +219,7 @@ final class Provisioner {
                 .or(() -> view.claimOf(name).map(Cache::metaNamespaceKeyFunc))
                 .flatMap(key -> liveClaim(key, name));
         if (client.persistentVolumes().withName(name).get() != null
-                || (volume.id().isPresent() && !neverAttached(volume))
+                || mayHoldWantedData(volume)
                 || claim.filter(found -> name.equals(found.getSpec().getVolumeName()))
                         .isPresent()) {
             Marks.annotate(client, volume, Marks.UNFINISHED, null);

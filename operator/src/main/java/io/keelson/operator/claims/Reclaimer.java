@@ -76,6 +76,9 @@ public final class Reclaimer {
             return; // Deleting it now would leave its stores, and the order would be forgotten.
         }
         Optional<Volume> volume = named.filter(handle::means).filter(found -> !found.released() && !found.discarded());
+        if (volume.filter(found -> !found.hasFinalizer(Names.FINALIZER)).isPresent()) {
+            return; // So would deleting it before its finalizer is put back.
+        }
         if (!Marks.isUnchanged(client, seen)) {
             return;
         }

@@ -47,7 +47,7 @@ record Cordons(Map<String, Cordon> nodes, Offer offer) {
         var next = new HashMap<String, Cordon>();
         for (String node : cordoned) {
             Pod running =
-                    Optional.ofNullable(guards.get(node)).filter(Guards::runs).orElse(null);
+                    Optional.ofNullable(guards.get(node)).filter(Guards::holds).orElse(null);
             next.put(node, nodes.getOrDefault(node, Cordon.NEW).next(running, lookingDrained.contains(node)));
         }
         return new Cordons(next, offer);
@@ -61,7 +61,7 @@ record Cordons(Map<String, Cordon> nodes, Offer offer) {
         var ready = new HashMap<String, String>();
         var unready = new TreeSet<String>();
         guards.forEach((node, guard) -> {
-            if (allowed.contains(node) && Guards.runs(guard)) {
+            if (allowed.contains(node) && Guards.holds(guard)) {
                 if (isReady(guard)) {
                     ready.put(node, guard.getMetadata().getUid());
                 } else {

@@ -20,6 +20,7 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.function.Predicate;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 
 /// Follows the cordoned nodes, has [Drains] judge them, and lets the guard of one that may go be evicted.
 final class DrainWatch {
@@ -83,9 +84,10 @@ final class DrainWatch {
 
     /// @param drains as [#decide] gave them
     void guard(Round round, Map<String, Maintenance.Drain> drains) {
-        Set<String> guarded = round.volumes().stream()
+        Stream<String> withMembers = round.volumes().stream()
                 .flatMap(volume -> volume.authority().members().stream())
-                .map(Authority.Member::node)
+                .map(Authority.Member::node);
+        Set<String> guarded = Stream.concat(withMembers, round.unrecovered().keySet().stream())
                 .filter(node -> keepsGuards(round) && round.hosts().containsKey(node))
                 .filter(node -> Optional.ofNullable(drains.get(node))
                         .filter(drain -> drain.phase() == DrainPhase.Allowed)
@@ -116,8 +118,12 @@ final class DrainWatch {
                                         client.nodes().withName(node).get()))));
         Cordons now = before.observe(nodes, signs, guards);
         Set<String> released = now.select(Cordon::released);
-        var drains =
-                new Drains(released, round.orders(), select(round.nodes().keySet(), round::isRunning), round.volumes());
+        var drains = new Drains(
+                released,
+                round.orders(),
+                select(round.nodes().keySet(), round::isRunning),
+                round.volumes(),
+                round.unrecovered());
         verdicts.clear();
         nodes.forEach(node -> verdicts.put(node, drains.judge(node, !cordoned.hasLasted(node, HANDOVER_PATIENCE))));
         Set<String> allowed = select(nodes, node -> !released.contains(node) && is(node, Drains.Phase.ALLOWED));

@@ -2,6 +2,7 @@ package io.keelson.operator.maintenance;
 
 import io.fabric8.kubernetes.api.model.HasMetadata;
 import io.fabric8.kubernetes.api.model.IntOrString;
+import io.fabric8.kubernetes.api.model.Node;
 import io.fabric8.kubernetes.api.model.ObjectMeta;
 import io.fabric8.kubernetes.api.model.ObjectMetaBuilder;
 import io.fabric8.kubernetes.api.model.Pod;
@@ -11,6 +12,7 @@ import io.fabric8.kubernetes.api.model.PodTemplate;
 import io.fabric8.kubernetes.api.model.policy.v1.PodDisruptionBudget;
 import io.fabric8.kubernetes.api.model.policy.v1.PodDisruptionBudgetBuilder;
 import io.fabric8.kubernetes.client.KubernetesClient;
+import io.fabric8.kubernetes.client.readiness.Readiness;
 import io.keelson.authority.Durations;
 import io.keelson.crds.Names;
 import io.keelson.crds.client.Api;
@@ -46,8 +48,8 @@ record Guards(KubernetesClient client, Workloads workloads, PodTemplate template
     }
 
     /// Kubernetes evicts any other pod without asking its budget.
-    static boolean runs(Pod guard) {
-        return "Running".equals(guard.getStatus().getPhase()) && !guard.isMarkedForDeletion();
+    static boolean holds(Pod guard) {
+        return Set.of("Running", "Unknown").contains(guard.getStatus().getPhase()) && !guard.isMarkedForDeletion();
     }
 
     static boolean isOffered(Pod guard) {
@@ -67,8 +69,9 @@ record Guards(KubernetesClient client, Workloads workloads, PodTemplate template
         keep(workloads.podsOf(template), nodes, this::pod);
         List<Pod> guards = workloads.pods(GUARD);
         guards.stream().filter(pod -> isUseless(pod, round.now())).forEach(this::delete);
+        guards.stream().filter(pod -> cannotStart(pod, round)).forEach(this::markUnknown);
         // One at a time, since its node is unguarded until the next one runs.
-        if (guards.size() == nodes.size() && guards.stream().allMatch(Guards::runs)) {
+        if (guards.size() == nodes.size() && guards.stream().allMatch(Guards::holds)) {
             guards.stream()
                     .filter(pod -> isOutdated(pod) && isPassedOver(pod))
                     .filter(pod -> !round.isCordoned(pod.getSpec().getNodeName()))
@@ -120,6 +123,18 @@ record Guards(KubernetesClient client, Workloads workloads, PodTemplate template
                 Workloads.hasEnded(pod) || ("Pending".equals(pod.getStatus().getPhase()) && isOutdated(pod));
         Instant created = Instant.parse(pod.getMetadata().getCreationTimestamp());
         return useless && Durations.isOver(RETRY, created, now);
+    }
+
+    /// As on a node that was shut down in order, whose kubelet has ended the last guard.
+    private static boolean cannotStart(Pod pod, Round round) {
+        Node host = round.hosts().get(pod.getSpec().getNodeName());
+        return "Pending".equals(pod.getStatus().getPhase()) && host != null && !Readiness.isNodeReady(host);
+    }
+
+    /// That is the phase of a pod whose node does not answer, and its budget counts for it. A kubelet that returns
+    /// starts it all the same.
+    private void markUnknown(Pod pod) {
+        Api.unlessRaceLost(() -> Api.mergeStatusIfUnchanged(client, pod, Map.of("phase", "Unknown")));
     }
 
     private boolean isOutdated(Pod pod) {

@@ -21,6 +21,8 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
+import java.util.function.BinaryOperator;
 import java.util.function.Consumer;
 import java.util.function.Function;
 import java.util.stream.Collectors;
@@ -32,6 +34,7 @@ public final class MaintenanceController {
     private final KubernetesClient client;
     private final SharedWatches watches;
     private final Standings standings;
+    private final SharedIndexInformer<Replica> replicas;
     private final Notices.Sink events;
     private final Workloads workloads;
     private final Evacuations evacuations;
@@ -39,21 +42,23 @@ public final class MaintenanceController {
     private final RestartTurns turns;
     private final SyncGates gates;
 
-    /// @param replicas the watched Replica of a name
     /// @param wake asks for a pass over the named volume
     public MaintenanceController(
             KubernetesClient client,
             SharedWatches watches,
             Standings standings,
-            Function<String, Optional<Replica>> replicas,
+            SharedIndexInformer<Replica> replicas,
             Consumer<String> wake,
             Notices.Sink events) {
         this.client = client;
         this.watches = watches;
         this.standings = standings;
+        this.replicas = replicas;
         this.events = events;
+        Function<String, Optional<Replica>> named =
+                name -> Optional.ofNullable(replicas.getStore().getByKey(name));
         workloads = new Workloads(client);
-        evacuations = new Evacuations(client, replicas);
+        evacuations = new Evacuations(client, named);
         drains = new DrainWatch(client, workloads);
         turns = new RestartTurns(client, workloads);
         gates = new SyncGates(client, workloads);
@@ -61,7 +66,7 @@ public final class MaintenanceController {
         Api.listen(
                 watches.storageNodes(),
                 (before, node) -> concerned(before, node)
-                        .flatMap(name -> replicas.apply(name).stream())
+                        .flatMap(name -> named.apply(name).stream())
                         .forEach(replica -> wake.accept(replica.getSpec().volume())),
                 _ -> {});
         Consumer<Node> wakeAll = host -> {
@@ -106,7 +111,21 @@ public final class MaintenanceController {
         Map<String, Node> hosts = byName(watches.nodes());
         var orders = new HashMap<String, NodeOrders>();
         nodes.forEach((name, node) -> orders.put(name, Orders.of(node, hosts.get(name))));
-        return new Round(nodes, hosts, orders, volumes, Instant.now());
+        return new Round(nodes, hosts, orders, volumes, unrecovered(), Instant.now());
+    }
+
+    private Map<String, String> unrecovered() {
+        Set<String> known = watches.volumes().getStore().list().stream()
+                .filter(volume -> !volume.recovering())
+                .flatMap(volume -> volume.id().stream())
+                .collect(Collectors.toSet());
+        return replicas.getStore().list().stream()
+                .filter(replica ->
+                        !replica.deletionOrdered() && replica.statusOrEmpty().phase() != Replica.Phase.Retired)
+                .map(Replica::getSpec)
+                .filter(replica -> !known.contains(replica.volumeId()))
+                .collect(Collectors.toMap(
+                        Replica.Spec::node, Replica.Spec::volume, BinaryOperator.minBy(String::compareTo)));
     }
 
     /// Guards come last, since a cluster may refuse their pods.

@@ -25,13 +25,18 @@ public final class Orders {
         }
         boolean deleted = host == null && status.deviceDriver() != null;
         Maintenance maintenance = status.maintenanceOrNone();
+        Maintenance.Drain drain = maintenance.drain();
         return new NodeOrders(
                 Words.same(use.node(), NodeOrders.Use.class),
                 disks,
                 maintenance.moving(),
                 deleted || isCordoned(host),
                 deleted,
-                new NodeOrders.Drain(maintenance.drain() != null, isComingBack(host), maintenance.displaced()),
+                new NodeOrders.Drain(
+                        drain != null,
+                        drain != null && drain.phase() == Maintenance.DrainPhase.Allowed,
+                        isComingBack(host),
+                        maintenance.displaced()),
                 null);
     }
 

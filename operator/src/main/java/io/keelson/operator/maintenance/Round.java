@@ -11,11 +11,14 @@ import java.util.Map;
 import java.util.Optional;
 
 /// The cluster as one round of maintenance sees it. The maps are by the name of the node.
+///
+/// @param unrecovered the name of a volume that has a Replica there, and no authority
 record Round(
         Map<String, StorageNode> nodes,
         Map<String, Node> hosts,
         Map<String, NodeOrders> orders,
         List<VolumeStanding> volumes,
+        Map<String, String> unrecovered,
         Instant now) {
 
     Optional<StorageNode> node(String name) {
