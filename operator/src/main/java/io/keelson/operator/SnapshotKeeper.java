@@ -195,11 +195,12 @@ final class SnapshotKeeper {
 
     /// The authority that its stores give back would bring the snapshot back too.
     private static boolean mayList(@Nullable Volume volume, Snapshot snapshot) {
-        return volume != null && volume.recovering()
-                ? volume.soughtId()
-                        .filter(id -> id.equals(snapshot.statusOrEmpty().volumeId()))
-                        .isPresent()
-                : lists(standing(volume), snapshot);
+        if (volume == null || !volume.recovering()) {
+            return lists(standing(volume), snapshot);
+        }
+        return volume.soughtId()
+                .filter(id -> id.equals(snapshot.statusOrEmpty().volumeId()))
+                .isPresent();
     }
 
     private boolean mayYetBeListed(Snapshot snapshot) {
