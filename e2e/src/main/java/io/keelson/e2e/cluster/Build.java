@@ -15,6 +15,9 @@ import java.util.zip.CRC32C;
 public record Build(Path copies) {
     private static final Path JAVA = Path.of(System.getProperty("java.home"), "bin", "java");
 
+    /// The tests set 1: their agents do not live long enough to repay the optimizing compiler.
+    private static final int AGENT_COMPILER_LEVEL = Integer.getInteger("keelson.agentCompilerLevel", 4);
+
     /// The top of the source tree.
     public static Path root() {
         return Path.of(System.getProperty("keelson.root", ".")).toAbsolutePath().normalize();
@@ -36,8 +39,8 @@ public record Build(Path copies) {
 
     Command agent() {
         Path jar = copyOf("node-agent", "keelson-agent.jar");
-        return Command.of(
-                JAVA, agentOptions(), "-XX:SharedArchiveFile=" + classArchive(jar), "-Xlog:cds=off", "-jar", jar);
+        return Command.of(JAVA, agentOptions(), "-XX:TieredStopAtLevel=" + AGENT_COMPILER_LEVEL)
+                .with("-XX:SharedArchiveFile=" + classArchive(jar), "-Xlog:cds=off", "-jar", jar);
     }
 
     /// Agents start as they do in the image. All clusters of one build share the archive, and a JVM ignores one that

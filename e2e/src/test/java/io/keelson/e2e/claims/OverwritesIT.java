@@ -15,6 +15,7 @@ import io.keelson.e2e.system.Folders;
 import java.nio.file.Path;
 import java.util.List;
 import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
@@ -178,6 +179,7 @@ class OverwritesIT extends ClaimTest {
     }
 
     @Test
+    @Tag("long")
     void aSnapshotThatIsDeletedDuringARecoveryStaysDeleted() {
         Volume volume = withPersistentVolume("{size: 64Mi}");
         disasters.snapshot(volume, "monday");
