@@ -23,8 +23,7 @@ import java.util.concurrent.locks.LockSupport;
 import java.util.stream.Collectors;
 
 /// The agent's NBD server and devices, and the mounter's staging, over a volume in a file. It runs in the guest, either
-/// inside the
-/// scenario or as a process of its own that can be killed.
+/// inside the scenario or as a process of its own that can be killed.
 final class GuestAgent {
     static final int MIB = 1 << 20;
     static final Path HOME = Path.of("/run");
@@ -70,7 +69,10 @@ final class GuestAgent {
         // Each library that is opened costs time in the guest.
         String classPath = Arrays.stream(System.getProperty("java.class.path").split(":"))
                 .filter(entry -> !entry.endsWith(".jar")
-                        || Path.of(entry).getFileName().toString().matches("(keelson|netty|slf4j|grpc-api|guava).*"))
+                        || Path.of(entry)
+                                .getFileName()
+                                .toString()
+                                .matches("(keelson|netty|slf4j|grpc-api|guava|jackson-(core|databind|annotations)).*"))
                 .collect(Collectors.joining(":"));
         return List.of(
                 Path.of(System.getProperty("java.home"), "bin", "java").toString(),
