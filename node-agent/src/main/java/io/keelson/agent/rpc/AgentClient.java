@@ -2,6 +2,7 @@ package io.keelson.agent.rpc;
 
 import com.google.protobuf.Empty;
 import com.google.protobuf.StringValue;
+import io.grpc.ConnectivityState;
 import io.grpc.Context;
 import io.grpc.ManagedChannel;
 import io.grpc.Status;
@@ -64,6 +65,10 @@ public record AgentClient(ManagedChannel channel) implements AgentDevices {
     }
 
     private <T> T call(Duration limit, Function<AgentGrpc.AgentBlockingStub, T> request) throws IOException {
+        if (channel.getState(false) == ConnectivityState.TRANSIENT_FAILURE) {
+            // gRPC would fail the call for an earlier attempt to connect, and wait up to two minutes with the next.
+            channel.enterIdle();
+        }
         // A step goes on to its end, and cleans up, though the kubelet has given up on it.
         Context caller = Context.ROOT.attach();
         try {
@@ -72,8 +77,6 @@ public record AgentClient(ManagedChannel channel) implements AgentDevices {
             if (failure.getStatus().getCode() == Status.Code.INTERNAL) {
                 throw new IOException(failure.getStatus().getDescription(), failure);
             }
-            // gRPC would wait for up to two minutes before it connects again.
-            channel.resetConnectBackoff();
             throw new AbsentException(failure);
         } finally {
             Context.ROOT.detach(caller);

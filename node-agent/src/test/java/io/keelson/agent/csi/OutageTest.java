@@ -5,9 +5,11 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
 
 import io.grpc.Status;
+import io.keelson.agent.device.AgentDevices;
 import io.keelson.agent.device.Device;
 import io.keelson.agent.device.Mount;
 import io.keelson.agent.device.Programs;
+import io.keelson.agent.rpc.AgentClient;
 import io.keelson.authority.Authority;
 import io.keelson.authority.Lineage;
 import io.keelson.authority.Memory;
@@ -218,6 +220,18 @@ class OutageTest extends NodeFixture {
         assertThatThrownBy(write::get).hasRootCauseInstanceOf(IOException.class);
         release();
         assertThat(Mount.at(staging)).isEmpty();
+    }
+
+    @Test
+    void theFirstCallAfterTheAgentsReturnReachesIt() throws IOException {
+        var agent = new AgentClient(connect(home.agentSocket()));
+        stopAgent();
+        assertThatThrownBy(agent::inventory).isInstanceOf(AgentDevices.AbsentException.class);
+
+        startAgent();
+        attach("first");
+
+        assertThat(agent.inventory().attachments()).hasSize(1);
     }
 
     @Test
