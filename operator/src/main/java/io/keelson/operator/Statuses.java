@@ -19,8 +19,7 @@ import java.util.Optional;
 import java.util.stream.Stream;
 
 /// Turns a plan into a Volume's status, adding what the planner does not know: sockets, mounts, PersistentVolumes and
-/// the
-/// progress of a deletion.
+/// the progress of a deletion.
 final class Statuses {
     private Statuses() {}
 

@@ -14,8 +14,7 @@ import java.time.Duration;
 import org.jspecify.annotations.Nullable;
 
 /// The server's end of a FUSE mount. One thread uses it, but for [#wake] and [#send]. Closing it fails all that the
-/// kernel has
-/// asked, or asks later.
+/// kernel has asked, or asks later.
 public final class FuseChannel implements Closeable {
     private static final String DEVICE = "/dev/fuse";
     private static final int O_NONBLOCK = 0x800;

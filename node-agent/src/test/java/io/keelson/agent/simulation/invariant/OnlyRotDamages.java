@@ -5,8 +5,7 @@ import io.keelson.agent.simulation.cluster.RotLedger;
 import io.keelson.agent.simulation.cluster.Violation;
 
 /// Power cuts and failed writes leave nothing to repair. They may strike every replica alike, so a store that needed
-/// the
-/// others after one would lose data on another day.
+/// the others after one would lose data on another day.
 record OnlyRotDamages(RotLedger rot) implements Invariant {
     @Override
     public void rotFound(RotFinding finding) {
