@@ -67,7 +67,11 @@ class DrainsIT extends OwnClusterTest {
         CheckedWriter inTriple = fill(triple);
         CheckedWriter inSingle = fill(single);
         String spare = triple.spareNode();
-        String second = triple.followers().getFirst().node();
+        String second = triple.voters().stream()
+                .map(Volume.Replica::node)
+                .filter(node -> !node.equals("node-1"))
+                .findFirst()
+                .orElseThrow();
         awaitGuards(3);
         cluster.kubectl("cordon", "node-1", second);
 
