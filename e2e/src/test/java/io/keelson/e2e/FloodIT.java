@@ -73,6 +73,7 @@ class FloodIT extends ClusterTest {
             volumes.forEach(Volume::delete);
             follower.kill();
         }
+        Folders.write(cluster.home().data(follower.name()).resolve("new-disk"), "");
         cluster.startAndAwaitReady(follower.name());
     }
 

@@ -158,7 +158,7 @@ public abstract class ClusterTest {
         cluster.daemons(Home.PROCESSES).forEach(Daemon::requireRunning);
         api().list(Kind.VOLUME).forEach(volume -> new Volume(api(), volume.name()).delete());
         for (String node : Home.NODES) {
-            api().await(Kind.STORAGE_NODE, node, "ready", status -> status.is("Ready"));
+            api().await(Kind.STORAGE_NODE, node, "usable", status -> status.is("Ready") && status.is("DisksUsable"));
         }
     }
 }
