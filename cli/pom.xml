@@ -12,7 +12,11 @@
   <dependencies>
     <dependency>
       <groupId>io.keelson</groupId>
-      <artifactId>keelson-crds</artifactId>
+      <artifactId>keelson-kube</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>io.keelson</groupId>
+      <artifactId>keelson-transfer</artifactId>
     </dependency>
     <!-- For port-forwards alone. -->
     <dependency>

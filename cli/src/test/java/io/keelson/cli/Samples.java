@@ -3,7 +3,7 @@ package io.keelson.cli;
 import io.keelson.crds.Replica;
 import io.keelson.crds.StorageNode;
 import io.keelson.crds.Volume;
-import io.keelson.crds.client.Api;
+import io.keelson.kube.Api;
 
 /// Resources as the API server would give them. The volume's replicas are a, b and c, on node-a, node-b and node-c.
 public final class Samples {

@@ -2,15 +2,15 @@ package io.keelson.e2e;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.keelson.e2e.cluster.ApiRelay;
-import io.keelson.e2e.cluster.Home;
-import io.keelson.e2e.cluster.Volume;
-import io.keelson.e2e.cluster.Volume.Replica;
+import io.keelson.devtools.cluster.ApiRelay;
+import io.keelson.devtools.cluster.Home;
+import io.keelson.devtools.cluster.Volume;
+import io.keelson.devtools.cluster.Volume.Replica;
+import io.keelson.devtools.system.Await;
+import io.keelson.devtools.system.Daemon;
+import io.keelson.devtools.system.Folders;
 import io.keelson.e2e.support.CountedWriter;
 import io.keelson.e2e.support.OwnClusterTest;
-import io.keelson.e2e.system.Await;
-import io.keelson.e2e.system.Daemon;
-import io.keelson.e2e.system.Folders;
 import java.time.Duration;
 import java.util.List;
 import org.junit.jupiter.api.AfterEach;

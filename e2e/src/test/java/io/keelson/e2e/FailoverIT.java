@@ -3,13 +3,13 @@ package io.keelson.e2e;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import io.keelson.e2e.cluster.Kind;
-import io.keelson.e2e.cluster.Volume;
-import io.keelson.e2e.cluster.Volume.Replica;
-import io.keelson.e2e.nbd.NbdClient;
+import io.keelson.devtools.cluster.Kind;
+import io.keelson.devtools.cluster.Volume;
+import io.keelson.devtools.cluster.Volume.Replica;
+import io.keelson.devtools.nbd.NbdClient;
+import io.keelson.devtools.system.Daemon;
 import io.keelson.e2e.support.CheckedWriter;
 import io.keelson.e2e.support.ClusterTest;
-import io.keelson.e2e.system.Daemon;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.List;

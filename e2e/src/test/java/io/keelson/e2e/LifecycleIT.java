@@ -2,16 +2,16 @@ package io.keelson.e2e;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.keelson.e2e.cluster.Home;
-import io.keelson.e2e.cluster.Kind;
-import io.keelson.e2e.cluster.Volume;
-import io.keelson.e2e.cluster.Volume.Replica;
-import io.keelson.e2e.nbd.NbdClient;
-import io.keelson.e2e.nbd.Request;
+import io.keelson.devtools.cluster.Home;
+import io.keelson.devtools.cluster.Kind;
+import io.keelson.devtools.cluster.Volume;
+import io.keelson.devtools.cluster.Volume.Replica;
+import io.keelson.devtools.nbd.NbdClient;
+import io.keelson.devtools.nbd.Request;
+import io.keelson.devtools.system.Await;
+import io.keelson.devtools.system.Folders;
 import io.keelson.e2e.support.CheckedWriter;
 import io.keelson.e2e.support.ClusterTest;
-import io.keelson.e2e.system.Await;
-import io.keelson.e2e.system.Folders;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.time.Duration;

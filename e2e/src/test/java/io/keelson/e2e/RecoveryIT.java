@@ -2,15 +2,15 @@ package io.keelson.e2e;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.keelson.e2e.bench.RecoveryCost;
-import io.keelson.e2e.cluster.Home;
-import io.keelson.e2e.cluster.Kind;
-import io.keelson.e2e.cluster.Resource;
-import io.keelson.e2e.cluster.Volume;
-import io.keelson.e2e.cluster.Volume.Replica;
+import io.keelson.devtools.bench.RecoveryCost;
+import io.keelson.devtools.cluster.Home;
+import io.keelson.devtools.cluster.Kind;
+import io.keelson.devtools.cluster.Resource;
+import io.keelson.devtools.cluster.Volume;
+import io.keelson.devtools.cluster.Volume.Replica;
+import io.keelson.devtools.system.Daemon;
 import io.keelson.e2e.support.CheckedWriter;
 import io.keelson.e2e.support.ClusterTest;
-import io.keelson.e2e.system.Daemon;
 import java.util.List;
 import org.junit.jupiter.api.Test;
 

@@ -2,14 +2,14 @@ package io.keelson.e2e;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.keelson.e2e.cluster.Home;
-import io.keelson.e2e.cluster.Kind;
-import io.keelson.e2e.cluster.Volume;
-import io.keelson.e2e.cluster.Volume.Replica;
+import io.keelson.devtools.cluster.Home;
+import io.keelson.devtools.cluster.Kind;
+import io.keelson.devtools.cluster.Volume;
+import io.keelson.devtools.cluster.Volume.Replica;
+import io.keelson.devtools.system.Daemon;
+import io.keelson.devtools.system.Folders;
 import io.keelson.e2e.support.CheckedWriter;
 import io.keelson.e2e.support.ClusterTest;
-import io.keelson.e2e.system.Daemon;
-import io.keelson.e2e.system.Folders;
 import java.nio.file.Path;
 import java.util.List;
 import org.junit.jupiter.api.Tag;

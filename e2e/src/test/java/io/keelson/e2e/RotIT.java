@@ -2,15 +2,15 @@ package io.keelson.e2e;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.keelson.e2e.cluster.Resource;
-import io.keelson.e2e.cluster.Volume;
-import io.keelson.e2e.cluster.Volume.Replica;
+import io.keelson.devtools.cluster.Resource;
+import io.keelson.devtools.cluster.Volume;
+import io.keelson.devtools.cluster.Volume.Replica;
+import io.keelson.devtools.nbd.NbdClient;
+import io.keelson.devtools.nbd.Request;
+import io.keelson.devtools.system.Await;
 import io.keelson.e2e.monitoring.Scrape;
-import io.keelson.e2e.nbd.NbdClient;
-import io.keelson.e2e.nbd.Request;
 import io.keelson.e2e.support.ClusterTest;
 import io.keelson.e2e.support.Rot;
-import io.keelson.e2e.system.Await;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.channels.FileChannel;

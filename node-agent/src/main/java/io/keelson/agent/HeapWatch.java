@@ -1,6 +1,6 @@
 package io.keelson.agent;
 
-import io.keelson.agent.host.Loop;
+import io.keelson.engine.host.Loop;
 import java.time.Duration;
 import java.util.function.LongSupplier;
 

@@ -1,12 +1,12 @@
 package io.keelson.agent;
 
 import io.keelson.agent.cluster.Orders;
-import io.keelson.agent.node.Node;
-import io.keelson.agent.replication.ScrubProgress;
 import io.keelson.agent.transfer.Invitation;
 import io.keelson.agent.transfer.TransferPort;
 import io.keelson.agent.transport.Peer;
 import io.keelson.authority.Authority;
+import io.keelson.engine.node.Node;
+import io.keelson.engine.replication.ScrubProgress;
 import java.util.List;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;

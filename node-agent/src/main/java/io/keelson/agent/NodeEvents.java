@@ -1,19 +1,19 @@
 package io.keelson.agent;
 
-import io.keelson.agent.attachment.BlockDevice;
 import io.keelson.agent.cluster.Cluster;
 import io.keelson.agent.device.Devices;
 import io.keelson.agent.device.ServedVolume;
 import io.keelson.agent.linux.EpollLoop;
 import io.keelson.agent.nbd.NbdExport;
 import io.keelson.agent.nbd.NbdServer;
-import io.keelson.agent.node.Node;
-import io.keelson.agent.node.NodeListener;
-import io.keelson.agent.replication.RotFinding;
-import io.keelson.agent.replication.SessionReport;
 import io.keelson.authority.AttachmentReport;
 import io.keelson.authority.ReplicaReport;
 import io.keelson.authority.Testimony;
+import io.keelson.engine.client.BlockDevice;
+import io.keelson.engine.node.Node;
+import io.keelson.engine.node.NodeListener;
+import io.keelson.engine.replication.RotFinding;
+import io.keelson.engine.replication.SessionReport;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.HashMap;

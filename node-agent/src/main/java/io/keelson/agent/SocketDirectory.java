@@ -3,8 +3,8 @@ package io.keelson.agent;
 import static io.keelson.agent.linux.ListeningSocket.MAX_UNIX_PATH_BYTES;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import io.keelson.agent.host.Disk;
 import io.keelson.agent.linux.LinuxDisk;
+import io.keelson.engine.host.Disk;
 import java.io.Closeable;
 import java.io.IOException;
 import java.nio.file.Files;

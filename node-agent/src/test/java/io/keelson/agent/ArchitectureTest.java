@@ -1,6 +1,5 @@
 package io.keelson.agent;
 
-import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.classes;
 import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.noClasses;
 
 import com.tngtech.archunit.base.DescribedPredicate;
@@ -11,21 +10,11 @@ import com.tngtech.archunit.core.importer.ImportOption;
 import java.util.regex.Pattern;
 import org.junit.jupiter.api.Test;
 
-/// The lines that let the simulator run the shipped code, and keep Kubernetes off the I/O path.
+/// The lines that keep Kubernetes, and calls that wait on a device, off the I/O path.
 class ArchitectureTest {
     private static final JavaClasses CODE = new ClassFileImporter()
             .withImportOption(new ImportOption.DoNotIncludeTests())
-            .importPackages("io.keelson");
-
-    private static final String AUTHORITY = "io.keelson.authority..";
-    private static final String[] SIMULATED = {
-        AUTHORITY,
-        "..agent.store..",
-        "..agent.protocol..",
-        "..agent.replication..",
-        "..agent.attachment..",
-        "..agent.node.."
-    };
+            .importPackages("io.keelson.agent");
 
     @Test
     void onlyTheClusterPackageKnowsKubernetes() {
@@ -57,76 +46,6 @@ class ArchitectureTest {
                 .check(CODE);
     }
 
-    @Test
-    void theAuthorityUsesTheJdkAloneAndDoesNoIo() {
-        classes()
-                .that()
-                .resideInAPackage(AUTHORITY)
-                .should()
-                .onlyDependOnClassesThat()
-                .resideInAnyPackage(
-                        AUTHORITY,
-                        "java.lang..",
-                        "java.util..",
-                        "java.time..",
-                        "java.math..",
-                        "java.nio.charset..",
-                        "java.security..",
-                        "org.jspecify..")
-                .check(CODE);
-    }
-
-    @Test
-    void simulatedCodeReachesTheHostOnlyThroughItsInterfaces() {
-        noClasses()
-                .that()
-                .resideInAnyPackage(SIMULATED)
-                .should()
-                .dependOnClassesThat()
-                .resideInAnyPackage(
-                        "..agent.linux..",
-                        "..agent.transport..",
-                        "..agent.nbd..",
-                        "..agent.device..",
-                        "..agent.csi..",
-                        "..agent.rpc..",
-                        "..agent.cluster..",
-                        "io.keelson.agent")
-                .check(CODE);
-    }
-
-    @Test
-    void simulatedCodeStartsNoThreads() {
-        forbid(
-                "java.lang.(Thread|ProcessBuilder).*",
-                "java.util.Timer.*",
-                "java.util.concurrent.(.*Executor|ForkJoin|CompletableFuture).*",
-                "io.netty.util.concurrent.*",
-                ".*[.]parallel(Stream)?");
-    }
-
-    @Test
-    void simulatedCodeUsesNoRealClockOrChance() {
-        forbid(
-                "java.lang.System.(nanoTime|currentTimeMillis)",
-                "java.time.*[.]now",
-                "java.time.(Clock|InstantSource).*",
-                "java.lang.Math.random",
-                "java.util.UUID.randomUUID",
-                ".*(SecureRandom|ThreadLocalRandom).*");
-    }
-
-    @Test
-    void simulatedCodeOpensNoFileOrSocket() {
-        forbid(
-                "java.nio.file.(Files|Path|Paths|FileSystems)[.].*",
-                "java.io.(File|FileInputStream|FileOutputStream|FileReader|FileWriter|RandomAccessFile)[.].*",
-                "java.nio.channels.*",
-                "java.net.*",
-                "io.netty.channel.*",
-                "java.lang.foreign.Linker.*");
-    }
-
     /// @param members patterns for `package.Class.member`
     private static DescribedPredicate<JavaAccess<?>> matching(String... members) {
         Pattern pattern = Pattern.compile(String.join("|", members));
@@ -135,14 +54,5 @@ class ArchitectureTest {
                 access -> !access.getOriginOwner().equals(access.getTargetOwner())
                         && pattern.matcher(access.getTargetOwner().getName() + "." + access.getName())
                                 .matches());
-    }
-
-    private static void forbid(String... members) {
-        noClasses()
-                .that()
-                .resideInAnyPackage(SIMULATED)
-                .should()
-                .accessTargetWhere(matching(members))
-                .check(CODE);
     }
 }

@@ -3,9 +3,9 @@ package io.keelson.agent;
 import static io.keelson.agent.HeapWatch.ALLOWANCE_BYTES;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.keelson.agent.simulation.fake.FakeLoop;
-import io.keelson.agent.simulation.fake.Latency;
-import io.keelson.agent.simulation.fake.Scheduler;
+import io.keelson.engine.simulation.fake.FakeLoop;
+import io.keelson.engine.simulation.fake.Latency;
+import io.keelson.engine.simulation.fake.Scheduler;
 import java.time.Duration;
 import org.junit.jupiter.api.Test;
 

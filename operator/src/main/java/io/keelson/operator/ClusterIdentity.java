@@ -7,7 +7,7 @@ import io.fabric8.kubernetes.api.model.ConfigMapBuilder;
 import io.fabric8.kubernetes.client.KubernetesClient;
 import io.keelson.authority.Authority;
 import io.keelson.crds.Volume;
-import io.keelson.crds.client.Api;
+import io.keelson.kube.Api;
 import java.util.UUID;
 
 /// The cluster's random ID. It is the data of a ConfigMap, so a restore from a backup keeps it, and every volume

@@ -24,7 +24,7 @@ import io.keelson.crds.Times;
 import io.keelson.crds.Volume;
 import io.keelson.crds.VolumeStatus;
 import io.keelson.crds.Words;
-import io.keelson.crds.client.Api;
+import io.keelson.kube.Api;
 import io.keelson.operator.claims.SharedWatches;
 import io.keelson.operator.maintenance.Orders;
 import io.keelson.operator.maintenance.Standings;

@@ -8,7 +8,7 @@ import io.keelson.crds.Names;
 import io.keelson.crds.Replica;
 import io.keelson.crds.Snapshot;
 import io.keelson.crds.Volume;
-import io.keelson.crds.client.Api;
+import io.keelson.kube.Api;
 import java.util.stream.Stream;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;

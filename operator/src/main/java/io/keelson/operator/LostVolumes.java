@@ -5,7 +5,7 @@ import io.keelson.authority.Authority;
 import io.keelson.authority.Remains;
 import io.keelson.crds.Volume;
 import io.keelson.crds.VolumeManifest;
-import io.keelson.crds.client.Api;
+import io.keelson.kube.Api;
 import java.util.Optional;
 import java.util.Set;
 import java.util.stream.Collectors;

@@ -10,7 +10,7 @@ import io.keelson.authority.VolumeRequest;
 import io.keelson.crds.Replica;
 import io.keelson.crds.StorageNode;
 import io.keelson.crds.Volume;
-import io.keelson.crds.client.Api;
+import io.keelson.kube.Api;
 import java.security.SecureRandom;
 import java.time.Instant;
 import java.util.List;

@@ -6,7 +6,7 @@ import io.keelson.crds.LineageDetails;
 import io.keelson.crds.Snapshot;
 import io.keelson.crds.Volume;
 import io.keelson.crds.VolumeSpec;
-import io.keelson.crds.client.Api;
+import io.keelson.kube.Api;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;

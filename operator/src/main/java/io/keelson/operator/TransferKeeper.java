@@ -8,7 +8,7 @@ import io.keelson.authority.Transfers;
 import io.keelson.crds.Transfer;
 import io.keelson.crds.Volume;
 import io.keelson.crds.VolumeSpec;
-import io.keelson.crds.client.Api;
+import io.keelson.kube.Api;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;

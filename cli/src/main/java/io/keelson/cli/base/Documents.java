@@ -8,7 +8,7 @@ import com.fasterxml.jackson.core.util.Separators;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import com.fasterxml.jackson.databind.json.JsonMapper;
-import io.keelson.crds.client.Api;
+import io.keelson.kube.Api;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 

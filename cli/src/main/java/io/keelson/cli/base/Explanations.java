@@ -4,7 +4,7 @@ import static java.util.Objects.requireNonNullElse;
 
 import io.fabric8.kubernetes.client.KubernetesClientException;
 import io.keelson.crds.Names;
-import io.keelson.crds.client.Api;
+import io.keelson.kube.Api;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.net.HttpURLConnection;

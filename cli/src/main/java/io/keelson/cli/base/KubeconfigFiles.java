@@ -9,7 +9,7 @@ import io.fabric8.kubernetes.api.model.NamedCluster;
 import io.fabric8.kubernetes.api.model.NamedContext;
 import io.fabric8.kubernetes.client.KubernetesClientException;
 import io.fabric8.kubernetes.client.internal.KubeConfigUtils;
-import io.keelson.crds.client.Api;
+import io.keelson.kube.Api;
 import java.io.File;
 import java.nio.file.Files;
 import java.nio.file.Path;

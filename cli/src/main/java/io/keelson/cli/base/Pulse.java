@@ -4,7 +4,7 @@ import com.fasterxml.jackson.databind.JsonNode;
 import io.keelson.authority.Durations;
 import io.keelson.crds.Names;
 import io.keelson.crds.StorageNode;
-import io.keelson.crds.client.Heartbeats;
+import io.keelson.kube.Heartbeats;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.Collection;

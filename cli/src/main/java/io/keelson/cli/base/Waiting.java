@@ -1,7 +1,7 @@
 package io.keelson.cli.base;
 
 import io.fabric8.kubernetes.client.KubernetesClientException;
-import io.keelson.crds.client.Api;
+import io.keelson.kube.Api;
 import java.time.Duration;
 import java.util.Optional;
 import java.util.function.Supplier;

@@ -4,7 +4,7 @@ import io.fabric8.kubernetes.client.internal.KubeConfigUtils;
 import io.fabric8.kubernetes.client.utils.KubernetesSerialization;
 import io.keelson.crds.StorageNode;
 import io.keelson.crds.Volume;
-import io.keelson.crds.client.Api;
+import io.keelson.kube.Api;
 import java.util.List;
 
 /// Half of a start is Jackson getting to know the types. A second core does that while the first reads the command

@@ -8,7 +8,7 @@ import io.keelson.cli.base.Documents;
 import io.keelson.cli.base.Pulse;
 import io.keelson.crds.Definitions;
 import io.keelson.crds.Names;
-import io.keelson.crds.client.Heartbeats;
+import io.keelson.kube.Heartbeats;
 import java.io.IOException;
 import java.time.Instant;
 import java.util.List;

@@ -14,7 +14,7 @@ import io.keelson.crds.Definitions;
 import io.keelson.crds.Replica;
 import io.keelson.crds.StorageNode;
 import io.keelson.crds.Volume;
-import io.keelson.crds.client.Api;
+import io.keelson.kube.Api;
 import java.time.Duration;
 import java.util.HashMap;
 import java.util.List;

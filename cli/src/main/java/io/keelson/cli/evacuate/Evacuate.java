@@ -14,7 +14,7 @@ import io.keelson.crds.NodeUse;
 import io.keelson.crds.NodeUse.Mode;
 import io.keelson.crds.Replica;
 import io.keelson.crds.StorageNode;
-import io.keelson.crds.client.Api;
+import io.keelson.kube.Api;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;

@@ -10,7 +10,7 @@ import io.keelson.cli.base.Waiting;
 import io.keelson.crds.Definitions;
 import io.keelson.crds.HeldVolume;
 import io.keelson.crds.StorageNode;
-import io.keelson.crds.client.Api;
+import io.keelson.kube.Api;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;

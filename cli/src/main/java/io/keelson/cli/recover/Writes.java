@@ -4,7 +4,7 @@ import io.fabric8.kubernetes.api.model.HasMetadata;
 import io.fabric8.kubernetes.client.KubernetesClient;
 import io.fabric8.kubernetes.client.informers.cache.Cache;
 import io.keelson.cli.base.Terminal;
-import io.keelson.crds.client.Api;
+import io.keelson.kube.Api;
 
 /// Puts the objects of a [Finding] into the cluster.
 record Writes(KubernetesClient client, Terminal terminal) {

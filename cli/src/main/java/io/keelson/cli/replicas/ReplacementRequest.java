@@ -6,7 +6,7 @@ import io.keelson.cli.base.Waiting;
 import io.keelson.cli.replicas.Replace.Pair;
 import io.keelson.crds.Replica;
 import io.keelson.crds.StoreReport;
-import io.keelson.crds.client.Api;
+import io.keelson.kube.Api;
 import java.time.Duration;
 import java.util.HashMap;
 import java.util.Map;

@@ -14,7 +14,7 @@ import io.keelson.crds.StorageNode;
 import io.keelson.crds.Volume;
 import io.keelson.crds.VolumeSpec;
 import io.keelson.crds.VolumeStatus;
-import io.keelson.crds.client.Api;
+import io.keelson.kube.Api;
 import java.time.Duration;
 import java.util.Collections;
 import java.util.Map;

@@ -7,7 +7,7 @@ import io.fabric8.kubernetes.client.LocalPortForward;
 import io.keelson.cli.base.Cluster;
 import io.keelson.cli.base.Explanations;
 import io.keelson.crds.StorageNode;
-import io.keelson.crds.client.Api;
+import io.keelson.kube.Api;
 import io.keelson.transfer.PinnedKeys;
 import io.netty.buffer.UnpooledByteBufAllocator;
 import io.netty.handler.ssl.SslContext;

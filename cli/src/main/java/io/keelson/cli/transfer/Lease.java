@@ -6,7 +6,7 @@ import io.fabric8.kubernetes.client.KubernetesClientException;
 import io.keelson.cli.base.Cluster;
 import io.keelson.cli.base.VerbException;
 import io.keelson.crds.Transfer;
-import io.keelson.crds.client.Api;
+import io.keelson.kube.Api;
 import io.keelson.transfer.Frame;
 import java.io.IOException;
 import java.time.Duration;

@@ -20,7 +20,7 @@ import io.keelson.crds.Setup;
 import io.keelson.crds.StorageNode;
 import io.keelson.crds.Topology;
 import io.keelson.crds.Volume;
-import io.keelson.crds.client.Api;
+import io.keelson.kube.Api;
 import java.util.Collections;
 import java.util.Comparator;
 import java.util.List;

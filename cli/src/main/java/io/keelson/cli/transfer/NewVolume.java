@@ -15,7 +15,7 @@ import io.keelson.crds.Transfer;
 import io.keelson.crds.Volume;
 import io.keelson.crds.VolumeSpec;
 import io.keelson.crds.Words;
-import io.keelson.crds.client.Api;
+import io.keelson.kube.Api;
 import java.io.IOException;
 import java.util.List;
 import java.util.Map;

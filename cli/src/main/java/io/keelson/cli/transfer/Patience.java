@@ -6,7 +6,7 @@ import io.keelson.cli.base.Exit;
 import io.keelson.cli.base.Explanations;
 import io.keelson.cli.base.Terminal;
 import io.keelson.cli.base.VerbException;
-import io.keelson.crds.client.Api;
+import io.keelson.kube.Api;
 import java.io.IOException;
 import java.time.Duration;
 

@@ -4,7 +4,7 @@ import io.fabric8.kubernetes.client.KubernetesClientException;
 import io.keelson.authority.Authority;
 import io.keelson.cli.base.Progress;
 import io.keelson.crds.Volume;
-import io.keelson.crds.client.Api;
+import io.keelson.kube.Api;
 import io.keelson.transfer.Frame;
 import io.keelson.transfer.Stretch;
 import java.io.IOException;

@@ -12,7 +12,7 @@ import io.keelson.crds.Replica;
 import io.keelson.crds.Scrub;
 import io.keelson.crds.Volume;
 import io.keelson.crds.VolumeStatus;
-import io.keelson.crds.client.Api;
+import io.keelson.kube.Api;
 import java.time.Duration;
 import java.util.Map;
 import java.util.Optional;

@@ -2,7 +2,7 @@ package io.keelson.e2e.ci;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.keelson.e2e.system.Command;
+import io.keelson.devtools.system.Command;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;

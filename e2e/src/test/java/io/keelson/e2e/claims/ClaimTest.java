@@ -1,6 +1,6 @@
 package io.keelson.e2e.claims;
 
-import io.keelson.e2e.cluster.Kind;
+import io.keelson.devtools.cluster.Kind;
 import io.keelson.e2e.support.ClusterTest;
 import org.junit.jupiter.api.BeforeEach;
 

@@ -4,11 +4,11 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.fabric8.kubernetes.api.model.PersistentVolume;
 import io.fabric8.kubernetes.api.model.Pod;
-import io.keelson.e2e.cluster.Kind;
-import io.keelson.e2e.cluster.Volume;
+import io.keelson.devtools.cluster.Kind;
+import io.keelson.devtools.cluster.Volume;
+import io.keelson.devtools.system.Await;
+import io.keelson.devtools.system.Daemon;
 import io.keelson.e2e.support.CheckedWriter;
-import io.keelson.e2e.system.Await;
-import io.keelson.e2e.system.Daemon;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;

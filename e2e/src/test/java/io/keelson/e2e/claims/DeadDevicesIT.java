@@ -4,9 +4,9 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.fabric8.kubernetes.api.model.HasMetadata;
 import io.fabric8.kubernetes.api.model.Pod;
-import io.keelson.e2e.cluster.Kind;
-import io.keelson.e2e.cluster.Volume;
-import io.keelson.e2e.system.Await;
+import io.keelson.devtools.cluster.Kind;
+import io.keelson.devtools.cluster.Volume;
+import io.keelson.devtools.system.Await;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;

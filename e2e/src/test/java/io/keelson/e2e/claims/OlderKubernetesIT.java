@@ -4,11 +4,11 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assumptions.assumeThat;
 
 import io.fabric8.kubernetes.api.model.PersistentVolumeClaim;
-import io.keelson.e2e.cluster.Home;
+import io.keelson.devtools.cluster.Home;
+import io.keelson.devtools.system.Await;
+import io.keelson.devtools.system.Command;
+import io.keelson.devtools.system.Daemon;
 import io.keelson.e2e.support.OwnClusterTest;
-import io.keelson.e2e.system.Await;
-import io.keelson.e2e.system.Command;
-import io.keelson.e2e.system.Daemon;
 import java.util.Optional;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;

@@ -2,8 +2,8 @@ package io.keelson.e2e.claims;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.keelson.e2e.cluster.Kind;
-import io.keelson.e2e.cluster.Volume;
+import io.keelson.devtools.cluster.Kind;
+import io.keelson.devtools.cluster.Volume;
 import io.keelson.e2e.support.Disasters;
 import io.keelson.e2e.support.OwnClusterTest;
 import io.keelson.e2e.support.SnapshotController;

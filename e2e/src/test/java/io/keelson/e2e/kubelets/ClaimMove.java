@@ -2,8 +2,10 @@ package io.keelson.e2e.kubelets;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.keelson.e2e.cluster.Build;
-import io.keelson.e2e.system.Folders;
+import io.keelson.devtools.cluster.Build;
+import io.keelson.devtools.kubelets.Installation;
+import io.keelson.devtools.kubelets.Kubectl;
+import io.keelson.devtools.system.Folders;
 
 /// The move of a claim from another class, step by step as docs/operate.md gives it.
 record ClaimMove(Installation keelson) {

@@ -2,6 +2,8 @@ package io.keelson.e2e.kubelets;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.keelson.devtools.kubelets.Installation;
+import io.keelson.devtools.kubelets.Kubectl;
 import io.keelson.e2e.support.SnapshotController;
 import java.util.List;
 

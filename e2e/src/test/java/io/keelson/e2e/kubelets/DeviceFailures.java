@@ -2,7 +2,11 @@ package io.keelson.e2e.kubelets;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.keelson.e2e.cluster.Resource;
+import io.keelson.devtools.cluster.Resource;
+import io.keelson.devtools.kubelets.Cluster;
+import io.keelson.devtools.kubelets.Installation;
+import io.keelson.devtools.kubelets.Kubectl;
+import io.keelson.devtools.kubelets.Writer;
 
 /// What can go wrong between a volume and its pod, on one node.
 record DeviceFailures(Installation keelson) {

@@ -3,8 +3,12 @@ package io.keelson.e2e.kubelets;
 import static java.util.function.Predicate.not;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.keelson.e2e.cluster.Resource;
-import io.keelson.e2e.system.Command;
+import io.keelson.devtools.cluster.Resource;
+import io.keelson.devtools.kubelets.Cluster;
+import io.keelson.devtools.kubelets.Installation;
+import io.keelson.devtools.kubelets.Kubectl;
+import io.keelson.devtools.kubelets.Writer;
+import io.keelson.devtools.system.Command;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;

@@ -2,11 +2,11 @@ package io.keelson.e2e.kubelets;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.keelson.e2e.cluster.Build;
-import io.keelson.e2e.system.Command;
-import io.keelson.e2e.system.Daemon;
-import io.keelson.e2e.system.Folders;
-import io.keelson.e2e.system.Ports;
+import io.keelson.devtools.cluster.Build;
+import io.keelson.devtools.system.Command;
+import io.keelson.devtools.system.Daemon;
+import io.keelson.devtools.system.Folders;
+import io.keelson.devtools.system.Ports;
 import java.nio.file.Path;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;

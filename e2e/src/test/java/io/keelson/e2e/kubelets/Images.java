@@ -2,9 +2,11 @@ package io.keelson.e2e.kubelets;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.keelson.e2e.cluster.Build;
-import io.keelson.e2e.system.Command;
-import io.keelson.e2e.system.Folders;
+import io.keelson.devtools.cluster.Build;
+import io.keelson.devtools.kubelets.Installation;
+import io.keelson.devtools.kubelets.Kubectl;
+import io.keelson.devtools.system.Command;
+import io.keelson.devtools.system.Folders;
 import java.nio.file.Path;
 
 /// An image becomes a claim that a pod uses, and leaves again with what the pod wrote, both through the API server.

@@ -1,16 +1,20 @@
 package io.keelson.e2e.kubelets;
 
-import static io.keelson.e2e.kubelets.Kubectl.nodeOf;
+import static io.keelson.devtools.kubelets.Kubectl.nodeOf;
 import static io.keelson.e2e.kubelets.Writes.assertNeverFailed;
 import static io.keelson.e2e.kubelets.Writes.assertOnlyPaused;
 import static io.keelson.e2e.kubelets.Writes.entries;
 import static java.util.function.Predicate.not;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.keelson.e2e.cluster.Build;
-import io.keelson.e2e.cluster.Resource;
-import io.keelson.e2e.kubelets.Writer.Acknowledgement;
-import io.keelson.e2e.system.Command;
+import io.keelson.devtools.cluster.Build;
+import io.keelson.devtools.cluster.Resource;
+import io.keelson.devtools.kubelets.Cluster;
+import io.keelson.devtools.kubelets.Installation;
+import io.keelson.devtools.kubelets.Kubectl;
+import io.keelson.devtools.kubelets.Writer;
+import io.keelson.devtools.kubelets.Writer.Acknowledgement;
+import io.keelson.devtools.system.Command;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;

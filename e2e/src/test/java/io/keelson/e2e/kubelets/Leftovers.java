@@ -1,6 +1,8 @@
 package io.keelson.e2e.kubelets;
 
-import io.keelson.e2e.system.Failure;
+import io.keelson.devtools.kubelets.Cluster;
+import io.keelson.devtools.kubelets.Installation;
+import io.keelson.devtools.system.Failure;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.stream.Stream;

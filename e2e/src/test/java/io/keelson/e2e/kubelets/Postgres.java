@@ -2,8 +2,9 @@ package io.keelson.e2e.kubelets;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.keelson.e2e.cluster.Resource;
-import io.keelson.e2e.system.Command;
+import io.keelson.devtools.cluster.Resource;
+import io.keelson.devtools.kubelets.Kubectl;
+import io.keelson.devtools.system.Command;
 import java.util.Map;
 import java.util.function.Predicate;
 import java.util.regex.MatchResult;

@@ -2,8 +2,11 @@ package io.keelson.e2e.kubelets;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.keelson.e2e.cluster.Build;
-import io.keelson.e2e.cluster.Resource;
+import io.keelson.devtools.cluster.Build;
+import io.keelson.devtools.cluster.Resource;
+import io.keelson.devtools.kubelets.Cluster;
+import io.keelson.devtools.kubelets.Installation;
+import io.keelson.devtools.kubelets.Writer;
 import java.nio.file.Path;
 import java.util.List;
 

@@ -2,9 +2,13 @@ package io.keelson.e2e.kubelets;
 
 import static java.util.Objects.requireNonNull;
 
-import io.keelson.e2e.cluster.Build;
-import io.keelson.e2e.system.Failure;
-import io.keelson.e2e.system.Folders;
+import io.keelson.devtools.cluster.Build;
+import io.keelson.devtools.kubelets.Cluster;
+import io.keelson.devtools.kubelets.Installation;
+import io.keelson.devtools.kubelets.NamespaceCluster;
+import io.keelson.devtools.kubelets.Packages;
+import io.keelson.devtools.system.Failure;
+import io.keelson.devtools.system.Folders;
 import java.nio.file.Path;
 import java.util.Optional;
 import java.util.function.Supplier;

@@ -2,7 +2,8 @@ package io.keelson.e2e.kubelets;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.keelson.e2e.cluster.Resource;
+import io.keelson.devtools.cluster.Resource;
+import io.keelson.devtools.kubelets.NamespaceCluster;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;

@@ -1,12 +1,16 @@
 package io.keelson.e2e.kubelets;
 
-import static io.keelson.e2e.kubelets.Kubectl.nodeOf;
+import static io.keelson.devtools.kubelets.Kubectl.nodeOf;
 import static io.keelson.e2e.kubelets.Writes.assertKept;
 import static io.keelson.e2e.kubelets.Writes.assertOnlyPaused;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.keelson.e2e.cluster.Resource;
-import io.keelson.e2e.kubelets.Writer.Acknowledgement;
+import io.keelson.devtools.cluster.Resource;
+import io.keelson.devtools.kubelets.Installation;
+import io.keelson.devtools.kubelets.Kubectl;
+import io.keelson.devtools.kubelets.NamespaceCluster;
+import io.keelson.devtools.kubelets.Writer;
+import io.keelson.devtools.kubelets.Writer.Acknowledgement;
 import java.util.List;
 import java.util.Optional;
 import java.util.UUID;

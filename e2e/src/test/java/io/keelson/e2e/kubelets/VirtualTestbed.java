@@ -1,5 +1,8 @@
 package io.keelson.e2e.kubelets;
 
+import io.keelson.devtools.kubelets.Cluster;
+import io.keelson.devtools.kubelets.Installation;
+import io.keelson.devtools.kubelets.NamespaceCluster;
 import java.util.Optional;
 import java.util.function.Supplier;
 

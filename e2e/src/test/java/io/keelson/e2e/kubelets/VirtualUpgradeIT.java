@@ -1,5 +1,6 @@
 package io.keelson.e2e.kubelets;
 
+import io.keelson.devtools.kubelets.Installation;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.ExtendWith;

@@ -2,8 +2,10 @@ package io.keelson.e2e.kubelets;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.keelson.e2e.cluster.Resource;
-import io.keelson.e2e.kubelets.Writer.Acknowledgement;
+import io.keelson.devtools.cluster.Resource;
+import io.keelson.devtools.kubelets.Kubectl;
+import io.keelson.devtools.kubelets.Writer;
+import io.keelson.devtools.kubelets.Writer.Acknowledgement;
 import java.util.List;
 
 /// What must hold of a [Writer].

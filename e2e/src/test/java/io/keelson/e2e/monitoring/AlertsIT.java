@@ -2,10 +2,10 @@ package io.keelson.e2e.monitoring;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.keelson.e2e.cluster.Build;
-import io.keelson.e2e.cluster.Resource;
-import io.keelson.e2e.system.Command;
-import io.keelson.e2e.system.Folders;
+import io.keelson.devtools.cluster.Build;
+import io.keelson.devtools.cluster.Resource;
+import io.keelson.devtools.system.Command;
+import io.keelson.devtools.system.Folders;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Locale;

@@ -3,12 +3,12 @@ package io.keelson.e2e.monitoring;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.fasterxml.jackson.databind.json.JsonMapper;
-import io.keelson.e2e.cluster.Resource;
-import io.keelson.e2e.system.Await;
-import io.keelson.e2e.system.Command;
-import io.keelson.e2e.system.Daemon;
-import io.keelson.e2e.system.Folders;
-import io.keelson.e2e.system.Ports;
+import io.keelson.devtools.cluster.Resource;
+import io.keelson.devtools.system.Await;
+import io.keelson.devtools.system.Command;
+import io.keelson.devtools.system.Daemon;
+import io.keelson.devtools.system.Folders;
+import io.keelson.devtools.system.Ports;
 import java.net.URLEncoder;
 import java.nio.file.Path;
 import java.util.List;

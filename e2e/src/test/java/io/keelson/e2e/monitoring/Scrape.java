@@ -2,7 +2,7 @@ package io.keelson.e2e.monitoring;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import io.keelson.e2e.system.Folders;
+import io.keelson.devtools.system.Folders;
 import java.io.InputStream;
 import java.net.URI;
 import java.util.Set;

@@ -2,9 +2,9 @@ package io.keelson.e2e.monitoring;
 
 import com.fasterxml.jackson.databind.json.JsonMapper;
 import com.fasterxml.jackson.dataformat.yaml.YAMLMapper;
-import io.keelson.e2e.cluster.Build;
-import io.keelson.e2e.cluster.Resource;
-import io.keelson.e2e.system.Folders;
+import io.keelson.devtools.cluster.Build;
+import io.keelson.devtools.cluster.Resource;
+import io.keelson.devtools.system.Folders;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Set;

@@ -3,16 +3,16 @@ package io.keelson.e2e.plugin;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.keelson.e2e.cluster.Build;
-import io.keelson.e2e.cluster.Home;
-import io.keelson.e2e.cluster.Kind;
-import io.keelson.e2e.cluster.LocalCluster;
-import io.keelson.e2e.cluster.Volume;
+import io.keelson.devtools.cluster.Build;
+import io.keelson.devtools.cluster.Home;
+import io.keelson.devtools.cluster.Kind;
+import io.keelson.devtools.cluster.LocalCluster;
+import io.keelson.devtools.cluster.Volume;
+import io.keelson.devtools.system.Command;
+import io.keelson.devtools.system.Folders;
 import io.keelson.e2e.support.ClusterTest;
 import io.keelson.e2e.support.Plugin;
 import io.keelson.e2e.support.Plugin.Outcome;
-import io.keelson.e2e.system.Command;
-import io.keelson.e2e.system.Folders;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -171,7 +171,7 @@ class LookingIT extends ClusterTest {
         Path archive = directory.resolve("plugin.tar.gz");
         // As `./dev plugin` does, but for the build, which would replace the jars of the running tests.
         Command.of(Path.of(System.getProperty("java.home"), "bin/java"), "-Dkeelson.root=" + Build.root())
-                .with("-jar", Build.root().resolve("e2e/target/keelson-e2e.jar"), "plugin", archive)
+                .with("-jar", Build.root().resolve("devtools/target/keelson-devtools.jar"), "plugin", archive)
                 .run();
         Path place = Folders.create(directory.resolve("it's here"));
 

@@ -2,17 +2,17 @@ package io.keelson.e2e.plugin;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.keelson.e2e.cluster.Home;
-import io.keelson.e2e.cluster.Kind;
-import io.keelson.e2e.cluster.Resource;
-import io.keelson.e2e.cluster.Volume;
-import io.keelson.e2e.cluster.Volume.Replica;
-import io.keelson.e2e.cluster.Wires;
+import io.keelson.devtools.cluster.Home;
+import io.keelson.devtools.cluster.Kind;
+import io.keelson.devtools.cluster.Resource;
+import io.keelson.devtools.cluster.Volume;
+import io.keelson.devtools.cluster.Volume.Replica;
+import io.keelson.devtools.cluster.Wires;
+import io.keelson.devtools.system.Command;
+import io.keelson.devtools.system.Daemon;
 import io.keelson.e2e.support.CheckedWriter;
 import io.keelson.e2e.support.ClusterTest;
 import io.keelson.e2e.support.Plugin;
-import io.keelson.e2e.system.Command;
-import io.keelson.e2e.system.Daemon;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;

@@ -2,9 +2,9 @@ package io.keelson.e2e.plugin;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.keelson.e2e.cluster.Kind;
-import io.keelson.e2e.cluster.Volume;
-import io.keelson.e2e.cluster.Volume.Replica;
+import io.keelson.devtools.cluster.Kind;
+import io.keelson.devtools.cluster.Volume;
+import io.keelson.devtools.cluster.Volume.Replica;
 import io.keelson.e2e.support.CheckedWriter;
 import io.keelson.e2e.support.ClusterTest;
 import io.keelson.e2e.support.Plugin;

@@ -2,11 +2,11 @@ package io.keelson.e2e.plugin;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.keelson.e2e.cluster.Resource;
-import io.keelson.e2e.cluster.Volume;
-import io.keelson.e2e.cluster.Volume.Replica;
-import io.keelson.e2e.nbd.NbdClient;
-import io.keelson.e2e.nbd.Request;
+import io.keelson.devtools.cluster.Resource;
+import io.keelson.devtools.cluster.Volume;
+import io.keelson.devtools.cluster.Volume.Replica;
+import io.keelson.devtools.nbd.NbdClient;
+import io.keelson.devtools.nbd.Request;
 import io.keelson.e2e.support.CheckedWriter;
 import io.keelson.e2e.support.ClusterTest;
 import io.keelson.e2e.support.Plugin;

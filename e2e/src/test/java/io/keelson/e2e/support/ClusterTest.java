@@ -2,17 +2,17 @@ package io.keelson.e2e.support;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.keelson.e2e.cluster.Api;
-import io.keelson.e2e.cluster.Build;
-import io.keelson.e2e.cluster.Evidence;
-import io.keelson.e2e.cluster.Home;
-import io.keelson.e2e.cluster.Kind;
-import io.keelson.e2e.cluster.LocalCluster;
-import io.keelson.e2e.cluster.Resource;
-import io.keelson.e2e.cluster.Volume;
-import io.keelson.e2e.cluster.Volume.Replica;
-import io.keelson.e2e.system.Daemon;
-import io.keelson.e2e.system.Folders;
+import io.keelson.devtools.cluster.Api;
+import io.keelson.devtools.cluster.Build;
+import io.keelson.devtools.cluster.Evidence;
+import io.keelson.devtools.cluster.Home;
+import io.keelson.devtools.cluster.Kind;
+import io.keelson.devtools.cluster.LocalCluster;
+import io.keelson.devtools.cluster.Resource;
+import io.keelson.devtools.cluster.Volume;
+import io.keelson.devtools.cluster.Volume.Replica;
+import io.keelson.devtools.system.Daemon;
+import io.keelson.devtools.system.Folders;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;

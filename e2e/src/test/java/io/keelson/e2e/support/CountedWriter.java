@@ -2,10 +2,10 @@ package io.keelson.e2e.support;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.keelson.e2e.nbd.NbdClient;
-import io.keelson.e2e.nbd.Request;
-import io.keelson.e2e.system.Await;
-import io.keelson.e2e.system.Folders;
+import io.keelson.devtools.nbd.NbdClient;
+import io.keelson.devtools.nbd.Request;
+import io.keelson.devtools.system.Await;
+import io.keelson.devtools.system.Folders;
 import java.nio.ByteBuffer;
 import java.time.Duration;
 import java.util.SplittableRandom;

@@ -2,15 +2,15 @@ package io.keelson.e2e.support;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.keelson.e2e.cluster.Home;
-import io.keelson.e2e.cluster.Kind;
-import io.keelson.e2e.cluster.LocalCluster;
-import io.keelson.e2e.cluster.Volume;
-import io.keelson.e2e.nbd.NbdClient;
-import io.keelson.e2e.nbd.Request;
-import io.keelson.e2e.system.Await;
-import io.keelson.e2e.system.Daemon;
-import io.keelson.e2e.system.Folders;
+import io.keelson.devtools.cluster.Home;
+import io.keelson.devtools.cluster.Kind;
+import io.keelson.devtools.cluster.LocalCluster;
+import io.keelson.devtools.cluster.Volume;
+import io.keelson.devtools.nbd.NbdClient;
+import io.keelson.devtools.nbd.Request;
+import io.keelson.devtools.system.Await;
+import io.keelson.devtools.system.Daemon;
+import io.keelson.devtools.system.Folders;
 import java.nio.ByteBuffer;
 import java.nio.file.Path;
 import java.util.List;

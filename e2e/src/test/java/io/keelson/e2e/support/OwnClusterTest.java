@@ -1,11 +1,11 @@
 package io.keelson.e2e.support;
 
-import io.keelson.e2e.cluster.Api;
-import io.keelson.e2e.cluster.Evidence;
-import io.keelson.e2e.cluster.Home;
-import io.keelson.e2e.cluster.LocalCluster;
-import io.keelson.e2e.system.Command;
-import io.keelson.e2e.system.Daemon;
+import io.keelson.devtools.cluster.Api;
+import io.keelson.devtools.cluster.Evidence;
+import io.keelson.devtools.cluster.Home;
+import io.keelson.devtools.cluster.LocalCluster;
+import io.keelson.devtools.system.Command;
+import io.keelson.devtools.system.Daemon;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;

@@ -3,12 +3,12 @@ package io.keelson.e2e.support;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.ObjectMapper;
-import io.keelson.e2e.cluster.Home;
-import io.keelson.e2e.cluster.LocalCluster;
-import io.keelson.e2e.cluster.PluginFolder;
-import io.keelson.e2e.cluster.Resource;
-import io.keelson.e2e.system.Command;
-import io.keelson.e2e.system.Folders;
+import io.keelson.devtools.cluster.Home;
+import io.keelson.devtools.cluster.LocalCluster;
+import io.keelson.devtools.cluster.PluginFolder;
+import io.keelson.devtools.cluster.Resource;
+import io.keelson.devtools.system.Command;
+import io.keelson.devtools.system.Folders;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Arrays;

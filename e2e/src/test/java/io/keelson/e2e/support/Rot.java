@@ -1,6 +1,6 @@
 package io.keelson.e2e.support;
 
-import io.keelson.e2e.cluster.Volume.Replica;
+import io.keelson.devtools.cluster.Volume.Replica;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.channels.FileChannel;

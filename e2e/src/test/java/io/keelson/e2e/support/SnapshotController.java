@@ -1,9 +1,9 @@
 package io.keelson.e2e.support;
 
 import com.fasterxml.jackson.databind.ObjectMapper;
-import io.keelson.e2e.cluster.Resource;
-import io.keelson.e2e.system.Await;
-import io.keelson.e2e.system.Folders;
+import io.keelson.devtools.cluster.Resource;
+import io.keelson.devtools.system.Await;
+import io.keelson.devtools.system.Folders;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Optional;

@@ -1,18 +1,18 @@
 package io.keelson.e2e.support;
 
-import io.keelson.agent.host.Network;
 import io.keelson.agent.linux.EpollLoop;
-import io.keelson.agent.protocol.Envelope;
-import io.keelson.agent.protocol.FrameReader;
-import io.keelson.agent.protocol.FrameWriter;
-import io.keelson.agent.protocol.Message;
-import io.keelson.agent.store.StoreSettings;
 import io.keelson.agent.transport.NodeKey;
 import io.keelson.agent.transport.Peer;
 import io.keelson.agent.transport.SilenceLimit;
 import io.keelson.agent.transport.TlsNetwork;
-import io.keelson.e2e.cluster.Resource;
-import io.keelson.e2e.system.Await;
+import io.keelson.devtools.cluster.Resource;
+import io.keelson.devtools.system.Await;
+import io.keelson.engine.host.Network;
+import io.keelson.engine.store.StoreSettings;
+import io.keelson.engine.wire.Envelope;
+import io.keelson.engine.wire.FrameReader;
+import io.keelson.engine.wire.FrameWriter;
+import io.keelson.engine.wire.Message;
 import io.netty.buffer.ByteBuf;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;

@@ -2,12 +2,12 @@ package io.keelson.e2e.transfer;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.keelson.e2e.cluster.Kind;
-import io.keelson.e2e.cluster.Volume;
+import io.keelson.devtools.cluster.Kind;
+import io.keelson.devtools.cluster.Volume;
+import io.keelson.devtools.system.Await;
+import io.keelson.devtools.system.Command;
+import io.keelson.devtools.system.Folders;
 import io.keelson.e2e.support.ClusterTest;
-import io.keelson.e2e.system.Await;
-import io.keelson.e2e.system.Command;
-import io.keelson.e2e.system.Folders;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;

@@ -4,7 +4,7 @@ import io.fabric8.kubernetes.client.KubernetesClient;
 import io.fabric8.kubernetes.client.informers.SharedIndexInformer;
 import io.keelson.agent.transfer.Invitation;
 import io.keelson.crds.Transfer;
-import io.keelson.crds.client.Api;
+import io.keelson.kube.Api;
 
 /// Passes on what Transfers grant.
 final class Invitations {

@@ -1,11 +1,11 @@
 package io.keelson.agent.cluster;
 
 import io.keelson.agent.disks.DataDirectories;
-import io.keelson.agent.node.Node;
-import io.keelson.agent.store.Store;
 import io.keelson.authority.Authority;
 import io.keelson.crds.Names;
 import io.keelson.crds.StorageNode;
+import io.keelson.engine.node.Node;
+import io.keelson.engine.store.Store;
 import java.net.InetSocketAddress;
 import java.nio.file.Path;
 import org.jspecify.annotations.Nullable;

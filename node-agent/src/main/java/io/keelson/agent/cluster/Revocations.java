@@ -3,9 +3,9 @@ package io.keelson.agent.cluster;
 import io.fabric8.kubernetes.api.model.ConfigMap;
 import io.fabric8.kubernetes.client.KubernetesClient;
 import io.fabric8.kubernetes.client.informers.SharedIndexInformer;
-import io.keelson.crds.client.Api;
-import io.keelson.crds.client.KeyRecord;
-import io.keelson.crds.client.Outbox;
+import io.keelson.kube.Api;
+import io.keelson.kube.KeyRecord;
+import io.keelson.kube.Outbox;
 import java.util.function.Consumer;
 
 /// Passes on the keys that the operator has revoked.

@@ -1,12 +1,12 @@
 package io.keelson.agent.cluster;
 
 import io.fabric8.kubernetes.client.KubernetesClient;
-import io.keelson.agent.replication.RotFinding;
 import io.keelson.crds.Scrub;
 import io.keelson.crds.Volume;
 import io.keelson.crds.Words;
-import io.keelson.crds.client.EventObjects;
-import io.keelson.crds.client.Outbox;
+import io.keelson.engine.replication.RotFinding;
+import io.keelson.kube.EventObjects;
+import io.keelson.kube.Outbox;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;

@@ -3,15 +3,15 @@ package io.keelson.agent.cluster;
 import static java.util.Objects.requireNonNull;
 
 import io.fabric8.kubernetes.client.KubernetesClient;
-import io.keelson.agent.replication.ScrubProgress;
 import io.keelson.authority.Authority;
 import io.keelson.crds.Replica;
 import io.keelson.crds.Scrub;
 import io.keelson.crds.Times;
 import io.keelson.crds.Volume;
 import io.keelson.crds.VolumeStatus;
-import io.keelson.crds.client.Api;
-import io.keelson.crds.client.Outbox;
+import io.keelson.engine.replication.ScrubProgress;
+import io.keelson.kube.Api;
+import io.keelson.kube.Outbox;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;

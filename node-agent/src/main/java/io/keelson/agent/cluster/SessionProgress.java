@@ -1,8 +1,8 @@
 package io.keelson.agent.cluster;
 
-import io.keelson.agent.replication.SessionReport;
 import io.keelson.crds.Session;
 import io.keelson.crds.Sizes;
+import io.keelson.engine.replication.SessionReport;
 import java.time.Duration;
 import java.util.Locale;
 

@@ -2,11 +2,11 @@ package io.keelson.agent.cluster;
 
 import io.fabric8.kubernetes.client.KubernetesClient;
 import io.fabric8.kubernetes.client.informers.SharedIndexInformer;
-import io.keelson.agent.replication.SessionReport;
 import io.keelson.crds.Names;
 import io.keelson.crds.Session;
-import io.keelson.crds.client.Api;
-import io.keelson.crds.client.Outbox;
+import io.keelson.engine.replication.SessionReport;
+import io.keelson.kube.Api;
+import io.keelson.kube.Outbox;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;

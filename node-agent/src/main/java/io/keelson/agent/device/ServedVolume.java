@@ -1,7 +1,7 @@
 package io.keelson.agent.device;
 
-import io.keelson.agent.attachment.BlockDevice;
 import io.keelson.agent.nbd.NbdExport;
+import io.keelson.engine.client.BlockDevice;
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.ByteBufUtil;
 import io.netty.buffer.Unpooled;

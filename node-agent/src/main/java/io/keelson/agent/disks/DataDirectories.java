@@ -1,6 +1,6 @@
 package io.keelson.agent.disks;
 
-import io.keelson.agent.node.NodeDisks;
+import io.keelson.engine.node.NodeDisks;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;

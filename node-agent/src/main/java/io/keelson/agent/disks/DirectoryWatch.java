@@ -1,9 +1,9 @@
 package io.keelson.agent.disks;
 
 import io.keelson.agent.disks.DiskReport.State;
-import io.keelson.agent.node.NodeDisks;
-import io.keelson.agent.store.DiskBay;
-import io.keelson.agent.store.DiskLimits;
+import io.keelson.engine.node.NodeDisks;
+import io.keelson.engine.store.DiskBay;
+import io.keelson.engine.store.DiskLimits;
 import java.io.IOException;
 import java.nio.file.FileSystemException;
 import java.nio.file.Files;

@@ -1,6 +1,6 @@
 package io.keelson.agent.disks;
 
-import io.keelson.agent.store.DiskBay;
+import io.keelson.engine.store.DiskBay;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 

@@ -1,8 +1,8 @@
 package io.keelson.agent.disks;
 
 import io.keelson.agent.device.Mount;
-import io.keelson.agent.host.Disk;
-import io.keelson.agent.host.DiskFile;
+import io.keelson.engine.host.Disk;
+import io.keelson.engine.host.DiskFile;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.util.Set;

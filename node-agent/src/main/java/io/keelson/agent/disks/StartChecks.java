@@ -1,7 +1,7 @@
 package io.keelson.agent.disks;
 
-import io.keelson.agent.host.Disk;
 import io.keelson.agent.linux.LinuxDisk;
+import io.keelson.engine.host.Disk;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;

@@ -1,7 +1,7 @@
 package io.keelson.agent.disks;
 
-import io.keelson.agent.host.Disk;
-import io.keelson.agent.store.DiskStores;
+import io.keelson.engine.host.Disk;
+import io.keelson.engine.store.DiskStores;
 import java.io.IOException;
 
 /// What a disk's stores take up. Counting visits every file, so it is done only when the free space has moved, and

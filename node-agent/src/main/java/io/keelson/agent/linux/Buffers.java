@@ -1,6 +1,6 @@
 package io.keelson.agent.linux;
 
-import io.keelson.agent.host.Pages;
+import io.keelson.engine.host.Pages;
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.ByteBufAllocator;
 import io.netty.buffer.PooledByteBufAllocator;

@@ -1,6 +1,6 @@
 package io.keelson.agent.linux;
 
-import io.keelson.agent.host.Loop;
+import io.keelson.engine.host.Loop;
 import io.netty.buffer.ByteBufAllocator;
 import io.netty.channel.Channel;
 import io.netty.channel.ChannelFuture;

@@ -3,7 +3,7 @@ package io.keelson.agent.linux;
 import static java.lang.foreign.ValueLayout.JAVA_INT;
 import static java.lang.foreign.ValueLayout.JAVA_LONG;
 
-import io.keelson.agent.host.Pages;
+import io.keelson.engine.host.Pages;
 import java.io.Closeable;
 import java.io.IOException;
 import java.lang.foreign.Arena;

@@ -3,8 +3,8 @@ package io.keelson.agent.linux;
 import static java.lang.foreign.ValueLayout.JAVA_LONG;
 import static java.nio.file.LinkOption.NOFOLLOW_LINKS;
 
-import io.keelson.agent.host.Disk;
-import io.keelson.agent.host.DiskFile;
+import io.keelson.engine.host.Disk;
+import io.keelson.engine.host.DiskFile;
 import java.io.Closeable;
 import java.io.IOException;
 import java.io.UncheckedIOException;

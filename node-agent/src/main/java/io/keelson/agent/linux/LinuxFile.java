@@ -1,10 +1,10 @@
 package io.keelson.agent.linux;
 
-import static io.keelson.agent.host.DiskFile.PAGE_BYTES;
+import static io.keelson.engine.host.DiskFile.PAGE_BYTES;
 import static java.lang.foreign.ValueLayout.JAVA_LONG;
 
-import io.keelson.agent.host.DiskFile;
-import io.keelson.agent.host.Pages;
+import io.keelson.engine.host.DiskFile;
+import io.keelson.engine.host.Pages;
 import io.netty.buffer.ByteBuf;
 import java.io.IOException;
 import java.lang.foreign.Arena;

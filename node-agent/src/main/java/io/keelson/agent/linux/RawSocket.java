@@ -2,7 +2,7 @@ package io.keelson.agent.linux;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import io.keelson.agent.host.Pages;
+import io.keelson.engine.host.Pages;
 import java.io.Closeable;
 import java.io.EOFException;
 import java.io.IOException;

@@ -1,7 +1,7 @@
 package io.keelson.agent.linux;
 
-import io.keelson.agent.host.Disk;
-import io.keelson.agent.host.DiskFile;
+import io.keelson.engine.host.Disk;
+import io.keelson.engine.host.DiskFile;
 import java.io.Closeable;
 import java.io.IOException;
 import java.nio.ByteBuffer;

@@ -2,13 +2,13 @@ package io.keelson.agent.metrics;
 
 import static java.util.Objects.requireNonNullElse;
 
-import io.keelson.agent.attachment.NodeCounters;
 import io.keelson.agent.disks.DataDirectories;
 import io.keelson.agent.disks.DiskReport;
 import io.keelson.agent.disks.Filesystem;
-import io.keelson.agent.node.Node;
-import io.keelson.agent.node.VolumeFigures;
-import io.keelson.agent.replication.RotFinding;
+import io.keelson.engine.client.NodeCounters;
+import io.keelson.engine.node.Node;
+import io.keelson.engine.node.VolumeFigures;
+import io.keelson.engine.replication.RotFinding;
 import io.keelson.telemetry.Series;
 import io.keelson.telemetry.StatusServer;
 import java.io.Closeable;

@@ -1,10 +1,10 @@
 package io.keelson.agent.metrics;
 
-import io.keelson.agent.attachment.Traffic;
-import io.keelson.agent.node.VolumeFigures;
-import io.keelson.agent.replication.PrimaryFigures;
-import io.keelson.agent.replication.RotFinding;
-import io.keelson.agent.replication.SessionReport;
+import io.keelson.engine.client.Traffic;
+import io.keelson.engine.node.VolumeFigures;
+import io.keelson.engine.replication.PrimaryFigures;
+import io.keelson.engine.replication.RotFinding;
+import io.keelson.engine.replication.SessionReport;
 import io.keelson.telemetry.Series;
 import io.keelson.telemetry.Series.Subject;
 import java.util.Locale;

@@ -1,7 +1,7 @@
 package io.keelson.agent.nbd;
 
-import io.keelson.agent.attachment.BlockDevice;
-import io.keelson.agent.host.Loop;
+import io.keelson.engine.client.BlockDevice;
+import io.keelson.engine.host.Loop;
 import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;

@@ -1,6 +1,6 @@
 package io.keelson.agent.nbd;
 
-import io.keelson.agent.attachment.BlockDevice;
+import io.keelson.engine.client.BlockDevice;
 import io.netty.buffer.ByteBuf;
 import java.util.function.Consumer;
 import java.util.function.Function;

@@ -2,13 +2,13 @@ package io.keelson.agent.nbd;
 
 import static io.netty.buffer.Unpooled.EMPTY_BUFFER;
 
-import io.keelson.agent.attachment.BlockDevice;
-import io.keelson.agent.host.Loop;
-import io.keelson.agent.host.Pages;
 import io.keelson.agent.linux.EpollLoop;
 import io.keelson.agent.linux.SocketConnection;
 import io.keelson.agent.nbd.Negotiation.Phase;
 import io.keelson.agent.nbd.Request.Command;
+import io.keelson.engine.client.BlockDevice;
+import io.keelson.engine.host.Loop;
+import io.keelson.engine.host.Pages;
 import io.netty.buffer.ByteBuf;
 import io.netty.channel.Channel;
 import io.netty.channel.ChannelOption;

@@ -2,9 +2,9 @@ package io.keelson.agent.nbd;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import io.keelson.agent.attachment.BlockDevice;
 import io.keelson.agent.linux.EpollLoop;
 import io.keelson.agent.linux.ListeningSocket;
+import io.keelson.engine.client.BlockDevice;
 import io.netty.channel.Channel;
 import java.io.IOException;
 import java.net.URLEncoder;

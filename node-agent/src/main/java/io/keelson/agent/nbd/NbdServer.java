@@ -1,7 +1,7 @@
 package io.keelson.agent.nbd;
 
-import io.keelson.agent.attachment.BlockDevice;
 import io.keelson.agent.linux.EpollLoop;
+import io.keelson.engine.client.BlockDevice;
 import java.io.IOException;
 import java.nio.file.Path;
 

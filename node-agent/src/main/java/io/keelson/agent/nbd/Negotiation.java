@@ -3,8 +3,8 @@ package io.keelson.agent.nbd;
 import static io.netty.buffer.Unpooled.EMPTY_BUFFER;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import io.keelson.agent.attachment.BlockDevice;
-import io.keelson.agent.host.DiskFile;
+import io.keelson.engine.client.BlockDevice;
+import io.keelson.engine.host.DiskFile;
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.Unpooled;
 import java.net.ProtocolException;

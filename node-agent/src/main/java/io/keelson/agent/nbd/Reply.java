@@ -3,7 +3,7 @@ package io.keelson.agent.nbd;
 import static io.netty.buffer.Unpooled.EMPTY_BUFFER;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import io.keelson.agent.attachment.BlockDevice.Run;
+import io.keelson.engine.client.BlockDevice.Run;
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.Unpooled;
 import java.util.List;

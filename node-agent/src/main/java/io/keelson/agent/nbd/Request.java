@@ -1,6 +1,6 @@
 package io.keelson.agent.nbd;
 
-import static io.keelson.agent.attachment.BlockDevice.MAX_TRANSFER_BYTES;
+import static io.keelson.engine.client.BlockDevice.MAX_TRANSFER_BYTES;
 
 import io.netty.buffer.ByteBuf;
 import java.net.ProtocolException;

@@ -2,16 +2,16 @@ package io.keelson.agent.transfer;
 
 import static io.keelson.transfer.Stretch.BLOCK_BYTES;
 
-import io.keelson.agent.host.Disk;
 import io.keelson.agent.linux.Buffers;
 import io.keelson.agent.linux.ReadOnlyDisk;
-import io.keelson.agent.store.ClosedStore;
-import io.keelson.agent.store.ClosedView;
-import io.keelson.agent.store.DiskStores;
-import io.keelson.agent.store.Snapshot;
-import io.keelson.agent.store.StoreSettings;
 import io.keelson.authority.Authority;
 import io.keelson.authority.Lineage;
+import io.keelson.engine.host.Disk;
+import io.keelson.engine.store.ClosedStore;
+import io.keelson.engine.store.ClosedView;
+import io.keelson.engine.store.DiskStores;
+import io.keelson.engine.store.Snapshot;
+import io.keelson.engine.store.StoreSettings;
 import io.keelson.transfer.ImageTarget;
 import io.keelson.transfer.Stretch;
 import java.io.IOException;

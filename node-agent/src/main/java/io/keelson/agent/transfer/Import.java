@@ -1,8 +1,8 @@
 package io.keelson.agent.transfer;
 
-import io.keelson.agent.replication.Intake;
-import io.keelson.agent.replication.Replica;
 import io.keelson.authority.Transfers;
+import io.keelson.engine.replication.Intake;
+import io.keelson.engine.replication.Replica;
 import io.keelson.transfer.Frame;
 import io.keelson.transfer.Stretch;
 import io.netty.buffer.ByteBuf;

@@ -1,12 +1,12 @@
 package io.keelson.agent.transfer;
 
-import io.keelson.agent.host.Disk;
-import io.keelson.agent.host.Loop;
-import io.keelson.agent.replication.Replica;
-import io.keelson.agent.store.ClosedStore;
-import io.keelson.agent.store.ClosedView;
-import io.keelson.agent.store.DiskStores;
-import io.keelson.agent.store.SnapshotRange;
+import io.keelson.engine.host.Disk;
+import io.keelson.engine.host.Loop;
+import io.keelson.engine.replication.Replica;
+import io.keelson.engine.store.ClosedStore;
+import io.keelson.engine.store.ClosedView;
+import io.keelson.engine.store.DiskStores;
+import io.keelson.engine.store.SnapshotRange;
 import io.keelson.transfer.Frame;
 import io.keelson.transfer.Stretch;
 import java.io.IOException;

@@ -1,10 +1,10 @@
 package io.keelson.agent.transfer;
 
-import io.keelson.agent.replication.Replica;
-import io.keelson.agent.replication.SnapshotReads;
-import io.keelson.agent.store.Store;
 import io.keelson.authority.Lineage;
 import io.keelson.authority.Transfers;
+import io.keelson.engine.replication.Replica;
+import io.keelson.engine.replication.SnapshotReads;
+import io.keelson.engine.store.Store;
 import io.keelson.transfer.Frame;
 import io.keelson.transfer.Stretch;
 import io.keelson.transfer.Tail;

@@ -1,12 +1,12 @@
 package io.keelson.agent.transfer;
 
-import io.keelson.agent.replication.AuthorityText;
-import io.keelson.agent.store.ClosedStore;
-import io.keelson.agent.store.ClosedView;
-import io.keelson.agent.store.Snapshot;
 import io.keelson.authority.Authority;
 import io.keelson.authority.Lineage;
 import io.keelson.authority.Position;
+import io.keelson.engine.replication.AuthorityText;
+import io.keelson.engine.store.ClosedStore;
+import io.keelson.engine.store.ClosedView;
+import io.keelson.engine.store.Snapshot;
 import io.keelson.transfer.Frame;
 import io.keelson.transfer.Stretch;
 import io.keelson.transfer.Tail;

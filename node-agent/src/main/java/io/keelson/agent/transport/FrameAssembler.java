@@ -1,7 +1,7 @@
 package io.keelson.agent.transport;
 
-import io.keelson.agent.host.Network;
-import io.keelson.agent.host.Pages;
+import io.keelson.engine.host.Network;
+import io.keelson.engine.host.Pages;
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.ByteBufAllocator;
 import java.net.ProtocolException;

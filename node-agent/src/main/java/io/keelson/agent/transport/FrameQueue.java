@@ -1,6 +1,6 @@
 package io.keelson.agent.transport;
 
-import io.keelson.agent.host.Network;
+import io.keelson.engine.host.Network;
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.ByteBufAllocator;
 import java.nio.ByteBuffer;

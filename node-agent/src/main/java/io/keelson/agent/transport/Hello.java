@@ -2,7 +2,7 @@ package io.keelson.agent.transport;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import io.keelson.agent.host.Network.Lane;
+import io.keelson.engine.host.Network.Lane;
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.Unpooled;
 import java.net.ProtocolException;

@@ -1,7 +1,7 @@
 package io.keelson.agent.transport;
 
-import io.keelson.agent.host.Loop;
-import io.keelson.agent.host.Network.Lane;
+import io.keelson.engine.host.Loop;
+import io.keelson.engine.host.Network.Lane;
 import io.netty.buffer.ByteBuf;
 import java.io.IOException;
 import java.net.ProtocolException;

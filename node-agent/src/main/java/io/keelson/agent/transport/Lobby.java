@@ -1,7 +1,7 @@
 package io.keelson.agent.transport;
 
-import io.keelson.agent.host.Loop;
 import io.keelson.agent.linux.EpollLoop;
+import io.keelson.engine.host.Loop;
 import io.keelson.transfer.Wire;
 import io.netty.buffer.ByteBuf;
 import io.netty.channel.Channel;

@@ -1,6 +1,6 @@
 package io.keelson.agent.transport;
 
-import io.keelson.agent.host.Loop;
+import io.keelson.engine.host.Loop;
 import java.time.Duration;
 import java.util.LinkedHashSet;
 import java.util.List;

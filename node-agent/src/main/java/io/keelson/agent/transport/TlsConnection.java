@@ -2,10 +2,10 @@ package io.keelson.agent.transport;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import io.keelson.agent.host.Alarm;
-import io.keelson.agent.host.Network;
 import io.keelson.agent.linux.EpollLoop;
 import io.keelson.agent.linux.SocketConnection;
+import io.keelson.engine.host.Alarm;
+import io.keelson.engine.host.Network;
 import io.keelson.transfer.PinnedKeys;
 import io.netty.buffer.ByteBuf;
 import io.netty.channel.Channel;

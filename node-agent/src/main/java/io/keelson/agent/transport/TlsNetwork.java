@@ -1,9 +1,9 @@
 package io.keelson.agent.transport;
 
-import io.keelson.agent.host.Loop;
-import io.keelson.agent.host.Network;
 import io.keelson.agent.linux.EpollLoop;
 import io.keelson.agent.linux.ListeningSocket;
+import io.keelson.engine.host.Loop;
+import io.keelson.engine.host.Network;
 import io.netty.buffer.ByteBuf;
 import io.netty.channel.ChannelException;
 import io.netty.channel.epoll.EpollSocketChannel;

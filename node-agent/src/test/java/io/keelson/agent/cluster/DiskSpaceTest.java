@@ -4,9 +4,9 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.keelson.agent.disks.DiskReport;
 import io.keelson.agent.disks.KnownDisk;
-import io.keelson.agent.store.DiskBay;
 import io.keelson.crds.Condition;
 import io.keelson.crds.StorageNode;
+import io.keelson.engine.store.DiskBay;
 import java.time.Instant;
 import java.util.List;
 import org.junit.jupiter.api.Test;

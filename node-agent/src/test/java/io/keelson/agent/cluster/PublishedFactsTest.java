@@ -2,8 +2,8 @@ package io.keelson.agent.cluster;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.keelson.agent.replication.SessionReport;
 import io.keelson.crds.Session;
+import io.keelson.engine.replication.SessionReport;
 import java.time.Duration;
 import org.junit.jupiter.api.Test;
 

@@ -1,6 +1,6 @@
 package io.keelson.agent.device;
 
-import io.keelson.agent.attachment.BlockDevice;
+import io.keelson.engine.client.BlockDevice;
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.Unpooled;
 import java.io.IOException;

@@ -3,6 +3,7 @@ package io.keelson.agent.fuzz;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatCode;
 
+import io.keelson.engine.fuzz.Target;
 import java.io.IOException;
 import java.util.List;
 import org.junit.jupiter.api.Timeout;

@@ -1,5 +1,6 @@
 package io.keelson.agent.fuzz;
 
+import io.keelson.engine.fuzz.Target;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -27,7 +28,7 @@ public final class Fuzzing implements Callable<Integer> {
     private static final List<String> JAZZER_OPTIONS = List.of(
             "--target_class=" + JazzerEntry.class.getName(),
             "--instrumentation_includes=io.keelson.**",
-            "--instrumentation_excludes=io.keelson.agent.simulation.**:io.keelson.agent.fuzz.**",
+            "--instrumentation_excludes=io.keelson.engine.simulation.**:io.keelson.*.fuzz.**",
             // This hook looks for misuse of Unsafe, and itself throws on Netty's queues.
             "--disabled_hooks=com.code_intelligence.jazzer.sanitizers.UnsafeSanitizer",
             "--custom_hook_includes=io.keelson.**",

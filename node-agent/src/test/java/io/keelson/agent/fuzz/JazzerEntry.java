@@ -1,5 +1,7 @@
 package io.keelson.agent.fuzz;
 
+import io.keelson.engine.fuzz.Target;
+
 /// What Jazzer calls, by these names.
 public final class JazzerEntry {
     private static Target target;

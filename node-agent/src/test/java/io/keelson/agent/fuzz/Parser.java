@@ -4,10 +4,11 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import com.sun.management.ThreadMXBean;
 import io.keelson.agent.nbd.NbdTarget;
-import io.keelson.agent.protocol.FrameTarget;
-import io.keelson.agent.store.DamagedStoreTarget;
-import io.keelson.agent.store.ForgedStoreTarget;
 import io.keelson.agent.transport.FramingTarget;
+import io.keelson.engine.fuzz.Target;
+import io.keelson.engine.store.DamagedStoreTarget;
+import io.keelson.engine.store.ForgedStoreTarget;
+import io.keelson.engine.wire.FrameTarget;
 import java.lang.management.ManagementFactory;
 import java.util.Locale;
 

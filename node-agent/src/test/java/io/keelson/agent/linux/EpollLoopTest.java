@@ -4,8 +4,8 @@ import static io.keelson.agent.linux.RunningLoop.eventually;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIllegalStateException;
 
-import io.keelson.agent.host.Loop;
-import io.keelson.agent.host.Pages;
+import io.keelson.engine.host.Loop;
+import io.keelson.engine.host.Pages;
 import io.netty.buffer.ByteBuf;
 import java.io.IOException;
 import java.time.Duration;

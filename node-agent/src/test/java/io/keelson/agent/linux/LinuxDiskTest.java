@@ -5,8 +5,8 @@ import static org.assertj.core.api.Assertions.assertThatIOException;
 import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import io.keelson.agent.host.Disk;
-import io.keelson.agent.host.DiskFile;
+import io.keelson.engine.host.Disk;
+import io.keelson.engine.host.DiskFile;
 import java.io.IOException;
 import java.lang.foreign.Arena;
 import java.nio.ByteBuffer;

@@ -1,8 +1,8 @@
 package io.keelson.agent.nbd;
 
-import io.keelson.agent.attachment.BlockDevice;
-import io.keelson.agent.host.Pages;
 import io.keelson.agent.linux.Buffers;
+import io.keelson.engine.client.BlockDevice;
+import io.keelson.engine.host.Pages;
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.Unpooled;
 import java.util.ArrayList;

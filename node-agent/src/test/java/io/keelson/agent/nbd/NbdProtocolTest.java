@@ -15,7 +15,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import io.keelson.agent.attachment.BlockDevice.Failure;
+import io.keelson.engine.client.BlockDevice.Failure;
 import io.netty.buffer.ByteBuf;
 import java.io.IOException;
 import java.net.StandardProtocolFamily;

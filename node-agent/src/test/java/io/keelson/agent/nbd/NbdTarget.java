@@ -6,9 +6,9 @@ import static io.keelson.agent.nbd.RawClient.request;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.keelson.agent.fuzz.Choices;
-import io.keelson.agent.fuzz.Target;
 import io.keelson.agent.linux.RunningLoop;
+import io.keelson.engine.fuzz.Choices;
+import io.keelson.engine.fuzz.Target;
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.ByteBufUtil;
 import io.netty.buffer.Unpooled;

@@ -2,9 +2,9 @@ package io.keelson.agent.transport;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.keelson.agent.host.Network;
-import io.keelson.agent.host.Network.Lane;
 import io.keelson.agent.linux.RunningLoop;
+import io.keelson.engine.host.Network;
+import io.keelson.engine.host.Network.Lane;
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.Unpooled;
 import java.io.IOException;

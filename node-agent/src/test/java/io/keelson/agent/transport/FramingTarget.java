@@ -2,10 +2,10 @@ package io.keelson.agent.transport;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.keelson.agent.fuzz.Choices;
-import io.keelson.agent.fuzz.Target;
-import io.keelson.agent.host.DiskFile;
-import io.keelson.agent.host.Network;
+import io.keelson.engine.fuzz.Choices;
+import io.keelson.engine.fuzz.Target;
+import io.keelson.engine.host.DiskFile;
+import io.keelson.engine.host.Network;
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.ByteBufUtil;
 import io.netty.buffer.Unpooled;

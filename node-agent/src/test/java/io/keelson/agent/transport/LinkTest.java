@@ -3,9 +3,9 @@ package io.keelson.agent.transport;
 import static io.keelson.agent.linux.RunningLoop.eventually;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.keelson.agent.host.Network;
-import io.keelson.agent.host.Network.Lane;
 import io.keelson.agent.linux.Buffers;
+import io.keelson.engine.host.Network;
+import io.keelson.engine.host.Network.Lane;
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.Unpooled;
 import java.io.IOException;

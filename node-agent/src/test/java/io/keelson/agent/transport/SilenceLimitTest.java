@@ -5,9 +5,9 @@ import static java.time.Duration.ofMinutes;
 import static java.time.Duration.ofSeconds;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.keelson.agent.simulation.fake.FakeLoop;
-import io.keelson.agent.simulation.fake.Latency;
-import io.keelson.agent.simulation.fake.Scheduler;
+import io.keelson.engine.simulation.fake.FakeLoop;
+import io.keelson.engine.simulation.fake.Latency;
+import io.keelson.engine.simulation.fake.Scheduler;
 import java.time.Duration;
 import java.util.Random;
 import net.jqwik.api.ForAll;

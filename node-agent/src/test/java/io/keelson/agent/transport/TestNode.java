@@ -3,10 +3,10 @@ package io.keelson.agent.transport;
 import static io.keelson.agent.linux.RunningLoop.eventually;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.keelson.agent.host.Network;
-import io.keelson.agent.host.Pages;
 import io.keelson.agent.linux.Buffers;
 import io.keelson.agent.linux.RunningLoop;
+import io.keelson.engine.host.Network;
+import io.keelson.engine.host.Pages;
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.ByteBufUtil;
 import java.net.InetAddress;

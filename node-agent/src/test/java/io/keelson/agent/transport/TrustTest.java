@@ -5,10 +5,10 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIOException;
 
-import io.keelson.agent.host.Network;
-import io.keelson.agent.host.Network.Lane;
 import io.keelson.agent.transfer.Invitation;
 import io.keelson.agent.transfer.TransferPort;
+import io.keelson.engine.host.Network;
+import io.keelson.engine.host.Network.Lane;
 import io.keelson.transfer.Frame;
 import io.keelson.transfer.Wire;
 import io.netty.buffer.ByteBuf;

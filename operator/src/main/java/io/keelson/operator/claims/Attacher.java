@@ -12,7 +12,7 @@ import io.keelson.crds.Volume;
 import io.keelson.crds.VolumeStatus;
 import io.keelson.crds.VolumeStatus.Holder;
 import io.keelson.crds.Words;
-import io.keelson.crds.client.Api;
+import io.keelson.kube.Api;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;

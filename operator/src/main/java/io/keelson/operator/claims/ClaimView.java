@@ -14,7 +14,7 @@ import io.keelson.crds.Snapshot;
 import io.keelson.crds.StorageNode;
 import io.keelson.crds.Topology;
 import io.keelson.crds.Volume;
-import io.keelson.crds.client.Api;
+import io.keelson.kube.Api;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;

@@ -4,7 +4,7 @@ import io.fabric8.kubernetes.api.model.Node;
 import io.fabric8.kubernetes.client.KubernetesClient;
 import io.keelson.crds.Names;
 import io.keelson.crds.StorageNode;
-import io.keelson.crds.client.Api;
+import io.keelson.kube.Api;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;

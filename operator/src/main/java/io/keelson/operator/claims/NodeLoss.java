@@ -11,7 +11,7 @@ import io.keelson.crds.Handle;
 import io.keelson.crds.Names;
 import io.keelson.crds.Times;
 import io.keelson.crds.Volume;
-import io.keelson.crds.client.Api;
+import io.keelson.kube.Api;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;

@@ -18,7 +18,7 @@ import io.keelson.crds.RefusalException;
 import io.keelson.crds.Setup;
 import io.keelson.crds.Volume;
 import io.keelson.crds.Words;
-import io.keelson.crds.client.Api;
+import io.keelson.kube.Api;
 import java.util.List;
 import java.util.Optional;
 import java.util.stream.Stream;

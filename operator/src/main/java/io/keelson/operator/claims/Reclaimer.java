@@ -8,7 +8,7 @@ import io.keelson.crds.Handle;
 import io.keelson.crds.Names;
 import io.keelson.crds.Setup;
 import io.keelson.crds.Volume;
-import io.keelson.crds.client.Api;
+import io.keelson.kube.Api;
 import java.util.Comparator;
 import java.util.Map;
 import java.util.Optional;

@@ -9,7 +9,7 @@ import io.keelson.crds.Handle;
 import io.keelson.crds.Sizes;
 import io.keelson.crds.Times;
 import io.keelson.crds.Volume;
-import io.keelson.crds.client.Api;
+import io.keelson.kube.Api;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;

@@ -3,7 +3,7 @@ package io.keelson.operator.maintenance;
 import io.fabric8.kubernetes.api.model.Pod;
 import io.fabric8.kubernetes.client.KubernetesClient;
 import io.fabric8.kubernetes.client.informers.SharedIndexInformer;
-import io.keelson.crds.client.Api;
+import io.keelson.kube.Api;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.Set;

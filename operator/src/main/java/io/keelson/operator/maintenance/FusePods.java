@@ -3,7 +3,7 @@ package io.keelson.operator.maintenance;
 import io.fabric8.kubernetes.api.model.Pod;
 import io.fabric8.kubernetes.api.model.apps.ControllerRevision;
 import io.fabric8.kubernetes.client.KubernetesClient;
-import io.keelson.crds.client.Api;
+import io.keelson.kube.Api;
 import java.util.Comparator;
 import java.util.Map;
 

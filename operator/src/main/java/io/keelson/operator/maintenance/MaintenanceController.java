@@ -12,7 +12,7 @@ import io.keelson.crds.Maintenance.EvacuationPhase;
 import io.keelson.crds.Maintenance.UpgradePhase;
 import io.keelson.crds.Replica;
 import io.keelson.crds.StorageNode;
-import io.keelson.crds.client.Api;
+import io.keelson.kube.Api;
 import io.keelson.operator.claims.Notices;
 import io.keelson.operator.claims.SharedWatches;
 import java.time.Instant;

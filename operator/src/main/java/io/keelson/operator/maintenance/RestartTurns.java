@@ -13,7 +13,7 @@ import io.keelson.authority.Restarts.Agent;
 import io.keelson.authority.Restarts.Group;
 import io.keelson.authority.Sightings;
 import io.keelson.crds.Names;
-import io.keelson.crds.client.Api;
+import io.keelson.kube.Api;
 import java.time.Duration;
 import java.util.Collections;
 import java.util.List;

@@ -10,7 +10,7 @@ import io.keelson.authority.Sightings;
 import io.keelson.crds.Maintenance;
 import io.keelson.crds.Maintenance.UpgradePhase;
 import io.keelson.crds.Names;
-import io.keelson.crds.client.Api;
+import io.keelson.kube.Api;
 import java.time.Duration;
 import java.time.Instant;
 import java.time.temporal.ChronoUnit;

@@ -11,7 +11,7 @@ import io.fabric8.kubernetes.api.model.apps.DaemonSet;
 import io.fabric8.kubernetes.api.model.policy.v1.PodDisruptionBudget;
 import io.fabric8.kubernetes.client.KubernetesClient;
 import io.fabric8.kubernetes.client.informers.SharedIndexInformer;
-import io.keelson.crds.client.Api;
+import io.keelson.kube.Api;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;

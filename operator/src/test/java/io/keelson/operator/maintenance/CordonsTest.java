@@ -3,7 +3,7 @@ package io.keelson.operator.maintenance;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.fabric8.kubernetes.api.model.Pod;
-import io.keelson.crds.client.Api;
+import io.keelson.kube.Api;
 import io.keelson.operator.maintenance.Cordons.Cordon;
 import java.util.HashMap;
 import java.util.Map;

@@ -1,0 +1,57 @@
+package io.keelson.devtools.bench;
+
+import io.keelson.devtools.cluster.Volume;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.List;
+import java.util.stream.Stream;
+
+/// Many busy volumes on one node, beside one volume that is as large as all of them.
+record BusySection(Run run) {
+    private static final double FAIR_SHARE = 0.8;
+
+    void measure() {
+        Keelson keelson = run.keelson();
+        int count = run.settings.busyVolumes;
+        Fio small = run.fio.over(Math.max(1, Fio.VOLUME_BYTES / count / Fio.MEBIBYTE) * Fio.MEBIBYTE);
+        Volume single = keelson.localVolume(Fio.VOLUME_BYTES);
+        List<Volume> many = Stream.generate(() -> keelson.localVolume(small.sizeBytes()))
+                .limit(count)
+                .toList();
+        List<String> one = Fio.nbd(single.uri());
+        List<List<String>> engines =
+                many.stream().map(volume -> Fio.nbd(volume.uri())).toList();
+        run.fio.fill(one);
+        engines.forEach(small::fill);
+        run.warmUp(one);
+        small.ratesTogether(engines, Job.H);
+        List.of(Job.D, Job.C).forEach(job -> compare(job, one, small, engines));
+        single.delete();
+        many.forEach(Volume::delete);
+    }
+
+    private void compare(Job job, List<String> one, Fio small, List<List<String>> engines) {
+        var alone = new ArrayList<Double>();
+        var together = new ArrayList<Double>();
+        var fairness = new ArrayList<Double>();
+        for (int repeat = 0; repeat < run.settings.repeats; repeat++) {
+            alone.add(run.fio.measure(one, job).rate());
+            List<Double> rates = small.ratesTogether(engines, job);
+            together.add(rates.stream().reduce(0.0, Double::sum));
+            fairness.add(Collections.min(rates) / Collections.max(rates));
+        }
+        String what = "%d volumes, %s".formatted(engines.size(), job.description());
+        run.report.add(
+                what + ": together (IOPS)",
+                Report.summary(together),
+                "one: " + Report.summary(alone),
+                "at least one's",
+                Report.median(together) >= Report.median(alone));
+        run.report.add(
+                what + ": slowest over fastest",
+                Report.summary(fairness),
+                "",
+                "at least " + FAIR_SHARE,
+                Report.median(fairness) >= FAIR_SHARE);
+    }
+}

@@ -1,0 +1,96 @@
+package io.keelson.devtools.soak;
+
+import io.keelson.devtools.cluster.Build;
+import io.keelson.devtools.cluster.Evidence;
+import io.keelson.devtools.system.Failure;
+import io.keelson.devtools.system.SmallDisk;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.EnumMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Random;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Option;
+
+/// `./dev soak cluster`: one fault after another, each followed by healing and a check of every byte.
+@Command(name = "soak", sortOptions = false, description = "Run real processes under random faults.")
+public final class ClusterSoak implements Runnable {
+    @Option(names = "--minutes", paramLabel = "N", description = "How long to cause faults. Default: ${DEFAULT-VALUE}.")
+    double minutes = 30;
+
+    @Option(names = "--seed", paramLabel = "N", description = "Decides the faults and the data. Default: a fresh one.")
+    long seed = new Random().nextLong(1L << 40);
+
+    @Option(
+            names = "--faults",
+            split = ",",
+            paramLabel = "FAULT",
+            description = "Only these, out of: ${COMPLETION-CANDIDATES}.")
+    List<Fault> faults = new ArrayList<>();
+
+    @Option(names = "--directory", paramLabel = "DIR", description = "Needs 4 GiB free. Default: target.")
+    Path directory = Build.root().resolve("target");
+
+    private final Map<Fault, Integer> caused = new EnumMap<>(Fault.class);
+
+    @Override
+    public void run() {
+        if (!(minutes > 0)) {
+            throw new Failure("--minutes must be above zero.");
+        }
+        List<Fault> possible = possibleFaults();
+        System.out.printf("Soaking for %s minutes with --seed %d%n", minutes, seed);
+        try (var site = new Site(directory, new Random(seed))) {
+            try {
+                site.start();
+                soak(site, possible);
+            } catch (RuntimeException | AssertionError failure) {
+                if (site.isClosed()) {
+                    throw new Failure("The soak was interrupted.", failure);
+                }
+                Evidence.keep(site.cluster, "soak-" + seed);
+                throw new Failure("The soak failed, with --seed %d: %s".formatted(seed, failure), failure);
+            }
+        }
+    }
+
+    private List<Fault> possibleFaults() {
+        var possible = new ArrayList<>(faults.isEmpty() ? List.of(Fault.values()) : faults);
+        if (!SmallDisk.canMount() && possible.removeIf(Fault.FULL_DISK::equals)) {
+            String reason = "full disks need root and loop devices";
+            if (!faults.isEmpty()) {
+                throw new Failure("Leave out FULL_DISK: " + reason + ".");
+            }
+            System.out.println("NOT RUN: " + reason + ".");
+        }
+        return possible;
+    }
+
+    private void soak(Site site, List<Fault> possible) {
+        Duration length = Duration.ofMillis(Math.round(minutes * 60_000));
+        var growth = new Growth(site.cluster);
+        var deck = new ArrayList<Fault>();
+        while (site.elapsed().compareTo(length) < 0) {
+            // Dealt like cards, so that even a short run has each fault.
+            if (deck.isEmpty()) {
+                deck.addAll(possible);
+                Collections.shuffle(deck, site.random);
+            }
+            if (site.elapsed().compareTo(length.dividedBy(3)) > 0) {
+                site.spareTheOperator();
+            }
+            Fault fault = deck.removeLast();
+            fault.causeAndUndo(site);
+            site.awaitRecovery();
+            caused.merge(fault, 1, Integer::sum);
+            growth.sample(site.elapsed());
+        }
+        site.checkEveryReplica();
+        System.out.printf("Faults: %s%n%s%s", caused, site.summary(), growth.report());
+        growth.requireNone();
+        System.out.println("The soak passed.");
+    }
+}

@@ -1,5 +1,0 @@
-/// A whole Keelson cluster as plain processes on loopback, for people, tests and the benchmark alike.
-@NullMarked
-package io.keelson.e2e.cluster;
-
-import org.jspecify.annotations.NullMarked;

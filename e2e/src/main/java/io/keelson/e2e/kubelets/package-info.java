@@ -1,5 +1,0 @@
-/// Keelson as people install it: the chart and the image, on a cluster of real kubelets.
-@NullMarked
-package io.keelson.e2e.kubelets;
-
-import org.jspecify.annotations.NullMarked;

@@ -1,5 +1,0 @@
-/// The Java half of `./dev`.
-@NullMarked
-package io.keelson.e2e;
-
-import org.jspecify.annotations.NullMarked;

@@ -1,0 +1,190 @@
+package io.keelson.engine.node;
+
+import io.keelson.authority.Authority;
+import io.keelson.authority.StoreState;
+import io.keelson.engine.host.Alarm;
+import io.keelson.engine.host.Disk;
+import io.keelson.engine.host.Loop;
+import io.keelson.engine.store.DiskBay;
+import io.keelson.engine.store.DiskLimits;
+import io.keelson.engine.store.DiskStores;
+import io.keelson.engine.store.StoreSettings;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.TreeMap;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/// A node's data directories, each of which holds a disk or is waiting for one. None holds up another.
+///
+/// A disk is lost only when every directory is known to belong to some other disk. Until then it may come back.
+public final class NodeDisks {
+    private static final Duration START_PATIENCE = Duration.ofSeconds(3);
+    private static final DiskBay.Trouble LOST =
+            new DiskBay.Trouble(StoreState.LOST, "the disk that held the store is no longer on this node");
+    private static final DiskBay.Trouble UNREAD =
+            new DiskBay.Trouble(StoreState.OPENING, "the disk has not been read yet");
+
+    private final Loop loop;
+    private final StoreSettings settings;
+    private final Map<String, Directory> directories = new TreeMap<>();
+    private final Map<String, DiskBay> bays = new TreeMap<>();
+    private final Alarm patience;
+    private Consumer<List<Found>> onFound = _ -> {};
+
+    /// Gathers what the disks hold, until each has answered or the patience has run out.
+    private @Nullable List<Found> starting = new ArrayList<>();
+
+    record Found(String replica, DiskBay disk, Authority authority) {}
+
+    /// @param failure why its stores cannot be read, if they cannot
+    public record Status(@Nullable String failure, boolean hung, boolean full, DiskBay.Usage usage) {}
+
+    /// @param id of the disk that is there, or belongs there
+    /// @param trouble absent once the disk has been read
+    private record Directory(@Nullable String id, @Nullable AdoptedDisk disk, DiskBay.@Nullable Trouble trouble) {}
+
+    NodeDisks(Loop loop, List<String> names, StoreSettings settings) {
+        this.loop = loop;
+        this.settings = settings;
+        this.patience = new Alarm(loop, this::finishStarting);
+        names.forEach(name -> directories.put(name, new Directory(null, null, UNREAD)));
+    }
+
+    /// Takes a disk into use.
+    ///
+    /// @param released runs once the disk has been taken away again, and no call on it is left
+    public void arrived(String directory, String id, Disk disk, DiskLimits limits, Runnable released) {
+        DiskBay bay = bay(id);
+        var stores = new DiskStores(disk, loop, settings.forCapacity(limits.capacityBytes()), bay::changed);
+        var adopted = new AdoptedDisk(stores, released);
+        replace(directory, new Directory(id, adopted, UNREAD));
+        adopted.read(
+                bay,
+                found -> {
+                    stores.room().measure(limits);
+                    directories.put(directory, new Directory(id, adopted, null));
+                    bay.insert(stores);
+                    announce(found);
+                },
+                cause -> {
+                    directories.put(directory, new Directory(id, adopted, failure(cause)));
+                    review();
+                    announce(List.of());
+                });
+    }
+
+    /// Closes the stores of a directory, if any are open, and says why it has no disk.
+    ///
+    /// @param id of the disk that belongs there, if that is known
+    public void away(String directory, @Nullable String id, String cause) {
+        var empty = new Directory(id, null, failure(cause));
+        if (!empty.equals(directories.get(directory))) {
+            replace(directory, empty);
+            announce(List.of());
+        }
+    }
+
+    /// Has the free space measured, and says how the directory stood before that.
+    public Status look(String directory, @Nullable DiskLimits limits) {
+        Directory known = directories.getOrDefault(directory, new Directory(null, null, UNREAD));
+        Optional<DiskStores> stores = Optional.ofNullable(known.disk).map(AdoptedDisk::stores);
+        if (limits != null && known.trouble == null) {
+            stores.ifPresent(open -> open.room().measure(limits));
+        }
+        return new Status(
+                known.trouble == null || known.trouble.equals(UNREAD) ? null : known.trouble.detail(),
+                stores.filter(open -> open.loop().isHung()).isPresent(),
+                stores.filter(open -> open.room().isFull()).isPresent(),
+                known.id == null ? DiskBay.Usage.NONE : bay(known.id).usage());
+    }
+
+    /// @param listener gets the stores whose authority can be read, the latest first: once for the disks that answer
+    ///     in time, and then for each that comes later
+    void start(Consumer<List<Found>> listener) {
+        onFound = listener;
+        patience.set(START_PATIENCE);
+    }
+
+    DiskBay bay(String id) {
+        return bays.computeIfAbsent(id, _ -> new DiskBay(absence(id)));
+    }
+
+    /// The disks that may hold a store of which nothing else is known. One that has never been seen is a bay of its
+    /// own.
+    List<DiskBay> all() {
+        return directories.values().stream()
+                .map(directory -> directory.id == null ? new DiskBay(UNREAD) : bay(directory.id))
+                .toList();
+    }
+
+    boolean areAllRead() {
+        return directories.values().stream().allMatch(directory -> directory.trouble == null);
+    }
+
+    void stop() {
+        patience.cancel();
+        directories.values().stream()
+                .flatMap(directory -> Optional.ofNullable(directory.disk).stream())
+                .forEach(AdoptedDisk::stop);
+    }
+
+    private void replace(String name, Directory next) {
+        Directory previous = directories.put(name, next);
+        review();
+        if (previous != null && previous.disk != null) {
+            previous.disk.release();
+        }
+    }
+
+    private void review() {
+        List.copyOf(bays.keySet()).stream()
+                .filter(id ->
+                        directories.values().stream().noneMatch(each -> id.equals(each.id) && each.trouble == null))
+                .forEach(id -> bay(id).vacate(absence(id)));
+    }
+
+    private DiskBay.Trouble absence(String id) {
+        return directories.values().stream()
+                .filter(directory -> directory.id == null || directory.id.equals(id))
+                .sorted(Comparator.comparing(directory -> directory.id == null))
+                .flatMap(directory -> Optional.ofNullable(directory.trouble).stream())
+                .findFirst()
+                .orElse(LOST);
+    }
+
+    private static DiskBay.Trouble failure(String cause) {
+        return new DiskBay.Trouble(StoreState.FAILED, cause);
+    }
+
+    private void announce(List<Found> found) {
+        if (starting == null) {
+            onFound.accept(latestFirst(found));
+            return;
+        }
+        starting.addAll(found);
+        if (directories.values().stream().noneMatch(directory -> UNREAD.equals(directory.trouble))) {
+            finishStarting();
+        }
+    }
+
+    private void finishStarting() {
+        List<Found> found = starting;
+        starting = null;
+        patience.cancel();
+        if (found != null) {
+            onFound.accept(latestFirst(found));
+        }
+    }
+
+    private static List<Found> latestFirst(List<Found> found) {
+        return found.stream()
+                .sorted(Comparator.comparingLong((Found store) -> store.authority.revision())
+                        .reversed())
+                .toList();
+    }
+}

@@ -1,0 +1,10 @@
+package io.keelson.engine.node;
+
+import io.keelson.engine.replication.ReplicationSettings;
+import io.keelson.engine.store.StoreSettings;
+
+public record NodeSettings(StoreSettings store, ReplicationSettings replication) {
+    public static NodeSettings defaults() {
+        return new NodeSettings(StoreSettings.defaults(), ReplicationSettings.defaults());
+    }
+}

@@ -1,0 +1,32 @@
+package io.keelson.engine.wire;
+
+import io.keelson.authority.Authority;
+import org.jspecify.annotations.Nullable;
+
+/// A message, bound to a cluster, a volume, a replica and an epoch.
+///
+/// @param replica between replicas, the one that is not the primary; to and from an attachment, the primary
+public record Envelope(int version, String clusterId, String volumeId, String replica, long epoch, Message message) {
+    /// The newest version that this code speaks. The one in force is in the authority (P8).
+    public static final int VERSION = 2;
+
+    /// The version, and the store format, that has snapshots and every other record and frame that the first lacks.
+    public static final int SECOND_VERSION = 2;
+
+    public static Envelope of(Authority authority, String replica, long epoch, Message message) {
+        return new Envelope(
+                authority.protocolVersion(), authority.clusterId(), authority.volumeId(), replica, epoch, message);
+    }
+
+    /// Returns why a volume under `authority` takes no such frame, whatever it says, or null if it does (P8).
+    public @Nullable Refusal refusalUnder(Authority authority) {
+        if (!clusterId.equals(authority.clusterId())) {
+            return Refusal.WRONG_ROLE;
+        }
+        return version < authority.protocolVersion() || version > VERSION ? Refusal.WRONG_VERSION : null;
+    }
+
+    public Envelope reply(Message answer) {
+        return new Envelope(Math.min(version, VERSION), clusterId, volumeId, replica, epoch, answer);
+    }
+}

@@ -1,0 +1,119 @@
+package io.keelson.engine.wire;
+
+import static io.keelson.engine.store.Blocks.BLOCK_BYTES;
+
+import io.keelson.authority.Position;
+import io.keelson.engine.store.Blocks;
+import io.keelson.engine.store.ChunkCopy;
+import io.keelson.engine.store.Encoding;
+import io.keelson.engine.store.Inspection;
+import io.netty.buffer.ByteBuf;
+import io.netty.buffer.ByteBufUtil;
+
+/// The binary form of inquiries and their answers. Readers throw as those of [Encoding] do.
+final class InquiryCodec {
+    private static final int SURVEY = 0;
+    private static final int FETCH = 1;
+    private static final int MEND = 2;
+    private static final int CHECK_FILES = 3;
+    private static final int CONDEMN = 4;
+
+    private static final int NOT_NOW = 0;
+    private static final int INSPECTED = 1;
+    private static final int MENDED = 2;
+
+    private InquiryCodec() {}
+
+    static void write(ByteBuf out, Inquiry inquiry) {
+        switch (inquiry) {
+            case Inquiry.Survey(var asOf, var view, var firstChunk, var requested, var busy) ->
+                start(out, SURVEY, asOf, view)
+                        .writeLong(firstChunk)
+                        .writeBoolean(requested)
+                        .writeBoolean(busy);
+            case Inquiry.Fetch(var asOf, var view, var chunk) ->
+                start(out, FETCH, asOf, view).writeLong(chunk);
+            case Inquiry.Mend(var asOf, var view, var good) -> writeCopy(start(out, MEND, asOf, view), good);
+            case Inquiry.CheckFiles _ -> out.writeByte(CHECK_FILES);
+            case Inquiry.Condemn(var reason) -> Encoding.writeText(out.writeByte(CONDEMN), reason);
+        }
+    }
+
+    static Inquiry readInquiry(ByteBuf in, int chunkBlocks) {
+        return switch (in.readByte()) {
+            case SURVEY ->
+                new Inquiry.Survey(
+                        Encoding.readPosition(in),
+                        in.readLong(),
+                        readChunk(in, chunkBlocks),
+                        in.readBoolean(),
+                        in.readBoolean());
+            case FETCH -> new Inquiry.Fetch(Encoding.readPosition(in), in.readLong(), readChunk(in, chunkBlocks));
+            case MEND -> new Inquiry.Mend(Encoding.readPosition(in), in.readLong(), readGoodCopy(in, chunkBlocks));
+            case CHECK_FILES -> new Inquiry.CheckFiles();
+            case CONDEMN -> new Inquiry.Condemn(Encoding.readText(in));
+            default -> throw new IllegalArgumentException("unknown kind of inquiry");
+        };
+    }
+
+    static void write(ByteBuf out, Evidence evidence) {
+        switch (evidence) {
+            case Evidence.NotNow _ -> out.writeByte(NOT_NOW);
+            case Evidence.Inspected(var inspection) -> {
+                out.writeByte(INSPECTED).writeLong(inspection.endChunk()).writeLong(inspection.readBytes());
+                Encoding.writeList(out, inspection.chunks(), InquiryCodec::writeCopy);
+            }
+            case Evidence.Mended(var count) -> out.writeByte(MENDED).writeInt(count);
+        }
+    }
+
+    static Evidence readEvidence(ByteBuf in, int chunkBlocks) {
+        return switch (in.readByte()) {
+            case NOT_NOW -> new Evidence.NotNow();
+            case INSPECTED ->
+                new Evidence.Inspected(new Inspection(
+                        in.readLong(), in.readLong(), Encoding.readList(in, _ -> readCopy(in, chunkBlocks))));
+            case MENDED -> new Evidence.Mended(in.readInt());
+            default -> throw new IllegalArgumentException("unknown kind of evidence");
+        };
+    }
+
+    private static ByteBuf start(ByteBuf out, int kind, Position asOf, long view) {
+        Encoding.writePosition(out.writeByte(kind), asOf);
+        return out.writeLong(view);
+    }
+
+    private static void writeCopy(ByteBuf out, ChunkCopy copy) {
+        Encoding.writeInts(
+                out.writeLong(copy.index()).writeLong(copy.present()).writeLong(copy.damaged()), copy.checksums());
+        out.writeInt(copy.data().length).writeBytes(copy.data());
+    }
+
+    private static ChunkCopy readCopy(ByteBuf in, int chunkBlocks) {
+        var copy = new ChunkCopy(
+                readChunk(in, chunkBlocks),
+                in.readLong(),
+                in.readLong(),
+                Encoding.readInts(in, chunkBlocks),
+                ByteBufUtil.getBytes(in.readSlice(Encoding.readCount(in))));
+        Encoding.require(
+                Long.SIZE - Long.numberOfLeadingZeros(copy.present()) <= chunkBlocks
+                        && (copy.damaged() & ~copy.present()) == 0,
+                "blocks lie outside their chunk");
+        Encoding.require(
+                copy.data().length == 0 || copy.data().length == chunkBlocks * BLOCK_BYTES, "not a whole chunk");
+        return copy;
+    }
+
+    private static ChunkCopy readGoodCopy(ByteBuf in, int chunkBlocks) {
+        ChunkCopy copy = readCopy(in, chunkBlocks);
+        Encoding.require(copy.data().length > 0 && copy.intact() == copy.present(), "a block fails its checksum");
+        return copy;
+    }
+
+    private static long readChunk(ByteBuf in, int chunkBlocks) {
+        long chunk = in.readLong();
+        Encoding.require(chunk >= 0 && chunk < Blocks.END / chunkBlocks, "a chunk lies outside any volume");
+        return chunk;
+    }
+}

@@ -1,0 +1,157 @@
+package io.keelson.engine.simulation.scenario;
+
+import static io.keelson.engine.simulation.scenario.Story.WHILE;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.keelson.authority.Authority;
+import io.keelson.authority.Plan;
+import io.keelson.engine.simulation.cluster.Machine;
+import java.util.List;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.extension.RegisterExtension;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+
+/// A10: disks that move to other nodes, and their clones.
+class MovedDiskScenariosTest {
+    @RegisterExtension
+    final Story story = new Story();
+
+    @ParameterizedTest
+    @ValueSource(ints = {1, 2, 3})
+    void aReplicaFollowsItsDiskWithNoRebuild(int replicas) {
+        story.begin(replicas);
+        int value = story.write(1);
+        Machine former = story.primary();
+        String replica = story.replicaOn(former);
+
+        story.spare().takeDiskOf(former);
+        story.spare().start();
+        story.attachTo(story.spare());
+
+        assertThat(story.cluster.machineOf(replica)).isEqualTo(story.spare());
+        assertThat(story.read(1)).isEqualTo(value);
+        assertThat(story.authority().retired()).isEmpty();
+        assertThat(story.authority().memory().moved()).isEmpty();
+    }
+
+    @Test
+    void allReplicasMayMoveAtOnce() {
+        story.begin();
+        int value = story.write(1);
+        List<Machine> row = story.cluster.machines();
+        List<String> voters = story.authority().voters();
+
+        for (int index = voters.size(); index > 0; index--) {
+            row.get(index).takeDiskOf(row.get(index - 1));
+        }
+        story.heal();
+        story.settle();
+
+        assertThat(story.read(1)).isEqualTo(value);
+        assertThat(story.authority().voters()).isEqualTo(voters);
+    }
+
+    @Test
+    void anOriginalThatReturnsAfterItsCloneTookOverNeverCountsAgain() {
+        story.begin(1);
+        story.write(1);
+        Machine original = story.primary();
+        original.cutPower();
+        story.spare().takeCloneOf(original);
+        story.spare().start();
+        story.attachTo(story.spare());
+        int later = story.write(1);
+
+        original.start();
+        story.run(WHILE);
+        story.spare().kill();
+        story.run(WHILE);
+
+        assertThat(nodes()).containsExactly(story.spare().name());
+        assertThat(advice()).doesNotContain("salvage");
+        story.heal();
+        story.settle();
+        assertThat(story.read(1)).isEqualTo(later);
+    }
+
+    @ParameterizedTest
+    @ValueSource(booleans = {false, true})
+    void aCloneThatWasSeenBesideItsOriginalOrIsFromAnEarlierEpochIsNeverTaken(boolean seen) {
+        story.begin(1);
+        Machine original = story.primary();
+        story.spare().takeCloneOf(original);
+        if (!seen) {
+            original.kill();
+        }
+        (seen ? story.spare() : original).start();
+        story.run(WHILE);
+        int later = story.write(1);
+
+        original.kill();
+        story.spare().start();
+        story.run(WHILE);
+
+        assertThat(nodes()).containsExactly(original.name());
+        story.heal();
+        story.settle();
+        assertThat(story.read(1)).isEqualTo(later);
+    }
+
+    @Test
+    void ofTwoCopiesNeitherIsTakenUntilOneIsGone() {
+        story.begin(1);
+        Machine original = story.primary();
+        Machine second = story.cluster.machine("b");
+        story.attachTo(story.spare());
+        second.takeCloneOf(original);
+        story.spare().takeDiskOf(original);
+        second.start();
+        story.spare().start();
+        story.run(WHILE);
+        assertThat(nodes()).containsExactly(original.name());
+
+        second.kill();
+        story.settle();
+
+        assertThat(nodes()).containsExactly(story.spare().name());
+    }
+
+    @Test
+    void anOldCloneAndALaggingVoterElectNobody() {
+        story.begin();
+        Machine primary = story.primary();
+        Machine cloned = story.follower(0);
+        Machine lagging = story.follower(1);
+        story.spare().takeCloneOf(cloned);
+        lagging.kill();
+        int value = story.write(1);
+        primary.kill();
+        cloned.kill();
+
+        story.spare().start();
+        story.run(WHILE);
+        lagging.start();
+        story.run(WHILE);
+
+        assertThat(nodes()).contains(story.spare().name());
+        assertThat(story.authority().primary()).isNull();
+        assertThat(advice()).contains("kubectl keelson salvage demo");
+        story.heal();
+        story.settle();
+        assertThat(story.read(1)).isEqualTo(value);
+    }
+
+    private List<String> nodes() {
+        return story.authority().members().stream().map(Authority.Member::node).toList();
+    }
+
+    private String advice() {
+        return story.cluster
+                .api()
+                .status()
+                .condition(Plan.ConditionType.READY)
+                .notice()
+                .message();
+    }
+}

@@ -1,0 +1,42 @@
+package io.keelson.kube;
+
+import static java.util.Objects.requireNonNullElse;
+
+import io.fabric8.kubernetes.api.model.Event;
+import io.fabric8.kubernetes.api.model.EventBuilder;
+import io.fabric8.kubernetes.api.model.HasMetadata;
+import io.keelson.crds.Times;
+
+/// Makes the Events that tell people what happened to an object.
+public final class EventObjects {
+    private EventObjects() {}
+
+    public static Event of(String component, HasMetadata object, boolean warning, String reason, String message) {
+        String name = object.getMetadata().getName();
+        String namespace = object.getMetadata().getNamespace();
+        String now = Times.now();
+        return new EventBuilder()
+                // The events of cluster-scoped objects live in this namespace.
+                .withNewMetadata()
+                .withNamespace(requireNonNullElse(namespace, "default"))
+                .withGenerateName(name + "-")
+                .endMetadata()
+                .withNewInvolvedObject()
+                .withApiVersion(object.getApiVersion())
+                .withKind(object.getKind())
+                .withNamespace(namespace)
+                .withName(name)
+                .withUid(object.getMetadata().getUid())
+                .endInvolvedObject()
+                .withNewSource()
+                .withComponent(component)
+                .endSource()
+                .withType(warning ? "Warning" : "Normal")
+                .withReason(reason)
+                .withMessage(message)
+                .withFirstTimestamp(now)
+                .withLastTimestamp(now)
+                .withCount(1)
+                .build();
+    }
+}

@@ -1,5 +1,0 @@
-/// The client's end of a volume: it holds each request until a primary has answered it.
-@NullMarked
-package io.keelson.agent.attachment;
-
-import org.jspecify.annotations.NullMarked;

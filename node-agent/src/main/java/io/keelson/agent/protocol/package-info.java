@@ -1,5 +1,0 @@
-/// The messages between agents, and their binary form. The buffers in a message are lent for the length of a call.
-@NullMarked
-package io.keelson.agent.protocol;
-
-import org.jspecify.annotations.NullMarked;
