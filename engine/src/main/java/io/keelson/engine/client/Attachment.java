@@ -109,9 +109,7 @@ public final class Attachment {
             case Message.Opened opened
             when opened.connection() == connection -> {
                 open = true;
-                if (authority.protocolVersion() >= Envelope.SECOND_VERSION) {
-                    send(primary, new Message.Resends(connection, held.doubtfulWrites()));
-                }
+                send(primary, new Message.Resends(connection, held.doubtfulWrites()));
                 servingEpoch = authority.epoch();
                 report();
             }

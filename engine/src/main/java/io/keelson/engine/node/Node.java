@@ -38,9 +38,6 @@ import org.slf4j.LoggerFactory;
 
 /// The data path of one agent. It is made and called on the loop alone.
 public final class Node implements Network.Listener {
-    /// The newest that this code speaks.
-    public static final int PROTOCOL_VERSION = Envelope.VERSION;
-
     private static final Logger LOG = LoggerFactory.getLogger(Node.class);
 
     private final Network network;

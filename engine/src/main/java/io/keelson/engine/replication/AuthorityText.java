@@ -4,12 +4,12 @@ import com.fasterxml.jackson.databind.ObjectMapper;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.keelson.authority.Authority;
 import io.keelson.authority.Lineage;
-import io.keelson.engine.wire.Envelope;
 import java.io.IOException;
+import java.util.stream.Stream;
 
 /// The form in which a store keeps its authority (A9): JSON, so that a person can read it after a disaster.
 ///
-/// The setup has a second line. Earlier releases refuse a field that they do not know, but stop reading after the
+/// The setup has a second line. Release 0.2.0 refuses a field that it does not know, but stops reading after the
 /// first.
 public final class AuthorityText {
     private static final ObjectMapper JSON = new ObjectMapper();
@@ -18,15 +18,15 @@ public final class AuthorityText {
 
     public static String write(Authority authority) {
         ObjectNode text = JSON.valueToTree(authority);
+        // What a later format added is left out while it is empty, so that a record keeps the layout that its marker
+        // names.
         if (authority.lineage().equals(Lineage.NONE)) {
-            text.remove("lineage"); // Code that knows only format 1 refuses a field that it does not know.
+            text.remove("lineage");
         }
-        if (authority.protocolVersion() < Envelope.SECOND_VERSION) {
-            text.withObjectProperty("memory").remove("ancestry"); // Nor could an agent that is rolled back read this.
-        }
-        if (authority.memory().moved().isEmpty()) {
-            text.withObjectProperty("memory").remove("moved");
-        }
+        ObjectNode memory = text.withObjectProperty("memory");
+        Stream.of("ancestry", "moved")
+                .filter(list -> memory.path(list).isEmpty())
+                .forEach(memory::remove);
         text.withObjectProperty("spec").remove("setup");
         String setup = authority.spec().setup();
         return setup == null ? text.toString() : text + "\n" + setup;

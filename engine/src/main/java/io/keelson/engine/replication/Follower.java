@@ -5,7 +5,6 @@ import io.keelson.engine.host.Turns;
 import io.keelson.engine.store.History;
 import io.keelson.engine.store.Store;
 import io.keelson.engine.wire.Contract;
-import io.keelson.engine.wire.Envelope;
 import io.keelson.engine.wire.Facts;
 import io.keelson.engine.wire.Message;
 import io.keelson.engine.wire.Records;
@@ -183,11 +182,9 @@ final class Follower {
     }
 
     private void tellRoom() {
-        if (store.superblock().format() >= Envelope.SECOND_VERSION) {
-            toldFull = store.room().isFull();
-            send(new Message.Room(toldFull, toldFull || rebuildRefused ? bytesIfEmptied() : -1));
-            rebuildRefused = false;
-        }
+        toldFull = store.room().isFull();
+        send(new Message.Room(toldFull, toldFull || rebuildRefused ? bytesIfEmptied() : -1));
+        rebuildRefused = false;
     }
 
     private void acknowledge() {

@@ -50,13 +50,11 @@ public final class Integrity {
     }
 
     /// Passes a batch of a base on, with as many of its damaged blocks repaired as can be.
-    void repairBase(long view, long baseLsn, BaseBatch batch, Consumer<BaseBatch> done, Consumer<String> failed) {
+    void repairBase(long view, long baseLsn, BaseBatch batch, Consumer<BaseBatch> done) {
         if (!LostBlocks.anyMarked(batch)) {
             done.accept(batch);
-        } else if (polls.peersUnderstand()) {
-            new BaseRepair(primary, repairs, view, baseLsn, batch, done).start();
         } else {
-            failed.accept("a block on the primary fails its checksum, and is repaired once every agent is upgraded");
+            new BaseRepair(primary, repairs, view, baseLsn, batch, done).start();
         }
     }
 

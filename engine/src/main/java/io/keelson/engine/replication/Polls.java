@@ -4,7 +4,6 @@ import io.keelson.authority.PeerState;
 import io.keelson.authority.Position;
 import io.keelson.engine.host.Alarm;
 import io.keelson.engine.store.Inspection;
-import io.keelson.engine.wire.Envelope;
 import io.keelson.engine.wire.Evidence;
 import io.keelson.engine.wire.Inquiry;
 import io.keelson.engine.wire.Message;
@@ -58,12 +57,7 @@ final class Polls {
     }
 
     List<String> inReach() {
-        return membersThat(peer -> peersUnderstand() && peer.isInReach());
-    }
-
-    /// Until every agent is upgraded, some would take an inquiry for a malformed frame (P8).
-    boolean peersUnderstand() {
-        return primary.store.superblock().format() >= Envelope.SECOND_VERSION;
+        return membersThat(Peer::isInReach);
     }
 
     Position committed() {

@@ -155,7 +155,7 @@ final class RebuildSession extends Session {
     private void repairAndSend(BaseBatch batch) {
         BaseSource from = requireNonNull(source);
         if (!hasEnded()) {
-            primary.integrity.repairBase(from.currentView(), from.position().lsn(), batch, this::send, this::fail);
+            primary.integrity.repairBase(from.currentView(), from.position().lsn(), batch, this::send);
         }
     }
 

@@ -228,7 +228,7 @@ public final class Replica implements DiskBay.Tenant {
                 .offload(
                         () -> {
                             if (create) {
-                                stores.create(name, newId, salt, AuthorityText.write(known), known.protocolVersion());
+                                stores.create(name, newId, salt, AuthorityText.write(known), Store.FORMAT);
                             }
                             return stores.open(name, recorded);
                         },

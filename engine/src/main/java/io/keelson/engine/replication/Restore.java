@@ -209,13 +209,7 @@ final class Restore {
             services.outbox()
                     .send(
                             node,
-                            new Envelope(
-                                    authority.protocolVersion(),
-                                    authority.clusterId(),
-                                    origin().volumeId(),
-                                    replica,
-                                    primary.epoch,
-                                    read));
+                            Envelope.of(authority, replica, primary.epoch, read).withVolume(origin().volumeId()));
         }
     }
 

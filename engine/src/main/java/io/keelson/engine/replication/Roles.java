@@ -81,9 +81,6 @@ final class Roles {
 
     void update(Authority latest) {
         authority = latest;
-        if (latest.protocolVersion() > store.superblock().format()) {
-            store.raiseFormat(latest.protocolVersion(), () -> {});
-        }
         if (isStray()) {
             stop();
         } else if (latest.epoch() > gate.epoch()) {
@@ -159,11 +156,6 @@ final class Roles {
         if (!mayLead(node, epoch)) {
             return Refusal.WRONG_ROLE;
         }
-        if (envelope.version() > store.superblock().format()) {
-            // The version is in force, though this node has yet to hear so. The primary asks again.
-            store.raiseFormat(envelope.version(), () -> {});
-            return Refusal.NOT_READY;
-        }
         if (message instanceof Message.Sync) {
             if (epoch > gate.epoch()) {
                 fence(epoch);
@@ -175,7 +167,7 @@ final class Roles {
                         store,
                         turns,
                         epoch,
-                        answer -> services.outbox().send(node, answerTo(envelope, answer)),
+                        answer -> services.outbox().send(node, envelope.reply(answer)),
                         this::followerChanged);
             }
         }
@@ -202,7 +194,6 @@ final class Roles {
                 epoch == authority.epoch() ? authority.memory().election().startedMillis() : -1;
         gate.fence(epoch);
         stop();
-        store.raiseFormat(authority.protocolVersion(), () -> {});
         whenQuiet(() -> store.update(superblock -> superblock.withPromise(epoch), () -> {
             promise = new Promise(epoch, electionMillis, position());
             turns.next();
@@ -240,11 +231,5 @@ final class Roles {
             follower.stop();
             follower = null;
         }
-    }
-
-    /// In the version that the store has seen in force, which the authority at hand may not show yet (A7).
-    private Envelope answerTo(Envelope first, Message answer) {
-        int version = Math.max(authority.protocolVersion(), store.superblock().format());
-        return new Envelope(version, first.clusterId(), first.volumeId(), replica, first.epoch(), answer);
     }
 }

@@ -5,11 +5,9 @@ import io.keelson.engine.wire.Operation;
 /// Which writes of one connection a primary may hand back for lack of room.
 ///
 /// An attachment lets reads and trims pass such a write, which is right only if it has never been stored. So resent
-/// writes are always taken (T3), and so are all of an attachment that has not said how many those are.
+/// writes are always taken (T3).
 final class RoomTerms {
-    private static final int UNKNOWN = -1;
-
-    private int resendsLeft = UNKNOWN;
+    private int resendsLeft;
     private boolean awaited;
 
     void expectResends(int count) {
@@ -21,7 +19,7 @@ final class RoomTerms {
             resendsLeft--;
             return true;
         }
-        return resendsLeft == UNKNOWN || !operation.needsRoom() || admission.admit();
+        return !operation.needsRoom() || admission.admit();
     }
 
     void await() {

@@ -6,7 +6,6 @@ import io.keelson.engine.host.Alarm;
 import io.keelson.engine.store.Change;
 import io.keelson.engine.store.Snapshots;
 import io.keelson.engine.store.Store;
-import io.keelson.engine.wire.Envelope;
 import io.keelson.engine.wire.Message;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -69,8 +68,7 @@ final class SnapshotKeeper {
     }
 
     void authorityChanged() {
-        active = store.superblock().format() >= Envelope.SECOND_VERSION
-                && !primary.authority().lineage().equals(Lineage.NONE);
+        active = !primary.authority().lineage().equals(Lineage.NONE);
         if (active && !inRound) {
             obey();
         }

@@ -84,12 +84,6 @@ public final class SnapshotReads {
     }
 
     private static Envelope reply(Envelope envelope, Message.ReadRange read, Message.FromSource answer) {
-        return new Envelope(
-                Math.min(envelope.version(), Envelope.VERSION),
-                envelope.clusterId(),
-                read.reader(),
-                envelope.replica(),
-                envelope.epoch(),
-                answer);
+        return envelope.reply(answer).withVolume(read.reader());
     }
 }

@@ -10,12 +10,12 @@ public record Envelope(int version, String clusterId, String volumeId, String re
     /// The newest version that this code speaks. The one in force is in the authority (P8).
     public static final int VERSION = 2;
 
-    /// The version, and the store format, that has snapshots and every other record and frame that the first lacks.
-    public static final int SECOND_VERSION = 2;
+    /// The oldest: that of the last release.
+    public static final int OLDEST_VERSION = 2;
 
     public static Envelope of(Authority authority, String replica, long epoch, Message message) {
         return new Envelope(
-                authority.protocolVersion(), authority.clusterId(), authority.volumeId(), replica, epoch, message);
+                versionUnder(authority), authority.clusterId(), authority.volumeId(), replica, epoch, message);
     }
 
     /// Returns why a volume under `authority` takes no such frame, whatever it says, or null if it does (P8).
@@ -23,10 +23,20 @@ public record Envelope(int version, String clusterId, String volumeId, String re
         if (!clusterId.equals(authority.clusterId())) {
             return Refusal.WRONG_ROLE;
         }
-        return version < authority.protocolVersion() || version > VERSION ? Refusal.WRONG_VERSION : null;
+        return version < versionUnder(authority) || version > VERSION ? Refusal.WRONG_VERSION : null;
     }
 
     public Envelope reply(Message answer) {
-        return new Envelope(Math.min(version, VERSION), clusterId, volumeId, replica, epoch, answer);
+        return new Envelope(Math.clamp(version, OLDEST_VERSION, VERSION), clusterId, volumeId, replica, epoch, answer);
+    }
+
+    /// The same, to or about another volume.
+    public Envelope withVolume(String id) {
+        return new Envelope(version, clusterId, id, replica, epoch, message);
+    }
+
+    /// A store may have kept an authority from before the oldest version.
+    private static int versionUnder(Authority authority) {
+        return Math.max(authority.protocolVersion(), OLDEST_VERSION);
     }
 }

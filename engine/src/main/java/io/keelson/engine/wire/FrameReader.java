@@ -25,10 +25,8 @@ public final class FrameReader {
 
     private final ByteBuf in;
     private final int chunkBlocks;
-    private final boolean hasSnapshots;
 
-    private FrameReader(ByteBuf in, int chunkBlocks, int version) {
-        this.hasSnapshots = version >= Envelope.SECOND_VERSION;
+    private FrameReader(ByteBuf in, int chunkBlocks) {
         this.in = in;
         this.chunkBlocks = chunkBlocks;
     }
@@ -42,14 +40,13 @@ public final class FrameReader {
     /// The buffers in the result are slices of `frame`, not retained.
     public static Envelope decode(ByteBuf frame, int chunkBlocks) throws MalformedFrameException {
         try {
-            int version = frame.readUnsignedShort();
             var envelope = new Envelope(
-                    version,
+                    frame.readUnsignedShort(),
                     Encoding.readText(frame),
                     Encoding.readText(frame),
                     Encoding.readText(frame),
                     frame.readLong(),
-                    new FrameReader(frame, chunkBlocks, version).message());
+                    new FrameReader(frame, chunkBlocks).message());
             Encoding.require(!frame.isReadable(), "bytes follow the message");
             return envelope;
         } catch (IllegalArgumentException | IndexOutOfBoundsException malformed) {
@@ -102,7 +99,7 @@ public final class FrameReader {
                 History.read(in),
                 Encoding.readOptional(in, RebuildProgress::read),
                 in.readLong(),
-                hasSnapshots ? in.readLong() : 0);
+                in.readLong());
     }
 
     private Contract contract() {
@@ -116,7 +113,7 @@ public final class FrameReader {
                         _ -> new Contract.Rebuild(
                                 in.readBoolean(),
                                 RebuildProgress.read(in),
-                                hasSnapshots ? SnapshotPlan.read(in) : SnapshotPlan.NONE,
+                                SnapshotPlan.read(in),
                                 in.readLong(),
                                 in.readLong(),
                                 in.readInt())));
@@ -128,7 +125,7 @@ public final class FrameReader {
                 Contract.Kind.valueOf(text()),
                 Message.SessionAck.Phase.valueOf(text()),
                 in.readLong(),
-                hasSnapshots ? in.readInt() : 0,
+                in.readInt(),
                 in.readLong(),
                 in.readBoolean(),
                 in.readLong(),

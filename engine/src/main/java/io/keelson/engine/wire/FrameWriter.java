@@ -21,18 +21,16 @@ public final class FrameWriter {
 
     private final ByteBufAllocator allocator;
     private final List<ByteBuf> parts = new ArrayList<>(2);
-    private final boolean hasSnapshots;
     private ByteBuf out;
 
-    private FrameWriter(ByteBufAllocator allocator, int expectedBytes, int version) {
+    private FrameWriter(ByteBufAllocator allocator, int expectedBytes) {
         this.allocator = allocator;
-        this.hasSnapshots = version >= Envelope.SECOND_VERSION;
         this.out = allocator.directBuffer(expectedBytes);
     }
 
     /// The caller owns the parts.
     public static List<ByteBuf> encode(Envelope envelope, ByteBufAllocator allocator) {
-        var writer = new FrameWriter(allocator, expectedBytes(envelope.message()), envelope.version());
+        var writer = new FrameWriter(allocator, expectedBytes(envelope.message()));
         writer.out.writeShort(envelope.version());
         Encoding.writeText(writer.out, envelope.clusterId());
         Encoding.writeText(writer.out, envelope.volumeId());
@@ -73,9 +71,7 @@ public final class FrameWriter {
                 History.write(out, facts.history());
                 Encoding.writeOptional(out, facts.rebuild(), RebuildProgress::write);
                 out.writeLong(facts.session());
-                if (hasSnapshots) {
-                    out.writeLong(facts.newestSnapshot());
-                }
+                out.writeLong(facts.newestSnapshot());
             }
             case Message.SessionControl control -> write(control);
             case Message.SessionAck ack -> write(ack);
@@ -134,9 +130,7 @@ public final class FrameWriter {
         out.writeLong(contract.targetLsn()).writeLong(contract.deadline().toMillis());
         Encoding.writeOptional(out, contract.rebuild(), (_, rebuild) -> {
             RebuildProgress.write(out.writeBoolean(rebuild.delta()), rebuild.resumed());
-            if (hasSnapshots) {
-                SnapshotPlan.write(out, rebuild.snapshots());
-            }
+            SnapshotPlan.write(out, rebuild.snapshots());
             out.writeLong(rebuild.totalBytes())
                     .writeLong(rebuild.reservationBytes())
                     .writeInt(rebuild.copiesInSync());
@@ -149,9 +143,7 @@ public final class FrameWriter {
                 ack.kind().name());
         Encoding.writeText(out, ack.phase().name());
         out.writeLong(ack.walAppliedLsn());
-        if (hasSnapshots) {
-            out.writeInt(ack.viewsHeld());
-        }
+        out.writeInt(ack.viewsHeld());
         out.writeLong(ack.baseProgress()).writeBoolean(ack.baseComplete());
         Encoding.writeText(out.writeLong(ack.achievedLsn()), ack.detail());
     }

@@ -4,8 +4,8 @@ import io.keelson.agent.disks.DataDirectories;
 import io.keelson.authority.Authority;
 import io.keelson.crds.Names;
 import io.keelson.crds.StorageNode;
-import io.keelson.engine.node.Node;
 import io.keelson.engine.store.Store;
+import io.keelson.engine.wire.Envelope;
 import java.net.InetSocketAddress;
 import java.nio.file.Path;
 import org.jspecify.annotations.Nullable;
@@ -35,6 +35,6 @@ public record NodeDescription(
                 address.getPort(),
                 fingerprint,
                 zone,
-                new StorageNode.Versions(Node.PROTOCOL_VERSION, Store.FORMAT, Authority.FORMAT));
+                new StorageNode.Versions(Envelope.VERSION, Store.FORMAT, Authority.FORMAT));
     }
 }

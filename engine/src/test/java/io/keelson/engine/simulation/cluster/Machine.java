@@ -3,8 +3,8 @@ package io.keelson.engine.simulation.cluster;
 import io.keelson.authority.Authority;
 import io.keelson.authority.NodeFacts;
 import io.keelson.authority.NodeOrders;
-import io.keelson.engine.node.Node;
 import io.keelson.engine.simulation.fake.FakeDisk;
+import io.keelson.engine.wire.Envelope;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
@@ -26,7 +26,6 @@ public final class Machine {
     private AgentProcess agent;
     private boolean reachesApi = true;
     private boolean renewing;
-    private int protocolVersion = Node.PROTOCOL_VERSION;
     private boolean plugged = true;
     private long leaseChanges;
     private NodeOrders orders = NodeOrders.NONE;
@@ -132,11 +131,6 @@ public final class Machine {
         changed("thawed");
     }
 
-    /// What the agent says that it supports, from its next start on.
-    public void claimVersion(int version) {
-        protocolVersion = version;
-    }
-
     public void setReachesApi(boolean reaches) {
         reachesApi = reaches;
         changed(reaches ? "reaches the API server" : "cut off from the API server");
@@ -194,6 +188,6 @@ public final class Machine {
 
     private NodeFacts facts(@Nullable Instant goneSince) {
         var space = new NodeFacts.DiskFacts(DISK_ID, List.of(), DISK_BYTES, DISK_BYTES, 0, List.of());
-        return new NodeFacts(name, "", Map.of(), goneSince, List.of(space), protocolVersion, Authority.FORMAT, orders);
+        return new NodeFacts(name, "", Map.of(), goneSince, List.of(space), Envelope.VERSION, Authority.FORMAT, orders);
     }
 }

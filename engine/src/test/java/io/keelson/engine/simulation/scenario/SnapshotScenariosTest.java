@@ -1,6 +1,5 @@
 package io.keelson.engine.simulation.scenario;
 
-import static io.keelson.engine.simulation.scenario.Story.MOMENT;
 import static io.keelson.engine.simulation.scenario.Story.WHILE;
 import static io.keelson.engine.store.Blocks.BLOCK_BYTES;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -227,25 +226,6 @@ class SnapshotScenariosTest {
         assertThat(story.forge(story.follower(0), story.primary(), story.envelope(story.follower(0), read)))
                 .singleElement()
                 .isInstanceOf(Message.RangeRefused.class);
-    }
-
-    @Test
-    void snapshotsWaitForTheLastAgentsUpgradeWhichLosesNoWrite() {
-        story.begin(3, machine -> machine.claimVersion(1));
-        story.cluster.api().edit(spec -> spec.snapshots.add("early"));
-        for (Machine machine : story.cluster.machines()) {
-            story.write(1);
-            assertThat(story.frames).allMatch(sent -> sent.envelope().version() == 1);
-            assertThat(story.authority().lineage()).isEqualTo(Lineage.NONE);
-            machine.kill();
-            machine.claimVersion(2);
-            machine.start();
-            story.run(MOMENT);
-        }
-
-        story.until("the snapshot", () -> isTaken("early"));
-        assertThat(story.read(1)).isPositive();
-        assertThat(story.frames.getLast().envelope().version()).isEqualTo(2);
     }
 
     private List<String> chunkWritesOfTheCopy() {

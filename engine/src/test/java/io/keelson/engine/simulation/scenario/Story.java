@@ -25,7 +25,6 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.function.BooleanSupplier;
-import java.util.function.Consumer;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.extension.AfterEachCallback;
 import org.junit.jupiter.api.extension.ExtensionContext;
@@ -52,16 +51,10 @@ final class Story implements Watcher, AfterEachCallback {
     }
 
     void begin(int replicas) {
-        begin(replicas, _ -> {});
-    }
-
-    /// @param prepare runs for each machine before anything has happened
-    void begin(int replicas, Consumer<Machine> prepare) {
         cluster = new SimulatedCluster(
                 new Scheduler(1),
                 Shape.calm(replicas),
                 Boolean.getBoolean("keelson.trace") ? System.out::println : null);
-        cluster.machines().forEach(prepare);
         invariants = Invariant.watchAll(cluster);
         cluster.watch(this);
         attachTo(cluster.machine("a"));
