@@ -2,10 +2,10 @@ package io.keelson.engine.replication;
 
 import com.fasterxml.jackson.databind.ObjectMapper;
 import com.fasterxml.jackson.databind.node.ObjectNode;
+import io.keelson.authority.Ancestry;
 import io.keelson.authority.Authority;
 import io.keelson.authority.Lineage;
 import java.io.IOException;
-import java.util.stream.Stream;
 
 /// The form in which a store keeps its authority (A9): JSON, so that a person can read it after a disaster.
 ///
@@ -18,15 +18,16 @@ public final class AuthorityText {
 
     public static String write(Authority authority) {
         ObjectNode text = JSON.valueToTree(authority);
-        // What a later format added is left out while it is empty, so that a record keeps the layout that its marker
-        // names.
+        // Later additions are left out while they are empty, so that a record keeps the layout of its format.
         if (authority.lineage().equals(Lineage.NONE)) {
             text.remove("lineage");
         }
-        ObjectNode memory = text.withObjectProperty("memory");
-        Stream.of("ancestry", "moved")
-                .filter(list -> memory.path(list).isEmpty())
-                .forEach(memory::remove);
+        if (authority.memory().ancestry().equals(Ancestry.NONE)) {
+            text.withObjectProperty("memory").remove("ancestry");
+        }
+        if (authority.memory().moved().isEmpty()) {
+            text.withObjectProperty("memory").remove("moved");
+        }
         text.withObjectProperty("spec").remove("setup");
         String setup = authority.spec().setup();
         return setup == null ? text.toString() : text + "\n" + setup;
