@@ -8,7 +8,7 @@ import io.keelson.agent.transport.TlsNetwork;
 import io.keelson.devtools.cluster.Resource;
 import io.keelson.devtools.system.Await;
 import io.keelson.engine.host.Network;
-import io.keelson.engine.store.StoreSettings;
+import io.keelson.engine.store.disk.StoreSettings;
 import io.keelson.engine.wire.Envelope;
 import io.keelson.engine.wire.FrameReader;
 import io.keelson.engine.wire.FrameWriter;

@@ -3,9 +3,9 @@ package io.keelson.engine.node;
 import io.keelson.authority.Authority;
 import io.keelson.engine.host.Loop;
 import io.keelson.engine.replication.AuthorityText;
-import io.keelson.engine.store.DiskBay;
 import io.keelson.engine.store.DiskStores;
-import io.keelson.engine.store.Superblock;
+import io.keelson.engine.store.NodeDisk;
+import io.keelson.engine.store.format.Superblock;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.List;
@@ -36,7 +36,7 @@ final class AdoptedDisk {
 
     /// Finds the stores whose authority can be read, and tries until it has. Any other store is opened once the API
     /// server names it.
-    void read(DiskBay bay, Consumer<List<NodeDisks.Found>> done, Consumer<String> failed) {
+    void read(NodeDisk bay, Consumer<List<NodeDisks.Found>> done, Consumer<String> failed) {
         stores.loop()
                 .offload(
                         () -> stores.start().stream()
@@ -73,7 +73,7 @@ final class AdoptedDisk {
         });
     }
 
-    private static Optional<NodeDisks.Found> identify(DiskBay bay, Superblock superblock) {
+    private static Optional<NodeDisks.Found> identify(NodeDisk bay, Superblock superblock) {
         String replica = superblock.name().replica();
         try {
             return Optional.of(new NodeDisks.Found(replica, bay, AuthorityText.read(superblock.authority())))

@@ -1,7 +1,7 @@
 package io.keelson.engine.node;
 
-import io.keelson.engine.store.DiskBay;
 import io.keelson.engine.store.DiskStores;
+import io.keelson.engine.store.NodeDisk;
 import java.io.IOException;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -18,7 +18,7 @@ final class Deletions {
 
     /// So that an authority which is still on its way does not make a deleted store again. Each has its disk, if
     /// that is known.
-    private final SequencedMap<List<String>, Optional<DiskBay>> ordered = new LinkedHashMap<>();
+    private final SequencedMap<List<String>, Optional<NodeDisk>> ordered = new LinkedHashMap<>();
 
     Deletions(NodeDisks disks) {
         this.disks = disks;
@@ -33,25 +33,25 @@ final class Deletions {
     void destroy(
             String volumeId,
             String replica,
-            @Nullable DiskBay home,
+            @Nullable NodeDisk home,
             Consumer<Runnable> close,
             Consumer<Optional<IOException>> done) {
-        Optional<DiskBay> known =
+        Optional<NodeDisk> known =
                 ordered.merge(List.of(volumeId, replica), Optional.ofNullable(home), (old, now) -> now.or(() -> old));
         if (ordered.size() > MAX_REMEMBERED) {
             ordered.pollFirstEntry();
         }
-        List<DiskBay> bays = known.filter(disks.all()::contains).map(List::of).orElseGet(disks::all);
+        List<NodeDisk> bays = known.filter(disks.all()::contains).map(List::of).orElseGet(disks::all);
         close.accept(() -> destroyOn(bays, volumeId, replica, done));
     }
 
     private static void destroyOn(
-            List<DiskBay> bays, String volumeId, String replica, Consumer<Optional<IOException>> done) {
+            List<NodeDisk> bays, String volumeId, String replica, Consumer<Optional<IOException>> done) {
         if (bays.isEmpty()) {
             done.accept(Optional.empty());
             return;
         }
-        DiskBay bay = bays.getFirst();
+        NodeDisk bay = bays.getFirst();
         Consumer<Optional<IOException>> goOn = failure -> destroyOn(
                 bays.subList(1, bays.size()), volumeId, replica, later -> done.accept(failure.or(() -> later)));
         DiskStores stores = bay.stores().orElse(null);

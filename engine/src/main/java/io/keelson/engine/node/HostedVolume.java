@@ -13,7 +13,7 @@ import io.keelson.engine.replication.Replica;
 import io.keelson.engine.replication.RotFinding;
 import io.keelson.engine.replication.SessionReport;
 import io.keelson.engine.replication.SnapshotReads;
-import io.keelson.engine.store.DiskBay;
+import io.keelson.engine.store.NodeDisk;
 import io.keelson.engine.wire.Envelope;
 import io.keelson.engine.wire.Message;
 import io.keelson.engine.wire.Refusal;
@@ -59,7 +59,7 @@ final class HostedVolume {
         return Optional.ofNullable(replicas.get(name));
     }
 
-    void add(String name, DiskBay disk) {
+    void add(String name, NodeDisk disk) {
         if (!replicas.containsKey(name)) {
             var replica = new Replica(services, name, disk, authority);
             replicas.put(name, replica);

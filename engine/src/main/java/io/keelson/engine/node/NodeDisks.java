@@ -5,10 +5,10 @@ import io.keelson.authority.StoreState;
 import io.keelson.engine.host.Alarm;
 import io.keelson.engine.host.Disk;
 import io.keelson.engine.host.Loop;
-import io.keelson.engine.store.DiskBay;
-import io.keelson.engine.store.DiskLimits;
 import io.keelson.engine.store.DiskStores;
-import io.keelson.engine.store.StoreSettings;
+import io.keelson.engine.store.NodeDisk;
+import io.keelson.engine.store.disk.DiskLimits;
+import io.keelson.engine.store.disk.StoreSettings;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Comparator;
@@ -24,29 +24,29 @@ import org.jspecify.annotations.Nullable;
 /// A disk is lost only when every directory is known to belong to some other disk. Until then it may come back.
 public final class NodeDisks {
     private static final Duration START_PATIENCE = Duration.ofSeconds(3);
-    private static final DiskBay.Trouble LOST =
-            new DiskBay.Trouble(StoreState.LOST, "the disk that held the store is no longer on this node");
-    private static final DiskBay.Trouble UNREAD =
-            new DiskBay.Trouble(StoreState.OPENING, "the disk has not been read yet");
+    private static final NodeDisk.Trouble LOST =
+            new NodeDisk.Trouble(StoreState.LOST, "the disk that held the store is no longer on this node");
+    private static final NodeDisk.Trouble UNREAD =
+            new NodeDisk.Trouble(StoreState.OPENING, "the disk has not been read yet");
 
     private final Loop loop;
     private final StoreSettings settings;
     private final Map<String, Directory> directories = new TreeMap<>();
-    private final Map<String, DiskBay> bays = new TreeMap<>();
+    private final Map<String, NodeDisk> bays = new TreeMap<>();
     private final Alarm patience;
     private Consumer<List<Found>> onFound = _ -> {};
 
     /// Gathers what the disks hold, until each has answered or the patience has run out.
     private @Nullable List<Found> starting = new ArrayList<>();
 
-    record Found(String replica, DiskBay disk, Authority authority) {}
+    record Found(String replica, NodeDisk disk, Authority authority) {}
 
     /// @param failure why its stores cannot be read, if they cannot
-    public record Status(@Nullable String failure, boolean hung, boolean full, DiskBay.Usage usage) {}
+    public record Status(@Nullable String failure, boolean hung, boolean full, NodeDisk.Usage usage) {}
 
     /// @param id of the disk that is there, or belongs there
     /// @param trouble absent once the disk has been read
-    private record Directory(@Nullable String id, @Nullable AdoptedDisk disk, DiskBay.@Nullable Trouble trouble) {}
+    private record Directory(@Nullable String id, @Nullable AdoptedDisk disk, NodeDisk.@Nullable Trouble trouble) {}
 
     NodeDisks(Loop loop, List<String> names, StoreSettings settings) {
         this.loop = loop;
@@ -59,7 +59,7 @@ public final class NodeDisks {
     ///
     /// @param released runs once the disk has been taken away again, and no call on it is left
     public void arrived(String directory, String id, Disk disk, DiskLimits limits, Runnable released) {
-        DiskBay bay = bay(id);
+        NodeDisk bay = bay(id);
         var stores = new DiskStores(disk, loop, settings.forCapacity(limits.capacityBytes()), bay::changed);
         var adopted = new AdoptedDisk(stores, released);
         replace(directory, new Directory(id, adopted, UNREAD));
@@ -100,7 +100,7 @@ public final class NodeDisks {
                 known.trouble == null || known.trouble.equals(UNREAD) ? null : known.trouble.detail(),
                 stores.filter(open -> open.loop().isHung()).isPresent(),
                 stores.filter(open -> open.room().isFull()).isPresent(),
-                known.id == null ? DiskBay.Usage.NONE : bay(known.id).usage());
+                known.id == null ? NodeDisk.Usage.NONE : bay(known.id).usage());
     }
 
     /// @param listener gets the stores whose authority can be read, the latest first: once for the disks that answer
@@ -110,15 +110,15 @@ public final class NodeDisks {
         patience.set(START_PATIENCE);
     }
 
-    DiskBay bay(String id) {
-        return bays.computeIfAbsent(id, _ -> new DiskBay(absence(id)));
+    NodeDisk bay(String id) {
+        return bays.computeIfAbsent(id, _ -> new NodeDisk(absence(id)));
     }
 
     /// The disks that may hold a store of which nothing else is known. One that has never been seen is a bay of its
     /// own.
-    List<DiskBay> all() {
+    List<NodeDisk> all() {
         return directories.values().stream()
-                .map(directory -> directory.id == null ? new DiskBay(UNREAD) : bay(directory.id))
+                .map(directory -> directory.id == null ? new NodeDisk(UNREAD) : bay(directory.id))
                 .toList();
     }
 
@@ -148,7 +148,7 @@ public final class NodeDisks {
                 .forEach(id -> bay(id).vacate(absence(id)));
     }
 
-    private DiskBay.Trouble absence(String id) {
+    private NodeDisk.Trouble absence(String id) {
         return directories.values().stream()
                 .filter(directory -> directory.id == null || directory.id.equals(id))
                 .sorted(Comparator.comparing(directory -> directory.id == null))
@@ -157,8 +157,8 @@ public final class NodeDisks {
                 .orElse(LOST);
     }
 
-    private static DiskBay.Trouble failure(String cause) {
-        return new DiskBay.Trouble(StoreState.FAILED, cause);
+    private static NodeDisk.Trouble failure(String cause) {
+        return new NodeDisk.Trouble(StoreState.FAILED, cause);
     }
 
     private void announce(List<Found> found) {

@@ -1,7 +1,7 @@
 package io.keelson.engine.node;
 
 import io.keelson.engine.replication.ReplicationSettings;
-import io.keelson.engine.store.StoreSettings;
+import io.keelson.engine.store.disk.StoreSettings;
 
 public record NodeSettings(StoreSettings store, ReplicationSettings replication) {
     public static NodeSettings defaults() {

@@ -1,12 +1,12 @@
 package io.keelson.engine.replication;
 
-import static io.keelson.engine.store.Blocks.BLOCK_BYTES;
+import static io.keelson.engine.block.Blocks.BLOCK_BYTES;
 
-import io.keelson.engine.store.BaseBatch;
-import io.keelson.engine.store.Blocks;
-import io.keelson.engine.store.ChunkCopy;
-import io.keelson.engine.store.Examiner;
-import io.keelson.engine.store.LostBlocks;
+import io.keelson.engine.block.BaseBatch;
+import io.keelson.engine.block.Blocks;
+import io.keelson.engine.block.ChunkCopy;
+import io.keelson.engine.block.LostBlocks;
+import io.keelson.engine.store.StoreRepair;
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.ByteBufUtil;
 import io.netty.buffer.Unpooled;
@@ -70,7 +70,7 @@ final class BaseRepair {
 
     /// A repair gives the volume's present blocks. One that has changed since the base comes by the WAL lane instead.
     private void findChanges() {
-        if (view != Examiner.LIVE) {
+        if (view != StoreRepair.LIVE) {
             finish();
             return;
         }

@@ -1,7 +1,7 @@
 package io.keelson.engine.replication;
 
+import io.keelson.engine.block.Change;
 import io.keelson.engine.host.Network;
-import io.keelson.engine.store.Change;
 import io.keelson.engine.wire.Contract;
 import io.keelson.engine.wire.Message;
 import io.keelson.engine.wire.Records;

@@ -1,6 +1,6 @@
 package io.keelson.engine.replication;
 
-import static io.keelson.engine.store.Blocks.BLOCK_BYTES;
+import static io.keelson.engine.block.Blocks.BLOCK_BYTES;
 
 import io.keelson.authority.Position;
 import io.keelson.engine.wire.Contract;

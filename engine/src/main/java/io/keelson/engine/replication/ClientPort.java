@@ -1,7 +1,7 @@
 package io.keelson.engine.replication;
 
 import io.keelson.authority.Authority;
-import io.keelson.engine.store.Change;
+import io.keelson.engine.block.Change;
 import io.keelson.engine.store.Store;
 import io.keelson.engine.wire.Envelope;
 import io.keelson.engine.wire.Message;

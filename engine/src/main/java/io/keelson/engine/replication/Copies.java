@@ -1,11 +1,11 @@
 package io.keelson.engine.replication;
 
-import static io.keelson.engine.store.Blocks.BLOCK_BYTES;
+import static io.keelson.engine.block.Blocks.BLOCK_BYTES;
 
-import io.keelson.engine.store.Blocks;
-import io.keelson.engine.store.ChunkCopy;
-import io.keelson.engine.store.Inspection;
-import io.keelson.engine.store.LostBlocks;
+import io.keelson.engine.block.Blocks;
+import io.keelson.engine.block.ChunkCopy;
+import io.keelson.engine.block.Inspection;
+import io.keelson.engine.block.LostBlocks;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.Comparator;

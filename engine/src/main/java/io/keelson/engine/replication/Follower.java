@@ -1,8 +1,8 @@
 package io.keelson.engine.replication;
 
 import io.keelson.authority.Position;
+import io.keelson.engine.block.History;
 import io.keelson.engine.host.Turns;
-import io.keelson.engine.store.History;
 import io.keelson.engine.store.Store;
 import io.keelson.engine.wire.Contract;
 import io.keelson.engine.wire.Facts;

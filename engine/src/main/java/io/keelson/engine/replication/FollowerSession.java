@@ -1,6 +1,6 @@
 package io.keelson.engine.replication;
 
-import io.keelson.engine.store.Blocks;
+import io.keelson.engine.block.Blocks;
 import io.keelson.engine.store.Store;
 import io.keelson.engine.wire.Contract;
 import io.keelson.engine.wire.Message;

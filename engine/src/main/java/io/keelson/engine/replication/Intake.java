@@ -1,10 +1,10 @@
 package io.keelson.engine.replication;
 
-import static io.keelson.engine.store.Blocks.BLOCK_BYTES;
+import static io.keelson.engine.block.Blocks.BLOCK_BYTES;
 
 import io.keelson.authority.SnapshotReport;
+import io.keelson.engine.block.SnapshotRange;
 import io.keelson.engine.host.Alarm;
-import io.keelson.engine.store.SnapshotRange;
 import io.keelson.engine.store.Store;
 import java.time.Duration;
 import java.util.ArrayDeque;

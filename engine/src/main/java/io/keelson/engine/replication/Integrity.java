@@ -1,8 +1,8 @@
 package io.keelson.engine.replication;
 
-import io.keelson.engine.store.BaseBatch;
-import io.keelson.engine.store.Change;
-import io.keelson.engine.store.LostBlocks;
+import io.keelson.engine.block.BaseBatch;
+import io.keelson.engine.block.Change;
+import io.keelson.engine.block.LostBlocks;
 import io.keelson.engine.wire.Message;
 import io.netty.buffer.ByteBuf;
 import java.util.Collection;

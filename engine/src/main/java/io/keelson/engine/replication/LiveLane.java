@@ -1,6 +1,6 @@
 package io.keelson.engine.replication;
 
-import io.keelson.engine.store.Needs;
+import io.keelson.engine.block.RecoveryPoints;
 import io.keelson.engine.store.Store;
 import io.keelson.engine.wire.Message;
 import io.keelson.engine.wire.Records;
@@ -16,7 +16,7 @@ final class LiveLane {
     private long unacknowledgedBytes;
     private long sentLsn;
     private long noticedLsn = -1;
-    private Needs noticedNeeds = Needs.NONE;
+    private RecoveryPoints noticedNeeds = RecoveryPoints.NONE;
 
     private record Sent(long lastLsn, long bytes) {}
 
@@ -51,7 +51,7 @@ final class LiveLane {
     /// Tells the replica what no record has: the commit position, and what the others need kept.
     void sendNotice() {
         Records none = primary.records(sentLsn, List.of());
-        Needs needs = primary.store.needs();
+        RecoveryPoints needs = primary.store.needs();
         if (none.commit().lsn() > noticedLsn || (unacknowledged.isEmpty() && !needs.equals(noticedNeeds))) {
             noticedLsn = none.commit().lsn();
             noticedNeeds = needs;

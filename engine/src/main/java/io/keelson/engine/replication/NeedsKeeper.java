@@ -2,7 +2,7 @@ package io.keelson.engine.replication;
 
 import io.keelson.authority.Authority;
 import io.keelson.authority.Position;
-import io.keelson.engine.store.Needs;
+import io.keelson.engine.block.RecoveryPoints;
 import io.keelson.engine.store.Store;
 import java.util.Map;
 import java.util.TreeMap;
@@ -62,6 +62,6 @@ final class NeedsKeeper {
     }
 
     void publish() {
-        store.retain(new Needs(new TreeMap<>(needs)));
+        store.retain(new RecoveryPoints(new TreeMap<>(needs)));
     }
 }

@@ -1,9 +1,9 @@
 package io.keelson.engine.replication;
 
-import io.keelson.engine.store.Blocks;
-import io.keelson.engine.store.Change;
-import io.keelson.engine.store.Examiner;
+import io.keelson.engine.block.Blocks;
+import io.keelson.engine.block.Change;
 import io.keelson.engine.store.Store;
+import io.keelson.engine.store.StoreRepair;
 import java.util.ArrayList;
 import java.util.List;
 import org.roaringbitmap.RoaringBitmap;
@@ -21,7 +21,7 @@ final class Overwrites {
     /// Watches from the commit position on, until it is closed. Nothing changes a snapshot.
     Watch watch(long view) {
         var watch = new Watch();
-        if (view == Examiner.LIVE) {
+        if (view == StoreRepair.LIVE) {
             watches.add(watch);
             if (store.committedLsn() < store.head().lsn()) {
                 store.readRecords(

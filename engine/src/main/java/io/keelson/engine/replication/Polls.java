@@ -2,8 +2,8 @@ package io.keelson.engine.replication;
 
 import io.keelson.authority.PeerState;
 import io.keelson.authority.Position;
+import io.keelson.engine.block.Inspection;
 import io.keelson.engine.host.Alarm;
-import io.keelson.engine.store.Inspection;
 import io.keelson.engine.wire.Evidence;
 import io.keelson.engine.wire.Inquiry;
 import io.keelson.engine.wire.Message;

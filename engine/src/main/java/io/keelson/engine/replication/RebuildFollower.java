@@ -1,7 +1,7 @@
 package io.keelson.engine.replication;
 
-import io.keelson.engine.store.BaseSink;
-import io.keelson.engine.store.Blocks;
+import io.keelson.engine.block.Blocks;
+import io.keelson.engine.store.rebuild.BaseSink;
 import io.keelson.engine.wire.Contract;
 import io.keelson.engine.wire.Message;
 import org.jspecify.annotations.Nullable;

@@ -3,12 +3,12 @@ package io.keelson.engine.replication;
 import static java.util.Objects.requireNonNull;
 
 import io.keelson.authority.Position;
+import io.keelson.engine.block.BaseBatch;
+import io.keelson.engine.block.Change;
+import io.keelson.engine.block.WalRecord;
 import io.keelson.engine.host.Alarm;
-import io.keelson.engine.store.BaseBatch;
-import io.keelson.engine.store.BaseSource;
-import io.keelson.engine.store.Change;
 import io.keelson.engine.store.Store;
-import io.keelson.engine.store.WalRecord;
+import io.keelson.engine.store.rebuild.BaseSource;
 import io.keelson.engine.wire.Contract;
 import io.keelson.engine.wire.Message;
 import io.keelson.engine.wire.Records;

@@ -1,9 +1,9 @@
 package io.keelson.engine.replication;
 
 import io.keelson.authority.Position;
-import io.keelson.engine.store.History;
-import io.keelson.engine.store.RebuildProgress;
-import io.keelson.engine.store.Snapshot;
+import io.keelson.engine.block.History;
+import io.keelson.engine.block.RebuildProgress;
+import io.keelson.engine.block.Snapshot;
 import io.keelson.engine.wire.Facts;
 import java.util.List;
 import java.util.Optional;

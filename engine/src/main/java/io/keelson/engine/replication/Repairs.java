@@ -3,7 +3,7 @@ package io.keelson.engine.replication;
 import static java.util.Objects.requireNonNull;
 
 import io.keelson.authority.Position;
-import io.keelson.engine.store.ChunkCopy;
+import io.keelson.engine.block.ChunkCopy;
 import io.keelson.engine.wire.Evidence;
 import io.keelson.engine.wire.Inquiry;
 import java.time.Duration;

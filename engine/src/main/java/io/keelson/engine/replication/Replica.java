@@ -5,11 +5,11 @@ import static io.keelson.engine.replication.LogFields.about;
 import io.keelson.authority.Authority;
 import io.keelson.authority.StoreState;
 import io.keelson.engine.host.Turns;
-import io.keelson.engine.store.DiskBay;
 import io.keelson.engine.store.DiskStores;
+import io.keelson.engine.store.NodeDisk;
 import io.keelson.engine.store.Store;
-import io.keelson.engine.store.StoreException;
-import io.keelson.engine.store.StoreName;
+import io.keelson.engine.store.format.StoreException;
+import io.keelson.engine.store.format.StoreName;
 import io.keelson.engine.wire.Envelope;
 import io.keelson.engine.wire.Refusal;
 import java.io.IOException;
@@ -19,12 +19,12 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /// One replica on this node: opens its store, keeps the authority in it, guards it, and closes it.
-public final class Replica implements DiskBay.Tenant {
+public final class Replica implements NodeDisk.Tenant {
     private static final Logger LOG = LoggerFactory.getLogger(Replica.class);
 
     private final NodeServices services;
     private final String replica;
-    private final DiskBay disk;
+    private final NodeDisk disk;
     private final Reopening reopening;
     private final RetiredStore retiredStore;
     private final ReplicaReporter reporter;
@@ -44,7 +44,7 @@ public final class Replica implements DiskBay.Tenant {
     /// Counts failures and attempts, so that an opening which was overtaken by one is closed unused.
     private long attempt;
 
-    public Replica(NodeServices services, String replica, DiskBay disk, Authority authority) {
+    public Replica(NodeServices services, String replica, NodeDisk disk, Authority authority) {
         this.services = services;
         this.replica = replica;
         this.disk = disk;
@@ -61,7 +61,7 @@ public final class Replica implements DiskBay.Tenant {
         update(authority);
     }
 
-    public DiskBay disk() {
+    public NodeDisk disk() {
         return disk;
     }
 
@@ -78,10 +78,10 @@ public final class Replica implements DiskBay.Tenant {
     }
 
     @Override
-    public DiskBay.Usage usage() {
+    public NodeDisk.Usage usage() {
         return gate.isRetired()
-                ? new DiskBay.Usage(0, 0, reporter.keptBytes())
-                : new DiskBay.Usage(
+                ? new NodeDisk.Usage(0, 0, reporter.keptBytes())
+                : new NodeDisk.Usage(
                         authority.spec().sizeBytes(),
                         store == null ? 0 : store.snapshots().totalBytes(),
                         0);
@@ -203,7 +203,7 @@ public final class Replica implements DiskBay.Tenant {
         }
     }
 
-    private void awaitDisk(DiskBay.Trouble trouble) {
+    private void awaitDisk(NodeDisk.Trouble trouble) {
         awaitsDisk = true;
         fail(trouble.state(), trouble.detail());
     }

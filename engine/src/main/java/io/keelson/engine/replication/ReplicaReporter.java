@@ -4,7 +4,7 @@ import io.keelson.authority.Authority;
 import io.keelson.authority.ReplicaReport;
 import io.keelson.authority.StoreState;
 import io.keelson.engine.store.Store;
-import io.keelson.engine.store.Superblock;
+import io.keelson.engine.store.format.Superblock;
 import org.jspecify.annotations.Nullable;
 
 /// Puts together what one replica says of itself, and tells the node's listener when that has changed.

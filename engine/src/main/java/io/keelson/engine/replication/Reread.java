@@ -1,9 +1,9 @@
 package io.keelson.engine.replication;
 
+import io.keelson.engine.block.Blocks;
 import io.keelson.engine.host.Backoff;
-import io.keelson.engine.store.Blocks;
-import io.keelson.engine.store.Examiner;
 import io.keelson.engine.store.Store;
+import io.keelson.engine.store.StoreRepair;
 import io.netty.buffer.ByteBuf;
 import java.time.Duration;
 import java.util.Optional;
@@ -49,7 +49,7 @@ final class Reread {
         awaited = (int) (endChunk - firstChunk);
         for (long chunk = firstChunk; chunk < endChunk; chunk++) {
             long needed = Blocks.maskWithin(chunk * chunkBlocks, chunkBlocks, firstBlock, firstBlock + count);
-            repairs.repair(new Repairs.Place(Examiner.LIVE, chunk), result -> {
+            repairs.repair(new Repairs.Place(StoreRepair.LIVE, chunk), result -> {
                 lost |= (result.lost() & needed) != 0;
                 if (--awaited == 0 && reader.wanted.getAsBoolean()) {
                     read();

@@ -1,15 +1,15 @@
 package io.keelson.engine.replication;
 
-import static io.keelson.engine.store.Blocks.BLOCK_BYTES;
+import static io.keelson.engine.block.Blocks.BLOCK_BYTES;
 import static java.util.Objects.requireNonNull;
 
 import io.keelson.authority.Authority;
 import io.keelson.authority.Lineage;
 import io.keelson.authority.SnapshotReport;
+import io.keelson.engine.block.Blocks;
+import io.keelson.engine.block.SnapshotRange;
 import io.keelson.engine.host.Alarm;
 import io.keelson.engine.host.Backoff;
-import io.keelson.engine.store.Blocks;
-import io.keelson.engine.store.SnapshotRange;
 import io.keelson.engine.wire.Envelope;
 import io.keelson.engine.wire.Message;
 import java.time.Duration;

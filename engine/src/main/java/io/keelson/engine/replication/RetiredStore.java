@@ -1,14 +1,14 @@
 package io.keelson.engine.replication;
 
 import io.keelson.authority.Authority;
-import io.keelson.engine.store.DiskBay;
 import io.keelson.engine.store.DiskStores;
+import io.keelson.engine.store.NodeDisk;
 import java.util.function.LongConsumer;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /// The closed store of a retired replica (P5). Each method calls back even if the disk fails.
-record RetiredStore(DiskBay disk, String volumeId, String replica) {
+record RetiredStore(NodeDisk disk, String volumeId, String replica) {
     private static final Logger LOG = LoggerFactory.getLogger(RetiredStore.class);
 
     /// Gives the space that it takes up, or 0 if the disk does not say.

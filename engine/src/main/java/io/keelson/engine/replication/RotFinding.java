@@ -1,10 +1,10 @@
 package io.keelson.engine.replication;
 
-import static io.keelson.engine.store.Blocks.BLOCK_BYTES;
+import static io.keelson.engine.block.Blocks.BLOCK_BYTES;
 
-import io.keelson.engine.store.Examiner;
 import io.keelson.engine.store.Store;
-import io.keelson.engine.store.StoreName;
+import io.keelson.engine.store.StoreRepair;
+import io.keelson.engine.store.format.StoreName;
 
 /// Damage that a node has found, for an event and a metric.
 ///
@@ -30,6 +30,6 @@ public record RotFinding(String volumeId, String replica, Kind kind, int count, 
     }
 
     static String where(long view, long block) {
-        return "at byte " + block * BLOCK_BYTES + (view == Examiner.LIVE ? "" : " of snapshot number " + view);
+        return "at byte " + block * BLOCK_BYTES + (view == StoreRepair.LIVE ? "" : " of snapshot number " + view);
     }
 }

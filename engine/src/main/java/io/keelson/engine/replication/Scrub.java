@@ -1,12 +1,12 @@
 package io.keelson.engine.replication;
 
-import static io.keelson.engine.store.Blocks.BLOCK_BYTES;
+import static io.keelson.engine.block.Blocks.BLOCK_BYTES;
 
+import io.keelson.engine.block.Blocks;
+import io.keelson.engine.block.ChunkCopy;
+import io.keelson.engine.block.Inspection;
 import io.keelson.engine.host.Backoff;
-import io.keelson.engine.store.Blocks;
-import io.keelson.engine.store.ChunkCopy;
-import io.keelson.engine.store.Examiner;
-import io.keelson.engine.store.Inspection;
+import io.keelson.engine.store.StoreRepair;
 import io.keelson.engine.wire.Evidence;
 import io.keelson.engine.wire.Inquiry;
 import java.time.Duration;
@@ -81,7 +81,7 @@ final class Scrub {
             return;
         } else if (nextChunk >= Blocks.END / chunkBlocks || !views.contains(view)) {
             Optional<Long> next = views.stream()
-                    .filter(older -> older != Examiner.LIVE && (view == Examiner.LIVE || older < view))
+                    .filter(older -> older != StoreRepair.LIVE && (view == StoreRepair.LIVE || older < view))
                     .findFirst();
             if (next.isEmpty()) {
                 checkFiles();

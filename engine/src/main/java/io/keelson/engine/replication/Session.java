@@ -2,7 +2,7 @@ package io.keelson.engine.replication;
 
 import static java.util.Objects.requireNonNull;
 
-import io.keelson.engine.store.WalRecord;
+import io.keelson.engine.block.WalRecord;
 import io.keelson.engine.wire.Contract;
 import io.keelson.engine.wire.Message;
 import io.keelson.engine.wire.Records;

@@ -2,10 +2,10 @@ package io.keelson.engine.replication;
 
 import io.keelson.authority.Lineage;
 import io.keelson.authority.SnapshotReport;
+import io.keelson.engine.block.Change;
 import io.keelson.engine.host.Alarm;
-import io.keelson.engine.store.Change;
-import io.keelson.engine.store.Snapshots;
 import io.keelson.engine.store.Store;
+import io.keelson.engine.store.extent.Snapshots;
 import io.keelson.engine.wire.Message;
 import java.time.Duration;
 import java.util.ArrayList;

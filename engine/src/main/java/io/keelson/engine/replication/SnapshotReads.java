@@ -2,7 +2,7 @@ package io.keelson.engine.replication;
 
 import io.keelson.authority.Authority;
 import io.keelson.authority.Lineage;
-import io.keelson.engine.store.SnapshotRange;
+import io.keelson.engine.block.SnapshotRange;
 import io.keelson.engine.store.Store;
 import io.keelson.engine.wire.Envelope;
 import io.keelson.engine.wire.Message;

@@ -1,7 +1,7 @@
 package io.keelson.engine.replication;
 
-import io.keelson.engine.store.ChunkCopy;
-import io.keelson.engine.store.Inspection;
+import io.keelson.engine.block.ChunkCopy;
+import io.keelson.engine.block.Inspection;
 import io.keelson.engine.store.Store;
 import io.keelson.engine.wire.Evidence;
 import io.keelson.engine.wire.Inquiry;

@@ -1,6 +1,6 @@
 package io.keelson.engine.replication;
 
-import io.keelson.engine.store.RebuildProgress;
+import io.keelson.engine.block.RebuildProgress;
 import io.keelson.engine.wire.Facts;
 import io.keelson.engine.wire.Message;
 import java.util.Collection;

@@ -5,6 +5,19 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import io.keelson.engine.host.Disk;
 import io.keelson.engine.host.Loop;
 import io.keelson.engine.host.Turns;
+import io.keelson.engine.store.checkpoint.Checkpoint;
+import io.keelson.engine.store.disk.DiskScheduler;
+import io.keelson.engine.store.disk.FreeSpace;
+import io.keelson.engine.store.disk.GuardedDisk;
+import io.keelson.engine.store.disk.ReserveFile;
+import io.keelson.engine.store.disk.StoreSettings;
+import io.keelson.engine.store.format.StoreDirectory;
+import io.keelson.engine.store.format.StoreException;
+import io.keelson.engine.store.format.StoreName;
+import io.keelson.engine.store.format.Superblock;
+import io.keelson.engine.store.offline.ClosedStore;
+import io.keelson.engine.store.offline.StoreOpener;
+import io.keelson.engine.store.wal.SegmentPool;
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.ByteBufAllocator;
 import java.io.Closeable;
@@ -28,9 +41,9 @@ public final class DiskStores {
     private static final Logger LOG = LoggerFactory.getLogger(DiskStores.class);
 
     private final Disk disk;
-    private final DiskLoop loop;
-    private final Ballast ballast;
-    private final DiskRoom room;
+    private final DiskScheduler loop;
+    private final ReserveFile ballast;
+    private final FreeSpace room;
     private final ByteBufAllocator allocator;
     private final StoreSettings settings;
     private final SegmentPool pool;
@@ -39,9 +52,9 @@ public final class DiskStores {
 
     /// @param onChange hears when the disk hangs, answers, fills up or finds room
     public DiskStores(Disk disk, Loop loop, StoreSettings settings, Runnable onChange) {
-        this.loop = new DiskLoop(loop, disk, onChange);
-        this.ballast = new Ballast(disk);
-        this.room = new DiskRoom(this.loop, disk, ballast, onChange);
+        this.loop = new DiskScheduler(loop, disk, onChange);
+        this.ballast = new ReserveFile(disk);
+        this.room = new FreeSpace(this.loop, disk, ballast, onChange);
         this.disk = new GuardedDisk(disk, ballast, this.loop);
         this.allocator = loop.allocator();
         this.settings = settings;
@@ -49,11 +62,11 @@ public final class DiskStores {
     }
 
     /// For all work on this disk.
-    public DiskLoop loop() {
+    public DiskScheduler loop() {
         return loop;
     }
 
-    public DiskRoom room() {
+    public FreeSpace room() {
         return room;
     }
 

@@ -1,8 +1,35 @@
 package io.keelson.engine.store;
 
 import io.keelson.authority.Position;
+import io.keelson.engine.block.Allocation;
+import io.keelson.engine.block.Blocks;
+import io.keelson.engine.block.Change;
+import io.keelson.engine.block.History;
+import io.keelson.engine.block.RebuildProgress;
+import io.keelson.engine.block.RecoveryPoints;
+import io.keelson.engine.block.SnapshotRange;
+import io.keelson.engine.block.WalRecord;
 import io.keelson.engine.host.Loop;
 import io.keelson.engine.host.Turns;
+import io.keelson.engine.store.checkpoint.Applier;
+import io.keelson.engine.store.checkpoint.Checkpointer;
+import io.keelson.engine.store.disk.FreeSpace;
+import io.keelson.engine.store.disk.StoreSettings;
+import io.keelson.engine.store.disk.StoreWork;
+import io.keelson.engine.store.extent.Snapshots;
+import io.keelson.engine.store.format.StoreDirectory;
+import io.keelson.engine.store.format.Superblock;
+import io.keelson.engine.store.offline.Recovered;
+import io.keelson.engine.store.read.BlockRead;
+import io.keelson.engine.store.read.ColdReads;
+import io.keelson.engine.store.rebuild.BaseSink;
+import io.keelson.engine.store.rebuild.BaseSource;
+import io.keelson.engine.store.rebuild.Reservation;
+import io.keelson.engine.store.wal.RecordRead;
+import io.keelson.engine.store.wal.SegmentPool;
+import io.keelson.engine.store.wal.SegmentSupply;
+import io.keelson.engine.store.wal.Wal;
+import io.keelson.engine.store.wal.WalMark;
 import io.netty.buffer.ByteBuf;
 import java.io.Closeable;
 import java.io.IOException;
@@ -28,9 +55,9 @@ public final class Store {
     private final Applier applier;
     private final Checkpointer checkpointer;
     private final Reservation reservation;
-    private final DiskRoom room;
+    private final FreeSpace room;
     private final ColdReads coldReads;
-    private final Examiner examiner;
+    private final StoreRepair examiner;
     private final WalMark.Writer walMark;
     private final SuperblockKeeper superblock;
     private long lastWriteLsn;
@@ -43,7 +70,13 @@ public final class Store {
         void failed(IOException cause);
     }
 
-    Store(Loop loop, StoreSettings settings, SegmentPool pool, DiskRoom room, Turns reservations, Recovered recovered) {
+    Store(
+            Loop loop,
+            StoreSettings settings,
+            SegmentPool pool,
+            FreeSpace room,
+            Turns reservations,
+            Recovered recovered) {
         this.settings = settings;
         this.parts = recovered;
         this.room = room;
@@ -55,7 +88,7 @@ public final class Store {
         this.wal = new Wal(work, settings, recovered, supply);
         this.applier = new Applier(work, settings, recovered, wal);
         this.checkpointer = new Checkpointer(work, settings, room, recovered, supply, wal, applier);
-        this.examiner = new Examiner(this, work, recovered, superblock, applier, checkpointer);
+        this.examiner = new StoreRepair(this, work, recovered, superblock, applier, checkpointer);
         this.walMark = new WalMark.Writer(work, settings, recovered.directory());
         this.reservation = new Reservation(work, recovered.directory(), reservations, room);
     }
@@ -75,7 +108,7 @@ public final class Store {
         checkpointer.wake();
     }
 
-    public Examiner examiner() {
+    public StoreRepair examiner() {
         return examiner;
     }
 
@@ -164,7 +197,7 @@ public final class Store {
         });
     }
 
-    public DiskRoom room() {
+    public FreeSpace room() {
         return room;
     }
 
@@ -183,11 +216,11 @@ public final class Store {
         return dataBytes() + snapshots().totalBytes();
     }
 
-    public Needs needs() {
+    public RecoveryPoints needs() {
         return checkpointer.needs();
     }
 
-    public void retain(Needs needs) {
+    public void retain(RecoveryPoints needs) {
         checkpointer.retain(needs);
         wal.noteHeldByAll(parts.segments().heldByAll(needs));
     }

@@ -1,6 +1,12 @@
 package io.keelson.engine.store;
 
 import io.keelson.engine.host.Turns;
+import io.keelson.engine.store.disk.StoreWork;
+import io.keelson.engine.store.format.MirroredFile;
+import io.keelson.engine.store.format.StoreException;
+import io.keelson.engine.store.format.StoreFormat;
+import io.keelson.engine.store.format.Superblock;
+import io.keelson.engine.store.offline.Recovered;
 import io.netty.buffer.ByteBuf;
 import java.util.function.Consumer;
 import java.util.function.UnaryOperator;

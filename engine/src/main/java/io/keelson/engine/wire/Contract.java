@@ -1,8 +1,8 @@
 package io.keelson.engine.wire;
 
 import io.keelson.authority.Position;
-import io.keelson.engine.store.RebuildProgress;
-import io.keelson.engine.store.SnapshotPlan;
+import io.keelson.engine.block.RebuildProgress;
+import io.keelson.engine.block.SnapshotPlan;
 import java.time.Duration;
 import org.jspecify.annotations.Nullable;
 

@@ -1,6 +1,6 @@
 package io.keelson.engine.wire;
 
-import io.keelson.engine.store.Inspection;
+import io.keelson.engine.block.Inspection;
 
 /// A replica's answer to an [Inquiry].
 public sealed interface Evidence {

@@ -1,8 +1,8 @@
 package io.keelson.engine.wire;
 
 import io.keelson.authority.Position;
-import io.keelson.engine.store.History;
-import io.keelson.engine.store.RebuildProgress;
+import io.keelson.engine.block.History;
+import io.keelson.engine.block.RebuildProgress;
 import org.jspecify.annotations.Nullable;
 
 /// What a replica states about its store. It never says what should be done about it (R2).

@@ -1,20 +1,20 @@
 package io.keelson.engine.wire;
 
-import static io.keelson.engine.store.Blocks.BLOCK_BYTES;
+import static io.keelson.engine.block.Blocks.BLOCK_BYTES;
 
 import io.keelson.authority.Position;
-import io.keelson.engine.store.Allocation;
-import io.keelson.engine.store.BaseBatch;
-import io.keelson.engine.store.Blocks;
-import io.keelson.engine.store.Change;
-import io.keelson.engine.store.Encoding;
-import io.keelson.engine.store.History;
-import io.keelson.engine.store.LostBlocks;
-import io.keelson.engine.store.Needs;
-import io.keelson.engine.store.RebuildProgress;
-import io.keelson.engine.store.SnapshotPlan;
-import io.keelson.engine.store.SnapshotRange;
-import io.keelson.engine.store.WalRecord;
+import io.keelson.engine.block.Allocation;
+import io.keelson.engine.block.BaseBatch;
+import io.keelson.engine.block.Blocks;
+import io.keelson.engine.block.Change;
+import io.keelson.engine.block.Encoding;
+import io.keelson.engine.block.History;
+import io.keelson.engine.block.LostBlocks;
+import io.keelson.engine.block.RebuildProgress;
+import io.keelson.engine.block.RecoveryPoints;
+import io.keelson.engine.block.SnapshotPlan;
+import io.keelson.engine.block.SnapshotRange;
+import io.keelson.engine.block.WalRecord;
 import io.netty.buffer.ByteBuf;
 import java.time.Duration;
 import java.util.List;
@@ -57,7 +57,7 @@ public final class FrameReader {
     private Message message() {
         return switch (TYPES.get(in.readUnsignedByte())) {
             case WAL_DATA -> {
-                Needs needs = Encoding.readOptional(in, Needs::read);
+                RecoveryPoints needs = Encoding.readOptional(in, RecoveryPoints::read);
                 yield new Message.WalData(records(), needs);
             }
             case SYNC -> new Message.Sync(in.readLong(), position(), Encoding.readOptional(in, Encoding::readPosition));

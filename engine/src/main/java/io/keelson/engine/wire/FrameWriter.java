@@ -1,13 +1,13 @@
 package io.keelson.engine.wire;
 
-import io.keelson.engine.store.BaseBatch;
-import io.keelson.engine.store.Change;
-import io.keelson.engine.store.Encoding;
-import io.keelson.engine.store.History;
-import io.keelson.engine.store.Needs;
-import io.keelson.engine.store.RebuildProgress;
-import io.keelson.engine.store.SnapshotPlan;
-import io.keelson.engine.store.WalRecord;
+import io.keelson.engine.block.BaseBatch;
+import io.keelson.engine.block.Change;
+import io.keelson.engine.block.Encoding;
+import io.keelson.engine.block.History;
+import io.keelson.engine.block.RebuildProgress;
+import io.keelson.engine.block.RecoveryPoints;
+import io.keelson.engine.block.SnapshotPlan;
+import io.keelson.engine.block.WalRecord;
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.ByteBufAllocator;
 import java.util.ArrayList;
@@ -59,7 +59,7 @@ public final class FrameWriter {
     private void write(Message message) {
         switch (message) {
             case Message.WalData(var records, var needs) -> {
-                Encoding.writeOptional(start(FrameType.WAL_DATA), needs, Needs::write);
+                Encoding.writeOptional(start(FrameType.WAL_DATA), needs, RecoveryPoints::write);
                 write(records);
             }
             case Message.Sync(var round, var head, var cutTo) -> {

@@ -1,7 +1,7 @@
 package io.keelson.engine.wire;
 
 import io.keelson.authority.Position;
-import io.keelson.engine.store.ChunkCopy;
+import io.keelson.engine.block.ChunkCopy;
 
 /// What a primary asks of a replica, itself included, to find and mend rot. A view is 0 for the volume, or the
 /// number of a snapshot. A position is a committed one.

@@ -1,12 +1,12 @@
 package io.keelson.engine.wire;
 
-import static io.keelson.engine.store.Blocks.BLOCK_BYTES;
+import static io.keelson.engine.block.Blocks.BLOCK_BYTES;
 
 import io.keelson.authority.Position;
-import io.keelson.engine.store.Blocks;
-import io.keelson.engine.store.ChunkCopy;
-import io.keelson.engine.store.Encoding;
-import io.keelson.engine.store.Inspection;
+import io.keelson.engine.block.Blocks;
+import io.keelson.engine.block.ChunkCopy;
+import io.keelson.engine.block.Encoding;
+import io.keelson.engine.block.Inspection;
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.ByteBufUtil;
 

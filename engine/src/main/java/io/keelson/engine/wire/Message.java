@@ -1,9 +1,9 @@
 package io.keelson.engine.wire;
 
 import io.keelson.authority.Position;
-import io.keelson.engine.store.BaseBatch;
-import io.keelson.engine.store.Needs;
-import io.keelson.engine.store.SnapshotRange;
+import io.keelson.engine.block.BaseBatch;
+import io.keelson.engine.block.RecoveryPoints;
+import io.keelson.engine.block.SnapshotRange;
 import org.jspecify.annotations.Nullable;
 
 /// Everything that agents say to each other, by who receives it.
@@ -26,7 +26,7 @@ public sealed interface Message {
     }
 
     /// The live lane. With no records it only brings the commit position, and what other replicas need kept.
-    record WalData(Records records, @Nullable Needs needs) implements ToFollower {}
+    record WalData(Records records, @Nullable RecoveryPoints needs) implements ToFollower {}
 
     /// Asks for facts, after cutting the replica's log back to `cutTo` if that is given (R3).
     ///

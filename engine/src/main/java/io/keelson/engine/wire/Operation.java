@@ -1,8 +1,8 @@
 package io.keelson.engine.wire;
 
-import static io.keelson.engine.store.Blocks.BLOCK_BYTES;
+import static io.keelson.engine.block.Blocks.BLOCK_BYTES;
 
-import io.keelson.engine.store.Change;
+import io.keelson.engine.block.Change;
 import io.netty.buffer.ByteBuf;
 
 /// One piece of a client's request. Each piece that writes becomes one WAL record.

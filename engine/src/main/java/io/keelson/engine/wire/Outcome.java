@@ -1,6 +1,6 @@
 package io.keelson.engine.wire;
 
-import io.keelson.engine.store.Allocation;
+import io.keelson.engine.block.Allocation;
 import io.netty.buffer.ByteBuf;
 
 public sealed interface Outcome {

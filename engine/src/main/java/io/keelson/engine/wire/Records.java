@@ -1,7 +1,7 @@
 package io.keelson.engine.wire;
 
 import io.keelson.authority.Position;
-import io.keelson.engine.store.WalRecord;
+import io.keelson.engine.block.WalRecord;
 import java.util.List;
 
 /// Consecutive records, and the position that they follow.

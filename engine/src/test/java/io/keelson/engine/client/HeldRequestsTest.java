@@ -1,9 +1,9 @@
 package io.keelson.engine.client;
 
-import static io.keelson.engine.store.Blocks.BLOCK_BYTES;
+import static io.keelson.engine.block.Blocks.BLOCK_BYTES;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.keelson.engine.store.Allocation;
+import io.keelson.engine.block.Allocation;
 import io.keelson.engine.wire.Operation;
 import io.keelson.engine.wire.Outcome;
 import io.netty.buffer.Unpooled;

@@ -1,6 +1,6 @@
 package io.keelson.engine.simulation;
 
-import static io.keelson.engine.store.Blocks.BLOCK_BYTES;
+import static io.keelson.engine.block.Blocks.BLOCK_BYTES;
 
 import io.keelson.authority.Authority;
 import io.keelson.authority.Lineage;

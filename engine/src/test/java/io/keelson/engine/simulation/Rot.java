@@ -1,10 +1,11 @@
 package io.keelson.engine.simulation;
 
+import static io.keelson.engine.block.Blocks.BLOCK_BYTES;
 import static io.keelson.engine.host.DiskFile.PAGE_BYTES;
-import static io.keelson.engine.store.Blocks.BLOCK_BYTES;
 
 import io.keelson.authority.Authority;
 import io.keelson.authority.Notice;
+import io.keelson.engine.block.Blocks;
 import io.keelson.engine.replication.ScrubProgress;
 import io.keelson.engine.simulation.cluster.Machine;
 import io.keelson.engine.simulation.cluster.Scrubs;
@@ -13,7 +14,6 @@ import io.keelson.engine.simulation.cluster.Violation;
 import io.keelson.engine.simulation.cluster.Watcher;
 import io.keelson.engine.simulation.fake.FakeDisk;
 import io.keelson.engine.simulation.fake.Scheduler;
-import io.keelson.engine.store.Blocks;
 import io.netty.buffer.Unpooled;
 import java.nio.ByteBuffer;
 import java.time.Duration;

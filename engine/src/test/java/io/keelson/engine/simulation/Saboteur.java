@@ -1,6 +1,7 @@
 package io.keelson.engine.simulation;
 
 import io.keelson.authority.Authority;
+import io.keelson.engine.block.Blocks;
 import io.keelson.engine.simulation.cluster.Machine;
 import io.keelson.engine.simulation.cluster.Operator;
 import io.keelson.engine.simulation.cluster.SimulatedCluster;
@@ -10,7 +11,6 @@ import io.keelson.engine.simulation.fake.FakeLoop;
 import io.keelson.engine.simulation.fake.FakeNetwork;
 import io.keelson.engine.simulation.fake.Latency;
 import io.keelson.engine.simulation.fake.Scheduler;
-import io.keelson.engine.store.Blocks;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.HashMap;

@@ -1,12 +1,16 @@
 package io.keelson.engine.store;
 
-import static io.keelson.engine.store.Blocks.BLOCK_BYTES;
+import static io.keelson.engine.block.Blocks.BLOCK_BYTES;
 import static io.keelson.engine.store.StoreRig.BLOCKS;
 import static io.keelson.engine.store.StoreRig.DIRECTORY;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.keelson.authority.Position;
+import io.keelson.engine.block.BaseBatch;
+import io.keelson.engine.block.RebuildProgress;
+import io.keelson.engine.block.RecoveryPoints;
 import io.keelson.engine.simulation.history.Cells;
+import io.keelson.engine.store.rebuild.BaseSource;
 import io.netty.buffer.ByteBuf;
 import java.time.Duration;
 import java.util.Arrays;
@@ -38,7 +42,7 @@ class BaseTest {
         rig.scheduler.runFor(Duration.ofSeconds(10));
 
         assertThat(drain(view)).isEqualTo(rig.expected(2));
-        rig.store.retain(Needs.NONE);
+        rig.store.retain(RecoveryPoints.NONE);
         rig.scheduler.runFor(Duration.ofSeconds(10));
         assertThat(rig.disk.usedBytes(DIRECTORY + "/data")).isZero();
     }
@@ -48,7 +52,7 @@ class BaseTest {
         rig.write(0, BLOCKS);
         IntStream.range(0, 6).forEach(this::writeAndCheckpoint);
         Position floor = rig.checkpoint();
-        rig.store.retain(new Needs(Map.of("absent", floor.lsn())));
+        rig.store.retain(new RecoveryPoints(Map.of("absent", floor.lsn())));
         IntStream.range(10, 20).forEach(this::writeAndCheckpoint);
         rig.reopen();
         rig.zero(22, 1);

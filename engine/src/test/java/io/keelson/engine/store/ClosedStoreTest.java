@@ -1,9 +1,14 @@
 package io.keelson.engine.store;
 
-import static io.keelson.engine.store.Blocks.BLOCK_BYTES;
+import static io.keelson.engine.block.Blocks.BLOCK_BYTES;
 import static io.keelson.engine.store.StoreRig.BLOCKS;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.keelson.engine.block.Blocks;
+import io.keelson.engine.block.Change;
+import io.keelson.engine.block.Snapshot;
+import io.keelson.engine.store.offline.ClosedStore;
+import io.keelson.engine.store.offline.ClosedView;
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.Unpooled;
 import java.io.IOException;

@@ -1,13 +1,20 @@
 package io.keelson.engine.store;
 
+import static io.keelson.engine.block.Blocks.BLOCK_BYTES;
 import static io.keelson.engine.host.DiskFile.PAGE_BYTES;
-import static io.keelson.engine.store.Blocks.BLOCK_BYTES;
 import static io.keelson.engine.store.StoreRig.DIRECTORY;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.keelson.authority.StoreState;
+import io.keelson.engine.block.Change;
+import io.keelson.engine.block.Encoding;
+import io.keelson.engine.block.LostBlocks;
+import io.keelson.engine.block.RebuildProgress;
 import io.keelson.engine.simulation.fake.FakeDisk.Operation;
 import io.keelson.engine.simulation.history.Cells;
+import io.keelson.engine.store.format.StoreException;
+import io.keelson.engine.store.rebuild.BaseSource;
+import io.keelson.engine.store.wal.GroupHeader;
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.Unpooled;
 import java.io.IOException;

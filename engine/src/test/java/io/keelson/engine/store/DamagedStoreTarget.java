@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.keelson.authority.StoreState;
 import io.keelson.engine.fuzz.Choices;
 import io.keelson.engine.simulation.history.Cells.Span;
+import io.keelson.engine.store.format.StoreException;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.Arrays;

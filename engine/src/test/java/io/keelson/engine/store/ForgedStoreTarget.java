@@ -3,7 +3,12 @@ package io.keelson.engine.store;
 import static io.keelson.engine.host.DiskFile.PAGE_BYTES;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.keelson.engine.block.Blocks;
 import io.keelson.engine.fuzz.Choices;
+import io.keelson.engine.store.checkpoint.ChangedRanges;
+import io.keelson.engine.store.checkpoint.Checkpoint;
+import io.keelson.engine.store.format.StoreDirectory;
+import io.keelson.engine.store.wal.GroupHeader;
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.ByteBufUtil;
 import io.netty.buffer.Unpooled;

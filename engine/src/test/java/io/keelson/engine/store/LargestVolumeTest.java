@@ -1,9 +1,15 @@
 package io.keelson.engine.store;
 
-import static io.keelson.engine.store.Blocks.BLOCK_BYTES;
+import static io.keelson.engine.block.Blocks.BLOCK_BYTES;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.keelson.authority.Position;
+import io.keelson.engine.block.BaseBatch;
+import io.keelson.engine.block.Blocks;
+import io.keelson.engine.block.Change;
+import io.keelson.engine.block.RebuildProgress;
+import io.keelson.engine.store.disk.StoreSettings;
+import io.keelson.engine.store.rebuild.BaseSource;
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.Unpooled;
 import java.util.ArrayList;

@@ -1,13 +1,18 @@
 package io.keelson.engine.store;
 
-import static io.keelson.engine.store.Blocks.BLOCK_BYTES;
+import static io.keelson.engine.block.Blocks.BLOCK_BYTES;
 import static io.keelson.engine.store.StoreRig.BLOCKS;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.keelson.engine.block.Change;
+import io.keelson.engine.block.RecoveryPoints;
+import io.keelson.engine.block.WalRecord;
 import io.keelson.engine.simulation.fake.FakeDisk.Operation;
 import io.keelson.engine.simulation.fake.FakeLoop;
 import io.keelson.engine.simulation.history.Cells;
 import io.keelson.engine.store.StoreRig.Logged;
+import io.keelson.engine.store.disk.StoreSettings;
+import io.keelson.engine.store.format.StoreFormat;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.Map;
@@ -188,7 +193,9 @@ class PowerCutTest {
                 case 13 -> rig.store.checkpoint(rig.store.committedLsn(), _ -> {});
                 case 14 ->
                     rig.store.retain(
-                            random.nextBoolean() ? Needs.NONE : new Needs(Map.of("other", rig.store.committedLsn())));
+                            random.nextBoolean()
+                                    ? RecoveryPoints.NONE
+                                    : new RecoveryPoints(Map.of("other", rig.store.committedLsn())));
                 default -> rig.assertContent(random.nextBoolean() ? rig.log.size() : rig.store.committedLsn());
             }
             rig.runUntil(

@@ -5,9 +5,12 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.keelson.authority.Authority;
 import io.keelson.authority.Position;
+import io.keelson.engine.block.Blocks;
+import io.keelson.engine.block.Snapshot;
 import io.keelson.engine.host.DiskFile;
 import io.keelson.engine.replication.AuthorityText;
 import io.keelson.engine.simulation.history.Cells;
+import io.keelson.engine.store.format.StoreFormat;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.util.List;

@@ -1,12 +1,16 @@
 package io.keelson.engine.store;
 
-import static io.keelson.engine.store.Blocks.BLOCK_BYTES;
+import static io.keelson.engine.block.Blocks.BLOCK_BYTES;
 import static io.keelson.engine.store.StoreRig.BLOCKS;
 import static io.keelson.engine.store.StoreRig.DIRECTORY;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.keelson.authority.Position;
+import io.keelson.engine.block.Change;
+import io.keelson.engine.block.Snapshot;
 import io.keelson.engine.simulation.fake.FakeDisk;
+import io.keelson.engine.store.extent.ChunkMap;
+import io.keelson.engine.store.extent.Snapshots;
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.Unpooled;
 import java.time.Duration;

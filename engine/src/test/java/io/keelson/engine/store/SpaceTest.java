@@ -1,10 +1,13 @@
 package io.keelson.engine.store;
 
-import static io.keelson.engine.store.Blocks.BLOCK_BYTES;
+import static io.keelson.engine.block.Blocks.BLOCK_BYTES;
 import static io.keelson.engine.store.StoreRig.BLOCKS;
 import static io.keelson.engine.store.StoreRig.DIRECTORY;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.keelson.engine.block.RecoveryPoints;
+import io.keelson.engine.store.disk.StoreSettings;
+import io.keelson.engine.store.format.StoreFormat;
 import java.time.Duration;
 import java.util.Map;
 import java.util.stream.IntStream;
@@ -34,13 +37,13 @@ class SpaceTest {
 
     @Test
     void anIdleStoreKeepsTheSegmentsThatAnAbsentReplicaNeeds() {
-        rig.store.retain(new Needs(Map.of("absent", 20L)));
+        rig.store.retain(new RecoveryPoints(Map.of("absent", 20L)));
         writeEveryBlock();
         rig.scheduler.runFor(IDLE);
         rig.reopen();
         assertThat(rig.store.retainedAfterLsn()).isBetween(1L, 20L);
 
-        rig.store.retain(Needs.NONE);
+        rig.store.retain(RecoveryPoints.NONE);
         rig.scheduler.runFor(IDLE);
         assertThat(rig.segments()).isEmpty();
     }
@@ -88,7 +91,7 @@ class SpaceTest {
         bounded.boot();
         bounded.create();
         bounded.open();
-        bounded.store.retain(new Needs(Map.of("absent", 0L)));
+        bounded.store.retain(new RecoveryPoints(Map.of("absent", 0L)));
 
         IntStream.range(0, 40).forEach(_ -> bounded.writeAndDrain(0, BLOCKS));
         bounded.checkpoint();

@@ -1,10 +1,12 @@
 package io.keelson.engine.store;
 
-import static io.keelson.engine.store.Blocks.BLOCK_BYTES;
+import static io.keelson.engine.block.Blocks.BLOCK_BYTES;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.keelson.authority.Position;
 import io.keelson.authority.StoreState;
+import io.keelson.engine.block.Change;
+import io.keelson.engine.block.WalRecord;
 import io.keelson.engine.host.Loop;
 import io.keelson.engine.simulation.fake.FakeDisk;
 import io.keelson.engine.simulation.fake.FakeLoop;
@@ -13,6 +15,10 @@ import io.keelson.engine.simulation.fake.MountedDisk;
 import io.keelson.engine.simulation.fake.Scheduler;
 import io.keelson.engine.simulation.history.Cells;
 import io.keelson.engine.simulation.history.Cells.Span;
+import io.keelson.engine.store.disk.StoreSettings;
+import io.keelson.engine.store.format.StoreException;
+import io.keelson.engine.store.format.StoreFormat;
+import io.keelson.engine.store.format.StoreName;
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.ByteBufUtil;
 import java.io.IOException;

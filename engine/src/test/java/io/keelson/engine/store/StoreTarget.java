@@ -2,6 +2,8 @@ package io.keelson.engine.store;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.keelson.engine.block.Blocks;
+import io.keelson.engine.block.Change;
 import io.keelson.engine.fuzz.Choices;
 import io.keelson.engine.fuzz.Target;
 import io.keelson.engine.host.Loop;

@@ -5,6 +5,8 @@ import static io.keelson.engine.store.StoreRig.DIRECTORY;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.keelson.engine.simulation.fake.FakeDisk.Operation;
+import io.keelson.engine.store.offline.ClosedStore;
+import io.keelson.engine.store.offline.ClosedView;
 import java.io.IOException;
 import java.util.Arrays;
 import java.util.stream.IntStream;

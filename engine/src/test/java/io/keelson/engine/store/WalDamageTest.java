@@ -4,6 +4,7 @@ import static io.keelson.engine.host.DiskFile.PAGE_BYTES;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.keelson.authority.StoreState;
+import io.keelson.engine.block.RecoveryPoints;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
@@ -88,7 +89,7 @@ class WalDamageTest {
     }
 
     private void keepForAnother(int records) {
-        rig.store.retain(new Needs(Map.of("away", 0L)));
+        rig.store.retain(new RecoveryPoints(Map.of("away", 0L)));
         writeAndMark(records);
         rig.checkpoint();
         writeAndMark(0);

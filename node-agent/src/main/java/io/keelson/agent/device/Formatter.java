@@ -1,6 +1,6 @@
 package io.keelson.agent.device;
 
-import static io.keelson.engine.store.Blocks.BLOCK_BYTES;
+import static io.keelson.engine.block.Blocks.BLOCK_BYTES;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.keelson.agent.linux.SparseFile;

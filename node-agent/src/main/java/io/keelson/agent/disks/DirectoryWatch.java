@@ -2,8 +2,8 @@ package io.keelson.agent.disks;
 
 import io.keelson.agent.disks.DiskReport.State;
 import io.keelson.engine.node.NodeDisks;
-import io.keelson.engine.store.DiskBay;
-import io.keelson.engine.store.DiskLimits;
+import io.keelson.engine.store.NodeDisk;
+import io.keelson.engine.store.disk.DiskLimits;
 import java.io.IOException;
 import java.nio.file.FileSystemException;
 import java.nio.file.Files;
@@ -46,7 +46,7 @@ final class DirectoryWatch {
         this.path = path;
         this.tags = tags;
         this.all = all;
-        this.report = unusable(State.STARTING, "the disk has not answered yet", DiskBay.Usage.NONE);
+        this.report = unusable(State.STARTING, "the disk has not answered yet", NodeDisk.Usage.NONE);
     }
 
     void start() {
@@ -184,7 +184,7 @@ final class DirectoryWatch {
                 state,
                 cause,
                 id != null && all.holderOf(id).isPresent()
-                        ? DiskBay.Usage.NONE
+                        ? NodeDisk.Usage.NONE
                         : all.ask(disks -> disks.look(path.toString(), null)).usage());
     }
 
@@ -219,7 +219,7 @@ final class DirectoryWatch {
         return DiskLimits.of(capacityBytes, all.reserveBytes(capacityBytes, device));
     }
 
-    private DiskReport unusable(State state, String cause, DiskBay.Usage usage) {
+    private DiskReport unusable(State state, String cause, NodeDisk.Usage usage) {
         return new DiskReport(path.toString(), tags, null, state, cause, DiskReport.Space.unmeasured(usage));
     }
 }

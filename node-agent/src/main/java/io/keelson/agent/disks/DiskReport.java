@@ -1,6 +1,6 @@
 package io.keelson.agent.disks;
 
-import io.keelson.engine.store.DiskBay;
+import io.keelson.engine.store.NodeDisk;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
@@ -28,8 +28,8 @@ public record DiskReport(
             long freeBytes,
             long reserveBytes,
             long usedBytes,
-            DiskBay.Usage usage) {
-        static Space unmeasured(DiskBay.Usage usage) {
+            NodeDisk.Usage usage) {
+        static Space unmeasured(NodeDisk.Usage usage) {
             return new Space(null, 0, 0, 0, 0, usage);
         }
     }

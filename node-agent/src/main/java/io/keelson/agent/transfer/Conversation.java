@@ -1,8 +1,8 @@
 package io.keelson.agent.transfer;
 
 import io.keelson.agent.transport.Guests;
+import io.keelson.engine.block.SnapshotRange;
 import io.keelson.engine.host.Loop;
-import io.keelson.engine.store.SnapshotRange;
 import io.keelson.transfer.Frame;
 import io.keelson.transfer.Wire;
 import io.netty.buffer.ByteBuf;

@@ -1,12 +1,12 @@
 package io.keelson.agent.transfer;
 
+import io.keelson.engine.block.SnapshotRange;
 import io.keelson.engine.host.Disk;
 import io.keelson.engine.host.Loop;
 import io.keelson.engine.replication.Replica;
-import io.keelson.engine.store.ClosedStore;
-import io.keelson.engine.store.ClosedView;
 import io.keelson.engine.store.DiskStores;
-import io.keelson.engine.store.SnapshotRange;
+import io.keelson.engine.store.offline.ClosedStore;
+import io.keelson.engine.store.offline.ClosedView;
 import io.keelson.transfer.Frame;
 import io.keelson.transfer.Stretch;
 import java.io.IOException;

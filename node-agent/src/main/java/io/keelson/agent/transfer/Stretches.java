@@ -1,8 +1,8 @@
 package io.keelson.agent.transfer;
 
-import io.keelson.engine.store.BaseBatch;
-import io.keelson.engine.store.Blocks;
-import io.keelson.engine.store.SnapshotRange;
+import io.keelson.engine.block.BaseBatch;
+import io.keelson.engine.block.Blocks;
+import io.keelson.engine.block.SnapshotRange;
 import io.keelson.transfer.Stretch;
 import io.netty.buffer.ByteBuf;
 import java.util.ArrayList;

@@ -6,7 +6,7 @@ import io.keelson.agent.disks.DiskReport;
 import io.keelson.agent.disks.KnownDisk;
 import io.keelson.crds.Condition;
 import io.keelson.crds.StorageNode;
-import io.keelson.engine.store.DiskBay;
+import io.keelson.engine.store.NodeDisk;
 import java.time.Instant;
 import java.util.List;
 import org.junit.jupiter.api.Test;
@@ -47,7 +47,7 @@ class DiskSpaceTest {
     }
 
     private StorageNode.Disk measure(DiskReport.State state, long freeBytes, long usedBytes) {
-        var figures = new DiskReport.Space(null, 1000, freeBytes, 160, usedBytes, DiskBay.Usage.NONE);
+        var figures = new DiskReport.Space(null, 1000, freeBytes, 160, usedBytes, NodeDisk.Usage.NONE);
         space.update(
                 List.of(new DiskReport("/data", List.of(), new KnownDisk("/data", "id", "/"), state, "", figures)));
         return space.disks().getFirst();

@@ -1,6 +1,6 @@
 package io.keelson.engine.simulation.cluster;
 
-import static io.keelson.engine.store.Blocks.BLOCK_BYTES;
+import static io.keelson.engine.block.Blocks.BLOCK_BYTES;
 
 import io.keelson.authority.AttachmentReport;
 import io.keelson.authority.ReplicaReport;
@@ -13,7 +13,7 @@ import io.keelson.engine.replication.SessionReport;
 import io.keelson.engine.simulation.fake.Endpoint;
 import io.keelson.engine.simulation.fake.FakeLoop;
 import io.keelson.engine.simulation.fake.MountedDisk;
-import io.keelson.engine.store.DiskLimits;
+import io.keelson.engine.store.disk.DiskLimits;
 import io.netty.buffer.ByteBuf;
 import java.util.Collection;
 import java.util.LinkedHashMap;

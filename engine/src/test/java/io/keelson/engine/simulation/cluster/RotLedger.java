@@ -4,7 +4,7 @@ import io.keelson.authority.Authority;
 import io.keelson.authority.Notice;
 import io.keelson.authority.ReplicaReport;
 import io.keelson.authority.StoreState;
-import io.keelson.engine.store.Blocks;
+import io.keelson.engine.block.Blocks;
 import io.keelson.engine.wire.Envelope;
 import io.keelson.engine.wire.Message;
 import java.util.HashSet;

@@ -1,14 +1,14 @@
 package io.keelson.engine.simulation.cluster;
 
-import static io.keelson.engine.store.Blocks.BLOCK_BYTES;
+import static io.keelson.engine.block.Blocks.BLOCK_BYTES;
 
 import io.keelson.authority.PlannerSettings;
 import io.keelson.engine.node.NodeSettings;
 import io.keelson.engine.replication.ReplicationSettings;
 import io.keelson.engine.simulation.fake.Latency;
 import io.keelson.engine.simulation.fake.Scheduler;
-import io.keelson.engine.store.StoreFormat;
-import io.keelson.engine.store.StoreSettings;
+import io.keelson.engine.store.disk.StoreSettings;
+import io.keelson.engine.store.format.StoreFormat;
 import java.time.Duration;
 import java.util.List;
 

@@ -1,18 +1,18 @@
 package io.keelson.engine.simulation.invariant;
 
-import static io.keelson.engine.store.Blocks.BLOCK_BYTES;
+import static io.keelson.engine.block.Blocks.BLOCK_BYTES;
 
 import io.keelson.authority.Authority;
 import io.keelson.authority.Lineage;
 import io.keelson.authority.Notice;
 import io.keelson.authority.Position;
 import io.keelson.authority.Reason;
+import io.keelson.engine.block.Snapshot;
 import io.keelson.engine.simulation.cluster.Causes;
 import io.keelson.engine.simulation.cluster.SimulatedCluster;
 import io.keelson.engine.simulation.cluster.Violation;
 import io.keelson.engine.simulation.history.Cells;
 import io.keelson.engine.simulation.history.Request;
-import io.keelson.engine.store.Snapshot;
 import io.keelson.engine.wire.Envelope;
 import io.keelson.engine.wire.Message;
 import java.util.Arrays;

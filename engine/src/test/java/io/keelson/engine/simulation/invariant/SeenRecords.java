@@ -2,11 +2,11 @@ package io.keelson.engine.simulation.invariant;
 
 import io.keelson.authority.Lineage;
 import io.keelson.authority.Position;
+import io.keelson.engine.block.Change;
+import io.keelson.engine.block.WalRecord;
 import io.keelson.engine.simulation.history.Cells;
 import io.keelson.engine.simulation.history.Cells.Span;
 import io.keelson.engine.simulation.history.Request;
-import io.keelson.engine.store.Change;
-import io.keelson.engine.store.WalRecord;
 import io.keelson.engine.wire.Records;
 import io.netty.buffer.ByteBufUtil;
 import java.util.ArrayList;

@@ -1,6 +1,7 @@
 package io.keelson.engine.simulation.invariant;
 
 import io.keelson.authority.Authority;
+import io.keelson.engine.block.Snapshot;
 import io.keelson.engine.simulation.cluster.Machine;
 import io.keelson.engine.simulation.cluster.SimulatedCluster;
 import io.keelson.engine.simulation.cluster.Violation;
@@ -8,9 +9,8 @@ import io.keelson.engine.simulation.fake.FakeLoop;
 import io.keelson.engine.simulation.history.Cells.Span;
 import io.keelson.engine.simulation.history.Request;
 import io.keelson.engine.store.DiskStores;
-import io.keelson.engine.store.Snapshot;
 import io.keelson.engine.store.Store;
-import io.keelson.engine.store.StoreName;
+import io.keelson.engine.store.format.StoreName;
 import io.netty.buffer.ByteBufUtil;
 import java.time.Duration;
 import java.util.ArrayList;

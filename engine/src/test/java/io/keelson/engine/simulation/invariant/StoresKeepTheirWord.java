@@ -2,9 +2,9 @@ package io.keelson.engine.simulation.invariant;
 
 import io.keelson.authority.Position;
 import io.keelson.authority.ReplicaReport;
+import io.keelson.engine.block.RebuildProgress;
 import io.keelson.engine.simulation.cluster.RotLedger;
 import io.keelson.engine.simulation.cluster.Violation;
-import io.keelson.engine.store.RebuildProgress;
 import io.keelson.engine.wire.Contract;
 import io.keelson.engine.wire.Envelope;
 import io.keelson.engine.wire.Message;

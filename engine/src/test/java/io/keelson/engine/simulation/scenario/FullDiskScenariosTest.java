@@ -1,9 +1,9 @@
 package io.keelson.engine.simulation.scenario;
 
+import static io.keelson.engine.block.Blocks.BLOCK_BYTES;
 import static io.keelson.engine.simulation.scenario.Story.MOMENT;
 import static io.keelson.engine.simulation.scenario.Story.WHILE;
 import static io.keelson.engine.simulation.scenario.Story.block;
-import static io.keelson.engine.store.Blocks.BLOCK_BYTES;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.keelson.authority.Plan;

@@ -1,23 +1,23 @@
 package io.keelson.engine.simulation.scenario;
 
+import static io.keelson.engine.block.Blocks.BLOCK_BYTES;
 import static io.keelson.engine.simulation.scenario.Story.MOMENT;
 import static io.keelson.engine.simulation.scenario.Story.WHILE;
 import static io.keelson.engine.simulation.scenario.Story.block;
-import static io.keelson.engine.store.Blocks.BLOCK_BYTES;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.keelson.authority.Authority;
 import io.keelson.authority.Position;
 import io.keelson.authority.StoreState;
 import io.keelson.authority.VolumeRequest.ReplicaRequest;
+import io.keelson.engine.block.Change;
+import io.keelson.engine.block.History;
+import io.keelson.engine.block.WalRecord;
 import io.keelson.engine.replication.SessionReport;
 import io.keelson.engine.simulation.cluster.Frames;
 import io.keelson.engine.simulation.cluster.Machine;
 import io.keelson.engine.simulation.fake.Latency;
 import io.keelson.engine.simulation.history.Request;
-import io.keelson.engine.store.Change;
-import io.keelson.engine.store.History;
-import io.keelson.engine.store.WalRecord;
 import io.keelson.engine.wire.Envelope;
 import io.keelson.engine.wire.Facts;
 import io.keelson.engine.wire.Message;

@@ -1,12 +1,12 @@
 package io.keelson.engine.simulation.scenario;
 
+import static io.keelson.engine.block.Blocks.BLOCK_BYTES;
 import static io.keelson.engine.replication.RotFinding.Kind.BLOCKS_LOST;
 import static io.keelson.engine.replication.RotFinding.Kind.BLOCKS_REPAIRED;
 import static io.keelson.engine.replication.RotFinding.Kind.FILES_REPAIRED;
 import static io.keelson.engine.simulation.scenario.Story.MOMENT;
 import static io.keelson.engine.simulation.scenario.Story.WHILE;
 import static io.keelson.engine.simulation.scenario.Story.block;
-import static io.keelson.engine.store.Blocks.BLOCK_BYTES;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.keelson.authority.StoreState;

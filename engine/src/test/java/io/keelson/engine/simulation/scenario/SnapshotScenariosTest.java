@@ -1,7 +1,7 @@
 package io.keelson.engine.simulation.scenario;
 
+import static io.keelson.engine.block.Blocks.BLOCK_BYTES;
 import static io.keelson.engine.simulation.scenario.Story.WHILE;
-import static io.keelson.engine.store.Blocks.BLOCK_BYTES;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.keelson.authority.Authority;
@@ -10,13 +10,13 @@ import io.keelson.authority.Lineage;
 import io.keelson.authority.Plan.ConditionType;
 import io.keelson.authority.Reason;
 import io.keelson.authority.VolumeRequest;
+import io.keelson.engine.block.Snapshot;
+import io.keelson.engine.block.SnapshotPlan;
 import io.keelson.engine.replication.SessionReport;
 import io.keelson.engine.simulation.cluster.Machine;
 import io.keelson.engine.simulation.cluster.RestoredVolume;
 import io.keelson.engine.simulation.cluster.Watcher;
 import io.keelson.engine.simulation.fake.FakeDisk;
-import io.keelson.engine.store.Snapshot;
-import io.keelson.engine.store.SnapshotPlan;
 import io.keelson.engine.wire.Contract;
 import io.keelson.engine.wire.Message;
 import java.time.Duration;

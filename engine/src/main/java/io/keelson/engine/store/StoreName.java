@@ -1,4 +1,0 @@
-package io.keelson.engine.store;
-
-/// Whose store it is (P1).
-public record StoreName(String clusterId, String volumeId, String replica) {}

@@ -1,9 +1,0 @@
-package io.keelson.engine.store;
-
-import io.keelson.authority.Position;
-
-public record WalRecord(Position position, Change change) {
-    public long lsn() {
-        return position.lsn();
-    }
-}

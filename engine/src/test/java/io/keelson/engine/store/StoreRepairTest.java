@@ -1,0 +1,52 @@
+package io.keelson.engine.store;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.keelson.authority.Position;
+import io.keelson.engine.block.ChunkCopy;
+import io.keelson.engine.block.Inspection;
+import java.util.Optional;
+import java.util.OptionalInt;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+
+/// A store gives and takes only the version of a block that it is asked for.
+class StoreRepairTest {
+    private final StoreRig rig = StoreRig.opened(1);
+
+    @Test
+    void anInspectionWaitsUntilItsPositionIsApplied() {
+        rig.writeAndDrain(0, 1);
+        ChunkCopy first = fetch(rig.checkpoint()).orElseThrow();
+        rig.writeAndDrain(0, 1);
+
+        assertThat(fetch(rig.store.head()).orElseThrow().checksums()[0]).isNotEqualTo(first.checksums()[0]);
+        assertThat(fetch(new Position(1, 3)))
+                .as("a position that the log lacks")
+                .isEmpty();
+        assertThat(fetch(new Position(2, 2))).as("one of another history").isEmpty();
+    }
+
+    @ParameterizedTest
+    @ValueSource(booleans = {false, true})
+    void aMendSparesWhatWasWrittenOrTrimmedSinceItsPosition(boolean checkpointed) {
+        rig.writeAndDrain(0, 3);
+        Position asOf = rig.checkpoint();
+        ChunkCopy old = fetch(asOf).orElseThrow();
+        rig.zero(1, 1);
+        rig.writeAndDrain(0, 1);
+        fetch(checkpointed ? rig.checkpoint() : rig.store.head());
+
+        OptionalInt mended = rig.awaitValue(done -> rig.store.examiner().mend(asOf, StoreRepair.LIVE, old, done));
+
+        rig.assertContent(3);
+        assertThat(mended).isEqualTo(checkpointed ? OptionalInt.empty() : OptionalInt.of(1));
+    }
+
+    private Optional<ChunkCopy> fetch(Position asOf) {
+        Optional<Inspection> found =
+                rig.awaitValue(done -> rig.store.examiner().inspect(asOf, StoreRepair.LIVE, 0, 1, true, done));
+        return found.flatMap(inspection -> inspection.chunk(0));
+    }
+}
