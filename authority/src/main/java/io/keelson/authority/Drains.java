@@ -20,7 +20,7 @@ public record Drains(
         Set<String> released,
         Map<String, NodeOrders> nodes,
         Set<String> running,
-        List<VolumeStanding> volumes,
+        List<VolumeSummary> volumes,
         Map<String, String> unrecovered) {
     /// On a Node, as a label or an annotation with the value `true`.
     public static final String COMING_BACK = "keelson.io/coming-back";
@@ -36,11 +36,11 @@ public record Drains(
 
     /// @param patient the node was cordoned so lately that it may wait for handovers
     public Verdict judge(String node, boolean patient) {
-        List<VolumeStanding> dependent = volumes.stream()
+        List<VolumeSummary> dependent = volumes.stream()
                 .filter(volume -> dependsOn(volume, node))
                 .sorted(Comparator.comparing(volume -> volume.authority().volumeName()))
                 .toList();
-        List<VolumeStanding> atRisk =
+        List<VolumeSummary> atRisk =
                 dependent.stream().filter(volume -> !mayWaitFor(volume, node)).toList();
         if (!atRisk.isEmpty()) {
             List<String> displaced = atRisk.stream()
@@ -65,7 +65,7 @@ public record Drains(
 
     /// A node that is down counts too, and so does a store that does not open: the drain is what lets the disks be
     /// thrown away. A volume holds no data before its first epoch, and none that is wanted once it is released.
-    private boolean dependsOn(VolumeStanding volume, String node) {
+    private boolean dependsOn(VolumeSummary volume, String node) {
         return volume.authority().epoch() > 0
                 && !volume.plan().released()
                 && volume.membersOn(node).findAny().isPresent()
@@ -73,20 +73,20 @@ public record Drains(
     }
 
     /// A node that is coming back keeps a volume's only copy, and one that serves nothing costs nothing more.
-    private boolean mayWaitFor(VolumeStanding volume, String node) {
+    private boolean mayWaitFor(VolumeSummary volume, String node) {
         return isComingBack(node)
                 && (!running.contains(node)
                         || hasFailedOn(volume, node)
                         || (hasOneCopy(volume) && others(volume, node).findAny().isEmpty()));
     }
 
-    private static boolean hasFailedOn(VolumeStanding volume, String node) {
+    private static boolean hasFailedOn(VolumeSummary volume, String node) {
         return volume.membersOn(node).allMatch(member -> volume.phase(member) == ReplicaPhase.FAILED);
     }
 
     /// A primary goes on with `minReplicas` voters, if need be by proposing the others out (A5). A new one also
     /// needs a fence quorum.
-    private static boolean servesWith(VolumeStanding volume, List<Member> survivors) {
+    private static boolean servesWith(VolumeSummary volume, List<Member> survivors) {
         Authority authority = volume.authority();
         return survivors.size() >= authority.minReplicas()
                 && (survivors.stream().map(Member::node).anyMatch(volume::isLedFrom)
@@ -94,7 +94,7 @@ public record Drains(
     }
 
     /// A replica that is being moved does not count, since its replacement may be on a node that goes.
-    private List<Member> survivors(VolumeStanding volume, String node) {
+    private List<Member> survivors(VolumeSummary volume, String node) {
         return others(volume, node)
                 .filter(member -> volume.phase(member) == ReplicaPhase.IN_SYNC)
                 .filter(member -> !member.leaving() && !isGoing(member.node()))
@@ -102,7 +102,7 @@ public record Drains(
     }
 
     /// A move that has begun goes on, although its new replica makes the volume look as if it could wait.
-    private Stream<Member> displaced(VolumeStanding volume, String node) {
+    private Stream<Member> displaced(VolumeSummary volume, String node) {
         if (isComingBack(node) && hasOneCopy(volume)) {
             return Stream.empty();
         }
@@ -113,7 +113,7 @@ public record Drains(
 
     /// Whether the other nodes make a quorum once they are in sync. One that is drained may never return, but
     /// nothing is moved off a node that is coming back for that.
-    private boolean recoversByWaiting(VolumeStanding volume, String node) {
+    private boolean recoversByWaiting(VolumeSummary volume, String node) {
         Authority authority = volume.authority();
         long expected = others(volume, node)
                 .filter(member -> !member.leaving())
@@ -125,15 +125,15 @@ public record Drains(
                         authority.minReplicas(), Quorums.fence(authority.spec().replicas()));
     }
 
-    private boolean awaitsHandover(VolumeStanding volume, String node) {
+    private boolean awaitsHandover(VolumeSummary volume, String node) {
         return volume.isLedFrom(node)
                 && !volume.attachedNode().equals(Optional.of(node))
                 && survivors(volume, node).stream()
                         .anyMatch(voter -> !orders(voter.node()).cordoned());
     }
 
-    private String explain(List<VolumeStanding> atRisk, String node) {
-        VolumeStanding volume = atRisk.getFirst();
+    private String explain(List<VolumeSummary> atRisk, String node) {
+        VolumeSummary volume = atRisk.getFirst();
         List<Member> survivors = survivors(volume, node);
         String lacking = others(volume, node)
                 .filter(member -> !survivors.contains(member))
@@ -144,14 +144,14 @@ public record Drains(
                 + (lacking.isEmpty() ? "it has too few replicas elsewhere" : lacking) + ". " + nextStep(volume, node);
     }
 
-    private String whyLacking(VolumeStanding volume, Member member) {
+    private String whyLacking(VolumeSummary volume, Member member) {
         if (isGoing(member.node())) {
             return member.node() + " is drained, or was down while cordoned, and has not been uncordoned";
         }
         return member.leaving() ? Words.replica(member) + " is being moved" : volume.describe(member);
     }
 
-    private String nextStep(VolumeStanding volume, String node) {
+    private String nextStep(VolumeSummary volume, String node) {
         String mark = howToMark(node);
         if (!running.contains(node)) {
             return "Start " + node + ", or salvage or delete the volume." + (isComingBack(node) ? "" : mark);
@@ -179,12 +179,12 @@ public record Drains(
         return " If " + node + " comes back with its disks: kubectl label node " + node + " " + COMING_BACK + "=true";
     }
 
-    private static Stream<Member> others(VolumeStanding volume, String node) {
+    private static Stream<Member> others(VolumeSummary volume, String node) {
         return volume.authority().members().stream()
                 .filter(member -> !member.node().equals(node));
     }
 
-    private static boolean hasOneCopy(VolumeStanding volume) {
+    private static boolean hasOneCopy(VolumeSummary volume) {
         return volume.authority().spec().replicas() == 1;
     }
 

@@ -29,7 +29,7 @@ public record EvacuationProgress(Phase phase, int remaining, List<String> moving
     private record Move(String replica, boolean begun, boolean queued, Optional<String> obstacle) {}
 
     /// Absent if nothing is ordered, and no move of an earlier order is left.
-    public static Optional<EvacuationProgress> of(String node, NodeOrders orders, List<VolumeStanding> volumes) {
+    public static Optional<EvacuationProgress> of(String node, NodeOrders orders, List<VolumeSummary> volumes) {
         if (!orders.evacuatesAnything() && orders.moving().isEmpty()) {
             return Optional.empty();
         }
@@ -70,7 +70,7 @@ public record EvacuationProgress(Phase phase, int remaining, List<String> moving
                 .toList();
     }
 
-    private static Stream<Move> unfinished(String node, NodeOrders orders, VolumeStanding volume) {
+    private static Stream<Move> unfinished(String node, NodeOrders orders, VolumeSummary volume) {
         return volume.membersOn(node)
                 .filter(member -> orders.evacuates(member)
                         || (member.leaving() && orders.moving().contains(member.replica())))
@@ -82,7 +82,7 @@ public record EvacuationProgress(Phase phase, int remaining, List<String> moving
     }
 
     /// A replica that is out of reach is retired at once, but its move ends only when the new one votes.
-    private static Stream<Move> unfilled(NodeOrders orders, VolumeStanding volume) {
+    private static Stream<Move> unfilled(NodeOrders orders, VolumeSummary volume) {
         Authority authority = volume.authority();
         return orders.moving().stream()
                 .filter(replica -> authority.member(replica).isEmpty())
@@ -93,7 +93,7 @@ public record EvacuationProgress(Phase phase, int remaining, List<String> moving
                 .map(replica -> new Move(replica, true, false, outage(volume)));
     }
 
-    private static Optional<String> outage(VolumeStanding volume) {
+    private static Optional<String> outage(VolumeSummary volume) {
         return volume.outage().map(why -> "The " + volume.describe() + " cannot serve. " + why);
     }
 }

@@ -44,7 +44,7 @@ final class MovedDisks {
                 .filter(said -> Optional.ofNullable(said.strays().get(member.replica()))
                         .filter(promised -> promised >= knownPromise(pass, member))
                         .isPresent())
-                .map(Testimony::node)
+                .map(HeldVolumeReport::node)
                 .filter(node -> !node.equals(member.node()) && pass.alive(node))
                 .filter(node -> pass.node(node)
                         .flatMap(facts -> facts.disk(member.disk()))

@@ -12,7 +12,7 @@ import java.util.Map;
 ///     have come out of a backup.
 /// @param firstWatchedEpoch the volume's epoch when that watch first showed it
 public record NodeReports(
-        List<Testimony> testimonies,
+        List<HeldVolumeReport> testimonies,
         Map<String, List<String>> unreachablePeers,
         Instant watchingSince,
         long firstWatchedEpoch) {

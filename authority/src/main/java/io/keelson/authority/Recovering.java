@@ -27,7 +27,9 @@ final class Recovering {
         if (observation.request().deleting()) {
             return Outcome.neverCreated();
         }
-        Optional<Remains> found = Remains.survey(observation.nodeReports().testimonies()).stream()
+        Optional<SurvivingStores> found = SurvivingStores.survey(
+                        observation.nodeReports().testimonies())
+                .stream()
                 .filter(remains -> remains.latest().volumeId().equals(order.volumeId()))
                 .findFirst();
         Optional<Notice> rival = rival(observation, order);
@@ -102,7 +104,7 @@ final class Recovering {
         if (branches.isEmpty()) {
             return Optional.of("No node holds a store of it any more. Start the agents on its disks.");
         }
-        var remains = new Remains(branches.getFirst(), roll.believed());
+        var remains = new SurvivingStores(branches.getFirst(), roll.believed());
         Optional<String> obstacle = remains.obstacle();
         if (obstacle.isPresent()) {
             return Optional.of(obstacle.get() + " As a last resort, salvage the volume at epoch 0 from a live replica"

@@ -17,7 +17,7 @@ final class Relocation {
     }
 
     /// Restates a store's authority in the names of this cluster.
-    static Authority translate(Pass pass, Authority authority, List<Testimony> testimonies) {
+    static Authority translate(Pass pass, Authority authority, List<HeldVolumeReport> testimonies) {
         var held = new Draft(authority, 0);
         if (!held.volumeName.equals(pass.observed.volumeName())) {
             held.volumeName = pass.observed.volumeName();
@@ -64,10 +64,10 @@ final class Relocation {
         Elections.begin(pass, Reason.NEW_EPOCH.because("the store of " + Words.replica(member) + " is now on " + node));
     }
 
-    private static Optional<String> holder(Member member, List<Testimony> testimonies) {
+    private static Optional<String> holder(Member member, List<HeldVolumeReport> testimonies) {
         List<String> nodes = testimonies.stream()
                 .filter(testimony -> testimony.replicas().contains(member.replica()))
-                .map(Testimony::node)
+                .map(HeldVolumeReport::node)
                 .toList();
         return nodes.size() == 1 ? Optional.of(nodes.getFirst()) : Optional.empty();
     }

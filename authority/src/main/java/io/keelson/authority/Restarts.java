@@ -32,7 +32,7 @@ public final class Restarts {
     /// @param permitted it may be stopped
     public record Agent(String name, String group, String node, boolean ready, boolean placed, boolean permitted) {}
 
-    private record Behind(VolumeStanding volume, Member member) {
+    private record Behind(VolumeSummary volume, Member member) {
         boolean advancing() {
             ReplicaPhase phase = volume.phase(member);
             boolean full =
@@ -42,7 +42,7 @@ public final class Restarts {
     }
 
     /// What a node whose agent was replaced at `restarted` still waits for.
-    public static Optional<Lag> lag(String node, Instant restarted, List<VolumeStanding> volumes) {
+    public static Optional<Lag> lag(String node, Instant restarted, List<VolumeSummary> volumes) {
         List<Behind> behind = volumes.stream()
                 .filter(volume -> volume.authority().epoch() > 0 && !wasDownBefore(volume, restarted))
                 .flatMap(volume -> volume.membersOn(node)
@@ -55,13 +55,13 @@ public final class Restarts {
                 .map(worst -> new Lag(worst.advancing(), explain(worst, behind.size() - 1)));
     }
 
-    private static boolean wasDownBefore(VolumeStanding volume, Instant restarted) {
+    private static boolean wasDownBefore(VolumeSummary volume, Instant restarted) {
         Instant since = volume.unreadySince();
         return since != null && since.isBefore(restarted.minus(STOPPING));
     }
 
     private static String explain(Behind worst, int others) {
-        VolumeStanding volume = worst.volume();
+        VolumeSummary volume = worst.volume();
         Plan.Condition placed = volume.plan().condition(Plan.ConditionType.PLACED);
         Optional<String> cause =
                 volume.outage().or(() -> Optional.of(placed.notice().message()).filter(_ -> !placed.holds()));

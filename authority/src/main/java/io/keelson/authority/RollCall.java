@@ -16,15 +16,15 @@ final class RollCall {
 
     private final Pass pass;
     private final Authority observed;
-    private final List<Testimony> testimonies;
-    private final List<Testimony> believed = new ArrayList<>();
+    private final List<HeldVolumeReport> testimonies;
+    private final List<HeldVolumeReport> believed = new ArrayList<>();
 
     RollCall(Pass pass) {
         this.pass = pass;
         observed = pass.observed;
         testimonies = comparable(pass.observation.nodeReports().testimonies().stream()
                 .filter(this::isLegible)
-                .sorted(Comparator.comparing(Testimony::node))
+                .sorted(Comparator.comparing(HeldVolumeReport::node))
                 .toList());
         believeThoseWithARole();
         if (!testimonies.isEmpty() && mostStoresGone()) {
@@ -56,7 +56,7 @@ final class RollCall {
     boolean lacksADisk(String node) {
         return testimonies.stream()
                 .anyMatch(testimony ->
-                        testimony.node().equals(node) && testimony.givenRevision() == Testimony.INCOMPLETE);
+                        testimony.node().equals(node) && testimony.givenRevision() == HeldVolumeReport.INCOMPLETE);
     }
 
     /// The authorities from which no other follows, the one that went furthest first. More than one is a fork.
@@ -87,7 +87,7 @@ final class RollCall {
                 .distinct();
     }
 
-    List<Testimony> believed() {
+    List<HeldVolumeReport> believed() {
         return believed;
     }
 
@@ -143,7 +143,7 @@ final class RollCall {
     /// An agent must not get to write a Volume by making up its past. So its word counts only if an authority that
     /// already counts gives it a role.
     private void believeThoseWithARole() {
-        Optional<Testimony> next;
+        Optional<HeldVolumeReport> next;
         do {
             next = testimonies.stream()
                     .filter(testimony -> !believed.contains(testimony))
@@ -165,13 +165,13 @@ final class RollCall {
         return left < Quorums.majority(counted.size());
     }
 
-    private Optional<Testimony> answerOf(String node) {
+    private Optional<HeldVolumeReport> answerOf(String node) {
         return testimonies.stream()
                 .filter(testimony -> testimony.node().equals(node) && testimony.givenRevision() == observed.revision())
                 .findFirst();
     }
 
-    private boolean isLegible(Testimony testimony) {
+    private boolean isLegible(HeldVolumeReport testimony) {
         Authority held = testimony.authority();
         return testimony.volumeId().equals(observed.volumeId())
                 && (held == null
@@ -182,7 +182,7 @@ final class RollCall {
     }
 
     /// One revision must look the same from every node, or it would pass for a fork. An older agent drops the setup.
-    private List<Testimony> comparable(List<Testimony> said) {
+    private List<HeldVolumeReport> comparable(List<HeldVolumeReport> said) {
         String setup = Stream.concat(
                         Stream.of(observed),
                         said.stream()

@@ -38,7 +38,7 @@ public final class VolumePlanner {
     }
 
     /// The word of those nodes that have, or had, a role in the volume. Their stores may have no Replica resource.
-    public static List<Testimony> believed(Observation observation) {
+    public static List<HeldVolumeReport> believed(Observation observation) {
         Authority observed = observation.authority();
         return observed == null ? List.of() : new RollCall(new Pass(observation, observed)).believed();
     }

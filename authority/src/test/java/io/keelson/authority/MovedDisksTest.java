@@ -120,7 +120,7 @@ class MovedDisksTest {
         String replica = scene.on(former).replica();
         scene.testimonies.put(
                 node,
-                new Testimony(
+                new HeldVolumeReport(
                         node, now.volumeId(), now.revision(), null, List.of(replica), Map.of(replica, now.epoch())));
     }
 }

@@ -214,7 +214,7 @@ class RecoveringTest {
     }
 
     private void answer(String node, Authority held, List<String> replicas) {
-        scene.testimonies.put(node, new Testimony(node, lost.volumeId(), PLACEHOLDER_REVISION, held, replicas));
+        scene.testimonies.put(node, new HeldVolumeReport(node, lost.volumeId(), PLACEHOLDER_REVISION, held, replicas));
     }
 
     private Authority recover() {

@@ -43,8 +43,8 @@ class RestartsTest {
         scene.lose("n1", "n2");
         assertThat(lag("n3").orElseThrow().message()).contains("I/O waits for");
 
-        var longDown = new VolumeStanding(scene.plan, scene.now().minus(Duration.ofHours(1)));
-        var justDown = new VolumeStanding(scene.plan, scene.now().minusSeconds(5));
+        var longDown = new VolumeSummary(scene.plan, scene.now().minus(Duration.ofHours(1)));
+        var justDown = new VolumeSummary(scene.plan, scene.now().minusSeconds(5));
         assertThat(Restarts.lag("n3", scene.now(), List.of(longDown))).isEmpty();
         assertThat(Restarts.lag("n3", scene.now(), List.of(justDown))).isPresent();
     }

@@ -45,7 +45,7 @@ class RollbackTest {
 
         for (String node : scene.nodes.keySet()) {
             List<String> replicas = fork.members().stream().map(Member::replica).toList();
-            scene.testimonies.put(node, new Testimony(node, fork.volumeId(), fork.revision(), latest, replicas));
+            scene.testimonies.put(node, new HeldVolumeReport(node, fork.volumeId(), fork.revision(), latest, replicas));
         }
         assertThat(new RollCall(new Pass(scene.observe(), fork)).branches()).containsExactly(latest, fork);
     }
@@ -94,7 +94,7 @@ class RollbackTest {
         scene.nodes
                 .keySet()
                 .forEach(node -> scene.testimonies.put(
-                        node, new Testimony(node, grown.volumeId(), given, grown, grown.voters())));
+                        node, new HeldVolumeReport(node, grown.volumeId(), given, grown, grown.voters())));
 
         Authority reinstated = scene.plan().authority();
 
@@ -114,7 +114,8 @@ class RollbackTest {
         scene.supports("n5", 2);
         scene.salvage = new Salvage(scene.on("n2").replica(), backup.epoch());
         assertThat(scene.plan().authority()).as("while n5 may yet answer").isEqualTo(backup);
-        scene.testimonies.put("n5", new Testimony("n5", backup.volumeId(), Testimony.INCOMPLETE, null, List.of()));
+        scene.testimonies.put(
+                "n5", new HeldVolumeReport("n5", backup.volumeId(), HeldVolumeReport.INCOMPLETE, null, List.of()));
 
         assertThat(scene.plan().events()).extracting(Notice::reason).contains(Reason.SALVAGED);
         assertThat(scene.authority.epoch()).isGreaterThan(latest.epoch());
@@ -158,8 +159,10 @@ class RollbackTest {
         Authority forked = pair.run(Duration.ofMinutes(1)).authority();
         assertThat(List.of(alone, forked)).allMatch(branch -> branch.voters().size() == 1);
 
-        pair.testimonies.put("n1", new Testimony("n1", before.volumeId(), forked.revision(), alone, alone.voters()));
-        pair.testimonies.put("n2", new Testimony("n2", before.volumeId(), forked.revision(), null, forked.voters()));
+        pair.testimonies.put(
+                "n1", new HeldVolumeReport("n1", before.volumeId(), forked.revision(), alone, alone.voters()));
+        pair.testimonies.put(
+                "n2", new HeldVolumeReport("n2", before.volumeId(), forked.revision(), null, forked.voters()));
 
         assertThat(pair.plan().authority()).isEqualTo(forked);
         assertThat(pair.notice(ConditionType.READY).message()).contains("may each hold writes", "Salvage");
@@ -188,7 +191,8 @@ class RollbackTest {
         Authority fork = five.settle().authority();
         for (String node : five.nodes.keySet()) {
             Authority held = node.equals("n3") ? stores : null;
-            five.testimonies.put(node, new Testimony(node, fork.volumeId(), fork.revision(), held, fork.voters()));
+            five.testimonies.put(
+                    node, new HeldVolumeReport(node, fork.volumeId(), fork.revision(), held, fork.voters()));
         }
         Authority reinstated = five.plan().authority();
 
@@ -223,6 +227,6 @@ class RollbackTest {
                 .filter(member -> member.node().equals(node))
                 .map(Member::replica)
                 .toList();
-        scene.testimonies.put(node, new Testimony(node, backup.volumeId(), backup.revision(), held, replicas));
+        scene.testimonies.put(node, new HeldVolumeReport(node, backup.volumeId(), backup.revision(), held, replicas));
     }
 }

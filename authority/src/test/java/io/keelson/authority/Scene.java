@@ -53,7 +53,7 @@ final class Scene {
     final Set<String> hiddenFromAttachment = new TreeSet<>();
     final Map<String, ReplicaRequest> requests = new TreeMap<>();
     final Map<String, ReplicaReport> reports = new TreeMap<>();
-    final Map<String, Testimony> testimonies = new TreeMap<>();
+    final Map<String, HeldVolumeReport> testimonies = new TreeMap<>();
     final Map<String, List<String>> unreachablePeers = new TreeMap<>();
     final List<Authority> history = new ArrayList<>();
     final Family family = new Family();
@@ -233,8 +233,8 @@ final class Scene {
     }
 
     /// As maintenance sees it, if it is attached and serves.
-    VolumeStanding standing() {
-        return new VolumeStanding(plan, null);
+    VolumeSummary standing() {
+        return new VolumeSummary(plan, null);
     }
 
     Plan plan() {

@@ -36,9 +36,9 @@ class SnapshotTest {
         source.settle();
     }
 
-    private SnapshotStanding standing(String name, String boundTo) {
-        return SnapshotStanding.of(
-                        new SnapshotStanding.Subject(name, "demo", boundTo, 1),
+    private SnapshotReadiness standing(String name, String boundTo) {
+        return SnapshotReadiness.of(
+                        new SnapshotReadiness.Subject(name, "demo", boundTo, 1),
                         source.authority,
                         List.copyOf(source.reports.values()))
                 .orElseThrow();

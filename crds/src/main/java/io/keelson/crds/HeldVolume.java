@@ -7,7 +7,7 @@ import com.fasterxml.jackson.databind.ObjectMapper;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.fabric8.generator.annotation.Required;
 import io.keelson.authority.Authority;
-import io.keelson.authority.Testimony;
+import io.keelson.authority.HeldVolumeReport;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.Comparator;
@@ -17,7 +17,7 @@ import java.util.Objects;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
-/// A [Testimony] as the API server keeps it.
+/// A [HeldVolumeReport] as the API server keeps it.
 public record HeldVolume(
         @Required @JsonPropertyDescription("The ID of the volume.")
         String volumeId,
@@ -51,12 +51,12 @@ public record HeldVolume(
     }
 
     /// As many as fit in one StorageNode, those that a Volume waits for first. The rest follow as these are settled.
-    public static List<HeldVolume> of(Collection<Testimony> testimonies) {
+    public static List<HeldVolume> of(Collection<HeldVolumeReport> testimonies) {
         var fitting = new ArrayList<HeldVolume>();
         int room = MOST_CHARACTERS;
-        for (Testimony testimony : testimonies.stream()
-                .sorted(Comparator.comparing((Testimony each) -> each.givenRevision() == 0)
-                        .thenComparing(Testimony::volumeId))
+        for (HeldVolumeReport testimony : testimonies.stream()
+                .sorted(Comparator.comparing((HeldVolumeReport each) -> each.givenRevision() == 0)
+                        .thenComparing(HeldVolumeReport::volumeId))
                 .toList()) {
             Authority held = testimony.authority();
             var entry = new HeldVolume(
@@ -94,14 +94,15 @@ public record HeldVolume(
     }
 
     /// Empty if the authority cannot be read whole, as when a newer version wrote it: the node has then not answered.
-    public Optional<Testimony> toTestimony(String node) {
+    public Optional<HeldVolumeReport> toTestimony(String node) {
         try {
             if (authority == null) {
-                return Optional.of(new Testimony(node, volumeId, givenRevision, null, replicas, strays));
+                return Optional.of(new HeldVolumeReport(node, volumeId, givenRevision, null, replicas, strays));
             }
             return Optional.ofNullable(JSON.readValue(authority, Authority.class))
                     .filter(held -> Objects.nonNull(held.spec()) && Objects.nonNull(held.memory()))
-                    .map(held -> new Testimony(node, volumeId, givenRevision, held.withSetup(setup), replicas, strays));
+                    .map(held -> new HeldVolumeReport(
+                            node, volumeId, givenRevision, held.withSetup(setup), replicas, strays));
         } catch (JsonProcessingException _) {
             return Optional.empty();
         }

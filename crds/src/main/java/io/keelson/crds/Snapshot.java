@@ -12,7 +12,7 @@ import io.fabric8.kubernetes.model.annotation.Categories;
 import io.fabric8.kubernetes.model.annotation.Group;
 import io.fabric8.kubernetes.model.annotation.ShortNames;
 import io.fabric8.kubernetes.model.annotation.Version;
-import io.keelson.authority.SnapshotStanding;
+import io.keelson.authority.SnapshotReadiness;
 import java.util.List;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
@@ -51,9 +51,9 @@ public final class Snapshot extends CustomResource<Snapshot.Spec, Snapshot.Statu
         return status != null ? status : new Status(null, 0, null, 0, null, 0, null, List.of());
     }
 
-    public SnapshotStanding.Subject subject() {
+    public SnapshotReadiness.Subject subject() {
         Status known = statusOrEmpty();
-        return new SnapshotStanding.Subject(getMetadata().getName(), spec.volume(), known.volumeId(), known.number());
+        return new SnapshotReadiness.Subject(getMetadata().getName(), spec.volume(), known.volumeId(), known.number());
     }
 
     /// Absent until the operator has looked at it.

@@ -14,7 +14,7 @@ import io.fabric8.kubernetes.model.annotation.Group;
 import io.fabric8.kubernetes.model.annotation.ShortNames;
 import io.fabric8.kubernetes.model.annotation.Version;
 import io.keelson.authority.AttachmentReport;
-import io.keelson.authority.Testimony;
+import io.keelson.authority.HeldVolumeReport;
 import java.time.Duration;
 import java.util.List;
 import java.util.Objects;
@@ -63,7 +63,7 @@ public final class StorageNode extends CustomResource<StorageNode.Spec, StorageN
     }
 
     /// What the node says of the volumes with these IDs (A9).
-    public List<Testimony> testimonies(Predicate<String> volumeIds) {
+    public List<HeldVolumeReport> testimonies(Predicate<String> volumeIds) {
         return statusOrEmpty().heldVolumes().stream()
                 .filter(held -> volumeIds.test(held.volumeId()))
                 .flatMap(held -> held.toTestimony(getMetadata().getName()).stream())

@@ -7,8 +7,8 @@ import io.keelson.agent.linux.EpollLoop;
 import io.keelson.agent.nbd.NbdExport;
 import io.keelson.agent.nbd.NbdServer;
 import io.keelson.authority.AttachmentReport;
+import io.keelson.authority.HeldVolumeReport;
 import io.keelson.authority.ReplicaReport;
-import io.keelson.authority.Testimony;
 import io.keelson.engine.client.BlockDevice;
 import io.keelson.engine.node.Node;
 import io.keelson.engine.node.NodeListener;
@@ -64,7 +64,7 @@ final class NodeEvents implements NodeListener {
     }
 
     @Override
-    public void testimonyChanged(String volumeId, Optional<Testimony> testimony) {
+    public void testimonyChanged(String volumeId, Optional<HeldVolumeReport> testimony) {
         cluster.testimonyChanged(volumeId, testimony);
     }
 

@@ -8,12 +8,12 @@ import io.fabric8.kubernetes.api.model.Toleration;
 import io.fabric8.kubernetes.client.KubernetesClient;
 import io.fabric8.kubernetes.client.informers.SharedIndexInformer;
 import io.keelson.authority.Authority;
+import io.keelson.authority.HeldVolumeReport;
 import io.keelson.authority.NodeFacts;
 import io.keelson.authority.NodeOrders;
 import io.keelson.authority.NodeReports;
 import io.keelson.authority.Plan;
 import io.keelson.authority.ReplicaReport;
-import io.keelson.authority.Testimony;
 import io.keelson.crds.Condition;
 import io.keelson.crds.HeldVolume;
 import io.keelson.crds.Replica;
@@ -179,7 +179,7 @@ final class ClusterView {
     }
 
     NodeReports nodeReports(List<StorageNode> reporters, Optional<String> volumeId, long epoch) {
-        var testimonies = new ArrayList<Testimony>();
+        var testimonies = new ArrayList<HeldVolumeReport>();
         var unreachable = new HashMap<String, List<String>>();
         for (StorageNode node : reporters) {
             String name = node.getMetadata().getName();

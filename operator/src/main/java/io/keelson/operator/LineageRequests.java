@@ -5,8 +5,8 @@ import io.keelson.authority.Authority;
 import io.keelson.authority.Lineage;
 import io.keelson.authority.LineageRequest;
 import io.keelson.authority.Reason;
-import io.keelson.authority.Remains;
-import io.keelson.authority.SnapshotStanding;
+import io.keelson.authority.SnapshotReadiness;
+import io.keelson.authority.SurvivingStores;
 import io.keelson.authority.Transfers;
 import io.keelson.crds.Condition;
 import io.keelson.crds.Names;
@@ -62,7 +62,7 @@ record LineageRequests(
 
     /// One that a volume has listed before is never taken again. One without the finalizer could go with no order.
     private List<String> wanted(Authority authority) {
-        return SnapshotStanding.admits(authority)
+        return SnapshotReadiness.admits(authority)
                 ? confirmed(
                         authority,
                         snapshot -> snapshot.hasFinalizer(Names.FINALIZER)
@@ -135,11 +135,11 @@ record LineageRequests(
 
     /// A half-filled volume that has yet to be recovered must keep its grant: a clone's snapshot would go with it.
     private List<Authority> heldByNodes(String volumeId) {
-        return Remains.survey(view.nodes().stream()
+        return SurvivingStores.survey(view.nodes().stream()
                         .flatMap(node -> node.testimonies(volumeId::equals).stream())
                         .toList())
                 .stream()
-                .map(Remains::latest)
+                .map(SurvivingStores::latest)
                 .toList();
     }
 

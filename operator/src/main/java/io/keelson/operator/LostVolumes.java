@@ -2,7 +2,7 @@ package io.keelson.operator;
 
 import io.fabric8.kubernetes.client.KubernetesClient;
 import io.keelson.authority.Authority;
-import io.keelson.authority.Remains;
+import io.keelson.authority.SurvivingStores;
 import io.keelson.crds.Volume;
 import io.keelson.crds.VolumeManifest;
 import io.keelson.kube.Api;
@@ -16,12 +16,12 @@ record LostVolumes(
         KubernetesClient client, ClusterView view, Dependents dependents, InstalledCrds crds, Events events) {
 
     void sweep() {
-        Remains.survey(view.nodes().stream()
+        SurvivingStores.survey(view.nodes().stream()
                         .flatMap(node ->
                                 node.testimonies(id -> view.holdersOf(id).isEmpty()).stream())
                         .toList())
                 .stream()
-                .map(Remains::latest)
+                .map(SurvivingStores::latest)
                 .filter(this::hasReplicas)
                 .filter(found -> view.volume(found.volumeName()).stream().allMatch(LostVolumes::isBlank))
                 .filter(this::isNeeded)

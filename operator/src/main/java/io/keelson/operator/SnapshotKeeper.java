@@ -5,7 +5,7 @@ import io.keelson.authority.Authority;
 import io.keelson.authority.Lineage;
 import io.keelson.authority.ReplicaReport;
 import io.keelson.authority.Sightings;
-import io.keelson.authority.SnapshotStanding;
+import io.keelson.authority.SnapshotReadiness;
 import io.keelson.crds.Condition;
 import io.keelson.crds.Names;
 import io.keelson.crds.Sizes;
@@ -126,12 +126,12 @@ final class SnapshotKeeper {
     private static Optional<Snapshot.Status> status(
             Snapshot snapshot, Optional<Authority> authority, List<ReplicaReport> reports, Instant now) {
         Snapshot.Status before = snapshot.statusOrEmpty();
-        return SnapshotStanding.of(snapshot.subject(), authority.orElse(null), reports)
+        return SnapshotReadiness.of(snapshot.subject(), authority.orElse(null), reports)
                 .map(standing -> status(before, standing, authority, now));
     }
 
     private static Snapshot.Status status(
-            Snapshot.Status before, SnapshotStanding standing, Optional<Authority> authority, Instant now) {
+            Snapshot.Status before, SnapshotReadiness standing, Optional<Authority> authority, Instant now) {
         Lineage.Snapshot entry = standing.entry();
         String volumeId =
                 entry == null ? before.volumeId() : authority.orElseThrow().volumeId();

@@ -13,8 +13,8 @@ import io.javaoperatorsdk.operator.api.reconciler.UpdateControl;
 import io.javaoperatorsdk.operator.processing.event.source.EventSource;
 import io.keelson.authority.Authority;
 import io.keelson.authority.Plan;
+import io.keelson.authority.SnapshotReadiness;
 import io.keelson.authority.SnapshotReport;
-import io.keelson.authority.SnapshotStanding;
 import io.keelson.authority.VolumeRequest;
 import io.keelson.crds.Condition;
 import io.keelson.crds.Names;
@@ -222,7 +222,7 @@ final class VolumeReconciler implements Reconciler<Volume>, Cleaner<Volume> {
         return authority
                 .lineage()
                 .filling()
-                .map(_ -> SnapshotStanding.report(authority, view.reportsOf(authority.volumeName()))
+                .map(_ -> SnapshotReadiness.report(authority, view.reportsOf(authority.volumeName()))
                         .map(SnapshotReport::percentRestored)
                         .orElse(0));
     }

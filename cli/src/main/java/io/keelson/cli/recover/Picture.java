@@ -8,7 +8,7 @@ import io.fabric8.kubernetes.api.model.PersistentVolumeClaim;
 import io.fabric8.kubernetes.api.model.storage.StorageClass;
 import io.fabric8.kubernetes.api.model.storage.VolumeAttachment;
 import io.fabric8.kubernetes.client.informers.cache.Cache;
-import io.keelson.authority.Remains;
+import io.keelson.authority.SurvivingStores;
 import io.keelson.cli.base.Cluster;
 import io.keelson.cli.base.Standing;
 import io.keelson.crds.Condition;
@@ -80,8 +80,8 @@ record Picture(
                 .filter(_ -> HeldVolume.mayBeCut(status.heldVolumes()));
     }
 
-    List<Remains> remains() {
-        return Remains.survey(nodes.values().stream()
+    List<SurvivingStores> remains() {
+        return SurvivingStores.survey(nodes.values().stream()
                 .flatMap(node -> node.testimonies(_ -> true).stream())
                 .toList());
     }

@@ -5,7 +5,7 @@ import static java.util.Objects.requireNonNullElse;
 import io.keelson.authority.Authority;
 import io.keelson.authority.Lineage;
 import io.keelson.authority.Reason;
-import io.keelson.authority.Remains;
+import io.keelson.authority.SurvivingStores;
 import io.keelson.crds.Condition;
 import io.keelson.crds.Snapshot;
 import io.keelson.crds.Volume;
@@ -31,7 +31,7 @@ final class Triage {
     private record Subject(
             String id,
             @Nullable Authority authority,
-            @Nullable Remains remains,
+            @Nullable SurvivingStores remains,
             @Nullable Volume volume) {
         String name() {
             return volume != null
@@ -44,7 +44,7 @@ final class Triage {
         }
 
         Optional<String> obstacle() {
-            return Optional.ofNullable(remains).flatMap(Remains::obstacle);
+            return Optional.ofNullable(remains).flatMap(SurvivingStores::obstacle);
         }
 
         Wishes.Identity identity() {
@@ -66,15 +66,15 @@ final class Triage {
     }
 
     private static List<Subject> subjects(Picture picture) {
-        Map<String, Remains> held = new HashMap<>();
+        Map<String, SurvivingStores> held = new HashMap<>();
         picture.remains().forEach(remains -> held.put(remains.latest().volumeId(), remains));
-        Map<String, Remains> unclaimed = new HashMap<>(held);
+        Map<String, SurvivingStores> unclaimed = new HashMap<>(held);
         Stream.Builder<Subject> all = Stream.builder();
         for (Volume volume : picture.volumes().values()) {
             volume.id().or(volume::soughtId).ifPresent(id -> {
                 unclaimed.remove(id);
                 if (volume.recovering()) {
-                    Remains remains = held.get(id);
+                    SurvivingStores remains = held.get(id);
                     all.add(new Subject(id, remains == null ? null : remains.latest(), remains, volume));
                 } else if (volume.callsRoll() || volume.soughtId().equals(Optional.of(id))) {
                     all.add(new Subject(id, volume.authority().orElseThrow(), null, volume));
@@ -91,7 +91,7 @@ final class Triage {
 
     private Finding finding(Subject subject) {
         Volume volume = subject.volume();
-        Remains remains = subject.remains();
+        SurvivingStores remains = subject.remains();
         Step step = volume == null ? begin(subject, subject.known().orElseThrow()) : follow(subject, volume);
         int voters = remains != null
                 ? remains.counted().size()

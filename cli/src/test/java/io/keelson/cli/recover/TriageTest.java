@@ -9,9 +9,9 @@ import io.fabric8.kubernetes.api.model.PersistentVolumeClaim;
 import io.fabric8.kubernetes.api.model.storage.StorageClass;
 import io.fabric8.kubernetes.api.model.storage.VolumeAttachment;
 import io.keelson.authority.Authority;
+import io.keelson.authority.HeldVolumeReport;
 import io.keelson.authority.Lineage;
 import io.keelson.authority.Memory;
-import io.keelson.authority.Testimony;
 import io.keelson.cli.recover.Finding.State;
 import io.keelson.crds.HeldVolume;
 import io.keelson.crds.Names;
@@ -28,7 +28,7 @@ import org.junit.jupiter.api.Test;
 class TriageTest {
     private static final String CLAIM = "shop/data";
 
-    private final List<Testimony> testimonies = new ArrayList<>();
+    private final List<HeldVolumeReport> testimonies = new ArrayList<>();
     private final List<HasMetadata> objects = new ArrayList<>();
 
     @Test
@@ -178,7 +178,7 @@ class TriageTest {
                 2,
                 Memory.EMPTY,
                 Lineage.NONE);
-        testimonies.add(new Testimony("a", id, 0, authority, authority.voters()));
+        testimonies.add(new HeldVolumeReport("a", id, 0, authority, authority.voters()));
     }
 
     /// One that was recovered is named after its ID.

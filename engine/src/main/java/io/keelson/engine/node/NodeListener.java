@@ -1,8 +1,8 @@
 package io.keelson.engine.node;
 
 import io.keelson.authority.AttachmentReport;
+import io.keelson.authority.HeldVolumeReport;
 import io.keelson.authority.ReplicaReport;
-import io.keelson.authority.Testimony;
 import io.keelson.engine.client.BlockDevice;
 import io.keelson.engine.replication.RotFinding;
 import io.keelson.engine.replication.SessionReport;
@@ -22,7 +22,7 @@ public interface NodeListener {
     void rotFound(RotFinding finding);
 
     /// Called only when the testimony differs from the last. It is absent once the node has nothing more to say.
-    void testimonyChanged(String volumeId, Optional<Testimony> testimony);
+    void testimonyChanged(String volumeId, Optional<HeldVolumeReport> testimony);
 
     /// The device takes requests from now on, and holds them until it can serve them.
     void attached(String volumeId, String attachmentId, BlockDevice device);

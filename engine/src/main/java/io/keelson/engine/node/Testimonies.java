@@ -2,7 +2,7 @@ package io.keelson.engine.node;
 
 import io.keelson.authority.Ancestry;
 import io.keelson.authority.Authority;
-import io.keelson.authority.Testimony;
+import io.keelson.authority.HeldVolumeReport;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -18,7 +18,7 @@ final class Testimonies {
     private final NodeDisks disks;
     private final Deletions deletions;
     private final NodeListener listener;
-    private final Map<String, Testimony> told = new TreeMap<>();
+    private final Map<String, HeldVolumeReport> told = new TreeMap<>();
 
     Testimonies(String node, NodeDisks disks, Deletions deletions, NodeListener listener) {
         this.node = node;
@@ -34,9 +34,9 @@ final class Testimonies {
         boolean countsOnDeleted =
                 given.members().stream().anyMatch(member -> deletions.wasOrdered(given.volumeId(), member.replica()));
         // A disk that is away may hold what a roll call asks for.
-        long answered = disks.areAllRead() ? given.revision() : Testimony.INCOMPLETE;
+        long answered = disks.areAllRead() ? given.revision() : HeldVolumeReport.INCOMPLETE;
         if (rollCall || own != null || countsOnDeleted || volume.hasStray()) {
-            give(new Testimony(node, given.volumeId(), answered, own, volume.replicaNames(), volume.strays()));
+            give(new HeldVolumeReport(node, given.volumeId(), answered, own, volume.replicaNames(), volume.strays()));
         } else {
             withdraw(given.volumeId());
         }
@@ -49,7 +49,7 @@ final class Testimonies {
         if (volume == null) {
             withdraw(volumeId);
         } else {
-            give(new Testimony(node, volumeId, UNLISTED, volume.authority(), volume.replicaNames()));
+            give(new HeldVolumeReport(node, volumeId, UNLISTED, volume.authority(), volume.replicaNames()));
         }
     }
 
@@ -61,7 +61,7 @@ final class Testimonies {
     boolean holdsToBeLive(String volumeId, String replica) {
         return !isUnlisted(volumeId)
                 && about(volumeId)
-                        .map(Testimony::authority)
+                        .map(HeldVolumeReport::authority)
                         .flatMap(own -> own.member(replica))
                         .isPresent();
     }
@@ -70,11 +70,11 @@ final class Testimonies {
         return List.copyOf(told.keySet());
     }
 
-    private Optional<Testimony> about(String volumeId) {
+    private Optional<HeldVolumeReport> about(String volumeId) {
         return Optional.ofNullable(told.get(volumeId));
     }
 
-    private void give(Testimony testimony) {
+    private void give(HeldVolumeReport testimony) {
         if (!testimony.equals(told.put(testimony.volumeId(), testimony))) {
             listener.testimonyChanged(testimony.volumeId(), Optional.of(testimony));
         }

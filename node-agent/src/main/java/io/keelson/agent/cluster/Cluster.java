@@ -4,8 +4,8 @@ import io.fabric8.kubernetes.client.KubernetesClient;
 import io.fabric8.kubernetes.client.informers.SharedIndexInformer;
 import io.keelson.agent.device.DeviceFault;
 import io.keelson.authority.AttachmentReport;
+import io.keelson.authority.HeldVolumeReport;
 import io.keelson.authority.ReplicaReport;
-import io.keelson.authority.Testimony;
 import io.keelson.crds.Times;
 import io.keelson.crds.Volume;
 import io.keelson.engine.replication.RotFinding;
@@ -104,7 +104,7 @@ public final class Cluster implements AutoCloseable {
         node.attachmentChanged(report);
     }
 
-    public void testimonyChanged(String volumeId, Optional<Testimony> testimony) {
+    public void testimonyChanged(String volumeId, Optional<HeldVolumeReport> testimony) {
         node.testimonyChanged(volumeId, testimony);
     }
 

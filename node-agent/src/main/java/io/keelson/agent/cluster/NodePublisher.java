@@ -7,7 +7,7 @@ import io.keelson.agent.disks.DataDirectories;
 import io.keelson.agent.disks.KnownDisk;
 import io.keelson.agent.transport.Peer;
 import io.keelson.authority.AttachmentReport;
-import io.keelson.authority.Testimony;
+import io.keelson.authority.HeldVolumeReport;
 import io.keelson.crds.Condition;
 import io.keelson.crds.DeviceFailure;
 import io.keelson.crds.HeldVolume;
@@ -59,7 +59,7 @@ final class NodePublisher implements AutoCloseable {
     private final Orders orders;
     private final SharedIndexInformer<StorageNode> nodes;
     private final Map<String, AttachmentReport> reports = new ConcurrentHashMap<>();
-    private final Map<String, Testimony> testimonies = new ConcurrentHashMap<>();
+    private final Map<String, HeldVolumeReport> testimonies = new ConcurrentHashMap<>();
     private final Map<String, Socket> sockets = new ConcurrentHashMap<>();
     private final Map<String, Long> flushes = new ConcurrentHashMap<>();
     private final OwnWrites ownWrites = new OwnWrites(Times.MONOTONIC);
@@ -131,7 +131,7 @@ final class NodePublisher implements AutoCloseable {
         }
     }
 
-    void testimonyChanged(String volumeId, Optional<Testimony> testimony) {
+    void testimonyChanged(String volumeId, Optional<HeldVolumeReport> testimony) {
         testimonies.compute(volumeId, (_, _) -> testimony.orElse(null));
         outbox.changed(Duty.PUBLISH);
     }

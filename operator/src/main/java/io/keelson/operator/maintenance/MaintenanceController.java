@@ -5,7 +5,7 @@ import io.fabric8.kubernetes.api.model.Node;
 import io.fabric8.kubernetes.client.KubernetesClient;
 import io.fabric8.kubernetes.client.informers.SharedIndexInformer;
 import io.keelson.authority.NodeOrders;
-import io.keelson.authority.VolumeStanding;
+import io.keelson.authority.VolumeSummary;
 import io.keelson.crds.Maintenance;
 import io.keelson.crds.Maintenance.DrainPhase;
 import io.keelson.crds.Maintenance.EvacuationPhase;
@@ -106,7 +106,7 @@ public final class MaintenanceController {
         }
     }
 
-    private Round observe(List<VolumeStanding> volumes) {
+    private Round observe(List<VolumeSummary> volumes) {
         Map<String, StorageNode> nodes = byName(watches.storageNodes());
         Map<String, Node> hosts = byName(watches.nodes());
         var orders = new HashMap<String, NodeOrders>();

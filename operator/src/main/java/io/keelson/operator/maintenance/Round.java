@@ -2,7 +2,7 @@ package io.keelson.operator.maintenance;
 
 import io.fabric8.kubernetes.api.model.Node;
 import io.keelson.authority.NodeOrders;
-import io.keelson.authority.VolumeStanding;
+import io.keelson.authority.VolumeSummary;
 import io.keelson.crds.Condition;
 import io.keelson.crds.StorageNode;
 import java.time.Instant;
@@ -17,7 +17,7 @@ record Round(
         Map<String, StorageNode> nodes,
         Map<String, Node> hosts,
         Map<String, NodeOrders> orders,
-        List<VolumeStanding> volumes,
+        List<VolumeSummary> volumes,
         Map<String, String> unrecovered,
         Instant now) {
 

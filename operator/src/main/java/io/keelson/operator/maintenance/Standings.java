@@ -3,7 +3,7 @@ package io.keelson.operator.maintenance;
 import io.keelson.authority.Authority;
 import io.keelson.authority.Plan;
 import io.keelson.authority.Sightings;
-import io.keelson.authority.VolumeStanding;
+import io.keelson.authority.VolumeSummary;
 import io.keelson.crds.Condition;
 import io.keelson.crds.Names;
 import io.keelson.crds.Times;
@@ -49,12 +49,12 @@ public final class Standings {
     }
 
     /// Absent until every volume has had a pass, since one that is left out would seem to need no node.
-    Optional<List<VolumeStanding>> of(List<Volume> volumes) {
+    Optional<List<VolumeSummary>> of(List<Volume> volumes) {
         sightings.observe(volumes.stream()
                 .flatMap(volume -> Stream.of(Plan.ConditionType.ATTACHED, Plan.ConditionType.READY)
                         .flatMap(type -> FalseCondition.of(volume, type).stream()))
                 .toList());
-        var standings = new ArrayList<VolumeStanding>();
+        var standings = new ArrayList<VolumeSummary>();
         for (Volume volume : volumes) {
             boolean letGo = volume.isMarkedForDeletion() && !volume.hasFinalizer(Names.FINALIZER);
             if (volume.id().isEmpty() || volume.released() || letGo) {
@@ -65,7 +65,7 @@ public final class Standings {
                 complainIfOverdue(volume);
                 return Optional.empty();
             }
-            standings.add(new VolumeStanding(plan.get(), falseSince(volume, Plan.ConditionType.READY)));
+            standings.add(new VolumeSummary(plan.get(), falseSince(volume, Plan.ConditionType.READY)));
         }
         complete = Times.MONOTONIC.instant();
         return Optional.of(standings);

@@ -3,8 +3,8 @@ package io.keelson.engine.simulation.cluster;
 import static io.keelson.engine.block.Blocks.BLOCK_BYTES;
 
 import io.keelson.authority.AttachmentReport;
+import io.keelson.authority.HeldVolumeReport;
 import io.keelson.authority.ReplicaReport;
-import io.keelson.authority.Testimony;
 import io.keelson.engine.client.BlockDevice;
 import io.keelson.engine.node.Node;
 import io.keelson.engine.node.NodeListener;
@@ -168,7 +168,7 @@ public final class AgentProcess implements NodeListener {
     }
 
     @Override
-    public void testimonyChanged(String volumeId, Optional<Testimony> testimony) {
+    public void testimonyChanged(String volumeId, Optional<HeldVolumeReport> testimony) {
         cluster.trace().note(name, testimony);
         if (!cluster.copy().owns(volumeId)) {
             state("testimony", () -> cluster.api().report(name, testimony));

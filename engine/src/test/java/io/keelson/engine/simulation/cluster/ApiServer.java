@@ -2,13 +2,13 @@ package io.keelson.engine.simulation.cluster;
 
 import io.keelson.authority.AttachmentReport;
 import io.keelson.authority.Authority;
+import io.keelson.authority.HeldVolumeReport;
 import io.keelson.authority.NodeFacts;
 import io.keelson.authority.Notice;
 import io.keelson.authority.Plan;
 import io.keelson.authority.Reason;
 import io.keelson.authority.ReplicaReport;
 import io.keelson.authority.Sightings;
-import io.keelson.authority.Testimony;
 import io.keelson.authority.VolumeRequest;
 import io.keelson.authority.VolumeRequest.ReplicaRequest;
 import java.util.ArrayList;
@@ -147,7 +147,7 @@ public final class ApiServer {
         cluster.copy().wake();
     }
 
-    void report(String node, Optional<Testimony> testimony) {
+    void report(String node, Optional<HeldVolumeReport> testimony) {
         publish(Kind.NODE, view -> view.testimonies.compute(node, (_, _) -> testimony.orElse(null)));
     }
 

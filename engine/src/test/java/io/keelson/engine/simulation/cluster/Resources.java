@@ -2,6 +2,7 @@ package io.keelson.engine.simulation.cluster;
 
 import io.keelson.authority.AttachmentReport;
 import io.keelson.authority.Authority;
+import io.keelson.authority.HeldVolumeReport;
 import io.keelson.authority.NodeFacts;
 import io.keelson.authority.NodeReports;
 import io.keelson.authority.Observation;
@@ -11,7 +12,6 @@ import io.keelson.authority.PlannerSettings;
 import io.keelson.authority.Reason;
 import io.keelson.authority.ReplicaReport;
 import io.keelson.authority.Sightings;
-import io.keelson.authority.Testimony;
 import io.keelson.authority.VolumePlanner;
 import io.keelson.authority.VolumeRequest;
 import java.time.Instant;
@@ -33,7 +33,7 @@ final class Resources {
     boolean rollCall;
     private Instant watchingSince = Instant.EPOCH;
     private long firstWatchedEpoch;
-    final Map<String, Testimony> testimonies = new TreeMap<>();
+    final Map<String, HeldVolumeReport> testimonies = new TreeMap<>();
     final Map<String, List<String>> unreachablePeers = new TreeMap<>();
     final Map<String, VolumeRequest.ReplicaRequest> requests = new TreeMap<>();
     final Map<String, Replica> replicas = new TreeMap<>();

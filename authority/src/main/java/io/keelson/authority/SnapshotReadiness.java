@@ -13,7 +13,7 @@ import org.jspecify.annotations.Nullable;
 ///
 /// @param entry absent unless its volume lists it
 /// @param exclusiveBytes what deleting it would free on each replica; absent while no primary says
-public record SnapshotStanding(
+public record SnapshotReadiness(
         Notice notice, @Nullable Snapshot entry, @Nullable Long exclusiveBytes) {
 
     /// A snapshot as its own resource knows it, which may have come back from a backup.
@@ -35,7 +35,7 @@ public record SnapshotStanding(
     /// Absent if the volume is about to list it.
     ///
     /// @param authority of the volume that now has the name, if that has one and is not going
-    public static Optional<SnapshotStanding> of(
+    public static Optional<SnapshotReadiness> of(
             Subject subject, @Nullable Authority authority, List<ReplicaReport> reports) {
         if (authority != null) {
             Optional<Snapshot> entry = subject.entryIn(authority);
@@ -56,7 +56,7 @@ public record SnapshotStanding(
         } else {
             why = Snapshotting.obstacle(authority, false);
         }
-        return why.map(notice -> new SnapshotStanding(notice, null, null));
+        return why.map(notice -> new SnapshotReadiness(notice, null, null));
     }
 
     /// Whether the volume can list another snapshot now.
@@ -76,24 +76,24 @@ public record SnapshotStanding(
                 .map(Leadership::snapshots);
     }
 
-    private static SnapshotStanding listed(Snapshot entry, Authority authority, List<ReplicaReport> reports) {
+    private static SnapshotReadiness listed(Snapshot entry, Authority authority, List<ReplicaReport> reports) {
         if (entry.state() != State.TAKEN) {
             String awaited = entry.state() == State.FLUSHING
                     ? "the filesystem to be flushed"
                     : "volume " + authority.volumeName() + " to commit it, which takes a write quorum";
-            return new SnapshotStanding(Reason.TAKING.because("Waiting for " + awaited + "."), entry, null);
+            return new SnapshotReadiness(Reason.TAKING.because("Waiting for " + awaited + "."), entry, null);
         }
         Optional<SnapshotReport> report = report(authority, reports);
         Optional<Held> held = report.flatMap(said -> said.held(entry.number()));
         // A report of the epoch that it was taken in may be older than it is.
         if (report.isPresent() && held.isEmpty() && authority.epoch() > entry.epoch()) {
-            return new SnapshotStanding(
+            return new SnapshotReadiness(
                     Reason.SNAPSHOT_LOST.because("Volume " + authority.volumeName()
                             + " was salvaged from a replica that lacks this snapshot. Delete it."),
                     entry,
                     null);
         }
-        return new SnapshotStanding(
+        return new SnapshotReadiness(
                 Reason.TAKEN.because("The snapshot can be restored."),
                 entry,
                 held.map(Held::exclusiveBytes).orElse(null));

@@ -14,7 +14,7 @@ import org.jspecify.annotations.Nullable;
 ///
 /// @param plan its latest, which has an authority
 /// @param unreadySince absent while it serves
-public record VolumeStanding(Plan plan, @Nullable Instant unreadySince) {
+public record VolumeSummary(Plan plan, @Nullable Instant unreadySince) {
 
     public Authority authority() {
         return requireNonNull(plan.authority());

@@ -14,7 +14,7 @@ import org.jspecify.annotations.Nullable;
 /// @param authority the node's own, if the API server's does not follow from it
 /// @param replicas those that the node has, retired ones too
 /// @param strays the epoch that each open store has promised, of those that the authority places on another node
-public record Testimony(
+public record HeldVolumeReport(
         String node,
         String volumeId,
         long givenRevision,
@@ -24,19 +24,19 @@ public record Testimony(
     /// The node cannot read one of its disks, which may hold more. What it says is evidence, and no answer.
     public static final long INCOMPLETE = -1;
 
-    public Testimony {
+    public HeldVolumeReport {
         replicas = List.copyOf(replicas);
         strays = Collections.unmodifiableMap(new TreeMap<>(strays));
     }
 
-    public Testimony(
+    public HeldVolumeReport(
             String node, String volumeId, long givenRevision, @Nullable Authority authority, List<String> replicas) {
         this(node, volumeId, givenRevision, authority, replicas, Map.of());
     }
 
-    Testimony restating(UnaryOperator<Authority> change) {
+    HeldVolumeReport restating(UnaryOperator<Authority> change) {
         return authority == null
                 ? this
-                : new Testimony(node, volumeId, givenRevision, change.apply(authority), replicas, strays);
+                : new HeldVolumeReport(node, volumeId, givenRevision, change.apply(authority), replicas, strays);
     }
 }

@@ -11,23 +11,23 @@ import java.util.stream.Stream;
 /// What the nodes hold of a volume that the API server has lost, and whether that can stand for the volume (A9).
 ///
 /// @param latest the authority that went furthest
-public record Remains(Authority latest, List<Testimony> testimonies) {
-    public Remains {
+public record SurvivingStores(Authority latest, List<HeldVolumeReport> testimonies) {
+    public SurvivingStores {
         testimonies = List.copyOf(testimonies);
     }
 
     /// One for each volume of which some node has told the authority, in order of name.
-    public static List<Remains> survey(List<Testimony> testimonies) {
+    public static List<SurvivingStores> survey(List<HeldVolumeReport> testimonies) {
         return testimonies.stream()
-                .collect(Collectors.groupingBy(Testimony::volumeId, TreeMap::new, Collectors.toList()))
+                .collect(Collectors.groupingBy(HeldVolumeReport::volumeId, TreeMap::new, Collectors.toList()))
                 .values()
                 .stream()
-                .flatMap(said -> furthest(said).map(latest -> new Remains(latest, said)).stream())
+                .flatMap(said -> furthest(said).map(latest -> new SurvivingStores(latest, said)).stream())
                 .sorted(Comparator.comparing(remains -> remains.latest.volumeName()))
                 .toList();
     }
 
-    private static Optional<Authority> furthest(List<Testimony> said) {
+    private static Optional<Authority> furthest(List<HeldVolumeReport> said) {
         return said.stream()
                 .flatMap(testimony -> Stream.ofNullable(testimony.authority())
                         .filter(held -> held.volumeId().equals(testimony.volumeId())))
@@ -53,7 +53,7 @@ public record Remains(Authority latest, List<Testimony> testimonies) {
     public List<String> nodesOf(String replica) {
         return testimonies.stream()
                 .filter(testimony -> testimony.replicas().contains(replica))
-                .map(Testimony::node)
+                .map(HeldVolumeReport::node)
                 .sorted()
                 .toList();
     }
