@@ -4,9 +4,9 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.keelson.devtools.cluster.Home;
 import io.keelson.devtools.cluster.Kind;
+import io.keelson.devtools.cluster.PeerRelay;
 import io.keelson.devtools.cluster.Volume;
 import io.keelson.devtools.cluster.Volume.Replica;
-import io.keelson.devtools.cluster.Wires;
 import io.keelson.devtools.system.Daemon;
 import io.keelson.e2e.support.CheckedWriter;
 import io.keelson.e2e.support.ClusterTest;
@@ -19,7 +19,7 @@ import org.junit.jupiter.api.Test;
 
 /// Links between the agents are cut, flap and are slow, while all of them reach the API server.
 class PartitionIT extends ClusterTest {
-    private static Wires wires;
+    private static PeerRelay wires;
     private static int relayedPort;
 
     /// A cluster that was made anew after a failure has other ports.

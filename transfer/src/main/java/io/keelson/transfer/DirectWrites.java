@@ -35,7 +35,7 @@ final class DirectWrites implements Closeable {
     /// Absent where the filesystem cannot do that for single blocks.
     static Optional<DirectWrites> to(Path file) {
         try {
-            return Files.getFileStore(file).getBlockSize() > Stretch.BLOCK_BYTES
+            return Files.getFileStore(file).getBlockSize() > ImageSegment.BLOCK_BYTES
                     ? Optional.empty()
                     : Optional.of(new DirectWrites(FileChannel.open(
                             file, StandardOpenOption.WRITE, LinkOption.NOFOLLOW_LINKS, directOption())));
@@ -54,7 +54,8 @@ final class DirectWrites implements Closeable {
     /// Consumes whole blocks, at most a stretch of them. A failure shows in a later call.
     void write(long offset, ByteBuffer data) throws IOException {
         ByteBuffer copy = pending.size() < IN_FLIGHT
-                ? ByteBuffer.allocateDirect(Stretch.BYTES + Stretch.BLOCK_BYTES).alignedSlice(Stretch.BLOCK_BYTES)
+                ? ByteBuffer.allocateDirect(ImageSegment.BYTES + ImageSegment.BLOCK_BYTES)
+                        .alignedSlice(ImageSegment.BLOCK_BYTES)
                 : awaitOldest();
         copy.clear().put(data).flip();
         pending.addLast(threads.submit(() -> {

@@ -11,10 +11,10 @@ import java.nio.ByteBuffer;
 /// | the plugin sends | the answer |
 /// | --- | --- |
 /// | [Open] | [Opened] |
-/// | [Read] | [Stretch] |
-/// | [Stretch], [Seal] | [Stored] |
+/// | [Read] | [ImageSegment] |
+/// | [ImageSegment], [Seal] | [Stored] |
 public sealed interface Frame
-        permits Frame.Open, Frame.Opened, Frame.Read, Stretch, Frame.Seal, Frame.Stored, Frame.Refused {
+        permits Frame.Open, Frame.Opened, Frame.Read, ImageSegment, Frame.Seal, Frame.Stored, Frame.Refused {
     /// The most frames that may wait for an answer.
     int WINDOW = 32;
 
@@ -30,14 +30,14 @@ public sealed interface Frame
     ///
     /// @param position that of the last record in what an export reads
     /// @param dataBytes all that is not a hole
-    record Opened(Position position, long sizeBytes, long dataBytes, Tail tail) implements Frame {
-        public static final Opened FOR_IMPORT = new Opened(Position.START, 0, 0, Tail.NONE);
+    record Opened(Position position, long sizeBytes, long dataBytes, UncommittedTail tail) implements Frame {
+        public static final Opened FOR_IMPORT = new Opened(Position.START, 0, 0, UncommittedTail.NONE);
     }
 
     /// Asks for the stretch that begins at this block.
     record Read(long firstBlock) implements Frame {
         public Read {
-            Stretch.requireStart(firstBlock);
+            ImageSegment.requireStart(firstBlock);
         }
     }
 

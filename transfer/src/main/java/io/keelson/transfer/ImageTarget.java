@@ -58,13 +58,13 @@ public sealed interface ImageTarget extends Closeable permits FileTarget, Stream
     /// Returns once the image is whole and durable.
     void finish(long sizeBytes) throws IOException;
 
-    default void write(Stretch stretch) throws IOException {
+    default void write(ImageSegment stretch) throws IOException {
         BitSet present = stretch.present();
         int taken = stretch.data().position();
         for (int first = present.nextSetBit(0); first >= 0; first = present.nextSetBit(present.nextClearBit(first))) {
-            int bytes = (present.nextClearBit(first) - first) * Stretch.BLOCK_BYTES;
+            int bytes = (present.nextClearBit(first) - first) * ImageSegment.BLOCK_BYTES;
             write(
-                    (stretch.firstBlock() + first) * Stretch.BLOCK_BYTES,
+                    (stretch.firstBlock() + first) * ImageSegment.BLOCK_BYTES,
                     stretch.data().slice(taken, bytes));
             taken += bytes;
         }

@@ -10,7 +10,7 @@ import java.nio.file.StandardOpenOption;
 final class StreamTarget implements ImageTarget {
     private final FileChannel channel;
     private final boolean isDevice;
-    private final ByteBuffer zeros = ByteBuffer.allocateDirect(Stretch.BYTES);
+    private final ByteBuffer zeros = ByteBuffer.allocateDirect(ImageSegment.BYTES);
     private long writtenBytes;
 
     private StreamTarget(FileChannel channel, boolean isDevice) {

@@ -16,7 +16,7 @@ public final class Wire {
     public static final byte OPEN = 2;
 
     public static final int MOST_HEAD_BYTES = 4096;
-    public static final int MOST_FRAME_BYTES = MOST_HEAD_BYTES + Stretch.BYTES;
+    public static final int MOST_FRAME_BYTES = MOST_HEAD_BYTES + ImageSegment.BYTES;
 
     private static final byte OPENED = 3;
     private static final byte READ = 4;
@@ -25,7 +25,7 @@ public final class Wire {
     private static final byte STORED = 7;
     private static final byte REFUSED = 8;
     private static final int MOST_TEXT_CHARACTERS = 1000;
-    private static final int MASK_BYTES = Stretch.BLOCKS / Byte.SIZE;
+    private static final int MASK_BYTES = ImageSegment.BLOCKS / Byte.SIZE;
 
     private Wire() {}
 
@@ -36,7 +36,7 @@ public final class Wire {
             case Frame.Open open -> putText(out.put(OPEN), open.transfer());
             case Frame.Opened opened -> putOpened(out.put(OPENED), opened);
             case Frame.Read read -> out.put(READ).putLong(read.firstBlock());
-            case Stretch stretch -> putStretch(out.put(STRETCH), stretch);
+            case ImageSegment stretch -> putStretch(out.put(STRETCH), stretch);
             case Frame.Seal seal -> out.put(SEAL).putLong(seal.sizeBytes()).putLong(seal.dataBytes());
             case Frame.Stored _ -> out.put(STORED);
             case Frame.Refused(var reason, var lasting) -> putFlag(putText(out.put(REFUSED), reason), lasting);
@@ -51,7 +51,7 @@ public final class Wire {
             if (in.remaining() != frame.data().remaining()) {
                 throw new ProtocolException("a frame is longer than its content");
             }
-            if (frame instanceof Stretch stretch && !stretch.isIntact()) {
+            if (frame instanceof ImageSegment stretch && !stretch.isIntact()) {
                 throw new ProtocolException("data at block " + stretch.firstBlock() + " was damaged on its way");
             }
             return frame;
@@ -69,7 +69,7 @@ public final class Wire {
                         new Position(in.getLong(), in.getLong()),
                         in.getLong(),
                         in.getLong(),
-                        new Tail(in.getLong(), in.getLong(), flag(in)));
+                        new UncommittedTail(in.getLong(), in.getLong(), flag(in)));
             case READ -> new Frame.Read(in.getLong());
             case STRETCH -> stretch(in);
             case SEAL -> new Frame.Seal(in.getLong(), in.getLong());
@@ -79,26 +79,26 @@ public final class Wire {
         };
     }
 
-    private static ByteBuffer putStretch(ByteBuffer out, Stretch stretch) {
+    private static ByteBuffer putStretch(ByteBuffer out, ImageSegment stretch) {
         out.putLong(stretch.firstBlock()).putLong(stretch.nextBlock());
         out.put(Arrays.copyOf(stretch.present().toByteArray(), MASK_BYTES));
         Arrays.stream(stretch.checksums()).forEach(out::putInt);
         return out;
     }
 
-    private static Stretch stretch(ByteBuffer in) {
+    private static ImageSegment stretch(ByteBuffer in) {
         long firstBlock = in.getLong();
         long nextBlock = in.getLong();
         var present = BitSet.valueOf(bytes(in, MASK_BYTES));
         var checksums = new int[present.cardinality()];
         Arrays.setAll(checksums, _ -> in.getInt());
-        return new Stretch(firstBlock, nextBlock, present, checksums, in.slice());
+        return new ImageSegment(firstBlock, nextBlock, present, checksums, in.slice());
     }
 
     private static ByteBuffer putOpened(ByteBuffer out, Frame.Opened opened) {
         out.putLong(opened.position().epoch()).putLong(opened.position().lsn());
         out.putLong(opened.sizeBytes()).putLong(opened.dataBytes());
-        Tail tail = opened.tail();
+        UncommittedTail tail = opened.tail();
         return putFlag(out.putLong(tail.records()).putLong(tail.bytes()), tail.torn());
     }
 

@@ -21,8 +21,9 @@ class ImageTargetTest {
 
     private ImageTarget halfWritten(boolean overwrite) throws IOException {
         var target = ImageTarget.open(file().toString(), overwrite);
-        target.begin(Stretch.BYTES);
-        target.write(Stretch.pack(0, ByteBuffer.allocate(Stretch.BYTES).put(5000, (byte) 7)));
+        target.begin(ImageSegment.BYTES);
+        target.write(
+                ImageSegment.pack(0, ByteBuffer.allocate(ImageSegment.BYTES).put(5000, (byte) 7)));
         return target;
     }
 
@@ -31,29 +32,30 @@ class ImageTargetTest {
         Files.writeString(directory.resolve(".my disk.img.keelson-partial"), "left by a killed run");
         try (ImageTarget target = halfWritten(false)) {
             assertThat(file()).doesNotExist();
-            target.finish(Stretch.BYTES);
+            target.finish(ImageSegment.BYTES);
         }
 
         assertThat(file())
-                .hasBinaryContent(
-                        ByteBuffer.allocate(Stretch.BYTES).put(5000, (byte) 7).array());
+                .hasBinaryContent(ByteBuffer.allocate(ImageSegment.BYTES)
+                        .put(5000, (byte) 7)
+                        .array());
         assertThat(directory.toFile().list()).hasSize(1);
     }
 
     @Test
     void longAndShortRunsAndHolesLandInTheirPlaces() throws IOException {
         var random = new SplittableRandom(1);
-        var image = new byte[24 * Stretch.BYTES];
-        for (int offset = 0; offset < 22 * Stretch.BYTES; ) {
-            var run = new byte[Stretch.BLOCK_BYTES << random.nextInt(9)];
+        var image = new byte[24 * ImageSegment.BYTES];
+        for (int offset = 0; offset < 22 * ImageSegment.BYTES; ) {
+            var run = new byte[ImageSegment.BLOCK_BYTES << random.nextInt(9)];
             random.nextBytes(run);
             System.arraycopy(run, 0, image, offset, run.length);
-            offset += run.length + random.nextInt(3) * Stretch.BLOCK_BYTES;
+            offset += run.length + random.nextInt(3) * ImageSegment.BLOCK_BYTES;
         }
         try (ImageTarget target = ImageTarget.open(file().toString(), false)) {
-            for (int offset = 0; offset < image.length; offset += Stretch.BYTES) {
-                var blocks = ByteBuffer.allocate(Stretch.BYTES).put(0, image, offset, Stretch.BYTES);
-                target.write(Stretch.pack(offset / Stretch.BLOCK_BYTES, blocks));
+            for (int offset = 0; offset < image.length; offset += ImageSegment.BYTES) {
+                var blocks = ByteBuffer.allocate(ImageSegment.BYTES).put(0, image, offset, ImageSegment.BYTES);
+                target.write(ImageSegment.pack(offset / ImageSegment.BLOCK_BYTES, blocks));
             }
             target.finish(image.length);
         }
@@ -77,7 +79,8 @@ class ImageTargetTest {
         try (ImageTarget target = halfWritten(false)) {
             Files.writeString(file(), "precious");
 
-            assertThatThrownBy(() -> target.finish(Stretch.BYTES)).isInstanceOf(ImageTarget.RefusedException.class);
+            assertThatThrownBy(() -> target.finish(ImageSegment.BYTES))
+                    .isInstanceOf(ImageTarget.RefusedException.class);
         }
         assertThatThrownBy(() -> halfWritten(false)).hasMessageContaining("--overwrite");
         assertThat(file()).hasContent("precious");

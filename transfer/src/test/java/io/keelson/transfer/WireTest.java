@@ -1,6 +1,6 @@
 package io.keelson.transfer;
 
-import static io.keelson.transfer.Stretch.BLOCK_BYTES;
+import static io.keelson.transfer.ImageSegment.BLOCK_BYTES;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
@@ -14,7 +14,7 @@ import org.junit.jupiter.api.Test;
 class WireTest {
     private static final List<Frame> WITHOUT_DATA = List.of(
             new Frame.Open("demo-export-1"),
-            new Frame.Opened(new Position(3, 9), 1L << 44, 4096, new Tail(2, 8192, true)),
+            new Frame.Opened(new Position(3, 9), 1L << 44, 4096, new UncommittedTail(2, 8192, true)),
             new Frame.Read(512),
             new Frame.Seal(5000, 8192),
             new Frame.Stored(),
@@ -28,10 +28,12 @@ class WireTest {
     }
 
     /// Blocks 1 and 255 hold data, each in one byte.
-    private static Stretch sample() {
-        return Stretch.pack(
+    private static ImageSegment sample() {
+        return ImageSegment.pack(
                 256,
-                ByteBuffer.allocate(Stretch.BYTES).put(BLOCK_BYTES, (byte) 1).put(Stretch.BYTES - 1, (byte) 2));
+                ByteBuffer.allocate(ImageSegment.BYTES)
+                        .put(BLOCK_BYTES, (byte) 1)
+                        .put(ImageSegment.BYTES - 1, (byte) 2));
     }
 
     @Test
@@ -39,7 +41,7 @@ class WireTest {
         for (Frame frame : WITHOUT_DATA) {
             assertThat(Wire.decode(encode(frame))).isEqualTo(frame);
         }
-        var stretch = (Stretch) Wire.decode(encode(sample()));
+        var stretch = (ImageSegment) Wire.decode(encode(sample()));
 
         assertThat(stretch.present().stream()).containsExactly(1, 255);
         assertThat(stretch.data())

@@ -119,12 +119,12 @@ public final class Cluster {
 
     /// What the user means by `NAME` or `KIND/NAME`. If there is none, the failure suggests similar names.
     public <T extends HasMetadata> T named(Class<T> kind, String text) {
-        return new Naming(this).resolve(kind, text);
+        return new NameResolver(this).resolve(kind, text);
     }
 
     /// As [#named], and also by `pvc/NAME` or `pv/NAME`.
     public Volume volume(String text) {
-        return new Naming(this).volume(text);
+        return new NameResolver(this).volume(text);
     }
 
     public Replica replica(String text) {

@@ -1,8 +1,8 @@
 package io.keelson.cli.doctor;
 
 import com.fasterxml.jackson.databind.JsonNode;
-import io.keelson.cli.base.Pulse;
-import io.keelson.cli.base.Standing;
+import io.keelson.cli.base.Liveness;
+import io.keelson.cli.base.Resources;
 import io.keelson.cli.doctor.Finding.Check;
 import io.keelson.crds.Definitions;
 import io.keelson.crds.Scrub;
@@ -40,7 +40,7 @@ record ClusterChecks(Examination facts) {
                 facts.podsOf("operator").stream().filter(pod -> !pod.isReady()).findFirst();
         String trouble = stopped.map(pod -> " " + pod.trouble()).orElse("");
         String fix = "Start the operator. " + stopped.map(OwnPod::howToLook).orElse("Its log says why it stopped.");
-        Pulse.Operator pulse = facts.pulse().map(Pulse::operator).orElse(null);
+        Liveness.Operator pulse = facts.pulse().map(Liveness::operator).orElse(null);
         return switch (pulse) {
             case null -> check.skipped("Its Lease may not be read.");
             case RUNNING ->
@@ -90,7 +90,7 @@ record ClusterChecks(Examination facts) {
 
     /// An agent that cannot start makes no StorageNode. Its pod has the reason: a lock, a directory or a module.
     private Stream<Finding> missingAgents() {
-        Set<String> known = facts.nodes().stream().map(Standing::name).collect(Collectors.toSet());
+        Set<String> known = facts.nodes().stream().map(Resources::name).collect(Collectors.toSet());
         var byNode = new TreeMap<String, Finding>();
         for (JsonNode host : facts.hosts()) {
             String name = Examination.nameOf(host);
@@ -117,7 +117,7 @@ record ClusterChecks(Examination facts) {
 
     /// With the Volumes lost, nothing else would be amiss.
     private Stream<Finding> strayStores() {
-        long strays = Standing.countLost(facts.volumes(), facts.nodes());
+        long strays = Resources.countLost(facts.volumes(), facts.nodes());
         return strays == 0
                 ? Stream.of()
                 : Stream.of(new Check(CLUSTER, "stores")
@@ -127,15 +127,15 @@ record ClusterChecks(Examination facts) {
     }
 
     private static Stream<Finding> ofVolume(Volume volume) {
-        String name = Standing.name(volume);
+        String name = Resources.name(volume);
         var health = new Check("volume/" + name, "health");
         String more = "kubectl keelson status " + name + " shows each replica.";
-        String obstacles = String.join(" ", Standing.obstacles(volume));
+        String obstacles = String.join(" ", Resources.obstacles(volume));
         var findings = new ArrayList<Finding>();
-        if (Standing.outage(volume).isPresent() && Standing.phase(volume) == VolumeStatus.Phase.Unavailable) {
+        if (Resources.outage(volume).isPresent() && Resources.phase(volume) == VolumeStatus.Phase.Unavailable) {
             findings.add(health.problem(obstacles, "Bring back what it waits for. " + more));
-        } else if (Standing.phase(volume) == VolumeStatus.Phase.Degraded) {
-            String message = (Standing.explanation(volume) + " " + obstacles).strip();
+        } else if (Resources.phase(volume) == VolumeStatus.Phase.Degraded) {
+            String message = (Resources.explanation(volume) + " " + obstacles).strip();
             findings.add(
                     obstacles.isEmpty()
                             ? health.warning(message, "It heals by itself once the nodes are well. " + more)
@@ -143,7 +143,7 @@ record ClusterChecks(Examination facts) {
         } else if (!obstacles.isEmpty()) {
             findings.add(health.warning(obstacles, more));
         }
-        Standing.lastScrub(volume)
+        Resources.lastScrub(volume)
                 .filter(scrub -> scrub.result() == Scrub.Result.Damaged)
                 .ifPresent(scrub -> findings.add(new Check("volume/" + name, "data")
                         .problem(

@@ -1,7 +1,7 @@
 package io.keelson.cli.doctor;
 
 import io.keelson.cli.base.Exit;
-import io.keelson.cli.base.Standing;
+import io.keelson.cli.base.Resources;
 import io.keelson.cli.base.Verb;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
@@ -23,7 +23,7 @@ public final class Doctor extends Verb {
 
     @Override
     protected Exit run() throws InterruptedException {
-        String only = node == null ? null : Standing.name(cluster().node(node));
+        String only = node == null ? null : Resources.name(cluster().node(node));
         Diagnosis whole = Diagnosis.of(Examination.of(cluster()));
         Diagnosis diagnosis = only == null ? whole : whole.about("node/" + only);
         terminal().answer(diagnosis, () -> diagnosis.text(terminal().isWide() || only != null));

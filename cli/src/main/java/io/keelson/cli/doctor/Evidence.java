@@ -5,7 +5,7 @@ import com.fasterxml.jackson.databind.node.JsonNodeFactory;
 import io.fabric8.kubernetes.client.KubernetesClientException;
 import io.keelson.cli.base.Cluster;
 import io.keelson.cli.base.Documents;
-import io.keelson.cli.base.Pulse;
+import io.keelson.cli.base.Liveness;
 import io.keelson.crds.Definitions;
 import io.keelson.crds.Names;
 import io.keelson.kube.Heartbeats;
@@ -88,8 +88,8 @@ record Evidence(Cluster cluster, Bundle bundle) {
     /// Returns Keelson's pods.
     private List<OwnPod> addWorkloads() throws IOException {
         add("kubernetes/nodes", "/api/v1/nodes", _ -> true);
-        add("kubernetes/agent-leases", Pulse.LEASES + Names.NODE_LABEL, _ -> true);
-        add("kubernetes/operator-leases", Pulse.LEASES + Heartbeats.OPERATOR_LABEL, _ -> true);
+        add("kubernetes/agent-leases", Liveness.LEASES + Names.NODE_LABEL, _ -> true);
+        add("kubernetes/operator-leases", Liveness.LEASES + Heartbeats.OPERATOR_LABEL, _ -> true);
         add("kubernetes/daemonsets", "/apis/apps/v1/daemonsets" + Examination.OWN, _ -> true);
         add("kubernetes/deployments", "/apis/apps/v1/deployments" + Examination.OWN, _ -> true);
         add("kubernetes/poddisruptionbudgets", "/apis/policy/v1/poddisruptionbudgets" + Examination.OWN, _ -> true);

@@ -7,8 +7,8 @@ import io.fabric8.kubernetes.client.dsl.base.PatchType;
 import io.keelson.cli.base.Calls;
 import io.keelson.cli.base.Cluster;
 import io.keelson.cli.base.Documents;
-import io.keelson.cli.base.Pulse;
-import io.keelson.cli.base.Standing;
+import io.keelson.cli.base.Liveness;
+import io.keelson.cli.base.Resources;
 import io.keelson.crds.Checkup;
 import io.keelson.crds.Definitions;
 import io.keelson.crds.Replica;
@@ -37,7 +37,7 @@ record Examination(
         List<StorageNode> nodes,
         List<Volume> volumes,
         List<Replica> replicas,
-        Optional<Pulse> pulse,
+        Optional<Liveness> pulse,
         Map<String, Checkup> checkups,
         List<JsonNode> hosts,
         List<JsonNode> csiNodes,
@@ -53,13 +53,13 @@ record Examination(
 
     static Examination of(Cluster cluster) throws InterruptedException {
         List<StorageNode> ready = cluster.list(StorageNode.class).stream()
-                .filter(Standing::isReady)
+                .filter(Resources::isReady)
                 .toList();
         var unread = new ConcurrentSkipListSet<String>();
-        Supplier<Optional<Pulse>> pulse = attempt(
+        Supplier<Optional<Liveness>> pulse = attempt(
                 "list Leases",
                 unread,
-                () -> Pulse.take(cluster, ready.stream().map(Standing::name).toList()));
+                () -> Liveness.take(cluster, ready.stream().map(Resources::name).toList()));
         var asked = attempt("annotate StorageNodes", unread, () -> askForCheckups(cluster, ready));
         var hosts = attempt("list Nodes", unread, () -> cluster.items("/api/v1/nodes"));
         var csiNodes = attempt("list CSINodes", unread, () -> cluster.items("/apis/storage.k8s.io/v1/csinodes"));
@@ -112,14 +112,14 @@ record Examination(
         return nodes.stream()
                 .filter(node -> Api.unlessRaceLost(
                         () -> cluster.client().resource(node).patch(PatchContext.of(PatchType.JSON_MERGE), patch)))
-                .map(Standing::name)
+                .map(Resources::name)
                 .toList();
     }
 
     private static Map<String, Checkup> newCheckups(List<StorageNode> before, List<StorageNode> now) {
         Map<String, Checkup> fresh = checkups(now);
         Map<String, Checkup> old = checkups(before);
-        fresh.keySet().retainAll(before.stream().map(Standing::name).toList());
+        fresh.keySet().retainAll(before.stream().map(Resources::name).toList());
         fresh.entrySet().removeIf(entry -> entry.getValue().equals(old.get(entry.getKey())));
         return fresh;
     }
@@ -127,7 +127,7 @@ record Examination(
     private static Map<String, Checkup> checkups(List<StorageNode> nodes) {
         var byNode = new HashMap<String, Checkup>();
         nodes.forEach(node -> Optional.ofNullable(node.statusOrEmpty().checkup())
-                .ifPresent(checkup -> byNode.put(Standing.name(node), checkup)));
+                .ifPresent(checkup -> byNode.put(Resources.name(node), checkup)));
         return byNode;
     }
 
@@ -141,8 +141,8 @@ record Examination(
 
     /// By its heartbeat where that can be seen.
     boolean isRunning(StorageNode node) {
-        return Standing.isReady(node)
-                && pulse.map(beats -> beats.nodes().contains(Standing.name(node)))
+        return Resources.isReady(node)
+                && pulse.map(beats -> beats.nodes().contains(Resources.name(node)))
                         .orElse(true);
     }
 

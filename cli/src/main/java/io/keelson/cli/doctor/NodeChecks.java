@@ -1,7 +1,7 @@
 package io.keelson.cli.doctor;
 
 import com.fasterxml.jackson.databind.JsonNode;
-import io.keelson.cli.base.Standing;
+import io.keelson.cli.base.Resources;
 import io.keelson.cli.doctor.Finding.Check;
 import io.keelson.crds.Checkup;
 import io.keelson.crds.Condition;
@@ -40,7 +40,7 @@ record NodeChecks(Examination facts, StorageNode node) {
     }
 
     private String name() {
-        return Standing.name(node);
+        return Resources.name(node);
     }
 
     private Check check(String what) {
@@ -77,7 +77,7 @@ record NodeChecks(Examination facts, StorageNode node) {
                 .map(other -> check("version")
                         .warning(
                                 "The agent supports %s, and that of %s is newer. No volume gets new features until all are."
-                                        .formatted(text, Standing.name(other)),
+                                        .formatted(text, Resources.name(other)),
                                 "Let the upgrade finish, or upgrade this agent."))
                 .orElseGet(() -> check("version").ok("It supports " + text + "."));
     }
@@ -191,7 +191,7 @@ record NodeChecks(Examination facts, StorageNode node) {
                         .map(report -> check("locks")
                                 .problem(
                                         "The store of %s cannot be opened: %s"
-                                                .formatted(Standing.name(replica), report.detail()),
+                                                .formatted(Resources.name(replica), report.detail()),
                                         "End the process that holds its lock, such as a second agent, and then restart this"
                                                 + " agent. If a newer version wrote the store, upgrade this agent.")))
                 .toList();
@@ -204,16 +204,16 @@ record NodeChecks(Examination facts, StorageNode node) {
         node.statusOrEmpty().unreachablePeers().forEach(peer -> causes.put(peer, "no link for some seconds"));
         checkup().ifPresent(found -> found.unreachable().forEach(miss -> causes.put(miss.node(), miss.cause())));
         List<Finding> missed = facts.nodes().stream()
-                .filter(peer -> causes.containsKey(Standing.name(peer)) && facts.isRunning(peer))
+                .filter(peer -> causes.containsKey(Resources.name(peer)) && facts.isRunning(peer))
                 .map(peer -> check("peers")
                         .problem(
                                 "It cannot reach %s: %s."
-                                        .formatted(Standing.name(peer), causes.get(Standing.name(peer))),
+                                        .formatted(Resources.name(peer), causes.get(Resources.name(peer))),
                                 "Allow TCP from this node to %s port %d, and check that this is the address of %s."
                                         .formatted(
                                                 peer.getSpec().address(),
                                                 peer.getSpec().port(),
-                                                Standing.name(peer))))
+                                                Resources.name(peer))))
                 .toList();
         if (!missed.isEmpty()) {
             return missed;

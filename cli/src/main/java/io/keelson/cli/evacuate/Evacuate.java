@@ -3,10 +3,10 @@ package io.keelson.cli.evacuate;
 import io.keelson.cli.base.Cluster;
 import io.keelson.cli.base.Confirmation;
 import io.keelson.cli.base.Exit;
-import io.keelson.cli.base.Following;
-import io.keelson.cli.base.Standing;
+import io.keelson.cli.base.Resources;
 import io.keelson.cli.base.Verb;
 import io.keelson.cli.base.VerbException;
+import io.keelson.cli.base.WaitFlag;
 import io.keelson.cli.base.Waiting;
 import io.keelson.crds.Maintenance.Evacuation;
 import io.keelson.crds.Names;
@@ -58,7 +58,7 @@ public final class Evacuate extends Verb {
     boolean deleteStores;
 
     @Mixin
-    Following following = new Following();
+    WaitFlag following = new WaitFlag();
 
     @Mixin
     Waiting waiting = new Waiting();
@@ -74,14 +74,14 @@ public final class Evacuate extends Verb {
         if ((undo ? 1 : 0) + (closeOnly ? 1 : 0) + (deleteStores ? 1 : 0) > 1) {
             throw VerbException.usage("Give only one of --undo, --close-only and --delete-stores.");
         }
-        var order = new Order(undo ? Mode.Open : closeOnly ? Mode.Closed : Mode.Evacuate, disks, deleteStores);
+        var order = new NodeUseChange(undo ? Mode.Open : closeOnly ? Mode.Closed : Mode.Evacuate, disks, deleteStores);
         StorageNode found = cluster().node(name);
         String subject = order.subject(found);
         if (deleteStores) {
             confirmation.require(
                     terminal(),
                     "Delete the stores of all replicas that were or will be evacuated from %s, on any disk?"
-                            .formatted(Standing.name(found)));
+                            .formatted(Resources.name(found)));
         }
         StorageNode node = record(found, order);
         if (following.isWanted() && order.mode() == Mode.Evacuate) {
@@ -100,13 +100,13 @@ public final class Evacuate extends Verb {
         return Exit.OK;
     }
 
-    private StorageNode record(StorageNode found, Order order) {
+    private StorageNode record(StorageNode found, NodeUseChange order) {
         NodeUse wanted = Cluster.retryingConflicts(() -> {
             StorageNode node = cluster().refresh(found);
             NodeUse before = node.getSpec().useOrOpen();
             NodeUse after = order.applyTo(node);
             if (!after.equals(before)) {
-                Api.mergeIfUnchanged(cluster().client(), node, Map.of(), Order.patch(before, after));
+                Api.mergeIfUnchanged(cluster().client(), node, Map.of(), NodeUseChange.patch(before, after));
             }
             return after;
         });
@@ -120,11 +120,11 @@ public final class Evacuate extends Verb {
 
     private void awaitEvacuation(StorageNode ordered) throws InterruptedException {
         StorageNode node;
-        try (var follower = new Follower(cluster(), terminal(), ordered)) {
+        try (var follower = new EvacuationWatch(cluster(), terminal(), ordered)) {
             node = waiting.until(Duration.ZERO, follower::look, follower::pending);
         }
         // A node that is away deletes its stores when it is back.
-        if (Standing.isReady(node) && node.getSpec().useOrOpen().deleteStores()) {
+        if (Resources.isReady(node) && node.getSpec().useOrOpen().deleteStores()) {
             waiting.until(
                     Duration.ofMinutes(2),
                     () -> Optional.of(node)

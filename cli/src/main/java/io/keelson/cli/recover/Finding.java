@@ -21,7 +21,7 @@ record Finding(
         State state,
         @Nullable String message,
         List<HasMetadata> writes,
-        @JsonIgnore Wishes.Identity identity) {
+        @JsonIgnore RecoveryRequest.Identity identity) {
 
     enum State {
         /// Its `writes` are yet to be made.

@@ -15,7 +15,7 @@ import java.util.Optional;
 /// The PersistentVolume of a recovered volume.
 ///
 /// @param key `namespace/name` of the claim
-record PersistentVolumeManifest(Picture picture, Authority authority, String key) {
+record PersistentVolumeManifest(ClusterState picture, Authority authority, String key) {
     private static final String USUAL_CLASS = "keelson";
 
     /// Its policy is Retain whatever it was: a claim that is deleted in the tumult must not take the data with it.

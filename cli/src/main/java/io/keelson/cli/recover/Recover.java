@@ -66,9 +66,9 @@ public final class Recover extends Verb {
     @Override
     protected Exit run() throws InterruptedException {
         checkArguments();
-        var wishes = new Wishes(chosen, cluster().namespace(), newName, partial, claims);
+        var wishes = new RecoveryRequest(chosen, cluster().namespace(), newName, partial, claims);
         new Preparation(cluster(), terminal(), waiting).await(dryRun);
-        report = new Triage(Picture.read(cluster()), wishes).report();
+        report = new Triage(ClusterState.read(cluster()), wishes).report();
         checkChoice(wishes);
         Exit exit = dryRun ? Exit.OK : carryOut(wishes);
         terminal().answer(report, () -> report.text(dryRun));
@@ -90,7 +90,7 @@ public final class Recover extends Verb {
         }
     }
 
-    private void checkChoice(Wishes wishes) {
+    private void checkChoice(RecoveryRequest wishes) {
         for (String text : chosen) {
             if (report.volumes().stream().noneMatch(finding -> wishes.means(text, finding.identity()))) {
                 report.doubts().forEach(terminal()::note);
@@ -101,7 +101,7 @@ public final class Recover extends Verb {
         }
     }
 
-    private Exit carryOut(Wishes wishes) throws InterruptedException {
+    private Exit carryOut(RecoveryRequest wishes) throws InterruptedException {
         try {
             return waiting.until(
                     USUAL_LIMIT, () -> step(wishes), () -> "The operator goes on; run this again to finish.");
@@ -115,8 +115,8 @@ public final class Recover extends Verb {
     }
 
     /// A node shows only so many volumes at a time, so each round looks for more.
-    private Optional<Exit> step(Wishes wishes) {
-        report = new Triage(Picture.read(cluster()), wishes).report();
+    private Optional<Exit> step(RecoveryRequest wishes) {
+        report = new Triage(ClusterState.read(cluster()), wishes).report();
         var writer = new Writes(cluster().client(), terminal());
         for (Finding finding : report.volumes()) {
             finding.writes().forEach(writer::make);

@@ -19,10 +19,10 @@ import java.util.Optional;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/// Finds the next step for each volume that is lost, or is on its way back. It only reads its [Picture].
+/// Finds the next step for each volume that is lost, or is on its way back. It only reads its [ClusterState].
 final class Triage {
-    private final Picture picture;
-    private final Wishes wishes;
+    private final ClusterState picture;
+    private final RecoveryRequest wishes;
     private final List<Subject> subjects;
 
     /// A volume as the nodes have it, the API server, or both.
@@ -47,8 +47,8 @@ final class Triage {
             return Optional.ofNullable(remains).flatMap(SurvivingStores::obstacle);
         }
 
-        Wishes.Identity identity() {
-            return new Wishes.Identity(
+        RecoveryRequest.Identity identity() {
+            return new RecoveryRequest.Identity(
                     id,
                     Stream.concat(Stream.of(name()), known().map(Authority::volumeName).stream())
                             .toList(),
@@ -56,7 +56,7 @@ final class Triage {
         }
     }
 
-    Triage(Picture picture, Wishes wishes) {
+    Triage(ClusterState picture, RecoveryRequest wishes) {
         this.picture = picture;
         this.wishes = wishes;
         subjects = subjects(picture).stream()
@@ -65,7 +65,7 @@ final class Triage {
                 .toList();
     }
 
-    private static List<Subject> subjects(Picture picture) {
+    private static List<Subject> subjects(ClusterState picture) {
         Map<String, SurvivingStores> held = new HashMap<>();
         picture.remains().forEach(remains -> held.put(remains.latest().volumeId(), remains));
         Map<String, SurvivingStores> unclaimed = new HashMap<>(held);
@@ -168,7 +168,8 @@ final class Triage {
         }
         Authority authority = volume.authority().orElseThrow();
         return Stream.concat(
-                        Stream.of(attachment(volume), new Claiming(picture, wishes, volume, rivals(subject)).step()),
+                        Stream.of(
+                                attachment(volume), new ClaimRecovery(picture, wishes, volume, rivals(subject)).step()),
                         snapshotNames(authority).stream().map(name -> snapshot(name, authority)))
                 .filter(step -> !step.equals(Step.DONE))
                 .min(Comparator.comparing(step -> step.state() == Finding.State.Recovered))

@@ -5,10 +5,10 @@ import static java.util.Objects.requireNonNullElse;
 import io.keelson.authority.Authority;
 import io.keelson.cli.base.Cluster;
 import io.keelson.cli.base.Exit;
-import io.keelson.cli.base.Following;
-import io.keelson.cli.base.Standing;
+import io.keelson.cli.base.Resources;
 import io.keelson.cli.base.Verb;
 import io.keelson.cli.base.VerbException;
+import io.keelson.cli.base.WaitFlag;
 import io.keelson.cli.base.Waiting;
 import io.keelson.crds.Replica;
 import io.keelson.crds.StoreReport;
@@ -40,7 +40,7 @@ public final class Promote extends Verb {
     String name = "";
 
     @Mixin
-    Following following = new Following();
+    WaitFlag following = new WaitFlag();
 
     @Mixin
     Waiting waiting = new Waiting();
@@ -60,12 +60,12 @@ public final class Promote extends Verb {
 
     @Override
     protected Exit run() throws InterruptedException {
-        Subject subject = Subject.named(cluster(), name);
+        TargetReplica subject = TargetReplica.named(cluster(), name);
         boolean changed = waiting.until(
                 PATIENCE,
                 () -> Cluster.retryingConflicts(() -> ask(subject.refresh(cluster()))),
                 () -> "The operator does not answer. Run kubectl keelson doctor.");
-        Subject now = following.isWanted()
+        TargetReplica now = following.isWanted()
                 ? waiting.until(
                         PATIENCE,
                         () -> Optional.of(subject.refresh(cluster())).filter(Promote::hasTakenOver),
@@ -79,7 +79,7 @@ public final class Promote extends Verb {
     }
 
     /// Returns whether it wrote the request, or nothing while an earlier one is in the way.
-    private Optional<Boolean> ask(Subject subject) {
+    private Optional<Boolean> ask(TargetReplica subject) {
         obstacle(subject).ifPresent(why -> {
             throw VerbException.refused("Cannot promote %s: %s Nothing was changed.".formatted(subject.name(), why));
         });
@@ -102,7 +102,7 @@ public final class Promote extends Verb {
     }
 
     /// Unasked, the primary moves to a replica on the attached node.
-    private static boolean isDrawnAway(Subject subject) {
+    private static boolean isDrawnAway(TargetReplica subject) {
         Authority.Attachment attachment = subject.authority().attachment();
         return attachment != null
                 && !attachment.node().equals(subject.node())
@@ -110,14 +110,14 @@ public final class Promote extends Verb {
                         .anyMatch(member -> member.node().equals(attachment.node()));
     }
 
-    private void write(Subject subject, @Nullable String replica) {
+    private void write(TargetReplica subject, @Nullable String replica) {
         Api.mergeIfUnchanged(
                 cluster().client(), subject.volume(), Map.of(), Collections.singletonMap("promote", replica));
     }
 
-    private static boolean hasTakenOver(Subject subject) {
+    private static boolean hasTakenOver(TargetReplica subject) {
         Volume volume = subject.volume();
-        if (subject.isPrimary() && Standing.serves(volume)) {
+        if (subject.isPrimary() && Resources.serves(volume)) {
             return true;
         }
         boolean standing = subject.name().equals(volume.getSpec().promote())
@@ -130,19 +130,19 @@ public final class Promote extends Verb {
         return false;
     }
 
-    private static Optional<String> obstacle(Subject subject) {
+    private static Optional<String> obstacle(TargetReplica subject) {
         Authority.Member member = subject.authority().member(subject.name()).orElse(null);
         String choose = "kubectl keelson status %s lists the others.".formatted(subject.volumeName());
         if (member == null || member.leaving()) {
             return Optional.of((member == null ? "it is retired. " : "it is being retired. ") + choose);
-        } else if (Standing.outage(subject.volume()).isPresent()) {
-            return Optional.of("the volume cannot serve. " + Standing.explanation(subject.volume()));
+        } else if (Resources.outage(subject.volume()).isPresent()) {
+            return Optional.of("the volume cannot serve. " + Resources.explanation(subject.volume()));
         }
         Replica.Status status = subject.replica().statusOrEmpty();
         Replica.Phase phase = requireNonNullElse(status.phase(), Replica.Phase.Pending);
         // A Replica's phase follows the Volume's by a moment, and is Pending during an election.
         boolean inSync = subject.authority().voters().contains(subject.name())
-                && (Standing.phase(subject.volume()) == VolumeStatus.Phase.Healthy
+                && (Resources.phase(subject.volume()) == VolumeStatus.Phase.Healthy
                         || phase == Replica.Phase.InSync
                         || phase == Replica.Phase.Pending);
         if (!inSync) {

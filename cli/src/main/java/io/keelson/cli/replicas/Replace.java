@@ -3,7 +3,7 @@ package io.keelson.cli.replicas;
 import io.keelson.authority.Authority;
 import io.keelson.cli.base.Exit;
 import io.keelson.cli.base.Progress;
-import io.keelson.cli.base.Standing;
+import io.keelson.cli.base.Resources;
 import io.keelson.cli.base.Verb;
 import io.keelson.cli.base.VerbException;
 import io.keelson.cli.base.Waiting;
@@ -69,7 +69,7 @@ public final class Replace extends Verb {
                     .flatMap(authority -> authority
                             .replacementOf(replica)
                             .map(next -> new Pair(
-                                    Standing.name(volume),
+                                    Resources.name(volume),
                                     replica,
                                     next,
                                     authority
@@ -103,9 +103,9 @@ public final class Replace extends Verb {
     }
 
     private Pair recorded() throws InterruptedException {
-        Subject subject;
+        TargetReplica subject;
         try {
-            subject = Subject.named(cluster(), text);
+            subject = TargetReplica.named(cluster(), text);
         } catch (VerbException failure) {
             // The record outlasts the Replica of a retired store.
             String name = text.substring(text.indexOf('/') + 1);
@@ -122,7 +122,7 @@ public final class Replace extends Verb {
             return again(earlier.get());
         }
         if (node != null) {
-            node = Standing.name(cluster().node(node));
+            node = Resources.name(cluster().node(node));
         }
         var choice = new Replica.Replacement(identity, node);
         Pair pair = new ReplacementRequest(cluster(), subject, waiting).make(choice, PATIENCE);
@@ -159,7 +159,7 @@ public final class Replace extends Verb {
     private record Rebuild(boolean swapped, long sentBytes, long totalBytes) {}
 
     private Rebuild look(Volume volume, Pair pair) {
-        Optional<Session.Status> status = Standing.session(
+        Optional<Session.Status> status = Resources.session(
                         volume, pair.replacement(), cluster().listOf(Session.class, volume))
                 .map(Session::getStatus);
         return new Rebuild(

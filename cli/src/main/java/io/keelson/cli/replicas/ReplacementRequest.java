@@ -21,12 +21,12 @@ final class ReplacementRequest {
     private static final Duration FIRM = Duration.ofSeconds(3);
 
     private final Cluster cluster;
-    private final Subject subject;
+    private final TargetReplica subject;
     private final Waiting waiting;
     private long unopposedNanos = System.nanoTime();
     private String lastObjection = "Another caller took the request back. Try again.";
 
-    ReplacementRequest(Cluster cluster, Subject subject, Waiting waiting) {
+    ReplacementRequest(Cluster cluster, TargetReplica subject, Waiting waiting) {
         this.cluster = cluster;
         this.subject = subject;
         this.waiting = waiting;
@@ -34,7 +34,7 @@ final class ReplacementRequest {
 
     Pair make(Replica.Replacement choice, Duration patience) throws InterruptedException {
         boolean own = Cluster.retryingConflicts(() -> ask(subject.refresh(cluster), choice));
-        Subject answered = await(patience, now -> pair(now).isPresent() || isRefused(now));
+        TargetReplica answered = await(patience, now -> pair(now).isPresent() || isRefused(now));
         if (pair(answered).isEmpty() && own) {
             Cluster.retryingConflicts(() -> write(subject.refresh(cluster), false, null));
             // The operator may have agreed in this very moment.
@@ -49,7 +49,7 @@ final class ReplacementRequest {
                                 : " This request was taken back, so run it again then.")));
     }
 
-    private Subject await(Duration patience, Predicate<Subject> answered) throws InterruptedException {
+    private TargetReplica await(Duration patience, Predicate<TargetReplica> answered) throws InterruptedException {
         return waiting.until(
                 patience,
                 () -> Optional.of(subject.refresh(cluster)).filter(answered),
@@ -57,7 +57,7 @@ final class ReplacementRequest {
     }
 
     /// Returns whether this caller wrote the request. The choices of one that stands are left as they are.
-    private boolean ask(Subject now, Replica.Replacement choice) {
+    private boolean ask(TargetReplica now, Replica.Replacement choice) {
         if (pair(now).isPresent()) {
             return false;
         }
@@ -73,7 +73,7 @@ final class ReplacementRequest {
                 && write(now, true, choice.name() == null && choice.node() == null ? null : choice);
     }
 
-    private boolean write(Subject now, boolean replace, Replica.@Nullable Replacement choice) {
+    private boolean write(TargetReplica now, boolean replace, Replica.@Nullable Replacement choice) {
         var spec = new HashMap<String, @Nullable Object>();
         spec.put("replace", replace);
         spec.put("replacement", choice);
@@ -81,21 +81,21 @@ final class ReplacementRequest {
         return true;
     }
 
-    private boolean isRefused(Subject now) {
+    private boolean isRefused(TargetReplica now) {
         Optional<String> objection = objection(now);
         objection.ifPresentOrElse(message -> lastObjection = message, () -> unopposedNanos = System.nanoTime());
         return !now.replica().getSpec().replace() || System.nanoTime() - unopposedNanos > FIRM.toNanos();
     }
 
     /// A Replica's message is the operator's refusal, unless it repeats what the agent says of the store.
-    private static Optional<String> objection(Subject now) {
+    private static Optional<String> objection(TargetReplica now) {
         Replica.Status status = now.replica().statusOrEmpty();
         StoreReport report = status.report();
         return Optional.ofNullable(status.message())
                 .filter(message -> report == null || !message.equals(report.detail()));
     }
 
-    private static Optional<Pair> pair(Subject now) {
+    private static Optional<Pair> pair(TargetReplica now) {
         return Pair.in(now.volume(), now.name());
     }
 }

@@ -4,8 +4,8 @@ import io.keelson.authority.Authority;
 import io.keelson.cli.base.Cluster;
 import io.keelson.cli.base.Confirmation;
 import io.keelson.cli.base.Exit;
-import io.keelson.cli.base.Pulse;
-import io.keelson.cli.base.Standing;
+import io.keelson.cli.base.Liveness;
+import io.keelson.cli.base.Resources;
 import io.keelson.cli.base.Verb;
 import io.keelson.cli.base.VerbException;
 import io.keelson.cli.base.Waiting;
@@ -64,10 +64,10 @@ public final class Salvage extends Verb {
     @Override
     protected Exit run() throws InterruptedException {
         Volume named = cluster().volume(name);
-        String wanted = from == null ? null : Standing.name(cluster().replica(from));
+        String wanted = from == null ? null : Resources.name(cluster().replica(from));
         Set<String> alive = livingNodes(awaitOutage(named));
         Volume volume = awaitOutage(named);
-        var prospect = Prospect.of(volume, cluster().listOf(Replica.class, volume), alive, wanted);
+        var prospect = SalvagePlan.of(volume, cluster().listOf(Replica.class, volume), alive, wanted);
         terminal().answer(prospect, prospect::text);
         String survivor = prospect.from();
         if (survivor == null) {
@@ -96,9 +96,9 @@ public final class Salvage extends Verb {
     }
 
     /// A replica may have come back while the question was open, with no new epoch.
-    private void requireSameSurvivors(Volume volume, Prospect shown) {
+    private void requireSameSurvivors(Volume volume, SalvagePlan shown) {
         Set<String> alive = livingNodes(volume);
-        var now = Prospect.of(volume, cluster().listOf(Replica.class, volume), alive, shown.from());
+        var now = SalvagePlan.of(volume, cluster().listOf(Replica.class, volume), alive, shown.from());
         if (!now.survivors().equals(shown.survivors())) {
             throw VerbException.refused("A replica has come or gone meanwhile. Nothing was changed. Run this again.");
         }
@@ -111,26 +111,27 @@ public final class Salvage extends Verb {
                 () -> {
                     Volume volume = cluster().refresh(known);
                     requireNeed(volume);
-                    return Standing.outage(volume).map(_ -> volume);
+                    return Resources.outage(volume).map(_ -> volume);
                 },
                 () -> "The volume is still choosing a primary. Nothing was changed. Run kubectl keelson doctor.");
     }
 
     private static void requireNeed(Volume volume) {
         String why;
-        if (Standing.serves(volume)) {
+        if (Resources.serves(volume)) {
             why =
                     "it can serve, so a salvage would only throw replicas away. To drop one, use kubectl keelson replace.";
         } else if (volume.released()) {
             why = "it is being deleted.";
-        } else if (Standing.phase(volume) == VolumeStatus.Phase.Pending) {
-            why = "it has never served. " + Standing.explanation(volume);
+        } else if (Resources.phase(volume) == VolumeStatus.Phase.Pending) {
+            why = "it has never served. " + Resources.explanation(volume);
         } else if (volume.authority().isEmpty()) {
             why = "its record of replicas is lost. Use kubectl keelson recover.";
         } else {
             return;
         }
-        throw VerbException.refused("Cannot salvage %s: %s Nothing was changed.".formatted(Standing.name(volume), why));
+        throw VerbException.refused(
+                "Cannot salvage %s: %s Nothing was changed.".formatted(Resources.name(volume), why));
     }
 
     /// A node that has just died still counts as ready, and its replica's last report may be the best of all.
@@ -139,11 +140,11 @@ public final class Salvage extends Verb {
                 .map(replica -> replica.getSpec().node())
                 .collect(Collectors.toSet());
         Set<String> ready = cluster().list(StorageNode.class).stream()
-                .filter(Standing::isReady)
-                .map(Standing::name)
+                .filter(Resources::isReady)
+                .map(Resources::name)
                 .filter(holders::contains)
                 .collect(Collectors.toSet());
-        return Pulse.take(cluster(), ready).nodes();
+        return Liveness.take(cluster(), ready).nodes();
     }
 
     /// Returns the order once it is in the spec. What was confirmed holds only for the epoch that was shown.
@@ -169,16 +170,16 @@ public final class Salvage extends Verb {
                         .noneMatch(other -> !other.equals(order.replica())
                                 && authority.member(other).isPresent());
         if (carriedOut) {
-            return Standing.serves(now);
+            return Resources.serves(now);
         }
         // Before a learner is salvaged, one epoch with no primary fences it.
         boolean overtaken = authority.epoch() > order.epoch() + (authority.primary() == null ? 1 : 0);
         if (wasRefused(now, order) || overtaken || !order.equals(now.getSpec().salvage())) {
-            String why = String.join(" ", Standing.obstacles(now));
+            String why = String.join(" ", Resources.obstacles(now));
             Cluster.retryingConflicts(() -> takeBack(cluster().refresh(now), order));
             throw VerbException.refused(
                     "The salvage was not carried out, and its order is taken back. %s See kubectl keelson status %s."
-                            .formatted(why, Standing.name(now)));
+                            .formatted(why, Resources.name(now)));
         }
         return false;
     }

@@ -1,6 +1,6 @@
 package io.keelson.cli.status;
 
-import io.keelson.cli.base.Standing;
+import io.keelson.cli.base.Resources;
 import io.keelson.cli.base.Table;
 import io.keelson.crds.Condition;
 import io.keelson.crds.NodeUse;
@@ -44,7 +44,7 @@ record NodeLine(
                         condition.type().equals(Condition.READY)
                                 ? "silent since " + condition.lastTransitionTime()
                                 : condition.reason()));
-        if (Standing.isReady(node) && !status.unreachablePeers().isEmpty()) {
+        if (Resources.isReady(node) && !status.unreachablePeers().isEmpty()) {
             notes.add("cannot reach " + String.join(", ", status.unreachablePeers()));
         }
         NodeUse use = node.getSpec().useOrOpen();
@@ -53,8 +53,8 @@ record NodeLine(
         }
         new TreeMap<>(use.disks()).forEach((disk, mode) -> notes.add(disk + ": " + mode));
         return new NodeLine(
-                Standing.name(node),
-                Standing.isReady(node),
+                Resources.name(node),
+                Resources.isReady(node),
                 node.getSpec().zone(),
                 node.getSpec().address() + ":" + node.getSpec().port(),
                 status.deviceDriver(),

@@ -1,7 +1,7 @@
 package io.keelson.cli.status;
 
 import io.keelson.authority.Authority;
-import io.keelson.cli.base.Standing;
+import io.keelson.cli.base.Resources;
 import io.keelson.crds.Session;
 import io.keelson.crds.Sizes;
 import io.keelson.crds.StorageNode;
@@ -26,7 +26,7 @@ record Overview(
         Map<String, List<Session>> byVolume = sessions.stream()
                 .collect(Collectors.groupingBy(session -> session.getSpec().volume()));
         List<VolumeLine> volumeLines = volumes.stream()
-                .map(volume -> VolumeLine.of(volume, byVolume.getOrDefault(Standing.name(volume), List.of())))
+                .map(volume -> VolumeLine.of(volume, byVolume.getOrDefault(Resources.name(volume), List.of())))
                 .sorted(VolumeLine.WORST_FIRST)
                 .toList();
         Map<String, Long> replicas = volumes.stream()
@@ -34,10 +34,10 @@ record Overview(
                 .flatMap(authority -> authority.members().stream())
                 .collect(Collectors.groupingBy(Authority.Member::node, Collectors.counting()));
         Optional<List<NodeLine>> nodeLines = nodes.map(known -> known.stream()
-                .map(node -> NodeLine.of(node, replicas.getOrDefault(Standing.name(node), 0L)))
+                .map(node -> NodeLine.of(node, replicas.getOrDefault(Resources.name(node), 0L)))
                 .sorted(NodeLine.WORST_FIRST)
                 .toList());
-        long lost = Standing.countLost(volumes, nodes.orElse(List.of()));
+        long lost = Resources.countLost(volumes, nodes.orElse(List.of()));
         return new Overview(
                 "Volumes: " + summarize(volumeLines) + "."
                         + nodeLines.map(Overview::capacity).orElse("")

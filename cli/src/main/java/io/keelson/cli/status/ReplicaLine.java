@@ -3,7 +3,7 @@ package io.keelson.cli.status;
 import static java.util.Objects.requireNonNullElse;
 
 import io.keelson.authority.Authority;
-import io.keelson.cli.base.Standing;
+import io.keelson.cli.base.Resources;
 import io.keelson.cli.base.Table;
 import io.keelson.crds.Condition;
 import io.keelson.crds.Replica;
@@ -51,7 +51,7 @@ record ReplicaLine(
         // The operator makes a member's Replica a moment after it records the member.
         var byName = new TreeMap<String, Replica>();
         authority.members().forEach(member -> byName.put(member.replica(), Replica.of(authority, member)));
-        replicas.stream().filter(volume::owns).forEach(replica -> byName.put(Standing.name(replica), replica));
+        replicas.stream().filter(volume::owns).forEach(replica -> byName.put(Resources.name(replica), replica));
         return byName.values().stream()
                 .map(replica -> of(volume, authority, replica, sessions, nodes))
                 .sorted(Comparator.comparing(ReplicaLine::role))
@@ -60,7 +60,7 @@ record ReplicaLine(
 
     private static ReplicaLine of(
             Volume volume, Authority authority, Replica replica, List<Session> sessions, List<StorageNode> nodes) {
-        String name = Standing.name(replica);
+        String name = Resources.name(replica);
         Replica.Status status = replica.statusOrEmpty();
         Role role = role(volume, authority, name);
         Replica.Phase phase = role == Role.Retired
@@ -68,7 +68,7 @@ record ReplicaLine(
                 : requireNonNullElse(status.phase(), Replica.Phase.Pending);
         Optional<Long> lag = phase == Replica.Phase.InSync
                 ? Optional.of(0L)
-                : Standing.session(volume, name, sessions)
+                : Resources.session(volume, name, sessions)
                         .map(Session::getStatus)
                         .map(progress -> Math.max(0, progress.bytesTotal() - progress.bytesSent()));
         return new ReplicaLine(
@@ -79,7 +79,7 @@ record ReplicaLine(
                 lag.orElse(null),
                 nodes.stream()
                         .filter(node ->
-                                Standing.name(node).equals(replica.getSpec().node()) && !Standing.isReady(node))
+                                Resources.name(node).equals(replica.getSpec().node()) && !Resources.isReady(node))
                         .flatMap(node -> node.statusOrEmpty().ready().stream())
                         .map(Condition::lastTransitionTime)
                         .findFirst()
@@ -93,7 +93,7 @@ record ReplicaLine(
     private static Role role(Volume volume, Authority authority, String name) {
         if (authority.member(name).isEmpty()) {
             return Role.Retired;
-        } else if (Standing.isPrimary(volume, name)) {
+        } else if (Resources.isPrimary(volume, name)) {
             return Role.Primary;
         }
         return authority.voters().contains(name) ? Role.Voter : Role.Learner;

@@ -4,7 +4,7 @@ import io.fabric8.kubernetes.client.KubernetesClientException;
 import io.keelson.cli.base.Calls;
 import io.keelson.cli.base.Cluster;
 import io.keelson.cli.base.Exit;
-import io.keelson.cli.base.Pulse;
+import io.keelson.cli.base.Liveness;
 import io.keelson.cli.base.Verb;
 import io.keelson.crds.Replica;
 import io.keelson.crds.Session;
@@ -64,7 +64,7 @@ public final class Status extends Verb {
 
     private View look() {
         Cluster cluster = cluster();
-        Supplier<Optional<Instant>> beat = Calls.start(() -> Pulse.operatorSilentSince(cluster));
+        Supplier<Optional<Instant>> beat = Calls.start(() -> Liveness.operatorSilentSince(cluster));
         Supplier<Optional<List<StorageNode>>> nodes =
                 Calls.start(() -> Calls.unlessForbidden(() -> cluster.list(StorageNode.class)));
         boolean wide = terminal().isWide();
@@ -82,7 +82,7 @@ public final class Status extends Verb {
         Supplier<List<Session>> sessions = Calls.start(() -> cluster.listOf(Session.class, named));
         var detail = VolumeDetail.of(
                 named,
-                Tenants.of(cluster, named),
+                Consumers.of(cluster, named),
                 replicas.get(),
                 sessions.get(),
                 nodes.get().orElse(List.of()),

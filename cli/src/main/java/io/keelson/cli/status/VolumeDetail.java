@@ -4,7 +4,7 @@ import static java.util.Objects.requireNonNullElse;
 
 import com.fasterxml.jackson.annotation.JsonUnwrapped;
 import io.keelson.authority.Reason;
-import io.keelson.cli.base.Standing;
+import io.keelson.cli.base.Resources;
 import io.keelson.cli.base.Table;
 import io.keelson.crds.Replica;
 import io.keelson.crds.Scrub;
@@ -30,7 +30,7 @@ record VolumeDetail(
         @JsonUnwrapped VolumeLine volume,
         @Nullable String warning,
         @Nullable String uri,
-        @Nullable List<Tenants.Pod> pods,
+        @Nullable List<Consumers.Pod> pods,
         List<String> waitsFor,
         @Nullable Scrub scrub,
         List<ReplicaLine> members,
@@ -46,7 +46,7 @@ record VolumeDetail(
 
     static VolumeDetail of(
             Volume volume,
-            Optional<List<Tenants.Pod>> pods,
+            Optional<List<Consumers.Pod>> pods,
             List<Replica> replicas,
             List<Session> sessions,
             List<StorageNode> nodes,
@@ -71,7 +71,7 @@ record VolumeDetail(
                                 .thenComparingLong(session -> session.getSpec().session())
                                 .reversed())
                         .map(session -> new SessionLine(
-                                Standing.name(session),
+                                Resources.name(session),
                                 session.getSpec().replica(),
                                 session.getSpec().kind(),
                                 session.getSpec().baseKind(),
@@ -81,8 +81,8 @@ record VolumeDetail(
 
     private static List<String> waitsFor(Volume volume, List<ReplicaLine> members) {
         var sentences = new LinkedHashSet<String>();
-        if (!Standing.serves(volume)) {
-            sentences.add(Standing.explanation(volume));
+        if (!Resources.serves(volume)) {
+            sentences.add(Resources.explanation(volume));
         }
         volume.conditions().stream()
                 .filter(condition -> !condition.holds() && !condition.reason().equals(Words.camelCase(Reason.DETACHED)))
@@ -127,7 +127,7 @@ record VolumeDetail(
         return table;
     }
 
-    private static String describe(List<Tenants.Pod> pods) {
+    private static String describe(List<Consumers.Pod> pods) {
         return pods.stream()
                 .map(pod -> "%s (%s%s)"
                         .formatted(pod.name(), pod.phase(), pod.node().isEmpty() ? "" : " on " + pod.node()))

@@ -1,7 +1,7 @@
 package io.keelson.cli.status;
 
 import com.fasterxml.jackson.annotation.JsonIgnore;
-import io.keelson.cli.base.Standing;
+import io.keelson.cli.base.Resources;
 import io.keelson.cli.base.Table;
 import io.keelson.crds.Condition;
 import io.keelson.crds.Scrub;
@@ -59,8 +59,8 @@ record VolumeLine(
     static VolumeLine of(Volume volume, List<Session> sessions) {
         Optional<VolumeStatus> status = Optional.ofNullable(volume.getStatus());
         return new VolumeLine(
-                Standing.name(volume),
-                Standing.phase(volume),
+                Resources.name(volume),
+                Resources.phase(volume),
                 troubleOf(volume),
                 status.map(VolumeStatus::inSync).orElse(0),
                 volume.getSpec().replicas(),
@@ -74,25 +74,25 @@ record VolumeLine(
                 status.map(VolumeStatus::attachment)
                         .map(VolumeStatus.Attachment::node)
                         .orElse(null),
-                Tenants.claim(volume).orElse(null),
-                Standing.lastScrub(volume)
+                Consumers.claim(volume).orElse(null),
+                Resources.lastScrub(volume)
                         .map(scrub -> scrub.result() + " at " + scrub.finishedAt())
                         .orElse(null),
                 notes(volume, sessions));
     }
 
     private static Trouble troubleOf(Volume volume) {
-        Trouble byPhase = switch (Standing.phase(volume)) {
+        Trouble byPhase = switch (Resources.phase(volume)) {
             case Unavailable -> Trouble.UNAVAILABLE;
             case Degraded -> Trouble.DEGRADED;
             case Pending -> Trouble.PENDING;
-            case Healthy -> Standing.obstacles(volume).isEmpty() ? Trouble.NONE : Trouble.HELD_BACK;
+            case Healthy -> Resources.obstacles(volume).isEmpty() ? Trouble.NONE : Trouble.HELD_BACK;
         };
         return byPhase != Trouble.UNAVAILABLE && lostBlocks(volume) > 0 ? Trouble.DAMAGED : byPhase;
     }
 
     private static long lostBlocks(Volume volume) {
-        return Standing.lastScrub(volume).map(Scrub.Finished::lostBlocks).orElse(0L);
+        return Resources.lastScrub(volume).map(Scrub.Finished::lostBlocks).orElse(0L);
     }
 
     private static List<String> notes(Volume volume, List<Session> sessions) {
@@ -109,7 +109,7 @@ record VolumeLine(
         sessions.stream()
                 .map(session -> session.getSpec().replica())
                 .distinct()
-                .flatMap(replica -> Standing.session(volume, replica, sessions).stream())
+                .flatMap(replica -> Resources.session(volume, replica, sessions).stream())
                 .forEach(session -> notes.add(
                         session.getSpec().kind() + " " + session.getStatus().percent() + "%"));
         Optional.ofNullable(volume.getStatus())

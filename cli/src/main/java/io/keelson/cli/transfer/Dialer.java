@@ -65,16 +65,16 @@ final class Dialer {
         }
     }
 
-    Line dial(Cluster cluster, String node, Duration silence) throws Setback {
+    FrameChannel dial(Cluster cluster, String node, Duration silence) throws RetryableException {
         StorageNode.Spec agent = cluster.find(StorageNode.class, node)
-                .orElseThrow(() -> new Setback("There is no StorageNode " + node + "."))
+                .orElseThrow(() -> new RetryableException("There is no StorageNode " + node + "."))
                 .getSpec();
         expectedKey = agent.fingerprint();
         var failures = new ArrayList<String>();
         for (Route.Via way : List.copyOf(ways)) {
             try {
-                Line line = way == Route.Via.DIRECT
-                        ? new Line(
+                FrameChannel line = way == Route.Via.DIRECT
+                        ? new FrameChannel(
                                 node, connect(new InetSocketAddress(agent.address(), agent.port()), silence), () -> {})
                         : forward(cluster, node, agent.port(), silence);
                 ways.remove(way);
@@ -89,11 +89,11 @@ final class Dialer {
                 failures.add(way + ": " + Explanations.of(failure).getMessage());
             }
         }
-        throw new Setback("The agent on %s, at %s port %d, cannot be reached (%s)."
+        throw new RetryableException("The agent on %s, at %s port %d, cannot be reached (%s)."
                 .formatted(node, agent.address(), agent.port(), String.join("; ", failures)));
     }
 
-    private Line forward(Cluster cluster, String node, int port, Duration silence) throws IOException {
+    private FrameChannel forward(Cluster cluster, String node, int port, Duration silence) throws IOException {
         Pod pod = Api.list(cluster.client()
                         .pods()
                         .inAnyNamespace()
@@ -110,7 +110,8 @@ final class Dialer {
         }
         LocalPortForward tunnel = tunnels.pods().resource(pod).portForward(port, loopback, 0);
         try {
-            return new Line(node, connect(new InetSocketAddress(loopback, tunnel.getLocalPort()), silence), tunnel);
+            return new FrameChannel(
+                    node, connect(new InetSocketAddress(loopback, tunnel.getLocalPort()), silence), tunnel);
         } catch (IOException failure) {
             try (tunnel) {
                 throw Stream.concat(tunnel.getServerThrowables().stream(), tunnel.getClientThrowables().stream())

@@ -1,13 +1,13 @@
 package io.keelson.cli.transfer;
 
-import static io.keelson.transfer.Stretch.BLOCK_BYTES;
+import static io.keelson.transfer.ImageSegment.BLOCK_BYTES;
 
 import io.keelson.cli.base.Cluster;
 import io.keelson.cli.base.Progress;
 import io.keelson.cli.base.VerbException;
 import io.keelson.transfer.Frame;
+import io.keelson.transfer.ImageSegment;
 import io.keelson.transfer.ImageTarget;
-import io.keelson.transfer.Stretch;
 import java.io.IOException;
 import java.util.ArrayDeque;
 import java.util.Deque;
@@ -21,9 +21,9 @@ final class Download {
     private static final int READS_AHEAD = 12;
 
     private final Cluster cluster;
-    private final Subject subject;
-    private final Lease lease;
-    private final Patience patience;
+    private final ExportSource subject;
+    private final TransferLease lease;
+    private final Retries patience;
     private final ImageTarget target;
     private final Progress progress;
     private Frame.@Nullable Opened image;
@@ -34,7 +34,13 @@ final class Download {
 
     private long dataBytes;
 
-    Download(Cluster cluster, Subject subject, Lease lease, Patience patience, ImageTarget target, Progress progress) {
+    Download(
+            Cluster cluster,
+            ExportSource subject,
+            TransferLease lease,
+            Retries patience,
+            ImageTarget target,
+            Progress progress) {
         this.cluster = cluster;
         this.subject = subject;
         this.lease = lease;
@@ -48,8 +54,8 @@ final class Download {
         Frame.Opened read = patience.until(() -> {
             lease.requireStanding();
             List<String> nodes = subject.nodes(cluster, lease.name());
-            Lease.Opening opening = lease.open(nodes.get(connections++ % nodes.size()), patience);
-            try (Line line = opening.line()) {
+            TransferLease.Opening opening = lease.open(nodes.get(connections++ % nodes.size()), patience);
+            try (FrameChannel line = opening.line()) {
                 accept(opening.opened());
                 readAll(line, opening.opened().sizeBytes());
             }
@@ -73,22 +79,22 @@ final class Download {
         }
     }
 
-    private void readAll(Line line, long sizeBytes) throws Setback, IOException {
+    private void readAll(FrameChannel line, long sizeBytes) throws RetryableException, IOException {
         long endBlock = sizeBytes / BLOCK_BYTES;
         Deque<Long> asked = new ArrayDeque<>();
         for (long askedEnd = nextBlock; nextBlock < endBlock; askedEnd = Math.max(askedEnd, nextBlock)) {
-            for (; askedEnd < endBlock && asked.size() < READS_AHEAD; askedEnd += Stretch.BLOCKS) {
+            for (; askedEnd < endBlock && asked.size() < READS_AHEAD; askedEnd += ImageSegment.BLOCKS) {
                 asked.addLast(askedEnd);
                 line.send(new Frame.Read(askedEnd));
             }
-            Stretch stretch = line.receive(Stretch.class);
+            ImageSegment stretch = line.receive(ImageSegment.class);
             long first = asked.removeFirst();
             if (stretch.firstBlock() != first || first + stretch.present().length() > endBlock) {
-                throw new Setback("An agent sent other blocks than were asked for.");
+                throw new RetryableException("An agent sent other blocks than were asked for.");
             }
             target.write(stretch);
             dataBytes += stretch.data().remaining();
-            nextBlock = stretch.nextBlock() / Stretch.BLOCKS * Stretch.BLOCKS;
+            nextBlock = stretch.nextBlock() / ImageSegment.BLOCKS * ImageSegment.BLOCKS;
             patience.progressed();
             progress.advanceTo(Math.min(nextBlock, endBlock) * BLOCK_BYTES, sizeBytes);
         }

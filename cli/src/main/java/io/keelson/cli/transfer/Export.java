@@ -8,7 +8,7 @@ import io.keelson.crds.Sizes;
 import io.keelson.crds.Transfer;
 import io.keelson.transfer.Frame;
 import io.keelson.transfer.ImageTarget;
-import io.keelson.transfer.Tail;
+import io.keelson.transfer.UncommittedTail;
 import java.io.IOException;
 import java.nio.file.FileSystemException;
 import org.jspecify.annotations.Nullable;
@@ -56,7 +56,7 @@ public final class Export extends Verb {
             String file,
             long sizeBytes,
             long dataBytes,
-            @Nullable Tail uncommitted) {}
+            @Nullable UncommittedTail uncommitted) {}
 
     @Override
     protected Exit run() throws InterruptedException {
@@ -64,15 +64,15 @@ public final class Export extends Verb {
             throw VerbException.usage("Standard output is a terminal. Pipe the image on, or name a file.");
         }
         var dialer = new Dialer(route.via);
-        Subject subject = Subject.named(cluster(), name);
+        ExportSource subject = ExportSource.named(cluster(), name);
         Transfer.Grant grant = subject.grant(dialer.fingerprint(), includeUncommitted);
         Frame.Opened image;
-        try (Undoing undoing = Undoing.untilExit(terminal());
+        try (Cleanup undoing = Cleanup.untilExit(terminal());
                 Progress progress = terminal().progress(grant.volume(), -1)) {
             ImageTarget target = ImageTarget.open(file, overwrite);
             undoing.add(target);
-            var lease = new Lease(cluster(), dialer, grant, undoing);
-            image = new Download(cluster(), subject, lease, new Patience(route.timeout, terminal()), target, progress)
+            var lease = new TransferLease(cluster(), dialer, grant, undoing);
+            image = new Download(cluster(), subject, lease, new Retries(route.timeout, terminal()), target, progress)
                     .run();
         } catch (ImageTarget.RefusedException refusal) {
             throw new VerbException(Exit.REFUSED, String.valueOf(refusal.getMessage()), refusal);

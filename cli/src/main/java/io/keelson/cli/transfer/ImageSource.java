@@ -1,8 +1,8 @@
 package io.keelson.cli.transfer;
 
 import io.keelson.cli.base.VerbException;
+import io.keelson.transfer.ImageSegment;
 import io.keelson.transfer.SpecialFiles;
-import io.keelson.transfer.Stretch;
 import java.io.Closeable;
 import java.io.FileDescriptor;
 import java.io.FileInputStream;
@@ -25,7 +25,7 @@ final class ImageSource implements Closeable {
     private final FileChannel channel;
     private final OptionalLong length;
     private final Optional<String> stamp;
-    private final ByteBuffer head = ByteBuffer.allocate(Stretch.BYTES);
+    private final ByteBuffer head = ByteBuffer.allocate(ImageSegment.BYTES);
     private @Nullable MessageDigest digest;
     private long position;
     private boolean ended;
@@ -92,9 +92,9 @@ final class ImageSource implements Closeable {
     /// The next stretch that holds any data, packed into `buffer`; none at the end.
     ///
     /// @param limitBytes the most that the image may have
-    Optional<Stretch> next(ByteBuffer buffer, long limitBytes) throws IOException {
+    Optional<ImageSegment> next(ByteBuffer buffer, long limitBytes) throws IOException {
         while (!ended) {
-            long firstBlock = position / Stretch.BLOCK_BYTES;
+            long firstBlock = position / ImageSegment.BLOCK_BYTES;
             read(buffer.clear());
             if (position > limitBytes) {
                 throw VerbException.refused(
@@ -102,7 +102,7 @@ final class ImageSource implements Closeable {
                                 .formatted(limitBytes));
             }
             if (buffer.hasRemaining()) {
-                Stretch stretch = Stretch.pack(firstBlock, padded(buffer));
+                ImageSegment stretch = ImageSegment.pack(firstBlock, padded(buffer));
                 if (!stretch.present().isEmpty()) {
                     return Optional.of(stretch);
                 }
@@ -128,7 +128,7 @@ final class ImageSource implements Closeable {
             fill(buffer);
         }
         position += buffer.remaining();
-        ended = buffer.remaining() < Stretch.BYTES;
+        ended = buffer.remaining() < ImageSegment.BYTES;
         if (digest != null) {
             digest.update(buffer.duplicate());
         }
@@ -143,13 +143,13 @@ final class ImageSource implements Closeable {
 
     private static ByteBuffer padded(ByteBuffer buffer) {
         int end = buffer.limit();
-        int padding = Math.floorMod(-end, Stretch.BLOCK_BYTES);
+        int padding = Math.floorMod(-end, ImageSegment.BLOCK_BYTES);
         return buffer.limit(end + padding).put(end, new byte[padding]);
     }
 
     private void skipHole() throws IOException {
         if (!ended && stamp.isPresent() && digest == null && position < length.orElse(0)) {
-            position = Holes.nextData(path, position, length.getAsLong()) / Stretch.BYTES * Stretch.BYTES;
+            position = Holes.nextData(path, position, length.getAsLong()) / ImageSegment.BYTES * ImageSegment.BYTES;
             channel.position(position);
         }
     }

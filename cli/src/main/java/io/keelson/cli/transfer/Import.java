@@ -14,7 +14,7 @@ import io.keelson.crds.Sizes;
 import io.keelson.crds.Transfer;
 import io.keelson.crds.Volume;
 import io.keelson.crds.VolumeSpec;
-import io.keelson.transfer.Stretch;
+import io.keelson.transfer.ImageSegment;
 import java.io.IOException;
 import java.util.Map;
 import java.util.Optional;
@@ -76,7 +76,7 @@ public final class Import extends Verb {
     boolean block;
 
     @Mixin
-    Inspection inspection = new Inspection();
+    InputChecks inspection = new InputChecks();
 
     @Mixin
     Route route = new Route();
@@ -116,7 +116,7 @@ public final class Import extends Verb {
             }
             newClaim.ifPresent(wanted -> wanted.rehearse(firstSize(source)));
             if (existing != null) {
-                NewVolume.makeWay(cluster(), existing, new Patience(route.timeout, terminal()), terminal());
+                NewVolume.makeWay(cluster(), existing, new Retries(route.timeout, terminal()), terminal());
             }
             Upload.Result uploaded = upload(source, name, newClaim, dialer);
             return finish(uploaded.filled(), newClaim, source.position(), uploaded.dataBytes());
@@ -128,12 +128,12 @@ public final class Import extends Verb {
             throws IOException, InterruptedException {
         var grant = new Transfer.Grant(dialer.fingerprint(), Transfer.Direction.Import, name, null, null, null, false);
         Map<String, String> annotations = newClaim.map(NewClaim::annotations).orElse(Map.of());
-        try (Undoing undoing = Undoing.untilExit(terminal());
+        try (Cleanup undoing = Cleanup.untilExit(terminal());
                 Progress progress = terminal().progress(name, source.length().orElse(-1))) {
-            var lease = new Lease(cluster(), dialer, grant, undoing);
+            var lease = new TransferLease(cluster(), dialer, grant, undoing);
             var created = NewVolume.create(cluster(), name, spec(source, newClaim, lease), annotations);
             undoing.add(created::deleteUnlessWhole);
-            var patience = new Patience(route.timeout, terminal());
+            var patience = new Retries(route.timeout, terminal());
             return new Upload(source, limitBytes(), created, lease, patience, progress).run(() -> {
                 if (source.length().isEmpty()) {
                     undoing.requireNoSignal();
@@ -168,8 +168,8 @@ public final class Import extends Verb {
 
     private long limitBytes() {
         return size == null
-                ? Stretch.LARGEST_IMAGE_BYTES
-                : Math.ceilDiv(size, Stretch.BLOCK_BYTES) * Stretch.BLOCK_BYTES;
+                ? ImageSegment.LARGEST_IMAGE_BYTES
+                : Math.ceilDiv(size, ImageSegment.BLOCK_BYTES) * ImageSegment.BLOCK_BYTES;
     }
 
     /// The volume of a pipe grows as it is read.
@@ -177,7 +177,7 @@ public final class Import extends Verb {
         return size != null ? size : source.length().orElse(source.head().remaining());
     }
 
-    private VolumeSpec spec(ImageSource source, Optional<NewClaim> newClaim, Lease lease) {
+    private VolumeSpec spec(ImageSource source, Optional<NewClaim> newClaim, TransferLease lease) {
         ClassParameters parameters = newClaim.map(NewClaim::parameters).orElse(ClassParameters.DEFAULTS);
         return new VolumeSpec(
                 Sizes.exact(firstSize(source)),

@@ -60,7 +60,7 @@ record NewClaim(
         Optional<StorageClass> chosen = choose(cluster, className);
         String fsType = block
                 ? null
-                : Filesystem.in(source.head()).map(Filesystem::mountableType).orElse(null);
+                : Superblock.in(source.head()).map(Superblock::mountableType).orElse(null);
         var binding = new Setup.Binding(
                 chosen.map(found -> found.getMetadata().getName()).orElse(""),
                 fsType == null ? "Block" : "Filesystem",

@@ -49,7 +49,7 @@ final class NewVolume {
     }
 
     /// Deletes what an interrupted import left, and refuses any other volume.
-    static void makeWay(Cluster cluster, Volume existing, Patience patience, Terminal terminal)
+    static void makeWay(Cluster cluster, Volume existing, Retries patience, Terminal terminal)
             throws IOException, InterruptedException {
         String name = existing.getMetadata().getName();
         Lineage.Origin origin = unfinishedImport(existing)
@@ -66,7 +66,7 @@ final class NewVolume {
         patience.until(() -> {
             Optional<Volume> left = sameAs(cluster, existing);
             if (left.isPresent()) {
-                throw new Setback(
+                throw new RetryableException(
                         "The half-filled volume is being deleted; another name needs no wait. " + obstacle(left.get()));
             }
             return true;
@@ -76,7 +76,7 @@ final class NewVolume {
     private static void endIfDead(Cluster cluster, String transfer, String volume) throws InterruptedException {
         Optional<Transfer> seen = cluster.find(Transfer.class, transfer);
         for (int missed = 0; missed < MISSED_RENEWALS && seen.isPresent(); missed++) {
-            Thread.sleep(Lease.RENEWAL);
+            Thread.sleep(TransferLease.RENEWAL);
             long before = seen.get().getSpec().renewals();
             seen = cluster.find(Transfer.class, transfer);
             if (seen.isPresent() && seen.get().getSpec().renewals() != before) {

@@ -1,6 +1,6 @@
 package io.keelson.cli.transfer;
 
-import io.keelson.transfer.Stretch;
+import io.keelson.transfer.ImageSegment;
 import java.math.BigDecimal;
 import java.math.RoundingMode;
 import java.util.Locale;
@@ -25,7 +25,7 @@ final class SizeText implements ITypeConverter<Long> {
             var base = BigDecimal.valueOf(parts.group(3).isEmpty() ? 1000 : 1024);
             bytes = bytes.multiply(base.pow(UNITS.indexOf(parts.group(2)) + 1));
         }
-        if (bytes.signum() == 0 || bytes.compareTo(BigDecimal.valueOf(Stretch.LARGEST_IMAGE_BYTES)) > 0) {
+        if (bytes.signum() == 0 || bytes.compareTo(BigDecimal.valueOf(ImageSegment.LARGEST_IMAGE_BYTES)) > 0) {
             throw new TypeConversionException("A volume has from 1 byte to 16Ti, and not " + text + ".");
         }
         return bytes.setScale(0, RoundingMode.CEILING).longValueExact();

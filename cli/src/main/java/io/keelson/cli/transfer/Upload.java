@@ -6,7 +6,7 @@ import io.keelson.cli.base.Progress;
 import io.keelson.crds.Volume;
 import io.keelson.kube.Api;
 import io.keelson.transfer.Frame;
-import io.keelson.transfer.Stretch;
+import io.keelson.transfer.ImageSegment;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.time.Duration;
@@ -24,17 +24,23 @@ final class Upload {
     private final ImageSource source;
     private final long limitBytes;
     private final NewVolume volume;
-    private final Lease lease;
-    private final Patience patience;
+    private final TransferLease lease;
+    private final Retries patience;
     private final Progress progress;
     private final Deque<Sent> unconfirmed = new ArrayDeque<>();
     private final Deque<ByteBuffer> spare = new ArrayDeque<>();
     private long dataBytes;
     private long grownNanos = System.nanoTime();
 
-    private record Sent(Stretch stretch, ByteBuffer buffer) {}
+    private record Sent(ImageSegment stretch, ByteBuffer buffer) {}
 
-    Upload(ImageSource source, long limitBytes, NewVolume volume, Lease lease, Patience patience, Progress progress) {
+    Upload(
+            ImageSource source,
+            long limitBytes,
+            NewVolume volume,
+            TransferLease lease,
+            Retries patience,
+            Progress progress) {
         this.source = source;
         this.limitBytes = limitBytes;
         this.volume = volume;
@@ -62,9 +68,9 @@ final class Upload {
             String node = live.authority()
                     .map(Authority::primary)
                     .map(Authority.Primary::node)
-                    .orElseThrow(() -> new Setback(NewVolume.obstacle(live)));
+                    .orElseThrow(() -> new RetryableException(NewVolume.obstacle(live)));
             lease.requireStanding();
-            try (Line line = lease.open(node, patience).line()) {
+            try (FrameChannel line = lease.open(node, patience).line()) {
                 sendAll(line);
                 whole.run();
                 volume.growTo(source.position());
@@ -76,7 +82,7 @@ final class Upload {
         return new Result(recorded, dataBytes);
     }
 
-    private void sendAll(Line line) throws Setback, IOException {
+    private void sendAll(FrameChannel line) throws RetryableException, IOException {
         for (Sent sent : unconfirmed) {
             line.send(sent.stretch);
         }
@@ -84,8 +90,8 @@ final class Upload {
             if (unconfirmed.size() == Frame.WINDOW) {
                 confirm(line);
             }
-            ByteBuffer buffer = spare.isEmpty() ? ByteBuffer.allocateDirect(Stretch.BYTES) : spare.pop();
-            Stretch stretch = source.next(buffer, limitBytes).orElse(null);
+            ByteBuffer buffer = spare.isEmpty() ? ByteBuffer.allocateDirect(ImageSegment.BYTES) : spare.pop();
+            ImageSegment stretch = source.next(buffer, limitBytes).orElse(null);
             if (stretch == null) {
                 spare.push(buffer);
                 break;
@@ -101,12 +107,12 @@ final class Upload {
         progress.advanceTo(source.position());
     }
 
-    private void confirm(Line line) throws Setback {
+    private void confirm(FrameChannel line) throws RetryableException {
         line.receive(Frame.Stored.class);
         Sent sent = unconfirmed.removeFirst();
         spare.push(sent.buffer);
         patience.progressed();
-        progress.advanceTo(sent.stretch.firstBlock() * Stretch.BLOCK_BYTES);
+        progress.advanceTo(sent.stretch.firstBlock() * ImageSegment.BLOCK_BYTES);
     }
 
     /// A pipe's volume follows what has been read, so that its disks count it, and a lack of room shows early.
@@ -124,7 +130,7 @@ final class Upload {
     }
 
     /// A primary that fails before the operator has heard it takes the seal along, and the next one needs it again.
-    private Authority awaitRecord() throws Setback, InterruptedException {
+    private Authority awaitRecord() throws RetryableException, InterruptedException {
         for (int look = 0; look < RECORDING_LOOKS; look++) {
             Thread.sleep(RECORDING_PAUSE);
             Optional<Authority> filled = NewVolume.filled(volume.read());
@@ -132,6 +138,6 @@ final class Upload {
                 return filled.get();
             }
         }
-        throw new Setback("All is stored, but the operator has not recorded that. Check that it runs.");
+        throw new RetryableException("All is stored, but the operator has not recorded that. Check that it runs.");
     }
 }

@@ -2,7 +2,7 @@ package io.keelson.cli.verify;
 
 import static java.util.Objects.requireNonNullElse;
 
-import io.keelson.cli.base.Standing;
+import io.keelson.cli.base.Resources;
 import io.keelson.crds.Scrub;
 import io.keelson.crds.Sizes;
 import io.keelson.crds.Volume;
@@ -39,15 +39,15 @@ record Verdict(
                     .formatted(present, wanted);
         }
         return new Verdict(
-                Standing.name(volume), whole, result, message, scrub.checkedBytes(), repaired, scrub.lostBlocks());
+                Resources.name(volume), whole, result, message, scrub.checkedBytes(), repaired, scrub.lostBlocks());
     }
 
     static Verdict unread(Volume volume) {
         return new Verdict(
-                Standing.name(volume),
+                Resources.name(volume),
                 false,
                 Scrub.Result.Incomplete,
-                "The volume cannot serve, so its replicas cannot be compared. " + Standing.explanation(volume),
+                "The volume cannot serve, so its replicas cannot be compared. " + Resources.explanation(volume),
                 0,
                 0,
                 0);

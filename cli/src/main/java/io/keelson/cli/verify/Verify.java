@@ -4,7 +4,7 @@ import io.keelson.cli.base.Calls;
 import io.keelson.cli.base.Cluster;
 import io.keelson.cli.base.Exit;
 import io.keelson.cli.base.Progress;
-import io.keelson.cli.base.Standing;
+import io.keelson.cli.base.Resources;
 import io.keelson.cli.base.Verb;
 import io.keelson.cli.base.VerbException;
 import io.keelson.cli.base.Waiting;
@@ -60,7 +60,7 @@ public final class Verify extends Verb {
     @Override
     protected Exit run() throws InterruptedException {
         Sight first = see(cluster().volume(name));
-        Verdict verdict = Standing.outage(first.volume()).isPresent() ? Verdict.unread(first.volume()) : await(first);
+        Verdict verdict = Resources.outage(first.volume()).isPresent() ? Verdict.unread(first.volume()) : await(first);
         terminal().answer(verdict, verdict::text);
         if (verdict.repaired() > 0) {
             terminal()
@@ -72,8 +72,8 @@ public final class Verify extends Verb {
     }
 
     private Verdict await(Sight first) throws InterruptedException {
-        var turn = new Turn(annotation(first.volume()), first.scrub());
-        if (Turn.isPending(annotation(first.volume()), first.scrub())) {
+        var turn = new ScrubRequest(annotation(first.volume()), first.scrub());
+        if (ScrubRequest.isPending(annotation(first.volume()), first.scrub())) {
             terminal().note("Another verification is under way. This one follows it.");
         }
         try (Progress progress =
@@ -94,7 +94,7 @@ public final class Verify extends Verb {
     }
 
     /// Asks if it is this caller's turn. Returns what it saw if that is news.
-    private Optional<Sight> step(Sight last, Turn turn) {
+    private Optional<Sight> step(Sight last, ScrubRequest turn) {
         Sight now = Cluster.retryingConflicts(() -> {
             Sight sight = see(cluster().refresh(last.volume()));
             if (turn.mustAsk(annotation(sight.volume()), sight.scrub(), System.nanoTime())) {
@@ -116,7 +116,7 @@ public final class Verify extends Verb {
     /// The primary's Replica has a result before the Volume does, and has it while no operator runs.
     private Sight see(Volume volume) {
         if (volume.released()) {
-            throw VerbException.refused(Standing.name(volume) + " is being deleted, so there is nothing to verify.");
+            throw VerbException.refused(Resources.name(volume) + " is being deleted, so there is nothing to verify.");
         }
         Optional<VolumeStatus> status = Optional.ofNullable(volume.getStatus());
         Optional<Scrub> stated = status.map(VolumeStatus::primary)
@@ -128,7 +128,7 @@ public final class Verify extends Verb {
     }
 
     private boolean isOut(Volume volume) {
-        if (Standing.outage(volume).isEmpty()) {
+        if (Resources.outage(volume).isEmpty()) {
             servedNanos = System.nanoTime();
         }
         return System.nanoTime() - servedNanos > LONGEST_OUTAGE.toNanos();
@@ -148,6 +148,6 @@ public final class Verify extends Verb {
 
     private static String pending(Volume volume) {
         return "%s is not verified yet. The scrub goes on, and kubectl keelson status %s shows how it stands."
-                .formatted(Standing.name(volume), Standing.name(volume));
+                .formatted(Resources.name(volume), Resources.name(volume));
     }
 }

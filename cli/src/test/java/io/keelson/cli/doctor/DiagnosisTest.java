@@ -4,7 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import io.keelson.cli.Samples;
-import io.keelson.cli.base.Pulse;
+import io.keelson.cli.base.Liveness;
 import io.keelson.crds.Checkup;
 import io.keelson.crds.Definitions;
 import java.util.List;
@@ -106,7 +106,7 @@ class DiagnosisTest {
                         Samples.node("node-b", 2, "deviceDriver: Nbd")),
                 List.of(),
                 List.of(),
-                Optional.of(new Pulse(Set.of("node-a", "node-b"), Pulse.Operator.RUNNING)),
+                Optional.of(new Liveness(Set.of("node-a", "node-b"), Liveness.Operator.RUNNING)),
                 Map.of("node-a", checkup),
                 List.of(),
                 List.of(Samples.read(JsonNode.class, csiNode)),

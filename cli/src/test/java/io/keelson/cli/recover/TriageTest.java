@@ -137,7 +137,7 @@ class TriageTest {
                 {metadata: {name: newer}, status: {conditions: [{type: Ready, status: "True"}],
                  heldVolumes: [{volumeId: id, authority: '{"unknown": 1}'}]}}"""));
 
-        var picture = new Picture(
+        var picture = new ClusterState(
                 all(StorageNode.class),
                 Map.of(),
                 Map.of(),
@@ -213,7 +213,7 @@ class TriageTest {
     private List<Finding> findings(String... chosen) {
         String held = Api.serialization().asJson(HeldVolume.of(testimonies));
         StorageNode node = read(StorageNode.class, "{metadata: {name: a}, status: {heldVolumes: %s}}".formatted(held));
-        var picture = new Picture(
+        var picture = new ClusterState(
                 Map.of("a", node),
                 all(Volume.class),
                 Map.of(),
@@ -223,13 +223,13 @@ class TriageTest {
                 all(StorageClass.class),
                 Map.of(),
                 new Topology(true));
-        return new Triage(picture, new Wishes(List.of(chosen), "default", null, false, false))
+        return new Triage(picture, new RecoveryRequest(List.of(chosen), "default", null, false, false))
                 .report()
                 .volumes();
     }
 
     private <T extends HasMetadata> Map<String, T> all(Class<T> type) {
-        return Picture.byKey(
+        return ClusterState.byKey(
                 objects.stream().filter(type::isInstance).map(type::cast).toList());
     }
 }

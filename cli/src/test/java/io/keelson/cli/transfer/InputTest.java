@@ -4,7 +4,7 @@ import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import io.keelson.transfer.Stretch;
+import io.keelson.transfer.ImageSegment;
 import java.io.IOException;
 import java.io.RandomAccessFile;
 import java.nio.ByteBuffer;
@@ -24,7 +24,7 @@ class InputTest {
 
     private Optional<String> refusal(Path file) throws IOException {
         try (var source = ImageSource.open(file.toString())) {
-            return Containers.refusal(source.head(), source.trailer(), file.toString(), "data");
+            return ImageFormats.refusal(source.head(), source.trailer(), file.toString(), "data");
         }
     }
 
@@ -56,7 +56,8 @@ class InputTest {
 
     @Test
     void aFileNameStaysOneWordAndNoOption() {
-        assertThat(Containers.refusal(ISO_8859_1.encode("\3757zXZ\0"), ByteBuffer.allocate(0), "-it's $(id).xz", "data")
+        assertThat(ImageFormats.refusal(
+                                ISO_8859_1.encode("\3757zXZ\0"), ByteBuffer.allocate(0), "-it's $(id).xz", "data")
                         .orElseThrow())
                 .contains("xz -dc './-it'\\''s $(id).xz' |");
     }
@@ -73,7 +74,7 @@ class InputTest {
         }
         var blocks = new ArrayList<Long>();
         try (var source = ImageSource.open(file.toString())) {
-            var buffer = ByteBuffer.allocateDirect(Stretch.BYTES);
+            var buffer = ByteBuffer.allocateDirect(ImageSegment.BYTES);
             for (var next = source.next(buffer, Long.MAX_VALUE);
                     next.isPresent();
                     next = source.next(buffer, Long.MAX_VALUE)) {
@@ -90,7 +91,7 @@ class InputTest {
     void aFileThatChangesWhileItIsReadIsNoImage() throws IOException {
         Path file = Files.writeString(directory.resolve("growing"), "first");
         try (var source = ImageSource.open(file.toString())) {
-            assertThat(source.next(ByteBuffer.allocate(Stretch.BYTES), Long.MAX_VALUE))
+            assertThat(source.next(ByteBuffer.allocate(ImageSegment.BYTES), Long.MAX_VALUE))
                     .isPresent();
             Files.writeString(file, "second");
 
@@ -102,14 +103,14 @@ class InputTest {
     void ext4AndXfsAreRecognisedWithTheirSizes() throws IOException, InterruptedException {
         run(
                 "PATH=$PATH:/usr/sbin; truncate -s 300M xfs; truncate -s 16M ext4 ext2; mkfs.xfs -s size=512 xfs; mkfs.ext4 -b 4096 ext4; mkfs.ext2 ext2");
-        var found = new ArrayList<Filesystem>();
+        var found = new ArrayList<Superblock>();
         for (String name : List.of("xfs", "ext4", "ext2")) {
             try (var source = ImageSource.open(directory.resolve(name).toString())) {
-                Filesystem.in(source.head()).ifPresent(found::add);
+                Superblock.in(source.head()).ifPresent(found::add);
             }
         }
         assertThat(found)
-                .containsExactly(new Filesystem("xfs", 300 << 20, 512), new Filesystem("ext4", 16 << 20, 4096));
+                .containsExactly(new Superblock("xfs", 300 << 20, 512), new Superblock("ext4", 16 << 20, 4096));
         assertThatThrownBy(found.getFirst()::mountableType).hasMessageContaining("mkfs.xfs -s size=4096");
         assertThat(found.getLast().mountableType()).isEqualTo("ext4");
     }

@@ -9,7 +9,7 @@ import java.util.stream.Stream;
 /// What an agent with one volume costs, and how soon it serves.
 record AgentSection(Run run) {
     void measure() {
-        Keelson keelson = run.freshKeelson();
+        BenchCluster keelson = run.freshKeelson();
         keelson.withLocalVolume(volume -> {
             String uri = volume.uri();
             Probe.awaitWrite(uri);
@@ -29,7 +29,7 @@ record AgentSection(Run run) {
         });
     }
 
-    private void idle(Keelson keelson, String when) {
+    private void idle(BenchCluster keelson, String when) {
         Await.pause(run.settings.idle());
         run.report.addUnder(
                 "one volume: an agent's memory, %s (MiB)".formatted(when),
@@ -39,7 +39,7 @@ record AgentSection(Run run) {
     }
 
     /// The agent has the client's socket and a replica. The time begins when its process exists.
-    private static double restartSeconds(Keelson keelson, Volume volume) {
+    private static double restartSeconds(BenchCluster keelson, Volume volume) {
         String uri = volume.uri();
         String node = volume.get().text("/spec/attachTo");
         keelson.cluster().daemon(node).kill();

@@ -11,7 +11,7 @@ record BusySection(Run run) {
     private static final double FAIR_SHARE = 0.8;
 
     void measure() {
-        Keelson keelson = run.keelson();
+        BenchCluster keelson = run.keelson();
         int count = run.settings.busyVolumes;
         Fio small = run.fio.over(Math.max(1, Fio.VOLUME_BYTES / count / Fio.MEBIBYTE) * Fio.MEBIBYTE);
         Volume single = keelson.localVolume(Fio.VOLUME_BYTES);

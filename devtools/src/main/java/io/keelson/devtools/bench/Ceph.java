@@ -15,7 +15,7 @@ import java.util.Objects;
 import java.util.UUID;
 
 /// A Ceph cluster of three OSDs on loopback, with one RBD image.
-final class Ceph implements Contender, AutoCloseable {
+final class Ceph implements StorageSystem, AutoCloseable {
     static final String NAME = "Ceph";
     private static final String CLEAN = "active+clean";
     private static final int OSDS = 3;
@@ -24,11 +24,11 @@ final class Ceph implements Contender, AutoCloseable {
     private static final long SPARE_BYTES = 3L << 30;
     private static final int PLACEMENT_GROUPS = 32;
 
-    private final Workshop workshop;
+    private final Workspace workshop;
     private final Path directory;
     private final long imageBytes;
 
-    Ceph(Workshop parent, long imageBytes) {
+    Ceph(Workspace parent, long imageBytes) {
         System.err.println("Starting Ceph");
         parent.requireFree(OSDS * (imageBytes + SPARE_BYTES), NAME);
         this.imageBytes = imageBytes;
@@ -145,7 +145,7 @@ final class Ceph implements Contender, AutoCloseable {
     private void format(int osd) {
         Path data = osdDirectory(osd).resolve("data");
         Folders.delete(data);
-        Workshop.writeOut(Folders.create(data).resolve("block"), (imageBytes + SPARE_BYTES) / Fio.MEBIBYTE);
+        Workspace.writeOut(Folders.create(data).resolve("block"), (imageBytes + SPARE_BYTES) / Fio.MEBIBYTE);
         UUID id = UUID.randomUUID();
         command("ceph", "osd", "new", id, osd).run();
         command("ceph-osd", "-i", osd, "--mkfs", "--osd-uuid", id, "--no-mon-config")

@@ -8,7 +8,7 @@ record Chart(Scores scores) {
     private record Series(String system, String colour) {}
 
     private static final List<Series> SERIES = List.of(
-            new Series(OwnVolume.NAME, "#0b6bcb"),
+            new Series(KeelsonVolume.NAME, "#0b6bcb"),
             new Series(QemuQuorum.NAME, "#8a94a0"),
             new Series(Ceph.NAME, "#e0a030"));
     private static final int COLUMN_WIDTH = 420;

@@ -21,7 +21,7 @@ record DiskLimit(Fio fio, Path directory) {
         IntStream.range(0, LOGS)
                 .mapToObj(log -> directory.resolve("log." + log + ".0"))
                 .filter(Files::notExists)
-                .forEach(file -> Workshop.writeOut(file, LOG_MEBIBYTES));
+                .forEach(file -> Workspace.writeOut(file, LOG_MEBIBYTES));
         Command logs = Command.of("--name=log", "--directory=" + directory)
                 .with("--numjobs=" + LOGS, "--size=" + LOG_MEBIBYTES + "m", "--rw=write", "--bs=" + BATCH.get(job))
                 .with("--direct=1", "--sync=dsync", "--time_based", "--group_reporting", "--lat_percentiles=1");

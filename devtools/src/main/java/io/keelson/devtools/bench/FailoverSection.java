@@ -10,7 +10,7 @@ import java.util.Collections;
 import java.util.List;
 
 /// What a client on a node with no replica sees of failures, and that load alone causes none.
-record FailoverSection(Keelson keelson, Fio fio, Report report, int repeats) {
+record FailoverSection(BenchCluster keelson, Fio fio, Report report, int repeats) {
     /// Failovers that follow each other more closely than this are delayed on purpose.
     static final Duration CALM = Duration.ofSeconds(6);
 

@@ -43,7 +43,10 @@ final class Fleet implements AutoCloseable, ResourceEventHandler<GenericKubernet
 
     /// Returns when all are healthy.
     void create() {
-        forEach(names, CLIENTS, name -> api.create(Kind.VOLUME, name, Keelson.spec(Fio.VOLUME_BYTES, homeOf(name))));
+        forEach(
+                names,
+                CLIENTS,
+                name -> api.create(Kind.VOLUME, name, BenchCluster.spec(Fio.VOLUME_BYTES, homeOf(name))));
         awaitHealthy();
     }
 

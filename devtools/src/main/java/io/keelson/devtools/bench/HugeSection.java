@@ -16,7 +16,7 @@ import java.util.stream.LongStream;
 import java.util.stream.Stream;
 
 /// A thin volume of many TiB, with a little data spread over all of it.
-record HugeSection(Run run, Workshop workshop) {
+record HugeSection(Run run, Workspace workshop) {
     private static final int PIECES = 4096;
     private static final int PIECE_BYTES = 64 << 10;
     private static final int TRIM_BYTES = 1 << 30;
@@ -24,7 +24,7 @@ record HugeSection(Run run, Workshop workshop) {
     private static final int LIMIT_SECONDS = 10;
 
     void measure() {
-        Keelson keelson = run.freshKeelson();
+        BenchCluster keelson = run.freshKeelson();
         LocalCluster cluster = keelson.cluster();
         long startNanos = System.nanoTime();
         Volume volume = keelson.localVolume(sizeBytes());

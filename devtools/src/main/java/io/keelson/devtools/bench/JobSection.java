@@ -5,7 +5,7 @@ import java.nio.file.Path;
 import java.util.List;
 
 /// The sections in which fio runs on Keelson and its peers in turn.
-record JobSection(Run run, Contest contest) {
+record JobSection(Run run, Comparison contest) {
     private static final List<Job> SIZES = List.of(
             Job.random("512 B writes", "randwrite", "512"),
             Job.random("512 B reads", "randread", "512"),

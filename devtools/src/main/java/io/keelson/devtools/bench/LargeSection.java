@@ -28,12 +28,12 @@ final class LargeSection {
     private static final long OVERHEAD_BYTES = 2L << 30;
 
     private final Run run;
-    private final Workshop workshop;
+    private final Workspace workshop;
     private final Fio fio;
     private final Scores scores = new Scores();
     private final String name;
 
-    LargeSection(Run run, Workshop workshop) {
+    LargeSection(Run run, Workspace workshop) {
         this.run = run;
         this.workshop = workshop;
         fio = run.fio.over((long) run.settings.largeGibibytes << 30);
@@ -52,23 +52,23 @@ final class LargeSection {
     }
 
     private void keelson() {
-        Keelson keelson = run.freshKeelson();
+        BenchCluster keelson = run.freshKeelson();
         workshop.requireFree(3 * (fio.sizeBytes() + OVERHEAD_BYTES), "Keelson");
         Volume volume = keelson.localVolume(fio.sizeBytes());
         List<String> engine = Fio.nbd(volume.uri());
         long epoch = volume.epoch();
         fio.fill(engine);
         run.warmUp(engine);
-        write(OwnVolume.NAME, engine, run.settings.largeSeconds);
+        write(KeelsonVolume.NAME, engine, run.settings.largeSeconds);
         long elections = volume.epoch() - epoch;
         run.report.add(name + ": elections", Long.toString(elections), "", "none", elections == 0);
         run.report.addUnder(
                 name + ": an agent's peak memory (MiB)", List.of(keelson.most(Usage::peakMebibytes)), "", 400);
-        Await.pause(Contest.CHECKPOINT);
+        Await.pause(Comparison.CHECKPOINT);
         List<Path> files = volume.voters().stream()
                 .flatMap(replica -> filesUnder(replica.store(volume.api())).stream())
                 .toList();
-        read(OwnVolume.NAME, engine, () -> evict(files));
+        read(KeelsonVolume.NAME, engine, () -> evict(files));
         Path data = Collections.max(
                 files, Comparator.comparingLong(file -> file.toFile().length()));
         read(DISK, List.of("--ioengine=libaio", "--direct=1", "--readonly", "--filename=" + link(data)), () -> {});
@@ -96,7 +96,7 @@ final class LargeSection {
         String what =
                 "%s, %s s of writes, %s: slowest %d s over the median".formatted(name, seconds, system, WINDOW_SECONDS);
         String beside = "IOPS: " + Report.summary(rates);
-        if (system.equals(OwnVolume.NAME)) {
+        if (system.equals(KeelsonVolume.NAME)) {
             run.report.add(what, Report.number(share), beside, "at least " + STEADY_SHARE, share >= STEADY_SHARE);
         } else {
             run.report.add(what, "", Report.number(share) + "; " + beside);

@@ -15,7 +15,7 @@ import java.util.List;
 import java.util.regex.Pattern;
 
 /// pgbench in two like pods on one node: one on a claim, and one on Keelson's own FUSE device over QEMU quorum.
-record PgbenchSection(Run run, Workshop workshop, Installation keelson) {
+record PgbenchSection(Run run, Workspace workshop, Installation keelson) {
     private static final String NODE = "node1";
     private static final String MOUNT = "/var/lib/quorum";
     private static final String USER = "65532";

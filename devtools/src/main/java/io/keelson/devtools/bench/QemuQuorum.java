@@ -9,15 +9,15 @@ import java.nio.file.Path;
 import java.util.List;
 
 /// QEMU's quorum driver over three nbdkit servers. It syncs only on a flush, encrypts nothing and checks no read.
-final class QemuQuorum implements Contender {
+final class QemuQuorum implements StorageSystem {
     static final String NAME = "QEMU quorum";
     private static final int REPLICAS = 3;
 
-    private final Workshop parent;
+    private final Workspace parent;
     private final long sizeBytes;
-    private Workshop workshop;
+    private Workspace workshop;
 
-    QemuQuorum(Workshop parent, long sizeBytes) {
+    QemuQuorum(Workspace parent, long sizeBytes) {
         this.parent = parent;
         this.sizeBytes = sizeBytes;
         workshop = parent.annex();

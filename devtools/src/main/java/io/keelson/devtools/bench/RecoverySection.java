@@ -11,7 +11,7 @@ import org.jspecify.annotations.Nullable;
 
 /// How long recovery takes and what it costs. Times run from the moment that the returning agent listens until the
 /// Volume says Healthy, so they include the control plane and a JVM that has not warmed up.
-record RecoverySection(Workshop workshop, Keelson keelson, Fio fio, Report report, int repeats) {
+record RecoverySection(Workspace workshop, BenchCluster keelson, Fio fio, Report report, int repeats) {
     private static final String REBUILD = "full rebuild of 1 GiB (s)";
     private static final String RESYNC = "resync of 1% (s)";
     private static final String HOLES = "rebuild of alternating 4 KiB data and holes (s)";

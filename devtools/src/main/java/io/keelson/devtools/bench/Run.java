@@ -16,15 +16,15 @@ final class Run implements AutoCloseable {
     final Report report;
     final Fio fio;
     private final Selection selection;
-    private final Workshop workshop;
-    private @Nullable Keelson keelson;
-    private @Nullable Contest contest;
+    private final Workspace workshop;
+    private @Nullable BenchCluster keelson;
+    private @Nullable Comparison contest;
 
     Run(Settings settings, Selection selection, Report report) {
         this.settings = settings;
         this.selection = selection;
         this.report = report;
-        workshop = Workshop.under(settings.directory);
+        workshop = Workspace.under(settings.directory);
         fio = new Fio(
                 workshop.scratch(),
                 Duration.ofSeconds(settings.rampSeconds),
@@ -38,7 +38,7 @@ final class Run implements AutoCloseable {
             if (!section.isContest()) {
                 endContest();
             }
-            try (Workshop own = workshop.annex()) {
+            try (Workspace own = workshop.annex()) {
                 dispatch(section, own);
             }
         });
@@ -55,15 +55,15 @@ final class Run implements AutoCloseable {
         }
     }
 
-    Keelson keelson() {
+    BenchCluster keelson() {
         if (keelson == null) {
-            keelson = new Keelson(workshop.annex());
+            keelson = new BenchCluster(workshop.annex());
         }
         return keelson;
     }
 
     /// A cluster whose processes have done nothing yet.
-    Keelson freshKeelson() {
+    BenchCluster freshKeelson() {
         stopKeelson();
         return keelson();
     }
@@ -93,7 +93,7 @@ final class Run implements AutoCloseable {
         workshop.close();
     }
 
-    private void dispatch(Section section, Workshop own) {
+    private void dispatch(Section section, Workspace own) {
         switch (section) {
             case JOBS -> new JobSection(this, contest()).eight(selection.jobs());
             case SIZES -> new JobSection(this, contest()).sizes();
@@ -123,7 +123,7 @@ final class Run implements AutoCloseable {
     }
 
     /// The three share their volume and Ceph, so the first that is selected runs them all.
-    private void recoveryTimes(Section section, Workshop own) {
+    private void recoveryTimes(Section section, Workspace own) {
         if (Stream.of(Section.REBUILD, Section.RESYNC, Section.HOLES)
                         .filter(selection::has)
                         .findFirst()
@@ -138,7 +138,7 @@ final class Run implements AutoCloseable {
         }
     }
 
-    private RecoverySection recovery(Workshop own) {
+    private RecoverySection recovery(Workspace own) {
         return new RecoverySection(own, keelson(), fio, report, settings.repeats);
     }
 
@@ -146,7 +146,7 @@ final class Run implements AutoCloseable {
         return new FailoverSection(keelson(), fio, report, settings.repeats);
     }
 
-    private void onKubelets(Workshop own, Consumer<Installation> section) {
+    private void onKubelets(Workspace own, Consumer<Installation> section) {
         NamespaceCluster.obstacle()
                 .ifPresentOrElse(obstacle -> report.add("real kubelets", "NOT RUN", obstacle, "run", false), () -> {
                     stopKeelson();
@@ -160,9 +160,9 @@ final class Run implements AutoCloseable {
                 });
     }
 
-    private Contest contest() {
+    private Comparison contest() {
         if (contest == null) {
-            contest = new Contest(this, workshop.annex());
+            contest = new Comparison(this, workshop.annex());
         }
         return contest;
     }

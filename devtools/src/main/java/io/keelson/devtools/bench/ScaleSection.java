@@ -31,7 +31,7 @@ final class ScaleSection {
     /// The counters of all processes at one moment.
     private record Reading(
             long nanos, List<Usage> agents, Usage operator, double controlPlaneSeconds, ApiRequests requests) {
-        static Reading of(Keelson keelson) {
+        static Reading of(BenchCluster keelson) {
             LocalCluster cluster = keelson.cluster();
             double controlPlane = cluster.daemons(List.of(Home.ETCD, Home.API_SERVER)).stream()
                     .mapToDouble(daemon -> Usage.of(daemon).cpuSeconds())
@@ -75,7 +75,7 @@ final class ScaleSection {
         run.report.addTable("Many volumes", rows);
     }
 
-    private void round(Keelson keelson) {
+    private void round(BenchCluster keelson) {
         try (var fleet = new Fleet(keelson.cluster().api(), count)) {
             Reading empty = Reading.of(keelson);
             double storedWhenEmpty = keelson.storedMebibytes();
@@ -123,7 +123,7 @@ final class ScaleSection {
         add(cause + ": API conflicts, in all", NO_LIMIT, (double) requests.conflicts());
     }
 
-    private void idle(Keelson keelson, Reading empty) {
+    private void idle(BenchCluster keelson, Reading empty) {
         Reading before = Reading.of(keelson);
         Await.pause(run.settings.idle());
         Reading after = Reading.of(keelson);

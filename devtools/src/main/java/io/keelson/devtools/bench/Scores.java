@@ -37,7 +37,7 @@ final class Scores {
 
     /// Keelson's rate over that of the other system.
     Optional<Double> ratio(String system, Job job) {
-        return median(OwnVolume.NAME, job, Fio.Result::rate)
+        return median(KeelsonVolume.NAME, job, Fio.Result::rate)
                 .flatMap(ours -> median(system, job, Fio.Result::rate).map(theirs -> ours / theirs));
     }
 
@@ -53,7 +53,7 @@ final class Scores {
                         Report.number(median(system, job, Fio.Result::p99Micros).orElseThrow()),
                         Report.number(median(system, job, Fio.Result::cpuMicros).orElseThrow()),
                         ratio(system, job)
-                                .filter(_ -> !system.equals(OwnVolume.NAME))
+                                .filter(_ -> !system.equals(KeelsonVolume.NAME))
                                 .map(Report::number)
                                 .orElse("")))));
         return rows;

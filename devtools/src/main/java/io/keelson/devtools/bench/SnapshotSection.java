@@ -30,15 +30,15 @@ final class SnapshotSection {
     private static final Duration AFTERMATH = Duration.ofMillis(500);
 
     private final Run run;
-    private final Workshop workshop;
-    private final Keelson keelson;
+    private final Workspace workshop;
+    private final BenchCluster keelson;
     private final Api api;
     private final long largeBytes;
     private final long smallBytes;
     private final Fio fio;
     private int taken;
 
-    SnapshotSection(Run run, Workshop workshop) {
+    SnapshotSection(Run run, Workspace workshop) {
         this.run = run;
         this.workshop = workshop;
         keelson = run.keelson();
@@ -143,7 +143,7 @@ final class SnapshotSection {
         var emptySeconds = new ArrayList<Double>();
         var limits = new ArrayList<Double>();
         String spec = "{size: %d, source: {snapshot: %s}}".formatted(Fio.VOLUME_BYTES, take(source));
-        try (Workshop logs = workshop.annex()) {
+        try (Workspace logs = workshop.annex()) {
             var limit = new DiskLimit(run.fio, logs.scratch());
             for (int repeat = 0; repeat < run.settings.repeats; repeat++) {
                 workshop.sync();

@@ -47,7 +47,7 @@ final class Targets {
         return Stream.of(QemuQuorum.NAME, Ceph.NAME)
                 .flatMap(peer -> scores.median(peer, job, Fio.Result::p99Micros).stream())
                 .min(Double::compare)
-                .flatMap(best -> scores.median(OwnVolume.NAME, job, Fio.Result::p99Micros)
+                .flatMap(best -> scores.median(KeelsonVolume.NAME, job, Fio.Result::p99Micros)
                         .map(ours -> ours / best));
     }
 }

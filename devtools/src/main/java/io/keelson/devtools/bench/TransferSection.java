@@ -15,7 +15,7 @@ import java.util.SplittableRandom;
 
 /// Import and export of a real ext4 image, each from the start of the command to its end, beside nbdcopy on a volume
 /// that is attached already. Both end with a synced file or volume.
-record TransferSection(Run run, Workshop workshop) {
+record TransferSection(Run run, Workspace workshop) {
     private static final int FILE_BYTES = 8 << 20;
     private static final long SPARSE_BYTES = 1L << 40;
     private static final int SPARSE_PIECES = 256;

@@ -12,20 +12,20 @@ public final class ApiRelay implements AutoCloseable {
     private final Relay relay = new Relay();
     private final AtomicInteger connections = new AtomicInteger();
     private final int port = Ports.pick();
-    private volatile Wire wire = relay.newWire();
+    private volatile RelayPath wire = relay.newWire();
 
     ApiRelay(Home home) {
         this.home = home;
         relay.listen(Ports.LOOPBACK, port, home.port(Home.API_SERVER), _ -> {
             connections.incrementAndGet();
-            Wire current = wire;
+            RelayPath current = wire;
             return new Relay.Route(current, current);
         });
     }
 
     /// The connections that are open carry nothing more, not even their end. New ones work.
     public void silenceOpenConnections() {
-        Wire old = wire;
+        RelayPath old = wire;
         wire = relay.newWire();
         old.set(true, Duration.ZERO);
     }

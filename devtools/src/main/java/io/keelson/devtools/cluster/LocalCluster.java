@@ -27,7 +27,7 @@ public final class LocalCluster {
     private final List<String> operatorOptions;
     private final Consumer<String> progress;
     private @Nullable Api api;
-    private @Nullable Wires wires;
+    private @Nullable PeerRelay wires;
     private @Nullable ApiRelay apiRelay;
     private boolean discarded;
 
@@ -121,9 +121,9 @@ public final class LocalCluster {
     }
 
     /// Puts a relay between the agents, until it is closed. Only agents that start meanwhile are behind it.
-    public Wires relay() {
+    public PeerRelay relay() {
         home.create();
-        wires = new Wires(home);
+        wires = new PeerRelay(home);
         return wires;
     }
 
@@ -200,7 +200,7 @@ public final class LocalCluster {
                         .map(path -> "--data-dir=" + path)
                         .toList())
                 .with("--listen", Ports.LOOPBACK + ":" + port, "--metrics-address", announceMetrics(node))
-                .with("--advertise", wires != null && wires.isOpen() ? Wires.ADDRESS : Ports.LOOPBACK)
+                .with("--advertise", wires != null && wires.isOpen() ? PeerRelay.ADDRESS : Ports.LOOPBACK)
                 .withVariable("KUBECONFIG", kubeconfig(node));
     }
 

@@ -14,19 +14,19 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 
-/// Accepts TCP connections, and carries each over two [Wire]s to a port on loopback.
+/// Accepts TCP connections, and carries each over two [RelayPath]s to a port on loopback.
 final class Relay implements AutoCloseable {
     private final Set<Closeable> sockets = ConcurrentHashMap.newKeySet();
     private final ExecutorService threads = Executors.newVirtualThreadPerTaskExecutor();
 
-    record Route(Wire onward, Wire back) {}
+    record Route(RelayPath onward, RelayPath back) {}
 
     interface Router {
         Route route(Socket dialed) throws IOException;
     }
 
-    Wire newWire() {
-        return new Wire(threads);
+    RelayPath newWire() {
+        return new RelayPath(threads);
     }
 
     void listen(String address, int port, int targetPort, Router router) {

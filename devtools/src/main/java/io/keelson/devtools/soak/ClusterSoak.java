@@ -43,7 +43,7 @@ public final class ClusterSoak implements Runnable {
         }
         List<Fault> possible = possibleFaults();
         System.out.printf("Soaking for %s minutes with --seed %d%n", minutes, seed);
-        try (var site = new Site(directory, new Random(seed))) {
+        try (var site = new Testbed(directory, new Random(seed))) {
             try {
                 site.start();
                 soak(site, possible);
@@ -69,9 +69,9 @@ public final class ClusterSoak implements Runnable {
         return possible;
     }
 
-    private void soak(Site site, List<Fault> possible) {
+    private void soak(Testbed site, List<Fault> possible) {
         Duration length = Duration.ofMillis(Math.round(minutes * 60_000));
-        var growth = new Growth(site.cluster);
+        var growth = new LeakCheck(site.cluster);
         var deck = new ArrayList<Fault>();
         while (site.elapsed().compareTo(length) < 0) {
             // Dealt like cards, so that even a short run has each fault.

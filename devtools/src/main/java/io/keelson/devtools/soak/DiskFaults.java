@@ -15,9 +15,9 @@ import java.util.List;
 import java.util.stream.Stream;
 
 /// Damage and lack of space. Damage strikes one replica of a volume whose others are known to be good.
-record DiskFaults(Site site) {
+record DiskFaults(Testbed site) {
     void rot() {
-        Tenant tenant = site.any(site.tenants);
+        Workload tenant = site.any(site.tenants);
         tenant.awaitCleanScrub();
         Volume.Replica victim = site.random.nextBoolean() ? tenant.volume.primary() : site.any(tenant.volume.voters());
         site.say("rot in %s on %s", victim.name(), victim.node());
@@ -31,7 +31,7 @@ record DiskFaults(Site site) {
 
     /// Any of its files, while its agent is down.
     void damageStore() {
-        Tenant tenant = site.any(site.tenants);
+        Workload tenant = site.any(site.tenants);
         tenant.awaitCleanScrub();
         List<String> mortal = site.mortal(Home.NODES);
         Volume.Replica victim = site.any(tenant.volume.voters().stream()
@@ -71,9 +71,9 @@ record DiskFaults(Site site) {
     /// No fault, but where descriptors, threads and memory are most easily left behind.
     void useAndDeleteVolume() {
         site.say("use and delete a volume");
-        String spec = "{size: %d, replicas: 4, attachTo: %s}".formatted(Site.VOLUME_BYTES, site.any(Home.NODES));
+        String spec = "{size: %d, replicas: 4, attachTo: %s}".formatted(Testbed.VOLUME_BYTES, site.any(Home.NODES));
         Volume volume = Volume.create(site.cluster.api(), "short-lived", spec);
-        var tenant = new Tenant(volume, site.random.nextLong());
+        var tenant = new Workload(volume, site.random.nextLong());
         tenant.checkAll();
         tenant.stop();
         volume.delete();

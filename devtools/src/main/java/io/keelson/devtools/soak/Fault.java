@@ -16,7 +16,7 @@ enum Fault {
     FULL_DISK,
     SHORT_LIVED_VOLUME;
 
-    void causeAndUndo(Site site) {
+    void causeAndUndo(Testbed site) {
         var processes = new ProcessFaults(site);
         var network = new NetworkFaults(site);
         var disks = new DiskFaults(site);

@@ -7,7 +7,7 @@ import java.time.Duration;
 import java.util.List;
 
 /// Partitions between agents. All of them still reach the API server.
-record NetworkFaults(Site site) {
+record NetworkFaults(Testbed site) {
     private static final Duration DELAY = Duration.ofMillis(20);
 
     void isolateNode() {

@@ -10,7 +10,7 @@ import java.util.Collections;
 import java.util.List;
 
 /// Kills and freezes.
-record ProcessFaults(Site site) {
+record ProcessFaults(Testbed site) {
     void killAgent() {
         List<String> victim = mortalAgents(1);
         whileDead(victim, () -> {

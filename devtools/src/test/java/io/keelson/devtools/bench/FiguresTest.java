@@ -10,7 +10,7 @@ class FiguresTest {
     @Test
     void aJobIsJudgedAgainstItsOwnPeerAndTheBestTail() {
         var scores = new Scores();
-        scores.add(OwnVolume.NAME, Job.D, new Fio.Result(700, 30, 1));
+        scores.add(KeelsonVolume.NAME, Job.D, new Fio.Result(700, 30, 1));
         scores.add(QemuQuorum.NAME, Job.D, new Fio.Result(350, 20, 1));
         scores.add(Ceph.NAME, Job.D, new Fio.Result(100, 90, 1));
 
@@ -21,7 +21,7 @@ class FiguresTest {
     @Test
     void aTargetWhosePeerDidNotRunIsNotMet() {
         var scores = new Scores();
-        scores.add(OwnVolume.NAME, Job.C, new Fio.Result(700, 30, 1));
+        scores.add(KeelsonVolume.NAME, Job.C, new Fio.Result(700, 30, 1));
 
         assertThat(Targets.table(scores).getLast()).noneMatch(cell -> cell.contains("met"));
     }

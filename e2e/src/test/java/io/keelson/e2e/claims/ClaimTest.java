@@ -8,11 +8,11 @@ import org.junit.jupiter.api.BeforeEach;
 abstract class ClaimTest extends ClusterTest {
     static final String ONCE = "accessModes: [ReadWriteOnce]";
 
-    StandIns kubernetes;
+    FakeKubernetes kubernetes;
 
     @BeforeEach
     void standIn() {
-        kubernetes = new StandIns(api().client());
+        kubernetes = new FakeKubernetes(api().client());
     }
 
     void clearWithSnapshots() {

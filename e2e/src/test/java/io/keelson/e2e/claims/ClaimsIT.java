@@ -194,7 +194,7 @@ class ClaimsIT extends ClaimTest {
         cluster.daemon("node-1").freeze();
         Pod evicted = kubernetes.awaitDeletedByForce("moving");
         Await.until("the fence", fenced::isDone);
-        assertThat(fenced.join()).as("the fence comes first").isLessThan(StandIns.revision(evicted));
+        assertThat(fenced.join()).as("the fence comes first").isLessThan(FakeKubernetes.revision(evicted));
         assertThat(evicted.getStatus().getPhase()).isEqualTo("Failed");
         assertThat(moving.epoch()).isGreaterThan(epoch);
         Await.until(

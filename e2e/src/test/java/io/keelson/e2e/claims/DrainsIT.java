@@ -29,12 +29,12 @@ import org.junit.jupiter.api.Test;
 class DrainsIT extends OwnClusterTest {
     private static final int SIZE = 8 << 20;
 
-    private StandIns kubernetes;
+    private FakeKubernetes kubernetes;
     private SharedIndexInformer<Pod> kubelets;
 
     @BeforeEach
     void installGuards() {
-        kubernetes = new StandIns(api().client());
+        kubernetes = new FakeKubernetes(api().client());
         kubelets = kubernetes.startEveryPod();
         startGuest("second-operator", cluster.operatorCommand());
         startGuest(

@@ -16,7 +16,7 @@ import org.junit.jupiter.api.Test;
 /// Against an API server that behaves as Kubernetes 1.31 does.
 @Tag("long")
 class OlderKubernetesIT extends OwnClusterTest {
-    private StandIns kubernetes;
+    private FakeKubernetes kubernetes;
 
     @Test
     void aClaimGrowsAlthoughTheApiServerDropsItsAllocatedResources() {
@@ -25,7 +25,7 @@ class OlderKubernetesIT extends OwnClusterTest {
         apiServer.kill();
         apiServer.start(cluster.apiServerCommand().with("--emulated-version=1.31"));
         cluster.start(Home.API_SERVER);
-        kubernetes = new StandIns(api().client());
+        kubernetes = new FakeKubernetes(api().client());
         kubernetes.storageClass("data", "allowVolumeExpansion: true");
         String volume = kubernetes.claim("data", "accessModes: [ReadWriteOnce]");
         kubernetes.bind("data", volume);

@@ -17,12 +17,12 @@ class RandomOverwritesIT extends OwnClusterTest {
     private static final String ONCE = "accessModes: [ReadWriteOnce]";
     private static final int ROUNDS = 3;
 
-    private StandIns kubernetes;
+    private FakeKubernetes kubernetes;
     private SnapshotController controller;
 
     @Test
     void dataOutlivesOverwritesAtAnyMomentOfAnyObjectsLife() {
-        kubernetes = new StandIns(api().client());
+        kubernetes = new FakeKubernetes(api().client());
         controller = new SnapshotController(cluster::kubectl);
         controller.installDefinitions();
 

@@ -12,7 +12,7 @@ import io.keelson.devtools.system.Command;
 import io.keelson.devtools.system.Daemon;
 import io.keelson.devtools.system.Folders;
 import io.keelson.devtools.system.Ports;
-import io.keelson.e2e.claims.StandIns;
+import io.keelson.e2e.claims.FakeKubernetes;
 import io.keelson.e2e.support.CheckedWriter;
 import io.keelson.e2e.support.ClusterTest;
 import java.nio.file.Path;
@@ -64,7 +64,7 @@ class MonitoringIT extends ClusterTest {
 
     @Test
     void aClaimIsWatchedThroughLoadAndRecoveryToItsEnd() {
-        var kubernetes = new StandIns(api().client());
+        var kubernetes = new FakeKubernetes(api().client());
         kubernetes.storageClass(CLAIM, "volumeBindingMode: Immediate");
         var volume = new Volume(api(), kubernetes.claim(CLAIM, "accessModes: [ReadWriteOnce]"));
         kubernetes.bind(CLAIM, volume.name());

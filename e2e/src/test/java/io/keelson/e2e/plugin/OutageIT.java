@@ -4,10 +4,10 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.keelson.devtools.cluster.Home;
 import io.keelson.devtools.cluster.Kind;
+import io.keelson.devtools.cluster.PeerRelay;
 import io.keelson.devtools.cluster.Resource;
 import io.keelson.devtools.cluster.Volume;
 import io.keelson.devtools.cluster.Volume.Replica;
-import io.keelson.devtools.cluster.Wires;
 import io.keelson.devtools.system.Command;
 import io.keelson.devtools.system.Daemon;
 import io.keelson.e2e.support.CheckedWriter;
@@ -127,15 +127,15 @@ class OutageIT extends ClusterTest {
         // The relay's address, while there is no relay.
         Command right = cluster.agentCommand("node-4", cluster.home().port("node-4"));
         var words = new ArrayList<>(right.words());
-        words.set(words.indexOf("--advertise") + 1, Wires.ADDRESS);
+        words.set(words.indexOf("--advertise") + 1, PeerRelay.ADDRESS);
         agent.start(new Command(words, right.environment()));
         api().await(
                         Kind.STORAGE_NODE,
                         "node-4",
                         "moved",
-                        node -> node.text("/spec/address").equals(Wires.ADDRESS));
+                        node -> node.text("/spec/address").equals(PeerRelay.ADDRESS));
         assertThat(plugin.attempt("doctor", "node-1").expect(Plugin.FAILED).output())
-                .contains("It cannot reach node-4", "Allow TCP from this node to " + Wires.ADDRESS);
+                .contains("It cannot reach node-4", "Allow TCP from this node to " + PeerRelay.ADDRESS);
         agent.kill();
         cluster.startAndAwaitReady("node-4");
 

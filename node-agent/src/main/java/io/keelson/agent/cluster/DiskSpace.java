@@ -1,7 +1,7 @@
 package io.keelson.agent.cluster;
 
 import io.keelson.agent.disks.DiskReport;
-import io.keelson.agent.disks.Filesystem;
+import io.keelson.agent.disks.HostFilesystem;
 import io.keelson.agent.disks.KnownDisk;
 import io.keelson.crds.Condition;
 import io.keelson.crds.StorageNode;
@@ -83,7 +83,7 @@ final class DiskSpace {
 
     private static StorageNode.Disk describe(DiskReport report, KnownDisk known) {
         DiskReport.Space space = report.space();
-        Filesystem filesystem = space.filesystem();
+        HostFilesystem filesystem = space.filesystem();
         return new StorageNode.Disk(
                 known.id(),
                 report.directory(),

@@ -10,7 +10,7 @@ sealed interface Access {
 
     record Raw(boolean readOnly) implements Access {}
 
-    record Mounted(FileSystem fileSystem, String options, boolean readOnly) implements Access {}
+    record Mounted(FilesystemType fileSystem, String options, boolean readOnly) implements Access {}
 
     static Access of(VolumeCapability capability) throws StatusException {
         boolean readOnly = switch (capability.getAccessMode().getMode()) {
@@ -24,7 +24,7 @@ sealed interface Access {
         return switch (capability.getAccessTypeCase()) {
             case BLOCK -> new Raw(readOnly);
             case MOUNT -> {
-                var fileSystem = FileSystem.named(capability.getMount().getFsType());
+                var fileSystem = FilesystemType.named(capability.getMount().getFsType());
                 String options = fileSystem.options(capability.getMount().getMountFlagsList(), readOnly);
                 yield new Mounted(
                         fileSystem, options, List.of(options.split(",", -1)).contains("ro"));

@@ -65,7 +65,7 @@ final class DeviceWatch {
     private boolean hadGivenUp(Device device, List<Mount> table) throws IOException {
         Mount.filesystemOf(device, table)
                 .ifPresent(mount -> background.startUnlessRunning(
-                        probing, device, () -> givenUp.put(device, FileSystem.hasGivenUp(mount))));
+                        probing, device, () -> givenUp.put(device, FilesystemType.hasGivenUp(mount))));
         return givenUp.getOrDefault(device, false);
     }
 

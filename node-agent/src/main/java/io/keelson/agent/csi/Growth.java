@@ -32,7 +32,7 @@ final class Growth {
             }
             Optional<Mount> mount = Mount.filesystemOf(device).filter(found -> !found.readOnly());
             if (mount.isPresent()) {
-                FileSystem.growMounted(mount.get().type(), device);
+                FilesystemType.growMounted(mount.get().type(), device);
             }
         });
         if (!ran) {

@@ -30,7 +30,7 @@ final class MountFaults {
     static Optional<DeviceFault.Kind> of(Mount published, Optional<Device> working) throws IOException {
         return of(published, working, device -> {
             Optional<Mount> mount = Mount.filesystemOf(device);
-            return mount.isPresent() && FileSystem.hasGivenUp(mount.get());
+            return mount.isPresent() && FilesystemType.hasGivenUp(mount.get());
         });
     }
 }

@@ -224,7 +224,7 @@ record Staging(
     /// from it.
     private static boolean hasFailed(VolumeHandle handle, Device device, Path staging)
             throws IOException, StatusException {
-        boolean givenUp = FileSystem.hasGivenUp(Mount.at(staging).orElseThrow());
+        boolean givenUp = FilesystemType.hasGivenUp(Mount.at(staging).orElseThrow());
         if (givenUp && Mount.count(device) > 1) {
             throw Refusals.of(
                     Status.UNAVAILABLE,

@@ -22,7 +22,7 @@ final class FuseBridge implements Closeable {
     private final Arena memory = Arena.ofShared();
     private final FuseChannel channel;
     private final FuseFile file;
-    private final Uplink uplink;
+    private final AgentConnection uplink;
     private final CompletableFuture<?> served;
     private volatile boolean closed;
 
@@ -31,7 +31,7 @@ final class FuseBridge implements Closeable {
     FuseBridge(Path mountPoint, Path socket, Duration patience) throws IOException {
         channel = new FuseChannel(mountPoint, FuseFile.MAX_DATA_BYTES);
         file = new FuseFile(channel, memory);
-        uplink = new Uplink(socket, patience, file, memory);
+        uplink = new AgentConnection(socket, patience, file, memory);
         Optional<Handshake> handshake = Waiting.until(START_LIMIT, uplink::connect);
         if (handshake.isEmpty()) {
             memory.close();

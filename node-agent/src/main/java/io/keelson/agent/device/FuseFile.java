@@ -75,7 +75,7 @@ final class FuseFile {
     }
 
     /// Takes one request, and gives it to `uplink` if it needs the volume. Returns false if there was none.
-    boolean receive(Uplink uplink) throws IOException {
+    boolean receive(AgentConnection uplink) throws IOException {
         if (!channel.receive(request)) {
             return false;
         }

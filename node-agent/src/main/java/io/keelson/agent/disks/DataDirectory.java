@@ -20,7 +20,8 @@ import org.jspecify.annotations.Nullable;
 /// its name, so none reaches the filesystem beneath a mount that has gone.
 ///
 /// @param identity its ID is made when the directory is first used, so a wiped directory is a new disk
-record DataDirectory(KnownDisk identity, Filesystem filesystem, PinnedDirectory pinned, LinuxDisk disk, Closeable lock)
+record DataDirectory(
+        KnownDisk identity, HostFilesystem filesystem, PinnedDirectory pinned, LinuxDisk disk, Closeable lock)
         implements Closeable {
     static final String LOCK = "agent.lock";
 
@@ -50,7 +51,7 @@ record DataDirectory(KnownDisk identity, Filesystem filesystem, PinnedDirectory 
             Mount mount = Mount.withId(base.mountId());
             Path location = locate(base, mount).resolve(rest);
             requireMount(path, through, location, known);
-            Filesystem filesystem = Filesystem.requireDurable(mount);
+            HostFilesystem filesystem = HostFilesystem.requireDurable(mount);
             LinuxDisk.createDurably(through);
             return claim(path, filesystem, new PinnedDirectory(through), location, known);
         }
@@ -107,7 +108,7 @@ record DataDirectory(KnownDisk identity, Filesystem filesystem, PinnedDirectory 
     }
 
     private static DataDirectory claim(
-            Path path, Filesystem filesystem, PinnedDirectory pinned, Path location, @Nullable KnownDisk known)
+            Path path, HostFilesystem filesystem, PinnedDirectory pinned, Path location, @Nullable KnownDisk known)
             throws IOException {
         Closeable lock = () -> {};
         try {

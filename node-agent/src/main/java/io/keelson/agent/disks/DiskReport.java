@@ -23,7 +23,7 @@ public record DiskReport(
     /// @param usedBytes by all stores, retired ones and snapshots included
     /// @param filesystem absent while the directory is out of use
     public record Space(
-            @Nullable Filesystem filesystem,
+            @Nullable HostFilesystem filesystem,
             long capacityBytes,
             long freeBytes,
             long reserveBytes,

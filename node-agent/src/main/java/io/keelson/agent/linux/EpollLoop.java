@@ -154,7 +154,7 @@ public final class EpollLoop implements Loop, Executor, AutoCloseable {
 
     private final class Turns extends SingleThreadIoEventLoop {
         private final Polling polling = new Polling();
-        private final Lull lull = new Lull(() -> {
+        private final IdleDetector lull = new IdleDetector(() -> {
             if (!isShortOfMemory()) {
                 Buffers.shrink();
             }

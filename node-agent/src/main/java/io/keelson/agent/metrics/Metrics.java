@@ -4,7 +4,7 @@ import static java.util.Objects.requireNonNullElse;
 
 import io.keelson.agent.disks.DataDirectories;
 import io.keelson.agent.disks.DiskReport;
-import io.keelson.agent.disks.Filesystem;
+import io.keelson.agent.disks.HostFilesystem;
 import io.keelson.engine.client.NodeCounters;
 import io.keelson.engine.node.Node;
 import io.keelson.engine.node.VolumeFigures;
@@ -77,7 +77,7 @@ public record Metrics(String name, Executor loop, Node node, DataDirectories dir
     }
 
     private void addDisks(Series.Subject all) {
-        var counted = new HashSet<Filesystem>();
+        var counted = new HashSet<HostFilesystem>();
         for (DiskReport disk : directories.reports()) {
             if (disk.space().filesystem() == null || counted.add(disk.space().filesystem())) {
                 all.with("directory", disk.directory())

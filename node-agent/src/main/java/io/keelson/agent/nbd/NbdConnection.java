@@ -29,7 +29,7 @@ final class NbdConnection extends SocketConnection {
     private final Negotiation negotiation;
     private final Commands commands;
     private final Budget.Account account;
-    private final Outbox outbox;
+    private final ReplyBatch outbox;
     private final NbdExport export;
 
     /// The write whose payload is arriving.
@@ -47,7 +47,7 @@ final class NbdConnection extends SocketConnection {
         this.negotiation = new Negotiation(device, message -> channel.writeAndFlush(message, channel.voidPromise()));
         this.commands = new Commands(device, negotiation, this::reply);
         this.account = share.open(this::resume);
-        this.outbox = new Outbox(channel, this::finished);
+        this.outbox = new ReplyBatch(channel, this::finished);
         this.export = export;
     }
 

@@ -1,6 +1,6 @@
 package io.keelson.agent.transfer;
 
-import io.keelson.agent.transport.Guests;
+import io.keelson.agent.transport.TransferServer;
 import io.keelson.engine.block.SnapshotRange;
 import io.keelson.engine.host.Loop;
 import io.keelson.transfer.Frame;
@@ -16,7 +16,7 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /// One connection of a transfer. It puts the answers in the order of their requests, and bounds both.
-final class Conversation implements Guests.Visit {
+final class Conversation implements TransferServer.Visit {
     private static final Logger LOG = LoggerFactory.getLogger(Conversation.class);
     private static final long MOST_BACKLOG_BYTES = 2L * Frame.WINDOW * Wire.MOST_FRAME_BYTES;
 
@@ -30,12 +30,12 @@ final class Conversation implements Guests.Visit {
     }
 
     private final Loop loop;
-    private final Guests.Connection connection;
+    private final TransferServer.Connection connection;
     private final Deque<Answer> due = new ArrayDeque<>();
     private @Nullable Role role;
     private boolean ended;
 
-    Conversation(Loop loop, Guests.Connection connection) {
+    Conversation(Loop loop, TransferServer.Connection connection) {
         this.loop = loop;
         this.connection = connection;
     }

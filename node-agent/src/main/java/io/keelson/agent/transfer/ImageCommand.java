@@ -1,6 +1,6 @@
 package io.keelson.agent.transfer;
 
-import static io.keelson.transfer.Stretch.BLOCK_BYTES;
+import static io.keelson.transfer.ImageSegment.BLOCK_BYTES;
 
 import io.keelson.agent.linux.Buffers;
 import io.keelson.agent.linux.ReadOnlyDisk;
@@ -12,8 +12,8 @@ import io.keelson.engine.store.DiskStores;
 import io.keelson.engine.store.disk.StoreSettings;
 import io.keelson.engine.store.offline.ClosedStore;
 import io.keelson.engine.store.offline.ClosedView;
+import io.keelson.transfer.ImageSegment;
 import io.keelson.transfer.ImageTarget;
-import io.keelson.transfer.Stretch;
 import java.io.IOException;
 import java.io.PrintWriter;
 import java.nio.file.FileSystemException;
@@ -190,7 +190,7 @@ public final class ImageCommand implements Callable<Integer> {
         try (ImageTarget target = ImageTarget.open(name, overwrite)) {
             target.begin(image.sizeBytes());
             for (long block = 0; block * BLOCK_BYTES < image.sizeBytes(); ) {
-                block = copy(image.view(), block, target, damaged) / Stretch.BLOCKS * Stretch.BLOCKS;
+                block = copy(image.view(), block, target, damaged) / ImageSegment.BLOCKS * ImageSegment.BLOCKS;
             }
             listDamage(damaged);
             target.finish(image.sizeBytes());
@@ -200,7 +200,7 @@ public final class ImageCommand implements Callable<Integer> {
 
     /// Returns the next block that may hold data.
     private long copy(ClosedView view, long firstBlock, ImageTarget target, RoaringBitmap damaged) throws IOException {
-        ClosedView.Reading reading = view.read(firstBlock, firstBlock + Stretch.BLOCKS);
+        ClosedView.Reading reading = view.read(firstBlock, firstBlock + ImageSegment.BLOCKS);
         try {
             damaged.or(reading.damaged());
             if (!damaged.isEmpty() && !allowDamage) {

@@ -4,7 +4,7 @@ import io.keelson.authority.Transfers;
 import io.keelson.engine.replication.Intake;
 import io.keelson.engine.replication.Replica;
 import io.keelson.transfer.Frame;
-import io.keelson.transfer.Stretch;
+import io.keelson.transfer.ImageSegment;
 import io.netty.buffer.ByteBuf;
 import java.net.ProtocolException;
 import java.util.ArrayDeque;
@@ -41,7 +41,7 @@ final class Import implements Conversation.Role, Intake.Sender {
     public void serve(Frame request, ByteBuf bytes, Conversation.Answer answer) throws ProtocolException {
         unconfirmed.addLast(answer);
         switch (request) {
-            case Stretch stretch
+            case ImageSegment stretch
             when !stretch.present().isEmpty() -> intake.write(Stretches.toRange(stretch, bytes, intake.chunkBlocks()));
             case Frame.Seal(var sizeBytes, var dataBytes) -> intake.seal(sizeBytes, dataBytes);
             default -> throw new ProtocolException("an import takes only data, and a seal");

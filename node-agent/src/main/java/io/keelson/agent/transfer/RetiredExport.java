@@ -8,7 +8,7 @@ import io.keelson.engine.store.DiskStores;
 import io.keelson.engine.store.offline.ClosedStore;
 import io.keelson.engine.store.offline.ClosedView;
 import io.keelson.transfer.Frame;
-import io.keelson.transfer.Stretch;
+import io.keelson.transfer.ImageSegment;
 import java.io.IOException;
 import java.net.ProtocolException;
 import java.util.List;
@@ -74,12 +74,12 @@ final class RetiredExport implements Export {
             throw new ProtocolException("a read came before the greeting was answered");
         }
         ClosedView view = opening.view;
-        offload(() -> view.read(firstBlock, firstBlock + Stretch.BLOCKS), reading -> {
+        offload(() -> view.read(firstBlock, firstBlock + ImageSegment.BLOCKS), reading -> {
             SnapshotRange range = reading.range();
             if (reading.damaged().isEmpty()) {
                 answer.give(firstBlock, range, view.chunkBlocks());
             } else {
-                long offset = Integer.toUnsignedLong(reading.damaged().first()) * Stretch.BLOCK_BYTES;
+                long offset = Integer.toUnsignedLong(reading.damaged().first()) * ImageSegment.BLOCK_BYTES;
                 conversation.refuse("the block at byte " + offset + " fails its checksum." + OFFLINE, true);
             }
             range.batch().data().release();

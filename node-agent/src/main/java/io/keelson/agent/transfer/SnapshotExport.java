@@ -6,8 +6,8 @@ import io.keelson.engine.replication.Replica;
 import io.keelson.engine.replication.SnapshotReads;
 import io.keelson.engine.store.Store;
 import io.keelson.transfer.Frame;
-import io.keelson.transfer.Stretch;
-import io.keelson.transfer.Tail;
+import io.keelson.transfer.ImageSegment;
+import io.keelson.transfer.UncommittedTail;
 import java.util.List;
 import java.util.Optional;
 
@@ -33,7 +33,7 @@ record SnapshotExport(List<Replica> replicas, Lineage.Snapshot entry, int chunkB
                         store.snapshots().numbered(entry.number()).orElseThrow().position(),
                         entry.sizeBytes(),
                         store.snapshots().dataBytes(entry.number()),
-                        Tail.NONE));
+                        UncommittedTail.NONE));
     }
 
     @Override
@@ -42,7 +42,7 @@ record SnapshotExport(List<Replica> replicas, Lineage.Snapshot entry, int chunkB
                 replicas,
                 entry,
                 firstBlock,
-                firstBlock + Stretch.BLOCKS,
+                firstBlock + ImageSegment.BLOCKS,
                 range -> answer.give(firstBlock, range, chunkBlocks),
                 reason -> conversation.refuse(reason, false));
     }

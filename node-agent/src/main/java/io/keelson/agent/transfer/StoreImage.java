@@ -8,8 +8,8 @@ import io.keelson.engine.replication.AuthorityText;
 import io.keelson.engine.store.offline.ClosedStore;
 import io.keelson.engine.store.offline.ClosedView;
 import io.keelson.transfer.Frame;
-import io.keelson.transfer.Stretch;
-import io.keelson.transfer.Tail;
+import io.keelson.transfer.ImageSegment;
+import io.keelson.transfer.UncommittedTail;
 import java.io.IOException;
 import java.util.Optional;
 
@@ -17,7 +17,7 @@ import java.util.Optional;
 ///
 /// @param position that of the last record in it
 /// @param doubt why it must not pass for the volume's data, although each block may be intact
-record StoreImage(ClosedView view, Position position, long sizeBytes, Tail tail, Optional<String> doubt) {
+record StoreImage(ClosedView view, Position position, long sizeBytes, UncommittedTail tail, Optional<String> doubt) {
     static Authority authorityIn(ClosedStore store) throws IOException {
         return AuthorityText.read(store.superblock().authority());
     }
@@ -30,14 +30,19 @@ record StoreImage(ClosedView view, Position position, long sizeBytes, Tail tail,
                 view,
                 position,
                 // A write to a grown volume can come before the authority that grew it.
-                Math.max(authority.spec().sizeBytes(), view.endBlock() * Stretch.BLOCK_BYTES),
-                new Tail(store.head().lsn() - store.committed().lsn(), store.uncommittedBytes(), store.hasTornTail()),
+                Math.max(authority.spec().sizeBytes(), view.endBlock() * ImageSegment.BLOCK_BYTES),
+                new UncommittedTail(
+                        store.head().lsn() - store.committed().lsn(), store.uncommittedBytes(), store.hasTornTail()),
                 condemned(store).or(() -> unfinished(authority.lineage(), position)));
     }
 
     static StoreImage ofSnapshot(ClosedStore store, Snapshot snapshot) {
         return new StoreImage(
-                store.snapshot(snapshot), snapshot.position(), snapshot.sizeBytes(), Tail.NONE, condemned(store));
+                store.snapshot(snapshot),
+                snapshot.position(),
+                snapshot.sizeBytes(),
+                UncommittedTail.NONE,
+                condemned(store));
     }
 
     private static Optional<String> condemned(ClosedStore store) {

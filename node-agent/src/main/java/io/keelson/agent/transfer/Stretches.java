@@ -3,7 +3,7 @@ package io.keelson.agent.transfer;
 import io.keelson.engine.block.BaseBatch;
 import io.keelson.engine.block.Blocks;
 import io.keelson.engine.block.SnapshotRange;
-import io.keelson.transfer.Stretch;
+import io.keelson.transfer.ImageSegment;
 import io.netty.buffer.ByteBuf;
 import java.util.ArrayList;
 import java.util.BitSet;
@@ -13,14 +13,14 @@ import java.util.List;
 final class Stretches {
     private Stretches() {}
 
-    static Stretch of(long firstBlock, SnapshotRange range, int chunkBlocks) {
+    static ImageSegment of(long firstBlock, SnapshotRange range, int chunkBlocks) {
         BaseBatch batch = range.batch();
-        var present = new BitSet(Stretch.BLOCKS);
+        var present = new BitSet(ImageSegment.BLOCKS);
         for (BaseBatch.Chunk chunk : batch.chunks()) {
             int start = (int) (chunk.index() * chunkBlocks - firstBlock);
             Blocks.forEach(chunk.present(), index -> present.set(start + index));
         }
-        return new Stretch(
+        return new ImageSegment(
                 firstBlock,
                 range.nextBlock(),
                 present,
@@ -29,9 +29,9 @@ final class Stretches {
     }
 
     /// @param frame what the stretch was decoded from
-    static SnapshotRange toRange(Stretch stretch, ByteBuf frame, int chunkBlocks) {
+    static SnapshotRange toRange(ImageSegment stretch, ByteBuf frame, int chunkBlocks) {
         var chunks = new ArrayList<BaseBatch.Chunk>();
-        for (int start = 0; start < Stretch.BLOCKS; start += chunkBlocks) {
+        for (int start = 0; start < ImageSegment.BLOCKS; start += chunkBlocks) {
             long[] mask = stretch.present().get(start, start + chunkBlocks).toLongArray();
             if (mask.length > 0) {
                 long index = (stretch.firstBlock() + start) / chunkBlocks;
@@ -40,7 +40,7 @@ final class Stretches {
         }
         int bytes = stretch.data().remaining();
         ByteBuf data = frame.slice(frame.writerIndex() - bytes, bytes);
-        long endBlock = stretch.firstBlock() + Stretch.BLOCKS;
+        long endBlock = stretch.firstBlock() + ImageSegment.BLOCKS;
         return new SnapshotRange(new BaseBatch(endBlock, List.of(), chunks, stretch.checksums(), data), endBlock, 0);
     }
 }

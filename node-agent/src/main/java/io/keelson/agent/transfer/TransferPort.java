@@ -1,6 +1,6 @@
 package io.keelson.agent.transfer;
 
-import io.keelson.agent.transport.Guests;
+import io.keelson.agent.transport.TransferServer;
 import io.keelson.engine.host.Loop;
 import io.keelson.engine.replication.Replica;
 import io.keelson.transfer.Frame;
@@ -13,7 +13,7 @@ import java.util.Map;
 import java.util.function.Function;
 
 /// Admits the keys that Transfers name, each to its own transfer and with one connection. Called on the loop.
-public final class TransferPort implements Guests {
+public final class TransferPort implements TransferServer {
     /// Each may hold a window of frames in memory.
     static final int MOST_CONVERSATIONS = 8;
 

@@ -39,7 +39,7 @@ public final class TlsNetwork implements Network {
     private final Duration silenceFloor;
     private final Ticker ticker;
     private final Tls tls;
-    private final Lobby lobby;
+    private final PendingConnections lobby;
     private final Link.Events events = new LinkEvents();
 
     private final Map<String, Link> links = new HashMap<>();
@@ -56,7 +56,7 @@ public final class TlsNetwork implements Network {
     private @Nullable Listener listener;
     private @Nullable ListeningSocket socket;
     private @Nullable ListeningSocket loopback;
-    private @Nullable Guests guests;
+    private @Nullable TransferServer guests;
 
     private record Retry(long delayMillis, Loop.Timer timer) {}
 
@@ -67,12 +67,12 @@ public final class TlsNetwork implements Network {
         this.silenceFloor = silenceFloor;
         this.ticker = new Ticker(loop);
         this.tls = new Tls(key, this::isKnown);
-        this.lobby = new Lobby(loop, tls, this::admit, this::admitGuest);
+        this.lobby = new PendingConnections(loop, tls, this::admit, this::admitGuest);
     }
 
     /// Lets in more keys than those of nodes. A port-forward arrives on loopback, so from now on it listens there
     /// too.
-    public void welcome(Guests invited) {
+    public void welcome(TransferServer invited) {
         guests = invited;
         var own = (InetSocketAddress) Objects.requireNonNull(socket).address();
         if (!own.getAddress().isLoopbackAddress() && !own.getAddress().isAnyLocalAddress()) {
@@ -201,7 +201,7 @@ public final class TlsNetwork implements Network {
         if (guests == null) {
             throw new ProtocolException("no transfer is expected yet");
         }
-        GuestConnection.admit(guests, connection, greeting);
+        TransferConnection.admit(guests, connection, greeting);
     }
 
     private boolean dials(String node) {

@@ -132,7 +132,7 @@ class ExpansionTest extends NodeFixture {
         Path copy = directory.resolve("copy");
         Path beside = Files.createDirectory(directory.resolve("beside"));
         Programs.run("cp", "--sparse=always", kubelet.resolve("volume").toString(), copy.toString());
-        String options = FileSystem.named(type).options(List.of(), false);
+        String options = FilesystemType.named(type).options(List.of(), false);
         Programs.run("mount", "-t", type, "-o", "loop," + options, copy.toString(), beside.toString());
         try {
             assertThat(beside.resolve("unsynced")).hasBinaryContent(noise(MIB));

@@ -30,7 +30,7 @@ final class GuestAgent {
     static final Path STAGING = HOME.resolve("staging");
     static final Path TARGET = HOME.resolve("target");
     static final VolumeHandle HANDLE = new VolumeHandle("demo", "id1");
-    static final Access EXT4 = new Access.Mounted(FileSystem.EXT4, "errors=remount-ro,discard", false);
+    static final Access EXT4 = new Access.Mounted(FilesystemType.EXT4, "errors=remount-ro,discard", false);
 
     final EpollLoop loop = new EpollLoop(failure -> Runtime.getRuntime().halt(70));
     final FileVolume volume = new FileVolume("demo", HOME.resolve("volume"), 64 * MIB);

@@ -314,7 +314,7 @@ final class GuestScenario {
     private void otherKinds() throws Exception {
         byte[] text = "kept".getBytes(UTF_8);
         agent.served.zero(0, agent.volume.sizeBytes);
-        var xfs = new Access.Mounted(FileSystem.XFS, "discard", false);
+        var xfs = new Access.Mounted(FilesystemType.XFS, "discard", false);
         agent.use(xfs);
         Files.write(TARGET.resolve("file"), text);
         releaseAll();

@@ -107,7 +107,7 @@ class TrustTest extends NetworkFixture {
     void aLargeFrameIsRefusedAtItsLengthUntilTheGreeting() throws IOException {
         b.knowAndWant(Map.of("a", a.peer()));
         SSLSocket socket = secure(a.key, "TLSv1.3");
-        socket.setSoTimeout((int) Lobby.GREETING_TIME.toMillis() - 500);
+        socket.setSoTimeout((int) PendingConnections.GREETING_TIME.toMillis() - 500);
 
         send(socket, Unpooled.buffer().writeInt(Network.MAX_FRAME_BYTES));
 
@@ -125,7 +125,7 @@ class TrustTest extends NetworkFixture {
 
     @Test
     void idleConnectionsAreDroppedAndKeepNoPeerOut() throws IOException {
-        for (int i = 0; i < Lobby.MAX_CONNECTIONS + 10; i++) {
+        for (int i = 0; i < PendingConnections.MAX_CONNECTIONS + 10; i++) {
             connect();
         }
 

@@ -1,0 +1,95 @@
+package io.keelson.cli.base;
+
+import io.fabric8.kubernetes.api.model.HasMetadata;
+import io.keelson.crds.Condition;
+import io.keelson.crds.HeldVolume;
+import io.keelson.crds.Scrub;
+import io.keelson.crds.Session;
+import io.keelson.crds.StorageNode;
+import io.keelson.crds.Volume;
+import io.keelson.crds.VolumeStatus;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+import java.util.stream.Collectors;
+
+/// What several verbs ask about a volume or a node.
+public final class Resources {
+    private Resources() {}
+
+    public static String name(HasMetadata object) {
+        return object.getMetadata().getName();
+    }
+
+    public static VolumeStatus.Phase phase(Volume volume) {
+        return volume.getStatus() == null
+                ? VolumeStatus.Phase.Pending
+                : volume.getStatus().phase();
+    }
+
+    public static boolean serves(Volume volume) {
+        return readiness(volume).filter(Condition::holds).isPresent();
+    }
+
+    /// Why the volume cannot serve, unless that is a passing state such as an election.
+    public static Optional<Condition> outage(Volume volume) {
+        return readiness(volume).filter(Condition::needsAttention);
+    }
+
+    /// In words, whether it serves or not.
+    public static String explanation(Volume volume) {
+        return readiness(volume).map(Condition::message).orElse("The operator has not looked at it yet.");
+    }
+
+    /// The messages of the conditions that call for a person.
+    public static List<String> obstacles(Volume volume) {
+        return volume.conditions().stream()
+                .filter(Condition::needsAttention)
+                .map(Condition::message)
+                .distinct()
+                .toList();
+    }
+
+    public static Optional<Scrub.Finished> lastScrub(Volume volume) {
+        return Optional.ofNullable(volume.getStatus()).map(VolumeStatus::scrub).map(Scrub::last);
+    }
+
+    public static boolean isPrimary(Volume volume, String replica) {
+        return Optional.ofNullable(volume.getStatus())
+                .map(VolumeStatus::primary)
+                .filter(primary -> primary.replica().equals(replica))
+                .isPresent();
+    }
+
+    public static boolean isReady(StorageNode node) {
+        return node.statusOrEmpty().ready().filter(Condition::holds).isPresent();
+    }
+
+    /// How many volumes have stores on the nodes, and no Volume.
+    public static long countLost(List<Volume> volumes, List<StorageNode> nodes) {
+        Set<String> known =
+                volumes.stream().flatMap(volume -> volume.id().stream()).collect(Collectors.toSet());
+        return nodes.stream()
+                .flatMap(node -> node.statusOrEmpty().heldVolumes().stream())
+                .filter(held -> held.givenRevision() == 0 && !known.contains(held.volumeId()))
+                .map(HeldVolume::volumeId)
+                .distinct()
+                .count();
+    }
+
+    /// The session that brings a replica up to date now.
+    public static Optional<Session> session(Volume volume, String replica, List<Session> sessions) {
+        return sessions.stream()
+                .filter(session -> !session.ended()
+                        && session.getStatus() != null
+                        && session.getSpec().replica().equals(replica)
+                        && volume.id().equals(Optional.of(session.getSpec().volumeId()))
+                        && session.getSpec().epoch() == volume.getStatus().epoch())
+                .max(Comparator.comparingLong(session -> session.getSpec().session()));
+    }
+
+    private static Optional<Condition> readiness(Volume volume) {
+        return Condition.find(volume.conditions(), Condition.READY);
+    }
+}

@@ -1,0 +1,43 @@
+package io.keelson.cli.replicas;
+
+import io.keelson.authority.Authority;
+import io.keelson.cli.base.Cluster;
+import io.keelson.cli.base.Resources;
+import io.keelson.cli.base.VerbException;
+import io.keelson.crds.Replica;
+import io.keelson.crds.Volume;
+
+/// A replica, with the volume that it belongs to.
+record TargetReplica(Replica replica, Volume volume, Authority authority) {
+    static TargetReplica named(Cluster cluster, String text) {
+        return of(cluster, cluster.replica(text));
+    }
+
+    private static TargetReplica of(Cluster cluster, Replica replica) {
+        Volume volume = cluster.find(Volume.class, replica.getSpec().volume())
+                .filter(found -> found.owns(replica) && !found.released())
+                .orElseThrow(() -> VerbException.refused("The volume %s of %s is gone, or is being deleted."
+                        .formatted(replica.getSpec().volume(), Resources.name(replica))));
+        return new TargetReplica(replica, volume, volume.authority().orElseThrow());
+    }
+
+    TargetReplica refresh(Cluster cluster) {
+        return of(cluster, cluster.refresh(replica));
+    }
+
+    String name() {
+        return Resources.name(replica);
+    }
+
+    String node() {
+        return replica.getSpec().node();
+    }
+
+    String volumeName() {
+        return Resources.name(volume);
+    }
+
+    boolean isPrimary() {
+        return Resources.isPrimary(volume, name());
+    }
+}

@@ -1,0 +1,164 @@
+package io.keelson.cli.salvage;
+
+import static java.util.Objects.requireNonNullElse;
+
+import io.keelson.authority.Authority;
+import io.keelson.authority.Position;
+import io.keelson.cli.base.Resources;
+import io.keelson.cli.base.Table;
+import io.keelson.crds.Replica;
+import io.keelson.crds.StoreReport;
+import io.keelson.crds.Volume;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
+
+/// What a salvage would do. Its fields are those of `-o json`.
+///
+/// @param replicas the best survivor first
+/// @param from the replica to go on from; absent if there is an `obstacle`
+/// @param risk what may be lost, in words
+record SalvagePlan(
+        String volume,
+        long epoch,
+        String cause,
+        List<Candidate> replicas,
+        @Nullable String from,
+        @Nullable String risk,
+        @Nullable String obstacle) {
+    /// @param alive the nodes whose agents run
+    /// @param wanted the user's choice of survivor
+    static SalvagePlan of(Volume volume, List<Replica> objects, Set<String> alive, @Nullable String wanted) {
+        Authority authority = volume.authority().orElseThrow();
+        // After a restore of etcd, the volume's later replicas are not in its record.
+        List<Replica> live = objects.stream()
+                .filter(replica -> volume.owns(replica)
+                        && (volume.callsRoll()
+                                || authority.member(Resources.name(replica)).isPresent()))
+                .toList();
+        Map<String, StoreReport.PeerPhase> seen = lastView(live);
+        List<Candidate> holdings = live.stream()
+                .map(replica -> Candidate.of(volume, replica, alive, seen.get(Resources.name(replica))))
+                .sorted(Comparator.comparing(Candidate::survives)
+                        .thenComparing(Candidate.byLatestWrites(authority.primary() != null))
+                        .reversed())
+                .toList();
+        Optional<Candidate> chosen = holdings.stream()
+                .filter(holding -> wanted == null || holding.replica().equals(wanted))
+                .findFirst();
+        Optional<String> obstacle = obstacle(volume, chosen, wanted)
+                .or(() -> holdings.stream()
+                        .filter(holding -> wanted == null && holding.returning())
+                        .findFirst()
+                        .map(holding -> "%s may still come back, since %s. Wait for it, or choose with --from."
+                                .formatted(holding.replica(), holding.unfit())));
+        Optional<Candidate> survivor = chosen.filter(_ -> obstacle.isEmpty());
+        return new SalvagePlan(
+                Resources.name(volume),
+                authority.epoch(),
+                Resources.explanation(volume),
+                holdings,
+                survivor.map(Candidate::replica).orElse(null),
+                survivor.map(holding -> risk(holding, holdings, volume.callsRoll()))
+                        .orElse(null),
+                obstacle.orElse(null));
+    }
+
+    /// A primary that dies leaves its last report behind. It says nothing if another may have led since.
+    private static Map<String, StoreReport.PeerPhase> lastView(List<Replica> replicas) {
+        var view = new HashMap<String, StoreReport.PeerPhase>();
+        long latestEpoch = -1;
+        for (Replica replica : replicas) {
+            StoreReport report = replica.statusOrEmpty().report();
+            StoreReport.Leadership leadership = report == null ? null : report.leadership();
+            if (leadership != null && leadership.epoch() > latestEpoch) {
+                latestEpoch = leadership.epoch();
+                view.clear();
+                view.put(Resources.name(replica), StoreReport.PeerPhase.InSync);
+                leadership.peers().forEach(peer -> view.put(peer.replica(), peer.state()));
+            }
+        }
+        long viewEpoch = latestEpoch;
+        boolean outdated = replicas.stream()
+                .flatMap(replica -> replica.report().stream())
+                .anyMatch(report -> report.promisedEpoch() > viewEpoch + 1
+                        || requireNonNullElse(report.position(), Position.START).epoch() > viewEpoch);
+        return outdated ? Map.of() : view;
+    }
+
+    Set<String> survivors() {
+        return replicas.stream()
+                .filter(Candidate::survives)
+                .map(Candidate::replica)
+                .collect(Collectors.toSet());
+    }
+
+    private static Optional<String> obstacle(Volume volume, Optional<Candidate> chosen, @Nullable String wanted) {
+        if (wanted != null) {
+            return chosen.isEmpty()
+                    ? Optional.of("%s is no live replica of %s.".formatted(wanted, Resources.name(volume)))
+                    : chosen.map(Candidate::unfit).map(why -> "Cannot salvage from %s: %s.".formatted(wanted, why));
+        } else if (chosen.filter(Candidate::survives).isEmpty()) {
+            return Optional.of("No replica that is in reach has a complete store. Bring back a node or a disk.");
+        }
+        return volume.callsRoll()
+                ? Optional.of("The record went back in time, so positions may be of different histories."
+                        + " Choose the replica whose writes you want, with --from.")
+                : Optional.empty();
+    }
+
+    private static String risk(Candidate chosen, List<Candidate> all, boolean wentBack) {
+        Candidate best = all.getFirst();
+        var sentences = new ArrayList<String>();
+        if (chosen.primary() && !wentBack) {
+            sentences.add("No acknowledged write: this is the primary, and it has them all.");
+        } else if (chosen.wasInSync() && !wentBack) {
+            sentences.add("It was in sync when last seen, so only the last writes before the outage, if the others"
+                    + " acknowledged them first. How many cannot be known without those replicas.");
+        } else {
+            sentences.add("It is not known to have been in sync, so all writes since it last was.");
+        }
+        if (chosen.tornTail()) {
+            sentences.add("It has also dropped a damaged end of its log.");
+        }
+        if (!wentBack && !chosen.equals(best)) {
+            sentences.add("%s is the better choice.".formatted(best.replica()));
+        }
+        return String.join(" ", sentences);
+    }
+
+    String text() {
+        var table = new Table("REPLICA", "NODE", "ROLE", "LAST-SEEN", "HOLDS-AT-LEAST", "SURVIVES");
+        for (Candidate holding : replicas) {
+            Position position = holding.position();
+            table.row(
+                    holding.replica(),
+                    holding.node(),
+                    holding.role(),
+                    holding.lastSeen(),
+                    position == null ? null : "record %d of epoch %d".formatted(position.lsn(), position.epoch()),
+                    holding.survives() ? "yes" : "no: " + holding.unfit());
+        }
+        return "%s cannot serve. %s\n\n%s\n%s".formatted(volume, cause, table, from == null ? "" : plan());
+    }
+
+    private Table plan() {
+        var plan = new Table();
+        plan.row("Goes on from:", from);
+        plan.row("May be lost:", risk);
+        plan.row(
+                "Retires for good:",
+                replicas.stream()
+                        .map(Candidate::replica)
+                        .filter(other -> !other.equals(from))
+                        .collect(Collectors.joining(", ")));
+        plan.row("Clients:", "get I/O errors, and must connect again.");
+        return plan;
+    }
+}

@@ -1,0 +1,154 @@
+package io.keelson.cli.transfer;
+
+import io.keelson.authority.Authority;
+import io.keelson.authority.Lineage;
+import io.keelson.authority.Position;
+import io.keelson.authority.Transfers;
+import io.keelson.cli.base.Cluster;
+import io.keelson.cli.base.VerbException;
+import io.keelson.crds.Condition;
+import io.keelson.crds.Replica;
+import io.keelson.crds.Snapshot;
+import io.keelson.crds.Transfer;
+import io.keelson.crds.Volume;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Locale;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+
+/// What an export reads: a volume as it is now, one of its snapshots, or one of its retired replicas.
+sealed interface ExportSource {
+    Transfer.Grant grant(String key, boolean includeUncommitted);
+
+    /// The nodes to ask, best first.
+    List<String> nodes(Cluster cluster, String transfer) throws RetryableException;
+
+    /// Throws if the volume was not whole at this point of its log.
+    default void requireWhole(Cluster cluster, Position position) {}
+
+    /// A bare name is a volume's, or else that of a snapshot or a replica.
+    static ExportSource named(Cluster cluster, String text) {
+        String kind = text.substring(0, Math.max(0, text.indexOf('/'))).toLowerCase(Locale.ROOT);
+        Optional<Volume> volume = kind.isEmpty() ? cluster.find(Volume.class, text) : Optional.empty();
+        boolean other = kind.isEmpty() && volume.isEmpty();
+        if (kind.matches("ksnap|snapshots?(\\..*)?")
+                || (other && cluster.find(Snapshot.class, text).isPresent())) {
+            return InSnapshot.of(cluster, cluster.named(Snapshot.class, text));
+        }
+        if (kind.matches("krep|replicas?(\\..*)?")
+                || (other && cluster.find(Replica.class, text).isPresent())) {
+            return Retired.of(cluster.replica(text));
+        }
+        return InSnapshot.of(volume.orElseGet(() -> cluster.volume(text)));
+    }
+
+    /// @param snapshot absent for a hidden one, which is taken for the export
+    record InSnapshot(Volume volume, @Nullable String snapshot) implements ExportSource {
+        static InSnapshot of(Volume volume) {
+            Authority authority = volume.authority()
+                    .orElseThrow(() ->
+                            VerbException.refused("The volume has no data to export. " + NewVolume.obstacle(volume)));
+            Transfers.obstacle(authority).ifPresent(obstacle -> {
+                throw VerbException.refused("It cannot be exported now. " + obstacle.message());
+            });
+            return new InSnapshot(volume, null);
+        }
+
+        static InSnapshot of(Cluster cluster, Snapshot snapshot) {
+            Volume volume = cluster.volume(snapshot.getSpec().volume());
+            if (snapshot.isMarkedForDeletion()
+                    || !snapshot.ready()
+                    || volume.authority().flatMap(snapshot.subject()::entryIn).isEmpty()) {
+                throw VerbException.refused("The snapshot is not ready, or is being deleted. "
+                        + snapshot.readiness().map(Condition::message).orElse("Try again in a moment."));
+            }
+            return new InSnapshot(volume, snapshot.getMetadata().getName());
+        }
+
+        @Override
+        public Transfer.Grant grant(String key, boolean includeUncommitted) {
+            if (includeUncommitted) {
+                throw VerbException.usage(
+                        "Only a retired replica has an uncommitted tail. Drop --include-uncommitted.");
+            }
+            return new Transfer.Grant(
+                    key,
+                    Transfer.Direction.Export,
+                    volume.getMetadata().getName(),
+                    volume.id().orElseThrow(),
+                    snapshot,
+                    null,
+                    false);
+        }
+
+        /// The primary has the snapshot first, but comes last while it has a client to serve.
+        @Override
+        public List<String> nodes(Cluster cluster, String transfer) throws RetryableException {
+            Volume live = cluster.refresh(volume);
+            Authority authority = live.authority().orElseThrow(() -> new RetryableException(NewVolume.obstacle(live)));
+            Optional<Lineage.Snapshot> granted = Transfers.grantedTo(transfer, authority.lineage());
+            if (granted.isEmpty()) {
+                throw new RetryableException(
+                        "The export has no snapshot yet, which takes the operator and a write quorum. "
+                                + NewVolume.obstacle(live));
+            }
+            String primary =
+                    authority.primary() == null ? "" : authority.primary().replica();
+            boolean attached = authority.attachment() != null;
+            return authority.members().stream()
+                    .sorted(Comparator.comparing((Authority.Member member) ->
+                                    !authority.voters().contains(member.replica()))
+                            .thenComparing(member -> member.replica().equals(primary) == attached))
+                    .map(Authority.Member::node)
+                    .toList();
+        }
+    }
+
+    record Retired(Replica replica) implements ExportSource {
+        static Retired of(Replica replica) {
+            if (replica.statusOrEmpty().phase() != Replica.Phase.Retired) {
+                throw VerbException.refused(
+                        "The replica %s is not retired. Export its volume %s; or stop its agent, and run keelson-agent image on %s."
+                                .formatted(
+                                        replica.getMetadata().getName(),
+                                        replica.getSpec().volume(),
+                                        replica.getSpec().node()));
+            }
+            return new Retired(replica);
+        }
+
+        @Override
+        public Transfer.Grant grant(String key, boolean includeUncommitted) {
+            Replica.Spec spec = replica.getSpec();
+            return new Transfer.Grant(
+                    key,
+                    Transfer.Direction.Export,
+                    spec.volume(),
+                    spec.volumeId(),
+                    null,
+                    replica.getMetadata().getName(),
+                    includeUncommitted);
+        }
+
+        @Override
+        public List<String> nodes(Cluster cluster, String transfer) {
+            return List.of(cluster.refresh(replica).getSpec().node());
+        }
+
+        /// Its store has the latest authority, which says that the volume is filled. Only the Volume knows since
+        /// when.
+        @Override
+        public void requireWhole(Cluster cluster, Position position) {
+            if (cluster.find(Volume.class, replica.getSpec().volume())
+                    .filter(volume -> volume.owns(replica))
+                    .flatMap(Volume::filledAt)
+                    .filter(filledAt -> position.compareTo(filledAt) < 0)
+                    .isPresent()) {
+                throw VerbException.refused(
+                        "The replica stopped before its volume was fully restored or imported, so it has only a part. Export the volume %s instead."
+                                .formatted(replica.getSpec().volume()));
+            }
+        }
+    }
+}

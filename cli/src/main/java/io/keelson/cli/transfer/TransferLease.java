@@ -1,0 +1,87 @@
+package io.keelson.cli.transfer;
+
+import static java.util.concurrent.TimeUnit.MILLISECONDS;
+
+import io.fabric8.kubernetes.client.KubernetesClientException;
+import io.keelson.cli.base.Cluster;
+import io.keelson.cli.base.VerbException;
+import io.keelson.crds.Transfer;
+import io.keelson.kube.Api;
+import io.keelson.transfer.Frame;
+import java.io.IOException;
+import java.time.Duration;
+import java.util.HexFormat;
+import java.util.Locale;
+import java.util.Map;
+import java.util.concurrent.Executors;
+import java.util.concurrent.ScheduledExecutorService;
+import java.util.concurrent.ThreadLocalRandom;
+import org.slf4j.LoggerFactory;
+
+/// A Transfer that this process holds. It is renewed until it is closed, and the operator ends it if the process
+/// dies.
+final class TransferLease {
+    static final Duration RENEWAL = Duration.ofSeconds(1);
+
+    private final Cluster cluster;
+    private final Dialer dialer;
+    private final Transfer transfer;
+    private final ScheduledExecutorService renewer = Executors.newSingleThreadScheduledExecutor(
+            Thread.ofPlatform().daemon().factory());
+    private long renewals;
+
+    record Opening(FrameChannel line, Frame.Opened opened) {}
+
+    TransferLease(Cluster cluster, Dialer dialer, Transfer.Grant grant, Cleanup undoing) {
+        this.cluster = cluster;
+        this.dialer = dialer;
+        String name = "%s-%s-%s"
+                .formatted(
+                        grant.volume(),
+                        grant.direction().name().toLowerCase(Locale.ROOT),
+                        HexFormat.of().toHexDigits(ThreadLocalRandom.current().nextInt()));
+        transfer = cluster.client().resource(Transfer.of(name, grant)).create();
+        undoing.add(this::end);
+        var _ = renewer.scheduleWithFixedDelay(this::renew, RENEWAL.toMillis(), RENEWAL.toMillis(), MILLISECONDS);
+    }
+
+    String name() {
+        return transfer.getMetadata().getName();
+    }
+
+    /// The caller closes the line.
+    Opening open(String node, Retries patience) throws RetryableException, IOException {
+        FrameChannel line = dialer.dial(cluster, node, patience.silence());
+        try {
+            line.send(new Frame.Open(name()));
+            return new Opening(line, line.receive(Frame.Opened.class));
+        } catch (RetryableException | VerbException failure) {
+            line.close();
+            throw failure;
+        }
+    }
+
+    void requireStanding() {
+        if (cluster.find(Transfer.class, name())
+                .filter(live -> !live.isMarkedForDeletion())
+                .isEmpty()) {
+            throw VerbException.failed(
+                    "The Transfer %s was deleted: by a person, or since this process stood still for a minute. Run the command again."
+                            .formatted(name()));
+        }
+    }
+
+    private void renew() {
+        try {
+            Api.mergeSpec(cluster.client(), transfer, Map.of("renewals", ++renewals));
+        } catch (KubernetesClientException failure) {
+            // Data moves without the API server, and a Transfer that is gone ends its connection.
+            LoggerFactory.getLogger(TransferLease.class).debug("Cannot renew {}", name(), failure);
+        }
+    }
+
+    private void end() {
+        renewer.shutdown();
+        cluster.client().resource(transfer).delete();
+    }
+}

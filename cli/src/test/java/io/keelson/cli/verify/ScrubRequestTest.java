@@ -1,0 +1,45 @@
+package io.keelson.cli.verify;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.keelson.crds.Scrub;
+import org.junit.jupiter.api.Test;
+
+class ScrubRequestTest {
+    private static final long LATER = 2 * ScrubRequest.COURTESY.toNanos();
+
+    @Test
+    void aScrubThatWasAskedForEarlierIsWaitedOutAndDoesNotCount() {
+        var turn = new ScrubRequest("theirs", done("ancient", 0));
+        assertThat(turn.mustAsk("theirs", done("ancient", 0), 0)).isFalse();
+
+        assertThat(turn.mustAsk("theirs", done("theirs", 3), 1))
+                .as("its caller may not have seen it yet")
+                .isFalse();
+        assertThat(turn.answer(done("theirs", 3))).isEmpty();
+        assertThat(turn.mustAsk("theirs", done("theirs", 3), LATER)).isTrue();
+        assertThat(turn.repairedBefore()).isEqualTo(3);
+    }
+
+    @Test
+    void aScrubThatWasAskedForLaterIsShared() {
+        var turn = new ScrubRequest("", Scrub.NONE);
+
+        assertThat(turn.mustAsk("theirs", Scrub.NONE, 0)).isFalse();
+        assertThat(turn.mustAsk("theirs", done("theirs", 0), LATER)).isFalse();
+        assertThat(turn.answer(done("theirs", 0))).isPresent();
+    }
+
+    @Test
+    void anAnnotationThatIsSetBackBringsNoOldResultToLife() {
+        var turn = new ScrubRequest("in-git", done("in-git", 0));
+        turn.asked("mine");
+
+        assertThat(turn.mustAsk("in-git", done("in-git", 0), 0)).isTrue();
+        assertThat(turn.answer(done("in-git", 0))).isEmpty();
+    }
+
+    private static Scrub done(String request, long repaired) {
+        return new Scrub(1, 1, new Scrub.Finished(request, Scrub.Result.Clean, "", "", "", 0, repaired, 0), null);
+    }
+}

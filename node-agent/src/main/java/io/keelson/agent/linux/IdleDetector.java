@@ -1,0 +1,34 @@
+package io.keelson.agent.linux;
+
+import java.time.Duration;
+
+/// Notices that a busy loop has become quiet. It needs no timer, since heartbeats keep even an idle loop turning.
+final class IdleDetector {
+    private static final long PERIOD_NANOS = Duration.ofSeconds(3).toNanos();
+
+    /// In one period. Heartbeats and checks of the disks take far fewer.
+    private static final int BUSY_TURNS = 1000;
+
+    private final Runnable began;
+    private long periodStartNanos = System.nanoTime();
+    private int turns;
+    private boolean wasBusy;
+
+    IdleDetector(Runnable began) {
+        this.began = began;
+    }
+
+    void turnWorked(long nowNanos) {
+        turns++;
+        if (nowNanos - periodStartNanos < PERIOD_NANOS) {
+            return;
+        }
+        boolean busy = turns >= BUSY_TURNS;
+        if (wasBusy && !busy) {
+            began.run();
+        }
+        wasBusy = busy;
+        turns = 0;
+        periodStartNanos = nowNanos;
+    }
+}

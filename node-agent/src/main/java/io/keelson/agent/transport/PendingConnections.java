@@ -1,0 +1,88 @@
+package io.keelson.agent.transport;
+
+import io.keelson.agent.linux.EpollLoop;
+import io.keelson.engine.host.Loop;
+import io.keelson.transfer.Wire;
+import io.netty.buffer.ByteBuf;
+import io.netty.channel.Channel;
+import java.net.ProtocolException;
+import java.time.Duration;
+import java.util.LinkedHashMap;
+import java.util.SequencedMap;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/// Accepted connections that have not yet said who they are. Anyone can open one, so their number and life are
+/// bounded.
+final class PendingConnections implements TlsConnection.Owner {
+    static final int MAX_CONNECTIONS = 256;
+
+    private static final Logger LOG = LoggerFactory.getLogger(PendingConnections.class);
+    static final Duration GREETING_TIME = Duration.ofSeconds(5);
+
+    interface Admission {
+        /// Takes over the connection, or throws.
+        void admit(TlsConnection connection, Hello hello) throws ProtocolException;
+    }
+
+    interface Visitors {
+        /// As [Admission], for a connection that is no link.
+        void admit(TlsConnection connection, ByteBuf greeting) throws ProtocolException;
+    }
+
+    private final EpollLoop loop;
+    private final Visitors visitors;
+    private final Tls tls;
+    private final Admission admission;
+    private final SequencedMap<TlsConnection, Loop.Timer> waiting = new LinkedHashMap<>();
+
+    PendingConnections(EpollLoop loop, Tls tls, Admission admission, Visitors visitors) {
+        this.visitors = visitors;
+        this.loop = loop;
+        this.tls = tls;
+        this.admission = admission;
+    }
+
+    /// When full it drops the oldest, not the newest: idle connections then cannot keep a real peer out.
+    void enter(Channel channel) {
+        if (waiting.size() == MAX_CONNECTIONS) {
+            closeOldest("too many connections are waiting");
+        }
+        var connection = new TlsConnection(loop, channel, tls.newEngine(false), this);
+        waiting.put(connection, loop.after(GREETING_TIME, () -> connection.close("no greeting came in time")));
+        connection.start();
+    }
+
+    void close() {
+        while (!waiting.isEmpty()) {
+            closeOldest("the agent is stopping, or has a new key");
+        }
+    }
+
+    @Override
+    public void received(TlsConnection connection, ByteBuf frame) throws ProtocolException {
+        if (frame.isReadable() && frame.getByte(frame.readerIndex()) == Wire.OPEN) {
+            visitors.admit(connection, frame);
+        } else {
+            admission.admit(connection, Hello.decode(frame));
+        }
+        leave(connection);
+    }
+
+    @Override
+    public void closed(TlsConnection connection, String reason) {
+        LOG.debug("Dropped an incoming connection: {}", reason);
+        leave(connection);
+    }
+
+    private void closeOldest(String reason) {
+        waiting.sequencedKeySet().getFirst().close(reason);
+    }
+
+    private void leave(TlsConnection connection) {
+        Loop.Timer deadline = waiting.remove(connection);
+        if (deadline != null) {
+            deadline.cancel();
+        }
+    }
+}
