@@ -6,7 +6,7 @@ import io.keelson.agent.transfer.TransferPort;
 import io.keelson.agent.transport.Peer;
 import io.keelson.authority.Authority;
 import io.keelson.engine.node.Node;
-import io.keelson.engine.replication.ScrubProgress;
+import io.keelson.engine.repair.ScrubProgress;
 import java.util.List;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;

@@ -137,7 +137,7 @@ final class RunningAgent {
             }
         }
         try {
-            return network.listen(wanted, node).join().getPort();
+            return network.listen(wanted, node.links()).join().getPort();
         } catch (CompletionException failure) {
             throw new StartupException("Cannot listen on %s port %d: %s. Choose another --listen."
                     .formatted(

@@ -7,7 +7,7 @@ import io.keelson.authority.Position;
 import io.keelson.devtools.system.Failure;
 import io.keelson.engine.block.Change;
 import io.keelson.engine.block.WalRecord;
-import io.keelson.engine.replication.PublicationGate;
+import io.keelson.engine.replica.PublicationGate;
 import io.keelson.engine.store.disk.StoreSettings;
 import io.keelson.engine.wire.Envelope;
 import io.keelson.engine.wire.FrameReader;

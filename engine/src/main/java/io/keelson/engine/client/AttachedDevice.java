@@ -47,7 +47,7 @@ public final class AttachedDevice implements BlockDevice {
         long first = offset / BLOCK_BYTES;
         long end = length == 0 ? first : Math.ceilDiv(offset + length, BLOCK_BYTES);
         var parts = new ByteBuf[(int) Math.ceilDiv(end - first, Operation.MAX_READ_BLOCKS)];
-        var whole = new Gathering(
+        var whole = new SplitRequest(
                 attachment.reads,
                 length,
                 () -> completion.completed(join(parts, (int) (offset % BLOCK_BYTES), length)),
@@ -120,7 +120,7 @@ public final class AttachedDevice implements BlockDevice {
 
     private void change(Traffic traffic, long offset, long length, Completion<Done> completion, Source source) {
         Objects.checkFromIndexSize(offset, length, sizeBytes());
-        var whole = new Gathering(traffic, length, () -> completion.completed(Done.DONE), completion::failed);
+        var whole = new SplitRequest(traffic, length, () -> completion.completed(Done.DONE), completion::failed);
         long end = offset + length;
         for (long at = offset; at < end; ) {
             int within = (int) (at % BLOCK_BYTES);

@@ -4,15 +4,18 @@ import static java.util.Objects.requireNonNull;
 
 import io.keelson.authority.AttachmentReport;
 import io.keelson.authority.Authority;
+import io.keelson.engine.flow.Pacing;
 import io.keelson.engine.host.Backoff;
+import io.keelson.engine.host.Deferred;
 import io.keelson.engine.host.Loop;
-import io.keelson.engine.wire.Envelope;
+import io.keelson.engine.wire.Channel;
 import io.keelson.engine.wire.Message;
 import io.keelson.engine.wire.Outbox;
-import java.time.Duration;
 import java.util.List;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.function.Consumer;
+import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /// One run of one attachment. It follows the primary from epoch to epoch, so that its client sees only a pause.
@@ -23,6 +26,9 @@ public final class Attachment {
 
     private final Loop loop;
     private final Outbox outbox;
+    private final Function<Authority, Optional<ClientPort>> localPort;
+    private final ClientPort.Client asClient;
+    private final Deferred sending;
     private final Authority.Attachment self;
     private final Consumer<AttachmentReport> listener;
     private final HeldRequests held;
@@ -30,24 +36,28 @@ public final class Attachment {
 
     private Authority authority;
     private Authority.@Nullable Primary primary;
+    /// Present from a connection's first message on.
+    private @Nullable Consumer<Message.FromAttachment> target;
     private long connection;
     private boolean open;
     private boolean askedForRoom;
     private long servingEpoch;
-    private boolean sendScheduled;
     private boolean ended;
     private @Nullable AttachmentReport reported;
 
     /// @param self with the incarnation of this run
+    /// @param localPort gives the port of an authority's primary, if that leads its epoch on this node
     public Attachment(
-            Loop loop,
+            Pacing pacing,
             Outbox outbox,
+            Function<Authority, Optional<ClientPort>> localPort,
             Authority authority,
             Authority.Attachment self,
-            int windowBytes,
-            Duration retryDelay,
             Consumer<AttachmentReport> listener) {
-        this.loop = loop;
+        this.loop = pacing.loop();
+        this.localPort = localPort;
+        this.asClient = new ClientPort.Client(self.node(), this::answered);
+        this.sending = new Deferred(loop, this::sendHeld);
         this.outbox = outbox;
         this.authority = authority;
         this.self = self;
@@ -55,8 +65,8 @@ public final class Attachment {
         this.reads = new Traffic(Traffic.Kind.READ, loop);
         this.writes = new Traffic(Traffic.Kind.WRITE, loop);
         this.zeroes = new Traffic(Traffic.Kind.ZERO, loop);
-        this.held = new HeldRequests(windowBytes);
-        this.reopen = new Backoff(loop, retryDelay, this::connect);
+        this.held = new HeldRequests(pacing.settings().clientWindowBytes());
+        this.reopen = new Backoff(loop, pacing.settings().retryDelay(), this::connect);
     }
 
     public String id() {
@@ -95,37 +105,11 @@ public final class Attachment {
         held.failAll(BlockDevice.Failure.DETACHED);
     }
 
-    public void receive(String node, Envelope envelope, Message.ToAttachment message) {
-        if (primary == null || !primary.node().equals(node) || envelope.epoch() != authority.epoch()) {
-            return;
+    /// Takes an answer from another node.
+    public void receive(String node, long epoch, Message.ToAttachment message) {
+        if (primary != null && primary.node().equals(node) && epoch == authority.epoch()) {
+            answered(message);
         }
-        switch (message) {
-            case Message.Reply reply
-            when reply.connection() == connection -> {
-                if (!held.answer(reply.id(), reply.outcome())) {
-                    startOver();
-                }
-            }
-            case Message.Opened opened
-            when opened.connection() == connection -> {
-                open = true;
-                send(primary, new Message.Resends(connection, held.doubtfulWrites()));
-                servingEpoch = authority.epoch();
-                report();
-            }
-            case Message.ConnectionRefused refused when refused.connection() == connection -> startOver();
-            case Message.RoomFound found
-            when found.connection() == connection -> {
-                askedForRoom = false;
-                held.roomFound();
-            }
-            case Message.Reply _, Message.Opened _, Message.ConnectionRefused _, Message.RoomFound _ -> {} // Outdated.
-        }
-        if (open && held.awaitsRoom() && !askedForRoom) {
-            askedForRoom = true;
-            send(primary, new Message.AwaitRoom(connection));
-        }
-        scheduleSend();
     }
 
     /// Tells the listener, if anything has changed.
@@ -188,6 +172,7 @@ public final class Attachment {
 
     private void disconnect() {
         reopen.cancel();
+        target = null;
         open = false;
         askedForRoom = false;
         connection++;
@@ -196,28 +181,75 @@ public final class Attachment {
 
     private void connect() {
         disconnect();
-        if (primary != null && outbox.isConnected(primary.node())) {
-            send(primary, new Message.Open(connection, self.id(), requireNonNull(self.incarnation())));
+        if (primary == null || !outbox.isConnected(primary.node())) {
+            return;
         }
+        if (primary.node().equals(self.node())) {
+            localPort.apply(authority).ifPresentOrElse(port -> target = message -> call(port, message), reopen::retry);
+        } else {
+            target = Channel.to(outbox, primary.node(), authority, primary.replica(), authority.epoch())::send;
+        }
+        send(new Message.Open(connection, self.id(), requireNonNull(self.incarnation())));
+        scheduleSend();
     }
 
     private void scheduleSend() {
-        if (open && !sendScheduled && held.canSend()) {
-            sendScheduled = true;
-            loop.soon(this::sendHeld);
+        if (open && !sending.isScheduled() && held.canSend()) {
+            sending.schedule();
         }
     }
 
-    /// A primary on this node may answer before `send` returns.
     private void sendHeld() {
-        while (open && primary != null && held.canSend()) {
+        while (open && held.canSend()) {
             Piece piece = held.takeForSending();
-            send(primary, new Message.Request(connection, piece.id, piece.operation));
+            send(new Message.Request(connection, piece.id, piece.operation));
         }
-        sendScheduled = false;
     }
 
-    private void send(Authority.Primary target, Message message) {
-        outbox.send(target.node(), Envelope.of(authority, target.replica(), authority.epoch(), message));
+    private void send(Message.FromAttachment message) {
+        if (target != null) {
+            target.accept(message);
+        }
+    }
+
+    private void call(ClientPort port, Message.FromAttachment message) {
+        Message.ToAttachment answer = port.receive(asClient, message);
+        if (answer != null) {
+            take(answer);
+            answer.release();
+        }
+    }
+
+    private void answered(Message.ToAttachment message) {
+        take(message);
+        scheduleSend();
+    }
+
+    private void take(Message.ToAttachment message) {
+        if (message.connection() != connection) {
+            return;
+        }
+        switch (message) {
+            case Message.Reply reply -> {
+                if (!held.answer(reply.id(), reply.outcome())) {
+                    startOver();
+                }
+            }
+            case Message.Opened _ -> {
+                open = true;
+                send(new Message.Resends(connection, held.doubtfulWrites()));
+                servingEpoch = authority.epoch();
+                report();
+            }
+            case Message.ConnectionRefused _ -> startOver();
+            case Message.RoomFound _ -> {
+                askedForRoom = false;
+                held.roomFound();
+            }
+        }
+        if (open && held.awaitsRoom() && !askedForRoom) {
+            askedForRoom = true;
+            send(new Message.AwaitRoom(connection));
+        }
     }
 }

@@ -3,6 +3,7 @@ package io.keelson.engine.host;
 import io.netty.buffer.ByteBufAllocator;
 import java.io.IOException;
 import java.time.Duration;
+import java.util.HexFormat;
 import java.util.function.Consumer;
 import java.util.random.RandomGenerator;
 
@@ -36,6 +37,11 @@ public interface Loop {
 
     /// Unpredictable, except in the simulator.
     RandomGenerator random();
+
+    /// An ID that no other run or store has.
+    default String randomId() {
+        return HexFormat.of().toHexDigits(random().nextLong());
+    }
 
     interface Timer {
         void cancel();

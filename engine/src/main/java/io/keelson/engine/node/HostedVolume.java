@@ -7,15 +7,18 @@ import io.keelson.authority.Authority;
 import io.keelson.authority.Lineage;
 import io.keelson.authority.StoreState;
 import io.keelson.engine.client.Attachment;
-import io.keelson.engine.client.BlockDevice;
-import io.keelson.engine.replication.NodeServices;
-import io.keelson.engine.replication.Replica;
-import io.keelson.engine.replication.RotFinding;
-import io.keelson.engine.replication.SessionReport;
-import io.keelson.engine.replication.SnapshotReads;
+import io.keelson.engine.client.ClientPort;
+import io.keelson.engine.host.Loop;
+import io.keelson.engine.repair.RotFinding;
+import io.keelson.engine.replica.Leader;
+import io.keelson.engine.replica.Replica;
+import io.keelson.engine.replica.SnapshotReads;
+import io.keelson.engine.resync.SessionReport;
 import io.keelson.engine.store.NodeDisk;
+import io.keelson.engine.wire.Channel;
 import io.keelson.engine.wire.Envelope;
 import io.keelson.engine.wire.Message;
+import io.keelson.engine.wire.Outbox;
 import io.keelson.engine.wire.Refusal;
 import java.util.List;
 import java.util.Map;
@@ -27,23 +30,18 @@ import org.jspecify.annotations.Nullable;
 
 /// What this node does for one volume: its replicas here, and the attachment if that is here.
 final class HostedVolume {
-    private final NodeServices services;
-    private final NodeListener listener;
-    private final Function<Attachment, BlockDevice> devices;
+    private final String node;
+    private final VolumeParts parts;
     private final Map<String, Replica> replicas = new TreeMap<>();
-    private final Tally tally = new Tally();
+    private final VolumeCounters counters;
     private Authority authority;
     private List<String> knownPeers = List.of();
     private @Nullable Attachment attachment;
 
-    HostedVolume(
-            NodeServices services,
-            NodeListener listener,
-            Function<Attachment, BlockDevice> devices,
-            Authority authority) {
-        this.services = services;
-        this.listener = listener;
-        this.devices = devices;
+    HostedVolume(String node, Loop loop, VolumeParts parts, Authority authority) {
+        this.node = node;
+        this.counters = new VolumeCounters(loop);
+        this.parts = parts;
         this.authority = authority;
     }
 
@@ -61,7 +59,7 @@ final class HostedVolume {
 
     void add(String name, NodeDisk disk) {
         if (!replicas.containsKey(name)) {
-            var replica = new Replica(services, name, disk, authority);
+            var replica = parts.replica(name, disk, authority);
             replicas.put(name, replica);
             replica.start();
         }
@@ -72,11 +70,11 @@ final class HostedVolume {
     }
 
     void count(SessionReport report) {
-        tally.count(report, authority, services.loop().nowNanos());
+        counters.count(report, authority);
     }
 
     void count(RotFinding finding) {
-        tally.count(finding);
+        counters.count(finding);
     }
 
     VolumeFigures figures() {
@@ -84,12 +82,9 @@ final class HostedVolume {
                 authority.volumeName(),
                 authority.spec().claim(),
                 attachment == null ? List.of() : attachment.traffic(),
-                replicas.values().stream()
-                        .flatMap(replica -> replica.figures().stream())
-                        .findFirst()
-                        .orElse(null),
-                tally.rot(),
-                tally.sessions(authority, services.loop().nowNanos()));
+                leader().map(Leader::figures).orElse(null),
+                counters.rot(),
+                counters.sessions(authority));
     }
 
     Stream<Replica> replicas() {
@@ -124,7 +119,7 @@ final class HostedVolume {
     boolean belongsElsewhere(String name) {
         return authority
                 .member(name)
-                .filter(member -> !member.node().equals(services.name()))
+                .filter(member -> !member.node().equals(node))
                 .isPresent();
     }
 
@@ -175,7 +170,7 @@ final class HostedVolume {
     Stream<String> peers() {
         List<String> members =
                 authority.members().stream().map(Authority.Member::node).toList();
-        if (!members.contains(services.name()) && attachment == null) {
+        if (!members.contains(node) && attachment == null) {
             return Stream.empty();
         }
         Lineage lineage = authority.lineage();
@@ -187,10 +182,10 @@ final class HostedVolume {
                 .flatMap(Function.identity());
     }
 
-    void linkChanged(String node) {
-        replicas.values().forEach(replica -> replica.linkChanged(node));
+    void linkChanged(String other) {
+        replicas.values().forEach(replica -> replica.linkChanged(other));
         if (attachment != null) {
-            attachment.linkChanged(node);
+            attachment.linkChanged(other);
         }
         report();
     }
@@ -204,29 +199,32 @@ final class HostedVolume {
 
     /// Returns why the frame is refused, or null if it was taken.
     @Nullable
-    Refusal receive(String node, Envelope envelope) {
+    Refusal receive(String sender, Envelope envelope, Outbox outbox) {
         Refusal refusal = envelope.refusalUnder(authority);
         if (refusal != null) {
             return refusal;
         }
         if (envelope.message() instanceof Message.ReadRange read) {
-            SnapshotReads.answer(services, authority, replicas.values(), node, envelope, read);
+            SnapshotReads.answer(authority, replicas.values(), Channel.back(outbox, sender, envelope), read);
             return null;
         }
         if (envelope.message() instanceof Message.ToAttachment message) {
             if (attachment != null) {
-                attachment.receive(node, envelope, message);
+                attachment.receive(sender, envelope.epoch(), message);
             }
             return null;
         }
         Authority.Primary primary = authority.primary();
         boolean toPrimary = envelope.message() instanceof Message.ToPrimary && primary != null;
         Replica replica = replicas.get(toPrimary ? requireNonNull(primary).replica() : envelope.replica());
-        return replica == null ? Refusal.NOT_READY : replica.receive(node, envelope);
+        return replica == null ? Refusal.NOT_READY : replica.receive(sender, envelope);
     }
 
-    void cancelSession(long epoch, long session) {
-        replicas.values().forEach(replica -> replica.cancelSession(epoch, session));
+    /// The replica that the authority names as the primary, if that is here and leads.
+    Optional<Leader> leader() {
+        return Optional.ofNullable(authority.primary())
+                .flatMap(primary -> replica(primary.replica()))
+                .flatMap(Replica::leader);
     }
 
     /// Leaves the requests that the attachment holds unanswered: their client resends them to the next run.
@@ -237,23 +235,21 @@ final class HostedVolume {
         return List.copyOf(replicas.values());
     }
 
+    private Optional<ClientPort> localPort(Authority wanted) {
+        return replica(requireNonNull(wanted.primary()).replica())
+                .flatMap(Replica::leader)
+                .filter(leader -> leader.epoch() == wanted.epoch())
+                .map(Leader::clients);
+    }
+
     private void updateAttachment() {
         Authority.Attachment wanted = authority.attachment();
         if (attachment != null && (wanted == null || !wanted.id().equals(attachment.id()))) {
-            attachment.end();
-            listener.detached(authority.volumeId(), attachment.id());
+            parts.detach(authority.volumeId(), attachment);
             attachment = null;
         }
-        if (attachment == null && wanted != null && wanted.node().equals(services.name())) {
-            attachment = new Attachment(
-                    services.loop(),
-                    services.outbox(),
-                    authority,
-                    new Authority.Attachment(wanted.id(), wanted.node(), NodeServices.randomId(services.loop())),
-                    services.settings().clientWindowBytes(),
-                    services.settings().retryDelay(),
-                    listener::attachmentChanged);
-            listener.attached(authority.volumeId(), wanted.id(), devices.apply(attachment));
+        if (attachment == null && wanted != null && wanted.node().equals(node)) {
+            attachment = parts.attach(authority, this::localPort);
         }
         if (attachment != null) {
             attachment.update(authority);

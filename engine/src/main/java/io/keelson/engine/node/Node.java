@@ -2,25 +2,19 @@ package io.keelson.engine.node;
 
 import io.keelson.authority.Authority;
 import io.keelson.authority.ReplicaReport;
-import io.keelson.engine.client.AttachedDevice;
 import io.keelson.engine.client.NodeCounters;
+import io.keelson.engine.host.Deferred;
 import io.keelson.engine.host.Loop;
 import io.keelson.engine.host.Network;
 import io.keelson.engine.host.Turns;
-import io.keelson.engine.replication.ClientActivity;
-import io.keelson.engine.replication.NodeServices;
-import io.keelson.engine.replication.RebuildQueue;
-import io.keelson.engine.replication.Replica;
-import io.keelson.engine.replication.RotFinding;
-import io.keelson.engine.replication.RotServices;
-import io.keelson.engine.replication.ScrubProgress;
-import io.keelson.engine.replication.SessionReport;
-import io.keelson.engine.replication.SnapshotReads;
+import io.keelson.engine.repair.RotFinding;
+import io.keelson.engine.repair.ScrubPacer;
+import io.keelson.engine.repair.ScrubProgress;
+import io.keelson.engine.replica.Leader;
+import io.keelson.engine.replica.Replica;
+import io.keelson.engine.resync.SessionReport;
 import io.keelson.engine.wire.Envelope;
-import io.keelson.engine.wire.FrameReader;
-import io.keelson.engine.wire.Message;
 import io.keelson.engine.wire.Refusal;
-import io.netty.buffer.ByteBuf;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
@@ -29,6 +23,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.TreeSet;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Consumer;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
@@ -37,17 +32,20 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /// The data path of one agent. It is made and called on the loop alone.
-public final class Node implements Network.Listener {
+public final class Node {
     private static final Logger LOG = LoggerFactory.getLogger(Node.class);
 
-    private final Network network;
-    private final NodeSettings settings;
+    private final String name;
+    private final Loop loop;
     private final NodeListener listener;
-    private final NodeServices services;
+    private final VolumeParts parts;
+    private final ScrubPacer scrubs;
+    private final Deferred linking;
     private final Links links;
     private final NodeDisks disks;
     private final Deletions deletions;
     private final Testimonies testimonies;
+    private final Map<RotFinding.Kind, Long> rot = new ConcurrentHashMap<>();
     private final NodeCounters counters = new NodeCounters();
     private final Map<String, HostedVolume> volumes = new LinkedHashMap<>();
 
@@ -58,7 +56,6 @@ public final class Node implements Network.Listener {
     private final Map<String, Given> given = new LinkedHashMap<>();
 
     private @Nullable Set<String> listed;
-    private boolean linksOutdated;
     private boolean closed;
 
     private record Given(Authority authority, boolean rollCall) {}
@@ -71,40 +68,16 @@ public final class Node implements Network.Listener {
             List<String> directories,
             NodeSettings settings,
             NodeListener listener) {
-        this.network = network;
-        this.settings = settings;
+        this.name = name;
+        this.loop = loop;
         this.listener = listener;
         this.disks = new NodeDisks(loop, directories, settings.store());
         this.deletions = new Deletions(disks);
         this.testimonies = new Testimonies(name, disks, deletions, listener);
-        this.links = new Links(name, loop, network, settings.replication().connectDelay(), new Links.Local() {
-            @Override
-            public void deliver(String node, Envelope envelope) {
-                Node.this.deliver(node, envelope);
-            }
-
-            @Override
-            public void received(String node, ByteBuf frame) {
-                Node.this.received(node, frame);
-            }
-
-            @Override
-            public void reachChanged() {
-                volumes.values().forEach(HostedVolume::report);
-            }
-        });
-        this.services = new NodeServices(
-                name,
-                loop,
-                links,
-                settings.replication(),
-                new RebuildQueue(loop, settings.replication().maxRebuilds()),
-                new RebuildQueue(loop, settings.replication().maxRebuilds()),
-                new RebuildQueue(loop, settings.replication().maxRebuilds()),
-                new ClientActivity(loop),
-                new RotServices(loop, this::rotFound),
-                this::replicaChanged,
-                this::sessionChanged);
+        this.links = new Links(name, loop, network, settings, new Input());
+        this.linking = new Deferred(loop, this::wantLinks);
+        this.scrubs = new ScrubPacer(loop);
+        this.parts = new VolumeParts(name, loop, links, settings, scrubs, counters, listener, new Events());
     }
 
     /// Runs the stores on the disks from the authority that each keeps, so it needs no API server (A7).
@@ -138,8 +111,7 @@ public final class Node implements Network.Listener {
             HostedVolume volume = host(authority);
             volume.update(authority);
             for (Authority.Member member : volume.authority().members()) {
-                if (member.node().equals(services.name())
-                        && !deletions.wasOrdered(authority.volumeId(), member.replica())) {
+                if (member.node().equals(name) && !deletions.wasOrdered(authority.volumeId(), member.replica())) {
                     volume.add(member.replica(), disks.bay(member.disk()));
                 }
             }
@@ -186,7 +158,7 @@ public final class Node implements Network.Listener {
     }
 
     public void cancelSession(String volumeId, long epoch, long session) {
-        Optional.ofNullable(volumes.get(volumeId)).ifPresent(volume -> volume.cancelSession(epoch, session));
+        leaderOf(volumeId).filter(leader -> leader.epoch() == epoch).ifPresent(leader -> leader.cancelSession(session));
     }
 
     public Optional<String> storePath(String volumeId, String replica) {
@@ -197,12 +169,9 @@ public final class Node implements Network.Listener {
 
     /// Scrubs a volume whose primary is here. See [Integrity#scrub].
     public void scrub(String volumeId, ScrubProgress from, boolean requested, Consumer<ScrubProgress> listener) {
-        Optional.ofNullable(volumes.get(volumeId))
-                .flatMap(volume -> Optional.ofNullable(volume.authority().primary())
-                        .flatMap(primary -> volume.replica(primary.replica())))
-                .flatMap(Replica::integrity)
+        leaderOf(volumeId)
                 .ifPresentOrElse(
-                        integrity -> integrity.scrub(from, requested, listener),
+                        leader -> leader.repairer().scrub(from, requested, listener),
                         () -> listener.accept(from.in(ScrubProgress.State.INTERRUPTED)));
     }
 
@@ -214,8 +183,18 @@ public final class Node implements Network.Listener {
                 .toList();
     }
 
-    public RotServices rot() {
-        return services.rot();
+    /// Readable from any thread.
+    public long rotTotal(RotFinding.Kind kind) {
+        return rot.getOrDefault(kind, 0L);
+    }
+
+    /// Readable from any thread.
+    public long scrubbedBytes() {
+        return scrubs.scrubbedBytes();
+    }
+
+    public Network.Listener links() {
+        return links;
     }
 
     public NodeCounters counters() {
@@ -233,31 +212,7 @@ public final class Node implements Network.Listener {
         volumes.values()
                 .forEach(volume -> volume.stop().forEach(replica -> turns.add(() -> replica.close(turns::next))));
         volumes.clear();
-        turns.add(() -> services.loop().soon(done));
-    }
-
-    @Override
-    public void connected(String node) {
-        links.connected(node);
-        volumes.values().forEach(volume -> volume.linkChanged(node));
-    }
-
-    @Override
-    public void disconnected(String node) {
-        links.disconnected(node);
-        volumes.values().forEach(volume -> volume.linkChanged(node));
-    }
-
-    @Override
-    public void received(String node, ByteBuf frame) {
-        try {
-            deliver(node, FrameReader.decode(frame, settings.store().chunkBlocks()));
-        } catch (FrameReader.MalformedFrameException malformed) {
-            LOG.atWarn()
-                    .addKeyValue("peer", node)
-                    .log("Breaking the link, since the peer sent a malformed frame: {}", malformed.getMessage());
-            network.reset(node);
-        }
+        turns.add(() -> loop.soon(done));
     }
 
     /// Runs the stores of disks that have just been read. The latest authority of each volume comes first.
@@ -290,71 +245,74 @@ public final class Node implements Network.Listener {
         }
     }
 
-    /// Only a testimony tells the operator of a stray, which has no Replica on this node (A10).
-    private void replicaChanged(ReplicaReport report) {
-        listener.replicaChanged(report);
-        HostedVolume volume = volumes.get(report.volumeId());
-        if (volume != null && volume.belongsElsewhere(report.replica())) {
-            services.loop()
-                    .soon(() -> Optional.ofNullable(given.get(report.volumeId()))
-                            .filter(_ -> volume.equals(volumes.get(report.volumeId())))
-                            .ifPresent(last -> testimonies.answer(last.authority, volume, last.rollCall)));
-        }
-    }
-
-    private void rotFound(RotFinding finding) {
-        Optional.ofNullable(volumes.get(finding.volumeId())).ifPresent(volume -> volume.count(finding));
-        listener.rotFound(finding);
-    }
-
-    private void sessionChanged(SessionReport report) {
-        Optional.ofNullable(volumes.get(report.volumeId())).ifPresent(volume -> volume.count(report));
-        listener.sessionChanged(report);
-    }
-
-    private void deliver(String node, Envelope envelope) {
-        HostedVolume volume = volumes.get(envelope.volumeId());
-        Refusal refusal = volume == null ? Refusal.NOT_READY : volume.receive(node, envelope);
-        if (refusal == null) {
-            return;
-        }
-        switch (envelope.message()) {
-            case Message.ToFollower _ -> links.send(node, envelope.reply(new Message.Refused(refusal)));
-            case Message.FromAttachment request ->
-                links.send(node, envelope.reply(new Message.ConnectionRefused(request.connection(), refusal)));
-            case Message.ReadRange read ->
-                SnapshotReads.refuse(links, node, envelope, read, "it does not serve the source (" + refusal + ")");
-            case Message.ToPrimary _, Message.ToAttachment _, Message.FromSource _ -> {} // An answer is never answered.
-        }
+    private Optional<Leader> leaderOf(String volumeId) {
+        return Optional.ofNullable(volumes.get(volumeId)).flatMap(HostedVolume::leader);
     }
 
     private HostedVolume host(Authority authority) {
-        return volumes.computeIfAbsent(
-                authority.volumeId(),
-                _ -> new HostedVolume(
-                        services,
-                        listener,
-                        attachment -> new AttachedDevice(
-                                attachment,
-                                services.loop().allocator(),
-                                settings.store().chunkBlocks(),
-                                counters),
-                        authority));
+        return volumes.computeIfAbsent(authority.volumeId(), _ -> new HostedVolume(name, loop, parts, authority));
     }
 
     private void changed(HostedVolume volume) {
         if (volume.isEmpty()) {
             volumes.remove(volume.authority().volumeId());
         }
-        if (volume.takePeersChanged() && !linksOutdated) {
-            linksOutdated = true;
-            services.loop().soon(() -> {
-                linksOutdated = false;
-                links.want(volumes.values().stream()
-                        .flatMap(HostedVolume::peers)
-                        .filter(node -> !node.equals(services.name()))
-                        .collect(Collectors.toCollection(TreeSet::new)));
-            });
+        if (volume.takePeersChanged()) {
+            linking.schedule();
+        }
+    }
+
+    private void wantLinks() {
+        links.want(volumes.values().stream()
+                .flatMap(HostedVolume::peers)
+                .filter(node -> !node.equals(name))
+                .collect(Collectors.toCollection(TreeSet::new)));
+    }
+
+    private final class Input implements Links.Receiver {
+        @Override
+        public @Nullable Refusal receive(String node, Envelope envelope) {
+            HostedVolume volume = volumes.get(envelope.volumeId());
+            return volume == null ? Refusal.NOT_READY : volume.receive(node, envelope, links);
+        }
+
+        @Override
+        public void linkChanged(String node) {
+            volumes.values().forEach(volume -> volume.linkChanged(node));
+        }
+
+        @Override
+        public void reachChanged() {
+            volumes.values().forEach(HostedVolume::report);
+        }
+    }
+
+    private final class Events implements Replica.Listener {
+        /// Only a testimony tells the operator of a stray, which has no Replica on this node (A10).
+        @Override
+        public void replicaChanged(ReplicaReport report) {
+            listener.replicaChanged(report);
+            HostedVolume volume = volumes.get(report.volumeId());
+            if (volume != null && volume.belongsElsewhere(report.replica())) {
+                loop.soon(() -> Optional.ofNullable(given.get(report.volumeId()))
+                        .filter(_ -> volume.equals(volumes.get(report.volumeId())))
+                        .ifPresent(last -> testimonies.answer(last.authority, volume, last.rollCall)));
+            }
+        }
+
+        @Override
+        public void rotFound(RotFinding finding) {
+            if (finding.count() > 0) {
+                rot.merge(finding.kind(), (long) finding.count(), Long::sum);
+                Optional.ofNullable(volumes.get(finding.volumeId())).ifPresent(volume -> volume.count(finding));
+                listener.rotFound(finding);
+            }
+        }
+
+        @Override
+        public void sessionChanged(SessionReport report) {
+            Optional.ofNullable(volumes.get(report.volumeId())).ifPresent(volume -> volume.count(report));
+            listener.sessionChanged(report);
         }
     }
 }

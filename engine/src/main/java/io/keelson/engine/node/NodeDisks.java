@@ -46,7 +46,7 @@ public final class NodeDisks {
 
     /// @param id of the disk that is there, or belongs there
     /// @param trouble absent once the disk has been read
-    private record Directory(@Nullable String id, @Nullable AdoptedDisk disk, NodeDisk.@Nullable Trouble trouble) {}
+    private record Directory(@Nullable String id, @Nullable OpenDisk disk, NodeDisk.@Nullable Trouble trouble) {}
 
     NodeDisks(Loop loop, List<String> names, StoreSettings settings) {
         this.loop = loop;
@@ -61,7 +61,7 @@ public final class NodeDisks {
     public void arrived(String directory, String id, Disk disk, DiskLimits limits, Runnable released) {
         NodeDisk bay = bay(id);
         var stores = new DiskStores(disk, loop, settings.forCapacity(limits.capacityBytes()), bay::changed);
-        var adopted = new AdoptedDisk(stores, released);
+        var adopted = new OpenDisk(stores, released);
         replace(directory, new Directory(id, adopted, UNREAD));
         adopted.read(
                 bay,
@@ -92,7 +92,7 @@ public final class NodeDisks {
     /// Has the free space measured, and says how the directory stood before that.
     public Status look(String directory, @Nullable DiskLimits limits) {
         Directory known = directories.getOrDefault(directory, new Directory(null, null, UNREAD));
-        Optional<DiskStores> stores = Optional.ofNullable(known.disk).map(AdoptedDisk::stores);
+        Optional<DiskStores> stores = Optional.ofNullable(known.disk).map(OpenDisk::stores);
         if (limits != null && known.trouble == null) {
             stores.ifPresent(open -> open.room().measure(limits));
         }
@@ -130,7 +130,7 @@ public final class NodeDisks {
         patience.cancel();
         directories.values().stream()
                 .flatMap(directory -> Optional.ofNullable(directory.disk).stream())
-                .forEach(AdoptedDisk::stop);
+                .forEach(OpenDisk::stop);
     }
 
     private void replace(String name, Directory next) {

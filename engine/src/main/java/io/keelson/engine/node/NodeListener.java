@@ -4,8 +4,8 @@ import io.keelson.authority.AttachmentReport;
 import io.keelson.authority.HeldVolumeReport;
 import io.keelson.authority.ReplicaReport;
 import io.keelson.engine.client.BlockDevice;
-import io.keelson.engine.replication.RotFinding;
-import io.keelson.engine.replication.SessionReport;
+import io.keelson.engine.repair.RotFinding;
+import io.keelson.engine.resync.SessionReport;
 import java.util.Optional;
 
 /// What a node tells the world. Called on the loop, so no method may block.

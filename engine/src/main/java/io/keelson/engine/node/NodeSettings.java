@@ -1,6 +1,6 @@
 package io.keelson.engine.node;
 
-import io.keelson.engine.replication.ReplicationSettings;
+import io.keelson.engine.flow.ReplicationSettings;
 import io.keelson.engine.store.disk.StoreSettings;
 
 public record NodeSettings(StoreSettings store, ReplicationSettings replication) {

@@ -1,9 +1,9 @@
 package io.keelson.engine.node;
 
 import io.keelson.engine.client.Traffic;
-import io.keelson.engine.replication.PrimaryFigures;
-import io.keelson.engine.replication.RotFinding;
-import io.keelson.engine.replication.SessionReport;
+import io.keelson.engine.repair.RotFinding;
+import io.keelson.engine.replica.PrimaryFigures;
+import io.keelson.engine.resync.SessionReport;
 import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;

@@ -26,17 +26,8 @@ public record Envelope(int version, String clusterId, String volumeId, String re
         return version < versionUnder(authority) || version > VERSION ? Refusal.WRONG_VERSION : null;
     }
 
-    public Envelope reply(Message answer) {
-        return new Envelope(Math.clamp(version, OLDEST_VERSION, VERSION), clusterId, volumeId, replica, epoch, answer);
-    }
-
-    /// The same, to or about another volume.
-    public Envelope withVolume(String id) {
-        return new Envelope(version, clusterId, id, replica, epoch, message);
-    }
-
     /// A store may have kept an authority from before the oldest version.
-    private static int versionUnder(Authority authority) {
+    static int versionUnder(Authority authority) {
         return Math.max(authority.protocolVersion(), OLDEST_VERSION);
     }
 }

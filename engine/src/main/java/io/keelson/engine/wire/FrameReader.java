@@ -79,8 +79,8 @@ public final class FrameReader {
             case COMMITTED -> new Message.Reply(in.readLong(), in.readLong(), new Outcome.Committed());
             case DATA -> new Message.Reply(in.readLong(), in.readLong(), new Outcome.Data(rest()));
             case DESCRIBED -> new Message.Reply(in.readLong(), in.readLong(), described());
-            case INQUIRE -> new Message.Inquire(in.readLong(), InquiryCodec.readInquiry(in, chunkBlocks));
-            case TESTIFY -> new Message.Testify(in.readLong(), InquiryCodec.readEvidence(in, chunkBlocks));
+            case REPAIR_REQUEST -> new Message.RepairRequest(in.readLong(), RepairCodec.readStep(in, chunkBlocks));
+            case REPAIR_REPLY -> new Message.RepairReply(in.readLong(), RepairCodec.readResult(in, chunkBlocks));
             case READ_RANGE -> readRange();
             case RANGE_DATA -> new Message.RangeData(in.readLong(), range());
             case RANGE_REFUSED -> new Message.RangeRefused(in.readLong(), text());

@@ -116,10 +116,10 @@ public final class FrameWriter {
             }
             case Message.RangeRefused(var id, var reason) ->
                 Encoding.writeText(start(FrameType.RANGE_REFUSED).writeLong(id), reason);
-            case Message.Inquire(var id, var inquiry) ->
-                InquiryCodec.write(start(FrameType.INQUIRE).writeLong(id), inquiry);
-            case Message.Testify(var id, var evidence) ->
-                InquiryCodec.write(start(FrameType.TESTIFY).writeLong(id), evidence);
+            case Message.RepairRequest(var id, var step) ->
+                RepairCodec.write(start(FrameType.REPAIR_REQUEST).writeLong(id), step);
+            case Message.RepairReply(var id, var result) ->
+                RepairCodec.write(start(FrameType.REPAIR_REPLY).writeLong(id), result);
         }
     }
 

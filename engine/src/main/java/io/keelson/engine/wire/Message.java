@@ -11,14 +11,22 @@ public sealed interface Message {
     /// From the primary to another replica.
     sealed interface ToFollower extends Message {}
 
-    /// From another replica to the primary. The three acknowledgements are three types (R1).
+    /// From another replica to the primary.
     sealed interface ToPrimary extends Message {}
+
+    /// What of that concerns the log. The three acknowledgements are three types (R1).
+    sealed interface ToLog extends ToPrimary {}
 
     sealed interface FromAttachment extends Message {
         long connection();
     }
 
-    sealed interface ToAttachment extends Message {}
+    sealed interface ToAttachment extends Message {
+        long connection();
+
+        /// For whoever owns the message's data.
+        default void release() {}
+    }
 
     /// From a replica of one volume to the primary of another, which asked it for a range of a snapshot.
     sealed interface FromSource extends Message {
@@ -36,7 +44,7 @@ public sealed interface Message {
     /// The answer to a sync, repeated as more becomes durable. Only this counts toward a quorum.
     ///
     /// @param round the last sync answered
-    record SyncAck(long round, Facts facts) implements ToPrimary {}
+    record SyncAck(long round, Facts facts) implements ToLog {}
 
     record SessionControl(Order order, Contract contract) implements ToFollower {
         public enum Order {
@@ -58,7 +66,7 @@ public sealed interface Message {
             boolean baseComplete,
             long achievedLsn,
             String detail)
-            implements ToPrimary {
+            implements ToLog {
         public enum Phase {
             ACCEPTED,
             PROGRESS,
@@ -77,20 +85,20 @@ public sealed interface Message {
     }
 
     /// Frees one frame of a lane's window, and means nothing else.
-    record SessionDataAck(long session, boolean baseLane) implements ToPrimary {}
+    record SessionDataAck(long session, boolean baseLane) implements ToLog {}
 
-    record Refused(Refusal reason) implements ToPrimary {}
+    record Refused(Refusal reason) implements ToLog {}
 
     /// How the replica's disk stands. It comes before each answer to a sync, and whenever the disk fills or finds
     /// room.
     ///
     /// @param bytesIfEmptied if room is short, how much data would fit in place of the store's own; else negative
-    record Room(boolean full, long bytesIfEmptied) implements ToPrimary {}
+    record Room(boolean full, long bytesIfEmptied) implements ToLog {}
 
     /// A step of a repair or a scrub.
-    record Inquire(long id, Inquiry inquiry) implements ToFollower {}
+    record RepairRequest(long id, RepairStep step) implements ToFollower {}
 
-    record Testify(long id, Evidence evidence) implements ToPrimary {}
+    record RepairReply(long id, RepairResult result) implements ToPrimary {}
 
     /// Starts a numbered connection, which ends all lower ones (T3).
     record Open(long connection, String attachmentId, String incarnation) implements FromAttachment {}
@@ -101,7 +109,14 @@ public sealed interface Message {
     /// @param id rises with each request of a connection
     record Request(long connection, long id, Operation operation) implements FromAttachment {}
 
-    record Reply(long connection, long id, Outcome outcome) implements ToAttachment {}
+    record Reply(long connection, long id, Outcome outcome) implements ToAttachment {
+        @Override
+        public void release() {
+            if (outcome instanceof Outcome.Data(var blocks)) {
+                blocks.release();
+            }
+        }
+    }
 
     record ConnectionRefused(long connection, Refusal reason) implements ToAttachment {}
 

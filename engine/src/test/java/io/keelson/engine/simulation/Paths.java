@@ -9,18 +9,18 @@ import io.keelson.authority.StoreState;
 import io.keelson.engine.block.Blocks;
 import io.keelson.engine.block.Change;
 import io.keelson.engine.client.BlockDevice;
-import io.keelson.engine.replication.RotFinding;
-import io.keelson.engine.replication.SessionReport;
+import io.keelson.engine.repair.RotFinding;
+import io.keelson.engine.resync.SessionReport;
 import io.keelson.engine.simulation.cluster.Causes;
 import io.keelson.engine.simulation.cluster.SimulatedCluster;
 import io.keelson.engine.simulation.cluster.Watcher;
 import io.keelson.engine.simulation.fake.FakeDisk;
 import io.keelson.engine.wire.Contract;
 import io.keelson.engine.wire.Envelope;
-import io.keelson.engine.wire.Inquiry;
 import io.keelson.engine.wire.Message;
 import io.keelson.engine.wire.Records;
 import io.keelson.engine.wire.Refusal;
+import io.keelson.engine.wire.RepairStep;
 import java.util.ArrayList;
 import java.util.EnumSet;
 import java.util.HashMap;
@@ -180,8 +180,8 @@ public final class Paths implements Watcher {
                         Path.LIVE_LANE_DURING_REPLAY,
                         to);
             case Message.AwaitRoom _ -> reach(Path.WRITE_AWAITS_ROOM, to);
-            case Message.Inquire(var _, Inquiry.Fetch _) -> reach(Path.REPAIR_STARTED, from);
-            case Message.Inquire(var _, Inquiry.Survey survey) ->
+            case Message.RepairRequest(var _, RepairStep.Fetch _) -> reach(Path.REPAIR_STARTED, from);
+            case Message.RepairRequest(var _, RepairStep.Survey survey) ->
                 reachIf(survey.firstChunk() == 0, Path.SCRUB_STARTED, from);
             case Message.Refused(var reason) -> reach(REFUSALS.get(reason), from);
             default -> {}

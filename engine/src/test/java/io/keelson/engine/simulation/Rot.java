@@ -6,7 +6,7 @@ import static io.keelson.engine.host.DiskFile.PAGE_BYTES;
 import io.keelson.authority.Authority;
 import io.keelson.authority.Notice;
 import io.keelson.engine.block.Blocks;
-import io.keelson.engine.replication.ScrubProgress;
+import io.keelson.engine.repair.ScrubProgress;
 import io.keelson.engine.simulation.cluster.Machine;
 import io.keelson.engine.simulation.cluster.Scrubs;
 import io.keelson.engine.simulation.cluster.SimulatedCluster;

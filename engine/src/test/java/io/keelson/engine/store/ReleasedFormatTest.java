@@ -8,7 +8,7 @@ import io.keelson.authority.Position;
 import io.keelson.engine.block.Blocks;
 import io.keelson.engine.block.Snapshot;
 import io.keelson.engine.host.DiskFile;
-import io.keelson.engine.replication.AuthorityText;
+import io.keelson.engine.replica.AuthorityText;
 import io.keelson.engine.simulation.history.Cells;
 import io.keelson.engine.store.format.StoreFormat;
 import java.io.IOException;

@@ -3,7 +3,7 @@ package io.keelson.agent.cluster;
 import io.keelson.agent.transfer.Invitation;
 import io.keelson.agent.transport.Peer;
 import io.keelson.authority.Authority;
-import io.keelson.engine.replication.ScrubProgress;
+import io.keelson.engine.repair.ScrubProgress;
 import java.util.List;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;

@@ -4,7 +4,7 @@ import io.fabric8.kubernetes.client.KubernetesClient;
 import io.keelson.crds.Scrub;
 import io.keelson.crds.Volume;
 import io.keelson.crds.Words;
-import io.keelson.engine.replication.RotFinding;
+import io.keelson.engine.repair.RotFinding;
 import io.keelson.kube.EventObjects;
 import io.keelson.kube.Outbox;
 import java.util.Map;

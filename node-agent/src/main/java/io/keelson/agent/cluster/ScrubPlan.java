@@ -3,7 +3,7 @@ package io.keelson.agent.cluster;
 import io.keelson.authority.Durations;
 import io.keelson.crds.Scrub;
 import io.keelson.crds.Times;
-import io.keelson.engine.replication.ScrubProgress;
+import io.keelson.engine.repair.ScrubProgress;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.Collections;

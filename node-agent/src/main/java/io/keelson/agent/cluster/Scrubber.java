@@ -9,7 +9,7 @@ import io.keelson.crds.Scrub;
 import io.keelson.crds.Times;
 import io.keelson.crds.Volume;
 import io.keelson.crds.VolumeStatus;
-import io.keelson.engine.replication.ScrubProgress;
+import io.keelson.engine.repair.ScrubProgress;
 import io.keelson.kube.Api;
 import io.keelson.kube.Outbox;
 import java.time.Duration;

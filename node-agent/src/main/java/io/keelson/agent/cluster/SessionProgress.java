@@ -2,7 +2,7 @@ package io.keelson.agent.cluster;
 
 import io.keelson.crds.Session;
 import io.keelson.crds.Sizes;
-import io.keelson.engine.replication.SessionReport;
+import io.keelson.engine.resync.SessionReport;
 import java.time.Duration;
 import java.util.Locale;
 

@@ -8,7 +8,7 @@ import io.keelson.agent.disks.HostFilesystem;
 import io.keelson.engine.client.NodeCounters;
 import io.keelson.engine.node.Node;
 import io.keelson.engine.node.VolumeFigures;
-import io.keelson.engine.replication.RotFinding;
+import io.keelson.engine.repair.RotFinding;
 import io.keelson.telemetry.Series;
 import io.keelson.telemetry.StatusServer;
 import java.io.Closeable;
@@ -91,11 +91,11 @@ public record Metrics(String name, Executor loop, Node node, DataDirectories dir
             all.counter(
                     "keelson_rot_" + kind.name().toLowerCase(Locale.ROOT) + "_total",
                     "Damage that this node has found.",
-                    node.rot().total(kind));
+                    node.rotTotal(kind));
         }
         all.counter(
                 "keelson_scrub_read_bytes_total",
                 "What scrubs have read from this node's disks.",
-                node.rot().scrubbedBytes());
+                node.scrubbedBytes());
     }
 }

@@ -2,9 +2,9 @@ package io.keelson.agent.metrics;
 
 import io.keelson.engine.client.Traffic;
 import io.keelson.engine.node.VolumeFigures;
-import io.keelson.engine.replication.PrimaryFigures;
-import io.keelson.engine.replication.RotFinding;
-import io.keelson.engine.replication.SessionReport;
+import io.keelson.engine.repair.RotFinding;
+import io.keelson.engine.replica.PrimaryFigures;
+import io.keelson.engine.resync.SessionReport;
 import io.keelson.telemetry.Series;
 import io.keelson.telemetry.Series.Subject;
 import java.util.Locale;

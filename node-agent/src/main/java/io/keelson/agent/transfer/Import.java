@@ -1,8 +1,9 @@
 package io.keelson.agent.transfer;
 
 import io.keelson.authority.Transfers;
-import io.keelson.engine.replication.Intake;
-import io.keelson.engine.replication.Replica;
+import io.keelson.engine.fill.ImageImport;
+import io.keelson.engine.replica.Leader;
+import io.keelson.engine.replica.Replica;
 import io.keelson.transfer.Frame;
 import io.keelson.transfer.ImageSegment;
 import io.netty.buffer.ByteBuf;
@@ -12,13 +13,13 @@ import java.util.Deque;
 import java.util.List;
 
 /// Hands an image to the primary of the volume that waits for it.
-final class Import implements Conversation.Role, Intake.Sender {
-    private final Intake intake;
+final class Import implements Conversation.Role, ImageImport.Sender {
+    private final ImageImport target;
     private final Conversation conversation;
     private final Deque<Conversation.Answer> unconfirmed = new ArrayDeque<>();
 
-    private Import(Intake intake, Conversation conversation) {
-        this.intake = intake;
+    private Import(ImageImport target, Conversation conversation) {
+        this.target = target;
         this.conversation = conversation;
     }
 
@@ -26,12 +27,14 @@ final class Import implements Conversation.Role, Intake.Sender {
         replicas.stream()
                 .filter(replica -> Transfers.fills(
                         invitation.transfer(), replica.authority().lineage()))
-                .flatMap(replica -> replica.intake().stream())
+                .flatMap(replica -> replica.leader().flatMap(Leader::fill).stream())
+                .filter(ImageImport.class::isInstance)
+                .map(ImageImport.class::cast)
                 .findFirst()
                 .ifPresentOrElse(
-                        intake -> {
-                            var role = new Import(intake, conversation);
-                            intake.connect(role);
+                        target -> {
+                            var role = new Import(target, conversation);
+                            target.connect(role);
                             conversation.begin(role).give(Frame.Opened.FOR_IMPORT);
                         },
                         () -> conversation.refuse("it leads no volume that waits for this import", false));
@@ -42,8 +45,8 @@ final class Import implements Conversation.Role, Intake.Sender {
         unconfirmed.addLast(answer);
         switch (request) {
             case ImageSegment stretch
-            when !stretch.present().isEmpty() -> intake.write(Stretches.toRange(stretch, bytes, intake.chunkBlocks()));
-            case Frame.Seal(var sizeBytes, var dataBytes) -> intake.seal(sizeBytes, dataBytes);
+            when !stretch.present().isEmpty() -> target.write(Stretches.toRange(stretch, bytes, target.chunkBlocks()));
+            case Frame.Seal(var sizeBytes, var dataBytes) -> target.seal(sizeBytes, dataBytes);
             default -> throw new ProtocolException("an import takes only data, and a seal");
         }
     }
@@ -60,6 +63,6 @@ final class Import implements Conversation.Role, Intake.Sender {
 
     @Override
     public void end() {
-        intake.disconnect(this);
+        target.disconnect(this);
     }
 }

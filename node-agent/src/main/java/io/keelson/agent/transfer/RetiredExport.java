@@ -3,7 +3,7 @@ package io.keelson.agent.transfer;
 import io.keelson.engine.block.SnapshotRange;
 import io.keelson.engine.host.Disk;
 import io.keelson.engine.host.Loop;
-import io.keelson.engine.replication.Replica;
+import io.keelson.engine.replica.Replica;
 import io.keelson.engine.store.DiskStores;
 import io.keelson.engine.store.offline.ClosedStore;
 import io.keelson.engine.store.offline.ClosedView;

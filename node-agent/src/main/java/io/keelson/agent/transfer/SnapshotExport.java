@@ -2,8 +2,8 @@ package io.keelson.agent.transfer;
 
 import io.keelson.authority.Lineage;
 import io.keelson.authority.Transfers;
-import io.keelson.engine.replication.Replica;
-import io.keelson.engine.replication.SnapshotReads;
+import io.keelson.engine.replica.Replica;
+import io.keelson.engine.replica.SnapshotReads;
 import io.keelson.engine.store.Store;
 import io.keelson.transfer.Frame;
 import io.keelson.transfer.ImageSegment;

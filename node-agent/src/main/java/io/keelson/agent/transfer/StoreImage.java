@@ -4,7 +4,7 @@ import io.keelson.authority.Authority;
 import io.keelson.authority.Lineage;
 import io.keelson.authority.Position;
 import io.keelson.engine.block.Snapshot;
-import io.keelson.engine.replication.AuthorityText;
+import io.keelson.engine.replica.AuthorityText;
 import io.keelson.engine.store.offline.ClosedStore;
 import io.keelson.engine.store.offline.ClosedView;
 import io.keelson.transfer.Frame;

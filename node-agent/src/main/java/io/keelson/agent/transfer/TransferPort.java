@@ -2,7 +2,7 @@ package io.keelson.agent.transfer;
 
 import io.keelson.agent.transport.TransferServer;
 import io.keelson.engine.host.Loop;
-import io.keelson.engine.replication.Replica;
+import io.keelson.engine.replica.Replica;
 import io.keelson.transfer.Frame;
 import io.keelson.transfer.Wire;
 import io.netty.buffer.ByteBuf;

@@ -3,7 +3,7 @@ package io.keelson.agent.cluster;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.keelson.crds.Session;
-import io.keelson.engine.replication.SessionReport;
+import io.keelson.engine.resync.SessionReport;
 import java.time.Duration;
 import org.junit.jupiter.api.Test;
 

@@ -8,8 +8,8 @@ import io.keelson.authority.ReplicaReport;
 import io.keelson.engine.client.BlockDevice;
 import io.keelson.engine.node.Node;
 import io.keelson.engine.node.NodeListener;
-import io.keelson.engine.replication.RotFinding;
-import io.keelson.engine.replication.SessionReport;
+import io.keelson.engine.repair.RotFinding;
+import io.keelson.engine.resync.SessionReport;
 import io.keelson.engine.simulation.fake.Endpoint;
 import io.keelson.engine.simulation.fake.FakeLoop;
 import io.keelson.engine.simulation.fake.MountedDisk;
@@ -56,7 +56,7 @@ public final class AgentProcess implements NodeListener {
         outbound = cluster.api().feed(inTouch);
         node = new Node(
                 name, loop, endpoint, List.of(DIRECTORY), cluster.shape().node(), this);
-        endpoint.listen(node);
+        endpoint.listen(node.links());
         endpoint.observeUnreachable(this::peersUnreachable);
         peersUnreachable(List.of());
         state("testimony", () -> cluster.api().report(name, Optional.empty()));
@@ -115,7 +115,7 @@ public final class AgentProcess implements NodeListener {
 
     /// Hands the node a frame, as if `sender` had sent it.
     public void receive(String sender, ByteBuf frame) {
-        node.received(sender, frame);
+        node.links().received(sender, frame);
     }
 
     void restate() {

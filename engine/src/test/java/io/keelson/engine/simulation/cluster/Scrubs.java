@@ -1,7 +1,7 @@
 package io.keelson.engine.simulation.cluster;
 
 import io.keelson.authority.Authority;
-import io.keelson.engine.replication.ScrubProgress;
+import io.keelson.engine.repair.ScrubProgress;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;

@@ -3,8 +3,8 @@ package io.keelson.engine.simulation.cluster;
 import static io.keelson.engine.block.Blocks.BLOCK_BYTES;
 
 import io.keelson.authority.PlannerSettings;
+import io.keelson.engine.flow.ReplicationSettings;
 import io.keelson.engine.node.NodeSettings;
-import io.keelson.engine.replication.ReplicationSettings;
 import io.keelson.engine.simulation.fake.Latency;
 import io.keelson.engine.simulation.fake.Scheduler;
 import io.keelson.engine.store.disk.StoreSettings;

@@ -3,7 +3,7 @@ package io.keelson.engine.simulation.cluster;
 import io.keelson.authority.Authority;
 import io.keelson.authority.Notice;
 import io.keelson.authority.ReplicaReport;
-import io.keelson.engine.replication.SessionReport;
+import io.keelson.engine.resync.SessionReport;
 import io.keelson.engine.simulation.fake.FakeDisk;
 import io.keelson.engine.simulation.fake.Scheduler;
 import io.keelson.engine.wire.Envelope;

@@ -1,6 +1,6 @@
 package io.keelson.engine.simulation.invariant;
 
-import io.keelson.engine.replication.RotFinding;
+import io.keelson.engine.repair.RotFinding;
 import io.keelson.engine.simulation.cluster.RotLedger;
 import io.keelson.engine.simulation.cluster.Violation;
 

@@ -17,42 +17,38 @@ enum ReplicationMutation implements Mutation {
     PROPOSE_A_SET_THAT_LACKS_THE_LOG(
             engine("Membership", "|| heldBy(Quorums.majority(next.size()), next, durableLsn) < lsn", "")),
     REBUILD_A_VOTER(
-            engine("Peer", "if (primary.isVoter(replica))", "if (false)"),
+            engine("Peer", "if (membership.isVoter(replica()))", "if (false)"),
             PlannerMutation.rebuildingVoterStays(),
             engine("Roles", "return store.rebuildProgress().isEmpty() ? store.head() : null", "return store.head()")),
     UNCOMMITTED_RECORDS_IN_A_REBUILD(
             uncommittedWalLane(),
             engine(
-                    "FollowerSession",
+                    "IncomingSession",
                     "frameEnds.addLast(records.last().lsn());",
                     "frameEnds.addLast(records.last().lsn()); if (contract.rebuild() != null) store.commit(records.last());"),
             anyFloorIsTrusted(),
             noOlderBaseRefusal()),
-    RESUME_WITH_AN_OLDER_BASE(engine("RebuildSession", "store.commit(highest);", ""), noOlderBaseRefusal()),
+    RESUME_WITH_AN_OLDER_BASE(engine("RebuildSession", "store.commit(learner.highest);", ""), noOlderBaseRefusal()),
     WIPED_STORE_COMES_BACK_EMPTY(
-            engine("Replica", "boolean create = recorded == null &&", "boolean create ="),
+            engine("StoreHandle", "boolean create = recorded == null &&", "boolean create ="),
             engine(
-                    "Replica",
+                    "StoreHandle",
                     "stores.create(name, newId,",
                     "stores.create(name, recorded == null ? newId : recorded,")),
     ACKNOWLEDGE_BEFORE_DURABLE(engine("Follower", "store.history().upTo(store.durableLsn())", "store.history()")),
     RESTARTED_PRIMARY_KEEPS_ITS_EPOCH(engine(
             "Roles",
-            "new Authority.Primary(replica, services.name(), incarnation).equals(authority.primary())",
-            "authority.primary() != null && authority.primary().replica().equals(replica)")),
+            "self.equals(authority.primary())",
+            "authority.primary() != null && authority.primary().replica().equals(self.replica())")),
     OLDER_EPOCH_PASSES_THE_GATE(
             engine("PublicationGate", "requestEpoch < epoch ?", "false ?"),
-            engine("Roles", "|| epoch != gate.epoch()", "")),
+            engine("Roles", "&& epoch == gate.epoch()", "")),
     READS_OVERTAKE_RESENT_WRITES(engine("HeldRequests", "doubtfulWrites = sentWrites.size();", "")),
-    READS_SHOW_UNCOMMITTED_RECORDS(engine(
-            "ClientPort",
-            "read.count(), store.committedLsn(), blocks ->",
-            "read.count(), store.head().lsn(), blocks ->")),
-    PARTIAL_WRITE_MERGED_OUT_OF_ORDER(
-            engine("ClientPort", "patch.block(), 1, store.head().lsn()", "patch.block(), 1, store.committedLsn()")),
+    READS_SHOW_UNCOMMITTED_RECORDS(engine("ClientPort", "log::committedLsn", "() -> store.head().lsn()")),
+    PARTIAL_WRITE_MERGED_OUT_OF_ORDER(engine("ClientPort", "() -> store.head().lsn()", "log::committedLsn")),
     WRITE_WITHOUT_ROOM_COUNTS_AS_STORED(engine("HeldRequests", "doubtfulWrites == 0 && park(id)", "true")),
     READ_FAILS_WHILE_A_COPY_IS_AWAY(
-            engine("Repairs", "copies.byReplica().keySet().containsAll(polls.holders())", "true")),
+            engine("Repairs", "copies.byReplica().keySet().containsAll(requests.holders())", "true")),
     SCRUB_REPAIRS_NOTHING(engine("Scrub", "mayDiffer || (copies.damagedAnywhere() & ~changed) != 0", "mayDiffer")),
     SNAPSHOT_REPORTED_BEFORE_ITS_COMMIT(engine("SnapshotKeeper", "inRound = true; awaitedLsn =", """
             if (change instanceof Change.Take take && held != null) {
@@ -63,9 +59,9 @@ enum ReplicationMutation implements Mutation {
             inRound = true; awaitedLsn =""")),
     SNAPSHOT_TAKEN_AGAIN(engine(
             "SnapshotKeeper", "entry.number() > snapshots.lastNumber()", "entry.number() >= snapshots.lastNumber()")),
-    SNAPSHOT_READ_WITHOUT_A_GRANT(engine("SnapshotReads", "&& grant.nodes().contains(node)", "")),
-    SNAPSHOT_OF_AN_OLDER_SIZE(engine(
-            "SnapshotKeeper", "primary.authority().spec().sizeBytes()", "primary.authority().spec().sizeBytes() / 2")),
+    SNAPSHOT_READ_WITHOUT_A_GRANT(engine("SnapshotReads", "&& grant.nodes().contains(back.node())", "")),
+    SNAPSHOT_OF_AN_OLDER_SIZE(
+            engine("SnapshotKeeper", "log.authority().spec().sizeBytes()", "log.authority().spec().sizeBytes() / 2")),
     FILLED_BEFORE_ALL_IS_READ(engine("Restore", "appendedEnd == Blocks.END &&", "askedEnd == Blocks.END &&")),
     RESTORE_RESUMES_PAST_ITS_DATA(
             engine("Restore", "askedEnd = appendedEnd;", "askedEnd = Math.max(askedEnd, appendedEnd);")),
@@ -93,13 +89,10 @@ enum ReplicationMutation implements Mutation {
     }
 
     static Patch uncommittedWalLane() {
-        return engine(
-                "RebuildSession",
-                "committedLsn = primary.store.committedLsn();",
-                "committedLsn = primary.store.head().lsn();");
+        return engine("RebuildSession", "committedLsn = store.committedLsn();", "committedLsn = store.head().lsn();");
     }
 
     private static Patch noOlderBaseRefusal() {
-        return engine("RebuildFollower", "contract.base().lsn() < store.committedLsn()", "false");
+        return engine("IncomingRebuild", "contract.base().lsn() < store.committedLsn()", "false");
     }
 }

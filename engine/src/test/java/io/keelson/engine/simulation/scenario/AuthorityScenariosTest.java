@@ -10,7 +10,7 @@ import io.keelson.authority.Position;
 import io.keelson.authority.StoreState;
 import io.keelson.authority.VolumeRequest.ReplicaRequest;
 import io.keelson.authority.VolumeRequest.Salvage;
-import io.keelson.engine.replication.SessionReport;
+import io.keelson.engine.resync.SessionReport;
 import io.keelson.engine.simulation.cluster.Machine;
 import io.keelson.engine.simulation.history.Request;
 import io.keelson.engine.wire.Envelope;

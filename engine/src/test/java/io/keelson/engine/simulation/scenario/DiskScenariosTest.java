@@ -4,7 +4,7 @@ import static io.keelson.engine.simulation.scenario.Story.WHILE;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.keelson.authority.StoreState;
-import io.keelson.engine.replication.SessionReport;
+import io.keelson.engine.resync.SessionReport;
 import io.keelson.engine.simulation.cluster.Machine;
 import io.keelson.engine.simulation.fake.FakeDisk;
 import java.io.IOException;

@@ -8,9 +8,9 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.keelson.engine.client.Traffic;
 import io.keelson.engine.node.VolumeFigures;
-import io.keelson.engine.replication.PrimaryFigures;
-import io.keelson.engine.replication.RotFinding;
-import io.keelson.engine.replication.SessionReport;
+import io.keelson.engine.repair.RotFinding;
+import io.keelson.engine.replica.PrimaryFigures;
+import io.keelson.engine.resync.SessionReport;
 import io.keelson.engine.simulation.cluster.Machine;
 import io.keelson.engine.simulation.history.Request;
 import java.time.Duration;

@@ -9,7 +9,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.keelson.authority.Plan;
 import io.keelson.authority.Reason;
 import io.keelson.authority.StoreState;
-import io.keelson.engine.replication.SessionReport;
+import io.keelson.engine.resync.SessionReport;
 import io.keelson.engine.simulation.cluster.Machine;
 import io.keelson.engine.simulation.history.Cells;
 import io.keelson.engine.simulation.history.Cells.Span;

@@ -13,7 +13,7 @@ import io.keelson.authority.VolumeRequest.ReplicaRequest;
 import io.keelson.engine.block.Change;
 import io.keelson.engine.block.History;
 import io.keelson.engine.block.WalRecord;
-import io.keelson.engine.replication.SessionReport;
+import io.keelson.engine.resync.SessionReport;
 import io.keelson.engine.simulation.cluster.Frames;
 import io.keelson.engine.simulation.cluster.Machine;
 import io.keelson.engine.simulation.fake.Latency;

@@ -3,7 +3,7 @@ package io.keelson.engine.simulation.scenario;
 import static io.keelson.engine.simulation.scenario.Story.MOMENT;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.keelson.engine.replication.SessionReport;
+import io.keelson.engine.resync.SessionReport;
 import io.keelson.engine.simulation.cluster.Machine;
 import io.keelson.engine.wire.Message;
 import io.keelson.engine.wire.Refusal;

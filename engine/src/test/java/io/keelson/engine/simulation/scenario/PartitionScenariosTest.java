@@ -2,7 +2,7 @@ package io.keelson.engine.simulation.scenario;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.keelson.engine.replication.SessionReport;
+import io.keelson.engine.resync.SessionReport;
 import io.keelson.engine.simulation.cluster.Machine;
 import io.keelson.engine.simulation.fake.Latency;
 import io.keelson.engine.simulation.history.Request;

@@ -1,16 +1,16 @@
 package io.keelson.engine.simulation.scenario;
 
 import static io.keelson.engine.block.Blocks.BLOCK_BYTES;
-import static io.keelson.engine.replication.SessionReport.Phase.ACCEPTED;
-import static io.keelson.engine.replication.SessionReport.Phase.COMPLETED;
-import static io.keelson.engine.replication.SessionReport.Phase.FAILED;
+import static io.keelson.engine.resync.SessionReport.Phase.ACCEPTED;
+import static io.keelson.engine.resync.SessionReport.Phase.COMPLETED;
+import static io.keelson.engine.resync.SessionReport.Phase.FAILED;
 import static io.keelson.engine.simulation.scenario.Story.MOMENT;
 import static io.keelson.engine.simulation.scenario.Story.WHILE;
 import static io.keelson.engine.simulation.scenario.Story.block;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.keelson.engine.replication.SessionReport;
-import io.keelson.engine.replication.SessionReport.BaseKind;
+import io.keelson.engine.resync.SessionReport;
+import io.keelson.engine.resync.SessionReport.BaseKind;
 import io.keelson.engine.simulation.cluster.Machine;
 import io.keelson.engine.simulation.history.Cells;
 import io.keelson.engine.simulation.history.Cells.Span;

@@ -1,17 +1,17 @@
 package io.keelson.engine.simulation.scenario;
 
 import static io.keelson.engine.block.Blocks.BLOCK_BYTES;
-import static io.keelson.engine.replication.RotFinding.Kind.BLOCKS_LOST;
-import static io.keelson.engine.replication.RotFinding.Kind.BLOCKS_REPAIRED;
-import static io.keelson.engine.replication.RotFinding.Kind.FILES_REPAIRED;
+import static io.keelson.engine.repair.RotFinding.Kind.BLOCKS_LOST;
+import static io.keelson.engine.repair.RotFinding.Kind.BLOCKS_REPAIRED;
+import static io.keelson.engine.repair.RotFinding.Kind.FILES_REPAIRED;
 import static io.keelson.engine.simulation.scenario.Story.MOMENT;
 import static io.keelson.engine.simulation.scenario.Story.WHILE;
 import static io.keelson.engine.simulation.scenario.Story.block;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.keelson.authority.StoreState;
-import io.keelson.engine.replication.ScrubProgress;
-import io.keelson.engine.replication.SessionReport;
+import io.keelson.engine.repair.ScrubProgress;
+import io.keelson.engine.resync.SessionReport;
 import io.keelson.engine.simulation.cluster.Machine;
 import io.keelson.engine.simulation.cluster.Scrubs;
 import io.keelson.engine.simulation.history.Cells.Span;

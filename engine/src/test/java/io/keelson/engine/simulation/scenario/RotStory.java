@@ -4,8 +4,8 @@ import static io.keelson.engine.block.Blocks.BLOCK_BYTES;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.keelson.engine.client.BlockDevice;
-import io.keelson.engine.replication.RotFinding;
-import io.keelson.engine.replication.ScrubProgress;
+import io.keelson.engine.repair.RotFinding;
+import io.keelson.engine.repair.ScrubProgress;
 import io.keelson.engine.simulation.cluster.Machine;
 import io.keelson.engine.simulation.cluster.Scrubs;
 import io.keelson.engine.simulation.cluster.Watcher;

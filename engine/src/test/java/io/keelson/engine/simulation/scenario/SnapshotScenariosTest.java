@@ -12,7 +12,7 @@ import io.keelson.authority.Reason;
 import io.keelson.authority.VolumeRequest;
 import io.keelson.engine.block.Snapshot;
 import io.keelson.engine.block.SnapshotPlan;
-import io.keelson.engine.replication.SessionReport;
+import io.keelson.engine.resync.SessionReport;
 import io.keelson.engine.simulation.cluster.Machine;
 import io.keelson.engine.simulation.cluster.RestoredVolume;
 import io.keelson.engine.simulation.cluster.Watcher;

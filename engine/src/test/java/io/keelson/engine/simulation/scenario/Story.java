@@ -5,7 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.keelson.authority.Authority;
 import io.keelson.authority.ReplicaReport;
 import io.keelson.engine.client.BlockDevice;
-import io.keelson.engine.replication.SessionReport;
+import io.keelson.engine.resync.SessionReport;
 import io.keelson.engine.simulation.Ending;
 import io.keelson.engine.simulation.cluster.Client;
 import io.keelson.engine.simulation.cluster.Frames;

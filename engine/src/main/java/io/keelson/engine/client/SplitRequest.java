@@ -1,0 +1,54 @@
+package io.keelson.engine.client;
+
+import io.keelson.engine.wire.Operation;
+import io.keelson.engine.wire.Outcome;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/// Completes one request when all of its pieces have been answered.
+final class SplitRequest {
+    private final Traffic traffic;
+    private final long length;
+    private final long beganNanos;
+    private final Runnable completed;
+    private final Consumer<BlockDevice.Failure> failed;
+    private BlockDevice.@Nullable Failure failure;
+
+    /// One more than the open pieces, until [#close].
+    private int open = 1;
+
+    SplitRequest(Traffic traffic, long length, Runnable completed, Consumer<BlockDevice.Failure> failed) {
+        this.traffic = traffic;
+        this.length = length;
+        this.beganNanos = traffic.begin();
+        this.completed = completed;
+        this.failed = failed;
+    }
+
+    Piece piece(Operation operation, Consumer<Outcome> answered) {
+        open++;
+        return new Piece(
+                operation,
+                outcome -> {
+                    answered.accept(outcome);
+                    close();
+                },
+                cause -> {
+                    failure = cause;
+                    close();
+                });
+    }
+
+    /// Called once, after the last piece was made.
+    void close() {
+        if (--open > 0) {
+            return;
+        }
+        traffic.end(beganNanos, length, failure == null);
+        if (failure == null) {
+            completed.run();
+        } else {
+            failed.accept(failure);
+        }
+    }
+}

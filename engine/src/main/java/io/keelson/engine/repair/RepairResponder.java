@@ -1,0 +1,80 @@
+package io.keelson.engine.repair;
+
+import io.keelson.engine.block.ChunkCopy;
+import io.keelson.engine.block.Inspection;
+import io.keelson.engine.flow.Pacing;
+import io.keelson.engine.store.Store;
+import io.keelson.engine.wire.RepairResult;
+import io.keelson.engine.wire.RepairStep;
+import java.util.Optional;
+import java.util.function.BooleanSupplier;
+import java.util.function.Consumer;
+
+/// Carries out a primary's steps of a repair or scrub on one store.
+public record RepairResponder(Store store, Pacing pacing, ScrubPacer scrubs, Consumer<RotFinding> onFinding) {
+    private static final RepairResult NOT_NOW = new RepairResult.NotNow();
+
+    /// @param ready whether the store may be examined now
+    public void answer(RepairStep step, BooleanSupplier ready, Consumer<RepairResult> done) {
+        if (!ready.getAsBoolean()) {
+            done.accept(NOT_NOW);
+            return;
+        }
+        switch (step) {
+            case RepairStep.Survey survey ->
+                scrubs.pace(
+                        survey.requested(),
+                        () -> survey.busy() || pacing.hasActiveClients(),
+                        read -> survey(survey, ready, found -> {
+                            read.accept(found.map(Inspection::readBytes).orElse(0L));
+                            done.accept(result(found));
+                        }));
+            case RepairStep.Fetch(var asOf, var view, var chunk) ->
+                store.examiner().inspect(asOf, view, chunk, 1, true, found -> done.accept(result(found)));
+            case RepairStep.Mend mend -> mend(mend, done);
+            case RepairStep.CheckFiles _ ->
+                store.examiner().checkFiles(rewritten -> {
+                    onFinding.accept(RotFinding.in(
+                            store, RotFinding.Kind.FILES_REPAIRED, rewritten.size(), String.join(", ", rewritten)));
+                    done.accept(new RepairResult.Mended(rewritten.size()));
+                });
+            case RepairStep.Condemn(var reason) -> store.examiner().condemn(reason);
+        }
+    }
+
+    private void survey(RepairStep.Survey survey, BooleanSupplier ready, Consumer<Optional<Inspection>> done) {
+        if (ready.getAsBoolean()) {
+            store.examiner()
+                    .inspect(
+                            survey.asOf(),
+                            survey.view(),
+                            survey.firstChunk(),
+                            RepairStep.MAX_SURVEY_CHUNKS,
+                            false,
+                            done);
+        } else {
+            done.accept(Optional.empty());
+        }
+    }
+
+    private void mend(RepairStep.Mend mend, Consumer<RepairResult> done) {
+        ChunkCopy good = mend.good();
+        long firstBlock = good.index() * store.examiner().chunkBlocks() + Long.numberOfTrailingZeros(good.present());
+        store.examiner()
+                .mend(
+                        mend.asOf(),
+                        mend.view(),
+                        good,
+                        mended -> mended.ifPresentOrElse(
+                                count -> {
+                                    onFinding.accept(RotFinding.ofBlocks(
+                                            store, RotFinding.Kind.BLOCKS_REPAIRED, count, mend.view(), firstBlock));
+                                    done.accept(new RepairResult.Mended(count));
+                                },
+                                () -> done.accept(NOT_NOW)));
+    }
+
+    private static RepairResult result(Optional<Inspection> found) {
+        return found.<RepairResult>map(RepairResult.Inspected::new).orElse(NOT_NOW);
+    }
+}

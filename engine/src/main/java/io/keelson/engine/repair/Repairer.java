@@ -1,0 +1,116 @@
+package io.keelson.engine.repair;
+
+import io.keelson.engine.block.BaseBatch;
+/// A primary's care against rot, on all of its replicas.
+import io.keelson.engine.flow.Pacing;
+import io.keelson.engine.log.ReplicatedLog;
+import io.keelson.engine.resync.Redundancy;
+import io.keelson.engine.store.Store;
+import io.keelson.engine.wire.Message;
+import io.netty.buffer.ByteBuf;
+import java.util.Optional;
+import java.util.function.BooleanSupplier;
+import java.util.function.Consumer;
+import java.util.function.LongSupplier;
+import org.jspecify.annotations.Nullable;
+
+public final class Repairer implements ReplicatedLog.Listener, Redundancy {
+    private final Store store;
+    private final Pacing pacing;
+    private final Consumer<RotFinding> onFinding;
+    private final RepairRequests requests;
+    private final Repairs repairs;
+    private @Nullable Scrub scrub;
+    private boolean ended;
+
+    /// @param own answers for the primary's own store
+    public Repairer(
+            String replica,
+            ReplicatedLog log,
+            Store store,
+            Pacing pacing,
+            RepairResponder own,
+            Consumer<RotFinding> onFinding) {
+        this.store = store;
+        this.pacing = pacing;
+        this.onFinding = onFinding;
+        this.requests = new RepairRequests(replica, log, store, pacing, own);
+        this.repairs = new Repairs(store, requests, pacing.settings(), onFinding);
+    }
+
+    /// Interrupts any earlier scrub, and goes on from `from`.
+    ///
+    /// @param requested a person waits for the result, so it slows down only for clients
+    public void scrub(ScrubProgress from, boolean requested, Consumer<ScrubProgress> listener) {
+        interruptScrub();
+        scrub = new Scrub(store, pacing, requests, repairs, from, requested, listener);
+        scrub.survey();
+    }
+
+    /// Reads blocks, and has them repaired if they are damaged.
+    ///
+    /// @param upToLsn the position to read at, at each attempt
+    /// @param wanted whether anyone still waits
+    /// @param done is lent the data, and gets nothing if a block is lost
+    public void read(
+            long firstBlock,
+            int count,
+            LongSupplier upToLsn,
+            BooleanSupplier wanted,
+            Consumer<Optional<ByteBuf>> done) {
+        store.read(firstBlock, count, upToLsn.getAsLong(), blocks -> {
+            if (blocks.isPresent()) {
+                done.accept(blocks);
+            } else {
+                var reader = new RepairedRead.Reader(upToLsn, () -> !ended && wanted.getAsBoolean(), done);
+                new RepairedRead(store, pacing.loop(), repairs, firstBlock, count, reader).repair();
+            }
+        });
+    }
+
+    /// Makes one attempt at blocks of a snapshot that a reader could not have.
+    public void repairSnapshot(long number, long firstBlock, long endBlock) {
+        int chunkBlocks = store.examiner().chunkBlocks();
+        for (long chunk = firstBlock / chunkBlocks; chunk * chunkBlocks < endBlock; chunk++) {
+            repairs.repair(new Repairs.Place(number, chunk), _ -> {});
+        }
+    }
+
+    public void receive(String node, String replica, Message.RepairReply reply) {
+        requests.receive(node, replica, reply);
+    }
+
+    @Override
+    public void repairBase(long view, long baseLsn, BaseBatch batch, Consumer<BaseBatch> done) {
+        new BaseRepair(store, pacing.loop().allocator(), repairs, view, baseLsn, batch, done).start();
+    }
+
+    @Override
+    public int copiesInSync() {
+        return requests.inSync().size();
+    }
+
+    @Override
+    public void walDamaged() {
+        onFinding.accept(RotFinding.in(store, RotFinding.Kind.FILES_REPAIRED, 1, "retained WAL, which it gave up"));
+    }
+
+    @Override
+    public void peersChanged() {
+        requests.peersChanged();
+        repairs.peersChanged();
+    }
+
+    @Override
+    public void ended() {
+        ended = true;
+        requests.stop();
+        interruptScrub();
+    }
+
+    private void interruptScrub() {
+        if (scrub != null) {
+            scrub.interrupt();
+        }
+    }
+}

@@ -1,0 +1,182 @@
+package io.keelson.engine.repair;
+
+import static java.util.Objects.requireNonNull;
+
+import io.keelson.authority.Position;
+import io.keelson.engine.block.Blocks;
+import io.keelson.engine.block.ChunkCopy;
+import io.keelson.engine.flow.ReplicationSettings;
+import io.keelson.engine.log.ChangeWatch;
+import io.keelson.engine.store.Store;
+import io.keelson.engine.wire.RepairResult;
+import io.keelson.engine.wire.RepairStep;
+import java.time.Duration;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.Deque;
+import java.util.HashMap;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.function.Consumer;
+
+/// Repairs chunks: fetches every replica's copy, picks the good blocks, and has each damaged replica mend its own.
+final class Repairs {
+    private static final int MAX_RUNNING = 8;
+    /// Past this many, a scrub finds what is not remembered.
+    private static final int MAX_REMEMBERED = 4096;
+
+    private final Store store;
+    private final RepairRequests requests;
+    private final Consumer<RotFinding> onFinding;
+    private final Duration patience;
+    /// Who waits for each repair, running or not.
+    private final Map<Place, List<Consumer<Result>>> wanted = new HashMap<>();
+
+    private final Deque<Place> queue = new ArrayDeque<>();
+    /// To be looked at again when a replica comes into sync: it may bring a good copy, or need one.
+    private final Set<Place> owed = new LinkedHashSet<>();
+
+    private final Map<Place, Long> reportedLost = new HashMap<>();
+    private List<String> inSync = List.of();
+    private int running;
+
+    record Place(long view, long chunk) {}
+
+    /// It is true of the head of the log at the moment that it is given.
+    ///
+    /// @param good the blocks that some replica has right
+    /// @param lost the blocks that none has right, with every replica heard
+    /// @param mended how many blocks were rewritten, on all replicas together
+    /// @param settled no damage is left but for `lost`
+    record Result(ChunkCopy good, long lost, int mended, boolean settled, Optional<Copies.Difference> difference) {}
+
+    Repairs(Store store, RepairRequests requests, ReplicationSettings settings, Consumer<RotFinding> onFinding) {
+        this.store = store;
+        this.requests = requests;
+        this.onFinding = onFinding;
+        // A rebuild may wait for a repair, and must not run into its own deadline.
+        this.patience = settings.sessionDeadline().dividedBy(3);
+    }
+
+    /// Makes one attempt, with the replicas that are in reach.
+    void repair(Place place, Consumer<Result> done) {
+        if (!wanted.containsKey(place)) {
+            queue.addLast(place);
+        }
+        wanted.computeIfAbsent(place, _ -> new ArrayList<>()).add(done);
+        startNext();
+    }
+
+    void owe(Place place) {
+        if (owed.size() < MAX_REMEMBERED && store.examiner().views().contains(place.view)) {
+            owed.add(place);
+        }
+    }
+
+    void peersChanged() {
+        List<String> before = inSync;
+        inSync = requests.inSync();
+        if (!before.containsAll(inSync)) {
+            List<Place> due = List.copyOf(owed);
+            owed.clear();
+            due.forEach(place -> repair(place, _ -> {}));
+        }
+    }
+
+    private void startNext() {
+        while (running < MAX_RUNNING && !queue.isEmpty()) {
+            running++;
+            new Attempt(queue.removeFirst()).fetch();
+        }
+    }
+
+    private void reportLost(Place place, long lost) {
+        long news = lost & ~reportedLost.getOrDefault(place, 0L);
+        if (lost == 0) {
+            reportedLost.remove(place);
+        } else if (reportedLost.size() < MAX_REMEMBERED) {
+            reportedLost.put(place, lost);
+        }
+        long firstBlock = place.chunk * chunkBlocks() + Long.numberOfTrailingZeros(news);
+        onFinding.accept(
+                RotFinding.ofBlocks(store, RotFinding.Kind.BLOCKS_LOST, Long.bitCount(news), place.view, firstBlock));
+    }
+
+    private int chunkBlocks() {
+        return store.examiner().chunkBlocks();
+    }
+
+    private final class Attempt {
+        private final Place place;
+        private final ChangeWatch watch;
+
+        Attempt(Place place) {
+            this.place = place;
+            this.watch = requests.watch(place.view);
+        }
+
+        void fetch() {
+            var fetch = new RepairStep.Fetch(requests.committed(), place.view, place.chunk);
+            requests.ask(requests.members(), _ -> fetch, patience, this::suffice, answers -> mend(copies(answers)));
+        }
+
+        private long changed() {
+            return Blocks.maskWithin(place.chunk * chunkBlocks(), chunkBlocks(), watch.changedBlocks());
+        }
+
+        private Copies copies(Map<String, RepairResult> answers) {
+            return Copies.of(place.chunk, chunkBlocks(), requests.inspections(answers));
+        }
+
+        private boolean suffice(Map<String, RepairResult> answers) {
+            Copies copies = copies(answers);
+            return answers.containsKey(requests.self())
+                    && (copies.damagedAnywhere() & ~copies.best().present()) == 0;
+        }
+
+        /// What has not changed since the fetch is as right at the present commit position as it was then.
+        private void mend(Copies copies) {
+            ChunkCopy good = copies.best().only(~changed());
+            Position asOf = requests.committed();
+            List<String> damaged = copies.byReplica().keySet().stream()
+                    .filter(replica -> (copies.damagedIn(replica) & good.present()) != 0)
+                    .toList();
+            requests.ask(
+                    damaged,
+                    replica -> new RepairStep.Mend(asOf, place.view, good.only(copies.damagedIn(replica))),
+                    patience,
+                    answers -> answers.containsKey(requests.self()),
+                    answers -> finish(copies, good, answers.values(), answers.size() == damaged.size()));
+        }
+
+        private void finish(Copies copies, ChunkCopy good, Collection<RepairResult> mends, boolean allMended) {
+            long unchanged = ~changed();
+            watch.close();
+            long missing = copies.damagedAnywhere() & ~good.present() & unchanged;
+            boolean allHeard = copies.byReplica().keySet().containsAll(requests.holders());
+            boolean ownHeard = copies.byReplica().containsKey(requests.self());
+            int mended = mends.stream()
+                    .mapToInt(mend -> mend instanceof RepairResult.Mended(var count) ? count : 0)
+                    .sum();
+            var result = new Result(
+                    good.only(ownHeard ? unchanged : 0),
+                    allHeard ? missing : 0,
+                    mended,
+                    ownHeard && allMended && (allHeard || missing == 0),
+                    copies.firstDifference(~unchanged));
+            if (allHeard) {
+                reportLost(place, missing);
+            }
+            if (!result.settled) {
+                owe(place);
+            }
+            running--;
+            requireNonNull(wanted.remove(place)).forEach(waiter -> waiter.accept(result));
+            startNext();
+        }
+    }
+}

@@ -1,0 +1,36 @@
+package io.keelson.engine.resync;
+
+import static io.keelson.engine.block.Blocks.BLOCK_BYTES;
+
+import io.keelson.authority.Position;
+import io.keelson.engine.wire.Contract;
+import io.keelson.engine.wire.Records;
+
+/// Replays the WAL from the pin to a frozen target, while the peer's live lane carries what lies beyond (R5).
+
+public final class CatchUpSession extends Session {
+    private long recordsSent;
+
+    CatchUpSession(Setup setup, Position pin) {
+        super(setup);
+        offer(pin, store.head().lsn(), null);
+    }
+
+    @Override
+    long laneEndLsn(Contract agreed) {
+        return agreed.targetLsn();
+    }
+
+    /// An estimate from the records sent so far: the WAL's index does not keep their sizes.
+    @Override
+    long bytesTotal(Contract agreed) {
+        long records = agreed.targetLsn() - agreed.base().lsn();
+        return bytesSent + (records - recordsSent) * (recordsSent == 0 ? BLOCK_BYTES : bytesSent / recordsSent);
+    }
+
+    @Override
+    void sent(Records records) {
+        recordsSent += records.list().size();
+        bytesSent += records.weight();
+    }
+}

@@ -1,0 +1,119 @@
+package io.keelson.engine.wire;
+
+import static io.keelson.engine.block.Blocks.BLOCK_BYTES;
+
+import io.keelson.authority.Position;
+import io.keelson.engine.block.Blocks;
+import io.keelson.engine.block.ChunkCopy;
+import io.keelson.engine.block.Encoding;
+import io.keelson.engine.block.Inspection;
+import io.netty.buffer.ByteBuf;
+import io.netty.buffer.ByteBufUtil;
+
+/// The binary form of steps of a repair and their answers. Readers throw as those of [Encoding] do.
+final class RepairCodec {
+    private static final int SURVEY = 0;
+    private static final int FETCH = 1;
+    private static final int MEND = 2;
+    private static final int CHECK_FILES = 3;
+    private static final int CONDEMN = 4;
+
+    private static final int NOT_NOW = 0;
+    private static final int INSPECTED = 1;
+    private static final int MENDED = 2;
+
+    private RepairCodec() {}
+
+    static void write(ByteBuf out, RepairStep step) {
+        switch (step) {
+            case RepairStep.Survey(var asOf, var view, var firstChunk, var requested, var busy) ->
+                start(out, SURVEY, asOf, view)
+                        .writeLong(firstChunk)
+                        .writeBoolean(requested)
+                        .writeBoolean(busy);
+            case RepairStep.Fetch(var asOf, var view, var chunk) ->
+                start(out, FETCH, asOf, view).writeLong(chunk);
+            case RepairStep.Mend(var asOf, var view, var good) -> writeCopy(start(out, MEND, asOf, view), good);
+            case RepairStep.CheckFiles _ -> out.writeByte(CHECK_FILES);
+            case RepairStep.Condemn(var reason) -> Encoding.writeText(out.writeByte(CONDEMN), reason);
+        }
+    }
+
+    static RepairStep readStep(ByteBuf in, int chunkBlocks) {
+        return switch (in.readByte()) {
+            case SURVEY ->
+                new RepairStep.Survey(
+                        Encoding.readPosition(in),
+                        in.readLong(),
+                        readChunk(in, chunkBlocks),
+                        in.readBoolean(),
+                        in.readBoolean());
+            case FETCH -> new RepairStep.Fetch(Encoding.readPosition(in), in.readLong(), readChunk(in, chunkBlocks));
+            case MEND -> new RepairStep.Mend(Encoding.readPosition(in), in.readLong(), readGoodCopy(in, chunkBlocks));
+            case CHECK_FILES -> new RepairStep.CheckFiles();
+            case CONDEMN -> new RepairStep.Condemn(Encoding.readText(in));
+            default -> throw new IllegalArgumentException("unknown kind of step");
+        };
+    }
+
+    static void write(ByteBuf out, RepairResult result) {
+        switch (result) {
+            case RepairResult.NotNow _ -> out.writeByte(NOT_NOW);
+            case RepairResult.Inspected(var inspection) -> {
+                out.writeByte(INSPECTED).writeLong(inspection.endChunk()).writeLong(inspection.readBytes());
+                Encoding.writeList(out, inspection.chunks(), RepairCodec::writeCopy);
+            }
+            case RepairResult.Mended(var count) -> out.writeByte(MENDED).writeInt(count);
+        }
+    }
+
+    static RepairResult readResult(ByteBuf in, int chunkBlocks) {
+        return switch (in.readByte()) {
+            case NOT_NOW -> new RepairResult.NotNow();
+            case INSPECTED ->
+                new RepairResult.Inspected(new Inspection(
+                        in.readLong(), in.readLong(), Encoding.readList(in, _ -> readCopy(in, chunkBlocks))));
+            case MENDED -> new RepairResult.Mended(in.readInt());
+            default -> throw new IllegalArgumentException("unknown kind of result");
+        };
+    }
+
+    private static ByteBuf start(ByteBuf out, int kind, Position asOf, long view) {
+        Encoding.writePosition(out.writeByte(kind), asOf);
+        return out.writeLong(view);
+    }
+
+    private static void writeCopy(ByteBuf out, ChunkCopy copy) {
+        Encoding.writeInts(
+                out.writeLong(copy.index()).writeLong(copy.present()).writeLong(copy.damaged()), copy.checksums());
+        out.writeInt(copy.data().length).writeBytes(copy.data());
+    }
+
+    private static ChunkCopy readCopy(ByteBuf in, int chunkBlocks) {
+        var copy = new ChunkCopy(
+                readChunk(in, chunkBlocks),
+                in.readLong(),
+                in.readLong(),
+                Encoding.readInts(in, chunkBlocks),
+                ByteBufUtil.getBytes(in.readSlice(Encoding.readCount(in))));
+        Encoding.require(
+                Long.SIZE - Long.numberOfLeadingZeros(copy.present()) <= chunkBlocks
+                        && (copy.damaged() & ~copy.present()) == 0,
+                "blocks lie outside their chunk");
+        Encoding.require(
+                copy.data().length == 0 || copy.data().length == chunkBlocks * BLOCK_BYTES, "not a whole chunk");
+        return copy;
+    }
+
+    private static ChunkCopy readGoodCopy(ByteBuf in, int chunkBlocks) {
+        ChunkCopy copy = readCopy(in, chunkBlocks);
+        Encoding.require(copy.data().length > 0 && copy.intact() == copy.present(), "a block fails its checksum");
+        return copy;
+    }
+
+    private static long readChunk(ByteBuf in, int chunkBlocks) {
+        long chunk = in.readLong();
+        Encoding.require(chunk >= 0 && chunk < Blocks.END / chunkBlocks, "a chunk lies outside any volume");
+        return chunk;
+    }
+}

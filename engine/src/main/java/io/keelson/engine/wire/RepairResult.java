@@ -1,0 +1,14 @@
+package io.keelson.engine.wire;
+
+import io.keelson.engine.block.Inspection;
+
+/// A replica's answer to an [Inquiry].
+public sealed interface RepairResult {
+    /// It lacks the position or the view, or the chunk moved during a mend.
+    record NotNow() implements RepairResult {}
+
+    record Inspected(Inspection inspection) implements RepairResult {}
+
+    /// @param count of blocks, or of files
+    record Mended(int count) implements RepairResult {}
+}
