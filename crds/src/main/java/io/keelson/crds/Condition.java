@@ -4,6 +4,7 @@ import com.fasterxml.jackson.annotation.JsonPropertyDescription;
 import io.fabric8.generator.annotation.Required;
 import io.keelson.authority.Reason;
 import java.time.Instant;
+import java.time.temporal.ChronoUnit;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Optional;
@@ -36,7 +37,12 @@ public record Condition(
             .collect(Collectors.toSet());
 
     public static Condition of(String type, boolean holds, String reason, String message, Instant time) {
-        return new Condition(type, holds ? TRUE : "False", reason, message, Times.format(time));
+        return new Condition(
+                type,
+                holds ? TRUE : "False",
+                reason,
+                message,
+                time.truncatedTo(ChronoUnit.SECONDS).toString());
     }
 
     public static Optional<Condition> find(@Nullable List<Condition> conditions, String type) {

@@ -17,7 +17,7 @@ public final class Names {
     /// On a Volume: `namespace/name` of the claim that its PersistentVolume is bound to.
     public static final String CLAIM_ANNOTATION = GROUP + "/claim";
 
-    /// On a Volume: its PersistentVolume's [Setup.Binding].
+    /// On a Volume: its PersistentVolume's class, modes and filesystem, as JSON.
     public static final String BINDING_ANNOTATION = GROUP + "/binding";
 
     /// On a Volume: `NAME/UID` of the VolumeAttachment that set its `attachTo`.

@@ -96,7 +96,7 @@ public record VolumeSpec(
                 size, replicas, minReplicas, placement, attachTo, promote, null, source, new Recover(volumeId));
     }
 
-    VolumeSpec attachedTo(String node) {
+    public VolumeSpec attachedTo(String node) {
         return new VolumeSpec(size, replicas, minReplicas, placement, node, promote, salvage, source, recover);
     }
 

@@ -143,12 +143,6 @@ class MappingTest {
                 .isEqualTo(bytes);
     }
 
-    @ParameterizedTest
-    @CsvSource({"0, 0", "1023, 1023", "1024, 1Ki", "104857600, 100Mi", "1610612736, 1.5Gi"})
-    void aSizeIsShownInBinaryUnits(long bytes, String text) {
-        assertThat(Sizes.format(bytes)).isEqualTo(text);
-    }
-
     @Test
     void aLongNodeNameStillGivesItsOwnLabel() {
         assertThat(Names.nodeLabel("node-1")).isEqualTo("node-1");

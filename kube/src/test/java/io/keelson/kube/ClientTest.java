@@ -62,7 +62,7 @@ class ClientTest {
             }
         }));
         KubernetesClient client = connect("https", listener.getLocalPort());
-        var outbox = new Outbox<Integer>(
+        var outbox = new WorkQueue<Integer>(
                 "send", 10, _ -> client.configMaps().withName("a").get());
         opened.add(outbox);
         for (int i = 0; i < 10; i++) {
@@ -152,7 +152,7 @@ class ClientTest {
             answer(exchange, ports.size() == 1 ? 500 : 200, OBJECT.formatted("a"));
         });
         var sent = new CompletableFuture<ConfigMap>();
-        var outbox = new Outbox<String>(
+        var outbox = new WorkQueue<String>(
                 "send",
                 1,
                 name -> sent.complete(client.configMaps().withName(name).get()));

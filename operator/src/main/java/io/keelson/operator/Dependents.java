@@ -2,8 +2,8 @@ package io.keelson.operator;
 
 import io.fabric8.kubernetes.api.model.PersistentVolume;
 import io.fabric8.kubernetes.client.KubernetesClient;
-import io.keelson.crds.Handle;
 import io.keelson.crds.Snapshot;
+import io.keelson.kube.objects.Handle;
 import io.keelson.operator.claims.ClaimControllers;
 import io.keelson.operator.claims.Reclaimer;
 import java.util.Set;

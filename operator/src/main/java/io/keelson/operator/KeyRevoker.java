@@ -8,7 +8,7 @@ import io.fabric8.kubernetes.client.KubernetesClient;
 import io.fabric8.kubernetes.client.informers.SharedIndexInformer;
 import io.keelson.crds.StorageNode;
 import io.keelson.kube.Api;
-import io.keelson.kube.KeyRecord;
+import io.keelson.kube.objects.KeyRecord;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.Collectors;

@@ -7,7 +7,7 @@ import io.keelson.crds.Replica;
 import io.keelson.crds.StorageNode;
 import io.keelson.crds.Volume;
 import io.keelson.kube.Api;
-import io.keelson.kube.Outbox;
+import io.keelson.kube.WorkQueue;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.Stream;
@@ -23,7 +23,7 @@ final class ReplicaFinalizer {
     private final KubernetesClient client;
     private final ClusterView view;
     private final InstalledCrds crds;
-    private final Outbox<String> outbox = new Outbox<>("finish deleting a Replica", 4, this::finish);
+    private final WorkQueue<String> outbox = new WorkQueue<>("finish deleting a Replica", 4, this::finish);
 
     ReplicaFinalizer(KubernetesClient client, ClusterView view, InstalledCrds crds) {
         this.client = client;

@@ -10,11 +10,11 @@ import io.keelson.authority.Plan;
 import io.keelson.authority.ReplicaReport;
 import io.keelson.authority.StoreState;
 import io.keelson.crds.Replica;
-import io.keelson.crds.Sizes;
 import io.keelson.crds.Volume;
 import io.keelson.crds.Words;
 import io.keelson.kube.Api;
-import io.keelson.kube.Outbox;
+import io.keelson.kube.WorkQueue;
+import io.keelson.kube.objects.Sizes;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
@@ -28,7 +28,7 @@ final class ReplicaWriter {
     private final KubernetesClient client;
     private final ClusterView view;
     private final Map<String, Task> tasks = new ConcurrentHashMap<>();
-    private final Outbox<String> outbox = new Outbox<>("update the Replicas of a volume", 4, this::write);
+    private final WorkQueue<String> outbox = new WorkQueue<>("update the Replicas of a volume", 4, this::write);
 
     private record Task(Plan plan, boolean describing) {}
 

@@ -8,13 +8,13 @@ import io.keelson.authority.Sightings;
 import io.keelson.authority.SnapshotReadiness;
 import io.keelson.crds.Condition;
 import io.keelson.crds.Names;
-import io.keelson.crds.Sizes;
 import io.keelson.crds.Snapshot;
-import io.keelson.crds.Times;
 import io.keelson.crds.Volume;
 import io.keelson.crds.Words;
 import io.keelson.kube.Api;
-import io.keelson.kube.Outbox;
+import io.keelson.kube.WorkQueue;
+import io.keelson.kube.objects.Sizes;
+import io.keelson.kube.objects.Times;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
@@ -35,7 +35,7 @@ final class SnapshotKeeper {
     private final InstalledCrds crds;
     private final Events events;
     private final Sightings<String> deletions = new Sightings<>(System::nanoTime);
-    private final Outbox<String> outbox = new Outbox<>("update snapshots", 4, this::pass);
+    private final WorkQueue<String> outbox = new WorkQueue<>("update snapshots", 4, this::pass);
 
     SnapshotKeeper(KubernetesClient client, ClusterView view, SnapshotView snapshots, InstalledCrds crds) {
         this.client = client;

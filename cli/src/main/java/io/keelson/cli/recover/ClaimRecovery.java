@@ -7,10 +7,10 @@ import io.fabric8.kubernetes.api.model.PersistentVolume;
 import io.fabric8.kubernetes.api.model.PersistentVolumeClaim;
 import io.fabric8.kubernetes.client.informers.cache.Cache;
 import io.keelson.authority.Authority;
-import io.keelson.crds.ClaimObjects;
-import io.keelson.crds.Handle;
-import io.keelson.crds.Setup;
 import io.keelson.crds.Volume;
+import io.keelson.kube.objects.ClaimObjects;
+import io.keelson.kube.objects.Handle;
+import io.keelson.kube.objects.Setup;
 import java.util.List;
 import java.util.Optional;
 

@@ -3,7 +3,7 @@ package io.keelson.cli.recover;
 import com.fasterxml.jackson.annotation.JsonIgnore;
 import io.keelson.cli.base.Table;
 import io.keelson.cli.recover.Finding.State;
-import io.keelson.crds.Sizes;
+import io.keelson.kube.objects.Sizes;
 import java.util.List;
 import java.util.stream.Stream;
 

@@ -4,8 +4,8 @@ import static java.util.Objects.requireNonNullElse;
 
 import io.keelson.cli.base.Resources;
 import io.keelson.crds.Scrub;
-import io.keelson.crds.Sizes;
 import io.keelson.crds.Volume;
+import io.keelson.kube.objects.Sizes;
 
 /// The answer of `verify`. Its fields are those of `-o json`.
 ///

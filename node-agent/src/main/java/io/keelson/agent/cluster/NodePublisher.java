@@ -11,15 +11,15 @@ import io.keelson.authority.HeldVolumeReport;
 import io.keelson.crds.Condition;
 import io.keelson.crds.DeviceFailure;
 import io.keelson.crds.HeldVolume;
-import io.keelson.crds.Sizes;
 import io.keelson.crds.StorageNode;
-import io.keelson.crds.Times;
 import io.keelson.crds.Words;
 import io.keelson.kube.Api;
 import io.keelson.kube.Heartbeats;
-import io.keelson.kube.KeyRecord;
-import io.keelson.kube.Outbox;
 import io.keelson.kube.OwnWrites;
+import io.keelson.kube.WorkQueue;
+import io.keelson.kube.objects.KeyRecord;
+import io.keelson.kube.objects.Sizes;
+import io.keelson.kube.objects.Times;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.time.Duration;
@@ -63,7 +63,7 @@ final class NodePublisher implements AutoCloseable {
     private final Map<String, Socket> sockets = new ConcurrentHashMap<>();
     private final Map<String, Long> flushes = new ConcurrentHashMap<>();
     private final OwnWrites ownWrites = new OwnWrites(Times.MONOTONIC);
-    private final Outbox<Duty> outbox = new Outbox<>("publish this node", Duty.values().length, this::perform);
+    private final WorkQueue<Duty> outbox = new WorkQueue<>("publish this node", Duty.values().length, this::perform);
     private final ScheduledExecutorService timer = Executors.newSingleThreadScheduledExecutor(
             Thread.ofPlatform().name("heartbeat").daemon().factory());
 

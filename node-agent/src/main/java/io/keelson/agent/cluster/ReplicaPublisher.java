@@ -6,10 +6,10 @@ import io.keelson.authority.ReplicaReport;
 import io.keelson.crds.Names;
 import io.keelson.crds.Replica;
 import io.keelson.crds.StoreReport;
-import io.keelson.crds.Times;
 import io.keelson.kube.Api;
-import io.keelson.kube.Outbox;
 import io.keelson.kube.OwnWrites;
+import io.keelson.kube.WorkQueue;
+import io.keelson.kube.objects.Times;
 import java.time.Duration;
 import java.util.HashMap;
 import java.util.Map;
@@ -29,10 +29,10 @@ final class ReplicaPublisher implements AutoCloseable {
     private final SharedIndexInformer<Replica> replicas;
     private final Map<Key, Facts> facts = new ConcurrentHashMap<>();
     private final OwnWrites ownWrites = new OwnWrites(Times.MONOTONIC);
-    private final Outbox<String> reports = new Outbox<>("publish the state of a replica", 8, this::publish);
+    private final WorkQueue<String> reports = new WorkQueue<>("publish the state of a replica", 8, this::publish);
 
     /// Apart from the reports, so that a slow deletion never delays a failover.
-    private final Outbox<String> deletions = new Outbox<>("delete a store", 2, this::delete);
+    private final WorkQueue<String> deletions = new WorkQueue<>("delete a store", 2, this::delete);
 
     /// An identity is unique only within its volume.
     private record Key(String volumeId, String replica) {

@@ -4,19 +4,19 @@ import io.fabric8.kubernetes.api.model.ConfigMap;
 import io.fabric8.kubernetes.client.KubernetesClient;
 import io.fabric8.kubernetes.client.informers.SharedIndexInformer;
 import io.keelson.kube.Api;
-import io.keelson.kube.KeyRecord;
-import io.keelson.kube.Outbox;
+import io.keelson.kube.WorkQueue;
+import io.keelson.kube.objects.KeyRecord;
 import java.util.function.Consumer;
 
 /// Passes on the keys that the operator has revoked.
 final class Revocations implements AutoCloseable {
     private final SharedIndexInformer<ConfigMap> watched;
-    private final Outbox<String> outbox;
+    private final WorkQueue<String> outbox;
 
     /// @param ownKey takes this node's fingerprint, which is a new one if its own key was among them
     Revocations(KubernetesClient client, Orders orders, Consumer<String> ownKey) {
         watched = Api.informer(client.configMaps().withName(KeyRecord.NAME));
-        outbox = new Outbox<>(
+        outbox = new WorkQueue<>(
                 "replace this node's revoked key",
                 1,
                 _ -> watched.getStore()

@@ -5,8 +5,8 @@ import io.keelson.crds.Scrub;
 import io.keelson.crds.Volume;
 import io.keelson.crds.Words;
 import io.keelson.engine.repair.RotFinding;
-import io.keelson.kube.EventObjects;
-import io.keelson.kube.Outbox;
+import io.keelson.kube.WorkQueue;
+import io.keelson.kube.objects.EventObjects;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
@@ -32,8 +32,8 @@ final class RotEvents implements AutoCloseable {
     private final Set<Subject> recent = ConcurrentHashMap.newKeySet();
 
     private final Map<String, Scrub.Finished> scrubs = new ConcurrentHashMap<>();
-    private final Outbox<Subject> findingOutbox = new Outbox<>("record an event", 1, this::tellFinding);
-    private final Outbox<String> scrubOutbox = new Outbox<>("record an event", 1, this::tellScrub);
+    private final WorkQueue<Subject> findingOutbox = new WorkQueue<>("record an event", 1, this::tellFinding);
+    private final WorkQueue<String> scrubOutbox = new WorkQueue<>("record an event", 1, this::tellScrub);
 
     private record Subject(String volumeId, String replica, RotFinding.Kind kind) {}
 

@@ -2,8 +2,8 @@ package io.keelson.agent.cluster;
 
 import io.keelson.authority.Durations;
 import io.keelson.crds.Scrub;
-import io.keelson.crds.Times;
 import io.keelson.engine.repair.ScrubProgress;
+import io.keelson.kube.objects.Times;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.Collections;

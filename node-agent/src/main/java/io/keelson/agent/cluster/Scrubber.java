@@ -6,12 +6,12 @@ import io.fabric8.kubernetes.client.KubernetesClient;
 import io.keelson.authority.Authority;
 import io.keelson.crds.Replica;
 import io.keelson.crds.Scrub;
-import io.keelson.crds.Times;
 import io.keelson.crds.Volume;
 import io.keelson.crds.VolumeStatus;
 import io.keelson.engine.repair.ScrubProgress;
 import io.keelson.kube.Api;
-import io.keelson.kube.Outbox;
+import io.keelson.kube.WorkQueue;
+import io.keelson.kube.objects.Times;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
@@ -51,7 +51,7 @@ final class Scrubber implements AutoCloseable {
     private final Orders orders;
     private final Supplier<List<Volume>> volumes;
     private final RotEvents events;
-    private final Outbox<String> outbox = new Outbox<>("publish the state of a scrub", 2, this::publish);
+    private final WorkQueue<String> outbox = new WorkQueue<>("publish the state of a scrub", 2, this::publish);
     /// By volume ID, what this node has written and the Volume may not show yet.
     private final Map<String, Written> written = new ConcurrentHashMap<>();
 

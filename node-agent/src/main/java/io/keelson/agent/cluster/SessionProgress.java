@@ -1,8 +1,8 @@
 package io.keelson.agent.cluster;
 
 import io.keelson.crds.Session;
-import io.keelson.crds.Sizes;
 import io.keelson.engine.resync.SessionReport;
+import io.keelson.kube.objects.Sizes;
 import java.time.Duration;
 import java.util.Locale;
 

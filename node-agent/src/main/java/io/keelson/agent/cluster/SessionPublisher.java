@@ -6,7 +6,7 @@ import io.keelson.crds.Names;
 import io.keelson.crds.Session;
 import io.keelson.engine.resync.SessionReport;
 import io.keelson.kube.Api;
-import io.keelson.kube.Outbox;
+import io.keelson.kube.WorkQueue;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
@@ -28,7 +28,7 @@ final class SessionPublisher implements AutoCloseable {
     /// An object is made once, so that one that a person deleted stays deleted.
     private final Set<Key> created = ConcurrentHashMap.newKeySet();
 
-    private final Outbox<Key> outbox = new Outbox<>("publish a session", 2, this::publish);
+    private final WorkQueue<Key> outbox = new WorkQueue<>("publish a session", 2, this::publish);
 
     private record Key(String volumeId, long epoch, long session) {}
 

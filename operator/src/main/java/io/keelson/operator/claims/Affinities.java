@@ -2,8 +2,8 @@ package io.keelson.operator.claims;
 
 import io.fabric8.kubernetes.api.model.PersistentVolume;
 import io.fabric8.kubernetes.client.KubernetesClient;
-import io.keelson.crds.Handle;
 import io.keelson.kube.Api;
+import io.keelson.kube.objects.Handle;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;

@@ -8,14 +8,14 @@ import io.fabric8.kubernetes.api.model.PersistentVolumeClaim;
 import io.fabric8.kubernetes.api.model.TypedObjectReference;
 import io.fabric8.kubernetes.client.KubernetesClient;
 import io.fabric8.kubernetes.client.informers.cache.Cache;
-import io.keelson.crds.Handle;
 import io.keelson.crds.Names;
-import io.keelson.crds.RefusalException;
-import io.keelson.crds.Setup;
-import io.keelson.crds.Sizes;
 import io.keelson.crds.Snapshot;
 import io.keelson.crds.Volume;
 import io.keelson.crds.VolumeSpec;
+import io.keelson.kube.objects.Handle;
+import io.keelson.kube.objects.RefusalException;
+import io.keelson.kube.objects.Setup;
+import io.keelson.kube.objects.Sizes;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 

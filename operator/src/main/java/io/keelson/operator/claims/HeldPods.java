@@ -7,7 +7,7 @@ import io.fabric8.kubernetes.api.model.storage.VolumeAttachment;
 import io.fabric8.kubernetes.client.KubernetesClient;
 import io.keelson.authority.Sightings;
 import io.keelson.crds.Condition;
-import io.keelson.crds.Handle;
+import io.keelson.kube.objects.Handle;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;

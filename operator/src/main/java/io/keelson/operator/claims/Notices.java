@@ -1,7 +1,7 @@
 package io.keelson.operator.claims;
 
 import io.fabric8.kubernetes.api.model.HasMetadata;
-import io.keelson.crds.Times;
+import io.keelson.kube.objects.Times;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.List;

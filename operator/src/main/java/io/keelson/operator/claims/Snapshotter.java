@@ -7,13 +7,13 @@ import io.fabric8.kubernetes.api.model.apiextensions.v1.CustomResourceDefinition
 import io.fabric8.kubernetes.client.KubernetesClient;
 import io.fabric8.kubernetes.client.informers.SharedIndexInformer;
 import io.keelson.crds.Condition;
-import io.keelson.crds.Handle;
 import io.keelson.crds.Names;
 import io.keelson.crds.Snapshot;
-import io.keelson.crds.Times;
 import io.keelson.crds.Volume;
 import io.keelson.kube.Api;
-import io.keelson.kube.Outbox;
+import io.keelson.kube.WorkQueue;
+import io.keelson.kube.objects.Handle;
+import io.keelson.kube.objects.Times;
 import io.keelson.operator.claims.VolumeSnapshotContent.Problem;
 import io.keelson.operator.claims.VolumeSnapshotContent.Status;
 import java.time.Instant;
@@ -34,7 +34,7 @@ final class Snapshotter {
     private final KubernetesClient client;
     private final ClaimView view;
     private final Notices notices;
-    private final Outbox<String> outbox = new Outbox<>("take and delete volume snapshots", 4, this::pass);
+    private final WorkQueue<String> outbox = new WorkQueue<>("take and delete volume snapshots", 4, this::pass);
     private volatile @Nullable SharedIndexInformer<VolumeSnapshotContent> contents;
 
     Snapshotter(KubernetesClient client, ClaimView view, Notices notices) {

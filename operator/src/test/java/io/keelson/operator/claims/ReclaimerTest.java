@@ -3,8 +3,8 @@ package io.keelson.operator.claims;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.fabric8.kubernetes.api.model.PersistentVolume;
-import io.keelson.crds.Handle;
 import io.keelson.crds.Volume;
+import io.keelson.kube.objects.Handle;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 

@@ -1,8 +1,9 @@
-package io.keelson.crds;
+package io.keelson.kube.objects;
 
 import static java.util.Objects.requireNonNullElse;
 
 import io.fabric8.kubernetes.api.model.storage.StorageClass;
+import io.keelson.crds.StorageNode;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;

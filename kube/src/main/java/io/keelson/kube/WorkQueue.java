@@ -12,7 +12,7 @@ import java.util.function.Consumer;
 
 /// Sends the state behind each changed key until that succeeds. Only keys are queued, and the sender reads the state
 /// when its turn comes, so changes coalesce and the latest wins. One key is never sent twice at once.
-public final class Outbox<K> implements AutoCloseable {
+public final class WorkQueue<K> implements AutoCloseable {
     /// While the API server is away or busy. A failover waits this long after its return.
     private static final Duration LONGEST_PAUSE = Duration.ofSeconds(1);
 
@@ -34,7 +34,7 @@ public final class Outbox<K> implements AutoCloseable {
     private boolean closed;
 
     /// @param activity completes "Cannot ..."
-    public Outbox(String activity, int maxWorkers, Consumer<K> sender) {
+    public WorkQueue(String activity, int maxWorkers, Consumer<K> sender) {
         this.sender = sender;
         this.outage = new Outage(activity);
         this.maxWorkers = maxWorkers;

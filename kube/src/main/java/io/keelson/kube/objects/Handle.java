@@ -1,7 +1,9 @@
-package io.keelson.crds;
+package io.keelson.kube.objects;
 
 import io.fabric8.kubernetes.api.model.PersistentVolume;
 import io.fabric8.kubernetes.client.KubernetesClient;
+import io.keelson.crds.Names;
+import io.keelson.crds.Volume;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 

@@ -1,9 +1,13 @@
-package io.keelson.crds;
+package io.keelson.kube.objects;
 
 import io.fabric8.kubernetes.api.model.ObjectMetaBuilder;
 import io.fabric8.kubernetes.api.model.storage.VolumeAttachment;
 import io.keelson.authority.Authority;
 import io.keelson.authority.Quorums;
+import io.keelson.crds.Names;
+import io.keelson.crds.Volume;
+import io.keelson.crds.VolumeSpec;
+import io.keelson.crds.VolumeStatus;
 import java.util.Collection;
 import java.util.Optional;
 import java.util.Set;

@@ -1,4 +1,4 @@
-package io.keelson.kube;
+package io.keelson.kube.objects;
 
 import io.fabric8.kubernetes.api.model.ConfigMap;
 import java.util.List;

@@ -1,4 +1,4 @@
-package io.keelson.crds;
+package io.keelson.kube.objects;
 
 import java.time.Duration;
 import java.time.Instant;

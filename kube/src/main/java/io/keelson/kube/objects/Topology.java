@@ -1,4 +1,4 @@
-package io.keelson.crds;
+package io.keelson.kube.objects;
 
 import io.fabric8.kubernetes.api.model.Node;
 import io.fabric8.kubernetes.api.model.NodeSelector;
@@ -6,6 +6,8 @@ import io.fabric8.kubernetes.api.model.NodeSelectorRequirement;
 import io.fabric8.kubernetes.api.model.NodeSelectorTerm;
 import io.fabric8.kubernetes.api.model.TopologySelectorTerm;
 import io.fabric8.kubernetes.api.model.VolumeNodeAffinity;
+import io.keelson.crds.Names;
+import io.keelson.crds.StorageNode;
 import java.util.Collection;
 import java.util.List;
 import java.util.Set;

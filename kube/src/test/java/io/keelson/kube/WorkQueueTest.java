@@ -14,14 +14,14 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
 @Timeout(60)
-class OutboxTest {
+class WorkQueueTest {
     private final BlockingQueue<String> sent = new LinkedBlockingQueue<>();
 
     @Test
     void changesDuringASendCoalesceAndOtherKeysPass() throws InterruptedException {
         var latest = new AtomicInteger();
         var mayFinish = new Semaphore(0);
-        try (var outbox = new Outbox<String>("send", 4, key -> {
+        try (var outbox = new WorkQueue<String>("send", 4, key -> {
             sent.add(key + latest.get());
             mayFinish.acquireUninterruptibly();
         })) {
@@ -45,7 +45,7 @@ class OutboxTest {
     @Test
     void aFailedSendIsRepeated() throws InterruptedException {
         var attempts = new AtomicInteger();
-        try (var outbox = new Outbox<String>("send", 1, key -> {
+        try (var outbox = new WorkQueue<String>("send", 1, key -> {
             if (attempts.incrementAndGet() < 3) {
                 throw new KubernetesClientException("away");
             }
@@ -61,7 +61,7 @@ class OutboxTest {
     @ValueSource(ints = {503, 403})
     void retriesComeEverMoreSeldom(int code) throws InterruptedException {
         var attemptNanos = new LinkedBlockingQueue<Long>();
-        try (var outbox = new Outbox<String>("send", 1, _ -> {
+        try (var outbox = new WorkQueue<String>("send", 1, _ -> {
             attemptNanos.add(System.nanoTime());
             throw new KubernetesClientException("refused", code, null);
         })) {

@@ -1,4 +1,4 @@
-package io.keelson.crds;
+package io.keelson.kube.objects;
 
 import io.fabric8.kubernetes.api.model.Quantity;
 import java.math.BigDecimal;

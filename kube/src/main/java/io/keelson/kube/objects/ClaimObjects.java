@@ -1,4 +1,4 @@
-package io.keelson.crds;
+package io.keelson.kube.objects;
 
 import static java.util.Objects.requireNonNullElse;
 
@@ -11,6 +11,7 @@ import io.fabric8.kubernetes.api.model.PersistentVolumeClaimBuilder;
 import io.fabric8.kubernetes.api.model.PersistentVolumeSpec;
 import io.fabric8.kubernetes.api.model.VolumeNodeAffinity;
 import io.keelson.authority.Authority;
+import io.keelson.crds.Names;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 

@@ -1,11 +1,10 @@
-package io.keelson.kube;
+package io.keelson.kube.objects;
 
 import static java.util.Objects.requireNonNullElse;
 
 import io.fabric8.kubernetes.api.model.Event;
 import io.fabric8.kubernetes.api.model.EventBuilder;
 import io.fabric8.kubernetes.api.model.HasMetadata;
-import io.keelson.crds.Times;
 
 /// Makes the Events that tell people what happened to an object.
 public final class EventObjects {

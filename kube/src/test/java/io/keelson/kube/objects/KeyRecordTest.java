@@ -1,4 +1,4 @@
-package io.keelson.kube;
+package io.keelson.kube.objects;
 
 import static org.assertj.core.api.Assertions.assertThat;
 

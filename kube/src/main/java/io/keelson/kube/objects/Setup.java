@@ -1,4 +1,4 @@
-package io.keelson.crds;
+package io.keelson.kube.objects;
 
 import static java.util.Objects.requireNonNullElse;
 
@@ -11,6 +11,9 @@ import com.fasterxml.jackson.databind.json.JsonMapper;
 import io.fabric8.kubernetes.api.model.PersistentVolume;
 import io.fabric8.kubernetes.api.model.PersistentVolumeSpec;
 import io.keelson.authority.Authority;
+import io.keelson.crds.Names;
+import io.keelson.crds.Volume;
+import io.keelson.crds.VolumeSpec;
 import java.io.UncheckedIOException;
 import java.util.List;
 import java.util.Map;
@@ -44,8 +47,8 @@ public record Setup(@Nullable Binding binding, VolumeSpec.@Nullable Placement pl
 
             boolean released) {
         public Binding {
-            accessModes = Lists.orEmpty(accessModes);
-            mountOptions = Lists.orEmpty(mountOptions);
+            accessModes = List.copyOf(requireNonNullElse(accessModes, List.of()));
+            mountOptions = List.copyOf(requireNonNullElse(mountOptions, List.of()));
         }
 
         public static Binding of(PersistentVolume persistentVolume, boolean released) {
