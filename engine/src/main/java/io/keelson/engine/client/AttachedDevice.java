@@ -4,10 +4,10 @@ import static io.keelson.engine.block.Blocks.BLOCK_BYTES;
 
 import io.keelson.engine.block.Allocation;
 import io.keelson.engine.block.Change;
+import io.keelson.engine.host.Loop;
 import io.keelson.engine.wire.Operation;
 import io.keelson.engine.wire.Outcome;
 import io.netty.buffer.ByteBuf;
-import io.netty.buffer.ByteBufAllocator;
 import io.netty.buffer.Unpooled;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -19,13 +19,13 @@ public final class AttachedDevice implements BlockDevice {
     private static final int MAX_BLOCKS_WITHOUT_DATA = 1 << 30;
 
     private final Attachment attachment;
-    private final ByteBufAllocator allocator;
+    private final Loop loop;
     private final int chunkBlocks;
     private final NodeCounters counters;
 
-    public AttachedDevice(Attachment attachment, ByteBufAllocator allocator, int chunkBlocks, NodeCounters counters) {
+    public AttachedDevice(Attachment attachment, Loop loop, int chunkBlocks, NodeCounters counters) {
         this.attachment = attachment;
-        this.allocator = allocator;
+        this.loop = loop;
         this.chunkBlocks = chunkBlocks;
         this.counters = counters;
     }
@@ -63,7 +63,7 @@ public final class AttachedDevice implements BlockDevice {
                     read,
                     outcome -> parts[part] = ((Outcome.Data) outcome).blocks().retain()));
         }
-        whole.close();
+        whole.close(loop);
     }
 
     @Override
@@ -89,7 +89,7 @@ public final class AttachedDevice implements BlockDevice {
         change(attachment.zeroes, offset, length, completion, new Source() {
             @Override
             public ByteBuf bytes(long from, int count) {
-                return allocator.directBuffer(count).writeZero(count);
+                return loop.allocator().directBuffer(count).writeZero(count);
             }
 
             @Override
@@ -136,7 +136,7 @@ public final class AttachedDevice implements BlockDevice {
             }
             attachment.submit(whole.piece(operation, _ -> {}));
         }
-        whole.close();
+        whole.close(loop);
     }
 
     /// Whole chunks go in pieces of their own, which stores write only once.
@@ -155,7 +155,7 @@ public final class AttachedDevice implements BlockDevice {
         }
         ByteBuf all = parts.length == 1
                 ? parts[0]
-                : allocator.compositeBuffer(parts.length).addComponents(true, parts);
+                : loop.allocator().compositeBuffer(parts.length).addComponents(true, parts);
         return all.readableBytes() == length ? all : all.slice(all.readerIndex() + skipped, length);
     }
 

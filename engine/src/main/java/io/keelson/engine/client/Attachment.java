@@ -145,7 +145,7 @@ public final class Attachment {
 
     void submit(Piece piece) {
         if (ended) {
-            piece.fail(BlockDevice.Failure.DETACHED);
+            loop.soon(() -> piece.fail(BlockDevice.Failure.DETACHED));
         } else {
             held.add(piece);
             scheduleSend();

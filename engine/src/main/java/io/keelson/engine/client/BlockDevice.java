@@ -6,7 +6,7 @@ import java.util.List;
 /// An attached volume, used on the [Loop] alone. Any offset and length within the size will do.
 ///
 /// A write is durable when it completes, so there is no flush. Without a quorum requests wait. Each completion is
-/// called once, possibly before the request returns.
+/// called once, and never before the request has returned.
 public interface BlockDevice {
     /// The most that one read or write may carry.
     int MAX_TRANSFER_BYTES = 32 << 20;

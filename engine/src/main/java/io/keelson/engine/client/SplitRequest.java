@@ -1,5 +1,6 @@
 package io.keelson.engine.client;
 
+import io.keelson.engine.host.Loop;
 import io.keelson.engine.wire.Operation;
 import io.keelson.engine.wire.Outcome;
 import java.util.function.Consumer;
@@ -14,8 +15,7 @@ final class SplitRequest {
     private final Consumer<BlockDevice.Failure> failed;
     private BlockDevice.@Nullable Failure failure;
 
-    /// One more than the open pieces, until [#close].
-    private int open = 1;
+    private int open;
 
     SplitRequest(Traffic traffic, long length, Runnable completed, Consumer<BlockDevice.Failure> failed) {
         this.traffic = traffic;
@@ -31,16 +31,23 @@ final class SplitRequest {
                 operation,
                 outcome -> {
                     answered.accept(outcome);
-                    close();
+                    finish();
                 },
                 cause -> {
                     failure = cause;
-                    close();
+                    finish();
                 });
     }
 
-    /// Called once, after the last piece was made.
-    void close() {
+    /// Called once, after the last piece was made. A request of length 0 has none.
+    void close(Loop loop) {
+        if (open == 0) {
+            open++;
+            loop.soon(this::finish);
+        }
+    }
+
+    private void finish() {
         if (--open > 0) {
             return;
         }

@@ -141,12 +141,13 @@ public final class Node {
         }
         HostedVolume volume = volumes.get(volumeId);
         if (testimonies.holdsToBeLive(volumeId, replica)) {
-            done.accept(Optional.of(
-                    new IOException("the order is older than this node's authority, in which the replica is live")));
+            var refusal =
+                    new IOException("the order is older than this node's authority, in which the replica is live");
+            loop.soon(() -> done.accept(Optional.of(refusal)));
             return;
         }
         Optional<Replica> running = volume == null ? Optional.empty() : volume.replica(replica);
-        Consumer<Runnable> close = running.isPresent() ? running.get()::close : Runnable::run;
+        Consumer<Runnable> close = running.isPresent() ? running.get()::close : loop::soon;
         deletions.destroy(volumeId, replica, running.map(Replica::disk).orElse(null), close, done);
         if (volume != null) {
             volume.remove(replica);
@@ -172,7 +173,7 @@ public final class Node {
         leaderOf(volumeId)
                 .ifPresentOrElse(
                         leader -> leader.repairer().scrub(from, requested, listener),
-                        () -> listener.accept(from.in(ScrubProgress.State.INTERRUPTED)));
+                        () -> loop.soon(() -> listener.accept(from.in(ScrubProgress.State.INTERRUPTED))));
     }
 
     /// Those of every volume that has had this name, retired ones too.

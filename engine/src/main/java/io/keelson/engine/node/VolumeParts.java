@@ -57,9 +57,7 @@ final class VolumeParts {
         var self = new Authority.Attachment(id, node, pacing.loop().randomId());
         var attachment = new Attachment(pacing, outbox, localPort, authority, self, listener::attachmentChanged);
         listener.attached(
-                authority.volumeId(),
-                id,
-                new AttachedDevice(attachment, pacing.loop().allocator(), chunkBlocks, counters));
+                authority.volumeId(), id, new AttachedDevice(attachment, pacing.loop(), chunkBlocks, counters));
         return attachment;
     }
 

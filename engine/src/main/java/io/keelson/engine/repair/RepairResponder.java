@@ -17,7 +17,7 @@ public record RepairResponder(Store store, Pacing pacing, ScrubPacer scrubs, Con
     /// @param ready whether the store may be examined now
     public void answer(RepairStep step, BooleanSupplier ready, Consumer<RepairResult> done) {
         if (!ready.getAsBoolean()) {
-            done.accept(NOT_NOW);
+            pacing.loop().soon(() -> done.accept(NOT_NOW));
             return;
         }
         switch (step) {
