@@ -18,20 +18,13 @@ import java.util.stream.Collectors;
 /// Who is running now, by the Leases. A StorageNode says so only seconds later, and only while an operator runs.
 ///
 /// @param nodes those whose agents were seen to renew their Leases
-public record Liveness(Set<String> nodes, Operator operator) {
+public record Liveness(Set<String> nodes, boolean operatorRuns) {
     /// Four beats.
-    private static final Duration PATIENCE = StorageNode.HEARTBEAT.multipliedBy(4);
+    private static final Duration TIMEOUT = StorageNode.HEARTBEAT.multipliedBy(4);
 
     private static final Duration OPERATOR_SILENCE = Duration.ofSeconds(20);
     private static final Duration PAUSE = Duration.ofMillis(250);
     public static final String LEASES = "/apis/coordination.k8s.io/v1/leases?labelSelector=";
-
-    public enum Operator {
-        RUNNING,
-        SILENT,
-        /// It has no Lease, as in older versions.
-        UNKNOWN
-    }
 
     /// Watches until these nodes and the operator have each had a beat, or should have. No clocks are compared.
     public static Liveness take(Cluster cluster, Collection<String> awaited) {
@@ -40,13 +33,11 @@ public record Liveness(Set<String> nodes, Operator operator) {
         long startNanos = System.nanoTime();
         while (true) {
             LockSupport.parkNanos(PAUSE.toNanos());
-            boolean overdue = System.nanoTime() - startNanos > PATIENCE.toNanos();
+            boolean overdue = System.nanoTime() - startNanos > TIMEOUT.toNanos();
             Set<String> nodes = renewed(agentsBefore, cluster.items(LEASES + Names.NODE_LABEL));
-            Operator operator = operatorsBefore.isEmpty()
-                    ? Operator.UNKNOWN
-                    : renewed(operatorsBefore, operators(cluster)).isEmpty() ? Operator.SILENT : Operator.RUNNING;
-            if (overdue || (nodes.containsAll(awaited) && operator != Operator.SILENT)) {
-                return new Liveness(nodes, operator);
+            boolean operatorRuns = !renewed(operatorsBefore, operators(cluster)).isEmpty();
+            if (overdue || (nodes.containsAll(awaited) && operatorRuns)) {
+                return new Liveness(nodes, operatorRuns);
             }
         }
     }

@@ -1,7 +1,6 @@
 package io.keelson.cli.doctor;
 
 import com.fasterxml.jackson.databind.JsonNode;
-import io.keelson.cli.base.Liveness;
 import io.keelson.cli.base.Resources;
 import io.keelson.cli.doctor.Finding.Check;
 import io.keelson.crds.Definitions;
@@ -40,22 +39,16 @@ record ClusterChecks(Examination facts) {
                 facts.podsOf("operator").stream().filter(pod -> !pod.isReady()).findFirst();
         String trouble = stopped.map(pod -> " " + pod.trouble()).orElse("");
         String fix = "Start the operator. " + stopped.map(OwnPod::howToLook).orElse("Its log says why it stopped.");
-        Liveness.Operator pulse = facts.pulse().map(Liveness::operator).orElse(null);
-        return switch (pulse) {
-            case null -> check.skipped("Its Lease may not be read.");
-            case RUNNING ->
-                stopped.isEmpty()
-                        ? check.ok("The operator is running.")
-                        : check.warning("One of the operators is not running." + trouble, fix);
-            case SILENT ->
-                check.problem(
-                        "No operator is running. I/O goes on, but nothing fails over and no status changes." + trouble,
-                        fix);
-            case UNKNOWN ->
-                check.warning(
-                        "The operator has no Lease, so it is not running or is older than this plugin." + trouble,
-                        "Check its pods, or upgrade the chart.");
-        };
+        if (facts.liveness().isEmpty()) {
+            return check.skipped("Its Lease may not be read.");
+        } else if (!facts.liveness().get().operatorRuns()) {
+            return check.problem(
+                    "No operator is running. I/O goes on, but nothing fails over and no status changes." + trouble,
+                    fix);
+        }
+        return stopped.isEmpty()
+                ? check.ok("The operator is running.")
+                : check.warning("One of the operators is not running." + trouble, fix);
     }
 
     private Stream<Finding> versions() {

@@ -28,7 +28,7 @@ import java.util.function.Supplier;
 
 /// All that the checks go by. Kubernetes' own kinds are empty where the cluster has none, or may not be read.
 ///
-/// @param pulse absent if the Leases may not be read
+/// @param liveness absent if the Leases may not be read
 /// @param checkups by node, those that were made for this examination
 /// @param hosts the Nodes
 /// @param pods Keelson's own
@@ -37,7 +37,7 @@ record Examination(
         List<StorageNode> nodes,
         List<Volume> volumes,
         List<Replica> replicas,
-        Optional<Liveness> pulse,
+        Optional<Liveness> liveness,
         Map<String, Checkup> checkups,
         List<JsonNode> hosts,
         List<JsonNode> csiNodes,
@@ -47,7 +47,7 @@ record Examination(
     static final String OWN = "?labelSelector=app.kubernetes.io/name%3Dkeelson";
 
     /// An agent gives each peer 3 s.
-    private static final Duration CHECKUP_PATIENCE = Duration.ofSeconds(8);
+    private static final Duration CHECKUP_TIMEOUT = Duration.ofSeconds(8);
 
     private static final Duration PAUSE = Duration.ofMillis(250);
 
@@ -56,7 +56,7 @@ record Examination(
                 .filter(Resources::isReady)
                 .toList();
         var unread = new ConcurrentSkipListSet<String>();
-        Supplier<Optional<Liveness>> pulse = attempt(
+        Supplier<Optional<Liveness>> liveness = attempt(
                 "list Leases",
                 unread,
                 () -> Liveness.take(cluster, ready.stream().map(Resources::name).toList()));
@@ -67,13 +67,13 @@ record Examination(
         var revision = attempt("read CRDs", unread, () -> schemaRevision(cluster));
 
         long startNanos = System.nanoTime();
-        Predicate<String> alive =
-                node -> pulse.get().map(beats -> beats.nodes().contains(node)).orElse(true);
+        Predicate<String> alive = node ->
+                liveness.get().map(beats -> beats.nodes().contains(node)).orElse(true);
         List<String> awaited =
                 asked.get().orElse(List.of()).stream().filter(alive).toList();
         List<StorageNode> nodes = cluster.list(StorageNode.class);
         while (!newCheckups(ready, nodes).keySet().containsAll(awaited)
-                && System.nanoTime() - startNanos < CHECKUP_PATIENCE.toNanos()) {
+                && System.nanoTime() - startNanos < CHECKUP_TIMEOUT.toNanos()) {
             Thread.sleep(PAUSE);
             nodes = cluster.list(StorageNode.class);
         }
@@ -83,7 +83,7 @@ record Examination(
                 nodes,
                 volumes.get().orElse(List.of()),
                 replicas.get().orElse(List.of()),
-                pulse.get(),
+                liveness.get(),
                 newCheckups(ready, nodes),
                 hosts.get().orElse(List.of()),
                 csiNodes.get().orElse(List.of()),
@@ -142,7 +142,7 @@ record Examination(
     /// By its heartbeat where that can be seen.
     boolean isRunning(StorageNode node) {
         return Resources.isReady(node)
-                && pulse.map(beats -> beats.nodes().contains(Resources.name(node)))
+                && liveness.map(beats -> beats.nodes().contains(Resources.name(node)))
                         .orElse(true);
     }
 

@@ -106,7 +106,7 @@ class DiagnosisTest {
                         Samples.node("node-b", 2, "deviceDriver: Nbd")),
                 List.of(),
                 List.of(),
-                Optional.of(new Liveness(Set.of("node-a", "node-b"), Liveness.Operator.RUNNING)),
+                Optional.of(new Liveness(Set.of("node-a", "node-b"), true)),
                 Map.of("node-a", checkup),
                 List.of(),
                 List.of(Samples.read(JsonNode.class, csiNode)),
