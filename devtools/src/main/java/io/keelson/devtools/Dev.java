@@ -35,7 +35,7 @@ import picocli.CommandLine.ScopeType;
         subcommands = {Bench.class, ClusterSoak.class})
 public final class Dev {
     private static final String DEMO = "demo";
-    private static final int READ_PATIENCE_SECONDS = 5;
+    private static final int READ_TIMEOUT_SECONDS = 5;
 
     @Option(
             names = {"-h", "--help"},
@@ -130,7 +130,7 @@ public final class Dev {
 
     private static boolean serves(String uri) {
         return CompletableFuture.supplyAsync(() -> reads(uri), Thread::startVirtualThread)
-                .completeOnTimeout(false, READ_PATIENCE_SECONDS, TimeUnit.SECONDS)
+                .completeOnTimeout(false, READ_TIMEOUT_SECONDS, TimeUnit.SECONDS)
                 .join();
     }
 

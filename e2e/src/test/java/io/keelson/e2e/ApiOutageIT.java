@@ -23,7 +23,7 @@ class ApiOutageIT extends OwnClusterTest {
     private static final int SIZE = 16 << 20;
 
     /// Tells a pause from a hang, also on a busy machine. The tests print what it took.
-    private static final Duration PATIENCE = Duration.ofSeconds(30);
+    private static final Duration TIMEOUT = Duration.ofSeconds(30);
 
     private ApiRelay relay;
 
@@ -121,7 +121,7 @@ class ApiOutageIT extends OwnClusterTest {
     private static void assertWritesResume(CountedWriter writer, String event) {
         long startNanos = System.nanoTime();
         int target = writer.acknowledged() + 10;
-        assertThat(Await.within(PATIENCE, () -> writer.acknowledged() > target))
+        assertThat(Await.within(TIMEOUT, () -> writer.acknowledged() > target))
                 .as("writes resume after " + event)
                 .isTrue();
         System.out.printf("Writes resumed %.1f s after %s%n", (System.nanoTime() - startNanos) / 1e9, event);

@@ -19,7 +19,7 @@ import org.junit.jupiter.api.Test;
 
 /// Links between the agents are cut, flap and are slow, while all of them reach the API server.
 class PartitionIT extends ClusterTest {
-    private static PeerRelay wires;
+    private static PeerRelay peerRelay;
     private static int relayedPort;
 
     /// A cluster that was made anew after a failure has other ports.
@@ -27,18 +27,18 @@ class PartitionIT extends ClusterTest {
     void relay() {
         int port = cluster.home().port(Home.NODES.getFirst());
         if (port != relayedPort) {
-            if (wires != null) {
-                wires.close();
+            if (peerRelay != null) {
+                peerRelay.close();
             }
             relayedPort = port;
-            wires = cluster.relay();
+            peerRelay = cluster.relay();
             restartAgents("127.0.0.2");
         }
     }
 
     @AfterAll
     static void removeRelay() {
-        wires.close();
+        peerRelay.close();
         if (cluster.home().exists()) {
             restartAgents("127.0.0.1");
         }
@@ -52,20 +52,20 @@ class PartitionIT extends ClusterTest {
         Replica follower = volume.followers().getFirst();
         long epoch = volume.epoch();
 
-        wires.delayAll(Duration.ofMillis(20));
+        peerRelay.delayAll(Duration.ofMillis(20));
         writer.awaitProgress();
         for (int flap = 0; flap < 2; flap++) {
-            wires.cut(follower.node(), primary.node());
+            peerRelay.cut(follower.node(), primary.node());
             awaitReplica(follower, "Unreachable");
-            wires.healAll();
+            peerRelay.healAll();
             awaitReplica(follower, "InSync");
         }
         assertThat(volume.epoch()).isEqualTo(epoch);
 
-        Home.NODES.forEach(node -> wires.cut(primary.node(), node));
+        Home.NODES.forEach(node -> peerRelay.cut(primary.node(), node));
         volume.await("led by another", status -> status.is("Ready") && status.number("/status/epoch") > epoch);
         writer.awaitProgress();
-        wires.healAll();
+        peerRelay.healAll();
 
         assertHealsWithNoRebuild(volume, writer, epoch);
     }
@@ -81,7 +81,7 @@ class PartitionIT extends ClusterTest {
         List<Replica> followers = volume.followers();
         long epoch = volume.epoch();
 
-        wires.part(volume.primary().node(), followers.getFirst().node());
+        peerRelay.part(volume.primary().node(), followers.getFirst().node());
 
         volume.await(
                 "led from between",
@@ -89,7 +89,7 @@ class PartitionIT extends ClusterTest {
                         && status.text("/status/primary/node")
                                 .equals(followers.getLast().node()));
         writer.awaitProgress();
-        wires.healAll();
+        peerRelay.healAll();
         assertHealsWithNoRebuild(volume, writer, epoch);
     }
 
@@ -103,14 +103,14 @@ class PartitionIT extends ClusterTest {
         long epoch = volume.epoch();
         Daemon.killTogether(cluster.daemons(List.of(Home.OPERATOR, Home.API_SERVER)));
 
-        wires.isolate(followers.getFirst().node());
+        peerRelay.isolate(followers.getFirst().node());
         writer.flood(8 * MEBIBYTE);
         agentOf(followers.getFirst()).kill();
         cluster.startAndAwaitReady(followers.getFirst().node());
-        wires.healAll();
-        wires.isolate(followers.getLast().node());
+        peerRelay.healAll();
+        peerRelay.isolate(followers.getLast().node());
         writer.flood(8 * MEBIBYTE);
-        wires.healAll();
+        peerRelay.healAll();
 
         cluster.start(Home.API_SERVER);
         cluster.start(Home.OPERATOR);

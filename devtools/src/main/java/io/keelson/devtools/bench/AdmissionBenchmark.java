@@ -4,6 +4,8 @@ import io.keelson.authority.Authority;
 import io.keelson.authority.Lineage;
 import io.keelson.authority.Memory;
 import io.keelson.authority.Position;
+import io.keelson.devtools.bench.measure.Fio;
+import io.keelson.devtools.bench.measure.Load;
 import io.keelson.devtools.system.Failure;
 import io.keelson.engine.block.Change;
 import io.keelson.engine.block.WalRecord;

@@ -1,5 +1,6 @@
 package io.keelson.devtools.bench;
 
+import io.keelson.devtools.bench.measure.Report;
 import io.keelson.devtools.cluster.Build;
 import io.keelson.devtools.system.Failure;
 import java.util.ArrayList;

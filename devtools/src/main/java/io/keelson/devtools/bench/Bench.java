@@ -1,5 +1,6 @@
 package io.keelson.devtools.bench;
 
+import io.keelson.devtools.bench.measure.Report;
 import io.keelson.devtools.system.Failure;
 import io.keelson.devtools.system.Folders;
 import java.util.ArrayList;

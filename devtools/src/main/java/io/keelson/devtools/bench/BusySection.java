@@ -1,5 +1,9 @@
 package io.keelson.devtools.bench;
 
+import io.keelson.devtools.bench.measure.Fio;
+import io.keelson.devtools.bench.measure.Job;
+import io.keelson.devtools.bench.measure.Report;
+import io.keelson.devtools.bench.systems.BenchCluster;
 import io.keelson.devtools.cluster.Volume;
 import java.util.ArrayList;
 import java.util.Collections;
@@ -7,13 +11,13 @@ import java.util.List;
 import java.util.stream.Stream;
 
 /// Many busy volumes on one node, beside one volume that is as large as all of them.
-record BusySection(Run run) {
+record BusySection(BenchCluster keelson, Fio fio, Settings settings, Report report) {
     private static final double FAIR_SHARE = 0.8;
 
     void measure() {
-        BenchCluster keelson = run.keelson();
-        int count = run.settings.busyVolumes;
-        Fio small = run.fio.over(Math.max(1, Fio.VOLUME_BYTES / count / Fio.MEBIBYTE) * Fio.MEBIBYTE);
+
+        int count = settings.busyVolumes;
+        Fio small = fio.over(Math.max(1, Fio.VOLUME_BYTES / count / Fio.MEBIBYTE) * Fio.MEBIBYTE);
         Volume single = keelson.localVolume(Fio.VOLUME_BYTES);
         List<Volume> many = Stream.generate(() -> keelson.localVolume(small.sizeBytes()))
                 .limit(count)
@@ -21,9 +25,9 @@ record BusySection(Run run) {
         List<String> one = Fio.nbd(single.uri());
         List<List<String>> engines =
                 many.stream().map(volume -> Fio.nbd(volume.uri())).toList();
-        run.fio.fill(one);
+        fio.fill(one);
         engines.forEach(small::fill);
-        run.warmUp(one);
+        fio.warmUp(one, settings.warmUpSeconds);
         small.ratesTogether(engines, Job.H);
         List.of(Job.D, Job.C).forEach(job -> compare(job, one, small, engines));
         single.delete();
@@ -34,20 +38,20 @@ record BusySection(Run run) {
         var alone = new ArrayList<Double>();
         var together = new ArrayList<Double>();
         var fairness = new ArrayList<Double>();
-        for (int repeat = 0; repeat < run.settings.repeats; repeat++) {
-            alone.add(run.fio.measure(one, job).rate());
+        for (int repeat = 0; repeat < settings.repeats; repeat++) {
+            alone.add(fio.measure(one, job).rate());
             List<Double> rates = small.ratesTogether(engines, job);
             together.add(rates.stream().reduce(0.0, Double::sum));
             fairness.add(Collections.min(rates) / Collections.max(rates));
         }
         String what = "%d volumes, %s".formatted(engines.size(), job.description());
-        run.report.add(
+        report.add(
                 what + ": together (IOPS)",
                 Report.summary(together),
                 "one: " + Report.summary(alone),
                 "at least one's",
                 Report.median(together) >= Report.median(alone));
-        run.report.add(
+        report.add(
                 what + ": slowest over fastest",
                 Report.summary(fairness),
                 "",

@@ -1,5 +1,16 @@
 package io.keelson.devtools.bench;
 
+import io.keelson.devtools.bench.measure.Fio;
+import io.keelson.devtools.bench.measure.Job;
+import io.keelson.devtools.bench.measure.Report;
+import io.keelson.devtools.bench.measure.Workspace;
+import io.keelson.devtools.bench.scores.Scores;
+import io.keelson.devtools.bench.systems.BenchCluster;
+import io.keelson.devtools.bench.systems.Ceph;
+import io.keelson.devtools.bench.systems.DiskLimit;
+import io.keelson.devtools.bench.systems.KeelsonVolume;
+import io.keelson.devtools.bench.systems.QemuQuorum;
+import io.keelson.devtools.bench.systems.StorageSystem;
 import io.keelson.devtools.system.Await;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -14,23 +25,26 @@ final class Comparison {
     /// An idle store checkpoints within this time, which must not fall into another turn.
     static final Duration CHECKPOINT = Duration.ofSeconds(5);
 
-    private final Run run;
-    private final Workspace workshop;
+    private final Fio fio;
+    private final Settings settings;
+    private final Report report;
+    private final Workspace workspace;
     private final KeelsonVolume ours;
-    private final List<StorageSystem> contenders = new ArrayList<>();
+    private final List<StorageSystem> systems = new ArrayList<>();
     private boolean filled;
 
-    Comparison(Run run, Workspace workshop) {
-        this.run = run;
-        this.workshop = workshop;
-        ours = new KeelsonVolume(run.keelson());
-        contenders.add(ours);
-        if (!run.settings.alone) {
-            run.report.attempt(
-                    "starting QEMU quorum", () -> contenders.add(new QemuQuorum(workshop, Fio.VOLUME_BYTES)));
+    Comparison(Workspace workspace, BenchCluster keelson, Fio fio, Settings settings, Report report) {
+        this.fio = fio;
+        this.settings = settings;
+        this.report = report;
+        this.workspace = workspace;
+        ours = new KeelsonVolume(keelson);
+        systems.add(ours);
+        if (!settings.alone) {
+            report.attempt("starting QEMU quorum", () -> systems.add(new QemuQuorum(workspace, Fio.VOLUME_BYTES)));
         }
-        if (run.settings.withCeph()) {
-            run.report.attempt("starting Ceph", () -> contenders.add(new Ceph(workshop, Fio.VOLUME_BYTES)));
+        if (settings.withCeph()) {
+            report.attempt("starting Ceph", () -> systems.add(new Ceph(workspace, Fio.VOLUME_BYTES)));
         }
     }
 
@@ -40,62 +54,66 @@ final class Comparison {
 
     void fill() {
         if (!filled) {
-            contenders.forEach(contender -> run.fio.fill(contender.engine()));
-            run.warmUp(ours.engine());
+            systems.forEach(system -> fio.fill(system.engine()));
+            warmUp();
             filled = true;
         }
     }
 
+    void warmUp() {
+        fio.warmUp(ours.engine(), settings.warmUpSeconds);
+    }
+
     void loseReplicas() {
-        contenders.forEach(StorageSystem::loseReplica);
+        systems.forEach(StorageSystem::loseReplica);
     }
 
-    Scores play(List<Job> jobs) {
-        return play(jobs, (contender, job) -> run.fio.measure(contender.engine(), job), (_, _) -> {});
+    Scores run(List<Job> jobs) {
+        return run(jobs, (system, job) -> fio.measure(system.engine(), job), (_, _) -> {});
     }
 
-    Scores playBesideDisk(List<Job> jobs) {
-        var disk = new DiskLimit(run.fio, workshop.scratch());
-        return play(jobs, (contender, job) -> run.fio.measure(contender.engine(), job), (scores, job) -> {
-            if (!run.settings.alone && DiskLimit.bounds(job)) {
+    Scores runBesideDisk(List<Job> jobs) {
+        var disk = new DiskLimit(fio, workspace.scratch());
+        return run(jobs, (system, job) -> fio.measure(system.engine(), job), (scores, job) -> {
+            if (!settings.alone && DiskLimit.bounds(job)) {
                 takeTurn(scores, DiskLimit.NAME, job, () -> disk.measure(job));
             }
         });
     }
 
     /// Each turn has a new volume, and no ramp that would fill it.
-    Scores playOnThinVolumes(List<Job> jobs) {
+    Scores runOnThinVolumes(List<Job> jobs) {
         fill();
         filled = false;
-        return play(
+        return run(
                 jobs,
-                (contender, job) -> {
-                    contender.renew();
-                    workshop.sync();
-                    return run.fio.measureOnePass(contender.engine(), job);
+                (system, job) -> {
+                    system.renew();
+                    workspace.sync();
+                    return fio.measureOnePass(system.engine(), job);
                 },
                 (_, _) -> {});
     }
 
     /// Leaves the cluster fit for other sections.
     void end() {
-        workshop.close();
+        workspace.close();
         ours.delete();
     }
 
     void abandon() {
-        workshop.close();
+        workspace.close();
     }
 
-    private Scores play(
+    private Scores run(
             List<Job> jobs, BiFunction<StorageSystem, Job, Fio.Result> turn, BiConsumer<Scores, Job> afterAll) {
         var scores = new Scores();
         Await.pause(CHECKPOINT);
-        for (int repeat = 0; repeat < run.settings.repeats; repeat++) {
+        for (int repeat = 0; repeat < settings.repeats; repeat++) {
             for (Job job : jobs) {
-                for (StorageSystem contender : repeat % 2 == 0 ? contenders : contenders.reversed()) {
-                    takeTurn(scores, contender.name(), job, () -> turn.apply(contender, job));
-                    if (contender.equals(ours) && job.writes() && contenders.size() > 1) {
+                for (StorageSystem system : repeat % 2 == 0 ? systems : systems.reversed()) {
+                    takeTurn(scores, system.name(), job, () -> turn.apply(system, job));
+                    if (system.equals(ours) && job.writes() && systems.size() > 1) {
                         Await.pause(CHECKPOINT);
                     }
                 }
@@ -106,7 +124,7 @@ final class Comparison {
     }
 
     private void takeTurn(Scores scores, String system, Job job, Supplier<Fio.Result> turn) {
-        workshop.sync();
-        run.report.attempt(job.title() + ", " + system, () -> scores.add(system, job, turn.get()));
+        workspace.sync();
+        report.attempt(job.title() + ", " + system, () -> scores.add(system, job, turn.get()));
     }
 }

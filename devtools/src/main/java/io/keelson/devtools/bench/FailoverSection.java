@@ -1,5 +1,10 @@
 package io.keelson.devtools.bench;
 
+import io.keelson.devtools.bench.measure.Fio;
+import io.keelson.devtools.bench.measure.Job;
+import io.keelson.devtools.bench.measure.Load;
+import io.keelson.devtools.bench.measure.Report;
+import io.keelson.devtools.bench.systems.BenchCluster;
 import io.keelson.devtools.cluster.Volume;
 import io.keelson.devtools.cluster.Volume.Replica;
 import io.keelson.devtools.system.Await;

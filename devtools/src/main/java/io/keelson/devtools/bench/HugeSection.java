@@ -1,5 +1,12 @@
 package io.keelson.devtools.bench;
 
+import io.keelson.devtools.bench.measure.Fio;
+import io.keelson.devtools.bench.measure.Load;
+import io.keelson.devtools.bench.measure.Probe;
+import io.keelson.devtools.bench.measure.Report;
+import io.keelson.devtools.bench.measure.Stopwatch;
+import io.keelson.devtools.bench.measure.Workspace;
+import io.keelson.devtools.bench.systems.BenchCluster;
 import io.keelson.devtools.cluster.LocalCluster;
 import io.keelson.devtools.cluster.Volume;
 import io.keelson.devtools.nbd.NbdClient;
@@ -7,8 +14,6 @@ import io.keelson.devtools.nbd.Request;
 import io.keelson.devtools.system.Daemon;
 import io.keelson.devtools.system.Failure;
 import io.keelson.devtools.system.Usage;
-import java.io.IOException;
-import java.io.UncheckedIOException;
 import java.nio.ByteBuffer;
 import java.util.List;
 import java.util.stream.IntStream;
@@ -16,7 +21,7 @@ import java.util.stream.LongStream;
 import java.util.stream.Stream;
 
 /// A thin volume of many TiB, with a little data spread over all of it.
-record HugeSection(Run run, Workspace workshop) {
+record HugeSection(Workspace workspace, BenchCluster keelson, Fio fio, Settings settings, Report report) {
     private static final int PIECES = 4096;
     private static final int PIECE_BYTES = 64 << 10;
     private static final int TRIM_BYTES = 1 << 30;
@@ -24,7 +29,7 @@ record HugeSection(Run run, Workspace workshop) {
     private static final int LIMIT_SECONDS = 10;
 
     void measure() {
-        BenchCluster keelson = run.freshKeelson();
+
         LocalCluster cluster = keelson.cluster();
         long startNanos = System.nanoTime();
         Volume volume = keelson.localVolume(sizeBytes());
@@ -42,7 +47,7 @@ record HugeSection(Run run, Workspace workshop) {
 
         add(
                 "rebuilt, with 256 MiB of data",
-                new RecoverySection(workshop, keelson, run.fio, run.report, 1).rebuildSeconds(volume));
+                new RecoverySection(workspace, keelson, fio, report, 1).rebuildSeconds(volume));
         add(
                 "trimmed whole",
                 Stopwatch.seconds(() -> send(
@@ -50,7 +55,7 @@ record HugeSection(Run run, Workspace workshop) {
                         LongStream.range(0, sizeBytes() / TRIM_BYTES)
                                 .mapToObj(index -> Request.trim(index * TRIM_BYTES, TRIM_BYTES)))));
         expectAtEnd(uri, ByteBuffer.allocate(PIECE_BYTES));
-        run.report.addUnder(
+        report.addUnder(
                 name() + ": an agent's peak memory (MiB)",
                 List.of(Math.max(peak, keelson.most(Usage::peakMebibytes))),
                 "",
@@ -59,11 +64,11 @@ record HugeSection(Run run, Workspace workshop) {
     }
 
     private long sizeBytes() {
-        return (long) run.settings.hugeTebibytes << 40;
+        return (long) settings.hugeTebibytes << 40;
     }
 
     private String name() {
-        return run.settings.hugeTebibytes + " TiB thin";
+        return settings.hugeTebibytes + " TiB thin";
     }
 
     private long endOf(int piece) {
@@ -71,7 +76,7 @@ record HugeSection(Run run, Workspace workshop) {
     }
 
     private void add(String what, double seconds) {
-        run.report.addUnder("%s: %s (s)".formatted(name(), what), List.of(seconds), "", LIMIT_SECONDS);
+        report.addUnder("%s: %s (s)".formatted(name(), what), List.of(seconds), "", LIMIT_SECONDS);
     }
 
     private void expectAtEnd(String uri, ByteBuffer expected) {
@@ -81,10 +86,6 @@ record HugeSection(Run run, Workspace workshop) {
     }
 
     private static void send(String uri, Stream<Request> requests) {
-        try (var client = NbdClient.connect(uri)) {
-            client.stream(requests.iterator(), DEPTH, () -> {});
-        } catch (IOException e) {
-            throw new UncheckedIOException(e);
-        }
+        NbdClient.streamTo(uri, requests, DEPTH, () -> {});
     }
 }

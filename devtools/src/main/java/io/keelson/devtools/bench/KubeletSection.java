@@ -2,6 +2,7 @@ package io.keelson.devtools.bench;
 
 import static java.util.function.Predicate.not;
 
+import io.keelson.devtools.bench.measure.Report;
 import io.keelson.devtools.cluster.Resource;
 import io.keelson.devtools.kubelets.Cluster;
 import io.keelson.devtools.kubelets.Installation;

@@ -1,5 +1,14 @@
 package io.keelson.devtools.bench;
 
+import io.keelson.devtools.bench.measure.Fio;
+import io.keelson.devtools.bench.measure.Job;
+import io.keelson.devtools.bench.measure.Report;
+import io.keelson.devtools.bench.measure.Workspace;
+import io.keelson.devtools.bench.scores.Scores;
+import io.keelson.devtools.bench.systems.BenchCluster;
+import io.keelson.devtools.bench.systems.Ceph;
+import io.keelson.devtools.bench.systems.KeelsonVolume;
+import io.keelson.devtools.bench.systems.SharedCluster;
 import io.keelson.devtools.cluster.Volume;
 import io.keelson.devtools.system.Await;
 import io.keelson.devtools.system.Command;
@@ -27,43 +36,46 @@ final class LargeSection {
     /// For each replica's WAL, checksums and retained slots.
     private static final long OVERHEAD_BYTES = 2L << 30;
 
-    private final Run run;
-    private final Workspace workshop;
+    private final SharedCluster shared;
+    private final Settings settings;
+    private final Report report;
+    private final Workspace workspace;
     private final Fio fio;
     private final Scores scores = new Scores();
     private final String name;
 
-    LargeSection(Run run, Workspace workshop) {
-        this.run = run;
-        this.workshop = workshop;
-        fio = run.fio.over((long) run.settings.largeGibibytes << 30);
-        name = run.settings.largeGibibytes + " GiB";
+    LargeSection(Workspace workspace, SharedCluster shared, Fio fio, Settings settings, Report report) {
+        this.shared = shared;
+        this.settings = settings;
+        this.report = report;
+        this.workspace = workspace;
+        this.fio = fio.over((long) settings.largeGibibytes << 30);
+        name = settings.largeGibibytes + " GiB";
     }
 
     void measure() {
-        run.attempt("large, Keelson", this::keelson);
-        run.stopKeelson();
-        if (run.settings.withCeph()) {
-            run.attempt("large, Ceph", this::ceph);
+        shared.attempt("large, Keelson", this::keelson);
+        shared.stop();
+        if (settings.withCeph()) {
+            shared.attempt("large, Ceph", this::ceph);
         }
-        run.report.addTable(name + ": long writes, then cold reads", scores.table());
+        report.addTable(name + ": long writes, then cold reads", scores.table());
         judge("writes", Job.C);
         READS.forEach(job -> judge("cold " + job.description(), job));
     }
 
     private void keelson() {
-        BenchCluster keelson = run.freshKeelson();
-        workshop.requireFree(3 * (fio.sizeBytes() + OVERHEAD_BYTES), "Keelson");
+        BenchCluster keelson = shared.fresh();
+        workspace.requireFree(3 * (fio.sizeBytes() + OVERHEAD_BYTES), "Keelson");
         Volume volume = keelson.localVolume(fio.sizeBytes());
         List<String> engine = Fio.nbd(volume.uri());
         long epoch = volume.epoch();
         fio.fill(engine);
-        run.warmUp(engine);
-        write(KeelsonVolume.NAME, engine, run.settings.largeSeconds);
+        fio.warmUp(engine, settings.warmUpSeconds);
+        write(KeelsonVolume.NAME, engine, settings.largeSeconds);
         long elections = volume.epoch() - epoch;
-        run.report.add(name + ": elections", Long.toString(elections), "", "none", elections == 0);
-        run.report.addUnder(
-                name + ": an agent's peak memory (MiB)", List.of(keelson.most(Usage::peakMebibytes)), "", 400);
+        report.add(name + ": elections", Long.toString(elections), "", "none", elections == 0);
+        report.addUnder(name + ": an agent's peak memory (MiB)", List.of(keelson.most(Usage::peakMebibytes)), "", 400);
         Await.pause(Comparison.CHECKPOINT);
         List<Path> files = volume.voters().stream()
                 .flatMap(replica -> filesUnder(replica.store(volume.api())).stream())
@@ -75,16 +87,16 @@ final class LargeSection {
     }
 
     private void ceph() {
-        try (var ceph = new Ceph(workshop, fio.sizeBytes())) {
+        try (var ceph = new Ceph(workspace, fio.sizeBytes())) {
             fio.fill(ceph.engine());
-            write(Ceph.NAME, ceph.engine(), run.settings.largeCephSeconds);
+            write(Ceph.NAME, ceph.engine(), settings.largeCephSeconds);
             read(Ceph.NAME, ceph.engine(), ceph::dropCaches);
         }
     }
 
     private void write(String system, List<String> engine, int seconds) {
-        workshop.sync();
-        Path log = workshop.scratch().resolve(system);
+        workspace.sync();
+        Path log = workspace.scratch().resolve(system);
         var logged = new ArrayList<>(engine);
         logged.addAll(List.of("--write_iops_log=" + log, "--log_avg_msec=1000"));
         scores.add(system, Job.C, fio.lasting(Duration.ofSeconds(seconds)).measure(logged, Job.C));
@@ -97,9 +109,9 @@ final class LargeSection {
                 "%s, %s s of writes, %s: slowest %d s over the median".formatted(name, seconds, system, WINDOW_SECONDS);
         String beside = "IOPS: " + Report.summary(rates);
         if (system.equals(KeelsonVolume.NAME)) {
-            run.report.add(what, Report.number(share), beside, "at least " + STEADY_SHARE, share >= STEADY_SHARE);
+            report.add(what, Report.number(share), beside, "at least " + STEADY_SHARE, share >= STEADY_SHARE);
         } else {
-            run.report.add(what, "", Report.number(share) + "; " + beside);
+            report.add(what, "", Report.number(share) + "; " + beside);
         }
     }
 
@@ -119,9 +131,9 @@ final class LargeSection {
     }
 
     private void read(String system, List<String> engine, Runnable dropCaches) {
-        for (int repeat = 0; repeat < run.settings.repeats; repeat++) {
+        for (int repeat = 0; repeat < settings.repeats; repeat++) {
             for (Job job : READS) {
-                workshop.sync();
+                workspace.sync();
                 dropCaches.run();
                 scores.add(system, job, fio.measureOnePass(engine, job));
             }
@@ -132,7 +144,7 @@ final class LargeSection {
         Optional<Double> ceph = scores.ratio(Ceph.NAME, job);
         Optional<Double> disk = scores.ratio(DISK, job);
         if (ceph.isPresent() || disk.isPresent()) {
-            run.report.add(
+            report.add(
                     "%s, %s: over Ceph".formatted(name, what),
                     ceph.map(Report::number).orElse(""),
                     disk.map(share -> "over the disk: " + Report.number(share)).orElse(""),
@@ -144,7 +156,7 @@ final class LargeSection {
     /// fio splits a file's name at colons, which the user's directory may hold.
     private Path link(Path file) {
         return Folders.unchecked(
-                () -> Files.createSymbolicLink(workshop.scratch().resolve("data"), file));
+                () -> Files.createSymbolicLink(workspace.scratch().resolve("data"), file));
     }
 
     /// Drops the pages of these files alone, which needs no root and leaves the rest of the machine warm.

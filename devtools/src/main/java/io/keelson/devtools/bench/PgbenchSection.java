@@ -4,6 +4,9 @@ import io.keelson.agent.device.Device;
 import io.keelson.agent.device.DeviceDriver;
 import io.keelson.agent.device.DeviceName;
 import io.keelson.agent.device.FuseSupervisor;
+import io.keelson.devtools.bench.measure.Report;
+import io.keelson.devtools.bench.measure.Workspace;
+import io.keelson.devtools.bench.systems.QemuQuorum;
 import io.keelson.devtools.kubelets.Installation;
 import io.keelson.devtools.system.Await;
 import io.keelson.devtools.system.Command;
@@ -15,7 +18,7 @@ import java.util.List;
 import java.util.regex.Pattern;
 
 /// pgbench in two like pods on one node: one on a claim, and one on Keelson's own FUSE device over QEMU quorum.
-record PgbenchSection(Run run, Workspace workshop, Installation keelson) {
+record PgbenchSection(Workspace workspace, Installation keelson, Settings settings, Report report) {
     private static final String NODE = "node1";
     private static final String MOUNT = "/var/lib/quorum";
     private static final String USER = "65532";
@@ -32,9 +35,9 @@ record PgbenchSection(Run run, Workspace workshop, Installation keelson) {
                 """.formatted(VOLUME_BYTES));
         start("ours", "persistentVolumeClaim: {claimName: ours}");
         keelson.awaitHealthyVolume("ours");
-        boolean withPeer = !run.settings.alone && run.report.attempt("pgbench, QEMU quorum", this::startPeer);
-        if (run.settings.warmUpSeconds > 0) {
-            rate("ours", CLIENTS.getLast(), run.settings.warmUpSeconds);
+        boolean withPeer = !settings.alone && report.attempt("pgbench, QEMU quorum", this::startPeer);
+        if (settings.warmUpSeconds > 0) {
+            rate("ours", CLIENTS.getLast(), settings.warmUpSeconds);
         }
         CLIENTS.forEach(clients -> compare(clients, withPeer));
     }
@@ -42,13 +45,13 @@ record PgbenchSection(Run run, Workspace workshop, Installation keelson) {
     private void compare(int clients, boolean withPeer) {
         var ours = new ArrayList<Double>();
         var theirs = new ArrayList<Double>();
-        for (int repeat = 0; repeat < run.settings.repeats; repeat++) {
-            ours.add(rate("ours", clients, run.settings.pgbenchSeconds));
+        for (int repeat = 0; repeat < settings.repeats; repeat++) {
+            ours.add(rate("ours", clients, settings.pgbenchSeconds));
             if (withPeer) {
-                theirs.add(rate("quorum", clients, run.settings.pgbenchSeconds));
+                theirs.add(rate("quorum", clients, settings.pgbenchSeconds));
             }
         }
-        run.report.add(
+        report.add(
                 "pgbench, clients: %d (transactions/s)".formatted(clients),
                 Report.summary(ours),
                 withPeer
@@ -60,8 +63,8 @@ record PgbenchSection(Run run, Workspace workshop, Installation keelson) {
     }
 
     private void startPeer() {
-        Path socket = new QemuQuorum(workshop, VOLUME_BYTES).socket();
-        Path supervisor = workshop.scratch().resolve("fuse/fuse.sock");
+        Path socket = new QemuQuorum(workspace, VOLUME_BYTES).socket();
+        Path supervisor = workspace.scratch().resolve("fuse/fuse.sock");
         // The flags are those of the chart's FUSE pod.
         Command java = Command.of(
                 Command.locate("java"),
@@ -71,12 +74,13 @@ record PgbenchSection(Run run, Workspace workshop, Installation keelson) {
                 "--enable-native-access=ALL-UNNAMED",
                 "-cp",
                 System.getProperty("java.class.path"));
-        workshop.start(workshop.scratch().resolve("supervisor"), java.with(FuseSupervisor.class.getName(), supervisor))
+        workspace
+                .start(workspace.scratch().resolve("supervisor"), java.with(FuseSupervisor.class.getName(), supervisor))
                 .await("the FUSE supervisor to listen", () -> Files.exists(supervisor));
         DeviceDriver driver =
                 Folders.unchecked(() -> DeviceDriver.choose(DeviceDriver.Choice.FUSE, supervisor, Await.LIMIT));
         Device device = Folders.unchecked(() -> driver.create(new DeviceName("quorum", "peer", "bench", 1, 1), socket));
-        workshop.onClose(() -> Folders.unchecked(() -> {
+        workspace.onClose(() -> Folders.unchecked(() -> {
             driver.remove(device);
             return device;
         }));
@@ -114,13 +118,12 @@ record PgbenchSection(Run run, Workspace workshop, Installation keelson) {
                       volumeMounts: [{name: data, mountPath: /data}]
                 """.formatted(pod, pod, NODE, USER, USER, USER, volume));
         keelson.user().awaitReadyPod(pod, _ -> true);
-        keelson.user()
-                .run("exec", pod, "--", "pgbench", "--initialize", "--quiet", "--scale=" + run.settings.pgbenchScale);
+        keelson.user().run("exec", pod, "--", "pgbench", "--initialize", "--quiet", "--scale=" + settings.pgbenchScale);
         keelson.user().run("exec", pod, "--", "psql", "--command=checkpoint");
     }
 
     private double rate(String pod, int clients, int seconds) {
-        workshop.sync();
+        workspace.sync();
         String output = keelson.user()
                 .run(
                         "exec",

@@ -1,5 +1,7 @@
 package io.keelson.devtools.bench;
 
+import io.keelson.devtools.bench.measure.Fio;
+import io.keelson.devtools.bench.measure.Load;
 import io.keelson.devtools.cluster.LocalCluster;
 import io.keelson.devtools.cluster.Resource;
 import io.keelson.devtools.cluster.Volume;
@@ -9,8 +11,6 @@ import io.keelson.devtools.nbd.Request;
 import io.keelson.devtools.system.Await;
 import io.keelson.devtools.system.Failure;
 import io.keelson.devtools.system.Folders;
-import java.io.IOException;
-import java.io.UncheckedIOException;
 import java.nio.ByteBuffer;
 import java.nio.file.Path;
 import java.util.function.LongUnaryOperator;
@@ -68,10 +68,6 @@ public record RecoveryCost(LocalCluster cluster, Volume volume) {
         ByteBuffer data = Load.randomData(length);
         var writes = LongStream.range(0, totalBytes / length)
                 .mapToObj(index -> Request.write(offsetOfWrite.applyAsLong(index), data));
-        try (var client = NbdClient.connect(volume.uri())) {
-            client.stream(writes.iterator(), 8 * Fio.MEBIBYTE / length, () -> {});
-        } catch (IOException e) {
-            throw new UncheckedIOException(e);
-        }
+        NbdClient.streamTo(volume.uri(), writes, 8 * Fio.MEBIBYTE / length, () -> {});
     }
 }

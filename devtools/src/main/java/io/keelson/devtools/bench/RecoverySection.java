@@ -1,5 +1,12 @@
 package io.keelson.devtools.bench;
 
+import io.keelson.devtools.bench.measure.Fio;
+import io.keelson.devtools.bench.measure.Load;
+import io.keelson.devtools.bench.measure.Report;
+import io.keelson.devtools.bench.measure.Stopwatch;
+import io.keelson.devtools.bench.measure.Workspace;
+import io.keelson.devtools.bench.systems.BenchCluster;
+import io.keelson.devtools.bench.systems.Ceph;
 import io.keelson.devtools.cluster.Kind;
 import io.keelson.devtools.cluster.Volume;
 import io.keelson.devtools.cluster.Volume.Replica;
@@ -11,7 +18,7 @@ import org.jspecify.annotations.Nullable;
 
 /// How long recovery takes and what it costs. Times run from the moment that the returning agent listens until the
 /// Volume says Healthy, so they include the control plane and a JVM that has not warmed up.
-record RecoverySection(Workspace workshop, BenchCluster keelson, Fio fio, Report report, int repeats) {
+record RecoverySection(Workspace workspace, BenchCluster keelson, Fio fio, Report report, int repeats) {
     private static final String REBUILD = "full rebuild of 1 GiB (s)";
     private static final String RESYNC = "resync of 1% (s)";
     private static final String HOLES = "rebuild of alternating 4 KiB data and holes (s)";
@@ -22,7 +29,7 @@ record RecoverySection(Workspace workshop, BenchCluster keelson, Fio fio, Report
 
     void times(boolean rebuild, boolean resync, boolean holes, boolean withPeers) {
         var full = new ArrayList<Double>();
-        try (Ceph ceph = withPeers && (rebuild || resync) ? new Ceph(workshop, Fio.VOLUME_BYTES) : null) {
+        try (Ceph ceph = withPeers && (rebuild || resync) ? new Ceph(workspace, Fio.VOLUME_BYTES) : null) {
             if (ceph != null) {
                 fio.fill(ceph.engine());
             }
@@ -59,7 +66,7 @@ record RecoverySection(Workspace workshop, BenchCluster keelson, Fio fio, Report
     }
 
     void delta() {
-        keelson.withLocalVolume(volume -> atMost(
+        keelson.withLocalVolume(volume -> report.addAtMost(
                 "delta after 6 GiB of rewrites, over the 32 MiB that changed",
                 List.of(filled(volume).deltaOverChanged()),
                 "",
@@ -67,7 +74,7 @@ record RecoverySection(Workspace workshop, BenchCluster keelson, Fio fio, Report
     }
 
     void resume() {
-        keelson.withLocalVolume(volume -> atMost(
+        keelson.withLocalVolume(volume -> report.addAtMost(
                 "sent again after a kill at 80%, as a share of what was done",
                 List.of(filled(volume).resentOverDone()), "", RecoveryCost.RESENT_LIMIT));
     }
@@ -86,7 +93,7 @@ record RecoverySection(Workspace workshop, BenchCluster keelson, Fio fio, Report
                 times.add(measured(HOLES, () -> rebuildSeconds(volume)));
             }
         });
-        atMost(HOLES, times, "full: " + Report.summary(full), Report.median(full));
+        report.addAtMost(HOLES, times, "full: " + Report.summary(full), Report.median(full));
     }
 
     private List<Double> compare(String what, double limit, DoubleSupplier ours, @Nullable DoubleSupplier ceph) {
@@ -98,17 +105,8 @@ record RecoverySection(Workspace workshop, BenchCluster keelson, Fio fio, Report
                 cephTimes.add(measured(what + ", Ceph", ceph));
             }
         }
-        atMost(what, ourTimes, ceph == null ? "" : "Ceph: " + Report.summary(cephTimes), limit);
+        report.addAtMost(what, ourTimes, ceph == null ? "" : "Ceph: " + Report.summary(cephTimes), limit);
         return ourTimes;
-    }
-
-    private void atMost(String what, List<Double> values, String beside, double limit) {
-        report.add(
-                what,
-                Report.summary(values),
-                beside,
-                "at most " + Report.number(limit),
-                Report.median(values) <= limit);
     }
 
     private static double measured(String what, DoubleSupplier measurement) {
@@ -132,7 +130,7 @@ record RecoverySection(Workspace workshop, BenchCluster keelson, Fio fio, Report
 
     private double secondsFromReturn(Volume volume, Replica absent, Runnable awaitRecovery) {
         volume.awaitPhase("Degraded");
-        workshop.sync();
+        workspace.sync();
         keelson.cluster().startAndAwaitReady(absent.node());
         return Stopwatch.seconds(awaitRecovery);
     }

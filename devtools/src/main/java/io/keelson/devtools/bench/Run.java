@@ -1,10 +1,13 @@
 package io.keelson.devtools.bench;
 
+import io.keelson.devtools.bench.measure.Fio;
+import io.keelson.devtools.bench.measure.Report;
+import io.keelson.devtools.bench.measure.Workspace;
+import io.keelson.devtools.bench.systems.SharedCluster;
 import io.keelson.devtools.kubelets.Installation;
 import io.keelson.devtools.kubelets.NamespaceCluster;
 import io.keelson.devtools.kubelets.Packages;
 import java.time.Duration;
-import java.util.List;
 import java.util.function.Consumer;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -12,21 +15,22 @@ import org.jspecify.annotations.Nullable;
 /// One run of the benchmark. Sections share a cluster and the peers where they can, since both are slow to start. A
 /// section that fails takes them with it, and the next starts anew.
 final class Run implements AutoCloseable {
-    final Settings settings;
-    final Report report;
-    final Fio fio;
+    private final Settings settings;
+    private final Report report;
+    private final Fio fio;
     private final Selection selection;
-    private final Workspace workshop;
-    private @Nullable BenchCluster keelson;
-    private @Nullable Comparison contest;
+    private final Workspace workspace;
+    private final SharedCluster shared;
+    private @Nullable Comparison comparison;
 
     Run(Settings settings, Selection selection, Report report) {
         this.settings = settings;
         this.selection = selection;
         this.report = report;
-        workshop = Workspace.under(settings.directory);
+        workspace = Workspace.under(settings.directory);
+        shared = new SharedCluster(workspace, report);
         fio = new Fio(
-                workshop.scratch(),
+                workspace.scratch(),
                 Duration.ofSeconds(settings.rampSeconds),
                 Duration.ofSeconds(settings.runtimeSeconds),
                 Fio.VOLUME_BYTES);
@@ -34,89 +38,51 @@ final class Run implements AutoCloseable {
 
     void perform(Section section) {
         long startNanos = System.nanoTime();
-        attempt(section.word(), () -> {
-            if (!section.isContest()) {
-                endContest();
+        boolean succeeded = shared.attempt(section.word(), () -> {
+            if (!section.isComparison()) {
+                endComparison();
             }
-            try (Workspace own = workshop.annex()) {
+            try (Workspace own = workspace.child()) {
                 dispatch(section, own);
             }
         });
+        if (!succeeded && comparison != null) {
+            comparison.abandon();
+            comparison = null;
+        }
         Report.progress(section.word() + " took (s)", (System.nanoTime() - startNanos) / 1e9);
-    }
-
-    /// For a part that may leave the cluster in any state when it fails.
-    void attempt(String what, Runnable part) {
-        if (!report.attempt(what, part)) {
-            if (keelson != null) {
-                System.err.print(keelson.cluster().logTails());
-            }
-            stopKeelson();
-        }
-    }
-
-    BenchCluster keelson() {
-        if (keelson == null) {
-            keelson = new BenchCluster(workshop.annex());
-        }
-        return keelson;
-    }
-
-    /// A cluster whose processes have done nothing yet.
-    BenchCluster freshKeelson() {
-        stopKeelson();
-        return keelson();
-    }
-
-    void stopKeelson() {
-        if (contest != null) {
-            contest.abandon();
-            contest = null;
-        }
-        if (keelson != null) {
-            keelson.close();
-            keelson = null;
-        }
-    }
-
-    /// Load of every kind, so that the JVMs have compiled their paths before they are measured.
-    void warmUp(List<String> engine) {
-        List<Job> jobs = List.of(Job.C, Job.D, Job.F, Job.H, Job.A);
-        Duration each = Duration.ofSeconds(settings.warmUpSeconds).dividedBy(jobs.size());
-        if (each.isPositive()) {
-            jobs.forEach(job -> fio.lasting(each).measure(engine, job));
-        }
     }
 
     @Override
     public void close() {
-        workshop.close();
+        workspace.close();
     }
 
     private void dispatch(Section section, Workspace own) {
         switch (section) {
-            case JOBS -> new JobSection(this, contest()).eight(selection.jobs());
-            case SIZES -> new JobSection(this, contest()).sizes();
-            case REMOTE -> new JobSection(this, contest()).remote();
-            case THIN -> new JobSection(this, contest()).thin();
-            case DEGRADED -> new JobSection(this, contest()).degraded();
+            case JOBS -> jobs().eight(selection.jobs());
+            case SIZES -> jobs().sizes();
+            case REMOTE -> jobs().remote();
+            case THIN -> jobs().thin();
+            case DEGRADED -> jobs().degraded();
             case REBUILD, RESYNC, HOLES -> recoveryTimes(section, own);
             case YIELD -> recovery(own).clientRate();
             case DELTA -> recovery(own).delta();
             case RESUME -> recovery(own).resume();
             case PAUSES -> failover().pauses();
-            case SNAPSHOTS -> new SnapshotSection(this, own).measure();
-            case TRANSFER -> new TransferSection(this, own).measure();
+            case SNAPSHOTS -> new SnapshotSection(own, shared.get(), fio, settings, report).measure();
+            case TRANSFER -> new TransferSection(own, shared.get(), settings, report).measure();
             case STEADY -> failover().steady(Duration.ofMinutes(settings.steadyMinutes));
-            case BUSY -> new BusySection(this).measure();
-            case LARGE -> new LargeSection(this, own).measure();
-            case AGENT -> new AgentSection(this).measure();
-            case HUGE -> new HugeSection(this, own).measure();
-            case SCALE -> new ScaleSection(this).measure();
+            case BUSY -> new BusySection(shared.get(), fio, settings, report).measure();
+            case LARGE -> new LargeSection(own, shared, fio, settings, report).measure();
+            case AGENT -> new AgentSection(shared.fresh(), fio, settings, report).measure();
+            case HUGE -> new HugeSection(own, shared.fresh(), fio, settings, report).measure();
+            case SCALE -> new ScaleSection(shared, settings, report).measure();
             case KUBELETS -> onKubelets(own, new KubeletSection(report, settings.repeats)::run);
-            case PGBENCH -> onKubelets(own, installed -> new PgbenchSection(this, own, installed).measure());
+            case PGBENCH ->
+                onKubelets(own, installed -> new PgbenchSection(own, installed, settings, report).measure());
             case ADMISSION -> {
-                stopKeelson();
+                shared.stop();
                 new AdmissionSection(report, settings.repeats).run();
             }
         }
@@ -139,17 +105,17 @@ final class Run implements AutoCloseable {
     }
 
     private RecoverySection recovery(Workspace own) {
-        return new RecoverySection(own, keelson(), fio, report, settings.repeats);
+        return new RecoverySection(own, shared.get(), fio, report, settings.repeats);
     }
 
     private FailoverSection failover() {
-        return new FailoverSection(keelson(), fio, report, settings.repeats);
+        return new FailoverSection(shared.get(), fio, report, settings.repeats);
     }
 
     private void onKubelets(Workspace own, Consumer<Installation> section) {
         NamespaceCluster.obstacle()
                 .ifPresentOrElse(obstacle -> report.add("real kubelets", "NOT RUN", obstacle, "run", false), () -> {
-                    stopKeelson();
+                    shared.stop();
                     var packages = Packages.build();
                     own.onClose(packages::close);
                     var cluster = NamespaceCluster.up();
@@ -160,17 +126,17 @@ final class Run implements AutoCloseable {
                 });
     }
 
-    private Comparison contest() {
-        if (contest == null) {
-            contest = new Comparison(this, workshop.annex());
+    private JobSection jobs() {
+        if (comparison == null) {
+            comparison = new Comparison(workspace.child(), shared.get(), fio, settings, report);
         }
-        return contest;
+        return new JobSection(comparison, report, settings.output());
     }
 
-    private void endContest() {
-        if (contest != null) {
-            contest.end();
-            contest = null;
+    private void endComparison() {
+        if (comparison != null) {
+            comparison.end();
+            comparison = null;
         }
     }
 }

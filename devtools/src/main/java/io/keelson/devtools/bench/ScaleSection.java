@@ -1,5 +1,11 @@
 package io.keelson.devtools.bench;
 
+import io.keelson.devtools.bench.measure.ApiRequests;
+import io.keelson.devtools.bench.measure.Report;
+import io.keelson.devtools.bench.measure.Stopwatch;
+import io.keelson.devtools.bench.systems.BenchCluster;
+import io.keelson.devtools.bench.systems.Fleet;
+import io.keelson.devtools.bench.systems.SharedCluster;
 import io.keelson.devtools.cluster.Home;
 import io.keelson.devtools.cluster.LocalCluster;
 import io.keelson.devtools.system.Await;
@@ -49,30 +55,34 @@ final class ScaleSection {
         }
     }
 
-    private final Run run;
+    private final SharedCluster shared;
+    private final Settings settings;
+    private final Report report;
     private final Map<Figure, Map<Integer, Double>> figures = new LinkedHashMap<>();
     private int count;
 
-    ScaleSection(Run run) {
-        this.run = run;
+    ScaleSection(SharedCluster shared, Settings settings, Report report) {
+        this.shared = shared;
+        this.settings = settings;
+        this.report = report;
     }
 
     void measure() {
-        for (int volumes : run.settings.volumeCounts) {
+        for (int volumes : settings.volumeCounts) {
             count = volumes;
-            run.attempt("scale, " + count + " volumes", () -> round(run.freshKeelson()));
+            shared.attempt("scale, " + count + " volumes", () -> round(shared.fresh()));
         }
-        run.stopKeelson();
+        shared.stop();
         var rows = new ArrayList<List<String>>();
-        rows.add(row("volumes of 3 replicas", run.settings.volumeCounts.stream().map(String::valueOf), "target"));
+        rows.add(row("volumes of 3 replicas", settings.volumeCounts.stream().map(String::valueOf), "target"));
         figures.forEach((figure, values) -> rows.add(row(
                 figure.what(),
-                run.settings.volumeCounts.stream()
+                settings.volumeCounts.stream()
                         .map(volumes -> Optional.ofNullable(values.get(volumes))
                                 .map(Report::number)
                                 .orElse("")),
                 verdict(figure, values))));
-        run.report.addTable("Many volumes", rows);
+        report.addTable("Many volumes", rows);
     }
 
     private void round(BenchCluster keelson) {
@@ -125,7 +135,7 @@ final class ScaleSection {
 
     private void idle(BenchCluster keelson, Reading empty) {
         Reading before = Reading.of(keelson);
-        Await.pause(run.settings.idle());
+        Await.pause(settings.idle());
         Reading after = Reading.of(keelson);
         double percent = 100 * 1e9 / (after.nanos() - before.nanos());
         double busiest = IntStream.range(0, Home.NODES.size())

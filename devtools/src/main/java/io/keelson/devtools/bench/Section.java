@@ -34,7 +34,7 @@ enum Section {
     }
 
     /// Whether it is fio on Keelson and both peers in turn. These sections share the running peers.
-    boolean isContest() {
+    boolean isComparison() {
         return EnumSet.range(JOBS, DEGRADED).contains(this);
     }
 }

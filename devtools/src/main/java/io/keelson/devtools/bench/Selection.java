@@ -16,6 +16,7 @@ import static io.keelson.devtools.bench.Section.SIZES;
 import static io.keelson.devtools.bench.Section.STEADY;
 import static io.keelson.devtools.bench.Section.THIN;
 
+import io.keelson.devtools.bench.measure.Job;
 import io.keelson.devtools.system.Failure;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -56,12 +57,12 @@ record Selection(List<String> names) {
 
     /// Lines for `./dev`, which installs what they name.
     List<String> needs(Settings settings) {
-        boolean contests = sections().stream().anyMatch(Section::isContest);
+        boolean compares = sections().stream().anyMatch(Section::isComparison);
         var needs = new ArrayList<>(List.of("needs fio:fio"));
-        if (!settings.alone && (contests || has(PGBENCH))) {
+        if (!settings.alone && (compares || has(PGBENCH))) {
             needs.addAll(List.of("needs nbdkit:nbdkit", "needs qemu-storage-daemon:qemu-system-common"));
         }
-        if (settings.withCeph() && (contests || has(REBUILD) || has(RESYNC) || has(LARGE))) {
+        if (settings.withCeph() && (compares || has(REBUILD) || has(RESYNC) || has(LARGE))) {
             Stream.of("ceph-mon:ceph-mon", "ceph-mgr:ceph-mgr", "ceph-osd:ceph-osd", "rbd:ceph-common")
                     .forEach(program -> needs.add("needs " + program));
         }

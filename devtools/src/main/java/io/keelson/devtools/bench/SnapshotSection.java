@@ -1,5 +1,13 @@
 package io.keelson.devtools.bench;
 
+import io.keelson.devtools.bench.measure.Fio;
+import io.keelson.devtools.bench.measure.Job;
+import io.keelson.devtools.bench.measure.Load;
+import io.keelson.devtools.bench.measure.Report;
+import io.keelson.devtools.bench.measure.Stopwatch;
+import io.keelson.devtools.bench.measure.Workspace;
+import io.keelson.devtools.bench.systems.BenchCluster;
+import io.keelson.devtools.bench.systems.DiskLimit;
 import io.keelson.devtools.cluster.Api;
 import io.keelson.devtools.cluster.Kind;
 import io.keelson.devtools.cluster.Volume;
@@ -29,8 +37,9 @@ final class SnapshotSection {
     /// A snapshot's cost may come after its commit, when the record is applied.
     private static final Duration AFTERMATH = Duration.ofMillis(500);
 
-    private final Run run;
-    private final Workspace workshop;
+    private final Settings settings;
+    private final Report report;
+    private final Workspace workspace;
     private final BenchCluster keelson;
     private final Api api;
     private final long largeBytes;
@@ -38,23 +47,24 @@ final class SnapshotSection {
     private final Fio fio;
     private int taken;
 
-    SnapshotSection(Run run, Workspace workshop) {
-        this.run = run;
-        this.workshop = workshop;
-        keelson = run.keelson();
+    SnapshotSection(Workspace workspace, BenchCluster keelson, Fio fio, Settings settings, Report report) {
+        this.settings = settings;
+        this.report = report;
+        this.workspace = workspace;
+        this.keelson = keelson;
         api = keelson.cluster().api();
-        largeBytes = (long) Math.ceil(run.settings.snapshotGibibytes * 1024) * Fio.MEBIBYTE;
+        largeBytes = (long) Math.ceil(settings.snapshotGibibytes * 1024) * Fio.MEBIBYTE;
         smallBytes = Math.min(largeBytes, Fio.VOLUME_BYTES);
-        fio = run.fio.over(smallBytes);
+        this.fio = fio.over(smallBytes);
     }
 
     /// Only taking a snapshot is measured on the large volume, which has the disk to itself.
     void measure() {
-        workshop.requireFree(3 * (largeBytes + OVERHEAD_BYTES), "The volume");
+        workspace.requireFree(3 * (largeBytes + OVERHEAD_BYTES), "The volume");
         Volume small = filled(smallBytes);
-        run.warmUp(Fio.nbd(small.uri()));
+        fio.warmUp(Fio.nbd(small.uri()), settings.warmUpSeconds);
         taking(small, smallBytes);
-        run.report.attempt(name(smallBytes) + "restore", () -> restoring(small));
+        report.attempt(name(smallBytes) + "restore", () -> restoring(small));
         keeping(small);
         deleteAll(small);
         small.delete();
@@ -79,10 +89,10 @@ final class SnapshotSection {
         var usualPauses = new ArrayList<Double>();
         take(volume);
         deleteAll(volume);
-        workshop.sync();
+        workspace.sync();
         try (var load = new Load(volume.uri(), 1)) {
-            for (int repeat = 0; repeat < run.settings.repeats; repeat++) {
-                Await.pause(run.fio.ramp());
+            for (int repeat = 0; repeat < settings.repeats; repeat++) {
+                Await.pause(fio.ramp());
                 usualPauses.add(1000 * load.longestPauseSecondsDuring(() -> Await.pause(AFTERMATH)));
                 pauses.add(1000
                         * load.longestPauseSecondsDuring(() -> {
@@ -93,8 +103,8 @@ final class SnapshotSection {
             }
         }
         String name = name(dataBytes);
-        atMost(name + "until Ready, under load (s)", seconds, "", READY_SECONDS);
-        atMost(
+        report.addAtMost(name + "until Ready, under load (s)", seconds, "", READY_SECONDS);
+        report.addAtMost(
                 name + "longest pause of writes (ms)",
                 pauses,
                 "with none: " + Report.summary(usualPauses),
@@ -108,13 +118,13 @@ final class SnapshotSection {
             take(volume);
         }
         String name = name(smallBytes);
-        run.report.add(
+        report.add(
                 name + "first 4K write to a place after a snapshot (ms)",
                 Report.summary(writeMillis(volume, -1, FIRST_WRITES)),
                 "the second: " + Report.summary(writeMillis(volume, -1, FIRST_WRITES)));
         List<String> engine = Fio.nbd(volume.uri());
         double first = fio.lasting(Duration.ofSeconds(1)).measure(engine, Job.C).rate();
-        run.report.add(name + "first second of " + Job.C.title() + " after a snapshot", Report.number(first), "");
+        report.add(name + "first second of " + Job.C.title() + " after a snapshot", Report.number(first), "");
         fio.fill(engine);
         Volume plain = filled(smallBytes);
         JOBS.forEach(job -> compare(job, engine, Fio.nbd(plain.uri())));
@@ -125,7 +135,7 @@ final class SnapshotSection {
     private void compare(Job job, List<String> withMany, List<String> withNone) {
         var many = new ArrayList<Double>();
         var none = new ArrayList<Double>();
-        for (int repeat = 0; repeat < run.settings.repeats; repeat++) {
+        for (int repeat = 0; repeat < settings.repeats; repeat++) {
             many.add(rate(withMany, job));
             none.add(rate(withNone, job));
         }
@@ -143,17 +153,17 @@ final class SnapshotSection {
         var emptySeconds = new ArrayList<Double>();
         var limits = new ArrayList<Double>();
         String spec = "{size: %d, source: {snapshot: %s}}".formatted(Fio.VOLUME_BYTES, take(source));
-        try (Workspace logs = workshop.annex()) {
-            var limit = new DiskLimit(run.fio, logs.scratch());
-            for (int repeat = 0; repeat < run.settings.repeats; repeat++) {
-                workshop.sync();
+        try (Workspace logs = workspace.child()) {
+            var limit = new DiskLimit(fio, logs.scratch());
+            for (int repeat = 0; repeat < settings.repeats; repeat++) {
+                workspace.sync();
                 limits.add(limit.measure(Job.F).rate());
                 emptySeconds.add(secondsToMake("empty-" + repeat, "{size: %d}".formatted(Fio.VOLUME_BYTES)));
                 seconds.add(secondsToMake("restored-" + repeat, spec));
             }
         }
         deleteAll(source);
-        run.report.add(
+        report.add(
                 name(smallBytes) + "restore (s)",
                 Report.summary(seconds),
                 "an empty volume: " + Report.summary(emptySeconds));
@@ -190,7 +200,7 @@ final class SnapshotSection {
     }
 
     private double rate(List<String> engine, Job job) {
-        workshop.sync();
+        workspace.sync();
         return fio.measure(engine, job).rate();
     }
 
@@ -224,17 +234,8 @@ final class SnapshotSection {
         volume.await("rid of its snapshots", found -> !found.has("/status/authority/lineage/snapshots"));
     }
 
-    private void atMost(String what, List<Double> values, String beside, double limit) {
-        run.report.add(
-                what,
-                Report.summary(values),
-                beside,
-                "at most " + Report.number(limit),
-                Report.median(values) <= limit);
-    }
-
     private void atLeast(String what, double share, String beside, double limit) {
-        run.report.add(name(smallBytes) + what, Report.number(share), beside, "at least " + limit, share >= limit);
+        report.add(name(smallBytes) + what, Report.number(share), beside, "at least " + limit, share >= limit);
     }
 
     private static String name(long dataBytes) {

@@ -1,5 +1,11 @@
 package io.keelson.devtools.bench;
 
+import io.keelson.devtools.bench.measure.Fio;
+import io.keelson.devtools.bench.measure.Load;
+import io.keelson.devtools.bench.measure.Report;
+import io.keelson.devtools.bench.measure.Stopwatch;
+import io.keelson.devtools.bench.measure.Workspace;
+import io.keelson.devtools.bench.systems.BenchCluster;
 import io.keelson.devtools.cluster.LocalCluster;
 import io.keelson.devtools.cluster.PluginFolder;
 import io.keelson.devtools.cluster.Volume;
@@ -15,7 +21,7 @@ import java.util.SplittableRandom;
 
 /// Import and export of a real ext4 image, each from the start of the command to its end, beside nbdcopy on a volume
 /// that is attached already. Both end with a synced file or volume.
-record TransferSection(Run run, Workspace workshop) {
+record TransferSection(Workspace workspace, BenchCluster keelson, Settings settings, Report report) {
     private static final int FILE_BYTES = 8 << 20;
     private static final long SPARSE_BYTES = 1L << 40;
     private static final int SPARSE_PIECES = 256;
@@ -23,15 +29,15 @@ record TransferSection(Run run, Workspace workshop) {
     private record Round(double importing, double nbdWriting, double exporting, double nbdReading) {}
 
     void measure() {
-        long dataBytes = (long) (run.settings.transferGibibytes * (1L << 30));
-        workshop.requireFree(5 * dataBytes + dataBytes / 2, "transfer");
+        long dataBytes = (long) (settings.transferGibibytes * (1L << 30));
+        workspace.requireFree(5 * dataBytes + dataBytes / 2, "transfer");
         Path image = ext4(dataBytes);
-        Volume sample = run.keelson().localVolume(Fio.MEBIBYTE);
-        new PluginFolder(run.keelson().cluster().home()).train(List.of(sample.name())); // As the packaged plugin is.
+        Volume sample = keelson.localVolume(Fio.MEBIBYTE);
+        new PluginFolder(keelson.cluster().home()).train(List.of(sample.name())); // As the packaged plugin is.
         sample.delete();
         round(image); // The agents compile their paths.
         var rounds = new ArrayList<Round>();
-        for (int repeat = 0; repeat < run.settings.repeats; repeat++) {
+        for (int repeat = 0; repeat < settings.repeats; repeat++) {
             rounds.add(round(image));
         }
         double mebibytes = (double) dataBytes / Fio.MEBIBYTE;
@@ -48,15 +54,15 @@ record TransferSection(Run run, Workspace workshop) {
     }
 
     private Round round(Path image) {
-        LocalCluster cluster = run.keelson().cluster();
-        Path out = workshop.scratch().resolve("out.img");
+        LocalCluster cluster = keelson.cluster();
+        Path out = workspace.scratch().resolve("out.img");
         var imported = new Volume(cluster.api(), "imported");
         double importing = seconds(() -> cluster.kubectl("keelson", "import", image, imported.name()));
         double exporting = seconds(() -> cluster.kubectl("keelson", "export", imported.name(), out));
         imported.delete();
         compareAndDelete(image, out);
 
-        Volume copied = run.keelson().localVolume(image.toFile().length());
+        Volume copied = keelson.localVolume(image.toFile().length());
         String uri = copied.uri();
         double nbdWriting = seconds(Command.of("nbdcopy", "--flush", "--destination-is-zero", image, uri)::run);
         double nbdReading = seconds(Command.of("nbdcopy", "--flush", uri, out)::run);
@@ -66,8 +72,8 @@ record TransferSection(Run run, Workspace workshop) {
     }
 
     private void sparse() {
-        Path image = workshop.scratch().resolve("sparse.img");
-        Path out = workshop.scratch().resolve("out.img");
+        Path image = workspace.scratch().resolve("sparse.img");
+        Path out = workspace.scratch().resolve("out.img");
         Folders.unchecked(() -> {
             try (var file = new RandomAccessFile(image.toFile(), "rw")) {
                 for (int piece = 1; piece <= SPARSE_PIECES; piece++) {
@@ -77,14 +83,14 @@ record TransferSection(Run run, Workspace workshop) {
                 return image;
             }
         });
-        LocalCluster cluster = run.keelson().cluster();
+        LocalCluster cluster = keelson.cluster();
         String what = "a sparse 1 TiB with 256 MiB of data: %s (s)";
-        run.report.addUnder(
+        report.addUnder(
                 what.formatted("import"),
                 List.of(seconds(() -> cluster.kubectl("keelson", "import", image, "sparse"))),
                 "",
                 10);
-        run.report.addUnder(
+        report.addUnder(
                 what.formatted("export"),
                 List.of(seconds(() -> cluster.kubectl("keelson", "export", "sparse", out))),
                 "",
@@ -94,7 +100,7 @@ record TransferSection(Run run, Workspace workshop) {
     }
 
     private Path ext4(long dataBytes) {
-        Path tree = Folders.create(workshop.scratch().resolve("tree"));
+        Path tree = Folders.create(workspace.scratch().resolve("tree"));
         var random = new SplittableRandom(0);
         var content = new byte[FILE_BYTES];
         for (long index = 0; index < dataBytes / FILE_BYTES; index++) {
@@ -102,7 +108,7 @@ record TransferSection(Run run, Workspace workshop) {
             Path file = tree.resolve("file-" + index);
             Folders.unchecked(() -> Files.write(file, content));
         }
-        Path image = workshop.scratch().resolve("ext4.img");
+        Path image = workspace.scratch().resolve("ext4.img");
         Command.of("mkfs.ext4", "-q", "-b", 4096, "-d", tree, image, (dataBytes / Fio.MEBIBYTE * 5 / 4 + 64) + "M")
                 .run();
         Folders.delete(tree);
@@ -110,7 +116,7 @@ record TransferSection(Run run, Workspace workshop) {
     }
 
     private double seconds(Runnable work) {
-        workshop.sync();
+        workspace.sync();
         return Stopwatch.seconds(work);
     }
 
@@ -123,7 +129,7 @@ record TransferSection(Run run, Workspace workshop) {
     }
 
     private void add(String verb, List<Double> rates, List<Double> nbdRates) {
-        run.report.add(
+        report.add(
                 verb + " of an ext4 image (MiB/s)",
                 Report.summary(rates),
                 "nbdcopy: " + Report.summary(nbdRates),

@@ -1,7 +1,6 @@
 package io.keelson.devtools.cluster;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
-import static java.util.Objects.requireNonNull;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import io.fabric8.kubernetes.api.model.GenericKubernetesResource;
@@ -18,7 +17,6 @@ import io.keelson.devtools.system.Await;
 import io.keelson.devtools.system.Failure;
 import io.keelson.devtools.system.Folders;
 import java.io.ByteArrayInputStream;
-import java.io.InputStream;
 import java.nio.file.Path;
 import java.util.Arrays;
 import java.util.List;
@@ -68,11 +66,7 @@ public final class Api implements AutoCloseable {
     }
 
     void applyResource(String classPathName, UnaryOperator<String> edit) {
-        String text = Folders.unchecked(() -> {
-            try (InputStream resource = Api.class.getResourceAsStream(classPathName)) {
-                return new String(requireNonNull(resource).readAllBytes(), UTF_8);
-            }
-        });
+        String text = Folders.resource(classPathName);
         client.load(new ByteArrayInputStream(edit.apply(text).getBytes(UTF_8)))
                 .forceConflicts()
                 .serverSideApply();

@@ -12,21 +12,21 @@ public final class ApiRelay implements AutoCloseable {
     private final Relay relay = new Relay();
     private final AtomicInteger connections = new AtomicInteger();
     private final int port = Ports.pick();
-    private volatile RelayPath wire = relay.newWire();
+    private volatile RelayPath path = relay.newPath();
 
     ApiRelay(Home home) {
         this.home = home;
         relay.listen(Ports.LOOPBACK, port, home.port(Home.API_SERVER), _ -> {
             connections.incrementAndGet();
-            RelayPath current = wire;
+            RelayPath current = path;
             return new Relay.Route(current, current);
         });
     }
 
     /// The connections that are open carry nothing more, not even their end. New ones work.
     public void silenceOpenConnections() {
-        RelayPath old = wire;
-        wire = relay.newWire();
+        RelayPath old = path;
+        path = relay.newPath();
         old.set(true, Duration.ZERO);
     }
 

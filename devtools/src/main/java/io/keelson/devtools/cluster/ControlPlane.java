@@ -66,7 +66,7 @@ record ControlPlane(Home home) {
                 "--profiling=false");
     }
 
-    private String url(String port) {
+    String url(String port) {
         return "https://" + Ports.LOOPBACK + ":" + home.port(port);
     }
 }

@@ -3,7 +3,6 @@ package io.keelson.devtools.cluster;
 import io.keelson.devtools.system.Command;
 import io.keelson.devtools.system.Daemon;
 import io.keelson.devtools.system.Folders;
-import io.keelson.devtools.system.Ports;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
@@ -23,15 +22,11 @@ public record EtcdBackup(LocalCluster cluster, Path file) {
         Folders.delete(home.data(Home.ETCD));
         // etcd 3.6 restores only with this tool, which 3.4 does not have.
         Path utility = Command.locate("etcdctl").resolveSibling("etcdutl");
-        String peer = url(home, ControlPlane.ETCD_PEER);
+        String peer = new ControlPlane(home).url(ControlPlane.ETCD_PEER);
         Command.of(Files.exists(utility) ? utility : Command.locate("etcdctl"), "snapshot", "restore", file)
                 .with("--data-dir", home.data(Home.ETCD))
                 .with("--initial-cluster", "default=" + peer, "--initial-advertise-peer-urls", peer)
                 .run();
         cluster.start(Home.API_SERVER);
-    }
-
-    private static String url(Home home, String port) {
-        return "https://" + Ports.LOOPBACK + ":" + home.port(port);
     }
 }

@@ -27,7 +27,7 @@ public final class LocalCluster {
     private final List<String> operatorOptions;
     private final Consumer<String> progress;
     private @Nullable Api api;
-    private @Nullable PeerRelay wires;
+    private @Nullable PeerRelay peerRelay;
     private @Nullable ApiRelay apiRelay;
     private boolean discarded;
 
@@ -123,8 +123,8 @@ public final class LocalCluster {
     /// Puts a relay between the agents, until it is closed. Only agents that start meanwhile are behind it.
     public PeerRelay relay() {
         home.create();
-        wires = new PeerRelay(home);
-        return wires;
+        peerRelay = new PeerRelay(home);
+        return peerRelay;
     }
 
     /// Puts a relay before the API server, until it is closed. The operator and agents that start meanwhile use it.
@@ -200,7 +200,7 @@ public final class LocalCluster {
                         .map(path -> "--data-dir=" + path)
                         .toList())
                 .with("--listen", Ports.LOOPBACK + ":" + port, "--metrics-address", announceMetrics(node))
-                .with("--advertise", wires != null && wires.isOpen() ? PeerRelay.ADDRESS : Ports.LOOPBACK)
+                .with("--advertise", peerRelay != null && peerRelay.isOpen() ? PeerRelay.ADDRESS : Ports.LOOPBACK)
                 .withVariable("KUBECONFIG", kubeconfig(node));
     }
 

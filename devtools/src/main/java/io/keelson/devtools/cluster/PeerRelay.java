@@ -17,7 +17,7 @@ public final class PeerRelay implements AutoCloseable {
     public static final String ADDRESS = "127.0.0.2";
 
     private final Home home;
-    private final Map<List<String>, RelayPath> wires = new ConcurrentHashMap<>();
+    private final Map<List<String>, RelayPath> paths = new ConcurrentHashMap<>();
     private final Relay relay = new Relay();
 
     PeerRelay(Home home) {
@@ -27,9 +27,9 @@ public final class PeerRelay implements AutoCloseable {
         }
     }
 
-    /// Lets nothing through, not even the end of a connection. What was sent arrives once the wire is healed.
+    /// Lets nothing through, not even the end of a connection. What was sent arrives once the path is healed.
     public void cut(String from, String to) {
-        wire(from, to).set(true, Duration.ZERO);
+        path(from, to).set(true, Duration.ZERO);
     }
 
     public void part(String one, String other) {
@@ -42,7 +42,7 @@ public final class PeerRelay implements AutoCloseable {
     }
 
     public void delay(String from, String to, Duration delay) {
-        wire(from, to).set(false, delay);
+        path(from, to).set(false, delay);
     }
 
     public void delayAll(Duration delay) {
@@ -67,13 +67,13 @@ public final class PeerRelay implements AutoCloseable {
         relay.close();
     }
 
-    private RelayPath wire(String from, String to) {
-        return wires.computeIfAbsent(List.of(from, to), _ -> relay.newWire());
+    private RelayPath path(String from, String to) {
+        return paths.computeIfAbsent(List.of(from, to), _ -> relay.newPath());
     }
 
     private Relay.Route route(Socket dialed, String node) throws IOException {
         String dialer = dialerOf(dialed).orElseThrow(() -> new IOException("no agent has this connection"));
-        return new Relay.Route(wire(dialer, node), wire(node, dialer));
+        return new Relay.Route(path(dialer, node), path(node, dialer));
     }
 
     /// All agents dial from one address, and TLS hides their names. The kernel knows whose socket it is.

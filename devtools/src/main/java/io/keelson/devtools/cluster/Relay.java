@@ -25,7 +25,7 @@ final class Relay implements AutoCloseable {
         Route route(Socket dialed) throws IOException;
     }
 
-    RelayPath newWire() {
+    RelayPath newPath() {
         return new RelayPath(threads);
     }
 

@@ -29,7 +29,7 @@ public interface Cluster extends AutoCloseable {
     }
 
     /// After how long a wait is taken for one that would never end.
-    default Duration patience() {
+    default Duration timeout() {
         return isEmulated() ? Duration.ofMinutes(10) : Await.LIMIT;
     }
 

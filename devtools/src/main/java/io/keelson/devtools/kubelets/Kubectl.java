@@ -1,7 +1,5 @@
 package io.keelson.devtools.kubelets;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-
 import com.fasterxml.jackson.databind.ObjectMapper;
 import io.keelson.devtools.cluster.Resource;
 import io.keelson.devtools.system.Await;
@@ -32,7 +30,7 @@ public record Kubectl(Cluster cluster, String namespace) {
 
     /// The option that makes kubectl wait as long as the cluster deserves.
     public String timeout() {
-        return "--timeout=%ds".formatted(cluster.patience().toSeconds());
+        return "--timeout=%ds".formatted(cluster.timeout().toSeconds());
     }
 
     public void apply(String manifest) {
@@ -57,7 +55,7 @@ public record Kubectl(Cluster cluster, String namespace) {
 
     public <T> T awaitOne(String what, Supplier<Optional<T>> source) {
         return Await.value(
-                cluster.patience(),
+                cluster.timeout(),
                 what,
                 () -> source.get().or(() -> {
                     Await.pause(PAUSE.multipliedBy(cluster.isEmulated() ? 5 : 1));
@@ -84,11 +82,7 @@ public record Kubectl(Cluster cluster, String namespace) {
     }
 
     public static String manifest(String name, Map<String, String> values) {
-        String text = Folders.unchecked(() -> {
-            try (var resource = Kubectl.class.getResourceAsStream("/kubelets/" + name + ".yaml")) {
-                return new String(resource.readAllBytes(), UTF_8);
-            }
-        });
+        String text = Folders.resource("/kubelets/" + name + ".yaml");
         for (Map.Entry<String, String> value : values.entrySet()) {
             text = text.replace(value.getKey(), value.getValue());
         }

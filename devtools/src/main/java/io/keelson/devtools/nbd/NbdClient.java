@@ -5,6 +5,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import java.io.Closeable;
 import java.io.EOFException;
 import java.io.IOException;
+import java.io.UncheckedIOException;
 import java.net.URI;
 import java.net.UnixDomainSocketAddress;
 import java.nio.ByteBuffer;
@@ -12,6 +13,7 @@ import java.nio.channels.SocketChannel;
 import java.util.HashMap;
 import java.util.Iterator;
 import java.util.Map;
+import java.util.stream.Stream;
 
 /// One blocking connection, with any number of requests in flight. It never reconnects, so a test sees every break.
 public final class NbdClient implements Closeable {
@@ -93,6 +95,15 @@ public final class NbdClient implements Closeable {
     public ByteBuffer call(Request request) throws IOException {
         send(request);
         return receiveSuccess().data();
+    }
+
+    /// As [#stream], on a connection of its own.
+    public static void streamTo(String uri, Stream<Request> writes, int depth, Runnable acknowledged) {
+        try (var client = connect(uri)) {
+            client.stream(writes.iterator(), depth, acknowledged);
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
     }
 
     /// Keeps `depth` writes in flight until there are no more, and calls back as each is acknowledged.

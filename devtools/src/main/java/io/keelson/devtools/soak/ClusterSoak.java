@@ -43,15 +43,15 @@ public final class ClusterSoak implements Runnable {
         }
         List<Fault> possible = possibleFaults();
         System.out.printf("Soaking for %s minutes with --seed %d%n", minutes, seed);
-        try (var site = new Testbed(directory, new Random(seed))) {
+        try (var testbed = new Testbed(directory, new Random(seed))) {
             try {
-                site.start();
-                soak(site, possible);
+                testbed.start();
+                soak(testbed, possible);
             } catch (RuntimeException | AssertionError failure) {
-                if (site.isClosed()) {
+                if (testbed.isClosed()) {
                     throw new Failure("The soak was interrupted.", failure);
                 }
-                Evidence.keep(site.cluster, "soak-" + seed);
+                Evidence.keep(testbed.cluster, "soak-" + seed);
                 throw new Failure("The soak failed, with --seed %d: %s".formatted(seed, failure), failure);
             }
         }
@@ -69,28 +69,28 @@ public final class ClusterSoak implements Runnable {
         return possible;
     }
 
-    private void soak(Testbed site, List<Fault> possible) {
+    private void soak(Testbed testbed, List<Fault> possible) {
         Duration length = Duration.ofMillis(Math.round(minutes * 60_000));
-        var growth = new LeakCheck(site.cluster);
+        var leaks = new LeakCheck(testbed.cluster);
         var deck = new ArrayList<Fault>();
-        while (site.elapsed().compareTo(length) < 0) {
+        while (testbed.elapsed().compareTo(length) < 0) {
             // Dealt like cards, so that even a short run has each fault.
             if (deck.isEmpty()) {
                 deck.addAll(possible);
-                Collections.shuffle(deck, site.random);
+                Collections.shuffle(deck, testbed.random);
             }
-            if (site.elapsed().compareTo(length.dividedBy(3)) > 0) {
-                site.spareTheOperator();
+            if (testbed.elapsed().compareTo(length.dividedBy(3)) > 0) {
+                testbed.spareTheOperator();
             }
             Fault fault = deck.removeLast();
-            fault.causeAndUndo(site);
-            site.awaitRecovery();
+            fault.causeAndUndo(testbed);
+            testbed.awaitRecovery();
             caused.merge(fault, 1, Integer::sum);
-            growth.sample(site.elapsed());
+            leaks.sample(testbed.elapsed());
         }
-        site.checkEveryReplica();
-        System.out.printf("Faults: %s%n%s%s", caused, site.summary(), growth.report());
-        growth.requireNone();
+        testbed.checkEveryReplica();
+        System.out.printf("Faults: %s%n%s%s", caused, testbed.summary(), leaks.report());
+        leaks.requireNone();
         System.out.println("The soak passed.");
     }
 }

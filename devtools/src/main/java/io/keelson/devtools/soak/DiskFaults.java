@@ -15,67 +15,70 @@ import java.util.List;
 import java.util.stream.Stream;
 
 /// Damage and lack of space. Damage strikes one replica of a volume whose others are known to be good.
-record DiskFaults(Testbed site) {
+record DiskFaults(Testbed testbed) {
     void rot() {
-        Workload tenant = site.any(site.tenants);
-        tenant.awaitCleanScrub();
-        Volume.Replica victim = site.random.nextBoolean() ? tenant.volume.primary() : site.any(tenant.volume.voters());
-        site.say("rot in %s on %s", victim.name(), victim.node());
-        Path store = victim.store(site.cluster.api());
-        spoil(store.resolve("data"), 1 + site.random.nextInt(200));
-        spoil(store.resolve("checksums"), site.random.nextInt(5));
-        site.linger();
-        tenant.checkAll();
-        tenant.awaitCleanScrub();
+        Workload workload = testbed.any(testbed.workloads);
+        workload.awaitCleanScrub();
+        Volume.Replica victim =
+                testbed.random.nextBoolean() ? workload.volume.primary() : testbed.any(workload.volume.voters());
+        testbed.say("rot in %s on %s", victim.name(), victim.node());
+        Path store = victim.store(testbed.cluster.api());
+        spoil(store.resolve("data"), 1 + testbed.random.nextInt(200));
+        spoil(store.resolve("checksums"), testbed.random.nextInt(5));
+        testbed.linger();
+        workload.checkAll();
+        workload.awaitCleanScrub();
     }
 
     /// Any of its files, while its agent is down.
     void damageStore() {
-        Workload tenant = site.any(site.tenants);
-        tenant.awaitCleanScrub();
-        List<String> mortal = site.mortal(Home.NODES);
-        Volume.Replica victim = site.any(tenant.volume.voters().stream()
-                .filter(replica -> mortal.contains(replica.node()))
+        Workload workload = testbed.any(testbed.workloads);
+        workload.awaitCleanScrub();
+        List<String> killable = testbed.killable(Home.NODES);
+        Volume.Replica victim = testbed.any(workload.volume.voters().stream()
+                .filter(replica -> killable.contains(replica.node()))
                 .toList());
-        Path store = victim.store(site.cluster.api());
-        site.kill(List.of(victim.node()));
-        List<Path> files =
-                filesIn(store).stream().filter(_ -> site.random.nextBoolean()).toList();
-        site.say(
+        Path store = victim.store(testbed.cluster.api());
+        testbed.kill(List.of(victim.node()));
+        List<Path> files = filesIn(store).stream()
+                .filter(_ -> testbed.random.nextBoolean())
+                .toList();
+        testbed.say(
                 "damage in %s: %s",
                 victim.name(), files.stream().map(store::relativize).toList());
-        files.forEach(file -> spoil(file, 1 + site.random.nextInt(200)));
-        site.cluster.startAndAwaitReady(victim.node());
-        tenant.checkAll();
-        tenant.awaitCleanScrub();
+        files.forEach(file -> spoil(file, 1 + testbed.random.nextInt(200)));
+        testbed.cluster.startAndAwaitReady(victim.node());
+        workload.checkAll();
+        workload.awaitCleanScrub();
     }
 
     /// With one disk full all I/O goes on. With more it may wait.
     void fill() {
-        List<String> nodes = Stream.generate(() -> site.any(Home.NODES))
-                .limit(site.any(List.of(1, 1, 6)))
+        List<String> nodes = Stream.generate(() -> testbed.any(Home.NODES))
+                .limit(testbed.any(List.of(1, 1, 6)))
                 .distinct()
                 .toList();
-        site.say("fill the disks of %s", nodes);
-        List<SmallDisk> disks =
-                nodes.stream().map(node -> requireNonNull(site.disks.get(node))).toList();
+        testbed.say("fill the disks of %s", nodes);
+        List<SmallDisk> disks = nodes.stream()
+                .map(node -> requireNonNull(testbed.disks.get(node)))
+                .toList();
         disks.forEach(SmallDisk::fill);
-        site.linger();
+        testbed.linger();
         if (nodes.size() == 1) {
-            site.awaitProgressBesides(List.of());
+            testbed.awaitProgressBesides(List.of());
         }
-        site.linger();
+        testbed.linger();
         disks.forEach(SmallDisk::deleteFiller);
     }
 
     /// No fault, but where descriptors, threads and memory are most easily left behind.
     void useAndDeleteVolume() {
-        site.say("use and delete a volume");
-        String spec = "{size: %d, replicas: 4, attachTo: %s}".formatted(Testbed.VOLUME_BYTES, site.any(Home.NODES));
-        Volume volume = Volume.create(site.cluster.api(), "short-lived", spec);
-        var tenant = new Workload(volume, site.random.nextLong());
-        tenant.checkAll();
-        tenant.stop();
+        testbed.say("use and delete a volume");
+        String spec = "{size: %d, replicas: 4, attachTo: %s}".formatted(Testbed.VOLUME_BYTES, testbed.any(Home.NODES));
+        Volume volume = Volume.create(testbed.cluster.api(), "short-lived", spec);
+        var workload = new Workload(volume, testbed.random.nextLong());
+        workload.checkAll();
+        workload.stop();
         volume.delete();
     }
 
@@ -93,8 +96,8 @@ record DiskFaults(Testbed site) {
                 long room = channel.size() - Long.BYTES;
                 for (int left = places; left > 0 && room > 0; left--) {
                     // Squared, since many files are in use only at their start.
-                    long offset = (long) (room * Math.pow(site.random.nextDouble(), 2));
-                    channel.write(ByteBuffer.allocate(Long.BYTES).putLong(0, site.random.nextLong()), offset);
+                    long offset = (long) (room * Math.pow(testbed.random.nextDouble(), 2));
+                    channel.write(ByteBuffer.allocate(Long.BYTES).putLong(0, testbed.random.nextLong()), offset);
                 }
                 return file;
             }

@@ -16,10 +16,10 @@ enum Fault {
     FULL_DISK,
     SHORT_LIVED_VOLUME;
 
-    void causeAndUndo(Testbed site) {
-        var processes = new ProcessFaults(site);
-        var network = new NetworkFaults(site);
-        var disks = new DiskFaults(site);
+    void causeAndUndo(Testbed testbed) {
+        var processes = new ProcessFaults(testbed);
+        var network = new NetworkFaults(testbed);
+        var disks = new DiskFaults(testbed);
         Runnable fault = switch (this) {
             case KILL_AGENT -> processes::killAgent;
             case KILL_SEVERAL_AGENTS -> processes::killSeveralAgents;

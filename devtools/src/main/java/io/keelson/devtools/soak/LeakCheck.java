@@ -21,7 +21,7 @@ final class LeakCheck {
     private static final Path JCMD = Path.of(System.getProperty("java.home"), "bin", "jcmd");
 
     private final List<Daemon> daemons;
-    private final Map<String, UsageHistory> lives = new TreeMap<>();
+    private final Map<String, UsageHistory> histories = new TreeMap<>();
     private Duration due = Duration.ZERO;
 
     LeakCheck(LocalCluster cluster) {
@@ -37,18 +37,18 @@ final class LeakCheck {
         for (Daemon daemon : daemons) {
             Usage usage = Usage.of(daemon);
             String pid = Folders.read(daemon.directory().resolve("pid")).orElseThrow();
-            UsageHistory life = lives.computeIfAbsent(daemon.name() + " (" + pid + ")", UsageHistory::new);
-            life.add(new UsageHistory.Sample(
+            UsageHistory history = histories.computeIfAbsent(daemon.name() + " (" + pid + ")", UsageHistory::new);
+            history.add(new UsageHistory.Sample(
                     time, usage.residentMebibytes(), liveHeapMebibytes(pid), usage.descriptors(), usage.threads()));
         }
     }
 
     String report() {
-        String lines = lives.values().stream()
+        String lines = histories.values().stream()
                 .filter(UsageHistory::hasTrend)
-                .map(life -> life + "\n")
+                .map(history -> history + "\n")
                 .collect(Collectors.joining());
-        return lives.values().stream().anyMatch(UsageHistory::isLongEnough)
+        return histories.values().stream().anyMatch(UsageHistory::isLongEnough)
                 ? lines
                 : lines
                         + "NOT JUDGED: growth, since no process lived for %d minutes.%n"
@@ -57,7 +57,7 @@ final class LeakCheck {
 
     void requireNone() {
         List<String> growths =
-                lives.values().stream().flatMap(UsageHistory::growths).toList();
+                histories.values().stream().flatMap(UsageHistory::growths).toList();
         if (!growths.isEmpty()) {
             throw new Failure(String.join("; ", growths));
         }

@@ -7,43 +7,44 @@ import java.time.Duration;
 import java.util.List;
 
 /// Partitions between agents. All of them still reach the API server.
-record NetworkFaults(Testbed site) {
+record NetworkFaults(Testbed testbed) {
     private static final Duration DELAY = Duration.ofMillis(20);
 
     void isolateNode() {
-        String victim = site.any(NODES);
-        site.say("isolate %s", victim);
-        site.wires.isolate(victim);
-        site.awaitProgressBesides(List.of(victim));
-        site.linger();
-        site.wires.healAll();
+        String victim = testbed.any(NODES);
+        testbed.say("isolate %s", victim);
+        testbed.relay.isolate(victim);
+        testbed.awaitProgressBesides(List.of(victim));
+        testbed.linger();
+        testbed.relay.healAll();
     }
 
     /// Each in one direction. They may leave some volume without a quorum.
     void cutWires() {
-        for (int left = 1 + site.random.nextInt(4); left > 0; left--) {
+        for (int left = 1 + testbed.random.nextInt(4); left > 0; left--) {
             cutOne();
         }
-        site.linger();
-        site.linger();
-        site.wires.healAll();
+        testbed.linger();
+        testbed.linger();
+        testbed.relay.healAll();
     }
 
     void flapAndDelay() {
-        site.say("delay all wires");
-        for (int left = 2 + site.random.nextInt(4); left > 0; left--) {
-            site.wires.delayAll(DELAY);
-            site.awaitProgressBesides(List.of());
+        testbed.say("delay all wires");
+        for (int left = 2 + testbed.random.nextInt(4); left > 0; left--) {
+            testbed.relay.delayAll(DELAY);
+            testbed.awaitProgressBesides(List.of());
             cutOne();
-            Await.pause(Duration.ofMillis(site.random.nextInt(3000)));
+            Await.pause(Duration.ofMillis(testbed.random.nextInt(3000)));
         }
-        site.wires.healAll();
+        testbed.relay.healAll();
     }
 
     private void cutOne() {
-        String from = site.any(NODES);
-        String to = site.any(NODES.stream().filter(node -> !node.equals(from)).toList());
-        site.say("cut %s to %s", from, to);
-        site.wires.cut(from, to);
+        String from = testbed.any(NODES);
+        String to =
+                testbed.any(NODES.stream().filter(node -> !node.equals(from)).toList());
+        testbed.say("cut %s to %s", from, to);
+        testbed.relay.cut(from, to);
     }
 }

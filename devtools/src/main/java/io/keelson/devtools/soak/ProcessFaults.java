@@ -10,80 +10,80 @@ import java.util.Collections;
 import java.util.List;
 
 /// Kills and freezes.
-record ProcessFaults(Testbed site) {
+record ProcessFaults(Testbed testbed) {
     void killAgent() {
-        List<String> victim = mortalAgents(1);
+        List<String> victim = killableAgents(1);
         whileDead(victim, () -> {
-            site.awaitProgressBesides(victim);
-            site.linger();
+            testbed.awaitProgressBesides(victim);
+            testbed.linger();
         });
     }
 
     /// Most volumes have no quorum meanwhile, so their I/O waits.
     void killSeveralAgents() {
-        whileDead(mortalAgents(2 + site.random.nextInt(2)), site::linger);
+        whileDead(killableAgents(2 + testbed.random.nextInt(2)), testbed::linger);
     }
 
     /// The second dies while the first is behind, so that some writes are on one running node alone.
     void killDuringRecovery() {
-        List<String> victims = mortalAgents(2);
-        whileDead(victims.subList(0, 1), site::linger);
-        site.cluster.startAndAwaitReady(victims.getFirst());
-        whileDead(victims.subList(1, 2), site::linger);
+        List<String> victims = killableAgents(2);
+        whileDead(victims.subList(0, 1), testbed::linger);
+        testbed.cluster.startAndAwaitReady(victims.getFirst());
+        whileDead(victims.subList(1, 2), testbed::linger);
     }
 
     void freezeAgent() {
-        String victim = site.any(NODES);
-        boolean briefly = site.random.nextBoolean();
+        String victim = testbed.any(NODES);
+        boolean briefly = testbed.random.nextBoolean();
         whileFrozen(victim, () -> {
             if (!briefly) {
-                site.awaitProgressBesides(List.of(victim));
+                testbed.awaitProgressBesides(List.of(victim));
             }
-            site.linger();
+            testbed.linger();
         });
     }
 
     void controlPlaneAway() {
         withoutControlPlane(() -> {
-            site.linger();
-            site.awaitProgressBesides(List.of());
+            testbed.linger();
+            testbed.awaitProgressBesides(List.of());
         });
     }
 
     /// Volumes that lose their primary wait for the control plane.
     void killWithoutControlPlane() {
         withoutControlPlane(() -> {
-            whileDead(mortalAgents(1), site::linger);
-            site.linger();
+            whileDead(killableAgents(1), testbed::linger);
+            testbed.linger();
         });
     }
 
     private void withoutControlPlane(Runnable meanwhile) {
-        List<String> victim = List.of(site.any(List.of(OPERATOR, OPERATOR, API_SERVER, API_SERVER, ETCD)));
-        if (site.random.nextInt(3) == 0 || site.mortal(victim).isEmpty()) {
+        List<String> victim = List.of(testbed.any(List.of(OPERATOR, OPERATOR, API_SERVER, API_SERVER, ETCD)));
+        if (testbed.random.nextInt(3) == 0 || testbed.killable(victim).isEmpty()) {
             whileFrozen(victim.getFirst(), meanwhile);
         } else {
             whileDead(victim, meanwhile);
         }
-        site.cluster.start(API_SERVER); // It runs by now, but may not be ready.
+        testbed.cluster.start(API_SERVER); // It runs by now, but may not be ready.
     }
 
     private void whileDead(List<String> processes, Runnable meanwhile) {
-        site.kill(processes);
+        testbed.kill(processes);
         meanwhile.run();
-        processes.forEach(site.cluster::start);
+        processes.forEach(testbed.cluster::start);
     }
 
     private void whileFrozen(String process, Runnable meanwhile) {
-        site.say("freeze %s", process);
-        site.cluster.daemon(process).freeze();
+        testbed.say("freeze %s", process);
+        testbed.cluster.daemon(process).freeze();
         meanwhile.run();
-        site.cluster.daemon(process).thaw();
+        testbed.cluster.daemon(process).thaw();
     }
 
-    private List<String> mortalAgents(int count) {
-        var agents = new ArrayList<>(site.mortal(NODES));
-        Collections.shuffle(agents, site.random);
+    private List<String> killableAgents(int count) {
+        var agents = new ArrayList<>(testbed.killable(NODES));
+        Collections.shuffle(agents, testbed.random);
         return agents.subList(0, count);
     }
 }

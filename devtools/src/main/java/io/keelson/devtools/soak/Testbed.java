@@ -22,7 +22,7 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.stream.Collectors;
 
-/// The soak's own cluster, with its disks, wires and clients. It is removed when the run ends, by Ctrl-C too.
+/// The soak's own cluster, with its disks, relay and clients. It is removed when the run ends, by Ctrl-C too.
 final class Testbed implements AutoCloseable {
     static final int VOLUME_BYTES = 32 << 20;
 
@@ -30,9 +30,9 @@ final class Testbed implements AutoCloseable {
 
     final Random random;
     final LocalCluster cluster;
-    final PeerRelay wires;
+    final PeerRelay relay;
     final Map<String, SmallDisk> disks = new ConcurrentHashMap<>();
-    final List<Workload> tenants = new CopyOnWriteArrayList<>();
+    final List<Workload> workloads = new CopyOnWriteArrayList<>();
 
     /// Processes that are frozen where others are killed, so that they live long enough to show growth.
     private final Set<String> spared = new HashSet<>();
@@ -44,7 +44,7 @@ final class Testbed implements AutoCloseable {
         this.random = random;
         Path home = Folders.unchecked(() -> Files.createTempDirectory(Folders.create(parent), "soak"));
         cluster = new LocalCluster(new Home(home), List.of(), _ -> {});
-        wires = cluster.relay();
+        relay = cluster.relay();
         spared.add(any(Home.NODES));
         Runtime.getRuntime().addShutdownHook(new Thread(this::close));
     }
@@ -62,7 +62,7 @@ final class Testbed implements AutoCloseable {
                     cluster.api(), "on-" + node, "{size: %d, attachTo: %s}".formatted(VOLUME_BYTES, node)));
         }
         volumes.add(Volume.attachedRemotely(cluster.api(), "remote", VOLUME_BYTES));
-        volumes.forEach(volume -> tenants.add(new Workload(volume, random.nextLong())));
+        volumes.forEach(volume -> workloads.add(new Workload(volume, random.nextLong())));
         awaitRecovery();
         startNanos = System.nanoTime();
         say("running; %s is never killed", spared.iterator().next());
@@ -86,14 +86,14 @@ final class Testbed implements AutoCloseable {
         spared.add(Home.OPERATOR);
     }
 
-    List<String> mortal(List<String> processes) {
+    List<String> killable(List<String> processes) {
         return processes.stream().filter(name -> !spared.contains(name)).toList();
     }
 
     void kill(List<String> processes) {
         say("kill %s", processes);
         Daemon.killTogether(cluster.daemons(processes));
-        tenants.stream().filter(tenant -> processes.contains(tenant.node)).forEach(Workload::agentWasKilled);
+        workloads.stream().filter(workload -> processes.contains(workload.node)).forEach(Workload::agentWasKilled);
     }
 
     /// Lets a fault last. Short ones end before anybody notices, or in the middle of the reaction.
@@ -103,15 +103,15 @@ final class Testbed implements AutoCloseable {
 
     /// I/O must go on, but for the clients on `nodes`.
     void awaitProgressBesides(List<String> nodes) {
-        tenants.stream().filter(tenant -> !nodes.contains(tenant.node)).forEach(Workload::awaitProgress);
+        workloads.stream().filter(workload -> !nodes.contains(workload.node)).forEach(Workload::awaitProgress);
     }
 
     /// With no fault left, every process must be running, every volume healthy, and every byte right.
     void awaitRecovery() {
-        tenants.forEach(Workload::awaitProgress);
+        workloads.forEach(Workload::awaitProgress);
         cluster.daemons(Home.PROCESSES).forEach(Daemon::requireRunning);
-        tenants.forEach(tenant -> tenant.volume.awaitHealthy());
-        tenants.forEach(Workload::checkAll);
+        workloads.forEach(workload -> workload.volume.awaitHealthy());
+        workloads.forEach(Workload::checkAll);
         // As a person would: a retired store is kept, and takes its node's place for the next replacement.
         cluster.api().list(Kind.REPLICA).stream()
                 .filter(replica -> replica.phase().equals("Retired"))
@@ -121,18 +121,18 @@ final class Testbed implements AutoCloseable {
     /// A primary reads from its own store alone, so promoting each voter in turn shows what each holds.
     void checkEveryReplica() {
         say("reading every replica");
-        for (Workload tenant : tenants) {
-            tenant.awaitCleanScrub();
-            for (Volume.Replica replica : tenant.volume.voters()) {
-                tenant.volume.promote(replica);
-                tenant.checkAll();
+        for (Workload workload : workloads) {
+            workload.awaitCleanScrub();
+            for (Volume.Replica replica : workload.volume.voters()) {
+                workload.volume.promote(replica);
+                workload.checkAll();
             }
         }
         awaitRecovery();
     }
 
     String summary() {
-        return tenants.stream().map(Workload::summary).collect(Collectors.joining("\n", "", "\n"));
+        return workloads.stream().map(Workload::summary).collect(Collectors.joining("\n", "", "\n"));
     }
 
     boolean isClosed() {
@@ -142,9 +142,9 @@ final class Testbed implements AutoCloseable {
     @Override
     public synchronized void close() {
         closed = true;
-        tenants.forEach(Workload::stop);
+        workloads.forEach(Workload::stop);
         cluster.down();
-        wires.close();
+        relay.close();
         disks.values().forEach(SmallDisk::close);
         cluster.discard();
     }

@@ -3,6 +3,7 @@ package io.keelson.devtools.system;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.nio.file.LinkOption.NOFOLLOW_LINKS;
 import static java.nio.file.StandardCopyOption.ATOMIC_MOVE;
+import static java.util.Objects.requireNonNull;
 
 import java.io.IOException;
 import java.io.UncheckedIOException;
@@ -52,6 +53,15 @@ public final class Folders {
             }
             return Optional.empty();
         }
+    }
+
+    /// A text from the class path.
+    public static String resource(String name) {
+        return unchecked(() -> {
+            try (var input = requireNonNull(Folders.class.getResourceAsStream(name))) {
+                return new String(input.readAllBytes(), UTF_8);
+            }
+        });
     }
 
     public static List<Path> list(Path directory) {

@@ -3,6 +3,14 @@ package io.keelson.devtools.bench;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import io.keelson.devtools.bench.measure.ApiRequests;
+import io.keelson.devtools.bench.measure.Fio;
+import io.keelson.devtools.bench.measure.Job;
+import io.keelson.devtools.bench.scores.Scores;
+import io.keelson.devtools.bench.scores.Targets;
+import io.keelson.devtools.bench.systems.Ceph;
+import io.keelson.devtools.bench.systems.KeelsonVolume;
+import io.keelson.devtools.bench.systems.QemuQuorum;
 import java.util.List;
 import org.junit.jupiter.api.Test;
 

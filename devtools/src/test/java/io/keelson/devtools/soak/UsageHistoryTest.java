@@ -21,10 +21,10 @@ class UsageHistoryTest {
     }
 
     private static UsageHistory withDescriptors(IntUnaryOperator atMinute) {
-        var life = new UsageHistory("node");
+        var history = new UsageHistory("node");
         for (int minute = 0; minute < 30; minute++) {
-            life.add(new UsageHistory.Sample(Duration.ofMinutes(minute), 200, 20, atMinute.applyAsInt(minute), 30));
+            history.add(new UsageHistory.Sample(Duration.ofMinutes(minute), 200, 20, atMinute.applyAsInt(minute), 30));
         }
-        return life;
+        return history;
     }
 }

@@ -93,7 +93,7 @@ record VirtualNode(NamespaceCluster cluster) {
         sh(
                 "perl -e \"$@\" /var/lib/containerd/*.overlayfs/snapshots/*/fs/usr/bin/e2fsck",
                 perl,
-                Long.toString(cluster.patience().toSeconds()),
+                Long.toString(cluster.timeout().toSeconds()),
                 CUT);
     }
 

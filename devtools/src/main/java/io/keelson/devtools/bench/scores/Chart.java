@@ -1,10 +1,16 @@
-package io.keelson.devtools.bench;
+package io.keelson.devtools.bench.scores;
 
+import io.keelson.devtools.bench.measure.Fio;
+import io.keelson.devtools.bench.measure.Job;
+import io.keelson.devtools.bench.measure.Report;
+import io.keelson.devtools.bench.systems.Ceph;
+import io.keelson.devtools.bench.systems.KeelsonVolume;
+import io.keelson.devtools.bench.systems.QemuQuorum;
 import java.util.List;
 import java.util.Optional;
 
 /// The jobs as an SVG of bars. Rates differ a hundredfold between jobs, so each job has its own scale.
-record Chart(Scores scores) {
+public record Chart(Scores scores) {
     private record Series(String system, String colour) {}
 
     private static final List<Series> SERIES = List.of(
@@ -19,7 +25,7 @@ record Chart(Scores scores) {
     private static final int LONGEST_BAR = 240;
     private static final int BAR_PITCH = 18;
 
-    String svg() {
+    public String svg() {
         List<Job> jobs = scores.jobs();
         int width = MARGIN + 2 * COLUMN_WIDTH;
         int height = HEAD_HEIGHT + (jobs.size() + 1) / 2 * PANEL_HEIGHT + MARGIN / 2;

@@ -1,4 +1,4 @@
-package io.keelson.devtools.bench;
+package io.keelson.devtools.bench.measure;
 
 import io.keelson.devtools.system.Await;
 import io.keelson.devtools.system.Folders;

@@ -1,4 +1,4 @@
-package io.keelson.devtools.bench;
+package io.keelson.devtools.bench.measure;
 
 import java.util.ArrayList;
 import java.util.Collections;
@@ -10,18 +10,18 @@ import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 
 /// The results, as Markdown tables that also read well in a terminal.
-final class Report {
+public final class Report {
     private final Map<String, List<List<String>>> tables = new LinkedHashMap<>();
     private final List<List<String>> figures = new ArrayList<>();
     private final List<String> failures = new ArrayList<>();
 
     /// The first row is the heading.
-    void addTable(String title, List<List<String>> rows) {
+    public void addTable(String title, List<List<String>> rows) {
         tables.put(title, rows);
     }
 
     /// Runs a part, and says whether it succeeded. A failure is noted, and ends nothing else.
-    boolean attempt(String what, Runnable part) {
+    public boolean attempt(String what, Runnable part) {
         try {
             part.run();
             return true;
@@ -34,20 +34,24 @@ final class Report {
         }
     }
 
-    boolean hasFailures() {
+    public boolean hasFailures() {
         return !failures.isEmpty();
     }
 
     /// A figure that has no target.
-    void add(String what, String keelson, String beside) {
+    public void add(String what, String keelson, String beside) {
         addRow(what, keelson, beside, "");
     }
 
-    void addUnder(String what, List<Double> values, String beside, int limit) {
+    public void addUnder(String what, List<Double> values, String beside, int limit) {
         add(what, summary(values), beside, "under " + limit, median(values) < limit);
     }
 
-    void add(String what, String keelson, String beside, String target, boolean met) {
+    public void addAtMost(String what, List<Double> values, String beside, double limit) {
+        add(what, summary(values), beside, "at most " + number(limit), median(values) <= limit);
+    }
+
+    public void add(String what, String keelson, String beside, String target, boolean met) {
         addRow(what, keelson, beside, verdict(target, met));
     }
 
@@ -59,7 +63,7 @@ final class Report {
         figures.add(List.of(what, keelson, beside, verdict));
     }
 
-    String render() {
+    public String render() {
         return "%nMedians, with the range where runs differ; %d cores, Linux %s, Java %s.%n%s%s%n%s"
                 .formatted(
                         Runtime.getRuntime().availableProcessors(),
@@ -72,26 +76,26 @@ final class Report {
                         String.join("", failures));
     }
 
-    static String verdict(String target, boolean met) {
+    public static String verdict(String target, boolean met) {
         return target + (met ? ": met" : ": MISSED");
     }
 
-    static void progress(String what, double value) {
+    public static void progress(String what, double value) {
         System.err.println(what + ": " + number(value));
     }
 
-    static double median(List<Double> values) {
+    public static double median(List<Double> values) {
         List<Double> sorted = values.stream().sorted().toList();
         return (sorted.get((sorted.size() - 1) / 2) + sorted.get(sorted.size() / 2)) / 2;
     }
 
-    static String summary(List<Double> values) {
+    public static String summary(List<Double> values) {
         String least = number(Collections.min(values));
         String most = number(Collections.max(values));
         return least.equals(most) ? least : "%s (%s to %s)".formatted(number(median(values)), least, most);
     }
 
-    static String number(double value) {
+    public static String number(double value) {
         return String.format(Locale.ROOT, value >= 100 ? "%,.0f" : Math.abs(value) >= 0.1 ? "%.2f" : "%.3f", value);
     }
 

@@ -1,5 +1,8 @@
-package io.keelson.devtools.bench;
+package io.keelson.devtools.bench.systems;
 
+import io.keelson.devtools.bench.measure.Fio;
+import io.keelson.devtools.bench.measure.Job;
+import io.keelson.devtools.bench.measure.Workspace;
 import io.keelson.devtools.system.Command;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -7,17 +10,17 @@ import java.util.Map;
 import java.util.stream.IntStream;
 
 /// What one disk allows each of three logs that sync every batch: the ceiling for jobs a, c and f.
-record DiskLimit(Fio fio, Path directory) {
-    static final String NAME = "disk limit";
+public record DiskLimit(Fio fio, Path directory) {
+    public static final String NAME = "disk limit";
     private static final int LOGS = 3;
     private static final int LOG_MEBIBYTES = 256;
     private static final Map<Job, String> BATCH = Map.of(Job.A, "4k", Job.C, "128k", Job.F, "8m");
 
-    static boolean bounds(Job job) {
+    public static boolean bounds(Job job) {
         return BATCH.containsKey(job);
     }
 
-    Fio.Result measure(Job job) {
+    public Fio.Result measure(Job job) {
         IntStream.range(0, LOGS)
                 .mapToObj(log -> directory.resolve("log." + log + ".0"))
                 .filter(Files::notExists)

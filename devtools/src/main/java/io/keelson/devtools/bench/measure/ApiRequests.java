@@ -1,4 +1,4 @@
-package io.keelson.devtools.bench;
+package io.keelson.devtools.bench.measure;
 
 import io.keelson.devtools.cluster.Api;
 import java.util.Map;
@@ -7,16 +7,16 @@ import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 
 /// The API server's own count of the requests that concern volumes and their nodes, by verb, resource and status.
-record ApiRequests(Map<String, Long> counts) {
+public record ApiRequests(Map<String, Long> counts) {
     private static final String WRITE = "(POST|PUT|PATCH|APPLY|DELETE)";
     private static final Pattern LINE = Pattern.compile(
             "apiserver_request_total\\{code=\"(\\d+)\".*resource=\"(volumes|replicas|sessions|events|storagenodes)\",scope.*verb=\"(\\w+)\".*} (\\S+)");
 
-    static ApiRequests of(Api api) {
+    public static ApiRequests of(Api api) {
         return parse(api.client().raw("/metrics"));
     }
 
-    static ApiRequests parse(String metrics) {
+    public static ApiRequests parse(String metrics) {
         return new ApiRequests(LINE.matcher(metrics)
                 .results()
                 .collect(Collectors.toMap(
@@ -26,23 +26,23 @@ record ApiRequests(Map<String, Long> counts) {
                         TreeMap::new)));
     }
 
-    ApiRequests since(ApiRequests earlier) {
+    public ApiRequests since(ApiRequests earlier) {
         var added = new TreeMap<>(counts);
         added.replaceAll((kind, count) -> count - earlier.counts.getOrDefault(kind, 0L));
         added.values().removeIf(count -> count == 0);
         return new ApiRequests(added);
     }
 
-    long writes() {
+    public long writes() {
         return matching(WRITE + " .*");
     }
 
     /// A node also publishes its free space, which moves with whatever else uses the disk.
-    long writesAboutVolumes() {
+    public long writesAboutVolumes() {
         return writes() - matching(WRITE + " storagenodes .*");
     }
 
-    long conflicts() {
+    public long conflicts() {
         return matching(".* 409");
     }
 

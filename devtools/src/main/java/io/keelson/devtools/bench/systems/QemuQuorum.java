@@ -1,5 +1,7 @@
-package io.keelson.devtools.bench;
+package io.keelson.devtools.bench.systems;
 
+import io.keelson.devtools.bench.measure.Fio;
+import io.keelson.devtools.bench.measure.Workspace;
 import io.keelson.devtools.system.Command;
 import io.keelson.devtools.system.Daemon;
 import io.keelson.devtools.system.Folders;
@@ -9,18 +11,18 @@ import java.nio.file.Path;
 import java.util.List;
 
 /// QEMU's quorum driver over three nbdkit servers. It syncs only on a flush, encrypts nothing and checks no read.
-final class QemuQuorum implements StorageSystem {
-    static final String NAME = "QEMU quorum";
+public final class QemuQuorum implements StorageSystem {
+    public static final String NAME = "QEMU quorum";
     private static final int REPLICAS = 3;
 
     private final Workspace parent;
     private final long sizeBytes;
-    private Workspace workshop;
+    private Workspace workspace;
 
-    QemuQuorum(Workspace parent, long sizeBytes) {
+    public QemuQuorum(Workspace parent, long sizeBytes) {
         this.parent = parent;
         this.sizeBytes = sizeBytes;
-        workshop = parent.annex();
+        workspace = parent.child();
         start();
     }
 
@@ -29,8 +31,8 @@ final class QemuQuorum implements StorageSystem {
         return NAME;
     }
 
-    Path socket() {
-        return workshop.scratch().resolve("nbd.sock");
+    public Path socket() {
+        return workspace.scratch().resolve("nbd.sock");
     }
 
     @Override
@@ -40,8 +42,8 @@ final class QemuQuorum implements StorageSystem {
 
     @Override
     public void renew() {
-        workshop.close();
-        workshop = parent.annex();
+        workspace.close();
+        workspace = parent.child();
         start();
     }
 
@@ -60,22 +62,23 @@ final class QemuQuorum implements StorageSystem {
                 driver.append(",children.%d.%s".formatted(replica, option));
             }
         }
-        Path ready = workshop.scratch().resolve("ready");
+        Path ready = workspace.scratch().resolve("ready");
         Command front = Command.of("qemu-storage-daemon", "--pidfile", ready, "--blockdev", driver)
                 .with("--nbd-server", "addr.type=unix,addr.path=" + socket())
                 .with("--export", "type=nbd,id=vol,node-name=vol,name=,writable=on");
-        workshop.start(workshop.scratch(), front).await("QEMU to serve", () -> Files.exists(ready));
+        workspace.start(workspace.scratch(), front).await("QEMU to serve", () -> Files.exists(ready));
     }
 
     private Path replicaDirectory(int replica) {
-        return workshop.scratch().resolve("replica" + replica);
+        return workspace.scratch().resolve("replica" + replica);
     }
 
     private int startReplica(Path directory) {
         Path image = Folders.create(directory).resolve("image");
         Command.of("truncate", "--size=" + sizeBytes, image).run();
         int port = Ports.pick();
-        workshop.start(directory, Command.of("nbdkit", "--foreground", "-i", Ports.LOOPBACK, "-p", port, "file", image))
+        workspace
+                .start(directory, Command.of("nbdkit", "--foreground", "-i", Ports.LOOPBACK, "-p", port, "file", image))
                 .await("nbdkit to listen", () -> Ports.isListening(port));
         return port;
     }

@@ -1,5 +1,9 @@
-package io.keelson.devtools.bench;
+package io.keelson.devtools.bench.scores;
 
+import io.keelson.devtools.bench.measure.Fio;
+import io.keelson.devtools.bench.measure.Job;
+import io.keelson.devtools.bench.measure.Report;
+import io.keelson.devtools.bench.systems.KeelsonVolume;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -8,10 +12,10 @@ import java.util.Optional;
 import java.util.function.ToDoubleFunction;
 
 /// What each system reached at each job, over the repeats.
-final class Scores {
+public final class Scores {
     private final Map<Job, Map<String, List<Fio.Result>>> results = new LinkedHashMap<>();
 
-    void add(String system, Job job, Fio.Result result) {
+    public void add(String system, Job job, Fio.Result result) {
         results.computeIfAbsent(job, _ -> new LinkedHashMap<>())
                 .computeIfAbsent(system, _ -> new ArrayList<>())
                 .add(result);
@@ -24,25 +28,25 @@ final class Scores {
                 Report.number(result.cpuMicros()));
     }
 
-    List<Job> jobs() {
+    public List<Job> jobs() {
         return List.copyOf(results.keySet());
     }
 
     /// Empty for a system that did not run the job.
-    Optional<Double> median(String system, Job job, ToDoubleFunction<Fio.Result> field) {
+    public Optional<Double> median(String system, Job job, ToDoubleFunction<Fio.Result> field) {
         return Optional.of(values(system, job, field))
                 .filter(values -> !values.isEmpty())
                 .map(Report::median);
     }
 
     /// Keelson's rate over that of the other system.
-    Optional<Double> ratio(String system, Job job) {
+    public Optional<Double> ratio(String system, Job job) {
         return median(KeelsonVolume.NAME, job, Fio.Result::rate)
                 .flatMap(ours -> median(system, job, Fio.Result::rate).map(theirs -> ours / theirs));
     }
 
     /// A row for each job and system.
-    List<List<String>> table() {
+    public List<List<String>> table() {
         var rows = new ArrayList<List<String>>();
         rows.add(List.of("job", "system", "rate", "p99 (us)", "CPU per request (us)", "Keelson's ratio"));
         results.forEach((job, systems) -> systems.keySet()

@@ -1,4 +1,4 @@
-package io.keelson.devtools.bench;
+package io.keelson.devtools.bench.measure;
 
 import io.keelson.devtools.nbd.NbdClient;
 import io.keelson.devtools.nbd.Request;
@@ -10,15 +10,15 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
 
 /// Single requests that show whether a volume serves.
-final class Probe {
+public final class Probe {
     private Probe() {}
 
     /// Returns once a block has been written, waiting for the socket if no agent listens yet.
-    static void awaitWrite(String uri) {
+    public static void awaitWrite(String uri) {
         await(uri, Request.write(0, ByteBuffer.allocate(Fio.BLOCK_BYTES)));
     }
 
-    static ByteBuffer awaitRead(String uri, long offset, int length) {
+    public static ByteBuffer awaitRead(String uri, long offset, int length) {
         return await(uri, Request.read(offset, length));
     }
 

@@ -1,9 +1,10 @@
-package io.keelson.devtools.bench;
-
-import static java.nio.charset.StandardCharsets.UTF_8;
+package io.keelson.devtools.bench.systems;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
+import io.keelson.devtools.bench.measure.Fio;
+import io.keelson.devtools.bench.measure.Stopwatch;
+import io.keelson.devtools.bench.measure.Workspace;
 import io.keelson.devtools.system.Await;
 import io.keelson.devtools.system.Command;
 import io.keelson.devtools.system.Daemon;
@@ -11,12 +12,11 @@ import io.keelson.devtools.system.Folders;
 import io.keelson.devtools.system.Ports;
 import java.nio.file.Path;
 import java.util.List;
-import java.util.Objects;
 import java.util.UUID;
 
 /// A Ceph cluster of three OSDs on loopback, with one RBD image.
-final class Ceph implements StorageSystem, AutoCloseable {
-    static final String NAME = "Ceph";
+public final class Ceph implements StorageSystem, AutoCloseable {
+    public static final String NAME = "Ceph";
     private static final String CLEAN = "active+clean";
     private static final int OSDS = 3;
     private static final int VICTIM = 2;
@@ -24,18 +24,18 @@ final class Ceph implements StorageSystem, AutoCloseable {
     private static final long SPARE_BYTES = 3L << 30;
     private static final int PLACEMENT_GROUPS = 32;
 
-    private final Workspace workshop;
+    private final Workspace workspace;
     private final Path directory;
     private final long imageBytes;
 
-    Ceph(Workspace parent, long imageBytes) {
+    public Ceph(Workspace parent, long imageBytes) {
         System.err.println("Starting Ceph");
         parent.requireFree(OSDS * (imageBytes + SPARE_BYTES), NAME);
         this.imageBytes = imageBytes;
-        workshop = parent.annex();
-        directory = workshop.scratch();
+        workspace = parent.child();
+        directory = workspace.scratch();
         startMonitor();
-        workshop.start(directory.resolve("mgr"), command("ceph-mgr", "--foreground", "-i", "a"));
+        workspace.start(directory.resolve("mgr"), command("ceph-mgr", "--foreground", "-i", "a"));
         for (int osd = 0; osd < OSDS; osd++) {
             format(osd);
             startOsd(osd);
@@ -76,24 +76,24 @@ final class Ceph implements StorageSystem, AutoCloseable {
     }
 
     /// Its data does not pass through the page cache.
-    void dropCaches() {
+    public void dropCaches() {
         command("ceph", "tell", "osd.*", "cache", "drop").run();
     }
 
-    double rebuildSeconds() {
+    public double rebuildSeconds() {
         return recoverySeconds(() -> {
             command("ceph", "osd", "destroy", VICTIM, "--yes-i-really-mean-it").run();
             format(VICTIM);
         });
     }
 
-    double resyncSeconds(Fio fio) {
+    public double resyncSeconds(Fio fio) {
         return recoverySeconds(() -> fio.changeOnePercent(engine()));
     }
 
     @Override
     public void close() {
-        workshop.close();
+        workspace.close();
     }
 
     private void createImage() {
@@ -111,7 +111,7 @@ final class Ceph implements StorageSystem, AutoCloseable {
     private double recoverySeconds(Runnable whileAway) {
         killVictim();
         whileAway.run();
-        workshop.sync();
+        workspace.sync();
         startOsd(VICTIM)
                 .await(
                         "the OSD to be up",
@@ -122,11 +122,7 @@ final class Ceph implements StorageSystem, AutoCloseable {
     private void startMonitor() {
         String id = UUID.randomUUID().toString();
         String port = Integer.toString(Ports.pick());
-        String template = Folders.unchecked(() -> {
-            try (var resource = Objects.requireNonNull(Ceph.class.getResourceAsStream("/ceph.conf"))) {
-                return new String(resource.readAllBytes(), UTF_8);
-            }
-        });
+        String template = Folders.resource("/ceph.conf");
         Folders.write(
                 directory.resolve("ceph.conf"),
                 template.replace("@ID@", id)
@@ -139,7 +135,7 @@ final class Ceph implements StorageSystem, AutoCloseable {
         command("monmaptool", "--create", "--fsid", id, "--addv", "a", address, map)
                 .run();
         command("ceph-mon", "-i", "a", "--mkfs", "--monmap", map).run();
-        workshop.start(directory.resolve("mon"), command("ceph-mon", "--foreground", "-i", "a"));
+        workspace.start(directory.resolve("mon"), command("ceph-mon", "--foreground", "-i", "a"));
     }
 
     private void format(int osd) {
@@ -153,7 +149,7 @@ final class Ceph implements StorageSystem, AutoCloseable {
     }
 
     private Daemon startOsd(int osd) {
-        return workshop.start(osdDirectory(osd), command("ceph-osd", "--foreground", "-i", osd));
+        return workspace.start(osdDirectory(osd), command("ceph-osd", "--foreground", "-i", osd));
     }
 
     private Path osdDirectory(int osd) {

@@ -1,9 +1,11 @@
-package io.keelson.devtools.bench;
+package io.keelson.devtools.bench.systems;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import io.fabric8.kubernetes.api.model.GenericKubernetesResource;
 import io.fabric8.kubernetes.client.informers.ResourceEventHandler;
 import io.fabric8.kubernetes.client.informers.SharedIndexInformer;
+import io.keelson.devtools.bench.measure.Fio;
+import io.keelson.devtools.bench.measure.Probe;
 import io.keelson.devtools.cluster.Api;
 import io.keelson.devtools.cluster.Home;
 import io.keelson.devtools.cluster.Kind;
@@ -24,8 +26,8 @@ import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
 /// Many volumes, attached evenly to all nodes. One watch follows them, since polling would cost more than they do.
-final class Fleet implements AutoCloseable, ResourceEventHandler<GenericKubernetesResource> {
-    private static final Duration PATIENCE = Duration.ofMinutes(5);
+public final class Fleet implements AutoCloseable, ResourceEventHandler<GenericKubernetesResource> {
+    private static final Duration TIMEOUT = Duration.ofMinutes(5);
     private static final int CLIENTS = 8;
 
     private final Api api;
@@ -33,7 +35,7 @@ final class Fleet implements AutoCloseable, ResourceEventHandler<GenericKubernet
     private final Map<String, Resource> volumes = new ConcurrentHashMap<>();
     private final SharedIndexInformer<GenericKubernetesResource> watch;
 
-    Fleet(Api api, int count) {
+    public Fleet(Api api, int count) {
         this.api = api;
         names = IntStream.range(0, count).mapToObj(index -> "fleet-" + index).toList();
         watch = api.client()
@@ -42,7 +44,7 @@ final class Fleet implements AutoCloseable, ResourceEventHandler<GenericKubernet
     }
 
     /// Returns when all are healthy.
-    void create() {
+    public void create() {
         forEach(
                 names,
                 CLIENTS,
@@ -50,12 +52,12 @@ final class Fleet implements AutoCloseable, ResourceEventHandler<GenericKubernet
         awaitHealthy();
     }
 
-    void awaitHealthy() {
-        if (!Await.within(PATIENCE, () -> unhealthy().findAny().isEmpty())) {
+    public void awaitHealthy() {
+        if (!Await.within(TIMEOUT, () -> unhealthy().findAny().isEmpty())) {
             throw new Failure("%d volumes are not healthy after %d minutes, such as %s"
                     .formatted(
                             unhealthy().count(),
-                            PATIENCE.toMinutes(),
+                            TIMEOUT.toMinutes(),
                             unhealthy()
                                     .map(name -> name + ": " + volumes.get(name))
                                     .findFirst()
@@ -63,13 +65,13 @@ final class Fleet implements AutoCloseable, ResourceEventHandler<GenericKubernet
         }
     }
 
-    void writeToEach() {
+    public void writeToEach() {
         forEach(names, names.size(), name -> Probe.awaitWrite(awaitUri(name, _ -> true)));
     }
 
     /// Moves the clients of a dead node to the others, as its pods would move, and returns when every volume has
     /// taken a write.
-    void serveWithout(String dead) {
+    public void serveWithout(String dead) {
         List<String> survivors =
                 Home.NODES.stream().filter(node -> !node.equals(dead)).toList();
         forEach(

@@ -1,5 +1,7 @@
-package io.keelson.devtools.bench;
+package io.keelson.devtools.bench.systems;
 
+import io.keelson.devtools.bench.measure.Fio;
+import io.keelson.devtools.bench.measure.Workspace;
 import io.keelson.devtools.cluster.Home;
 import io.keelson.devtools.cluster.LocalCluster;
 import io.keelson.devtools.cluster.Volume;
@@ -11,28 +13,28 @@ import java.util.function.Consumer;
 import java.util.function.ToDoubleFunction;
 
 /// The benchmark's own cluster. Each section takes new volumes, so that none depends on another.
-final class BenchCluster implements AutoCloseable {
+public final class BenchCluster implements AutoCloseable {
     /// Thin volumes may add up to far more than the disk.
     private static final List<String> OPERATOR_OPTIONS = List.of("--overcommit=1000");
 
-    private final Workspace workshop;
+    private final Workspace workspace;
     private final LocalCluster cluster;
     private int volumes;
 
-    BenchCluster(Workspace workshop) {
-        this.workshop = workshop;
-        cluster = new LocalCluster(new Home(workshop.scratch()), OPERATOR_OPTIONS, _ -> {});
-        workshop.onClose(cluster::discard);
+    BenchCluster(Workspace workspace) {
+        this.workspace = workspace;
+        cluster = new LocalCluster(new Home(workspace.scratch()), OPERATOR_OPTIONS, _ -> {});
+        workspace.onClose(cluster::discard);
         System.err.println("Starting a cluster in " + cluster.home().path());
         cluster.up();
     }
 
-    LocalCluster cluster() {
+    public LocalCluster cluster() {
         return cluster;
     }
 
     /// Its client and primary are on the first node, so that the same agents, once warm, serve every such volume.
-    Volume localVolume(long sizeBytes) {
+    public Volume localVolume(long sizeBytes) {
         String node = Home.NODES.getFirst();
         Volume volume = Volume.create(cluster.api(), nextName(), spec(sizeBytes, node));
         volume.await(
@@ -46,24 +48,24 @@ final class BenchCluster implements AutoCloseable {
         return "{size: %s, replicas: 3, attachTo: %s}".formatted(sizeBytes, node);
     }
 
-    void withLocalVolume(Consumer<Volume> measurement) {
+    public void withLocalVolume(Consumer<Volume> measurement) {
         use(localVolume(Fio.VOLUME_BYTES), measurement);
     }
 
-    void withRemoteVolume(Consumer<Volume> measurement) {
+    public void withRemoteVolume(Consumer<Volume> measurement) {
         use(Volume.attachedRemotely(cluster.api(), nextName(), Fio.VOLUME_BYTES), measurement);
     }
 
-    List<Usage> agents() {
+    public List<Usage> agents() {
         return cluster.daemons(Home.NODES).stream().map(Usage::of).toList();
     }
 
     /// The most that any agent has of something.
-    double most(ToDoubleFunction<Usage> field) {
+    public double most(ToDoubleFunction<Usage> field) {
         return agents().stream().mapToDouble(field).max().orElseThrow();
     }
 
-    double storedMebibytes() {
+    public double storedMebibytes() {
         return Home.NODES.stream()
                         .mapToDouble(node -> Folders.usedBytes(cluster.home().data(node)))
                         .sum()
@@ -73,7 +75,7 @@ final class BenchCluster implements AutoCloseable {
     @Override
     public void close() {
         Daemon.killTogether(cluster.daemons(Home.PROCESSES));
-        workshop.close();
+        workspace.close();
     }
 
     private String nextName() {

@@ -1,5 +1,12 @@
-package io.keelson.devtools.bench;
+package io.keelson.devtools.bench.scores;
 
+import io.keelson.devtools.bench.measure.Fio;
+import io.keelson.devtools.bench.measure.Job;
+import io.keelson.devtools.bench.measure.Report;
+import io.keelson.devtools.bench.systems.Ceph;
+import io.keelson.devtools.bench.systems.DiskLimit;
+import io.keelson.devtools.bench.systems.KeelsonVolume;
+import io.keelson.devtools.bench.systems.QemuQuorum;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -8,7 +15,7 @@ import java.util.Optional;
 import java.util.stream.Stream;
 
 /// What the eight jobs must reach.
-final class Targets {
+public final class Targets {
     private record Target(String system, double factor) {}
 
     private static final String NOT_RUN = "no peer ran";
@@ -24,7 +31,7 @@ final class Targets {
 
     private Targets() {}
 
-    static List<List<String>> table(Scores scores) {
+    public static List<List<String>> table(Scores scores) {
         var rows = new ArrayList<List<String>>();
         rows.add(List.of("job", "ratio", "target", "p99 over the best peer's", "target"));
         for (Job job : scores.jobs()) {

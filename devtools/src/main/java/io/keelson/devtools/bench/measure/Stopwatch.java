@@ -1,9 +1,9 @@
-package io.keelson.devtools.bench;
+package io.keelson.devtools.bench.measure;
 
-final class Stopwatch {
+public final class Stopwatch {
     private Stopwatch() {}
 
-    static double seconds(Runnable work) {
+    public static double seconds(Runnable work) {
         long startNanos = System.nanoTime();
         work.run();
         return (System.nanoTime() - startNanos) / 1e9;

@@ -1,15 +1,16 @@
-package io.keelson.devtools.bench;
+package io.keelson.devtools.bench.systems;
 
+import io.keelson.devtools.bench.measure.Fio;
 import io.keelson.devtools.cluster.Volume;
 import java.util.List;
 
-/// Keelson as a contender. The client starts on the primary's node.
-final class KeelsonVolume implements StorageSystem {
-    static final String NAME = "Keelson";
+/// Keelson as one of the systems that are compared. The client starts on the primary's node.
+public final class KeelsonVolume implements StorageSystem {
+    public static final String NAME = "Keelson";
     private final BenchCluster keelson;
     private Volume volume;
 
-    KeelsonVolume(BenchCluster keelson) {
+    public KeelsonVolume(BenchCluster keelson) {
         this.keelson = keelson;
         volume = keelson.localVolume(Fio.VOLUME_BYTES);
     }
@@ -36,13 +37,13 @@ final class KeelsonVolume implements StorageSystem {
         volume.awaitPhase("Degraded");
     }
 
-    void fromNodeWithoutReplica(Runnable measurement) {
+    public void fromNodeWithoutReplica(Runnable measurement) {
         volume.attachTo(volume.spareNode());
         measurement.run();
         volume.attachTo(volume.primary().node());
     }
 
-    void delete() {
+    public void delete() {
         keelson.cluster().up();
         volume.delete();
     }

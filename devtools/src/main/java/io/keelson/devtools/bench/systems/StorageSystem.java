@@ -1,9 +1,9 @@
-package io.keelson.devtools.bench;
+package io.keelson.devtools.bench.systems;
 
 import java.util.List;
 
 /// A storage system with one volume of three replicas.
-interface StorageSystem {
+public interface StorageSystem {
     String name();
 
     /// The options with which fio reaches the volume.

@@ -1,4 +1,4 @@
-package io.keelson.devtools.bench;
+package io.keelson.devtools.bench.measure;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
@@ -12,44 +12,53 @@ import java.util.Random;
 import java.util.function.ToDoubleFunction;
 
 /// Runs fio on a volume, which an "engine" (a list of fio's options) says how to reach.
-record Fio(Path scratch, Duration ramp, Duration runtime, long sizeBytes) {
-    static final int BLOCK_BYTES = 4096;
-    static final int MEBIBYTE = 1 << 20;
-    static final long VOLUME_BYTES = 1L << 30;
-    static final int VOLUME_BLOCKS = (int) (VOLUME_BYTES / BLOCK_BYTES);
+public record Fio(Path scratch, Duration ramp, Duration runtime, long sizeBytes) {
+    public static final int BLOCK_BYTES = 4096;
+    public static final int MEBIBYTE = 1 << 20;
+    public static final long VOLUME_BYTES = 1L << 30;
+    public static final int VOLUME_BLOCKS = (int) (VOLUME_BYTES / BLOCK_BYTES);
     private static final long TRACE_WRITES_PER_SECOND = 200_000;
 
     /// @param rate in the job's unit
     /// @param cpuMicros of the whole machine, for each request
-    record Result(double rate, double p99Micros, double cpuMicros) {}
+    public record Result(double rate, double p99Micros, double cpuMicros) {}
 
     /// With no ramp.
-    Fio lasting(Duration duration) {
+    public Fio lasting(Duration duration) {
         return new Fio(scratch, Duration.ZERO, duration, sizeBytes);
     }
 
-    Fio over(long bytes) {
+    public Fio over(long bytes) {
         return new Fio(scratch, ramp, runtime, bytes);
     }
 
-    static List<String> nbd(String uri) {
+    public static List<String> nbd(String uri) {
         return List.of("--ioengine=nbd", "--uri=" + uri, "--filename=vol");
     }
 
-    void fill(List<String> engine) {
+    public void fill(List<String> engine) {
         run(on(engine).with("--rw=write", "--bs=1m", "--iodepth=8", "--refill_buffers", "--end_fsync=1"));
     }
 
+    /// Load of every kind, so that the JVMs have compiled their paths before they are measured.
+    public void warmUp(List<String> engine, int seconds) {
+        List<Job> jobs = List.of(Job.C, Job.D, Job.F, Job.H, Job.A);
+        if (seconds > 0) {
+            Fio each = over(VOLUME_BYTES).lasting(Duration.ofSeconds(seconds).dividedBy(jobs.size()));
+            jobs.forEach(job -> each.measure(engine, job));
+        }
+    }
+
     /// Writes every other block.
-    void fillAlternately(List<String> engine) {
+    public void fillAlternately(List<String> engine) {
         run(on(engine).with("--rw=write:4k", "--bs=4k", "--iodepth=32", "--io_size=" + VOLUME_BYTES / 2));
     }
 
-    void changeOnePercent(List<String> engine) {
+    public void changeOnePercent(List<String> engine) {
         run(on(engine).with("--rw=randwrite", "--bs=4k", "--iodepth=32", "--number_ios=" + VOLUME_BLOCKS / 100));
     }
 
-    Result measure(List<String> engine, Job job) {
+    public Result measure(List<String> engine, Job job) {
         return measure(
                 on(engine).withAll(job.options()).with(job.equals(Job.B) ? "--read_iolog=" + trace() : "--time_based"),
                 job,
@@ -57,12 +66,12 @@ record Fio(Path scratch, Duration ramp, Duration runtime, long sizeBytes) {
     }
 
     /// With no ramp, and ending early once it has moved as many bytes as the volume has.
-    Result measureOnePass(List<String> engine, Job job) {
+    public Result measureOnePass(List<String> engine, Job job) {
         return lasting(runtime).measure(on(engine).withAll(job.options()), job, Fio::requestsPerSecond);
     }
 
     /// Job a's p99 is that of the write plus that of the flush, which fio cannot pair. Job h's is the worse of two.
-    Result measure(Command fio, Job job, ToDoubleFunction<JsonNode> rateOf) {
+    public Result measure(Command fio, Job job, ToDoubleFunction<JsonNode> rateOf) {
         try (var load = new MachineLoad()) {
             JsonNode result = run(timed().withAll(fio.words())).get(0);
             long millis = Math.max(
@@ -76,7 +85,7 @@ record Fio(Path scratch, Duration ramp, Duration runtime, long sizeBytes) {
     }
 
     /// The job on all volumes at once, and the rate of each.
-    List<Double> ratesTogether(List<List<String>> engines, Job job) {
+    public List<Double> ratesTogether(List<List<String>> engines, Job job) {
         Command all = timed();
         for (List<String> engine : engines) {
             all = all.withAll(on(engine).words()).withAll(job.options()).with("--time_based");
@@ -104,7 +113,7 @@ record Fio(Path scratch, Duration ramp, Duration runtime, long sizeBytes) {
         return total(result, "iops");
     }
 
-    static double total(JsonNode result, String field) {
+    public static double total(JsonNode result, String field) {
         return result.at("/read/" + field).asDouble()
                 + result.at("/write/" + field).asDouble();
     }

@@ -1,11 +1,9 @@
-package io.keelson.devtools.bench;
+package io.keelson.devtools.bench.measure;
 
 import io.keelson.devtools.nbd.NbdClient;
 import io.keelson.devtools.nbd.Request;
 import io.keelson.devtools.system.Await;
 import io.keelson.devtools.system.Failure;
-import java.io.IOException;
-import java.io.UncheckedIOException;
 import java.nio.ByteBuffer;
 import java.util.Random;
 import java.util.concurrent.CompletableFuture;
@@ -13,26 +11,26 @@ import java.util.concurrent.atomic.AtomicLong;
 import java.util.stream.Stream;
 
 /// Random 4K writes on a thread of their own, which can be asked for their rate or longest pause over any period.
-final class Load implements AutoCloseable {
+public final class Load implements AutoCloseable {
     private final AtomicLong acknowledged = new AtomicLong();
     private final AtomicLong longestPauseNanos = new AtomicLong();
     private final CompletableFuture<Void> writer;
     private volatile boolean stopping;
     private long lastAcknowledgedNanos = System.nanoTime();
 
-    Load(String uri, int depth) {
+    public Load(String uri, int depth) {
         writer = CompletableFuture.runAsync(
                 () -> write(uri, depth), Thread.ofPlatform().daemon()::start);
     }
 
-    double writesPerSecondDuring(Runnable period) {
+    public double writesPerSecondDuring(Runnable period) {
         long before = acknowledged.get();
         double seconds = Stopwatch.seconds(period);
         return (acknowledged.get() - before) / seconds;
     }
 
     /// A pause that has begun when the period ends is counted to its end.
-    double longestPauseSecondsDuring(Runnable period) {
+    public double longestPauseSecondsDuring(Runnable period) {
         longestPauseNanos.set(0);
         period.run();
         long count = acknowledged.get();
@@ -49,7 +47,7 @@ final class Load implements AutoCloseable {
         }
     }
 
-    static ByteBuffer randomData(int length) {
+    public static ByteBuffer randomData(int length) {
         var bytes = new byte[length];
         new Random(0).nextBytes(bytes);
         return ByteBuffer.allocateDirect(length).put(bytes).flip();
@@ -61,11 +59,7 @@ final class Load implements AutoCloseable {
         var writes = Stream.generate(
                         () -> Request.write((long) random.nextInt(Fio.VOLUME_BLOCKS) * Fio.BLOCK_BYTES, block))
                 .takeWhile(_ -> !stopping);
-        try (var client = NbdClient.connect(uri)) {
-            client.stream(writes.iterator(), depth, this::count);
-        } catch (IOException e) {
-            throw new UncheckedIOException(e);
-        }
+        NbdClient.streamTo(uri, writes, depth, this::count);
     }
 
     private void count() {

@@ -1,4 +1,4 @@
-package io.keelson.devtools.bench;
+package io.keelson.devtools.bench.measure;
 
 import io.keelson.devtools.system.Command;
 import io.keelson.devtools.system.Daemon;
@@ -10,38 +10,38 @@ import java.util.ArrayDeque;
 import java.util.Deque;
 
 /// The files and processes of a run or a part of one, which are all removed when it ends, by Ctrl-C too.
-final class Workspace implements AutoCloseable {
+public final class Workspace implements AutoCloseable {
     private static final long MARGIN_BYTES = 1L << 30;
 
     private final Deque<Runnable> cleanups = new ArrayDeque<>();
     private final Path scratch;
-    private int annexes;
+    private int children;
     private boolean closed;
 
     private Workspace(Path scratch) {
         this.scratch = scratch;
     }
 
-    static Workspace under(Path parent) {
+    public static Workspace under(Path parent) {
         Path real =
                 Folders.unchecked(() -> Files.createTempDirectory(Folders.create(parent.toAbsolutePath()), "bench"));
         Path links = Folders.unchecked(() -> Files.createTempDirectory(Path.of("/tmp"), "keelson-bench"));
-        var workshop = new Workspace(Folders.unchecked(() -> Files.createSymbolicLink(links.resolve("run"), real)));
-        workshop.onClose(() -> Folders.delete(real));
-        workshop.onClose(() -> Folders.delete(links));
-        Runtime.getRuntime().addShutdownHook(new Thread(workshop::close));
-        return workshop;
+        var workspace = new Workspace(Folders.unchecked(() -> Files.createSymbolicLink(links.resolve("run"), real)));
+        workspace.onClose(() -> Folders.delete(real));
+        workspace.onClose(() -> Folders.delete(links));
+        Runtime.getRuntime().addShutdownHook(new Thread(workspace::close));
+        return workspace;
     }
 
-    /// A workshop inside this one, which can be closed earlier.
-    Workspace annex() {
-        var annex = new Workspace(Folders.create(scratch.resolve(Integer.toString(++annexes))));
-        annex.onClose(() -> Folders.delete(annex.scratch));
-        onClose(annex::close);
-        return annex;
+    /// A workspace inside this one, which can be closed earlier.
+    public Workspace child() {
+        var child = new Workspace(Folders.create(scratch.resolve(Integer.toString(++children))));
+        child.onClose(() -> Folders.delete(child.scratch));
+        onClose(child::close);
+        return child;
     }
 
-    void requireFree(long bytes, String user) {
+    public void requireFree(long bytes, String user) {
         long free = scratch.toFile().getUsableSpace();
         if (free < bytes + MARGIN_BYTES) {
             throw new Failure(
@@ -51,12 +51,12 @@ final class Workspace implements AutoCloseable {
     }
 
     /// On the disk that is measured, under a name that is short and plain enough for sockets and the peers' options.
-    Path scratch() {
+    public Path scratch() {
         return scratch;
     }
 
     /// The run goes on for a moment after Ctrl-C, and must start nothing that would then stay.
-    synchronized void onClose(Runnable cleanup) {
+    public synchronized void onClose(Runnable cleanup) {
         if (closed) {
             cleanup.run();
             throw new Failure("The benchmark is ending.");
@@ -64,7 +64,7 @@ final class Workspace implements AutoCloseable {
         cleanups.push(cleanup);
     }
 
-    synchronized Daemon start(Path directory, Command command) {
+    public synchronized Daemon start(Path directory, Command command) {
         var daemon = new Daemon(directory);
         onClose(daemon::kill);
         daemon.start(command);
@@ -72,12 +72,12 @@ final class Workspace implements AutoCloseable {
     }
 
     /// Writes out what the last job left in the page cache, so that the next does not pay for it.
-    void sync() {
+    public void sync() {
         Command.of("sync", "--file-system", scratch).run();
     }
 
     /// A file with every block written, so that no job pays for the filesystem's allocation.
-    static void writeOut(Path file, long mebibytes) {
+    public static void writeOut(Path file, long mebibytes) {
         Command.of("dd", "if=/dev/zero", "of=" + file, "bs=4M", "count=" + mebibytes / 4)
                 .with("oflag=direct", "conv=fsync")
                 .run();
