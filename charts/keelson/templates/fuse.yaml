@@ -40,7 +40,7 @@ spec:
             - -Xmx16m
             - --enable-native-access=ALL-UNNAMED
             - --class-path=/opt/keelson/agent/keelson-agent.jar
-            - io.keelson.agent.device.FuseSupervisor
+            - io.keelson.agent.fuse.FuseSupervisor
             - {{ include "keelson.literal" (print (include "keelson.pluginDirectory" .) "/fuse.sock") }}
           resources: {{ toJson .Values.fuse.resources }}
           securityContext: {privileged: true}

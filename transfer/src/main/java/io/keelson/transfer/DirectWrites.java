@@ -51,7 +51,7 @@ final class DirectWrites implements Closeable {
                 .get(null);
     }
 
-    /// Consumes whole blocks, at most a stretch of them. A failure shows in a later call.
+    /// Consumes whole blocks, at most a segment of them. A failure shows in a later call.
     void write(long offset, ByteBuffer data) throws IOException {
         ByteBuffer copy = pending.size() < IN_FLIGHT
                 ? ByteBuffer.allocateDirect(ImageSegment.BYTES + ImageSegment.BLOCK_BYTES)

@@ -34,7 +34,7 @@ public sealed interface Frame
         public static final Opened FOR_IMPORT = new Opened(Position.START, 0, 0, UncommittedTail.NONE);
     }
 
-    /// Asks for the stretch that begins at this block.
+    /// Asks for the segment that begins at this block.
     record Read(long firstBlock) implements Frame {
         public Read {
             ImageSegment.requireStart(firstBlock);

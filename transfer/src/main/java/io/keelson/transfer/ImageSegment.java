@@ -7,7 +7,7 @@ import java.util.zip.CRC32C;
 
 /// One mebibyte of an image, without its holes. The checksums are the ones that the stores keep.
 ///
-/// @param nextBlock the image has no data from the end of this stretch up to here
+/// @param nextBlock the image has no data from the end of this segment up to here
 /// @param present the blocks that `checksums` and `data` have, counted from `firstBlock`
 @SuppressWarnings("ArrayRecordComponent") // Never compared.
 public record ImageSegment(long firstBlock, long nextBlock, BitSet present, int[] checksums, ByteBuffer data)
@@ -27,7 +27,7 @@ public record ImageSegment(long firstBlock, long nextBlock, BitSet present, int[
                 || present.length() > BLOCKS
                 || checksums.length != present.cardinality()
                 || data.remaining() != checksums.length * BLOCK_BYTES) {
-            throw new IllegalArgumentException("the parts of the stretch at block " + firstBlock + " do not agree");
+            throw new IllegalArgumentException("the parts of the segment at block " + firstBlock + " do not agree");
         }
     }
 
@@ -56,7 +56,7 @@ public record ImageSegment(long firstBlock, long nextBlock, BitSet present, int[
 
     static void requireStart(long block) {
         if (block < 0 || block >= LARGEST_IMAGE_BYTES / BLOCK_BYTES || block % BLOCKS != 0) {
-            throw new IllegalArgumentException("no stretch begins at block " + block);
+            throw new IllegalArgumentException("no segment begins at block " + block);
         }
     }
 

@@ -58,14 +58,14 @@ public sealed interface ImageTarget extends Closeable permits FileTarget, Stream
     /// Returns once the image is whole and durable.
     void finish(long sizeBytes) throws IOException;
 
-    default void write(ImageSegment stretch) throws IOException {
-        BitSet present = stretch.present();
-        int taken = stretch.data().position();
+    default void write(ImageSegment segment) throws IOException {
+        BitSet present = segment.present();
+        int taken = segment.data().position();
         for (int first = present.nextSetBit(0); first >= 0; first = present.nextSetBit(present.nextClearBit(first))) {
             int bytes = (present.nextClearBit(first) - first) * ImageSegment.BLOCK_BYTES;
             write(
-                    (stretch.firstBlock() + first) * ImageSegment.BLOCK_BYTES,
-                    stretch.data().slice(taken, bytes));
+                    (segment.firstBlock() + first) * ImageSegment.BLOCK_BYTES,
+                    segment.data().slice(taken, bytes));
             taken += bytes;
         }
     }

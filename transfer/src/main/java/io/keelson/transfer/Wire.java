@@ -20,7 +20,7 @@ public final class Wire {
 
     private static final byte OPENED = 3;
     private static final byte READ = 4;
-    private static final byte STRETCH = 5;
+    private static final byte SEGMENT = 5;
     private static final byte SEAL = 6;
     private static final byte STORED = 7;
     private static final byte REFUSED = 8;
@@ -36,7 +36,7 @@ public final class Wire {
             case Frame.Open open -> putText(out.put(OPEN), open.transfer());
             case Frame.Opened opened -> putOpened(out.put(OPENED), opened);
             case Frame.Read read -> out.put(READ).putLong(read.firstBlock());
-            case ImageSegment stretch -> putStretch(out.put(STRETCH), stretch);
+            case ImageSegment segment -> putSegment(out.put(SEGMENT), segment);
             case Frame.Seal seal -> out.put(SEAL).putLong(seal.sizeBytes()).putLong(seal.dataBytes());
             case Frame.Stored _ -> out.put(STORED);
             case Frame.Refused(var reason, var lasting) -> putFlag(putText(out.put(REFUSED), reason), lasting);
@@ -44,15 +44,15 @@ public final class Wire {
         return written.flip();
     }
 
-    /// Takes all that remains of `in`. A stretch's data is a slice of it, and has passed its checksums.
+    /// Takes all that remains of `in`. A segment's data is a slice of it, and has passed its checksums.
     public static Frame decode(ByteBuffer in) throws ProtocolException {
         try {
             Frame frame = read(in);
             if (in.remaining() != frame.data().remaining()) {
                 throw new ProtocolException("a frame is longer than its content");
             }
-            if (frame instanceof ImageSegment stretch && !stretch.isIntact()) {
-                throw new ProtocolException("data at block " + stretch.firstBlock() + " was damaged on its way");
+            if (frame instanceof ImageSegment segment && !segment.isIntact()) {
+                throw new ProtocolException("data at block " + segment.firstBlock() + " was damaged on its way");
             }
             return frame;
         } catch (BufferUnderflowException | IllegalArgumentException nonsense) {
@@ -71,7 +71,7 @@ public final class Wire {
                         in.getLong(),
                         new UncommittedTail(in.getLong(), in.getLong(), flag(in)));
             case READ -> new Frame.Read(in.getLong());
-            case STRETCH -> stretch(in);
+            case SEGMENT -> segment(in);
             case SEAL -> new Frame.Seal(in.getLong(), in.getLong());
             case STORED -> new Frame.Stored();
             case REFUSED -> new Frame.Refused(text(in), flag(in));
@@ -79,14 +79,14 @@ public final class Wire {
         };
     }
 
-    private static ByteBuffer putStretch(ByteBuffer out, ImageSegment stretch) {
-        out.putLong(stretch.firstBlock()).putLong(stretch.nextBlock());
-        out.put(Arrays.copyOf(stretch.present().toByteArray(), MASK_BYTES));
-        Arrays.stream(stretch.checksums()).forEach(out::putInt);
+    private static ByteBuffer putSegment(ByteBuffer out, ImageSegment segment) {
+        out.putLong(segment.firstBlock()).putLong(segment.nextBlock());
+        out.put(Arrays.copyOf(segment.present().toByteArray(), MASK_BYTES));
+        Arrays.stream(segment.checksums()).forEach(out::putInt);
         return out;
     }
 
-    private static ImageSegment stretch(ByteBuffer in) {
+    private static ImageSegment segment(ByteBuffer in) {
         long firstBlock = in.getLong();
         long nextBlock = in.getLong();
         var present = BitSet.valueOf(bytes(in, MASK_BYTES));

@@ -1,5 +1,5 @@
-/// What the agent and the plugin both know of moving an image: the frames between them, how a key is pinned, and how
-/// an image is written. It knows nothing of Kubernetes.
+/// What the agent and the plugin both know of moving an image: the frames between them, how a key is made and pinned,
+/// and how an image is written. It knows nothing of Kubernetes.
 @NullMarked
 package io.keelson.transfer;
 

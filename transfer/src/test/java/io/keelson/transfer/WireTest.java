@@ -41,10 +41,10 @@ class WireTest {
         for (Frame frame : WITHOUT_DATA) {
             assertThat(Wire.decode(encode(frame))).isEqualTo(frame);
         }
-        var stretch = (ImageSegment) Wire.decode(encode(sample()));
+        var segment = (ImageSegment) Wire.decode(encode(sample()));
 
-        assertThat(stretch.present().stream()).containsExactly(1, 255);
-        assertThat(stretch.data())
+        assertThat(segment.present().stream()).containsExactly(1, 255);
+        assertThat(segment.data())
                 .isEqualTo(ByteBuffer.allocate(2 * BLOCK_BYTES).put(0, (byte) 1).put(2 * BLOCK_BYTES - 1, (byte) 2));
     }
 

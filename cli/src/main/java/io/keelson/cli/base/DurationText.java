@@ -1,5 +1,6 @@
 package io.keelson.cli.base;
 
+import io.keelson.authority.Durations;
 import java.math.BigDecimal;
 import java.time.Duration;
 import java.util.Locale;
@@ -8,7 +9,8 @@ import java.util.regex.Pattern;
 import picocli.CommandLine.ITypeConverter;
 import picocli.CommandLine.TypeConversionException;
 
-/// Durations as kubectl reads them: `90s`, `1h30m`, `1.5h`, or a number of seconds.
+/// Durations as kubectl reads them: `90s`, `1h30m`, `1.5h`, or a number of seconds. Unlike [Durations], it takes zero
+/// and any letter case.
 public final class DurationText implements ITypeConverter<Duration> {
     private static final String PART = "(\\d{1,9}(?:\\.\\d{1,9})?)(ms|s|m|h|d|$)";
     private static final int LONGEST = 64;
@@ -29,13 +31,7 @@ public final class DurationText implements ITypeConverter<Duration> {
     }
 
     private static Duration unit(String name) {
-        return switch (name) {
-            case "ms" -> Duration.ofMillis(1);
-            case "m" -> Duration.ofMinutes(1);
-            case "h" -> Duration.ofHours(1);
-            case "d" -> Duration.ofDays(1);
-            default -> Duration.ofSeconds(1);
-        };
+        return Durations.parse("1" + (name.isEmpty() ? "s" : name)).orElseThrow();
     }
 
     /// In one unit, as in the AGE column of kubectl.

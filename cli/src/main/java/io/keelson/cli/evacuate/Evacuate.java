@@ -58,7 +58,7 @@ public final class Evacuate extends Verb {
     boolean deleteStores;
 
     @Mixin
-    WaitFlag following = new WaitFlag();
+    WaitFlag waitFlag = new WaitFlag();
 
     @Mixin
     Waiting waiting = new Waiting();
@@ -74,19 +74,19 @@ public final class Evacuate extends Verb {
         if ((undo ? 1 : 0) + (closeOnly ? 1 : 0) + (deleteStores ? 1 : 0) > 1) {
             throw VerbException.usage("Give only one of --undo, --close-only and --delete-stores.");
         }
-        var order = new NodeUseChange(undo ? Mode.Open : closeOnly ? Mode.Closed : Mode.Evacuate, disks, deleteStores);
+        var change = new NodeUseChange(undo ? Mode.Open : closeOnly ? Mode.Closed : Mode.Evacuate, disks, deleteStores);
         StorageNode found = cluster().node(name);
-        String subject = order.subject(found);
+        String subject = change.subject(found);
         if (deleteStores) {
             confirmation.require(
                     terminal(),
                     "Delete the stores of all replicas that were or will be evacuated from %s, on any disk?"
                             .formatted(Resources.name(found)));
         }
-        StorageNode node = record(found, order);
-        if (following.isWanted() && order.mode() == Mode.Evacuate) {
+        StorageNode node = record(found, change);
+        if (waitFlag.isWanted() && change.mode() == Mode.Evacuate) {
             awaitEvacuation(node);
-        } else if (following.isWanted()) {
+        } else if (waitFlag.isWanted()) {
             awaitStop(node);
         }
         List<String> retired = replicasOn(node).stream()
@@ -96,15 +96,15 @@ public final class Evacuate extends Verb {
         terminal()
                 .answer(
                         new Answer(node.getMetadata().getName(), node.getSpec().useOrOpen(), retired),
-                        () -> outcome(order.mode(), subject, node.getSpec().useOrOpen(), retired));
+                        () -> outcome(change.mode(), subject, node.getSpec().useOrOpen(), retired));
         return Exit.OK;
     }
 
-    private StorageNode record(StorageNode found, NodeUseChange order) {
+    private StorageNode record(StorageNode found, NodeUseChange change) {
         NodeUse wanted = Cluster.retryingConflicts(() -> {
             StorageNode node = cluster().refresh(found);
             NodeUse before = node.getSpec().useOrOpen();
-            NodeUse after = order.applyTo(node);
+            NodeUse after = change.applyTo(node);
             if (!after.equals(before)) {
                 Api.mergeIfUnchanged(cluster().client(), node, Map.of(), NodeUseChange.patch(before, after));
             }
@@ -120,8 +120,8 @@ public final class Evacuate extends Verb {
 
     private void awaitEvacuation(StorageNode ordered) throws InterruptedException {
         StorageNode node;
-        try (var follower = new EvacuationWatch(cluster(), terminal(), ordered)) {
-            node = waiting.until(Duration.ZERO, follower::look, follower::pending);
+        try (var watch = new EvacuationWatch(cluster(), terminal(), ordered)) {
+            node = waiting.until(Duration.ZERO, watch::look, watch::pending);
         }
         // A node that is away deletes its stores when it is back.
         if (Resources.isReady(node) && node.getSpec().useOrOpen().deleteStores()) {
@@ -163,7 +163,7 @@ public final class Evacuate extends Verb {
             case Open -> subject + " is open to new replicas.";
             case Closed -> subject + " is closed to new replicas.";
             case Evacuate ->
-                following.isWanted()
+                waitFlag.isWanted()
                         ? subject + " is evacuated, and stays closed until you run this with --undo." + kept
                         : subject + " is being evacuated.";
         };

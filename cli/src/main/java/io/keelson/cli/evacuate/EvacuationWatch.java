@@ -23,10 +23,10 @@ import java.util.stream.Stream;
 /// Watches an evacuation, shows its progress, and gives up when there is none.
 final class EvacuationWatch implements AutoCloseable {
     /// What blocks it may be about to end, or may have ended since the operator looked.
-    private static final Duration BLOCKED_PATIENCE = Duration.ofSeconds(4);
+    private static final Duration BLOCKED_TIMEOUT = Duration.ofSeconds(4);
 
-    private static final Duration OPERATOR_PATIENCE = Duration.ofSeconds(30);
-    private static final Duration STALL_PATIENCE = Duration.ofMinutes(5);
+    private static final Duration OPERATOR_TIMEOUT = Duration.ofSeconds(30);
+    private static final Duration STALL_TIMEOUT = Duration.ofMinutes(5);
 
     private final Cluster cluster;
     private final Terminal terminal;
@@ -53,7 +53,7 @@ final class EvacuationWatch implements AutoCloseable {
         Evacuation evacuation = node.statusOrEmpty().maintenanceOrNone().evacuation();
         if (evacuation == null
                 || evacuation.observedGeneration() < ordered.getMetadata().getGeneration()) {
-            giveUpAfter(OPERATOR_PATIENCE, Exit.TIMED_OUT, "");
+            giveUpAfter(OPERATOR_TIMEOUT, Exit.TIMED_OUT, "");
             return Optional.empty();
         }
         if (evacuation.phase() == EvacuationPhase.Done) {
@@ -71,9 +71,9 @@ final class EvacuationWatch implements AutoCloseable {
             changedNanos = System.nanoTime();
         }
         if (blocked) {
-            giveUpAfter(BLOCKED_PATIENCE, Exit.REFUSED, "");
+            giveUpAfter(BLOCKED_TIMEOUT, Exit.REFUSED, "");
         }
-        giveUpAfter(STALL_PATIENCE, Exit.TIMED_OUT, "Nothing has moved for 5 minutes: see kubectl keelson status. ");
+        giveUpAfter(STALL_TIMEOUT, Exit.TIMED_OUT, "Nothing has moved for 5 minutes: see kubectl keelson status. ");
         return Optional.empty();
     }
 
@@ -126,8 +126,8 @@ final class EvacuationWatch implements AutoCloseable {
         return sent;
     }
 
-    private void giveUpAfter(Duration patience, Exit exit, String why) {
-        if (System.nanoTime() - changedNanos >= patience.toNanos()) {
+    private void giveUpAfter(Duration timeout, Exit exit, String why) {
+        if (System.nanoTime() - changedNanos >= timeout.toNanos()) {
             throw new VerbException(exit, why + pending());
         }
     }

@@ -18,7 +18,7 @@ import java.util.Optional;
 /// any would hand the data to the next that comes.
 ///
 /// @param rivals the other volumes being recovered that remember the same claim
-record ClaimRecovery(ClusterState picture, RecoveryRequest wishes, Volume volume, List<Authority> rivals) {
+record ClaimRecovery(ClusterState state, RecoveryRequest request, Volume volume, List<Authority> rivals) {
     Step step() {
         Authority authority = volume.authority().orElseThrow();
         String claim = authority.spec().claim();
@@ -28,7 +28,7 @@ record ClaimRecovery(ClusterState picture, RecoveryRequest wishes, Volume volume
         if (claim == null || !claim.contains("/") || volume.soughtId().isEmpty()) {
             return Step.DONE;
         }
-        Optional<PersistentVolume> own = picture.persistentVolumes().values().stream()
+        Optional<PersistentVolume> own = state.persistentVolumes().values().stream()
                 .filter(found ->
                         Handle.of(found).filter(handle -> handle.means(volume)).isPresent())
                 .findFirst();
@@ -44,7 +44,7 @@ record ClaimRecovery(ClusterState picture, RecoveryRequest wishes, Volume volume
             return Step.blocked("Several volumes have served the claim " + claim + ". Name the one that it is to get:"
                     + " kubectl keelson recover " + authority.volumeId());
         }
-        Optional<String> waiting = picture.persistentVolumes().values().stream()
+        Optional<String> waiting = state.persistentVolumes().values().stream()
                 .filter(other -> awaits(other, claim))
                 .map(other -> other.getMetadata().getName())
                 .findFirst();
@@ -52,7 +52,7 @@ record ClaimRecovery(ClusterState picture, RecoveryRequest wishes, Volume volume
             return Step.blocked("PersistentVolume " + waiting.get() + " already waits for the claim " + claim
                     + ". To give the claim this volume instead, delete that and run this again.");
         }
-        return Step.write(new PersistentVolumeManifest(picture, authority, claim).create());
+        return Step.write(new PersistentVolumeManifest(state, authority, claim).create());
     }
 
     private static boolean wasReleased(Authority authority) {
@@ -73,11 +73,11 @@ record ClaimRecovery(ClusterState picture, RecoveryRequest wishes, Volume volume
         }
         String name = persistentVolume.getMetadata().getName();
         String kept = "PersistentVolume " + name + " is kept for the claim " + key + ", with the policy Retain.";
-        PersistentVolumeClaim claim = picture.claims().get(key);
+        PersistentVolumeClaim claim = state.claims().get(key);
         if (claim != null) {
             String bound = requireNonNullElse(claim.getSpec().getVolumeName(), "");
             boolean elsewhere = bound.isEmpty()
-                    ? picture.volumes().containsKey("pvc-" + claim.getMetadata().getUid())
+                    ? state.volumes().containsKey("pvc-" + claim.getMetadata().getUid())
                     : !bound.equals(name);
             return elsewhere
                     ? Step.blocked(kept + " But that claim was made again first, and has a new volume. If that holds"
@@ -85,10 +85,10 @@ record ClaimRecovery(ClusterState picture, RecoveryRequest wishes, Volume volume
                     : Step.done(kept);
         }
         String namespace = persistentVolume.getSpec().getClaimRef().getNamespace();
-        if (!wishes.claims()) {
+        if (!request.claims()) {
             return Step.done(kept + " Apply your claim or StatefulSet, or run this again with --claims." + guess());
         }
-        return picture.namespaces().containsKey(namespace)
+        return state.namespaces().containsKey(namespace)
                 ? Step.write(ClaimObjects.claimFor(persistentVolume))
                 : Step.blocked(kept + " Create the namespace " + namespace + ", and run this again.");
     }

@@ -15,14 +15,14 @@ import java.util.Optional;
 /// The PersistentVolume of a recovered volume.
 ///
 /// @param key `namespace/name` of the claim
-record PersistentVolumeManifest(ClusterState picture, Authority authority, String key) {
+record PersistentVolumeManifest(ClusterState state, Authority authority, String key) {
     private static final String USUAL_CLASS = "keelson";
 
     /// Its policy is Retain whatever it was: a claim that is deleted in the tumult must not take the data with it.
     PersistentVolume create() {
         Setup.Binding binding =
                 Objects.requireNonNullElseGet(Setup.of(authority).binding(), this::guess);
-        String name = picture.persistentVolumes().containsKey(authority.volumeName())
+        String name = state.persistentVolumes().containsKey(authority.volumeName())
                 ? authority.volumeName() + "-" + authority.volumeId()
                 : authority.volumeName();
         String[] claimName = key.split("/", 2);
@@ -31,7 +31,7 @@ record PersistentVolumeManifest(ClusterState picture, Authority authority, Strin
                 .map(found -> found.getMetadata().getUid())
                 .orElse(null);
         List<TopologySelectorTerm> allowed = Optional.ofNullable(binding.storageClass())
-                .map(picture.classes()::get)
+                .map(state.classes()::get)
                 .map(StorageClass::getAllowedTopologies)
                 .orElse(List.of());
         return ClaimObjects.persistentVolume(
@@ -40,11 +40,11 @@ record PersistentVolumeManifest(ClusterState picture, Authority authority, Strin
                 binding,
                 "Retain",
                 ClaimObjects.reference(claimName[0], claimName[1], uid),
-                picture.topology().affinity(allowed));
+                state.topology().affinity(allowed));
     }
 
     private Optional<PersistentVolumeClaim> claim() {
-        return Optional.ofNullable(picture.claims().get(key));
+        return Optional.ofNullable(state.claims().get(key));
     }
 
     /// For stores that keep no binding. A wrong guess fails to bind or to mount; data is never formatted over.
@@ -54,7 +54,7 @@ record PersistentVolumeManifest(ClusterState picture, Authority authority, Strin
                 asked.map(PersistentVolumeClaimSpec::getStorageClassName).orElse(USUAL_CLASS);
         String mode = asked.map(PersistentVolumeClaimSpec::getVolumeMode).orElse("Filesystem");
         Optional<StorageClass> storageClass =
-                Optional.ofNullable(picture.classes().get(className));
+                Optional.ofNullable(state.classes().get(className));
         return new Setup.Binding(
                 className,
                 mode,

@@ -66,11 +66,11 @@ public final class Recover extends Verb {
     @Override
     protected Exit run() throws InterruptedException {
         checkArguments();
-        var wishes = new RecoveryRequest(chosen, cluster().namespace(), newName, partial, claims);
+        var request = new RecoveryRequest(chosen, cluster().namespace(), newName, partial, claims);
         new Preparation(cluster(), terminal(), waiting).await(dryRun);
-        report = new Triage(ClusterState.read(cluster()), wishes).report();
-        checkChoice(wishes);
-        Exit exit = dryRun ? Exit.OK : carryOut(wishes);
+        report = new Triage(ClusterState.read(cluster()), request).report();
+        checkChoice(request);
+        Exit exit = dryRun ? Exit.OK : carryOut(request);
         terminal().answer(report, () -> report.text(dryRun));
         report.advice().forEach(terminal()::note);
         boolean incomplete = report.has(Finding.State.Blocked)
@@ -90,9 +90,9 @@ public final class Recover extends Verb {
         }
     }
 
-    private void checkChoice(RecoveryRequest wishes) {
+    private void checkChoice(RecoveryRequest request) {
         for (String text : chosen) {
-            if (report.volumes().stream().noneMatch(finding -> wishes.means(text, finding.identity()))) {
+            if (report.volumes().stream().noneMatch(finding -> request.means(text, finding.identity()))) {
                 report.doubts().forEach(terminal()::note);
                 throw VerbException.notFound(("No node holds a lost volume \"%s\". Nothing was changed."
                                 + " kubectl keelson recover --dry-run lists those that they do.")
@@ -101,10 +101,10 @@ public final class Recover extends Verb {
         }
     }
 
-    private Exit carryOut(RecoveryRequest wishes) throws InterruptedException {
+    private Exit carryOut(RecoveryRequest request) throws InterruptedException {
         try {
             return waiting.until(
-                    USUAL_LIMIT, () -> step(wishes), () -> "The operator goes on; run this again to finish.");
+                    USUAL_LIMIT, () -> step(request), () -> "The operator goes on; run this again to finish.");
         } catch (VerbException failure) {
             if (failure.exit() != Exit.TIMED_OUT) {
                 throw failure;
@@ -115,8 +115,8 @@ public final class Recover extends Verb {
     }
 
     /// A node shows only so many volumes at a time, so each round looks for more.
-    private Optional<Exit> step(RecoveryRequest wishes) {
-        report = new Triage(ClusterState.read(cluster()), wishes).report();
+    private Optional<Exit> step(RecoveryRequest request) {
+        report = new Triage(ClusterState.read(cluster()), request).report();
         var writer = new Writes(cluster().client(), terminal());
         for (Finding finding : report.volumes()) {
             finding.writes().forEach(writer::make);

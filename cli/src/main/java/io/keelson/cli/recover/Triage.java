@@ -21,14 +21,14 @@ import org.jspecify.annotations.Nullable;
 
 /// Finds the next step for each volume that is lost, or is on its way back. It only reads its [ClusterState].
 final class Triage {
-    private final ClusterState picture;
-    private final RecoveryRequest wishes;
-    private final List<Subject> subjects;
+    private final ClusterState state;
+    private final RecoveryRequest request;
+    private final List<LostVolume> lostVolumes;
 
     /// A volume as the nodes have it, the API server, or both.
     ///
     /// @param authority the best that is known; absent if a Volume asks for an ID that no node has
-    private record Subject(
+    private record LostVolume(
             String id,
             @Nullable Authority authority,
             @Nullable SurvivingStores remains,
@@ -56,67 +56,67 @@ final class Triage {
         }
     }
 
-    Triage(ClusterState picture, RecoveryRequest wishes) {
-        this.picture = picture;
-        this.wishes = wishes;
-        subjects = subjects(picture).stream()
-                .filter(subject -> wishes.include(subject.identity()))
-                .sorted(Comparator.comparing(Subject::name).thenComparing(Subject::id))
+    Triage(ClusterState state, RecoveryRequest request) {
+        this.state = state;
+        this.request = request;
+        lostVolumes = lostVolumes(state).stream()
+                .filter(lost -> request.include(lost.identity()))
+                .sorted(Comparator.comparing(LostVolume::name).thenComparing(LostVolume::id))
                 .toList();
     }
 
-    private static List<Subject> subjects(ClusterState picture) {
+    private static List<LostVolume> lostVolumes(ClusterState state) {
         Map<String, SurvivingStores> held = new HashMap<>();
-        picture.remains().forEach(remains -> held.put(remains.latest().volumeId(), remains));
+        state.remains().forEach(remains -> held.put(remains.latest().volumeId(), remains));
         Map<String, SurvivingStores> unclaimed = new HashMap<>(held);
-        Stream.Builder<Subject> all = Stream.builder();
-        for (Volume volume : picture.volumes().values()) {
+        Stream.Builder<LostVolume> all = Stream.builder();
+        for (Volume volume : state.volumes().values()) {
             volume.id().or(volume::soughtId).ifPresent(id -> {
                 unclaimed.remove(id);
                 if (volume.recovering()) {
                     SurvivingStores remains = held.get(id);
-                    all.add(new Subject(id, remains == null ? null : remains.latest(), remains, volume));
+                    all.add(new LostVolume(id, remains == null ? null : remains.latest(), remains, volume));
                 } else if (volume.callsRoll() || volume.soughtId().equals(Optional.of(id))) {
-                    all.add(new Subject(id, volume.authority().orElseThrow(), null, volume));
+                    all.add(new LostVolume(id, volume.authority().orElseThrow(), null, volume));
                 }
             });
         }
-        unclaimed.forEach((id, remains) -> all.add(new Subject(id, remains.latest(), remains, null)));
+        unclaimed.forEach((id, remains) -> all.add(new LostVolume(id, remains.latest(), remains, null)));
         return all.build().toList();
     }
 
     Report report() {
-        return new Report(subjects.stream().map(this::finding).toList(), picture.doubts());
+        return new Report(lostVolumes.stream().map(this::finding).toList(), state.doubts());
     }
 
-    private Finding finding(Subject subject) {
-        Volume volume = subject.volume();
-        SurvivingStores remains = subject.remains();
-        Step step = volume == null ? begin(subject, subject.known().orElseThrow()) : follow(subject, volume);
+    private Finding finding(LostVolume lost) {
+        Volume volume = lost.volume();
+        SurvivingStores remains = lost.remains();
+        Step step = volume == null ? begin(lost, lost.known().orElseThrow()) : follow(lost, volume);
         int voters = remains != null
                 ? remains.counted().size()
-                : subject.known().map(found -> found.voters().size()).orElse(0);
+                : lost.known().map(found -> found.voters().size()).orElse(0);
         int found = remains != null
                 ? voters - remains.missing().size()
-                : (int) subject.known().stream().flatMap(this::votersWithANode).count();
+                : (int) lost.known().stream().flatMap(this::votersWithANode).count();
         return new Finding(
-                subject.name(),
-                subject.id(),
-                subject.known().map(known -> known.spec().sizeBytes()).orElse(0L),
-                subject.identity().claim(),
+                lost.name(),
+                lost.id(),
+                lost.known().map(known -> known.spec().sizeBytes()).orElse(0L),
+                lost.identity().claim(),
                 found,
                 voters,
-                subject.known().map(Triage::snapshotNames).orElse(List.of()),
+                lost.known().map(Triage::snapshotNames).orElse(List.of()),
                 step.state(),
                 step.message(),
                 step.writes(),
-                subject.identity());
+                lost.identity());
     }
 
     private Stream<Authority.Member> votersWithANode(Authority authority) {
         return authority.members().stream()
                 .filter(member -> authority.voters().contains(member.replica()))
-                .filter(member -> picture.nodes().containsKey(member.node()));
+                .filter(member -> state.nodes().containsKey(member.node()));
     }
 
     private static List<String> snapshotNames(Authority authority) {
@@ -126,21 +126,21 @@ final class Triage {
                 .toList();
     }
 
-    private Step begin(Subject subject, Authority found) {
-        Optional<String> obstacle = subject.obstacle().filter(_ -> !wishes.partial());
+    private Step begin(LostVolume lost, Authority found) {
+        Optional<String> obstacle = lost.obstacle().filter(_ -> !request.partial());
         if (obstacle.isPresent()) {
             return Step.blocked(obstacle.get() + " To salvage it, or to delete its stores, begin with: kubectl keelson"
-                    + " recover " + subject.id() + " --partial");
+                    + " recover " + lost.id() + " --partial");
         }
-        String name = requireNonNullElse(wishes.newName(), subject.name());
-        String rename = "kubectl keelson recover " + subject.id() + " --name NAME";
-        if (subjects.stream().anyMatch(other -> contests(other, subject))) {
+        String name = requireNonNullElse(request.newName(), lost.name());
+        String rename = "kubectl keelson recover " + lost.id() + " --name NAME";
+        if (lostVolumes.stream().anyMatch(other -> contests(other, lost))) {
             return Step.blocked(
                     "Several lost volumes have this name. Recover one by its ID, and any other with: " + rename);
         }
         var manifest = new VolumeManifest(
-                found, picture.attachments().values(), picture.nodes().keySet());
-        Volume namesake = picture.volumes().get(name);
+                found, state.attachments().values(), state.nodes().keySet());
+        Volume namesake = state.volumes().get(name);
         if (namesake == null) {
             return Step.write(manifest.create(name));
         }
@@ -151,43 +151,42 @@ final class Triage {
                 + " holds nothing that you need, delete it and run this again. Or keep both: " + rename);
     }
 
-    private boolean contests(Subject other, Subject subject) {
-        return !other.id().equals(subject.id())
+    private boolean contests(LostVolume other, LostVolume lost) {
+        return !other.id().equals(lost.id())
                 && other.volume() == null
-                && (wishes.newName() != null || other.name().equals(subject.name()))
-                && (wishes.partial() || other.obstacle().isEmpty());
+                && (request.newName() != null || other.name().equals(lost.name()))
+                && (request.partial() || other.obstacle().isEmpty());
     }
 
-    private Step follow(Subject subject, Volume volume) {
+    private Step follow(LostVolume lost, Volume volume) {
         Condition ready = Condition.find(volume.conditions(), Condition.READY).orElse(null);
         if (ready == null) {
             return Step.waiting("Waiting for the operator. If this lasts, check that it runs.");
         }
         if (!ready.holds()) {
-            return needsAPerson(subject, volume, ready) ? Step.blocked(ready.message()) : Step.waiting(ready.message());
+            return needsAPerson(lost, volume, ready) ? Step.blocked(ready.message()) : Step.waiting(ready.message());
         }
         Authority authority = volume.authority().orElseThrow();
         return Stream.concat(
-                        Stream.of(
-                                attachment(volume), new ClaimRecovery(picture, wishes, volume, rivals(subject)).step()),
+                        Stream.of(attachment(volume), new ClaimRecovery(state, request, volume, rivals(lost)).step()),
                         snapshotNames(authority).stream().map(name -> snapshot(name, authority)))
                 .filter(step -> !step.equals(Step.DONE))
                 .min(Comparator.comparing(step -> step.state() == Finding.State.Recovered))
                 .orElse(Step.DONE);
     }
 
-    private boolean needsAPerson(Subject subject, Volume volume, Condition ready) {
-        boolean sourceIsLost = subject.known()
+    private boolean needsAPerson(LostVolume lost, Volume volume, Condition ready) {
+        boolean sourceIsLost = lost.known()
                 .flatMap(authority -> authority.lineage().filling())
-                .filter(origin -> !picture.volumes().containsKey(origin.volumeName()))
+                .filter(origin -> !state.volumes().containsKey(origin.volumeName()))
                 .isPresent();
         // The operator's own words are awaited, which say how to salvage.
         boolean tooFew = volume.getSpec().salvage() == null
-                && subject.obstacle().filter(ready.message()::contains).isPresent();
+                && lost.obstacle().filter(ready.message()::contains).isPresent();
         return tooFew
                 || is(ready, Reason.RECOVERY_REFUSED)
                 || is(ready, Reason.IMPORT_INTERRUPTED)
-                || (is(ready, Reason.STORES_NOT_FOUND) && subject.remains() == null)
+                || (is(ready, Reason.STORES_NOT_FOUND) && lost.remains() == null)
                 || (is(ready, Reason.SOURCE_MISSING) && sourceIsLost);
     }
 
@@ -203,7 +202,7 @@ final class Triage {
     }
 
     private Step snapshot(String name, Authority authority) {
-        Snapshot snapshot = picture.snapshots().get(name);
+        Snapshot snapshot = state.snapshots().get(name);
         if (snapshot != null && !snapshot.getSpec().volume().equals(authority.volumeName())) {
             return Step.blocked("Its snapshot " + name + " has no Snapshot, since one of volume "
                     + snapshot.getSpec().volume() + " has that name. It is kept, and appears when that is deleted.");
@@ -219,11 +218,11 @@ final class Triage {
     }
 
     /// The other chosen volumes that remember the same claim.
-    private List<Authority> rivals(Subject subject) {
-        String claim = subject.identity().claim();
-        return subjects.stream()
+    private List<Authority> rivals(LostVolume lost) {
+        String claim = lost.identity().claim();
+        return lostVolumes.stream()
                 .filter(other ->
-                        !other.id().equals(subject.id()) && other.obstacle().isEmpty())
+                        !other.id().equals(lost.id()) && other.obstacle().isEmpty())
                 .flatMap(other -> other.known().stream())
                 .filter(other -> claim != null && claim.equals(other.spec().claim()))
                 .toList();

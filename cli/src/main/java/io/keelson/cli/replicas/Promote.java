@@ -34,13 +34,13 @@ import picocli.CommandLine.Parameters;
             "  kubectl keelson promote demo-r2-eb2384 --wait=false"
         })
 public final class Promote extends Verb {
-    private static final Duration PATIENCE = Duration.ofMinutes(2);
+    private static final Duration TIMEOUT = Duration.ofMinutes(2);
 
     @Parameters(paramLabel = "REPLICA", description = "A replica that is in sync.")
     String name = "";
 
     @Mixin
-    WaitFlag following = new WaitFlag();
+    WaitFlag waitFlag = new WaitFlag();
 
     @Mixin
     Waiting waiting = new Waiting();
@@ -60,18 +60,18 @@ public final class Promote extends Verb {
 
     @Override
     protected Exit run() throws InterruptedException {
-        TargetReplica subject = TargetReplica.named(cluster(), name);
+        TargetReplica target = TargetReplica.named(cluster(), name);
         boolean changed = waiting.until(
-                PATIENCE,
-                () -> Cluster.retryingConflicts(() -> ask(subject.refresh(cluster()))),
+                TIMEOUT,
+                () -> Cluster.retryingConflicts(() -> ask(target.refresh(cluster()))),
                 () -> "The operator does not answer. Run kubectl keelson doctor.");
-        TargetReplica now = following.isWanted()
+        TargetReplica now = waitFlag.isWanted()
                 ? waiting.until(
-                        PATIENCE,
-                        () -> Optional.of(subject.refresh(cluster())).filter(Promote::hasTakenOver),
+                        TIMEOUT,
+                        () -> Optional.of(target.refresh(cluster())).filter(Promote::hasTakenOver),
                         () -> "%s is not the primary yet. The request stands: see kubectl keelson status %s."
-                                .formatted(subject.name(), subject.volumeName()))
-                : subject.refresh(cluster());
+                                .formatted(target.name(), target.volumeName()))
+                : target.refresh(cluster());
         var promotion = new Promotion(
                 now.volumeName(), now.name(), now.node(), now.authority().epoch(), now.isPrimary(), changed);
         terminal().answer(promotion, promotion::text);
@@ -79,70 +79,70 @@ public final class Promote extends Verb {
     }
 
     /// Returns whether it wrote the request, or nothing while an earlier one is in the way.
-    private Optional<Boolean> ask(TargetReplica subject) {
-        obstacle(subject).ifPresent(why -> {
-            throw VerbException.refused("Cannot promote %s: %s Nothing was changed.".formatted(subject.name(), why));
+    private Optional<Boolean> ask(TargetReplica target) {
+        obstacle(target).ifPresent(why -> {
+            throw VerbException.refused("Cannot promote %s: %s Nothing was changed.".formatted(target.name(), why));
         });
-        String asked = subject.volume().getSpec().promote();
-        String lapsed = subject.authority().memory().lapsedPromotion();
-        boolean contested = asked != null && !asked.equals(lapsed) && !asked.equals(subject.name());
-        if (subject.isPrimary() && !contested && !isDrawnAway(subject)) {
+        String asked = target.volume().getSpec().promote();
+        String lapsed = target.authority().memory().lapsedPromotion();
+        boolean contested = asked != null && !asked.equals(lapsed) && !asked.equals(target.name());
+        if (target.isPrimary() && !contested && !isDrawnAway(target)) {
             return Optional.of(false);
-        } else if (subject.name().equals(lapsed)) {
+        } else if (target.name().equals(lapsed)) {
             // The operator ignores the name until it has seen the request without it.
             if (asked != null) {
-                write(subject, null);
+                write(target, null);
             }
             return Optional.empty();
-        } else if (subject.name().equals(asked)) {
-            return Optional.of(!subject.isPrimary());
+        } else if (target.name().equals(asked)) {
+            return Optional.of(!target.isPrimary());
         }
-        write(subject, subject.name());
+        write(target, target.name());
         return Optional.of(true);
     }
 
     /// Unasked, the primary moves to a replica on the attached node.
-    private static boolean isDrawnAway(TargetReplica subject) {
-        Authority.Attachment attachment = subject.authority().attachment();
+    private static boolean isDrawnAway(TargetReplica target) {
+        Authority.Attachment attachment = target.authority().attachment();
         return attachment != null
-                && !attachment.node().equals(subject.node())
-                && subject.authority().members().stream()
+                && !attachment.node().equals(target.node())
+                && target.authority().members().stream()
                         .anyMatch(member -> member.node().equals(attachment.node()));
     }
 
-    private void write(TargetReplica subject, @Nullable String replica) {
+    private void write(TargetReplica target, @Nullable String replica) {
         Api.mergeIfUnchanged(
-                cluster().client(), subject.volume(), Map.of(), Collections.singletonMap("promote", replica));
+                cluster().client(), target.volume(), Map.of(), Collections.singletonMap("promote", replica));
     }
 
-    private static boolean hasTakenOver(TargetReplica subject) {
-        Volume volume = subject.volume();
-        if (subject.isPrimary() && Resources.serves(volume)) {
+    private static boolean hasTakenOver(TargetReplica target) {
+        Volume volume = target.volume();
+        if (target.isPrimary() && Resources.serves(volume)) {
             return true;
         }
-        boolean standing = subject.name().equals(volume.getSpec().promote())
-                && !subject.name().equals(subject.authority().memory().lapsedPromotion());
-        if (!standing && !subject.isPrimary()) {
+        boolean stillAsked = target.name().equals(volume.getSpec().promote())
+                && !target.name().equals(target.authority().memory().lapsedPromotion());
+        if (!stillAsked && !target.isPrimary()) {
             throw VerbException.failed(
                     "%s was not promoted: another request, or a new attachment, came after this one. Try again."
-                            .formatted(subject.name()));
+                            .formatted(target.name()));
         }
         return false;
     }
 
-    private static Optional<String> obstacle(TargetReplica subject) {
-        Authority.Member member = subject.authority().member(subject.name()).orElse(null);
-        String choose = "kubectl keelson status %s lists the others.".formatted(subject.volumeName());
+    private static Optional<String> obstacle(TargetReplica target) {
+        Authority.Member member = target.authority().member(target.name()).orElse(null);
+        String choose = "kubectl keelson status %s lists the others.".formatted(target.volumeName());
         if (member == null || member.leaving()) {
             return Optional.of((member == null ? "it is retired. " : "it is being retired. ") + choose);
-        } else if (Resources.outage(subject.volume()).isPresent()) {
-            return Optional.of("the volume cannot serve. " + Resources.explanation(subject.volume()));
+        } else if (Resources.outage(target.volume()).isPresent()) {
+            return Optional.of("the volume cannot serve. " + Resources.explanation(target.volume()));
         }
-        Replica.Status status = subject.replica().statusOrEmpty();
+        Replica.Status status = target.replica().statusOrEmpty();
         Replica.Phase phase = requireNonNullElse(status.phase(), Replica.Phase.Pending);
         // A Replica's phase follows the Volume's by a moment, and is Pending during an election.
-        boolean inSync = subject.authority().voters().contains(subject.name())
-                && (Resources.phase(subject.volume()) == VolumeStatus.Phase.Healthy
+        boolean inSync = target.authority().voters().contains(target.name())
+                && (Resources.phase(target.volume()) == VolumeStatus.Phase.Healthy
                         || phase == Replica.Phase.InSync
                         || phase == Replica.Phase.Pending);
         if (!inSync) {

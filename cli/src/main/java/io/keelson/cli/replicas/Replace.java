@@ -32,7 +32,7 @@ import picocli.CommandLine.Parameters;
             "  new=$(kubectl keelson replace demo-r2-eb2384)"
         })
 public final class Replace extends Verb {
-    private static final Duration PATIENCE = Duration.ofMinutes(1);
+    private static final Duration TIMEOUT = Duration.ofMinutes(1);
 
     private static final Duration LONGEST_STANDSTILL = Duration.ofMinutes(5);
 
@@ -85,7 +85,7 @@ public final class Replace extends Verb {
         Volume volume = cluster().volume(pair.volume());
         // So that the name can be given to kubectl at once.
         waiting.until(
-                PATIENCE,
+                TIMEOUT,
                 () -> Optional.of(pair)
                         .filter(_ -> cluster()
                                         .find(Replica.class, pair.replacement())
@@ -103,9 +103,9 @@ public final class Replace extends Verb {
     }
 
     private Pair recorded() throws InterruptedException {
-        TargetReplica subject;
+        TargetReplica target;
         try {
-            subject = TargetReplica.named(cluster(), text);
+            target = TargetReplica.named(cluster(), text);
         } catch (VerbException failure) {
             // The record outlasts the Replica of a retired store.
             String name = text.substring(text.indexOf('/') + 1);
@@ -117,7 +117,7 @@ public final class Replace extends Verb {
             }
             return again(pairs.getFirst());
         }
-        Optional<Pair> earlier = Pair.in(subject.volume(), subject.name());
+        Optional<Pair> earlier = Pair.in(target.volume(), target.name());
         if (earlier.isPresent()) {
             return again(earlier.get());
         }
@@ -125,7 +125,7 @@ public final class Replace extends Verb {
             node = Resources.name(cluster().node(node));
         }
         var choice = new Replica.Replacement(identity, node);
-        Pair pair = new ReplacementRequest(cluster(), subject, waiting).make(choice, PATIENCE);
+        Pair pair = new ReplacementRequest(cluster(), target, waiting).make(choice, TIMEOUT);
         terminal()
                 .note("Replacing %s with %s on %s. kubectl keelson status %s shows the progress."
                         .formatted(pair.replica(), pair.replacement(), pair.node(), pair.volume()));

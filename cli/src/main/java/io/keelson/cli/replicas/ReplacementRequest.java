@@ -21,22 +21,22 @@ final class ReplacementRequest {
     private static final Duration FIRM = Duration.ofSeconds(3);
 
     private final Cluster cluster;
-    private final TargetReplica subject;
+    private final TargetReplica target;
     private final Waiting waiting;
     private long unopposedNanos = System.nanoTime();
     private String lastObjection = "Another caller took the request back. Try again.";
 
-    ReplacementRequest(Cluster cluster, TargetReplica subject, Waiting waiting) {
+    ReplacementRequest(Cluster cluster, TargetReplica target, Waiting waiting) {
         this.cluster = cluster;
-        this.subject = subject;
+        this.target = target;
         this.waiting = waiting;
     }
 
     Pair make(Replica.Replacement choice, Duration patience) throws InterruptedException {
-        boolean own = Cluster.retryingConflicts(() -> ask(subject.refresh(cluster), choice));
+        boolean own = Cluster.retryingConflicts(() -> ask(target.refresh(cluster), choice));
         TargetReplica answered = await(patience, now -> pair(now).isPresent() || isRefused(now));
         if (pair(answered).isEmpty() && own) {
-            Cluster.retryingConflicts(() -> write(subject.refresh(cluster), false, null));
+            Cluster.retryingConflicts(() -> write(target.refresh(cluster), false, null));
             // The operator may have agreed in this very moment.
             answered = await(
                     patience, now -> pair(now).isPresent() || objection(now).isEmpty());
@@ -52,7 +52,7 @@ final class ReplacementRequest {
     private TargetReplica await(Duration patience, Predicate<TargetReplica> answered) throws InterruptedException {
         return waiting.until(
                 patience,
-                () -> Optional.of(subject.refresh(cluster)).filter(answered),
+                () -> Optional.of(target.refresh(cluster)).filter(answered),
                 () -> "The operator has not answered. Run kubectl keelson doctor, and then this again.");
     }
 

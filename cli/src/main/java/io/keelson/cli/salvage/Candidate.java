@@ -69,9 +69,9 @@ record Candidate(
     static Comparator<Candidate> byLatestWrites(boolean epochHasPrimary) {
         return Comparator.comparing(Candidate::primary)
                 .thenComparingLong(Candidate::promisedEpoch)
-                .thenComparing(holding -> epochHasPrimary && holding.wasInSync())
-                .thenComparing(holding -> requireNonNullElse(holding.position(), Position.START))
-                .thenComparing(holding -> !holding.tornTail())
+                .thenComparing(candidate -> epochHasPrimary && candidate.wasInSync())
+                .thenComparing(candidate -> requireNonNullElse(candidate.position(), Position.START))
+                .thenComparing(candidate -> !candidate.tornTail())
                 .thenComparing(Candidate::voter);
     }
 

@@ -40,7 +40,7 @@ import picocli.CommandLine.Parameters;
             "  kubectl keelson salvage demo --from demo-r3-8ce8d7 --yes"
         })
 public final class Salvage extends Verb {
-    private static final Duration PATIENCE = Duration.ofMinutes(2);
+    private static final Duration TIMEOUT = Duration.ofMinutes(2);
 
     @Parameters(paramLabel = "VOLUME", description = "A volume's name, or pvc/NAME.")
     String name = "";
@@ -67,31 +67,31 @@ public final class Salvage extends Verb {
         String wanted = from == null ? null : Resources.name(cluster().replica(from));
         Set<String> alive = livingNodes(awaitOutage(named));
         Volume volume = awaitOutage(named);
-        var prospect = SalvagePlan.of(volume, cluster().listOf(Replica.class, volume), alive, wanted);
-        terminal().answer(prospect, prospect::text);
-        String survivor = prospect.from();
+        var plan = SalvagePlan.of(volume, cluster().listOf(Replica.class, volume), alive, wanted);
+        terminal().answer(plan, plan::text);
+        String survivor = plan.from();
         if (survivor == null) {
-            throw VerbException.refused(prospect.obstacle() + " Nothing was changed.");
+            throw VerbException.refused(plan.obstacle() + " Nothing was changed.");
         } else if (dryRun) {
             return Exit.OK;
         }
-        confirmation.require(terminal(), "Salvage %s from %s?".formatted(prospect.volume(), survivor));
+        confirmation.require(terminal(), "Salvage %s from %s?".formatted(plan.volume(), survivor));
         if (!confirmation.isWaived()) {
-            requireSameSurvivors(volume, prospect);
+            requireSameSurvivors(volume, plan);
         }
-        var order = new VolumeSpec.Salvage(survivor, prospect.epoch());
+        var order = new VolumeSpec.Salvage(survivor, plan.epoch());
         waiting.until(
-                PATIENCE,
+                TIMEOUT,
                 () -> Cluster.retryingConflicts(() -> give(cluster().refresh(volume), order)),
                 () -> "The operator does not answer. Run kubectl keelson doctor.");
         waiting.until(
-                PATIENCE,
+                TIMEOUT,
                 () -> Optional.of(cluster().refresh(volume)).filter(now -> isSalvaged(now, volume, order)),
-                () -> "%s does not serve yet. See kubectl keelson status %1$s.".formatted(prospect.volume()));
+                () -> "%s does not serve yet. See kubectl keelson status %1$s.".formatted(plan.volume()));
         terminal()
                 .note(("%s was salvaged from %s, and serves again. Check its filesystem before you use it: restart the"
                                 + " pod, or connect to the new URI. It has one copy until new replicas are rebuilt.")
-                        .formatted(prospect.volume(), survivor));
+                        .formatted(plan.volume(), survivor));
         return Exit.OK;
     }
 
@@ -107,7 +107,7 @@ public final class Salvage extends Verb {
     /// An election may still end well, so it is waited out.
     private Volume awaitOutage(Volume known) throws InterruptedException {
         return waiting.until(
-                PATIENCE,
+                TIMEOUT,
                 () -> {
                     Volume volume = cluster().refresh(known);
                     requireNeed(volume);

@@ -43,29 +43,29 @@ record SalvagePlan(
                                 || authority.member(Resources.name(replica)).isPresent()))
                 .toList();
         Map<String, StoreReport.PeerPhase> seen = lastView(live);
-        List<Candidate> holdings = live.stream()
+        List<Candidate> candidates = live.stream()
                 .map(replica -> Candidate.of(volume, replica, alive, seen.get(Resources.name(replica))))
                 .sorted(Comparator.comparing(Candidate::survives)
                         .thenComparing(Candidate.byLatestWrites(authority.primary() != null))
                         .reversed())
                 .toList();
-        Optional<Candidate> chosen = holdings.stream()
-                .filter(holding -> wanted == null || holding.replica().equals(wanted))
+        Optional<Candidate> chosen = candidates.stream()
+                .filter(candidate -> wanted == null || candidate.replica().equals(wanted))
                 .findFirst();
         Optional<String> obstacle = obstacle(volume, chosen, wanted)
-                .or(() -> holdings.stream()
-                        .filter(holding -> wanted == null && holding.returning())
+                .or(() -> candidates.stream()
+                        .filter(candidate -> wanted == null && candidate.returning())
                         .findFirst()
-                        .map(holding -> "%s may still come back, since %s. Wait for it, or choose with --from."
-                                .formatted(holding.replica(), holding.unfit())));
+                        .map(candidate -> "%s may still come back, since %s. Wait for it, or choose with --from."
+                                .formatted(candidate.replica(), candidate.unfit())));
         Optional<Candidate> survivor = chosen.filter(_ -> obstacle.isEmpty());
         return new SalvagePlan(
                 Resources.name(volume),
                 authority.epoch(),
                 Resources.explanation(volume),
-                holdings,
+                candidates,
                 survivor.map(Candidate::replica).orElse(null),
-                survivor.map(holding -> risk(holding, holdings, volume.callsRoll()))
+                survivor.map(candidate -> risk(candidate, candidates, volume.callsRoll()))
                         .orElse(null),
                 obstacle.orElse(null));
     }
@@ -135,30 +135,30 @@ record SalvagePlan(
 
     String text() {
         var table = new Table("REPLICA", "NODE", "ROLE", "LAST-SEEN", "HOLDS-AT-LEAST", "SURVIVES");
-        for (Candidate holding : replicas) {
-            Position position = holding.position();
+        for (Candidate candidate : replicas) {
+            Position position = candidate.position();
             table.row(
-                    holding.replica(),
-                    holding.node(),
-                    holding.role(),
-                    holding.lastSeen(),
+                    candidate.replica(),
+                    candidate.node(),
+                    candidate.role(),
+                    candidate.lastSeen(),
                     position == null ? null : "record %d of epoch %d".formatted(position.lsn(), position.epoch()),
-                    holding.survives() ? "yes" : "no: " + holding.unfit());
+                    candidate.survives() ? "yes" : "no: " + candidate.unfit());
         }
-        return "%s cannot serve. %s\n\n%s\n%s".formatted(volume, cause, table, from == null ? "" : plan());
+        return "%s cannot serve. %s\n\n%s\n%s".formatted(volume, cause, table, from == null ? "" : consequences());
     }
 
-    private Table plan() {
-        var plan = new Table();
-        plan.row("Goes on from:", from);
-        plan.row("May be lost:", risk);
-        plan.row(
+    private Table consequences() {
+        var table = new Table();
+        table.row("Goes on from:", from);
+        table.row("May be lost:", risk);
+        table.row(
                 "Retires for good:",
                 replicas.stream()
                         .map(Candidate::replica)
                         .filter(other -> !other.equals(from))
                         .collect(Collectors.joining(", ")));
-        plan.row("Clients:", "get I/O errors, and must connect again.");
-        return plan;
+        table.row("Clients:", "get I/O errors, and must connect again.");
+        return table;
     }
 }

@@ -23,12 +23,12 @@ final class Cleanup implements AutoCloseable {
     }
 
     static Cleanup untilExit(Terminal terminal) {
-        var undoing = new Cleanup(terminal);
+        var cleanup = new Cleanup(terminal);
         Runtime.getRuntime().addShutdownHook(new Thread(() -> {
-            undoing.exiting = true;
-            undoing.close();
+            cleanup.exiting = true;
+            cleanup.close();
         }));
-        return undoing;
+        return cleanup;
     }
 
     /// Ctrl-C also ends the writer of a pipe, and that end may be read before the signal is heard here.

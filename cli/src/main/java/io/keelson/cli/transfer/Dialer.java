@@ -9,6 +9,7 @@ import io.keelson.cli.base.Explanations;
 import io.keelson.crds.StorageNode;
 import io.keelson.kube.Api;
 import io.keelson.transfer.PinnedKeys;
+import io.keelson.transfer.SelfSignedKey;
 import io.netty.buffer.UnpooledByteBufAllocator;
 import io.netty.handler.ssl.SslContext;
 import io.netty.handler.ssl.SslContextBuilder;
@@ -31,8 +32,9 @@ final class Dialer {
     private static final Map<String, String> AGENT_LABELS =
             Map.of("app.kubernetes.io/name", "keelson", "app.kubernetes.io/component", "agent");
 
-    /// Made while the first requests to the API server are under way.
-    private final CompletableFuture<EphemeralKey> key = CompletableFuture.supplyAsync(EphemeralKey::create);
+    /// Made while the first requests to the API server are under way. It never leaves this process.
+    private final CompletableFuture<SelfSignedKey> key =
+            CompletableFuture.supplyAsync(() -> SelfSignedKey.create("keelson"));
 
     private final CompletableFuture<SslContext> tls = key.thenApplyAsync(this::context);
 
@@ -52,7 +54,7 @@ final class Dialer {
     }
 
     /// BoringSSL where it loads, and otherwise the JDK's TLS.
-    private SslContext context(EphemeralKey own) {
+    private SslContext context(SelfSignedKey own) {
         try {
             return SslContextBuilder.forClient()
                     .protocols(SslProtocols.TLS_v1_3)
@@ -73,13 +75,13 @@ final class Dialer {
         var failures = new ArrayList<String>();
         for (Route.Via way : List.copyOf(ways)) {
             try {
-                FrameChannel line = way == Route.Via.DIRECT
+                FrameChannel channel = way == Route.Via.DIRECT
                         ? new FrameChannel(
                                 node, connect(new InetSocketAddress(agent.address(), agent.port()), silence), () -> {})
                         : forward(cluster, node, agent.port(), silence);
                 ways.remove(way);
                 ways.addFirst(way);
-                return line;
+                return channel;
             } catch (IOException failure) {
                 failures.add(way + ": " + failure.getMessage());
             } catch (KubernetesClientException failure) {

@@ -14,16 +14,16 @@ import java.util.Deque;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/// Reads an image in order, from whichever node has it. After a setback it goes on from the next node, at the block
+/// Reads an image in order, from whichever node has it. After a failure it goes on from the next node, at the block
 /// where it was.
 final class Download {
-    /// After each stretch of data, up to this many reads may be for a hole.
+    /// After each segment of data, up to this many reads may be for a hole.
     private static final int READS_AHEAD = 12;
 
     private final Cluster cluster;
-    private final ExportSource subject;
+    private final ExportSource source;
     private final TransferLease lease;
-    private final Retries patience;
+    private final Retries retries;
     private final ImageTarget target;
     private final Progress progress;
     private Frame.@Nullable Opened image;
@@ -36,28 +36,28 @@ final class Download {
 
     Download(
             Cluster cluster,
-            ExportSource subject,
+            ExportSource source,
             TransferLease lease,
-            Retries patience,
+            Retries retries,
             ImageTarget target,
             Progress progress) {
         this.cluster = cluster;
-        this.subject = subject;
+        this.source = source;
         this.lease = lease;
-        this.patience = patience;
+        this.retries = retries;
         this.target = target;
         this.progress = progress;
     }
 
     /// Returns once the target is whole.
     Frame.Opened run() throws IOException, InterruptedException {
-        Frame.Opened read = patience.until(() -> {
-            lease.requireStanding();
-            List<String> nodes = subject.nodes(cluster, lease.name());
-            TransferLease.Opening opening = lease.open(nodes.get(connections++ % nodes.size()), patience);
-            try (FrameChannel line = opening.line()) {
+        Frame.Opened read = retries.until(() -> {
+            lease.requireHeld();
+            List<String> nodes = source.nodes(cluster, lease.name());
+            TransferLease.Opening opening = lease.open(nodes.get(connections++ % nodes.size()), retries);
+            try (FrameChannel channel = opening.channel()) {
                 accept(opening.opened());
-                readAll(line, opening.opened().sizeBytes());
+                readAll(channel, opening.opened().sizeBytes());
             }
             return opening.opened();
         });
@@ -71,7 +71,7 @@ final class Download {
 
     private void accept(Frame.Opened opened) throws IOException {
         if (image == null) {
-            subject.requireWhole(cluster, opened.position());
+            source.requireWhole(cluster, opened.position());
             image = opened;
             target.begin(opened.sizeBytes());
         } else if (!image.equals(opened)) {
@@ -79,23 +79,23 @@ final class Download {
         }
     }
 
-    private void readAll(FrameChannel line, long sizeBytes) throws RetryableException, IOException {
+    private void readAll(FrameChannel channel, long sizeBytes) throws RetryableException, IOException {
         long endBlock = sizeBytes / BLOCK_BYTES;
         Deque<Long> asked = new ArrayDeque<>();
         for (long askedEnd = nextBlock; nextBlock < endBlock; askedEnd = Math.max(askedEnd, nextBlock)) {
             for (; askedEnd < endBlock && asked.size() < READS_AHEAD; askedEnd += ImageSegment.BLOCKS) {
                 asked.addLast(askedEnd);
-                line.send(new Frame.Read(askedEnd));
+                channel.send(new Frame.Read(askedEnd));
             }
-            ImageSegment stretch = line.receive(ImageSegment.class);
+            ImageSegment segment = channel.receive(ImageSegment.class);
             long first = asked.removeFirst();
-            if (stretch.firstBlock() != first || first + stretch.present().length() > endBlock) {
+            if (segment.firstBlock() != first || first + segment.present().length() > endBlock) {
                 throw new RetryableException("An agent sent other blocks than were asked for.");
             }
-            target.write(stretch);
-            dataBytes += stretch.data().remaining();
-            nextBlock = stretch.nextBlock() / ImageSegment.BLOCKS * ImageSegment.BLOCKS;
-            patience.progressed();
+            target.write(segment);
+            dataBytes += segment.data().remaining();
+            nextBlock = segment.nextBlock() / ImageSegment.BLOCKS * ImageSegment.BLOCKS;
+            retries.progressed();
             progress.advanceTo(Math.min(nextBlock, endBlock) * BLOCK_BYTES, sizeBytes);
         }
     }

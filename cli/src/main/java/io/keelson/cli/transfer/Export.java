@@ -64,15 +64,15 @@ public final class Export extends Verb {
             throw VerbException.usage("Standard output is a terminal. Pipe the image on, or name a file.");
         }
         var dialer = new Dialer(route.via);
-        ExportSource subject = ExportSource.named(cluster(), name);
-        Transfer.Grant grant = subject.grant(dialer.fingerprint(), includeUncommitted);
+        ExportSource source = ExportSource.named(cluster(), name);
+        Transfer.Grant grant = source.grant(dialer.fingerprint(), includeUncommitted);
         Frame.Opened image;
-        try (Cleanup undoing = Cleanup.untilExit(terminal());
+        try (Cleanup cleanup = Cleanup.untilExit(terminal());
                 Progress progress = terminal().progress(grant.volume(), -1)) {
             ImageTarget target = ImageTarget.open(file, overwrite);
-            undoing.add(target);
-            var lease = new TransferLease(cluster(), dialer, grant, undoing);
-            image = new Download(cluster(), subject, lease, new Retries(route.timeout, terminal()), target, progress)
+            cleanup.add(target);
+            var lease = new TransferLease(cluster(), dialer, grant, cleanup);
+            image = new Download(cluster(), source, lease, new Retries(route.timeout, terminal()), target, progress)
                     .run();
         } catch (ImageTarget.RefusedException refusal) {
             throw new VerbException(Exit.REFUSED, String.valueOf(refusal.getMessage()), refusal);

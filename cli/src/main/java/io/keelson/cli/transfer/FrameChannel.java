@@ -40,7 +40,7 @@ final class FrameChannel implements Closeable {
         }
     }
 
-    /// The data of a [Stretch] lasts until the next call.
+    /// The data of a [ImageSegment] lasts until the next call.
     <T extends Frame> T receive(Class<T> expected) throws RetryableException {
         try {
             Frame frame = receive();

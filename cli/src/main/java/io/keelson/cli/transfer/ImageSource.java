@@ -89,7 +89,7 @@ final class ImageSource implements Closeable {
         return position;
     }
 
-    /// The next stretch that holds any data, packed into `buffer`; none at the end.
+    /// The next segment that holds any data, packed into `buffer`; none at the end.
     ///
     /// @param limitBytes the most that the image may have
     Optional<ImageSegment> next(ByteBuffer buffer, long limitBytes) throws IOException {
@@ -102,9 +102,9 @@ final class ImageSource implements Closeable {
                                 .formatted(limitBytes));
             }
             if (buffer.hasRemaining()) {
-                ImageSegment stretch = ImageSegment.pack(firstBlock, padded(buffer));
-                if (!stretch.present().isEmpty()) {
-                    return Optional.of(stretch);
+                ImageSegment segment = ImageSegment.pack(firstBlock, padded(buffer));
+                if (!segment.present().isEmpty()) {
+                    return Optional.of(segment);
                 }
                 skipHole();
             }

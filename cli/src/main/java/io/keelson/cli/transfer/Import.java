@@ -76,7 +76,7 @@ public final class Import extends Verb {
     boolean block;
 
     @Mixin
-    InputChecks inspection = new InputChecks();
+    InputChecks checks = new InputChecks();
 
     @Mixin
     Route route = new Route();
@@ -94,7 +94,7 @@ public final class Import extends Verb {
         String name = volumeName();
         var dialer = new Dialer(route.via);
         try (ImageSource source = ImageSource.open(file)) {
-            inspection.before(source, file, volume, terminal());
+            checks.before(source, file, volume, terminal());
             if (source.length().orElse(0) > limitBytes()) {
                 throw VerbException.refused(
                         "The image has %d bytes, and the volume may have only %s. Raise or drop --size; the limit is 16Ti."
@@ -128,17 +128,17 @@ public final class Import extends Verb {
             throws IOException, InterruptedException {
         var grant = new Transfer.Grant(dialer.fingerprint(), Transfer.Direction.Import, name, null, null, null, false);
         Map<String, String> annotations = newClaim.map(NewClaim::annotations).orElse(Map.of());
-        try (Cleanup undoing = Cleanup.untilExit(terminal());
+        try (Cleanup cleanup = Cleanup.untilExit(terminal());
                 Progress progress = terminal().progress(name, source.length().orElse(-1))) {
-            var lease = new TransferLease(cluster(), dialer, grant, undoing);
+            var lease = new TransferLease(cluster(), dialer, grant, cleanup);
             var created = NewVolume.create(cluster(), name, spec(source, newClaim, lease), annotations);
-            undoing.add(created::deleteUnlessWhole);
-            var patience = new Retries(route.timeout, terminal());
-            return new Upload(source, limitBytes(), created, lease, patience, progress).run(() -> {
+            cleanup.add(created::deleteUnlessWhole);
+            var retries = new Retries(route.timeout, terminal());
+            return new Upload(source, limitBytes(), created, lease, retries, progress).run(() -> {
                 if (source.length().isEmpty()) {
-                    undoing.requireNoSignal();
+                    cleanup.requireNoSignal();
                 }
-                inspection.after(source);
+                checks.after(source);
             });
         }
     }

@@ -49,7 +49,7 @@ final class NewVolume {
     }
 
     /// Deletes what an interrupted import left, and refuses any other volume.
-    static void makeWay(Cluster cluster, Volume existing, Retries patience, Terminal terminal)
+    static void makeWay(Cluster cluster, Volume existing, Retries retries, Terminal terminal)
             throws IOException, InterruptedException {
         String name = existing.getMetadata().getName();
         Lineage.Origin origin = unfinishedImport(existing)
@@ -63,7 +63,7 @@ final class NewVolume {
             }
             terminal.note("An interrupted import left %s half filled. Starting again.".formatted(name));
         }
-        patience.until(() -> {
+        retries.until(() -> {
             Optional<Volume> left = sameAs(cluster, existing);
             if (left.isPresent()) {
                 throw new RetryableException(

@@ -10,7 +10,8 @@ import io.keelson.kube.Api;
 import java.io.IOException;
 import java.time.Duration;
 
-/// Tries again after each setback, until a transfer has stood still for too long. One that moves has no limit.
+/// Tries again after each [RetryableException], until a transfer has stood still for too long. One that moves has no
+/// limit.
 final class Retries {
     private static final long FIRST_PAUSE_MILLIS = 10;
     private static final long LONGEST_PAUSE_MILLIS = 500;
@@ -41,11 +42,11 @@ final class Retries {
                 T result = attempt.run();
                 progressed();
                 return result;
-            } catch (RetryableException setback) {
-                if (setback.isSilence() && silence.compareTo(LONGEST_SILENCE) < 0) {
+            } catch (RetryableException failure) {
+                if (failure.isSilence() && silence.compareTo(LONGEST_SILENCE) < 0) {
                     silence = silence.multipliedBy(2);
                 }
-                pause(String.valueOf(setback.getMessage()));
+                pause(String.valueOf(failure.getMessage()));
             } catch (KubernetesClientException failure) {
                 if (!Api.mayPass(failure)) {
                     throw failure;

@@ -30,9 +30,9 @@ final class TransferLease {
             Thread.ofPlatform().daemon().factory());
     private long renewals;
 
-    record Opening(FrameChannel line, Frame.Opened opened) {}
+    record Opening(FrameChannel channel, Frame.Opened opened) {}
 
-    TransferLease(Cluster cluster, Dialer dialer, Transfer.Grant grant, Cleanup undoing) {
+    TransferLease(Cluster cluster, Dialer dialer, Transfer.Grant grant, Cleanup cleanup) {
         this.cluster = cluster;
         this.dialer = dialer;
         String name = "%s-%s-%s"
@@ -41,7 +41,7 @@ final class TransferLease {
                         grant.direction().name().toLowerCase(Locale.ROOT),
                         HexFormat.of().toHexDigits(ThreadLocalRandom.current().nextInt()));
         transfer = cluster.client().resource(Transfer.of(name, grant)).create();
-        undoing.add(this::end);
+        cleanup.add(this::end);
         var _ = renewer.scheduleWithFixedDelay(this::renew, RENEWAL.toMillis(), RENEWAL.toMillis(), MILLISECONDS);
     }
 
@@ -49,19 +49,19 @@ final class TransferLease {
         return transfer.getMetadata().getName();
     }
 
-    /// The caller closes the line.
-    Opening open(String node, Retries patience) throws RetryableException, IOException {
-        FrameChannel line = dialer.dial(cluster, node, patience.silence());
+    /// The caller closes the channel.
+    Opening open(String node, Retries retries) throws RetryableException, IOException {
+        FrameChannel channel = dialer.dial(cluster, node, retries.silence());
         try {
-            line.send(new Frame.Open(name()));
-            return new Opening(line, line.receive(Frame.Opened.class));
+            channel.send(new Frame.Open(name()));
+            return new Opening(channel, channel.receive(Frame.Opened.class));
         } catch (RetryableException | VerbException failure) {
-            line.close();
+            channel.close();
             throw failure;
         }
     }
 
-    void requireStanding() {
+    void requireHeld() {
         if (cluster.find(Transfer.class, name())
                 .filter(live -> !live.isMarkedForDeletion())
                 .isEmpty()) {

@@ -14,7 +14,7 @@ import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.Optional;
 
-/// Sends an image to its volume's primary. Each stretch is kept until it is committed, and goes again to the next
+/// Sends an image to its volume's primary. Each segment is kept until it is committed, and goes again to the next
 /// primary, so even a pipe survives a failover.
 final class Upload {
     private static final Duration GROWTH_INTERVAL = Duration.ofSeconds(5);
@@ -25,27 +25,27 @@ final class Upload {
     private final long limitBytes;
     private final NewVolume volume;
     private final TransferLease lease;
-    private final Retries patience;
+    private final Retries retries;
     private final Progress progress;
     private final Deque<Sent> unconfirmed = new ArrayDeque<>();
     private final Deque<ByteBuffer> spare = new ArrayDeque<>();
     private long dataBytes;
     private long grownNanos = System.nanoTime();
 
-    private record Sent(ImageSegment stretch, ByteBuffer buffer) {}
+    private record Sent(ImageSegment segment, ByteBuffer buffer) {}
 
     Upload(
             ImageSource source,
             long limitBytes,
             NewVolume volume,
             TransferLease lease,
-            Retries patience,
+            Retries retries,
             Progress progress) {
         this.source = source;
         this.limitBytes = limitBytes;
         this.volume = volume;
         this.lease = lease;
-        this.patience = patience;
+        this.retries = retries;
         this.progress = progress;
     }
 
@@ -59,7 +59,7 @@ final class Upload {
     ///
     /// @param whole throws unless what was read is the image that was meant; it may run more than once
     Result run(Check whole) throws IOException, InterruptedException {
-        Authority recorded = patience.until(() -> {
+        Authority recorded = retries.until(() -> {
             Volume live = volume.read();
             Optional<Authority> filled = NewVolume.filled(live);
             if (filled.isPresent()) {
@@ -69,50 +69,50 @@ final class Upload {
                     .map(Authority::primary)
                     .map(Authority.Primary::node)
                     .orElseThrow(() -> new RetryableException(NewVolume.obstacle(live)));
-            lease.requireStanding();
-            try (FrameChannel line = lease.open(node, patience).line()) {
-                sendAll(line);
+            lease.requireHeld();
+            try (FrameChannel channel = lease.open(node, retries).channel()) {
+                sendAll(channel);
                 whole.run();
                 volume.growTo(source.position());
-                line.send(new Frame.Seal(source.position(), dataBytes));
-                line.receive(Frame.Stored.class);
+                channel.send(new Frame.Seal(source.position(), dataBytes));
+                channel.receive(Frame.Stored.class);
             }
             return awaitRecord();
         });
         return new Result(recorded, dataBytes);
     }
 
-    private void sendAll(FrameChannel line) throws RetryableException, IOException {
+    private void sendAll(FrameChannel channel) throws RetryableException, IOException {
         for (Sent sent : unconfirmed) {
-            line.send(sent.stretch);
+            channel.send(sent.segment);
         }
         while (true) {
             if (unconfirmed.size() == Frame.WINDOW) {
-                confirm(line);
+                confirm(channel);
             }
             ByteBuffer buffer = spare.isEmpty() ? ByteBuffer.allocateDirect(ImageSegment.BYTES) : spare.pop();
-            ImageSegment stretch = source.next(buffer, limitBytes).orElse(null);
-            if (stretch == null) {
+            ImageSegment segment = source.next(buffer, limitBytes).orElse(null);
+            if (segment == null) {
                 spare.push(buffer);
                 break;
             }
-            unconfirmed.addLast(new Sent(stretch, buffer));
-            dataBytes += stretch.data().remaining();
-            line.send(stretch);
+            unconfirmed.addLast(new Sent(segment, buffer));
+            dataBytes += segment.data().remaining();
+            channel.send(segment);
             growNowAndThen();
         }
         while (!unconfirmed.isEmpty()) {
-            confirm(line);
+            confirm(channel);
         }
         progress.advanceTo(source.position());
     }
 
-    private void confirm(FrameChannel line) throws RetryableException {
-        line.receive(Frame.Stored.class);
+    private void confirm(FrameChannel channel) throws RetryableException {
+        channel.receive(Frame.Stored.class);
         Sent sent = unconfirmed.removeFirst();
         spare.push(sent.buffer);
-        patience.progressed();
-        progress.advanceTo(sent.stretch.firstBlock() * ImageSegment.BLOCK_BYTES);
+        retries.progressed();
+        progress.advanceTo(sent.segment.firstBlock() * ImageSegment.BLOCK_BYTES);
     }
 
     /// A pipe's volume follows what has been read, so that its disks count it, and a lack of room shows early.

@@ -72,7 +72,7 @@ public final class Verify extends Verb {
     }
 
     private Verdict await(Sight first) throws InterruptedException {
-        var turn = new ScrubRequest(annotation(first.volume()), first.scrub());
+        var scrubRequest = new ScrubRequest(annotation(first.volume()), first.scrub());
         if (ScrubRequest.isPending(annotation(first.volume()), first.scrub())) {
             terminal().note("Another verification is under way. This one follows it.");
         }
@@ -80,36 +80,37 @@ public final class Verify extends Verb {
                 terminal().progress("Verifying", first.volume().getSpec().sizeBytes())) {
             Sight sight = first;
             while (true) {
-                Optional<Scrub.Finished> answer = turn.answer(sight.scrub());
+                Optional<Scrub.Finished> answer = scrubRequest.answer(sight.scrub());
                 if (answer.isPresent()) {
-                    return Verdict.of(sight.volume(), answer.get(), turn.repairedBefore());
+                    return Verdict.of(sight.volume(), answer.get(), scrubRequest.repairedBefore());
                 } else if (isOut(sight.volume())) {
                     return Verdict.unread(sight.volume());
                 }
                 show(sight, progress);
                 Sight last = sight;
-                sight = waiting.until(LONGEST_STANDSTILL, () -> step(last, turn), () -> pending(last.volume()));
+                sight = waiting.until(LONGEST_STANDSTILL, () -> step(last, scrubRequest), () -> pending(last.volume()));
             }
         }
     }
 
     /// Asks if it is this caller's turn. Returns what it saw if that is news.
-    private Optional<Sight> step(Sight last, ScrubRequest turn) {
+    private Optional<Sight> step(Sight last, ScrubRequest scrubRequest) {
         Sight now = Cluster.retryingConflicts(() -> {
             Sight sight = see(cluster().refresh(last.volume()));
-            if (turn.mustAsk(annotation(sight.volume()), sight.scrub(), System.nanoTime())) {
+            if (scrubRequest.mustAsk(annotation(sight.volume()), sight.scrub(), System.nanoTime())) {
                 String token = UUID.randomUUID().toString();
                 Api.mergeIfUnchanged(
                         cluster().client(),
                         sight.volume(),
                         Map.of("annotations", Map.of(Scrub.REQUEST_ANNOTATION, token)),
                         Map.of());
-                turn.asked(token);
+                scrubRequest.asked(token);
             }
             return sight;
         });
-        boolean news =
-                !now.scrub().equals(last.scrub()) || turn.answer(now.scrub()).isPresent() || isOut(now.volume());
+        boolean news = !now.scrub().equals(last.scrub())
+                || scrubRequest.answer(now.scrub()).isPresent()
+                || isOut(now.volume());
         return news ? Optional.of(now) : Optional.empty();
     }
 

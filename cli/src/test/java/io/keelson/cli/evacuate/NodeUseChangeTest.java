@@ -24,9 +24,9 @@ class NodeUseChangeTest {
 
     @Test
     void aDiskIsNamedByItsPathOrItsId() {
-        var order = new NodeUseChange(Mode.Evacuate, List.of("AB12", "/mnt//disk b/"), false);
+        var change = new NodeUseChange(Mode.Evacuate, List.of("AB12", "/mnt//disk b/"), false);
 
-        assertThat(order.applyTo(node(null)).disks()).containsOnlyKeys("/mnt/a", "/mnt/disk b");
+        assertThat(change.applyTo(node(null)).disks()).containsOnlyKeys("/mnt/a", "/mnt/disk b");
     }
 
     @Test

@@ -137,7 +137,7 @@ class TriageTest {
                 {metadata: {name: newer}, status: {conditions: [{type: Ready, status: "True"}],
                  heldVolumes: [{volumeId: id, authority: '{"unknown": 1}'}]}}"""));
 
-        var picture = new ClusterState(
+        var state = new ClusterState(
                 all(StorageNode.class),
                 Map.of(),
                 Map.of(),
@@ -148,7 +148,7 @@ class TriageTest {
                 Map.of(),
                 new Topology(false));
 
-        assertThat(picture.doubts())
+        assertThat(state.doubts())
                 .satisfiesExactly(
                         doubt -> assertThat(doubt).startsWith("down is not ready"),
                         doubt -> assertThat(doubt).startsWith("newer holds a volume that this plugin cannot read"));
@@ -213,7 +213,7 @@ class TriageTest {
     private List<Finding> findings(String... chosen) {
         String held = Api.serialization().asJson(HeldVolume.of(testimonies));
         StorageNode node = read(StorageNode.class, "{metadata: {name: a}, status: {heldVolumes: %s}}".formatted(held));
-        var picture = new ClusterState(
+        var state = new ClusterState(
                 Map.of("a", node),
                 all(Volume.class),
                 Map.of(),
@@ -223,7 +223,7 @@ class TriageTest {
                 all(StorageClass.class),
                 Map.of(),
                 new Topology(true));
-        return new Triage(picture, new RecoveryRequest(List.of(chosen), "default", null, false, false))
+        return new Triage(state, new RecoveryRequest(List.of(chosen), "default", null, false, false))
                 .report()
                 .volumes();
     }

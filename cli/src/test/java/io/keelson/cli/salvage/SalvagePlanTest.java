@@ -45,10 +45,10 @@ class SalvagePlanTest {
                 Samples.replica("b", "state: Damaged, position: {epoch: 4, lsn: 1}"),
                 Samples.replica("c", "state: Ready"));
 
-        SalvagePlan prospect = SalvagePlan.of(LEADERLESS, replicas, B_AND_C, null);
+        SalvagePlan plan = SalvagePlan.of(LEADERLESS, replicas, B_AND_C, null);
 
-        assertThat(prospect.from()).isNull();
-        assertThat(prospect.text()).contains("its store is Damaged", "not complete");
+        assertThat(plan.from()).isNull();
+        assertThat(plan.text()).contains("its store is Damaged", "not complete");
     }
 
     @Test

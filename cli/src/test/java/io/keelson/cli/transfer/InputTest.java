@@ -10,7 +10,6 @@ import java.io.RandomAccessFile;
 import java.nio.ByteBuffer;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.security.GeneralSecurityException;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
@@ -125,13 +124,5 @@ class InputTest {
         for (String bad : List.of("", "0", "-1G", "17Ti", "1e9", "big")) {
             assertThatThrownBy(() -> sizes.convert(bad)).hasMessageContaining("Ti");
         }
-    }
-
-    @Test
-    void theKeysCertificateIsSignedByIt() throws GeneralSecurityException {
-        var certificate = EphemeralKey.create().certificate();
-
-        certificate.verify(certificate.getPublicKey());
-        assertThat(certificate.getSubjectX500Principal().getName()).isEqualTo("CN=keelson");
     }
 }

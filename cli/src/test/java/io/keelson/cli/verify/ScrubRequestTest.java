@@ -10,33 +10,33 @@ class ScrubRequestTest {
 
     @Test
     void aScrubThatWasAskedForEarlierIsWaitedOutAndDoesNotCount() {
-        var turn = new ScrubRequest("theirs", done("ancient", 0));
-        assertThat(turn.mustAsk("theirs", done("ancient", 0), 0)).isFalse();
+        var scrubRequest = new ScrubRequest("theirs", done("ancient", 0));
+        assertThat(scrubRequest.mustAsk("theirs", done("ancient", 0), 0)).isFalse();
 
-        assertThat(turn.mustAsk("theirs", done("theirs", 3), 1))
+        assertThat(scrubRequest.mustAsk("theirs", done("theirs", 3), 1))
                 .as("its caller may not have seen it yet")
                 .isFalse();
-        assertThat(turn.answer(done("theirs", 3))).isEmpty();
-        assertThat(turn.mustAsk("theirs", done("theirs", 3), LATER)).isTrue();
-        assertThat(turn.repairedBefore()).isEqualTo(3);
+        assertThat(scrubRequest.answer(done("theirs", 3))).isEmpty();
+        assertThat(scrubRequest.mustAsk("theirs", done("theirs", 3), LATER)).isTrue();
+        assertThat(scrubRequest.repairedBefore()).isEqualTo(3);
     }
 
     @Test
     void aScrubThatWasAskedForLaterIsShared() {
-        var turn = new ScrubRequest("", Scrub.NONE);
+        var scrubRequest = new ScrubRequest("", Scrub.NONE);
 
-        assertThat(turn.mustAsk("theirs", Scrub.NONE, 0)).isFalse();
-        assertThat(turn.mustAsk("theirs", done("theirs", 0), LATER)).isFalse();
-        assertThat(turn.answer(done("theirs", 0))).isPresent();
+        assertThat(scrubRequest.mustAsk("theirs", Scrub.NONE, 0)).isFalse();
+        assertThat(scrubRequest.mustAsk("theirs", done("theirs", 0), LATER)).isFalse();
+        assertThat(scrubRequest.answer(done("theirs", 0))).isPresent();
     }
 
     @Test
     void anAnnotationThatIsSetBackBringsNoOldResultToLife() {
-        var turn = new ScrubRequest("in-git", done("in-git", 0));
-        turn.asked("mine");
+        var scrubRequest = new ScrubRequest("in-git", done("in-git", 0));
+        scrubRequest.asked("mine");
 
-        assertThat(turn.mustAsk("in-git", done("in-git", 0), 0)).isTrue();
-        assertThat(turn.answer(done("in-git", 0))).isEmpty();
+        assertThat(scrubRequest.mustAsk("in-git", done("in-git", 0), 0)).isTrue();
+        assertThat(scrubRequest.answer(done("in-git", 0))).isEmpty();
     }
 
     private static Scrub done(String request, long repaired) {

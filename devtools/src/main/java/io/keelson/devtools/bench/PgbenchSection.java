@@ -3,7 +3,7 @@ package io.keelson.devtools.bench;
 import io.keelson.agent.device.Device;
 import io.keelson.agent.device.DeviceDriver;
 import io.keelson.agent.device.DeviceName;
-import io.keelson.agent.device.FuseSupervisor;
+import io.keelson.agent.fuse.FuseSupervisor;
 import io.keelson.devtools.bench.measure.Report;
 import io.keelson.devtools.bench.measure.Workspace;
 import io.keelson.devtools.bench.systems.QemuQuorum;

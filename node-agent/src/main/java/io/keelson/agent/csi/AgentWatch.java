@@ -18,16 +18,16 @@ final class AgentWatch {
 
     private final StallLimits stalls;
     private final Path socket;
-    private final Duration patience;
+    private final Duration timeout;
     private final Background background;
     private final CountDownLatch answered = new CountDownLatch(1);
     private long heardNanos = System.nanoTime();
 
     /// @param socket the agent's
-    AgentWatch(StallLimits stalls, Path socket, Duration patience, Background background) {
+    AgentWatch(StallLimits stalls, Path socket, Duration timeout, Background background) {
         this.stalls = stalls;
         this.socket = socket;
-        this.patience = patience;
+        this.timeout = timeout;
         this.background = background;
     }
 
@@ -39,7 +39,7 @@ final class AgentWatch {
             answered.countDown();
         } catch (AgentDevices.AbsentException _) {
             // An agent that stops in order removes its socket and sees to its devices. One of 0.2.0 has no socket.
-            if (System.nanoTime() - heardNanos > patience.toNanos() && Files.exists(socket)) {
+            if (System.nanoTime() - heardNanos > timeout.toNanos() && Files.exists(socket)) {
                 heardNanos = System.nanoTime();
                 for (Device device : NbdControl.devices()) {
                     background.start(() -> KernelDevices.abandon(device));

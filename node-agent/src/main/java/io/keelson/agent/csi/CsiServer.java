@@ -19,9 +19,9 @@ final class CsiServer implements AutoCloseable {
     private final Background background = new Background();
     private final ManagedChannel toAgent;
 
-    /// @param attachPatience how long a request waits for its volume to be attached here
-    /// @param devicePatience how long a device holds requests while no agent runs
-    record Timing(Duration attachPatience, Duration devicePatience, Duration betweenExaminations) {}
+    /// @param attachTimeout how long a request waits for its volume to be attached here
+    /// @param deviceTimeout how long a device holds requests while no agent runs
+    record Timing(Duration attachTimeout, Duration deviceTimeout, Duration betweenExaminations) {}
 
     /// Returns once the agent has answered. Nothing can be mounted before, and in an upgrade from 0.2.0 the kubelet's
     /// sockets are the old agent's until then.
@@ -33,18 +33,18 @@ final class CsiServer implements AutoCloseable {
         toAgent = grpc.connect(home.agentSocket());
         var agent = new AgentClient(toAgent);
         var stalls = new StallLimits(agent);
-        var agentWatch = new AgentWatch(stalls, home.agentSocket(), timing.devicePatience, background);
+        var agentWatch = new AgentWatch(stalls, home.agentSocket(), timing.deviceTimeout, background);
         background.repeat(timing.betweenExaminations.dividedBy(4), agentWatch::call);
         agentWatch.awaitAnswer();
 
-        var kernel = new KernelDevices(timing.devicePatience);
+        var kernel = new KernelDevices(timing.deviceTimeout);
         kernel.keepTimersShort(background);
         var growth = new Growth(kernel, new FuseClient(home.fuseSocket()));
         var publications = new Publications(kubelet.path());
         var watch = new DeviceWatch(agent, publications, growth, background);
         background.repeat(timing.betweenExaminations, watch::examine);
 
-        var staging = new Staging(agent, publications, stalls, growth, timing.attachPatience);
+        var staging = new Staging(agent, publications, stalls, growth, timing.attachTimeout);
         var service = new NodeService(node, kubelet, staging, new VolumeStatistics(agent));
         grpc.listen(home.mounterSocket(), new FlushService());
         grpc.listen(home.csiSocket(), kubelet::calledBy, new IdentityService(), service);

@@ -32,9 +32,9 @@ final class KernelDevices {
 
     private final Timeouts serving;
 
-    /// @param patience how long a device holds requests while no agent runs
-    KernelDevices(Duration patience) {
-        this.serving = Timeouts.serving(patience);
+    /// @param timeout how long a device holds requests while no agent runs
+    KernelDevices(Duration timeout) {
+        this.serving = Timeouts.serving(timeout);
     }
 
     /// The agent must not set the timers, and undoes them with each connection.

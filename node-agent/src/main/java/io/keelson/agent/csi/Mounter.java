@@ -21,7 +21,7 @@ import picocli.CommandLine.Option;
 @SuppressWarnings("NullAway.Init") // picocli sets the required options.
 public final class Mounter implements Callable<Integer> {
     /// Long enough for an agent to restart and learn of its attachments.
-    private static final Duration ATTACH_PATIENCE = Duration.ofSeconds(10);
+    private static final Duration ATTACH_TIMEOUT = Duration.ofSeconds(10);
 
     private static final Duration BETWEEN_EXAMINATIONS = Duration.ofSeconds(2);
 
@@ -56,7 +56,7 @@ public final class Mounter implements Callable<Integer> {
         Logs.onNode(node);
         try {
             var timing = new CsiServer.Timing(
-                    ATTACH_PATIENCE, Duration.ofSeconds(deviceTimeoutSeconds), BETWEEN_EXAMINATIONS);
+                    ATTACH_TIMEOUT, Duration.ofSeconds(deviceTimeoutSeconds), BETWEEN_EXAMINATIONS);
             var server = new CsiServer(kubeletDirectory.toAbsolutePath().normalize(), node, timing);
             Runtime.getRuntime().addShutdownHook(new Thread(server::close, "shutdown"));
         } catch (IOException failure) {

@@ -25,7 +25,7 @@ import io.keelson.agent.csi.wire.NodeUnpublishVolumeRequest;
 import io.keelson.agent.csi.wire.NodeUnpublishVolumeResponse;
 import io.keelson.agent.csi.wire.NodeUnstageVolumeRequest;
 import io.keelson.agent.csi.wire.NodeUnstageVolumeResponse;
-import io.keelson.agent.device.VolumeHandle;
+import io.keelson.authority.VolumeHandle;
 import java.io.IOException;
 import java.util.List;
 import java.util.Optional;

@@ -7,7 +7,7 @@ import com.fasterxml.jackson.databind.ObjectMapper;
 import io.keelson.agent.device.Device;
 import io.keelson.agent.device.Mount;
 import io.keelson.agent.device.PluginDirectory;
-import io.keelson.agent.device.VolumeHandle;
+import io.keelson.authority.VolumeHandle;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.NoSuchFileException;
@@ -53,7 +53,7 @@ record Publications(Path kubeletDirectory) {
     /// number next.
     boolean anyShows(Device device) throws IOException {
         for (Publication publication : in(Mount.all().toList())) {
-            if (publication.volume.matches(device) && publication.mount.shows(device)) {
+            if (device.belongsTo(publication.volume) && publication.mount.shows(device)) {
                 return true;
             }
         }

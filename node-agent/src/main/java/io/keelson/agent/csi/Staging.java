@@ -7,9 +7,9 @@ import io.keelson.agent.device.AgentDevices.Attachment;
 import io.keelson.agent.device.AgentDevices.Inventory;
 import io.keelson.agent.device.Device;
 import io.keelson.agent.device.Mount;
-import io.keelson.agent.device.VolumeHandle;
 import io.keelson.agent.device.Waiting;
 import io.keelson.agent.linux.MountCalls;
+import io.keelson.authority.VolumeHandle;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -21,7 +21,7 @@ import org.slf4j.LoggerFactory;
 /// Stages and publishes volumes, and undoes both. It remembers nothing: each step starts from the mount table and the
 /// devices, so it can be repeated, by a later mounter too. The caller runs one step at a time for a volume.
 record Staging(
-        AgentDevices agent, Publications publications, StallLimits stalls, Growth growth, Duration attachPatience) {
+        AgentDevices agent, Publications publications, StallLimits stalls, Growth growth, Duration attachTimeout) {
     private static final Logger LOG = LoggerFactory.getLogger(Staging.class);
 
     /// What the agent says of one volume.
@@ -116,7 +116,7 @@ record Staging(
     }
 
     private Attached attached(VolumeHandle handle) throws IOException, StatusException {
-        Optional<Attached> found = Waiting.until(attachPatience, () -> {
+        Optional<Attached> found = Waiting.until(attachTimeout, () -> {
             try {
                 return find(handle);
             } catch (AgentDevices.AbsentException _) {

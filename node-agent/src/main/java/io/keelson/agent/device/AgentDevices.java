@@ -1,5 +1,6 @@
 package io.keelson.agent.device;
 
+import io.keelson.authority.VolumeHandle;
 import java.io.IOException;
 import java.util.List;
 import java.util.Map;
@@ -44,7 +45,7 @@ public interface AgentDevices {
         }
 
         public Optional<Device> device(VolumeHandle handle) {
-            return devices.stream().filter(handle::matches).findFirst();
+            return devices.stream().filter(device -> device.belongsTo(handle)).findFirst();
         }
 
         public Optional<Device> device(Attachment attachment) {

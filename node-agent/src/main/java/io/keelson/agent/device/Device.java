@@ -1,5 +1,6 @@
 package io.keelson.agent.device;
 
+import io.keelson.authority.VolumeHandle;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -36,6 +37,10 @@ public record Device(DeviceName name, String kernelName) {
 
     public boolean isNbd() {
         return kernelName.startsWith(NbdControl.PREFIX);
+    }
+
+    public boolean belongsTo(VolumeHandle volume) {
+        return volume.matches(name.volumeName(), name.volumeId());
     }
 
     /// `MAJOR:MINOR`

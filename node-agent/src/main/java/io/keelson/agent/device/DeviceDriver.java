@@ -35,17 +35,17 @@ public interface DeviceDriver {
         FUSE
     }
 
-    /// @param supervisor the socket of the [FuseSupervisor]
-    /// @param patience how long a device holds requests while no agent runs
-    static DeviceDriver choose(Choice choice, Path supervisor, Duration patience) throws IOException {
-        var fuse = new FuseDriver(new FuseClient(supervisor), patience);
+    /// @param supervisor the socket of the FUSE pod
+    /// @param timeout how long a device holds requests while no agent runs
+    static DeviceDriver choose(Choice choice, Path supervisor, Duration timeout) throws IOException {
+        var fuse = new FuseDriver(new FuseClient(supervisor), timeout);
         // Devices in use keep their driver, even if the node has gained the module or the choice has changed since.
         if (!fuse.list().isEmpty()
                 || (choice == Choice.FUSE && NbdControl.devices().isEmpty())) {
             return fuse;
         }
         try {
-            return new KernelDriver(NbdModule.load(), patience);
+            return new KernelDriver(NbdModule.load(), timeout);
         } catch (IOException failure) {
             if (choice == Choice.NBD) {
                 throw failure;

@@ -25,7 +25,8 @@ public final class Directories {
         return directory;
     }
 
-    static void discard(Path file) throws IOException {
+    /// Deletes a file, and first detaches what is mounted on it.
+    public static void discard(Path file) throws IOException {
         if (Mount.at(file).isPresent()) {
             MountCalls.detach(file);
         }

@@ -11,7 +11,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 
-/// Asks the [FuseSupervisor] that listens on a socket.
+/// Asks the supervisor of the node's FUSE pod, which listens on a socket.
 public record FuseClient(Path supervisor) {
     /// Empty if no supervisor runs, since no device outlives it.
     public List<Device> list() throws IOException {
@@ -24,8 +24,8 @@ public record FuseClient(Path supervisor) {
         return found;
     }
 
-    Device create(DeviceName name, Path socket, Duration patience) throws IOException {
-        return ask(FuseMessages.CREATE, name.text(), socket.toString(), Long.toString(patience.toSeconds()))
+    Device create(DeviceName name, Path socket, Duration timeout) throws IOException {
+        return ask(FuseMessages.CREATE, name.text(), socket.toString(), Long.toString(timeout.toSeconds()))
                 .map(words -> new Device(name, words.getFirst()))
                 .orElseThrow(this::absent);
     }

@@ -5,8 +5,8 @@ import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
 
-/// Loop devices over FUSE, for a kernel with no nbd driver. The [FuseSupervisor] owns them, and none outlives it.
-record FuseDriver(FuseClient supervisor, Duration patience) implements DeviceDriver {
+/// Loop devices over FUSE, for a kernel with no nbd driver. The FUSE pod owns them, and none outlives it.
+record FuseDriver(FuseClient supervisor, Duration timeout) implements DeviceDriver {
     @Override
     public String kind() {
         return "Fuse";
@@ -19,7 +19,7 @@ record FuseDriver(FuseClient supervisor, Duration patience) implements DeviceDri
 
     @Override
     public Device create(DeviceName name, Path socket) throws IOException {
-        return supervisor.create(name, socket, patience);
+        return supervisor.create(name, socket, timeout);
     }
 
     /// The supervisor does that by itself.

@@ -8,25 +8,25 @@ import java.nio.channels.SocketChannel;
 import java.util.ArrayList;
 import java.util.List;
 
-/// What the [FuseSupervisor] is asked, and answers: one list of words each way on a connection. The
-/// supervisor outlives upgrades of the agent, so a word's meaning must never change.
-final class FuseMessages {
+/// What the FUSE pod is asked, and answers: one list of words each way on a connection. That pod
+/// outlives upgrades of the agent, so a word's meaning must never change.
+public final class FuseMessages {
     /// Answered with the name and the kernel's name of each device.
-    static final String LIST = "list";
-    /// With a name, a socket and the patience in seconds. Answered with the kernel's name.
-    static final String CREATE = "create";
+    public static final String LIST = "list";
+    /// With a name, a socket and the timeout in seconds. Answered with the kernel's name.
+    public static final String CREATE = "create";
     /// With a name and the new size of its file.
-    static final String GROW = "grow";
+    public static final String GROW = "grow";
     /// With a name.
-    static final String REMOVE = "remove";
+    public static final String REMOVE = "remove";
 
-    static final String DONE = "done";
+    public static final String DONE = "done";
     /// With the reason.
-    static final String FAILED = "failed";
+    public static final String FAILED = "failed";
 
     private FuseMessages() {}
 
-    static void send(SocketChannel channel, List<String> words) throws IOException {
+    public static void send(SocketChannel channel, List<String> words) throws IOException {
         var output = new DataOutputStream(Channels.newOutputStream(channel));
         output.writeShort(words.size());
         for (String word : words) {
@@ -34,7 +34,7 @@ final class FuseMessages {
         }
     }
 
-    static List<String> receive(SocketChannel channel) throws IOException {
+    public static List<String> receive(SocketChannel channel) throws IOException {
         var input = new DataInputStream(Channels.newInputStream(channel));
         var words = new ArrayList<String>();
         for (int left = input.readUnsignedShort(); left > 0; left--) {

@@ -1,7 +1,7 @@
 package io.keelson.agent.device;
 
 import io.keelson.agent.device.NbdControl.Timeouts;
-import io.keelson.agent.linux.RawSocket;
+import io.keelson.agent.nbd.NbdSocket;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -11,11 +11,8 @@ import org.slf4j.LoggerFactory;
 
 /// The kernel's NBD client. A device has one connection: with several, the kernel would drop one each time that the
 /// timer of a request fires.
-record KernelDriver(NbdControl control, Duration patience) implements DeviceDriver {
+record KernelDriver(NbdControl control, Duration timeout) implements DeviceDriver {
     private static final Logger LOG = LoggerFactory.getLogger(KernelDriver.class);
-
-    /// Without these the kernel knows that there is no volatile cache, and spares the round trips.
-    private static final int FLUSH_AND_FUA = 0b1100;
 
     /// The kernel sends in the name of the task that submits. Before Linux 6.14, a signal to one that waits for room
     /// can garble the request, which breaks the connection. The default would not hold one large write.
@@ -33,8 +30,9 @@ record KernelDriver(NbdControl control, Duration patience) implements DeviceDriv
 
     @Override
     public Device create(DeviceName name, Path path) throws IOException {
-        try (var socket = RawSocket.connect(path, Duration.ZERO)) {
-            return control.connect(name, socket, prepare(socket), Timeouts.serving(patience));
+        try (var export = NbdSocket.connect(path, Duration.ZERO)) {
+            export.socket().setSendBuffer(SEND_BUFFER_BYTES);
+            return control.connect(name, export, Timeouts.serving(timeout));
         }
     }
 
@@ -42,9 +40,9 @@ record KernelDriver(NbdControl control, Duration patience) implements DeviceDriv
     /// which leads here again.
     @Override
     public boolean reconnect(Device device, Path path) throws IOException {
-        try (var socket = RawSocket.connect(path, Duration.ZERO)) {
-            prepare(socket);
-            control.reconnect(device, socket, Timeouts.serving(patience));
+        try (var export = NbdSocket.connect(path, Duration.ZERO)) {
+            export.socket().setSendBuffer(SEND_BUFFER_BYTES);
+            control.reconnect(device, export.socket(), Timeouts.serving(timeout));
         } catch (Netlink.InvalidRequestException _) {
             return false;
         }
@@ -56,7 +54,7 @@ record KernelDriver(NbdControl control, Duration patience) implements DeviceDriv
     /// Otherwise they would hold up a reboot for ever.
     @Override
     public void leave(Device device) throws IOException {
-        control.setTimeouts(device, new Timeouts(Duration.ofSeconds(1), patience));
+        control.setTimeouts(device, new Timeouts(Duration.ofSeconds(1), timeout));
     }
 
     @Override
@@ -65,11 +63,5 @@ record KernelDriver(NbdControl control, Duration patience) implements DeviceDriv
         if (list().contains(device)) {
             control.disconnect(device);
         }
-    }
-
-    private static Handshake prepare(RawSocket socket) throws IOException {
-        socket.setSendBuffer(SEND_BUFFER_BYTES);
-        Handshake export = Handshake.perform(socket);
-        return new Handshake(export.sizeBytes(), export.flags() & ~FLUSH_AND_FUA);
     }
 }

@@ -8,6 +8,8 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
 import io.keelson.agent.linux.RawSocket;
+import io.keelson.agent.nbd.Nbd;
+import io.keelson.agent.nbd.NbdSocket;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.NoSuchFileException;
@@ -48,8 +50,8 @@ public final class NbdControl {
     public record Timeouts(Duration request, Duration reconnection) {
         /// Those of a device in use, on which a volume without a quorum may wait for ever. Setting them also sets the
         /// timer of a request back to 30 s.
-        public static Timeouts serving(Duration patience) {
-            return new Timeouts(Duration.ZERO, patience);
+        public static Timeouts serving(Duration timeout) {
+            return new Timeouts(Duration.ZERO, timeout);
         }
 
         private byte[] attributes() {
@@ -85,16 +87,17 @@ public final class NbdControl {
         }
     }
 
-    Device connect(DeviceName name, RawSocket socket, Handshake export, Timeouts timeouts) throws IOException {
+    Device connect(DeviceName name, NbdSocket export, Timeouts timeouts) throws IOException {
         var reply = netlink.request(
                 "make an nbd device",
                 CONNECT,
                 int64(SIZE_BYTES, export.sizeBytes()),
                 int64(BLOCK_SIZE_BYTES, Device.BLOCK_BYTES),
-                int64(SERVER_FLAGS, export.flags()),
+                // Without these two the kernel knows that there is no volatile cache, and spares the round trips.
+                int64(SERVER_FLAGS, export.flags() & ~(Nbd.SEND_FLUSH | Nbd.SEND_FUA)),
                 timeouts.attributes(),
                 text(BACKEND_IDENTIFIER, name.text()),
-                sockets(socket));
+                sockets(export.socket()));
         return new Device(name, PREFIX + requireNonNull(reply.get(INDEX)).getInt());
     }
 

@@ -33,7 +33,7 @@ public final class Programs {
         }
     }
 
-    static Process start(String... command) throws IOException {
+    public static Process start(String... command) throws IOException {
         var builder = new ProcessBuilder(command).redirectErrorStream(true);
         builder.environment().put("LC_ALL", "C");
         return builder.start();

@@ -17,7 +17,7 @@ import java.util.function.Consumer;
 
 /// An attachment that this agent serves, for use off the loop.
 public final class ServedVolume {
-    private static final Duration PATIENCE = Duration.ofSeconds(30);
+    private static final Duration TIMEOUT = Duration.ofSeconds(30);
 
     final String name;
     final String volumeId;
@@ -108,11 +108,11 @@ public final class ServedVolume {
             }
         }));
         try {
-            return answer.orTimeout(PATIENCE.toSeconds(), TimeUnit.SECONDS).join();
+            return answer.orTimeout(TIMEOUT.toSeconds(), TimeUnit.SECONDS).join();
         } catch (CompletionException failure) {
             String reason = failure.getCause() instanceof IOException cause
                     ? cause.getMessage()
-                    : "no answer in " + PATIENCE.toSeconds() + " s";
+                    : "no answer in " + TIMEOUT.toSeconds() + " s";
             throw new IOException(
                     "Volume %s is not serving: %s. See: kubectl describe kvol %s".formatted(name, reason, name),
                     failure);

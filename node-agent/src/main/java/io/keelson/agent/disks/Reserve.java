@@ -1,5 +1,6 @@
 package io.keelson.agent.disks;
 
+import io.keelson.authority.ByteSize;
 import java.math.BigDecimal;
 import java.util.Locale;
 import java.util.regex.Matcher;
@@ -41,20 +42,16 @@ public sealed interface Reserve {
         if (plain.equals("auto")) {
             return new Automatic();
         }
-        Matcher parts = Pattern.compile("([0-9]{0,15}[.]?[0-9]{1,3}) ?(?:(%)|([kmgt])(i?)b?|b?)")
-                .matcher(plain);
-        if (!parts.matches() || (parts.group(2) != null && Double.parseDouble(parts.group(1)) >= 100)) {
-            throw new IllegalArgumentException(
-                    "'" + text + "' is not auto, a size such as 10Gi, or a share below 100% such as 20%");
+        Matcher parts =
+                Pattern.compile("([0-9]{0,15}[.]?[0-9]{1,3}) ?(?:(%)|[a-z]*)").matcher(plain);
+        boolean wellFormed = parts.matches();
+        if (wellFormed && parts.group(2) != null && Double.parseDouble(parts.group(1)) < 100) {
+            return new Share(Double.parseDouble(parts.group(1)));
         }
-        var number = new BigDecimal(parts.group(1));
-        if (parts.group(2) != null) {
-            return new Share(number.doubleValue());
-        }
-        int power = parts.group(3) == null ? 0 : "kmgt".indexOf(parts.group(3)) + 1;
-        BigDecimal unit = BigDecimal.valueOf("i".equals(parts.group(4)) ? 1024 : 1000);
-        return new Fixed(number.multiply(unit.pow(power))
-                .min(BigDecimal.valueOf(Long.MAX_VALUE / 4))
-                .longValue());
+        BigDecimal bytes = ByteSize.parse(plain)
+                .filter(_ -> wellFormed)
+                .orElseThrow(() -> new IllegalArgumentException(
+                        "'" + text + "' is not auto, a size such as 10Gi, or a share below 100% such as 20%"));
+        return new Fixed(bytes.min(BigDecimal.valueOf(Long.MAX_VALUE / 4)).longValue());
     }
 }

@@ -154,7 +154,7 @@ public final class EpollLoop implements Loop, Executor, AutoCloseable {
 
     private final class Turns extends SingleThreadIoEventLoop {
         private final Polling polling = new Polling();
-        private final IdleDetector lull = new IdleDetector(() -> {
+        private final IdleDetector idleDetector = new IdleDetector(() -> {
             if (!isShortOfMemory()) {
                 Buffers.shrink();
             }
@@ -186,7 +186,7 @@ public final class EpollLoop implements Loop, Executor, AutoCloseable {
             runQueued(flushes);
             if (worked) {
                 polling.turnWorked(startNanos);
-                lull.turnWorked(startNanos);
+                idleDetector.turnWorked(startNanos);
             } else {
                 polling.turnFoundNothing();
             }

@@ -6,8 +6,8 @@ package io.keelson.agent.linux;
 final class Polling {
     private static final long WINDOW_NANOS = 60_000;
 
-    /// After a longer lull than this, more work is not likely to come within the window.
-    private static final long LULL_NANOS = 400_000;
+    /// After a longer gap than this, more work is not likely to come within the window.
+    private static final long LONG_GAP_NANOS = 400_000;
 
     private long idleSinceNanos = System.nanoTime();
     private boolean polling;
@@ -18,7 +18,7 @@ final class Polling {
 
     /// @param startNanos when the turn found its work
     void turnWorked(long startNanos) {
-        polling = startNanos - idleSinceNanos < LULL_NANOS;
+        polling = startNanos - idleSinceNanos < LONG_GAP_NANOS;
         idleSinceNanos = System.nanoTime();
     }
 

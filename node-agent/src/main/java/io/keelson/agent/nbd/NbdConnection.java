@@ -14,6 +14,7 @@ import io.netty.channel.Channel;
 import io.netty.channel.ChannelOption;
 import java.net.ProtocolException;
 import java.time.Duration;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /// One client: the handshake, then requests. It stops reading while the next request does not fit its budget.
@@ -29,8 +30,9 @@ final class NbdConnection extends SocketConnection {
     private final Negotiation negotiation;
     private final Commands commands;
     private final Budget.Account account;
-    private final ReplyBatch outbox;
-    private final NbdExport export;
+    private final ReplyBatch replies;
+    private final Consumer<String> onDrop;
+    private final Consumer<NbdConnection> onFinish;
 
     /// The write whose payload is arriving.
     private @Nullable Request writing;
@@ -42,13 +44,22 @@ final class NbdConnection extends SocketConnection {
     /// No more requests are taken, and the connection closes when the last is answered.
     private boolean draining;
 
-    NbdConnection(EpollLoop loop, Channel channel, BlockDevice device, Budget.Share share, NbdExport export) {
+    /// @param onDrop hears why a client is turned away or cut off
+    /// @param onFinish hears that the connection is closed and all its requests are answered
+    NbdConnection(
+            EpollLoop loop,
+            Channel channel,
+            BlockDevice device,
+            Budget.Share share,
+            Consumer<String> onDrop,
+            Consumer<NbdConnection> onFinish) {
         super(loop, channel);
         this.negotiation = new Negotiation(device, message -> channel.writeAndFlush(message, channel.voidPromise()));
         this.commands = new Commands(device, negotiation, this::reply);
         this.account = share.open(this::resume);
-        this.outbox = new ReplyBatch(channel, this::finished);
-        this.export = export;
+        this.replies = new ReplyBatch(channel, this::finished);
+        this.onDrop = onDrop;
+        this.onFinish = onFinish;
     }
 
     void start() {
@@ -65,12 +76,12 @@ final class NbdConnection extends SocketConnection {
     }
 
     void shutDown() {
-        outbox.send();
+        replies.send();
         close("the export was closed");
     }
 
     private void drop(String reason) {
-        export.warnOfDrop(reason);
+        onDrop.accept(reason);
         close(reason);
     }
 
@@ -80,7 +91,7 @@ final class NbdConnection extends SocketConnection {
             return payload;
         }
         // One large write suggests another, whose payload should not pass through the inbox.
-        return inboxWithRoom(lastWasLarge && !inputEnded ? Request.HEADER_BYTES : INBOX_BYTES);
+        return inboxWithRoom(lastWasLarge && !inputEnded ? Nbd.REQUEST_HEADER_BYTES : INBOX_BYTES);
     }
 
     @Override
@@ -133,7 +144,7 @@ final class NbdConnection extends SocketConnection {
     }
 
     private Step takeRequest(ByteBuf input) throws ProtocolException {
-        if (!input.isReadable(Request.HEADER_BYTES)) {
+        if (!input.isReadable(Nbd.REQUEST_HEADER_BYTES)) {
             return Step.NEEDS_INPUT;
         }
         Request request = Request.peek(input);
@@ -145,7 +156,7 @@ final class NbdConnection extends SocketConnection {
         if (!(write ? account.tryAdmitWrite(request.costBytes()) : account.tryAdmit(request.costBytes()))) {
             return Step.HELD_BACK;
         }
-        input.skipBytes(Request.HEADER_BYTES);
+        input.skipBytes(Nbd.REQUEST_HEADER_BYTES);
         int length = write ? (int) request.length() : 0;
         lastWasLarge = length >= LARGE_PAYLOAD_BYTES;
         if (length == 0) {
@@ -181,9 +192,9 @@ final class NbdConnection extends SocketConnection {
         if (reply.request().command() == Command.WRITE) {
             account.writeEnded(reply.request().costBytes());
         }
-        outbox.add(reply);
-        if (outbox.isFull() || !isOpen()) {
-            outbox.send();
+        replies.add(reply);
+        if (replies.isFull() || !isOpen()) {
+            replies.send();
         } else {
             flushAtEndOfTurn();
         }
@@ -191,7 +202,7 @@ final class NbdConnection extends SocketConnection {
 
     @Override
     protected void flush() {
-        outbox.send();
+        replies.send();
     }
 
     @Override
@@ -219,7 +230,7 @@ final class NbdConnection extends SocketConnection {
     private void finishIfDrained() {
         if (draining && account.isIdle()) {
             close("the client disconnected");
-            export.finished(this);
+            onFinish.accept(this);
         }
     }
 
@@ -227,7 +238,7 @@ final class NbdConnection extends SocketConnection {
     protected void closed(String reason) {
         handshakeTimer.cancel();
         account.close();
-        outbox.send();
+        replies.send();
         drain();
     }
 }

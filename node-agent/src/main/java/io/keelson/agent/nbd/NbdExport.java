@@ -67,7 +67,7 @@ public final class NbdExport {
         List.copyOf(connections).forEach(NbdConnection::shutDown);
     }
 
-    void finished(NbdConnection connection) {
+    private void finished(NbdConnection connection) {
         if (connections.remove(connection)) {
             share.releaseConnection();
             if (connections.isEmpty()) {
@@ -77,7 +77,7 @@ public final class NbdExport {
     }
 
     /// Rationed, so that a client cannot flood the log.
-    void warnOfDrop(String reason) {
+    private void warnOfDrop(String reason) {
         if (loop.nowNanos() - nextWarningNanos >= 0) {
             nextWarningNanos = loop.nowNanos() + BETWEEN_WARNINGS.toNanos();
             LOG.atWarn().addKeyValue("volume", device.volumeName()).log("Dropped an NBD client: {}", reason);
@@ -85,7 +85,7 @@ public final class NbdExport {
     }
 
     private void accept(Channel channel) {
-        var connection = new NbdConnection(loop, channel, device, share, this);
+        var connection = new NbdConnection(loop, channel, device, share, this::warnOfDrop, this::finished);
         String refusal = share.admitConnection();
         if (refusal == null) {
             connections.add(connection);

@@ -20,15 +20,10 @@ final class Negotiation {
 
     private static final String ALLOCATION_CONTEXT = "base:allocation";
     private static final long GREETING_MAGIC = 0x4e42444d41474943L;
-    private static final long OPTION_MAGIC = 0x49484156454f5054L;
     private static final long REPLY_MAGIC = 0x3e889045565a9L;
     private static final int OPTION_HEADER_BYTES = 16;
     private static final int LEGACY_PADDING_BYTES = 124;
 
-    private static final int FIXED_NEWSTYLE = 1;
-    private static final int NO_ZEROES = 2;
-
-    private static final int OPT_EXPORT_NAME = 1;
     private static final int OPT_ABORT = 2;
     private static final int OPT_LIST = 3;
     private static final int OPT_INFO = 6;
@@ -50,8 +45,6 @@ final class Negotiation {
     private static final int INFO_BLOCK_SIZE = 3;
 
     private static final int HAS_FLAGS = 1;
-    private static final int SEND_FLUSH = 1 << 2;
-    private static final int SEND_FUA = 1 << 3;
     private static final int SEND_TRIM = 1 << 5;
     private static final int SEND_WRITE_ZEROES = 1 << 6;
     private static final int SEND_DF = 1 << 7;
@@ -92,8 +85,10 @@ final class Negotiation {
     }
 
     void greet() {
-        output.accept(
-                message().writeLong(GREETING_MAGIC).writeLong(OPTION_MAGIC).writeShort(FIXED_NEWSTYLE | NO_ZEROES));
+        output.accept(message()
+                .writeLong(GREETING_MAGIC)
+                .writeLong(Nbd.OPTION_MAGIC)
+                .writeShort(Nbd.FIXED_NEWSTYLE | Nbd.NO_ZEROES));
     }
 
     /// Consumes and answers one message. Returns false if it has not all arrived.
@@ -106,10 +101,10 @@ final class Negotiation {
             return false;
         }
         int flags = input.readInt();
-        if ((flags & ~(FIXED_NEWSTYLE | NO_ZEROES)) != 0) {
+        if ((flags & ~(Nbd.FIXED_NEWSTYLE | Nbd.NO_ZEROES)) != 0) {
             throw new ProtocolException("unknown client flags 0x" + Integer.toHexString(flags));
         }
-        padded = (flags & NO_ZEROES) == 0;
+        padded = (flags & Nbd.NO_ZEROES) == 0;
         phase = Phase.OPTIONS;
         return true;
     }
@@ -119,7 +114,7 @@ final class Negotiation {
             return false;
         }
         ByteBuf header = input.slice();
-        if (header.readLong() != OPTION_MAGIC) {
+        if (header.readLong() != Nbd.OPTION_MAGIC) {
             throw new ProtocolException("an option has the wrong magic number");
         }
         option = header.readInt();
@@ -143,7 +138,7 @@ final class Negotiation {
 
     private void answer(ByteBuf data) throws Refusal, ProtocolException {
         switch (option) {
-            case OPT_EXPORT_NAME -> {
+            case Nbd.OPT_EXPORT_NAME -> {
                 enterByName(data.toString(UTF_8));
                 return;
             }
@@ -219,7 +214,13 @@ final class Negotiation {
     }
 
     private ByteBuf sizeAndFlags(ByteBuf message) {
-        int flags = HAS_FLAGS | SEND_FLUSH | SEND_FUA | SEND_TRIM | SEND_WRITE_ZEROES | CAN_MULTI_CONN | SEND_FAST_ZERO;
+        int flags = HAS_FLAGS
+                | Nbd.SEND_FLUSH
+                | Nbd.SEND_FUA
+                | SEND_TRIM
+                | SEND_WRITE_ZEROES
+                | CAN_MULTI_CONN
+                | SEND_FAST_ZERO;
         return message.writeLong(device.sizeBytes()).writeShort(flags | (structuredReplies ? SEND_DF : 0));
     }
 

@@ -10,7 +10,6 @@ import java.util.List;
 
 /// The whole answer to a request: a simple reply, or one structured chunk. It owns its body.
 record Reply(Request request, Form form, int errorCode, ByteBuf body) {
-    private static final int SIMPLE_MAGIC = 0x67446698;
     private static final int STRUCTURED_MAGIC = 0x668e33ef;
     private static final int LAST_CHUNK = 1;
     private static final int HOLE_AND_ZERO = 3;
@@ -60,7 +59,7 @@ record Reply(Request request, Form form, int errorCode, ByteBuf body) {
 
     void writeHeader(ByteBuf output) {
         if (form == Form.SIMPLE) {
-            output.writeInt(SIMPLE_MAGIC).writeInt(errorCode).writeLong(request.cookie());
+            output.writeInt(Nbd.SIMPLE_REPLY_MAGIC).writeInt(errorCode).writeLong(request.cookie());
             return;
         }
         output.writeInt(STRUCTURED_MAGIC).writeShort(LAST_CHUNK).writeShort(form.chunkType);

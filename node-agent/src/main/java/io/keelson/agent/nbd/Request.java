@@ -8,14 +8,12 @@ import org.jspecify.annotations.Nullable;
 
 /// The header of a request, as the client sent it.
 record Request(Command command, int flags, long cookie, long offset, long length) {
-    static final int HEADER_BYTES = 28;
     /// The most runs in one reply to a block status request.
     static final int MAX_RUNS = 4096;
 
     /// Any request takes some heap, and one that is not aligned takes the block at each of its ends.
     static final int LEAST_COST_BYTES = 8 << 10;
 
-    private static final int MAGIC = 0x25609513;
     private static final int FUA = 1;
     private static final int NO_HOLE = 1 << 1;
     private static final int DF = 1 << 2;
@@ -42,13 +40,13 @@ record Request(Command command, int flags, long cookie, long offset, long length
 
         static Command of(int type) {
             return switch (type) {
-                case 0 -> READ;
-                case 1 -> WRITE;
-                case 2 -> DISCONNECT;
-                case 3 -> FLUSH;
-                case 4 -> TRIM;
-                case 6 -> WRITE_ZEROES;
-                case 7 -> BLOCK_STATUS;
+                case Nbd.CMD_READ -> READ;
+                case Nbd.CMD_WRITE -> WRITE;
+                case Nbd.CMD_DISCONNECT -> DISCONNECT;
+                case Nbd.CMD_FLUSH -> FLUSH;
+                case Nbd.CMD_TRIM -> TRIM;
+                case Nbd.CMD_WRITE_ZEROES -> WRITE_ZEROES;
+                case Nbd.CMD_BLOCK_STATUS -> BLOCK_STATUS;
                 default -> UNKNOWN;
             };
         }
@@ -57,7 +55,7 @@ record Request(Command command, int flags, long cookie, long offset, long length
     /// Reads the header at the start of `input`, and consumes nothing.
     static Request peek(ByteBuf input) throws ProtocolException {
         int at = input.readerIndex();
-        if (input.getInt(at) != MAGIC) {
+        if (input.getInt(at) != Nbd.REQUEST_MAGIC) {
             throw new ProtocolException("a request has the wrong magic number");
         }
         var request = new Request(

@@ -1,4 +1,4 @@
-/// Serves attached volumes to NBD clients on unix sockets.
+/// Serves attached volumes to NBD clients on unix sockets. Block devices get their end of the handshake here too.
 @NullMarked
 package io.keelson.agent.nbd;
 

@@ -2,7 +2,6 @@ package io.keelson.agent.transport;
 
 import io.keelson.agent.linux.EpollLoop;
 import io.keelson.engine.host.Loop;
-import io.keelson.transfer.Wire;
 import io.netty.buffer.ByteBuf;
 import io.netty.channel.Channel;
 import java.net.ProtocolException;
@@ -12,7 +11,7 @@ import java.util.SequencedMap;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/// Accepted connections that have not yet said who they are. Anyone can open one, so their number and life are
+/// Accepted connections that have not yet said who they are. Anyone can open one, so their number and age are
 /// bounded.
 final class PendingConnections implements TlsConnection.Owner {
     static final int MAX_CONNECTIONS = 256;
@@ -22,29 +21,23 @@ final class PendingConnections implements TlsConnection.Owner {
 
     interface Admission {
         /// Takes over the connection, or throws.
-        void admit(TlsConnection connection, Hello hello) throws ProtocolException;
-    }
-
-    interface Visitors {
-        /// As [Admission], for a connection that is no link.
         void admit(TlsConnection connection, ByteBuf greeting) throws ProtocolException;
     }
 
     private final EpollLoop loop;
-    private final Visitors visitors;
+
     private final Tls tls;
     private final Admission admission;
     private final SequencedMap<TlsConnection, Loop.Timer> waiting = new LinkedHashMap<>();
 
-    PendingConnections(EpollLoop loop, Tls tls, Admission admission, Visitors visitors) {
-        this.visitors = visitors;
+    PendingConnections(EpollLoop loop, Tls tls, Admission admission) {
         this.loop = loop;
         this.tls = tls;
         this.admission = admission;
     }
 
     /// When full it drops the oldest, not the newest: idle connections then cannot keep a real peer out.
-    void enter(Channel channel) {
+    void accept(Channel channel) {
         if (waiting.size() == MAX_CONNECTIONS) {
             closeOldest("too many connections are waiting");
         }
@@ -61,25 +54,21 @@ final class PendingConnections implements TlsConnection.Owner {
 
     @Override
     public void received(TlsConnection connection, ByteBuf frame) throws ProtocolException {
-        if (frame.isReadable() && frame.getByte(frame.readerIndex()) == Wire.OPEN) {
-            visitors.admit(connection, frame);
-        } else {
-            admission.admit(connection, Hello.decode(frame));
-        }
-        leave(connection);
+        admission.admit(connection, frame);
+        forget(connection);
     }
 
     @Override
     public void closed(TlsConnection connection, String reason) {
         LOG.debug("Dropped an incoming connection: {}", reason);
-        leave(connection);
+        forget(connection);
     }
 
     private void closeOldest(String reason) {
         waiting.sequencedKeySet().getFirst().close(reason);
     }
 
-    private void leave(TlsConnection connection) {
+    private void forget(TlsConnection connection) {
         Loop.Timer deadline = waiting.remove(connection);
         if (deadline != null) {
             deadline.cancel();

@@ -4,6 +4,7 @@ import io.keelson.agent.linux.EpollLoop;
 import io.keelson.agent.linux.ListeningSocket;
 import io.keelson.engine.host.Loop;
 import io.keelson.engine.host.Network;
+import io.keelson.transfer.Wire;
 import io.netty.buffer.ByteBuf;
 import io.netty.channel.ChannelException;
 import io.netty.channel.epoll.EpollSocketChannel;
@@ -39,7 +40,7 @@ public final class TlsNetwork implements Network {
     private final Duration silenceFloor;
     private final Ticker ticker;
     private final Tls tls;
-    private final PendingConnections lobby;
+    private final PendingConnections pending;
     private final Link.Events events = new LinkEvents();
 
     private final Map<String, Link> links = new HashMap<>();
@@ -56,7 +57,7 @@ public final class TlsNetwork implements Network {
     private @Nullable Listener listener;
     private @Nullable ListeningSocket socket;
     private @Nullable ListeningSocket loopback;
-    private @Nullable TransferServer guests;
+    private @Nullable TransferServer transfers;
 
     private record Retry(long delayMillis, Loop.Timer timer) {}
 
@@ -67,18 +68,18 @@ public final class TlsNetwork implements Network {
         this.silenceFloor = silenceFloor;
         this.ticker = new Ticker(loop);
         this.tls = new Tls(key, this::isKnown);
-        this.lobby = new PendingConnections(loop, tls, this::admit, this::admitGuest);
+        this.pending = new PendingConnections(loop, tls, this::admit);
     }
 
     /// Lets in more keys than those of nodes. A port-forward arrives on loopback, so from now on it listens there
     /// too.
-    public void welcome(TransferServer invited) {
-        guests = invited;
+    public void welcome(TransferServer server) {
+        transfers = server;
         var own = (InetSocketAddress) Objects.requireNonNull(socket).address();
         if (!own.getAddress().isLoopbackAddress() && !own.getAddress().isAnyLocalAddress()) {
             try {
                 var address = new InetSocketAddress(InetAddress.getLoopbackAddress(), own.getPort());
-                loopback = ListeningSocket.tcp(loop, address, lobby::enter);
+                loopback = ListeningSocket.tcp(loop, address, pending::accept);
             } catch (IOException failure) {
                 LOG.warn("Imports and exports cannot come by port-forward: {}", failure.getMessage());
             }
@@ -90,7 +91,7 @@ public final class TlsNetwork implements Network {
         var bound = new CompletableFuture<InetSocketAddress>();
         loop.execute(() -> {
             try {
-                socket = ListeningSocket.tcp(loop, address, lobby::enter);
+                socket = ListeningSocket.tcp(loop, address, pending::accept);
                 this.listener = listener;
                 bound.complete((InetSocketAddress) socket.address());
                 loop.soon(this::connectAll);
@@ -104,7 +105,7 @@ public final class TlsNetwork implements Network {
     /// Shows another key from now on, and ends every link that rests on the old one.
     public void rekey(NodeKey key) {
         tls.use(key);
-        lobby.close();
+        pending.close();
         Stream.concat(links.values().stream(), attempts.values().stream())
                 .toList()
                 .forEach(link -> link.end("this node has a new key"));
@@ -187,21 +188,24 @@ public final class TlsNetwork implements Network {
         if (loopback != null) {
             loopback.close();
         }
-        lobby.close();
+        pending.close();
         want(Set.of());
         directory(Map.of());
     }
 
     private boolean isKnown(String fingerprint) {
         return directory.values().stream().anyMatch(peer -> peer.fingerprint().equals(fingerprint))
-                || (guests != null && guests.isInvited(fingerprint));
+                || (transfers != null && transfers.isInvited(fingerprint));
     }
 
-    private void admitGuest(TlsConnection connection, ByteBuf greeting) throws ProtocolException {
-        if (guests == null) {
+    private void admit(TlsConnection connection, ByteBuf greeting) throws ProtocolException {
+        if (!greeting.isReadable() || greeting.getByte(greeting.readerIndex()) != Wire.OPEN) {
+            admitPeer(connection, Hello.decode(greeting));
+        } else if (transfers == null) {
             throw new ProtocolException("no transfer is expected yet");
+        } else {
+            TransferConnection.admit(transfers, connection, greeting);
         }
-        TransferConnection.admit(guests, connection, greeting);
     }
 
     private boolean dials(String node) {
@@ -245,7 +249,7 @@ public final class TlsNetwork implements Network {
     }
 
     /// An attempt from a node that is not wanted yet is kept for a while, so that it comes up the moment it is.
-    private void admit(TlsConnection connection, Hello hello) throws ProtocolException {
+    private void admitPeer(TlsConnection connection, Hello hello) throws ProtocolException {
         String node = hello.node();
         Peer peer = directory.get(node);
         if (peer == null || !connection.provedKey(peer.fingerprint()) || node.compareTo(name) >= 0) {

@@ -4,10 +4,10 @@ import io.netty.buffer.ByteBuf;
 import java.net.ProtocolException;
 import java.util.List;
 
-/// A connection as [TransferServer] see it.
+/// A connection as a [TransferServer] sees it.
 record TransferConnection(TlsConnection connection) implements TransferServer.Connection {
-    static void admit(TransferServer guests, TlsConnection connection, ByteBuf greeting) throws ProtocolException {
-        connection.handOver(new Owner(guests.admit(new TransferConnection(connection), greeting)));
+    static void admit(TransferServer server, TlsConnection connection, ByteBuf greeting) throws ProtocolException {
+        connection.handOver(new Owner(server.admit(new TransferConnection(connection), greeting)));
     }
 
     @Override

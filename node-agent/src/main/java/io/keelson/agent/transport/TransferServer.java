@@ -4,7 +4,7 @@ import io.netty.buffer.ByteBuf;
 import java.net.ProtocolException;
 import java.util.List;
 
-/// Serves the connections that come from no node, but from a key that was granted something. Called on the loop.
+/// Serves imports and exports, whose keys are those of Transfers and not of nodes. Called on the loop.
 public interface TransferServer {
     boolean isInvited(String fingerprint);
 

@@ -6,12 +6,12 @@ import io.keelson.agent.device.Devices;
 import io.keelson.agent.device.FileVolume;
 import io.keelson.agent.device.FuseClient;
 import io.keelson.agent.device.ServedVolume;
-import io.keelson.agent.device.VolumeHandle;
 import io.keelson.agent.device.Work;
 import io.keelson.agent.linux.EpollLoop;
 import io.keelson.agent.linux.IoFlusher;
 import io.keelson.agent.nbd.NbdExport;
 import io.keelson.agent.nbd.NbdServer;
+import io.keelson.authority.VolumeHandle;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.file.Path;
@@ -34,7 +34,7 @@ final class GuestAgent {
 
     final EpollLoop loop = new EpollLoop(failure -> Runtime.getRuntime().halt(70));
     final FileVolume volume = new FileVolume("demo", HOME.resolve("volume"), 64 * MIB);
-    Duration patience = Duration.ofMinutes(10);
+    Duration timeout = Duration.ofMinutes(10);
     Duration stallLimit = Duration.ofSeconds(60);
     DeviceDriver driver;
     Devices devices;
@@ -93,7 +93,7 @@ final class GuestAgent {
     }
 
     void start() throws IOException {
-        driver = DeviceDriver.choose(DeviceDriver.Choice.AUTO, HOME.resolve("fuse.sock"), patience);
+        driver = DeviceDriver.choose(DeviceDriver.Choice.AUTO, HOME.resolve("fuse.sock"), timeout);
         devices = new Devices(driver, HOME.resolve("formatting"), stallLimit);
         var stalls = new StallLimits(devices);
         var growth = new Growth(kernel, new FuseClient(HOME.resolve("fuse.sock")));

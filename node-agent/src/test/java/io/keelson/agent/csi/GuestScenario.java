@@ -32,7 +32,7 @@ final class GuestScenario {
 
     /// The kernel rounds the timer of 1 s up to at most 2.
     private static final Duration LONGER_THAN_THE_TIMER = Duration.ofSeconds(4);
-    private static final Duration PATIENCE = Duration.ofMinutes(3);
+    private static final Duration TIMEOUT = Duration.ofMinutes(3);
     private static final long PF_MEMALLOC_NOIO = 0x80000;
 
     private GuestAgent agent;
@@ -220,7 +220,7 @@ final class GuestScenario {
             check(refusal.getMessage().contains("requests that wait"), "the resize is put off: " + refusal);
         }
         // This takes the lock that all devices share.
-        new NbdControl().setTimeouts(agent.device(), NbdControl.Timeouts.serving(agent.patience));
+        new NbdControl().setTimeouts(agent.device(), NbdControl.Timeouts.serving(agent.timeout));
         agent.resume();
         write.get();
     }
@@ -282,8 +282,8 @@ final class GuestScenario {
     }
 
     private void abandon() throws Exception {
-        agent.stallLimit = PATIENCE;
-        agent.patience = Duration.ofSeconds(2);
+        agent.stallLimit = TIMEOUT;
+        agent.timeout = Duration.ofSeconds(2);
         restartAgent();
         agent.use(EXT4);
         startWritersAndHold();
@@ -291,7 +291,7 @@ final class GuestScenario {
         writers.awaitFailure();
         agent.resume();
 
-        agent.patience = PATIENCE;
+        agent.timeout = TIMEOUT;
         agent.start();
         agent.attach("second");
         releaseAll();
@@ -363,7 +363,7 @@ final class GuestScenario {
         long start = System.nanoTime();
         try {
             while (!condition.call()) {
-                check(millisSince(start) < PATIENCE.toMillis(), claim);
+                check(millisSince(start) < TIMEOUT.toMillis(), claim);
                 Thread.sleep(20);
             }
         } catch (Exception failure) {

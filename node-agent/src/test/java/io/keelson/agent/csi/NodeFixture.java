@@ -21,12 +21,11 @@ import io.keelson.agent.device.DeviceDriver;
 import io.keelson.agent.device.DeviceFault;
 import io.keelson.agent.device.Devices;
 import io.keelson.agent.device.FileVolume;
-import io.keelson.agent.device.FuseSupervisor;
 import io.keelson.agent.device.Mount;
 import io.keelson.agent.device.PluginDirectory;
 import io.keelson.agent.device.Privileges;
 import io.keelson.agent.device.ServedVolume;
-import io.keelson.agent.device.VolumeHandle;
+import io.keelson.agent.fuse.FuseSupervisor;
 import io.keelson.agent.linux.MountCalls;
 import io.keelson.agent.linux.RunningLoop;
 import io.keelson.agent.nbd.NbdExport;
@@ -35,6 +34,7 @@ import io.keelson.agent.rpc.AgentServer;
 import io.keelson.agent.rpc.MounterClient;
 import io.keelson.agent.rpc.UnixGrpc;
 import io.keelson.authority.AttachmentReport;
+import io.keelson.authority.VolumeHandle;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.channels.FileChannel;
@@ -80,7 +80,7 @@ abstract class NodeFixture {
     Path staging;
     Path target;
     FileVolume volume;
-    Duration patience = Duration.ofHours(1);
+    Duration timeout = Duration.ofHours(1);
     private Process supervisor;
     DeviceDriver driver;
     Devices devices;
@@ -170,7 +170,7 @@ abstract class NodeFixture {
     }
 
     void startAgent() throws IOException {
-        driver = DeviceDriver.choose(DeviceDriver.Choice.FUSE, home.fuseSocket(), patience);
+        driver = DeviceDriver.choose(DeviceDriver.Choice.FUSE, home.fuseSocket(), timeout);
         devices = new Devices(driver, home.path().resolve("formatting"), stallLimit);
         devices.onFaults(reported -> faults = reported);
         agentServer = new UnixGrpc();
@@ -185,7 +185,7 @@ abstract class NodeFixture {
 
     void startMounter() throws IOException, InterruptedException {
         mounter = new CsiServer(
-                kubelet, "node-1", new CsiServer.Timing(Duration.ofSeconds(1), patience, Duration.ofMillis(100)));
+                kubelet, "node-1", new CsiServer.Timing(Duration.ofSeconds(1), timeout, Duration.ofMillis(100)));
         node = NodeGrpc.newBlockingStub(connect(home.csiSocket()));
     }
 

@@ -75,8 +75,8 @@ class OutageTest extends NodeFixture {
     }
 
     @Test
-    void requestsFailOnceThePatienceIsSpentAndWorkAgainWhenAnAgentComes() throws IOException {
-        patience = Duration.ofSeconds(1);
+    void requestsFailAfterTheTimeoutAndWorkAgainWhenAnAgentComes() throws IOException {
+        timeout = Duration.ofSeconds(1);
         restartAgent();
         use(RAW);
         stopAgent();
@@ -108,7 +108,7 @@ class OutageTest extends NodeFixture {
 
     @Test
     void anAgentThatHoldsItsSocketsButShowsNoLifeCountsAsMissingUnlikeOneWithNoQuorum() throws Exception {
-        patience = Duration.ofSeconds(1);
+        timeout = Duration.ofSeconds(1);
         restartAgent();
         use(RAW);
         volume.hold();

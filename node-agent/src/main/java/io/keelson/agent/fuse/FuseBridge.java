@@ -1,5 +1,6 @@
-package io.keelson.agent.device;
+package io.keelson.agent.fuse;
 
+import io.keelson.agent.device.Waiting;
 import io.keelson.agent.linux.FuseChannel;
 import java.io.Closeable;
 import java.io.IOException;
@@ -22,23 +23,23 @@ final class FuseBridge implements Closeable {
     private final Arena memory = Arena.ofShared();
     private final FuseChannel channel;
     private final FuseFile file;
-    private final AgentConnection uplink;
+    private final AgentConnection agent;
     private final CompletableFuture<?> served;
     private volatile boolean closed;
 
     /// @param mountPoint an empty file
     /// @param socket the agent's
-    FuseBridge(Path mountPoint, Path socket, Duration patience) throws IOException {
+    FuseBridge(Path mountPoint, Path socket, Duration timeout) throws IOException {
         channel = new FuseChannel(mountPoint, FuseFile.MAX_DATA_BYTES);
         file = new FuseFile(channel, memory);
-        uplink = new AgentConnection(socket, patience, file, memory);
-        Optional<Handshake> handshake = Waiting.until(START_LIMIT, uplink::connect);
-        if (handshake.isEmpty()) {
+        agent = new AgentConnection(socket, timeout, file, memory);
+        Optional<Long> sizeBytes = Waiting.until(START_LIMIT, agent::connect);
+        if (sizeBytes.isEmpty()) {
             memory.close();
             channel.close();
             throw new IOException("the agent does not answer on " + socket);
         }
-        file.setSize(handshake.get().sizeBytes());
+        file.setSize(sizeBytes.get());
         served = CompletableFuture.runAsync(
                 () -> serve(socket),
                 work -> Thread.ofPlatform().name("fuse").daemon().start(work));
@@ -55,7 +56,7 @@ final class FuseBridge implements Closeable {
     private void serve(Path socket) {
         try (memory;
                 channel;
-                uplink) {
+                agent) {
             while (!closed) {
                 takeTurn();
             }
@@ -66,12 +67,12 @@ final class FuseBridge implements Closeable {
 
     private void takeTurn() throws IOException {
         FuseChannel.Ready ready =
-                channel.await(uplink.hasRoom(), uplink.socket(), uplink.hasUnsent(), uplink.longestWait());
+                channel.await(agent.hasRoom(), agent.socket(), agent.hasUnsent(), agent.longestWait());
         boolean more = ready.requests();
-        while (more && uplink.hasRoom()) {
-            more = file.receive(uplink);
+        while (more && agent.hasRoom()) {
+            more = file.receive(agent);
         }
-        uplink.exchange(ready.socket());
+        agent.exchange(ready.socket());
     }
 
     /// Once this returns, nothing more is sent to the agent, and all that the kernel asks fails.

@@ -1,5 +1,6 @@
-package io.keelson.agent.device;
+package io.keelson.agent.fuse;
 
+import io.keelson.agent.nbd.Nbd;
 import java.nio.ByteBuffer;
 import java.util.ArrayDeque;
 import java.util.Deque;
@@ -94,7 +95,7 @@ final class RequestRing {
 
     /// Where a request would start, or -1.
     private int place(int dataBytes) {
-        int length = DeviceRequest.HEADER_BYTES + dataBytes;
+        int length = Nbd.REQUEST_HEADER_BYTES + dataBytes;
         if (isEmpty()) {
             return 0;
         }

@@ -1,6 +1,8 @@
-package io.keelson.agent.device;
+package io.keelson.agent.fuse;
 
 import io.keelson.agent.linux.RawSocket;
+import io.keelson.agent.nbd.Nbd;
+import io.keelson.agent.nbd.NbdSocket;
 import java.io.Closeable;
 import java.io.IOException;
 import java.lang.foreign.Arena;
@@ -14,7 +16,7 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /// A FUSE device's NBD connection to the agent. While the agent is away it holds the requests, and then sends them
-/// again. Only once its patience is spent does it fail them, and it goes on trying to connect.
+/// again. Only after its timeout does it fail them, and it goes on trying to connect.
 final class AgentConnection implements Closeable {
     private static final Logger LOG = LoggerFactory.getLogger(AgentConnection.class);
     private static final Duration HANDSHAKE_LIMIT = Duration.ofSeconds(2);
@@ -22,26 +24,25 @@ final class AgentConnection implements Closeable {
     private static final Duration BETWEEN_PROBES = Duration.ofSeconds(1);
     private static final Duration NO_LIMIT = Duration.ofDays(1);
     private static final int RING_BYTES = 7 << 20;
-    private static final int REPLY_MAGIC = 0x67446698;
 
     /// As long as FUSE's, so the one is written over the other and the data stays in place.
     private static final int REPLY_HEADER_BYTES = FuseFile.REPLY_HEADER_BYTES;
 
     private final Path agent;
-    private final Duration patience;
+    private final Duration timeout;
     private final FuseFile file;
     private final RequestRing requests;
     private final ByteBuffer replies;
     private @Nullable RawSocket socket;
-    /// The last time that the agent showed life, or owed no answer.
+    /// The last time that the agent was heard, or owed no answer.
     private long heardNanos = System.nanoTime();
 
-    AgentConnection(Path agent, Duration patience, FuseFile file, Arena memory) {
+    AgentConnection(Path agent, Duration timeout, FuseFile file, Arena memory) {
         this.requests = new RequestRing(memory.allocate(RING_BYTES).asByteBuffer());
         this.replies =
                 memory.allocate(REPLY_HEADER_BYTES + FuseFile.MAX_DATA_BYTES).asByteBuffer();
         this.agent = agent;
-        this.patience = patience;
+        this.timeout = timeout;
         this.file = file;
     }
 
@@ -74,17 +75,21 @@ final class AgentConnection implements Closeable {
         requests.add(request, data);
     }
 
-    /// Tries once.
-    Optional<Handshake> connect() throws IOException {
+    /// Tries once, and returns the size of the export.
+    Optional<Long> connect() {
         try {
-            socket = RawSocket.connect(agent, HANDSHAKE_LIMIT);
-            Handshake handshake = Handshake.perform(socket);
-            heardNanos = System.nanoTime();
-            return Optional.of(handshake);
+            NbdSocket dialed = dial();
+            socket = dialed.socket();
+            return Optional.of(dialed.sizeBytes());
         } catch (IOException _) {
-            close();
             return Optional.empty();
         }
+    }
+
+    private NbdSocket dial() throws IOException {
+        NbdSocket dialed = NbdSocket.connect(agent, HANDSHAKE_LIMIT);
+        heardNanos = System.nanoTime();
+        return dialed;
     }
 
     /// Sends and receives what it can without waiting, or else tries to connect.
@@ -92,8 +97,8 @@ final class AgentConnection implements Closeable {
         RawSocket connected = socket;
         if (connected != null) {
             transfer(connected, readable);
-            requireLife();
-        } else if (connect().isEmpty() && isSilentFor(patience)) {
+            probeIfSilent();
+        } else if (connect().isEmpty() && isSilentFor(timeout)) {
             for (DeviceRequest request : requests.removeAll()) {
                 file.fail(request);
             }
@@ -102,16 +107,15 @@ final class AgentConnection implements Closeable {
 
     /// An agent that was killed while it waited on this very device keeps its sockets until that wait fails. It
     /// differs from one that has no quorum in that it greets nobody.
-    private void requireLife() throws IOException {
+    private void probeIfSilent() throws IOException {
         if (requests.isEmpty() || !isSilentFor(BETWEEN_PROBES)) {
             return;
         }
-        try (var probe = RawSocket.connect(agent, HANDSHAKE_LIMIT)) {
-            Handshake.perform(probe);
-            heardNanos = System.nanoTime();
+        try {
+            dial().close();
         } catch (IOException failure) {
-            if (isSilentFor(patience)) {
-                throw new IOException("the agent has shown no life for " + patience.toSeconds() + " s", failure);
+            if (isSilentFor(timeout)) {
+                throw new IOException("the agent has shown no life for " + timeout.toSeconds() + " s", failure);
             }
         }
     }
@@ -163,7 +167,7 @@ final class AgentConnection implements Closeable {
 
     private DeviceRequest answeredAt(int start) throws ProtocolException {
         return requests.find(replies.getLong(start + Long.BYTES))
-                .filter(_ -> replies.getInt(start) == REPLY_MAGIC)
+                .filter(_ -> replies.getInt(start) == Nbd.SIMPLE_REPLY_MAGIC)
                 .orElseThrow(() -> new ProtocolException("the agent's reply answers no request"));
     }
 

@@ -1,5 +1,6 @@
-package io.keelson.agent.device;
+package io.keelson.agent.fuse;
 
+import io.keelson.agent.nbd.Nbd;
 import java.nio.ByteBuffer;
 
 /// What the kernel asks of a FUSE device's volume.
@@ -7,15 +8,12 @@ import java.nio.ByteBuffer;
 /// @param id the kernel's, which is the cookie on the NBD connection too
 /// @param length unsigned
 record DeviceRequest(long id, Kind kind, long offset, int length) {
-    static final int HEADER_BYTES = 28;
-
-    private static final int MAGIC = 0x25609513;
 
     enum Kind {
-        READ(0),
-        WRITE(1),
-        FLUSH(3),
-        ZERO(6);
+        READ(Nbd.CMD_READ),
+        WRITE(Nbd.CMD_WRITE),
+        FLUSH(Nbd.CMD_FLUSH),
+        ZERO(Nbd.CMD_WRITE_ZEROES);
 
         private final int nbdCommand;
 
@@ -25,7 +23,7 @@ record DeviceRequest(long id, Kind kind, long offset, int length) {
     }
 
     ByteBuffer encodeInto(ByteBuffer target) {
-        return target.putInt(MAGIC)
+        return target.putInt(Nbd.REQUEST_MAGIC)
                 .putInt(kind.nbdCommand)
                 .putLong(id)
                 .putLong(offset)

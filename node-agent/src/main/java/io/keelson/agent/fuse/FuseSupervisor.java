@@ -1,7 +1,9 @@
-package io.keelson.agent.device;
+package io.keelson.agent.fuse;
 
 import static java.util.Objects.requireNonNull;
 
+import io.keelson.agent.device.Directories;
+import io.keelson.agent.device.FuseMessages;
 import io.keelson.agent.linux.IoFlusher;
 import io.keelson.telemetry.Logs;
 import java.io.IOException;

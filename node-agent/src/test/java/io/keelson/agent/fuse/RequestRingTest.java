@@ -1,7 +1,8 @@
-package io.keelson.agent.device;
+package io.keelson.agent.fuse;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.keelson.agent.nbd.Nbd;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
@@ -54,7 +55,7 @@ class RequestRingTest {
         }
         assertThat(received).containsExactlyElementsOf(unanswered.keySet());
         assertThat(ring.removeAll()).map(DeviceRequest::id).containsExactlyElementsOf(unanswered.keySet());
-        assertThat(ring.hasRoom(500 - DeviceRequest.HEADER_BYTES)).isTrue();
+        assertThat(ring.hasRoom(500 - Nbd.REQUEST_HEADER_BYTES)).isTrue();
     }
 
     private void add(long id, Random random) {
@@ -73,11 +74,11 @@ class RequestRingTest {
             wire.put(next.limit(count));
             ring.noteSent(count);
         }
-        while (wire.position() >= DeviceRequest.HEADER_BYTES
-                && wire.position() >= DeviceRequest.HEADER_BYTES + wire.getInt(24)) {
+        while (wire.position() >= Nbd.REQUEST_HEADER_BYTES
+                && wire.position() >= Nbd.REQUEST_HEADER_BYTES + wire.getInt(24)) {
             long id = wire.getLong(8);
             byte[] data = new byte[wire.getInt(24)];
-            wire.flip().position(DeviceRequest.HEADER_BYTES).get(data).compact();
+            wire.flip().position(Nbd.REQUEST_HEADER_BYTES).get(data).compact();
             assertThat(data).isEqualTo(unanswered.get(id));
             received.add(id);
         }

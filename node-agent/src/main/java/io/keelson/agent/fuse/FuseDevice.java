@@ -1,7 +1,10 @@
-package io.keelson.agent.device;
+package io.keelson.agent.fuse;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import io.keelson.agent.device.Device;
+import io.keelson.agent.device.Directories;
+import io.keelson.agent.device.Programs;
 import java.io.Closeable;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -30,9 +33,9 @@ final class FuseDevice implements Closeable {
 
     /// @param file a free path, which is needed only until this returns
     /// @param socket the agent's
-    FuseDevice(Path file, Path socket, Duration patience) throws IOException {
+    FuseDevice(Path file, Path socket, Duration timeout) throws IOException {
         try {
-            bridge = new FuseBridge(Files.createFile(file), socket, patience);
+            bridge = new FuseBridge(Files.createFile(file), socket, timeout);
             try {
                 holder = holdLoop(file);
                 kernelName = awaitName(holder);

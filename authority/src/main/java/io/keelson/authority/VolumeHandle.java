@@ -1,4 +1,4 @@
-package io.keelson.agent.device;
+package io.keelson.authority;
 
 import org.jspecify.annotations.Nullable;
 
@@ -11,11 +11,8 @@ public record VolumeHandle(String name, @Nullable String id) {
                 : new VolumeHandle(text.substring(0, slash), text.substring(slash + 1));
     }
 
-    public boolean matches(Device device) {
-        return matches(device.name().volumeName(), device.name().volumeId());
-    }
-
-    boolean matches(String volumeName, String volumeId) {
+    /// Whether this names the volume's data. An ID decides alone, since a recovery may give the same data a new name.
+    public boolean matches(String volumeName, String volumeId) {
         return id == null ? name.equals(volumeName) : id.equals(volumeId);
     }
 }

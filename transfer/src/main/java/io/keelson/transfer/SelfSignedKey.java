@@ -1,6 +1,6 @@
-package io.keelson.cli.transfer;
+package io.keelson.transfer;
 
-import static java.nio.charset.StandardCharsets.US_ASCII;
+import static java.nio.charset.StandardCharsets.UTF_8;
 
 import java.io.ByteArrayInputStream;
 import java.io.ByteArrayOutputStream;
@@ -14,40 +14,47 @@ import java.security.cert.X509Certificate;
 import java.security.spec.ECGenParameterSpec;
 import java.util.HexFormat;
 
-/// A key that lives only in this process. TLS needs a certificate around it, of which an agent reads only the key.
-/// That is written out here, since loading a library for it would take longer than a small transfer does.
-record EphemeralKey(PrivateKey privateKey, X509Certificate certificate) {
+/// A P-256 key in a certificate that it has signed itself. TLS needs that, and peers read only the key.
+///
+/// The DER is written out here. BouncyCastle would add 0.2 s to each start, even with an archive of classes.
+public record SelfSignedKey(PrivateKey privateKey, X509Certificate certificate) {
     private static final int BIT_STRING = 0x03;
+    private static final int UTF8_STRING = 0x0c;
     private static final int UTC_TIME = 0x17;
     private static final int GENERALIZED_TIME = 0x18;
     private static final int SEQUENCE = 0x30;
-    private static final String SERIAL_ONE = "020101";
+    private static final int SET = 0x31;
+    private static final String VERSION_3_SERIAL_1 = "a003020102020101";
     private static final String ECDSA_WITH_SHA256 = "300a06082a8648ce3d040302";
-    private static final String NAME_KEELSON = "30123110300e06035504030c076b65656c736f6e";
+    private static final String COMMON_NAME = "0603550403";
 
-    static EphemeralKey create() {
+    public static SelfSignedKey create(String commonName) {
         try {
             var generator = KeyPairGenerator.getInstance("EC");
             generator.initialize(new ECGenParameterSpec("secp256r1"));
             KeyPair pair = generator.generateKeyPair();
-            return new EphemeralKey(pair.getPrivate(), (X509Certificate) CertificateFactory.getInstance("X.509")
-                    .generateCertificate(new ByteArrayInputStream(certify(pair))));
+            return new SelfSignedKey(pair.getPrivate(), (X509Certificate) CertificateFactory.getInstance("X.509")
+                    .generateCertificate(new ByteArrayInputStream(certify(pair, commonName))));
         } catch (GeneralSecurityException failure) {
             throw new IllegalStateException("every JDK has P-256", failure);
         }
     }
 
-    private static byte[] certify(KeyPair pair) throws GeneralSecurityException {
+    private static byte[] certify(KeyPair pair, String commonName) throws GeneralSecurityException {
         HexFormat hex = HexFormat.of();
+        byte[] name = der(
+                SEQUENCE,
+                der(SET, der(SEQUENCE, hex.parseHex(COMMON_NAME), der(UTF8_STRING, commonName.getBytes(UTF_8)))));
         byte[] always = der(
                 SEQUENCE,
-                der(UTC_TIME, "700101000000Z".getBytes(US_ASCII)),
-                der(GENERALIZED_TIME, "99991231235959Z".getBytes(US_ASCII)));
+                der(UTC_TIME, "700101000000Z".getBytes(UTF_8)),
+                der(GENERALIZED_TIME, "99991231235959Z".getBytes(UTF_8)));
         byte[] content = der(
                 SEQUENCE,
-                hex.parseHex(SERIAL_ONE + ECDSA_WITH_SHA256 + NAME_KEELSON),
+                hex.parseHex(VERSION_3_SERIAL_1 + ECDSA_WITH_SHA256),
+                name,
                 always,
-                hex.parseHex(NAME_KEELSON),
+                name,
                 pair.getPublic().getEncoded());
         var signature = Signature.getInstance("SHA256withECDSA");
         signature.initSign(pair.getPrivate());

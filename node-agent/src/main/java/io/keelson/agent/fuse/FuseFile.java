@@ -1,5 +1,6 @@
-package io.keelson.agent.device;
+package io.keelson.agent.fuse;
 
+import io.keelson.agent.device.Device;
 import io.keelson.agent.linux.FuseChannel;
 import java.io.IOException;
 import java.lang.foreign.Arena;
@@ -74,18 +75,18 @@ final class FuseFile {
         }
     }
 
-    /// Takes one request, and gives it to `uplink` if it needs the volume. Returns false if there was none.
-    boolean receive(AgentConnection uplink) throws IOException {
+    /// Takes one request, and gives it to `agent` if it needs the volume. Returns false if there was none.
+    boolean receive(AgentConnection agent) throws IOException {
         if (!channel.receive(request)) {
             return false;
         }
         long id = request.getLong(ID);
         switch (request.getInt(OPCODE)) {
-            case READ -> uplink.submit(transfer(id, DeviceRequest.Kind.READ), request.slice(0, 0));
-            case WRITE -> uplink.submit(transfer(id, DeviceRequest.Kind.WRITE), request.position(WRITE_DATA));
+            case READ -> agent.submit(transfer(id, DeviceRequest.Kind.READ), request.slice(0, 0));
+            case WRITE -> agent.submit(transfer(id, DeviceRequest.Kind.WRITE), request.position(WRITE_DATA));
             // A loop device only punches or zeroes, and less than 4 GiB at a time.
-            case FALLOCATE -> uplink.submit(transfer(id, DeviceRequest.Kind.ZERO), request.slice(0, 0));
-            case FSYNC -> uplink.submit(new DeviceRequest(id, DeviceRequest.Kind.FLUSH, 0, 0), request.slice(0, 0));
+            case FALLOCATE -> agent.submit(transfer(id, DeviceRequest.Kind.ZERO), request.slice(0, 0));
+            case FSYNC -> agent.submit(new DeviceRequest(id, DeviceRequest.Kind.FLUSH, 0, 0), request.slice(0, 0));
             case INIT -> send(id, 0, terms());
             case GETATTR -> send(id, 0, attributes());
             case STATFS -> send(id, 0, statistics());
