@@ -37,6 +37,9 @@ public record Authority(
         Memory memory,
         Lineage lineage) {
 
+    /// The oldest version of the replication protocol that agents speak. A stored authority may name an older one.
+    public static final int OLDEST_PROTOCOL_VERSION = 2;
+
     /// The newest layout that this code reads.
     public static final int FORMAT = 3;
 

@@ -112,7 +112,7 @@ final class Draft {
                 spec.minReplicas(),
                 null,
                 List.of(),
-                Versions.FIRST,
+                Authority.OLDEST_PROTOCOL_VERSION,
                 Memory.EMPTY,
                 lineage);
     }

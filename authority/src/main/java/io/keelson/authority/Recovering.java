@@ -62,7 +62,7 @@ final class Recovering {
                 0,
                 null,
                 List.of(),
-                Versions.FIRST,
+                Authority.OLDEST_PROTOCOL_VERSION,
                 Memory.EMPTY,
                 Lineage.NONE);
         var draft = new Draft(blank, observation.random().nextInt());

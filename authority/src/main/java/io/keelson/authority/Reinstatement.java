@@ -14,7 +14,6 @@ final class Reinstatement {
     /// In place of a store's ID, so that the store counts as lost from then on, after a restart too.
     static final String NO_STORE = "retired";
 
-    private static final int FIRST_VERSION_THAT_ANSWERS = 2;
     private static final String WENT_BACK = "The Volume's status went back in time, as after a restore of etcd. ";
 
     private static final String LOST = "The volume is being recovered from its stores. ";
@@ -92,10 +91,7 @@ final class Reinstatement {
     }
 
     private boolean mayYetAnswer(String node) {
-        return !roll.lacksADisk(node)
-                && pass.node(node)
-                        .filter(facts -> facts.alive() && facts.protocolVersion() >= FIRST_VERSION_THAT_ANSWERS)
-                        .isPresent();
+        return !roll.lacksADisk(node) && pass.alive(node);
     }
 
     private Optional<Plan> salvage() {
@@ -128,6 +124,7 @@ final class Reinstatement {
             }
         }
         draft.latestRevision += Ancestry.DEPTH;
+        draft.protocolVersion = Math.max(draft.protocolVersion, Authority.OLDEST_PROTOCOL_VERSION);
         draft.troubleSinceMillis.clear();
         List.copyOf(draft.members).forEach(member -> honourRetirement(next, member));
         Attachment attachment = draft.attachment;

@@ -19,9 +19,6 @@ import java.util.stream.Stream;
 
 /// Orders snapshots to be taken and dropped, and grants new volumes the ones that they are filled from.
 final class Snapshotting {
-    /// The first protocol version that has snapshots.
-    static final int PROTOCOL_VERSION = 2;
-
     /// A flush that hangs must not cost the snapshot, which is consistent without it.
     static final Duration FLUSH_WAIT = Duration.ofSeconds(30);
 
@@ -83,10 +80,6 @@ final class Snapshotting {
         if (authority.epoch() == 0 || lineage.filling().isPresent()) {
             return Optional.of(Reason.SOURCE_NOT_READY.because(
                     volume + " is still being created or filled. This goes on when it is ready."));
-        }
-        if (authority.protocolVersion() < PROTOCOL_VERSION) {
-            return Optional.of(Reason.AGENTS_TOO_OLD.because("Snapshots need protocol version " + PROTOCOL_VERSION
-                    + " on every node. Upgrade the agents, and delete the StorageNodes of nodes that are gone."));
         }
         if (lineage.hasRoom(hidden)) {
             return Optional.empty();

@@ -135,19 +135,61 @@ class PlacementTest {
     @Test
     void theVersionRisesWithTheLastAgentAndThenShutsOlderOnesOut() {
         var scene = Scene.healthy(3, 3);
-        scene.supports("n1", 2);
-        scene.supports("n2", 2);
-        assertThat(scene.settle().authority().protocolVersion()).isEqualTo(1);
+        scene.supports("n1", 3);
+        scene.supports("n2", 3);
+        assertThat(scene.settle().authority().protocolVersion()).isEqualTo(2);
 
         long epoch = scene.settle().authority().epoch();
-        scene.supports("n3", 2);
-        assertThat(scene.settle().authority().protocolVersion()).isEqualTo(2);
+        scene.supports("n3", 3);
+        assertThat(scene.settle().authority().protocolVersion()).isEqualTo(3);
         assertThat(scene.settle().authority().epoch()).isEqualTo(epoch + 1);
 
         scene.node("old", "", disk("d", 9 * GIB));
         scene.replicas = 4;
-        assertThat(scene.settle().authority().protocolVersion()).isEqualTo(2);
+        assertThat(scene.settle().authority().protocolVersion()).isEqualTo(3);
         assertThat(scene.memberNodes()).doesNotContain("old");
+    }
+
+    @Test
+    void aNewVolumeStartsAtTheOldestVersionAndShunsAnOlderAgent() {
+        var scene = new Scene(4);
+        scene.supports("n1", 1);
+        scene.attachTo = "n1";
+
+        assertThat(scene.plan().authority().protocolVersion()).isEqualTo(2);
+        assertThat(scene.memberNodes()).containsExactlyInAnyOrder("n2", "n3", "n4");
+        assertThat(scene.notice(ConditionType.ATTACHED).reason()).isEqualTo(Reason.UNUSABLE_NODE);
+    }
+
+    @Test
+    void aStoredVersionOneRisesInANewEpochThoughNodesAreGoneOrUnknown() {
+        var scene = Scene.healthy(5, 3);
+        Authority old = scene.authority;
+        scene.authority = new Authority(
+                old.format(),
+                old.clusterId(),
+                old.volumeId(),
+                old.volumeName(),
+                old.revision(),
+                old.spec(),
+                old.epoch(),
+                old.primary(),
+                old.members(),
+                old.voters(),
+                old.membershipVersion(),
+                old.minReplicas(),
+                old.attachment(),
+                old.retired(),
+                1,
+                old.memory(),
+                old.lineage());
+        scene.supports("n5", 1);
+        scene.lose("n5", "n3");
+        scene.nodes.remove("n3");
+
+        assertThat(scene.plan().events()).extracting(Notice::reason).containsExactly(Reason.VERSION_RAISED);
+        assertThat(scene.authority.protocolVersion()).isEqualTo(2);
+        assertThat(scene.authority.epoch()).isEqualTo(old.epoch() + 1);
     }
 
     @Test

@@ -111,7 +111,6 @@ class RollbackTest {
         restore();
         scene.answer();
         List.of("n1", "n2", "n3", "n4").forEach(node -> testify(node, latest));
-        scene.supports("n5", 2);
         scene.salvage = new Salvage(scene.on("n2").replica(), backup.epoch());
         assertThat(scene.plan().authority()).as("while n5 may yet answer").isEqualTo(backup);
         scene.testimonies.put(
@@ -176,7 +175,6 @@ class RollbackTest {
     @Test
     void aForkThatWinsKeepsTheSnapshotsAndTheLastNumberOfTheOtherBranch() {
         Scene five = new Scene(5);
-        five.nodes.keySet().forEach(node -> five.supports(node, 2));
         Authority before = five.settle().authority();
         five.family.wanted.addAll(List.of("monday", "tuesday"));
         five.settle();

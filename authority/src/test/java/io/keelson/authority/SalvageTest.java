@@ -88,6 +88,11 @@ class SalvageTest {
             assertThat(volume.plan.destroy()).isEmpty();
             assertThat(volume.notice(ConditionType.READY).reason()).isEqualTo(Reason.AUTHORITY_BEHIND);
 
+            for (String node : volume.nodes.keySet()) {
+                volume.testimonies.put(
+                        node,
+                        new HeldVolumeReport(node, restored.volumeId(), HeldVolumeReport.INCOMPLETE, null, List.of()));
+            }
             volume.deleting = false;
             volume.salvage = new Salvage(volume.on("n2").replica(), restored.epoch());
             assertThat(volume.settle().phase()).isEqualTo(Phase.HEALTHY);

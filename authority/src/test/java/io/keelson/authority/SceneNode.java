@@ -15,7 +15,7 @@ final class SceneNode {
     Instant goneSince;
 
     /// The newest protocol that its agent knows.
-    int version = 1;
+    int version = Authority.OLDEST_PROTOCOL_VERSION;
 
     int authorityFormat = Authority.FORMAT;
 

@@ -18,12 +18,7 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
 class SnapshotTest {
-    private final Scene source = upgraded(Scene.healthy(4, 3));
-
-    private static Scene upgraded(Scene scene) {
-        List.copyOf(scene.nodes.keySet()).forEach(node -> scene.supports(node, 2));
-        return scene;
-    }
+    private final Scene source = Scene.healthy(4, 3);
 
     private void take(String... names) {
         source.family.wanted.addAll(List.of(names));
@@ -47,7 +42,7 @@ class SnapshotTest {
     /// A new volume that is filled from a snapshot, or is a clone if that is null.
     private Scene target(String snapshot) {
         source.settle();
-        Scene target = upgraded(new Scene(4));
+        Scene target = new Scene(4);
         target.passes = 1000;
         target.attachTo = "n4";
         target.family.holder = source;
@@ -111,15 +106,6 @@ class SnapshotTest {
         delete("s7");
         take("s256");
         assertThat(standing("s256", null).ready()).isTrue();
-    }
-
-    @Test
-    void noSnapshotIsOrderedWhileAnAgentIsTooOld() {
-        source.supports("n4", 1);
-        take("a");
-
-        assertThat(source.authority.lineage()).isEqualTo(Lineage.NONE);
-        assertThat(standing("a", null).notice().reason()).isEqualTo(Reason.AGENTS_TOO_OLD);
     }
 
     @Test

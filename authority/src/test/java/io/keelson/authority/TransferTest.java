@@ -10,11 +10,6 @@ import java.util.List;
 import org.junit.jupiter.api.Test;
 
 class TransferTest {
-    private static Scene upgraded(Scene scene) {
-        List.copyOf(scene.nodes.keySet()).forEach(node -> scene.supports(node, 2));
-        return scene;
-    }
-
     private static void export(Scene scene, Export... exports) {
         scene.family.transfers = new Transfers(null, false, List.of(exports));
         scene.settle();
@@ -22,7 +17,7 @@ class TransferTest {
 
     @Test
     void anExportHasOneHiddenSnapshotForAsLongAsItLasts() {
-        Scene scene = upgraded(Scene.healthy(4, 3));
+        Scene scene = Scene.healthy(4, 3);
         export(scene, new Export("out", null));
         scene.run(Duration.ofHours(1));
 
@@ -44,7 +39,7 @@ class TransferTest {
 
     @Test
     void aDeletedSnapshotStaysUntilItsExportEnds() {
-        Scene scene = upgraded(Scene.healthy(4, 3));
+        Scene scene = Scene.healthy(4, 3);
         scene.family.wanted.add("monday");
         export(scene, new Export("out", "monday"));
         scene.family.deleted.add("monday");
@@ -62,7 +57,7 @@ class TransferTest {
 
     @Test
     void anImportedVolumeIsNotServedUntilItsPrimarySaysThatItIsFilled() {
-        Scene scene = upgraded(new Scene(4));
+        Scene scene = new Scene(4);
         scene.attachTo = "n4";
         scene.family.transfers = new Transfers("in", true, List.of());
         scene.settle();

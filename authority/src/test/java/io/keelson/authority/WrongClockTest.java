@@ -57,8 +57,6 @@ class WrongClockTest {
 
     @Test
     void aSnapshotGetsItsTimeToBeFlushed() {
-        scene.nodes.keySet().forEach(node -> scene.supports(node, 2));
-        scene.settle();
         scene.family.flushedThrough = 0;
         scene.family.wanted.add("daily");
         correctTheClock();
