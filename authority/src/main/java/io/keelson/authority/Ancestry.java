@@ -12,7 +12,7 @@ public record Ancestry(String stamps, long ledEpoch) {
     public static final Ancestry NONE = new Ancestry("", 0);
 
     /// How many stamps are kept.
-    static final int DEPTH = 32;
+    public static final int DEPTH = 32;
 
     private static final int STAMP_LENGTH = 8;
 
@@ -30,7 +30,7 @@ public record Ancestry(String stamps, long ledEpoch) {
     }
 
     /// The ancestry of the revision that is `distance` after this one's. A gap cannot be stamped, so it begins anew.
-    Ancestry after(long distance, int stamp, long led) {
+    public Ancestry after(long distance, int stamp, long led) {
         String kept = distance == 1 ? stamps.substring(Math.max(0, stamps.length() - (DEPTH - 1) * STAMP_LENGTH)) : "";
         return new Ancestry(kept + HexFormat.of().toHexDigits(stamp), Math.max(ledEpoch, led));
     }

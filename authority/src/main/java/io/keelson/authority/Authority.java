@@ -3,6 +3,7 @@ package io.keelson.authority;
 import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.function.Function;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -36,20 +37,19 @@ public record Authority(
         int protocolVersion,
         Memory memory,
         Lineage lineage) {
-
     /// The oldest version of the replication protocol that agents speak. A stored authority may name an older one.
     public static final int OLDEST_PROTOCOL_VERSION = 2;
 
     /// The newest layout that this code reads.
     public static final int FORMAT = 3;
 
-    static final int FORMAT_WITHOUT_LINEAGE = 1;
+    public static final int FORMAT_WITHOUT_LINEAGE = 1;
 
     /// A record takes it with its first snapshot or its source.
-    static final int FORMAT_WITH_LINEAGE = 2;
+    public static final int FORMAT_WITH_LINEAGE = 2;
 
     /// A record takes it when a replica first follows its disk to another node (A10).
-    static final int FORMAT_WITH_MOVES = 3;
+    public static final int FORMAT_WITH_MOVES = 3;
 
     public Authority {
         members = List.copyOf(members);
@@ -68,8 +68,7 @@ public record Authority(
             int minReplicas,
             @Nullable String claim,
             @Nullable String setup) {
-
-        Spec withSize(long bytes) {
+        public Spec withSize(long bytes) {
             return new Spec(bytes, replicas, minReplicas, claim, setup);
         }
     }
@@ -87,7 +86,26 @@ public record Authority(
             String disk,
             @Nullable String storeId,
             boolean leaving,
-            @Nullable String replacement) {}
+            @Nullable String replacement) {
+        /// In place of a store's ID, so that the store counts as lost from then on, after a restart too.
+        public static final String NO_STORE = "retired";
+
+        public Member on(String newNode) {
+            return new Member(replica, newNode, disk, storeId, leaving, replacement);
+        }
+
+        public Member withStore(String id) {
+            return new Member(replica, node, disk, id, leaving, replacement);
+        }
+
+        public Member leavingFor(@Nullable String successor) {
+            return new Member(replica, node, disk, storeId, true, successor);
+        }
+
+        public Member staying() {
+            return new Member(replica, node, disk, storeId, false, null);
+        }
+    }
 
     /// @param id never reused
     /// @param incarnation the one run of the attachment that may do I/O; absent until it has reported
@@ -104,9 +122,56 @@ public record Authority(
 
     /// The same revision. For forms that keep the setup apart, where earlier releases do not meet it.
     public Authority withSetup(@Nullable String setup) {
-        var draft = new Draft(this, 0);
-        draft.spec = new Spec(spec.sizeBytes(), spec.replicas(), spec.minReplicas(), spec.claim(), setup);
-        return draft.restated();
+        var next = new Spec(spec.sizeBytes(), spec.replicas(), spec.minReplicas(), spec.claim(), setup);
+        return restated(volumeName, next, members, primary, attachment);
+    }
+
+    /// The same revision in the names of another cluster. An attachment's URI has the volume's name, and goes with it.
+    public Authority renamed(String name, Function<Member, String> nodeOf) {
+        Primary moved = primary == null
+                ? null
+                : member(primary.replica())
+                        .map(member -> new Primary(member.replica(), nodeOf.apply(member), primary.incarnation()))
+                        .orElse(primary);
+        List<Member> placed =
+                members.stream().map(member -> member.on(nodeOf.apply(member))).toList();
+        return restated(name, spec, placed, moved, name.equals(volumeName) ? attachment : null);
+    }
+
+    private Authority restated(
+            String name, Spec spec, List<Member> members, @Nullable Primary primary, @Nullable Attachment attachment) {
+        return new Authority(
+                format,
+                clusterId,
+                volumeId,
+                name,
+                revision,
+                spec,
+                epoch,
+                primary,
+                members,
+                voters,
+                membershipVersion,
+                minReplicas,
+                attachment,
+                retired,
+                protocolVersion,
+                memory,
+                lineage);
+    }
+
+    /// The latest epoch for which a primary was named.
+    public long ledEpoch() {
+        return primary != null ? epoch : memory.ancestry().ledEpoch();
+    }
+
+    public boolean isRetired(String replica) {
+        return retired.stream().anyMatch(retirement -> retirement.replica().equals(replica));
+    }
+
+    /// Why the volume cannot have another snapshot now.
+    public Optional<Notice> snapshotObstacle(boolean hidden) {
+        return lineage.obstacle(volumeName, epoch, hidden);
     }
 
     public Optional<Member> member(String replica) {
@@ -116,14 +181,14 @@ public record Authority(
     }
 
     /// The live replica that takes this one's place: its replacement, or that one's if it was replaced in turn.
-    Optional<String> successor(String replica) {
+    public Optional<String> successor(String replica) {
         return replacements(replica).stream()
                 .filter(next -> member(next).isPresent())
                 .findFirst();
     }
 
     /// The line of replacements that starts at a replica, as far as it is on record.
-    List<String> replacements(String replica) {
+    public List<String> replacements(String replica) {
         return Stream.iterate(replacementOf(replica), Optional::isPresent, next -> next.flatMap(this::replacementOf))
                 .limit((long) members.size() + retired.size())
                 .flatMap(Optional::stream)

@@ -16,7 +16,7 @@ public final class Durations {
 
     private Durations() {}
 
-    /// Whether a wait that may harmlessly end early is over; any other needs [Sightings]. A start that lies as far
+    /// Whether a wait that may harmlessly end early is over; any other needs `Sightings`. A start that lies as far
     /// ahead is from a wrong clock, so no clock can more than double the wait.
     public static boolean isOver(Duration wait, Instant start, Instant now) {
         return Duration.between(start, now).abs().compareTo(wait) >= 0;

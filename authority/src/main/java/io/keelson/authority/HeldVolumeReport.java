@@ -8,7 +8,7 @@ import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
 
 /// What one node holds of a volume. A node says so only when it cannot take the API server's authority, when the
-/// API server has none, when the operator calls the roll (A9), or when it has a stray (A10).
+/// API server has none, when the operator asks every node (A9), or when it has a stray (A10).
 ///
 /// @param givenRevision that of the API server's authority which this answers; 0 if it has none, or [#INCOMPLETE]
 /// @param authority the node's own, if the API server's does not follow from it
@@ -34,7 +34,7 @@ public record HeldVolumeReport(
         this(node, volumeId, givenRevision, authority, replicas, Map.of());
     }
 
-    HeldVolumeReport restating(UnaryOperator<Authority> change) {
+    public HeldVolumeReport restating(UnaryOperator<Authority> change) {
         return authority == null
                 ? this
                 : new HeldVolumeReport(node, volumeId, givenRevision, change.apply(authority), replicas, strays);

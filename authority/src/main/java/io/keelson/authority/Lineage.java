@@ -17,7 +17,6 @@ public record Lineage(
         List<Grant> grants,
         @Nullable Origin origin,
         boolean discarded) {
-
     public static final Lineage NONE = new Lineage(0, List.of(), List.of(), null, false);
 
     /// The most snapshots that people can take of one volume.
@@ -25,6 +24,9 @@ public record Lineage(
 
     /// The most clones and exports that read one volume at a time. Each has a hidden snapshot meanwhile.
     public static final int MOST_CLONES = 32;
+
+    /// What stands for a volume's ID in a grant or an origin of a transfer begins so. No volume's ID does.
+    static final String TRANSFER_PREFIX = "transfer/";
 
     public Lineage {
         snapshots = List.copyOf(snapshots);
@@ -48,7 +50,7 @@ public record Lineage(
     /// @param epoch the one in which it was seen to be taken; 0 until then
     public record Snapshot(
             long number, String name, boolean hidden, State state, long timeMillis, long sizeBytes, long epoch) {
-        Snapshot in(State next) {
+        public Snapshot in(State next) {
             return new Snapshot(number, name, hidden, next, timeMillis, sizeBytes, epoch);
         }
     }
@@ -61,7 +63,7 @@ public record Lineage(
 
         /// Then `volumeName` is that of a transfer: see [Transfers].
         public boolean forExport() {
-            return Transfers.isId(volumeId);
+            return volumeId.startsWith(TRANSFER_PREFIX);
         }
     }
 
@@ -87,7 +89,7 @@ public record Lineage(
 
         /// Then `volumeName` is that of a transfer, and there is no snapshot: see [Transfers].
         public boolean fromImport() {
-            return Transfers.isId(volumeId);
+            return volumeId.startsWith(TRANSFER_PREFIX);
         }
     }
 
@@ -122,32 +124,56 @@ public record Lineage(
                 .findFirst();
     }
 
-    Optional<Snapshot> find(String name, boolean hidden) {
+    /// The snapshot that a volume is granted, once that is taken.
+    public Optional<Snapshot> readBy(String volumeId) {
+        return grantTo(volumeId)
+                .flatMap(grant -> numbered(grant.snapshot()))
+                .filter(entry -> entry.state() == State.TAKEN);
+    }
+
+    public Optional<Snapshot> find(String name, boolean hidden) {
         return kept().stream()
                 .filter(entry -> entry.hidden() == hidden && entry.name().equals(name))
                 .findFirst();
     }
 
-    /// Those that are being dropped count, since they still take room in the stores.
-    boolean hasRoom(boolean hidden) {
-        return snapshots.stream().filter(entry -> entry.hidden() == hidden).count()
-                < (hidden ? MOST_CLONES : MOST_SNAPSHOTS);
+    /// Why a volume with this lineage cannot have another snapshot now.
+    public Optional<Notice> obstacle(String volumeName, long epoch, boolean hidden) {
+        String volume = "Volume " + volumeName;
+        if (discarded) {
+            return Optional.of(Reason.SOURCE_MISSING.because(volume + " is deleted, and only its snapshots are left."));
+        }
+        if (epoch == 0 || filling().isPresent()) {
+            return Optional.of(Reason.SOURCE_NOT_READY.because(
+                    volume + " is still being created or filled. This goes on when it is ready."));
+        }
+        // Those that are being dropped count, since they still take room in the stores.
+        long count =
+                snapshots.stream().filter(entry -> entry.hidden() == hidden).count();
+        if (count < (hidden ? MOST_CLONES : MOST_SNAPSHOTS)) {
+            return Optional.empty();
+        }
+        String limit = hidden
+                ? " is read by " + MOST_CLONES + " clones and exports, which is the limit. This one waits."
+                : " has " + MOST_SNAPSHOTS
+                        + " snapshots, which is the limit. This one is not taken until another is deleted.";
+        return Optional.of(Reason.TOO_MANY_SNAPSHOTS.because(volume + limit));
     }
 
-    Lineage withSnapshots(List<Snapshot> next) {
+    public Lineage withSnapshots(List<Snapshot> next) {
         long last = next.stream().mapToLong(Snapshot::number).reduce(lastNumber, Math::max);
         return new Lineage(last, next, grants, origin, discarded);
     }
 
-    Lineage withGrants(List<Grant> next) {
+    public Lineage withGrants(List<Grant> next) {
         return new Lineage(lastNumber, snapshots, next, origin, discarded);
     }
 
-    Lineage withOrigin(Origin next) {
+    public Lineage withOrigin(Origin next) {
         return new Lineage(lastNumber, snapshots, grants, next, discarded);
     }
 
-    Lineage discard() {
+    public Lineage discard() {
         return new Lineage(lastNumber, snapshots, grants, origin, true);
     }
 }

@@ -12,7 +12,7 @@ import org.jspecify.annotations.Nullable;
 /// @param source what the volume is to be filled from; absent if it starts empty
 /// @param readers the volumes whose origin is this one. A grant ends when its volume is missing here, so that must
 ///     not rest on a stale read.
-/// @param filledAt the last that a [Plan] gave
+/// @param filledAt the last that a plan gave
 public record LineageRequest(
         List<String> wanted,
         Set<String> deleted,
@@ -21,7 +21,6 @@ public record LineageRequest(
         List<Authority> readers,
         @Nullable Position filledAt,
         Transfers transfers) {
-
     public static final LineageRequest NONE =
             new LineageRequest(List.of(), Set.of(), 0, null, List.of(), null, Transfers.NONE);
 

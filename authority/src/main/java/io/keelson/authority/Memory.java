@@ -36,7 +36,6 @@ public record Memory(
         List<String> onTrial,
         List<String> moved,
         Ancestry ancestry) {
-
     public static final Memory EMPTY = new Memory(
             new Election(0, null, List.of()),
             Backoff.NONE,
@@ -70,7 +69,7 @@ public record Memory(
     public record Backoff(int attempts, long lastMillis) {
         public static final Backoff NONE = new Backoff(0, 0);
 
-        Duration delay(Duration first, Duration longest) {
+        public Duration delay(Duration first, Duration longest) {
             if (attempts == 0) {
                 return Duration.ZERO;
             }

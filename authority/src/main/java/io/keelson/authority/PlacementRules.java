@@ -1,10 +1,8 @@
 package io.keelson.authority;
 
-import io.keelson.authority.NodeFacts.DiskFacts;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.Collectors;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /// Where a volume's new replicas may go. Replicas that exist are not moved when the rules or the labels change.
@@ -19,20 +17,10 @@ public record PlacementRules(
     public static final PlacementRules ANYWHERE = new PlacementRules(Map.of(), List.of(), null);
 
     /// A disk with this tag keeps the replicas that it has, and gets no more.
-    static final String CLOSED_TAG = "no-new-replicas";
-
-    /// None, on a node that only attaches volumes.
-    Stream<DiskFacts> allowedDisks(NodeFacts node) {
-        return node.labels().entrySet().containsAll(nodeLabels.entrySet())
-                ? node.disks().stream()
-                        .filter(disk -> disk.tags().containsAll(diskTags)
-                                && !disk.tags().contains(CLOSED_TAG)
-                                && node.orders().useOf(disk.id()) == NodeOrders.Use.OPEN)
-                : Stream.empty();
-    }
+    public static final String CLOSED_TAG = "no-new-replicas";
 
     /// Completes "a node with ...".
-    String describe() {
+    public String describe() {
         String disk = diskTags.isEmpty()
                 ? "a data directory that takes new replicas"
                 : "a disk tagged " + String.join(",", diskTags);

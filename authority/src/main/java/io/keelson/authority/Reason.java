@@ -76,7 +76,7 @@ public enum Reason {
         return warning;
     }
 
-    Notice because(String message) {
+    public Notice because(String message) {
         return new Notice(this, message);
     }
 }

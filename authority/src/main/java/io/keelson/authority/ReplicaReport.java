@@ -34,7 +34,6 @@ public record ReplicaReport(
         long keptBytes,
         boolean full,
         @Nullable Leadership leadership) {
-
     /// @param serving the epoch-start record is committed and a write quorum is within reach
     /// @param peers every other member, by identity
     /// @param snapshots absent until the epoch-start record is committed

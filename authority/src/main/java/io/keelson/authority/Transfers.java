@@ -1,9 +1,6 @@
 package io.keelson.authority;
 
-import io.keelson.authority.Lineage.Grant;
-import io.keelson.authority.Lineage.Origin;
 import io.keelson.authority.Lineage.Snapshot;
-import io.keelson.authority.Lineage.State;
 import java.util.List;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
@@ -17,22 +14,12 @@ import org.jspecify.annotations.Nullable;
 public record Transfers(@Nullable String source, boolean sourceExists, List<Export> exports) {
     public static final Transfers NONE = new Transfers(null, false, List.of());
 
-    /// No volume's ID begins so.
-    private static final String ID_PREFIX = "transfer/";
-
     /// @param snapshot absent for the volume as it is now
-    public record Export(String transfer, @Nullable String snapshot) {
-        Optional<Grant> grant(Lineage lineage) {
-            return lineage.find(snapshot == null ? idOf(transfer) : snapshot, snapshot == null)
-                    .map(entry -> new Grant(idOf(transfer), transfer, entry.number(), List.of()));
-        }
-    }
+    public record Export(String transfer, @Nullable String snapshot) {}
 
     /// The snapshot that a transfer may read, once that is taken.
     public static Optional<Snapshot> grantedTo(String transfer, Lineage lineage) {
-        return lineage.grantTo(idOf(transfer))
-                .flatMap(grant -> lineage.numbered(grant.snapshot()))
-                .filter(entry -> entry.state() == State.TAKEN);
+        return lineage.readBy(idOf(transfer));
     }
 
     /// Whether the volume waits for this transfer to fill it.
@@ -44,28 +31,10 @@ public record Transfers(@Nullable String source, boolean sourceExists, List<Expo
 
     /// Why a volume cannot be exported as it is now.
     public static Optional<Notice> obstacle(Authority authority) {
-        return Snapshotting.obstacle(authority, true);
+        return authority.snapshotObstacle(true);
     }
 
-    Optional<Origin> origin() {
-        return Optional.ofNullable(source)
-                .map(name -> new Origin(idOf(name), name, null, 0, 0, null, List.of(), false));
-    }
-
-    /// What keeps an imported volume that is not filled from ever being so.
-    Optional<Notice> interruption() {
-        return sourceExists
-                ? Optional.empty()
-                : Optional.of(
-                        Reason.IMPORT_INTERRUPTED.because(
-                                "The import ended before the volume was whole, so it is never served. Run kubectl keelson import again, or delete the volume."));
-    }
-
-    static String idOf(String transfer) {
-        return ID_PREFIX + transfer;
-    }
-
-    static boolean isId(String id) {
-        return id.startsWith(ID_PREFIX);
+    public static String idOf(String transfer) {
+        return Lineage.TRANSFER_PREFIX + transfer;
     }
 }

@@ -30,7 +30,6 @@ public record VolumeRequest(
         LineageRequest lineage,
         @Nullable String setup,
         @Nullable Recovery recovery) {
-
     /// An order to take the volume from the stores of one that the API server has lost.
     ///
     /// @param holders the Volumes that have this ID, by one ordered watch

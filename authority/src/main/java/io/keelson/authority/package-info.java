@@ -1,4 +1,5 @@
-/// Pure decisions about a volume. Nothing here does I/O, reads a clock or knows Kubernetes.
+/// The authority of a volume, what people ask of it and what agents report. Agents need no other package of this
+/// module, and this one uses none of them. Nothing in the module does I/O, reads a clock or knows Kubernetes.
 @NullMarked
 package io.keelson.authority;
 

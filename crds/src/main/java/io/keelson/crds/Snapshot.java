@@ -12,7 +12,7 @@ import io.fabric8.kubernetes.model.annotation.Categories;
 import io.fabric8.kubernetes.model.annotation.Group;
 import io.fabric8.kubernetes.model.annotation.ShortNames;
 import io.fabric8.kubernetes.model.annotation.Version;
-import io.keelson.authority.SnapshotReadiness;
+import io.keelson.authority.snapshot.SnapshotReadiness;
 import java.util.List;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;

@@ -2,7 +2,7 @@ package io.keelson.operator;
 
 import static java.util.Objects.requireNonNullElse;
 
-import io.keelson.authority.Plan;
+import io.keelson.authority.plan.Plan;
 import io.keelson.crds.AuthorityDetails;
 import io.keelson.crds.Condition;
 import io.keelson.crds.DeviceFailure;

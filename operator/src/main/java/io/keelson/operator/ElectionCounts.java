@@ -1,8 +1,8 @@
 package io.keelson.operator;
 
 import io.keelson.authority.Authority;
-import io.keelson.authority.Plan;
 import io.keelson.authority.Reason;
+import io.keelson.authority.plan.Plan;
 import io.keelson.crds.Volume;
 import java.util.List;
 import java.util.Map;

@@ -2,7 +2,7 @@ package io.keelson.operator;
 
 import io.fabric8.kubernetes.client.KubernetesClient;
 import io.keelson.authority.Authority;
-import io.keelson.authority.SurvivingStores;
+import io.keelson.authority.disaster.SurvivingStores;
 import io.keelson.crds.Volume;
 import io.keelson.kube.Api;
 import io.keelson.kube.objects.VolumeManifest;

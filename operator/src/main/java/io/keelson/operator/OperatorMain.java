@@ -5,7 +5,7 @@ import io.fabric8.kubernetes.client.KubernetesClient;
 import io.fabric8.kubernetes.client.KubernetesClientException;
 import io.javaoperatorsdk.operator.Operator;
 import io.javaoperatorsdk.operator.processing.retry.GenericRetry;
-import io.keelson.authority.PlannerSettings;
+import io.keelson.authority.plan.PlannerSettings;
 import io.keelson.crds.Names;
 import io.keelson.kube.Api;
 import io.keelson.kube.Backoff;

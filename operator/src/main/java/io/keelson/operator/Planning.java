@@ -1,12 +1,12 @@
 package io.keelson.operator;
 
 import io.keelson.authority.Authority;
-import io.keelson.authority.Observation;
-import io.keelson.authority.Plan;
-import io.keelson.authority.PlannerSettings;
-import io.keelson.authority.Sightings;
-import io.keelson.authority.VolumePlanner;
 import io.keelson.authority.VolumeRequest;
+import io.keelson.authority.plan.Observation;
+import io.keelson.authority.plan.Plan;
+import io.keelson.authority.plan.PlannerSettings;
+import io.keelson.authority.plan.Sightings;
+import io.keelson.authority.planner.VolumePlanner;
 import io.keelson.crds.Replica;
 import io.keelson.crds.StorageNode;
 import io.keelson.crds.Volume;

@@ -1,7 +1,7 @@
 package io.keelson.operator;
 
-import io.keelson.authority.Plan;
 import io.keelson.authority.Reason;
+import io.keelson.authority.plan.Plan;
 import io.keelson.crds.Volume;
 import java.time.Duration;
 import java.time.Instant;

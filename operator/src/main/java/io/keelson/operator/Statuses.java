@@ -3,8 +3,8 @@ package io.keelson.operator;
 import static java.util.Objects.requireNonNullElse;
 
 import io.keelson.authority.Authority;
-import io.keelson.authority.Plan;
 import io.keelson.authority.Reason;
+import io.keelson.authority.plan.Plan;
 import io.keelson.crds.Condition;
 import io.keelson.crds.DeviceFailure;
 import io.keelson.crds.StorageNode;

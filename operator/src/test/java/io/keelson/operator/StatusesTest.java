@@ -4,8 +4,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.tuple;
 
 import io.keelson.authority.Authority;
-import io.keelson.authority.Plan;
 import io.keelson.authority.Position;
+import io.keelson.authority.plan.Plan;
 import io.keelson.crds.Condition;
 import io.keelson.crds.DeviceFailure;
 import io.keelson.crds.StorageNode;

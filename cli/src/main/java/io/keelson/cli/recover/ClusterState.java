@@ -8,7 +8,7 @@ import io.fabric8.kubernetes.api.model.PersistentVolumeClaim;
 import io.fabric8.kubernetes.api.model.storage.StorageClass;
 import io.fabric8.kubernetes.api.model.storage.VolumeAttachment;
 import io.fabric8.kubernetes.client.informers.cache.Cache;
-import io.keelson.authority.SurvivingStores;
+import io.keelson.authority.disaster.SurvivingStores;
 import io.keelson.cli.base.Cluster;
 import io.keelson.cli.base.Resources;
 import io.keelson.crds.Condition;

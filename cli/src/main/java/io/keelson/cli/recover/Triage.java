@@ -5,7 +5,7 @@ import static java.util.Objects.requireNonNullElse;
 import io.keelson.authority.Authority;
 import io.keelson.authority.Lineage;
 import io.keelson.authority.Reason;
-import io.keelson.authority.SurvivingStores;
+import io.keelson.authority.disaster.SurvivingStores;
 import io.keelson.crds.Condition;
 import io.keelson.crds.Snapshot;
 import io.keelson.crds.Volume;

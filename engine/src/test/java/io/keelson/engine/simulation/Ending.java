@@ -1,6 +1,6 @@
 package io.keelson.engine.simulation;
 
-import io.keelson.authority.Plan;
+import io.keelson.authority.plan.Plan;
 import io.keelson.engine.simulation.cluster.SimulatedCluster;
 import io.keelson.engine.simulation.cluster.Violation;
 import io.keelson.engine.simulation.fake.Scheduler;

@@ -1,7 +1,7 @@
 package io.keelson.operator.claims;
 
 import io.fabric8.kubernetes.api.model.storage.VolumeAttachment;
-import io.keelson.authority.Plan;
+import io.keelson.authority.plan.Plan;
 import io.keelson.crds.Condition;
 import io.keelson.crds.Volume;
 import io.keelson.crds.VolumeStatus;

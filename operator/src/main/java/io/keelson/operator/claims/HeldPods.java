@@ -5,7 +5,7 @@ import static java.util.Objects.requireNonNullElse;
 import io.fabric8.kubernetes.api.model.Pod;
 import io.fabric8.kubernetes.api.model.storage.VolumeAttachment;
 import io.fabric8.kubernetes.client.KubernetesClient;
-import io.keelson.authority.Sightings;
+import io.keelson.authority.plan.Sightings;
 import io.keelson.crds.Condition;
 import io.keelson.kube.objects.Handle;
 import java.time.Duration;

@@ -4,9 +4,9 @@ import static java.util.Objects.requireNonNullElse;
 
 import io.fabric8.kubernetes.client.KubernetesClient;
 import io.keelson.authority.Authority.Retirement;
-import io.keelson.authority.EvacuationProgress;
-import io.keelson.authority.EvacuationProgress.Phase;
-import io.keelson.authority.NodeOrders;
+import io.keelson.authority.maintenance.EvacuationProgress;
+import io.keelson.authority.maintenance.EvacuationProgress.Phase;
+import io.keelson.authority.plan.NodeOrders;
 import io.keelson.crds.Maintenance;
 import io.keelson.crds.Replica;
 import io.keelson.crds.StorageNode;

@@ -1,8 +1,8 @@
 package io.keelson.operator.maintenance;
 
 import io.fabric8.kubernetes.api.model.Node;
-import io.keelson.authority.Drains;
-import io.keelson.authority.NodeOrders;
+import io.keelson.authority.maintenance.Drains;
+import io.keelson.authority.plan.NodeOrders;
 import io.keelson.crds.Maintenance;
 import io.keelson.crds.NodeUse;
 import io.keelson.crds.StorageNode;

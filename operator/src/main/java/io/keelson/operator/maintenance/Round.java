@@ -1,8 +1,8 @@
 package io.keelson.operator.maintenance;
 
 import io.fabric8.kubernetes.api.model.Node;
-import io.keelson.authority.NodeOrders;
-import io.keelson.authority.VolumeSummary;
+import io.keelson.authority.maintenance.VolumeSummary;
+import io.keelson.authority.plan.NodeOrders;
 import io.keelson.crds.Condition;
 import io.keelson.crds.StorageNode;
 import java.time.Instant;

@@ -1,9 +1,9 @@
 package io.keelson.operator.maintenance;
 
 import io.keelson.authority.Authority;
-import io.keelson.authority.Plan;
-import io.keelson.authority.Sightings;
-import io.keelson.authority.VolumeSummary;
+import io.keelson.authority.maintenance.VolumeSummary;
+import io.keelson.authority.plan.Plan;
+import io.keelson.authority.plan.Sightings;
 import io.keelson.crds.Condition;
 import io.keelson.crds.Names;
 import io.keelson.crds.Volume;

@@ -4,7 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.fabric8.kubernetes.api.model.PersistentVolume;
 import io.fabric8.kubernetes.api.model.PersistentVolumeClaim;
-import io.keelson.authority.Plan;
+import io.keelson.authority.plan.Plan;
 import io.keelson.crds.Condition;
 import io.keelson.crds.Volume;
 import io.keelson.crds.VolumeStatus;

@@ -1,8 +1,8 @@
 package io.keelson.engine.simulation.cluster;
 
 import io.keelson.authority.Authority;
-import io.keelson.authority.NodeFacts;
-import io.keelson.authority.NodeOrders;
+import io.keelson.authority.plan.NodeFacts;
+import io.keelson.authority.plan.NodeOrders;
 import io.keelson.engine.simulation.fake.FakeDisk;
 import io.keelson.engine.wire.Envelope;
 import java.time.Duration;

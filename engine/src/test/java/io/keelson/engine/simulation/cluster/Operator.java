@@ -1,7 +1,7 @@
 package io.keelson.engine.simulation.cluster;
 
-import io.keelson.authority.Plan;
-import io.keelson.authority.Sightings;
+import io.keelson.authority.plan.Plan;
+import io.keelson.authority.plan.Sightings;
 import io.keelson.engine.simulation.fake.Scheduler;
 import java.time.Duration;
 import java.util.EnumMap;

@@ -2,7 +2,7 @@ package io.keelson.engine.simulation.cluster;
 
 import static io.keelson.engine.block.Blocks.BLOCK_BYTES;
 
-import io.keelson.authority.PlannerSettings;
+import io.keelson.authority.plan.PlannerSettings;
 import io.keelson.engine.flow.ReplicationSettings;
 import io.keelson.engine.node.NodeSettings;
 import io.keelson.engine.simulation.fake.Latency;

@@ -2,7 +2,7 @@ package io.keelson.engine.simulation.cluster;
 
 import io.keelson.authority.Authority;
 import io.keelson.authority.Lineage;
-import io.keelson.authority.Plan;
+import io.keelson.authority.plan.Plan;
 import io.keelson.engine.simulation.fake.FakeLoop;
 import io.keelson.engine.simulation.fake.FakeNetwork;
 import io.keelson.engine.simulation.fake.Scheduler;

@@ -1,9 +1,9 @@
 package io.keelson.engine.simulation.invariant;
 
 import io.keelson.authority.Authority;
-import io.keelson.authority.EvacuationProgress;
 import io.keelson.authority.Notice;
 import io.keelson.authority.Reason;
+import io.keelson.authority.maintenance.EvacuationProgress;
 import io.keelson.engine.simulation.cluster.Causes;
 import io.keelson.engine.simulation.cluster.Violation;
 import java.util.HashMap;

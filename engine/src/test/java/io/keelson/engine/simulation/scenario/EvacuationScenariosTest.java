@@ -3,8 +3,8 @@ package io.keelson.engine.simulation.scenario;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.keelson.authority.Authority.Member;
-import io.keelson.authority.NodeOrders;
-import io.keelson.authority.NodeOrders.Use;
+import io.keelson.authority.plan.NodeOrders;
+import io.keelson.authority.plan.NodeOrders.Use;
 import io.keelson.engine.simulation.cluster.Machine;
 import java.util.List;
 import java.util.Map;

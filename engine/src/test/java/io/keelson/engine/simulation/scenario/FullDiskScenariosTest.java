@@ -6,9 +6,9 @@ import static io.keelson.engine.simulation.scenario.Story.WHILE;
 import static io.keelson.engine.simulation.scenario.Story.block;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.keelson.authority.Plan;
 import io.keelson.authority.Reason;
 import io.keelson.authority.StoreState;
+import io.keelson.authority.plan.Plan;
 import io.keelson.engine.resync.SessionReport;
 import io.keelson.engine.simulation.cluster.Machine;
 import io.keelson.engine.simulation.history.Cells;

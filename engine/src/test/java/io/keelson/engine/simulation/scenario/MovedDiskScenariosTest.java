@@ -4,7 +4,7 @@ import static io.keelson.engine.simulation.scenario.Story.WHILE;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.keelson.authority.Authority;
-import io.keelson.authority.Plan;
+import io.keelson.authority.plan.Plan;
 import io.keelson.engine.simulation.cluster.Machine;
 import java.util.List;
 import org.junit.jupiter.api.Test;

@@ -5,9 +5,9 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.keelson.authority.Authority;
 import io.keelson.authority.Lineage;
-import io.keelson.authority.Plan;
 import io.keelson.authority.StoreState;
 import io.keelson.authority.VolumeRequest.ReplicaRequest;
+import io.keelson.authority.plan.Plan;
 import io.keelson.engine.simulation.cluster.ApiServer;
 import io.keelson.engine.simulation.cluster.Machine;
 import java.io.IOException;

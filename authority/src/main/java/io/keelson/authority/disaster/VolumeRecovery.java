@@ -1,0 +1,125 @@
+package io.keelson.authority.disaster;
+
+import io.keelson.authority.Authority;
+import io.keelson.authority.Authority.Spec;
+import io.keelson.authority.Lineage;
+import io.keelson.authority.Notice;
+import io.keelson.authority.Reason;
+import io.keelson.authority.VolumeRequest.Recovery;
+import io.keelson.authority.plan.Observation;
+import io.keelson.authority.plan.Plan;
+import io.keelson.authority.plan.Plan.Phase;
+import io.keelson.authority.status.Plans;
+import io.keelson.authority.step.Decision;
+import io.keelson.authority.step.Decision.Wait;
+import io.keelson.authority.step.Messages;
+import io.keelson.authority.step.VolumeState;
+import java.time.Duration;
+import java.util.List;
+import java.util.Optional;
+
+/// Brings back a volume that the API server has lost altogether (A9).
+///
+/// That is a rollback to before the volume began. So the Volume gets a placeholder: an authority with the lost ID and
+/// nothing else, which no store takes. Every node then reports its stores, and [RollbackRecovery] does the rest.
+public final class VolumeRecovery {
+    /// How long a majority waits for the other voters, whose nodes may not have joined the cluster yet.
+    static final Duration JOIN_WAIT = Duration.ofSeconds(30);
+
+    /// No event on the volume announces a node that holds it, or the end of another Volume with its ID.
+    private static final Duration LOOK_AGAIN = Duration.ofSeconds(1);
+
+    /// Why the stores cannot replace the placeholder yet, and the wait that may end that.
+    record Shortfall(String message, Decision timer) {}
+
+    private VolumeRecovery() {}
+
+    /// The plan for a Volume that has no authority yet. It never starts an empty volume.
+    public static Plan begin(Observation observation, Recovery order) {
+        if (observation.request().deleting()) {
+            return Plans.neverCreated();
+        }
+        Optional<SurvivingStores> found = SurvivingStores.survey(
+                        observation.nodeReports().heldVolumes())
+                .stream()
+                .filter(stores -> stores.latest().volumeId().equals(order.volumeId()))
+                .findFirst();
+        Optional<Notice> rival = rival(observation, order);
+        if (rival.isPresent() || found.isEmpty()) {
+            Notice why = rival.orElseGet(() -> Reason.STORES_NOT_FOUND.because("No node has reported a store of volume "
+                    + order.volumeId() + ". Nothing is created. Start the agents on its disks, or compare the ID with"
+                    + " kubectl keelson recover --dry-run."));
+            return Plans.halted(null, Phase.PENDING, why, LOOK_AGAIN);
+        }
+        return Plans.halted(
+                placeholder(observation, found.get().latest()),
+                Phase.UNAVAILABLE,
+                Reason.AUTHORITY_BEHIND.because("The volume is being recovered. Every node is asked for its stores."),
+                LOOK_AGAIN);
+    }
+
+    private static Authority placeholder(Observation observation, Authority found) {
+        var spec = new Spec(0, 0, 0, null, null);
+        var blank = VolumeState.blank(observation, found.clusterId(), found.volumeId(), spec, Lineage.NONE);
+        return blank.after(new Decision.AwaitStores(blank.nowMillis())).toWrite();
+    }
+
+    /// Why a placeholder must stay, whatever the nodes say and whatever a person salvages.
+    static Optional<Plan> refusal(VolumeState volume) {
+        Recovery order = volume.request().recovery();
+        Optional<Notice> why;
+        if (order == null || !order.volumeId().equals(volume.observed().volumeId())) {
+            why = Optional.of(Reason.RECOVERY_REFUSED.because("spec.recover no longer names volume "
+                    + volume.observed().volumeId() + ", which was being recovered. Set it back, or delete this Volume;"
+                    + " that keeps the stores."));
+        } else if (order.holders().isEmpty()) {
+            // A watch that has yet to show this placeholder may hide an earlier one too.
+            why = Optional.of(Reason.AUTHORITY_BEHIND.because("The volume is being recovered."));
+        } else {
+            why = rival(volume.observation(), order);
+        }
+        return why.map(notice -> Plans.halted(volume.observed(), Phase.UNAVAILABLE, notice, LOOK_AGAIN));
+    }
+
+    /// Two authorities for one set of stores could each name a primary.
+    private static Optional<Notice> rival(Observation observation, Recovery order) {
+        return order.holders().stream()
+                .filter(name -> !name.equals(observation.volumeName()))
+                .sorted()
+                .findFirst()
+                .map(name -> Reason.RECOVERY_REFUSED.because("Volume " + name + " has the ID " + order.volumeId()
+                        + " already. Nothing was changed. Delete this Volume; that keeps the stores."));
+    }
+
+    /// A node that has not joined is invisible, so only the found authority can say who is missing.
+    static Optional<Shortfall> shortfall(VolumeState volume, StoreSurvey survey) {
+        List<Authority> branches = survey.branches();
+        if (branches.isEmpty()) {
+            String why = "No node holds a store of it any more. Start the agents on its disks.";
+            return Optional.of(new Shortfall(why, Decision.none()));
+        }
+        var stores = new SurvivingStores(branches.getFirst(), survey.believed());
+        Optional<String> obstacle = stores.obstacle();
+        if (obstacle.isPresent()) {
+            String why = obstacle.get() + " As a last resort, salvage the volume at epoch 0 from a live replica"
+                    + " with a complete store, which may lose writes. Deleting this Volume keeps the stores.";
+            return Optional.of(new Shortfall(why, Decision.none()));
+        }
+        Wait join = volume.sinceElection(JOIN_WAIT);
+        String why = "It waits " + JOIN_WAIT.toSeconds() + " s for the stores of " + Messages.replicas(stores.missing())
+                + ", and then goes on with the majority.";
+        return stores.missing().isEmpty() || join.over() ? Optional.empty() : Optional.of(new Shortfall(why, join));
+    }
+
+    /// For a volume that has its authority.
+    public static Decision refuseOtherId(VolumeState volume) {
+        Recovery order = volume.request().recovery();
+        if (order == null || Relocation.applies(volume)) {
+            return Decision.none();
+        }
+        return Decision.refuse(
+                Reason.RECOVERY_REFUSED,
+                "This is volume " + volume.observed().volumeId() + ", and nothing is recovered over a volume. Recover "
+                        + order.volumeId() + " under another name, and remove spec.recover here.");
+    }
+}

@@ -1,0 +1,79 @@
+package io.keelson.authority.election;
+
+import static java.util.Objects.requireNonNull;
+
+import io.keelson.authority.Authority.Member;
+import io.keelson.authority.Quorums;
+import io.keelson.authority.Reason;
+import io.keelson.authority.ReplicaReport;
+import io.keelson.authority.StoreState;
+import io.keelson.authority.plan.PlannerSettings;
+import io.keelson.authority.step.Decision;
+import io.keelson.authority.step.Decision.Wait;
+import io.keelson.authority.step.Messages;
+import io.keelson.authority.step.VolumeState;
+import java.util.List;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+
+/// Ends an epoch whose primary has restarted, resigned or been cut off (A3, A8).
+public record Failover(VolumeState volume, Member primary) {
+    public static Decision decide(VolumeState volume) {
+        return volume.primary()
+                .map(primary -> new Failover(volume, primary).decide())
+                .orElseGet(Decision::none);
+    }
+
+    private Decision decide() {
+        String subject = "the primary " + Messages.replica(primary);
+        List<String> deposed = List.of(primary.replica());
+        ReplicaReport report = volume.report(primary).orElse(null);
+        if (report != null && report.state() != StoreState.READY && !isFromBeforeItOpened(report)) {
+            return Elections.begin(volume, Reason.FAILOVER.because(subject + " has no open store"), null, deposed);
+        }
+        // The primary promised this epoch before it was named, so a report of an older one is only stale.
+        if (report != null && report.promisedEpoch() == volume.epoch() && !isOfNamedIncarnation(report)) {
+            return Elections.begin(volume, Reason.NEW_EPOCH.because(subject + " restarted"));
+        }
+        var detector = new FailureDetector(volume, primary);
+        var reach = new Reachability(volume);
+        Optional<Member> better = detector.stalled() ? reach.betterThan(primary) : Optional.empty();
+        if (better.isPresent()) {
+            String why = subject + " is cut off from nodes that " + Messages.replica(better.get()) + " reaches";
+            return elect(why, better.get().replica(), deposed);
+        }
+        return detector.callForElection() && !detector.returnedByPrimary(reach)
+                ? timeToGoOnWithFewer().then(() -> elect(subject + " is out of reach", null, detector.suspects()))
+                : Decision.none();
+    }
+
+    /// An operator whose watch lags would otherwise depose each primary that another names.
+    private boolean isFromBeforeItOpened(ReplicaReport report) {
+        return report.state() == StoreState.OPENING && report.detail().isEmpty() && isOfNamedIncarnation(report);
+    }
+
+    private boolean isOfNamedIncarnation(ReplicaReport report) {
+        return report.incarnation()
+                .equals(requireNonNull(volume.authority().primary()).incarnation());
+    }
+
+    /// A primary beside the attachment that needs no majority gets a moment to propose the others out. Once deposed,
+    /// it would fall behind them, and nobody could serve the attachment.
+    private Wait timeToGoOnWithFewer() {
+        boolean may = volume.isAttachedTo(primary.node())
+                && volume.authority().minReplicas()
+                        < Quorums.majority(volume.voters().size())
+                && !volume.election().shunned().isEmpty();
+        return may ? volume.sinceElection(volume.settings().handoverWait()) : new Wait(0);
+    }
+
+    private Decision elect(String why, @Nullable String target, List<String> shunned) {
+        PlannerSettings settings = volume.settings();
+        Decision election = Elections.begin(volume, Reason.FAILOVER.because(why), target, shunned);
+        return volume.afterBackoff(
+                volume.memory().failovers(),
+                settings.firstBackoff(),
+                settings.longestBackoff(),
+                backoff -> new Decision.CountFailover(backoff).and(election));
+    }
+}

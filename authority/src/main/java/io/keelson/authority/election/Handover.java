@@ -1,0 +1,97 @@
+package io.keelson.authority.election;
+
+import io.keelson.authority.Authority.Member;
+import io.keelson.authority.Notice;
+import io.keelson.authority.Reason;
+import io.keelson.authority.step.Decision;
+import io.keelson.authority.step.Messages;
+import io.keelson.authority.step.VolumeState;
+import java.time.Duration;
+import java.util.List;
+import java.util.Optional;
+import java.util.stream.Stream;
+
+/// Moves the primary of a working volume: off a leaving or full replica or a cordoned node, to a promoted replica, or
+/// to the attached node.
+public record Handover(VolumeState volume, Member primary) {
+    public static Decision decide(VolumeState volume) {
+        return volume.leadership()
+                .filter(leadership -> leadership.proposal() == null)
+                .flatMap(
+                        leadership -> new Handover(volume, volume.primary().orElseThrow()).decide(leadership.serving()))
+                .orElseGet(Decision::none);
+    }
+
+    private Optional<Decision> decide(boolean serving) {
+        var detector = new FailureDetector(volume, primary);
+        Stream<Member> fit = volume.votingMembers().stream()
+                .filter(voter -> !voter.equals(primary) && volume.inSync(voter))
+                .filter(voter -> volume.alive(voter.node()) && !detector.complains(voter))
+                .filter(voter -> new Reachability(volume).mayTakeOver(voter, primary));
+        if (readyToLeave()) {
+            return toBest(fit, "the primary is leaving");
+        }
+        Stream<Member> withRoom = fit.filter(voter -> !volume.isFull(voter));
+        if (volume.isFull(primary) && volume.enoughHaveRoom()) {
+            return toBest(withRoom, "the primary's disk is full");
+        }
+        return serving && !detector.outOfReach()
+                ? improve(withRoom.filter(voter -> !voter.leaving() && !volume.departing(voter)))
+                : Optional.empty();
+    }
+
+    private Optional<Decision> improve(Stream<Member> fit) {
+        if (volume.departing(primary)) {
+            return toBest(fit, "the primary's node is cordoned");
+        }
+        boolean promotion =
+                volume.staying().stream().anyMatch(member -> volume.promoted(member) && !volume.departing(member));
+        return fit.filter(voter -> promotion ? volume.promoted(voter) : volume.isAttachedTo(voter.node()))
+                .findFirst()
+                .map(target -> begin(target, promotion ? "it was promoted" : "it is on the attached node"));
+    }
+
+    /// A leaving primary stays until the next one can propose it out at once.
+    private boolean readyToLeave() {
+        Optional<Member> successor =
+                volume.authority().successor(primary.replica()).flatMap(volume::member);
+        return primary.leaving() && successor.map(volume::inSync).orElse(true);
+    }
+
+    private Optional<Decision> toBest(Stream<Member> fit, String why) {
+        return fit.max(Elections.byPreference(volume)).map(target -> begin(target, why));
+    }
+
+    /// The target can lose the election by being a record behind, and each try pauses I/O: so tries grow rarer.
+    private Decision begin(Member target, String why) {
+        Duration wait = volume.settings().handoverWait();
+        Notice cause = Reason.HANDOVER.because("a handover to " + Messages.replica(target) + ", because " + why);
+        Decision election = Elections.begin(volume, cause, target.replica(), List.of());
+        return volume.sinceElection(wait)
+                .then(() -> volume.afterBackoff(
+                        volume.memory().handovers(),
+                        wait,
+                        volume.settings().nodeTimeout(),
+                        backoff -> new Decision.CountHandover(backoff).and(election)));
+    }
+
+    public static Decision explainPromotion(VolumeState volume) {
+        String promoted = volume.request().promoted();
+        if (promoted == null || volume.memory().lapsedPromotion() != null) {
+            return Decision.none();
+        }
+        Member member = volume.member(promoted).orElse(null);
+        if (member == null || member.leaving()) {
+            return Decision.refuse(
+                    Reason.PROMOTION_REFUSED,
+                    "Cannot promote " + promoted
+                            + ": it is not a replica of this volume, or is leaving. Name another, or clear the request.");
+        }
+        return volume.departing(member) && !volume.isPrimary(member)
+                ? Decision.refuse(
+                        Reason.PROMOTION_REFUSED,
+                        "Cannot promote " + Messages.replica(member)
+                                + " while that node is cordoned. Uncordon it, or clear the request.")
+                : Decision.none();
+    }
+}

@@ -1,0 +1,81 @@
+package io.keelson.authority.election;
+
+import io.keelson.authority.Authority.Attachment;
+import io.keelson.authority.Authority.Member;
+import io.keelson.authority.Memory.Election;
+import io.keelson.authority.step.VolumeState;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Optional;
+import java.util.stream.Stream;
+
+/// Which voter could lead best across a partial partition, by what the nodes say of their links (A8). That comes
+/// seconds after the complaints do, so it steers later elections and ends useless ones.
+public record Reachability(VolumeState volume) {
+    /// Whether a running node says that it has no link to another.
+    public boolean misses(String node, String other) {
+        return volume.alive(node)
+                && volume.observation()
+                        .nodeReports()
+                        .unreachablePeers()
+                        .getOrDefault(node, List.of())
+                        .contains(other);
+    }
+
+    /// Whether the voter, as primary, would have the attachment and enough replicas, if need be by dropping others.
+    boolean canServe(Member voter) {
+        Attachment attachment = volume.authority().attachment();
+        return reached(voter) >= volume.authority().minReplicas()
+                && (attachment == null || !cut(voter.node(), attachment.node()));
+    }
+
+    /// Whether a handover to the voter would not be undone by the next failover.
+    boolean mayTakeOver(Member voter, Member primary) {
+        return canServe(voter) || byReach().compare(voter, primary) >= 0;
+    }
+
+    /// A voter that is better placed than a primary which cannot serve. Each such election is a step up, so they end.
+    Optional<Member> betterThan(Member primary) {
+        if (canServe(primary) || seemsDown(primary.node())) {
+            return Optional.empty();
+        }
+        return volume.votingMembers().stream()
+                .filter(voter -> isUp(voter) && byReach().compare(voter, primary) > 0 && !hopeless(voter))
+                .max(byReach().thenComparing(Elections.byPreference(volume)));
+    }
+
+    private Comparator<Member> byReach() {
+        return Comparator.comparing(this::canServe).thenComparingLong(this::reached);
+    }
+
+    /// It lacked records in the election that this class caused last, and the primary has not given them to it since.
+    private boolean hopeless(Member voter) {
+        Election election = volume.election();
+        return election.target() != null
+                && !election.shunned().isEmpty()
+                && !volume.inSync(voter)
+                && new Ballot(volume)
+                        .eligible().stream().noneMatch(answer -> answer.voter().equals(voter));
+    }
+
+    private long reached(Member voter) {
+        return volume.members().stream()
+                .filter(member -> member.equals(voter) || (isUp(member) && !cut(voter.node(), member.node())))
+                .count();
+    }
+
+    private boolean cut(String one, String other) {
+        return misses(one, other) || misses(other, one);
+    }
+
+    private boolean isUp(Member member) {
+        return volume.readyReport(member).isPresent() && !seemsDown(member.node());
+    }
+
+    /// Both ends notice a partition. A node that does not return a complaint has more likely died.
+    private boolean seemsDown(String node) {
+        return !volume.alive(node)
+                || Stream.concat(volume.members().stream().map(Member::node), volume.attachedNode().stream())
+                        .anyMatch(other -> misses(other, node) && !misses(node, other));
+    }
+}

@@ -1,0 +1,206 @@
+package io.keelson.authority.membership;
+
+import io.keelson.authority.Authority.Member;
+import io.keelson.authority.Notice;
+import io.keelson.authority.PeerState;
+import io.keelson.authority.Reason;
+import io.keelson.authority.StoreState;
+import io.keelson.authority.VolumeRequest.ReplicaRequest;
+import io.keelson.authority.placement.Identities;
+import io.keelson.authority.placement.Placement;
+import io.keelson.authority.plan.NodeFacts;
+import io.keelson.authority.plan.Plan.ConditionType;
+import io.keelson.authority.step.Decision;
+import io.keelson.authority.step.Decision.Wait;
+import io.keelson.authority.step.Messages;
+import io.keelson.authority.step.Step;
+import io.keelson.authority.step.VolumeState;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Optional;
+import java.util.TreeMap;
+import java.util.function.Function;
+import java.util.function.Supplier;
+
+/// Gives a replica its one replacement, on request or because it is beyond hope (P2, P6).
+///
+/// This only records the pair. The old replica is retired once the primary has proposed it out.
+public record Replacement(VolumeState volume, Member old) {
+    /// Ample for an agent that still runs to register again, or to renew its Lease.
+    private static final Duration DELETED_NODE_WAIT = Duration.ofSeconds(15);
+
+    /// @param sinceMillis absent if it does not run
+    private record Timeout(Optional<Long> sinceMillis, Duration length, Supplier<Decision> action) {}
+
+    public static Decision decide(VolumeState volume) {
+        // The worst go first, so that they get the spare nodes.
+        List<Member> members = volume.staying().stream()
+                .sorted(Comparator.comparing(volume::inSync))
+                .toList();
+        return Step.forEach(volume, members, (state, member) -> new Replacement(state, member).decide());
+    }
+
+    /// Notes since when each member has been without an open store, or without a known node.
+    public static Decision trackTrouble(VolumeState volume) {
+        var sinceMillis = new TreeMap<>(volume.memory().troubleSinceMillis());
+        for (Member member : volume.members()) {
+            StoreState state = volume.storeState(member);
+            boolean unopened = state == StoreState.FAILED
+                    || (state == StoreState.OPENING
+                            && (member.storeId() == null
+                                    || volume.report(member).isPresent()));
+            if (unopened || volume.node(member.node()).isEmpty()) {
+                sinceMillis.putIfAbsent(member.replica(), volume.nowMillis());
+            } else {
+                sinceMillis.remove(member.replica());
+            }
+        }
+        return volume.firstStores().then(() -> new Decision.SetTrouble(sinceMillis));
+    }
+
+    private Decision decide() {
+        if (!volume.askedToGo(old)) {
+            return ifBeyondHope();
+        }
+        ReplicaRequest request = volume.requestFor(old.replica());
+        Optional<Notice> refusal = Optional.ofNullable(request.newIdentity())
+                .flatMap(name -> Identities.problem(volume, name, request.newIdentityTaken()))
+                .map(problem -> Reason.INVALID_IDENTITY.because(cannot() + " under the new identity: " + problem
+                        + ". Nothing was changed. Choose another identity, or leave it out."))
+                .or(this::danger);
+        if (refusal.isPresent()) {
+            return Decision.refuse(old, refusal.get()).and(ifBeyondHope());
+        }
+        var placement = new Placement(volume, old, request.newNode());
+        Optional<Placement.Site> site = placement.best();
+        if (site.isPresent()) {
+            return start(placement.learner(site.get(), request.newIdentity()), true, "that was requested");
+        }
+        Notice shortage = placement.shortage(cannot() + " yet");
+        return new Decision.Obstacle(ConditionType.PLACED, shortage)
+                .and(Decision.refuse(old, shortage))
+                .and(ifBeyondHope());
+    }
+
+    private Optional<Notice> danger() {
+        if (volume.isVoter(old) && good(old) && volume.votingMembers().stream().noneMatch(this::otherGoodCopy)) {
+            return Optional.of(Reason.LAST_GOOD_COPY.because(cannot()
+                    + ": it is the last good copy. Nothing was changed. "
+                    + (volume.authority().spec().replicas() == 1 ? "Raise spec.replicas: the" : "The")
+                    + " request goes ahead once another replica is in sync."));
+        }
+        if (!volume.mayDismiss()) {
+            return Optional.of(Reason.REPLACEMENT_HELD.because(
+                    cannot() + " while the volume has no primary. The request goes ahead once it has one."));
+        }
+        return Optional.empty();
+    }
+
+    private boolean otherGoodCopy(Member voter) {
+        boolean surplus = voter.leaving() && voter.replacement() == null;
+        return !voter.equals(old) && !surplus && good(voter);
+    }
+
+    private boolean good(Member member) {
+        return volume.alive(member.node())
+                && (volume.leadership().isPresent()
+                        ? volume.inSync(member)
+                        : volume.readyReport(member).isPresent());
+    }
+
+    private Decision ifBeyondHope() {
+        if (!volume.mayDismiss() || volume.isPrimary(old)) {
+            return Decision.none();
+        }
+        if (volume.lost(old)) {
+            boolean neverOpened = old.storeId() == null && volume.disk(old).isPresent();
+            return neverOpened
+                    ? unlessOnTrial("its store could not be made", this::replace)
+                    : replace("its store is lost or damaged");
+        }
+        if (volume.peerState(old).orElse(PeerState.UNREACHABLE) != PeerState.UNREACHABLE) {
+            return Decision.none(); // The data connections know better than the control plane.
+        }
+        Decision waits = Decision.none();
+        for (Timeout timeout : timeouts()) {
+            if (timeout.sinceMillis().isPresent()) {
+                Wait wait = volume.watch(timeout.sinceMillis().get(), timeout.length());
+                if (wait.over()) {
+                    return waits.and(timeout.action().get());
+                }
+                waits = waits.and(wait);
+            }
+        }
+        return waits;
+    }
+
+    private List<Timeout> timeouts() {
+        Optional<NodeFacts> node = volume.node(old.node());
+        Optional<Long> troubleSince =
+                Optional.ofNullable(volume.memory().troubleSinceMillis().get(old.replica()));
+        Optional<Long> goneSince =
+                node.isEmpty() ? troubleSince : node.map(NodeFacts::goneSince).map(Instant::toEpochMilli);
+        boolean deleted = node.isEmpty() || node.get().orders().deleted();
+        return List.of(
+                new Timeout(
+                        goneSince.filter(_ -> deleted),
+                        DELETED_NODE_WAIT,
+                        () -> unlessMostNodesDown("its node was deleted")),
+                new Timeout(
+                        goneSince,
+                        volume.settings().nodeTimeout(),
+                        () -> unlessMostNodesDown("its node has been gone for too long")),
+                new Timeout(
+                        troubleSince.filter(_ -> volume.alive(old.node()) || old.storeId() == null),
+                        volume.settings().openTimeout(),
+                        () -> unlessOnTrial("its store did not open in time", this::unlessMostNodesDown)));
+    }
+
+    private Decision unlessOnTrial(String cause, Function<String, Decision> next) {
+        return volume.memory().onTrial().contains(old.replica())
+                ? hold(cause, "it is itself an automatic replacement. Repair its node, or request its replacement.")
+                : next.apply(cause);
+    }
+
+    /// An outage that wide is more likely the network's, and copying everything to the few nodes left would harm
+    /// them.
+    private Decision unlessMostNodesDown(String cause) {
+        List<NodeFacts> nodes =
+                volume.nodes().stream().filter(node -> !node.orders().deleted()).toList();
+        long down = nodes.stream().filter(node -> !node.alive()).count();
+        return 2 * down > nodes.size()
+                ? hold(cause, "most nodes are down. Bring them back, or request its replacement.")
+                : replace(cause);
+    }
+
+    private Decision hold(String cause, String why) {
+        String message = Messages.replica(old) + " is not replaced although " + cause + ": " + why;
+        return Decision.obstacle(ConditionType.PLACED, Reason.REPLACEMENT_HELD, message);
+    }
+
+    private Decision replace(String cause) {
+        var placement = new Placement(volume, old, null);
+        return placement
+                .best()
+                .map(site -> placement.learner(site, null))
+                .map(added -> start(added, true, cause)
+                        .and(new Decision.PutOnTrial(added.member().replica())))
+                .orElseGet(() -> new Decision.Obstacle(ConditionType.PLACED, placement.shortage(cannot() + " yet")));
+    }
+
+    /// @param paired false if the old replica leaves as surplus to the new one
+    Decision start(Decision.AddMember added, boolean paired, String cause) {
+        String news =
+                "Replacing " + Messages.replica(old) + " with " + Messages.replica(added.member()) + ": " + cause + ".";
+        return Placement.announced(added)
+                .and(new Decision.UpdateMember(
+                        old.leavingFor(paired ? added.member().replica() : null)))
+                .and(Decision.event(Reason.REPLACING, news));
+    }
+
+    private String cannot() {
+        return "Cannot replace " + Messages.replica(old);
+    }
+}

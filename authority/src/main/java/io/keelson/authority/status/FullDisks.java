@@ -1,0 +1,30 @@
+package io.keelson.authority.status;
+
+import io.keelson.authority.Authority.Member;
+import io.keelson.authority.Reason;
+import io.keelson.authority.plan.Plan.ConditionType;
+import io.keelson.authority.step.Decision;
+import io.keelson.authority.step.Messages;
+import io.keelson.authority.step.VolumeState;
+import java.util.List;
+
+/// What full disks mean for a volume. Nothing is replaced for them: the copy would need the space a second time.
+public final class FullDisks {
+    private FullDisks() {}
+
+    public static Decision explain(VolumeState volume) {
+        List<Member> full = volume.members().stream().filter(volume::isFull).toList();
+        if (full.isEmpty()) {
+            return Decision.none();
+        }
+        boolean waiting =
+                volume.leadership().isPresent() && full.stream().anyMatch(volume::isVoter) && !volume.enoughHaveRoom();
+        return Decision.obstacle(
+                ConditionType.PLACED,
+                Reason.DISK_FULL,
+                "There is no room on the disk of " + Messages.replicas(full)
+                        + (waiting ? ", so writes wait; reads and trims go on" : "")
+                        + ". Nothing is lost. Trim or delete volumes, snapshots or retired Replicas, free other space"
+                        + " there, or replace the replica.");
+    }
+}

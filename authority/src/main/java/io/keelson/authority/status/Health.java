@@ -1,0 +1,214 @@
+package io.keelson.authority.status;
+
+import io.keelson.authority.Authority.Member;
+import io.keelson.authority.Lineage.Origin;
+import io.keelson.authority.Notice;
+import io.keelson.authority.PeerState;
+import io.keelson.authority.Quorums;
+import io.keelson.authority.Reason;
+import io.keelson.authority.ReplicaReport.Leadership;
+import io.keelson.authority.SnapshotReport;
+import io.keelson.authority.StoreState;
+import io.keelson.authority.election.Ballot;
+import io.keelson.authority.election.FailureDetector;
+import io.keelson.authority.plan.Plan.ConditionType;
+import io.keelson.authority.plan.Plan.Phase;
+import io.keelson.authority.plan.Plan.ReplicaPhase;
+import io.keelson.authority.step.Decision;
+import io.keelson.authority.step.Decision.Wait;
+import io.keelson.authority.step.Messages;
+import io.keelson.authority.step.VolumeState;
+import java.util.List;
+import java.util.Optional;
+
+/// How the volume and its replicas are doing.
+public final class Health {
+    private final VolumeState volume;
+    private final boolean outOfReach;
+
+    public Health(VolumeState volume) {
+        this.volume = volume;
+        outOfReach = volume.primary()
+                .filter(primary -> new FailureDetector(volume, primary).outOfReach())
+                .isPresent();
+    }
+
+    Phase phase(Notice readiness) {
+        if (readiness.reason() != Reason.SERVING) {
+            boolean starting = volume.epoch() == 0
+                    || readiness.reason() == Reason.RESTORING
+                    || readiness.reason() == Reason.RESTORE_STALLED
+                    || (volume.epoch() == 1 && readiness.reason() == Reason.ELECTING);
+            return starting ? Phase.PENDING : Phase.UNAVAILABLE;
+        }
+        return lagging().isEmpty()
+                        && volume.votingMembers().stream().noneMatch(volume::isFull)
+                        && volume.voters().size() >= volume.authority().spec().replicas()
+                ? Phase.HEALTHY
+                : Phase.DEGRADED;
+    }
+
+    /// The volume is ready if the reason is `SERVING`. It is not while it is being filled.
+    Notice readiness(Decision decided) {
+        Notice own = volume.epoch() == 0 ? creation(decided) : service();
+        Origin origin = volume.lineage().filling().orElse(null);
+        return origin == null || own.reason().warning()
+                ? own
+                : decided.firstObstacle(ConditionType.READY).orElseGet(() -> filling(origin));
+    }
+
+    /// When the readiness turns into an alarm, if nothing else happens.
+    Decision alarm() {
+        if (volume.primary().isPresent()) {
+            boolean starting = volume.leadership()
+                    .filter(leadership -> !leadership.serving())
+                    .isPresent();
+            return starting && !outOfReach && volume.voters().size() >= writeQuorumSize() ? grace() : Decision.none();
+        }
+        var ballot = new Ballot(volume);
+        return volume.epoch() > 0
+                        && ballot.eligible().isEmpty()
+                        && !ballot.silent().isEmpty()
+                ? grace()
+                : Decision.none();
+    }
+
+    /// The volume cannot serve, and cannot elect a primary.
+    public boolean stuck() {
+        return volume.primary()
+                .map(primary -> new FailureDetector(volume, primary).stalled())
+                .orElseGet(() ->
+                        volume.epoch() > 0 && new Ballot(volume).eligible().isEmpty());
+    }
+
+    private Notice filling(Origin origin) {
+        Optional<SnapshotReport> report = volume.leadership().map(Leadership::snapshots);
+        String progress = "The volume is being filled from " + Messages.source(origin) + ": "
+                + report.map(SnapshotReport::percentRestored).orElse(0) + "% done.";
+        return report.map(SnapshotReport::standstill)
+                .map(cause -> Reason.RESTORE_STALLED.because(
+                        progress + " It stands still: " + cause + ". It goes on by itself once that is put right."))
+                .orElseGet(() -> Reason.RESTORING.because(progress + " It is not served until it is full."));
+    }
+
+    private Notice service() {
+        Member primary = volume.primary().orElse(null);
+        if (primary == null) {
+            return election();
+        }
+        if (outOfReach) {
+            List<Member> missing = volume.votingMembers().stream()
+                    .filter(voter -> voter.equals(primary) || !volume.alive(voter.node()))
+                    .toList();
+            return Reason.PRIMARY_UNREACHABLE.because("The primary is out of reach, so I/O waits for "
+                    + Messages.replicas(missing) + ". Check those nodes and the network." + orSalvage());
+        }
+        return volume.leadership()
+                .flatMap(leadership -> leadership.serving() ? Optional.of(serving()) : writeQuorum())
+                .orElseGet(() -> Reason.ELECTING.because("The primary " + Messages.replica(primary) + " is starting."));
+    }
+
+    private Notice creation(Decision decided) {
+        List<Member> unopened = volume.members().stream()
+                .filter(member -> volume.readyReport(member).isEmpty())
+                .toList();
+        return decided.firstObstacle(ConditionType.PLACED)
+                .filter(_ -> volume.members().size() < volume.authority().minReplicas())
+                .orElseGet(() ->
+                        Reason.CREATING.because("Waiting for the stores of " + Messages.replicas(unopened) + "."));
+    }
+
+    private Notice election() {
+        var ballot = new Ballot(volume);
+        List<Member> awaited = ballot.silent();
+        if (!ballot.eligible().isEmpty() || (!awaited.isEmpty() && !grace().over())) {
+            return Reason.ELECTING.because("A primary is being chosen. I/O waits.");
+        }
+        if (awaited.isEmpty()) {
+            List<Member> lost =
+                    volume.votingMembers().stream().filter(volume::lost).toList();
+            return Reason.NO_FENCE_QUORUM.because("No primary can be chosen safely: it needs the stores of "
+                    + Messages.replicas(lost) + ", which are lost or damaged. Bring back their disks." + orSalvage());
+        }
+        return Reason.NO_FENCE_QUORUM.because("No primary can be chosen safely, so I/O waits for "
+                + Messages.replicas(awaited) + ". Bring back those nodes." + orSalvage());
+    }
+
+    /// Advises a salvage if an order would be taken, and no voter on a running node may yet make it needless.
+    private String orSalvage() {
+        boolean advisable = stuck()
+                && volume.members().stream()
+                        .anyMatch(member -> volume.isComplete(member) && !volume.isHalfFilled(member))
+                && volume.votingMembers().stream()
+                        .filter(voter -> volume.alive(voter.node()))
+                        .map(volume::storeState)
+                        .noneMatch(state -> state == StoreState.OPENING || state == StoreState.BLOCKED);
+        return advisable
+                ? " If they are gone for good, run kubectl keelson salvage "
+                        + volume.authority().volumeName() + "."
+                : "";
+    }
+
+    /// Any working election is over well within this, and raises no alarm.
+    private Wait grace() {
+        return volume.sinceElection(volume.settings().calm());
+    }
+
+    private Notice serving() {
+        int inSync = volume.voters().size() - lagging().size();
+        return Reason.SERVING.because(
+                inSync + " of " + volume.authority().spec().replicas() + " replicas are in sync.");
+    }
+
+    private Optional<Notice> writeQuorum() {
+        int needed = writeQuorumSize();
+        // Every new primary begins with no word from its peers, which is no cause for alarm.
+        boolean starting = volume.voters().size() >= needed && !grace().over();
+        if (volume.voters().size() - lagging().size() >= needed || starting) {
+            return Optional.empty();
+        }
+        List<Member> awaited = volume.members().stream()
+                .filter(member -> phase(member) != ReplicaPhase.IN_SYNC)
+                .toList();
+        return Optional.of(Reason.NO_WRITE_QUORUM.because("A write needs " + needed + " replicas, so I/O waits for "
+                + (awaited.isEmpty() ? "more to be placed" : Messages.replicas(awaited))
+                + ". Bring back or add nodes, or lower spec.minReplicas." + orSalvage()));
+    }
+
+    private int writeQuorumSize() {
+        return Quorums.write(volume.voters().size(), volume.authority().minReplicas());
+    }
+
+    private List<Member> lagging() {
+        return volume.votingMembers().stream()
+                .filter(voter -> phase(voter) != ReplicaPhase.IN_SYNC)
+                .toList();
+    }
+
+    public ReplicaPhase phase(Member member) {
+        return switch (volume.storeState(member)) {
+            case LOST, DAMAGED, FAILED, BLOCKED, RETIRED -> ReplicaPhase.FAILED;
+            case OPENING -> unknown(member);
+            case READY ->
+                volume.peerState(member)
+                        .filter(_ -> !outOfReach && member.storeId() != null)
+                        .map(state -> seenAs(member, state))
+                        .orElseGet(() -> unknown(member));
+        };
+    }
+
+    private ReplicaPhase seenAs(Member member, PeerState state) {
+        return switch (state) {
+            case UNREACHABLE -> ReplicaPhase.UNREACHABLE;
+            case CATCHING_UP -> ReplicaPhase.CATCHING_UP;
+            case REBUILDING -> ReplicaPhase.REBUILDING;
+            // A learner adds no redundancy until it votes.
+            case IN_SYNC -> volume.isVoter(member) ? ReplicaPhase.IN_SYNC : ReplicaPhase.CATCHING_UP;
+        };
+    }
+
+    private ReplicaPhase unknown(Member member) {
+        boolean cutOff = !volume.alive(member.node()) || (outOfReach && volume.isPrimary(member));
+        return cutOff ? ReplicaPhase.UNREACHABLE : ReplicaPhase.PENDING;
+    }
+}

@@ -1,0 +1,129 @@
+package io.keelson.authority.planner;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.keelson.authority.Authority;
+import io.keelson.authority.HeldVolumeReport;
+import io.keelson.authority.StoreState;
+import java.time.Duration;
+import java.util.List;
+import java.util.Map;
+import org.junit.jupiter.api.Test;
+
+class MovedDisksTest {
+    @Test
+    void aNodeThatOnlyTheApiServerMissesKeepsItsReplica() {
+        Scene scene = Scene.healthy(4, 3);
+        scene.expire("n2");
+        claim(scene, "n4", "n2");
+
+        scene.settle();
+
+        assertThat(scene.memberNodes()).containsExactly("n1", "n2", "n3");
+    }
+
+    @Test
+    void aMoveWaitsForEveryAgentsUpgradeAndThenKeepsOlderOperatorsAway() {
+        Scene scene = Scene.healthy(4, 3);
+        scene.nodes.get("n1").authorityFormat = Authority.FORMAT_WITH_LINEAGE;
+        scene.lose("n2");
+        claim(scene, "n4", "n2");
+
+        scene.settle();
+        assertThat(scene.memberNodes()).containsExactly("n1", "n2", "n3");
+
+        scene.nodes.get("n1").authorityFormat = Authority.FORMAT;
+        scene.settle();
+        assertThat(scene.memberNodes()).containsExactly("n1", "n4", "n3");
+        assertThat(scene.authority.format()).isEqualTo(Authority.FORMAT_WITH_MOVES);
+    }
+
+    @Test
+    void aStoreOnAnotherDiskIsNotFollowed() {
+        Scene scene = Scene.healthy(3, 3);
+        scene.node("n4", "", Scene.disk("other", 100 * Scene.GIB));
+        scene.lose("n2");
+        claim(scene, "n4", "n2");
+
+        scene.settle();
+
+        assertThat(scene.memberNodes()).containsExactly("n1", "n2", "n3");
+    }
+
+    @Test
+    void aMoveWaitsIfItsElectionWouldStopAVolumeThatServes() {
+        Scene scene = Scene.healthy(4, 3);
+        scene.lose("n2");
+        scene.expire("n3");
+        claim(scene, "n4", "n2");
+        long epoch = scene.authority.epoch();
+
+        scene.settle();
+        assertThat(scene.authority.epoch()).isEqualTo(epoch);
+
+        scene.restart("n3");
+        scene.settle();
+        assertThat(scene.memberNodes()).containsExactly("n1", "n4", "n3");
+    }
+
+    @Test
+    void aReplicaDoesNotFollowItsDiskToTheNodeOfAnother() {
+        Scene scene = Scene.healthy(4, 3);
+        scene.lose("n2");
+        claim(scene, "n3", "n2");
+
+        scene.run(Duration.ofMinutes(1));
+
+        assertThat(scene.voterNodes()).containsExactly("n1", "n2", "n3");
+    }
+
+    @Test
+    void aStoreThatHasOnlyFailedIsNotGivenUpForAClone() {
+        Scene scene = Scene.healthy(4, 3);
+        scene.store("n2").state = StoreState.FAILED;
+        scene.settle();
+        claim(scene, "n4", "n2");
+
+        scene.settle();
+
+        assertThat(scene.memberNodes()).containsExactly("n1", "n2", "n3");
+    }
+
+    @Test
+    void aStoreThatReportsNoPromiseIsNotGivenUpForAnOldClone() {
+        Scene scene = Scene.healthy(4, 3);
+        claim(scene, "n4", "n2");
+        scene.settle();
+        scene.store("n2").state = StoreState.FAILED;
+        scene.settle();
+        scene.lose("n2");
+
+        scene.settle();
+
+        assertThat(scene.memberNodes()).containsExactly("n1", "n2", "n3");
+    }
+
+    @Test
+    void aDoubtfulVoterWaitsForALostOneWhoseDiskIsElsewhere() {
+        Scene scene = Scene.healthy(4, 3);
+        claim(scene, "n4", "n1");
+        claim(scene, "n3", "n2");
+        scene.lose("n1");
+        scene.store("n2").state = StoreState.LOST;
+
+        scene.settle();
+
+        assertThat(scene.memberNodes()).containsExactly("n4", "n2", "n3");
+        assertThat(scene.primaryNode()).isNull();
+    }
+
+    /// `node` says that it has the store of the replica on `former`, with all its promises.
+    private static void claim(Scene scene, String node, String former) {
+        Authority now = scene.authority;
+        String replica = scene.on(former).replica();
+        scene.testimonies.put(
+                node,
+                new HeldVolumeReport(
+                        node, now.volumeId(), now.revision(), null, List.of(replica), Map.of(replica, now.epoch())));
+    }
+}
