@@ -1,46 +1,7 @@
 package io.keelson.engine.block;
 
-import io.keelson.engine.store.extent.Extent;
-import io.keelson.engine.store.wal.LogEntry;
-import io.keelson.engine.store.wal.RecentRecords;
-import java.util.ArrayList;
 import java.util.List;
 
 /// Which blocks of a range hold data: the lengths of runs that are data and hole by turns, data first. The first may
 /// be empty, and the runs may end before the range does.
-public record Allocation(List<Integer> runBlocks) {
-    private static final int MAX_RUNS = 8192;
-    private static final int MAX_CHUNKS = 16384;
-
-    public static Allocation of(Extent extent, RecentRecords recent, long upToLsn, long firstBlock, int count) {
-        int chunkBlocks = extent.chunkBlocks;
-        long end = firstBlock + Math.min(count, MAX_CHUNKS * chunkBlocks);
-        var runs = new ArrayList<>(List.of(0));
-        for (long block = firstBlock; block < end && runs.size() < MAX_RUNS; ) {
-            long chunk = block / chunkBlocks;
-            long present = present(extent, recent, upToLsn, chunk) >>> (block % chunkBlocks);
-            boolean data = (present & 1) == 1;
-            long runEnd = block + Long.numberOfTrailingZeros(data ? ~present : present);
-            int length = (int) (Math.min(runEnd, Math.min(end, (chunk + 1) * chunkBlocks)) - block);
-            boolean lastIsData = runs.size() % 2 == 1;
-            runs.add(data == lastIsData ? runs.removeLast() + length : length);
-            block += length;
-        }
-        return new Allocation(runs);
-    }
-
-    private static long present(Extent extent, RecentRecords recent, long upToLsn, long chunk) {
-        long decided = 0;
-        long written = 0;
-        for (LogEntry entry : recent.touching(chunk)) {
-            Change change = entry.change();
-            if (entry.lsn() <= upToLsn) {
-                long covered = Blocks.maskWithin(
-                        chunk * extent.chunkBlocks, extent.chunkBlocks, change.firstBlock(), change.endBlock());
-                written |= change instanceof Change.Write ? covered & ~decided : 0;
-                decided |= covered;
-            }
-        }
-        return written | (extent.map.present(chunk) & ~decided);
-    }
-}
+public record Allocation(List<Integer> runBlocks) {}

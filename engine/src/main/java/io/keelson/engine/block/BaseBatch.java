@@ -1,6 +1,11 @@
 package io.keelson.engine.block;
 
+import static io.keelson.engine.block.Blocks.BLOCK_BYTES;
+
+import io.keelson.engine.host.Pages;
 import io.netty.buffer.ByteBuf;
+import io.netty.buffer.ByteBufAllocator;
+import java.util.Arrays;
 import java.util.List;
 
 /// A stretch of a rebuild's base. It brings every block that has to be sent, from the last batch's end up to
@@ -12,4 +17,21 @@ public record BaseBatch(long endBlock, List<Hole> holes, List<Chunk> chunks, int
 
     /// The blocks of `covered` that are not in `present` are holes. The others are next in `checksums` and `data`.
     public record Chunk(long index, long covered, long present) {}
+
+    /// A batch with room for the blocks of `chunks`. The caller fills it, and releases its data.
+    public static BaseBatch allocate(long endBlock, List<Hole> holes, List<Chunk> chunks, ByteBufAllocator allocator) {
+        int blocks =
+                chunks.stream().mapToInt(chunk -> Long.bitCount(chunk.present)).sum();
+        // A restore on the same node writes this very buffer, with direct I/O.
+        return new BaseBatch(
+                endBlock, holes, chunks, new int[blocks], Pages.alignedAt(allocator, blocks * BLOCK_BYTES, 0));
+    }
+
+    /// `count` of its blocks, from the one at `packed` on, as a record.
+    public Change.Write write(long firstBlock, int packed, int count) {
+        return new Change.Write(
+                firstBlock,
+                Arrays.copyOfRange(checksums, packed, packed + count),
+                data.slice(data.readerIndex() + packed * BLOCK_BYTES, count * BLOCK_BYTES));
+    }
 }

@@ -14,8 +14,8 @@ public record RecoveryPoints(Map<String, Long> lsnByReplica) {
         return lsnByReplica.values();
     }
 
-    public static void write(ByteBuf out, RecoveryPoints needs) {
-        Encoding.writeList(out, new TreeMap<>(needs.lsnByReplica).entrySet(), (buffer, need) -> {
+    public static void write(ByteBuf out, RecoveryPoints points) {
+        Encoding.writeList(out, new TreeMap<>(points.lsnByReplica).entrySet(), (buffer, need) -> {
             Encoding.writeText(buffer, need.getKey());
             buffer.writeLong(need.getValue());
         });

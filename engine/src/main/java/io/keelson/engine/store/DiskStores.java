@@ -42,7 +42,7 @@ public final class DiskStores {
 
     private final Disk disk;
     private final DiskScheduler loop;
-    private final ReserveFile ballast;
+    private final ReserveFile reserveFile;
     private final FreeSpace room;
     private final ByteBufAllocator allocator;
     private final StoreSettings settings;
@@ -53,9 +53,9 @@ public final class DiskStores {
     /// @param onChange hears when the disk hangs, answers, fills up or finds room
     public DiskStores(Disk disk, Loop loop, StoreSettings settings, Runnable onChange) {
         this.loop = new DiskScheduler(loop, disk, onChange);
-        this.ballast = new ReserveFile(disk);
-        this.room = new FreeSpace(this.loop, disk, ballast, onChange);
-        this.disk = new GuardedDisk(disk, ballast, this.loop);
+        this.reserveFile = new ReserveFile(disk);
+        this.room = new FreeSpace(this.loop, disk, reserveFile, onChange);
+        this.disk = new GuardedDisk(disk, reserveFile, this.loop);
         this.allocator = loop.allocator();
         this.settings = settings;
         this.pool = new SegmentPool(this.disk, room, settings);
@@ -72,7 +72,7 @@ public final class DiskStores {
 
     /// Clears what an earlier run left half done, and returns the superblocks that can be read. Call it first.
     public List<Superblock> start() throws IOException {
-        ballast.open();
+        reserveFile.open();
         for (String directory : List.of(TRASH, SegmentPool.DIRECTORY, STORES)) {
             disk.createDirectory(directory);
             disk.syncDirectory(directory);
@@ -98,8 +98,13 @@ public final class DiskStores {
         return found;
     }
 
-    /// Makes an empty store in the format of the protocol version in force, unless the replica has one here.
+    // CALLERS: create(name, storeId, salt, authority)
     public void create(StoreName name, String storeId, long salt, String authority, int version) throws IOException {
+        create(name, storeId, salt, authority);
+    }
+
+    /// Makes an empty store, unless the replica has one here.
+    public void create(StoreName name, String storeId, long salt, String authority) throws IOException {
         if (exists(name.volumeId(), name.replica())) {
             return;
         }
@@ -110,7 +115,7 @@ public final class DiskStores {
         for (String file : List.of(draft.data(), draft.checksums(), draft.map())) {
             disk.create(file).close();
         }
-        int marker = Math.min(version, settings.format().marker());
+        int marker = settings.format().marker();
         draft.superblock()
                 .create(new Superblock(marker, name, storeId, salt, settings.chunkBlocks(), 0, false, authority)
                         .encode());
@@ -119,7 +124,7 @@ public final class DiskStores {
         move(draft.path(), path(name.volumeId(), name.replica()));
     }
 
-    /// Opens and recovers a store. [StoreException#stateAfter] tells what a failure means.
+    /// Opens, migrates and recovers a store. [StoreException#stateAfter] tells what a failure means.
     ///
     /// @param storeId the ID that the authority records, if it does yet
     public Store open(StoreName name, @Nullable String storeId) throws IOException {

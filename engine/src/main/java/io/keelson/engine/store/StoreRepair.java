@@ -1,7 +1,6 @@
 package io.keelson.engine.store;
 
 import static io.keelson.engine.host.DiskFile.PAGE_BYTES;
-import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.keelson.authority.Position;
 import io.keelson.engine.block.Blocks;
@@ -11,17 +10,15 @@ import io.keelson.engine.block.Snapshot;
 import io.keelson.engine.store.checkpoint.Applier;
 import io.keelson.engine.store.checkpoint.Checkpoint;
 import io.keelson.engine.store.checkpoint.Checkpointer;
-import io.keelson.engine.store.checkpoint.FileCheck;
 import io.keelson.engine.store.disk.StoreWork;
 import io.keelson.engine.store.extent.ChunkMap;
 import io.keelson.engine.store.extent.Extent;
+import io.keelson.engine.store.extent.MapFileCheck;
 import io.keelson.engine.store.extent.Slots;
 import io.keelson.engine.store.extent.UncachedBlocks;
-import io.keelson.engine.store.format.SealedFile;
 import io.keelson.engine.store.format.StoreDirectory;
 import io.keelson.engine.store.format.StoreException;
-import io.keelson.engine.store.offline.Recovered;
-import io.netty.buffer.Unpooled;
+import io.keelson.engine.store.wal.Wal;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
@@ -34,38 +31,38 @@ import org.roaringbitmap.RoaringBitmap;
 /// Finds and mends rot in one store. A mend puts back the very bytes that a slot should hold, so it needs no record
 /// in the log, and serves every view that shares the slot.
 public final class StoreRepair {
-    /// The number that stands for the volume itself, among those of its snapshots.
-    public static final long LIVE = 0;
+    // CALLERS: Snapshot.LIVE
+    public static final long LIVE = Snapshot.LIVE;
 
-    private final Store store;
     private final StoreWork work;
     private final StoreDirectory directory;
     private final Extent extent;
     private final SuperblockKeeper superblock;
+    private final Wal wal;
     private final Applier applier;
     private final Checkpointer checkpointer;
-    private final UncachedBlocks platter;
+    private final UncachedBlocks uncached;
 
     /// @param seenBefore a later view has the same slot, so a scrub has read its data already
     private record Held(long chunk, int slot, long present, boolean seenBefore) {}
 
     StoreRepair(
-            Store store,
             StoreWork work,
-            Recovered parts,
+            StoreDirectory directory,
+            Extent extent,
             SuperblockKeeper superblock,
-            Applier applier,
-            Checkpointer checkpointer) {
-        this.store = store;
+            WritePipeline pipeline) {
         this.work = work;
-        this.directory = parts.directory();
-        this.extent = parts.extent();
+        this.directory = directory;
+        this.extent = extent;
         this.superblock = superblock;
-        this.applier = applier;
-        this.checkpointer = checkpointer;
-        this.platter = new UncachedBlocks(extent.files);
+        this.wal = pipeline.wal;
+        this.applier = pipeline.applier;
+        this.checkpointer = pipeline.checkpointer;
+        this.uncached = new UncachedBlocks(extent.files);
     }
 
+    // CALLERS: store.geometry()
     public int chunkBlocks() {
         return extent.chunkBlocks;
     }
@@ -73,7 +70,7 @@ public final class StoreRepair {
     /// The views in the order of a scrub: the volume, then its snapshots from the newest on.
     public List<Long> views() {
         return Stream.concat(
-                        Stream.of(LIVE),
+                        Stream.of(Snapshot.LIVE),
                         extent.snapshots.list().reversed().stream().map(Snapshot::number))
                 .toList();
     }
@@ -88,7 +85,7 @@ public final class StoreRepair {
             boolean withData,
             Consumer<Optional<Inspection>> done) {
         whenAt(asOf, view, () -> done.accept(Optional.empty()), map -> {
-            long limit = withData ? firstChunk + maxChunks : Blocks.END / chunkBlocks();
+            long limit = withData ? firstChunk + maxChunks : Blocks.END / extent.chunkBlocks;
             Optional<ChunkMap> later = withData ? Optional.empty() : laterThan(view);
             var held = new ArrayList<Held>();
             long chunk = map.nextMapped(firstChunk, limit);
@@ -115,7 +112,7 @@ public final class StoreRepair {
         whenAt(asOf, view, () -> done.accept(OptionalInt.empty()), map -> {
             ChunkCopy wanted = good.only(map.present(good.index()) & ~changedSince(asOf, view, good.index()));
             int slot = map.slot(good.index());
-            if (view == LIVE && asOf.lsn() < applier.changes().afterLsn()) {
+            if (view == Snapshot.LIVE && asOf.lsn() < applier.changes().afterLsn()) {
                 done.accept(OptionalInt.empty());
             } else if (wanted.present() == 0) {
                 done.accept(OptionalInt.of(0));
@@ -123,7 +120,7 @@ public final class StoreRepair {
                 extent.slots.retain(slot);
                 work.compute(
                         () -> {
-                            platter.rewrite(slot, wanted);
+                            uncached.rewrite(slot, wanted);
                             return OptionalInt.of(Long.bitCount(wanted.present()));
                         },
                         // A write to the chunk meanwhile has copied it, and the damage with it.
@@ -146,7 +143,8 @@ public final class StoreRepair {
                         if (directory.checkpoint().repair(durable.encode())) {
                             rewritten.add("checkpoint");
                         }
-                        return new FileCheck(directory.disk()).holds(directory.map(), durable);
+                        return new MapFileCheck(directory.disk(), directory.map())
+                                .holds(durable.pages(), durable.catalog());
                     },
                     mapIsIntact -> {
                         if (mapIsIntact) {
@@ -169,37 +167,21 @@ public final class StoreRepair {
 
     /// Takes the store out of use for good, as one whose valid-looking data cannot be trusted.
     public void condemn(String reason) {
-        work.run(
-                () -> {
-                    SealedFile.write(directory.disk(), directory.condemned(), Unpooled.copiedBuffer(reason, UTF_8));
-                    directory.disk().syncDirectory(directory.path());
-                },
-                () -> work.fail(StoreException.damaged(reason)));
-    }
-
-    public static Optional<String> condemnation(StoreDirectory directory) throws IOException {
-        return SealedFile.read(directory.disk(), directory.condemned()).map(reason -> reason.toString(UTF_8));
-    }
-
-    public static void refuseIfCondemned(StoreDirectory directory) throws IOException {
-        Optional<String> reason = condemnation(directory);
-        if (reason.isPresent()) {
-            throw StoreException.damaged(reason.get());
-        }
+        work.run(() -> directory.condemn(reason), () -> work.fail(StoreException.damaged(reason)));
     }
 
     /// Runs `task` between two batches, when the map and the slots agree.
     private void whenAt(Position asOf, long view, Runnable unable, Consumer<ChunkMap> task) {
-        if (store.rebuildProgress().isPresent() || !store.history().holds(asOf)) {
-            unable.run();
+        if (checkpointer.durable().rebuild() != null || !wal.history().holds(asOf)) {
+            work.soon(unable);
             return;
         }
-        store.commit(asOf);
+        wal.commit(asOf.lsn());
         applier.whenApplied(asOf.lsn(), () -> mapOf(view).ifPresentOrElse(task, unable));
     }
 
     private Optional<ChunkMap> mapOf(long view) {
-        return view == LIVE
+        return view == Snapshot.LIVE
                 ? Optional.of(extent.map)
                 : extent.snapshots.view(view).map(found -> found.map);
     }
@@ -207,7 +189,7 @@ public final class StoreRepair {
     /// The map of the view that a scrub has been through just before this one.
     private Optional<ChunkMap> laterThan(long view) {
         List<Long> views = views();
-        return view == LIVE ? Optional.empty() : mapOf(views.get(views.indexOf(view) - 1));
+        return view == Snapshot.LIVE ? Optional.empty() : mapOf(views.get(views.indexOf(view) - 1));
     }
 
     private static boolean shares(ChunkMap later, ChunkMap map, long chunk) {
@@ -220,7 +202,7 @@ public final class StoreRepair {
 
     private long changedSince(Position asOf, long view, long chunk) {
         RoaringBitmap changed = applier.changes().changed(asOf.lsn(), applier.appliedLsn());
-        return view == LIVE ? Blocks.maskWithin(chunk * chunkBlocks(), chunkBlocks(), changed) : 0;
+        return view == Snapshot.LIVE ? extent.files.geometry().mask(chunk, changed) : 0;
     }
 
     private Inspection read(List<Held> held, long endChunk, boolean withData) throws IOException {
@@ -228,10 +210,10 @@ public final class StoreRepair {
         long readBytes = 0;
         for (Held each : held) {
             if (each.seenBefore) {
-                chunks.add(platter.list(each.chunk, each.slot, each.present));
+                chunks.add(uncached.list(each.chunk, each.slot, each.present));
                 readBytes += PAGE_BYTES;
             } else {
-                chunks.add(platter.inspect(each.chunk, each.slot, each.present, withData));
+                chunks.add(uncached.inspect(each.chunk, each.slot, each.present, withData));
                 readBytes += extent.files.chunkBytes();
             }
         }

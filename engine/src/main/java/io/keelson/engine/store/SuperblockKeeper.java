@@ -3,10 +3,7 @@ package io.keelson.engine.store;
 import io.keelson.engine.host.Turns;
 import io.keelson.engine.store.disk.StoreWork;
 import io.keelson.engine.store.format.MirroredFile;
-import io.keelson.engine.store.format.StoreException;
-import io.keelson.engine.store.format.StoreFormat;
 import io.keelson.engine.store.format.Superblock;
-import io.keelson.engine.store.offline.Recovered;
 import io.netty.buffer.ByteBuf;
 import java.util.function.Consumer;
 import java.util.function.UnaryOperator;
@@ -14,16 +11,16 @@ import java.util.function.UnaryOperator;
 /// An open store's superblock, which is written by one caller at a time.
 final class SuperblockKeeper {
     private final StoreWork work;
-    private final StoreFormat format;
+
     private final MirroredFile file;
     private final Turns turns = new Turns();
     private Superblock durable;
 
-    SuperblockKeeper(StoreWork work, StoreFormat format, Recovered recovered) {
+    SuperblockKeeper(StoreWork work, MirroredFile file, Superblock opened) {
         this.work = work;
-        this.format = format;
-        this.file = recovered.directory().superblock();
-        this.durable = recovered.superblock();
+
+        this.file = file;
+        this.durable = opened;
     }
 
     Superblock durable() {
@@ -44,15 +41,6 @@ final class SuperblockKeeper {
                 work.run(() -> file.write(next.encode()), written);
             }
         });
-    }
-
-    void raiseFormat(int version, Runnable done) {
-        try {
-            int marker = format.migrate(durable, version).format();
-            update(latest -> latest.withFormat(Math.max(latest.format(), marker)), done);
-        } catch (StoreException refused) {
-            work.soon(() -> work.fail(refused));
-        }
     }
 
     /// Rewrites the file if the disk no longer has it right, and tells whether it had to.

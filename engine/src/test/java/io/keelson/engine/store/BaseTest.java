@@ -42,7 +42,7 @@ class BaseTest {
         rig.scheduler.runFor(Duration.ofSeconds(10));
 
         assertThat(drain(view)).isEqualTo(rig.expected(2));
-        rig.store.retain(RecoveryPoints.NONE);
+        rig.store.log().retain(RecoveryPoints.NONE);
         rig.scheduler.runFor(Duration.ofSeconds(10));
         assertThat(rig.disk.usedBytes(DIRECTORY + "/data")).isZero();
     }
@@ -52,7 +52,7 @@ class BaseTest {
         rig.write(0, BLOCKS);
         IntStream.range(0, 6).forEach(this::writeAndCheckpoint);
         Position floor = rig.checkpoint();
-        rig.store.retain(new RecoveryPoints(Map.of("absent", floor.lsn())));
+        rig.store.log().retain(new RecoveryPoints(Map.of("absent", floor.lsn())));
         IntStream.range(10, 20).forEach(this::writeAndCheckpoint);
         rig.reopen();
         rig.zero(22, 1);
@@ -83,10 +83,10 @@ class BaseTest {
     }
 
     private BaseSource open(RebuildProgress progress) {
-        rig.await(rig.store::whenDrained);
-        rig.store.commit(rig.store.head());
+        rig.await(rig.store.log()::whenDrained);
+        rig.store.log().commit(rig.store.log().head());
         return rig.awaitValue(
-                done -> rig.store.openBase(rig.log.size(), progress, 0, (source, _) -> done.accept(source)));
+                done -> rig.store.rebuild().openBase(rig.log.size(), progress, 0, (source, _) -> done.accept(source)));
     }
 
     private List<Integer> sentBlocks(RebuildProgress progress) {

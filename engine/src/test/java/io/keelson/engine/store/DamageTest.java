@@ -41,7 +41,7 @@ class DamageTest {
         rig.disk.flipBit(rig.segments().getFirst(), 2 * GROUP_BYTES + offset);
 
         rig.reopen();
-        assertThat(rig.store.head().lsn()).isEqualTo(2);
+        assertThat(rig.store.log().head().lsn()).isEqualTo(2);
         rig.assertContent(2);
         rig.log.removeLast();
         rig.writeAndDrain(5, 1);
@@ -83,7 +83,7 @@ class DamageTest {
                 .isEqualTo(rig.store.superblock().salt());
         rig.reopen();
 
-        assertThat(rig.store.head().lsn()).isEqualTo(21);
+        assertThat(rig.store.log().head().lsn()).isEqualTo(21);
         assertThat(rig.store.superblock().tornTail()).isFalse();
         rig.assertContent(21);
     }
@@ -97,7 +97,7 @@ class DamageTest {
         // All is right but the salt, which no client can know.
         new GroupHeader(salt + 1, 0, new GroupHeader.Marks(2, 3, 3, 0), 0, 0).write(lookalike, PAGE_BYTES - dataStart);
         rig.append(Change.Write.of(1, lookalike), Cells.GARBAGE);
-        rig.await(rig.store::whenDrained);
+        rig.await(rig.store.log()::whenDrained);
         String segment = rig.segments().getFirst();
         assertThat(GroupHeader.read(
                         Unpooled.wrappedBuffer(rig.disk.content(segment)), GROUP_BYTES + PAGE_BYTES, salt + 1, 0))
@@ -107,7 +107,7 @@ class DamageTest {
 
         rig.reopen();
 
-        assertThat(rig.store.head().lsn()).isEqualTo(1);
+        assertThat(rig.store.log().head().lsn()).isEqualTo(1);
         assertThat(rig.store.superblock().tornTail()).isTrue();
     }
 
@@ -120,8 +120,8 @@ class DamageTest {
 
         IntStream.range(0, 20).forEach(_ -> assertThat(rig.read(0, 3, 1)).isEmpty());
         assertThat(rig.read(1, 2, 1)).isPresent();
-        BaseSource view = rig.awaitValue(
-                done -> rig.store.openBase(1, RebuildProgress.NOTHING, 0, (source, _) -> done.accept(source)));
+        BaseSource view = rig.awaitValue(done ->
+                rig.store.rebuild().openBase(1, RebuildProgress.NOTHING, 0, (source, _) -> done.accept(source)));
         boolean marked = rig.awaitValue(done -> view.read(
                 1 << 20,
                 batch -> done.accept(LostBlocks.isMarked(batch.data(), batch.checksums(), 0)),
@@ -184,8 +184,8 @@ class DamageTest {
         });
 
         rig.write(1, 1);
-        rig.store.commit(rig.store.head());
-        rig.store.checkpoint(2, _ -> {
+        rig.store.log().commit(rig.store.log().head());
+        rig.store.log().checkpoint(2, _ -> {
             throw new AssertionError("the checkpoint was reported as durable");
         });
         rig.scheduler.runFor(Duration.ofMinutes(1));

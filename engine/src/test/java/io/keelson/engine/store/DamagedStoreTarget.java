@@ -39,7 +39,7 @@ public final class DamagedStoreTarget extends StoreTarget {
 
     @Override
     void examine(StoreRig rig) {
-        long head = rig.store.head().lsn();
+        long head = rig.store.log().head().lsn();
         if (!rig.store.superblock().tornTail()) {
             assertThat(head).as("the head of a log that claims to be whole").isEqualTo(rig.log.size());
         }

@@ -41,14 +41,14 @@ public final class ForgedStoreTarget extends StoreTarget {
 
     @Override
     void examine(StoreRig rig) {
-        long head = rig.store.head().lsn();
-        assertThat(rig.store.settledLsn()).isLessThanOrEqualTo(head);
-        rig.store.allocation(0, StoreRig.BLOCKS, head);
+        long head = rig.store.log().head().lsn();
+        assertThat(rig.store.log().settledLsn()).isLessThanOrEqualTo(head);
+        rig.store.reads().allocation(0, StoreRig.BLOCKS, head);
         var directory = new StoreDirectory(rig.mounted, StoreRig.DIRECTORY);
         rig.blocking(() -> new ChangedRanges(directory)
                 .changedSince(Checkpoint.decode(directory.checkpoint().read()).ranges(), 0));
         var answered = new boolean[1];
-        rig.store.read(0, StoreRig.BLOCKS, head, _ -> answered[0] = true);
+        rig.store.reads().read(0, StoreRig.BLOCKS, head, _ -> answered[0] = true);
         assertThat(rig.runUntil(StoreRig.PATIENCE, () -> answered[0] || !rig.failures.isEmpty()))
                 .as("a read ends")
                 .isTrue();

@@ -34,10 +34,11 @@ class LargestVolumeTest {
 
         rig.reopen();
 
-        assertThat(rig.<Long>awaitValue(done -> rig.store.read(
-                        last, 1, 3, read -> done.accept(read.orElseThrow().getLong(0)))))
+        assertThat(rig.<Long>awaitValue(done -> rig.store
+                        .reads()
+                        .read(last, 1, 3, read -> done.accept(read.orElseThrow().getLong(0)))))
                 .isEqualTo(42);
-        assertThat(rig.store.allocation(last - 99, 100, 3).runBlocks()).containsExactly(0, 99, 1);
+        assertThat(rig.store.reads().allocation(last - 99, 100, 3).runBlocks()).containsExactly(0, 99, 1);
         assertThat(base(rig, RebuildProgress.NOTHING))
                 .containsExactly("hole 0-" + (Blocks.END - 64), "63 holes and 1 block");
         assertThat(base(rig, new RebuildProgress(floor, 0, null)))
@@ -45,8 +46,8 @@ class LargestVolumeTest {
     }
 
     private static List<String> base(StoreRig rig, RebuildProgress progress) {
-        BaseSource source =
-                rig.awaitValue(done -> rig.store.openBase(3, progress, 0, (opened, _) -> done.accept(opened)));
+        BaseSource source = rig.awaitValue(
+                done -> rig.store.rebuild().openBase(3, progress, 0, (opened, _) -> done.accept(opened)));
         var pieces = new ArrayList<String>();
         while (!source.isExhausted()) {
             BaseBatch batch = rig.awaitValue(done -> source.read(1 << 20, done, pieces::add));

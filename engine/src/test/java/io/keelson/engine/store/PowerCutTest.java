@@ -10,7 +10,6 @@ import io.keelson.engine.block.WalRecord;
 import io.keelson.engine.simulation.fake.FakeDisk.Operation;
 import io.keelson.engine.simulation.fake.FakeLoop;
 import io.keelson.engine.simulation.history.Cells;
-import io.keelson.engine.store.StoreRig.Logged;
 import io.keelson.engine.store.disk.StoreSettings;
 import io.keelson.engine.store.format.StoreFormat;
 import java.io.IOException;
@@ -147,24 +146,25 @@ class PowerCutTest {
                 created = true;
             }
             rig.open();
-            long head = rig.store.head().lsn();
+            long head = rig.store.log().head().lsn();
             assertThat(head).as("head").isBetween(rig.promisedLsn, (long) rig.log.size());
-            assertThat(rig.store.settledLsn()).as("settled").isLessThanOrEqualTo(committedLsn);
+            assertThat(rig.store.log().settledLsn()).as("settled").isLessThanOrEqualTo(committedLsn);
             rig.log.subList((int) head, rig.log.size()).clear();
             rig.promisedLsn = head;
             committedLsn = Math.min(committedLsn, head);
             rig.epoch++;
             rig.assertContent(head);
-            rig.assertContent(rig.store.settledLsn());
+            rig.assertContent(rig.store.log().settledLsn());
             assertRetainedRecords();
         }
 
         private void assertRetainedRecords() {
             long lsn = 0;
-            while ((lsn = Math.max(lsn, rig.store.retainedAfterLsn())) < rig.log.size()) {
+            while ((lsn = Math.max(lsn, rig.store.log().retainedAfterLsn())) < rig.log.size()) {
                 long after = lsn;
-                lsn = rig.<Long>awaitValue(done ->
-                        rig.store.readRecords(after, rig.log.size(), 8 * BLOCK_BYTES, records -> {
+                lsn = rig.<Long>awaitValue(done -> rig.store
+                        .log()
+                        .readRecords(after, rig.log.size(), 8 * BLOCK_BYTES, records -> {
                             assertThat(records.getFirst().lsn()).isEqualTo(after + 1);
                             records.forEach(this::assertRecord);
                             done.accept(records.getLast().lsn());
@@ -177,7 +177,8 @@ class PowerCutTest {
             int value = change instanceof Change.Write write
                     ? StoreRig.values(write.data(), write.firstBlock(), write.blockCount())[0]
                     : Cells.ZEROS;
-            assertThat(new Logged(record.position().epoch(), (int) change.firstBlock(), change.blockCount(), value))
+            assertThat(new StoreRig.Logged(
+                            record.position().epoch(), (int) change.firstBlock(), change.blockCount(), value))
                     .isEqualTo(rig.log.get((int) record.lsn() - 1));
         }
 
@@ -190,29 +191,36 @@ class PowerCutTest {
                 case 8 -> rig.zero(first, random.nextInt(1, BLOCKS - first));
                 case 9, 10, 11 -> commit();
                 case 12 -> cutTail();
-                case 13 -> rig.store.checkpoint(rig.store.committedLsn(), _ -> {});
+                case 13 -> rig.store.log().checkpoint(rig.store.log().committedLsn(), _ -> {});
                 case 14 ->
-                    rig.store.retain(
+                    rig.store
+                            .log()
+                            .retain(
+                                    random.nextBoolean()
+                                            ? RecoveryPoints.NONE
+                                            : new RecoveryPoints(Map.of(
+                                                    "other", rig.store.log().committedLsn())));
+                default ->
+                    rig.assertContent(
                             random.nextBoolean()
-                                    ? RecoveryPoints.NONE
-                                    : new RecoveryPoints(Map.of("other", rig.store.committedLsn())));
-                default -> rig.assertContent(random.nextBoolean() ? rig.log.size() : rig.store.committedLsn());
+                                    ? rig.log.size()
+                                    : rig.store.log().committedLsn());
             }
             rig.runUntil(
                     Duration.ofNanos(random.nextInt(30) == 0 ? 700_000_000 : random.nextLong(1_000_000)), () -> false);
         }
 
         private void commit() {
-            long lsn = random.nextLong(rig.store.committedLsn(), rig.log.size() + 1);
+            long lsn = random.nextLong(rig.store.log().committedLsn(), rig.log.size() + 1);
             committedLsn = Math.max(committedLsn, lsn);
-            rig.store.commit(rig.store.history().positionAt(lsn));
+            rig.store.log().commit(rig.store.log().history().positionAt(lsn));
         }
 
         private void cutTail() {
             long lsn = random.nextLong(committedLsn, rig.log.size() + 1);
-            rig.await(rig.store::whenDrained);
+            rig.await(rig.store.log()::whenDrained);
             rig.promisedLsn = lsn;
-            rig.await(done -> rig.store.cutAfter(lsn, done));
+            rig.await(done -> rig.store.log().cutAfter(lsn, done));
             rig.log.subList((int) lsn, rig.log.size()).clear();
             rig.epoch++;
         }

@@ -1,5 +1,6 @@
 package io.keelson.engine.store;
 
+import static io.keelson.engine.block.Blocks.BLOCK_BYTES;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -11,6 +12,7 @@ import io.keelson.engine.host.DiskFile;
 import io.keelson.engine.replica.AuthorityText;
 import io.keelson.engine.simulation.history.Cells;
 import io.keelson.engine.store.format.StoreFormat;
+import io.keelson.engine.store.offline.ClosedStore;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.util.List;
@@ -36,17 +38,30 @@ class ReleasedFormatTest {
 
         rig.open();
 
-        assertThat(rig.store.head()).isEqualTo(new Position(2, 6));
-        assertThat(rig.store.settledLsn()).isEqualTo(4);
+        assertThat(rig.store.log().head()).isEqualTo(new Position(2, 6));
+        assertThat(rig.store.log().settledLsn()).isEqualTo(4);
         assertThat(rig.store.superblock().promisedEpoch()).isEqualTo(2);
         rig.assertContent(4);
         rig.assertContent(6);
 
-        rig.await(done -> rig.store.raiseFormat(Store.FORMAT, done));
         rig.close();
         rig.open();
         assertThat(rig.store.superblock().format()).isEqualTo(Store.FORMAT);
         rig.assertContent(6);
+    }
+
+    @Test
+    void aStoreOfFormatOneIsReadOfflineWithoutAWrite() throws IOException {
+        StoreRig rig = unpack("format-1-store.zip");
+        List<String> before = rig.image();
+
+        try (ClosedStore closed = rig.blocking(() -> rig.stores.openClosed("volume", "replica"))) {
+            assertThat(closed.superblock().format()).isEqualTo(1);
+            assertThat(closed.head()).isEqualTo(new Position(2, 6));
+            assertThat(closed.volume(false).dataBytes()).isEqualTo(11 * BLOCK_BYTES);
+        }
+
+        assertThat(rig.image()).isEqualTo(before);
     }
 
     @Test
@@ -80,17 +95,17 @@ class ReleasedFormatTest {
 
         rig.open();
         assertThat(rig.store.superblock().format()).isEqualTo(2);
-        assertThat(rig.store.head()).isEqualTo(new Position(2, 12));
-        rig.store.commit(rig.store.head());
-        rig.await(done -> rig.store.whenApplied(12, done));
+        assertThat(rig.store.log().head()).isEqualTo(new Position(2, 12));
+        rig.store.log().commit(rig.store.log().head());
+        rig.await(done -> rig.store.log().whenApplied(12, done));
 
         long sizeBytes = StoreRig.BLOCKS * Blocks.BLOCK_BYTES;
-        assertThat(rig.store.snapshots().list())
+        assertThat(rig.store.views().snapshots())
                 .containsExactly(
                         new Snapshot(1, new Position(1, 2), 1000, sizeBytes),
                         new Snapshot(3, new Position(1, 6), 3000, sizeBytes),
                         new Snapshot(4, new Position(2, 11), 4000, sizeBytes));
-        assertThat(rig.store.snapshots().list())
+        assertThat(rig.store.views().snapshots())
                 .allSatisfy(snapshot -> assertThat(rig.readSnapshot(snapshot.number()))
                         .isEqualTo(rig.expected(snapshot.position().lsn())));
         rig.assertContent(12);

@@ -10,7 +10,6 @@ import io.keelson.engine.block.Change;
 import io.keelson.engine.block.Snapshot;
 import io.keelson.engine.simulation.fake.FakeDisk;
 import io.keelson.engine.store.extent.ChunkMap;
-import io.keelson.engine.store.extent.Snapshots;
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.Unpooled;
 import java.time.Duration;
@@ -54,7 +53,7 @@ class SnapshotsTest {
         rig.checkpoint();
         rig.reopen();
         assertSnapshots(1, 2);
-        assertThat(rig.store.snapshots().list().getLast()).isEqualTo(new Snapshot(2, new Position(1, 6), 2000, 2));
+        assertThat(rig.store.views().snapshots().getLast()).isEqualTo(new Snapshot(2, new Position(1, 6), 2000, 2));
     }
 
     @Test
@@ -68,11 +67,11 @@ class SnapshotsTest {
         take(3);
         rig.write(16, 1);
         rest();
-        assertThat(rig.store.snapshots().totalBytes()).isEqualTo(4 * CHUNK_BYTES);
+        assertThat(rig.store.views().snapshotBytes()).isEqualTo(4 * CHUNK_BYTES);
 
         var freedChunks = new ArrayList<Long>();
         for (long number : List.of(2, 3, 1)) {
-            long promised = rig.store.snapshots().exclusiveBytes(number);
+            long promised = rig.store.views().exclusiveBytes(number);
             long before = usedBytes();
             rig.append(new Change.Drop(number), 0);
             rest();
@@ -82,7 +81,7 @@ class SnapshotsTest {
 
         assertThat(freedChunks).containsExactly(1L, 0L, 3L);
         rig.reopen();
-        assertThat(rig.store.snapshots().lastNumber())
+        assertThat(rig.store.views().lastNumber())
                 .as("a number is never taken twice")
                 .isEqualTo(3);
     }
@@ -105,7 +104,7 @@ class SnapshotsTest {
 
         assertThat(mapWrites).hasSize(1);
         assertThat(usedBytes()).isEqualTo(BLOCKS * BLOCK_BYTES + CHUNK_BYTES);
-        assertThat(rig.store.snapshots().maps().stream()
+        assertThat(rig.store.extent.snapshots.maps().stream()
                         .flatMap(map -> map.images().values().stream())
                         .distinct())
                 .hasSize(1);
@@ -136,10 +135,15 @@ class SnapshotsTest {
 
         rig.reopen();
 
-        assertThat(rig.store.dataBytes()).isZero();
-        assertThat(rig.store.snapshots().exclusiveBytes(1)).isEqualTo((long) pages * BLOCK_BYTES);
-        assertThat(rig.<Long>awaitValue(done -> rig.store.readSnapshot(
-                        1, 0, 4, range -> done.accept(range.orElseThrow().nextBlock()))))
+        assertThat(rig.store.views().dataBytes()).isZero();
+        assertThat(rig.store.views().exclusiveBytes(1)).isEqualTo((long) pages * BLOCK_BYTES);
+        assertThat(rig.<Long>awaitValue(done -> rig.store
+                        .views()
+                        .readSnapshot(
+                                1,
+                                0,
+                                4,
+                                range -> done.accept(range.orElseThrow().nextBlock()))))
                 .as("a reader skips the hole")
                 .isEqualTo(blocksPerPage);
     }
@@ -162,7 +166,7 @@ class SnapshotsTest {
             }
             callsLeft.set(-1);
             rig.reopen();
-            rig.log.subList((int) rig.store.head().lsn(), rig.log.size()).clear();
+            rig.log.subList((int) rig.store.log().head().lsn(), rig.log.size()).clear();
             apply();
 
             assertSnapshots(taken.headMap(rig.log.size(), true).values().stream()
@@ -201,15 +205,15 @@ class SnapshotsTest {
     }
 
     private void apply() {
-        rig.await(rig.store::whenDrained);
-        rig.store.commit(rig.store.head());
-        rig.await(done -> rig.store.whenApplied(rig.log.size(), done));
+        rig.await(rig.store.log()::whenDrained);
+        rig.store.log().commit(rig.store.log().head());
+        rig.await(done -> rig.store.log().whenApplied(rig.log.size(), done));
     }
 
     private long chargeFor(int block) {
-        long before = rig.store.room().spareBytes();
+        long before = rig.store.space().spareBytes();
         rig.write(block, 1);
-        return before - rig.store.room().spareBytes();
+        return before - rig.store.space().spareBytes();
     }
 
     private void rest() {
@@ -222,15 +226,15 @@ class SnapshotsTest {
     }
 
     private List<Long> sizes() {
-        Snapshots snapshots = rig.store.snapshots();
+        StoreViews views = rig.store.views();
         return Stream.concat(
-                        snapshots.list().stream().map(snapshot -> snapshots.exclusiveBytes(snapshot.number())),
-                        Stream.of(snapshots.totalBytes()))
+                        views.snapshots().stream().map(snapshot -> views.exclusiveBytes(snapshot.number())),
+                        Stream.of(views.snapshotBytes()))
                 .toList();
     }
 
     private void assertSnapshots(long... numbers) {
-        List<Snapshot> held = rig.store.snapshots().list();
+        List<Snapshot> held = rig.store.views().snapshots();
         assertThat(held.stream().mapToLong(Snapshot::number).toArray()).isEqualTo(numbers);
         for (Snapshot snapshot : held) {
             assertThat(rig.readSnapshot(snapshot.number()))

@@ -37,13 +37,13 @@ class SpaceTest {
 
     @Test
     void anIdleStoreKeepsTheSegmentsThatAnAbsentReplicaNeeds() {
-        rig.store.retain(new RecoveryPoints(Map.of("absent", 20L)));
+        rig.store.log().retain(new RecoveryPoints(Map.of("absent", 20L)));
         writeEveryBlock();
         rig.scheduler.runFor(IDLE);
         rig.reopen();
-        assertThat(rig.store.retainedAfterLsn()).isBetween(1L, 20L);
+        assertThat(rig.store.log().retainedAfterLsn()).isBetween(1L, 20L);
 
-        rig.store.retain(RecoveryPoints.NONE);
+        rig.store.log().retain(RecoveryPoints.NONE);
         rig.scheduler.runFor(IDLE);
         assertThat(rig.segments()).isEmpty();
     }
@@ -55,11 +55,11 @@ class SpaceTest {
         assertThat(rig.disk.usedBytes(DIRECTORY + "/data")).isEqualTo((long) BLOCKS * BLOCK_BYTES);
 
         rig.zero(4, BLOCKS - 4);
-        rig.store.commit(rig.store.head());
+        rig.store.log().commit(rig.store.log().head());
         rig.scheduler.runFor(IDLE);
 
         assertThat(rig.disk.usedBytes(DIRECTORY + "/data")).isEqualTo(4L * BLOCK_BYTES);
-        assertThat(rig.store.allocation(0, BLOCKS, 2).runBlocks()).containsExactly(4, BLOCKS - 4);
+        assertThat(rig.store.reads().allocation(0, BLOCKS, 2).runBlocks()).containsExactly(4, BLOCKS - 4);
         rig.assertContent(2);
     }
 
@@ -91,16 +91,16 @@ class SpaceTest {
         bounded.boot();
         bounded.create();
         bounded.open();
-        bounded.store.retain(new RecoveryPoints(Map.of("absent", 0L)));
+        bounded.store.log().retain(new RecoveryPoints(Map.of("absent", 0L)));
 
         IntStream.range(0, 40).forEach(_ -> bounded.writeAndDrain(0, BLOCKS));
         bounded.checkpoint();
 
-        assertThat(bounded.store.retainedAfterLsn()).isGreaterThanOrEqualTo(20);
+        assertThat(bounded.store.log().retainedAfterLsn()).isGreaterThanOrEqualTo(20);
     }
 
     private void writeEveryBlock() {
         IntStream.range(0, BLOCKS).forEach(block -> rig.writeAndDrain(block, 1));
-        rig.store.commit(rig.store.head());
+        rig.store.log().commit(rig.store.log().head());
     }
 }

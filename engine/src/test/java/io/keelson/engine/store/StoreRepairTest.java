@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.keelson.authority.Position;
 import io.keelson.engine.block.ChunkCopy;
 import io.keelson.engine.block.Inspection;
+import io.keelson.engine.block.Snapshot;
 import java.util.Optional;
 import java.util.OptionalInt;
 import org.junit.jupiter.api.Test;
@@ -21,7 +22,7 @@ class StoreRepairTest {
         ChunkCopy first = fetch(rig.checkpoint()).orElseThrow();
         rig.writeAndDrain(0, 1);
 
-        assertThat(fetch(rig.store.head()).orElseThrow().checksums()[0]).isNotEqualTo(first.checksums()[0]);
+        assertThat(fetch(rig.store.log().head()).orElseThrow().checksums()[0]).isNotEqualTo(first.checksums()[0]);
         assertThat(fetch(new Position(1, 3)))
                 .as("a position that the log lacks")
                 .isEmpty();
@@ -36,9 +37,9 @@ class StoreRepairTest {
         ChunkCopy old = fetch(asOf).orElseThrow();
         rig.zero(1, 1);
         rig.writeAndDrain(0, 1);
-        fetch(checkpointed ? rig.checkpoint() : rig.store.head());
+        fetch(checkpointed ? rig.checkpoint() : rig.store.log().head());
 
-        OptionalInt mended = rig.awaitValue(done -> rig.store.examiner().mend(asOf, StoreRepair.LIVE, old, done));
+        OptionalInt mended = rig.awaitValue(done -> rig.store.repair().mend(asOf, Snapshot.LIVE, old, done));
 
         rig.assertContent(3);
         assertThat(mended).isEqualTo(checkpointed ? OptionalInt.empty() : OptionalInt.of(1));
@@ -46,7 +47,7 @@ class StoreRepairTest {
 
     private Optional<ChunkCopy> fetch(Position asOf) {
         Optional<Inspection> found =
-                rig.awaitValue(done -> rig.store.examiner().inspect(asOf, StoreRepair.LIVE, 0, 1, true, done));
+                rig.awaitValue(done -> rig.store.repair().inspect(asOf, Snapshot.LIVE, 0, 1, true, done));
         return found.flatMap(inspection -> inspection.chunk(0));
     }
 }

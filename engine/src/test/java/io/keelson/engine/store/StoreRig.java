@@ -100,7 +100,7 @@ final class StoreRig {
     void create() {
         long salt = scheduler.random().nextLong();
         blocking(() -> {
-            stores.create(NAME, STORE_ID, salt, "authority", Store.FORMAT);
+            stores.create(NAME, STORE_ID, salt, "authority");
             return true;
         });
     }
@@ -114,7 +114,7 @@ final class StoreRig {
         opened.start(new Store.Listener() {
             @Override
             public void advanced() {
-                promisedLsn = Math.max(promisedLsn, opened.durableLsn());
+                promisedLsn = Math.max(promisedLsn, opened.log().durableLsn());
             }
 
             @Override
@@ -162,32 +162,36 @@ final class StoreRig {
 
     void append(Change change, int value) {
         log.add(new Logged(epoch, (int) change.firstBlock(), change.blockCount(), value));
-        store.append(new WalRecord(new Position(epoch, log.size()), change));
+        store.log().append(new WalRecord(new Position(epoch, log.size()), change));
     }
 
     /// Writes one group of one record.
     void writeAndDrain(int firstBlock, int count) {
         write(firstBlock, count);
-        await(store::whenDrained);
+        await(store.log()::whenDrained);
     }
 
     /// Commits and checkpoints the whole log.
     Position checkpoint() {
-        await(store::whenDrained);
-        store.commit(store.head());
-        return awaitValue(done -> store.checkpoint(store.head().lsn(), done));
+        await(store.log()::whenDrained);
+        store.log().commit(store.log().head());
+        return awaitValue(done -> store.log().checkpoint(store.log().head().lsn(), done));
     }
 
     /// The value of each cell, or nothing if the store refuses to serve the blocks.
     Optional<int[]> read(int firstBlock, int count, long upToLsn) {
-        return awaitValue(done -> store.read(
-                firstBlock, count, upToLsn, data -> done.accept(data.map(bytes -> values(bytes, firstBlock, count)))));
+        return awaitValue(done -> store.reads()
+                .read(
+                        firstBlock,
+                        count,
+                        upToLsn,
+                        data -> done.accept(data.map(bytes -> values(bytes, firstBlock, count)))));
     }
 
     int[] readSnapshot(long number) {
-        return awaitValue(done -> store.readSnapshot(number, 0, BLOCKS, range -> {
+        return awaitValue(done -> store.views().readSnapshot(number, 0, BLOCKS, range -> {
             var cells = new int[BLOCKS * Cells.PER_BLOCK];
-            for (Change.Write write : range.orElseThrow().writes(settings.chunkBlocks())) {
+            for (Change.Write write : settings.geometry().writes(range.orElseThrow())) {
                 int[] values = values(write.data(), write.firstBlock(), write.blockCount());
                 System.arraycopy(values, 0, cells, (int) write.firstBlock() * Cells.PER_BLOCK, values.length);
             }
@@ -210,6 +214,14 @@ final class StoreRig {
 
     void assertContent(long upToLsn) {
         assertThat(read(0, BLOCKS, upToLsn)).as("content at LSN %d", upToLsn).hasValue(expected(upToLsn));
+    }
+
+    /// The name and a hash of each file that holds anything.
+    List<String> image() {
+        return disk.files(DIRECTORY).stream()
+                .filter(path -> disk.content(path).length > 0)
+                .map(path -> path + " " + Arrays.hashCode(disk.content(path)))
+                .toList();
     }
 
     List<String> segments() {

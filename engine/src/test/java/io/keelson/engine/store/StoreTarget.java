@@ -34,7 +34,7 @@ abstract class StoreTarget implements Target {
         for (int left = choices.below(MAX_STEPS); left > 0; left--) {
             step(rig, choices);
         }
-        rig.await(rig.store::whenDrained);
+        rig.await(rig.store.log()::whenDrained);
         rig.cutPower();
         spoil(rig, choices);
 
@@ -76,8 +76,8 @@ abstract class StoreTarget implements Target {
             case 3 -> rig.write(first, count);
             case 4 -> mark(rig, first);
             case 5 -> {
-                rig.await(rig.store::whenDrained);
-                rig.store.commit(rig.store.head());
+                rig.await(rig.store.log()::whenDrained);
+                rig.store.log().commit(rig.store.log().head());
                 rig.scheduler.runFor(Duration.ofMillis(100));
             }
             default -> rig.writeAndDrain(first, count);

@@ -23,7 +23,7 @@ class UnkindDiskTest {
         for (int seed = 0; seed < SEEDS; seed++) {
             StoreRig rig = StoreRig.opened(seed);
             IntStream.range(0, BLOCKS / 4).forEach(chunk -> rig.write(4 * chunk, 4));
-            rig.await(rig.store::whenDrained);
+            rig.await(rig.store.log()::whenDrained);
 
             rig.reopen();
 
@@ -130,8 +130,8 @@ class UnkindDiskTest {
                 throw new IOException("I/O error");
             }
         });
-        rig.store.commit(rig.store.head());
-        rig.store.checkpoint(rig.store.head().lsn(), _ -> {});
+        rig.store.log().commit(rig.store.log().head());
+        rig.store.log().checkpoint(rig.store.log().head().lsn(), _ -> {});
         assertThat(rig.runUntil(StoreRig.PATIENCE, () -> !rig.failures.isEmpty()))
                 .isTrue();
         rig.disk.observe((_, _) -> {});

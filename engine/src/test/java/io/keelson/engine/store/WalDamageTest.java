@@ -55,7 +55,7 @@ class WalDamageTest {
 
         for (int restart = 0; restart < 2; restart++) {
             rig.reopen();
-            assertThat(rig.store.retainedAfterLsn()).isBetween(group + 1L, restart == 0 ? group + 1L : 4);
+            assertThat(rig.store.log().retainedAfterLsn()).isBetween(group + 1L, restart == 0 ? group + 1L : 4);
             assertThat(rig.store.superblock().tornTail()).isFalse();
             rig.assertContent(4);
             rig.checkpoint();
@@ -68,7 +68,7 @@ class WalDamageTest {
         rig.segments().forEach(segment -> rig.disk.overwrite(segment, 0, new byte[rig.settings.segmentBytes()]));
 
         rig.reopen();
-        assertThat(rig.store.retainedAfterLsn()).isEqualTo(3);
+        assertThat(rig.store.log().retainedAfterLsn()).isEqualTo(3);
         rig.writeAndDrain(5, 1);
         rig.reopen();
 
@@ -89,7 +89,7 @@ class WalDamageTest {
     }
 
     private void keepForAnother(int records) {
-        rig.store.retain(new RecoveryPoints(Map.of("away", 0L)));
+        rig.store.log().retain(new RecoveryPoints(Map.of("away", 0L)));
         writeAndMark(records);
         rig.checkpoint();
         writeAndMark(0);

@@ -5,8 +5,6 @@ import io.keelson.engine.host.Alarm;
 import io.keelson.engine.store.disk.StoreSettings;
 import io.keelson.engine.store.disk.StoreWork;
 import io.keelson.engine.store.extent.Extent;
-import io.keelson.engine.store.offline.Recovered;
-import io.keelson.engine.store.rebuild.BaseSink;
 import io.keelson.engine.store.wal.LogEntry;
 import io.keelson.engine.store.wal.RecentRecords;
 import io.keelson.engine.store.wal.Wal;
@@ -31,8 +29,8 @@ public final class Applier {
     private final Alarm lateAlarm;
     private final List<Waiter> waiters = new ArrayList<>();
 
-    private Runnable onBatch = () -> {};
-    private @Nullable BaseSink rebuild;
+    private final Runnable onBatch;
+    private @Nullable Base rebuild;
     private ChangeLog changes;
     private long appliedBytes;
     private long countedLsn;
@@ -43,23 +41,40 @@ public final class Applier {
 
     private record Waiter(long lsn, Runnable task) {}
 
-    public Applier(StoreWork work, StoreSettings settings, Recovered recovered, Wal wal) {
+    /// A rebuild's base, whose batches are written along with the records.
+    public interface Base {
+        boolean hasWork();
+
+        /// Adds the next batch to the extent's, and returns what to run once that is written.
+        Runnable planNext();
+
+        /// The base must not overwrite these blocks.
+        void markApplied(Change change);
+    }
+
+    /// @param changes what replay applied
+    /// @param appliedBytes its weight
+    public Applier(
+            StoreWork work,
+            StoreSettings settings,
+            Extent extent,
+            Wal wal,
+            ChangeLog changes,
+            long appliedBytes,
+            Runnable onBatch) {
         this.work = work;
         this.settings = settings;
-        this.extent = recovered.extent();
-        this.recent = recovered.recent();
+        this.extent = extent;
+        this.recent = wal.recent();
         this.wal = wal;
-        this.changes = recovered.changes();
-        this.appliedBytes = recovered.replayedBytes();
+        this.changes = changes;
+        this.appliedBytes = appliedBytes;
+        this.onBatch = onBatch;
         this.countedLsn = appliedLsn();
         this.lateAlarm = work.alarm(() -> {
             late = true;
             resume();
         });
-    }
-
-    public void connect(Runnable onBatch) {
-        this.onBatch = onBatch;
     }
 
     public long appliedLsn() {
@@ -107,7 +122,7 @@ public final class Applier {
         countedLsn = baseLsn;
     }
 
-    public void feedFrom(@Nullable BaseSink sink) {
+    public void feedFrom(@Nullable Base sink) {
         rebuild = sink;
     }
 
@@ -163,7 +178,7 @@ public final class Applier {
             if (bytes >= 2L * settings.applyBytes() || extent.carriedBytes() - carriedBefore >= PROMPT_BYTES) {
                 break;
             }
-            extent.plan(entry);
+            extent.plan(entry.record, entry.slots);
             if (rebuild != null) {
                 rebuild.markApplied(entry.change());
             }

@@ -12,7 +12,6 @@ import io.keelson.engine.store.extent.Extent;
 import io.keelson.engine.store.extent.MapFile;
 import io.keelson.engine.store.extent.WriteBack;
 import io.keelson.engine.store.format.StoreDirectory;
-import io.keelson.engine.store.offline.Recovered;
 import io.keelson.engine.store.wal.RecentRecords;
 import io.keelson.engine.store.wal.Segment;
 import io.keelson.engine.store.wal.SegmentSupply;
@@ -78,24 +77,25 @@ public final class Checkpointer {
             StoreWork work,
             StoreSettings settings,
             FreeSpace room,
-            Recovered recovered,
-            SegmentSupply supply,
+            StoreDirectory directory,
+            Extent extent,
             Wal wal,
-            Applier applier) {
+            Applier applier,
+            Checkpoint opened) {
         this.work = work;
         this.settings = settings;
         this.room = room;
-        this.directory = recovered.directory();
-        this.extent = recovered.extent();
-        this.recent = recovered.recent();
-        this.segments = recovered.segments();
-        this.supply = supply;
+        this.directory = directory;
+        this.extent = extent;
+        this.recent = wal.recent();
+        this.segments = wal.segments();
+        this.supply = wal.supply();
         this.wal = wal;
         this.applier = applier;
         this.ranges = new ChangedRanges(directory);
-        this.durable = recovered.checkpoint();
+        this.durable = opened;
         this.needs = durable.needs();
-        this.rebuild = () -> Optional.ofNullable(recovered.checkpoint().rebuild());
+        this.rebuild = () -> Optional.ofNullable(opened.rebuild());
         this.tickAlarm = work.alarm(this::tick);
     }
 

@@ -15,7 +15,7 @@ public final class FreeSpace {
 
     private final Loop loop;
     private final Disk disk;
-    private final ReserveFile ballast;
+    private final ReserveFile reserveFile;
     private final Runnable onChange;
     private final Alarm poll;
     private volatile DiskLimits limits = DiskLimits.NONE;
@@ -31,10 +31,10 @@ public final class FreeSpace {
     private boolean stopped;
 
     /// @param onChange hears that the disk has become full, pressed, or neither
-    public FreeSpace(Loop loop, Disk disk, ReserveFile ballast, Runnable onChange) {
+    public FreeSpace(Loop loop, Disk disk, ReserveFile reserveFile, Runnable onChange) {
         this.loop = loop;
         this.disk = disk;
-        this.ballast = ballast;
+        this.reserveFile = reserveFile;
         this.onChange = onChange;
         this.poll = new Alarm(loop, this::polled);
     }
@@ -47,7 +47,7 @@ public final class FreeSpace {
     public boolean mayOverdraw() {
         return !full
                 || (freeWhenFilled - freeBytes < MAX_OVERDRAFT_BYTES
-                        && freeBytes + ballast.bytes() > limits.ballastBytes() / 2);
+                        && freeBytes + reserveFile.bytes() > limits.ballastBytes() / 2);
     }
 
     /// What can be stored with room to spare. It is negative on a full disk.
@@ -79,8 +79,8 @@ public final class FreeSpace {
 
     public void charge(long bytes) {
         freeBytes -= bytes;
-        if (freeBytes < reviewBelowBytes || ballast.wasDrawn()) {
-            judge(full || freeBytes < limits.reserveBytes() || ballast.wasDrawn());
+        if (freeBytes < reviewBelowBytes || reserveFile.wasDrawn()) {
+            judge(full || freeBytes < limits.reserveBytes() || reserveFile.wasDrawn());
             measure();
         }
     }
@@ -93,7 +93,7 @@ public final class FreeSpace {
         long before = freeBytes;
         loop.offload(
                 () -> {
-                    ballast.refill(limits.ballastBytes());
+                    reserveFile.refill(limits.ballastBytes());
                     return disk.freeBytes();
                 },
                 measured -> measured(measured - (before - freeBytes)),

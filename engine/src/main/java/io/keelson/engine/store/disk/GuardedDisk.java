@@ -10,7 +10,7 @@ import java.util.List;
 
 /// A disk as its stores use it. A call that finds no space draws on the [ReserveFile] and is made again, whole. A sync
 /// never is: the kernel may have dropped the data, and would report success.
-public record GuardedDisk(Disk disk, ReserveFile ballast, DiskScheduler loop) implements Disk {
+public record GuardedDisk(Disk disk, ReserveFile reserveFile, DiskScheduler loop) implements Disk {
     @Override
     public DiskFile open(String path) throws IOException {
         return new GuardedFile(disk.open(path));
@@ -78,7 +78,7 @@ public record GuardedDisk(Disk disk, ReserveFile ballast, DiskScheduler loop) im
             try {
                 return call.run();
             } catch (FullException refusal) {
-                ballast.draw(DiskFile.PAGE_BYTES, refusal);
+                reserveFile.draw(DiskFile.PAGE_BYTES, refusal);
             }
         }
     }
@@ -127,7 +127,7 @@ public record GuardedDisk(Disk disk, ReserveFile ballast, DiskScheduler loop) im
                     }
                     return;
                 } catch (FullException refusal) {
-                    ballast.draw(source.position(start).remaining(), refusal);
+                    reserveFile.draw(source.position(start).remaining(), refusal);
                 }
             }
         }
@@ -157,7 +157,7 @@ public record GuardedDisk(Disk disk, ReserveFile ballast, DiskScheduler loop) im
             file.growDurably(length);
         }
 
-        /// Space that is wanted ahead of need is not worth the ballast.
+        /// Space that is wanted ahead of need is not worth the reserve.
         @Override
         public void allocate(long length) throws IOException {
             file.allocate(length);

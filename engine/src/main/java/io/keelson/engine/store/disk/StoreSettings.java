@@ -3,6 +3,7 @@ package io.keelson.engine.store.disk;
 import static io.keelson.engine.block.Blocks.BLOCK_BYTES;
 
 import io.keelson.engine.block.Encoding;
+import io.keelson.engine.block.Geometry;
 import io.keelson.engine.store.format.StoreFormat;
 import java.time.Duration;
 
@@ -28,10 +29,14 @@ public record StoreSettings(
         Duration idleDelay) {
 
     public StoreSettings {
-        Encoding.require(Integer.bitCount(chunkBlocks) == 1 && chunkBlocks <= Long.SIZE, "bad chunk size");
+        var _ = new Geometry(chunkBlocks);
         Encoding.require(
                 segmentBytes % BLOCK_BYTES == 0 && segmentBytes >= (2 * chunkBlocks + 1) * BLOCK_BYTES,
                 "a segment must hold the largest write that is not made of whole chunks");
+    }
+
+    public Geometry geometry() {
+        return new Geometry(chunkBlocks);
     }
 
     /// On a small disk the log, the spare segments and the wait for a checkpoint take no more than their share.

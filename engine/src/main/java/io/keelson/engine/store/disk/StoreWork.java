@@ -84,6 +84,16 @@ public final class StoreWork {
         loop.soon(unlessStopped(task));
     }
 
+    /// As [#compute], for a result that is at hand.
+    public void soon(Runnable done, Runnable cleanUp) {
+        loop.soon(() -> {
+            if (!stopped) {
+                done.run();
+            }
+            cleanUp.run();
+        });
+    }
+
     public Alarm alarm(Runnable task) {
         return new Alarm(loop, unlessStopped(task));
     }

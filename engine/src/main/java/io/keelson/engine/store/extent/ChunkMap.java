@@ -59,7 +59,7 @@ public final class ChunkMap {
         }
 
         /// What stands for the page on disk. It is the same for every map that has the page, until that changes.
-        MapFile.Image image() {
+        public MapFile.Image image() {
             if (image == null) {
                 image = new MapFile.Image(copy());
             }
@@ -127,7 +127,7 @@ public final class ChunkMap {
     }
 
     /// No chunk from this one on has data.
-    long endChunk() {
+    public long endChunk() {
         return (long) pages.length * PAGE_CHUNKS;
     }
 

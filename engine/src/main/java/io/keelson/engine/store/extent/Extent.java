@@ -6,7 +6,6 @@ import io.keelson.engine.block.Blocks;
 import io.keelson.engine.block.Change;
 import io.keelson.engine.block.WalRecord;
 import io.keelson.engine.store.disk.StoreWork;
-import io.keelson.engine.store.wal.LogEntry;
 import io.netty.buffer.ByteBuf;
 import java.util.ArrayList;
 import java.util.BitSet;
@@ -20,13 +19,13 @@ import org.roaringbitmap.RoaringBitmap;
 /// The volume's blocks as of the last applied record.
 ///
 /// Changes come in batches, one at a time. Planning a batch updates the map at once, on the loop, and yields the
-/// disk writes. Until they have run, readers take the batch's blocks from [RecentRecords].
+/// disk writes. Until they have run, readers take the batch's blocks from the records in memory.
 public final class Extent {
 
     public final ExtentFiles files;
     public final Slots slots = new Slots();
     public final ChunkMap map = new ChunkMap(slots);
-    public final Snapshots snapshots = new Snapshots(map);
+    public final Snapshots snapshots;
     public final MapFile mapFile = new MapFile();
     public final int chunkBlocks;
 
@@ -45,7 +44,13 @@ public final class Extent {
 
     public Extent(ExtentFiles files) {
         this.files = files;
+        this.snapshots = new Snapshots(files, map);
         this.chunkBlocks = files.chunkBlocks();
+    }
+
+    /// The volume as it is now, until the view is released. Call it between two batches.
+    public MapView freeze() {
+        return new MapView(files, map.freeze());
     }
 
     /// At least the space that has gone to new slots for chunks whose old ones a view may hold.
@@ -76,12 +81,13 @@ public final class Extent {
         return moving.isEmpty() ? map.slot(chunk) : moving.getOrDefault(chunk, map.slot(chunk));
     }
 
-    public void plan(LogEntry entry) {
-        switch (entry.change()) {
+    /// @param written the slots that have the record's data already, if it is a write of whole chunks
+    public void plan(WalRecord record, int[] written) {
+        switch (record.change()) {
             case Change.EpochStart _ -> {}
-            case Change.OfSnapshot _ -> snapshotRecord = entry.record;
+            case Change.OfSnapshot _ -> snapshotRecord = record;
             case Change.Zero zero -> zero(zero.firstBlock(), zero.endBlock(), new RoaringBitmap());
-            case Change.Write write when entry.inSlots() -> adopt(write, entry.slots);
+            case Change.Write write when written.length > 0 -> adopt(write, written);
             case Change.Write write -> write(write);
         }
     }

@@ -3,6 +3,7 @@ package io.keelson.engine.store.extent;
 import static io.keelson.engine.block.Blocks.BLOCK_BYTES;
 
 import io.keelson.engine.block.Blocks;
+import io.keelson.engine.block.Geometry;
 import io.keelson.engine.host.DiskFile;
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.ByteBufAllocator;
@@ -28,6 +29,10 @@ public record ExtentFiles(
 
     public long address(int slot, int index) {
         return (long) slot * chunkBlocks + index;
+    }
+
+    public Geometry geometry() {
+        return new Geometry(chunkBlocks);
     }
 
     public int chunkBytes() {

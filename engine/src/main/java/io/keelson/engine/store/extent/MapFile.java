@@ -6,10 +6,8 @@ import io.keelson.engine.block.Blocks;
 import io.keelson.engine.block.Encoding;
 import io.keelson.engine.block.Snapshot;
 import io.keelson.engine.host.DiskFile;
-import io.keelson.engine.store.checkpoint.Checkpoint;
 import io.keelson.engine.store.format.StoreDirectory;
 import io.keelson.engine.store.format.StoreException;
-import io.netty.buffer.ByteBuf;
 import io.netty.buffer.Unpooled;
 import java.io.IOException;
 import java.nio.ByteBuffer;
@@ -37,16 +35,6 @@ public final class MapFile {
 
     private RoaringBitmap snapshotLocations = new RoaringBitmap();
 
-    public record PageAddress(int index, int location, int checksum) {
-        public static void write(ByteBuf out, PageAddress address) {
-            out.writeInt(address.index).writeInt(address.location).writeInt(address.checksum);
-        }
-
-        public static PageAddress read(ByteBuf in) {
-            return new PageAddress(in.readInt(), in.readInt(), in.readInt());
-        }
-    }
-
     /// One state of a page: first its content, and once that is written its address. An empty page gets none.
     public static final class Image {
         private ChunkMap.@Nullable Page content;
@@ -72,24 +60,24 @@ public final class MapFile {
             Map<Snapshots.View, Map<Integer, Image>> added) {}
 
     /// Where the maps are.
-    public record Roots(List<PageAddress> pages, Checkpoint.Catalog catalog) {}
+    public record Roots(List<PageAddress> pages, SnapshotCatalog catalog) {}
 
     private record Stored(List<PageAddress> lists, RoaringBitmap locations) {}
 
-    public void load(StoreDirectory directory, Checkpoint checkpoint, Extent extent) throws IOException {
+    public void load(StoreDirectory directory, Roots roots, Extent extent) throws IOException {
         try (DiskFile file = directory.disk().open(directory.map())) {
             var reader = new Reader(file);
             var maps = new LinkedHashMap<Snapshot, ChunkMap>();
             var found = new ArrayList<Stored>();
-            for (Checkpoint.StoredSnapshot entry : checkpoint.catalog().snapshots()) {
+            for (SnapshotCatalog.Entry entry : roots.catalog.snapshots()) {
                 List<PageAddress> pages = reader.readLists(entry.lists());
                 var map = new ChunkMap(extent.slots);
                 reader.load(pages, map);
                 maps.put(entry.snapshot(), map);
                 found.add(stored(entry.lists(), pages));
             }
-            reader.load(checkpoint.pages(), extent.map);
-            extent.snapshots.load(checkpoint.catalog().lastNumber(), maps);
+            reader.load(roots.pages, extent.map);
+            extent.snapshots.load(roots.catalog.lastNumber(), maps);
             remember(extent.snapshots.views(), found);
         }
     }
@@ -122,7 +110,7 @@ public final class MapFile {
         } else {
             try (DiskFile file = directory.disk().open(directory.map())) {
                 var writer = new Writer(file, RoaringBitmap.or(snapshotLocations, locations(previous)));
-                pages.removeIf(address -> capture.changed.containsKey(address.index));
+                pages.removeIf(address -> capture.changed.containsKey(address.index()));
                 pages.addAll(writer.write(capture.changed));
                 for (Snapshots.View view : capture.views) {
                     Map<Integer, Image> images = capture.added.get(view);
@@ -134,11 +122,10 @@ public final class MapFile {
         if (!capture.added.isEmpty() || kept.size() != stored.size()) {
             remember(capture.views, kept);
         }
-        List<Checkpoint.StoredSnapshot> snapshots = IntStream.range(0, kept.size())
-                .mapToObj(index ->
-                        new Checkpoint.StoredSnapshot(capture.views.get(index).snapshot, kept.get(index).lists))
+        List<SnapshotCatalog.Entry> snapshots = IntStream.range(0, kept.size())
+                .mapToObj(index -> new SnapshotCatalog.Entry(capture.views.get(index).snapshot, kept.get(index).lists))
                 .toList();
-        return new Roots(pages, new Checkpoint.Catalog(capture.lastSnapshot, snapshots));
+        return new Roots(pages, new SnapshotCatalog(capture.lastSnapshot, snapshots));
     }
 
     private void remember(List<Snapshots.View> views, List<Stored> places) {
@@ -155,7 +142,7 @@ public final class MapFile {
 
     private static RoaringBitmap locations(List<PageAddress> addresses) {
         var locations = new RoaringBitmap();
-        addresses.forEach(address -> locations.add(address.location));
+        addresses.forEach(address -> locations.add(address.location()));
         return locations;
     }
 
@@ -180,17 +167,17 @@ public final class MapFile {
 
         void load(List<PageAddress> addresses, ChunkMap map) throws IOException {
             for (PageAddress address : addresses) {
-                Loaded latest = latestByIndex.get(address.index);
+                Loaded latest = latestByIndex.get(address.index());
                 if (latest != null && latest.address.equals(address)) {
-                    map.share(address.index, latest.page);
+                    map.share(address.index(), latest.page);
                     continue;
                 }
                 ChunkMap.Page page = readPage(address);
                 if (latest != null && Arrays.equals(latest.page.present, page.present)) {
                     page.sharePresentWith(latest.page);
                 }
-                map.load(address.index, page);
-                latestByIndex.put(address.index, new Loaded(address, page));
+                map.load(address.index(), page);
+                latestByIndex.put(address.index(), new Loaded(address, page));
             }
         }
 
@@ -205,9 +192,9 @@ public final class MapFile {
 
         private ByteBuffer read(PageAddress address) throws IOException {
             var bytes = ByteBuffer.allocate(DiskFile.PAGE_BYTES);
-            file.read((long) address.location * DiskFile.PAGE_BYTES, bytes);
-            if (Blocks.checksum(bytes.clear()) != address.checksum) {
-                throw StoreException.damaged("page " + address.index + " of the chunk map fails its checksum");
+            file.read((long) address.location() * DiskFile.PAGE_BYTES, bytes);
+            if (Blocks.checksum(bytes.clear()) != address.checksum()) {
+                throw StoreException.damaged("page " + address.index() + " of the chunk map fails its checksum");
             }
             return bytes.clear();
         }
@@ -251,7 +238,7 @@ public final class MapFile {
                         Unpooled.wrappedBuffer(bytes).clear(),
                         pages.subList(first, Math.min(pages.size(), first + ADDRESSES_PER_PAGE)),
                         PageAddress::write);
-                lists.add(write(pages.get(first).index, ByteBuffer.wrap(bytes)));
+                lists.add(write(pages.get(first).index(), ByteBuffer.wrap(bytes)));
             }
             return stored(lists, pages);
         }

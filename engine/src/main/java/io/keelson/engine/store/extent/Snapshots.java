@@ -18,6 +18,7 @@ import java.util.stream.IntStream;
 /// A chunk never returns to a slot that it has left, so the views that share a slot are neighbours. What a snapshot
 /// alone holds therefore follows from the views on either side of it.
 public final class Snapshots {
+    private final ExtentFiles files;
     private final ChunkMap live;
     private final List<View> views = new ArrayList<>();
     private long lastNumber;
@@ -25,26 +26,21 @@ public final class Snapshots {
     public static final class View {
         public final Snapshot snapshot;
         public final ChunkMap map;
+        public final MapView blocks;
         /// In the slots that no later view has, and in those of them that no earlier one has either.
         private long outlivedBytes;
 
         private long exclusiveBytes;
-        private long dataBytes = -1;
 
-        private View(Snapshot snapshot, ChunkMap map) {
+        private View(Snapshot snapshot, ExtentFiles files, ChunkMap map) {
+            this.blocks = new MapView(files, map);
             this.snapshot = snapshot;
             this.map = map;
         }
-
-        public long dataBytes() {
-            if (dataBytes < 0) {
-                dataBytes = map.dataBytes();
-            }
-            return dataBytes;
-        }
     }
 
-    Snapshots(ChunkMap live) {
+    Snapshots(ExtentFiles files, ChunkMap live) {
+        this.files = files;
         this.live = live;
         live.onLeavingSlot(this::slotLeft);
     }
@@ -69,7 +65,7 @@ public final class Snapshots {
 
     /// All that a snapshot holds.
     public long dataBytes(long number) {
-        return view(number).orElseThrow().dataBytes();
+        return view(number).orElseThrow().blocks.dataBytes();
     }
 
     /// What dropping a snapshot would free.
@@ -108,14 +104,14 @@ public final class Snapshots {
     }
 
     public void take(Snapshot snapshot) {
-        views.add(new View(snapshot, live.freeze()));
+        views.add(new View(snapshot, files, live.freeze()));
         lastNumber = Math.max(lastNumber, snapshot.number());
     }
 
     /// Takes over what a checkpoint holds, oldest first.
     public void load(long loadedLastNumber, Map<Snapshot, ChunkMap> loaded) {
         lastNumber = loadedLastNumber;
-        loaded.forEach((snapshot, map) -> views.add(new View(snapshot, map)));
+        loaded.forEach((snapshot, map) -> views.add(new View(snapshot, files, map)));
         IntStream.range(0, views.size()).forEach(this::measure);
     }
 

@@ -1,5 +1,7 @@
 package io.keelson.engine.store.format;
 
+import static io.keelson.engine.host.DiskFile.PAGE_BYTES;
+
 import io.keelson.engine.block.Blocks;
 import io.keelson.engine.host.Disk;
 import io.keelson.engine.host.DiskFile;
@@ -64,6 +66,25 @@ public final class SealedFile {
                     ? Optional.of(Unpooled.wrappedBuffer(covered.array()).skipBytes(Integer.BYTES))
                     : Optional.empty();
         } catch (NoSuchFileException missing) {
+            return Optional.empty();
+        }
+    }
+
+    /// Whether the disk itself, past the page cache, has `content` in the file.
+    static boolean isOnDisk(Disk disk, String path, ByteBuf content) {
+        ByteBuffer expected = sealed(content);
+        return readUncached(disk, path, 0, expected.remaining())
+                .filter(expected::equals)
+                .isPresent();
+    }
+
+    /// Reads from the start of a page of any file. It gives nothing if that fails.
+    public static Optional<ByteBuffer> readUncached(Disk disk, String path, long offset, int length) {
+        var bytes = ByteBuffer.allocate(Math.ceilDiv(length, PAGE_BYTES) * PAGE_BYTES);
+        try (DiskFile file = disk.open(path)) {
+            file.readUncached(offset, bytes);
+            return Optional.of(bytes.slice(0, length));
+        } catch (IOException _) {
             return Optional.empty();
         }
     }

@@ -1,27 +1,63 @@
 package io.keelson.engine.store.format;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import io.keelson.engine.host.Disk;
 import io.keelson.engine.host.DiskFile;
+import io.netty.buffer.Unpooled;
 import java.io.Closeable;
 import java.io.IOException;
 import java.nio.file.NoSuchFileException;
 import java.util.Collection;
 import java.util.HexFormat;
 import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.stream.Collectors;
 import org.slf4j.LoggerFactory;
 
 /// The names of a store's files.
-public record StoreDirectory(Disk disk, String path) {
+///
+/// @param staged for each file that a migration has written anew and not yet moved into place, where it is
+public record StoreDirectory(Disk disk, String path, Map<String, String> staged) {
+    private static final String STAGING = "format-";
+
+    public StoreDirectory(Disk disk, String path) {
+        this(disk, path, Map.of());
+    }
+
+    /// Where the migration to `format` writes its files.
+    public StoreDirectory staging(int format) {
+        return new StoreDirectory(disk, path + "/" + STAGING + format);
+    }
+
+    /// What migrations have left behind.
+    public List<StoreDirectory> stagings() throws IOException {
+        return disk.list(path).stream()
+                .filter(name -> name.startsWith(STAGING))
+                .map(name -> new StoreDirectory(disk, path + "/" + name))
+                .toList();
+    }
+
+    /// The store as it is once the files that were staged for `format` are in place.
+    public StoreDirectory withStaged(int format) throws IOException {
+        String staging = staging(format).path;
+        return new StoreDirectory(
+                disk,
+                path,
+                disk.list(staging).stream().collect(Collectors.toMap(name -> name, name -> staging + "/" + name)));
+    }
+
     public Closeable lock() throws IOException {
         return disk.lock(file("lock"));
     }
 
     public MirroredFile superblock() {
-        return new MirroredFile(disk, file("superblock"));
+        return mirrored("superblock");
     }
 
     public MirroredFile checkpoint() {
-        return new MirroredFile(disk, file("checkpoint"));
+        return mirrored("checkpoint");
     }
 
     public String data() {
@@ -75,8 +111,26 @@ public record StoreDirectory(Disk disk, String path) {
         }
     }
 
-    public String condemned() {
-        return file("condemned");
+    /// What a scrub said, if it found that the store differs from the other replicas.
+    public Optional<String> condemnation() throws IOException {
+        return SealedFile.read(disk, file("condemned")).map(reason -> reason.toString(UTF_8));
+    }
+
+    public void condemn(String reason) throws IOException {
+        SealedFile.write(disk, file("condemned"), Unpooled.copiedBuffer(reason, UTF_8));
+        disk.syncDirectory(path);
+    }
+
+    /// Syncs the files that are written through the page cache, and drops them from it. A page whose write-back
+    /// failed may otherwise stay there, and never reach the disk again.
+    public void dropCaches() throws IOException {
+        for (String cached : List.of(data(), checksums(), checksumJournal(), map())) {
+            try (DiskFile file = disk.open(cached)) {
+                file.dropCache();
+            } catch (NoSuchFileException _) {
+                // Release 0.2.0 kept no journal, and whoever needs another file reports it.
+            }
+        }
     }
 
     public String changes() {
@@ -101,7 +155,11 @@ public record StoreDirectory(Disk disk, String path) {
         return clean;
     }
 
+    private MirroredFile mirrored(String name) {
+        return new MirroredFile(disk, List.of(file(name + ".0"), file(name + ".1")));
+    }
+
     private String file(String name) {
-        return path + "/" + name;
+        return staged.getOrDefault(name, path + "/" + name);
     }
 }

@@ -7,7 +7,6 @@ import io.keelson.engine.block.History;
 import io.keelson.engine.block.Snapshot;
 import io.keelson.engine.block.WalRecord;
 import io.keelson.engine.host.Disk;
-import io.keelson.engine.store.StoreRepair;
 import io.keelson.engine.store.checkpoint.Checkpoint;
 import io.keelson.engine.store.disk.StoreSettings;
 import io.keelson.engine.store.extent.ChunkMap;
@@ -29,7 +28,7 @@ import java.util.TreeMap;
 /// A store that no replica has open, read as it lies. It holds the owner lock and changes no byte: where an opening
 /// would replay the WAL, this only notes where each record's data is. All of it blocks.
 public final class ClosedStore implements Closeable {
-    private final StoreOpener opener;
+    private final StoreFiles files;
     private final Superblock superblock;
     private final Checkpoint checkpoint;
     private final Extent extent;
@@ -41,18 +40,17 @@ public final class ClosedStore implements Closeable {
 
     private History history;
 
-    private ClosedStore(StoreOpener opener, StoreDirectory directory, Superblock superblock) throws IOException {
-        this.opener = opener;
+    /// Reads a store whose lock is held, whole or not, in the format that `superblock` names.
+    ClosedStore(StoreFiles files, StoreDirectory directory, Superblock superblock, Checkpoint checkpoint)
+            throws IOException {
+        this.files = files;
         this.superblock = superblock;
-        condemnation = StoreRepair.condemnation(directory);
-        checkpoint = Checkpoint.decode(directory.checkpoint().read());
-        if (checkpoint.rebuild() != null) {
-            throw StoreException.damaged("the store is incomplete: a rebuild had begun to fill it, and did not finish");
-        }
+        this.checkpoint = checkpoint;
+        condemnation = directory.condemnation();
         history = checkpoint.history();
-        extent = opener.openExtent(checkpoint);
+        extent = files.openExtent(directory, checkpoint);
         extent.files.checksums().rollBackInMemory();
-        scan = opener.scanWal(checkpoint, extent, superblock.salt());
+        scan = files.scanWal(directory, checkpoint, extent, superblock.salt());
         for (Segment segment : scan.segments.all()) {
             if (history.head().lsn() < segment.lastLsn()) {
                 index(segment);
@@ -65,9 +63,18 @@ public final class ClosedStore implements Closeable {
     public static ClosedStore open(Disk disk, String path, StoreSettings settings, ByteBufAllocator allocator)
             throws IOException {
         var directory = new StoreDirectory(disk, path);
-        var opener = new StoreOpener(directory, settings, allocator);
-        return opener.holdingLock(_ -> new ClosedStore(
-                opener, directory, opener.decode(directory.superblock().read())));
+        var files = new StoreFiles(settings, allocator);
+        return files.closingOnFailure(() -> {
+            files.keep(directory.lock());
+            Superblock superblock = files.decode(directory.superblock().read());
+            StoreDirectory current = directory.withStaged(superblock.format());
+            Checkpoint checkpoint = Checkpoint.decode(current.checkpoint().read());
+            if (checkpoint.rebuild() != null) {
+                throw StoreException.damaged(
+                        "the store is incomplete: a rebuild had begun to fill it, and did not finish");
+            }
+            return new ClosedStore(files, current, superblock, checkpoint);
+        });
     }
 
     private void index(Segment segment) throws IOException {
@@ -76,7 +83,7 @@ public final class ClosedStore implements Closeable {
             segment.read(List.of(group), -1, extent.files, entry -> {
                 end[0] += entry.encodedBytes();
                 if (entry.lsn() > checkpoint.floor().lsn()) {
-                    history = StoreOpener.following(history, entry);
+                    history = StoreFiles.following(history, entry);
                     records.add(new ClosedView.Logged(entry, segment.file, end[0]));
                 }
                 return true;
@@ -96,6 +103,10 @@ public final class ClosedStore implements Closeable {
     /// The last record that the store knows to be committed.
     public Position committed() {
         return history.positionAt(scan.settledLsn);
+    }
+
+    public History history() {
+        return history;
     }
 
     public Position head() {
@@ -129,6 +140,7 @@ public final class ClosedStore implements Closeable {
         return List.copyOf(byNumber.values());
     }
 
+    // CALLERS: hold the result of this and of `snapshot` as a BlockView, and then make that their return type.
     public ClosedView volume(boolean includeUncommitted) {
         return new ClosedView(extent.files, extent.map, includeUncommitted ? records : upTo(scan.settledLsn));
     }
@@ -146,6 +158,6 @@ public final class ClosedStore implements Closeable {
 
     @Override
     public void close() {
-        opener.closeAll();
+        files.close();
     }
 }

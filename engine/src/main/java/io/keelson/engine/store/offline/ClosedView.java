@@ -3,17 +3,17 @@ package io.keelson.engine.store.offline;
 import static io.keelson.engine.block.Blocks.BLOCK_BYTES;
 
 import io.keelson.engine.block.BaseBatch;
+import io.keelson.engine.block.BlockView;
 import io.keelson.engine.block.Blocks;
 import io.keelson.engine.block.Change;
-import io.keelson.engine.block.SnapshotRange;
+import io.keelson.engine.block.Geometry;
 import io.keelson.engine.host.DiskFile;
 import io.keelson.engine.store.extent.ChunkMap;
 import io.keelson.engine.store.extent.ExtentFiles;
+import io.keelson.engine.store.extent.MapView;
 import io.keelson.engine.store.wal.LogEntry;
-import io.netty.buffer.ByteBuf;
+import io.netty.buffer.ByteBufAllocator;
 import java.io.IOException;
-import java.nio.ByteBuffer;
-import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.NavigableMap;
@@ -22,11 +22,13 @@ import java.util.TreeMap;
 import org.roaringbitmap.RoaringBitmap;
 
 /// The blocks of a [ClosedStore] at one record: a map of the checkpoint, under the records that came after it. What
-/// those records have changed in the data file since, they also cover here. Any thread may read it.
-public final class ClosedView {
+/// those records have changed in the data file since, they also cover here.
+public final class ClosedView implements BlockView {
     private final ExtentFiles files;
-    private final int chunkBlocks;
-    private final ChunkMap map;
+    private final Geometry geometry;
+    /// Without the blocks that the records cover.
+    private final MapView stored;
+
     private final NavigableMap<Long, Place> written = new TreeMap<>();
 
     /// A record whose data is no longer in memory.
@@ -36,24 +38,22 @@ public final class ClosedView {
 
     private record Place(DiskFile file, long offset, int checksum) {}
 
-    /// @param damaged the blocks that fail their checksum, which are zeros in `range`
-    public record Reading(SnapshotRange range, RoaringBitmap damaged) {}
-
     ClosedView(ExtentFiles files, ChunkMap base, List<Logged> records) {
         this.files = files;
-        this.chunkBlocks = files.chunkBlocks();
-        this.map = base.freeze();
+        this.geometry = files.geometry();
+        ChunkMap map = base.freeze();
         for (Logged logged : records) {
-            switch (logged.entry.change()) {
-                case Change.Write write -> note(logged, write);
-                case Change.Zero zero -> clear(zero.firstBlock(), zero.endBlock());
-                case Change.Mark _ -> {}
+            Change change = logged.entry.change();
+            clear(map, change.firstBlock(), change.endBlock());
+            if (change instanceof Change.Write write) {
+                note(logged, write);
             }
         }
+        this.stored = new MapView(files, map);
     }
 
     private void note(Logged logged, Change.Write write) {
-        clear(write.firstBlock(), write.endBlock());
+        int chunkBlocks = files.chunkBlocks();
         for (int index = 0; index < write.blockCount(); index++) {
             int checksum = write.checksums()[index];
             Place place;
@@ -68,98 +68,87 @@ public final class ClosedView {
         }
     }
 
-    private void clear(long first, long end) {
+    private void clear(ChunkMap map, long first, long end) {
         written.subMap(first, end).clear();
-        long endChunk = Math.ceilDiv(end, chunkBlocks);
-        long chunk = map.nextMapped(first / chunkBlocks, endChunk);
+        long endChunk = geometry.endChunk(end);
+        long chunk = map.nextMapped(geometry.chunkOf(first), endChunk);
         for (; chunk < endChunk; chunk = map.nextMapped(chunk + 1, endChunk)) {
-            long cleared = Blocks.maskWithin(chunk * chunkBlocks, chunkBlocks, first, end);
-            map.set(chunk, map.slot(chunk), map.present(chunk) & ~cleared);
+            map.set(chunk, map.slot(chunk), map.present(chunk) & ~geometry.mask(chunk, first, end));
         }
     }
 
+    // CALLERS: view.geometry()
     public int chunkBlocks() {
-        return chunkBlocks;
+        return geometry.chunkBlocks();
     }
 
-    /// It walks the whole map.
+    @Override
+    public Geometry geometry() {
+        return geometry;
+    }
+
+    @Override
+    public ByteBufAllocator allocator() {
+        return files.allocator();
+    }
+
+    @Override
     public long dataBytes() {
-        return map.dataBytes() + (long) written.size() * BLOCK_BYTES;
+        return stored.dataBytes() + (long) written.size() * BLOCK_BYTES;
     }
 
-    /// One past the last block that holds data.
+    @Override
     public long endBlock() {
-        return Math.max(map.endBlock(chunkBlocks), written.isEmpty() ? 0 : written.lastKey() + 1);
+        return Math.max(stored.endBlock(), written.isEmpty() ? 0 : written.lastKey() + 1);
     }
 
-    /// Reads whole chunks. It blocks, and the caller releases the data.
-    public Reading read(long firstBlock, long endBlock) throws IOException {
-        var chunks = new ArrayList<BaseBatch.Chunk>();
-        int blocks = 0;
-        for (long chunk = firstBlock / chunkBlocks; chunk * chunkBlocks < endBlock; chunk++) {
-            long present = map.present(chunk);
-            for (long block : writtenIn(chunk).keySet()) {
-                present |= 1L << (block % chunkBlocks);
-            }
-            if (present != 0) {
-                chunks.add(new BaseBatch.Chunk(chunk, Blocks.mask(0, chunkBlocks), present));
-                blocks += Long.bitCount(present);
-            }
+    @Override
+    public RoaringBitmap differenceFrom(BlockView other) {
+        RoaringBitmap different = stored.differenceFrom(other instanceof ClosedView closed ? closed.stored : other);
+        written.keySet().forEach(block -> different.add(block.intValue()));
+        if (other instanceof ClosedView closed) {
+            closed.written.keySet().forEach(block -> different.add(block.intValue()));
         }
-        ByteBuf data = files.allocator().directBuffer(blocks * BLOCK_BYTES);
-        var batch = new BaseBatch(endBlock, List.of(), chunks, new int[blocks], data);
-        var damaged = new RoaringBitmap();
-        try {
-            for (BaseBatch.Chunk chunk : chunks) {
-                fill(chunk, batch, damaged);
-            }
-        } catch (IOException failure) {
-            data.release();
-            throw failure;
-        }
-        return new Reading(new SnapshotRange(batch, nextBlock(endBlock), 0), damaged);
+        return different;
     }
 
-    private long nextBlock(long from) {
-        long limit = Objects.requireNonNullElse(written.ceilingKey(from), Blocks.END);
-        return map.nextMapped(from / chunkBlocks, limit / chunkBlocks) * chunkBlocks;
+    @Override
+    public long present(long chunk) {
+        long present = stored.present(chunk);
+        for (long block : writtenIn(chunk).keySet()) {
+            present |= geometry.mask(chunk, block, block + 1);
+        }
+        return present;
+    }
+
+    @Override
+    public long nextPresent(long chunk, long end) {
+        long nextWritten = Objects.requireNonNullElse(written.ceilingKey(geometry.firstBlock(chunk)), Blocks.END);
+        return stored.nextPresent(chunk, Math.min(end, geometry.chunkOf(nextWritten)));
+    }
+
+    @Override
+    public void append(long chunk, long mask, BaseBatch batch) throws IOException {
+        long left = mask;
+        for (Map.Entry<Long, Place> entry : writtenIn(chunk).entrySet()) {
+            long bit = geometry.mask(chunk, entry.getKey(), entry.getKey() + 1);
+            if ((left & bit) != 0) {
+                stored.append(chunk, left & (bit - 1), batch);
+                append(entry.getValue(), batch);
+                left &= ~(bit | (bit - 1));
+            }
+        }
+        stored.append(chunk, left, batch);
+    }
+
+    private static void append(Place place, BaseBatch batch) throws IOException {
+        int offset = batch.data().writerIndex();
+        place.file.read(place.offset, batch.data().nioBuffer(offset, BLOCK_BYTES));
+        batch.checksums()[offset / BLOCK_BYTES] = place.checksum;
+        batch.data().writerIndex(offset + BLOCK_BYTES);
     }
 
     private Map<Long, Place> writtenIn(long chunk) {
-        return written.subMap(chunk * chunkBlocks, (chunk + 1) * chunkBlocks);
-    }
-
-    private void fill(BaseBatch.Chunk chunk, BaseBatch batch, RoaringBitmap damaged) throws IOException {
-        ByteBuf whole = files.allocator().directBuffer(files.chunkBytes());
-        try {
-            ByteBuffer blocks = whole.nioBuffer(0, files.chunkBytes());
-            int[] stored = load(chunk.index(), blocks);
-            Blocks.forEach(chunk.present(), index -> {
-                ByteBuffer block = blocks.slice(index * BLOCK_BYTES, BLOCK_BYTES);
-                if (Blocks.checksum(block.duplicate()) != stored[index]) {
-                    damaged.add((int) (chunk.index() * chunkBlocks + index));
-                    block.put(0, new byte[BLOCK_BYTES]);
-                    stored[index] = Blocks.checksum(block.duplicate());
-                }
-                batch.checksums()[batch.data().writerIndex() / BLOCK_BYTES] = stored[index];
-                batch.data().writeBytes(block);
-            });
-        } finally {
-            whole.release();
-        }
-    }
-
-    /// Returns the checksums that the blocks should have.
-    private int[] load(long chunk, ByteBuffer blocks) throws IOException {
-        int[] stored = map.present(chunk) == 0
-                ? new int[chunkBlocks]
-                : files.read(files.address(map.slot(chunk), 0), blocks.duplicate());
-        for (Map.Entry<Long, Place> entry : writtenIn(chunk).entrySet()) {
-            int index = (int) (entry.getKey() % chunkBlocks);
-            Place place = entry.getValue();
-            place.file.read(place.offset, blocks.slice(index * BLOCK_BYTES, BLOCK_BYTES));
-            stored[index] = place.checksum;
-        }
-        return stored;
+        return written.subMap(geometry.firstBlock(chunk), geometry.firstBlock(chunk + 1));
     }
 }

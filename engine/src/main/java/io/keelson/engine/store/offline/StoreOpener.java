@@ -1,82 +1,61 @@
 package io.keelson.engine.store.offline;
 
 import io.keelson.authority.Position;
-import io.keelson.engine.block.Blocks;
 import io.keelson.engine.block.Encoding;
 import io.keelson.engine.block.History;
-import io.keelson.engine.host.DiskFile;
-import io.keelson.engine.store.StoreRepair;
 import io.keelson.engine.store.checkpoint.ChangeLog;
 import io.keelson.engine.store.checkpoint.ChangedRanges;
 import io.keelson.engine.store.checkpoint.Checkpoint;
 import io.keelson.engine.store.disk.StoreSettings;
-import io.keelson.engine.store.extent.ChecksumFile;
-import io.keelson.engine.store.extent.ChecksumJournal;
 import io.keelson.engine.store.extent.Extent;
-import io.keelson.engine.store.extent.ExtentFiles;
 import io.keelson.engine.store.format.StoreDirectory;
 import io.keelson.engine.store.format.StoreException;
 import io.keelson.engine.store.format.StoreName;
 import io.keelson.engine.store.format.Superblock;
-import io.keelson.engine.store.wal.LogEntry;
 import io.keelson.engine.store.wal.RecentRecords;
+import io.keelson.engine.store.wal.RecoveredLog;
 import io.keelson.engine.store.wal.Segment;
-import io.keelson.engine.store.wal.WalMark;
 import io.keelson.engine.store.wal.WalScan;
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.ByteBufAllocator;
 import java.io.Closeable;
 import java.io.IOException;
-import java.util.ArrayDeque;
-import java.util.Deque;
-import java.util.List;
+import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
-/// Opens a store: checks that it is the expected one, and replays its WAL. All of it blocks.
+/// Opens a store: checks that it is the expected one, migrates it, and replays its WAL. All of it blocks.
 public final class StoreOpener {
     private static final int REPLAY_BYTES = 1 << 20;
 
     private final StoreDirectory directory;
-    private final StoreSettings settings;
-    private final ByteBufAllocator allocator;
-
-    /// What to close if the store turns out to be unusable, the lock last.
-    private final Deque<Closeable> opened = new ArrayDeque<>();
+    private final StoreFiles files;
+    private final Migrator migrator;
 
     private History history = History.at(Position.START);
     private long replayedBytes;
 
     public StoreOpener(StoreDirectory directory, StoreSettings settings, ByteBufAllocator allocator) {
         this.directory = directory;
-        this.settings = settings;
-        this.allocator = allocator;
+        this.files = new StoreFiles(settings, allocator);
+        this.migrator = new Migrator(directory, settings, allocator);
     }
 
     /// @param storeId the ID that the authority records, if it does yet
     public Recovered open(StoreName name, @Nullable String storeId) throws IOException {
-        return holdingLock(lock -> recover(lock, openSuperblock(name, storeId)));
-    }
-
-    interface Locked<T> {
-        T run(Closeable lock) throws IOException;
-    }
-
-    <T> T holdingLock(Locked<T> work) throws IOException {
-        try {
-            return StoreException.ifNonsense(() -> work.run(keep(directory.lock())));
-        } catch (IOException failure) {
-            closeAll();
-            throw failure;
-        }
-    }
-
-    public void closeAll() {
-        StoreDirectory.closeAll(opened);
+        return files.closingOnFailure(() -> {
+            Closeable lock = files.keep(directory.lock());
+            Superblock found = openSuperblock(name, storeId);
+            Optional<String> condemnation = directory.condemnation();
+            if (condemnation.isPresent()) {
+                throw StoreException.damaged(condemnation.get());
+            }
+            return recover(lock, migrator.migrate(found));
+        });
     }
 
     private Superblock openSuperblock(StoreName name, @Nullable String storeId) throws IOException {
         ByteBuf content = directory.superblock().readFromDisk();
-        Superblock found = decode(content);
+        Superblock found = files.decode(content);
         if (!found.name().equals(name) || (storeId != null && !storeId.equals(found.storeId()))) {
             throw StoreException.lost("the directory holds store " + found.storeId() + " of replica "
                     + found.name().replica() + ", and not the recorded one");
@@ -85,18 +64,8 @@ public final class StoreOpener {
         return found;
     }
 
-    public Superblock decode(ByteBuf content) throws IOException {
-        Superblock found =
-                Superblock.decode(content.duplicate(), settings.format().marker());
-        if (found.chunkBlocks() != settings.chunkBlocks()) {
-            throw StoreException.blocked("the store has chunks of " + found.chunkBlocks() + " blocks, and this agent"
-                    + " uses " + settings.chunkBlocks() + ". Nothing was changed. Use the release that wrote it.");
-        }
-        return found;
-    }
-
     private Recovered recover(Closeable lock, Superblock found) throws IOException {
-        StoreRepair.refuseIfCondemned(directory);
+
         ByteBuf content = directory.checkpoint().readFromDisk();
         Checkpoint checkpoint = Checkpoint.decode(content.duplicate());
         directory.checkpoint().repair(content);
@@ -107,7 +76,7 @@ public final class StoreOpener {
         directory.disk().syncDirectory(directory.path());
         new ChangedRanges(directory).deleteAllBut(checkpoint.ranges());
 
-        Extent extent = openExtent(checkpoint);
+        Extent extent = files.openExtent(directory, checkpoint);
         extent.files.checksums().rollBack();
         directory.disk().syncDirectory(directory.wal());
         for (long sequence : directory.segments()) {
@@ -115,7 +84,7 @@ public final class StoreOpener {
                 directory.disk().delete(directory.segment(sequence));
             }
         }
-        WalScan scan = scanWal(checkpoint, extent, found.salt());
+        WalScan scan = files.scanWal(directory, checkpoint, extent, found.salt());
         Superblock superblock = found.withTornTail(found.tornTail() || scan.tornTail);
         if (!superblock.equals(found)) {
             directory.superblock().write(superblock.encode());
@@ -124,7 +93,7 @@ public final class StoreOpener {
         extent.slots.assumeUnpunchedBelow((int) Math.ceilDiv(extent.files.data().size(), extent.files.chunkBytes()));
 
         var recent = new RecentRecords(extent.chunkBlocks);
-        opened.push(() -> recent.removeAfter(-1));
+        files.keep(() -> recent.removeAfter(-1));
         var changes = new ChangeLog(checkpoint.floor().lsn());
         history = checkpoint.history();
         replay(scan, extent, recent, changes);
@@ -134,60 +103,28 @@ public final class StoreOpener {
                 superblock,
                 checkpoint,
                 extent,
-                scan.segments,
-                history,
-                scan.settledLsn,
-                recent,
+                new RecoveredLog(scan.segments, recent, history, scan.settledLsn),
                 changes,
                 replayedBytes);
     }
 
-    /// Replay writes through the page cache, where a page whose write-back failed may never reach the disk again. A run
-    /// that was killed may have met such a failure too.
+    /// Replay writes through the page cache. A run that was killed may have met a failed write-back too.
     private void dropCachesUnlessClosedCleanly() throws IOException {
         if (directory.has(directory.closedCleanly())) {
             directory.disk().delete(directory.closedCleanly());
-            return;
+        } else {
+            directory.dropCaches();
         }
-        for (String path :
-                List.of(directory.data(), directory.checksums(), directory.checksumJournal(), directory.map())) {
-            try (DiskFile file = directory.disk().open(path)) {
-                file.dropCache();
-            }
-        }
-    }
-
-    Extent openExtent(Checkpoint checkpoint) throws IOException {
-        DiskFile data = keep(directory.disk().open(directory.data()));
-        DiskFile checksums = keep(directory.disk().open(directory.checksums()));
-        var journal = new ChecksumJournal(directory.disk(), directory.checksumJournal());
-        var extent = new Extent(new ExtentFiles(
-                data, new ChecksumFile(checksums, journal, allocator), settings.chunkBlocks(), allocator));
-        extent.slots.allowBelow(Math.ceilDiv(
-                Math.max(data.size() / Blocks.BLOCK_BYTES, checksums.size() / Integer.BYTES), settings.chunkBlocks()));
-        extent.mapFile.load(directory, checkpoint, extent);
-        return extent;
-    }
-
-    WalScan scanWal(Checkpoint checkpoint, Extent extent, long salt) throws IOException {
-        var scan = new WalScan(checkpoint, extent);
-        for (long sequence : directory.segments()) {
-            if (sequence >= checkpoint.wal().firstSegment()) {
-                scan.scan(new Segment(sequence, keep(directory.disk().open(directory.segment(sequence))), salt));
-            }
-        }
-        scan.finish(checkpoint, WalMark.read(directory));
-        return scan;
     }
 
     private void replay(WalScan scan, Extent extent, RecentRecords recent, ChangeLog changes) throws IOException {
         Segment.EntryVisitor replayer = entry -> {
-            history = following(history, entry);
+            history = StoreFiles.following(history, entry);
             if (entry.lsn() > scan.settledLsn) {
                 recent.add(entry.load(extent.files));
                 return true;
             }
-            extent.plan(entry);
+            extent.plan(entry.record, entry.slots);
             extent.takeBatch().run();
             extent.finishBatch();
             changes.add(entry.change());
@@ -202,17 +139,5 @@ public final class StoreOpener {
             }
         }
         scan.requireSettledWithin(history);
-    }
-
-    static History following(History history, LogEntry entry) throws StoreException {
-        if (entry.lsn() != history.head().lsn() + 1) {
-            throw StoreException.damaged("the WAL has a gap after " + history.head());
-        }
-        return history.extendedTo(entry.record.position());
-    }
-
-    private <T extends Closeable> T keep(T resource) {
-        opened.push(resource);
-        return resource;
     }
 }

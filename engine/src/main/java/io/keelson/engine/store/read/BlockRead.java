@@ -18,6 +18,7 @@ import java.util.OptionalInt;
 import java.util.function.Consumer;
 import java.util.function.IntConsumer;
 import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
 
 /// One read: recent records laid over the extent, as they stand when it starts.
 public final class BlockRead {
@@ -40,7 +41,8 @@ public final class BlockRead {
         this.result = extent.files.allocator().directBuffer(count * BLOCK_BYTES).writerIndex(count * BLOCK_BYTES);
     }
 
-    public void start(RecentRecords recent, long upToLsn, ColdReads coldReads) {
+    /// Returns the blocks if memory and the page cache have them all. Otherwise `done` gets them later.
+    public @Nullable ByteBuf start(RecentRecords recent, long upToLsn, ColdReads coldReads) {
         int chunkBlocks = extent.chunkBlocks;
         for (long chunk = firstBlock / chunkBlocks; chunk * chunkBlocks < endBlock; chunk++) {
             long wanted = Blocks.maskWithin(chunk * chunkBlocks, chunkBlocks, firstBlock, endBlock);
@@ -48,13 +50,12 @@ public final class BlockRead {
         }
         stored.removeIf(run -> extent.files.readCached(run.address, target(run)));
         if (stored.isEmpty()) {
-            answer();
-            release();
-            return;
+            return result;
         }
         // A slot with another reference is neither overwritten nor reused.
         forEachSlot(extent.slots::retain);
         coldReads.add(this);
+        return null;
     }
 
     /// Reads what the page cache lacked.

@@ -11,9 +11,8 @@ import io.keelson.engine.store.checkpoint.Applier;
 import io.keelson.engine.store.checkpoint.Checkpointer;
 import io.keelson.engine.store.disk.StoreSettings;
 import io.keelson.engine.store.disk.StoreWork;
+import io.keelson.engine.store.extent.BaseWrite;
 import io.keelson.engine.store.extent.Extent;
-import io.keelson.engine.store.extent.ViewReader;
-import io.keelson.engine.store.extent.WholeChunks;
 import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.List;
@@ -24,7 +23,7 @@ import org.roaringbitmap.RoaringBitmap;
 ///
 /// Every view is written into the live map. When one that is a snapshot ends, the map is frozen as that snapshot, and
 /// the next view goes on from there (R13).
-public final class BaseSink {
+public final class BaseSink implements Applier.Base {
     /// Progress is made durable this many times in a rebuild, and the base runs at most two steps ahead of that.
     private static final int PROGRESS_STEPS = 64;
 
@@ -102,7 +101,7 @@ public final class BaseSink {
     public void write(BaseBatch batch, Runnable written) {
         batch.data().retain();
         queue.addLast(new Queued(batch, written));
-        applier.resume();
+        work.soon(applier::resume);
     }
 
     /// Drops what is not being written yet, and frees the reservation. The store stays incomplete.
@@ -123,31 +122,22 @@ public final class BaseSink {
                 : resumed;
     }
 
+    @Override
     public void markApplied(Change change) {
         appliedBlocks.add(change.firstBlock(), change.endBlock());
     }
 
+    @Override
     public boolean hasWork() {
         return !queue.isEmpty() && writtenBytes - durableBytes < 2 * stepBytes;
     }
 
-    /// Adds the next batch to the extent's, and returns what to run once that is written.
+    @Override
     public Runnable planNext() {
         Queued next = queue.removeFirst();
-        BaseBatch batch = next.batch;
-        extent.releaseAfterBatch(batch.data());
-        batch.holes().forEach(hole -> extent.zero(hole.firstBlock(), hole.endBlock(), appliedBlocks));
-        long carriedBefore = extent.carriedBytes();
-        var whole = new WholeChunks(extent, batch);
-        int packed = 0;
-        for (BaseBatch.Chunk chunk : batch.chunks()) {
-            plan(batch, chunk, packed, whole);
-            packed += Long.bitCount(chunk.present());
-        }
-        whole.plan();
-        long storedBytes = batch.data().readableBytes() + extent.carriedBytes() - carriedBefore;
+        long storedBytes = BaseWrite.plan(extent, next.batch, appliedBlocks);
         return () -> {
-            cursor = batch.endBlock();
+            cursor = next.batch.endBlock();
             if (cursor == Blocks.END) {
                 endView();
             }
@@ -157,25 +147,6 @@ public final class BaseSink {
                 next.written.run();
             }
         };
-    }
-
-    private void plan(BaseBatch batch, BaseBatch.Chunk chunk, int packed, WholeChunks whole) {
-        long skipped = Blocks.maskWithin(chunk.index() * extent.chunkBlocks, extent.chunkBlocks, appliedBlocks);
-        long covered = chunk.covered() & ~skipped;
-        long present = chunk.present() & ~skipped;
-        if ((extent.map.present(chunk.index()) & ~covered) == 0 && ViewReader.isDense(present, extent.chunkBlocks)) {
-            whole.add(chunk, packed, present);
-            return;
-        }
-        extent.zero(chunk.index(), covered & ~present);
-        if (present != 0) {
-            extent.write(
-                    chunk.index(),
-                    present,
-                    batch.data(),
-                    batch.checksums(),
-                    index -> packed + Blocks.countBelow(chunk.present(), index));
-        }
     }
 
     private Position viewPosition() {

@@ -2,18 +2,18 @@ package io.keelson.engine.store.rebuild;
 
 import io.keelson.authority.Position;
 import io.keelson.engine.block.BaseBatch;
+import io.keelson.engine.block.BlockView;
 import io.keelson.engine.block.Blocks;
 import io.keelson.engine.block.LostBlocks;
 import io.keelson.engine.block.RebuildProgress;
+import io.keelson.engine.block.Snapshot;
 import io.keelson.engine.block.SnapshotPlan;
-import io.keelson.engine.store.StoreRepair;
 import io.keelson.engine.store.disk.FreeSpace;
 import io.keelson.engine.store.disk.StoreSettings;
 import io.keelson.engine.store.disk.StoreWork;
-import io.keelson.engine.store.extent.ChunkMap;
 import io.keelson.engine.store.extent.Extent;
+import io.keelson.engine.store.extent.MapView;
 import io.keelson.engine.store.extent.Snapshots;
-import io.keelson.engine.store.extent.ViewReader;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
@@ -34,9 +34,9 @@ public final class BaseSource {
     private final Position position;
 
     /// The newest snapshot that the learner keeps. All its blocks are at least as late as this.
-    private final @Nullable ChunkMap anchor;
+    private final @Nullable MapView anchor;
 
-    private final List<ChunkMap> views = new ArrayList<>();
+    private final List<MapView> views = new ArrayList<>();
     private final List<ViewReader> readers;
     private int current;
     private int releasedViews;
@@ -64,11 +64,10 @@ public final class BaseSource {
                 extent.snapshots.lastNumber(),
                 kept.stream().map(view -> view.snapshot.number()).toList(),
                 sent.stream().map(view -> view.snapshot).toList());
-        this.anchor = kept.isEmpty() ? null : kept.getLast().map.retain();
-        sent.forEach(view -> views.add(view.map.retain()));
-        views.add(extent.map.freeze());
-        this.readers =
-                views.stream().map(view -> new ViewReader(extent.files, view)).toList();
+        this.anchor = kept.isEmpty() ? null : kept.getLast().blocks.retain();
+        sent.forEach(view -> views.add(view.blocks.retain()));
+        views.add(extent.freeze());
+        this.readers = views.stream().map(ViewReader::new).toList();
     }
 
     public Position position() {
@@ -88,9 +87,9 @@ public final class BaseSource {
         return reservationBytes;
     }
 
-    /// The number of the snapshot that the last batch was read from, or [StoreRepair#LIVE].
+    /// The number of the snapshot that the last batch was read from, or [Snapshot#LIVE].
     public long currentView() {
-        return current < snapshots.sent().size() ? snapshots.sent().get(current).number() : StoreRepair.LIVE;
+        return current < snapshots.sent().size() ? snapshots.sent().get(current).number() : Snapshot.LIVE;
     }
 
     public boolean isExhausted() {
@@ -126,14 +125,15 @@ public final class BaseSource {
             releaseViewsBefore(++current);
         }
         ViewReader reader = readers.get(current);
+        MapView view = views.get(current);
         if (current == views.size() - 1) {
-            views.getLast().releaseBelow(reader.cursor() / extent.chunkBlocks);
+            view.releaseBelow(reader.cursor());
         }
         boolean crowding = extent.copiedBytes() - copiedBefore > spareBytes / 2 && room.spareBytes() < spareBytes;
         BaseBatch batch = reader.plan(maxBytes);
         holders++;
         work.compute(
-                () -> read(reader, batch, crowding),
+                () -> read(view, batch, crowding),
                 problem -> problem.ifPresentOrElse(failed, () -> done.accept(batch)),
                 () -> {
                     batch.data().release();
@@ -172,13 +172,12 @@ public final class BaseSource {
     }
 
     /// A view gives way before the chunks that it keeps alive fill the disk (R5). The next session resumes.
-    private Optional<String> read(ViewReader reader, BaseBatch batch, boolean crowding) throws IOException {
+    private static Optional<String> read(BlockView view, BaseBatch batch, boolean crowding) throws IOException {
         if (crowding) {
             return Optional.of("the frozen view was about to fill the primary's disk");
         }
-        if (!reader.fill(batch)) {
-            LostBlocks.markDamaged(batch.data(), batch.checksums());
-        }
+        view.fill(batch);
+        LostBlocks.markDamaged(batch.data(), batch.checksums());
         return Optional.empty();
     }
 }

@@ -24,13 +24,13 @@ public final class RecordRead {
         this.maxBytes = maxBytes;
     }
 
-    public void from(RecentRecords recent, Consumer<List<WalRecord>> done) {
+    public List<WalRecord> from(RecentRecords recent) {
         for (LogEntry entry : recent.between(afterLsn, lastLsn)) {
             if (!add(entry)) {
                 break;
             }
         }
-        done.accept(records);
+        return records;
     }
 
     /// `damaged` gets the last LSN of the first record's group if that record cannot be read, and `done` then gets

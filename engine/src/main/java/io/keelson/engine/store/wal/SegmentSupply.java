@@ -1,10 +1,8 @@
 package io.keelson.engine.store.wal;
 
-import io.keelson.engine.store.checkpoint.Checkpoint;
 import io.keelson.engine.store.disk.StoreSettings;
 import io.keelson.engine.store.disk.StoreWork;
 import io.keelson.engine.store.format.StoreDirectory;
-import io.keelson.engine.store.offline.Recovered;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
@@ -27,14 +25,20 @@ public final class SegmentSupply {
     private @Nullable Segment spare;
     private long preparing = -1;
 
-    public SegmentSupply(StoreWork work, StoreSettings settings, Recovered recovered, SegmentPool pool) {
+    public SegmentSupply(
+            StoreWork work,
+            StoreSettings settings,
+            StoreDirectory directory,
+            SegmentPool pool,
+            Segments segments,
+            long salt) {
         this.work = work;
         this.segmentBytes = settings.segmentBytes();
         this.maxHeldBytes = Math.max(segmentBytes, settings.retentionBytes() / 8);
-        this.directory = recovered.directory();
+        this.directory = directory;
         this.pool = pool;
-        this.segments = recovered.segments();
-        this.salt = recovered.superblock().salt();
+        this.segments = segments;
+        this.salt = salt;
     }
 
     /// Returns a segment with `bytes` free, or else calls `ready` once there is one.
@@ -71,7 +75,7 @@ public final class SegmentSupply {
         spare = null;
     }
 
-    public Checkpoint.WalBounds bounds() {
+    public WalBounds bounds() {
         return segments.bounds(isPreparing() ? preparing : segments.nextSegment);
     }
 

@@ -1,7 +1,6 @@
 package io.keelson.engine.store.wal;
 
 import io.keelson.engine.block.RecoveryPoints;
-import io.keelson.engine.store.checkpoint.Checkpoint;
 import io.keelson.engine.store.extent.Slots;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
@@ -18,7 +17,7 @@ public final class Segments {
     public long nextGroup;
     private long overwritableLsn;
 
-    Segments(Checkpoint.WalBounds bounds) {
+    Segments(WalBounds bounds) {
         nextSegment = bounds.firstSegment();
         nextGroup = bounds.firstGroup();
     }
@@ -126,14 +125,14 @@ public final class Segments {
         return taken;
     }
 
-    public Checkpoint.WalBounds bounds(long firstSegmentIfNone) {
+    public WalBounds bounds(long firstSegmentIfNone) {
         long firstGroup = segments.stream()
                 .mapToLong(segment -> segment.firstGroup)
                 .filter(group -> group >= 0)
                 .findFirst()
                 .orElse(nextGroup);
         long firstSegment = segments.isEmpty() ? firstSegmentIfNone : segments.getFirst().sequence;
-        return new Checkpoint.WalBounds(firstSegment, firstGroup, nextGroup);
+        return new WalBounds(firstSegment, firstGroup, nextGroup);
     }
 
     /// A replica that is already behind the oldest record cannot catch up, so it pins nothing.

@@ -9,12 +9,10 @@ import io.keelson.engine.host.Pages;
 import io.keelson.engine.store.disk.StoreSettings;
 import io.keelson.engine.store.disk.StoreWork;
 import io.keelson.engine.store.extent.Extent;
-import io.keelson.engine.store.offline.Recovered;
 import io.netty.buffer.ByteBuf;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.function.Supplier;
 
 /// Appends to the log in group commits, one at a time.
 ///
@@ -32,8 +30,7 @@ public final class Wal {
     private final HangWatch hangWatch;
     private final List<Runnable> drainWaiters = new ArrayList<>();
 
-    private Supplier<Duration> pause = () -> Duration.ZERO;
-    private Runnable onGroup = () -> {};
+    private final Listener listener;
 
     private History history;
     private long durableLsn;
@@ -49,10 +46,24 @@ public final class Wal {
     /// A pause that lasts until the next [#resume].
     public static final Duration STALL = Duration.ofSeconds(-1);
 
-    public Wal(StoreWork work, StoreSettings settings, Recovered recovered, SegmentSupply supply) {
+    public interface Listener {
+        /// How long the next group must wait, so that what follows the WAL keeps up.
+        Duration pause();
+
+        void groupWritten();
+    }
+
+    public Wal(
+            StoreWork work,
+            StoreSettings settings,
+            Extent extent,
+            RecoveredLog recovered,
+            SegmentSupply supply,
+            Listener listener) {
+        this.listener = listener;
         this.work = work;
         this.settings = settings;
-        this.extent = recovered.extent();
+        this.extent = extent;
         this.recent = recovered.recent();
         this.segments = recovered.segments();
         this.supply = supply;
@@ -65,13 +76,19 @@ public final class Wal {
         this.hangWatch = new HangWatch(
                 work,
                 () -> durableLsn < history.head().lsn()
-                        && (writing || !pause.get().equals(STALL)));
+                        && (writing || !listener.pause().equals(STALL)));
     }
 
-    /// @param pause how long the next group must wait, so that the extent keeps up
-    public void connect(Supplier<Duration> pause, Runnable onGroup) {
-        this.pause = pause;
-        this.onGroup = onGroup;
+    public RecentRecords recent() {
+        return recent;
+    }
+
+    public Segments segments() {
+        return segments;
+    }
+
+    public SegmentSupply supply() {
+        return supply;
     }
 
     public History history() {
@@ -217,7 +234,7 @@ public final class Wal {
     }
 
     private boolean mustPause() {
-        Duration wait = pause.get();
+        Duration wait = listener.pause();
         if (wait.isPositive() && !paced) {
             paced = true;
             paceAlarm.set(wait);
@@ -257,7 +274,7 @@ public final class Wal {
         hangWatch.progressed();
         durableLsn += entries.size();
         settledLsn = header.marks().settledLsn();
-        onGroup.run();
+        listener.groupWritten();
         resume();
     }
 }

@@ -2,7 +2,6 @@ package io.keelson.engine.store.wal;
 
 import io.keelson.engine.block.History;
 import io.keelson.engine.host.DiskFile;
-import io.keelson.engine.store.checkpoint.Checkpoint;
 import io.keelson.engine.store.extent.Extent;
 import io.keelson.engine.store.format.StoreException;
 import io.netty.buffer.ByteBuf;
@@ -24,16 +23,18 @@ public final class WalScan {
 
     private final Extent extent;
     private final long floorLsn;
+    private final long countedGroups;
     /// The first group that is missing though others left traces, or -1.
     private long damagedGroup = -1;
 
     private long lastTrace = -1;
 
-    public WalScan(Checkpoint checkpoint, Extent extent) {
-        this.segments = new Segments(checkpoint.wal());
-        this.settledLsn = checkpoint.floor().lsn();
+    public WalScan(WalBounds bounds, long floorLsn, Extent extent) {
+        this.countedGroups = bounds.nextGroup();
+        this.segments = new Segments(bounds);
+        this.settledLsn = floorLsn;
         this.extent = extent;
-        this.floorLsn = checkpoint.floor().lsn();
+        this.floorLsn = floorLsn;
     }
 
     public void scan(Segment segment) throws IOException {
@@ -58,12 +59,12 @@ public final class WalScan {
         }
     }
 
-    public void finish(Checkpoint checkpoint, WalMark mark) throws StoreException {
-        long counted = checkpoint.wal().nextGroup();
-        if (damagedGroup < 0 && segments.nextGroup >= Math.max(counted, mark.nextGroup())) {
+    public void finish(WalMark mark) throws StoreException {
+
+        if (damagedGroup < 0 && segments.nextGroup >= Math.max(countedGroups, mark.nextGroup())) {
             return;
         }
-        boolean markIsLatest = mark.nextGroup() >= Math.max(counted, Math.max(lastTrace, segments.nextGroup));
+        boolean markIsLatest = mark.nextGroup() >= Math.max(countedGroups, Math.max(lastTrace, segments.nextGroup));
         if (!markIsLatest || mark.lastLsn() > floorLsn) {
             throw StoreException.damaged("the WAL is damaged before its tail, at group "
                     + (damagedGroup < 0 ? segments.nextGroup : damagedGroup));

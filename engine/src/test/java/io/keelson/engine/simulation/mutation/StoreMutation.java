@@ -8,17 +8,18 @@ import java.util.List;
 @SuppressWarnings("ImmutableEnumChecker") // The list is unmodifiable, and so are its records.
 enum StoreMutation implements Mutation {
     BIT_SET_ON_RECEIVE(
+            engine("StoreLog", "wal.append(record);", "wal.append(record); applier.received(record.change());"),
             engine(
-                    "Store",
-                    "wal.append(record);",
-                    "wal.append(record); if (sink != null) sink.markApplied(record.change());"),
+                    "Applier",
+                    "public void stop() {",
+                    "public void received(Change change) { if (rebuild != null) rebuild.markApplied(change); } public void stop() {"),
             ReplicationMutation.uncommittedWalLane()),
     NO_BITMAP(engine("BaseSink", "appliedBlocks.add(change.firstBlock(), change.endBlock());", "")),
     TRIM_SETS_NO_BIT(
             engine("BaseSink", "appliedBlocks.add(", "if (change instanceof Change.Write) appliedBlocks.add(")),
     TRIM_MISSING_FROM_THE_RANGES(engine(
             "ChangeLog", "= change.blockCount();", "= change instanceof Change.Write ? change.blockCount() : 0;")),
-    HOLES_NOT_SENT(engine("ViewReader", "new BaseBatch(cursor, holes,", "new BaseBatch(cursor, List.of(),")),
+    HOLES_NOT_SENT(engine("ViewReader", "allocate(cursor, holes,", "allocate(cursor, List.of(),")),
     FLOOR_MOVES_DURING_A_REBUILD(
             engine("BaseSink", "new RebuildProgress(resumed.floor(),", "new RebuildProgress(viewPosition(),")),
     DELTA_IGNORES_THE_WAL(
@@ -32,7 +33,7 @@ enum StoreMutation implements Mutation {
             "return cursor > 0 && cursor >= resumed.cursor()",
             "long cursor = Math.max(this.cursor, resumed.cursor()); return cursor > 0")),
     WRITE_WITHOUT_SPACE_IS_DROPPED(
-            engine("GuardedDisk", "ballast.draw(source.position(start).remaining(), refusal);", "return;")),
+            engine("GuardedDisk", "reserveFile.draw(source.position(start).remaining(), refusal);", "return;")),
     DAMAGED_BLOCK_IS_SERVED(
             engine("BlockRead", "intact ? Optional.of(result) : Optional.empty()", "Optional.of(result)")),
     DAMAGE_IS_COPIED_UNDER_A_NEW_CHECKSUM(
@@ -54,12 +55,12 @@ enum StoreMutation implements Mutation {
     HOLES_SINCE_A_KEPT_SNAPSHOT_NOT_SENT(engine(
             "ViewReader", "toSend.andNot(shared);", "toSend.clear(); includeDifference(earlier, Optional.empty());")),
     DIRECT_WRITE_GROWS_THE_DATA_FILE(engine("DataSize", "data.growDurably(next);", "")),
-    REPLAY_OVER_FAILED_PAGES(engine("StoreOpener", "file.dropCache();", "file.sync();")),
+    REPLAY_OVER_FAILED_PAGES(engine("StoreDirectory", "file.dropCache();", "file.sync();")),
     FAILED_STORE_CLOSES_CLEANLY(engine("Store", "!work.hasFailed()", "true")),
     CHECKSUMS_CHANGED_WITHOUT_A_JOURNAL(
             engine("ChecksumFile", "journal.save(RoaringBitmap.bitmapOf(slice), file);", "")),
     JOURNAL_OUTLIVES_ITS_CHECKPOINT(engine("ChecksumFile", "journal.clear();", "")),
-    ONLY_GOOD_COPY_IS_REWRITTEN(engine("MirroredFile", "for (String slot : stale)", "for (String slot : slots())"));
+    ONLY_GOOD_COPY_IS_REWRITTEN(engine("MirroredFile", "for (String slot : stale)", "for (String slot : slots)"));
 
     private final List<Patch> patches;
 

@@ -8,10 +8,11 @@ import io.netty.buffer.ByteBuf;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
+import org.roaringbitmap.RoaringBitmap;
 
-/// The chunks of a base batch that replace all that the learner has there. They go to fresh slots in large direct
-/// writes, with zeros for their holes, which is far faster than writing run by run.
-public final class WholeChunks {
+/// Adds one batch of a rebuild's base to the extent's batch. Chunks that replace all that the learner has there go to
+/// fresh slots in large direct writes, with zeros for their holes, which is far faster than writing run by run.
+public final class BaseWrite {
     private final Extent extent;
     private final BaseBatch batch;
     private final List<Placed> placed = new ArrayList<>();
@@ -19,22 +20,54 @@ public final class WholeChunks {
     /// @param packed where the chunk's blocks start in the batch
     private record Placed(long sent, int packed, int slot) {}
 
-    public WholeChunks(Extent extent, BaseBatch batch) {
+    private BaseWrite(Extent extent, BaseBatch batch) {
         this.extent = extent;
         this.batch = batch;
     }
 
-    public void add(BaseBatch.Chunk chunk, int packed, long present) {
+    /// Takes over a reference to the batch's data, and returns how many bytes it will store.
+    ///
+    /// @param spared the blocks to leave as they are
+    public static long plan(Extent extent, BaseBatch batch, RoaringBitmap spared) {
+        extent.releaseAfterBatch(batch.data());
+        batch.holes().forEach(hole -> extent.zero(hole.firstBlock(), hole.endBlock(), spared));
+        long carriedBefore = extent.carriedBytes();
+        var write = new BaseWrite(extent, batch);
+        int packed = 0;
+        for (BaseBatch.Chunk chunk : batch.chunks()) {
+            write.plan(chunk, packed, extent.files.geometry().mask(chunk.index(), spared));
+            packed += Long.bitCount(chunk.present());
+        }
+        if (!write.placed.isEmpty()) {
+            extent.add(write::write);
+        }
+        return batch.data().readableBytes() + extent.carriedBytes() - carriedBefore;
+    }
+
+    private void plan(BaseBatch.Chunk chunk, int packed, long skipped) {
+        long covered = chunk.covered() & ~skipped;
+        long present = chunk.present() & ~skipped;
+        if ((extent.map.present(chunk.index()) & ~covered) == 0
+                && extent.files.geometry().isDense(present)) {
+            place(chunk, packed, present);
+            return;
+        }
+        extent.zero(chunk.index(), covered & ~present);
+        if (present != 0) {
+            extent.write(
+                    chunk.index(),
+                    present,
+                    batch.data(),
+                    batch.checksums(),
+                    index -> packed + Blocks.countBelow(chunk.present(), index));
+        }
+    }
+
+    private void place(BaseBatch.Chunk chunk, int packed, long present) {
         int slot = extent.slots.allocate();
         extent.map.set(chunk.index(), slot, present);
         extent.slots.release(slot);
         placed.add(new Placed(chunk.present(), packed, slot));
-    }
-
-    public void plan() {
-        if (!placed.isEmpty()) {
-            extent.add(this::write);
-        }
     }
 
     private void write() throws IOException {
