@@ -26,7 +26,7 @@ public final class StoreSurvey {
     private final VolumeState volume;
     private final Authority observed;
     private final List<HeldVolumeReport> reports;
-    public final List<HeldVolumeReport> believed = new ArrayList<>();
+    private final List<HeldVolumeReport> believed = new ArrayList<>();
 
     public StoreSurvey(VolumeState volume) {
         this.volume = volume;
@@ -105,7 +105,7 @@ public final class StoreSurvey {
     }
 
     public List<HeldVolumeReport> believed() {
-        return believed;
+        return List.copyOf(believed);
     }
 
     /// The authority that a node goes by, if it has answered.

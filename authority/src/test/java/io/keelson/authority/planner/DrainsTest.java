@@ -59,7 +59,7 @@ class DrainsTest {
         var running = new HashSet<>(scene.nodes.keySet());
         running.removeAll(scene.dead);
         Verdict verdict =
-                new Drains(released, scene.orders, running, List.of(scene.standing()), Map.of()).judge(node, patient);
+                new Drains(released, scene.orders, running, List.of(scene.summary()), Map.of()).judge(node, patient);
         if (verdict.phase() == Phase.ALLOWED) {
             released.add(node);
         }
@@ -70,7 +70,7 @@ class DrainsTest {
     private Verdict drainAndMove(String node) {
         Verdict verdict = drain(node).get(node);
         for (int round = 0; round < 4; round++) {
-            List<String> moving = EvacuationProgress.of(node, scene.orders.get(node), List.of(scene.standing()))
+            List<String> moving = EvacuationProgress.of(node, scene.orders.get(node), List.of(scene.summary()))
                     .map(EvacuationProgress::moving)
                     .orElse(List.of());
             order(node, verdict.displaced(), moving);

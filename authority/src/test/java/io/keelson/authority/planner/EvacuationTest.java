@@ -42,7 +42,7 @@ class EvacuationTest {
             scene.run(Duration.ofMinutes(1));
         }
         Optional<EvacuationProgress> progress = EvacuationProgress.of(
-                node, before, scenes.stream().map(Scene::standing).toList());
+                node, before, scenes.stream().map(Scene::summary).toList());
         List<String> moving = progress.map(EvacuationProgress::moving).orElse(List.of());
         scenes.getFirst().orders.put(node, new NodeOrders(before.node(), before.disks(), moving, false, false));
         return progress;

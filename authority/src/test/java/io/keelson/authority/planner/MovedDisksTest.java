@@ -121,7 +121,7 @@ class MovedDisksTest {
     private static void claim(Scene scene, String node, String former) {
         Authority now = scene.authority;
         String replica = scene.on(former).replica();
-        scene.testimonies.put(
+        scene.heldVolumes.put(
                 node,
                 new HeldVolumeReport(
                         node, now.volumeId(), now.revision(), null, List.of(replica), Map.of(replica, now.epoch())));

@@ -24,7 +24,7 @@ class RestartsTest {
 
     private Optional<Lag> lag(String node) {
         scene.run(Duration.ofSeconds(10));
-        return Restarts.lag(node, scene.now(), List.of(scene.standing()));
+        return Restarts.lag(node, scene.now(), List.of(scene.summary()));
     }
 
     @Test

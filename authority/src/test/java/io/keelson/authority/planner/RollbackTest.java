@@ -52,7 +52,7 @@ class RollbackTest {
 
         for (String node : scene.nodes.keySet()) {
             List<String> replicas = fork.members().stream().map(Member::replica).toList();
-            scene.testimonies.put(node, new HeldVolumeReport(node, fork.volumeId(), fork.revision(), latest, replicas));
+            scene.heldVolumes.put(node, new HeldVolumeReport(node, fork.volumeId(), fork.revision(), latest, replicas));
         }
         assertThat(new StoreSurvey(VolumeState.of(scene.observe(), fork)).branches())
                 .containsExactly(latest, fork);
@@ -64,8 +64,8 @@ class RollbackTest {
         scene.attachTo = "n1";
         restore();
 
-        testify("n5", invented);
-        List.of("n1", "n2", "n3", "n4").forEach(node -> testify(node, null));
+        report("n5", invented);
+        List.of("n1", "n2", "n3", "n4").forEach(node -> report(node, null));
 
         assertThat(scene.plan().authority()).isEqualTo(backup);
         assertThat(scene.notice(ConditionType.READY).reason()).isNotEqualTo(Reason.AUTHORITY_BEHIND);
@@ -76,7 +76,7 @@ class RollbackTest {
         Authority latest = attachTo("n2");
         restore();
         scene.lose("n5");
-        List.of("n1", "n2", "n3", "n4").forEach(node -> testify(node, latest));
+        List.of("n1", "n2", "n3", "n4").forEach(node -> report(node, latest));
 
         scene.pass(Duration.ofDays(1));
         assertThat(scene.plan().authority()).isEqualTo(backup);
@@ -101,7 +101,7 @@ class RollbackTest {
         assertThat(given).isGreaterThan(grown.revision());
         scene.nodes
                 .keySet()
-                .forEach(node -> scene.testimonies.put(
+                .forEach(node -> scene.heldVolumes.put(
                         node, new HeldVolumeReport(node, grown.volumeId(), given, grown, grown.voters())));
 
         Authority reinstated = scene.plan().authority();
@@ -118,10 +118,10 @@ class RollbackTest {
         Authority latest = attachTo("n2");
         restore();
         scene.answer();
-        List.of("n1", "n2", "n3", "n4").forEach(node -> testify(node, latest));
+        List.of("n1", "n2", "n3", "n4").forEach(node -> report(node, latest));
         scene.salvage = new Salvage(scene.on("n2").replica(), backup.epoch());
         assertThat(scene.plan().authority()).as("while n5 may yet answer").isEqualTo(backup);
-        scene.testimonies.put(
+        scene.heldVolumes.put(
                 "n5", new HeldVolumeReport("n5", backup.volumeId(), HeldVolumeReport.INCOMPLETE, null, List.of()));
 
         assertThat(scene.plan().events()).extracting(Notice::reason).contains(Reason.SALVAGED);
@@ -129,10 +129,10 @@ class RollbackTest {
     }
 
     @Test
-    void noDeletionThatCameBackIsCarriedOutWhileTheRollIsCalled() {
+    void noDeletionThatCameBackIsCarriedOutWhileTheNodesAreAsked() {
         Authority latest = attachTo("n2");
         restore();
-        testify("n2", latest);
+        report("n2", latest);
         scene.attachTo = null;
         scene.deleting = true;
         scene.ask("n3", ReplicaRequest.DELETE);
@@ -166,9 +166,9 @@ class RollbackTest {
         Authority forked = pair.run(Duration.ofMinutes(1)).authority();
         assertThat(List.of(alone, forked)).allMatch(branch -> branch.voters().size() == 1);
 
-        pair.testimonies.put(
+        pair.heldVolumes.put(
                 "n1", new HeldVolumeReport("n1", before.volumeId(), forked.revision(), alone, alone.voters()));
-        pair.testimonies.put(
+        pair.heldVolumes.put(
                 "n2", new HeldVolumeReport("n2", before.volumeId(), forked.revision(), null, forked.voters()));
 
         assertThat(pair.plan().authority()).isEqualTo(forked);
@@ -197,7 +197,7 @@ class RollbackTest {
         Authority fork = five.settle().authority();
         for (String node : five.nodes.keySet()) {
             Authority held = node.equals("n3") ? stores : null;
-            five.testimonies.put(
+            five.heldVolumes.put(
                     node, new HeldVolumeReport(node, fork.volumeId(), fork.revision(), held, fork.voters()));
         }
         Authority reinstated = five.plan().authority();
@@ -213,7 +213,7 @@ class RollbackTest {
         scene.setup = "{}";
         Authority latest = attachTo("n2");
         restore();
-        scene.nodes.keySet().forEach(node -> testify(node, node.equals("n3") ? latest.withSetup(null) : latest));
+        scene.nodes.keySet().forEach(node -> report(node, node.equals("n3") ? latest.withSetup(null) : latest));
 
         assertThat(scene.plan().reinstates()).isTrue();
     }
@@ -228,11 +228,11 @@ class RollbackTest {
         scene.reports.clear();
     }
 
-    private void testify(String node, Authority held) {
+    private void report(String node, Authority held) {
         List<String> replicas = backup.members().stream()
                 .filter(member -> member.node().equals(node))
                 .map(Member::replica)
                 .toList();
-        scene.testimonies.put(node, new HeldVolumeReport(node, backup.volumeId(), backup.revision(), held, replicas));
+        scene.heldVolumes.put(node, new HeldVolumeReport(node, backup.volumeId(), backup.revision(), held, replicas));
     }
 }

@@ -94,7 +94,7 @@ class SalvageTest {
             assertThat(volume.notice(ConditionType.READY).reason()).isEqualTo(Reason.AUTHORITY_BEHIND);
 
             for (String node : volume.nodes.keySet()) {
-                volume.testimonies.put(
+                volume.heldVolumes.put(
                         node,
                         new HeldVolumeReport(node, restored.volumeId(), HeldVolumeReport.INCOMPLETE, null, List.of()));
             }

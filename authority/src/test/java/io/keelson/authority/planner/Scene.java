@@ -73,7 +73,7 @@ final class Scene {
     final Set<String> hiddenFromAttachment = new TreeSet<>();
     final Map<String, ReplicaRequest> requests = new TreeMap<>();
     final Map<String, ReplicaReport> reports = new TreeMap<>();
-    final Map<String, HeldVolumeReport> testimonies = new TreeMap<>();
+    final Map<String, HeldVolumeReport> heldVolumes = new TreeMap<>();
     final Map<String, List<String>> unreachablePeers = new TreeMap<>();
     final List<Authority> history = new ArrayList<>();
     final Family family = new Family();
@@ -241,7 +241,7 @@ final class Scene {
                 List.copyOf(reports.values()),
                 attachmentReports,
                 nodes.values().stream().map(node -> node.facts(orders)).toList(),
-                new NodeReports(List.copyOf(testimonies.values()), unreachablePeers, watchingSince, firstWatchedEpoch),
+                new NodeReports(List.copyOf(heldVolumes.values()), unreachablePeers, watchingSince, firstWatchedEpoch),
                 now.plus(clockError),
                 sightings,
                 new SplittableRandom(passes),
@@ -253,7 +253,7 @@ final class Scene {
     }
 
     /// As maintenance sees it, if it is attached and serves.
-    VolumeSummary standing() {
+    VolumeSummary summary() {
         return new VolumeSummary(plan, null);
     }
 

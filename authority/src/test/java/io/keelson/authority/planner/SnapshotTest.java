@@ -37,7 +37,7 @@ class SnapshotTest {
         source.settle();
     }
 
-    private SnapshotReadiness standing(String name, String boundTo) {
+    private SnapshotReadiness readiness(String name, String boundTo) {
         return SnapshotReadiness.of(
                         new SnapshotReadiness.Subject(name, "demo", boundTo, 1),
                         source.authority,
@@ -72,14 +72,14 @@ class SnapshotTest {
 
         assertThat(source.family.held).containsOnlyKeys(1L, 2L);
         assertThat(source.authority.format()).isEqualTo(2);
-        assertThat(standing("a", null).exclusiveBytes()).isEqualTo(7);
+        assertThat(readiness("a", null).exclusiveBytes()).isEqualTo(7);
 
         delete("a");
         source.family.deleted.clear();
         take("a");
         assertThat(source.family.held).containsOnlyKeys(2L, 3L);
         assertThat(source.authority.lineage().snapshots()).hasSize(2);
-        assertThat(standing("a", source.authority.volumeId()).entry())
+        assertThat(readiness("a", source.authority.volumeId()).entry())
                 .as("for the first of that name")
                 .isNull();
     }
@@ -89,7 +89,7 @@ class SnapshotTest {
         source.family.flushedThrough = 0;
         take("flushed", "hung");
         assertThat(source.family.held).isEmpty();
-        assertThat(standing("flushed", null).ready()).isFalse();
+        assertThat(readiness("flushed", null).ready()).isFalse();
 
         source.family.flushedThrough = 1;
         source.settle();
@@ -98,7 +98,7 @@ class SnapshotTest {
         source.pass(source.plan.lookAgainIn());
         assertThat(source.plan().events()).extracting(Notice::reason).containsExactly(Reason.NOT_FLUSHED);
         source.settle();
-        assertThat(standing("hung", null).ready()).isTrue();
+        assertThat(readiness("hung", null).ready()).isTrue();
     }
 
     @Test
@@ -108,10 +108,10 @@ class SnapshotTest {
                 .toArray(String[]::new));
 
         assertThat(source.family.held).hasSize(Lineage.MOST_SNAPSHOTS);
-        assertThat(standing("s256", null).notice().message()).contains("256 snapshots, which is the limit");
+        assertThat(readiness("s256", null).notice().message()).contains("256 snapshots, which is the limit");
         delete("s7");
         take("s256");
-        assertThat(standing("s256", null).ready()).isTrue();
+        assertThat(readiness("s256", null).ready()).isTrue();
     }
 
     @Test
@@ -123,7 +123,7 @@ class SnapshotTest {
 
         source.family.stuck = false;
         assertThat(source.settle().authority().spec().sizeBytes()).isEqualTo(2 * GIB);
-        assertThat(standing("a", null).entry().sizeBytes()).isEqualTo(GIB);
+        assertThat(readiness("a", null).entry().sizeBytes()).isEqualTo(GIB);
     }
 
     @Test
@@ -131,15 +131,15 @@ class SnapshotTest {
         take("a");
         source.family.held.clear();
         source.settle();
-        assertThat(standing("a", null).ready())
+        assertThat(readiness("a", null).ready())
                 .as("by a report that may be old")
                 .isTrue();
 
         source.restart("n1");
         source.run(Duration.ofMinutes(1));
         assertThat(source.family.held).isEmpty();
-        assertThat(standing("a", null).notice().reason()).isEqualTo(Reason.SNAPSHOT_LOST);
-        assertThat(standing("a", "another-volume").entry()).isNull();
+        assertThat(readiness("a", null).notice().reason()).isEqualTo(Reason.SNAPSHOT_LOST);
+        assertThat(readiness("a", "another-volume").entry()).isNull();
     }
 
     @Test
@@ -171,7 +171,7 @@ class SnapshotTest {
         assertThat(source.authority.lineage().discarded()).isTrue();
         assertThat(source.voterNodes()).containsExactlyInAnyOrder("n1", "n3", "n4");
         assertThat(source.notice(ConditionType.ACCEPTED).message()).contains("stay for snapshot a");
-        assertThat(standing("late", null).notice().reason()).isEqualTo(Reason.SOURCE_MISSING);
+        assertThat(readiness("late", null).notice().reason()).isEqualTo(Reason.SOURCE_MISSING);
 
         source.lose("n1", "n3", "n4");
         source.family.deleted.add("a");

@@ -19,7 +19,7 @@ import java.util.List;
 import org.junit.jupiter.api.Test;
 
 /// A9, when the Volume is gone. The old cluster's nodes are `n1` and so on, and the new one's `m1` and so on.
-class RecoveringTest {
+class VolumeRecoveryTest {
     private static final long PLACEHOLDER_REVISION = 1;
 
     private Scene scene = Scene.healthy(4, 3);
@@ -39,7 +39,7 @@ class RecoveringTest {
         assertThat(Ancestry.follows(recovered, lost)).isTrue();
         assertThat(recovered.voters()).isEqualTo(lost.voters());
         assertThat(scene.memberNodes()).containsExactly("m2", "m3", "m1");
-        scene.testimonies.clear();
+        scene.heldVolumes.clear();
         assertThat(scene.run(Duration.ofSeconds(5)).phase()).isEqualTo(Phase.HEALTHY);
     }
 
@@ -80,7 +80,7 @@ class RecoveringTest {
         Authority recovered = recover();
         assertThat(scene.memberNodes()).containsExactly("m1", "m2", "n3");
 
-        scene.testimonies.clear();
+        scene.heldVolumes.clear();
         join("m3", null, "n3");
         assertThat(scene.plan().authority().epoch()).isGreaterThan(recovered.epoch());
         assertThat(scene.memberNodes()).containsExactly("m1", "m2", "m3");
@@ -188,7 +188,7 @@ class RecoveringTest {
         List.of("n1", "n2", "n3").forEach(node -> join(node, lost, node));
         assertThat(recover().placeholder()).isFalse();
 
-        scene.testimonies.clear();
+        scene.heldVolumes.clear();
         assertThat(scene.run(Duration.ofMinutes(1)).phase()).isEqualTo(Phase.HEALTHY);
     }
 
@@ -219,7 +219,7 @@ class RecoveringTest {
     }
 
     private void answer(String node, Authority held, List<String> replicas) {
-        scene.testimonies.put(node, new HeldVolumeReport(node, lost.volumeId(), PLACEHOLDER_REVISION, held, replicas));
+        scene.heldVolumes.put(node, new HeldVolumeReport(node, lost.volumeId(), PLACEHOLDER_REVISION, held, replicas));
     }
 
     private Authority recover() {
