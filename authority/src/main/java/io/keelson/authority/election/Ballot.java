@@ -13,7 +13,7 @@ public final class Ballot {
     public record Answer(Member voter, String incarnation, Position position, boolean doubtful) {}
 
     private final List<Answer> answers = new ArrayList<>();
-    public final List<Member> silent = new ArrayList<>();
+    private final List<Member> silent = new ArrayList<>();
     private final int fenceQuorum;
 
     public Ballot(VolumeState volume) {

@@ -18,7 +18,7 @@ enum PlannerMutation implements Mutation {
             "Ancestry",
             "long distance = later.revision() - earlier.revision();",
             "long distance = later.revision() - earlier.revision(); if (true) return distance >= 0;")),
-    ROLL_CALL_WAITS_FOR_NOBODY(authority("RollbackRecovery", "if (!awaited.isEmpty())", "if (false)")),
+    SURVEY_WAITS_FOR_NOBODY(authority("RollbackRecovery", "if (!awaited.isEmpty())", "if (false)")),
     RESTORED_STATUS_WINS(
             authority("RollbackRecovery", "resumeFrom(survey.branches().getFirst())", "resumeFrom(volume.observed())")),
     ANSWERS_FROM_A_BACKUP_ELECT(authority("Elections", "if (beganUnwatched(volume))", "if (false)")),
