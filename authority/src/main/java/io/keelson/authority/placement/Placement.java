@@ -83,12 +83,31 @@ public record Placement(
         List<NodeFacts> full = openNodes()
                 .filter(node -> allowedDisks(node).noneMatch(this::hasRoom))
                 .toList();
-        if (!full.isEmpty()) {
-            return Reason.TOO_LITTLE_SPACE.because(context + ": no disk of "
-                    + full.stream().map(NodeFacts::name).collect(Collectors.joining(", ")) + " has room for "
-                    + Messages.size(volume.authority().spec().sizeBytes()) + " within the overcommit limit of "
-                    + volume.settings().overcommitPercent() + "%. " + howToMakeRoom(full));
+        return full.isEmpty()
+                ? tooFewNodes(context)
+                : Reason.TOO_LITTLE_SPACE.because(context + ": " + whyNoRoom(full));
+    }
+
+    /// A disk that cannot be measured has no capacity. One that fails later has no free space, just like a full one.
+    private String whyNoRoom(List<NodeFacts> full) {
+        for (NodeFacts node : full) {
+            String subject = "each disk of " + node.name() + " that could take a replica ";
+            String look = " To see which, run kubectl describe knode " + node.name() + ". ";
+            if (allowedDisks(node).allMatch(disk -> disk.capacityBytes() == 0)) {
+                return subject + "is missing, has failed or is starting." + look
+                        + "Repair it, or add a disk or a node.";
+            }
+            if (allowedDisks(node).allMatch(disk -> disk.freeBytes() == 0)) {
+                return subject + "is full, has failed or hangs." + look + "Repair it if it is broken. "
+                        + howToMakeRoom(List.of(node));
+            }
         }
+        return "no disk of " + full.stream().map(NodeFacts::name).collect(Collectors.joining(", ")) + " has room for "
+                + Messages.size(volume.authority().spec().sizeBytes()) + " within the overcommit limit of "
+                + volume.settings().overcommitPercent() + "%. " + howToMakeRoom(full);
+    }
+
+    private Notice tooFewNodes(String context) {
         Optional<NodeFacts> closed = freeNodes().filter(Placement::isClosed).findFirst();
         if (closed.isPresent()) {
             return Reason.TOO_FEW_NODES.because(

@@ -87,6 +87,27 @@ class PlacementTest {
     }
 
     @Test
+    void aDiskThatIsOutOfUseIsNotBlamedOnTheOvercommitLimit() {
+        var scene = new Scene(0);
+        scene.replicas = 1;
+        scene.node("n1", "", disk("missing", 0));
+        scene.settle();
+        assertThat(scene.notice(ConditionType.PLACED).message())
+                .contains("each disk of n1 that could take a replica is missing", "kubectl describe knode n1")
+                .doesNotContain("overcommit");
+
+        scene.node("n1", "", new DiskFacts("failed", List.of(), 100 * GIB, 0, 0, List.of()));
+        scene.settle();
+        assertThat(scene.notice(ConditionType.PLACED).message())
+                .contains("each disk of n1 that could take a replica is full, has failed or hangs")
+                .doesNotContain("overcommit");
+
+        scene.node("n1", "", disk("missing", 0), disk("small", GIB / 4));
+        scene.settle();
+        assertThat(scene.notice(ConditionType.PLACED).message()).contains("overcommit");
+    }
+
+    @Test
     void theOvercommitLimitIsExactAndNamesAKeptStoreThatIsInTheWay() {
         var scene = new Scene(0);
         scene.replicas = 1;
