@@ -11,7 +11,7 @@ enum PlannerMutation implements Mutation {
             "Ratification",
             "volume.leadership().map(Leadership::proposal).filter(proposal -> proposal.epoch() == volume.epoch())",
             """
-                    volume.reports().stream().map(ReplicaReport::leadership)
+                    volume.reports().stream().map(report -> report.leadership())
                         .filter(old -> old != null && old.proposal() != null && volume.primary().isPresent())
                         .map(Leadership::proposal).findFirst()""")),
     HIGHER_REVISION_PASSES_FOR_LATER(authority(
