@@ -6,25 +6,16 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
-import java.util.Optional;
 import java.util.SequencedMap;
-import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
-import java.util.function.Consumer;
-import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /// All of an agent's data directories, each under a watch of its own. No method waits for a disk for long.
 public final class DataDirectories {
-    private static final Duration FIRST_LOOK_PATIENCE = Duration.ofSeconds(3);
+    private static final Duration FIRST_LOOK_TIMEOUT = Duration.ofSeconds(3);
 
-    private final Settings settings;
-    private final Executor loop;
-    private final NodeDisks disks;
-    private final HomeKeeper homeKeeper;
     private final DiskMemory memory;
     private final List<DirectoryWatch> watches;
-    private final @Nullable Object kubeletDevice;
 
     /// @param tagsByDirectory the first directory is the home, which also holds the key
     /// @param memoryFile is on none of the disks
@@ -42,15 +33,17 @@ public final class DataDirectories {
 
     public DataDirectories(Settings settings, Executor loop, NodeDisks disks, HomeKeeper homeKeeper)
             throws IOException {
-        this.settings = settings;
-        this.loop = loop;
-        this.disks = disks;
-        this.homeKeeper = homeKeeper;
         this.memory = new DiskMemory(settings.memoryFile);
-        this.kubeletDevice =
+        Object kubeletDevice =
                 settings.kubeletDirectory == null ? null : Files.getAttribute(settings.kubeletDirectory, "unix:dev");
+        Path home = settings.tagsByDirectory.sequencedKeySet().getFirst();
         this.watches = settings.tagsByDirectory.entrySet().stream()
-                .map(directory -> new DirectoryWatch(directory.getKey(), directory.getValue(), this))
+                .map(entry -> new DirectoryWatch(
+                        new DirectoryWatch.Directory(entry.getKey(), entry.getValue(), settings.reserve, kubeletDevice),
+                        memory,
+                        loop,
+                        disks,
+                        entry.getKey().equals(home) ? homeKeeper : (_, _) -> {}))
                 .toList();
     }
 
@@ -71,7 +64,7 @@ public final class DataDirectories {
     public void recall(List<KnownDisk> published) {
         memory.recall(published);
         watches.forEach(DirectoryWatch::lookNow);
-        long deadline = System.nanoTime() + FIRST_LOOK_PATIENCE.toNanos();
+        long deadline = System.nanoTime() + FIRST_LOOK_TIMEOUT.toNanos();
         try {
             for (DirectoryWatch watch : watches) {
                 if (!watch.awaitFirstLook(deadline - System.nanoTime())) {
@@ -85,43 +78,5 @@ public final class DataDirectories {
 
     public List<DiskReport> reports() {
         return watches.stream().map(DirectoryWatch::report).toList();
-    }
-
-    DiskMemory memory() {
-        return memory;
-    }
-
-    long reserveBytes(long capacityBytes, Object device) {
-        return settings.reserve.bytesOf(capacityBytes, device.equals(kubeletDevice));
-    }
-
-    /// Runs `take` unless another directory holds a disk with this ID, and returns whether it did.
-    synchronized boolean reserveId(String id, Runnable take) {
-        boolean free = holderOf(id).isEmpty();
-        if (free) {
-            take.run();
-        }
-        return free;
-    }
-
-    Optional<Path> holderOf(String id) {
-        return watches.stream()
-                .filter(watch -> watch.holds(id))
-                .map(DirectoryWatch::path)
-                .findFirst();
-    }
-
-    void keepHomeFiles(DirectoryWatch watch, Path through) {
-        if (watch.equals(watches.getFirst())) {
-            homeKeeper.keepIn(through, memory.isRecalled());
-        }
-    }
-
-    void tell(Consumer<NodeDisks> news) {
-        loop.execute(() -> news.accept(disks));
-    }
-
-    <T> T ask(Function<NodeDisks, T> question) {
-        return CompletableFuture.supplyAsync(() -> question.apply(disks), loop).join();
     }
 }

@@ -11,7 +11,9 @@ import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.Executor;
 import java.util.concurrent.Semaphore;
 import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
@@ -29,12 +31,15 @@ final class DirectoryWatch {
             "it is empty, and only the API server can say whether a mount is missing there";
 
     private final Path path;
-    private final List<String> tags;
-    private final DataDirectories all;
+    private final Directory configured;
+    private final DiskMemory memory;
+    private final Executor loop;
+    private final NodeDisks disks;
+    private final DataDirectories.HomeKeeper homeKeeper;
     private final Semaphore wake = new Semaphore(0);
     private final CountDownLatch looked = new CountDownLatch(1);
     private final UsedSpace used = new UsedSpace();
-    private volatile @Nullable DataDirectory open;
+    private @Nullable DataDirectory open;
     private volatile DiskReport report;
     private volatile long lookedNanos = System.nanoTime();
     private volatile boolean stopped;
@@ -42,10 +47,26 @@ final class DirectoryWatch {
     /// False while the disk is in use with no record to check it against, since the API server is away (A7).
     private boolean confirmed;
 
-    DirectoryWatch(Path path, List<String> tags, DataDirectories all) {
-        this.path = path;
-        this.tags = tags;
-        this.all = all;
+    /// @param kubeletDevice that of the kubelet's directory, whose filesystem keeps a larger reserve
+    record Directory(
+            Path path,
+            List<String> tags,
+            Reserve reserve,
+            @Nullable Object kubeletDevice) {}
+
+    /// @param disks only for use on `loop`
+    DirectoryWatch(
+            Directory configured,
+            DiskMemory memory,
+            Executor loop,
+            NodeDisks disks,
+            DataDirectories.HomeKeeper homeKeeper) {
+        this.path = configured.path;
+        this.configured = configured;
+        this.memory = memory;
+        this.loop = loop;
+        this.disks = disks;
+        this.homeKeeper = homeKeeper;
         this.report = unusable(State.STARTING, "the disk has not answered yet", NodeDisk.Usage.NONE);
     }
 
@@ -70,17 +91,13 @@ final class DirectoryWatch {
     DiskReport report() {
         DiskReport last = report;
         var latest = new DiskReport(
-                last.directory(), tags, all.memory().of(path).orElse(null), last.state(), last.cause(), last.space());
+                last.directory(),
+                configured.tags,
+                memory.of(path).orElse(null),
+                last.state(),
+                last.cause(),
+                last.space());
         return System.nanoTime() - lookedNanos > HUNG_AFTER.toNanos() ? latest.in(State.HUNG, HANGS) : latest;
-    }
-
-    Path path() {
-        return path;
-    }
-
-    boolean holds(String id) {
-        DataDirectory current = open;
-        return current != null && current.identity().id().equals(id);
     }
 
     private void run() {
@@ -106,20 +123,20 @@ final class DirectoryWatch {
             DataDirectory current = open;
             if (current != null) {
                 current.check();
-            } else if (all.memory().await(path, PERIOD)
+            } else if (memory.await(path, PERIOD)
                     || DataDirectory.storedId(path).isPresent()) {
                 current = adopt();
             } else {
                 letGo(State.STARTING, UNRECALLED);
                 return;
             }
-            if (!confirmed && all.memory().await(path, Duration.ZERO)) {
-                current.confirm(all.memory().of(path).orElse(null));
-                all.memory().remember(current.identity());
+            if (!confirmed && memory.await(path, Duration.ZERO)) {
+                current.confirm(memory.of(path).orElse(null));
+                memory.remember(current.identity());
                 confirmed = true;
             }
             report = measure(current);
-            all.keepHomeFiles(this, current.pinned().path());
+            homeKeeper.keepIn(current.pinned().path(), memory.isRecalled());
         } catch (DataDirectory.MissingMountException missing) {
             letGo(State.MISSING, whereItsDiskIs().orElse(String.valueOf(missing.getMessage())));
         } catch (IOException failure) {
@@ -136,25 +153,25 @@ final class DirectoryWatch {
 
     /// The directory stays out of use, since it still lies beneath a mount point.
     private Optional<String> whereItsDiskIs() {
-        return all.memory()
-                .of(path)
-                .flatMap(known -> all.holderOf(known.id()))
+        return memory.of(path)
+                .flatMap(known -> memory.holderOf(known.id()))
                 .map(other -> "its disk is now in use at " + other
                         + ". Take this directory out of the agent's data directories, or mount a new disk here");
     }
 
     private DataDirectory adopt() throws IOException {
-        DataDirectory found = DataDirectory.open(path, all.memory().of(path).orElse(null));
+        DataDirectory found = DataDirectory.open(path, memory.of(path).orElse(null));
         String id = found.identity().id();
-        if (!all.reserveId(id, () -> open = found)) {
+        if (!memory.tryUse(id, path)) {
             found.close();
             throw new IOException("another data directory has the same disk ID, so one is a copy of the other");
         }
+        open = found;
         confirmed = false;
         used.forget();
         LOG.atInfo().addKeyValue("directory", path).addKeyValue("disk", id).log("The disk is in use");
         DiskLimits limits = limits(found);
-        all.tell(disks -> disks.arrived(path.toString(), id, found.disk(), limits, () -> closeLater(found)));
+        loop.execute(() -> disks.arrived(path.toString(), id, found.disk(), limits, () -> closeLater(found)));
         return found;
     }
 
@@ -173,25 +190,26 @@ final class DirectoryWatch {
 
     private void letGo(State state, String cause) {
         open = null;
+        memory.stopUsing(path);
         if (!cause.equals(report.cause())) {
             (state == State.STARTING ? LOG.atInfo() : LOG.atError())
                     .addKeyValue("directory", path)
                     .log("The data directory is out of use: {}", cause);
         }
-        String id = all.memory().of(path).map(KnownDisk::id).orElse(null);
-        all.tell(disks -> disks.away(path.toString(), id, cause));
+        String id = memory.of(path).map(KnownDisk::id).orElse(null);
+        loop.execute(() -> disks.away(path.toString(), id, cause));
         report = unusable(
                 state,
                 cause,
-                id != null && all.holderOf(id).isPresent()
+                id != null && memory.holderOf(id).isPresent()
                         ? NodeDisk.Usage.NONE
-                        : all.ask(disks -> disks.look(path.toString(), null)).usage());
+                        : status(null).usage());
     }
 
     private DiskReport measure(DataDirectory directory) throws IOException {
         DiskLimits limits = limits(directory);
         long freeBytes = directory.disk().freeBytes();
-        NodeDisks.Status status = all.ask(disks -> disks.look(path.toString(), limits));
+        NodeDisks.Status status = status(limits);
         var space = new DiskReport.Space(
                 directory.filesystem().withCapacity(limits.capacityBytes()),
                 limits.capacityBytes(),
@@ -200,8 +218,8 @@ final class DirectoryWatch {
                 used.measure(directory.disk(), freeBytes),
                 status.usage());
         boolean full = status.full() || freeBytes < limits.reserveBytes();
-        var usable =
-                new DiskReport(path.toString(), tags, directory.identity(), full ? State.FULL : State.READY, "", space);
+        var usable = new DiskReport(
+                path.toString(), configured.tags, directory.identity(), full ? State.FULL : State.READY, "", space);
         if (status.hung()) {
             return usable.in(State.HUNG, HANGS);
         }
@@ -210,16 +228,22 @@ final class DirectoryWatch {
                 .orElse(usable);
     }
 
+    private NodeDisks.Status status(@Nullable DiskLimits limits) {
+        return CompletableFuture.supplyAsync(() -> disks.look(path.toString(), limits), loop)
+                .join();
+    }
+
     private DiskLimits limits(DataDirectory directory) throws IOException {
         long capacityBytes = directory.disk().capacityBytes();
         if (capacityBytes == 0) {
             throw new IOException("its filesystem does not tell its size");
         }
         Object device = Files.getAttribute(directory.pinned().path(), "unix:dev");
-        return DiskLimits.of(capacityBytes, all.reserveBytes(capacityBytes, device));
+        return DiskLimits.of(
+                capacityBytes, configured.reserve.bytesOf(capacityBytes, device.equals(configured.kubeletDevice)));
     }
 
     private DiskReport unusable(State state, String cause, NodeDisk.Usage usage) {
-        return new DiskReport(path.toString(), tags, null, state, cause, DiskReport.Space.unmeasured(usage));
+        return new DiskReport(path.toString(), configured.tags, null, state, cause, DiskReport.Space.unmeasured(usage));
     }
 }

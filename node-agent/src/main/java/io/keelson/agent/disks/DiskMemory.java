@@ -14,14 +14,17 @@ import java.util.concurrent.TimeUnit;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/// Which disk belongs in each data directory. The directory itself cannot say, when its mount is missing. The
-/// StorageNode does, and a file beside the sockets spares a restarted agent the wait for the API server.
+/// Which disk belongs in each data directory, and where each is in use. A directory whose mount is missing cannot say
+/// what belongs in it. The StorageNode does, and a file beside the sockets spares a restarted agent the wait for that.
 final class DiskMemory {
     private static final Logger LOG = LoggerFactory.getLogger(DiskMemory.class);
     private static final ObjectMapper JSON = new ObjectMapper();
 
     private final Path file;
     private final Map<String, KnownDisk> known = new ConcurrentHashMap<>();
+    /// By disk ID.
+    private final Map<String, Path> inUse = new ConcurrentHashMap<>();
+
     private final CountDownLatch recalled = new CountDownLatch(1);
 
     DiskMemory(Path file) {
@@ -42,8 +45,8 @@ final class DiskMemory {
     }
 
     /// Returns whether all that was ever recorded of the directory is at hand.
-    boolean await(Path directory, Duration patience) throws InterruptedException {
-        return of(directory).isPresent() || recalled.await(patience.toNanos(), TimeUnit.NANOSECONDS);
+    boolean await(Path directory, Duration timeout) throws InterruptedException {
+        return of(directory).isPresent() || recalled.await(timeout.toNanos(), TimeUnit.NANOSECONDS);
     }
 
     boolean isRecalled() {
@@ -61,6 +64,19 @@ final class DiskMemory {
         } catch (IOException failure) {
             LOG.warn("Cannot write {}: {}", file, failure.getMessage());
         }
+    }
+
+    /// Returns false if another directory has a disk with this ID in use.
+    boolean tryUse(String id, Path directory) {
+        return inUse.putIfAbsent(id, directory) == null;
+    }
+
+    void stopUsing(Path directory) {
+        inUse.values().remove(directory);
+    }
+
+    Optional<Path> holderOf(String id) {
+        return Optional.ofNullable(inUse.get(id));
     }
 
     private void learn(List<KnownDisk> disks) {

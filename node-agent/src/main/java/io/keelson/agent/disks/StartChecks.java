@@ -18,7 +18,7 @@ import org.slf4j.LoggerFactory;
 /// Finds the mistakes in `--data-dir` that are better refused than waited out. It writes nothing, and passes over a
 /// disk that fails or hangs: the agent runs without that.
 public final class StartChecks {
-    private static final Duration PATIENCE = Duration.ofSeconds(2);
+    private static final Duration TIMEOUT = Duration.ofSeconds(2);
 
     private StartChecks() {}
 
@@ -48,7 +48,7 @@ public final class StartChecks {
         return CompletableFuture.supplyAsync(
                         reading,
                         task -> Thread.ofPlatform().name("disk-check").daemon().start(task))
-                .completeOnTimeout(otherwise, PATIENCE.toMillis(), TimeUnit.MILLISECONDS);
+                .completeOnTimeout(otherwise, TIMEOUT.toMillis(), TimeUnit.MILLISECONDS);
     }
 
     private static Finding examine(Path directory) {
