@@ -1,7 +1,7 @@
 package io.keelson.agent.csi;
 
 import io.grpc.ManagedChannel;
-import io.keelson.agent.device.FuseClient;
+import io.keelson.agent.device.FuseDriver;
 import io.keelson.agent.device.PluginDirectory;
 import io.keelson.agent.rpc.AgentClient;
 import io.keelson.agent.rpc.UnixGrpc;
@@ -39,7 +39,7 @@ final class CsiServer implements AutoCloseable {
 
         var kernel = new KernelDevices(timing.deviceTimeout);
         kernel.keepTimersShort(background);
-        var growth = new Growth(kernel, new FuseClient(home.fuseSocket()));
+        var growth = new Growth(kernel, new FuseDriver(home.fuseSocket(), timing.deviceTimeout));
         var publications = new Publications(kubelet.path());
         var watch = new DeviceWatch(agent, publications, growth, background);
         background.repeat(timing.betweenExaminations, watch::examine);

@@ -1,7 +1,7 @@
 package io.keelson.agent.csi;
 
 import io.keelson.agent.device.Device;
-import io.keelson.agent.device.FuseClient;
+import io.keelson.agent.device.FuseDriver;
 import io.keelson.agent.device.Mount;
 import io.keelson.agent.linux.LoopDevice;
 import java.io.IOException;
@@ -17,10 +17,10 @@ final class Growth {
     private static final Duration TURN_LIMIT = Duration.ofMinutes(1);
 
     private final KernelDevices kernel;
-    private final FuseClient fuse;
+    private final FuseDriver fuse;
     private final DeviceLocks growing = new DeviceLocks();
 
-    Growth(KernelDevices kernel, FuseClient fuse) {
+    Growth(KernelDevices kernel, FuseDriver fuse) {
         this.kernel = kernel;
         this.fuse = fuse;
     }

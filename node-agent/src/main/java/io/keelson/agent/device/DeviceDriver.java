@@ -38,7 +38,7 @@ public interface DeviceDriver {
     /// @param supervisor the socket of the FUSE pod
     /// @param timeout how long a device holds requests while no agent runs
     static DeviceDriver choose(Choice choice, Path supervisor, Duration timeout) throws IOException {
-        var fuse = new FuseDriver(new FuseClient(supervisor), timeout);
+        var fuse = new FuseDriver(supervisor, timeout);
         // Devices in use keep their driver, even if the node has gained the module or the choice has changed since.
         if (!fuse.list().isEmpty()
                 || (choice == Choice.FUSE && NbdControl.devices().isEmpty())) {

@@ -75,8 +75,7 @@ final class Descriptor implements Closeable {
     void sync(long offset, long length) throws IOException {
         enter();
         try {
-            long address =
-                    Syscall.MMAP.check(Syscall.MMAP.call(0, length, PROT_READ, MAP_SHARED, number, offset), path);
+            long address = Syscall.MMAP.require(path, 0, length, PROT_READ, MAP_SHARED, number, offset);
             long synced = Syscall.MSYNC.call(address, length, MS_SYNC, 0);
             Syscall.MUNMAP.call(address, length, 0, 0);
             Syscall.MSYNC.check(synced, path);
@@ -115,7 +114,7 @@ final class Descriptor implements Closeable {
     }
 
     private void release() throws IOException {
-        Syscall.CLOSE.check(Syscall.CLOSE.call(number, 0, 0, 0), path);
+        Syscall.CLOSE.require(path, number, 0, 0, 0);
     }
 
     private static long openPath(String path, int flags) {

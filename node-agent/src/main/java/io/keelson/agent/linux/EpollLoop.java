@@ -33,7 +33,7 @@ public final class EpollLoop implements Loop, Executor, AutoCloseable {
     private final Queue<Runnable> flushes = new ArrayDeque<>();
     private final RandomGenerator random = new SecureRandom();
     private final Turns turns = new Turns();
-    private final Workers workers = new Workers(this, Workers.IDLE_LIFE);
+    private final Workers workers = new Workers(this, Workers.KEEP_ALIVE);
     private long turnNanos = UNREAD;
 
     /// @param onBrokenInvariant hears of an unexpected exception on the loop or in offloaded work, after it is

@@ -22,8 +22,7 @@ public final class ForeignPath implements Closeable {
             MemorySegment how =
                     arena.allocateFrom(ValueLayout.JAVA_LONG, O_PATH | Syscall.O_CLOEXEC, 0, RESOLVE_IN_ROOT);
             long name = arena.allocateFrom(path.toString()).address();
-            descriptor = Syscall.OPENAT2.check(
-                    Syscall.OPENAT2.call(root.number(), name, how.address(), how.byteSize()), path.toString());
+            descriptor = Syscall.OPENAT2.require(path.toString(), root.number(), name, how.address(), how.byteSize());
         }
     }
 
@@ -43,6 +42,6 @@ public final class ForeignPath implements Closeable {
 
     @Override
     public void close() throws IOException {
-        Syscall.CLOSE.check(Syscall.CLOSE.call(descriptor, 0, 0, 0), link().toString());
+        Syscall.CLOSE.require(link().toString(), descriptor, 0, 0, 0);
     }
 }

@@ -42,14 +42,14 @@ public final class FuseChannel implements Closeable {
         try (Arena arena = Arena.ofConfined()) {
             String options =
                     "fd=%d,rootmode=100000,user_id=0,group_id=0,max_read=%d".formatted(device.number(), maxReadBytes);
-            long result = Syscall.MOUNT.call(
+            Syscall.MOUNT.require(
+                    file.toString(),
                     arena.allocateFrom("keelson").address(),
                     arena.allocateFrom(file.toString()).address(),
                     arena.allocateFrom("fuse").address(),
                     MS_NOSUID_NODEV,
                     arena.allocateFrom(options).address(),
                     0);
-            Syscall.MOUNT.check(result, file.toString());
             wakeUp = Descriptor.openEvent();
         } catch (IOException failure) {
             device.close();
@@ -107,7 +107,7 @@ public final class FuseChannel implements Closeable {
     private long poll(Duration limit) throws IOException {
         timeout.setAtIndex(JAVA_LONG, 0, limit.toSeconds());
         timeout.setAtIndex(JAVA_LONG, 1, limit.toNanosPart());
-        return Syscall.PPOLL.check(Syscall.PPOLL.call(watched.address(), WATCHED, timeout.address(), 0), DEVICE);
+        return Syscall.PPOLL.require(DEVICE, watched.address(), WATCHED, timeout.address(), 0);
     }
 
     @Override

@@ -38,12 +38,12 @@ public final class IoFlusher {
         // By its real path, which gives the process its name.
         String program = Files.readSymbolicLink(Path.of("/proc/self/exe")).toString();
         try (Arena arena = Arena.ofConfined()) {
-            long result = Syscall.EXECVE.call(
+            Syscall.EXECVE.require(
+                    program,
                     arena.allocateFrom(program).address(),
                     strings(arena, "/proc/self/cmdline"),
                     strings(arena, "/proc/self/environ"),
                     0);
-            Syscall.EXECVE.check(result, program);
         }
     }
 

@@ -23,28 +23,28 @@ public final class MountCalls {
 
     public static void bind(Path source, Path target) throws IOException {
         try (Arena arena = Arena.ofConfined()) {
-            long result = Syscall.MOUNT.call(text(arena, source), text(arena, target), 0, MS_BIND);
-            Syscall.MOUNT.check(result, target.toString());
+            Syscall.MOUNT.require(target.toString(), text(arena, source), text(arena, target), 0, MS_BIND);
         }
     }
 
     /// The mount is read-only before it appears. A remount would not reach the copies in other namespaces.
     public static void bindReadOnly(Path source, Path target) throws IOException {
         try (Arena arena = Arena.ofConfined()) {
-            long tree = Syscall.OPEN_TREE.check(
-                    Syscall.OPEN_TREE.call(
-                            Syscall.AT_FDCWD, text(arena, source), OPEN_TREE_CLONE | Syscall.O_CLOEXEC, 0),
-                    source.toString());
+            long tree = Syscall.OPEN_TREE.require(
+                    source.toString(), Syscall.AT_FDCWD, text(arena, source), OPEN_TREE_CLONE | Syscall.O_CLOEXEC, 0);
             try {
                 long empty = arena.allocateFrom("").address();
                 MemorySegment change = arena.allocateFrom(ValueLayout.JAVA_LONG, MOUNT_ATTR_RDONLY, 0, 0, 0);
-                Syscall.MOUNT_SETATTR.check(
-                        Syscall.MOUNT_SETATTR.call(tree, empty, AT_EMPTY_PATH, change.address(), change.byteSize(), 0),
-                        source.toString());
-                Syscall.MOVE_MOUNT.check(
-                        Syscall.MOVE_MOUNT.call(
-                                tree, empty, Syscall.AT_FDCWD, text(arena, target), MOVE_MOUNT_F_EMPTY_PATH, 0),
-                        target.toString());
+                Syscall.MOUNT_SETATTR.require(
+                        source.toString(), tree, empty, AT_EMPTY_PATH, change.address(), change.byteSize(), 0);
+                Syscall.MOVE_MOUNT.require(
+                        target.toString(),
+                        tree,
+                        empty,
+                        Syscall.AT_FDCWD,
+                        text(arena, target),
+                        MOVE_MOUNT_F_EMPTY_PATH,
+                        0);
             } finally {
                 Syscall.CLOSE.call(tree, 0, 0, 0);
             }
@@ -62,7 +62,7 @@ public final class MountCalls {
 
     private static void unmount(Path target, int flags) throws IOException {
         try (Arena arena = Arena.ofConfined()) {
-            Syscall.UMOUNT.check(Syscall.UMOUNT.call(text(arena, target), flags, 0, 0), target.toString());
+            Syscall.UMOUNT.require(target.toString(), text(arena, target), flags, 0, 0);
         }
     }
 
@@ -94,8 +94,7 @@ public final class MountCalls {
     public static Usage usage(Path mountPoint) throws IOException {
         try (Arena arena = Arena.ofConfined()) {
             MemorySegment answer = arena.allocate(ValueLayout.JAVA_LONG, STATFS_WORDS);
-            Syscall.STATFS.check(
-                    Syscall.STATFS.call(text(arena, mountPoint), answer.address(), 0, 0), mountPoint.toString());
+            Syscall.STATFS.require(mountPoint.toString(), text(arena, mountPoint), answer.address(), 0, 0);
             // The type, the block size, blocks in all, free and available, inodes in all and free.
             long[] words = answer.toArray(ValueLayout.JAVA_LONG);
             return new Usage(words[2] * words[1], words[3] * words[1], words[4] * words[1], words[5], words[6]);

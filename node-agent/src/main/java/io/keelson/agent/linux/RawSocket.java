@@ -34,8 +34,7 @@ public final class RawSocket implements Closeable {
     private final String name;
 
     private RawSocket(int family, int type, int protocol, String name) throws IOException {
-        this.number =
-                (int) Syscall.SOCKET.check(Syscall.SOCKET.call(family, type | Syscall.O_CLOEXEC, protocol, 0), name);
+        this.number = (int) Syscall.SOCKET.require(name, family, type | Syscall.O_CLOEXEC, protocol, 0);
         this.name = name;
     }
 
@@ -120,16 +119,15 @@ public final class RawSocket implements Closeable {
     }
 
     private void set(int option, MemorySegment value) throws IOException {
-        Syscall.SETSOCKOPT.check(
-                Syscall.SETSOCKOPT.call(number, SOL_SOCKET, option, value.address(), value.byteSize(), 0), name);
+        Syscall.SETSOCKOPT.require(name, number, SOL_SOCKET, option, value.address(), value.byteSize(), 0);
     }
 
     private long call(Syscall syscall, MemorySegment buffer, int flags) throws IOException {
-        return syscall.check(syscall.call(number, buffer.address(), buffer.byteSize(), flags), name);
+        return syscall.require(name, number, buffer.address(), buffer.byteSize(), flags);
     }
 
     @Override
     public void close() throws IOException {
-        Syscall.CLOSE.check(Syscall.CLOSE.call(number, 0, 0, 0), name);
+        Syscall.CLOSE.require(name, number, 0, 0, 0);
     }
 }

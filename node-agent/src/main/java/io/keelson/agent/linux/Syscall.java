@@ -128,6 +128,16 @@ enum Syscall {
         }
     }
 
+    /// Returns the result of a call about `path`, or throws its error.
+    long require(String path, long first, long second, long third, long fourth) throws IOException {
+        return check(call(first, second, third, fourth), path);
+    }
+
+    long require(String path, long first, long second, long third, long fourth, long fifth, long sixth)
+            throws IOException {
+        return check(call(first, second, third, fourth, fifth, sixth), path);
+    }
+
     /// Passes on a result of this call, or throws its error.
     long check(long result, String path) throws IOException {
         if (result >= 0) {

@@ -11,10 +11,10 @@ import org.jspecify.annotations.Nullable;
 ///
 /// The loop alone keeps the list of idle threads, so a hand-off is one store and one wake-up, with no lock.
 final class Workers {
-    static final Duration IDLE_LIFE = Duration.ofSeconds(10);
+    static final Duration KEEP_ALIVE = Duration.ofSeconds(10);
 
     private final EpollLoop loop;
-    private final Duration idleLife;
+    private final Duration keepAlive;
     /// The most recently used first: it is the one whose stack is still in the processor's cache.
     private final Deque<Worker> idle = new ArrayDeque<>();
 
@@ -22,10 +22,10 @@ final class Workers {
     private boolean sweepScheduled;
     private volatile boolean closed;
 
-    /// @param idleLife a thread ends once it has had no work for one to two such periods
-    Workers(EpollLoop loop, Duration idleLife) {
+    /// @param keepAlive a thread ends once it has had no work for one to two such periods
+    Workers(EpollLoop loop, Duration keepAlive) {
         this.loop = loop;
-        this.idleLife = idleLife;
+        this.keepAlive = keepAlive;
     }
 
     /// Runs `job` on a thread, and then what it returns on the loop.
@@ -58,7 +58,7 @@ final class Workers {
         fewestIdleSinceSweep = idle.size();
         sweepScheduled = !idle.isEmpty();
         if (sweepScheduled) {
-            loop.after(idleLife, () -> {
+            loop.after(keepAlive, () -> {
                 retire(Math.min(fewestIdleSinceSweep, idle.size()));
                 scheduleSweep();
             });

@@ -4,7 +4,7 @@ import io.keelson.agent.device.Device;
 import io.keelson.agent.device.DeviceDriver;
 import io.keelson.agent.device.Devices;
 import io.keelson.agent.device.FileVolume;
-import io.keelson.agent.device.FuseClient;
+import io.keelson.agent.device.FuseDriver;
 import io.keelson.agent.device.ServedVolume;
 import io.keelson.agent.device.Work;
 import io.keelson.agent.linux.EpollLoop;
@@ -96,7 +96,7 @@ final class GuestAgent {
         driver = DeviceDriver.choose(DeviceDriver.Choice.AUTO, HOME.resolve("fuse.sock"), timeout);
         devices = new Devices(driver, HOME.resolve("formatting"), stallLimit);
         var stalls = new StallLimits(devices);
-        var growth = new Growth(kernel, new FuseClient(HOME.resolve("fuse.sock")));
+        var growth = new Growth(kernel, new FuseDriver(HOME.resolve("fuse.sock"), Duration.ZERO));
         staging = new Staging(devices, new Publications(HOME), stalls, growth, Duration.ZERO);
     }
 
