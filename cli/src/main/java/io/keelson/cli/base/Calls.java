@@ -1,6 +1,7 @@
 package io.keelson.cli.base;
 
 import io.fabric8.kubernetes.client.KubernetesClientException;
+import io.keelson.kube.Api;
 import java.net.HttpURLConnection;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
@@ -22,6 +23,12 @@ public final class Calls {
                 throw failure.getCause() instanceof RuntimeException cause ? cause : failure;
             }
         };
+    }
+
+    public static void throwUnlessTransient(KubernetesClientException failure) {
+        if (!Api.mayPass(failure)) {
+            throw failure;
+        }
     }
 
     public static <T> Optional<T> unlessForbidden(Supplier<T> call) {

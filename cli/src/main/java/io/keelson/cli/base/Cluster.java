@@ -20,6 +20,7 @@ import java.net.HttpURLConnection;
 import java.net.URLEncoder;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.function.Supplier;
 
@@ -85,8 +86,7 @@ public final class Cluster {
 
     /// The Replicas, Sessions or Snapshots that carry a volume's name.
     public <T extends HasMetadata> List<T> listOf(Class<T> kind, Volume volume) {
-        return Api.list(client.resources(kind)
-                .withLabel(Names.VOLUME_LABEL, volume.getMetadata().getName()));
+        return Api.list(client.resources(kind).withLabel(Names.VOLUME_LABEL, Resources.name(volume)));
     }
 
     /// For Kubernetes' own kinds, of which a verb needs a field or two: their types take long to load. A kind that
@@ -140,14 +140,18 @@ public final class Cluster {
         T fresh = client.resource(object).get();
         if (fresh == null
                 || !fresh.getMetadata().getUid().equals(object.getMetadata().getUid())) {
-            throw VerbException.notFound("The %s %s was deleted meanwhile."
-                    .formatted(object.getKind(), object.getMetadata().getName()));
+            throw VerbException.notFound(
+                    "The %s %s was deleted meanwhile.".formatted(object.getKind(), Resources.name(object)));
         }
         return fresh;
     }
 
-    /// Runs a step that reads, decides, and writes with [Api#mergeIfUnchanged], again until no other writer is
-    /// faster.
+    /// Merges fields into the spec, unless the object has changed since it was read. A null removes its field.
+    public void updateSpec(HasMetadata object, Map<String, ?> fields) {
+        Api.mergeIfUnchanged(client, object, Map.of(), fields);
+    }
+
+    /// Runs a step that reads, decides, and writes if nothing has changed, again until no other writer is faster.
     public static <T> T retryingConflicts(Supplier<T> step) {
         for (int attempt = 1; ; attempt++) {
             try {

@@ -68,7 +68,7 @@ record NameResolver(Cluster cluster) {
         var names = new ArrayList<String>();
         for (HasMetadata object :
                 Calls.unlessForbidden(() -> cluster.list(kind)).orElse(List.of())) {
-            names.add(object.getMetadata().getName());
+            names.add(Resources.name(object));
             String claim = object.getMetadata().getAnnotations().getOrDefault(Names.CLAIM_ANNOTATION, "");
             if (claim.endsWith("/" + name)) {
                 return VerbException.notFound("There is no Volume \"%s\". Did you mean pvc/%s -n %s?"

@@ -3,6 +3,7 @@ package io.keelson.cli.base;
 import io.fabric8.kubernetes.api.model.HasMetadata;
 import io.keelson.crds.Condition;
 import io.keelson.crds.HeldVolume;
+import io.keelson.crds.Names;
 import io.keelson.crds.Scrub;
 import io.keelson.crds.Session;
 import io.keelson.crds.StorageNode;
@@ -20,6 +21,11 @@ public final class Resources {
 
     public static String name(HasMetadata object) {
         return object.getMetadata().getName();
+    }
+
+    /// It must also fit in a label.
+    public static boolean isVolumeName(String text) {
+        return Names.isObjectName(text) && text.length() <= 63;
     }
 
     public static VolumeStatus.Phase phase(Volume volume) {

@@ -4,6 +4,7 @@ import io.fabric8.kubernetes.client.KubernetesClientException;
 import io.keelson.kube.Api;
 import java.time.Duration;
 import java.util.Optional;
+import java.util.function.BooleanSupplier;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Option;
@@ -52,6 +53,11 @@ public final class Waiting {
             }
             Thread.sleep(pause);
         }
+    }
+
+    public void untilTrue(Duration usual, BooleanSupplier condition, Supplier<String> pending)
+            throws InterruptedException {
+        until(usual, () -> Optional.of(true).filter(_ -> condition.getAsBoolean()), pending);
     }
 
     private static boolean hasPassed(Duration duration, long sinceNanos) {

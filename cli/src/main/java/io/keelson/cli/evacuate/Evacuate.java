@@ -18,7 +18,6 @@ import io.keelson.kube.Api;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Map;
 import java.util.Optional;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
@@ -91,31 +90,26 @@ public final class Evacuate extends Verb {
         }
         List<String> retired = replicasOn(node).stream()
                 .filter(replica -> replica.statusOrEmpty().phase() == Replica.Phase.Retired)
-                .map(replica -> replica.getMetadata().getName())
+                .map(Resources::name)
                 .toList();
         terminal()
                 .answer(
-                        new Answer(node.getMetadata().getName(), node.getSpec().useOrOpen(), retired),
+                        new Answer(Resources.name(node), node.getSpec().useOrOpen(), retired),
                         () -> outcome(change.mode(), subject, node.getSpec().useOrOpen(), retired));
         return Exit.OK;
     }
 
     private StorageNode record(StorageNode found, NodeUseChange change) {
-        NodeUse wanted = Cluster.retryingConflicts(() -> {
+        Cluster.retryingConflicts(() -> {
             StorageNode node = cluster().refresh(found);
             NodeUse before = node.getSpec().useOrOpen();
             NodeUse after = change.applyTo(node);
             if (!after.equals(before)) {
-                Api.mergeIfUnchanged(cluster().client(), node, Map.of(), NodeUseChange.patch(before, after));
+                cluster().updateSpec(node, NodeUseChange.patch(before, after));
             }
             return after;
         });
-        StorageNode node = cluster().refresh(found);
-        if (node.getSpec().use() == null && !wanted.equals(NodeUse.OPEN)) {
-            throw VerbException.failed(
-                    "The cluster did not keep the request. Upgrade Keelson to this plugin's version.");
-        }
-        return node;
+        return cluster().refresh(found);
     }
 
     private void awaitEvacuation(StorageNode ordered) throws InterruptedException {
@@ -125,10 +119,9 @@ public final class Evacuate extends Verb {
         }
         // A node that is away deletes its stores when it is back.
         if (Resources.isReady(node) && node.getSpec().useOrOpen().deleteStores()) {
-            waiting.until(
+            waiting.untilTrue(
                     Duration.ofMinutes(2),
-                    () -> Optional.of(node)
-                            .filter(_ -> replicasOn(node).stream().noneMatch(Replica::isMarkedForDeletion)),
+                    () -> replicasOn(node).stream().noneMatch(Replica::isMarkedForDeletion),
                     () -> "The replicas have been moved, but their stores are not all deleted yet.");
         }
     }
@@ -152,7 +145,7 @@ public final class Evacuate extends Verb {
         return Api.list(cluster()
                 .client()
                 .resources(Replica.class)
-                .withLabel(Names.NODE_LABEL, Names.nodeLabel(node.getMetadata().getName())));
+                .withLabel(Names.NODE_LABEL, Names.nodeLabel(Resources.name(node))));
     }
 
     private String outcome(Mode mode, String subject, NodeUse use, List<String> retired) {

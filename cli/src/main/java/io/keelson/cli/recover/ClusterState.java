@@ -59,7 +59,7 @@ record ClusterState(
     /// Why there may be lost volumes that [#remains] lacks.
     List<String> doubts() {
         return nodes.values().stream()
-                .flatMap(node -> doubt(node).map(doubt -> node.getMetadata().getName() + doubt).stream())
+                .flatMap(node -> doubt(node).map(doubt -> Resources.name(node) + doubt).stream())
                 .toList();
     }
 

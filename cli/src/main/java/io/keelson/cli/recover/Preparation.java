@@ -14,7 +14,6 @@ import io.keelson.kube.Api;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
-import java.util.Optional;
 import java.util.stream.Collectors;
 
 /// Gets the nodes to where they can say what they hold. Nothing here decides what is safe: it only spares a person an
@@ -40,14 +39,14 @@ final class Preparation {
     void await(boolean dryRun) throws InterruptedException {
         terminal.note("Asking the nodes what they hold.");
         List<CustomResourceDefinition> definitions = Definitions.all();
-        waiting.until(
+        waiting.untilTrue(
                 LIMIT,
-                () -> Optional.of(true).filter(_ -> areServed(definitions, dryRun)),
+                () -> areServed(definitions, dryRun),
                 () ->
                         "Keelson's CRDs are still being deleted. If no operator runs, kubectl keelson release ends that.");
-        waiting.until(
+        waiting.untilTrue(
                 LIMIT,
-                () -> Optional.of(true).filter(_ -> nodesAreQuiet()),
+                this::nodesAreQuiet,
                 () -> heard.isEmpty()
                         ? "No agent has registered. Check that their pods run."
                         : "The nodes are still starting. See kubectl get knode, and run this again.");

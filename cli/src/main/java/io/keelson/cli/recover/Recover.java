@@ -1,10 +1,13 @@
 package io.keelson.cli.recover;
 
+import io.fabric8.kubernetes.api.model.HasMetadata;
+import io.fabric8.kubernetes.client.informers.cache.Cache;
 import io.keelson.cli.base.Exit;
+import io.keelson.cli.base.Resources;
 import io.keelson.cli.base.Verb;
 import io.keelson.cli.base.VerbException;
 import io.keelson.cli.base.Waiting;
-import io.keelson.crds.Names;
+import io.keelson.kube.Api;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.HashSet;
@@ -32,7 +35,6 @@ import picocli.CommandLine.Parameters;
         })
 public final class Recover extends Verb {
     private static final Duration USUAL_LIMIT = Duration.ofMinutes(3);
-    private static final int LONGEST_NAME = 63;
 
     @Parameters(
             paramLabel = "LOST",
@@ -83,10 +85,10 @@ public final class Recover extends Verb {
             throw VerbException.usage("Name the volume that %s is for. kubectl keelson recover --dry-run lists them."
                     .formatted(newName != null ? "--name" : "--partial"));
         }
-        if (newName != null && !(Names.isObjectName(newName) && newName.length() <= LONGEST_NAME)) {
+        if (newName != null && !Resources.isVolumeName(newName)) {
             throw VerbException.usage(
-                    "\"%s\" cannot be the name of a volume. Use up to %d lower-case letters, digits, '-' and '.'."
-                            .formatted(newName, LONGEST_NAME));
+                    "\"%s\" cannot be the name of a volume. Use up to 63 lower-case letters, digits, '-' and '.'."
+                            .formatted(newName));
         }
     }
 
@@ -117,13 +119,27 @@ public final class Recover extends Verb {
     /// A node shows only so many volumes at a time, so each round looks for more.
     private Optional<Exit> step(RecoveryRequest request) {
         report = new Triage(ClusterState.read(cluster()), request).report();
-        var writer = new Writes(cluster().client(), terminal());
+
         for (Finding finding : report.volumes()) {
-            finding.writes().forEach(writer::make);
+            finding.writes().forEach(this::write);
             if (finding.state() == Finding.State.Waiting && told.add(finding.line())) {
                 terminal().note(finding.line());
             }
         }
         return Optional.of(Exit.OK).filter(_ -> report.isFinal());
+    }
+
+    /// An object that has a version is changed, on condition of it. After a lost race the next round decides anew.
+    private void write(HasMetadata object) {
+        boolean exists = object.getMetadata().getResourceVersion() != null;
+        var resource = cluster().client().resource(object);
+        if (Api.unlessRaceLost(exists ? resource::update : resource::create)) {
+            terminal()
+                    .note("%s %s %s."
+                            .formatted(
+                                    exists ? "Changed" : "Created",
+                                    object.getKind(),
+                                    Cache.metaNamespaceKeyFunc(object)));
+        }
     }
 }

@@ -12,7 +12,6 @@ import io.keelson.kube.Release;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
-import java.util.Optional;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 
@@ -32,7 +31,7 @@ public final class ReleaseVerb extends Verb {
     @Override
     protected Exit run() throws InterruptedException {
         refuseIfAnOperatorRuns();
-        waiting.until(
+        waiting.untilTrue(
                 Duration.ofMinutes(1),
                 this::sweep,
                 () -> "Something puts the finalizers back. Stop the operator, and run this again.");
@@ -56,10 +55,11 @@ public final class ReleaseVerb extends Verb {
                         .toList();
     }
 
-    private Optional<Integer> sweep() {
+    /// Returns whether none was left.
+    private boolean sweep() {
         int found = new Release(cluster().client()).sweep();
         released += found;
-        return Optional.of(released).filter(_ -> found == 0);
+        return found == 0;
     }
 
     private void refuseIfAnOperatorRuns() {

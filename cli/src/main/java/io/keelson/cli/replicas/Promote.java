@@ -14,10 +14,8 @@ import io.keelson.crds.Replica;
 import io.keelson.crds.StoreReport;
 import io.keelson.crds.Volume;
 import io.keelson.crds.VolumeStatus;
-import io.keelson.kube.Api;
 import java.time.Duration;
 import java.util.Collections;
-import java.util.Map;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
@@ -111,8 +109,7 @@ public final class Promote extends Verb {
     }
 
     private void write(TargetReplica target, @Nullable String replica) {
-        Api.mergeIfUnchanged(
-                cluster().client(), target.volume(), Map.of(), Collections.singletonMap("promote", replica));
+        cluster().updateSpec(target.volume(), Collections.singletonMap("promote", replica));
     }
 
     private static boolean hasTakenOver(TargetReplica target) {

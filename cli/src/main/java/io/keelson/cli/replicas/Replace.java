@@ -84,13 +84,10 @@ public final class Replace extends Verb {
         Pair pair = recorded();
         Volume volume = cluster().volume(pair.volume());
         // So that the name can be given to kubectl at once.
-        waiting.until(
+        waiting.untilTrue(
                 TIMEOUT,
-                () -> Optional.of(pair)
-                        .filter(_ -> cluster()
-                                        .find(Replica.class, pair.replacement())
-                                        .isPresent()
-                                || !isMember(cluster().refresh(volume), pair.replacement())),
+                () -> cluster().find(Replica.class, pair.replacement()).isPresent()
+                        || !isMember(cluster().refresh(volume), pair.replacement()),
                 () -> "The operator has recorded %s, and not made its Replica.".formatted(pair.replacement()));
         terminal().answer(pair, pair::replacement);
         if ((node != null && !node.equals(pair.node())) || (identity != null && !identity.equals(pair.replacement()))) {

@@ -6,10 +6,8 @@ import io.keelson.cli.base.Waiting;
 import io.keelson.cli.replicas.Replace.Pair;
 import io.keelson.crds.Replica;
 import io.keelson.crds.StoreReport;
-import io.keelson.kube.Api;
 import java.time.Duration;
 import java.util.HashMap;
-import java.util.Map;
 import java.util.Optional;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
@@ -32,26 +30,26 @@ final class ReplacementRequest {
         this.waiting = waiting;
     }
 
-    Pair make(Replica.Replacement choice, Duration patience) throws InterruptedException {
+    Pair make(Replica.Replacement choice, Duration timeout) throws InterruptedException {
         boolean own = Cluster.retryingConflicts(() -> ask(target.refresh(cluster), choice));
-        TargetReplica answered = await(patience, now -> pair(now).isPresent() || isRefused(now));
+        TargetReplica answered = await(timeout, now -> pair(now).isPresent() || isRefused(now));
         if (pair(answered).isEmpty() && own) {
             Cluster.retryingConflicts(() -> write(target.refresh(cluster), false, null));
             // The operator may have agreed in this very moment.
             answered = await(
-                    patience, now -> pair(now).isPresent() || objection(now).isEmpty());
+                    timeout, now -> pair(now).isPresent() || objection(now).isEmpty());
         }
-        boolean standing = answered.replica().getSpec().replace();
+        boolean stillAsked = answered.replica().getSpec().replace();
         return pair(answered)
                 .orElseThrow(() -> VerbException.refused(lastObjection
-                        + (standing
+                        + (stillAsked
                                 ? " An earlier request stands; set the Replica's spec.replace to false to take it back."
                                 : " This request was taken back, so run it again then.")));
     }
 
-    private TargetReplica await(Duration patience, Predicate<TargetReplica> answered) throws InterruptedException {
+    private TargetReplica await(Duration timeout, Predicate<TargetReplica> answered) throws InterruptedException {
         return waiting.until(
-                patience,
+                timeout,
                 () -> Optional.of(target.refresh(cluster)).filter(answered),
                 () -> "The operator has not answered. Run kubectl keelson doctor, and then this again.");
     }
@@ -77,7 +75,7 @@ final class ReplacementRequest {
         var spec = new HashMap<String, @Nullable Object>();
         spec.put("replace", replace);
         spec.put("replacement", choice);
-        Api.mergeIfUnchanged(cluster.client(), now.replica(), Map.of(), spec);
+        cluster.updateSpec(now.replica(), spec);
         return true;
     }
 

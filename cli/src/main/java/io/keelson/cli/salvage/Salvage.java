@@ -14,10 +14,8 @@ import io.keelson.crds.StorageNode;
 import io.keelson.crds.Volume;
 import io.keelson.crds.VolumeSpec;
 import io.keelson.crds.VolumeStatus;
-import io.keelson.kube.Api;
 import java.time.Duration;
 import java.util.Collections;
-import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.stream.Collectors;
@@ -84,9 +82,9 @@ public final class Salvage extends Verb {
                 TIMEOUT,
                 () -> Cluster.retryingConflicts(() -> give(cluster().refresh(volume), order)),
                 () -> "The operator does not answer. Run kubectl keelson doctor.");
-        waiting.until(
+        waiting.untilTrue(
                 TIMEOUT,
-                () -> Optional.of(cluster().refresh(volume)).filter(now -> isSalvaged(now, volume, order)),
+                () -> isSalvaged(cluster().refresh(volume), volume, order),
                 () -> "%s does not serve yet. See kubectl keelson status %1$s.".formatted(plan.volume()));
         terminal()
                 .note(("%s was salvaged from %s, and serves again. Check its filesystem before you use it: restart the"
@@ -198,6 +196,6 @@ public final class Salvage extends Verb {
     }
 
     private void write(Volume volume, VolumeSpec.@Nullable Salvage order) {
-        Api.mergeIfUnchanged(cluster().client(), volume, Map.of(), Collections.singletonMap("salvage", order));
+        cluster().updateSpec(volume, Collections.singletonMap("salvage", order));
     }
 }

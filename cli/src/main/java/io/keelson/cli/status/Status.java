@@ -10,7 +10,6 @@ import io.keelson.crds.Replica;
 import io.keelson.crds.Session;
 import io.keelson.crds.StorageNode;
 import io.keelson.crds.Volume;
-import io.keelson.kube.Api;
 import java.time.Duration;
 import java.time.Instant;
 import java.time.temporal.ChronoUnit;
@@ -35,7 +34,6 @@ public final class Status extends Verb {
     private static final Duration SHORTEST_PAUSE = Duration.ofSeconds(1);
     /// A watch rests this many times as long as a look took, so that it is no burden on a large cluster.
     private static final int REST = 4;
-    /// Far more than clocks should differ by.
 
     @Parameters(arity = "0..1", paramLabel = "VOLUME", description = "A volume's name, or pvc/NAME.")
     @Nullable
@@ -122,9 +120,8 @@ public final class Status extends Verb {
                 reached = true;
                 pause = Duration.ofNanos(Math.max(SHORTEST_PAUSE.toNanos(), REST * (System.nanoTime() - startNanos)));
             } catch (KubernetesClientException failure) {
-                if (!Api.mayPass(failure)) {
-                    throw failure;
-                } else if (reached) {
+                Calls.throwUnlessTransient(failure);
+                if (reached) {
                     terminal().note("The cluster does not answer, so this is out of date. Still trying.");
                 }
                 reached = false;

@@ -6,9 +6,9 @@ import static java.util.Objects.requireNonNullElse;
 import io.keelson.authority.Authority;
 import io.keelson.cli.base.Exit;
 import io.keelson.cli.base.Progress;
+import io.keelson.cli.base.Resources;
 import io.keelson.cli.base.Verb;
 import io.keelson.cli.base.VerbException;
-import io.keelson.crds.Names;
 import io.keelson.crds.Transfer;
 import io.keelson.crds.Volume;
 import io.keelson.crds.VolumeSpec;
@@ -38,7 +38,6 @@ import picocli.CommandLine.Parameters;
         })
 public final class Import extends Verb {
     private static final String CLAIM_PREFIX = "pvc/";
-    private static final int MOST_NAME_CHARACTERS = 63;
 
     @Parameters(index = "0", paramLabel = "FILE", description = "A file, a block device, or - for standard input.")
     String file = "";
@@ -158,7 +157,7 @@ public final class Import extends Verb {
         if (claim == null && (block || storageClass != null)) {
             throw VerbException.usage("--block and --storage-class describe a claim. Add --claim NAME.");
         }
-        if (!Names.isObjectName(volume) || volume.length() > MOST_NAME_CHARACTERS) {
+        if (!Resources.isVolumeName(volume)) {
             throw VerbException.usage(
                     "\"%s\" cannot be a volume's name. Use at most 63 lower-case letters, digits, '-' and '.'."
                             .formatted(volume));

@@ -1,12 +1,12 @@
 package io.keelson.cli.transfer;
 
 import io.fabric8.kubernetes.client.KubernetesClientException;
+import io.keelson.cli.base.Calls;
 import io.keelson.cli.base.DurationText;
 import io.keelson.cli.base.Exit;
 import io.keelson.cli.base.Explanations;
 import io.keelson.cli.base.Terminal;
 import io.keelson.cli.base.VerbException;
-import io.keelson.kube.Api;
 import java.io.IOException;
 import java.time.Duration;
 
@@ -48,9 +48,7 @@ final class Retries {
                 }
                 pause(String.valueOf(failure.getMessage()));
             } catch (KubernetesClientException failure) {
-                if (!Api.mayPass(failure)) {
-                    throw failure;
-                }
+                Calls.throwUnlessTransient(failure);
                 pause(String.valueOf(Explanations.of(failure).getMessage()));
             }
         }

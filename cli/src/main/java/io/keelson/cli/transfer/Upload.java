@@ -2,9 +2,9 @@ package io.keelson.cli.transfer;
 
 import io.fabric8.kubernetes.client.KubernetesClientException;
 import io.keelson.authority.Authority;
+import io.keelson.cli.base.Calls;
 import io.keelson.cli.base.Progress;
 import io.keelson.crds.Volume;
-import io.keelson.kube.Api;
 import io.keelson.transfer.Frame;
 import io.keelson.transfer.ImageSegment;
 import java.io.IOException;
@@ -122,9 +122,7 @@ final class Upload {
             try {
                 volume.growTo(source.position());
             } catch (KubernetesClientException failure) {
-                if (!Api.mayPass(failure)) {
-                    throw failure;
-                }
+                Calls.throwUnlessTransient(failure);
             }
         }
     }

@@ -18,7 +18,6 @@ record Verdict(
         long checkedBytes,
         long repaired,
         long lostBlocks) {
-    static final int BLOCK_BYTES = 4096;
 
     /// A scrub vouches for the replicas that there are. Whether those are all that were asked for is judged here.
     static Verdict of(Volume volume, Scrub.Finished scrub, long repairedBefore) {

@@ -13,6 +13,7 @@ import io.keelson.crds.Scrub;
 import io.keelson.crds.Volume;
 import io.keelson.crds.VolumeStatus;
 import io.keelson.kube.Api;
+import io.keelson.transfer.ImageSegment;
 import java.time.Duration;
 import java.util.Map;
 import java.util.Optional;
@@ -55,11 +56,11 @@ public final class Verify extends Verb {
     private long servedNanos = System.nanoTime();
 
     /// The volume, and its scrubs as far as anyone has stated them.
-    private record Sight(Volume volume, Scrub scrub) {}
+    private record Reading(Volume volume, Scrub scrub) {}
 
     @Override
     protected Exit run() throws InterruptedException {
-        Sight first = see(cluster().volume(name));
+        Reading first = read(cluster().volume(name));
         Verdict verdict = Resources.outage(first.volume()).isPresent() ? Verdict.unread(first.volume()) : await(first);
         terminal().answer(verdict, verdict::text);
         if (verdict.repaired() > 0) {
@@ -71,42 +72,42 @@ public final class Verify extends Verb {
         return verdict.verified() && !(strict && verdict.repaired() > 0) ? Exit.OK : Exit.FAILED;
     }
 
-    private Verdict await(Sight first) throws InterruptedException {
+    private Verdict await(Reading first) throws InterruptedException {
         var scrubRequest = new ScrubRequest(annotation(first.volume()), first.scrub());
         if (ScrubRequest.isPending(annotation(first.volume()), first.scrub())) {
             terminal().note("Another verification is under way. This one follows it.");
         }
         try (Progress progress =
                 terminal().progress("Verifying", first.volume().getSpec().sizeBytes())) {
-            Sight sight = first;
+            Reading reading = first;
             while (true) {
-                Optional<Scrub.Finished> answer = scrubRequest.answer(sight.scrub());
+                Optional<Scrub.Finished> answer = scrubRequest.answer(reading.scrub());
                 if (answer.isPresent()) {
-                    return Verdict.of(sight.volume(), answer.get(), scrubRequest.repairedBefore());
-                } else if (isOut(sight.volume())) {
-                    return Verdict.unread(sight.volume());
+                    return Verdict.of(reading.volume(), answer.get(), scrubRequest.repairedBefore());
+                } else if (isOut(reading.volume())) {
+                    return Verdict.unread(reading.volume());
                 }
-                show(sight, progress);
-                Sight last = sight;
-                sight = waiting.until(LONGEST_STANDSTILL, () -> step(last, scrubRequest), () -> pending(last.volume()));
+                show(reading, progress);
+                Reading last = reading;
+                reading = waiting.until(LONGEST_STANDSTILL, () -> step(last, scrubRequest), () -> pending(last.volume()));
             }
         }
     }
 
     /// Asks if it is this caller's turn. Returns what it saw if that is news.
-    private Optional<Sight> step(Sight last, ScrubRequest scrubRequest) {
-        Sight now = Cluster.retryingConflicts(() -> {
-            Sight sight = see(cluster().refresh(last.volume()));
-            if (scrubRequest.mustAsk(annotation(sight.volume()), sight.scrub(), System.nanoTime())) {
+    private Optional<Reading> step(Reading last, ScrubRequest scrubRequest) {
+        Reading now = Cluster.retryingConflicts(() -> {
+            Reading reading = read(cluster().refresh(last.volume()));
+            if (scrubRequest.mustAsk(annotation(reading.volume()), reading.scrub(), System.nanoTime())) {
                 String token = UUID.randomUUID().toString();
                 Api.mergeIfUnchanged(
                         cluster().client(),
-                        sight.volume(),
+                        reading.volume(),
                         Map.of("annotations", Map.of(Scrub.REQUEST_ANNOTATION, token)),
                         Map.of());
                 scrubRequest.asked(token);
             }
-            return sight;
+            return reading;
         });
         boolean news = !now.scrub().equals(last.scrub())
                 || scrubRequest.answer(now.scrub()).isPresent()
@@ -115,7 +116,7 @@ public final class Verify extends Verb {
     }
 
     /// The primary's Replica has a result before the Volume does, and has it while no operator runs.
-    private Sight see(Volume volume) {
+    private Reading read(Volume volume) {
         if (volume.released()) {
             throw VerbException.refused(Resources.name(volume) + " is being deleted, so there is nothing to verify.");
         }
@@ -125,7 +126,7 @@ public final class Verify extends Verb {
                 .flatMap(found -> found.filter(volume::owns))
                 .map(replica -> replica.statusOrEmpty().scrub());
         Stream<@Nullable Scrub> both = Stream.of(status.map(VolumeStatus::scrub).orElse(null), stated.orElse(null));
-        return new Sight(volume, Scrub.latest(both).orElse(Scrub.NONE));
+        return new Reading(volume, Scrub.latest(both).orElse(Scrub.NONE));
     }
 
     private boolean isOut(Volume volume) {
@@ -135,11 +136,12 @@ public final class Verify extends Verb {
         return System.nanoTime() - servedNanos > LONGEST_OUTAGE.toNanos();
     }
 
-    private static void show(Sight sight, Progress progress) {
-        Scrub.Running running = sight.scrub().running();
+    private static void show(Reading reading, Progress progress) {
+        Scrub.Running running = reading.scrub().running();
         if (running != null) {
-            long size = sight.volume().getSpec().sizeBytes();
-            progress.advanceTo(running.view() == 0 ? Math.min(size, running.nextBlock() * Verdict.BLOCK_BYTES) : size);
+            long size = reading.volume().getSpec().sizeBytes();
+            progress.advanceTo(
+                    running.view() == 0 ? Math.min(size, running.nextBlock() * ImageSegment.BLOCK_BYTES) : size);
         }
     }
 
