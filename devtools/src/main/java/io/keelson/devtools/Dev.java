@@ -129,18 +129,10 @@ public final class Dev {
     }
 
     private static boolean serves(String uri) {
-        return CompletableFuture.supplyAsync(() -> reads(uri), Thread::startVirtualThread)
+        return CompletableFuture.supplyAsync(
+                        () -> NbdClient.tryCall(uri, Request.read(0, 1)).isPresent(), Thread::startVirtualThread)
                 .completeOnTimeout(false, READ_TIMEOUT_SECONDS, TimeUnit.SECONDS)
                 .join();
-    }
-
-    private static boolean reads(String uri) {
-        try (var client = NbdClient.connect(uri)) {
-            client.call(Request.read(0, 1));
-            return true;
-        } catch (IOException e) {
-            return false;
-        }
     }
 
     private static void welcome(Home home, Volume demo) {

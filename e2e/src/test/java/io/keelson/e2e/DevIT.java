@@ -55,7 +55,7 @@ class DevIT {
             dev("down", "--delete").run();
             assertThat(home.path()).doesNotExist();
         } catch (RuntimeException | AssertionError e) {
-            Evidence.keep(cluster, "DevIT");
+            Evidence.keep(cluster, "e2e", "DevIT");
             throw e;
         } finally {
             cluster.delete();

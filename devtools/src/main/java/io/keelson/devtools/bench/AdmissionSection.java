@@ -13,7 +13,7 @@ import org.openjdk.jmh.runner.options.VerboseMode;
 
 /// Runs [AdmissionBenchmark] under JMH, in JVMs with the agent's own flags.
 record AdmissionSection(Report report, int repeats) {
-    private static final double LIMIT_NANOS = 50;
+    private static final int LIMIT_NANOS = 50;
 
     void run() {
         var unfenced = new ArrayList<Double>();
@@ -22,12 +22,12 @@ record AdmissionSection(Report report, int repeats) {
             unfenced.add(nanos("unfenced"));
             added.add(nanos("fenced") - unfenced.getLast());
         }
-        add("fenced less unfenced admission of a 4K write (ns)", added, "unfenced: " + Report.summary(unfenced));
-        add("the fencing checks by themselves (ns)", List.of(nanos("checks")), "");
-    }
-
-    private void add(String what, List<Double> nanos, String beside) {
-        report.add(what, Report.summary(nanos), beside, "at most 50", Report.median(nanos) <= LIMIT_NANOS);
+        report.addAtMost(
+                "fenced less unfenced admission of a 4K write (ns)",
+                added,
+                "unfenced: " + Report.summary(unfenced),
+                LIMIT_NANOS);
+        report.addAtMost("the fencing checks by themselves (ns)", List.of(nanos("checks")), "", LIMIT_NANOS);
     }
 
     private static double nanos(String method) {

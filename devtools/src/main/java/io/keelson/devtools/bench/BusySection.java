@@ -51,11 +51,6 @@ record BusySection(BenchCluster keelson, Fio fio, Settings settings, Report repo
                 "one: " + Report.summary(alone),
                 "at least one's",
                 Report.median(together) >= Report.median(alone));
-        report.add(
-                what + ": slowest over fastest",
-                Report.summary(fairness),
-                "",
-                "at least " + FAIR_SHARE,
-                Report.median(fairness) >= FAIR_SHARE);
+        report.addAtLeast(what + ": slowest over fastest", fairness, "", FAIR_SHARE);
     }
 }

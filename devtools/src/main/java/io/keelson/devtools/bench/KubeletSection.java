@@ -78,12 +78,6 @@ record KubeletSection(Report report, int repeats) {
     }
 
     private void add(String what, Stream<Double> runs, String beside, int targetSeconds) {
-        List<Double> seconds = runs.toList();
-        report.add(
-                what,
-                Report.summary(seconds),
-                beside,
-                "at most " + targetSeconds,
-                Report.median(seconds) <= targetSeconds);
+        report.addAtMost(what, runs.toList(), beside, targetSeconds);
     }
 }

@@ -109,7 +109,7 @@ final class LargeSection {
                 "%s, %s s of writes, %s: slowest %d s over the median".formatted(name, seconds, system, WINDOW_SECONDS);
         String beside = "IOPS: " + Report.summary(rates);
         if (system.equals(KeelsonVolume.NAME)) {
-            report.add(what, Report.number(share), beside, "at least " + STEADY_SHARE, share >= STEADY_SHARE);
+            report.addAtLeast(what, List.of(share), beside, STEADY_SHARE);
         } else {
             report.add(what, "", Report.number(share) + "; " + beside);
         }

@@ -62,7 +62,7 @@ record RecoverySection(Workspace workspace, BenchCluster keelson, Fio fio, Repor
                 }
             }
         });
-        report.add(what, Report.summary(shares), "", "at least 0.5", Report.median(shares) >= SHARE_OF_WRITE_RATE);
+        report.addAtLeast(what, shares, "", SHARE_OF_WRITE_RATE);
     }
 
     void delta() {

@@ -235,7 +235,7 @@ final class SnapshotSection {
     }
 
     private void atLeast(String what, double share, String beside, double limit) {
-        report.add(name(smallBytes) + what, Report.number(share), beside, "at least " + limit, share >= limit);
+        report.addAtLeast(name(smallBytes) + what, List.of(share), beside, limit);
     }
 
     private static String name(long dataBytes) {

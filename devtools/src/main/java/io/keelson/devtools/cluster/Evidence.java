@@ -11,8 +11,8 @@ import java.util.stream.Collectors;
 public final class Evidence {
     private Evidence() {}
 
-    public static void keep(LocalCluster cluster, String test) {
-        Path directory = Build.root().resolve("e2e/target/failures").resolve(test);
+    public static void keep(LocalCluster cluster, String module, String test) {
+        Path directory = Build.root().resolve(module).resolve("target/failures").resolve(test);
         for (Daemon daemon : cluster.daemons(Home.PROCESSES)) {
             Folders.write(
                     directory.resolve(daemon.name() + ".log"),

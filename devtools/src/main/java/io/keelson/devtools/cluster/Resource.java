@@ -1,12 +1,20 @@
 package io.keelson.devtools.cluster;
 
 import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.ObjectMapper;
+import io.keelson.devtools.system.Folders;
 import java.util.List;
 import java.util.Optional;
 
 /// An object as the API server gave it. Fields are reached by JSON pointer, not through the product's own types, so a
 /// test breaks when a name that users rely on changes.
 public record Resource(JsonNode json) {
+    /// Reads what a program printed, in which warnings may come before the object.
+    public static Resource parse(String output) {
+        return new Resource(
+                Folders.unchecked(() -> new ObjectMapper().readTree(output.substring(output.indexOf('{')))));
+    }
+
     public String name() {
         return text("/metadata/name");
     }

@@ -1,6 +1,5 @@
 package io.keelson.devtools.kubelets;
 
-import com.fasterxml.jackson.databind.ObjectMapper;
 import io.keelson.devtools.cluster.Resource;
 import io.keelson.devtools.system.Await;
 import io.keelson.devtools.system.Command;
@@ -43,11 +42,11 @@ public record Kubectl(Cluster cluster, String namespace) {
     }
 
     public Resource get(String kind, String name) {
-        return parse(run("get", kind, name, "--output=json"));
+        return Resource.parse(run("get", kind, name, "--output=json"));
     }
 
     public List<Resource> list(String kinds, String... options) {
-        return parse(command("get", kinds, "--output=json")
+        return Resource.parse(command("get", kinds, "--output=json")
                         .withAll(List.of(options))
                         .run())
                 .items("/items");
@@ -87,11 +86,5 @@ public record Kubectl(Cluster cluster, String namespace) {
             text = text.replace(value.getKey(), value.getValue());
         }
         return text;
-    }
-
-    /// Warnings may come before the object.
-    private static Resource parse(String output) {
-        return new Resource(
-                Folders.unchecked(() -> new ObjectMapper().readTree(output.substring(output.indexOf('{')))));
     }
 }

@@ -13,6 +13,7 @@ import java.nio.channels.SocketChannel;
 import java.util.HashMap;
 import java.util.Iterator;
 import java.util.Map;
+import java.util.Optional;
 import java.util.stream.Stream;
 
 /// One blocking connection, with any number of requests in flight. It never reconnects, so a test sees every break.
@@ -95,6 +96,15 @@ public final class NbdClient implements Closeable {
     public ByteBuffer call(Request request) throws IOException {
         send(request);
         return receiveSuccess().data();
+    }
+
+    /// As [#call], on a connection of its own. Empty if that fails.
+    public static Optional<ByteBuffer> tryCall(String uri, Request request) {
+        try (var client = connect(uri)) {
+            return Optional.of(client.call(request));
+        } catch (IOException _) {
+            return Optional.empty();
+        }
     }
 
     /// As [#stream], on a connection of its own.

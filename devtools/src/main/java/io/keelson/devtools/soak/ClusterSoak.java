@@ -51,7 +51,7 @@ public final class ClusterSoak implements Runnable {
                 if (testbed.isClosed()) {
                     throw new Failure("The soak was interrupted.", failure);
                 }
-                Evidence.keep(testbed.cluster, "soak-" + seed);
+                Evidence.keep(testbed.cluster, "devtools", "soak-" + seed);
                 throw new Failure("The soak failed, with --seed %d: %s".formatted(seed, failure), failure);
             }
         }
@@ -83,7 +83,7 @@ public final class ClusterSoak implements Runnable {
                 testbed.spareTheOperator();
             }
             Fault fault = deck.removeLast();
-            fault.causeAndUndo(testbed);
+            fault.causeAndUndo.accept(testbed);
             testbed.awaitRecovery();
             caused.merge(fault, 1, Integer::sum);
             leaks.sample(testbed.elapsed());

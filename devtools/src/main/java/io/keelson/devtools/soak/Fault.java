@@ -1,40 +1,27 @@
 package io.keelson.devtools.soak;
 
+import java.util.function.Consumer;
 /// What the soak does to a healthy cluster. Each is something that the product promises to survive.
-enum Fault {
-    KILL_AGENT,
-    KILL_SEVERAL_AGENTS,
-    KILL_DURING_RECOVERY,
-    FREEZE_AGENT,
-    CONTROL_PLANE_AWAY,
-    KILL_WITHOUT_CONTROL_PLANE,
-    ISOLATE_NODE,
-    CUT_WIRES,
-    FLAP_AND_DELAY,
-    ROT,
-    DAMAGED_STORE,
-    FULL_DISK,
-    SHORT_LIVED_VOLUME;
 
-    void causeAndUndo(Testbed testbed) {
-        var processes = new ProcessFaults(testbed);
-        var network = new NetworkFaults(testbed);
-        var disks = new DiskFaults(testbed);
-        Runnable fault = switch (this) {
-            case KILL_AGENT -> processes::killAgent;
-            case KILL_SEVERAL_AGENTS -> processes::killSeveralAgents;
-            case KILL_DURING_RECOVERY -> processes::killDuringRecovery;
-            case FREEZE_AGENT -> processes::freezeAgent;
-            case CONTROL_PLANE_AWAY -> processes::controlPlaneAway;
-            case KILL_WITHOUT_CONTROL_PLANE -> processes::killWithoutControlPlane;
-            case ISOLATE_NODE -> network::isolateNode;
-            case CUT_WIRES -> network::cutWires;
-            case FLAP_AND_DELAY -> network::flapAndDelay;
-            case ROT -> disks::rot;
-            case DAMAGED_STORE -> disks::damageStore;
-            case FULL_DISK -> disks::fill;
-            case SHORT_LIVED_VOLUME -> disks::useAndDeleteVolume;
-        };
-        fault.run();
+@SuppressWarnings("ImmutableEnumChecker") // The functions hold no state.
+enum Fault {
+    KILL_AGENT(testbed -> new ProcessFaults(testbed).killAgent()),
+    KILL_SEVERAL_AGENTS(testbed -> new ProcessFaults(testbed).killSeveralAgents()),
+    KILL_DURING_RECOVERY(testbed -> new ProcessFaults(testbed).killDuringRecovery()),
+    FREEZE_AGENT(testbed -> new ProcessFaults(testbed).freezeAgent()),
+    CONTROL_PLANE_AWAY(testbed -> new ProcessFaults(testbed).controlPlaneAway()),
+    KILL_WITHOUT_CONTROL_PLANE(testbed -> new ProcessFaults(testbed).killWithoutControlPlane()),
+    ISOLATE_NODE(testbed -> new NetworkFaults(testbed).isolateNode()),
+    CUT_WIRES(testbed -> new NetworkFaults(testbed).cutWires()),
+    FLAP_AND_DELAY(testbed -> new NetworkFaults(testbed).flapAndDelay()),
+    ROT(testbed -> new DiskFaults(testbed).rot()),
+    DAMAGED_STORE(testbed -> new DiskFaults(testbed).damageStore()),
+    FULL_DISK(testbed -> new DiskFaults(testbed).fill()),
+    SHORT_LIVED_VOLUME(testbed -> new DiskFaults(testbed).useAndDeleteVolume());
+
+    final Consumer<Testbed> causeAndUndo;
+
+    Fault(Consumer<Testbed> causeAndUndo) {
+        this.causeAndUndo = causeAndUndo;
     }
 }

@@ -1,6 +1,5 @@
 package io.keelson.devtools.system;
 
-import java.io.RandomAccessFile;
 import java.nio.file.Files;
 import java.nio.file.Path;
 
@@ -16,12 +15,7 @@ public final class SmallDisk implements AutoCloseable {
         this.directory = Folders.create(directory);
         this.image = directory.resolveSibling(directory.getFileName() + ".image");
         Folders.delete(image);
-        Folders.unchecked(() -> {
-            try (var file = new RandomAccessFile(image.toFile(), "rw")) {
-                file.setLength((long) mebibytes << 20);
-                return image;
-            }
-        });
+        Command.of("truncate", "--size=" + mebibytes + "M", image).run();
         Command format = Command.of("mkfs." + type, "-q");
         (type.equals("ext4") ? format.with("-b", 4096, "-m", 0, "-e", "remount-ro") : format)
                 .with(image)

@@ -147,7 +147,7 @@ public abstract class ClusterTest {
             }
         } finally {
             if (!reusable) {
-                Evidence.keep(cluster, test.getRequiredTestMethod().getName());
+                Evidence.keep(cluster, "e2e", test.getRequiredTestMethod().getName());
                 cluster.delete();
             }
         }

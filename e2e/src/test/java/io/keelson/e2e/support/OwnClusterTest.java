@@ -60,7 +60,7 @@ public abstract class OwnClusterTest {
         try {
             if (test.getExecutionException().isPresent()) {
                 guests.forEach(guest -> System.err.printf("==> %s <==%n%s%n", guest.log(), guest.logTail()));
-                Evidence.keep(cluster, test.getRequiredTestMethod().getName());
+                Evidence.keep(cluster, "e2e", test.getRequiredTestMethod().getName());
             }
         } finally {
             Daemon.killTogether(guests);

@@ -1,6 +1,5 @@
 package io.keelson.e2e.support;
 
-import com.fasterxml.jackson.databind.ObjectMapper;
 import io.keelson.devtools.cluster.Resource;
 import io.keelson.devtools.system.Await;
 import io.keelson.devtools.system.Folders;
@@ -103,9 +102,7 @@ public record SnapshotController(Kubectl kubectl) {
     }
 
     private Resource get(String kind, String name) {
-        String output = kubectl.run("get", kind, name, "--output=json");
-        return new Resource(
-                Folders.unchecked(() -> new ObjectMapper().readTree(output.substring(output.indexOf('{')))));
+        return Resource.parse(kubectl.run("get", kind, name, "--output=json"));
     }
 
     private void apply(String manifest) {

@@ -1,7 +1,7 @@
 package io.keelson.devtools.bench.measure;
 
 import com.fasterxml.jackson.databind.JsonNode;
-import com.fasterxml.jackson.databind.ObjectMapper;
+import io.keelson.devtools.cluster.Resource;
 import io.keelson.devtools.system.Command;
 import io.keelson.devtools.system.Folders;
 import java.nio.file.Files;
@@ -104,9 +104,7 @@ public record Fio(Path scratch, Duration ramp, Duration runtime, long sizeBytes)
         Command.of("fio", "--output-format=json", "--output=" + output)
                 .withAll(fio.words())
                 .run();
-        String text = Folders.read(output).orElseThrow();
-        return Folders.unchecked(() -> new ObjectMapper().readTree(text.substring(text.indexOf('{'))))
-                .path("jobs");
+        return Resource.parse(Folders.read(output).orElseThrow()).json().path("jobs");
     }
 
     private static double requestsPerSecond(JsonNode result) {

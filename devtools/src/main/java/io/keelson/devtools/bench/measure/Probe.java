@@ -3,9 +3,7 @@ package io.keelson.devtools.bench.measure;
 import io.keelson.devtools.nbd.NbdClient;
 import io.keelson.devtools.nbd.Request;
 import io.keelson.devtools.system.Await;
-import java.io.IOException;
 import java.nio.ByteBuffer;
-import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
 
@@ -25,15 +23,7 @@ public final class Probe {
     private static ByteBuffer await(String uri, Request request) {
         // A volume without a quorum holds a request for ever, so the call has a thread of its own.
         var answer = CompletableFuture.supplyAsync(
-                () -> Await.value(uri + " to serve", () -> call(uri, request)), Thread.ofVirtual()::start);
+                () -> Await.value(uri + " to serve", () -> NbdClient.tryCall(uri, request)), Thread.ofVirtual()::start);
         return answer.orTimeout(Await.LIMIT.toSeconds(), TimeUnit.SECONDS).join();
-    }
-
-    private static Optional<ByteBuffer> call(String uri, Request request) {
-        try (var client = NbdClient.connect(uri)) {
-            return Optional.of(client.call(request));
-        } catch (IOException _) {
-            return Optional.empty();
-        }
     }
 }

@@ -47,8 +47,16 @@ public final class Report {
         add(what, summary(values), beside, "under " + limit, median(values) < limit);
     }
 
+    public void addAtLeast(String what, List<Double> values, String beside, double limit) {
+        add(what, summary(values), beside, "at least " + limit, median(values) >= limit);
+    }
+
     public void addAtMost(String what, List<Double> values, String beside, double limit) {
         add(what, summary(values), beside, "at most " + number(limit), median(values) <= limit);
+    }
+
+    public void addAtMost(String what, List<Double> values, String beside, int limit) {
+        add(what, summary(values), beside, "at most " + limit, median(values) <= limit);
     }
 
     public void add(String what, String keelson, String beside, String target, boolean met) {

@@ -1,10 +1,10 @@
 package io.keelson.devtools.bench.systems;
 
 import com.fasterxml.jackson.databind.JsonNode;
-import com.fasterxml.jackson.databind.ObjectMapper;
 import io.keelson.devtools.bench.measure.Fio;
 import io.keelson.devtools.bench.measure.Stopwatch;
 import io.keelson.devtools.bench.measure.Workspace;
+import io.keelson.devtools.cluster.Resource;
 import io.keelson.devtools.system.Await;
 import io.keelson.devtools.system.Command;
 import io.keelson.devtools.system.Daemon;
@@ -176,8 +176,9 @@ public final class Ceph implements StorageSystem, AutoCloseable {
     }
 
     private JsonNode query(String subject) {
-        String answer = command("ceph", subject, "stat", "--format", "json").run();
-        return Folders.unchecked(() -> new ObjectMapper().readTree(answer.substring(answer.indexOf('{'))));
+        return Resource.parse(
+                        command("ceph", subject, "stat", "--format", "json").run())
+                .json();
     }
 
     private Command command(Object... words) {
