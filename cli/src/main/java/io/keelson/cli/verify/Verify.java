@@ -89,7 +89,8 @@ public final class Verify extends Verb {
                 }
                 show(reading, progress);
                 Reading last = reading;
-                reading = waiting.until(LONGEST_STANDSTILL, () -> step(last, scrubRequest), () -> pending(last.volume()));
+                reading =
+                        waiting.until(LONGEST_STANDSTILL, () -> step(last, scrubRequest), () -> pending(last.volume()));
             }
         }
     }

@@ -37,7 +37,10 @@ import io.keelson.authority.AttachmentReport;
 import io.keelson.authority.VolumeHandle;
 import java.io.IOException;
 import java.io.UncheckedIOException;
+import java.net.SocketException;
+import java.net.UnixDomainSocketAddress;
 import java.nio.channels.FileChannel;
+import java.nio.channels.SocketChannel;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -162,7 +165,9 @@ abstract class NodeFixture {
                 .start();
         await().pollInterval(Duration.ofMillis(10))
                 .atMost(Duration.ofMinutes(1))
-                .until(() -> Files.exists(socket));
+                .ignoreExceptionsInstanceOf(SocketException.class)
+                .untilAsserted(() ->
+                        SocketChannel.open(UnixDomainSocketAddress.of(socket)).close());
     }
 
     void killSupervisor() {
