@@ -1,5 +1,6 @@
 package io.keelson.devtools.bench;
 
+import io.keelson.engine.block.Geometry;
 import io.keelson.authority.Authority;
 import io.keelson.authority.Lineage;
 import io.keelson.authority.Memory;
@@ -38,7 +39,7 @@ import org.openjdk.jmh.annotations.State;
 @OutputTimeUnit(TimeUnit.NANOSECONDS)
 public class AdmissionBenchmark {
     private static final long EPOCH = 3;
-    private static final int CHUNK_BLOCKS = StoreSettings.defaults().chunkBlocks();
+    private static final Geometry GEOMETRY = StoreSettings.defaults().geometry();
 
     private final Authority authority = authority();
     private final PublicationGate gate = new PublicationGate();
@@ -77,7 +78,7 @@ public class AdmissionBenchmark {
 
     private Envelope decode() {
         try {
-            return FrameReader.decode(frame.readerIndex(0), CHUNK_BLOCKS);
+            return FrameReader.decode(frame.readerIndex(0), GEOMETRY);
         } catch (MalformedFrameException e) {
             throw new Failure("The benchmark's frame is malformed.", e);
         }

@@ -74,7 +74,7 @@ public final class StandInPeer implements Network.Listener, AutoCloseable {
     @Override
     public void received(String node, ByteBuf frame) {
         try {
-            answers.add(FrameReader.decode(frame, StoreSettings.defaults().chunkBlocks()));
+            answers.add(FrameReader.decode(frame, StoreSettings.defaults().geometry()));
         } catch (FrameReader.MalformedFrameException malformed) {
             throw new AssertionError(malformed);
         }

@@ -7,6 +7,7 @@ import io.netty.buffer.ByteBufUtil;
 import java.util.ArrayList;
 import java.util.BitSet;
 import java.util.List;
+import java.util.stream.LongStream;
 import org.roaringbitmap.RoaringBitmap;
 
 /// How a cluster groups blocks into chunks, and the rules that follow from that: where a write is cut into records, and
@@ -83,6 +84,11 @@ public record Geometry(int chunkBlocks) {
 
     public long firstBlock(long chunk) {
         return chunk * chunkBlocks;
+    }
+
+    /// The chunks that have a block from `first` up to `end`.
+    public long[] chunksOf(long first, long end) {
+        return LongStream.range(chunkOf(first), endChunk(end)).toArray();
     }
 
     /// One past the last chunk that has a block below `endBlock`.

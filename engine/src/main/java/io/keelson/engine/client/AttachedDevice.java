@@ -4,6 +4,7 @@ import static io.keelson.engine.block.Blocks.BLOCK_BYTES;
 
 import io.keelson.engine.block.Allocation;
 import io.keelson.engine.block.Change;
+import io.keelson.engine.block.Geometry;
 import io.keelson.engine.host.Loop;
 import io.keelson.engine.wire.Operation;
 import io.keelson.engine.wire.Outcome;
@@ -20,13 +21,13 @@ public final class AttachedDevice implements BlockDevice {
 
     private final Attachment attachment;
     private final Loop loop;
-    private final int chunkBlocks;
+    private final Geometry geometry;
     private final NodeCounters counters;
 
-    public AttachedDevice(Attachment attachment, Loop loop, int chunkBlocks, NodeCounters counters) {
+    public AttachedDevice(Attachment attachment, Loop loop, Geometry geometry, NodeCounters counters) {
         this.attachment = attachment;
         this.loop = loop;
-        this.chunkBlocks = chunkBlocks;
+        this.geometry = geometry;
         this.counters = counters;
     }
 
@@ -77,7 +78,7 @@ public final class AttachedDevice implements BlockDevice {
 
             @Override
             public Change blocks(long first, long end) {
-                int count = nextWriteBlocks(first, end);
+                int count = geometry.nextWriteBlocks(first, end);
                 return Change.Write.of(first, bytes(first * BLOCK_BYTES, count * BLOCK_BYTES));
             }
         });
@@ -137,16 +138,6 @@ public final class AttachedDevice implements BlockDevice {
             attachment.submit(whole.piece(operation, _ -> {}));
         }
         whole.close(loop);
-    }
-
-    /// Whole chunks go in pieces of their own, which stores write only once.
-    private int nextWriteBlocks(long first, long end) {
-        long firstWhole = Math.ceilDiv(first, chunkBlocks) * chunkBlocks;
-        long endWhole = end / chunkBlocks * chunkBlocks;
-        if (firstWhole >= endWhole) {
-            return (int) (end - first);
-        }
-        return (int) (first < firstWhole ? firstWhole - first : Math.min(endWhole - first, Change.Write.MAX_BLOCKS));
     }
 
     private ByteBuf join(ByteBuf[] parts, int skipped, int length) {

@@ -15,7 +15,9 @@ import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.Optional;
 /// The primary's end of the attachment's connection. An attachment on the same node calls it directly.
+import java.util.function.BooleanSupplier;
 import java.util.function.Consumer;
+import java.util.function.LongSupplier;
 import org.jspecify.annotations.Nullable;
 
 public final class ClientPort implements ReplicatedLog.Listener {
@@ -38,7 +40,6 @@ public final class ClientPort implements ReplicatedLog.Listener {
     private int resendsLeft;
     private boolean awaitsRoom;
     private boolean merging;
-    private boolean draining;
 
     /// @param node as TLS proved it
     /// @param answers gets those that come later than their request; each is lent
@@ -158,7 +159,7 @@ public final class ClientPort implements ReplicatedLog.Listener {
             case Operation.Writing write -> write(request.id(), write);
             case Operation.Read read -> read(request, read);
             case Operation.Describe(var firstBlock, var count) ->
-                new Outcome.Described(store.allocation(firstBlock, count, log.committedLsn()));
+                new Outcome.Described(store.reads().allocation(firstBlock, count, log.committedLsn()));
         };
         return outcome == null ? null : new Message.Reply(request.connection(), request.id(), outcome);
     }
@@ -175,22 +176,29 @@ public final class ClientPort implements ReplicatedLog.Listener {
         drain();
         if (write instanceof Operation.Patch patch && queue.size() > (merging ? 1 : 0)) {
             // Merges go one by one, so the blocks of those that wait are brought into the cache side by side.
-            store.read(patch.block(), 1, log.committedLsn(), _ -> {});
+            store.reads().read(patch.block(), 1, log.committedLsn(), _ -> {});
         }
         return null;
     }
 
     private @Nullable Outcome read(Message.Request request, Operation.Read read) {
-        repairer.read(
-                read.firstBlock(),
-                read.count(),
-                log::committedLsn,
-                () -> isOpen(request.connection()),
-                blocks -> reply(
-                        request.connection(),
-                        request.id(),
-                        blocks.<Outcome>map(Outcome.Data::new).orElse(DAMAGED)));
-        return null;
+        ByteBuf cached = store.reads().readNowOrLater(read.firstBlock(), read.count(), log.committedLsn(), blocks -> {
+            if (blocks.isPresent()) {
+                answer(request, blocks);
+            } else {
+                BooleanSupplier wanted = () -> isOpen(request.connection());
+                repairer.reread(
+                        read.firstBlock(), read.count(), log::committedLsn, wanted, again -> answer(request, again));
+            }
+        });
+        return cached == null ? null : new Outcome.Data(cached);
+    }
+
+    private void answer(Message.Request request, Optional<ByteBuf> blocks) {
+        reply(
+                request.connection(),
+                request.id(),
+                blocks.<Outcome>map(Outcome.Data::new).orElse(DAMAGED));
     }
 
     private void advance() {
@@ -201,36 +209,49 @@ public final class ClientPort implements ReplicatedLog.Listener {
     }
 
     private void drain() {
-        draining = true;
         while (!merging && !queue.isEmpty() && batching.mayAppend()) {
             switch (queue.getFirst().operation) {
                 case Operation.Append(var change) -> append(change);
-                case Operation.Patch patch -> {
-                    merging = true;
-                    repairer.read(patch.block(), 1, () -> store.head().lsn(), () -> true, block -> merge(patch, block));
-                }
+                case Operation.Patch patch -> startMerge(patch);
             }
         }
-        draining = false;
     }
 
-    private void merge(Operation.Patch patch, Optional<ByteBuf> current) {
+    private void startMerge(Operation.Patch patch) {
+        LongSupplier head = () -> store.log().head().lsn();
+        ByteBuf cached = store.reads().readNowOrLater(patch.block(), 1, head.getAsLong(), block -> {
+            if (block.isPresent()) {
+                endMerge(patch, block);
+            } else {
+                repairer.reread(patch.block(), 1, head, () -> true, again -> endMerge(patch, again));
+            }
+        });
+        merging = cached == null;
+        if (cached != null) {
+            merge(patch, cached);
+            cached.release();
+        }
+    }
+
+    private void endMerge(Operation.Patch patch, Optional<ByteBuf> current) {
         if (queue.isEmpty()) {
             return; // The epoch ended during the read.
         }
         if (current.isPresent()) {
-            ByteBuf data = patch.data();
-            current.get().setBytes(patch.offset(), data, data.readerIndex(), data.readableBytes());
-            append(Change.Write.of(patch.block(), current.get()));
+            merge(patch, current.get());
         } else {
             Queued failed = dequeue();
             patch.release();
             reply(failed.connection, failed.id, DAMAGED);
         }
         merging = false;
-        if (!draining) {
-            advance();
-        }
+        advance();
+    }
+
+    private void merge(Operation.Patch patch, ByteBuf block) {
+        ByteBuf data = patch.data();
+        block.setBytes(patch.offset(), data, data.readerIndex(), data.readableBytes());
+        append(Change.Write.of(patch.block(), block));
     }
 
     private void append(Change change) {

@@ -36,7 +36,7 @@ final class FillWriter {
         this.log = log;
         this.store = store;
         this.pacing = pacing;
-        this.committed = new Progress(store.dataBytes(), store.dataEndBlock());
+        this.committed = new Progress(store.views().dataBytes(), store.views().dataEndBlock());
         this.reported = committed;
         this.reportAlarm = new Alarm(pacing.loop(), () -> {
             reported = committed;
@@ -68,10 +68,10 @@ final class FillWriter {
         if (!log.admit()) {
             return false;
         }
-        range.writes(store.superblock().chunkBlocks()).forEach(log::append);
+        store.geometry().writes(range).forEach(log::append);
         int bytes = range.batch().data().readableBytes();
         if (bytes > 0) {
-            uncommitted.addLast(new Appended(store.head().lsn(), bytes, range.nextBlock(), done));
+            uncommitted.addLast(new Appended(store.log().head().lsn(), bytes, range.nextBlock(), done));
             uncommittedBytes += bytes;
         }
         return true;

@@ -3,6 +3,7 @@ package io.keelson.engine.fill;
 import static io.keelson.engine.block.Blocks.BLOCK_BYTES;
 
 import io.keelson.authority.SnapshotReport;
+import io.keelson.engine.block.Geometry;
 import io.keelson.engine.block.SnapshotRange;
 import io.keelson.engine.flow.Pacing;
 import io.keelson.engine.log.ReplicatedLog;
@@ -43,8 +44,8 @@ public final class ImageImport implements Fill {
         this.onChange = onChange;
     }
 
-    public int chunkBlocks() {
-        return store.superblock().chunkBlocks();
+    public Geometry geometry() {
+        return store.geometry();
     }
 
     /// The calls below are this sender's, until it is refused or disconnects.
@@ -75,7 +76,7 @@ public final class ImageImport implements Fill {
     /// Declares the volume filled, if it holds exactly `dataBytes`, all within `sizeBytes`.
     public void seal(long sizeBytes, long dataBytes) {
         Sender asking = sender;
-        store.whenApplied(log.committedLsn(), () -> {
+        store.log().whenApplied(log.committedLsn(), () -> {
             if (asking != null && asking.equals(sender)) {
                 check(sizeBytes, dataBytes, asking);
             }
@@ -105,7 +106,8 @@ public final class ImageImport implements Fill {
     private void check(long sizeBytes, long dataBytes, Sender asking) {
         if (!waiting.isEmpty() || !writer.isAllCommitted()) {
             refuse("some data is not committed yet", false);
-        } else if (store.dataBytes() != dataBytes || store.dataEndBlock() > Math.ceilDiv(sizeBytes, BLOCK_BYTES)) {
+        } else if (store.views().dataBytes() != dataBytes
+                || store.views().dataEndBlock() > Math.ceilDiv(sizeBytes, BLOCK_BYTES)) {
             refuse("the volume does not hold what was sent, as after a salvage", true);
         } else if (log.authority().spec().sizeBytes() < sizeBytes) {
             refuse("the volume has not grown to the size of the image", false);

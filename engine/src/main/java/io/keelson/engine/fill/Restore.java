@@ -77,8 +77,7 @@ public final class Restore implements Fill {
         this.restores = restores;
         this.onChange = onChange;
         this.writer = new FillWriter(log, store, pacing, onChange);
-        int chunkBlocks = store.superblock().chunkBlocks();
-        this.rangeBlocks = Math.ceilDiv(settings.frameBytes() / BLOCK_BYTES, chunkBlocks) * chunkBlocks;
+        this.rangeBlocks = (int) store.geometry().roundUp(settings.frameBytes() / BLOCK_BYTES);
         this.retry = new Backoff(pacing.loop(), LONGEST_RETRY, this::queue);
         this.deadline = new ProgressWatch(pacing, this::fail);
         this.paceAlarm = new Alarm(pacing.loop(), () -> ask(requireNonNull(source)));

@@ -4,7 +4,7 @@ import io.keelson.engine.block.RecoveryPoints;
 import io.keelson.engine.block.WalRecord;
 import io.keelson.engine.flow.Pacing;
 import io.keelson.engine.flow.ReplicationSettings;
-import io.keelson.engine.store.Store;
+import io.keelson.engine.store.StoreLog;
 import io.keelson.engine.wire.Channel;
 import io.keelson.engine.wire.Message;
 import io.keelson.engine.wire.Records;
@@ -15,7 +15,7 @@ import java.util.List;
 
 final class LiveLane {
     private final Channel channel;
-    private final Store store;
+    private final StoreLog store;
     private final Pacing pacing;
     private final Deque<Sent> unacknowledged = new ArrayDeque<>();
     private long unacknowledgedBytes;
@@ -25,7 +25,7 @@ final class LiveLane {
 
     private record Sent(long lastLsn, long bytes) {}
 
-    LiveLane(Channel channel, Store store, Pacing pacing, long afterLsn) {
+    LiveLane(Channel channel, StoreLog store, Pacing pacing, long afterLsn) {
         this.channel = channel;
         this.store = store;
         this.pacing = pacing;
@@ -43,7 +43,7 @@ final class LiveLane {
                     || sentLsn < store.appliedLsn()) {
                 return false;
             }
-            store.readRecords(sentLsn, store.head().lsn(), settings.frameBytes(), list -> send(list, spare));
+            send(store.recentRecords(sentLsn, store.head().lsn(), settings.frameBytes()), spare);
         }
         return true;
     }
@@ -51,7 +51,7 @@ final class LiveLane {
     /// Tells the replica what no record has: the commit position, and what the others need kept.
     void sendNotice() {
         Records none = records(List.of());
-        RecoveryPoints needs = store.needs();
+        RecoveryPoints needs = store.recoveryPoints();
         if (none.commit().lsn() > noticedLsn || (unacknowledged.isEmpty() && !needs.equals(noticedNeeds))) {
             noticedLsn = none.commit().lsn();
             noticedNeeds = needs;

@@ -14,7 +14,7 @@ import io.keelson.engine.resync.CatchUpSession;
 import io.keelson.engine.resync.RebuildSession;
 import io.keelson.engine.resync.Session;
 import io.keelson.engine.resync.Sessions;
-import io.keelson.engine.store.Store;
+import io.keelson.engine.store.StoreLog;
 import io.keelson.engine.wire.Channel;
 import io.keelson.engine.wire.Facts;
 import io.keelson.engine.wire.Message;
@@ -28,7 +28,7 @@ final class Peer implements Session.Listener {
     private static final Logger LOG = LoggerFactory.getLogger(Peer.class);
 
     private final Channel channel;
-    private final Store store;
+    private final StoreLog store;
     private final Pacing pacing;
     private final Membership membership;
     private final Retention retention;
@@ -80,7 +80,7 @@ final class Peer implements Session.Listener {
 
     Peer(
             Channel channel,
-            Store store,
+            StoreLog store,
             Pacing pacing,
             Membership membership,
             Retention retention,

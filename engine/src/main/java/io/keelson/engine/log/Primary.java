@@ -50,14 +50,14 @@ final class Primary implements LogDriver, Peer.Listener {
     Primary(String replica, Authority authority, Store store, Outbox outbox, Pacing pacing, Runnable onChange) {
         this.replica = replica;
         this.epoch = authority.epoch();
-        this.epochStartLsn = store.head().lsn() + 1;
+        this.epochStartLsn = store.log().head().lsn() + 1;
         this.store = store;
         this.outbox = outbox;
         this.pacing = pacing;
         this.onChange = onChange;
         this.membership = new Membership(replica, authority);
         this.admission = new WriteAdmission(store, membership, peers.values());
-        this.retention = new Retention(store, this::scheduleNotices);
+        this.retention = new Retention(store.log(), this::scheduleNotices);
         this.sending = new Deferred(pacing.loop(), this::sendLive);
         this.review = new Deferred(pacing.loop(), this::reviewPeers);
         this.notices = new Alarm(pacing.loop(), this::sendNotices);
@@ -87,8 +87,8 @@ final class Primary implements LogDriver, Peer.Listener {
     @Override
     public long append(Change change) {
         sending.schedule();
-        var position = new Position(epoch, store.head().lsn() + 1);
-        store.append(new WalRecord(position, change));
+        var position = new Position(epoch, store.log().head().lsn() + 1);
+        store.log().append(new WalRecord(position, change));
         if (!watches.isEmpty()) {
             watches.forEach(watch -> watch.note(change));
         }
@@ -105,7 +105,7 @@ final class Primary implements LogDriver, Peer.Listener {
 
     @Override
     public void storeAdvanced() {
-        retention.note(replica, store.settledLsn());
+        retention.note(replica, store.log().settledLsn());
         commit();
     }
 
@@ -118,8 +118,8 @@ final class Primary implements LogDriver, Peer.Listener {
     /// can still lose an election to a log with a later epoch.
     private void commit() {
         long held = membership.heldByWriteQuorum(this::durableLsn);
-        if (held >= epochStartLsn && held > store.committedLsn()) {
-            store.commit(store.history().positionAt(held));
+        if (held >= epochStartLsn && held > store.log().committedLsn()) {
+            store.log().commit(store.log().history().positionAt(held));
             if (!started) {
                 started = true;
                 store.update(superblock -> superblock.withTornTail(false), onChange);
@@ -129,7 +129,7 @@ final class Primary implements LogDriver, Peer.Listener {
             peers.values().forEach(Peer::committed);
             scheduleNotices();
         }
-        if (membership.proposeIfHeld(Math.max(store.committedLsn(), epochStartLsn), this::durableLsn)) {
+        if (membership.proposeIfHeld(Math.max(store.log().committedLsn(), epochStartLsn), this::durableLsn)) {
             onChange.run();
         }
     }
@@ -148,7 +148,7 @@ final class Primary implements LogDriver, Peer.Listener {
                 Channel channel = Channel.to(outbox, member.node(), latest, member.replica(), epoch);
                 peers.put(
                         member.replica(),
-                        new Peer(channel, store, pacing, membership, retention, requireNonNull(sessions), this));
+                        new Peer(channel, store.log(), pacing, membership, retention, requireNonNull(sessions), this));
             }
         }
         retention.follow(latest, replica);
@@ -179,15 +179,15 @@ final class Primary implements LogDriver, Peer.Listener {
 
     @Override
     public Recovery decide(Peer peer, Facts facts) {
-        long head = store.head().lsn();
+        long head = store.log().head().lsn();
         // The epoch-start record alone is not worth a session, while it is still in memory.
-        boolean onlyStart = head == epochStartLsn && store.appliedLsn() < head;
+        boolean onlyStart = head == epochStartLsn && store.log().appliedLsn() < head;
         var log = new Recovery.Log(
-                store.history(),
-                store.snapshots().list(),
-                store.retainedAfterLsn(),
+                store.log().history(),
+                store.views().snapshots(),
+                store.log().retainedAfterLsn(),
                 onlyStart ? head - 1 : head,
-                store.committedLsn());
+                store.log().committedLsn());
         return Recovery.decide(facts, membership.isVoter(peer.replica()), log);
     }
 
@@ -203,12 +203,12 @@ final class Primary implements LogDriver, Peer.Listener {
 
     @Override
     public long committedLsn() {
-        return store.committedLsn();
+        return store.log().committedLsn();
     }
 
     @Override
     public boolean isAllCommitted() {
-        return started && store.committedLsn() == store.head().lsn();
+        return started && store.log().committedLsn() == store.log().head().lsn();
     }
 
     @Override
@@ -235,12 +235,11 @@ final class Primary implements LogDriver, Peer.Listener {
     public ChangeWatch watch() {
         var watch = new ChangeWatch(watches::remove);
         watches.add(watch);
-        if (store.committedLsn() < store.head().lsn()) {
-            store.readRecords(
-                    store.committedLsn(),
-                    store.head().lsn(),
-                    Integer.MAX_VALUE,
-                    records -> records.forEach(record -> watch.note(record.change())));
+        if (store.log().committedLsn() < store.log().head().lsn()) {
+            store.log()
+                    .recentRecords(
+                            store.log().committedLsn(), store.log().head().lsn(), Integer.MAX_VALUE)
+                    .forEach(record -> watch.note(record.change()));
         }
         return watch;
     }
@@ -310,7 +309,7 @@ final class Primary implements LogDriver, Peer.Listener {
         if (peer != null) {
             return peer.durableLsn();
         }
-        return name.equals(replica) ? store.durableLsn() : -1;
+        return name.equals(replica) ? store.log().durableLsn() : -1;
     }
 
     private boolean isInReach(String name) {

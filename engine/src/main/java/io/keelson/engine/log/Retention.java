@@ -3,7 +3,7 @@ package io.keelson.engine.log;
 import io.keelson.authority.Authority;
 import io.keelson.authority.Position;
 import io.keelson.engine.block.RecoveryPoints;
-import io.keelson.engine.store.Store;
+import io.keelson.engine.store.StoreLog;
 import java.util.Map;
 import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
@@ -14,15 +14,15 @@ final class Retention {
     /// An identity has no spaces, so the key of a second need cannot be mistaken for one.
     private static final String FLOOR = " floor";
 
-    private final Store store;
+    private final StoreLog store;
     private final Runnable noticeDue;
     private final Map<String, Long> needs = new TreeMap<>();
 
     /// @param noticeDue has [#publish] called soon, and the followers told
-    Retention(Store store, Runnable noticeDue) {
+    Retention(StoreLog store, Runnable noticeDue) {
         this.store = store;
         this.noticeDue = noticeDue;
-        needs.putAll(store.needs().lsnByReplica());
+        needs.putAll(store.recoveryPoints().lsnByReplica());
     }
 
     /// Where a replica would catch up from; 0 if nothing is known of it.

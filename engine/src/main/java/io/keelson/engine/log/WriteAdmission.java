@@ -25,7 +25,7 @@ final class WriteAdmission {
     }
 
     boolean hasRoom() {
-        return !store.room().isFull() && (!isAnyFull() || othersHaveRoom());
+        return !store.space().isFull() && (!isAnyFull() || othersHaveRoom());
     }
 
     /// Returns whether a write may be appended now, and leaves out the replicas that have no room for it.
@@ -53,10 +53,10 @@ final class WriteAdmission {
     Recovery fit(Recovery recovery, Facts facts, Message.Room room) {
         boolean replaysWrites = room.full()
                 && recovery instanceof Recovery.CatchUp
-                && facts.head().lsn() < store.lastWriteLsn();
+                && facts.head().lsn() < store.log().lastWriteLsn();
         if ((replaysWrites || recovery instanceof Recovery.Rebuild)
                 && room.bytesIfEmptied() >= 0
-                && room.bytesIfEmptied() >= store.storedBytes()) {
+                && room.bytesIfEmptied() >= store.views().storedBytes()) {
             return new Recovery.Rebuild(RebuildProgress.NOTHING, 0);
         }
         return replaysWrites && hasRoom() ? new Recovery.AwaitRoom() : recovery;

@@ -86,7 +86,7 @@ final class Links implements Outbox, Network.Listener {
     @Override
     public void received(String node, ByteBuf frame) {
         try {
-            deliver(node, FrameReader.decode(frame, settings.store().chunkBlocks()));
+            deliver(node, FrameReader.decode(frame, settings.store().geometry()));
         } catch (FrameReader.MalformedFrameException malformed) {
             LOG.atWarn()
                     .addKeyValue("peer", node)

@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 /// Makes replicas and attachments, from what a node has for all of its volumes.
 
 import io.keelson.authority.Authority;
+import io.keelson.engine.block.Geometry;
 import io.keelson.engine.client.AttachedDevice;
 import io.keelson.engine.client.Attachment;
 import io.keelson.engine.client.ClientPort;
@@ -22,7 +23,7 @@ final class VolumeParts {
     private final String node;
     private final Outbox outbox;
     private final Pacing pacing;
-    private final int chunkBlocks;
+    private final Geometry geometry;
     private final NodeCounters counters;
     private final RoleFactory roles;
     private final NodeListener listener;
@@ -40,7 +41,7 @@ final class VolumeParts {
         this.node = node;
         this.outbox = outbox;
         this.pacing = new Pacing(loop, settings.replication());
-        this.chunkBlocks = settings.store().chunkBlocks();
+        this.geometry = settings.store().geometry();
         this.counters = counters;
         this.roles = new RoleFactory(node, outbox, pacing, scrubs, events::sessionChanged, events::rotFound);
         this.listener = listener;
@@ -56,8 +57,7 @@ final class VolumeParts {
         String id = requireNonNull(authority.attachment()).id();
         var self = new Authority.Attachment(id, node, pacing.loop().randomId());
         var attachment = new Attachment(pacing, outbox, localPort, authority, self, listener::attachmentChanged);
-        listener.attached(
-                authority.volumeId(), id, new AttachedDevice(attachment, pacing.loop(), chunkBlocks, counters));
+        listener.attached(authority.volumeId(), id, new AttachedDevice(attachment, pacing.loop(), geometry, counters));
         return attachment;
     }
 

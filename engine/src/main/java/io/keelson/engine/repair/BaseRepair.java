@@ -6,8 +6,8 @@ import io.keelson.engine.block.BaseBatch;
 import io.keelson.engine.block.Blocks;
 import io.keelson.engine.block.ChunkCopy;
 import io.keelson.engine.block.LostBlocks;
+import io.keelson.engine.block.Snapshot;
 import io.keelson.engine.store.Store;
-import io.keelson.engine.store.StoreRepair;
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.ByteBufAllocator;
 import io.netty.buffer.ByteBufUtil;
@@ -81,26 +81,25 @@ final class BaseRepair {
 
     /// A repair gives the volume's present blocks. One that has changed since the base comes by the WAL lane instead.
     private void findChanges() {
-        if (view != StoreRepair.LIVE) {
+        if (view != Snapshot.LIVE) {
             finish();
             return;
         }
-        store.examiner().changedSince(baseLsn, found -> {
+        store.repair().changedSince(baseLsn, found -> {
             changed = found.orElseGet(() -> RoaringBitmap.bitmapOfRange(0, Blocks.END));
             finish();
         });
     }
 
     private void fill(Repairs.Place place, long marked, ChunkCopy good, IntUnaryOperator inBatch) {
-        int chunkBlocks = store.examiner().chunkBlocks();
-        long filled = marked & good.present() & ~Blocks.maskWithin(place.chunk() * chunkBlocks, chunkBlocks, changed);
+        long filled = marked & good.present() & ~store.geometry().mask(place.chunk(), changed);
         Blocks.forEach(filled, block -> {
             data.setBytes(inBatch.applyAsInt(block) * BLOCK_BYTES, good.block(block));
             batch.checksums()[inBatch.applyAsInt(block)] = good.checksums()[block];
         });
         if (filled != marked) {
             // The learner's later views start from this one, and so inherit the mark.
-            store.examiner().views().forEach(each -> repairs.owe(new Repairs.Place(each, place.chunk())));
+            store.repair().views().forEach(each -> repairs.owe(new Repairs.Place(each, place.chunk())));
         }
     }
 

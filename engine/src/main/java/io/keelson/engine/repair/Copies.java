@@ -1,9 +1,8 @@
 package io.keelson.engine.repair;
 
-import static io.keelson.engine.block.Blocks.BLOCK_BYTES;
-
 import io.keelson.engine.block.Blocks;
 import io.keelson.engine.block.ChunkCopy;
+import io.keelson.engine.block.Geometry;
 import io.keelson.engine.block.Inspection;
 import io.keelson.engine.block.LostBlocks;
 import java.util.ArrayList;
@@ -18,13 +17,13 @@ import java.util.function.ToLongFunction;
 /// The replicas' copies of one chunk, and what follows from them. It is pure.
 ///
 /// @param byReplica the primary first; a replica that has no data in the chunk is there with no block present
-record Copies(long index, int chunkBlocks, Map<String, ChunkCopy> byReplica) {
-    static Copies of(long index, int chunkBlocks, Map<String, Inspection> inspections) {
-        var none = new ChunkCopy(index, 0, 0, new int[chunkBlocks], new byte[0]);
+record Copies(long index, Geometry geometry, Map<String, ChunkCopy> byReplica) {
+    static Copies of(long index, Geometry geometry, Map<String, Inspection> inspections) {
+        var none = geometry.emptyCopy(index, false);
         var copies = new LinkedHashMap<String, ChunkCopy>();
         inspections.forEach((replica, inspection) ->
                 copies.put(replica, inspection.chunk(index).orElse(none)));
-        return new Copies(index, chunkBlocks, copies);
+        return new Copies(index, geometry, copies);
     }
 
     long damagedIn(String replica) {
@@ -43,7 +42,7 @@ record Copies(long index, int chunkBlocks, Map<String, ChunkCopy> byReplica) {
     /// For each block, the data that most stored checksums vouch for, if any does. So good data beside a rotten
     /// checksum is saved by the checksum beside another replica's rotten data.
     ChunkCopy best() {
-        var best = new ChunkCopy(index, 0, 0, new int[chunkBlocks], new byte[chunkBlocks * BLOCK_BYTES]);
+        var best = geometry.emptyCopy(index, true);
         long found = Blocks.select(presentAnywhere(), block -> takeBest(block, best));
         return new ChunkCopy(index, found, 0, best.checksums(), best.data());
     }
@@ -65,7 +64,7 @@ record Copies(long index, int chunkBlocks, Map<String, ChunkCopy> byReplica) {
                 .sorted(Comparator.<List<String>>comparingInt(List::size).reversed())
                 .toList();
         return Optional.of(new Difference(
-                index * chunkBlocks + block,
+                geometry.firstBlock(index) + block,
                 groups.getLast().getLast(),
                 groups.getFirst().size(),
                 byReplica.size()));

@@ -3,13 +3,13 @@ package io.keelson.engine.repair;
 import io.keelson.authority.PeerState;
 import io.keelson.authority.Position;
 import io.keelson.engine.block.Inspection;
+import io.keelson.engine.block.Snapshot;
 import io.keelson.engine.flow.Pacing;
 import io.keelson.engine.host.Alarm;
 import io.keelson.engine.log.ChangeWatch;
 import io.keelson.engine.log.PeerStatus;
 import io.keelson.engine.log.ReplicatedLog;
 import io.keelson.engine.store.Store;
-import io.keelson.engine.store.StoreRepair;
 import io.keelson.engine.wire.Channel;
 import io.keelson.engine.wire.Message;
 import io.keelson.engine.wire.RepairResult;
@@ -70,13 +70,13 @@ final class RepairRequests {
     }
 
     Position committed() {
-        return store.history().positionAt(store.committedLsn());
+        return store.log().history().positionAt(store.log().committedLsn());
     }
 
     /// Replicas answer as of [#committed] or later, so their copies of the blocks that this does not name are the same
     /// version.
     ChangeWatch watch(long view) {
-        return view == StoreRepair.LIVE ? log.watch() : ChangeWatch.none();
+        return view == Snapshot.LIVE ? log.watch() : ChangeWatch.none();
     }
 
     /// Asks those of `replicas` that are in reach. `done` gets what they have said once all have answered or gone, or

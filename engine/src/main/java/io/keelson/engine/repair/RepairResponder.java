@@ -30,21 +30,21 @@ public record RepairResponder(Store store, Pacing pacing, ScrubPacer scrubs, Con
                             done.accept(result(found));
                         }));
             case RepairStep.Fetch(var asOf, var view, var chunk) ->
-                store.examiner().inspect(asOf, view, chunk, 1, true, found -> done.accept(result(found)));
+                store.repair().inspect(asOf, view, chunk, 1, true, found -> done.accept(result(found)));
             case RepairStep.Mend mend -> mend(mend, done);
             case RepairStep.CheckFiles _ ->
-                store.examiner().checkFiles(rewritten -> {
+                store.repair().checkFiles(rewritten -> {
                     onFinding.accept(RotFinding.in(
                             store, RotFinding.Kind.FILES_REPAIRED, rewritten.size(), String.join(", ", rewritten)));
                     done.accept(new RepairResult.Mended(rewritten.size()));
                 });
-            case RepairStep.Condemn(var reason) -> store.examiner().condemn(reason);
+            case RepairStep.Condemn(var reason) -> store.repair().condemn(reason);
         }
     }
 
     private void survey(RepairStep.Survey survey, BooleanSupplier ready, Consumer<Optional<Inspection>> done) {
         if (ready.getAsBoolean()) {
-            store.examiner()
+            store.repair()
                     .inspect(
                             survey.asOf(),
                             survey.view(),
@@ -59,8 +59,8 @@ public record RepairResponder(Store store, Pacing pacing, ScrubPacer scrubs, Con
 
     private void mend(RepairStep.Mend mend, Consumer<RepairResult> done) {
         ChunkCopy good = mend.good();
-        long firstBlock = good.index() * store.examiner().chunkBlocks() + Long.numberOfTrailingZeros(good.present());
-        store.examiner()
+        long firstBlock = store.geometry().firstBlock(good.index()) + Long.numberOfTrailingZeros(good.present());
+        store.repair()
                 .mend(
                         mend.asOf(),
                         mend.view(),

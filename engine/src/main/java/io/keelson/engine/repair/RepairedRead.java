@@ -1,10 +1,9 @@
 package io.keelson.engine.repair;
 
-import io.keelson.engine.block.Blocks;
+import io.keelson.engine.block.Snapshot;
 import io.keelson.engine.host.Backoff;
 import io.keelson.engine.host.Loop;
 import io.keelson.engine.store.Store;
-import io.keelson.engine.store.StoreRepair;
 import io.netty.buffer.ByteBuf;
 import java.time.Duration;
 import java.util.Optional;
@@ -44,13 +43,11 @@ final class RepairedRead {
         if (!reader.wanted.getAsBoolean()) {
             return;
         }
-        int chunkBlocks = store.examiner().chunkBlocks();
-        long firstChunk = firstBlock / chunkBlocks;
-        long endChunk = Math.ceilDiv(firstBlock + count, chunkBlocks);
-        awaited = (int) (endChunk - firstChunk);
-        for (long chunk = firstChunk; chunk < endChunk; chunk++) {
-            long needed = Blocks.maskWithin(chunk * chunkBlocks, chunkBlocks, firstBlock, firstBlock + count);
-            repairs.repair(new Repairs.Place(StoreRepair.LIVE, chunk), result -> {
+        long[] chunks = store.geometry().chunksOf(firstBlock, firstBlock + count);
+        awaited = chunks.length;
+        for (long chunk : chunks) {
+            long needed = store.geometry().mask(chunk, firstBlock, firstBlock + count);
+            repairs.repair(new Repairs.Place(Snapshot.LIVE, chunk), result -> {
                 lost |= (result.lost() & needed) != 0;
                 if (--awaited == 0 && reader.wanted.getAsBoolean()) {
                     read();
@@ -60,7 +57,7 @@ final class RepairedRead {
     }
 
     private void read() {
-        store.read(firstBlock, count, reader.upToLsn.getAsLong(), blocks -> {
+        store.reads().read(firstBlock, count, reader.upToLsn.getAsLong(), blocks -> {
             if (blocks.isPresent() || lost) {
                 reader.done.accept(blocks);
             } else {

@@ -47,31 +47,24 @@ public final class Repairer implements ReplicatedLog.Listener, Redundancy {
         scrub.survey();
     }
 
-    /// Reads blocks, and has them repaired if they are damaged.
+    /// Takes over a read that has met a damaged block.
     ///
     /// @param upToLsn the position to read at, at each attempt
     /// @param wanted whether anyone still waits
     /// @param done is lent the data, and gets nothing if a block is lost
-    public void read(
+    public void reread(
             long firstBlock,
             int count,
             LongSupplier upToLsn,
             BooleanSupplier wanted,
             Consumer<Optional<ByteBuf>> done) {
-        store.read(firstBlock, count, upToLsn.getAsLong(), blocks -> {
-            if (blocks.isPresent()) {
-                done.accept(blocks);
-            } else {
-                var reader = new RepairedRead.Reader(upToLsn, () -> !ended && wanted.getAsBoolean(), done);
-                new RepairedRead(store, pacing.loop(), repairs, firstBlock, count, reader).repair();
-            }
-        });
+        var reader = new RepairedRead.Reader(upToLsn, () -> !ended && wanted.getAsBoolean(), done);
+        new RepairedRead(store, pacing.loop(), repairs, firstBlock, count, reader).repair();
     }
 
     /// Makes one attempt at blocks of a snapshot that a reader could not have.
     public void repairSnapshot(long number, long firstBlock, long endBlock) {
-        int chunkBlocks = store.examiner().chunkBlocks();
-        for (long chunk = firstBlock / chunkBlocks; chunk * chunkBlocks < endBlock; chunk++) {
+        for (long chunk : store.geometry().chunksOf(firstBlock, endBlock)) {
             repairs.repair(new Repairs.Place(number, chunk), _ -> {});
         }
     }

@@ -3,7 +3,6 @@ package io.keelson.engine.repair;
 import static java.util.Objects.requireNonNull;
 
 import io.keelson.authority.Position;
-import io.keelson.engine.block.Blocks;
 import io.keelson.engine.block.ChunkCopy;
 import io.keelson.engine.flow.ReplicationSettings;
 import io.keelson.engine.log.ChangeWatch;
@@ -72,7 +71,7 @@ final class Repairs {
     }
 
     void owe(Place place) {
-        if (owed.size() < MAX_REMEMBERED && store.examiner().views().contains(place.view)) {
+        if (owed.size() < MAX_REMEMBERED && store.repair().views().contains(place.view)) {
             owed.add(place);
         }
     }
@@ -101,13 +100,9 @@ final class Repairs {
         } else if (reportedLost.size() < MAX_REMEMBERED) {
             reportedLost.put(place, lost);
         }
-        long firstBlock = place.chunk * chunkBlocks() + Long.numberOfTrailingZeros(news);
+        long firstBlock = store.geometry().firstBlock(place.chunk) + Long.numberOfTrailingZeros(news);
         onFinding.accept(
                 RotFinding.ofBlocks(store, RotFinding.Kind.BLOCKS_LOST, Long.bitCount(news), place.view, firstBlock));
-    }
-
-    private int chunkBlocks() {
-        return store.examiner().chunkBlocks();
     }
 
     private final class Attempt {
@@ -125,11 +120,11 @@ final class Repairs {
         }
 
         private long changed() {
-            return Blocks.maskWithin(place.chunk * chunkBlocks(), chunkBlocks(), watch.changedBlocks());
+            return store.geometry().mask(place.chunk, watch.changedBlocks());
         }
 
         private Copies copies(Map<String, RepairResult> answers) {
-            return Copies.of(place.chunk, chunkBlocks(), requests.inspections(answers));
+            return Copies.of(place.chunk, store.geometry(), requests.inspections(answers));
         }
 
         private boolean suffice(Map<String, RepairResult> answers) {

@@ -2,8 +2,8 @@ package io.keelson.engine.repair;
 
 import static io.keelson.engine.block.Blocks.BLOCK_BYTES;
 
+import io.keelson.engine.block.Snapshot;
 import io.keelson.engine.store.Store;
-import io.keelson.engine.store.StoreRepair;
 import io.keelson.engine.store.format.StoreName;
 
 /// Damage that a node has found, for an event and a metric.
@@ -30,6 +30,6 @@ public record RotFinding(String volumeId, String replica, Kind kind, int count, 
     }
 
     static String where(long view, long block) {
-        return "at byte " + block * BLOCK_BYTES + (view == StoreRepair.LIVE ? "" : " of snapshot number " + view);
+        return "at byte " + block * BLOCK_BYTES + (view == Snapshot.LIVE ? "" : " of snapshot number " + view);
     }
 }

@@ -4,12 +4,13 @@ import static io.keelson.engine.block.Blocks.BLOCK_BYTES;
 
 import io.keelson.engine.block.Blocks;
 import io.keelson.engine.block.ChunkCopy;
+import io.keelson.engine.block.Geometry;
 import io.keelson.engine.block.Inspection;
+import io.keelson.engine.block.Snapshot;
 import io.keelson.engine.flow.Pacing;
 import io.keelson.engine.host.Backoff;
 import io.keelson.engine.log.ChangeWatch;
 import io.keelson.engine.store.Store;
-import io.keelson.engine.store.StoreRepair;
 import io.keelson.engine.wire.RepairResult;
 import io.keelson.engine.wire.RepairStep;
 import java.time.Duration;
@@ -34,7 +35,7 @@ final class Scrub {
     private final Repairs repairs;
     private final boolean requested;
     private final Consumer<ScrubProgress> listener;
-    private final int chunkBlocks;
+    private final Geometry geometry;
     private final Backoff retry;
     private final List<String> replicas;
     private long view;
@@ -62,11 +63,11 @@ final class Scrub {
         this.repairs = repairs;
         this.requested = requested;
         this.listener = listener;
-        this.chunkBlocks = store.examiner().chunkBlocks();
+        this.geometry = store.geometry();
         this.retry = new Backoff(pacing.loop(), MAX_PAUSE, this::survey);
         this.replicas = new ArrayList<>(from.replicas().isEmpty() ? requests.members() : from.replicas());
         this.view = from.view();
-        this.nextChunk = Math.clamp(from.nextBlock(), 0, Blocks.END) / chunkBlocks;
+        this.nextChunk = geometry.chunkOf(Math.clamp(from.nextBlock(), 0, Blocks.END));
         this.checkedBytes = from.checkedBytes();
         this.repaired = from.repaired();
         this.lostBlocks = from.lostBlocks();
@@ -79,12 +80,12 @@ final class Scrub {
     }
 
     void survey() {
-        List<Long> views = store.examiner().views();
+        List<Long> views = store.repair().views();
         if (ended) {
             return;
-        } else if (nextChunk >= Blocks.END / chunkBlocks || !views.contains(view)) {
+        } else if (nextChunk >= geometry.chunkOf(Blocks.END) || !views.contains(view)) {
             Optional<Long> next = views.stream()
-                    .filter(older -> older != StoreRepair.LIVE && (view == StoreRepair.LIVE || older < view))
+                    .filter(older -> older != Snapshot.LIVE && (view == Snapshot.LIVE || older < view))
                     .findFirst();
             if (next.isEmpty()) {
                 checkFiles();
@@ -132,11 +133,11 @@ final class Scrub {
                 .map(ChunkCopy::index)
                 .filter(chunk -> chunk < reached)
                 .distinct()
-                .map(chunk -> Copies.of(chunk, chunkBlocks, inspections))
+                .map(chunk -> Copies.of(chunk, geometry, inspections))
                 .toList();
         for (Copies copies : chunks) {
             stretch.bytes += (long) Long.bitCount(copies.presentAnywhere()) * BLOCK_BYTES;
-            long changed = Blocks.maskWithin(copies.index() * chunkBlocks, chunkBlocks, watch.changedBlocks());
+            long changed = geometry.mask(copies.index(), watch.changedBlocks());
             // A survey takes a shared slot on trust, so only the fetch of a repair can prove a difference.
             boolean mayDiffer =
                     difference.isEmpty() && copies.firstDifference(changed).isPresent();
@@ -190,7 +191,7 @@ final class Scrub {
         listener.accept(new ScrubProgress(
                 state,
                 view,
-                nextChunk * chunkBlocks,
+                geometry.firstBlock(nextChunk),
                 List.copyOf(replicas),
                 checkedBytes,
                 repaired,

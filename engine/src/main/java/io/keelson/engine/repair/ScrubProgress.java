@@ -1,6 +1,6 @@
 package io.keelson.engine.repair;
 
-import io.keelson.engine.store.StoreRepair;
+import io.keelson.engine.block.Snapshot;
 import java.util.List;
 
 /// How far a scrub has come, and what it has found. Any primary can go on from it.
@@ -21,7 +21,7 @@ public record ScrubProgress(
         String difference,
         String gap) {
     public static final ScrubProgress START =
-            new ScrubProgress(State.RUNNING, StoreRepair.LIVE, 0, List.of(), 0, 0, 0, "", "");
+            new ScrubProgress(State.RUNNING, Snapshot.LIVE, 0, List.of(), 0, 0, 0, "", "");
 
     public enum State {
         RUNNING,

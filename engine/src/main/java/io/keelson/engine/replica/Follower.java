@@ -53,7 +53,7 @@ final class Follower implements Role, IncomingRebuild.Listener {
         this.rebuilds = rebuilds;
         this.repair = repair;
         this.onChange = onChange;
-        this.log = new LogReceiver(store, turns, primary.epoch(), pacing);
+        this.log = new LogReceiver(store.log(), turns, primary.epoch(), pacing);
     }
 
     boolean follows(String node) {
@@ -63,7 +63,7 @@ final class Follower implements Role, IncomingRebuild.Listener {
     void receive(Message.ToFollower message) {
         IncomingSession session = session();
         switch (message) {
-            case Message.Sync sync -> turns.add(() -> store.whenDrained(() -> sync(sync)));
+            case Message.Sync sync -> turns.add(() -> store.log().whenDrained(() -> sync(sync)));
             case Message.WalData data -> receive(data, session);
             case Message.RepairRequest(var id, var step) ->
                 repair.answer(
@@ -88,7 +88,7 @@ final class Follower implements Role, IncomingRebuild.Listener {
 
     @Override
     public void roomChanged() {
-        if (round > 0 && store.room().isFull() != toldFull) {
+        if (round > 0 && store.space().isFull() != toldFull) {
             tellRoom();
         }
     }
@@ -127,11 +127,11 @@ final class Follower implements Role, IncomingRebuild.Listener {
     private void receive(Message.WalData data, @Nullable IncomingSession session) {
         boolean taken = session != null
                 ? session.takeLive(data.records())
-                : round > 0 && store.rebuildProgress().isEmpty() && log.offer(data.records());
+                : round > 0 && store.rebuild().progress().isEmpty() && log.offer(data.records());
         if (!taken) {
             send(new Message.Refused(Refusal.OUT_OF_ORDER));
         } else if (data.needs() != null) {
-            store.retain(data.needs());
+            store.log().retain(data.needs());
         }
     }
 
@@ -168,30 +168,30 @@ final class Follower implements Role, IncomingRebuild.Listener {
         };
         if (!stopped
                 && cutTo != null
-                && store.head().epoch() < primary.epoch()
-                && store.history().holds(cutTo)
-                && cutTo.lsn() >= store.committedLsn()) {
-            store.cutAfter(cutTo.lsn(), answer);
+                && store.log().head().epoch() < primary.epoch()
+                && store.log().history().holds(cutTo)
+                && cutTo.lsn() >= store.log().committedLsn()) {
+            store.log().cutAfter(cutTo.lsn(), answer);
         } else {
             answer.run();
         }
     }
 
     private void tellRoom() {
-        toldFull = store.room().isFull();
+        toldFull = store.space().isFull();
         send(new Message.Room(toldFull, toldFull || deltaRefused ? IncomingRebuild.bytesIfEmptied(store) : -1));
         deltaRefused = false;
     }
 
     private void acknowledge() {
         IncomingSession session = session();
-        History durable = store.history().upTo(store.durableLsn());
+        History durable = store.log().history().upTo(store.log().durableLsn());
         var facts = new Facts(
                 store.superblock().storeId(),
-                durable.since(store.settledLsn()),
-                store.rebuildProgress().orElse(null),
+                durable.since(store.log().settledLsn()),
+                store.rebuild().progress().orElse(null),
                 session == null ? 0 : session.id(),
-                store.snapshots().newestNumber());
+                store.views().newestNumber());
         send(new Message.SyncAck(round, facts));
         boolean inSync = facts.readyForQuorum()
                 && facts.head().epoch() == primary.epoch()

@@ -87,8 +87,8 @@ public final class Leader implements Role {
 
     public PrimaryFigures figures() {
         return new PrimaryFigures(
-                store.dataBytes(),
-                store.snapshots().totalBytes(),
+                store.views().dataBytes(),
+                store.views().snapshotBytes(),
                 log.peers().stream()
                         .map(peer -> new PrimaryFigures.Lag(
                                 peer.replica(), peer.channel().node(), peer.lagRecords(), peer.lagNanos()))

@@ -182,7 +182,7 @@ public final class Replica implements NodeDisk.Tenant {
                 ? new NodeDisk.Usage(0, 0, state.condition().keptBytes())
                 : new NodeDisk.Usage(
                         authority.spec().sizeBytes(),
-                        openStore().map(store -> store.snapshots().totalBytes()).orElse(0L),
+                        openStore().map(store -> store.views().snapshotBytes()).orElse(0L),
                         0);
     }
 
@@ -194,7 +194,7 @@ public final class Replica implements NodeDisk.Tenant {
         Optional<Superblock> superblock = openStore().map(Store::superblock);
         Roles.Promise promise =
                 serving().map(serving -> serving.roles().promise()).orElse(Roles.Promise.NONE);
-        boolean full = openStore().filter(store -> store.room().isFull()).isPresent();
+        boolean full = openStore().filter(store -> store.space().isFull()).isPresent();
         Authority.Primary named = authority.primary();
         var report = new ReplicaReport(
                 authority.volumeId(),

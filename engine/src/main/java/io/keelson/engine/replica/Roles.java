@@ -105,7 +105,7 @@ final class Roles {
 
     /// Runs `task` once what was publishing has finished.
     void whenQuiet(Runnable task) {
-        turns.add(() -> store.whenDrained(task));
+        turns.add(() -> store.log().whenDrained(task));
     }
 
     void storeAdvanced() {
@@ -115,7 +115,7 @@ final class Roles {
     }
 
     void roomChanged() {
-        store.roomChanged();
+        store.spaceChanged();
         if (role != null) {
             role.roomChanged();
         }
@@ -199,13 +199,13 @@ final class Roles {
 
     /// A rebuild takes the position away and gives a new one. Its epoch has a primary, so only a salvage reads that.
     private void followerChanged() {
-        if (store.rebuildProgress().isPresent() != (promise.position() == null)) {
+        if (store.rebuild().progress().isPresent() != (promise.position() == null)) {
             promise = new Promise(promise.epoch(), promise.electionMillis(), position());
         }
         onChange.run();
     }
 
     private @Nullable Position position() {
-        return store.rebuildProgress().isEmpty() ? store.head() : null;
+        return store.rebuild().progress().isEmpty() ? store.log().head() : null;
     }
 }

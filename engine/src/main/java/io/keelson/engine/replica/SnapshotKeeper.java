@@ -8,7 +8,7 @@ import io.keelson.engine.host.Alarm;
 import io.keelson.engine.host.Loop;
 import io.keelson.engine.log.ReplicatedLog;
 import io.keelson.engine.store.Store;
-import io.keelson.engine.store.extent.Snapshots;
+import io.keelson.engine.store.StoreViews;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
@@ -48,8 +48,8 @@ final class SnapshotKeeper implements ReplicatedLog.Listener {
         this.loop = loop;
         this.fills = fills;
         this.onChange = onChange;
-        this.awaitedLsn = store.head().lsn() + 1;
-        this.measureAlarm = new Alarm(loop, () -> whenApplied(store.committedLsn(), this::measure));
+        this.awaitedLsn = store.log().head().lsn() + 1;
+        this.measureAlarm = new Alarm(loop, () -> whenApplied(store.log().committedLsn(), this::measure));
     }
 
     /// Absent until the first round has ended.
@@ -83,14 +83,14 @@ final class SnapshotKeeper implements ReplicatedLog.Listener {
         if (!active) {
             return;
         }
-        if (store.committedLsn() >= awaitedLsn) {
+        if (store.log().committedLsn() >= awaitedLsn) {
             long lsn = awaitedLsn;
             awaitedLsn = NOTHING_AWAITED;
             whenApplied(lsn, this::endRound);
         }
         if (fill != null) {
             fill.committed();
-        } else if (held != null && store.snapshots().newestNumber() > 0) {
+        } else if (held != null && store.views().newestNumber() > 0) {
             // Before the first round has ended, the store may lack what an earlier primary committed.
             measureAlarm.set(MEASURE_DELAY);
         }
@@ -125,17 +125,19 @@ final class SnapshotKeeper implements ReplicatedLog.Listener {
     /// A number is taken once, and only an entry that says so drops it. So an old authority can do neither again.
     private List<Change> orders(Lineage lineage) {
         var changes = new ArrayList<Change>();
-        Snapshots snapshots = store.snapshots();
+        StoreViews views = store.views();
         for (Lineage.Snapshot entry : lineage.snapshots()) {
-            if (entry.state() == Lineage.State.WANTED && entry.number() > snapshots.lastNumber()) {
+            if (entry.state() == Lineage.State.WANTED && entry.number() > views.lastNumber()) {
                 long sizeBytes = log.authority().spec().sizeBytes();
                 changes.add(new Change.Take(entry.number(), loop.nowMillis(), sizeBytes));
             } else if (entry.state() == Lineage.State.DROPPING
-                    && snapshots.numbered(entry.number()).isPresent()) {
+                    && views.snapshot(entry.number()).isPresent()) {
                 changes.add(new Change.Drop(entry.number()));
             }
         }
-        long end = lineage.discarded() && log.authority().attachment() == null ? store.dataEndBlock() : 0;
+        long end = lineage.discarded() && log.authority().attachment() == null
+                ? store.views().dataEndBlock()
+                : 0;
         for (long block = 0; block < end; block += MAX_ZEROED_BLOCKS) {
             changes.add(new Change.Zero(block, (int) Math.min(MAX_ZEROED_BLOCKS, end - block)));
         }
@@ -143,13 +145,13 @@ final class SnapshotKeeper implements ReplicatedLog.Listener {
     }
 
     private void measure() {
-        Snapshots snapshots = store.snapshots();
-        held = snapshots.list().stream()
+        StoreViews views = store.views();
+        held = views.snapshots().stream()
                 .map(snapshot -> new SnapshotReport.Held(
                         snapshot.number(),
                         snapshot.takenMillis(),
                         snapshot.sizeBytes(),
-                        snapshots.exclusiveBytes(snapshot.number())))
+                        views.exclusiveBytes(snapshot.number())))
                 .toList();
         onChange.run();
     }
@@ -162,7 +164,7 @@ final class SnapshotKeeper implements ReplicatedLog.Listener {
     }
 
     private void whenApplied(long lsn, Runnable task) {
-        store.whenApplied(lsn, () -> {
+        store.log().whenApplied(lsn, () -> {
             if (!stopped) {
                 task.run();
             }

@@ -52,8 +52,12 @@ public final class SnapshotReads {
         };
         holderOf(entry, replicas)
                 .ifPresentOrElse(
-                        store -> store.readSnapshot(
-                                entry.number(), firstBlock, endBlock, range -> range.ifPresentOrElse(send, damaged)),
+                        store -> store.views()
+                                .readSnapshot(
+                                        entry.number(),
+                                        firstBlock,
+                                        endBlock,
+                                        range -> range.ifPresentOrElse(send, damaged)),
                         () -> refuse.accept("it does not have the snapshot yet"));
     }
 
@@ -66,8 +70,8 @@ public final class SnapshotReads {
 
     /// The time tells it from a snapshot of the same number in a history that a salvage gave up.
     private static boolean holds(Store store, Lineage.Snapshot entry) {
-        return store.snapshots()
-                .numbered(entry.number())
+        return store.views()
+                .snapshot(entry.number())
                 .filter(snapshot -> snapshot.takenMillis() == entry.timeMillis())
                 .isPresent();
     }

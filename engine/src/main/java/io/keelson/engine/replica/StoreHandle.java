@@ -83,7 +83,7 @@ final class StoreHandle {
         long salt = loop.random().nextLong();
         return () -> {
             if (create) {
-                stores.create(name, newId, salt, AuthorityText.write(authority), Store.FORMAT);
+                stores.create(name, newId, salt, AuthorityText.write(authority));
             }
             return stores.open(name, recorded);
         };

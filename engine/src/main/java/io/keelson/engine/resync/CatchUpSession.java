@@ -13,7 +13,7 @@ public final class CatchUpSession extends Session {
 
     CatchUpSession(Setup setup, Position pin) {
         super(setup);
-        offer(pin, store.head().lsn(), null);
+        offer(pin, store.log().head().lsn(), null);
     }
 
     @Override

@@ -28,7 +28,7 @@ public final class IncomingCatchUp extends IncomingSession {
 
     @Override
     public void start() {
-        if (store.rebuildProgress().isEmpty() && store.head().equals(contract.base())) {
+        if (store.rebuild().progress().isEmpty() && store.log().head().equals(contract.base())) {
             acknowledge(Message.SessionAck.Phase.ACCEPTED, 0, "");
         } else {
             fail("the log is not at the pin " + contract.base());
@@ -61,7 +61,7 @@ public final class IncomingCatchUp extends IncomingSession {
             fail("a catch-up has no base");
             return;
         }
-        if (!store.room().mayOverdraw()
+        if (!store.space().mayOverdraw()
                 && records.list().stream().anyMatch(record -> record.change() instanceof Change.Write)) {
             fail("the replica's disk is full. Free some space on that disk, or replace the replica.");
             return;
@@ -78,11 +78,11 @@ public final class IncomingCatchUp extends IncomingSession {
 
     @Override
     void report() {
-        if (store.durableLsn() < contract.targetLsn()) {
+        if (store.log().durableLsn() < contract.targetLsn()) {
             acknowledge(Message.SessionAck.Phase.PROGRESS, 0, "");
         } else if (!completed) {
             completed = true;
-            acknowledge(Message.SessionAck.Phase.COMPLETED, store.durableLsn(), "");
+            acknowledge(Message.SessionAck.Phase.COMPLETED, store.log().durableLsn(), "");
         }
     }
 
@@ -98,6 +98,6 @@ public final class IncomingCatchUp extends IncomingSession {
     }
 
     private boolean isReplayed() {
-        return store.head().lsn() >= contract.targetLsn();
+        return store.log().head().lsn() >= contract.targetLsn();
     }
 }

@@ -54,7 +54,7 @@ public final class IncomingRebuild extends IncomingSession {
 
     /// How much data would fit on the disk in place of the store's own.
     public static long bytesIfEmptied(Store store) {
-        return store.room().spareBytes() + store.storedBytes();
+        return store.space().spareBytes() + store.views().storedBytes();
     }
 
     @Override
@@ -86,7 +86,7 @@ public final class IncomingRebuild extends IncomingSession {
     @Override
     public void completionAccepted() {
         if (completed) {
-            turns.add(() -> store.finishRebuild(this::completenessChanged));
+            turns.add(() -> store.rebuild().finish(this::completenessChanged));
         }
     }
 
@@ -102,9 +102,9 @@ public final class IncomingRebuild extends IncomingSession {
             return;
         }
         acknowledge(Message.SessionAck.Phase.PROGRESS, 0, "");
-        if (!checkpointing && sink.cursor() == Blocks.END && store.settledLsn() >= contract.targetLsn()) {
+        if (!checkpointing && sink.cursor() == Blocks.END && store.log().settledLsn() >= contract.targetLsn()) {
             checkpointing = true;
-            store.checkpoint(store.settledLsn(), floor -> {
+            store.log().checkpoint(store.log().settledLsn(), floor -> {
                 completed = true;
                 acknowledge(Message.SessionAck.Phase.COMPLETED, floor.lsn(), "");
             });
@@ -136,14 +136,15 @@ public final class IncomingRebuild extends IncomingSession {
                 new BaseSink.Plan(contract.base(), rebuild.resumed(), rebuild.snapshots(), rebuild.reservationBytes());
         if (isClosed()) {
             turns.next();
-        } else if (plan.trustsStore() && contract.base().lsn() < store.committedLsn()) {
+        } else if (plan.trustsStore() && contract.base().lsn() < store.log().committedLsn()) {
             refuse("the base " + contract.base() + " is older than what the store has taken in");
         } else {
-            store.beginRebuild(
-                    plan,
-                    this::accept,
-                    detail -> lackRoom(plan, detail),
-                    () -> refuse("the store has taken a snapshot since it gave its facts"));
+            store.rebuild()
+                    .begin(
+                            plan,
+                            this::accept,
+                            detail -> lackRoom(plan, detail),
+                            () -> refuse("the store has taken a snapshot since it gave its facts"));
         }
     }
 
@@ -162,8 +163,10 @@ public final class IncomingRebuild extends IncomingSession {
         if (plan.trustsStore()) {
             listener.deltaDidNotFit();
             refuse(detail);
-        } else if (!isClosed() && store.storedBytes() > 0 && rebuild.reservationBytes() <= bytesIfEmptied(store)) {
-            store.empty(plan, () -> {
+        } else if (!isClosed()
+                && store.views().storedBytes() > 0
+                && rebuild.reservationBytes() <= bytesIfEmptied(store)) {
+            store.rebuild().empty(plan, () -> {
                 fail("the disk was too full, so the stale data was dropped to make room for the next try");
                 completenessChanged();
             });

@@ -66,7 +66,7 @@ public abstract sealed class IncomingSession permits IncomingCatchUp, IncomingRe
     }
 
     public final void storeAdvanced() {
-        while (!frameEnds.isEmpty() && frameEnds.getFirst() <= store.durableLsn()) {
+        while (!frameEnds.isEmpty() && frameEnds.getFirst() <= store.log().durableLsn()) {
             frameEnds.removeFirst();
             primary.accept(new Message.SessionDataAck(id(), false));
         }
@@ -77,8 +77,8 @@ public abstract sealed class IncomingSession permits IncomingCatchUp, IncomingRe
         if (take(records)) {
             frameEnds.addLast(records.last().lsn());
         } else {
-            fail("records from " + records.previous() + " do not continue the log at " + store.head()
-                    + ", or memory is short");
+            fail("records from " + records.previous() + " do not continue the log at "
+                    + store.log().head() + ", or memory is short");
         }
     }
 
@@ -94,7 +94,7 @@ public abstract sealed class IncomingSession permits IncomingCatchUp, IncomingRe
                     id(),
                     contract.kind(),
                     phase,
-                    store.durableLsn(),
+                    store.log().durableLsn(),
                     viewsHeld(),
                     baseProgress(),
                     baseProgress() == Blocks.END || contract.rebuild() == null,

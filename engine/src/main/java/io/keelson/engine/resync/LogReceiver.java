@@ -2,12 +2,12 @@ package io.keelson.engine.resync;
 
 import io.keelson.engine.flow.Pacing;
 import io.keelson.engine.host.Turns;
-import io.keelson.engine.store.Store;
 /// Takes a primary's records into a follower's log, from whichever lane they come.
+import io.keelson.engine.store.StoreLog;
 import io.keelson.engine.wire.Records;
 
 public final class LogReceiver {
-    private final Store store;
+    private final StoreLog store;
     private final Turns turns;
     private final long epoch;
     private final Pacing pacing;
@@ -15,7 +15,7 @@ public final class LogReceiver {
     private long backlogBytes;
 
     /// @param turns nothing is appended while one of them runs
-    public LogReceiver(Store store, Turns turns, long epoch, Pacing pacing) {
+    public LogReceiver(StoreLog store, Turns turns, long epoch, Pacing pacing) {
         this.store = store;
         this.turns = turns;
         this.epoch = epoch;

@@ -65,7 +65,7 @@ public final class RebuildSession extends Session {
         if (viewsLacking(agreed) > 1) {
             return agreed.base().lsn();
         }
-        long committedLsn = store.committedLsn();
+        long committedLsn = store.log().committedLsn();
         return viewsLacking(agreed) > 0 ? Math.min(committedLsn, lsnBeforeSnapshot) : committedLsn;
     }
 
@@ -124,9 +124,9 @@ public final class RebuildSession extends Session {
     /// The base is never older than anything that the learner has taken in (R10). A new primary may not know yet that
     /// so much is committed, so it takes the learner's word as a commit notice.
     private void freeze() {
-        store.commit(learner.highest);
-        listener.pinMoved(store.appliedLsn());
-        store.openBase(store.committedLsn(), learner.trusted, learner.newestKept, (opened, delta) -> {
+        store.log().commit(learner.highest);
+        listener.pinMoved(store.log().appliedLsn());
+        store.rebuild().openBase(store.log().committedLsn(), learner.trusted, learner.newestKept, (opened, delta) -> {
             if (hasEnded()) {
                 opened.release();
                 return;
@@ -139,7 +139,7 @@ public final class RebuildSession extends Session {
                     opened.totalBytes(),
                     opened.reservationBytes(),
                     redundancy.copiesInSync());
-            offer(opened.position(), store.committedLsn(), rebuild);
+            offer(opened.position(), store.log().committedLsn(), rebuild);
         });
     }
 

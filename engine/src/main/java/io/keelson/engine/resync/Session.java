@@ -37,7 +37,6 @@ public abstract sealed class Session permits CatchUpSession, RebuildSession {
     private long sentLsn;
     private int framesInFlight;
     private boolean reading;
-    private boolean pumping;
 
     /// Whoever started the session. It abandons one that has failed.
     public interface Listener {
@@ -150,24 +149,23 @@ public abstract sealed class Session permits CatchUpSession, RebuildSession {
 
     /// Sends what the windows allow, once the replica has accepted.
     public final void pump() {
-        if (pumping || contract == null || lastAck == null) {
+        if (contract == null || lastAck == null) {
             return;
         }
-        pumping = true;
-        while (!ended
+        if (!ended
                 && !reading
                 && framesInFlight < pacing.settings().sessionWindowFrames()
                 && !pacing.mustShed((long) framesInFlight * pacing.settings().frameBytes())
                 && sentLsn < laneEndLsn(contract)) {
-            if (sentLsn < store.retainedAfterLsn()) {
+            if (sentLsn < store.log().retainedAfterLsn()) {
                 listener.sessionFailed("the replica was too slow, and the WAL that it needs is no longer kept");
             } else {
                 reading = true;
-                store.readRecords(
-                        sentLsn, laneEndLsn(contract), pacing.settings().frameBytes(), this::send);
+                store.log()
+                        .readRecords(
+                                sentLsn, laneEndLsn(contract), pacing.settings().frameBytes(), this::send);
             }
         }
-        pumping = false;
         if (!ended) {
             pumpBase();
         }
@@ -183,12 +181,15 @@ public abstract sealed class Session permits CatchUpSession, RebuildSession {
             listener.sessionFailed("the WAL that the replica needs is damaged on the primary");
             return;
         }
-        if (sentLsn < store.history().firstLsn()) {
+        if (sentLsn < store.log().history().firstLsn()) {
             listener.sessionFailed("the replica is too many epochs behind");
             return;
         }
-        Records records =
-                Records.after(sentLsn, sendable(requireNonNull(contract), list), store.history(), store.committedLsn());
+        Records records = Records.after(
+                sentLsn,
+                sendable(requireNonNull(contract), list),
+                store.log().history(),
+                store.log().committedLsn());
         if (!ended && !records.list().isEmpty()) {
             sentLsn = records.last().lsn();
             framesInFlight++;

@@ -98,11 +98,6 @@ public final class DiskStores {
         return found;
     }
 
-    // CALLERS: create(name, storeId, salt, authority)
-    public void create(StoreName name, String storeId, long salt, String authority, int version) throws IOException {
-        create(name, storeId, salt, authority);
-    }
-
     /// Makes an empty store, unless the replica has one here.
     public void create(StoreName name, String storeId, long salt, String authority) throws IOException {
         if (exists(name.volumeId(), name.replica())) {

@@ -31,9 +31,6 @@ import org.roaringbitmap.RoaringBitmap;
 /// Finds and mends rot in one store. A mend puts back the very bytes that a slot should hold, so it needs no record
 /// in the log, and serves every view that shares the slot.
 public final class StoreRepair {
-    // CALLERS: Snapshot.LIVE
-    public static final long LIVE = Snapshot.LIVE;
-
     private final StoreWork work;
     private final StoreDirectory directory;
     private final Extent extent;
@@ -60,11 +57,6 @@ public final class StoreRepair {
         this.applier = pipeline.applier;
         this.checkpointer = pipeline.checkpointer;
         this.uncached = new UncachedBlocks(extent.files);
-    }
-
-    // CALLERS: store.geometry()
-    public int chunkBlocks() {
-        return extent.chunkBlocks;
     }
 
     /// The views in the order of a scrub: the volume, then its snapshots from the newest on.

@@ -8,6 +8,7 @@ import io.keelson.engine.block.BaseBatch;
 import io.keelson.engine.block.Blocks;
 import io.keelson.engine.block.Change;
 import io.keelson.engine.block.Encoding;
+import io.keelson.engine.block.Geometry;
 import io.keelson.engine.block.History;
 import io.keelson.engine.block.LostBlocks;
 import io.keelson.engine.block.RebuildProgress;
@@ -24,11 +25,11 @@ public final class FrameReader {
     private static final List<FrameType> TYPES = List.of(FrameType.values());
 
     private final ByteBuf in;
-    private final int chunkBlocks;
+    private final Geometry geometry;
 
-    private FrameReader(ByteBuf in, int chunkBlocks) {
+    private FrameReader(ByteBuf in, Geometry geometry) {
         this.in = in;
-        this.chunkBlocks = chunkBlocks;
+        this.geometry = geometry;
     }
 
     public static final class MalformedFrameException extends Exception {
@@ -38,7 +39,7 @@ public final class FrameReader {
     }
 
     /// The buffers in the result are slices of `frame`, not retained.
-    public static Envelope decode(ByteBuf frame, int chunkBlocks) throws MalformedFrameException {
+    public static Envelope decode(ByteBuf frame, Geometry geometry) throws MalformedFrameException {
         try {
             var envelope = new Envelope(
                     frame.readUnsignedShort(),
@@ -46,7 +47,7 @@ public final class FrameReader {
                     Encoding.readText(frame),
                     Encoding.readText(frame),
                     frame.readLong(),
-                    new FrameReader(frame, chunkBlocks).message());
+                    new FrameReader(frame, geometry).message());
             Encoding.require(!frame.isReadable(), "bytes follow the message");
             return envelope;
         } catch (IllegalArgumentException | IndexOutOfBoundsException malformed) {
@@ -79,8 +80,8 @@ public final class FrameReader {
             case COMMITTED -> new Message.Reply(in.readLong(), in.readLong(), new Outcome.Committed());
             case DATA -> new Message.Reply(in.readLong(), in.readLong(), new Outcome.Data(rest()));
             case DESCRIBED -> new Message.Reply(in.readLong(), in.readLong(), described());
-            case REPAIR_REQUEST -> new Message.RepairRequest(in.readLong(), RepairCodec.readStep(in, chunkBlocks));
-            case REPAIR_REPLY -> new Message.RepairReply(in.readLong(), RepairCodec.readResult(in, chunkBlocks));
+            case REPAIR_REQUEST -> new Message.RepairRequest(in.readLong(), RepairCodec.readStep(in, geometry));
+            case REPAIR_REPLY -> new Message.RepairReply(in.readLong(), RepairCodec.readResult(in, geometry));
             case READ_RANGE -> readRange();
             case RANGE_DATA -> new Message.RangeData(in.readLong(), range());
             case RANGE_REFUSED -> new Message.RangeRefused(in.readLong(), text());
@@ -159,7 +160,7 @@ public final class FrameReader {
         Encoding.requireBlocks(endBlock, 0);
         List<BaseBatch.Hole> holes = Encoding.readList(in, _ -> new BaseBatch.Hole(in.readLong(), in.readLong()));
         holes.forEach(hole -> Encoding.requireBlocks(hole.firstBlock(), hole.endBlock() - hole.firstBlock()));
-        List<BaseBatch.Chunk> chunks = Encoding.readList(in, _ -> chunk());
+        List<BaseBatch.Chunk> chunks = Encoding.readList(in, geometry::readBatchChunk);
         int[] checksums = Encoding.readInts(
                 in,
                 chunks.stream()
@@ -188,17 +189,6 @@ public final class FrameReader {
         // These blocks become records, which have no way to say that one is lost.
         Encoding.require(!LostBlocks.anyMarked(batch), "a block fails its checksum");
         return new SnapshotRange(batch, nextBlock, totalBytes);
-    }
-
-    private BaseBatch.Chunk chunk() {
-        var chunk = new BaseBatch.Chunk(in.readLong(), in.readLong(), in.readLong());
-        Encoding.require(
-                chunk.index() >= 0
-                        && chunk.index() < Blocks.END / chunkBlocks
-                        && (chunk.present() & ~chunk.covered()) == 0
-                        && Long.SIZE - Long.numberOfLeadingZeros(chunk.covered()) <= chunkBlocks,
-                "blocks lie outside their chunk");
-        return chunk;
     }
 
     private Operation append() {

@@ -1,14 +1,11 @@
 package io.keelson.engine.wire;
 
-import static io.keelson.engine.block.Blocks.BLOCK_BYTES;
-
 import io.keelson.authority.Position;
-import io.keelson.engine.block.Blocks;
 import io.keelson.engine.block.ChunkCopy;
 import io.keelson.engine.block.Encoding;
+import io.keelson.engine.block.Geometry;
 import io.keelson.engine.block.Inspection;
 import io.netty.buffer.ByteBuf;
-import io.netty.buffer.ByteBufUtil;
 
 /// The binary form of steps of a repair and their answers. Readers throw as those of [Encoding] do.
 final class RepairCodec {
@@ -39,17 +36,17 @@ final class RepairCodec {
         }
     }
 
-    static RepairStep readStep(ByteBuf in, int chunkBlocks) {
+    static RepairStep readStep(ByteBuf in, Geometry geometry) {
         return switch (in.readByte()) {
             case SURVEY ->
                 new RepairStep.Survey(
                         Encoding.readPosition(in),
                         in.readLong(),
-                        readChunk(in, chunkBlocks),
+                        geometry.readChunkIndex(in),
                         in.readBoolean(),
                         in.readBoolean());
-            case FETCH -> new RepairStep.Fetch(Encoding.readPosition(in), in.readLong(), readChunk(in, chunkBlocks));
-            case MEND -> new RepairStep.Mend(Encoding.readPosition(in), in.readLong(), readGoodCopy(in, chunkBlocks));
+            case FETCH -> new RepairStep.Fetch(Encoding.readPosition(in), in.readLong(), geometry.readChunkIndex(in));
+            case MEND -> new RepairStep.Mend(Encoding.readPosition(in), in.readLong(), readGoodCopy(in, geometry));
             case CHECK_FILES -> new RepairStep.CheckFiles();
             case CONDEMN -> new RepairStep.Condemn(Encoding.readText(in));
             default -> throw new IllegalArgumentException("unknown kind of step");
@@ -67,12 +64,12 @@ final class RepairCodec {
         }
     }
 
-    static RepairResult readResult(ByteBuf in, int chunkBlocks) {
+    static RepairResult readResult(ByteBuf in, Geometry geometry) {
         return switch (in.readByte()) {
             case NOT_NOW -> new RepairResult.NotNow();
             case INSPECTED ->
                 new RepairResult.Inspected(new Inspection(
-                        in.readLong(), in.readLong(), Encoding.readList(in, _ -> readCopy(in, chunkBlocks))));
+                        in.readLong(), in.readLong(), Encoding.readList(in, _ -> geometry.readCopy(in))));
             case MENDED -> new RepairResult.Mended(in.readInt());
             default -> throw new IllegalArgumentException("unknown kind of result");
         };
@@ -89,31 +86,9 @@ final class RepairCodec {
         out.writeInt(copy.data().length).writeBytes(copy.data());
     }
 
-    private static ChunkCopy readCopy(ByteBuf in, int chunkBlocks) {
-        var copy = new ChunkCopy(
-                readChunk(in, chunkBlocks),
-                in.readLong(),
-                in.readLong(),
-                Encoding.readInts(in, chunkBlocks),
-                ByteBufUtil.getBytes(in.readSlice(Encoding.readCount(in))));
-        Encoding.require(
-                Long.SIZE - Long.numberOfLeadingZeros(copy.present()) <= chunkBlocks
-                        && (copy.damaged() & ~copy.present()) == 0,
-                "blocks lie outside their chunk");
-        Encoding.require(
-                copy.data().length == 0 || copy.data().length == chunkBlocks * BLOCK_BYTES, "not a whole chunk");
-        return copy;
-    }
-
-    private static ChunkCopy readGoodCopy(ByteBuf in, int chunkBlocks) {
-        ChunkCopy copy = readCopy(in, chunkBlocks);
+    private static ChunkCopy readGoodCopy(ByteBuf in, Geometry geometry) {
+        ChunkCopy copy = geometry.readCopy(in);
         Encoding.require(copy.data().length > 0 && copy.intact() == copy.present(), "a block fails its checksum");
         return copy;
-    }
-
-    private static long readChunk(ByteBuf in, int chunkBlocks) {
-        long chunk = in.readLong();
-        Encoding.require(chunk >= 0 && chunk < Blocks.END / chunkBlocks, "a chunk lies outside any volume");
-        return chunk;
     }
 }

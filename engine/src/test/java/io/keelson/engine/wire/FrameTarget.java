@@ -3,6 +3,7 @@ package io.keelson.engine.wire;
 import static io.keelson.engine.block.Blocks.BLOCK_BYTES;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.keelson.engine.block.Geometry;
 import io.keelson.engine.fuzz.Target;
 import io.keelson.engine.simulation.Simulation;
 import io.keelson.engine.simulation.cluster.Watcher;
@@ -20,7 +21,7 @@ import java.util.zip.CRC32C;
 /// A frame is refused as malformed, or else is one that this code could have written, and brings no block that fails
 /// its checksum. The seeds carry blocks with their checksums, which cover nothing else, so the fuzzer gets past them.
 public final class FrameTarget implements Target {
-    private static final int CHUNK_BLOCKS = 4;
+    private static final Geometry GEOMETRY = new Geometry(4);
     private static final int SIMULATIONS = 100;
     private static final int MAX_SEED_BYTES = 3 * BLOCK_BYTES;
 
@@ -29,7 +30,7 @@ public final class FrameTarget implements Target {
         ByteBuf frame = Unpooled.wrappedBuffer(input.clone());
         Envelope envelope;
         try {
-            envelope = FrameReader.decode(frame, CHUNK_BLOCKS);
+            envelope = FrameReader.decode(frame, GEOMETRY);
         } catch (FrameReader.MalformedFrameException refused) {
             assertThat(frame.refCnt()).isOne();
             return;
@@ -37,7 +38,7 @@ public final class FrameTarget implements Target {
         checkBlocksIn(envelope.message());
         byte[] written = encode(envelope);
         assertThat(frame.refCnt()).as("references to the frame").isOne();
-        assertThat(encode(FrameReader.decode(Unpooled.wrappedBuffer(written), CHUNK_BLOCKS)))
+        assertThat(encode(FrameReader.decode(Unpooled.wrappedBuffer(written), GEOMETRY)))
                 .isEqualTo(written);
     }
 

@@ -1,6 +1,7 @@
 package io.keelson.agent.transfer;
 
 import io.keelson.agent.transport.TransferServer;
+import io.keelson.engine.block.Geometry;
 import io.keelson.engine.block.SnapshotRange;
 import io.keelson.engine.host.Loop;
 import io.keelson.transfer.Frame;
@@ -52,10 +53,10 @@ final class Conversation implements TransferServer.Visit {
         }
 
         /// @param range lent
-        void give(long firstBlock, SnapshotRange range, int chunkBlocks) {
+        void give(long firstBlock, SnapshotRange range, Geometry geometry) {
             if (!ended) {
-                Frame stretch = Stretches.of(firstBlock, range, chunkBlocks);
-                parts = List.of(head(stretch), range.batch().data().retain());
+                Frame segment = Segments.of(firstBlock, range, geometry);
+                parts = List.of(head(segment), range.batch().data().retain());
                 sendDue();
             }
         }

@@ -6,12 +6,12 @@ import io.keelson.agent.linux.Buffers;
 import io.keelson.agent.linux.ReadOnlyDisk;
 import io.keelson.authority.Authority;
 import io.keelson.authority.Lineage;
+import io.keelson.engine.block.BlockView;
 import io.keelson.engine.block.Snapshot;
 import io.keelson.engine.host.Disk;
 import io.keelson.engine.store.DiskStores;
 import io.keelson.engine.store.disk.StoreSettings;
 import io.keelson.engine.store.offline.ClosedStore;
-import io.keelson.engine.store.offline.ClosedView;
 import io.keelson.transfer.ImageSegment;
 import io.keelson.transfer.ImageTarget;
 import java.io.IOException;
@@ -199,8 +199,8 @@ public final class ImageCommand implements Callable<Integer> {
     }
 
     /// Returns the next block that may hold data.
-    private long copy(ClosedView view, long firstBlock, ImageTarget target, RoaringBitmap damaged) throws IOException {
-        ClosedView.Reading reading = view.read(firstBlock, firstBlock + ImageSegment.BLOCKS);
+    private long copy(BlockView view, long firstBlock, ImageTarget target, RoaringBitmap damaged) throws IOException {
+        BlockView.Reading reading = view.read(firstBlock, firstBlock + ImageSegment.BLOCKS);
         try {
             damaged.or(reading.damaged());
             if (!damaged.isEmpty() && !allowDamage) {
@@ -208,7 +208,7 @@ public final class ImageCommand implements Callable<Integer> {
                         "the block at byte %d fails its checksum. Use another replica, or add --allow-damage to get the rest."
                                 .formatted(Integer.toUnsignedLong(damaged.first()) * BLOCK_BYTES));
             }
-            target.write(Stretches.of(firstBlock, reading.range(), view.chunkBlocks()));
+            target.write(Segments.of(firstBlock, reading.range(), view.geometry()));
             return reading.range().nextBlock();
         } finally {
             reading.range().batch().data().release();

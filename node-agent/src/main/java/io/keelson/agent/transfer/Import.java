@@ -44,8 +44,8 @@ final class Import implements Conversation.Role, ImageImport.Sender {
     public void serve(Frame request, ByteBuf bytes, Conversation.Answer answer) throws ProtocolException {
         unconfirmed.addLast(answer);
         switch (request) {
-            case ImageSegment stretch
-            when !stretch.present().isEmpty() -> target.write(Stretches.toRange(stretch, bytes, target.chunkBlocks()));
+            case ImageSegment segment
+            when !segment.present().isEmpty() -> target.write(Segments.toRange(segment, bytes, target.geometry()));
             case Frame.Seal(var sizeBytes, var dataBytes) -> target.seal(sizeBytes, dataBytes);
             default -> throw new ProtocolException("an import takes only data, and a seal");
         }

@@ -1,12 +1,12 @@
 package io.keelson.agent.transfer;
 
+import io.keelson.engine.block.BlockView;
 import io.keelson.engine.block.SnapshotRange;
 import io.keelson.engine.host.Disk;
 import io.keelson.engine.host.Loop;
 import io.keelson.engine.replica.Replica;
 import io.keelson.engine.store.DiskStores;
 import io.keelson.engine.store.offline.ClosedStore;
-import io.keelson.engine.store.offline.ClosedView;
 import io.keelson.transfer.Frame;
 import io.keelson.transfer.ImageSegment;
 import java.io.IOException;
@@ -27,7 +27,7 @@ final class RetiredExport implements Export {
     private @Nullable Opening opening;
     private int pending;
 
-    private record Opening(ClosedStore store, ClosedView view, Frame answer) {}
+    private record Opening(ClosedStore store, BlockView view, Frame answer) {}
 
     private RetiredExport(Replica replica, DiskStores stores, Conversation conversation) {
         this.replica = replica;
@@ -73,11 +73,11 @@ final class RetiredExport implements Export {
         if (opening == null) {
             throw new ProtocolException("a read came before the greeting was answered");
         }
-        ClosedView view = opening.view;
+        BlockView view = opening.view;
         offload(() -> view.read(firstBlock, firstBlock + ImageSegment.BLOCKS), reading -> {
             SnapshotRange range = reading.range();
             if (reading.damaged().isEmpty()) {
-                answer.give(firstBlock, range, view.chunkBlocks());
+                answer.give(firstBlock, range, view.geometry());
             } else {
                 long offset = Integer.toUnsignedLong(reading.damaged().first()) * ImageSegment.BLOCK_BYTES;
                 conversation.refuse("the block at byte " + offset + " fails its checksum." + OFFLINE, true);

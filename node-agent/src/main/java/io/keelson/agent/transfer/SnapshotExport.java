@@ -1,5 +1,6 @@
 package io.keelson.agent.transfer;
 
+import io.keelson.engine.block.Geometry;
 import io.keelson.authority.Lineage;
 import io.keelson.authority.Transfers;
 import io.keelson.engine.replica.Replica;
@@ -12,7 +13,7 @@ import java.util.List;
 import java.util.Optional;
 
 /// Reads the snapshot that the volume's authority grants a transfer, from any replica that has it.
-record SnapshotExport(List<Replica> replicas, Lineage.Snapshot entry, int chunkBlocks, Conversation conversation)
+record SnapshotExport(List<Replica> replicas, Lineage.Snapshot entry, Geometry geometry, Conversation conversation)
         implements Export {
     static void begin(Invitation invitation, List<Replica> replicas, Conversation conversation) {
         Optional<Lineage.Snapshot> granted = replicas.stream()
@@ -28,11 +29,11 @@ record SnapshotExport(List<Replica> replicas, Lineage.Snapshot entry, int chunkB
         Lineage.Snapshot entry = granted.orElseThrow();
         Store store = holder.get();
         conversation
-                .begin(new SnapshotExport(replicas, entry, store.superblock().chunkBlocks(), conversation))
+                .begin(new SnapshotExport(replicas, entry, store.geometry(), conversation))
                 .give(new Frame.Opened(
-                        store.snapshots().numbered(entry.number()).orElseThrow().position(),
+                        store.views().snapshot(entry.number()).orElseThrow().position(),
                         entry.sizeBytes(),
-                        store.snapshots().dataBytes(entry.number()),
+                        store.views().dataBytes(entry.number()),
                         UncommittedTail.NONE));
     }
 
@@ -43,7 +44,7 @@ record SnapshotExport(List<Replica> replicas, Lineage.Snapshot entry, int chunkB
                 entry,
                 firstBlock,
                 firstBlock + ImageSegment.BLOCKS,
-                range -> answer.give(firstBlock, range, chunkBlocks),
+                range -> answer.give(firstBlock, range, geometry),
                 reason -> conversation.refuse(reason, false));
     }
 

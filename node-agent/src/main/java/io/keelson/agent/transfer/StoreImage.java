@@ -1,12 +1,12 @@
 package io.keelson.agent.transfer;
 
+import io.keelson.engine.block.BlockView;
 import io.keelson.authority.Authority;
 import io.keelson.authority.Lineage;
 import io.keelson.authority.Position;
 import io.keelson.engine.block.Snapshot;
 import io.keelson.engine.replica.AuthorityText;
 import io.keelson.engine.store.offline.ClosedStore;
-import io.keelson.engine.store.offline.ClosedView;
 import io.keelson.transfer.Frame;
 import io.keelson.transfer.ImageSegment;
 import io.keelson.transfer.UncommittedTail;
@@ -17,22 +17,22 @@ import java.util.Optional;
 ///
 /// @param position that of the last record in it
 /// @param doubt why it must not pass for the volume's data, although each block may be intact
-record StoreImage(ClosedView view, Position position, long sizeBytes, UncommittedTail tail, Optional<String> doubt) {
+record StoreImage(BlockView view, Position position, long sizeBytes, UncommittedTail tail, Optional<String> doubt) {
     static Authority authorityIn(ClosedStore store) throws IOException {
         return AuthorityText.read(store.superblock().authority());
     }
 
     static StoreImage ofVolume(ClosedStore store, boolean includeUncommitted) throws IOException {
         Authority authority = authorityIn(store);
-        ClosedView view = store.volume(includeUncommitted);
-        Position position = includeUncommitted ? store.head() : store.committed();
+        BlockView view = store.volume(includeUncommitted);
+        Position position = includeUncommitted ? store.log().head() : store.committed();
         return new StoreImage(
                 view,
                 position,
                 // A write to a grown volume can come before the authority that grew it.
                 Math.max(authority.spec().sizeBytes(), view.endBlock() * ImageSegment.BLOCK_BYTES),
                 new UncommittedTail(
-                        store.head().lsn() - store.committed().lsn(), store.uncommittedBytes(), store.hasTornTail()),
+                        store.log().head().lsn() - store.committed().lsn(), store.uncommittedBytes(), store.hasTornTail()),
                 condemned(store).or(() -> unfinished(authority.lineage(), position)));
     }
 

@@ -1,6 +1,7 @@
 package io.keelson.engine.store.offline;
 
 import io.keelson.authority.Position;
+import io.keelson.engine.block.BlockView;
 import io.keelson.engine.block.Blocks;
 import io.keelson.engine.block.Change;
 import io.keelson.engine.block.History;
@@ -140,13 +141,12 @@ public final class ClosedStore implements Closeable {
         return List.copyOf(byNumber.values());
     }
 
-    // CALLERS: hold the result of this and of `snapshot` as a BlockView, and then make that their return type.
-    public ClosedView volume(boolean includeUncommitted) {
+    public BlockView volume(boolean includeUncommitted) {
         return new ClosedView(extent.files, extent.map, includeUncommitted ? records : upTo(scan.settledLsn));
     }
 
     /// @param snapshot one of [#snapshots]
-    public ClosedView snapshot(Snapshot snapshot) {
+    public BlockView snapshot(Snapshot snapshot) {
         ChunkMap base =
                 extent.snapshots.view(snapshot.number()).map(view -> view.map).orElse(extent.map);
         return new ClosedView(extent.files, base, upTo(snapshot.position().lsn()));

@@ -77,11 +77,6 @@ public final class ClosedView implements BlockView {
         }
     }
 
-    // CALLERS: view.geometry()
-    public int chunkBlocks() {
-        return geometry.chunkBlocks();
-    }
-
     @Override
     public Geometry geometry() {
         return geometry;

@@ -135,7 +135,7 @@ public final class SimulatedCluster {
     private Envelope decode(byte[] frame) {
         try {
             return FrameReader.decode(
-                    Unpooled.wrappedBuffer(frame), shape.node().store().chunkBlocks());
+                    Unpooled.wrappedBuffer(frame), shape.node().store().geometry());
         } catch (FrameReader.MalformedFrameException malformed) {
             throw new Violation("a malformed frame was sent: " + malformed.getMessage());
         }

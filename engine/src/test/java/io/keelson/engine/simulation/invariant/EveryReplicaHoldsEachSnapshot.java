@@ -60,7 +60,7 @@ final class EveryReplicaHoldsEachSnapshot implements Invariant {
             var lists = new HashSet<List<Snapshot>>();
             for (String voter : authority.voters()) {
                 try (StoreAlone alone = StoreAlone.open(cluster, authority, voter)) {
-                    lists.add(alone.store().snapshots().list());
+                    lists.add(alone.store().views().snapshots());
                     check(alone, authority.lineage());
                 }
             }
@@ -70,7 +70,7 @@ final class EveryReplicaHoldsEachSnapshot implements Invariant {
     }
 
     private void check(StoreAlone alone, Lineage lineage) {
-        List<Snapshot> held = alone.store().snapshots().list();
+        List<Snapshot> held = alone.store().views().snapshots();
         List<List<Long>> found = held.stream()
                 .map(snapshot -> List.of(snapshot.number(), snapshot.takenMillis(), snapshot.sizeBytes()))
                 .toList();
@@ -102,11 +102,11 @@ final class EveryReplicaHoldsEachSnapshot implements Invariant {
         for (int index = 0; index < held.size(); index++) {
             Position next = index + 1 < held.size()
                     ? held.get(index + 1).position()
-                    : alone.store().head();
+                    : alone.store().log().head();
             mostChunks += records.chunksTouched(held.get(index).position(), next, chunkBlocks)
                     .orElse(cluster.shape().blocks() / chunkBlocks);
         }
-        long bytes = alone.store().snapshots().totalBytes();
+        long bytes = alone.store().views().snapshotBytes();
         Violation.unless(
                 bytes <= mostChunks * chunkBlocks * BLOCK_BYTES,
                 "the snapshots of %s take %d bytes, though only %d chunks changed between them",

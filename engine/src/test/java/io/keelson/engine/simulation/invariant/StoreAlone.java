@@ -33,7 +33,7 @@ record StoreAlone(SimulatedCluster cluster, String replica, FakeLoop loop, Store
                 done -> loop.offload(() -> stores.open(name, member.storeId()), done, failure -> {
                     throw new Violation("the store of " + voter + " does not open: " + failure);
                 }));
-        Violation.unless(store.rebuildProgress().isEmpty(), "the voter %s is incomplete", voter);
+        Violation.unless(store.rebuild().progress().isEmpty(), "the voter %s is incomplete", voter);
         return new StoreAlone(cluster, voter, loop, store);
     }
 
@@ -52,12 +52,13 @@ record StoreAlone(SimulatedCluster cluster, String replica, FakeLoop loop, Store
     private int[] content() {
         byte[] bytes = await(
                 cluster,
-                done -> store.read(
-                        0,
-                        cluster.shape().blocks(),
-                        store.head().lsn(),
-                        data -> done.accept(ByteBufUtil.getBytes(data.orElseThrow(
-                                () -> new Violation("a block of " + replica + " fails its checksum"))))));
+                done -> store.reads()
+                        .read(
+                                0,
+                                cluster.shape().blocks(),
+                                store.log().head().lsn(),
+                                data -> done.accept(ByteBufUtil.getBytes(data.orElseThrow(
+                                        () -> new Violation("a block of " + replica + " fails its checksum"))))));
         return cluster.cells().values(bytes, cluster.cells().all());
     }
 
@@ -77,13 +78,12 @@ record StoreAlone(SimulatedCluster cluster, String replica, FakeLoop loop, Store
     private boolean read(Snapshot snapshot, int firstBlock, int endBlock, int[] values) {
         return await(
                 cluster,
-                done -> store.readSnapshot(snapshot.number(), firstBlock, endBlock, found -> {
-                    found.ifPresent(range -> range.writes(store.superblock().chunkBlocks())
-                            .forEach(write -> {
-                                Span span = Span.ofBlocks((int) write.firstBlock(), write.blockCount());
-                                int[] held = cluster.cells().values(ByteBufUtil.getBytes(write.data()), span);
-                                System.arraycopy(held, 0, values, span.first(), held.length);
-                            }));
+                done -> store.views().readSnapshot(snapshot.number(), firstBlock, endBlock, found -> {
+                    found.ifPresent(range -> store.geometry().writes(range).forEach(write -> {
+                        Span span = Span.ofBlocks((int) write.firstBlock(), write.blockCount());
+                        int[] held = cluster.cells().values(ByteBufUtil.getBytes(write.data()), span);
+                        System.arraycopy(held, 0, values, span.first(), held.length);
+                    }));
                     done.accept(found.isPresent());
                 }));
     }

@@ -11,31 +11,42 @@ enum ReplicationMutation implements Mutation {
             engine("Membership", "next == null ? held : Math.min(held, heldByWriteQuorum(next, durableLsn))", "held")),
     NO_EPOCH_START_RECORD(
             engine("Primary", "append(new Change.EpochStart());", ""),
-            engine("Primary", "epochStartLsn = store.head().lsn() + 1;", "epochStartLsn = store.head().lsn();"),
-            engine("Primary", "&& held > store.committedLsn()", "&& (held > store.committedLsn() || !started)"),
+            engine(
+                    "Primary",
+                    "epochStartLsn = store.log().head().lsn() + 1;",
+                    "epochStartLsn = store.log().head().lsn();"),
+            engine(
+                    "Primary",
+                    "&& held > store.log().committedLsn()",
+                    "&& (held > store.log().committedLsn() || !started)"),
             engine("Primary", "onlyStart ? head - 1 : head", "head")),
     PROPOSE_A_SET_THAT_LACKS_THE_LOG(
             engine("Membership", "|| heldBy(Quorums.majority(next.size()), next, durableLsn) < lsn", "")),
     REBUILD_A_VOTER(
             engine("Peer", "if (membership.isVoter(replica()))", "if (false)"),
             PlannerMutation.rebuildingVoterStays(),
-            engine("Roles", "return store.rebuildProgress().isEmpty() ? store.head() : null", "return store.head()")),
+            engine(
+                    "Roles",
+                    "return store.rebuild().progress().isEmpty() ? store.log().head() : null",
+                    "return store.log().head()")),
     UNCOMMITTED_RECORDS_IN_A_REBUILD(
             uncommittedWalLane(),
             engine(
                     "IncomingSession",
                     "frameEnds.addLast(records.last().lsn());",
-                    "frameEnds.addLast(records.last().lsn()); if (contract.rebuild() != null) store.commit(records.last());"),
+                    "frameEnds.addLast(records.last().lsn()); if (contract.rebuild() != null) store.log().commit(records.last());"),
             anyFloorIsTrusted(),
             noOlderBaseRefusal()),
-    RESUME_WITH_AN_OLDER_BASE(engine("RebuildSession", "store.commit(learner.highest);", ""), noOlderBaseRefusal()),
+    RESUME_WITH_AN_OLDER_BASE(
+            engine("RebuildSession", "store.log().commit(learner.highest);", ""), noOlderBaseRefusal()),
     WIPED_STORE_COMES_BACK_EMPTY(
             engine("StoreHandle", "boolean create = recorded == null &&", "boolean create ="),
             engine(
                     "StoreHandle",
                     "stores.create(name, newId,",
                     "stores.create(name, recorded == null ? newId : recorded,")),
-    ACKNOWLEDGE_BEFORE_DURABLE(engine("Follower", "store.history().upTo(store.durableLsn())", "store.history()")),
+    ACKNOWLEDGE_BEFORE_DURABLE(
+            engine("Follower", "store.log().history().upTo(store.log().durableLsn())", "store.log().history()")),
     RESTARTED_PRIMARY_KEEPS_ITS_EPOCH(engine(
             "Roles",
             "self.equals(authority.primary())",
@@ -44,8 +55,9 @@ enum ReplicationMutation implements Mutation {
             engine("PublicationGate", "requestEpoch < epoch ?", "false ?"),
             engine("Roles", "&& epoch == gate.epoch()", "")),
     READS_OVERTAKE_RESENT_WRITES(engine("HeldRequests", "doubtfulWrites = sentWrites.size();", "")),
-    READS_SHOW_UNCOMMITTED_RECORDS(engine("ClientPort", "log::committedLsn", "() -> store.head().lsn()")),
-    PARTIAL_WRITE_MERGED_OUT_OF_ORDER(engine("ClientPort", "() -> store.head().lsn()", "log::committedLsn")),
+    READS_SHOW_UNCOMMITTED_RECORDS(
+            engine("ClientPort", "read.count(), log.committedLsn(),", "read.count(), store.log().head().lsn(),")),
+    PARTIAL_WRITE_MERGED_OUT_OF_ORDER(engine("ClientPort", "() -> store.log().head().lsn()", "log::committedLsn")),
     WRITE_WITHOUT_ROOM_COUNTS_AS_STORED(engine("HeldRequests", "doubtfulWrites == 0 && park(id)", "true")),
     READ_FAILS_WHILE_A_COPY_IS_AWAY(
             engine("Repairs", "copies.byReplica().keySet().containsAll(requests.holders())", "true")),
@@ -58,7 +70,7 @@ enum ReplicationMutation implements Mutation {
             }
             inRound = true; awaitedLsn =""")),
     SNAPSHOT_TAKEN_AGAIN(engine(
-            "SnapshotKeeper", "entry.number() > snapshots.lastNumber()", "entry.number() >= snapshots.lastNumber()")),
+            "SnapshotKeeper", "entry.number() > views.lastNumber()", "entry.number() >= views.lastNumber()")),
     SNAPSHOT_READ_WITHOUT_A_GRANT(engine("SnapshotReads", "&& grant.nodes().contains(back.node())", "")),
     SNAPSHOT_OF_AN_OLDER_SIZE(
             engine("SnapshotKeeper", "log.authority().spec().sizeBytes()", "log.authority().spec().sizeBytes() / 2")),
@@ -89,10 +101,13 @@ enum ReplicationMutation implements Mutation {
     }
 
     static Patch uncommittedWalLane() {
-        return engine("RebuildSession", "committedLsn = store.committedLsn();", "committedLsn = store.head().lsn();");
+        return engine(
+                "RebuildSession",
+                "committedLsn = store.log().committedLsn();",
+                "committedLsn = store.log().head().lsn();");
     }
 
     private static Patch noOlderBaseRefusal() {
-        return engine("IncomingRebuild", "contract.base().lsn() < store.committedLsn()", "false");
+        return engine("IncomingRebuild", "contract.base().lsn() < store.log().committedLsn()", "false");
     }
 }

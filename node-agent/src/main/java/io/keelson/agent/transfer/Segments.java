@@ -1,0 +1,25 @@
+package io.keelson.agent.transfer;
+
+import io.keelson.engine.block.BaseBatch;
+import io.keelson.engine.block.Geometry;
+import io.keelson.engine.block.SnapshotRange;
+import io.keelson.transfer.ImageSegment;
+import io.netty.buffer.ByteBuf;
+
+/// Translates between the engine's ranges and the segments of a transfer. No data is copied.
+final class Segments {
+    private Segments() {}
+
+    static ImageSegment of(long firstBlock, SnapshotRange range, Geometry geometry) {
+        BaseBatch batch = range.batch();
+        return new ImageSegment(firstBlock, range.nextBlock(), geometry.presentBlocks(range, firstBlock), batch.checksums(), batch.data().nioBuffer());
+    }
+
+    /// @param frame what the segment was decoded from
+    static SnapshotRange toRange(ImageSegment segment, ByteBuf frame, Geometry geometry) {
+        int bytes = segment.data().remaining();
+        ByteBuf data = frame.slice(frame.writerIndex() - bytes, bytes);
+        long first = segment.firstBlock();
+        return geometry.range(first, first + ImageSegment.BLOCKS, segment.present(), segment.checksums(), data);
+    }
+}
