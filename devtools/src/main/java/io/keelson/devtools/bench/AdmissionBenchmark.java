@@ -1,6 +1,5 @@
 package io.keelson.devtools.bench;
 
-import io.keelson.engine.block.Geometry;
 import io.keelson.authority.Authority;
 import io.keelson.authority.Lineage;
 import io.keelson.authority.Memory;
@@ -9,6 +8,7 @@ import io.keelson.devtools.bench.measure.Fio;
 import io.keelson.devtools.bench.measure.Load;
 import io.keelson.devtools.system.Failure;
 import io.keelson.engine.block.Change;
+import io.keelson.engine.block.Geometry;
 import io.keelson.engine.block.WalRecord;
 import io.keelson.engine.replica.PublicationGate;
 import io.keelson.engine.store.disk.StoreSettings;

@@ -11,20 +11,22 @@ import java.util.List;
 /// A stretch of a rebuild's base. It brings every block that has to be sent, from the last batch's end up to
 /// `endBlock`.
 @SuppressWarnings("ArrayRecordComponent") // As in a write: never compared.
-public record BaseBatch(long endBlock, List<Hole> holes, List<Chunk> chunks, int[] checksums, ByteBuf data) {
+public record BaseBatch(long endBlock, List<Hole> holes, List<Region> regions, int[] checksums, ByteBuf data) {
     /// Holes are sent, never skipped: the learner may have old data there (R8).
     public record Hole(long firstBlock, long endBlock) {}
 
     /// The blocks of `covered` that are not in `present` are holes. The others are next in `checksums` and `data`.
-    public record Chunk(long index, long covered, long present) {}
+    public record Region(long index, long covered, long present) {}
 
-    /// A batch with room for the blocks of `chunks`. The caller fills it, and releases its data.
-    public static BaseBatch allocate(long endBlock, List<Hole> holes, List<Chunk> chunks, ByteBufAllocator allocator) {
-        int blocks =
-                chunks.stream().mapToInt(chunk -> Long.bitCount(chunk.present)).sum();
+    /// A batch with room for the blocks of `regions`. The caller fills it, and releases its data.
+    public static BaseBatch allocate(
+            long endBlock, List<Hole> holes, List<Region> regions, ByteBufAllocator allocator) {
+        int blocks = regions.stream()
+                .mapToInt(region -> Long.bitCount(region.present))
+                .sum();
         // A restore on the same node writes this very buffer, with direct I/O.
         return new BaseBatch(
-                endBlock, holes, chunks, new int[blocks], Pages.alignedAt(allocator, blocks * BLOCK_BYTES, 0));
+                endBlock, holes, regions, new int[blocks], Pages.alignedAt(allocator, blocks * BLOCK_BYTES, 0));
     }
 
     /// `count` of its blocks, from the one at `packed` on, as a record.

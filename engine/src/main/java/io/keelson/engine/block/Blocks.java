@@ -8,7 +8,7 @@ import java.util.function.IntPredicate;
 import java.util.zip.CRC32C;
 import org.roaringbitmap.RoaringBitmap;
 
-/// Blocks, their checksums, and masks that pick blocks out of a chunk.
+/// Blocks, their checksums, and masks that pick blocks out of a region.
 public final class Blocks {
     public static final int BLOCK_BYTES = 4096;
 
@@ -54,20 +54,20 @@ public final class Blocks {
         return Long.bitCount(mask & mask(0, index));
     }
 
-    /// The blocks of the chunk at `chunkStart` that lie from `first` up to `end`.
-    public static long maskWithin(long chunkStart, int chunkBlocks, long first, long end) {
-        return mask(Math.clamp(first - chunkStart, 0, chunkBlocks), Math.clamp(end - chunkStart, 0, chunkBlocks));
+    /// The blocks of the region at `regionStart` that lie from `first` up to `end`.
+    public static long maskWithin(long regionStart, int regionBlocks, long first, long end) {
+        return mask(Math.clamp(first - regionStart, 0, regionBlocks), Math.clamp(end - regionStart, 0, regionBlocks));
     }
 
-    /// The blocks of the chunk at `chunkStart` that are in `blocks`.
-    public static long maskWithin(long chunkStart, int chunkBlocks, RoaringBitmap blocks) {
-        long chunkEnd = chunkStart + chunkBlocks;
-        if (blocks.contains(chunkStart, chunkEnd)) {
-            return mask(0, chunkBlocks);
+    /// The blocks of the region at `regionStart` that are in `blocks`.
+    public static long maskWithin(long regionStart, int regionBlocks, RoaringBitmap blocks) {
+        long regionEnd = regionStart + regionBlocks;
+        if (blocks.contains(regionStart, regionEnd)) {
+            return mask(0, regionBlocks);
         }
         long mask = 0;
-        for (long block = next(blocks, chunkStart); block < chunkEnd; block = next(blocks, block + 1)) {
-            mask |= 1L << (block - chunkStart);
+        for (long block = next(blocks, regionStart); block < regionEnd; block = next(blocks, block + 1)) {
+            mask |= 1L << (block - regionStart);
         }
         return mask;
     }

@@ -21,10 +21,7 @@ public final class Encoding {
     private static final byte EPOCH_START = 0;
     private static final byte ZERO = 1;
     private static final byte WRITE = 2;
-
-    /// In the WAL alone: a write whose data lies in slots of the extent.
-    public static final byte WRITE_IN_SLOTS = 3;
-
+    // 3 is a kind of the WAL alone.
     private static final byte TAKE = 4;
     private static final byte DROP = 5;
 

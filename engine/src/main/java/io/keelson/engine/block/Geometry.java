@@ -10,20 +10,22 @@ import java.util.List;
 import java.util.stream.LongStream;
 import org.roaringbitmap.RoaringBitmap;
 
-/// How a cluster groups blocks into chunks, and the rules that follow from that: where a write is cut into records, and
-/// how batches and inquiries name blocks. Code outside the store asks this, and does no arithmetic on chunks.
+/// The protocol groups blocks into aligned regions: writes are cut into records at their bounds, and a rebuild's
+/// batches
+/// and the steps of a repair name blocks by region and mask. How a store lays out its data is its own affair.
 ///
-/// @param chunkBlocks a power of two up to 64, so that a `long` can pick blocks out of a chunk
-public record Geometry(int chunkBlocks) {
+/// @param regionBlocks a power of two up to 64, so that a `long` can pick blocks out of a region
+public record Geometry(int regionBlocks) {
     public Geometry {
-        Encoding.require(Integer.bitCount(chunkBlocks) == 1 && chunkBlocks <= Long.SIZE, "bad chunk size");
+        Encoding.require(Integer.bitCount(regionBlocks) == 1 && regionBlocks <= Long.SIZE, "bad region size");
     }
 
-    /// The size of the first record of a write from `first` up to `end`. Whole chunks go in records of their own, which
-    /// stores write only once. Any other record is under two chunks, so that it fits the smallest WAL segment.
+    /// The size of the first record of a write from `first` up to `end`. Whole regions go in records of their own,
+    /// which
+    /// stores write only once. Any other record is under two regions, so that it fits the smallest WAL segment.
     public int nextWriteBlocks(long first, long end) {
         long firstWhole = roundUp(first);
-        long endWhole = firstBlock(chunkOf(end));
+        long endWhole = firstBlock(regionOf(end));
         if (firstWhole >= endWhole) {
             return (int) (end - first);
         }
@@ -34,23 +36,23 @@ public record Geometry(int chunkBlocks) {
     public List<Change.Write> writes(SnapshotRange range) {
         BaseBatch batch = range.batch();
         var writes = new ArrayList<Change.Write>();
-        List<BaseBatch.Chunk> chunks = batch.chunks();
+        List<BaseBatch.Region> regions = batch.regions();
         int packed = 0;
-        for (int index = 0; index < chunks.size(); ) {
-            BaseBatch.Chunk chunk = chunks.get(index);
+        for (int index = 0; index < regions.size(); ) {
+            BaseBatch.Region region = regions.get(index);
             int joined = 1;
-            if (chunk.present() == wholeChunk()) {
-                while (index + joined < chunks.size()
-                        && (joined + 1) * chunkBlocks <= Change.Write.MAX_BLOCKS
-                        && chunks.get(index + joined).present() == wholeChunk()
-                        && chunks.get(index + joined).index() == chunk.index() + joined) {
+            if (region.present() == wholeRegion()) {
+                while (index + joined < regions.size()
+                        && (joined + 1) * regionBlocks <= Change.Write.MAX_BLOCKS
+                        && regions.get(index + joined).present() == wholeRegion()
+                        && regions.get(index + joined).index() == region.index() + joined) {
                     joined++;
                 }
-                writes.add(batch.write(firstBlock(chunk.index()), packed, joined * chunkBlocks));
+                writes.add(batch.write(firstBlock(region.index()), packed, joined * regionBlocks));
             } else {
-                addRuns(writes, batch, chunk, packed);
+                addRuns(writes, batch, region, packed);
             }
-            packed += joined * Long.bitCount(chunk.present());
+            packed += joined * Long.bitCount(region.present());
             index += joined;
         }
         return writes;
@@ -59,112 +61,114 @@ public record Geometry(int chunkBlocks) {
     /// The blocks that a range has data for, counted from `firstBlock`.
     public BitSet presentBlocks(SnapshotRange range, long firstBlock) {
         var present = new BitSet();
-        for (BaseBatch.Chunk chunk : range.batch().chunks()) {
-            int start = (int) (firstBlock(chunk.index()) - firstBlock);
-            Blocks.forEach(chunk.present(), index -> present.set(start + index));
+        for (BaseBatch.Region region : range.batch().regions()) {
+            int start = (int) (firstBlock(region.index()) - firstBlock);
+            Blocks.forEach(region.present(), index -> present.set(start + index));
         }
         return present;
     }
 
-    /// The reverse of [#presentBlocks], for a range that starts and ends where chunks do.
+    /// The reverse of [#presentBlocks], for a range that starts and ends where regions do.
     public SnapshotRange range(long firstBlock, long endBlock, BitSet present, int[] checksums, ByteBuf data) {
-        var chunks = new ArrayList<BaseBatch.Chunk>();
-        for (int start = 0; start < endBlock - firstBlock; start += chunkBlocks) {
-            long[] mask = present.get(start, start + chunkBlocks).toLongArray();
+        var regions = new ArrayList<BaseBatch.Region>();
+        for (int start = 0; start < endBlock - firstBlock; start += regionBlocks) {
+            long[] mask = present.get(start, start + regionBlocks).toLongArray();
             if (mask.length > 0) {
-                chunks.add(new BaseBatch.Chunk(chunkOf(firstBlock + start), wholeChunk(), mask[0]));
+                regions.add(new BaseBatch.Region(regionOf(firstBlock + start), wholeRegion(), mask[0]));
             }
         }
-        return new SnapshotRange(new BaseBatch(endBlock, List.of(), chunks, checksums, data), endBlock, 0);
+        return new SnapshotRange(new BaseBatch(endBlock, List.of(), regions, checksums, data), endBlock, 0);
     }
 
-    public long chunkOf(long block) {
-        return block / chunkBlocks;
+    public long regionOf(long block) {
+        return block / regionBlocks;
     }
 
-    public long firstBlock(long chunk) {
-        return chunk * chunkBlocks;
+    public long firstBlock(long region) {
+        return region * regionBlocks;
     }
 
-    /// The chunks that have a block from `first` up to `end`.
-    public long[] chunksOf(long first, long end) {
-        return LongStream.range(chunkOf(first), endChunk(end)).toArray();
+    /// The regions that have a block from `first` up to `end`.
+    public long[] regionsOf(long first, long end) {
+        return LongStream.range(regionOf(first), endRegion(end)).toArray();
     }
 
-    /// One past the last chunk that has a block below `endBlock`.
-    public long endChunk(long endBlock) {
-        return Math.ceilDiv(endBlock, chunkBlocks);
+    /// One past the last region that has a block below `endBlock`.
+    public long endRegion(long endBlock) {
+        return Math.ceilDiv(endBlock, regionBlocks);
     }
 
-    /// The least number of blocks, from `blocks` on, that makes whole chunks.
+    /// The least number of blocks, from `blocks` on, that makes whole regions.
     public long roundUp(long blocks) {
-        return firstBlock(endChunk(blocks));
+        return firstBlock(endRegion(blocks));
     }
 
-    public long wholeChunk() {
-        return Blocks.mask(0, chunkBlocks);
+    public long wholeRegion() {
+        return Blocks.mask(0, regionBlocks);
     }
 
-    /// The blocks of a chunk that lie from `first` up to `end`.
-    public long mask(long chunk, long first, long end) {
-        return Blocks.maskWithin(firstBlock(chunk), chunkBlocks, first, end);
+    /// The blocks of a region that lie from `first` up to `end`.
+    public long mask(long region, long first, long end) {
+        return Blocks.maskWithin(firstBlock(region), regionBlocks, first, end);
     }
 
-    /// The blocks of a chunk that are in `blocks`.
-    public long mask(long chunk, RoaringBitmap blocks) {
-        return Blocks.maskWithin(firstBlock(chunk), chunkBlocks, blocks);
+    /// The blocks of a region that are in `blocks`.
+    public long mask(long region, RoaringBitmap blocks) {
+        return Blocks.maskWithin(firstBlock(region), regionBlocks, blocks);
     }
 
-    /// Adds the blocks that `mask` picks out of a chunk.
-    public void addTo(RoaringBitmap blocks, long chunk, long mask) {
-        long start = firstBlock(chunk);
+    /// Adds the blocks that `mask` picks out of a region.
+    public void addTo(RoaringBitmap blocks, long region, long mask) {
+        long start = firstBlock(region);
         Blocks.forEachRun(mask, (index, count) -> blocks.add(start + index, start + index + count));
     }
 
-    /// Whether it is faster to read or write a whole chunk than each run of these blocks.
+    /// Whether it is faster to read or write a whole region than each run of these blocks.
     public boolean isDense(long mask) {
-        return 2 * Long.bitCount(mask) >= chunkBlocks;
+        return 2 * Long.bitCount(mask) >= regionBlocks;
     }
 
-    /// A copy of a chunk in which no block is present. With data, it has room for all of them.
-    public ChunkCopy emptyCopy(long chunk, boolean withData) {
-        return new ChunkCopy(chunk, 0, 0, new int[chunkBlocks], new byte[withData ? chunkBlocks * BLOCK_BYTES : 0]);
+    /// A copy of a region in which no block is present. With data, it has room for all of them.
+    public RegionCopy emptyCopy(long region, boolean withData) {
+        return new RegionCopy(region, 0, 0, new int[regionBlocks], new byte[withData ? regionBlocks * BLOCK_BYTES : 0]);
     }
 
     /// This and the next two throw as [Encoding] does.
-    public long readChunkIndex(ByteBuf in) {
-        long chunk = in.readLong();
-        Encoding.require(chunk >= 0 && chunk < chunkOf(Blocks.END), "a chunk lies outside any volume");
-        return chunk;
+    public long readRegionIndex(ByteBuf in) {
+        long region = in.readLong();
+        Encoding.require(region >= 0 && region < regionOf(Blocks.END), "a region lies outside any volume");
+        return region;
     }
 
-    public BaseBatch.Chunk readBatchChunk(ByteBuf in) {
-        var chunk = new BaseBatch.Chunk(readChunkIndex(in), in.readLong(), in.readLong());
-        requireNested(chunk.present(), chunk.covered());
-        return chunk;
+    public BaseBatch.Region readBatchRegion(ByteBuf in) {
+        var region = new BaseBatch.Region(readRegionIndex(in), in.readLong(), in.readLong());
+        requireNested(region.present(), region.covered());
+        return region;
     }
 
-    public ChunkCopy readCopy(ByteBuf in) {
-        var copy = new ChunkCopy(
-                readChunkIndex(in),
+    public RegionCopy readCopy(ByteBuf in) {
+        var copy = new RegionCopy(
+                readRegionIndex(in),
                 in.readLong(),
                 in.readLong(),
-                Encoding.readInts(in, chunkBlocks),
+                Encoding.readInts(in, regionBlocks),
                 ByteBufUtil.getBytes(in.readSlice(Encoding.readCount(in))));
         requireNested(copy.damaged(), copy.present());
         Encoding.require(
-                copy.data().length == 0 || copy.data().length == chunkBlocks * BLOCK_BYTES, "not a whole chunk");
+                copy.data().length == 0 || copy.data().length == regionBlocks * BLOCK_BYTES, "not a whole region");
         return copy;
     }
 
     private void requireNested(long inner, long outer) {
-        Encoding.require((inner & ~outer) == 0 && (outer & ~wholeChunk()) == 0, "blocks lie outside their chunk");
+        Encoding.require((inner & ~outer) == 0 && (outer & ~wholeRegion()) == 0, "blocks lie outside their region");
     }
 
-    private void addRuns(List<Change.Write> writes, BaseBatch batch, BaseBatch.Chunk chunk, int packed) {
+    private void addRuns(List<Change.Write> writes, BaseBatch batch, BaseBatch.Region region, int packed) {
         Blocks.forEachRun(
-                chunk.present(),
+                region.present(),
                 (index, count) -> writes.add(batch.write(
-                        firstBlock(chunk.index()) + index, packed + Blocks.countBelow(chunk.present(), index), count)));
+                        firstBlock(region.index()) + index,
+                        packed + Blocks.countBelow(region.present(), index),
+                        count)));
     }
 }

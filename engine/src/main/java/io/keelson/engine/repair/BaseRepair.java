@@ -4,8 +4,8 @@ import static io.keelson.engine.block.Blocks.BLOCK_BYTES;
 
 import io.keelson.engine.block.BaseBatch;
 import io.keelson.engine.block.Blocks;
-import io.keelson.engine.block.ChunkCopy;
 import io.keelson.engine.block.LostBlocks;
+import io.keelson.engine.block.RegionCopy;
 import io.keelson.engine.block.Snapshot;
 import io.keelson.engine.store.Store;
 import io.netty.buffer.ByteBuf;
@@ -57,18 +57,18 @@ final class BaseRepair {
 
     void start() {
         int packed = 0;
-        for (BaseBatch.Chunk chunk : batch.chunks()) {
-            repair(chunk, packed);
-            packed += Long.bitCount(chunk.present());
+        for (BaseBatch.Region region : batch.regions()) {
+            repair(region, packed);
+            packed += Long.bitCount(region.present());
         }
     }
 
-    private void repair(BaseBatch.Chunk chunk, int packed) {
-        IntUnaryOperator inBatch = block -> packed + Blocks.countBelow(chunk.present(), block);
+    private void repair(BaseBatch.Region region, int packed) {
+        IntUnaryOperator inBatch = block -> packed + Blocks.countBelow(region.present(), block);
         long marked = Blocks.select(
-                chunk.present(), block -> LostBlocks.isMarked(data, batch.checksums(), inBatch.applyAsInt(block)));
+                region.present(), block -> LostBlocks.isMarked(data, batch.checksums(), inBatch.applyAsInt(block)));
         if (marked != 0) {
-            var place = new Repairs.Place(view, chunk.index());
+            var place = new Repairs.Place(view, region.index());
             awaited++;
             repairs.repair(place, result -> {
                 fills.add(() -> fill(place, marked, result.good(), inBatch));
@@ -91,22 +91,22 @@ final class BaseRepair {
         });
     }
 
-    private void fill(Repairs.Place place, long marked, ChunkCopy good, IntUnaryOperator inBatch) {
-        long filled = marked & good.present() & ~store.geometry().mask(place.chunk(), changed);
+    private void fill(Repairs.Place place, long marked, RegionCopy good, IntUnaryOperator inBatch) {
+        long filled = marked & good.present() & ~store.geometry().mask(place.region(), changed);
         Blocks.forEach(filled, block -> {
             data.setBytes(inBatch.applyAsInt(block) * BLOCK_BYTES, good.block(block));
             batch.checksums()[inBatch.applyAsInt(block)] = good.checksums()[block];
         });
         if (filled != marked) {
             // The learner's later views start from this one, and so inherit the mark.
-            store.repair().views().forEach(each -> repairs.owe(new Repairs.Place(each, place.chunk())));
+            store.repair().views().forEach(each -> repairs.owe(new Repairs.Place(each, place.region())));
         }
     }
 
     private void finish() {
         fills.forEach(Runnable::run);
         ByteBuf direct = allocator.directBuffer(data.readableBytes()).writeBytes(data);
-        done.accept(new BaseBatch(batch.endBlock(), batch.holes(), batch.chunks(), batch.checksums(), direct));
+        done.accept(new BaseBatch(batch.endBlock(), batch.holes(), batch.regions(), batch.checksums(), direct));
         direct.release();
     }
 }

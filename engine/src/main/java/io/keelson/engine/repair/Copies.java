@@ -1,10 +1,10 @@
 package io.keelson.engine.repair;
 
 import io.keelson.engine.block.Blocks;
-import io.keelson.engine.block.ChunkCopy;
 import io.keelson.engine.block.Geometry;
 import io.keelson.engine.block.Inspection;
 import io.keelson.engine.block.LostBlocks;
+import io.keelson.engine.block.RegionCopy;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.Comparator;
@@ -14,37 +14,37 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.function.ToLongFunction;
 
-/// The replicas' copies of one chunk, and what follows from them. It is pure.
+/// The replicas' copies of one region, and what follows from them. It is pure.
 ///
-/// @param byReplica the primary first; a replica that has no data in the chunk is there with no block present
-record Copies(long index, Geometry geometry, Map<String, ChunkCopy> byReplica) {
+/// @param byReplica the primary first; a replica that has no data in the region is there with no block present
+record Copies(long index, Geometry geometry, Map<String, RegionCopy> byReplica) {
     static Copies of(long index, Geometry geometry, Map<String, Inspection> inspections) {
         var none = geometry.emptyCopy(index, false);
-        var copies = new LinkedHashMap<String, ChunkCopy>();
+        var copies = new LinkedHashMap<String, RegionCopy>();
         inspections.forEach((replica, inspection) ->
-                copies.put(replica, inspection.chunk(index).orElse(none)));
+                copies.put(replica, inspection.region(index).orElse(none)));
         return new Copies(index, geometry, copies);
     }
 
     long damagedIn(String replica) {
-        ChunkCopy copy = byReplica.get(replica);
+        RegionCopy copy = byReplica.get(replica);
         return copy == null ? 0 : copy.damaged();
     }
 
     long damagedAnywhere() {
-        return union(ChunkCopy::damaged);
+        return union(RegionCopy::damaged);
     }
 
     long presentAnywhere() {
-        return union(ChunkCopy::present);
+        return union(RegionCopy::present);
     }
 
     /// For each block, the data that most stored checksums vouch for, if any does. So good data beside a rotten
     /// checksum is saved by the checksum beside another replica's rotten data.
-    ChunkCopy best() {
+    RegionCopy best() {
         var best = geometry.emptyCopy(index, true);
         long found = Blocks.select(presentAnywhere(), block -> takeBest(block, best));
-        return new ChunkCopy(index, found, 0, best.checksums(), best.data());
+        return new RegionCopy(index, found, 0, best.checksums(), best.data());
     }
 
     /// A block that passes its checksum on every side, and is not the same on all.
@@ -81,12 +81,12 @@ record Copies(long index, Geometry geometry, Map<String, ChunkCopy> byReplica) {
         return groups.values();
     }
 
-    private boolean takeBest(int block, ChunkCopy best) {
-        List<ChunkCopy> holders = byReplica.values().stream()
+    private boolean takeBest(int block, RegionCopy best) {
+        List<RegionCopy> holders = byReplica.values().stream()
                 .filter(copy -> has(copy.present(), block) && copy.data().length > 0)
                 .toList();
         long mostVotes = 0;
-        for (ChunkCopy candidate : holders) {
+        for (RegionCopy candidate : holders) {
             int actual = candidate.actualChecksum(block);
             long votes = holders.stream()
                     .filter(copy -> copy.checksums()[block] == actual)
@@ -100,7 +100,7 @@ record Copies(long index, Geometry geometry, Map<String, ChunkCopy> byReplica) {
         return mostVotes > 0;
     }
 
-    private long union(ToLongFunction<ChunkCopy> blocks) {
+    private long union(ToLongFunction<RegionCopy> blocks) {
         return byReplica.values().stream().mapToLong(blocks).reduce(0, (left, right) -> left | right);
     }
 

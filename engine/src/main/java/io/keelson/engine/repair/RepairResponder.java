@@ -1,7 +1,7 @@
 package io.keelson.engine.repair;
 
-import io.keelson.engine.block.ChunkCopy;
 import io.keelson.engine.block.Inspection;
+import io.keelson.engine.block.RegionCopy;
 import io.keelson.engine.flow.Pacing;
 import io.keelson.engine.store.Store;
 import io.keelson.engine.wire.RepairResult;
@@ -29,8 +29,8 @@ public record RepairResponder(Store store, Pacing pacing, ScrubPacer scrubs, Con
                             read.accept(found.map(Inspection::readBytes).orElse(0L));
                             done.accept(result(found));
                         }));
-            case RepairStep.Fetch(var asOf, var view, var chunk) ->
-                store.repair().inspect(asOf, view, chunk, 1, true, found -> done.accept(result(found)));
+            case RepairStep.Fetch(var asOf, var view, var region) ->
+                store.repair().inspect(asOf, view, region, 1, true, found -> done.accept(result(found)));
             case RepairStep.Mend mend -> mend(mend, done);
             case RepairStep.CheckFiles _ ->
                 store.repair().checkFiles(rewritten -> {
@@ -48,8 +48,8 @@ public record RepairResponder(Store store, Pacing pacing, ScrubPacer scrubs, Con
                     .inspect(
                             survey.asOf(),
                             survey.view(),
-                            survey.firstChunk(),
-                            RepairStep.MAX_SURVEY_CHUNKS,
+                            survey.firstRegion(),
+                            RepairStep.MAX_SURVEY_REGIONS,
                             false,
                             done);
         } else {
@@ -58,7 +58,7 @@ public record RepairResponder(Store store, Pacing pacing, ScrubPacer scrubs, Con
     }
 
     private void mend(RepairStep.Mend mend, Consumer<RepairResult> done) {
-        ChunkCopy good = mend.good();
+        RegionCopy good = mend.good();
         long firstBlock = store.geometry().firstBlock(good.index()) + Long.numberOfTrailingZeros(good.present());
         store.repair()
                 .mend(

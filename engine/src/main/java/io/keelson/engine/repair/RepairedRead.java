@@ -43,11 +43,11 @@ final class RepairedRead {
         if (!reader.wanted.getAsBoolean()) {
             return;
         }
-        long[] chunks = store.geometry().chunksOf(firstBlock, firstBlock + count);
-        awaited = chunks.length;
-        for (long chunk : chunks) {
-            long needed = store.geometry().mask(chunk, firstBlock, firstBlock + count);
-            repairs.repair(new Repairs.Place(Snapshot.LIVE, chunk), result -> {
+        long[] regions = store.geometry().regionsOf(firstBlock, firstBlock + count);
+        awaited = regions.length;
+        for (long region : regions) {
+            long needed = store.geometry().mask(region, firstBlock, firstBlock + count);
+            repairs.repair(new Repairs.Place(Snapshot.LIVE, region), result -> {
                 lost |= (result.lost() & needed) != 0;
                 if (--awaited == 0 && reader.wanted.getAsBoolean()) {
                     read();

@@ -64,8 +64,8 @@ public final class Repairer implements ReplicatedLog.Listener, Redundancy {
 
     /// Makes one attempt at blocks of a snapshot that a reader could not have.
     public void repairSnapshot(long number, long firstBlock, long endBlock) {
-        for (long chunk : store.geometry().chunksOf(firstBlock, endBlock)) {
-            repairs.repair(new Repairs.Place(number, chunk), _ -> {});
+        for (long region : store.geometry().regionsOf(firstBlock, endBlock)) {
+            repairs.repair(new Repairs.Place(number, region), _ -> {});
         }
     }
 

@@ -3,7 +3,7 @@ package io.keelson.engine.repair;
 import static java.util.Objects.requireNonNull;
 
 import io.keelson.authority.Position;
-import io.keelson.engine.block.ChunkCopy;
+import io.keelson.engine.block.RegionCopy;
 import io.keelson.engine.flow.ReplicationSettings;
 import io.keelson.engine.log.ChangeWatch;
 import io.keelson.engine.store.Store;
@@ -22,7 +22,7 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.function.Consumer;
 
-/// Repairs chunks: fetches every replica's copy, picks the good blocks, and has each damaged replica mend its own.
+/// Repairs regions: fetches every replica's copy, picks the good blocks, and has each damaged replica mend its own.
 final class Repairs {
     private static final int MAX_RUNNING = 8;
     /// Past this many, a scrub finds what is not remembered.
@@ -43,7 +43,7 @@ final class Repairs {
     private List<String> inSync = List.of();
     private int running;
 
-    record Place(long view, long chunk) {}
+    record Place(long view, long region) {}
 
     /// It is true of the head of the log at the moment that it is given.
     ///
@@ -51,7 +51,7 @@ final class Repairs {
     /// @param lost the blocks that none has right, with every replica heard
     /// @param mended how many blocks were rewritten, on all replicas together
     /// @param settled no damage is left but for `lost`
-    record Result(ChunkCopy good, long lost, int mended, boolean settled, Optional<Copies.Difference> difference) {}
+    record Result(RegionCopy good, long lost, int mended, boolean settled, Optional<Copies.Difference> difference) {}
 
     Repairs(Store store, RepairRequests requests, ReplicationSettings settings, Consumer<RotFinding> onFinding) {
         this.store = store;
@@ -100,7 +100,7 @@ final class Repairs {
         } else if (reportedLost.size() < MAX_REMEMBERED) {
             reportedLost.put(place, lost);
         }
-        long firstBlock = store.geometry().firstBlock(place.chunk) + Long.numberOfTrailingZeros(news);
+        long firstBlock = store.geometry().firstBlock(place.region) + Long.numberOfTrailingZeros(news);
         onFinding.accept(
                 RotFinding.ofBlocks(store, RotFinding.Kind.BLOCKS_LOST, Long.bitCount(news), place.view, firstBlock));
     }
@@ -115,16 +115,16 @@ final class Repairs {
         }
 
         void fetch() {
-            var fetch = new RepairStep.Fetch(requests.committed(), place.view, place.chunk);
+            var fetch = new RepairStep.Fetch(requests.committed(), place.view, place.region);
             requests.ask(requests.members(), _ -> fetch, patience, this::suffice, answers -> mend(copies(answers)));
         }
 
         private long changed() {
-            return store.geometry().mask(place.chunk, watch.changedBlocks());
+            return store.geometry().mask(place.region, watch.changedBlocks());
         }
 
         private Copies copies(Map<String, RepairResult> answers) {
-            return Copies.of(place.chunk, store.geometry(), requests.inspections(answers));
+            return Copies.of(place.region, store.geometry(), requests.inspections(answers));
         }
 
         private boolean suffice(Map<String, RepairResult> answers) {
@@ -135,7 +135,7 @@ final class Repairs {
 
         /// What has not changed since the fetch is as right at the present commit position as it was then.
         private void mend(Copies copies) {
-            ChunkCopy good = copies.best().only(~changed());
+            RegionCopy good = copies.best().only(~changed());
             Position asOf = requests.committed();
             List<String> damaged = copies.byReplica().keySet().stream()
                     .filter(replica -> (copies.damagedIn(replica) & good.present()) != 0)
@@ -148,7 +148,7 @@ final class Repairs {
                     answers -> finish(copies, good, answers.values(), answers.size() == damaged.size()));
         }
 
-        private void finish(Copies copies, ChunkCopy good, Collection<RepairResult> mends, boolean allMended) {
+        private void finish(Copies copies, RegionCopy good, Collection<RepairResult> mends, boolean allMended) {
             long unchanged = ~changed();
             watch.close();
             long missing = copies.damagedAnywhere() & ~good.present() & unchanged;

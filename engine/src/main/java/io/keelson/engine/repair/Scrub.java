@@ -3,9 +3,9 @@ package io.keelson.engine.repair;
 import static io.keelson.engine.block.Blocks.BLOCK_BYTES;
 
 import io.keelson.engine.block.Blocks;
-import io.keelson.engine.block.ChunkCopy;
 import io.keelson.engine.block.Geometry;
 import io.keelson.engine.block.Inspection;
+import io.keelson.engine.block.RegionCopy;
 import io.keelson.engine.block.Snapshot;
 import io.keelson.engine.flow.Pacing;
 import io.keelson.engine.host.Backoff;
@@ -39,7 +39,7 @@ final class Scrub {
     private final Backoff retry;
     private final List<String> replicas;
     private long view;
-    private long nextChunk;
+    private long nextRegion;
     private long checkedBytes;
     private long repaired;
     private long lostBlocks;
@@ -67,7 +67,7 @@ final class Scrub {
         this.retry = new Backoff(pacing.loop(), MAX_PAUSE, this::survey);
         this.replicas = new ArrayList<>(from.replicas().isEmpty() ? requests.members() : from.replicas());
         this.view = from.view();
-        this.nextChunk = geometry.chunkOf(Math.clamp(from.nextBlock(), 0, Blocks.END));
+        this.nextRegion = geometry.regionOf(Math.clamp(from.nextBlock(), 0, Blocks.END));
         this.checkedBytes = from.checkedBytes();
         this.repaired = from.repaired();
         this.lostBlocks = from.lostBlocks();
@@ -83,7 +83,7 @@ final class Scrub {
         List<Long> views = store.repair().views();
         if (ended) {
             return;
-        } else if (nextChunk >= geometry.chunkOf(Blocks.END) || !views.contains(view)) {
+        } else if (nextRegion >= geometry.regionOf(Blocks.END) || !views.contains(view)) {
             Optional<Long> next = views.stream()
                     .filter(older -> older != Snapshot.LIVE && (view == Snapshot.LIVE || older < view))
                     .findFirst();
@@ -92,10 +92,11 @@ final class Scrub {
                 return;
             }
             view = next.get();
-            nextChunk = 0;
+            nextRegion = 0;
         }
         ChangeWatch watch = requests.watch(view);
-        var survey = new RepairStep.Survey(requests.committed(), view, nextChunk, requested, pacing.hasActiveClients());
+        var survey =
+                new RepairStep.Survey(requests.committed(), view, nextRegion, requested, pacing.hasActiveClients());
         askAll(survey, answers -> {
             Map<String, Inspection> inspections = requests.inspections(answers);
             if (!ended && mayGoOnWith(inspections.keySet())) {
@@ -124,21 +125,22 @@ final class Scrub {
 
     private void compare(Map<String, Inspection> inspections, ChangeWatch watch) {
         long reached = inspections.values().stream()
-                .mapToLong(Inspection::endChunk)
+                .mapToLong(Inspection::endRegion)
                 .min()
                 .orElseThrow();
-        var stretch = new Stretch(Math.max(reached, nextChunk + 1));
-        List<Copies> chunks = inspections.values().stream()
-                .flatMap(inspection -> inspection.chunks().stream())
-                .map(ChunkCopy::index)
-                .filter(chunk -> chunk < reached)
+        var stretch = new Stretch(Math.max(reached, nextRegion + 1));
+        List<Copies> regions = inspections.values().stream()
+                .flatMap(inspection -> inspection.regions().stream())
+                .map(RegionCopy::index)
+                .filter(region -> region < reached)
                 .distinct()
-                .map(chunk -> Copies.of(chunk, geometry, inspections))
+                .map(region -> Copies.of(region, geometry, inspections))
                 .toList();
-        for (Copies copies : chunks) {
+        for (Copies copies : regions) {
             stretch.bytes += (long) Long.bitCount(copies.presentAnywhere()) * BLOCK_BYTES;
             long changed = geometry.mask(copies.index(), watch.changedBlocks());
-            // A survey takes a shared slot on trust, so only the fetch of a repair can prove a difference.
+            // A survey takes on trust what a view shares with another, so only the fetch of a repair can prove a
+            // difference.
             boolean mayDiffer =
                     difference.isEmpty() && copies.firstDifference(changed).isPresent();
             if (mayDiffer || (copies.damagedAnywhere() & ~changed) != 0) {
@@ -191,7 +193,7 @@ final class Scrub {
         listener.accept(new ScrubProgress(
                 state,
                 view,
-                geometry.firstBlock(nextChunk),
+                geometry.firstBlock(nextRegion),
                 List.copyOf(replicas),
                 checkedBytes,
                 repaired,
@@ -200,16 +202,16 @@ final class Scrub {
                 gap));
     }
 
-    /// The chunks of one survey, while their repairs run.
+    /// The regions of one survey, while their repairs run.
     private final class Stretch {
-        private final long endChunk;
+        private final long endRegion;
         long bytes;
         int awaited;
         private long lost;
         private boolean settled = true;
 
-        Stretch(long endChunk) {
-            this.endChunk = endChunk;
+        Stretch(long endRegion) {
+            this.endRegion = endRegion;
         }
 
         void repaired(Repairs.Result result) {
@@ -235,7 +237,7 @@ final class Scrub {
             }
             attempts = 0;
             retry.reset();
-            nextChunk = endChunk;
+            nextRegion = endRegion;
             checkedBytes += bytes;
             lostBlocks += lost;
             report(ScrubProgress.State.RUNNING);

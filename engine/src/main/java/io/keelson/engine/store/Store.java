@@ -21,9 +21,8 @@ import java.util.function.UnaryOperator;
 
 /// One replica's log and data, with a face for each job.
 ///
-/// No method of the store, of these faces, or of a base's source or sink runs a callback before it has returned. After
-/// a
-/// failure, or once it is closing, the store calls back no more.
+/// No method of the store, of these faces, or of a base's source or sink runs a callback before it has returned.
+/// After a failure, or once it is closing, the store calls back no more.
 public final class Store {
     /// The format that this code writes.
     public static final int FORMAT = StoreFormat.CURRENT.marker();
@@ -33,7 +32,7 @@ public final class Store {
     private final Closeable lock;
     private final FreeSpace space;
     private final Geometry geometry;
-    public final Extent extent;
+    final Extent extent;
     private final SuperblockKeeper superblock;
     private final WritePipeline pipeline;
     private final Reservation reservation;

@@ -4,8 +4,8 @@ import static io.keelson.engine.host.DiskFile.PAGE_BYTES;
 
 import io.keelson.authority.Position;
 import io.keelson.engine.block.Blocks;
-import io.keelson.engine.block.ChunkCopy;
 import io.keelson.engine.block.Inspection;
+import io.keelson.engine.block.RegionCopy;
 import io.keelson.engine.block.Snapshot;
 import io.keelson.engine.store.checkpoint.Applier;
 import io.keelson.engine.store.checkpoint.Checkpoint;
@@ -100,9 +100,9 @@ public final class StoreRepair {
 
     /// Rewrites blocks with what they held at the committed position `asOf`, but none that has changed since. `done`
     /// gets how many, or nothing if that has to be tried again.
-    public void mend(Position asOf, long view, ChunkCopy good, Consumer<OptionalInt> done) {
+    public void mend(Position asOf, long view, RegionCopy good, Consumer<OptionalInt> done) {
         whenAt(asOf, view, () -> done.accept(OptionalInt.empty()), map -> {
-            ChunkCopy wanted = good.only(map.present(good.index()) & ~changedSince(asOf, view, good.index()));
+            RegionCopy wanted = good.only(map.present(good.index()) & ~changedSince(asOf, view, good.index()));
             int slot = map.slot(good.index());
             if (view == Snapshot.LIVE && asOf.lsn() < applier.changes().afterLsn()) {
                 done.accept(OptionalInt.empty());
@@ -198,7 +198,7 @@ public final class StoreRepair {
     }
 
     private Inspection read(List<Held> held, long endChunk, boolean withData) throws IOException {
-        var chunks = new ArrayList<ChunkCopy>();
+        var chunks = new ArrayList<RegionCopy>();
         long readBytes = 0;
         for (Held each : held) {
             if (each.seenBefore) {

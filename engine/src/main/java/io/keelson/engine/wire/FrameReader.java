@@ -160,17 +160,17 @@ public final class FrameReader {
         Encoding.requireBlocks(endBlock, 0);
         List<BaseBatch.Hole> holes = Encoding.readList(in, _ -> new BaseBatch.Hole(in.readLong(), in.readLong()));
         holes.forEach(hole -> Encoding.requireBlocks(hole.firstBlock(), hole.endBlock() - hole.firstBlock()));
-        List<BaseBatch.Chunk> chunks = Encoding.readList(in, geometry::readBatchChunk);
+        List<BaseBatch.Region> regions = Encoding.readList(in, geometry::readBatchRegion);
         int[] checksums = Encoding.readInts(
                 in,
-                chunks.stream()
-                        .mapToInt(chunk -> Long.bitCount(chunk.present()))
+                regions.stream()
+                        .mapToInt(region -> Long.bitCount(region.present()))
                         .sum());
         ByteBuf data = rest();
         Encoding.require(
                 data.readableBytes() % BLOCK_BYTES == 0 && LostBlocks.intactOrMarked(data, checksums),
                 "a block fails its checksum");
-        return new BaseBatch(endBlock, holes, chunks, checksums, data);
+        return new BaseBatch(endBlock, holes, regions, checksums, data);
     }
 
     private Message readRange() {

@@ -156,9 +156,10 @@ public final class FrameWriter {
                 (_, hole) -> out.writeLong(hole.firstBlock()).writeLong(hole.endBlock()));
         Encoding.writeList(
                 out,
-                batch.chunks(),
-                (_, chunk) ->
-                        out.writeLong(chunk.index()).writeLong(chunk.covered()).writeLong(chunk.present()));
+                batch.regions(),
+                (_, region) -> out.writeLong(region.index())
+                        .writeLong(region.covered())
+                        .writeLong(region.present()));
         Encoding.writeInts(out, batch.checksums());
         writeData(batch.data());
     }

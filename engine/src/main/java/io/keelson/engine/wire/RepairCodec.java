@@ -1,10 +1,10 @@
 package io.keelson.engine.wire;
 
 import io.keelson.authority.Position;
-import io.keelson.engine.block.ChunkCopy;
 import io.keelson.engine.block.Encoding;
 import io.keelson.engine.block.Geometry;
 import io.keelson.engine.block.Inspection;
+import io.keelson.engine.block.RegionCopy;
 import io.netty.buffer.ByteBuf;
 
 /// The binary form of steps of a repair and their answers. Readers throw as those of [Encoding] do.
@@ -23,13 +23,13 @@ final class RepairCodec {
 
     static void write(ByteBuf out, RepairStep step) {
         switch (step) {
-            case RepairStep.Survey(var asOf, var view, var firstChunk, var requested, var busy) ->
+            case RepairStep.Survey(var asOf, var view, var firstRegion, var requested, var busy) ->
                 start(out, SURVEY, asOf, view)
-                        .writeLong(firstChunk)
+                        .writeLong(firstRegion)
                         .writeBoolean(requested)
                         .writeBoolean(busy);
-            case RepairStep.Fetch(var asOf, var view, var chunk) ->
-                start(out, FETCH, asOf, view).writeLong(chunk);
+            case RepairStep.Fetch(var asOf, var view, var region) ->
+                start(out, FETCH, asOf, view).writeLong(region);
             case RepairStep.Mend(var asOf, var view, var good) -> writeCopy(start(out, MEND, asOf, view), good);
             case RepairStep.CheckFiles _ -> out.writeByte(CHECK_FILES);
             case RepairStep.Condemn(var reason) -> Encoding.writeText(out.writeByte(CONDEMN), reason);
@@ -42,10 +42,10 @@ final class RepairCodec {
                 new RepairStep.Survey(
                         Encoding.readPosition(in),
                         in.readLong(),
-                        geometry.readChunkIndex(in),
+                        geometry.readRegionIndex(in),
                         in.readBoolean(),
                         in.readBoolean());
-            case FETCH -> new RepairStep.Fetch(Encoding.readPosition(in), in.readLong(), geometry.readChunkIndex(in));
+            case FETCH -> new RepairStep.Fetch(Encoding.readPosition(in), in.readLong(), geometry.readRegionIndex(in));
             case MEND -> new RepairStep.Mend(Encoding.readPosition(in), in.readLong(), readGoodCopy(in, geometry));
             case CHECK_FILES -> new RepairStep.CheckFiles();
             case CONDEMN -> new RepairStep.Condemn(Encoding.readText(in));
@@ -57,8 +57,8 @@ final class RepairCodec {
         switch (result) {
             case RepairResult.NotNow _ -> out.writeByte(NOT_NOW);
             case RepairResult.Inspected(var inspection) -> {
-                out.writeByte(INSPECTED).writeLong(inspection.endChunk()).writeLong(inspection.readBytes());
-                Encoding.writeList(out, inspection.chunks(), RepairCodec::writeCopy);
+                out.writeByte(INSPECTED).writeLong(inspection.endRegion()).writeLong(inspection.readBytes());
+                Encoding.writeList(out, inspection.regions(), RepairCodec::writeCopy);
             }
             case RepairResult.Mended(var count) -> out.writeByte(MENDED).writeInt(count);
         }
@@ -80,14 +80,14 @@ final class RepairCodec {
         return out.writeLong(view);
     }
 
-    private static void writeCopy(ByteBuf out, ChunkCopy copy) {
+    private static void writeCopy(ByteBuf out, RegionCopy copy) {
         Encoding.writeInts(
                 out.writeLong(copy.index()).writeLong(copy.present()).writeLong(copy.damaged()), copy.checksums());
         out.writeInt(copy.data().length).writeBytes(copy.data());
     }
 
-    private static ChunkCopy readGoodCopy(ByteBuf in, Geometry geometry) {
-        ChunkCopy copy = geometry.readCopy(in);
+    private static RegionCopy readGoodCopy(ByteBuf in, Geometry geometry) {
+        RegionCopy copy = geometry.readCopy(in);
         Encoding.require(copy.data().length > 0 && copy.intact() == copy.present(), "a block fails its checksum");
         return copy;
     }

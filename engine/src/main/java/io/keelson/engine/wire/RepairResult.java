@@ -4,7 +4,7 @@ import io.keelson.engine.block.Inspection;
 
 /// A replica's answer to an [Inquiry].
 public sealed interface RepairResult {
-    /// It lacks the position or the view, or the chunk moved during a mend.
+    /// It lacks the position or the view, or the region moved during a mend.
     record NotNow() implements RepairResult {}
 
     record Inspected(Inspection inspection) implements RepairResult {}

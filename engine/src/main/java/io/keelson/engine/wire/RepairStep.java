@@ -1,24 +1,24 @@
 package io.keelson.engine.wire;
 
 import io.keelson.authority.Position;
-import io.keelson.engine.block.ChunkCopy;
+import io.keelson.engine.block.RegionCopy;
 
 /// What a primary asks of a replica, itself included, to find and mend rot. A view is 0 for the volume, or the
 /// number of a snapshot. A position is a committed one.
 public sealed interface RepairStep {
-    int MAX_SURVEY_CHUNKS = 16;
+    int MAX_SURVEY_REGIONS = 16;
 
-    /// Verifies the next chunks that hold data, at the pace of the node's scrubs, and gives their checksums.
+    /// Verifies the next regions that hold data, at the pace of the node's scrubs, and gives their checksums.
     ///
     /// @param requested a person waits for the result
     /// @param busy the primary's node has clients to yield to
-    record Survey(Position asOf, long view, long firstChunk, boolean requested, boolean busy) implements RepairStep {}
+    record Survey(Position asOf, long view, long firstRegion, boolean requested, boolean busy) implements RepairStep {}
 
-    /// Verifies one chunk at once, and gives its data too.
-    record Fetch(Position asOf, long view, long chunk) implements RepairStep {}
+    /// Verifies one region at once, and gives its data too.
+    record Fetch(Position asOf, long view, long region) implements RepairStep {}
 
     /// @param good what some blocks held at `asOf`
-    record Mend(Position asOf, long view, ChunkCopy good) implements RepairStep {}
+    record Mend(Position asOf, long view, RegionCopy good) implements RepairStep {}
 
     /// Verifies the files that an open store never reads, and rewrites them if need be.
     record CheckFiles() implements RepairStep {}

@@ -39,10 +39,10 @@ class GeometryTest {
     @Test
     void blocksOutsideTheirChunkOrAnyVolumeAreRefused() {
         var small = new Geometry(4);
-        assertThat(small.readBatchChunk(Unpooled.copyLong(7, 0b1111, 0b0101)))
-                .isEqualTo(new BaseBatch.Chunk(7, 0b1111, 0b0101));
+        assertThat(small.readBatchRegion(Unpooled.copyLong(7, 0b1111, 0b0101)))
+                .isEqualTo(new BaseBatch.Region(7, 0b1111, 0b0101));
         for (long[] fields : new long[][] {{-1, 1, 1}, {Blocks.END / 4, 1, 1}, {0, 0b10000, 0}, {0, 0b01, 0b10}}) {
-            assertThatIllegalArgumentException().isThrownBy(() -> small.readBatchChunk(Unpooled.copyLong(fields)));
+            assertThatIllegalArgumentException().isThrownBy(() -> small.readBatchRegion(Unpooled.copyLong(fields)));
         }
     }
 

@@ -182,7 +182,7 @@ public final class Paths implements Watcher {
             case Message.AwaitRoom _ -> reach(Path.WRITE_AWAITS_ROOM, to);
             case Message.RepairRequest(var _, RepairStep.Fetch _) -> reach(Path.REPAIR_STARTED, from);
             case Message.RepairRequest(var _, RepairStep.Survey survey) ->
-                reachIf(survey.firstChunk() == 0, Path.SCRUB_STARTED, from);
+                reachIf(survey.firstRegion() == 0, Path.SCRUB_STARTED, from);
             case Message.Refused(var reason) -> reach(REFUSALS.get(reason), from);
             default -> {}
         }

@@ -124,7 +124,7 @@ class BaseTest {
                     .forEach(block -> put(cells, block, null));
         }
         ByteBuf data = batch.data().duplicate();
-        for (BaseBatch.Chunk chunk : batch.chunks()) {
+        for (BaseBatch.Region chunk : batch.regions()) {
             for (int index = 0; index < rig.settings.chunkBlocks(); index++) {
                 if ((chunk.covered() >> index & 1) == 1) {
                     boolean present = (chunk.present() >> index & 1) == 1;

@@ -54,7 +54,7 @@ class LargestVolumeTest {
             batch.holes().stream()
                     .filter(hole -> hole.firstBlock() < hole.endBlock())
                     .forEach(hole -> pieces.add("hole " + hole.firstBlock() + "-" + hole.endBlock()));
-            batch.chunks()
+            batch.regions()
                     .forEach(chunk -> pieces.add(Long.bitCount(chunk.covered() & ~chunk.present()) + " holes and "
                             + Long.bitCount(chunk.present()) + " block"));
         }

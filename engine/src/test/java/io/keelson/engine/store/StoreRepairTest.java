@@ -3,8 +3,8 @@ package io.keelson.engine.store;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.keelson.authority.Position;
-import io.keelson.engine.block.ChunkCopy;
 import io.keelson.engine.block.Inspection;
+import io.keelson.engine.block.RegionCopy;
 import io.keelson.engine.block.Snapshot;
 import java.util.Optional;
 import java.util.OptionalInt;
@@ -19,7 +19,7 @@ class StoreRepairTest {
     @Test
     void anInspectionWaitsUntilItsPositionIsApplied() {
         rig.writeAndDrain(0, 1);
-        ChunkCopy first = fetch(rig.checkpoint()).orElseThrow();
+        RegionCopy first = fetch(rig.checkpoint()).orElseThrow();
         rig.writeAndDrain(0, 1);
 
         assertThat(fetch(rig.store.log().head()).orElseThrow().checksums()[0]).isNotEqualTo(first.checksums()[0]);
@@ -34,7 +34,7 @@ class StoreRepairTest {
     void aMendSparesWhatWasWrittenOrTrimmedSinceItsPosition(boolean checkpointed) {
         rig.writeAndDrain(0, 3);
         Position asOf = rig.checkpoint();
-        ChunkCopy old = fetch(asOf).orElseThrow();
+        RegionCopy old = fetch(asOf).orElseThrow();
         rig.zero(1, 1);
         rig.writeAndDrain(0, 1);
         fetch(checkpointed ? rig.checkpoint() : rig.store.log().head());
@@ -45,9 +45,9 @@ class StoreRepairTest {
         assertThat(mended).isEqualTo(checkpointed ? OptionalInt.empty() : OptionalInt.of(1));
     }
 
-    private Optional<ChunkCopy> fetch(Position asOf) {
+    private Optional<RegionCopy> fetch(Position asOf) {
         Optional<Inspection> found =
                 rig.awaitValue(done -> rig.store.repair().inspect(asOf, Snapshot.LIVE, 0, 1, true, done));
-        return found.flatMap(inspection -> inspection.chunk(0));
+        return found.flatMap(inspection -> inspection.region(0));
     }
 }

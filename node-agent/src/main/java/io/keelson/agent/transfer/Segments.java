@@ -12,7 +12,12 @@ final class Segments {
 
     static ImageSegment of(long firstBlock, SnapshotRange range, Geometry geometry) {
         BaseBatch batch = range.batch();
-        return new ImageSegment(firstBlock, range.nextBlock(), geometry.presentBlocks(range, firstBlock), batch.checksums(), batch.data().nioBuffer());
+        return new ImageSegment(
+                firstBlock,
+                range.nextBlock(),
+                geometry.presentBlocks(range, firstBlock),
+                batch.checksums(),
+                batch.data().nioBuffer());
     }
 
     /// @param frame what the segment was decoded from

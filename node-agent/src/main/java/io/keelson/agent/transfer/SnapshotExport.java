@@ -1,8 +1,8 @@
 package io.keelson.agent.transfer;
 
-import io.keelson.engine.block.Geometry;
 import io.keelson.authority.Lineage;
 import io.keelson.authority.Transfers;
+import io.keelson.engine.block.Geometry;
 import io.keelson.engine.replica.Replica;
 import io.keelson.engine.replica.SnapshotReads;
 import io.keelson.engine.store.Store;

@@ -1,9 +1,9 @@
 package io.keelson.agent.transfer;
 
-import io.keelson.engine.block.BlockView;
 import io.keelson.authority.Authority;
 import io.keelson.authority.Lineage;
 import io.keelson.authority.Position;
+import io.keelson.engine.block.BlockView;
 import io.keelson.engine.block.Snapshot;
 import io.keelson.engine.replica.AuthorityText;
 import io.keelson.engine.store.offline.ClosedStore;
@@ -25,14 +25,14 @@ record StoreImage(BlockView view, Position position, long sizeBytes, Uncommitted
     static StoreImage ofVolume(ClosedStore store, boolean includeUncommitted) throws IOException {
         Authority authority = authorityIn(store);
         BlockView view = store.volume(includeUncommitted);
-        Position position = includeUncommitted ? store.log().head() : store.committed();
+        Position position = includeUncommitted ? store.head() : store.committed();
         return new StoreImage(
                 view,
                 position,
                 // A write to a grown volume can come before the authority that grew it.
                 Math.max(authority.spec().sizeBytes(), view.endBlock() * ImageSegment.BLOCK_BYTES),
                 new UncommittedTail(
-                        store.log().head().lsn() - store.committed().lsn(), store.uncommittedBytes(), store.hasTornTail()),
+                        store.head().lsn() - store.committed().lsn(), store.uncommittedBytes(), store.hasTornTail()),
                 condemned(store).or(() -> unfinished(authority.lineage(), position)));
     }
 

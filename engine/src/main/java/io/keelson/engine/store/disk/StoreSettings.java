@@ -35,6 +35,7 @@ public record StoreSettings(
                 "a segment must hold the largest write that is not made of whole chunks");
     }
 
+    /// A chunk is one region of the protocol.
     public Geometry geometry() {
         return new Geometry(chunkBlocks);
     }

@@ -34,7 +34,7 @@ public final class BaseWrite {
         long carriedBefore = extent.carriedBytes();
         var write = new BaseWrite(extent, batch);
         int packed = 0;
-        for (BaseBatch.Chunk chunk : batch.chunks()) {
+        for (BaseBatch.Region chunk : batch.regions()) {
             write.plan(chunk, packed, extent.files.geometry().mask(chunk.index(), spared));
             packed += Long.bitCount(chunk.present());
         }
@@ -44,7 +44,7 @@ public final class BaseWrite {
         return batch.data().readableBytes() + extent.carriedBytes() - carriedBefore;
     }
 
-    private void plan(BaseBatch.Chunk chunk, int packed, long skipped) {
+    private void plan(BaseBatch.Region chunk, int packed, long skipped) {
         long covered = chunk.covered() & ~skipped;
         long present = chunk.present() & ~skipped;
         if ((extent.map.present(chunk.index()) & ~covered) == 0
@@ -63,7 +63,7 @@ public final class BaseWrite {
         }
     }
 
-    private void place(BaseBatch.Chunk chunk, int packed, long present) {
+    private void place(BaseBatch.Region chunk, int packed, long present) {
         int slot = extent.slots.allocate();
         extent.map.set(chunk.index(), slot, present);
         extent.slots.release(slot);

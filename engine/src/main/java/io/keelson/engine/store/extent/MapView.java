@@ -40,7 +40,7 @@ public final class MapView implements BlockView {
 
     /// Lets a view with one holder go of what lies before `block`.
     public void releaseBelow(long block) {
-        map.releaseBelow(geometry.chunkOf(block));
+        map.releaseBelow(geometry.regionOf(block));
     }
 
     @Override
@@ -76,7 +76,7 @@ public final class MapView implements BlockView {
         map.forEachDifference(sibling.map, chunk -> {
             boolean sameSlot = map.slot(chunk) == sibling.map.slot(chunk);
             geometry.addTo(
-                    different, chunk, sameSlot ? present(chunk) ^ sibling.present(chunk) : geometry.wholeChunk());
+                    different, chunk, sameSlot ? present(chunk) ^ sibling.present(chunk) : geometry.wholeRegion());
         });
         return different;
     }

@@ -3,7 +3,7 @@ package io.keelson.engine.store.extent;
 import static io.keelson.engine.block.Blocks.BLOCK_BYTES;
 
 import io.keelson.engine.block.Blocks;
-import io.keelson.engine.block.ChunkCopy;
+import io.keelson.engine.block.RegionCopy;
 import io.keelson.engine.store.disk.StoreWork;
 import io.keelson.engine.store.format.StoreException;
 import java.io.IOException;
@@ -17,17 +17,17 @@ public record UncachedBlocks(ExtentFiles files) {
 
     /// With its data, a block that only the cache still has right counts as damaged, and is given as the cache has
     /// it.
-    public ChunkCopy inspect(long chunk, int slot, long present, boolean withData) throws IOException {
+    public RegionCopy inspect(long chunk, int slot, long present, boolean withData) throws IOException {
         long address = files.address(slot, 0);
         var data = new byte[files.chunkBytes()];
-        var stored = new ChunkCopy(chunk, present, 0, readChecksums(address), data);
+        var stored = new RegionCopy(chunk, present, 0, readChecksums(address), data);
         readData(address, ByteBuffer.wrap(data));
         long intact = stored.intact();
         if (!withData) {
-            return new ChunkCopy(chunk, present, present & ~intact, stored.checksums(), NO_DATA);
+            return new RegionCopy(chunk, present, present & ~intact, stored.checksums(), NO_DATA);
         }
         var cachedData = new byte[files.chunkBytes()];
-        var cached = new ChunkCopy(chunk, present, 0, files.read(address, ByteBuffer.wrap(cachedData)), cachedData);
+        var cached = new RegionCopy(chunk, present, 0, files.read(address, ByteBuffer.wrap(cachedData)), cachedData);
         long intactInCache = cached.intact();
         Blocks.forEach(intactInCache & ~intact, block -> {
             stored.block(block).put(cached.block(block));
@@ -37,16 +37,16 @@ public record UncachedBlocks(ExtentFiles files) {
         Blocks.forEach(
                 Blocks.mask(0, files.chunkBlocks()) & ~present,
                 block -> stored.block(block).put(new byte[BLOCK_BYTES]));
-        return new ChunkCopy(chunk, present, present & ~(intact & intactInCache), stored.checksums(), data);
+        return new RegionCopy(chunk, present, present & ~(intact & intactInCache), stored.checksums(), data);
     }
 
     /// The stored checksums alone, of a slot whose data has been inspected already.
-    public ChunkCopy list(long chunk, int slot, long present) throws IOException {
-        return new ChunkCopy(chunk, present, 0, readChecksums(files.address(slot, 0)), NO_DATA);
+    public RegionCopy list(long chunk, int slot, long present) throws IOException {
+        return new RegionCopy(chunk, present, 0, readChecksums(files.address(slot, 0)), NO_DATA);
     }
 
     /// Durably puts the blocks of `good` in a slot, and reads them back.
-    public void rewrite(int slot, ChunkCopy good) throws IOException {
+    public void rewrite(int slot, RegionCopy good) throws IOException {
         for (int attempt = 0; attempt < MAX_REWRITES; attempt++) {
             var runs = new ArrayList<StoreWork.Step>();
             Blocks.forEachRun(good.present(), (first, count) -> runs.add(() -> write(slot, good, first, count)));
@@ -76,7 +76,7 @@ public record UncachedBlocks(ExtentFiles files) {
         }
     }
 
-    private void write(int slot, ChunkCopy good, int first, int count) throws IOException {
+    private void write(int slot, RegionCopy good, int first, int count) throws IOException {
         long address = files.address(slot, first);
         ByteBuffer blocks = ByteBuffer.wrap(good.data()).slice(first * BLOCK_BYTES, count * BLOCK_BYTES);
         files.writeDurably(address, blocks);

@@ -70,8 +70,8 @@ public final class ClosedView implements BlockView {
 
     private void clear(ChunkMap map, long first, long end) {
         written.subMap(first, end).clear();
-        long endChunk = geometry.endChunk(end);
-        long chunk = map.nextMapped(geometry.chunkOf(first), endChunk);
+        long endChunk = geometry.endRegion(end);
+        long chunk = map.nextMapped(geometry.regionOf(first), endChunk);
         for (; chunk < endChunk; chunk = map.nextMapped(chunk + 1, endChunk)) {
             map.set(chunk, map.slot(chunk), map.present(chunk) & ~geometry.mask(chunk, first, end));
         }
@@ -119,7 +119,7 @@ public final class ClosedView implements BlockView {
     @Override
     public long nextPresent(long chunk, long end) {
         long nextWritten = Objects.requireNonNullElse(written.ceilingKey(geometry.firstBlock(chunk)), Blocks.END);
-        return stored.nextPresent(chunk, Math.min(end, geometry.chunkOf(nextWritten)));
+        return stored.nextPresent(chunk, Math.min(end, geometry.regionOf(nextWritten)));
     }
 
     @Override

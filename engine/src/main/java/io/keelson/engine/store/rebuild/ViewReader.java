@@ -75,7 +75,7 @@ final class ViewReader {
             long present = view.present(chunk) & geometry.mask(chunk, toSend);
             long stored = copiesOnWrite && present != 0 ? view.present(chunk) : present;
             dataBlocks += Long.bitCount(present);
-            storedBlocks += Long.bitCount(geometry.isDense(stored) ? geometry.wholeChunk() : stored);
+            storedBlocks += Long.bitCount(geometry.isDense(stored) ? geometry.wholeRegion() : stored);
         }
         return new Size(dataBlocks * BLOCK_BYTES, storedBlocks * BLOCK_BYTES);
     }
@@ -83,7 +83,7 @@ final class ViewReader {
     /// Moves the cursor over about `maxBytes`. The caller has the view fill the batch, and releases its data.
     BaseBatch plan(int maxBytes) {
         var holes = new ArrayList<BaseBatch.Hole>();
-        var chunks = new ArrayList<BaseBatch.Chunk>();
+        var chunks = new ArrayList<BaseBatch.Region>();
         int blocks = 0;
         while (!isExhausted() && blocks * BLOCK_BYTES < maxBytes && holes.size() + chunks.size() < MAX_PIECES) {
             blocks += planPiece(holes, chunks);
@@ -93,28 +93,28 @@ final class ViewReader {
 
     /// The first chunk from `chunk` on that has data and may have to be sent, or else one past the view.
     private long nextWithData(long chunk) {
-        long end = geometry.chunkOf(viewEnd);
-        return view.nextPresent(Math.min(end, geometry.chunkOf(Blocks.next(toSend, geometry.firstBlock(chunk)))), end);
+        long end = geometry.regionOf(viewEnd);
+        return view.nextPresent(Math.min(end, geometry.regionOf(Blocks.next(toSend, geometry.firstBlock(chunk)))), end);
     }
 
     /// Moves the cursor over one hole or chunk, and returns how many blocks of data that is.
-    private int planPiece(List<BaseBatch.Hole> holes, List<BaseBatch.Chunk> chunks) {
+    private int planPiece(List<BaseBatch.Hole> holes, List<BaseBatch.Region> chunks) {
         long next = Blocks.next(toSend, cursor);
         if (next >= viewEnd) {
             holes.add(new BaseBatch.Hole(viewEnd, Blocks.END));
             cursor = Blocks.END;
             return 0;
         }
-        long chunk = geometry.chunkOf(next);
+        long chunk = geometry.regionOf(next);
         long covered = geometry.mask(chunk, toSend);
-        if (view.present(chunk) == 0 && covered == geometry.wholeChunk()) {
+        if (view.present(chunk) == 0 && covered == geometry.wholeRegion()) {
             long absent = toSend.nextAbsentValue((int) next);
-            cursor = geometry.firstBlock(view.nextPresent(chunk, geometry.chunkOf(absent < next ? viewEnd : absent)));
+            cursor = geometry.firstBlock(view.nextPresent(chunk, geometry.regionOf(absent < next ? viewEnd : absent)));
             holes.add(new BaseBatch.Hole(next, cursor));
             return 0;
         }
         long present = covered & view.present(chunk);
-        chunks.add(new BaseBatch.Chunk(chunk, covered, present));
+        chunks.add(new BaseBatch.Region(chunk, covered, present));
         cursor = geometry.firstBlock(chunk + 1);
         return Long.bitCount(present);
     }

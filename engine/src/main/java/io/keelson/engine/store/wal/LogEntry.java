@@ -14,6 +14,9 @@ import java.io.IOException;
 /// A record as this store holds it. A write of whole chunks is stored once: its data goes to fresh slots of the
 /// extent, and the WAL gets only their numbers and the checksums.
 public final class LogEntry {
+    /// Beside the kinds of [Encoding]: a write whose data lies in slots of the extent.
+    private static final byte WRITE_IN_SLOTS = 3;
+
     static final int[] NO_SLOTS = {};
 
     public final WalRecord record;
@@ -53,7 +56,7 @@ public final class LogEntry {
     public void encode(ByteBuf out) {
         Encoding.writePosition(out, record.position());
         if (inSlots()) {
-            Encoding.writeChangeHeader(out, change(), Encoding.WRITE_IN_SLOTS);
+            Encoding.writeChangeHeader(out, change(), WRITE_IN_SLOTS);
             Encoding.writeInts(out, slots);
             return;
         }
@@ -66,7 +69,7 @@ public final class LogEntry {
     /// A small write's data is a slice of `in`. A large one has none until [#load].
     public static LogEntry decode(ByteBuf in, int chunkBlocks) {
         Position position = Encoding.readPosition(in);
-        if (in.getByte(in.readerIndex()) != Encoding.WRITE_IN_SLOTS) {
+        if (in.getByte(in.readerIndex()) != WRITE_IN_SLOTS) {
             return new LogEntry(new WalRecord(position, Encoding.readChange(in)), NO_SLOTS);
         }
         long firstBlock = in.skipBytes(1).readLong();

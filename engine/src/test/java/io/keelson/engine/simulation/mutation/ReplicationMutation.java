@@ -69,8 +69,8 @@ enum ReplicationMutation implements Mutation {
                 onChange.run();
             }
             inRound = true; awaitedLsn =""")),
-    SNAPSHOT_TAKEN_AGAIN(engine(
-            "SnapshotKeeper", "entry.number() > views.lastNumber()", "entry.number() >= views.lastNumber()")),
+    SNAPSHOT_TAKEN_AGAIN(
+            engine("SnapshotKeeper", "entry.number() > views.lastNumber()", "entry.number() >= views.lastNumber()")),
     SNAPSHOT_READ_WITHOUT_A_GRANT(engine("SnapshotReads", "&& grant.nodes().contains(back.node())", "")),
     SNAPSHOT_OF_AN_OLDER_SIZE(
             engine("SnapshotKeeper", "log.authority().spec().sizeBytes()", "log.authority().spec().sizeBytes() / 2")),

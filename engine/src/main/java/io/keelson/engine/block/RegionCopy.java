@@ -4,14 +4,14 @@ import static io.keelson.engine.block.Blocks.BLOCK_BYTES;
 
 import java.nio.ByteBuffer;
 
-/// What one replica has of one chunk.
+/// What one replica has of one region.
 ///
 /// @param present the blocks that hold data
 /// @param damaged those of them that have to be written again
-/// @param checksums as stored, one for each block of the chunk
-/// @param data the whole chunk as it was read, damage included; empty unless it was asked for
+/// @param checksums as stored, one for each block of the region
+/// @param data the whole region as it was read, damage included; empty unless it was asked for
 @SuppressWarnings("ArrayRecordComponent") // Never compared.
-public record ChunkCopy(long index, long present, long damaged, int[] checksums, byte[] data) {
+public record RegionCopy(long index, long present, long damaged, int[] checksums, byte[] data) {
     /// The checksum that a block's data has, whatever is stored for it.
     public int actualChecksum(int block) {
         return Blocks.checksum(block(block));
@@ -28,11 +28,11 @@ public record ChunkCopy(long index, long present, long damaged, int[] checksums,
 
     @Override
     public String toString() {
-        return "ChunkCopy[index=%d, present=%x, damaged=%x]".formatted(index, present, damaged);
+        return "RegionCopy[index=%d, present=%x, damaged=%x]".formatted(index, present, damaged);
     }
 
     /// The same data, as an offer of some of its blocks.
-    public ChunkCopy only(long blocks) {
-        return new ChunkCopy(index, present & blocks, 0, checksums, data);
+    public RegionCopy only(long blocks) {
+        return new RegionCopy(index, present & blocks, 0, checksums, data);
     }
 }
