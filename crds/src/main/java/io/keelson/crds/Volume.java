@@ -150,4 +150,11 @@ public final class Volume extends CustomResource<VolumeSpec, VolumeStatus> {
     public boolean released() {
         return status != null && status.released();
     }
+
+    /// `namespace/name` of its claim.
+    public Optional<String> claim() {
+        return Optional.ofNullable(getMetadata().getAnnotations())
+                .map(annotations -> annotations.get(Names.CLAIM_ANNOTATION))
+                .or(() -> authority().map(authority -> authority.spec().claim()));
+    }
 }

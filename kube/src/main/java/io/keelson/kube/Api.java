@@ -28,6 +28,7 @@ import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
@@ -165,6 +166,18 @@ public final class Api {
                 deleted.accept(gone);
             }
         });
+    }
+
+    /// Passes on each object that is added, changed or deleted.
+    public static <T extends HasMetadata> void listen(SharedIndexInformer<T> informer, Consumer<T> listener) {
+        listen(informer, (_, object) -> listener.accept(object), listener);
+    }
+
+    /// As the watch has it, which may be behind.
+    ///
+    /// @param key `name`, or `namespace/name`
+    public static <T> Optional<T> cached(SharedIndexInformer<T> informer, String key) {
+        return Optional.ofNullable(informer.getStore().getByKey(key));
     }
 
     /// Sets the fields of an object's status that a map or record has, and leaves the others to their own writer. A

@@ -62,14 +62,14 @@ class ClientTest {
             }
         }));
         KubernetesClient client = connect("https", listener.getLocalPort());
-        var outbox = new WorkQueue<Integer>(
+        var queue = new WorkQueue<Integer>(
                 "send", 10, _ -> client.configMaps().withName("a").get());
-        opened.add(outbox);
+        opened.add(queue);
         for (int i = 0; i < 10; i++) {
             var informer = Api.informer(client.configMaps());
             opened.add(informer);
             var _ = informer.start();
-            outbox.changed(i);
+            queue.changed(i);
         }
 
         long firstNanos = attempts.take();
@@ -152,13 +152,13 @@ class ClientTest {
             answer(exchange, ports.size() == 1 ? 500 : 200, OBJECT.formatted("a"));
         });
         var sent = new CompletableFuture<ConfigMap>();
-        var outbox = new WorkQueue<String>(
+        var queue = new WorkQueue<String>(
                 "send",
                 1,
                 name -> sent.complete(client.configMaps().withName(name).get()));
-        opened.add(outbox);
+        opened.add(queue);
 
-        outbox.changed("a");
+        queue.changed("a");
 
         assertThat(sent).succeedsWithin(Duration.ofSeconds(30));
     }

@@ -21,22 +21,22 @@ class WorkQueueTest {
     void changesDuringASendCoalesceAndOtherKeysPass() throws InterruptedException {
         var latest = new AtomicInteger();
         var mayFinish = new Semaphore(0);
-        try (var outbox = new WorkQueue<String>("send", 4, key -> {
+        try (var queue = new WorkQueue<String>("send", 4, key -> {
             sent.add(key + latest.get());
             mayFinish.acquireUninterruptibly();
         })) {
-            outbox.changed("a");
+            queue.changed("a");
             assertThat(sent.take()).isEqualTo("a0");
             for (int change = 1; change <= 3; change++) {
                 latest.set(change);
-                outbox.changed("a");
+                queue.changed("a");
             }
-            outbox.changed("b");
+            queue.changed("b");
             assertThat(sent.take()).as("a is still being sent").isEqualTo("b3");
 
             mayFinish.release(2);
             assertThat(sent.take()).isEqualTo("a3");
-            outbox.changed("c");
+            queue.changed("c");
             assertThat(sent.take()).as("a is sent no third time").isEqualTo("c3");
             mayFinish.release(2);
         }
@@ -45,13 +45,13 @@ class WorkQueueTest {
     @Test
     void aFailedSendIsRepeated() throws InterruptedException {
         var attempts = new AtomicInteger();
-        try (var outbox = new WorkQueue<String>("send", 1, key -> {
+        try (var queue = new WorkQueue<String>("send", 1, key -> {
             if (attempts.incrementAndGet() < 3) {
                 throw new KubernetesClientException("away");
             }
             sent.add(key);
         })) {
-            outbox.changed("a");
+            queue.changed("a");
             assertThat(sent.take()).isEqualTo("a");
             assertThat(attempts).hasValue(3);
         }
@@ -61,11 +61,11 @@ class WorkQueueTest {
     @ValueSource(ints = {503, 403})
     void retriesComeEverMoreSeldom(int code) throws InterruptedException {
         var attemptNanos = new LinkedBlockingQueue<Long>();
-        try (var outbox = new WorkQueue<String>("send", 1, _ -> {
+        try (var queue = new WorkQueue<String>("send", 1, _ -> {
             attemptNanos.add(System.nanoTime());
             throw new KubernetesClientException("refused", code, null);
         })) {
-            outbox.changed("a");
+            queue.changed("a");
             for (int i = 0; i < 3; i++) {
                 attemptNanos.take();
             }

@@ -3,27 +3,67 @@ package io.keelson.operator;
 import io.fabric8.kubernetes.api.model.Toleration;
 import io.fabric8.kubernetes.client.KubernetesClient;
 import io.fabric8.kubernetes.client.KubernetesClientException;
-import io.javaoperatorsdk.operator.Operator;
-import io.javaoperatorsdk.operator.processing.retry.GenericRetry;
 import io.keelson.authority.plan.PlannerSettings;
-import io.keelson.crds.Names;
 import io.keelson.kube.Api;
 import io.keelson.kube.Backoff;
-import io.keelson.kube.Heartbeats;
 import io.keelson.kube.Outage;
-import io.keelson.kube.objects.Times;
-import io.keelson.operator.claims.ClaimControllers;
+import io.keelson.operator.claims.Affinities;
+import io.keelson.operator.claims.Attacher;
+import io.keelson.operator.claims.ClaimView;
+import io.keelson.operator.claims.Dependents;
+import io.keelson.operator.claims.Detacher;
+import io.keelson.operator.claims.Provisioner;
+import io.keelson.operator.claims.Reclaimer;
+import io.keelson.operator.claims.Resizer;
+import io.keelson.operator.claims.SnapshotSupport;
+import io.keelson.operator.claims.UnfinishedVolumes;
+import io.keelson.operator.cluster.ClusterView;
+import io.keelson.operator.cluster.InstalledCrds;
+import io.keelson.operator.cluster.SnapshotView;
+import io.keelson.operator.cluster.Watches;
+import io.keelson.operator.controller.Clock;
+import io.keelson.operator.controller.ControllerManager;
+import io.keelson.operator.controller.Events;
+import io.keelson.operator.controller.Notices;
+import io.keelson.operator.eviction.DeadDevices;
+import io.keelson.operator.eviction.DeletedNodes;
+import io.keelson.operator.eviction.HeldPods;
+import io.keelson.operator.eviction.NodeLoss;
 import io.keelson.operator.maintenance.MaintenanceController;
+import io.keelson.operator.metrics.ClusterSeries;
+import io.keelson.operator.metrics.Monitoring;
+import io.keelson.operator.node.DiskEvents;
+import io.keelson.operator.node.DriverLabels;
+import io.keelson.operator.node.KeyRevoker;
+import io.keelson.operator.node.Liveness;
+import io.keelson.operator.replica.DeletedReplicas;
+import io.keelson.operator.replica.ReplicaFinalizer;
+import io.keelson.operator.replica.ReplicaWriter;
+import io.keelson.operator.replica.SessionJanitor;
+import io.keelson.operator.snapshot.MissingSnapshots;
+import io.keelson.operator.snapshot.SnapshotReconciler;
+import io.keelson.operator.volume.LostVolumes;
+import io.keelson.operator.volume.PendingDeletions;
+import io.keelson.operator.volume.Planning;
+import io.keelson.operator.volume.TransferExpiry;
+import io.keelson.operator.volume.VolumeReconciler;
 import io.keelson.telemetry.AddressFlag;
 import io.keelson.telemetry.LogFlags;
 import io.keelson.telemetry.Logs;
 import java.io.IOException;
 import java.net.InetSocketAddress;
 import java.time.Duration;
+import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.concurrent.ArrayBlockingQueue;
 import java.util.concurrent.Callable;
-import java.util.concurrent.Executors;
+import java.util.concurrent.Executor;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Future;
+import java.util.concurrent.LinkedBlockingQueue;
+import java.util.concurrent.ScheduledThreadPoolExecutor;
+import java.util.concurrent.ThreadPoolExecutor;
 import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.LoggerFactory;
@@ -32,7 +72,7 @@ import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 
-/// The operator's command line.
+/// The operator's command line. It alone reads the real clocks and makes threads, and hands both to the controllers.
 @Command(
         name = "keelson-operator",
         sortOptions = false,
@@ -40,11 +80,12 @@ import picocli.CommandLine.Option;
         description =
                 "Places Keelson's volumes, elects their primaries and replaces their replicas. It finds the API server through KUBECONFIG or its service account.")
 public final class OperatorMain implements Callable<Integer> {
-    /// A failover waits this long for an API server that has returned.
+    /// The start waits this long for an API server that has returned.
     private static final Duration LONGEST_RETRY_PAUSE = Duration.ofSeconds(1);
 
-    /// More would only queue in the API server, where they can no longer take in newer facts.
-    private static final int PASSES_AT_ONCE = 12;
+    private static final int MOST_WAITING_EVENTS = 4096;
+
+    private final Clock clock = new SystemClock();
 
     @Option(
             names = "--replace-after",
@@ -132,73 +173,87 @@ public final class OperatorMain implements Callable<Integer> {
         return 0;
     }
 
-    private static Departure watchForRemoval(String deployment) throws IOException {
-        var departure = new Departure(deployment);
-        Runnable check = guarded("see whether Keelson is being removed", departure::check);
-        check.run();
-        Runtime.getRuntime().addShutdownHook(new Thread(check));
-        repeat(check);
-        return departure;
+    private Uninstall watchForRemoval(String name) throws IOException {
+        KubernetesClient client = Api.connect();
+        var uninstall = new Uninstall(client, name, () -> Runtime.getRuntime().halt(0), clock);
+        uninstall.checkOnce();
+        Runtime.getRuntime().addShutdownHook(new Thread(uninstall::checkOnce));
+        new ControllerManager(client, OperatorMain::pool).start(uninstall);
+        return uninstall;
     }
 
     private void run(KubernetesClient client) throws IOException, InterruptedException {
-        var monitoring = new Monitoring(Times.MONOTONIC);
+        var monitoring = new Monitoring(clock::monotonic);
         if (healthPort != null) {
             monitoring.serveProbes(healthPort);
         }
         if (metricsAddress != null) {
             monitoring.serveMetrics(metricsAddress);
         }
-        var crds = new InstalledCrds(client);
-        String clusterId = prepare(client, crds);
-        var wakeups = new Wakeups();
-        var view = new ClusterView(client, storageTolerations, wakeups::wake);
-        var finalizer = new ReplicaFinalizer(client, view, crds);
-        view.start();
-        var snapshots = new SnapshotView(client, view.shared().volumes(), wakeups::wake);
-        var transfers = new TransferKeeper(client, wakeups::wake);
-        var planning = new Planning(
-                clusterId, view, PlannerSettings.defaults().withLimits(openTimeout, replaceAfter, overcommitPercent));
-        var rush = new Rush(Times.MONOTONIC, wakeups::wake);
-        var reconciler = new VolumeReconciler(client, view, snapshots, transfers, crds, planning, wakeups, rush);
-        start(client, reconciler);
-        repeat("take up postponed work", rush::tick);
-        var liveness = new Liveness(client, view);
-        repeat("check which nodes are alive", () -> {
-            liveness.check();
-            monitoring.apiServerAnswered();
-        });
-        Api.listen(view.shared().storageNodes(), new DiskEvents(new Events(client))::nodeChanged, _ -> {});
-        repeat("tidy up sessions", new SessionJanitor(client, view)::sweep);
-        repeat("end abandoned transfers", transfers::sweep);
-        repeat("take up interrupted deletions", new PendingDeletions(client, view, snapshots)::sweep);
-        repeat("revoke the keys of deleted nodes", new KeyRevoker(client, view)::sweep);
-        repeat("finish deleting snapshots", new SnapshotKeeper(client, view, snapshots, crds)::sweep);
-        var claims = ClaimControllers.start(
+        String clusterId = prepare(client, new InstalledCrds(client));
+        var manager = new ControllerManager(client, OperatorMain::pool);
+        var watches = Watches.start(client);
+        var view = new ClusterView(watches, storageTolerations, clock);
+        var snapshots = new SnapshotView(watches);
+        var events = new Events(client, clock, eventSender(), _ -> false);
+
+        // Failovers come first, and need no right to Kubernetes' own storage objects.
+        var settings = PlannerSettings.defaults().withLimits(openTimeout, replaceAfter, overcommitPercent);
+        var replicas = new ReplicaWriter(client, view, clock);
+        var volumes = new VolumeReconciler(
                 client,
-                view.shared(),
-                snapshots.informer(),
-                new Events(client)::raise,
-                evictOnNodeLoss,
-                restartOnDeadDevice);
-        repeat("look after claims", claims::tick);
+                view,
+                snapshots,
+                new Planning(clusterId, view, settings, clock),
+                replicas,
+                eventSender(),
+                clock);
+        manager.startAll(
+                volumes,
+                replicas,
+                new ReplicaFinalizer(client, watches.replicas(), clock),
+                new Liveness(client, view, monitoring::apiServerAnswered, clock),
+                new SessionJanitor(client, view, clock),
+                new TransferExpiry(client, watches.transfers(), clock),
+                new PendingDeletions(client, view, clock),
+                new KeyRevoker(client, view, clock),
+                new SnapshotReconciler(client, view, snapshots, events, clock),
+                new MissingSnapshots(client, watches, clock));
+        Api.listen(watches.storageNodes(), new DiskEvents(events)::nodeChanged, _ -> {});
+
+        var claims = new ClaimView(client, watches);
+        var notices = new Notices(new Events(client, clock, eventSender(), _ -> false), clock);
+        startClaims(manager, claims, notices);
         var dependents = new Dependents(client, snapshots, claims);
-        repeat("finish deleting replicas", () -> finalizer.sweep(dependents));
-        var lost = new LostVolumes(client, view, dependents, crds, new Events(client));
-        repeat("recover volumes that lost their finalizer", lost::sweep);
-        var maintenance = new MaintenanceController(
-                client,
-                view.shared(),
-                view.standings(),
-                view.replicaInformer(),
-                wakeups::wake,
-                new Events(client)::raise);
-        repeat("look after evacuations, drains and upgrades", maintenance::tick);
-        repeat("show that the operator runs", () -> Heartbeats.renewForOperators(client));
-        monitoring.becomeReady(series -> ClusterSeries.addAll(series, view, snapshots, reconciler.elections()));
+        manager.startAll(
+                new DriverLabels(client, watches, notices, clock),
+                new DeletedReplicas(client, view, dependents, clock),
+                new LostVolumes(client, view, dependents, events, clock),
+                new MaintenanceController(client, watches, volumes.latestPlans(), events, clock),
+                new OperatorLease(client, clock));
+        monitoring.becomeReady(series -> ClusterSeries.addAll(series, view, snapshots, volumes.elections()));
         LoggerFactory.getLogger(OperatorMain.class).info("The operator of cluster {} is running", clusterId);
         // It keeps no state and holds no lease, so it needs no orderly end.
         Thread.currentThread().join();
+    }
+
+    private void startClaims(ControllerManager manager, ClaimView claims, Notices notices) {
+        KubernetesClient client = manager.client();
+        manager.startAll(
+                new Provisioner(client, claims, notices, clock),
+                new UnfinishedVolumes(client, claims, clock),
+                new Reclaimer(client, claims, notices, clock),
+                new Attacher(client, claims, clock),
+                new Detacher(client, claims, clock),
+                new Resizer(client, claims, notices, clock),
+                new Affinities(client, claims, clock),
+                new SnapshotSupport(client, claims, notices, manager, clock),
+                new HeldPods(client, claims, notices, clock),
+                new DeadDevices(client, claims, notices, restartOnDeadDevice, clock));
+        if (evictOnNodeLoss) {
+            var nodeLoss = new NodeLoss(client, claims, notices, clock);
+            manager.startAll(nodeLoss, new DeletedNodes(claims, nodeLoss, clock));
+        }
     }
 
     private static String prepare(KubernetesClient client, InstalledCrds crds) throws InterruptedException {
@@ -216,43 +271,44 @@ public final class OperatorMain implements Callable<Integer> {
         }
     }
 
-    /// There is no leader election: a failover must never wait for the lease of an operator that died with the
-    /// primary.
-    private static void start(KubernetesClient client, VolumeReconciler reconciler) {
-        var operator = new Operator(settings -> settings.withKubernetesClient(client)
-                .withConcurrentReconciliationThreads(PASSES_AT_ONCE)
-                .withStopOnInformerErrorDuringStartup(false)
-                .withUseSSAToPatchPrimaryResource(false));
-        var retry = new GenericRetry()
-                .setInitialInterval(50)
-                .setMaxInterval(LONGEST_RETRY_PAUSE.toMillis())
-                .withoutMaxAttempts();
-        operator.register(
-                reconciler,
-                settings -> settings.withFinalizer(Names.FINALIZER)
-                        .withGenerationAware(false)
-                        .withInformerListLimit(Api.PAGE)
-                        .withRetry(retry));
-        operator.start();
+    /// An idle controller keeps no worker.
+    private static ExecutorService pool(int threads) {
+        var pool = new ThreadPoolExecutor(threads, threads, 1, TimeUnit.MINUTES, new LinkedBlockingQueue<>());
+        pool.allowCoreThreadTimeOut(true);
+        return pool;
     }
 
-    private static void repeat(String activity, Runnable task) {
-        repeat(guarded(activity, task));
+    private static Executor eventSender() {
+        return new ThreadPoolExecutor(
+                1,
+                1,
+                0,
+                TimeUnit.SECONDS,
+                new ArrayBlockingQueue<>(MOST_WAITING_EVENTS),
+                new ThreadPoolExecutor.DiscardOldestPolicy());
     }
 
-    private static void repeat(Runnable task) {
-        var _ = Executors.newSingleThreadScheduledExecutor().scheduleWithFixedDelay(task, 0, 1, TimeUnit.SECONDS);
-    }
+    private static final class SystemClock implements Clock {
+        private final ScheduledThreadPoolExecutor timer = new ScheduledThreadPoolExecutor(1);
 
-    private static Runnable guarded(String activity, Runnable task) {
-        var outage = new Outage(activity);
-        return () -> {
-            try {
-                task.run();
-                outage.succeeded();
-            } catch (RuntimeException failure) {
-                outage.failed(failure);
-            }
-        };
+        SystemClock() {
+            timer.setRemoveOnCancelPolicy(true);
+        }
+
+        @Override
+        public Instant now() {
+            return Instant.now();
+        }
+
+        @Override
+        public long nanos() {
+            return System.nanoTime();
+        }
+
+        /// The planner counts whole milliseconds, and must find its wait over.
+        @Override
+        public Future<?> schedule(Duration delay, Runnable task) {
+            return timer.schedule(task, delay.toMillis() + 1, TimeUnit.MILLISECONDS);
+        }
     }
 }

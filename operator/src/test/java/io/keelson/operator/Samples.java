@@ -18,14 +18,14 @@ import java.util.Map;
 import java.util.stream.Stream;
 
 /// Objects as the API server would hold them.
-final class Samples {
-    static final Instant NOW = Instant.parse("2027-01-01T00:00:00Z");
+public final class Samples {
+    public static final Instant NOW = Instant.parse("2027-01-01T00:00:00Z");
 
     private Samples() {}
 
     /// A volume of 100 bytes at epoch 3, attached as `attachment-1`, with each replica on a node and disk of its
     /// name.
-    static Authority authority(String volumeId, long revision, String... replicas) {
+    public static Authority authority(String volumeId, long revision, String... replicas) {
         List<Authority.Member> members = Stream.of(replicas)
                 .map(name -> new Authority.Member(name, name, name, "store", false, null))
                 .toList();
@@ -49,7 +49,7 @@ final class Samples {
                 Lineage.NONE);
     }
 
-    static Plan plan(Authority authority, boolean serving, boolean released) {
+    public static Plan plan(Authority authority, boolean serving, boolean released) {
         var ready = new Plan.Condition(
                 Plan.ConditionType.READY, false, new Notice(Reason.NO_FENCE_QUORUM, "Waiting for b."));
         return new Plan(
@@ -66,7 +66,7 @@ final class Samples {
                 null);
     }
 
-    static Volume volume(Authority authority, boolean released) {
+    public static Volume volume(Authority authority, boolean released) {
         var volume = new Volume();
         volume.getMetadata().setName("demo");
         volume.setSpec(new VolumeSpec(new Quantity("1Gi"), 3, null, null, "a", null, null, null, null));
@@ -74,13 +74,13 @@ final class Samples {
         return volume;
     }
 
-    static List<Replica> replicas(Authority authority) {
+    public static List<Replica> replicas(Authority authority) {
         return authority.members().stream()
                 .map(member -> Replica.of(authority, member))
                 .toList();
     }
 
-    static <T extends HasMetadata> T deleted(T object) {
+    public static <T extends HasMetadata> T deleted(T object) {
         object.getMetadata().setDeletionTimestamp(NOW.toString());
         return object;
     }

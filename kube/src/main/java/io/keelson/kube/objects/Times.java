@@ -1,6 +1,5 @@
 package io.keelson.kube.objects;
 
-import java.time.Duration;
 import java.time.Instant;
 import java.time.InstantSource;
 import java.time.temporal.ChronoUnit;
@@ -14,11 +13,6 @@ public final class Times {
 
     private static Instant monotonic() {
         return Instant.EPOCH.plusNanos(System.nanoTime());
-    }
-
-    /// A time of [#MONOTONIC], as the system's clock would put it now.
-    public static Instant toWall(Instant monotonic) {
-        return Instant.now().minus(Duration.between(monotonic, MONOTONIC.instant()));
     }
 
     public static String format(Instant time) {

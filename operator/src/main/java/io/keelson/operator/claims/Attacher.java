@@ -5,6 +5,7 @@ import io.fabric8.kubernetes.api.model.storage.VolumeAttachment;
 import io.fabric8.kubernetes.api.model.storage.VolumeError;
 import io.fabric8.kubernetes.client.KubernetesClient;
 import io.keelson.authority.Reason;
+import io.keelson.crds.Names;
 import io.keelson.crds.Volume;
 import io.keelson.crds.VolumeStatus;
 import io.keelson.crds.VolumeStatus.Holder;
@@ -13,12 +14,16 @@ import io.keelson.kube.Api;
 import io.keelson.kube.objects.Handle;
 import io.keelson.kube.objects.RefusalException;
 import io.keelson.kube.objects.Times;
+import io.keelson.operator.controller.Clock;
+import io.keelson.operator.controller.Controller;
+import io.keelson.operator.controller.Edits;
+import io.keelson.operator.controller.Requeue;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
-/// Turns a VolumeAttachment into a volume's `attachTo`, and its deletion into a fence.
+/// Turns a VolumeAttachment into a volume's `attachTo`. [Detacher] turns its deletion into a fence.
 ///
 /// The Volume names the one VolumeAttachment that holds it. It is taken only while it is free, and freed only after a
 /// live read has shown that the holder is going, so an operator with a stale view cannot take a disk from a pod.
@@ -26,14 +31,15 @@ import org.jspecify.annotations.Nullable;
 ///
 /// The holder is kept in the status, which no manifest overwrites: it is written first, and cleared last. An annotation
 /// and `attachTo` repeat it, and count only where the status has none, as after a recovery or an upgrade.
-final class Attacher {
-    private static final String HOLDER = "holder";
+public final class Attacher extends Controller<VolumeAttachment> {
+    static final String HOLDER = "holder";
     private static final String ATTACHMENT_ID = "attachmentId";
 
     private final KubernetesClient client;
     private final ClaimView view;
 
-    Attacher(KubernetesClient client, ClaimView view) {
+    public Attacher(KubernetesClient client, ClaimView view, Clock clock) {
+        super("attach volumes", view.attachments(), clock);
         this.client = client;
         this.view = view;
     }
@@ -47,14 +53,14 @@ final class Attacher {
     }
 
     private static Optional<String> holderMark(Volume volume) {
-        return volume.holder().map(Holder::mark).or(() -> Marks.annotation(volume, Marks.HOLDER));
+        return volume.holder().map(Holder::mark).or(() -> Annotations.find(volume, Names.HOLDER_ANNOTATION));
     }
 
     /// Whether the status, the annotation and the spec all name it.
     static boolean isOnRecord(VolumeAttachment attachment, Volume volume) {
         var holder = Holder.of(attachment);
         return volume.holder().equals(Optional.of(holder))
-                && Marks.annotation(volume, Marks.HOLDER).equals(Optional.of(holder.mark()))
+                && Annotations.find(volume, Names.HOLDER_ANNOTATION).equals(Optional.of(holder.mark()))
                 && holder.node().equals(volume.getSpec().attachTo());
     }
 
@@ -70,7 +76,7 @@ final class Attacher {
         return Optional.ofNullable(volume.getStatus()).map(VolumeStatus::attachment);
     }
 
-    static boolean attached(VolumeAttachment attachment) {
+    public static boolean attached(VolumeAttachment attachment) {
         return attachment.getStatus() != null
                 && Boolean.TRUE.equals(attachment.getStatus().getAttached());
     }
@@ -83,42 +89,57 @@ final class Attacher {
                         .isPresent();
     }
 
+    @Override
+    protected void watch() {
+        view.listenToPairs(
+                persistentVolume -> view.attachmentsOf(persistentVolume).forEach(this::wake));
+        Api.listen(view.volumes(), this::volumeChanged, gone -> volumeChanged(null, gone));
+    }
+
+    private void volumeChanged(@Nullable Volume before, Volume volume) {
+        Optional.ofNullable(before).flatMap(Attacher::holderName).ifPresent(this::wake);
+        holderName(volume).ifPresent(this::wake);
+    }
+
     /// Each pass makes one change to the Volume, and that change brings the next pass.
-    ///
-    /// @param name of a VolumeAttachment, which may be gone
-    void pass(String name) {
-        List<Volume> held = view.volumesHeldBy(name);
-        Optional<VolumeAttachment> seen = ClaimView.find(view.attachments, name).filter(ClaimView::isOurs);
-        if (seen.isEmpty() && held.isEmpty()) {
-            return;
+    @Override
+    protected Requeue pass(VolumeAttachment seen) {
+        if (!ClaimView.isOurs(seen)) {
+            return Requeue.ON_EVENT;
         }
-        if (seen.isPresent() && held.size() == 1 && isSettled(seen.get(), held.getFirst())) {
-            guard(seen.get());
-            return;
+        List<Volume> held = view.volumesHeldBy(seen.getMetadata().getName());
+        if (held.size() == 1 && isSettled(seen, held.getFirst())) {
+            guard(seen);
+            return Requeue.ON_EVENT;
         }
         // Read after the volumes, so that it is at least as new as what they say of it.
-        VolumeAttachment live =
-                client.storage().v1().volumeAttachments().withName(name).get();
-        List<Volume> abandoned = held.stream()
-                .filter(volume -> live == null || live.isMarkedForDeletion() || !holds(live, volume))
-                .toList();
-        abandoned.forEach(this::free);
-        if (abandoned.isEmpty() && live != null && ClaimView.isOurs(live)) {
+        VolumeAttachment live = read(client, seen.getMetadata().getName());
+        if (live != null && ClaimView.isOurs(live) && held.stream().allMatch(volume -> keeps(live, volume))) {
             if (live.isMarkedForDeletion()) {
                 finishDetach(live);
             } else {
                 attach(live);
             }
         }
+        return Requeue.ON_EVENT;
+    }
+
+    static @Nullable VolumeAttachment read(KubernetesClient client, String name) {
+        return client.storage().v1().volumeAttachments().withName(name).get();
+    }
+
+    /// Whether it holds the volume, and is not going.
+    static boolean keeps(VolumeAttachment attachment, Volume volume) {
+        return !attachment.isMarkedForDeletion() && holds(attachment, volume);
     }
 
     /// Puts back the finalizers that an uninstall has released, or a manifest has overwritten.
     private void guard(VolumeAttachment attachment) {
         ClaimView.persistentVolumeName(attachment)
-                .flatMap(name -> ClaimView.find(view.persistentVolumes, name))
+                .flatMap(name -> Api.cached(view.persistentVolumes(), name))
                 .filter(persistentVolume -> !persistentVolume.isMarkedForDeletion())
-                .ifPresent(found -> Marks.setFinalizer(client, found, Marks.ATTACHER_FINALIZER, true));
-        Marks.setFinalizer(client, attachment, Marks.ATTACHER_FINALIZER, true);
+                .ifPresent(found -> Edits.setFinalizer(client, found, Names.ATTACHER_FINALIZER, true));
+        Edits.setFinalizer(client, attachment, Names.ATTACHER_FINALIZER, true);
     }
 
     private void attach(VolumeAttachment attachment) {
@@ -130,13 +151,13 @@ final class Attacher {
                 case AttachStep.Refuse(var message) -> throw new RefusalException(message);
                 case AttachStep.Take _ -> {
                     if (!persistentVolume.isMarkedForDeletion()) {
-                        Marks.setFinalizer(client, persistentVolume, Marks.ATTACHER_FINALIZER, true);
+                        Edits.setFinalizer(client, persistentVolume, Names.ATTACHER_FINALIZER, true);
                     }
-                    Marks.setFinalizer(client, attachment, Marks.ATTACHER_FINALIZER, true);
+                    Edits.setFinalizer(client, attachment, Names.ATTACHER_FINALIZER, true);
                     take(volume, Holder.of(attachment));
                 }
                 case AttachStep.Confirm(var volumeId, var attachmentId) -> {
-                    Map<String, @Nullable Object> status = Marks.field("attachError", null);
+                    Map<String, @Nullable Object> status = Edits.field("attachError", null);
                     status.put("attached", true);
                     status.put("attachmentMetadata", Map.of("volumeId", volumeId, ATTACHMENT_ID, attachmentId));
                     Api.mergeStatusIfUnchanged(client, attachment, status);
@@ -173,7 +194,7 @@ final class Attacher {
     private void checkHolder(Volume volume, VolumeAttachment waiting) throws RefusalException {
         Optional<VolumeAttachment> other = holderName(volume)
                 .filter(name -> !name.equals(waiting.getMetadata().getName()))
-                .flatMap(name -> ClaimView.find(view.attachments, name))
+                .flatMap(name -> Api.cached(view.attachments(), name))
                 .filter(holder -> !holder.isMarkedForDeletion());
         if (other.isPresent()) {
             throw new RefusalException("Volume %s is in use on %s, and has one user at a time. Stop the pod there."
@@ -187,25 +208,16 @@ final class Attacher {
         if (volume.holder().isEmpty()) {
             Api.mergeStatusIfUnchanged(client, volume, Map.of(HOLDER, holder));
         } else {
-            repeatInSpec(volume, holder);
+            repeatInSpec(client, volume, holder);
         }
     }
 
-    private void free(Volume volume) {
-        if (Marks.annotation(volume, Marks.HOLDER).isPresent()
-                || volume.getSpec().attachTo() != null) {
-            repeatInSpec(volume, null);
-        } else {
-            Api.mergeStatusIfUnchanged(client, volume, Marks.field(HOLDER, null));
-        }
-    }
-
-    private void repeatInSpec(Volume volume, @Nullable Holder holder) {
+    static void repeatInSpec(KubernetesClient client, Volume volume, @Nullable Holder holder) {
         Api.mergeIfUnchanged(
                 client,
                 volume,
-                Map.of("annotations", Marks.field(Marks.HOLDER, holder == null ? null : holder.mark())),
-                Marks.field("attachTo", holder == null ? null : holder.node()));
+                Map.of("annotations", Edits.field(Names.HOLDER_ANNOTATION, holder == null ? null : holder.mark())),
+                Edits.field("attachTo", holder == null ? null : holder.node()));
     }
 
     /// The finalizer comes off once the authority has dropped the attachment. An authority that is held up serves no
@@ -217,7 +229,7 @@ final class Attacher {
                         || leaving(volume, attachment.getSpec().getNodeName()))
                 .isPresent();
         if (!pending) {
-            Marks.setFinalizer(client, attachment, Marks.ATTACHER_FINALIZER, false);
+            Edits.setFinalizer(client, attachment, Names.ATTACHER_FINALIZER, false);
         }
     }
 
@@ -232,7 +244,9 @@ final class Attacher {
         VolumeError shown = attachment.getStatus().getAttachError();
         if (shown == null || !message.equals(shown.getMessage())) {
             Api.mergeStatusIfUnchanged(
-                    client, attachment, Map.of("attachError", Map.of("message", message, "time", Times.now())));
+                    client,
+                    attachment,
+                    Map.of("attachError", Map.of("message", message, "time", Times.format(clock.now()))));
         }
     }
 }

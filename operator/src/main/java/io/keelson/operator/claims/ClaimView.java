@@ -15,44 +15,38 @@ import io.keelson.crds.Volume;
 import io.keelson.kube.Api;
 import io.keelson.kube.objects.Handle;
 import io.keelson.kube.objects.Topology;
+import io.keelson.operator.cluster.Watches;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
-import java.util.concurrent.CompletableFuture;
+import java.util.function.Consumer;
 import java.util.stream.Stream;
 
 /// The watched objects that claims involve, indexed. They may be stale.
-final class ClaimView {
+public final class ClaimView {
     private static final String BY_VOLUME = "volume";
     private static final String BY_NODE = "node";
     private static final String BY_HOLDER = "holder";
     private static final String RESERVED = "reserved";
 
-    final SharedIndexInformer<Volume> volumes;
-    final SharedIndexInformer<StorageNode> storageNodes;
-    final SharedIndexInformer<Node> nodes;
-    final SharedIndexInformer<Snapshot> snapshots;
-    final SharedIndexInformer<StorageClass> classes;
-    final SharedIndexInformer<PersistentVolumeClaim> claims;
-    final SharedIndexInformer<PersistentVolume> persistentVolumes;
-    final SharedIndexInformer<VolumeAttachment> attachments;
-
-    private final KubernetesClient client;
+    private final Watches watches;
+    private final SharedIndexInformer<StorageClass> classes;
+    private final SharedIndexInformer<PersistentVolumeClaim> claims;
+    private final SharedIndexInformer<PersistentVolume> persistentVolumes;
+    private final SharedIndexInformer<VolumeAttachment> attachments;
 
     /// Returns once everything has been listed.
-    ClaimView(KubernetesClient client, SharedWatches shared, SharedIndexInformer<Snapshot> snapshots) {
-        this.client = client;
-        volumes = shared.volumes();
-        storageNodes = shared.storageNodes();
-        nodes = shared.nodes();
-        this.snapshots = snapshots;
+    public ClaimView(KubernetesClient client, Watches watches) {
+        this.watches = watches;
         classes = Api.informer(client.storage().v1().storageClasses());
         claims = Api.informer(client.persistentVolumeClaims().inAnyNamespace());
         persistentVolumes = Api.informer(client.persistentVolumes());
         attachments = Api.informer(client.storage().v1().volumeAttachments());
-        volumes.addIndexers(
-                Map.of(BY_HOLDER, volume -> Attacher.holderName(volume).stream().toList()));
+        volumes()
+                .addIndexers(Map.of(
+                        BY_HOLDER,
+                        volume -> Attacher.holderName(volume).stream().toList()));
         claims.addIndexers(Map.of(BY_VOLUME, claim -> List.of(Order.volumeName(claim))));
         persistentVolumes.addIndexers(Map.of(
                 RESERVED,
@@ -67,17 +61,42 @@ final class ClaimView {
                         attachment -> isOurs(attachment)
                                 ? List.of(attachment.getSpec().getNodeName())
                                 : List.of()));
-        Stream.of(classes, claims, persistentVolumes, attachments)
-                .map(informer -> informer.start().toCompletableFuture())
-                .toList()
-                .forEach(CompletableFuture::join);
+        Watches.awaitLists(classes, claims, persistentVolumes, attachments);
     }
 
-    static <T> Optional<T> find(SharedIndexInformer<T> informer, String key) {
-        return Optional.ofNullable(informer.getStore().getByKey(key));
+    public SharedIndexInformer<Volume> volumes() {
+        return watches.volumes();
     }
 
-    static boolean isOurs(VolumeAttachment attachment) {
+    public SharedIndexInformer<StorageNode> storageNodes() {
+        return watches.storageNodes();
+    }
+
+    public SharedIndexInformer<Node> hosts() {
+        return watches.hosts();
+    }
+
+    SharedIndexInformer<Snapshot> snapshots() {
+        return watches.snapshots();
+    }
+
+    SharedIndexInformer<StorageClass> classes() {
+        return classes;
+    }
+
+    SharedIndexInformer<PersistentVolumeClaim> claims() {
+        return claims;
+    }
+
+    public SharedIndexInformer<PersistentVolume> persistentVolumes() {
+        return persistentVolumes;
+    }
+
+    public SharedIndexInformer<VolumeAttachment> attachments() {
+        return attachments;
+    }
+
+    public static boolean isOurs(VolumeAttachment attachment) {
         return Names.CSI_DRIVER.equals(attachment.getSpec().getAttacher());
     }
 
@@ -85,18 +104,40 @@ final class ClaimView {
         return Optional.ofNullable(attachment.getSpec().getSource().getPersistentVolumeName());
     }
 
+    /// Passes on each of Keelson's PersistentVolumes when it changes, or its Volume, or another that names that Volume.
+    void listenToPairs(Consumer<PersistentVolume> listener) {
+        Api.listen(
+                volumes(),
+                volume ->
+                        persistentVolumesNaming(volume.getMetadata().getName()).forEach(listener));
+        Api.listen(
+                persistentVolumes,
+                changed -> Handle.of(changed).ifPresent(handle -> {
+                    listener.accept(changed);
+                    persistentVolumesNaming(handle.name()).stream()
+                            .filter(other -> !other.equals(changed))
+                            .forEach(listener);
+                }));
+    }
+
+    /// `namespace/name` of the claim that a PersistentVolume names.
+    static Optional<String> claimKey(PersistentVolume persistentVolume) {
+        return Optional.ofNullable(persistentVolume.getSpec().getClaimRef())
+                .map(claim -> Cache.namespaceKeyFunc(claim.getNamespace(), claim.getName()));
+    }
+
     Optional<PersistentVolumeClaim> claimOf(String volumeName) {
         return claims.getIndexer().byIndex(BY_VOLUME, volumeName).stream().findFirst();
     }
 
-    List<PersistentVolume> persistentVolumesNaming(String volumeName) {
+    public List<PersistentVolume> persistentVolumesNaming(String volumeName) {
         return persistentVolumes.getIndexer().byIndex(BY_VOLUME, volumeName);
     }
 
     /// A claim can name any PersistentVolume, so that must name it back.
     Optional<PersistentVolume> boundTo(PersistentVolumeClaim claim) {
         return Optional.ofNullable(claim.getSpec().getVolumeName())
-                .flatMap(name -> find(persistentVolumes, name))
+                .flatMap(name -> Api.cached(persistentVolumes, name))
                 .filter(found -> Optional.ofNullable(found.getSpec().getClaimRef())
                         .filter(reference -> claim.getMetadata().getUid().equals(reference.getUid()))
                         .isPresent());
@@ -122,18 +163,18 @@ final class ClaimView {
                 .findFirst();
     }
 
-    List<VolumeAttachment> attachmentsOf(PersistentVolume persistentVolume) {
+    public List<VolumeAttachment> attachmentsOf(PersistentVolume persistentVolume) {
         return attachments
                 .getIndexer()
                 .byIndex(BY_VOLUME, persistentVolume.getMetadata().getName());
     }
 
     /// Keelson's alone.
-    List<VolumeAttachment> attachmentsOn(String node) {
+    public List<VolumeAttachment> attachmentsOn(String node) {
         return attachments.getIndexer().byIndex(BY_NODE, node);
     }
 
-    List<String> nodesWithAttachments() {
+    public List<String> nodesWithAttachments() {
         return attachments.getStore().list().stream()
                 .filter(ClaimView::isOurs)
                 .map(attachment -> attachment.getSpec().getNodeName())
@@ -141,46 +182,37 @@ final class ClaimView {
     }
 
     List<Volume> volumesHeldBy(String attachmentName) {
-        return volumes.getIndexer().byIndex(BY_HOLDER, attachmentName);
+        return volumes().getIndexer().byIndex(BY_HOLDER, attachmentName);
     }
 
-    Optional<Handle> handle(String persistentVolumeName) {
-        return find(persistentVolumes, persistentVolumeName).flatMap(Handle::of);
+    public Optional<Handle> handle(String persistentVolumeName) {
+        return Api.cached(persistentVolumes, persistentVolumeName).flatMap(Handle::of);
     }
 
-    Optional<Handle> handle(VolumeAttachment attachment) {
+    public Optional<Handle> handle(VolumeAttachment attachment) {
         return persistentVolumeName(attachment).flatMap(this::handle);
     }
 
-    /// A live read of the pods on a node that use a Keelson volume.
-    List<Tenant> readTenants(String node) {
-        return Api.list(client.pods().inAnyNamespace().withField("spec.nodeName", node)).stream()
-                .map(pod -> Tenant.of(pod, this::volumeBehind))
-                .filter(tenant -> !tenant.volumes().isEmpty() && (tenant.condemned() || !Tenant.ended(tenant.pod())))
-                // A pod that was deleted by force lingers until its finalizers are off.
-                .filter(tenant -> !Objects.equals(tenant.pod().getMetadata().getDeletionGracePeriodSeconds(), 0L))
-                .toList();
-    }
-
-    private Optional<String> volumeBehind(String claimKey) {
-        return find(claims, claimKey)
+    /// The name of the Keelson volume that the claim of this `namespace/name` is bound to.
+    public Optional<String> volumeBehind(String claimKey) {
+        return Api.cached(claims, claimKey)
                 .map(claim -> claim.getSpec().getVolumeName())
                 .flatMap(this::handle)
                 .map(Handle::name);
     }
 
     Topology topology() {
-        return Topology.of(storageNodes.getStore().list(), nodes.getStore().list());
+        return Topology.of(storageNodes().getStore().list(), hosts().getStore().list());
     }
 
-    Optional<String> volumeNameOf(String volumeId) {
-        return volumes.getStore().list().stream()
+    public Optional<String> volumeNameOf(String volumeId) {
+        return volumes().getStore().list().stream()
                 .filter(volume -> volume.id().equals(Optional.of(volumeId)))
                 .map(volume -> volume.getMetadata().getName())
                 .findFirst();
     }
 
-    Optional<Volume> volume(Handle handle) {
-        return find(volumes, handle.name()).filter(handle::means);
+    public Optional<Volume> volume(Handle handle) {
+        return Api.cached(volumes(), handle.name()).filter(handle::means);
     }
 }

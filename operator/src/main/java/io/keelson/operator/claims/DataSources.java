@@ -12,6 +12,7 @@ import io.keelson.crds.Names;
 import io.keelson.crds.Snapshot;
 import io.keelson.crds.Volume;
 import io.keelson.crds.VolumeSpec;
+import io.keelson.kube.Api;
 import io.keelson.kube.objects.Handle;
 import io.keelson.kube.objects.RefusalException;
 import io.keelson.kube.objects.Setup;
@@ -70,7 +71,7 @@ record DataSources(KubernetesClient client, ClaimView view) {
 
     private Content claim(Order order, String namespace, String name) throws RefusalException {
         String what = "Claim " + name;
-        PersistentVolumeClaim source = ClaimView.find(view.claims, Cache.namespaceKeyFunc(namespace, name))
+        PersistentVolumeClaim source = Api.cached(view.claims(), Cache.namespaceKeyFunc(namespace, name))
                 .filter(found -> !found.isMarkedForDeletion())
                 .orElseThrow(() -> waiting(what + " does not exist, or is being deleted"));
         PersistentVolume bound = view.boundTo(source).orElseThrow(() -> waiting(what + " is not bound yet"));
@@ -98,7 +99,7 @@ record DataSources(KubernetesClient client, ClaimView view) {
         String mode = content.getSpec().sourceVolumeMode();
         if (mode != null
                 && !mode.equals(Order.mode(order.claim()))
-                && Marks.annotation(content, VolumeSnapshotContent.ALLOW_MODE_CHANGE)
+                && Annotations.find(content, VolumeSnapshotContent.ALLOW_MODE_CHANGE)
                         .filter("true"::equalsIgnoreCase)
                         .isEmpty()) {
             throw new RefusalException(
@@ -109,16 +110,15 @@ record DataSources(KubernetesClient client, ClaimView view) {
                                     content.getMetadata().getName(),
                                     VolumeSnapshotContent.ALLOW_MODE_CHANGE));
         }
-        Snapshot snapshot = ClaimView.find(view.snapshots, content.snapshotName())
+        Snapshot snapshot = Api.cached(view.snapshots(), content.snapshotName())
                 .filter(found -> found.ready() && !found.isMarkedForDeletion())
                 .orElseThrow(() -> waiting(what + " has no Snapshot that is ready"));
         checkSize(order, what, snapshot.statusOrEmpty().sizeBytes());
         return new Content(
                 new VolumeSpec.Source(content.snapshotName(), null, null),
-                Marks.annotation(snapshot, Marks.FILESYSTEM)
+                Annotations.find(snapshot, Annotations.FILESYSTEM)
                         // A Snapshot that was recovered has no annotation.
-                        .or(() -> ClaimView.find(
-                                        view.volumes, snapshot.getSpec().volume())
+                        .or(() -> Api.cached(view.volumes(), snapshot.getSpec().volume())
                                 .map(volume -> Setup.of(volume).binding())
                                 .map(Setup.Binding::fsType))
                         .orElse(null));

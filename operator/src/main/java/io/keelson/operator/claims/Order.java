@@ -98,7 +98,7 @@ record Order(PersistentVolumeClaim claim, StorageClass storageClass, ClassParame
     }
 
     Optional<String> selectedNode() {
-        return Marks.annotation(claim, Marks.SELECTED_NODE);
+        return Annotations.find(claim, Annotations.SELECTED_NODE);
     }
 
     Volume volume(Optional<DataSources.Content> content) {
@@ -110,11 +110,11 @@ record Order(PersistentVolumeClaim claim, StorageClass storageClass, ClassParame
                 .addToAnnotations(
                         Names.BINDING_ANNOTATION,
                         binding(content.map(DataSources.Content::filesystem)).text())
-                .addToAnnotations(Marks.UNFINISHED, "true")
+                .addToAnnotations(Annotations.UNFINISHED, "true")
                 .build());
         // For the operator of 0.2.0, which may be the one to finish it.
         content.map(DataSources.Content::filesystem)
-                .ifPresent(type -> volume.getMetadata().getAnnotations().put(Marks.FILESYSTEM, type));
+                .ifPresent(type -> volume.getMetadata().getAnnotations().put(Annotations.FILESYSTEM, type));
         volume.setSpec(spec(content.map(DataSources.Content::source).orElse(null)));
         return volume;
     }

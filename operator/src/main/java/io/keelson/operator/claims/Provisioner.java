@@ -12,20 +12,32 @@ import io.keelson.authority.Authority;
 import io.keelson.authority.Reason;
 import io.keelson.authority.plan.Plan;
 import io.keelson.crds.Condition;
-import io.keelson.crds.LineageDetails;
 import io.keelson.crds.Names;
 import io.keelson.crds.Volume;
 import io.keelson.crds.Words;
 import io.keelson.kube.Api;
+import io.keelson.kube.objects.Handle;
 import io.keelson.kube.objects.RefusalException;
 import io.keelson.kube.objects.Setup;
+import io.keelson.operator.controller.Clock;
+import io.keelson.operator.controller.Controller;
+import io.keelson.operator.controller.Edits;
+import io.keelson.operator.controller.Notices;
+import io.keelson.operator.controller.Requeue;
+import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
 import java.util.stream.Stream;
 
 /// Makes a Volume for a claim, and its PersistentVolume as soon as the replicas have their places and hold
 /// all of the data source.
-final class Provisioner {
+public final class Provisioner extends Controller<PersistentVolumeClaim> {
+    /// Data sources are not watched.
+    private static final Duration SOURCE_POLL = Duration.ofSeconds(2);
+
+    /// The Event that says why a claim waits must be raised again before it expires.
+    private static final Duration REMINDER = Duration.ofMinutes(1);
+
     private static final String FAILED = "ProvisioningFailed";
     private static final List<String> SOURCE_TROUBLE = Stream.of(
                     Reason.SOURCE_MISSING,
@@ -41,7 +53,8 @@ final class Provisioner {
     private final ClaimView view;
     private final Notices notices;
 
-    Provisioner(KubernetesClient client, ClaimView view, Notices notices) {
+    public Provisioner(KubernetesClient client, ClaimView view, Notices notices, Clock clock) {
+        super("provision claims", view.claims(), clock);
         this.client = client;
         this.view = view;
         this.notices = notices;
@@ -49,61 +62,51 @@ final class Provisioner {
 
     static boolean waitsForUs(PersistentVolumeClaim claim) {
         return isUnbound(claim)
-                && Marks.annotation(claim, Marks.PROVISIONER)
-                        .or(() -> Marks.annotation(claim, Marks.BETA_PROVISIONER))
+                && Annotations.find(claim, Annotations.PROVISIONER)
+                        .or(() -> Annotations.find(claim, Annotations.BETA_PROVISIONER))
                         .equals(Optional.of(Names.CSI_DRIVER));
     }
 
-    private static boolean isUnbound(PersistentVolumeClaim claim) {
+    static boolean isUnbound(PersistentVolumeClaim claim) {
         return !claim.isMarkedForDeletion()
                 && requireNonNullElse(claim.getSpec().getVolumeName(), "").isEmpty();
     }
 
-    private static boolean isMarkedUnfinished(Volume volume) {
-        return Marks.annotation(volume, Marks.UNFINISHED).isPresent() && !volume.isMarkedForDeletion();
+    @Override
+    protected void watch() {
+        Api.listen(view.classes(), _ -> wakeAll(Provisioner::waitsForUs));
+        Api.listen(view.volumes(), volume -> wakeClaimOf(volume.getMetadata().getName()));
+        Api.listen(view.persistentVolumes(), persistentVolume -> {
+            Handle.of(persistentVolume).map(Handle::name).ifPresent(this::wakeClaimOf);
+            ClaimView.claimKey(persistentVolume).ifPresent(this::wake);
+        });
     }
 
-    /// An old copy of the object may bring the annotation back. But attaching a volume changes its spec.
-    private boolean mayHoldWantedData(Volume volume) {
-        boolean used =
-                volume.getMetadata().getGeneration() > 1 || volume.holder().isPresent();
-        return volume.soughtId().isPresent() || (volume.id().isPresent() && used) || isRetainedCopy(volume);
+    private void wakeClaimOf(String volumeName) {
+        view.claimOf(volumeName).filter(Provisioner::waitsForUs).ifPresent(this::wake);
     }
 
-    private boolean isRetainedCopy(Volume volume) {
-        return volume.lineage()
-                        .map(LineageDetails::origin)
-                        .filter(LineageDetails.Origin::filled)
-                        .isPresent()
-                && Optional.ofNullable(Setup.of(volume).binding())
-                        .map(Setup.Binding::storageClass)
-                        .flatMap(name -> ClaimView.find(view.classes, name))
-                        .filter(found -> !Reclaimer.DELETE.equals(found.getReclaimPolicy()))
-                        .isPresent();
-    }
-
-    /// @param name of the Volume and the PersistentVolume, which may not exist yet
-    void pass(String name) {
-        Optional<Volume> volume = ClaimView.find(view.volumes, name);
-        Optional<PersistentVolumeClaim> claim = view.claimOf(name).filter(Provisioner::waitsForUs);
-        if (claim.isEmpty() || ClaimView.find(view.persistentVolumes, name).isPresent()) {
-            volume.filter(Provisioner::isMarkedUnfinished).ifPresent(this::finishOrDrop);
-            return;
+    @Override
+    protected Requeue pass(PersistentVolumeClaim claim) {
+        String name = Order.volumeName(claim);
+        if (!waitsForUs(claim) || Api.cached(view.persistentVolumes(), name).isPresent()) {
+            return Requeue.ON_EVENT;
         }
         try {
-            provision(claim.get(), volume);
+            provision(claim, Api.cached(view.volumes(), name));
         } catch (RefusalException refusal) {
-            notices.warn(claim.get(), FAILED, refusal.explanation());
+            notices.warn(claim, FAILED, refusal.explanation());
         } catch (KubernetesClientException failure) {
             if (failure.getStatus() == null || Api.lostRace(failure)) {
                 throw failure;
             }
             notices.warn(
-                    claim.get(),
+                    claim,
                     FAILED,
                     "The API server refused: " + failure.getStatus().getMessage());
             throw failure;
         }
+        return Requeue.after(DataSources.of(claim).isPresent() ? SOURCE_POLL : REMINDER);
     }
 
     private void provision(PersistentVolumeClaim claim, Optional<Volume> volume) throws RefusalException {
@@ -125,9 +128,9 @@ final class Provisioner {
     }
 
     private StorageClass storageClass(PersistentVolumeClaim claim) throws RefusalException {
-        String name = Marks.annotation(claim, Marks.BETA_CLASS)
+        String name = Annotations.find(claim, Annotations.BETA_CLASS)
                 .orElse(requireNonNullElse(claim.getSpec().getStorageClassName(), ""));
-        return ClaimView.find(view.classes, name)
+        return Api.cached(view.classes(), name)
                 .filter(found -> Names.CSI_DRIVER.equals(found.getProvisioner()))
                 .orElseThrow(
                         () -> new RefusalException("There is no StorageClass '%s' with the provisioner %s. Create it."
@@ -142,9 +145,9 @@ final class Provisioner {
                             .formatted(reserved.get().getMetadata().getName()));
         }
         Optional<String> bare = order.selectedNode()
-                .filter(node -> ClaimView.find(view.storageNodes, node).isEmpty());
+                .filter(node -> Api.cached(view.storageNodes(), node).isEmpty());
         if (bare.isPresent()) {
-            Marks.annotate(client, order.claim(), Marks.SELECTED_NODE, null);
+            Edits.annotate(client, order.claim(), Annotations.SELECTED_NODE, null);
             throw new RefusalException(
                     "No Keelson agent runs on %s, so the scheduler was asked to choose again. Run an agent there, or keep the pod off that node."
                             .formatted(bare.get()));
@@ -172,10 +175,10 @@ final class Provisioner {
                             + volume.getMetadata().getName());
         } else if (placed.isPresent()) {
             publish(order, placed.get(), filesystem(order, volume));
-        } else if (isMarkedUnfinished(volume)
+        } else if (UnfinishedVolumes.isMarkedUnfinished(volume)
                 && !volume.getSpec().equals(order.spec(volume.getSpec().source()))) {
             // The class was corrected. The next pass makes the volume anew.
-            Marks.delete(client, volume);
+            Edits.delete(client, volume);
         } else {
             Optional<Condition> obstacle = Condition.find(
                             volume.conditions(), Words.camelCase(Plan.ConditionType.PLACED))
@@ -207,29 +210,12 @@ final class Provisioner {
     }
 
     private boolean stillWaits(PersistentVolumeClaim claim) {
-        return liveClaim(Cache.metaNamespaceKeyFunc(claim), Order.volumeName(claim))
+        return liveClaim(client, Cache.metaNamespaceKeyFunc(claim), Order.volumeName(claim))
                 .filter(Provisioner::waitsForUs)
                 .isPresent();
     }
 
-    /// The claim is read before the PersistentVolume, which is made only while the claim waits.
-    private void finishOrDrop(Volume volume) {
-        String name = volume.getMetadata().getName();
-        Optional<PersistentVolumeClaim> claim = Marks.annotation(volume, Names.CLAIM_ANNOTATION)
-                .or(() -> view.claimOf(name).map(Cache::metaNamespaceKeyFunc))
-                .flatMap(key -> liveClaim(key, name));
-        if (client.persistentVolumes().withName(name).get() != null
-                || mayHoldWantedData(volume)
-                || claim.filter(found -> name.equals(found.getSpec().getVolumeName()))
-                        .isPresent()) {
-            Marks.annotate(client, volume, Marks.UNFINISHED, null);
-        } else if (name.startsWith(Order.NAME_PREFIX)
-                && claim.filter(Provisioner::isUnbound).isEmpty()) {
-            Marks.delete(client, volume);
-        }
-    }
-
-    private Optional<PersistentVolumeClaim> liveClaim(String key, String volumeName) {
+    static Optional<PersistentVolumeClaim> liveClaim(KubernetesClient client, String key, String volumeName) {
         String[] parts = key.split("/", 2);
         return Optional.of(parts)
                 .filter(_ -> parts.length == 2)

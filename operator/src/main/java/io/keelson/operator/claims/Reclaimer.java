@@ -9,20 +9,26 @@ import io.keelson.crds.Volume;
 import io.keelson.kube.Api;
 import io.keelson.kube.objects.Handle;
 import io.keelson.kube.objects.Setup;
+import io.keelson.operator.controller.Clock;
+import io.keelson.operator.controller.Controller;
+import io.keelson.operator.controller.Edits;
+import io.keelson.operator.controller.Notices;
+import io.keelson.operator.controller.Requeue;
 import java.util.Comparator;
 import java.util.Map;
 import java.util.Optional;
 import java.util.stream.Stream;
 
 /// Looks after a PersistentVolume: its finalizers, the claim that its Volume records, and the reclaim policy.
-public final class Reclaimer {
+public final class Reclaimer extends Controller<PersistentVolume> {
     static final String DELETE = "Delete";
 
     private final KubernetesClient client;
     private final ClaimView view;
     private final Notices notices;
 
-    Reclaimer(KubernetesClient client, ClaimView view, Notices notices) {
+    public Reclaimer(KubernetesClient client, ClaimView view, Notices notices, Clock clock) {
+        super("reclaim volumes", view.persistentVolumes(), clock);
         this.client = client;
         this.view = view;
         this.notices = notices;
@@ -33,7 +39,7 @@ public final class Reclaimer {
         return deletes(persistentVolume)
                 && inPhase(persistentVolume, "Released")
                 && (!persistentVolume.isMarkedForDeletion()
-                        || persistentVolume.hasFinalizer(Marks.PROVISIONER_FINALIZER));
+                        || persistentVolume.hasFinalizer(Names.PROVISIONER_FINALIZER));
     }
 
     private static boolean deletes(PersistentVolume persistentVolume) {
@@ -45,25 +51,34 @@ public final class Reclaimer {
                 && phase.equals(persistentVolume.getStatus().getPhase());
     }
 
+    @Override
+    protected void watch() {
+        view.listenToPairs(this::wake);
+        Api.listen(
+                view.attachments(),
+                attachment -> ClaimView.persistentVolumeName(attachment).ifPresent(this::wake));
+    }
+
     /// Each pass makes one change, and that change brings the next pass.
-    void pass(String name) {
-        ClaimView.find(view.persistentVolumes, name)
-                .ifPresent(found -> Handle.of(found).ifPresent(handle -> pass(found, handle)));
+    @Override
+    protected Requeue pass(PersistentVolume persistentVolume) {
+        Handle.of(persistentVolume).ifPresent(handle -> pass(persistentVolume, handle));
+        return Requeue.ON_EVENT;
     }
 
     private void pass(PersistentVolume persistentVolume, Handle handle) {
         boolean marked = persistentVolume.isMarkedForDeletion();
         boolean unattached = view.attachmentsOf(persistentVolume).isEmpty();
-        if (marked && unattached && persistentVolume.hasFinalizer(Marks.ATTACHER_FINALIZER)) {
-            Marks.setFinalizer(client, persistentVolume, Marks.ATTACHER_FINALIZER, false);
+        if (marked && unattached && persistentVolume.hasFinalizer(Names.ATTACHER_FINALIZER)) {
+            Edits.setFinalizer(client, persistentVolume, Names.ATTACHER_FINALIZER, false);
         } else if (unattached && ordersDeletion(persistentVolume)) {
             reclaim(persistentVolume, handle);
         } else if (!deletes(persistentVolume)
                 || (marked && persistentVolume.getSpec().getClaimRef() == null)) {
             // One that was unbound by hand is never released, and so would never go.
-            Marks.setFinalizer(client, persistentVolume, Marks.PROVISIONER_FINALIZER, false);
+            Edits.setFinalizer(client, persistentVolume, Names.PROVISIONER_FINALIZER, false);
         } else if (!marked && inPhase(persistentVolume, "Bound")) {
-            Marks.setFinalizer(client, persistentVolume, Marks.PROVISIONER_FINALIZER, true);
+            Edits.setFinalizer(client, persistentVolume, Names.PROVISIONER_FINALIZER, true);
         }
         view.volume(handle).ifPresent(this::recordClaim);
     }
@@ -79,18 +94,18 @@ public final class Reclaimer {
         if (volume.filter(found -> !found.hasFinalizer(Names.FINALIZER)).isPresent()) {
             return; // So would deleting it before its finalizer is put back.
         }
-        if (!Marks.isUnchanged(client, seen)) {
+        if (!Edits.isUnchanged(client, seen)) {
             return;
         }
         if (volume.isPresent()) {
             obstacle(volume.get())
                     .ifPresentOrElse(
                             obstacle -> notices.warn(seen, "VolumeFailedDelete", obstacle),
-                            () -> Marks.delete(client, volume.get()));
+                            () -> Edits.delete(client, volume.get()));
         } else if (seen.isMarkedForDeletion()) {
-            Marks.setFinalizer(client, seen, Marks.PROVISIONER_FINALIZER, false);
+            Edits.setFinalizer(client, seen, Names.PROVISIONER_FINALIZER, false);
         } else {
-            Marks.delete(client, seen);
+            Edits.delete(client, seen);
         }
     }
 
@@ -115,7 +130,7 @@ public final class Reclaimer {
                 .map(Reclaimer::marksOf)
                 .filter(marks -> !marks.entrySet().stream()
                         .allMatch(
-                                mark -> Marks.annotation(volume, mark.getKey()).equals(Optional.of(mark.getValue()))))
+                                mark -> Annotations.find(volume, mark.getKey()).equals(Optional.of(mark.getValue()))))
                 .ifPresent(marks -> Api.mergeIfUnchanged(client, volume, Map.of("annotations", marks), Map.of()));
     }
 

@@ -10,22 +10,48 @@ import io.keelson.kube.Api;
 import io.keelson.kube.objects.Handle;
 import io.keelson.kube.objects.Sizes;
 import io.keelson.kube.objects.Times;
+import io.keelson.operator.controller.Clock;
+import io.keelson.operator.controller.Controller;
+import io.keelson.operator.controller.Notices;
+import io.keelson.operator.controller.Requeue;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.Stream;
 
 /// Grows the Volume and the PersistentVolume of a claim that asks for more, and says on the claim how far that is.
-record Resizer(KubernetesClient client, ClaimView view, Notices notices) {
+public final class Resizer extends Controller<PersistentVolumeClaim> {
+    private final KubernetesClient client;
+    private final ClaimView view;
+    private final Notices notices;
+
+    public Resizer(KubernetesClient client, ClaimView view, Notices notices, Clock clock) {
+        super("expand claims", view.claims(), clock);
+        this.client = client;
+        this.view = view;
+        this.notices = notices;
+    }
+
+    @Override
+    protected void watch() {
+        view.listenToPairs(persistentVolume -> ClaimView.claimKey(persistentVolume)
+                .flatMap(key -> Api.cached(view.claims(), key))
+                .filter(this::needsPass)
+                .ifPresent(this::wake));
+    }
+
+    @Override
+    protected boolean needsPass(PersistentVolumeClaim claim) {
+        return ResizeStep.asksForMore(claim);
+    }
+
     /// Each pass makes one change, and that change brings the next pass.
-    ///
-    /// @param key `namespace/name` of the claim
-    void pass(String key) {
-        ClaimView.find(view.claims, key)
-                .ifPresent(claim -> view.boundTo(claim)
-                        .ifPresent(bound -> Handle.of(bound)
-                                .flatMap(view::volume)
-                                .ifPresent(volume -> pass(claim, bound, volume))));
+    @Override
+    protected Requeue pass(PersistentVolumeClaim claim) {
+        view.boundTo(claim)
+                .ifPresent(bound ->
+                        Handle.of(bound).flatMap(view::volume).ifPresent(volume -> pass(claim, bound, volume)));
+        return Requeue.ON_EVENT;
     }
 
     private void pass(PersistentVolumeClaim claim, PersistentVolume persistentVolume, Volume volume) {
@@ -79,7 +105,7 @@ record Resizer(KubernetesClient client, ClaimView view, Notices notices) {
                 .withType(ResizeStep.CONDITIONS.get(stage))
                 .withStatus("True")
                 .withMessage(message)
-                .withLastTransitionTime(Times.now())
+                .withLastTransitionTime(Times.format(clock.now()))
                 .build();
         var fields = new HashMap<String, Object>(more);
         fields.put("allocatedResourceStatuses", Map.of(Order.STORAGE, stage));

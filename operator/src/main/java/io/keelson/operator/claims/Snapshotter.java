@@ -2,8 +2,6 @@ package io.keelson.operator.claims;
 
 import static java.util.Objects.requireNonNull;
 
-import io.fabric8.kubernetes.api.model.HasMetadata;
-import io.fabric8.kubernetes.api.model.apiextensions.v1.CustomResourceDefinition;
 import io.fabric8.kubernetes.client.KubernetesClient;
 import io.fabric8.kubernetes.client.informers.SharedIndexInformer;
 import io.keelson.crds.Condition;
@@ -11,95 +9,75 @@ import io.keelson.crds.Names;
 import io.keelson.crds.Snapshot;
 import io.keelson.crds.Volume;
 import io.keelson.kube.Api;
-import io.keelson.kube.WorkQueue;
 import io.keelson.kube.objects.Handle;
 import io.keelson.kube.objects.Times;
 import io.keelson.operator.claims.VolumeSnapshotContent.Problem;
 import io.keelson.operator.claims.VolumeSnapshotContent.Status;
+import io.keelson.operator.controller.Clock;
+import io.keelson.operator.controller.Controller;
+import io.keelson.operator.controller.Edits;
+import io.keelson.operator.controller.Notices;
+import io.keelson.operator.controller.Requeue;
+import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.TimeUnit;
 import java.util.stream.Stream;
-import org.jspecify.annotations.Nullable;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
 
-/// Gives each VolumeSnapshotContent of Keelson's a Snapshot. Its CRD belongs to the cluster, and may come and go.
-final class Snapshotter {
-    private static final Logger LOG = LoggerFactory.getLogger(Snapshotter.class);
+/// Gives each VolumeSnapshotContent of Keelson's a Snapshot.
+final class Snapshotter extends Controller<VolumeSnapshotContent> {
+    /// A volume that was missing may have come, and no event on a content says so.
+    private static final Duration UNREADY_POLL = Duration.ofMinutes(1);
+
     private static final String BY_SNAPSHOT = "snapshot";
 
     private final KubernetesClient client;
     private final ClaimView view;
     private final Notices notices;
-    private final WorkQueue<String> outbox = new WorkQueue<>("take and delete volume snapshots", 4, this::pass);
-    private volatile @Nullable SharedIndexInformer<VolumeSnapshotContent> contents;
+    private final SharedIndexInformer<VolumeSnapshotContent> contents;
 
-    Snapshotter(KubernetesClient client, ClaimView view, Notices notices) {
+    Snapshotter(
+            KubernetesClient client,
+            ClaimView view,
+            Notices notices,
+            SharedIndexInformer<VolumeSnapshotContent> contents,
+            Clock clock) {
+        super("take and delete volume snapshots", contents, clock);
+        this.contents = contents;
+        contents.addIndexers(Map.of(BY_SNAPSHOT, content -> List.of(content.snapshotName())));
         this.client = client;
         this.view = view;
         this.notices = notices;
     }
 
-    /// Watches the contents for as long as their CRD exists.
-    void followDefinition() {
-        SharedIndexInformer<VolumeSnapshotContent> running = contents;
-        boolean defined = definition(VolumeSnapshotContent.class).isPresent();
-        if (defined && running == null) {
-            var informer = Api.informer(client.resources(VolumeSnapshotContent.class));
-            informer.addIndexers(Map.of(BY_SNAPSHOT, content -> List.of(content.snapshotName())));
-            Api.listen(
-                    informer,
-                    (_, content) -> outbox.changed(content.getMetadata().getName()),
-                    _ -> {});
-            contents = informer;
-            informer.start();
-            LOG.info("The cluster has VolumeSnapshots");
-        } else if (!defined && running != null) {
-            contents = null;
-            running.close();
-        }
-    }
-
     void snapshotChanged(Snapshot snapshot) {
-        Optional.ofNullable(contents)
-                .ifPresent(informer -> informer.getIndexer()
-                        .indexKeys(BY_SNAPSHOT, snapshot.getMetadata().getName())
-                        .forEach(outbox::changed));
-    }
-
-    /// A volume that was missing may have come, and no event on a content says so.
-    void retryUnready() {
-        Stream.ofNullable(contents)
-                .flatMap(informer -> informer.getStore().list().stream())
-                .filter(content -> !content.statusOrEmpty().readyToUse())
-                .forEach(content -> outbox.changed(content.getMetadata().getName()));
+        contents.getIndexer()
+                .byIndex(BY_SNAPSHOT, snapshot.getMetadata().getName())
+                .forEach(this::wake);
     }
 
     /// Each pass makes one change, and that change brings the next pass.
-    private void pass(String name) {
-        VolumeSnapshotContent content = Optional.ofNullable(contents)
-                .flatMap(informer -> ClaimView.find(informer, name))
-                .filter(VolumeSnapshotContent::isOurs)
-                .orElse(null);
-        if (content == null) {
-            return;
+    @Override
+    protected Requeue pass(VolumeSnapshotContent content) {
+        if (!content.isOurs()) {
+            return Requeue.ON_EVENT;
         }
         if (content.released()) {
             release(content);
         } else if (content.getSpec().source().volumeHandle() != null
                 && content.statusOrEmpty().snapshotHandle() == null) {
             take(content);
-        } else if (Marks.annotation(content, VolumeSnapshotContent.BEING_CREATED)
+        } else if (Annotations.find(content, VolumeSnapshotContent.BEING_CREATED)
                 .isPresent()) {
-            Marks.annotate(client, content, VolumeSnapshotContent.BEING_CREATED, null);
+            Edits.annotate(client, content, VolumeSnapshotContent.BEING_CREATED, null);
         } else {
-            Optional<Snapshot> watched = ClaimView.find(view.snapshots, content.snapshotName());
+            Optional<Snapshot> watched = Api.cached(view.snapshots(), content.snapshotName());
             // Only a live read can take readiness back.
             show(content, watched.filter(Snapshot::ready).or(() -> read(content.snapshotName())));
         }
+        return content.statusOrEmpty().readyToUse() ? Requeue.ON_EVENT : Requeue.after(UNREADY_POLL);
     }
 
     private void take(VolumeSnapshotContent content) {
@@ -107,13 +85,13 @@ final class Snapshotter {
         Optional<Volume> volume = handle.read(client);
         if (volume.isEmpty()) {
             fail(content, "No Volume matches " + handle.text() + ", so no snapshot was taken. Delete this one.");
-        } else if (Marks.annotation(content, VolumeSnapshotContent.BEING_CREATED)
+        } else if (Annotations.find(content, VolumeSnapshotContent.BEING_CREATED)
                 .isEmpty()) {
-            Marks.annotate(client, content, VolumeSnapshotContent.BEING_CREATED, "yes");
-        } else if (Marks.isUnchanged(client, content)) {
+            Edits.annotate(client, content, VolumeSnapshotContent.BEING_CREATED, "yes");
+        } else if (Edits.isUnchanged(client, content)) {
             Snapshot snapshot = Snapshot.of(content.snapshotName(), handle.name());
             view.filesystemOf(handle.name())
-                    .ifPresent(type -> snapshot.getMetadata().setAnnotations(Map.of(Marks.FILESYSTEM, type)));
+                    .ifPresent(type -> snapshot.getMetadata().setAnnotations(Map.of(Annotations.FILESYSTEM, type)));
             Api.unlessRaceLost(client.resource(snapshot)::create);
             show(content, read(content.snapshotName()));
         }
@@ -160,7 +138,9 @@ final class Snapshotter {
     private Problem problem(VolumeSnapshotContent content, String message) {
         notices.warn(content, "SnapshotCreationFailed", message);
         Problem before = content.statusOrEmpty().error();
-        return before != null && message.equals(before.message()) ? before : new Problem(message, Times.now());
+        return before != null && message.equals(before.message())
+                ? before
+                : new Problem(message, Times.format(clock.now()));
     }
 
     private void write(VolumeSnapshotContent content, Status status) {
@@ -176,30 +156,20 @@ final class Snapshotter {
         }
         if (Reclaimer.DELETE.equals(content.getSpec().deletionPolicy())) {
             Optional<Snapshot> snapshot = read(content.snapshotName());
-            if (!Marks.isUnchanged(client, content)) {
+            if (!Edits.isUnchanged(client, content)) {
                 return;
             }
             if (!definitionsGoing()) {
-                snapshot.ifPresent(found -> Marks.delete(client, found));
+                snapshot.ifPresent(found -> Edits.delete(client, found));
             }
         }
-        Marks.setFinalizer(client, content, VolumeSnapshotContent.FINALIZER, false);
+        Edits.setFinalizer(client, content, VolumeSnapshotContent.FINALIZER, false);
     }
 
     /// Deleting a CRD deletes all its objects, which must not pass for a wish to delete snapshots.
     private boolean definitionsGoing() {
         return Stream.of(VolumeSnapshot.class, VolumeSnapshotContent.class)
-                .anyMatch(type -> definition(type)
-                        .filter(found -> !found.isMarkedForDeletion())
-                        .isEmpty());
-    }
-
-    private Optional<CustomResourceDefinition> definition(Class<? extends HasMetadata> type) {
-        return Optional.ofNullable(client.apiextensions()
-                .v1()
-                .customResourceDefinitions()
-                .withName(HasMetadata.getFullResourceName(type))
-                .get());
+                .anyMatch(type -> Api.definitionGoing(client, type));
     }
 
     private Optional<Snapshot> read(String name) {

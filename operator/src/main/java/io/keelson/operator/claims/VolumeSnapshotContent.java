@@ -70,7 +70,7 @@ public final class VolumeSnapshotContent
     /// A content that is deleted under a VolumeSnapshot that still exists waits for that.
     boolean released() {
         return isMarkedForDeletion()
-                && (Marks.annotation(this, BEING_DELETED).isPresent()
+                && (Annotations.find(this, BEING_DELETED).isPresent()
                         || (spec.source().snapshotHandle() != null && boundUid().isEmpty()));
     }
 }

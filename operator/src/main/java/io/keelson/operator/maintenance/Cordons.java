@@ -12,7 +12,7 @@ import java.util.function.Predicate;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
-/// The ledger's entry on drains: how far each cordoned node is, and which of them may go next.
+/// The [MaintenanceRecord]'s entry on drains: how far each cordoned node is, and which of them may go next.
 record Cordons(Map<String, Cordon> nodes, Offer offer) {
     static final Cordons NONE = new Cordons(Map.of(), Offer.NONE);
 

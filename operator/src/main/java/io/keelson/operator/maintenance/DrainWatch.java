@@ -10,6 +10,9 @@ import io.keelson.authority.plan.Sightings;
 import io.keelson.crds.Maintenance;
 import io.keelson.crds.Maintenance.DrainPhase;
 import io.keelson.crds.Words;
+import io.keelson.operator.cluster.Orders;
+import io.keelson.operator.cluster.Taints;
+import io.keelson.operator.controller.Clock;
 import io.keelson.operator.maintenance.Cordons.Cordon;
 import java.time.Duration;
 import java.util.HashMap;
@@ -39,18 +42,21 @@ final class DrainWatch {
     private final KubernetesClient client;
     private final Workloads workloads;
     private final EvictionWatch evictions;
-    private final Sightings<String> cordoned = new Sightings<>(System::nanoTime);
-    private final Sightings<String> held = new Sightings<>(System::nanoTime);
-    private final Sightings<String> withdrawn = new Sightings<>(System::nanoTime);
+    private final Sightings<String> cordoned;
+    private final Sightings<String> held;
+    private final Sightings<String> withdrawn;
     private final Map<String, Verdict> verdicts = new HashMap<>();
     private Cordons cordons = Cordons.NONE;
     private Map<String, Pod> guards = Map.of();
     private List<PodDisruptionBudget> offerBudgets = List.of();
     private boolean quiet;
 
-    DrainWatch(KubernetesClient client, Workloads workloads) {
+    DrainWatch(KubernetesClient client, Workloads workloads, Clock clock) {
         this.client = client;
         this.workloads = workloads;
+        cordoned = new Sightings<>(clock::nanos);
+        held = new Sightings<>(clock::nanos);
+        withdrawn = new Sightings<>(clock::nanos);
         evictions = new EvictionWatch(client);
     }
 
@@ -67,7 +73,7 @@ final class DrainWatch {
         guards = Map.of();
         if (!quiet || !nodes.isEmpty() || !offerBudgets.isEmpty()) {
             guards = workloads.readGuards();
-            cordons = new Ledger(client)
+            cordons = new MaintenanceRecord(client)
                     .update("drains", Cordons.class, Cordons.NONE, before -> advance(round, nodes, signs, before));
             quiet = cordons.equals(Cordons.NONE);
         }
@@ -80,6 +86,11 @@ final class DrainWatch {
             }
         });
         return shown;
+    }
+
+    /// Whether no node is cordoned, and nothing is left of an earlier drain.
+    boolean isIdle() {
+        return quiet && offerBudgets.isEmpty();
     }
 
     /// @param drains as [#decide] gave them

@@ -4,6 +4,7 @@ import io.fabric8.kubernetes.api.model.Pod;
 import io.fabric8.kubernetes.client.KubernetesClient;
 import io.fabric8.kubernetes.client.informers.SharedIndexInformer;
 import io.keelson.kube.Api;
+import io.keelson.operator.cluster.Taints;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.Set;

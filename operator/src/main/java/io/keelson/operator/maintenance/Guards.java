@@ -16,6 +16,8 @@ import io.fabric8.kubernetes.client.readiness.Readiness;
 import io.keelson.authority.Durations;
 import io.keelson.crds.Names;
 import io.keelson.kube.Api;
+import io.keelson.operator.cluster.Taints;
+import io.keelson.operator.controller.Edits;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.Collection;
@@ -148,10 +150,7 @@ record Guards(KubernetesClient client, Workloads workloads, PodTemplate template
 
     /// Not a later object of the same name.
     private void delete(HasMetadata object) {
-        if (!object.isMarkedForDeletion()) {
-            Api.unlessRaceLost(client.resource(object)
-                    .lockResourceVersion(object.getMetadata().getResourceVersion())::delete);
-        }
+        Api.unlessRaceLost(() -> Edits.delete(client, object));
     }
 
     private Pod pod(String node) {

@@ -13,105 +13,92 @@ import io.keelson.crds.Maintenance.UpgradePhase;
 import io.keelson.crds.Replica;
 import io.keelson.crds.StorageNode;
 import io.keelson.kube.Api;
-import io.keelson.operator.claims.Notices;
-import io.keelson.operator.claims.SharedWatches;
-import java.time.Instant;
+import io.keelson.operator.cluster.LatestPlans;
+import io.keelson.operator.cluster.Orders;
+import io.keelson.operator.cluster.Watches;
+import io.keelson.operator.controller.Clock;
+import io.keelson.operator.controller.ClusterController;
+import io.keelson.operator.controller.Events;
+import io.keelson.operator.controller.Requeue;
 import java.util.Collections;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Optional;
 import java.util.Set;
 import java.util.function.BinaryOperator;
-import java.util.function.Consumer;
-import java.util.function.Function;
 import java.util.stream.Collectors;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/// Runs the controllers of this package, and shows what they decide in each StorageNode's `status.maintenance`.
-public final class MaintenanceController {
+/// Takes evacuations, drains and upgrades a step further, and shows how far they are in each StorageNode's
+/// `status.maintenance`.
+public final class MaintenanceController extends ClusterController {
     private final KubernetesClient client;
-    private final SharedWatches watches;
-    private final Standings standings;
-    private final SharedIndexInformer<Replica> replicas;
-    private final Notices.Sink events;
+    private final Watches watches;
+    private final LatestPlans plans;
+    private final Events events;
     private final Workloads workloads;
     private final Evacuations evacuations;
     private final DrainWatch drains;
     private final RestartTurns turns;
     private final SyncGates gates;
 
-    /// @param wake asks for a pass over the named volume
     public MaintenanceController(
-            KubernetesClient client,
-            SharedWatches watches,
-            Standings standings,
-            SharedIndexInformer<Replica> replicas,
-            Consumer<String> wake,
-            Notices.Sink events) {
+            KubernetesClient client, Watches watches, LatestPlans plans, Events events, Clock clock) {
+        super("look after evacuations, drains and upgrades", clock);
         this.client = client;
         this.watches = watches;
-        this.standings = standings;
-        this.replicas = replicas;
+        this.plans = plans;
         this.events = events;
-        Function<String, Optional<Replica>> named =
-                name -> Optional.ofNullable(replicas.getStore().getByKey(name));
         workloads = new Workloads(client);
-        evacuations = new Evacuations(client, named);
-        drains = new DrainWatch(client, workloads);
-        turns = new RestartTurns(client, workloads);
-        gates = new SyncGates(client, workloads);
-        Api.listen(watches.volumes(), (_, _) -> {}, standings::forget);
-        Api.listen(
-                watches.storageNodes(),
-                (before, node) -> concerned(before, node)
-                        .flatMap(name -> named.apply(name).stream())
-                        .forEach(replica -> wake.accept(replica.getSpec().volume())),
-                _ -> {});
-        Consumer<Node> wakeAll = host -> {
-            if (watches.storageNodes().getStore().getByKey(host.getMetadata().getName()) != null) {
-                watches.volumes().getStore().listKeys().forEach(wake);
-            }
-        };
-        Api.listen(
-                watches.nodes(),
-                (before, host) -> {
-                    if (before == null || Orders.isCordoned(before) != Orders.isCordoned(host)) {
-                        wakeAll.accept(host);
-                    }
-                },
-                wakeAll);
+        evacuations = new Evacuations(client, name -> Api.cached(watches.replicas(), name));
+        drains = new DrainWatch(client, workloads, clock);
+        turns = new RestartTurns(client, workloads, clock);
+        gates = new SyncGates(client, workloads, clock);
     }
 
-    /// The replicas whose moves a change of this node may start or end.
-    private static Stream<String> concerned(@Nullable StorageNode before, StorageNode node) {
-        StorageNode earlier = before == null ? node : before;
-        return Stream.of(earlier, node)
-                .map(each -> each.statusOrEmpty().maintenanceOrNone())
-                .flatMap(each -> Stream.concat(each.moving().stream(), each.displaced().stream()))
-                .distinct();
+    @Override
+    protected void watch() {
+        wakeOn(watches.volumes());
+        wakeOn(watches.replicas());
+        wakeOn(watches.storageNodes());
+        wakeOn(watches.hosts());
+        plans.onChange(this::wake);
+        workloads.onChange(this::wake);
     }
 
-    /// Call it every second. A round that loses a race is made again by the next.
-    public void tick() {
-        if (workloads.areListed()) {
-            new FusePods(client, workloads).markCurrent();
-            // These two let a person roll the agents even while a volume cannot be planned.
-            Api.unlessRaceLost(turns::decide);
-            gates.openSkipped();
-            standings
-                    .of(watches.volumes().getStore().list())
-                    .ifPresent(volumes -> Api.unlessRaceLost(() -> decide(observe(volumes))));
+    /// Work that is under way has many waits, and reads that are not watched, so it gets a round every second. So does
+    /// a round that loses a race.
+    @Override
+    protected Requeue round() {
+        if (!workloads.areListed()) {
+            return Requeue.pollWhile(true);
         }
+        new FusePods(client, workloads).markCurrent();
+        // These two let a person roll the agents even while a volume cannot be planned.
+        boolean turnsTaken = Api.unlessRaceLost(turns::decide);
+        gates.openSkipped(clock.now());
+        boolean decided = plans.summaries(watches.volumes().getStore().list())
+                .map(volumes -> Api.unlessRaceLost(() -> decide(observe(volumes))))
+                .orElse(false);
+        return Requeue.pollWhile(!(turnsTaken && decided && isIdle()));
+    }
+
+    private boolean isIdle() {
+        return turns.isIdle()
+                && gates.isIdle()
+                && drains.isIdle()
+                && workloads.pods(Guards.GUARD).stream().allMatch(Guards::holds)
+                && watches.storageNodes().getStore().list().stream()
+                        .map(node -> node.statusOrEmpty().maintenanceOrNone().evacuation())
+                        .allMatch(evacuation -> evacuation == null || evacuation.phase() == EvacuationPhase.Done);
     }
 
     private Round observe(List<VolumeSummary> volumes) {
         Map<String, StorageNode> nodes = byName(watches.storageNodes());
-        Map<String, Node> hosts = byName(watches.nodes());
+        Map<String, Node> hosts = byName(watches.hosts());
         var orders = new HashMap<String, NodeOrders>();
         nodes.forEach((name, node) -> orders.put(name, Orders.of(node, hosts.get(name))));
-        return new Round(nodes, hosts, orders, volumes, unrecovered(), Instant.now());
+        return new Round(nodes, hosts, orders, volumes, unrecovered(), clock.now());
     }
 
     private Map<String, String> unrecovered() {
@@ -119,7 +106,7 @@ public final class MaintenanceController {
                 .filter(volume -> !volume.recovering())
                 .flatMap(volume -> volume.id().stream())
                 .collect(Collectors.toSet());
-        return replicas.getStore().list().stream()
+        return watches.replicas().getStore().list().stream()
                 .filter(replica ->
                         !replica.deletionOrdered() && replica.statusOrEmpty().phase() != Replica.Phase.Retired)
                 .map(Replica::getSpec)

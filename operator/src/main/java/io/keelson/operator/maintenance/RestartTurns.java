@@ -14,6 +14,7 @@ import io.keelson.authority.maintenance.Restarts.Group;
 import io.keelson.authority.plan.Sightings;
 import io.keelson.crds.Names;
 import io.keelson.kube.Api;
+import io.keelson.operator.controller.Clock;
 import java.time.Duration;
 import java.util.Collections;
 import java.util.List;
@@ -34,15 +35,25 @@ final class RestartTurns {
 
     private final KubernetesClient client;
     private final Workloads workloads;
-    private final Sightings<String> outdated = new Sightings<>(System::nanoTime);
+    private final Sightings<String> outdated;
     private boolean quiet;
 
-    /// The ledger's entry.
+    /// Its entry in the [MaintenanceRecord].
     record Entry(@Nullable String daemonSet) {}
 
-    RestartTurns(KubernetesClient client, Workloads workloads) {
+    RestartTurns(KubernetesClient client, Workloads workloads, Clock clock) {
         this.client = client;
         this.workloads = workloads;
+        outdated = new Sightings<>(clock::nanos);
+    }
+
+    /// Whether no DaemonSet waits for its turn or has it.
+    boolean isIdle() {
+        return workloads.agentSets().isEmpty()
+                || (quiet
+                        && workloads.agentSets().stream()
+                                .map(RestartTurns::group)
+                                .noneMatch(Group::outdated));
     }
 
     void decide() {
@@ -54,7 +65,7 @@ final class RestartTurns {
         if (groups.isEmpty() || (quiet && waiting.isEmpty())) {
             return;
         }
-        String holder = new Ledger(client)
+        String holder = new MaintenanceRecord(client)
                 .update(
                         "restarts",
                         Entry.class,

@@ -5,6 +5,7 @@ import io.keelson.authority.maintenance.VolumeSummary;
 import io.keelson.authority.plan.NodeOrders;
 import io.keelson.crds.Condition;
 import io.keelson.crds.StorageNode;
+import io.keelson.operator.cluster.Orders;
 import java.time.Instant;
 import java.util.List;
 import java.util.Map;

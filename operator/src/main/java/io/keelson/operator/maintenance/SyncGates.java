@@ -11,6 +11,7 @@ import io.keelson.crds.Maintenance;
 import io.keelson.crds.Maintenance.UpgradePhase;
 import io.keelson.crds.Names;
 import io.keelson.kube.Api;
+import io.keelson.operator.controller.Clock;
 import java.time.Duration;
 import java.time.Instant;
 import java.time.temporal.ChronoUnit;
@@ -34,12 +35,14 @@ final class SyncGates {
     private final Workloads workloads;
 
     /// By the UID of a pod.
-    private final Sightings<String> creations = new Sightings<>(System::nanoTime);
-    private final Sightings<String> starts = new Sightings<>(System::nanoTime);
+    private final Sightings<String> creations;
+    private final Sightings<String> starts;
 
-    SyncGates(KubernetesClient client, Workloads workloads) {
+    SyncGates(KubernetesClient client, Workloads workloads, Clock clock) {
         this.client = client;
         this.workloads = workloads;
+        creations = new Sightings<>(clock::nanos);
+        starts = new Sightings<>(clock::nanos);
     }
 
     /// Returns what each node that is still waited for is to show.
@@ -58,10 +61,14 @@ final class SyncGates {
     }
 
     /// It takes no knowledge of the volumes, so it is a way out when that is lacking too.
-    void openSkipped() {
+    void openSkipped(Instant now) {
         waiting().stream()
                 .filter(SyncGates::isSkipped)
-                .forEach(pod -> Api.unlessRaceLost(() -> write(pod, Optional.empty(), Instant.now())));
+                .forEach(pod -> Api.unlessRaceLost(() -> write(pod, Optional.empty(), now)));
+    }
+
+    boolean isIdle() {
+        return waiting().isEmpty();
     }
 
     private List<Pod> waiting() {

@@ -42,6 +42,10 @@ final class Workloads {
         informers().forEach(SharedIndexInformer::start);
     }
 
+    void onChange(Runnable listener) {
+        informers().forEach(informer -> Api.listen(informer, _ -> listener.run()));
+    }
+
     boolean areListed() {
         return informers().allMatch(SharedIndexInformer::hasSynced);
     }
@@ -98,7 +102,7 @@ final class Workloads {
         return requireNonNullElse(object.getMetadata().getAnnotations().get(key), "");
     }
 
-    private Stream<SharedIndexInformer<?>> informers() {
+    private Stream<SharedIndexInformer<? extends HasMetadata>> informers() {
         return Stream.of(pods, daemonSets, revisions, budgets, templates);
     }
 

@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.fabric8.kubernetes.api.model.storage.VolumeAttachment;
 import io.keelson.crds.Volume;
+import io.keelson.operator.Manifests;
 import org.junit.jupiter.api.Test;
 
 class AttachStepTest {

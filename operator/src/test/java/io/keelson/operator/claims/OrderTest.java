@@ -11,6 +11,7 @@ import io.keelson.crds.Volume;
 import io.keelson.crds.VolumeSpec;
 import io.keelson.kube.objects.RefusalException;
 import io.keelson.kube.objects.Topology;
+import io.keelson.operator.Manifests;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;

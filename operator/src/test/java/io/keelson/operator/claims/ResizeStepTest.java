@@ -8,6 +8,7 @@ import io.keelson.authority.plan.Plan;
 import io.keelson.crds.Condition;
 import io.keelson.crds.Volume;
 import io.keelson.crds.VolumeStatus;
+import io.keelson.operator.Manifests;
 import java.time.Instant;
 import java.util.List;
 import java.util.Map;

@@ -1,0 +1,59 @@
+package io.keelson.operator.cluster;
+
+import io.fabric8.kubernetes.api.model.HasMetadata;
+import io.fabric8.kubernetes.api.model.apiextensions.v1.CustomResourceDefinition;
+import io.fabric8.kubernetes.client.KubernetesClient;
+import io.keelson.crds.Definitions;
+import io.keelson.crds.Names;
+import io.keelson.crds.Replica;
+import io.keelson.crds.Snapshot;
+import io.keelson.crds.Volume;
+import io.keelson.kube.Api;
+import java.util.stream.Stream;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/// Keelson's CRDs in the API server.
+public record InstalledCrds(KubernetesClient client) {
+    private static final Logger LOG = LoggerFactory.getLogger(InstalledCrds.class);
+
+    /// Applies this version's CRDs, but none over a newer one. It is for the start alone: CRDs that a person deletes
+    /// stay deleted. Returns whether all are being served.
+    public boolean install() {
+        boolean established = true;
+        for (CustomResourceDefinition ours : Definitions.all()) {
+            established &= Definitions.established(apply(ours));
+        }
+        return established;
+    }
+
+    private CustomResourceDefinition apply(CustomResourceDefinition ours) {
+        CustomResourceDefinition live = client.resource(ours).get();
+        if (live != null) {
+            if (Definitions.revision(live) > Definitions.REVISION) {
+                LOG.warn(
+                        "{} is from a newer version of Keelson, and is left as it is",
+                        live.getMetadata().getName());
+                return live;
+            }
+            // A newer operator may be starting at the same moment.
+            ours.getMetadata().setResourceVersion(live.getMetadata().getResourceVersion());
+        }
+        return client.resource(ours).fieldManager(Names.GROUP).forceConflicts().serverSideApply();
+    }
+
+    /// Deleting a CRD deletes all its objects, which must not pass for a wish to delete data. This is a live read,
+    /// and only counts if it is made after the deleted object was seen.
+    public boolean terminating() {
+        return terminating(Stream.of(Volume.class, Replica.class));
+    }
+
+    /// As [#terminating], for a deleted Snapshot.
+    public boolean snapshotsTerminating() {
+        return terminating(Stream.of(Volume.class, Replica.class, Snapshot.class));
+    }
+
+    private boolean terminating(Stream<Class<? extends HasMetadata>> types) {
+        return types.anyMatch(type -> Api.definitionGoing(client, type));
+    }
+}

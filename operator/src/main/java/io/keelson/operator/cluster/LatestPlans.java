@@ -1,0 +1,103 @@
+package io.keelson.operator.cluster;
+
+import static java.util.Objects.requireNonNullElse;
+
+import io.fabric8.kubernetes.client.informers.SharedIndexInformer;
+import io.keelson.authority.Authority;
+import io.keelson.authority.maintenance.VolumeSummary;
+import io.keelson.authority.plan.Plan;
+import io.keelson.authority.plan.Sightings;
+import io.keelson.crds.Condition;
+import io.keelson.crds.Names;
+import io.keelson.crds.Volume;
+import io.keelson.crds.Words;
+import io.keelson.kube.Api;
+import io.keelson.operator.controller.Clock;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/// The latest plan of each volume. The phases in the API server would not do: when many volumes change at once, they
+/// are written late.
+public final class LatestPlans {
+    private static final Duration PATIENCE = Duration.ofMinutes(1);
+
+    private final Map<String, Plan> plans = new ConcurrentHashMap<>();
+    private final List<Runnable> listeners = new CopyOnWriteArrayList<>();
+    private final Clock clock;
+    private final Sightings<FalseCondition> sightings;
+    private @Nullable Instant incompleteSince;
+
+    private record FalseCondition(String volumeUid, String type, String since) {
+        static Optional<FalseCondition> of(Volume volume, Plan.ConditionType type) {
+            return Condition.find(volume.conditions(), Words.camelCase(type))
+                    .filter(condition -> !condition.holds())
+                    .map(condition -> new FalseCondition(
+                            volume.getMetadata().getUid(), condition.type(), condition.lastTransitionTime()));
+        }
+    }
+
+    public LatestPlans(SharedIndexInformer<Volume> volumes, Clock clock) {
+        this.clock = clock;
+        sightings = new Sightings<>(clock::nanos);
+        Api.listen(volumes, (_, _) -> {}, volume -> volume.id().ifPresent(plans::remove));
+    }
+
+    public void onChange(Runnable listener) {
+        listeners.add(listener);
+    }
+
+    /// @param plan one whose authority is in the API server
+    public void note(Plan plan) {
+        Authority authority = plan.authority();
+        if (authority != null) {
+            plans.put(authority.volumeId(), plan);
+            listeners.forEach(Runnable::run);
+        }
+    }
+
+    /// Absent until every volume has had a pass, since one that is left out would seem to need no node.
+    public Optional<List<VolumeSummary>> summaries(List<Volume> volumes) {
+        sightings.observe(volumes.stream()
+                .flatMap(volume -> Stream.of(Plan.ConditionType.ATTACHED, Plan.ConditionType.READY)
+                        .flatMap(type -> FalseCondition.of(volume, type).stream()))
+                .toList());
+        var summaries = new ArrayList<VolumeSummary>();
+        for (Volume volume : volumes) {
+            boolean letGo = volume.isMarkedForDeletion() && !volume.hasFinalizer(Names.FINALIZER);
+            if (volume.id().isEmpty() || volume.released() || letGo) {
+                continue;
+            }
+            Optional<Plan> plan = volume.id().map(plans::get);
+            if (plan.isEmpty()) {
+                complainIfOverdue(volume);
+                return Optional.empty();
+            }
+            summaries.add(new VolumeSummary(plan.get(), falseSince(volume, Plan.ConditionType.READY)));
+        }
+        incompleteSince = null;
+        return Optional.of(summaries);
+    }
+
+    private void complainIfOverdue(Volume unplanned) {
+        incompleteSince = requireNonNullElse(incompleteSince, clock.monotonic());
+        if (clock.monotonic().isAfter(incompleteSince.plus(PATIENCE))) {
+            throw new IllegalStateException("this operator cannot plan the volume %s. Its events may say why"
+                    .formatted(unplanned.getMetadata().getName()));
+        }
+    }
+
+    /// By this operator's clock.
+    private @Nullable Instant falseSince(Volume volume, Plan.ConditionType type) {
+        return FalseCondition.of(volume, type)
+                .map(found -> sightings.began(found, Instant.parse(found.since()), clock.now()))
+                .orElse(null);
+    }
+}

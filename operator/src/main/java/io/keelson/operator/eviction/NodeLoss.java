@@ -1,0 +1,228 @@
+package io.keelson.operator.eviction;
+
+import io.fabric8.kubernetes.api.model.Node;
+import io.fabric8.kubernetes.api.model.NodeCondition;
+import io.fabric8.kubernetes.api.model.Pod;
+import io.fabric8.kubernetes.api.model.PodCondition;
+import io.fabric8.kubernetes.api.model.PodConditionBuilder;
+import io.fabric8.kubernetes.api.model.storage.VolumeAttachment;
+import io.fabric8.kubernetes.client.KubernetesClient;
+import io.keelson.crds.Names;
+import io.keelson.crds.Volume;
+import io.keelson.kube.Api;
+import io.keelson.kube.objects.Handle;
+import io.keelson.kube.objects.Times;
+import io.keelson.operator.claims.ClaimView;
+import io.keelson.operator.controller.Clock;
+import io.keelson.operator.controller.Controller;
+import io.keelson.operator.controller.Edits;
+import io.keelson.operator.controller.Notices;
+import io.keelson.operator.controller.Requeue;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.Predicate;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+
+/// Moves pods off a lost node, in this order:
+///
+/// 1. The pod gets the condition `DisruptionTarget`, which records the decision.
+/// 2. Its VolumeAttachments are deleted, which changes each volume's attachment and raises its epoch.
+/// 3. Once a primary is named for that epoch, so that the old node's writes are refused, the pod is deleted.
+/// 4. The volumes are struck from the Node's `volumesInUse`. Kubernetes would wait six minutes for the kubelet to do
+/// it.
+public final class NodeLoss extends Controller<Node> {
+    private static final String IN_USE_PREFIX = "kubernetes.io/csi/" + Names.CSI_DRIVER + "^";
+
+    private final KubernetesClient client;
+    private final ClaimView view;
+    private final Notices notices;
+
+    /// Nodes that may have a pod whose eviction is unfinished. Nothing else shows that once Kubernetes has attached
+    /// its volumes again. An earlier operator may have left one anywhere.
+    private final Set<String> evicting = ConcurrentHashMap.newKeySet();
+
+    public NodeLoss(KubernetesClient client, ClaimView view, Notices notices, Clock clock) {
+        super("move pods off lost nodes", view.hosts(), clock);
+        this.client = client;
+        this.view = view;
+        this.notices = notices;
+    }
+
+    /// Whether a node is worth a list of its pods: it is lost with volumes on it, or came back amid an eviction.
+    @Override
+    protected boolean needsPass(Node node) {
+        String name = node.getMetadata().getName();
+        if (lostSince(node).isPresent()) {
+            return !view.attachmentsOn(name).isEmpty() || !inUse(node).isEmpty();
+        }
+        return evicting.contains(name)
+                || inUse(node).stream()
+                        .anyMatch(handle -> attachments(name, handle.name()).isEmpty());
+    }
+
+    @Override
+    protected void watch() {
+        evicting.addAll(view.nodesWithAttachments());
+        Api.listen(view.attachments(), attachment -> wake(attachment.getSpec().getNodeName()));
+    }
+
+    /// Pods are not watched, so a node in trouble is looked at again and again.
+    @Override
+    protected Requeue pass(Node node) {
+        boolean troubled = needsPass(node);
+        if (troubled) {
+            advance(node.getMetadata().getName());
+        }
+        return Requeue.pollWhile(troubled);
+    }
+
+    /// Takes the next step on a node. Returns whether its Node is gone while an eviction is unfinished.
+    boolean advance(String name) {
+        // Taken before the pods are listed, so that none of them belongs to a pod that the list lacks.
+        List<VolumeAttachment> attachments = view.attachmentsOn(name);
+        Node node = client.nodes().withName(name).get();
+        Optional<Instant> lostSince = node == null ? Optional.of(clock.now()) : lostSince(node);
+        List<VolumeUser> users = VolumeUser.readAll(client, view, name);
+        boolean unfinished = users.stream().anyMatch(VolumeUser::condemned);
+        if (unfinished) {
+            evicting.add(name);
+        } else {
+            evicting.remove(name);
+        }
+        List<VolumeUser> dragged = Evictions.draggedAlong(users);
+        if (!dragged.isEmpty()) {
+            dragged.forEach(user -> condemn(name, user));
+            return node == null;
+        }
+        lostSince.ifPresent(since -> condemn(name, users, since));
+        Set<String> condemned = volumesOf(users.stream().filter(VolumeUser::condemned));
+        Set<String> used = volumesOf(users.stream());
+        Predicate<String> abandoned = volume ->
+                lostSince.isPresent() && !used.contains(volume) && verdict(name, volume) != PeerVerdict.STILL_ANSWERS;
+        attachments.stream()
+                .filter(attachment -> view.handle(attachment)
+                        .map(Handle::name)
+                        .filter(abandoned.or(condemned::contains))
+                        .isPresent())
+                .forEach(attachment -> Edits.delete(client, attachment));
+        users.stream()
+                .filter(user -> user.condemned() && user.volumes().stream().allMatch(volume -> fenced(name, volume)))
+                .forEach(user -> evict(user.pod(), lostSince.isPresent()));
+        if (node != null && lostSince.isPresent()) {
+            strikeOff(
+                    node,
+                    volume ->
+                            !used.contains(volume) && attachments(name, volume).isEmpty());
+        }
+        return node == null && unfinished;
+    }
+
+    private void condemn(String node, List<VolumeUser> users, Instant lostSince) {
+        Map<VolumeUser, String> staying = Evictions.staying(users, lostSince, volume -> verdict(node, volume));
+        staying.forEach((user, why) -> notices.warn(
+                user.pod(), "NotEvicted", "Node %s is not ready, but the pod stays: %s.".formatted(node, why)));
+        for (VolumeUser user : users) {
+            if (!user.condemned() && !staying.containsKey(user)) {
+                condemn(node, user);
+            }
+        }
+    }
+
+    private void condemn(String node, VolumeUser user) {
+        String message =
+                "Node %s is lost. The pod's volumes are fenced, so that it can start elsewhere.".formatted(node);
+        evicting.add(node);
+        Api.mergeStatusIfUnchanged(client, user.pod(), Map.of("conditions", disrupted(user.pod(), message)));
+        notices.warn(user.pod(), "Evicted", message);
+    }
+
+    private List<PodCondition> disrupted(Pod pod, String message) {
+        PodCondition condition = new PodConditionBuilder()
+                .withType(VolumeUser.DISRUPTION)
+                .withStatus("True")
+                .withReason(VolumeUser.REASON)
+                .withMessage(message)
+                .withLastTransitionTime(Times.format(clock.now()))
+                .build();
+        return Stream.concat(
+                        pod.getStatus().getConditions().stream()
+                                .filter(other -> !VolumeUser.DISRUPTION.equals(other.getType())),
+                        Stream.of(condition))
+                .toList();
+    }
+
+    /// A node that is back stops the pod in the usual way. For one that is not, the pod is first marked as failed, as
+    /// Kubernetes does, since a Job waits for that. No step can hit a successor of the same name.
+    private void evict(Pod pod, boolean nodeLost) {
+        if (!nodeLost) {
+            Edits.delete(client, pod);
+        } else if (!VolumeUser.ended(pod)) {
+            Api.mergeStatusIfUnchanged(client, pod, Map.of("phase", "Failed"));
+        } else {
+            Edits.deletePod(client, pod, 0);
+        }
+    }
+
+    private boolean fenced(String node, String volumeName) {
+        return attachments(node, volumeName).isEmpty()
+                && new Handle(volumeName, null)
+                        .read(client)
+                        .filter(volume -> !volume.wantedNode().equals(Optional.of(node)))
+                        .flatMap(Volume::authority)
+                        .filter(authority -> authority.primary() != null)
+                        .filter(authority -> authority.attachment() == null
+                                || !authority.attachment().node().equals(node))
+                        .isPresent();
+    }
+
+    private void strikeOff(Node node, Predicate<String> free) {
+        var names = new ArrayList<>(node.getStatus().getVolumesInUse());
+        if (names.removeIf(entry -> handle(entry).map(Handle::name).filter(free).isPresent())) {
+            Api.mergeStatusIfUnchanged(client, node, Map.of("volumesInUse", names));
+        }
+    }
+
+    private PeerVerdict verdict(String node, String volumeName) {
+        return Api.cached(view.volumes(), volumeName)
+                .flatMap(Volume::authority)
+                .map(authority -> PeerVerdict.of(node, authority, name -> Api.cached(view.storageNodes(), name)))
+                .orElse(PeerVerdict.TOO_FEW);
+    }
+
+    private List<VolumeAttachment> attachments(String node, String volumeName) {
+        return view.persistentVolumesNaming(volumeName).stream()
+                .flatMap(persistentVolume -> view.attachmentsOf(persistentVolume).stream())
+                .filter(attachment -> node.equals(attachment.getSpec().getNodeName()))
+                .toList();
+    }
+
+    private static Set<String> volumesOf(Stream<VolumeUser> users) {
+        return users.flatMap(user -> user.volumes().stream()).collect(Collectors.toSet());
+    }
+
+    private static List<Handle> inUse(Node node) {
+        return node.getStatus().getVolumesInUse().stream()
+                .flatMap(entry -> handle(entry).stream())
+                .toList();
+    }
+
+    private static Optional<Handle> handle(String entryInUse) {
+        return Optional.of(entryInUse)
+                .filter(entry -> entry.startsWith(IN_USE_PREFIX))
+                .map(entry -> Handle.parse(entry.substring(IN_USE_PREFIX.length())));
+    }
+
+    private static Optional<Instant> lostSince(Node node) {
+        return node.getStatus().getConditions().stream()
+                .filter(condition -> "Ready".equals(condition.getType()) && !"True".equals(condition.getStatus()))
+                .findFirst()
+                .map(NodeCondition::getLastTransitionTime)
+                .map(Instant::parse);
+    }
+}

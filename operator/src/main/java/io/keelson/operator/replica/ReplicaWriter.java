@@ -1,0 +1,180 @@
+package io.keelson.operator.replica;
+
+import static java.util.Objects.requireNonNull;
+
+import io.fabric8.kubernetes.api.model.HasMetadata;
+import io.fabric8.kubernetes.client.KubernetesClient;
+import io.keelson.authority.Authority;
+import io.keelson.authority.Notice;
+import io.keelson.authority.ReplicaReport;
+import io.keelson.authority.StoreState;
+import io.keelson.authority.plan.Plan;
+import io.keelson.crds.Replica;
+import io.keelson.crds.Volume;
+import io.keelson.crds.Words;
+import io.keelson.kube.Api;
+import io.keelson.kube.objects.Sizes;
+import io.keelson.operator.cluster.ClusterView;
+import io.keelson.operator.controller.Clock;
+import io.keelson.operator.controller.Controller;
+import io.keelson.operator.controller.Requeue;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.concurrent.ConcurrentHashMap;
+import org.jspecify.annotations.Nullable;
+
+/// Makes a volume's Replica objects follow its latest plan. It works in the background, so the next step of a
+/// failover does not wait for it.
+public final class ReplicaWriter extends Controller<Volume> {
+    private final KubernetesClient client;
+    private final ClusterView view;
+
+    /// By the name of the volume.
+    private final Map<String, Task> tasks = new ConcurrentHashMap<>();
+
+    private record Task(Plan plan, boolean describing) {}
+
+    public ReplicaWriter(KubernetesClient client, ClusterView view, Clock clock) {
+        super("update the Replicas of a volume", view.watches().volumes(), clock);
+        this.client = client;
+        this.view = view;
+    }
+
+    /// @param name of the Volume
+    /// @param plan one whose authority is in the API server
+    /// @param describing whether to bring their phases up to date too
+    public void follow(String name, Plan plan, boolean describing) {
+        if (plan.authority() != null) {
+            tasks.put(name, new Task(plan, describing));
+            wake(name);
+        }
+    }
+
+    @Override
+    protected void watch() {
+        Api.listen(
+                view.watches().volumes(),
+                (_, _) -> {},
+                gone -> tasks.computeIfPresent(
+                        gone.getMetadata().getName(),
+                        (name, task) -> view.volume(name).isPresent() ? task : null));
+    }
+
+    /// Only a plan gives it work.
+    @Override
+    protected boolean needsPass(Volume volume) {
+        return false;
+    }
+
+    @Override
+    protected Requeue pass(Volume volume) {
+        String name = volume.getMetadata().getName();
+        Task task = tasks.get(name);
+        if (task != null) {
+            write(task);
+            tasks.remove(name, task);
+        }
+        return Requeue.ON_EVENT;
+    }
+
+    private void write(Task task) {
+        Plan plan = task.plan();
+        Authority authority = requireNonNull(plan.authority());
+        if (!plan.released()) {
+            authority.members().forEach(member -> dropIfMisfiled(authority, member));
+            createMissing(authority);
+        }
+        for (Replica replica : view.replicasOf(authority.volumeName())) {
+            if (replica.getSpec().volumeId().equals(authority.volumeId())) {
+                Api.unlessRaceLost(() -> update(replica, plan, task.describing()));
+            }
+        }
+    }
+
+    /// A recovery can change a replica's node or the name of its volume, which its object cannot follow. That goes
+    /// without its finalizer, so nothing takes it for an order, and is made again.
+    private void dropIfMisfiled(Authority authority, Authority.Member member) {
+        view.replica(member.replica())
+                .filter(replica -> replica.getSpec().volumeId().equals(authority.volumeId()))
+                .filter(replica -> !replica.getSpec().node().equals(member.node())
+                        || !replica.getSpec().volume().equals(authority.volumeName()))
+                .ifPresent(replica -> {
+                    HasMetadata bare = Api.setFinalizers(client, replica, List.of());
+                    client.resource(bare)
+                            .lockResourceVersion(bare.getMetadata().getResourceVersion())
+                            .delete();
+                    client.resource(Replica.of(authority, member)).create();
+                });
+    }
+
+    /// The plan may be stale, and an object that is made for a replica that has gone would stay. So the members
+    /// come from a live read.
+    private void createMissing(Authority planned) {
+        if (planned.members().stream()
+                .allMatch(member -> view.replica(member.replica()).isPresent())) {
+            return;
+        }
+        Optional.ofNullable(client.resources(Volume.class)
+                        .withName(planned.volumeName())
+                        .get())
+                .filter(volume -> !volume.released())
+                .flatMap(Volume::authority)
+                .ifPresent(live -> live.members().stream()
+                        .filter(member -> view.replica(member.replica()).isEmpty())
+                        .forEach(member -> Api.unlessRaceLost(
+                                () -> client.resource(Replica.of(live, member)).create())));
+    }
+
+    private void update(Replica replica, Plan plan, boolean describing) {
+        String name = replica.getMetadata().getName();
+        Plan.ReplicaPhase phase = plan.replicas().get(name);
+        if (plan.released() || plan.destroy().contains(name)) {
+            orderDeletion(client, replica);
+        } else if (describing && phase != null && !replica.deletionOrdered()) {
+            describe(
+                    replica,
+                    Words.same(phase, Replica.Phase.class),
+                    plan.refusals().get(name));
+        }
+    }
+
+    /// Records the order that makes an agent delete a store, in the very object that was decided about.
+    static void orderDeletion(KubernetesClient client, Replica replica) {
+        if (!replica.deletionOrdered()) {
+            String message =
+                    "Waiting for %s to delete the store. If that node is gone for good, delete its StorageNode."
+                            .formatted(replica.getSpec().node());
+            Api.mergeStatusIfUnchanged(
+                    client, replica, Map.of("deleteStore", true, "phase", Replica.Phase.Retired, "message", message));
+        }
+        if (!replica.isMarkedForDeletion()) {
+            client.resource(replica).delete();
+        }
+    }
+
+    private void describe(Replica replica, Replica.Phase phase, @Nullable Notice refusal) {
+        Replica.Status status = replica.statusOrEmpty();
+        Optional<ReplicaReport> report = replica.report();
+        String message = refusal != null
+                ? refusal.message()
+                : report.map(ReplicaReport::detail)
+                        .filter(detail -> !detail.isEmpty())
+                        .orElse(null);
+        String kept = report.filter(facts -> facts.state() == StoreState.RETIRED)
+                .map(facts -> Sizes.format(facts.keptBytes()))
+                .orElse(null);
+        if (phase != status.phase()
+                || !Objects.equals(message, status.message())
+                || !Objects.equals(kept, status.kept())) {
+            Api.mergeStatus(client, replica, new Description(phase, message, kept));
+        }
+    }
+
+    /// The operator's fields of a Replica's status.
+    private record Description(
+            Replica.Phase phase,
+            @Nullable String message,
+            @Nullable String kept) {}
+}

@@ -1,0 +1,96 @@
+package io.keelson.operator.replica;
+
+import io.fabric8.kubernetes.client.KubernetesClient;
+import io.keelson.crds.Names;
+import io.keelson.crds.Session;
+import io.keelson.crds.Volume;
+import io.keelson.kube.Api;
+import io.keelson.operator.cluster.ClusterView;
+import io.keelson.operator.controller.Clock;
+import io.keelson.operator.controller.ClusterController;
+import io.keelson.operator.controller.Requeue;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Optional;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
+
+/// Fails the Sessions of past epochs, whose primaries may never speak again, and prunes old ones.
+public final class SessionJanitor extends ClusterController {
+    static final int KEPT_PER_REPLICA = 5;
+
+    private final KubernetesClient client;
+    private final ClusterView view;
+
+    public SessionJanitor(KubernetesClient client, ClusterView view, Clock clock) {
+        super("tidy up sessions", clock);
+        this.client = client;
+        this.view = view;
+    }
+
+    @Override
+    protected void watch() {
+        wakeOn(view.watches().sessions());
+        wakeOn(view.watches().volumes());
+    }
+
+    @Override
+    protected Requeue round() {
+        view.watches().sessions().getStore().list().stream()
+                .collect(Collectors.groupingBy(session -> session.getSpec().volume()))
+                .forEach(this::sweep);
+        return Requeue.ON_EVENT;
+    }
+
+    private void sweep(String volume, List<Session> sessions) {
+        if (Chores.of(view.volume(volume), sessions).isEmpty()) {
+            return;
+        }
+        // Deleting a running Session cancels it, so a view that is behind must not decide.
+        var chores = Chores.of(
+                Optional.ofNullable(
+                        client.resources(Volume.class).withName(volume).get()),
+                sessions);
+        for (Session session : chores.fail()) {
+            var failed = new Failure(Session.Phase.Failed, "Its epoch is over; the new primary decides again.", null);
+            Api.unlessRaceLost(() -> Api.mergeStatusIfUnchanged(client, session, failed));
+        }
+        chores.delete().forEach(session -> client.resource(session).delete());
+    }
+
+    private record Failure(
+            Session.Phase phase, String message, @Nullable String timeLeft) {}
+
+    record Chores(List<Session> fail, List<Session> delete) {
+        private static final Comparator<Session> NEWEST_FIRST = Comparator.<Session>comparingLong(
+                        session -> session.getSpec().epoch())
+                .thenComparingLong(session -> session.getSpec().session())
+                .reversed();
+
+        static Chores of(Optional<Volume> volume, List<Session> sessions) {
+            var chores = new Chores(new ArrayList<>(), new ArrayList<>());
+            var seen = new HashMap<String, Integer>();
+            for (Session session : sessions.stream().sorted(NEWEST_FIRST).toList()) {
+                Session.Spec spec = session.getSpec();
+                if (volume.isEmpty() || !volume.get().lists(spec.volumeId(), spec.replica())) {
+                    chores.delete.add(session);
+                } else if (!session.getMetadata().getLabels().containsKey(Names.NODE_LABEL)) {
+                    // Its agent has taken it for deleted, and may no longer write it.
+                    chores.delete.add(session);
+                } else if (seen.merge(spec.replica(), 1, Integer::sum) > KEPT_PER_REPLICA) {
+                    chores.delete.add(session);
+                } else if (!session.ended()
+                        && spec.epoch() < volume.get().getStatus().epoch()) {
+                    chores.fail.add(session);
+                }
+            }
+            return chores;
+        }
+
+        boolean isEmpty() {
+            return fail.isEmpty() && delete.isEmpty();
+        }
+    }
+}

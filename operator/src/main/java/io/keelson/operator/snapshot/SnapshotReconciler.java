@@ -1,0 +1,228 @@
+package io.keelson.operator.snapshot;
+
+import io.fabric8.kubernetes.client.KubernetesClient;
+import io.keelson.authority.Authority;
+import io.keelson.authority.Lineage;
+import io.keelson.authority.ReplicaReport;
+import io.keelson.authority.plan.Sightings;
+import io.keelson.authority.snapshot.SnapshotReadiness;
+import io.keelson.crds.Condition;
+import io.keelson.crds.Names;
+import io.keelson.crds.Snapshot;
+import io.keelson.crds.Volume;
+import io.keelson.crds.Words;
+import io.keelson.kube.Api;
+import io.keelson.kube.objects.Sizes;
+import io.keelson.kube.objects.Times;
+import io.keelson.operator.cluster.ClusterView;
+import io.keelson.operator.cluster.InstalledCrds;
+import io.keelson.operator.cluster.SnapshotView;
+import io.keelson.operator.controller.Clock;
+import io.keelson.operator.controller.Controller;
+import io.keelson.operator.controller.Edits;
+import io.keelson.operator.controller.Events;
+import io.keelson.operator.controller.Requeue;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/// Keeps each Snapshot true to its volume's authority. It runs apart from the volume's own pass, which 256
+/// writes must not delay, and orders nothing.
+public final class SnapshotReconciler extends Controller<Snapshot> {
+    /// Longer than a request may take, so a pass that read a new Snapshot before its deletion has written by then.
+    private static final Duration LISTING_TIME = Duration.ofSeconds(6);
+
+    private final KubernetesClient client;
+    private final ClusterView view;
+    private final SnapshotView snapshots;
+    private final InstalledCrds crds;
+    private final Events events;
+    private final Sightings<String> deletions = new Sightings<>(clock::nanos);
+
+    public SnapshotReconciler(
+            KubernetesClient client, ClusterView view, SnapshotView snapshots, Events events, Clock clock) {
+        super("update snapshots", view.watches().snapshots(), clock);
+        this.client = client;
+        this.view = view;
+        this.snapshots = snapshots;
+        this.events = events;
+        crds = new InstalledCrds(client);
+    }
+
+    @Override
+    protected void watch() {
+        Api.listen(
+                view.watches().replicas(),
+                replica -> wakeSnapshotsOf(replica.getSpec().volume()));
+        Api.listen(
+                view.watches().volumes(),
+                volume -> wakeSnapshotsOf(volume.getMetadata().getName()));
+    }
+
+    private void wakeSnapshotsOf(String volume) {
+        snapshots.snapshotsOf(volume).forEach(this::wake);
+    }
+
+    /// No event says that a CRD is going, so a deleted Snapshot is looked at again and again.
+    @Override
+    protected Requeue pass(Snapshot snapshot) {
+        String volume = snapshot.getSpec().volume();
+        Optional<Authority> authority = standing(view.volume(volume).orElse(null));
+        Api.unlessRaceLost(() -> {
+            if (snapshot.isMarkedForDeletion()) {
+                finish(snapshot, authority);
+            } else if (!adopt(snapshot)) {
+                show(snapshot, authority, view.reportsOf(volume));
+            }
+        });
+        return Requeue.pollWhile(snapshot.isMarkedForDeletion() && snapshot.hasFinalizer(Names.FINALIZER));
+    }
+
+    static Optional<Authority> standing(@Nullable Volume volume) {
+        return Optional.ofNullable(volume).filter(found -> !found.released()).flatMap(Volume::authority);
+    }
+
+    static Optional<Authority> read(KubernetesClient client, String volume) {
+        return standing(client.resources(Volume.class).withName(volume).get());
+    }
+
+    /// Returns whether the Snapshot lacked its label or finalizer.
+    private boolean adopt(Snapshot snapshot) {
+        String volume = snapshot.getSpec().volume();
+        if (snapshot.hasFinalizer(Names.FINALIZER)
+                && volume.equals(snapshot.getMetadata().getLabels().get(Names.VOLUME_LABEL))) {
+            return false;
+        }
+        List<String> finalizers = Stream.concat(snapshot.getFinalizers().stream(), Stream.of(Names.FINALIZER))
+                .distinct()
+                .toList();
+        Api.mergeIfUnchanged(
+                client,
+                snapshot,
+                Map.of("finalizers", finalizers, "labels", Map.of(Names.VOLUME_LABEL, volume)),
+                Map.of());
+        return true;
+    }
+
+    private void show(Snapshot snapshot, Optional<Authority> watched, List<ReplicaReport> reports) {
+        Optional<Snapshot.Status> status = status(snapshot, watched, reports, clock.now());
+        if (status.isEmpty() || status.get().equals(snapshot.getStatus())) {
+            return;
+        }
+        Condition condition = status.get().conditions().getFirst();
+        // Another operator may be ahead of this one's watch, and bad news must not be a stale read's.
+        if (condition.needsAttention() || (snapshot.ready() && !condition.holds())) {
+            status = status(snapshot, read(client, snapshot.getSpec().volume()), reports, clock.now());
+        }
+        status.filter(next -> !next.equals(snapshot.getStatus())).ifPresent(next -> write(snapshot, next));
+    }
+
+    private static Optional<Snapshot.Status> status(
+            Snapshot snapshot, Optional<Authority> authority, List<ReplicaReport> reports, Instant now) {
+        Snapshot.Status before = snapshot.statusOrEmpty();
+        return SnapshotReadiness.of(snapshot.subject(), authority.orElse(null), reports)
+                .map(standing -> status(before, standing, authority, now));
+    }
+
+    private static Snapshot.Status status(
+            Snapshot.Status before, SnapshotReadiness standing, Optional<Authority> authority, Instant now) {
+        Lineage.Snapshot entry = standing.entry();
+        String volumeId =
+                entry == null ? before.volumeId() : authority.orElseThrow().volumeId();
+        long number = entry == null ? before.number() : entry.number();
+        List<Condition> conditions = List.of(Condition.of(
+                        Condition.READY,
+                        standing.ready(),
+                        Words.camelCase(standing.notice().reason()),
+                        standing.notice().message(),
+                        now)
+                .following(before.conditions()));
+        if (entry == null || !standing.ready()) {
+            return new Snapshot.Status(
+                    volumeId, number, before.takenAt(), before.sizeBytes(), before.size(), 0, null, conditions);
+        }
+        long freesBytes = Optional.ofNullable(standing.exclusiveBytes()).orElse(before.freesBytes());
+        return new Snapshot.Status(
+                volumeId,
+                number,
+                Times.format(Instant.ofEpochMilli(entry.timeMillis())),
+                entry.sizeBytes(),
+                Sizes.format(entry.sizeBytes()),
+                freesBytes,
+                Sizes.format(freesBytes),
+                conditions);
+    }
+
+    private void write(Snapshot snapshot, Snapshot.Status status) {
+        Api.mergeStatusIfUnchanged(client, snapshot, status);
+        Events.newObstacles(snapshot.statusOrEmpty().conditions(), status.conditions())
+                .forEach(condition -> events.raise(snapshot, true, condition.reason(), condition.message()));
+    }
+
+    /// A deleted Snapshot goes once the order to drop it is in the authority, or with its CRD and without an order.
+    private void finish(Snapshot snapshot, Optional<Authority> watched) {
+        if (!snapshot.hasFinalizer(Names.FINALIZER)) {
+            return;
+        }
+        boolean awaitsOrder = (watched.isPresent() && mayYetBeListed(snapshot))
+                || lists(watched, snapshot)
+                || mayList(
+                        client.resources(Volume.class)
+                                .withName(snapshot.getSpec().volume())
+                                .get(),
+                        snapshot);
+        if (!awaitsOrder || crds.snapshotsTerminating()) {
+            Edits.setFinalizer(client, snapshot, Names.FINALIZER, false);
+        } else {
+            watched.ifPresent(authority -> explainDelay(snapshot, authority));
+        }
+    }
+
+    private static boolean lists(Optional<Authority> authority, Snapshot snapshot) {
+        return authority.flatMap(found -> snapshot.subject().entryIn(found)).isPresent();
+    }
+
+    /// The authority that its stores give back would bring the snapshot back too.
+    private static boolean mayList(@Nullable Volume volume, Snapshot snapshot) {
+        if (volume == null || !volume.recovering()) {
+            return lists(standing(volume), snapshot);
+        }
+        return volume.soughtId()
+                .filter(id -> id.equals(snapshot.statusOrEmpty().volumeId()))
+                .isPresent();
+    }
+
+    private synchronized boolean mayYetBeListed(Snapshot snapshot) {
+        deletions.observe(snapshots.deleting().stream()
+                .map(each -> each.getMetadata().getUid())
+                .toList());
+        return snapshot.readiness().isEmpty()
+                && !deletions.hasLasted(snapshot.getMetadata().getUid(), LISTING_TIME);
+    }
+
+    private void explainDelay(Snapshot snapshot, Authority authority) {
+        List<String> readers = snapshot.subject().entryIn(authority).stream()
+                .flatMap(entry ->
+                        authority.lineage().grants().stream().filter(grant -> grant.snapshot() == entry.number()))
+                .map(grant -> (grant.forExport() ? "transfer " : "") + grant.volumeName())
+                .toList();
+        if (readers.isEmpty()) {
+            return;
+        }
+        List<Condition> conditions = List.of(Condition.of(
+                        Condition.READY,
+                        false,
+                        "StillRead",
+                        "The snapshot is deleted, and stays until these volumes or exports have read it or are deleted: "
+                                + String.join(", ", readers) + ".",
+                        clock.now())
+                .following(snapshot.statusOrEmpty().conditions()));
+        if (!conditions.equals(snapshot.statusOrEmpty().conditions())) {
+            Api.mergeStatusIfUnchanged(client, snapshot, Map.of("conditions", conditions));
+        }
+    }
+}

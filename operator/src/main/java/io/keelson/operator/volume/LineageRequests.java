@@ -1,0 +1,188 @@
+package io.keelson.operator.volume;
+
+import io.fabric8.kubernetes.client.KubernetesClient;
+import io.keelson.authority.Authority;
+import io.keelson.authority.Lineage;
+import io.keelson.authority.LineageRequest;
+import io.keelson.authority.Reason;
+import io.keelson.authority.Transfers;
+import io.keelson.authority.disaster.SurvivingStores;
+import io.keelson.authority.snapshot.SnapshotReadiness;
+import io.keelson.crds.Condition;
+import io.keelson.crds.Names;
+import io.keelson.crds.Snapshot;
+import io.keelson.crds.StorageNode;
+import io.keelson.crds.Volume;
+import io.keelson.crds.VolumeSpec;
+import io.keelson.crds.Words;
+import io.keelson.operator.cluster.ClusterView;
+import io.keelson.operator.cluster.InstalledCrds;
+import io.keelson.operator.cluster.SnapshotView;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.function.Predicate;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/// Reads what is asked of a volume's lineage. The watches only point to what may have to change: whatever takes or
+/// drops a snapshot rests on a live read, made after the Volume that the pass writes was read.
+record LineageRequests(
+        KubernetesClient client,
+        ClusterView view,
+        SnapshotView snapshots,
+        InstalledCrds crds,
+        TransferRequests transfers) {
+    /// Live reads delay a failover. A pass that changes the authority is followed by another, which goes on.
+    private static final int MOST_READS = 16;
+
+    LineageRequest of(Volume volume) {
+        return ofSnapshots(volume).with(volume.released() ? Transfers.NONE : transfers.of(volume));
+    }
+
+    private LineageRequest ofSnapshots(Volume volume) {
+        Authority authority = volume.authority().orElse(null);
+        if (authority == null) {
+            return new LineageRequest(List.of(), Set.of(), 0, newSource(volume), List.of(), null, Transfers.NONE);
+        }
+        if (volume.released()) {
+            return LineageRequest.NONE;
+        }
+        return new LineageRequest(
+                wanted(authority),
+                deleted(authority),
+                view.attachment(authority)
+                        .map(StorageNode.Attachment::flushedThrough)
+                        .orElse(0L),
+                authority.lineage().filling().map(this::source).orElse(null),
+                readers(authority),
+                volume.filledAt().orElse(null),
+                Transfers.NONE);
+    }
+
+    /// One that a volume has listed before is never taken again. One without the finalizer could go with no order.
+    private List<String> wanted(Authority authority) {
+        return SnapshotReadiness.admits(authority)
+                ? confirmed(
+                        authority,
+                        snapshot -> snapshot.hasFinalizer(Names.FINALIZER)
+                                && !snapshot.isMarkedForDeletion()
+                                && snapshot.statusOrEmpty().volumeId() == null
+                                && snapshot.subject().entryIn(authority).isEmpty())
+                : List.of();
+    }
+
+    private Set<String> deleted(Authority authority) {
+        List<Long> read = authority.lineage().grants().stream()
+                .map(Lineage.Grant::snapshot)
+                .toList();
+        List<String> names = confirmed(
+                authority,
+                snapshot -> snapshot.isMarkedForDeletion()
+                        && snapshot.subject()
+                                .entryIn(authority)
+                                .filter(entry -> !read.contains(entry.number()))
+                                .isPresent());
+        return names.isEmpty() || crds.snapshotsTerminating() ? Set.of() : Set.copyOf(names);
+    }
+
+    /// The names of the volume's Snapshots that meet a condition both as watched and as read live, oldest first.
+    private List<String> confirmed(Authority authority, Predicate<Snapshot> condition) {
+        return snapshots.snapshotsOf(authority.volumeName()).stream()
+                .filter(condition)
+                .sorted(Comparator.comparing(
+                                (Snapshot snapshot) -> snapshot.getMetadata().getCreationTimestamp())
+                        .thenComparing(snapshot -> snapshot.getMetadata().getName()))
+                .limit(MOST_READS)
+                .map(snapshot -> snapshot.getMetadata().getName())
+                .filter(name -> Optional.ofNullable(
+                                client.resources(Snapshot.class).withName(name).get())
+                        .filter(live -> live.getSpec().volume().equals(authority.volumeName()))
+                        .filter(condition)
+                        .isPresent())
+                .toList();
+    }
+
+    private List<Authority> readers(Authority authority) {
+        var readers = new TreeMap<String, Volume>();
+        var lost = new ArrayList<Authority>();
+        snapshots
+                .waitingFor(authority.volumeName())
+                .forEach(reader -> reader.id().ifPresent(id -> readers.put(id, reader)));
+        for (Lineage.Grant grant : authority.lineage().grants()) {
+            if (grant.forExport()) {
+                continue;
+            }
+            readers.computeIfAbsent(
+                    grant.volumeId(),
+                    id -> Optional.ofNullable(client.resources(Volume.class)
+                                    .withName(grant.volumeName())
+                                    .get())
+                            .filter(live -> live.id().equals(Optional.of(id)))
+                            .orElse(null));
+            Volume reader = readers.get(grant.volumeId());
+            if (reader == null || reader.recovering()) {
+                lost.addAll(heldByNodes(grant.volumeId()));
+            }
+        }
+        return Stream.concat(
+                        readers.values().stream()
+                                .filter(reader -> !reader.released())
+                                .flatMap(reader -> reader.authority().stream()),
+                        lost.stream())
+                .toList();
+    }
+
+    /// A half-filled volume that has yet to be recovered must keep its grant: a clone's snapshot would go with it.
+    private List<Authority> heldByNodes(String volumeId) {
+        return SurvivingStores.survey(view.nodes().stream()
+                        .flatMap(node -> node.testimonies(volumeId::equals).stream())
+                        .toList())
+                .stream()
+                .map(SurvivingStores::latest)
+                .toList();
+    }
+
+    private LineageRequest.@Nullable Source newSource(Volume volume) {
+        VolumeSpec.Source source = volume.getSpec().source();
+        if (source == null || source.transfer() != null) {
+            return null;
+        }
+        String name = source.name();
+        if (source.snapshot() == null) {
+            return new LineageRequest.Source(
+                    name,
+                    false,
+                    holder(name).orElse(null),
+                    view.volume(name).filter(Volume::isMarkedForDeletion).isPresent());
+        }
+        Optional<Snapshot> snapshot = snapshots.snapshot(name).filter(found -> !lost(found));
+        return new LineageRequest.Source(
+                name,
+                true,
+                snapshot.flatMap(found -> holder(found.getSpec().volume())).orElse(null),
+                snapshot.filter(Snapshot::isMarkedForDeletion).isPresent());
+    }
+
+    private static boolean lost(Snapshot snapshot) {
+        return snapshot.readiness().map(Condition::reason).equals(Optional.of(Words.camelCase(Reason.SNAPSHOT_LOST)));
+    }
+
+    private LineageRequest.Source source(Lineage.Origin origin) {
+        String snapshot = origin.snapshotName();
+        return new LineageRequest.Source(
+                snapshot == null ? origin.volumeName() : snapshot,
+                snapshot != null,
+                holder(origin.volumeName()).orElse(null),
+                false);
+    }
+
+    private Optional<Authority> holder(String volume) {
+        return view.volume(volume)
+                .filter(found -> !found.released() && !found.recovering())
+                .flatMap(Volume::authority);
+    }
+}

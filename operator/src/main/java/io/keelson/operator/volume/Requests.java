@@ -1,0 +1,82 @@
+package io.keelson.operator.volume;
+
+import static java.util.Objects.requireNonNullElse;
+
+import io.keelson.authority.LineageRequest;
+import io.keelson.authority.VolumeRequest;
+import io.keelson.crds.Replica;
+import io.keelson.crds.Volume;
+import io.keelson.crds.VolumeSpec;
+import io.keelson.kube.objects.Setup;
+import java.util.List;
+import java.util.Optional;
+import java.util.TreeMap;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
+
+/// Reads what people have asked of a volume from its spec and its Replicas.
+final class Requests {
+    private Requests() {}
+
+    /// @param deletionsMeant the deletion marks on these objects were not made by the deletion of a CRD
+    /// @param held a PersistentVolume names the volume
+    /// @param owners gives the ID of the volume that has a Replica of some name
+    /// @param holders gives the names of the Volumes that have some ID
+    static VolumeRequest of(
+            Volume volume,
+            List<Replica> replicas,
+            boolean deletionsMeant,
+            boolean held,
+            Function<String, Optional<String>> owners,
+            LineageRequest lineage,
+            Function<String, List<String>> holders) {
+        var requests = new TreeMap<String, VolumeRequest.ReplicaRequest>();
+        for (Replica replica : replicas) {
+            if (volume.owns(replica)) {
+                requests.put(replica.getMetadata().getName(), of(replica, deletionsMeant, owners));
+            }
+        }
+        // The order to delete a store travels in its Replica, so the deletion waits until every store has one.
+        boolean orderable = volume.authority().stream()
+                .flatMap(authority -> authority.members().stream())
+                .allMatch(member -> requests.containsKey(member.replica()));
+        VolumeSpec spec = volume.getSpec();
+        VolumeSpec.Salvage salvage = spec.salvage();
+        return new VolumeRequest(
+                spec.sizeBytes(),
+                spec.replicas(),
+                spec.minReplicas(),
+                spec.placementRules(),
+                volume.claim().orElse(null),
+                volume.released() ? null : volume.wantedNode().orElse(null),
+                unlessBlank(spec.promote()),
+                salvage == null ? null : salvage.toOrder(),
+                requests,
+                deletionsMeant && (volume.released() || (volume.isMarkedForDeletion() && !held && orderable)),
+                lineage,
+                Setup.of(volume).text(),
+                volume.soughtId()
+                        .map(id -> new VolumeRequest.Recovery(id, holders.apply(id)))
+                        .orElse(null));
+    }
+
+    private static VolumeRequest.ReplicaRequest of(
+            Replica replica, boolean deletionsMeant, Function<String, Optional<String>> owners) {
+        Replica.Spec spec = replica.getSpec();
+        Replica.Replacement choice = requireNonNullElse(spec.replacement(), new Replica.Replacement(null, null));
+        boolean taken = Optional.ofNullable(choice.name())
+                .flatMap(owners)
+                .filter(owner -> !owner.equals(spec.volumeId()))
+                .isPresent();
+        return new VolumeRequest.ReplicaRequest(
+                spec.replace(),
+                deletionsMeant && replica.isMarkedForDeletion(),
+                choice.name(),
+                taken,
+                unlessBlank(choice.node()));
+    }
+
+    private static @Nullable String unlessBlank(@Nullable String text) {
+        return text == null || text.isBlank() ? null : text;
+    }
+}

@@ -1,0 +1,285 @@
+package io.keelson.operator.volume;
+
+import static java.util.Objects.requireNonNullElse;
+
+import io.fabric8.kubernetes.client.KubernetesClient;
+import io.fabric8.kubernetes.client.KubernetesClientException;
+import io.javaoperatorsdk.operator.api.reconciler.Cleaner;
+import io.javaoperatorsdk.operator.api.reconciler.Context;
+import io.javaoperatorsdk.operator.api.reconciler.DeleteControl;
+import io.keelson.authority.Authority;
+import io.keelson.authority.SnapshotReport;
+import io.keelson.authority.VolumeRequest;
+import io.keelson.authority.plan.Plan;
+import io.keelson.authority.snapshot.SnapshotReadiness;
+import io.keelson.crds.Condition;
+import io.keelson.crds.Names;
+import io.keelson.crds.Replica;
+import io.keelson.crds.Scrub;
+import io.keelson.crds.StorageNode;
+import io.keelson.crds.Volume;
+import io.keelson.crds.VolumeStatus;
+import io.keelson.kube.Api;
+import io.keelson.kube.Outage;
+import io.keelson.kube.OwnWrites;
+import io.keelson.operator.cluster.ClusterView;
+import io.keelson.operator.cluster.InstalledCrds;
+import io.keelson.operator.cluster.LatestPlans;
+import io.keelson.operator.cluster.SnapshotView;
+import io.keelson.operator.controller.Clock;
+import io.keelson.operator.controller.Controller;
+import io.keelson.operator.controller.Events;
+import io.keelson.operator.controller.Requeue;
+import io.keelson.operator.replica.ReplicaWriter;
+import java.time.Duration;
+import java.util.Collections;
+import java.util.List;
+import java.util.Optional;
+import java.util.concurrent.Executor;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/// One pass over a volume: observe, plan, write the status once, and only then act on the rest of the plan.
+public final class VolumeReconciler extends Controller<Volume> implements Cleaner<Volume> {
+    /// More would only queue in the API server, where they can no longer take in newer facts.
+    private static final int PASSES_AT_ONCE = 12;
+
+    /// After a lost race a watch event comes sooner than this.
+    private static final Duration RETRY = Duration.ofMillis(100);
+
+    /// No change to a PersistentVolume or a CRD wakes a volume, so a deletion that is held back looks again.
+    private static final Duration DELETION_POLL = Duration.ofSeconds(2);
+
+    /// A volume that stays for its snapshots may do so for years, and each of them wakes it when it goes.
+    private static final Duration DISCARDED_POLL = Duration.ofMinutes(1);
+
+    private final KubernetesClient client;
+    private final ClusterView view;
+    private final InstalledCrds crds;
+    private final Planning planning;
+    private final SnapshotView snapshots;
+    private final LatestPlans latestPlans;
+    private final LineageRequests lineages;
+    private final ReplicaWriter replicaWriter;
+    private final VolumeEvents events;
+    private final ApiWriteThrottle throttle;
+    private final ElectionCounts elections = new ElectionCounts();
+    private final OwnWrites ownWrites = new OwnWrites(clock::monotonic);
+    private final Outage outage = new Outage("update volumes");
+
+    /// @param finished the Volume object may go
+    private record Outcome(boolean finished, @Nullable Duration lookAgainIn) {}
+
+    /// @param eventSender one of its own, since its Events wait for its other writes
+    public VolumeReconciler(
+            KubernetesClient client,
+            ClusterView view,
+            SnapshotView snapshots,
+            Planning planning,
+            ReplicaWriter replicaWriter,
+            Executor eventSender,
+            Clock clock) {
+        super("update volumes", view.watches().volumes(), clock);
+        this.client = client;
+        this.view = view;
+        this.snapshots = snapshots;
+        this.planning = planning;
+        this.replicaWriter = replicaWriter;
+        crds = new InstalledCrds(client);
+        throttle = new ApiWriteThrottle(clock, this::wake);
+        latestPlans = new LatestPlans(view.watches().volumes(), clock);
+        lineages = new LineageRequests(
+                client,
+                view,
+                snapshots,
+                crds,
+                new TransferRequests(client, view.watches().transfers()));
+        events = new VolumeEvents(new Events(client, clock, eventSender, throttle::holdsBack));
+    }
+
+    public LatestPlans latestPlans() {
+        return latestPlans;
+    }
+
+    public ElectionCounts elections() {
+        return elections;
+    }
+
+    @Override
+    protected void watch() {
+        new VolumeTriggers(view, snapshots, this::wake).watch();
+        Api.listen(view.watches().volumes(), (_, _) -> {}, elections::forget);
+    }
+
+    @Override
+    protected int workers() {
+        return PASSES_AT_ONCE;
+    }
+
+    @Override
+    protected Requeue pass(Volume volume) {
+        return new Requeue(attempt(volume).lookAgainIn());
+    }
+
+    /// Only a fault of the operator's own gets here. The SDK logs its trace, and tries again within a second.
+    @Override
+    protected Requeue afterFailure(Volume volume, RuntimeException failure) {
+        throw failure;
+    }
+
+    /// A volume that is being deleted may be held back for long, and needs its failovers meanwhile.
+    @Override
+    public DeleteControl cleanup(Volume volume, Context<Volume> context) {
+        Outcome outcome = attempt(volume);
+        if (outcome.finished()) {
+            return DeleteControl.defaultDelete();
+        }
+        Duration poll = volume.discarded() && !volume.released() ? DISCARDED_POLL : DELETION_POLL;
+        Duration delay = Collections.min(List.of(requireNonNullElse(outcome.lookAgainIn(), poll), poll));
+        requeue(volume, Requeue.after(delay));
+        return DeleteControl.noFinalizerRemoval();
+    }
+
+    private Outcome attempt(Volume volume) {
+        if (ownWrites.hasReplaced(volume)) {
+            return new Outcome(false, RETRY);
+        }
+        if (volume.getStatus() == null
+                && !volume.isMarkedForDeletion()
+                && !throttle.admits(volume.getMetadata().getName())) {
+            return new Outcome(false, null);
+        }
+        try {
+            return advance(volume);
+        } catch (KubernetesClientException failure) {
+            if (!Api.lostRace(failure)) {
+                outage.failed(failure);
+            }
+            return new Outcome(false, RETRY);
+        }
+    }
+
+    private Outcome advance(Volume volume) {
+        List<Replica> replicas = view.replicasOf(volume.getMetadata().getName());
+        boolean marked = volume.isMarkedForDeletion();
+        boolean deletionsMeant =
+                (marked || replicas.stream().anyMatch(Replica::isMarkedForDeletion)) && !crds.terminating();
+        if (marked && !deletionsMeant) {
+            return new Outcome(true, null);
+        }
+        if (volume.authority()
+                .filter(authority -> authority.format() > Authority.FORMAT)
+                .isPresent()) {
+            // Even an unchanged authority would lose the fields that this version does not know (P8).
+            events.newerFormat(volume);
+            return new Outcome(false, null);
+        }
+        boolean mayHaveData = volume.id().isPresent() || volume.recovering();
+        Optional<String> claim = marked && mayHaveData && !volume.released() && !volume.discarded()
+                ? Claims.naming(client, volume)
+                : Optional.empty();
+        if (marked && claim.isEmpty() && (volume.id().isEmpty() || volume.recovering())) {
+            // It never had stores, or has lost its authority (A9): then they stay until a person deletes their
+            // Replicas.
+            return new Outcome(true, null);
+        }
+        VolumeRequest request = Requests.of(
+                volume,
+                replicas,
+                deletionsMeant,
+                claim.isPresent(),
+                name -> view.replica(name).map(replica -> replica.getSpec().volumeId()),
+                lineages.of(volume),
+                view::holdersOf);
+        planning.unlistedStores(volume, request, replicas)
+                .forEach(
+                        found -> Api.unlessRaceLost(() -> client.resource(found).create()));
+        Plan plan = decide(volume, request, replicas);
+        boolean postponing = throttle.postpones(volume.getMetadata().getName());
+        record(
+                volume,
+                plan,
+                postponing,
+                claim.map(name -> Statuses.stillClaimed(name, clock.now())).or(() -> absentNodes(plan)));
+        throttle.passed(volume, plan);
+        latestPlans.note(plan);
+        replicaWriter.follow(volume.getMetadata().getName(), plan, !postponing);
+        return new Outcome(plan.released() && storesGone(volume), plan.lookAgainIn());
+    }
+
+    private Plan decide(Volume volume, VolumeRequest request, List<Replica> replicas) {
+        Plan plan = planning.plan(volume, request, replicas, view.nodes());
+        if (!plan.reinstates()) {
+            return plan;
+        }
+        return planning.plan(volume, request, replicas, Api.list(client.resources(StorageNode.class)));
+    }
+
+    /// Throws unless the API server holds the plan's authority afterwards, as far as this pass has seen.
+    private void record(Volume volume, Plan plan, boolean postponing, Optional<Condition> obstacle) {
+        Optional<Authority> authority = Optional.ofNullable(plan.authority());
+        boolean written = false;
+        try {
+            VolumeStatus planned = Statuses.of(volume, plan, authority.flatMap(view::attachment), obstacle, clock.now())
+                    .withScrub(latestScrub(volume))
+                    .withHolder(volume.holder().orElse(null));
+            VolumeStatus status = authority
+                    .flatMap(this::percentFilled)
+                    .map(planned::filledTo)
+                    .orElse(planned);
+            if (!status.equals(volume.getStatus()) && !(postponing && Statuses.canWait(volume, plan, status))) {
+                // It carries the resourceVersion that the plan was made from (A1).
+                ownWrites.note(
+                        volume, client.resource(volume.withStatus(status)).updateStatus());
+                written = true;
+                outage.succeeded();
+                events.announce(volume, plan, status);
+                elections.count(volume, plan);
+            }
+        } finally {
+            if (authority.isPresent()) {
+                view.space().settle(authority.get(), written);
+            }
+        }
+    }
+
+    private Optional<Integer> percentFilled(Authority authority) {
+        return authority
+                .lineage()
+                .filling()
+                .map(_ -> SnapshotReadiness.report(authority, view.reportsOf(authority.volumeName()))
+                        .map(SnapshotReport::percentRestored)
+                        .orElse(0));
+    }
+
+    private @Nullable Scrub latestScrub(Volume volume) {
+        Stream<@Nullable Scrub> stated = view.replicasOf(volume.getMetadata().getName()).stream()
+                .filter(volume::owns)
+                .map(replica -> replica.statusOrEmpty().scrub());
+        return Scrub.latest(Stream.concat(Stream.ofNullable(volume.getStatus()).map(VolumeStatus::scrub), stated))
+                .orElse(null);
+    }
+
+    private Optional<Condition> absentNodes(Plan plan) {
+        List<String> nodes = plan.destroy().stream()
+                .flatMap(name -> view.replica(name).stream())
+                .map(replica -> replica.getSpec().node())
+                .filter(name -> view.node(name)
+                        .flatMap(node -> node.statusOrEmpty().ready())
+                        .filter(ready -> !ready.holds())
+                        .isPresent())
+                .distinct()
+                .sorted()
+                .toList();
+        return plan.released() && !nodes.isEmpty()
+                ? Optional.of(Statuses.waitingForNodes(nodes, clock.now()))
+                : Optional.empty();
+    }
+
+    private boolean storesGone(Volume volume) {
+        String name = volume.getMetadata().getName();
+        return view.replicasOf(name).stream().noneMatch(volume::owns)
+                && Api.list(client.resources(Replica.class).withLabel(Names.VOLUME_LABEL, name)).stream()
+                        .noneMatch(volume::owns);
+    }
+}

@@ -1,0 +1,37 @@
+package io.keelson.operator.snapshot;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.keelson.crds.Snapshot;
+import io.keelson.crds.Volume;
+import io.keelson.operator.MockClusterTest;
+import org.junit.jupiter.api.Test;
+
+class SnapshotControllersTest extends MockClusterTest {
+    @Test
+    void aSnapshotThatIsDeletedAtOnceStaysWhileAPassMayYetListIt() {
+        create(demo());
+        Snapshot snapshot = create(Snapshot.of("new", "demo"));
+        client.resource(snapshot).delete();
+        await(() -> !snapshots.deleting().isEmpty());
+        start(new SnapshotReconciler(client, view, snapshots, events, clock));
+
+        runFor(5);
+        assertThat(isGone(snapshot)).isFalse();
+        runFor(1);
+        assertThat(isGone(snapshot)).isTrue();
+    }
+
+    @Test
+    void aSnapshotThatLostItsObjectGetsOneAgain() {
+        start(new MissingSnapshots(client, watches, clock));
+        Volume volume = create(demo());
+
+        patch(volume, """
+                {"status": {"authority": {"lineage": {"lastNumber": 1, "snapshots": [
+                  {"number": 1, "name": "kept", "state": "Taken", "timeMillis": 1, "sizeBytes": 100, "epoch": 3}]}}}}
+                """);
+
+        await(() -> snapshots.snapshot("kept").isPresent());
+    }
+}
