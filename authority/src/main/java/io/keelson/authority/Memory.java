@@ -1,6 +1,5 @@
 package io.keelson.authority;
 
-import io.keelson.authority.VolumeRequest.Salvage;
 import java.time.Duration;
 import java.util.Collections;
 import java.util.List;
@@ -29,7 +28,7 @@ public record Memory(
         Backoff failovers,
         Backoff handovers,
         @Nullable String lapsedPromotion,
-        @Nullable Salvage refusedSalvage,
+        @Nullable SalvageOrder refusedSalvage,
         long replicasNamed,
         List<String> chosenNames,
         Map<String, Long> troubleSinceMillis,

@@ -7,7 +7,7 @@ import com.fasterxml.jackson.annotation.JsonPropertyDescription;
 import io.fabric8.generator.annotation.Required;
 import io.keelson.authority.Ancestry;
 import io.keelson.authority.Memory;
-import io.keelson.authority.VolumeRequest;
+import io.keelson.authority.SalvageOrder;
 import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
@@ -65,7 +65,7 @@ public record PlannerMemory(
 
     static PlannerMemory of(Memory memory) {
         Memory.Election election = memory.election();
-        VolumeRequest.Salvage refused = memory.refusedSalvage();
+        SalvageOrder refused = memory.refusedSalvage();
         return new PlannerMemory(
                 new Election(election.startedMillis(), election.target(), election.shunned()),
                 Backoff.of(memory.failovers()),

@@ -7,8 +7,8 @@ import io.fabric8.generator.annotation.Required;
 import io.fabric8.generator.annotation.Size;
 import io.fabric8.generator.annotation.ValidationRule;
 import io.fabric8.kubernetes.api.model.Quantity;
-import io.keelson.authority.PlacementRules;
-import io.keelson.authority.VolumeRequest;
+import io.keelson.authority.SalvageOrder;
+import io.keelson.authority.plan.PlacementRules;
 import java.math.RoundingMode;
 import java.util.List;
 import java.util.Map;
@@ -176,8 +176,8 @@ public record VolumeSpec(
             @JsonPropertyDescription(
                     "The present status.epoch. The request is void at any other, so one that is left behind never fires again.")
             long epoch) {
-        public VolumeRequest.Salvage toOrder() {
-            return new VolumeRequest.Salvage(replica, epoch);
+        public SalvageOrder toOrder() {
+            return new SalvageOrder(replica, epoch);
         }
     }
 }

@@ -11,9 +11,9 @@ import io.keelson.authority.PeerState;
 import io.keelson.authority.Position;
 import io.keelson.authority.Proposal;
 import io.keelson.authority.ReplicaReport;
+import io.keelson.authority.SalvageOrder;
 import io.keelson.authority.SnapshotReport;
 import io.keelson.authority.StoreState;
-import io.keelson.authority.VolumeRequest;
 import io.keelson.authority.plan.Plan;
 import java.util.Arrays;
 import java.util.List;
@@ -49,7 +49,7 @@ class MappingTest {
                     new Memory.Backoff(10, 11),
                     new Memory.Backoff(12, 13),
                     "lapsed",
-                    new VolumeRequest.Salvage("refused", 14),
+                    new SalvageOrder("refused", 14),
                     15,
                     List.of("chosen"),
                     Map.of("b", 16L),

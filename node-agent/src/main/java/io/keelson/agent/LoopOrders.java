@@ -31,8 +31,8 @@ record LoopOrders(
     }
 
     @Override
-    public void apply(Authority authority, boolean rollCall) {
-        loop.execute(() -> node.apply(authority, rollCall));
+    public void apply(Authority authority, boolean surveyed) {
+        loop.execute(() -> node.apply(authority, surveyed));
         if (pods != null) {
             pods.devices().authoritySeen(authority);
         }

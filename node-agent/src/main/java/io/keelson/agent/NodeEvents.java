@@ -64,8 +64,8 @@ final class NodeEvents implements NodeListener {
     }
 
     @Override
-    public void testimonyChanged(String volumeId, Optional<HeldVolumeReport> testimony) {
-        cluster.testimonyChanged(volumeId, testimony);
+    public void heldVolumeChanged(String volumeId, Optional<HeldVolumeReport> report) {
+        cluster.heldVolumeChanged(volumeId, report);
     }
 
     @Override

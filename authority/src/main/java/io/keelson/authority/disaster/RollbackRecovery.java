@@ -7,8 +7,8 @@ import io.keelson.authority.Authority.Member;
 import io.keelson.authority.Lineage;
 import io.keelson.authority.Notice;
 import io.keelson.authority.Reason;
+import io.keelson.authority.SalvageOrder;
 import io.keelson.authority.StoreState;
-import io.keelson.authority.VolumeRequest.Salvage;
 import io.keelson.authority.election.Attachments;
 import io.keelson.authority.election.Elections;
 import io.keelson.authority.membership.Retirements;
@@ -102,7 +102,7 @@ public record RollbackRecovery(VolumeState volume, StoreSurvey survey) {
     }
 
     private Optional<Plan> salvage() {
-        Salvage order = volume.request().salvage();
+        SalvageOrder order = volume.request().salvage();
         if (order == null
                 || order.epoch() != volume.epoch()
                 || survey.known().anyMatch(known -> order.equals(known.memory().refusedSalvage()))) {
@@ -114,7 +114,7 @@ public record RollbackRecovery(VolumeState volume, StoreSurvey survey) {
                 .findFirst();
     }
 
-    private Optional<Plan> salvage(VolumeState branch, Salvage order) {
+    private Optional<Plan> salvage(VolumeState branch, SalvageOrder order) {
         Decision merged = merge(branch);
         return SalvageOrders.ifComplete(branch.after(merged), order)
                 .map(salvaged -> Plans.of(branch, merged.and(salvaged)));

@@ -4,7 +4,7 @@ import io.keelson.authority.Authority.Member;
 import io.keelson.authority.Authority.Primary;
 import io.keelson.authority.Notice;
 import io.keelson.authority.Reason;
-import io.keelson.authority.VolumeRequest.Salvage;
+import io.keelson.authority.SalvageOrder;
 import io.keelson.authority.election.Attachments;
 import io.keelson.authority.election.Elections;
 import io.keelson.authority.membership.Retirements;
@@ -27,7 +27,7 @@ public final class SalvageOrders {
     private SalvageOrders() {}
 
     /// Salvages without a fence quorum of any kind, after a rollback. Absent if the replica is not fit for that.
-    static Optional<Decision> ifComplete(VolumeState volume, Salvage order) {
+    static Optional<Decision> ifComplete(VolumeState volume, SalvageOrder order) {
         return survivor(volume, order)
                 .filter(member -> !volume.isHalfFilled(member))
                 .map(member -> salvage(volume, member));
@@ -35,7 +35,7 @@ public final class SalvageOrders {
 
     /// A refused order is remembered. Otherwise it would lie in wait, and discard replicas at the next brief outage.
     public static Decision decide(VolumeState volume) {
-        Salvage order = volume.request().salvage();
+        SalvageOrder order = volume.request().salvage();
         boolean refused = order != null && order.equals(volume.memory().refusedSalvage());
         Decision forget = new Decision.SetRefusedSalvage(null);
         if (order == null || (!refused && order.epoch() < volume.epoch() && !isDue(volume, order))) {
@@ -55,7 +55,7 @@ public final class SalvageOrders {
 
     /// An order holds at its own epoch, and in the one that was begun to fence its replica. For a voter, the shunned
     /// primary tells that epoch from a handover's.
-    private static boolean isDue(VolumeState volume, Salvage order) {
+    private static boolean isDue(VolumeState volume, SalvageOrder order) {
         return order.epoch() == volume.epoch()
                 || (order.epoch() + 1 == volume.epoch()
                         && volume.authority().primary() == null
@@ -85,7 +85,7 @@ public final class SalvageOrders {
                 && volume.readyReport(survivor).orElseThrow().promisedEpoch() == volume.epoch();
     }
 
-    private static Optional<Member> survivor(VolumeState volume, Salvage order) {
+    private static Optional<Member> survivor(VolumeState volume, SalvageOrder order) {
         return volume.member(order.replica()).filter(volume::isComplete);
     }
 

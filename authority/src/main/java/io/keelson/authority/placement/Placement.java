@@ -2,13 +2,13 @@ package io.keelson.authority.placement;
 
 import io.keelson.authority.Authority.Member;
 import io.keelson.authority.Notice;
-import io.keelson.authority.PlacementRules;
 import io.keelson.authority.Reason;
 import io.keelson.authority.StoreState;
 import io.keelson.authority.plan.NodeFacts;
 import io.keelson.authority.plan.NodeFacts.DiskFacts;
 import io.keelson.authority.plan.NodeFacts.KeptStore;
 import io.keelson.authority.plan.NodeOrders;
+import io.keelson.authority.plan.PlacementRules;
 import io.keelson.authority.step.Decision;
 import io.keelson.authority.step.Messages;
 import io.keelson.authority.step.VolumeState;

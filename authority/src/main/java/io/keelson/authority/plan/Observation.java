@@ -3,7 +3,6 @@ package io.keelson.authority.plan;
 import io.keelson.authority.AttachmentReport;
 import io.keelson.authority.Authority;
 import io.keelson.authority.ReplicaReport;
-import io.keelson.authority.VolumeRequest;
 import java.time.Instant;
 import java.util.HexFormat;
 import java.util.List;

@@ -11,7 +11,7 @@ import io.keelson.authority.Lineage;
 import io.keelson.authority.Memory;
 import io.keelson.authority.Memory.Backoff;
 import io.keelson.authority.Memory.Election;
-import io.keelson.authority.VolumeRequest.Salvage;
+import io.keelson.authority.SalvageOrder;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -40,7 +40,7 @@ final class AuthorityEditor {
     private Backoff failovers;
     private Backoff handovers;
     private @Nullable String lapsedPromotion;
-    private @Nullable Salvage refusedSalvage;
+    private @Nullable SalvageOrder refusedSalvage;
     private long replicasNamed;
     private List<String> moved;
 

@@ -12,7 +12,7 @@ import io.keelson.authority.Memory.Election;
 import io.keelson.authority.Notice;
 import io.keelson.authority.Position;
 import io.keelson.authority.Reason;
-import io.keelson.authority.VolumeRequest.Salvage;
+import io.keelson.authority.SalvageOrder;
 import io.keelson.authority.plan.Plan.ConditionType;
 import java.time.Duration;
 import java.util.List;
@@ -98,7 +98,7 @@ public sealed interface Decision {
 
     record SetLapsedPromotion(@Nullable String replica) implements Change {}
 
-    record SetRefusedSalvage(@Nullable Salvage order) implements Change {}
+    record SetRefusedSalvage(@Nullable SalvageOrder order) implements Change {}
 
     record SetTrouble(Map<String, Long> sinceMillis) implements Change {}
 

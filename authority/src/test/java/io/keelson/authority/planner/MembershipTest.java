@@ -6,9 +6,9 @@ import io.keelson.authority.Authority;
 import io.keelson.authority.Authority.Retirement;
 import io.keelson.authority.PeerState;
 import io.keelson.authority.Reason;
-import io.keelson.authority.VolumeRequest.ReplicaRequest;
 import io.keelson.authority.plan.Plan.ConditionType;
 import io.keelson.authority.plan.Plan.Phase;
+import io.keelson.authority.plan.VolumeRequest.ReplicaRequest;
 import java.util.List;
 import org.junit.jupiter.api.Test;
 

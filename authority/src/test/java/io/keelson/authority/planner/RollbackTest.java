@@ -8,11 +8,11 @@ import io.keelson.authority.Authority.Member;
 import io.keelson.authority.HeldVolumeReport;
 import io.keelson.authority.Notice;
 import io.keelson.authority.Reason;
-import io.keelson.authority.VolumeRequest.ReplicaRequest;
-import io.keelson.authority.VolumeRequest.Salvage;
+import io.keelson.authority.SalvageOrder;
 import io.keelson.authority.disaster.StoreSurvey;
 import io.keelson.authority.plan.Plan.ConditionType;
 import io.keelson.authority.plan.Plan.Phase;
+import io.keelson.authority.plan.VolumeRequest.ReplicaRequest;
 import io.keelson.authority.step.VolumeState;
 import java.time.Duration;
 import java.util.List;
@@ -119,7 +119,7 @@ class RollbackTest {
         restore();
         scene.answer();
         List.of("n1", "n2", "n3", "n4").forEach(node -> report(node, latest));
-        scene.salvage = new Salvage(scene.on("n2").replica(), backup.epoch());
+        scene.salvage = new SalvageOrder(scene.on("n2").replica(), backup.epoch());
         assertThat(scene.plan().authority()).as("while n5 may yet answer").isEqualTo(backup);
         scene.heldVolumes.put(
                 "n5", new HeldVolumeReport("n5", backup.volumeId(), HeldVolumeReport.INCOMPLETE, null, List.of()));
@@ -173,7 +173,7 @@ class RollbackTest {
 
         assertThat(pair.plan().authority()).isEqualTo(forked);
         assertThat(pair.notice(ConditionType.READY).message()).contains("may each hold writes", "Salvage");
-        pair.salvage = new Salvage(second.replica(), forked.epoch());
+        pair.salvage = new SalvageOrder(second.replica(), forked.epoch());
         assertThat(pair.settle().authority().retired())
                 .extracting(Authority.Retirement::replica)
                 .containsAll(alone.voters());

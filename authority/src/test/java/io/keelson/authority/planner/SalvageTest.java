@@ -8,7 +8,7 @@ import io.keelson.authority.HeldVolumeReport;
 import io.keelson.authority.Lineage;
 import io.keelson.authority.PeerState;
 import io.keelson.authority.Reason;
-import io.keelson.authority.VolumeRequest.Salvage;
+import io.keelson.authority.SalvageOrder;
 import io.keelson.authority.plan.Plan.ConditionType;
 import io.keelson.authority.plan.Plan.Phase;
 import java.time.Duration;
@@ -20,7 +20,7 @@ class SalvageTest {
     private final Scene scene = Scene.healthy(5, 3);
 
     private void orderSalvage(String node, long epoch) {
-        scene.salvage = new Salvage(scene.on(node).replica(), epoch);
+        scene.salvage = new SalvageOrder(scene.on(node).replica(), epoch);
     }
 
     @Test
@@ -58,7 +58,7 @@ class SalvageTest {
     void anOrderThatWasRefusedDoesNotLieInWait() {
         for (long epoch : List.of(1L, 2L)) {
             var volume = Scene.healthy(5, 3);
-            volume.salvage = new Salvage(volume.on("n1").replica(), epoch);
+            volume.salvage = new SalvageOrder(volume.on("n1").replica(), epoch);
             volume.settle();
             assertThat(volume.notice(ConditionType.ACCEPTED).reason()).isEqualTo(Reason.SALVAGE_REFUSED);
 
@@ -99,7 +99,7 @@ class SalvageTest {
                         new HeldVolumeReport(node, restored.volumeId(), HeldVolumeReport.INCOMPLETE, null, List.of()));
             }
             volume.deleting = false;
-            volume.salvage = new Salvage(volume.on("n2").replica(), restored.epoch());
+            volume.salvage = new SalvageOrder(volume.on("n2").replica(), restored.epoch());
             assertThat(volume.settle().phase()).isEqualTo(Phase.HEALTHY);
             assertThat(volume.authority.voters()).contains(volume.salvage.replica());
         }

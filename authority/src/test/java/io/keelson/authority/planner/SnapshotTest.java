@@ -9,8 +9,8 @@ import io.keelson.authority.Lineage.State;
 import io.keelson.authority.Notice;
 import io.keelson.authority.Position;
 import io.keelson.authority.Reason;
+import io.keelson.authority.SalvageOrder;
 import io.keelson.authority.SnapshotReport.Held;
-import io.keelson.authority.VolumeRequest.Salvage;
 import io.keelson.authority.plan.Plan;
 import io.keelson.authority.plan.Plan.ConditionType;
 import io.keelson.authority.plan.Plan.Phase;
@@ -250,7 +250,7 @@ class SnapshotTest {
         target.lose(others.toArray(String[]::new));
         target.settle();
 
-        target.salvage = new Salvage(target.on(survivor).replica(), epoch);
+        target.salvage = new SalvageOrder(target.on(survivor).replica(), epoch);
         assertThat(target.plan().authority().retired()).isEmpty();
         target.store(survivor).position = new Position(epoch, Family.FILLED_LSN - lackedRecords);
         target.replicas = 1;

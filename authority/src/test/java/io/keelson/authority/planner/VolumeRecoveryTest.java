@@ -9,11 +9,11 @@ import io.keelson.authority.Authority.Retirement;
 import io.keelson.authority.HeldVolumeReport;
 import io.keelson.authority.Reason;
 import io.keelson.authority.ReplicaReport;
-import io.keelson.authority.VolumeRequest.Recovery;
-import io.keelson.authority.VolumeRequest.ReplicaRequest;
-import io.keelson.authority.VolumeRequest.Salvage;
+import io.keelson.authority.SalvageOrder;
 import io.keelson.authority.plan.Plan.ConditionType;
 import io.keelson.authority.plan.Plan.Phase;
+import io.keelson.authority.plan.VolumeRequest.Recovery;
+import io.keelson.authority.plan.VolumeRequest.ReplicaRequest;
 import java.time.Duration;
 import java.util.List;
 import org.junit.jupiter.api.Test;
@@ -114,7 +114,7 @@ class VolumeRecoveryTest {
         assertStillLostAfterADay("Only 1 of its 3");
 
         scene.reports.put(survivor, report);
-        scene.salvage = new Salvage(survivor, 0);
+        scene.salvage = new SalvageOrder(survivor, 0);
 
         assertThat(recover().voters()).containsExactly(survivor);
         assertThat(scene.memberNodes()).containsExactly("m2");

@@ -41,22 +41,26 @@ final class Deletions {
         if (ordered.size() > MAX_REMEMBERED) {
             ordered.pollFirstEntry();
         }
-        List<NodeDisk> bays = known.filter(disks.all()::contains).map(List::of).orElseGet(disks::all);
-        close.accept(() -> destroyOn(bays, volumeId, replica, done));
+        List<NodeDisk> candidates =
+                known.filter(disks.all()::contains).map(List::of).orElseGet(disks::all);
+        close.accept(() -> destroyOn(candidates, volumeId, replica, done));
     }
 
     private static void destroyOn(
-            List<NodeDisk> bays, String volumeId, String replica, Consumer<Optional<IOException>> done) {
-        if (bays.isEmpty()) {
+            List<NodeDisk> candidates, String volumeId, String replica, Consumer<Optional<IOException>> done) {
+        if (candidates.isEmpty()) {
             done.accept(Optional.empty());
             return;
         }
-        NodeDisk bay = bays.getFirst();
+        NodeDisk disk = candidates.getFirst();
         Consumer<Optional<IOException>> goOn = failure -> destroyOn(
-                bays.subList(1, bays.size()), volumeId, replica, later -> done.accept(failure.or(() -> later)));
-        DiskStores stores = bay.stores().orElse(null);
+                candidates.subList(1, candidates.size()),
+                volumeId,
+                replica,
+                later -> done.accept(failure.or(() -> later)));
+        DiskStores stores = disk.stores().orElse(null);
         if (stores == null) {
-            goOn.accept(bay.trouble().map(trouble -> new IOException(trouble.detail())));
+            goOn.accept(disk.trouble().map(trouble -> new IOException(trouble.detail())));
         } else {
             stores.destroyInTurn(volumeId, replica, goOn);
         }

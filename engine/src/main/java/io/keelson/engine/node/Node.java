@@ -44,7 +44,7 @@ public final class Node {
     private final Links links;
     private final NodeDisks disks;
     private final Deletions deletions;
-    private final Testimonies testimonies;
+    private final HeldVolumeReporter heldVolumes;
     private final Map<RotFinding.Kind, Long> rot = new ConcurrentHashMap<>();
     private final NodeCounters counters = new NodeCounters();
     private final Map<String, HostedVolume> volumes = new LinkedHashMap<>();
@@ -58,7 +58,7 @@ public final class Node {
     private @Nullable Set<String> listed;
     private boolean closed;
 
-    private record Given(Authority authority, boolean rollCall) {}
+    private record Given(Authority authority, boolean surveyed) {}
 
     /// @param directories the names of the places where [#disks] will be told of a disk, or of its absence
     public Node(
@@ -73,7 +73,7 @@ public final class Node {
         this.listener = listener;
         this.disks = new NodeDisks(loop, directories, settings.store());
         this.deletions = new Deletions(disks);
-        this.testimonies = new Testimonies(name, disks, deletions, listener);
+        this.heldVolumes = new HeldVolumeReporter(name, disks, deletions, listener);
         this.links = new Links(name, loop, network, settings, new Input());
         this.linking = new Deferred(loop, this::wantLinks);
         this.scrubs = new ScrubPacer(loop);
@@ -91,15 +91,15 @@ public final class Node {
 
     /// Takes any authority, in any order.
     ///
-    /// @param rollCall the operator waits to hear what this node holds, even if that is nothing (A9)
-    public void apply(Authority authority, boolean rollCall) {
-        given.put(authority.volumeId(), new Given(authority, rollCall));
-        take(authority, rollCall);
+    /// @param surveyed the operator waits to hear what this node holds, even if that is nothing (A9)
+    public void apply(Authority authority, boolean surveyed) {
+        given.put(authority.volumeId(), new Given(authority, surveyed));
+        take(authority, surveyed);
     }
 
-    private void take(Authority authority, boolean rollCall) {
+    private void take(Authority authority, boolean surveyed) {
         if (early != null) {
-            early.add(() -> take(authority, rollCall));
+            early.add(() -> take(authority, surveyed));
         } else if (authority.format() > Authority.FORMAT) {
             LOG.atError()
                     .addKeyValue("volume", authority.volumeName())
@@ -112,10 +112,10 @@ public final class Node {
             volume.update(authority);
             for (Authority.Member member : volume.authority().members()) {
                 if (member.node().equals(name) && !deletions.wasOrdered(authority.volumeId(), member.replica())) {
-                    volume.add(member.replica(), disks.bay(member.disk()));
+                    volume.add(member.replica(), disks.byId(member.disk()));
                 }
             }
-            testimonies.answer(authority, volume, rollCall);
+            heldVolumes.answer(authority, volume, surveyed);
             changed(volume);
         }
     }
@@ -128,9 +128,9 @@ public final class Node {
         }
         listed = volumeIds;
         given.keySet().retainAll(volumeIds);
-        Stream.concat(testimonies.volumeIds().stream(), volumes.keySet().stream())
+        Stream.concat(heldVolumes.volumeIds().stream(), volumes.keySet().stream())
                 .filter(id -> !volumeIds.contains(id))
-                .forEach(id -> testimonies.tellUnlisted(id, volumes.get(id)));
+                .forEach(id -> heldVolumes.tellUnlisted(id, volumes.get(id)));
     }
 
     /// Closes and deletes one store. Only a positive, recorded order may lead here.
@@ -140,7 +140,7 @@ public final class Node {
             return;
         }
         HostedVolume volume = volumes.get(volumeId);
-        if (testimonies.holdsToBeLive(volumeId, replica)) {
+        if (heldVolumes.holdsToBeLive(volumeId, replica)) {
             var refusal =
                     new IOException("the order is older than this node's authority, in which the replica is live");
             loop.soon(() -> done.accept(Optional.of(refusal)));
@@ -152,8 +152,8 @@ public final class Node {
         if (volume != null) {
             volume.remove(replica);
             changed(volume);
-            if (testimonies.isUnlisted(volumeId)) {
-                testimonies.tellUnlisted(volumeId, volumes.get(volumeId));
+            if (heldVolumes.isUnlisted(volumeId)) {
+                heldVolumes.tellUnlisted(volumeId, volumes.get(volumeId));
             }
         }
     }
@@ -241,7 +241,7 @@ public final class Node {
         if (waiting != null) {
             waiting.forEach(Runnable::run);
         } else {
-            List.copyOf(given.values()).forEach(last -> take(last.authority, last.rollCall));
+            List.copyOf(given.values()).forEach(last -> take(last.authority, last.surveyed));
             Optional.ofNullable(listed).ifPresent(this::listed);
         }
     }
@@ -289,7 +289,7 @@ public final class Node {
     }
 
     private final class Events implements Replica.Listener {
-        /// Only a testimony tells the operator of a stray, which has no Replica on this node (A10).
+        /// Only a report of what it holds tells the operator of a stray, which has no Replica on this node (A10).
         @Override
         public void replicaChanged(ReplicaReport report) {
             listener.replicaChanged(report);
@@ -297,7 +297,7 @@ public final class Node {
             if (volume != null && volume.belongsElsewhere(report.replica())) {
                 loop.soon(() -> Optional.ofNullable(given.get(report.volumeId()))
                         .filter(_ -> volume.equals(volumes.get(report.volumeId())))
-                        .ifPresent(last -> testimonies.answer(last.authority, volume, last.rollCall)));
+                        .ifPresent(last -> heldVolumes.answer(last.authority, volume, last.surveyed)));
             }
         }
 

@@ -32,7 +32,7 @@ public final class NodeDisks {
     private final Loop loop;
     private final StoreSettings settings;
     private final Map<String, Directory> directories = new TreeMap<>();
-    private final Map<String, NodeDisk> bays = new TreeMap<>();
+    private final Map<String, NodeDisk> known = new TreeMap<>();
     private final Alarm patience;
     private Consumer<List<Found>> onFound = _ -> {};
 
@@ -59,16 +59,16 @@ public final class NodeDisks {
     ///
     /// @param released runs once the disk has been taken away again, and no call on it is left
     public void arrived(String directory, String id, Disk disk, DiskLimits limits, Runnable released) {
-        NodeDisk bay = bay(id);
-        var stores = new DiskStores(disk, loop, settings.forCapacity(limits.capacityBytes()), bay::changed);
+        NodeDisk nodeDisk = byId(id);
+        var stores = new DiskStores(disk, loop, settings.forCapacity(limits.capacityBytes()), nodeDisk::changed);
         var adopted = new OpenDisk(stores, released);
         replace(directory, new Directory(id, adopted, UNREAD));
         adopted.read(
-                bay,
+                nodeDisk,
                 found -> {
                     stores.room().measure(limits);
                     directories.put(directory, new Directory(id, adopted, null));
-                    bay.insert(stores);
+                    nodeDisk.insert(stores);
                     announce(found);
                 },
                 cause -> {
@@ -91,16 +91,16 @@ public final class NodeDisks {
 
     /// Has the free space measured, and says how the directory stood before that.
     public Status look(String directory, @Nullable DiskLimits limits) {
-        Directory known = directories.getOrDefault(directory, new Directory(null, null, UNREAD));
-        Optional<DiskStores> stores = Optional.ofNullable(known.disk).map(OpenDisk::stores);
-        if (limits != null && known.trouble == null) {
+        Directory entry = directories.getOrDefault(directory, new Directory(null, null, UNREAD));
+        Optional<DiskStores> stores = Optional.ofNullable(entry.disk).map(OpenDisk::stores);
+        if (limits != null && entry.trouble == null) {
             stores.ifPresent(open -> open.room().measure(limits));
         }
         return new Status(
-                known.trouble == null || known.trouble.equals(UNREAD) ? null : known.trouble.detail(),
+                entry.trouble == null || entry.trouble.equals(UNREAD) ? null : entry.trouble.detail(),
                 stores.filter(open -> open.loop().isHung()).isPresent(),
                 stores.filter(open -> open.room().isFull()).isPresent(),
-                known.id == null ? NodeDisk.Usage.NONE : bay(known.id).usage());
+                entry.id == null ? NodeDisk.Usage.NONE : byId(entry.id).usage());
     }
 
     /// @param listener gets the stores whose authority can be read, the latest first: once for the disks that answer
@@ -110,15 +110,15 @@ public final class NodeDisks {
         patience.set(START_PATIENCE);
     }
 
-    NodeDisk bay(String id) {
-        return bays.computeIfAbsent(id, _ -> new NodeDisk(absence(id)));
+    NodeDisk byId(String id) {
+        return known.computeIfAbsent(id, _ -> new NodeDisk(absence(id)));
     }
 
-    /// The disks that may hold a store of which nothing else is known. One that has never been seen is a bay of its
+    /// The disks that may hold a store of which nothing else is known. One that has never been seen counts on its
     /// own.
     List<NodeDisk> all() {
         return directories.values().stream()
-                .map(directory -> directory.id == null ? new NodeDisk(UNREAD) : bay(directory.id))
+                .map(directory -> directory.id == null ? new NodeDisk(UNREAD) : byId(directory.id))
                 .toList();
     }
 
@@ -142,10 +142,10 @@ public final class NodeDisks {
     }
 
     private void review() {
-        List.copyOf(bays.keySet()).stream()
+        List.copyOf(known.keySet()).stream()
                 .filter(id ->
                         directories.values().stream().noneMatch(each -> id.equals(each.id) && each.trouble == null))
-                .forEach(id -> bay(id).vacate(absence(id)));
+                .forEach(id -> byId(id).vacate(absence(id)));
     }
 
     private NodeDisk.Trouble absence(String id) {

@@ -21,8 +21,8 @@ public interface NodeListener {
 
     void rotFound(RotFinding finding);
 
-    /// Called only when the testimony differs from the last. It is absent once the node has nothing more to say.
-    void testimonyChanged(String volumeId, Optional<HeldVolumeReport> testimony);
+    /// Called only when the report differs from the last. It is absent once the node has nothing more to say.
+    void heldVolumeChanged(String volumeId, Optional<HeldVolumeReport> report);
 
     /// The device takes requests from now on, and holds them until it can serve them.
     void attached(String volumeId, String attachmentId, BlockDevice device);

@@ -36,11 +36,11 @@ final class OpenDisk {
 
     /// Finds the stores whose authority can be read, and tries until it has. Any other store is opened once the API
     /// server names it.
-    void read(NodeDisk bay, Consumer<List<NodeDisks.Found>> done, Consumer<String> failed) {
+    void read(NodeDisk disk, Consumer<List<NodeDisks.Found>> done, Consumer<String> failed) {
         stores.loop()
                 .offload(
                         () -> stores.start().stream()
-                                .flatMap(superblock -> identify(bay, superblock).stream())
+                                .flatMap(superblock -> identify(disk, superblock).stream())
                                 .toList(),
                         found -> {
                             if (!stopped) {
@@ -49,7 +49,7 @@ final class OpenDisk {
                         },
                         failure -> {
                             if (!stopped) {
-                                retry = stores.loop().after(READ_AGAIN, () -> read(bay, done, failed));
+                                retry = stores.loop().after(READ_AGAIN, () -> read(disk, done, failed));
                                 failed.accept("the disk cannot be read: " + failure.getMessage());
                             }
                         });
@@ -73,10 +73,10 @@ final class OpenDisk {
         });
     }
 
-    private static Optional<NodeDisks.Found> identify(NodeDisk bay, Superblock superblock) {
+    private static Optional<NodeDisks.Found> identify(NodeDisk disk, Superblock superblock) {
         String replica = superblock.name().replica();
         try {
-            return Optional.of(new NodeDisks.Found(replica, bay, AuthorityText.read(superblock.authority())))
+            return Optional.of(new NodeDisks.Found(replica, disk, AuthorityText.read(superblock.authority())))
                     .filter(store -> store.authority().format() <= Authority.FORMAT);
         } catch (IOException unreadable) {
             LOG.atWarn()

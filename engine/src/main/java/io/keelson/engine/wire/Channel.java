@@ -19,7 +19,7 @@ public record Channel(
 
     /// For the answers to what `node` has sent.
     public static Channel back(Outbox outbox, String node, Envelope received) {
-        int version = Math.clamp(received.version(), Envelope.OLDEST_VERSION, Envelope.VERSION);
+        int version = Math.clamp(received.version(), Authority.OLDEST_PROTOCOL_VERSION, Envelope.VERSION);
         return new Channel(
                 outbox, node, version, received.clusterId(), received.volumeId(), received.replica(), received.epoch());
     }

@@ -10,9 +10,6 @@ public record Envelope(int version, String clusterId, String volumeId, String re
     /// The newest version that this code speaks. The one in force is in the authority (P8).
     public static final int VERSION = 2;
 
-    /// The oldest: that of the last release.
-    public static final int OLDEST_VERSION = 2;
-
     public static Envelope of(Authority authority, String replica, long epoch, Message message) {
         return new Envelope(
                 versionUnder(authority), authority.clusterId(), authority.volumeId(), replica, epoch, message);
@@ -28,6 +25,6 @@ public record Envelope(int version, String clusterId, String volumeId, String re
 
     /// A store may have kept an authority from before the oldest version.
     static int versionUnder(Authority authority) {
-        return Math.max(authority.protocolVersion(), OLDEST_VERSION);
+        return Math.max(authority.protocolVersion(), Authority.OLDEST_PROTOCOL_VERSION);
     }
 }

@@ -1,8 +1,8 @@
 package io.keelson.engine.simulation;
 
 import io.keelson.authority.Authority;
-import io.keelson.authority.VolumeRequest.ReplicaRequest;
-import io.keelson.authority.VolumeRequest.Salvage;
+import io.keelson.authority.SalvageOrder;
+import io.keelson.authority.plan.VolumeRequest.ReplicaRequest;
 import io.keelson.engine.repair.ScrubProgress;
 import io.keelson.engine.resync.SessionReport;
 import io.keelson.engine.simulation.cluster.ApiServer;
@@ -84,7 +84,8 @@ final class Person implements Watcher {
 
     private void salvage(String replica) {
         if (losses.maySalvageFrom(replica)) {
-            api.edit(spec -> spec.salvage = new Salvage(replica, api.authority().epoch()));
+            api.edit(spec ->
+                    spec.salvage = new SalvageOrder(replica, api.authority().epoch()));
         }
     }
 

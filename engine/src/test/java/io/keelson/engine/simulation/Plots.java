@@ -4,7 +4,7 @@ import static io.keelson.engine.block.Blocks.BLOCK_BYTES;
 
 import io.keelson.authority.Authority;
 import io.keelson.authority.Lineage;
-import io.keelson.authority.VolumeRequest.ReplicaRequest;
+import io.keelson.authority.plan.VolumeRequest.ReplicaRequest;
 import io.keelson.engine.simulation.cluster.Client;
 import io.keelson.engine.simulation.cluster.Machine;
 import io.keelson.engine.simulation.cluster.SimulatedCluster;

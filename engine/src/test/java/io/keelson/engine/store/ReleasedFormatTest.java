@@ -13,6 +13,9 @@ import io.keelson.engine.replica.AuthorityText;
 import io.keelson.engine.simulation.history.Cells;
 import io.keelson.engine.store.format.StoreFormat;
 import io.keelson.engine.store.offline.ClosedStore;
+import io.keelson.engine.wire.Envelope;
+import io.keelson.engine.wire.Message;
+import io.keelson.engine.wire.Refusal;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.util.List;
@@ -72,6 +75,18 @@ class ReleasedFormatTest {
 
         assertThat(authority.retired()).hasSize(1);
         assertThat(AuthorityText.write(authority)).isEqualTo(text);
+    }
+
+    @Test
+    void anAuthorityOfProtocolOneIsServedInTheOldestVersionThatIsLeft() throws IOException {
+        Authority authority = AuthorityText.read(sampleText("format-1-authority.json"));
+        Envelope sent = Envelope.of(authority, "replica", authority.epoch(), new Message.Opened(1));
+        var older = new Envelope(1, sent.clusterId(), sent.volumeId(), sent.replica(), sent.epoch(), sent.message());
+
+        assertThat(authority.protocolVersion()).isEqualTo(1);
+        assertThat(sent.version()).isEqualTo(2);
+        assertThat(sent.refusalUnder(authority)).isNull();
+        assertThat(older.refusalUnder(authority)).isEqualTo(Refusal.WRONG_VERSION);
     }
 
     /// The sample has three snapshots in its checkpoint, and a WAL that drops one and takes a fourth.

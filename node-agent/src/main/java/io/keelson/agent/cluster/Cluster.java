@@ -104,8 +104,8 @@ public final class Cluster implements AutoCloseable {
         node.attachmentChanged(report);
     }
 
-    public void testimonyChanged(String volumeId, Optional<HeldVolumeReport> testimony) {
-        node.testimonyChanged(volumeId, testimony);
+    public void heldVolumeChanged(String volumeId, Optional<HeldVolumeReport> report) {
+        node.heldVolumeChanged(volumeId, report);
     }
 
     public void socketOpened(String attachmentId, String uri) {

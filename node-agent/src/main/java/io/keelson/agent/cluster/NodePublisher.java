@@ -59,7 +59,7 @@ final class NodePublisher implements AutoCloseable {
     private final Orders orders;
     private final SharedIndexInformer<StorageNode> nodes;
     private final Map<String, AttachmentReport> reports = new ConcurrentHashMap<>();
-    private final Map<String, HeldVolumeReport> testimonies = new ConcurrentHashMap<>();
+    private final Map<String, HeldVolumeReport> heldVolumes = new ConcurrentHashMap<>();
     private final Map<String, Socket> sockets = new ConcurrentHashMap<>();
     private final Map<String, Long> flushes = new ConcurrentHashMap<>();
     private final OwnWrites ownWrites = new OwnWrites(Times.MONOTONIC);
@@ -131,8 +131,8 @@ final class NodePublisher implements AutoCloseable {
         }
     }
 
-    void testimonyChanged(String volumeId, Optional<HeldVolumeReport> testimony) {
-        testimonies.compute(volumeId, (_, _) -> testimony.orElse(null));
+    void heldVolumeChanged(String volumeId, Optional<HeldVolumeReport> report) {
+        heldVolumes.compute(volumeId, (_, _) -> report.orElse(null));
         outbox.changed(Duty.PUBLISH);
     }
 
@@ -215,7 +215,7 @@ final class NodePublisher implements AutoCloseable {
                 deviceDriver,
                 attachments(),
                 unreachablePeers,
-                HeldVolume.of(testimonies.values()),
+                HeldVolume.of(heldVolumes.values()),
                 conditions(ready, node.statusOrEmpty().conditions()),
                 checkups.latest(node, nodes.getStore()::list));
         if (!ownWrites.hasReplaced(node) && !wanted.equals(node.statusOrEmpty().agentsPart())) {

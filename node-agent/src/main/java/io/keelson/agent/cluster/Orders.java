@@ -11,8 +11,8 @@ import java.util.function.Consumer;
 
 /// What the cluster tells this node. Called on any thread; the orders take effect in the sequence of the calls.
 public interface Orders {
-    /// @param rollCall the operator waits to hear what this node holds of the volume
-    void apply(Authority authority, boolean rollCall);
+    /// @param surveyed the operator waits to hear what this node holds of the volume
+    void apply(Authority authority, boolean surveyed);
 
     /// The IDs of all volumes that the API server has.
     void listed(Set<String> volumeIds);

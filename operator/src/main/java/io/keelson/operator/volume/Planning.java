@@ -1,11 +1,11 @@
 package io.keelson.operator.volume;
 
 import io.keelson.authority.Authority;
-import io.keelson.authority.VolumeRequest;
 import io.keelson.authority.plan.Observation;
 import io.keelson.authority.plan.Plan;
 import io.keelson.authority.plan.PlannerSettings;
 import io.keelson.authority.plan.Sightings;
+import io.keelson.authority.plan.VolumeRequest;
 import io.keelson.authority.planner.VolumePlanner;
 import io.keelson.crds.Replica;
 import io.keelson.crds.StorageNode;

@@ -2,8 +2,8 @@ package io.keelson.operator.volume;
 
 import static java.util.Objects.requireNonNullElse;
 
-import io.keelson.authority.LineageRequest;
-import io.keelson.authority.VolumeRequest;
+import io.keelson.authority.plan.LineageRequest;
+import io.keelson.authority.plan.VolumeRequest;
 import io.keelson.crds.Replica;
 import io.keelson.crds.Volume;
 import io.keelson.crds.VolumeSpec;

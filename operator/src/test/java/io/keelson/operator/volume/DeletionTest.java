@@ -4,8 +4,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.fabric8.kubernetes.api.model.PersistentVolumeBuilder;
 import io.keelson.authority.Authority;
-import io.keelson.authority.LineageRequest;
-import io.keelson.authority.VolumeRequest;
+import io.keelson.authority.plan.LineageRequest;
+import io.keelson.authority.plan.VolumeRequest;
 import io.keelson.crds.Replica;
 import io.keelson.crds.Volume;
 import io.keelson.operator.Samples;

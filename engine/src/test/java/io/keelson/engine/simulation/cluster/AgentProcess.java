@@ -59,7 +59,7 @@ public final class AgentProcess implements NodeListener {
         endpoint.listen(node.links());
         endpoint.observeUnreachable(this::peersUnreachable);
         peersUnreachable(List.of());
-        state("testimony", () -> cluster.api().report(name, Optional.empty()));
+        state("report", () -> cluster.api().report(name, Optional.empty()));
         node.start();
     }
 
@@ -168,10 +168,10 @@ public final class AgentProcess implements NodeListener {
     }
 
     @Override
-    public void testimonyChanged(String volumeId, Optional<HeldVolumeReport> testimony) {
-        cluster.trace().note(name, testimony);
+    public void heldVolumeChanged(String volumeId, Optional<HeldVolumeReport> report) {
+        cluster.trace().note(name, report);
         if (!cluster.copy().owns(volumeId)) {
-            state("testimony", () -> cluster.api().report(name, testimony));
+            state("report", () -> cluster.api().report(name, report));
         }
     }
 

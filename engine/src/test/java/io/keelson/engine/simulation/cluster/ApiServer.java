@@ -6,11 +6,11 @@ import io.keelson.authority.HeldVolumeReport;
 import io.keelson.authority.Notice;
 import io.keelson.authority.Reason;
 import io.keelson.authority.ReplicaReport;
-import io.keelson.authority.VolumeRequest;
-import io.keelson.authority.VolumeRequest.ReplicaRequest;
 import io.keelson.authority.plan.NodeFacts;
 import io.keelson.authority.plan.Plan;
 import io.keelson.authority.plan.Sightings;
+import io.keelson.authority.plan.VolumeRequest;
+import io.keelson.authority.plan.VolumeRequest.ReplicaRequest;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
@@ -147,8 +147,8 @@ public final class ApiServer {
         cluster.copy().wake();
     }
 
-    void report(String node, Optional<HeldVolumeReport> testimony) {
-        publish(Kind.NODE, view -> view.testimonies.compute(node, (_, _) -> testimony.orElse(null)));
+    void report(String node, Optional<HeldVolumeReport> report) {
+        publish(Kind.NODE, view -> view.heldVolumes.compute(node, (_, _) -> report.orElse(null)));
     }
 
     void report(String node, List<String> unreachable) {
@@ -182,7 +182,7 @@ public final class ApiServer {
         });
         publish(Kind.NODE, view -> {
             Resources.replace(view.attachments, backup.attachments);
-            Resources.replace(view.testimonies, backup.testimonies);
+            Resources.replace(view.heldVolumes, backup.heldVolumes);
             Resources.replace(view.unreachablePeers, backup.unreachablePeers);
         });
         for (Machine machine : cluster.machines()) {

@@ -3,16 +3,16 @@ package io.keelson.engine.simulation.cluster;
 import io.keelson.authority.AttachmentReport;
 import io.keelson.authority.Authority;
 import io.keelson.authority.HeldVolumeReport;
-import io.keelson.authority.PlacementRules;
 import io.keelson.authority.Reason;
 import io.keelson.authority.ReplicaReport;
-import io.keelson.authority.VolumeRequest;
 import io.keelson.authority.plan.NodeFacts;
 import io.keelson.authority.plan.NodeReports;
 import io.keelson.authority.plan.Observation;
+import io.keelson.authority.plan.PlacementRules;
 import io.keelson.authority.plan.Plan;
 import io.keelson.authority.plan.PlannerSettings;
 import io.keelson.authority.plan.Sightings;
+import io.keelson.authority.plan.VolumeRequest;
 import io.keelson.authority.planner.VolumePlanner;
 import java.time.Instant;
 import java.util.List;
@@ -33,7 +33,7 @@ final class Resources {
     boolean rollCall;
     private Instant watchingSince = Instant.EPOCH;
     private long firstWatchedEpoch;
-    final Map<String, HeldVolumeReport> testimonies = new TreeMap<>();
+    final Map<String, HeldVolumeReport> heldVolumes = new TreeMap<>();
     final Map<String, List<String>> unreachablePeers = new TreeMap<>();
     final Map<String, VolumeRequest.ReplicaRequest> requests = new TreeMap<>();
     final Map<String, Replica> replicas = new TreeMap<>();
@@ -50,7 +50,7 @@ final class Resources {
         copy.replicas.putAll(replicas);
         copy.attachments.putAll(attachments);
         copy.nodes.putAll(nodes);
-        copy.testimonies.putAll(testimonies);
+        copy.heldVolumes.putAll(heldVolumes);
         copy.unreachablePeers.putAll(unreachablePeers);
         return copy;
     }
@@ -59,7 +59,7 @@ final class Resources {
         Resources view = copy();
         view.watchingSince = watchingSince;
         view.firstWatchedEpoch = firstWatchedEpoch;
-        replace(view.testimonies, live.testimonies);
+        replace(view.heldVolumes, live.heldVolumes);
         return view;
     }
 
@@ -99,7 +99,7 @@ final class Resources {
                         .toList(),
                 List.copyOf(attachments.values()),
                 List.copyOf(nodes.values()),
-                new NodeReports(List.copyOf(testimonies.values()), unreachablePeers, watchingSince, firstWatchedEpoch),
+                new NodeReports(List.copyOf(heldVolumes.values()), unreachablePeers, watchingSince, firstWatchedEpoch),
                 instant(nowNanos),
                 sightings,
                 random,

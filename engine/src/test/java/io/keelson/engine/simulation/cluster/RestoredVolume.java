@@ -5,18 +5,19 @@ import static java.util.Objects.requireNonNull;
 import io.keelson.authority.AttachmentReport;
 import io.keelson.authority.Authority;
 import io.keelson.authority.Lineage;
-import io.keelson.authority.LineageRequest;
 import io.keelson.authority.Notice;
-import io.keelson.authority.PlacementRules;
 import io.keelson.authority.Position;
 import io.keelson.authority.Reason;
 import io.keelson.authority.ReplicaReport;
+import io.keelson.authority.SalvageOrder;
 import io.keelson.authority.Transfers;
-import io.keelson.authority.VolumeRequest;
+import io.keelson.authority.plan.LineageRequest;
 import io.keelson.authority.plan.NodeReports;
 import io.keelson.authority.plan.Observation;
+import io.keelson.authority.plan.PlacementRules;
 import io.keelson.authority.plan.Plan;
 import io.keelson.authority.plan.Sightings;
+import io.keelson.authority.plan.VolumeRequest;
 import io.keelson.authority.planner.VolumePlanner;
 import io.keelson.engine.client.BlockDevice;
 import io.keelson.engine.simulation.history.Cells;
@@ -51,7 +52,7 @@ public final class RestoredVolume implements Watcher {
     private @Nullable Order order;
     private @Nullable Plan plan;
     private @Nullable Position filledAt;
-    private VolumeRequest.@Nullable Salvage salvage;
+    private @Nullable SalvageOrder salvage;
     private Lineage.@Nullable Snapshot source;
     private boolean passQueued;
     private boolean deleting;
@@ -77,7 +78,7 @@ public final class RestoredVolume implements Watcher {
 
     /// Orders a salvage at the present epoch.
     public void salvageFrom(String replica) {
-        salvage = new VolumeRequest.Salvage(replica, requireNonNull(latest()).epoch());
+        salvage = new SalvageOrder(replica, requireNonNull(latest()).epoch());
         wake();
     }
 

@@ -1,10 +1,11 @@
 package io.keelson.engine.simulation.cluster;
 
 import io.keelson.authority.Authority;
-import io.keelson.authority.LineageRequest;
-import io.keelson.authority.PlacementRules;
+import io.keelson.authority.SalvageOrder;
 import io.keelson.authority.Transfers;
-import io.keelson.authority.VolumeRequest;
+import io.keelson.authority.plan.LineageRequest;
+import io.keelson.authority.plan.PlacementRules;
+import io.keelson.authority.plan.VolumeRequest;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -21,7 +22,7 @@ public final class VolumeSpec {
     public @Nullable Integer minReplicas;
     public @Nullable String attachTo;
     public @Nullable String promoted;
-    public VolumeRequest.@Nullable Salvage salvage;
+    public @Nullable SalvageOrder salvage;
 
     /// The volumes that are being filled from this one.
     List<Authority> readers = List.of();

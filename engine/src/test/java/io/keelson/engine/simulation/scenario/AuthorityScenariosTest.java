@@ -7,9 +7,9 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.keelson.authority.Authority;
 import io.keelson.authority.Position;
+import io.keelson.authority.SalvageOrder;
 import io.keelson.authority.StoreState;
-import io.keelson.authority.VolumeRequest.ReplicaRequest;
-import io.keelson.authority.VolumeRequest.Salvage;
+import io.keelson.authority.plan.VolumeRequest.ReplicaRequest;
 import io.keelson.engine.resync.SessionReport;
 import io.keelson.engine.simulation.cluster.Machine;
 import io.keelson.engine.simulation.history.Request;
@@ -208,7 +208,7 @@ class AuthorityScenariosTest {
     private void salvageFrom(Machine survivor) {
         story.cluster
                 .api()
-                .edit(spec -> spec.salvage =
-                        new Salvage(story.replicaOn(survivor), story.authority().epoch()));
+                .edit(spec -> spec.salvage = new SalvageOrder(
+                        story.replicaOn(survivor), story.authority().epoch()));
     }
 }

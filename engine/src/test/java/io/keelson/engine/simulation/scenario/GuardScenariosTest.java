@@ -9,7 +9,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.keelson.authority.Authority;
 import io.keelson.authority.Position;
 import io.keelson.authority.StoreState;
-import io.keelson.authority.VolumeRequest.ReplicaRequest;
+import io.keelson.authority.plan.VolumeRequest.ReplicaRequest;
 import io.keelson.engine.block.Change;
 import io.keelson.engine.block.History;
 import io.keelson.engine.block.WalRecord;

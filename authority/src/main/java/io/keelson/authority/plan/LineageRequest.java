@@ -1,5 +1,8 @@
-package io.keelson.authority;
+package io.keelson.authority.plan;
 
+import io.keelson.authority.Authority;
+import io.keelson.authority.Position;
+import io.keelson.authority.Transfers;
 import java.util.List;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;

@@ -10,7 +10,7 @@ import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
 
 /// What this node tells the operator that it holds (A9). While the API server and the stores agree, that is nothing.
-final class Testimonies {
+final class HeldVolumeReporter {
     /// In place of a revision, for a volume that the API server does not have.
     private static final long UNLISTED = 0;
 
@@ -20,7 +20,7 @@ final class Testimonies {
     private final NodeListener listener;
     private final Map<String, HeldVolumeReport> told = new TreeMap<>();
 
-    Testimonies(String node, NodeDisks disks, Deletions deletions, NodeListener listener) {
+    HeldVolumeReporter(String node, NodeDisks disks, Deletions deletions, NodeListener listener) {
         this.node = node;
         this.disks = disks;
         this.deletions = deletions;
@@ -28,14 +28,14 @@ final class Testimonies {
     }
 
     /// Speaks up if the operator asks, or if the authority that it gave does not match what is here.
-    void answer(Authority given, HostedVolume volume, boolean rollCall) {
+    void answer(Authority given, HostedVolume volume, boolean surveyed) {
         Authority own = Ancestry.follows(given, volume.authority()) ? null : volume.authority();
-        // A deleted store makes no report, so only a testimony can tell an authority that still counts on it.
+        // A deleted store makes no report, so only this can tell an authority that still counts on it.
         boolean countsOnDeleted =
                 given.members().stream().anyMatch(member -> deletions.wasOrdered(given.volumeId(), member.replica()));
-        // A disk that is away may hold what a roll call asks for.
+        // A disk that is away may hold what a survey asks for.
         long answered = disks.areAllRead() ? given.revision() : HeldVolumeReport.INCOMPLETE;
-        if (rollCall || own != null || countsOnDeleted || volume.hasStray()) {
+        if (surveyed || own != null || countsOnDeleted || volume.hasStray()) {
             give(new HeldVolumeReport(node, given.volumeId(), answered, own, volume.replicaNames(), volume.strays()));
         } else {
             withdraw(given.volumeId());
@@ -74,15 +74,15 @@ final class Testimonies {
         return Optional.ofNullable(told.get(volumeId));
     }
 
-    private void give(HeldVolumeReport testimony) {
-        if (!testimony.equals(told.put(testimony.volumeId(), testimony))) {
-            listener.testimonyChanged(testimony.volumeId(), Optional.of(testimony));
+    private void give(HeldVolumeReport report) {
+        if (!report.equals(told.put(report.volumeId(), report))) {
+            listener.heldVolumeChanged(report.volumeId(), Optional.of(report));
         }
     }
 
     private void withdraw(String volumeId) {
         if (told.remove(volumeId) != null) {
-            listener.testimonyChanged(volumeId, Optional.empty());
+            listener.heldVolumeChanged(volumeId, Optional.empty());
         }
     }
 }

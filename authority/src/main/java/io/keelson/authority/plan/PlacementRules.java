@@ -1,4 +1,4 @@
-package io.keelson.authority;
+package io.keelson.authority.plan;
 
 import java.util.List;
 import java.util.Map;

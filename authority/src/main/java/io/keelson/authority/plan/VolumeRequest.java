@@ -1,5 +1,6 @@
-package io.keelson.authority;
+package io.keelson.authority.plan;
 
+import io.keelson.authority.SalvageOrder;
 import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
@@ -24,7 +25,7 @@ public record VolumeRequest(
         @Nullable String claim,
         @Nullable String attachTo,
         @Nullable String promoted,
-        @Nullable Salvage salvage,
+        @Nullable SalvageOrder salvage,
         Map<String, ReplicaRequest> replicaRequests,
         boolean deleting,
         LineageRequest lineage,
@@ -34,12 +35,6 @@ public record VolumeRequest(
     ///
     /// @param holders the Volumes that have this ID, by one ordered watch
     public record Recovery(String volumeId, List<String> holders) {}
-
-    /// An order to go on from one replica alone.
-    ///
-    /// @param epoch the epoch at which the person saw the volume stuck. The order is decided once, and is void at
-    ///     every other epoch, so one that is left behind never fires again.
-    public record Salvage(String replica, long epoch) {}
 
     /// @param replace move the data to a new replica, and keep this store
     /// @param delete replace the replica if it is live, and then remove its store
