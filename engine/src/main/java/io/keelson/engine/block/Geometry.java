@@ -11,8 +11,7 @@ import java.util.stream.LongStream;
 import org.roaringbitmap.RoaringBitmap;
 
 /// The protocol groups blocks into aligned regions: writes are cut into records at their bounds, and a rebuild's
-/// batches
-/// and the steps of a repair name blocks by region and mask. How a store lays out its data is its own affair.
+/// batches and the steps of a repair name blocks by region and mask. How a store lays out its data is its own affair.
 ///
 /// @param regionBlocks a power of two up to 64, so that a `long` can pick blocks out of a region
 public record Geometry(int regionBlocks) {
@@ -21,8 +20,7 @@ public record Geometry(int regionBlocks) {
     }
 
     /// The size of the first record of a write from `first` up to `end`. Whole regions go in records of their own,
-    /// which
-    /// stores write only once. Any other record is under two regions, so that it fits the smallest WAL segment.
+    /// which stores write only once. Any other record is under two regions, and so fits any WAL segment.
     public int nextWriteBlocks(long first, long end) {
         long firstWhole = roundUp(first);
         long endWhole = firstBlock(regionOf(end));

@@ -14,12 +14,12 @@ import io.netty.buffer.ByteBuf;
 import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.Optional;
-/// The primary's end of the attachment's connection. An attachment on the same node calls it directly.
 import java.util.function.BooleanSupplier;
 import java.util.function.Consumer;
 import java.util.function.LongSupplier;
 import org.jspecify.annotations.Nullable;
 
+/// The primary's end of the attachment's connection. An attachment on the same node calls it directly.
 public final class ClientPort implements ReplicatedLog.Listener {
     private static final Outcome DAMAGED = new Outcome.Damaged();
     private static final Outcome COMMITTED = new Outcome.Committed();

@@ -3,10 +3,6 @@ package io.keelson.engine.fill;
 import io.keelson.engine.block.SnapshotRange;
 import io.keelson.engine.flow.Pacing;
 import io.keelson.engine.flow.ReplicationSettings;
-/// Appends ranges of data as ordinary records, within a window that shrinks while the node has clients to serve.
-///
-/// Nothing else writes to the volume meanwhile. So its own data says how far the fill has come, on whichever replica
-/// becomes primary, and there is no other state to keep.
 import io.keelson.engine.host.Alarm;
 import io.keelson.engine.log.ReplicatedLog;
 import io.keelson.engine.store.Store;
@@ -14,6 +10,10 @@ import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.Deque;
 
+/// Appends ranges of data as ordinary records, within a window that shrinks while the node has clients to serve.
+///
+/// Nothing else writes to the volume meanwhile. So its own data says how far the fill has come, on whichever replica
+/// becomes primary, and there is no other state to keep.
 final class FillWriter {
     private static final Duration REPORT_DELAY = Duration.ofSeconds(1);
 

@@ -1,11 +1,11 @@
 package io.keelson.engine.log;
 
 import io.keelson.engine.block.Change;
-/// The blocks that a log has changed since a committed position. Two replicas that have both applied that position
-/// hold the same version of every other block.
 import java.util.function.Consumer;
 import org.roaringbitmap.RoaringBitmap;
 
+/// The blocks that a log has changed since a committed position. Two replicas that have both applied that position
+/// hold the same version of every other block.
 public final class ChangeWatch {
     private final RoaringBitmap changed = new RoaringBitmap();
     private final Consumer<ChangeWatch> closed;

@@ -10,9 +10,9 @@ import io.keelson.engine.wire.Message;
 import io.keelson.engine.wire.Records;
 import java.util.ArrayDeque;
 import java.util.Deque;
-/// Sends one replica each record as it is appended, within a bounded window.
 import java.util.List;
 
+/// Sends one replica each record as it is appended, within a bounded window.
 final class LiveLane {
     private final Channel channel;
     private final StoreLog store;

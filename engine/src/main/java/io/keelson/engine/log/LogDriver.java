@@ -2,7 +2,6 @@ package io.keelson.engine.log;
 
 import io.keelson.authority.Authority;
 import io.keelson.authority.ReplicaReport;
-/// The log as its replica sees it, which starts it, gives it all input, and ends it.
 import io.keelson.authority.SnapshotReport;
 import io.keelson.engine.flow.Pacing;
 import io.keelson.engine.resync.Sessions;
@@ -11,6 +10,7 @@ import io.keelson.engine.wire.Message;
 import io.keelson.engine.wire.Outbox;
 import org.jspecify.annotations.Nullable;
 
+/// The log as its replica sees it, which starts it, gives it all input, and ends it.
 public interface LogDriver extends ReplicatedLog {
     /// @param onChange hears when [#leadership] may have changed
     static LogDriver create(

@@ -3,8 +3,6 @@ package io.keelson.engine.log;
 import io.keelson.authority.Authority;
 import io.keelson.authority.PeerState;
 import io.keelson.authority.Position;
-/// Another replica, as the primary deals with it: ask for facts, decide, carry that out, and on any trouble ask
-/// again.
 import io.keelson.engine.flow.Pacing;
 import io.keelson.engine.host.Alarm;
 import io.keelson.engine.host.Backoff;
@@ -24,6 +22,8 @@ import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
+/// Another replica, as the primary deals with it: ask for facts, decide, carry that out, and on any trouble ask
+/// again.
 final class Peer implements Session.Listener {
     private static final Logger LOG = LoggerFactory.getLogger(Peer.class);
 
@@ -73,7 +73,7 @@ final class Peer implements Session.Listener {
 
     private record Following() implements Stage {}
 
-    /// RecoveryPoints a rebuild, and only a learner may have one (R6).
+    /// Needs a rebuild, and only a learner may have one (R6).
     private record AwaitingDemotion() implements Stage {}
 
     private record Recovering(Session session) implements Stage {}

@@ -5,7 +5,6 @@ import static java.util.Objects.requireNonNull;
 import io.keelson.authority.Authority;
 import io.keelson.authority.PeerState;
 import io.keelson.authority.Position;
-/// Leads one epoch: orders writes, sends them to the other replicas while its own disk writes them, and commits.
 import io.keelson.authority.ReplicaReport;
 import io.keelson.authority.SnapshotReport;
 import io.keelson.engine.block.Change;
@@ -27,6 +26,7 @@ import java.util.TreeMap;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
+/// Leads one epoch: orders writes, sends them to the other replicas while its own disk writes them, and commits.
 final class Primary implements LogDriver, Peer.Listener {
     private final String replica;
     private final long epoch;

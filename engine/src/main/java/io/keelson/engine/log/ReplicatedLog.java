@@ -2,11 +2,11 @@ package io.keelson.engine.log;
 
 import io.keelson.authority.Authority;
 import io.keelson.engine.block.Change;
+import java.util.List;
+
 /// A volume's log, for one epoch, as those who write to it see it. What it holds is read from the primary's store.
 ///
 /// It never refuses a record. Each writer keeps within a window of its own, and asks [#admit] before it adds data.
-import java.util.List;
-
 public interface ReplicatedLog {
     /// The latest of this epoch.
     Authority authority();

@@ -3,14 +3,14 @@ package io.keelson.engine.log;
 import io.keelson.engine.block.RebuildProgress;
 import io.keelson.engine.store.Store;
 import io.keelson.engine.wire.Facts;
-/// What a primary does about full disks.
-///
-/// While `minReplicas` voters have room, writes go on without the full replicas. Otherwise no data enters the log,
-/// and the full replicas stay in step, so that trims and elections still find their quorum.
 import io.keelson.engine.wire.Message;
 import java.util.Collection;
 import java.util.List;
 
+/// What a primary does about full disks.
+///
+/// While `minReplicas` voters have room, writes go on without the full replicas. Otherwise no data enters the log,
+/// and the full replicas stay in step, so that trims and elections still find their quorum.
 final class WriteAdmission {
     private final Store store;
     private final Membership membership;

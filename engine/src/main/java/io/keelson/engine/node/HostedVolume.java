@@ -238,7 +238,7 @@ final class HostedVolume {
     private Optional<ClientPort> localPort(Authority wanted) {
         return replica(requireNonNull(wanted.primary()).replica())
                 .flatMap(Replica::leader)
-                .filter(leader -> leader.epoch() == wanted.epoch())
+                .filter(leader -> leader.epoch() == wanted.epoch() && wanted.protocolVersion() <= Envelope.VERSION)
                 .map(Leader::clients);
     }
 

@@ -5,7 +5,6 @@ import io.keelson.engine.host.Network;
 import io.keelson.engine.wire.Channel;
 import io.keelson.engine.wire.Envelope;
 import io.keelson.engine.wire.FrameReader;
-/// Turns envelopes into frames and back, answers those that are refused, and knows which nodes are within reach.
 import io.keelson.engine.wire.FrameWriter;
 import io.keelson.engine.wire.Message;
 import io.keelson.engine.wire.Outbox;
@@ -19,6 +18,7 @@ import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
+/// Turns envelopes into frames and back, answers those that are refused, and knows which nodes are within reach.
 final class Links implements Outbox, Network.Listener {
     private static final Logger LOG = LoggerFactory.getLogger(Links.class);
 

@@ -168,7 +168,7 @@ public final class Node {
                 .flatMap(Replica::path);
     }
 
-    /// Scrubs a volume whose primary is here. See [Integrity#scrub].
+    /// Scrubs a volume whose primary is here. See [io.keelson.engine.repair.Repairer#scrub].
     public void scrub(String volumeId, ScrubProgress from, boolean requested, Consumer<ScrubProgress> listener) {
         leaderOf(volumeId)
                 .ifPresentOrElse(

@@ -1,7 +1,6 @@
 package io.keelson.engine.node;
 
 import static java.util.Objects.requireNonNull;
-/// Makes replicas and attachments, from what a node has for all of its volumes.
 
 import io.keelson.authority.Authority;
 import io.keelson.engine.block.Geometry;
@@ -19,6 +18,7 @@ import io.keelson.engine.wire.Outbox;
 import java.util.Optional;
 import java.util.function.Function;
 
+/// Makes replicas and attachments, from what a node has for all of its volumes.
 final class VolumeParts {
     private final String node;
     private final Outbox outbox;

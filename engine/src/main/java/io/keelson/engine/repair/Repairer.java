@@ -1,7 +1,6 @@
 package io.keelson.engine.repair;
 
 import io.keelson.engine.block.BaseBatch;
-/// A primary's care against rot, on all of its replicas.
 import io.keelson.engine.flow.Pacing;
 import io.keelson.engine.log.ReplicatedLog;
 import io.keelson.engine.resync.Redundancy;
@@ -14,6 +13,7 @@ import java.util.function.Consumer;
 import java.util.function.LongSupplier;
 import org.jspecify.annotations.Nullable;
 
+/// A primary's care against rot, on all of its replicas.
 public final class Repairer implements ReplicatedLog.Listener, Redundancy {
     private final Store store;
     private final Pacing pacing;

@@ -1,7 +1,6 @@
 package io.keelson.engine.replica;
 
 import io.keelson.authority.ReplicaReport;
-/// A replica as the primary of one epoch: the log and all that uses it. It only hands each input to its part.
 import io.keelson.engine.client.ClientPort;
 import io.keelson.engine.fill.Fill;
 import io.keelson.engine.log.LogDriver;
@@ -13,6 +12,7 @@ import io.keelson.engine.wire.Message;
 import io.keelson.engine.wire.Outbox;
 import java.util.Optional;
 
+/// A replica as the primary of one epoch: the log and all that uses it. It only hands each input to its part.
 public final class Leader implements Role {
     private final long epoch;
     private final Store store;

@@ -24,13 +24,13 @@ import io.keelson.engine.wire.Envelope;
 import io.keelson.engine.wire.Refusal;
 import java.io.IOException;
 import java.util.Optional;
-/// One replica on this node. It moves through the states of [ReplicaState], keeps the authority in its store, and
-/// reports how it stands.
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
+/// One replica on this node. It moves through the states of [ReplicaState], keeps the authority in its store, and
+/// reports how it stands.
 public final class Replica implements NodeDisk.Tenant {
     private static final Logger LOG = LoggerFactory.getLogger(Replica.class);
 
@@ -132,6 +132,7 @@ public final class Replica implements NodeDisk.Tenant {
         }
     }
 
+    /// Call it once.
     public void close(Runnable closed) {
         disk.remove(this);
         enter(new Closed(state.condition()));
@@ -291,7 +292,7 @@ public final class Replica implements NodeDisk.Tenant {
             return;
         }
         withdraw(
-                new Failed(new Condition(failure, cause, 0)),
+                new Failed(state.condition().with(failure, cause)),
                 !cause.equals(state.condition().detail()));
         if (failure == StoreState.DAMAGED) {
             listener.rotFound(new RotFinding(authority.volumeId(), name, RotFinding.Kind.STORE_DAMAGED, 1, cause));
@@ -311,7 +312,7 @@ public final class Replica implements NodeDisk.Tenant {
             closeRetired();
             return;
         }
-        withdraw(new AwaitingDisk(new Condition(trouble.state(), trouble.detail(), 0)), false);
+        withdraw(new AwaitingDisk(state.condition().with(trouble.state(), trouble.detail())), false);
         handle.close(() -> {});
         report();
     }
@@ -355,9 +356,11 @@ public final class Replica implements NodeDisk.Tenant {
     private void keepRetired() {
         Authority kept = authority;
         handle.keepRetired(kept, bytes -> {
+            // Once it is retired, each update asks by itself.
+            boolean missedUpdate = state instanceof Retiring && !kept.equals(authority);
             enter(new Retired(Condition.retired(bytes)));
             report();
-            if (!kept.equals(authority)) {
+            if (missedUpdate) {
                 keepRetired();
             }
         });

@@ -1,6 +1,8 @@
 package io.keelson.engine.replica;
 
 import io.keelson.authority.StoreState;
+import io.keelson.engine.store.Store;
+
 /// Where a replica is in its life. A retired one passes through the same states, and never serves.
 ///
 /// ```text
@@ -9,8 +11,6 @@ import io.keelson.authority.StoreState;
 ///    +-- Failed, after a wait                        the disk is away -> AwaitingDisk
 ///    +-- AwaitingDisk, once it is back               the node lets go -> Closed
 /// ```
-import io.keelson.engine.store.Store;
-
 sealed interface ReplicaState {
     /// What the replica reports.
     Condition condition();
@@ -19,6 +19,10 @@ sealed interface ReplicaState {
     record Condition(StoreState state, String detail, long keptBytes) {
         static final Condition OPENING = new Condition(StoreState.OPENING, "", 0);
         static final Condition READY = new Condition(StoreState.READY, "", 0);
+
+        Condition with(StoreState next, String cause) {
+            return new Condition(next, cause, keptBytes);
+        }
 
         static Condition retired(long keptBytes) {
             return new Condition(StoreState.RETIRED, "", keptBytes);

@@ -2,7 +2,6 @@ package io.keelson.engine.replica;
 
 import io.keelson.authority.Authority;
 import io.keelson.engine.client.ClientPort;
-/// Puts together the parts of a primary or a follower, and holds what the replicas of a node share for that.
 import io.keelson.engine.fill.ImageImport;
 import io.keelson.engine.fill.Restore;
 import io.keelson.engine.flow.JobQueue;
@@ -22,6 +21,7 @@ import io.keelson.engine.wire.Outbox;
 import java.util.List;
 import java.util.function.Consumer;
 
+/// Puts together the parts of a primary or a follower, and holds what the replicas of a node share for that.
 public final class RoleFactory {
     private final String node;
     private final Outbox outbox;

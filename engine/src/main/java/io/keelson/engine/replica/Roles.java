@@ -8,9 +8,9 @@ import io.keelson.engine.wire.Envelope;
 import io.keelson.engine.wire.Message;
 import io.keelson.engine.wire.Refusal;
 import java.util.Optional;
-/// What a replica with an open store is doing in the latest epoch that it knows: fenced, following, or leading.
 import org.jspecify.annotations.Nullable;
 
+/// What a replica with an open store is doing in the latest epoch that it knows: fenced, following, or leading.
 final class Roles {
     private final Authority.Primary self;
     private final Store store;

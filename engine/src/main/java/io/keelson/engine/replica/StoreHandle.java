@@ -9,8 +9,6 @@ import io.keelson.engine.store.Store;
 import io.keelson.engine.store.format.StoreName;
 import java.io.IOException;
 import java.util.Optional;
-/// Opens and closes one replica's store, a step at a time. Each `open` or `close` overtakes the calls before it, which
-/// then never call back.
 import java.util.function.Consumer;
 import java.util.function.Function;
 import java.util.function.LongConsumer;
@@ -19,6 +17,8 @@ import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
+/// Opens and closes one replica's store, a step at a time. Each `open` or `close` overtakes the calls before it, which
+/// then never call back.
 final class StoreHandle {
     private static final Logger LOG = LoggerFactory.getLogger(StoreHandle.class);
 

@@ -7,9 +7,9 @@ import io.keelson.engine.wire.Message;
 import io.keelson.engine.wire.Records;
 import java.util.ArrayDeque;
 import java.util.Deque;
-/// A replica's side of one contract.
 import java.util.function.Consumer;
 
+/// A replica's side of one contract.
 public abstract sealed class IncomingSession permits IncomingCatchUp, IncomingRebuild {
     final Contract contract;
     final Store store;

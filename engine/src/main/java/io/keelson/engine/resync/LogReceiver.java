@@ -2,10 +2,10 @@ package io.keelson.engine.resync;
 
 import io.keelson.engine.flow.Pacing;
 import io.keelson.engine.host.Turns;
-/// Takes a primary's records into a follower's log, from whichever lane they come.
 import io.keelson.engine.store.StoreLog;
 import io.keelson.engine.wire.Records;
 
+/// Takes a primary's records into a follower's log, from whichever lane they come.
 public final class LogReceiver {
     private final StoreLog store;
     private final Turns turns;

@@ -152,18 +152,26 @@ public abstract sealed class Session permits CatchUpSession, RebuildSession {
         if (contract == null || lastAck == null) {
             return;
         }
-        if (!ended
+        while (!ended
                 && !reading
                 && framesInFlight < pacing.settings().sessionWindowFrames()
                 && !pacing.mustShed((long) framesInFlight * pacing.settings().frameBytes())
                 && sentLsn < laneEndLsn(contract)) {
             if (sentLsn < store.log().retainedAfterLsn()) {
                 listener.sessionFailed("the replica was too slow, and the WAL that it needs is no longer kept");
+            } else if (sentLsn >= store.log().appliedLsn()) {
+                send(store.log()
+                        .recentRecords(
+                                sentLsn, laneEndLsn(contract), pacing.settings().frameBytes()));
             } else {
                 reading = true;
                 store.log()
                         .readRecords(
-                                sentLsn, laneEndLsn(contract), pacing.settings().frameBytes(), this::send);
+                                sentLsn, laneEndLsn(contract), pacing.settings().frameBytes(), list -> {
+                                    reading = false;
+                                    send(list);
+                                    pump();
+                                });
             }
         }
         if (!ended) {
@@ -172,7 +180,6 @@ public abstract sealed class Session permits CatchUpSession, RebuildSession {
     }
 
     private void send(List<WalRecord> list) {
-        reading = false;
         if (ended) {
             return;
         }
@@ -196,7 +203,6 @@ public abstract sealed class Session permits CatchUpSession, RebuildSession {
             sent(records);
             channel.send(new Message.SessionData.Wal(id, records));
         }
-        pump();
     }
 
     /// Only the primary ends a session well (R11).

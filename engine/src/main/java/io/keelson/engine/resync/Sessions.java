@@ -4,10 +4,10 @@ import io.keelson.authority.Position;
 import io.keelson.engine.flow.JobQueue;
 import io.keelson.engine.flow.Pacing;
 import io.keelson.engine.store.Store;
-/// Starts and numbers the sessions of one primary.
 import io.keelson.engine.wire.Channel;
 import java.util.function.Consumer;
 
+/// Starts and numbers the sessions of one primary.
 public final class Sessions {
     private final Store store;
     private final Pacing pacing;

@@ -4,9 +4,9 @@ import static io.keelson.engine.store.StoreRig.BLOCKS;
 import static io.keelson.engine.store.StoreRig.DIRECTORY;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.keelson.engine.block.BlockView;
 import io.keelson.engine.simulation.fake.FakeDisk.Operation;
 import io.keelson.engine.store.offline.ClosedStore;
-import io.keelson.engine.store.offline.ClosedView;
 import java.io.IOException;
 import java.util.Arrays;
 import java.util.stream.IntStream;
@@ -73,7 +73,7 @@ class UnkindDiskTest {
 
         int damaged = rig.blocking(() -> {
             try (ClosedStore closed = rig.stores.openClosed(StoreRig.NAME.volumeId(), StoreRig.NAME.replica())) {
-                ClosedView.Reading reading = closed.volume(false).read(0, BLOCKS);
+                BlockView.Reading reading = closed.volume(false).read(0, BLOCKS);
                 assertThat(reading.range().batch().checksums()).hasSize(6);
                 reading.range().batch().data().release();
                 return reading.damaged().getCardinality();

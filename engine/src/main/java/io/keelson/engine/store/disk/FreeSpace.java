@@ -47,7 +47,7 @@ public final class FreeSpace {
     public boolean mayOverdraw() {
         return !full
                 || (freeWhenFilled - freeBytes < MAX_OVERDRAFT_BYTES
-                        && freeBytes + reserveFile.bytes() > limits.ballastBytes() / 2);
+                        && freeBytes + reserveFile.bytes() > limits.reserveFileBytes() / 2);
     }
 
     /// What can be stored with room to spare. It is negative on a full disk.
@@ -93,7 +93,7 @@ public final class FreeSpace {
         long before = freeBytes;
         loop.offload(
                 () -> {
-                    reserveFile.refill(limits.ballastBytes());
+                    reserveFile.refill(limits.reserveFileBytes());
                     return disk.freeBytes();
                 },
                 measured -> measured(measured - (before - freeBytes)),

@@ -121,7 +121,7 @@ class FullDiskScenariosTest {
     }
 
     @Test
-    void writesThatMeetTheLastByteAreStoredFromTheBallast() {
+    void writesThatMeetTheLastByteAreStoredFromTheReserveFile() {
         story.begin();
         story.cluster.machines().forEach(machine -> machine.disk().setFreeBytes(0));
 
