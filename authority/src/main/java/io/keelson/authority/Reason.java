@@ -59,7 +59,6 @@ public enum Reason {
     RESTORE_STALLED(true),
     SMALLER_THAN_SOURCE(true),
     TOO_MANY_SNAPSHOTS(true),
-    AGENTS_TOO_OLD(true),
     HAS_SNAPSHOTS(true),
     IMPORT_INTERRUPTED(true),
     SNAPSHOT_LOST(true),

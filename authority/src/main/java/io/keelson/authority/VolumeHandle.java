@@ -15,4 +15,8 @@ public record VolumeHandle(String name, @Nullable String id) {
     public boolean matches(String volumeName, String volumeId) {
         return id == null ? name.equals(volumeName) : id.equals(volumeId);
     }
+
+    public String text() {
+        return id == null ? name : name + "/" + id;
+    }
 }

@@ -11,7 +11,7 @@ import io.keelson.crds.Names;
 import io.keelson.crds.Replica;
 import io.keelson.crds.Snapshot;
 import io.keelson.crds.Volume;
-import io.keelson.kube.objects.Handle;
+import io.keelson.kube.objects.Handles;
 import java.net.HttpURLConnection;
 import java.util.List;
 import java.util.Map;
@@ -37,7 +37,7 @@ public record Release(KubernetesClient client) {
         return sweep(Volume.class, _ -> true, Release::standIn)
                 + sweep(Snapshot.class, _ -> true, Release::standIn)
                 + sweep(Replica.class, _ -> true, Release::standIn)
-                + sweep(PersistentVolume.class, found -> Handle.of(found).isPresent(), _ -> Optional.empty())
+                + sweep(PersistentVolume.class, found -> Handles.of(found).isPresent(), _ -> Optional.empty())
                 + sweep(
                         VolumeAttachment.class,
                         found -> Names.CSI_DRIVER.equals(found.getSpec().getAttacher()),

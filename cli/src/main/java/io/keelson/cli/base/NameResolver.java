@@ -4,10 +4,11 @@ import io.fabric8.kubernetes.api.model.HasMetadata;
 import io.fabric8.kubernetes.api.model.PersistentVolume;
 import io.fabric8.kubernetes.api.model.PersistentVolumeClaim;
 import io.fabric8.kubernetes.model.annotation.ShortNames;
+import io.keelson.authority.VolumeHandle;
 import io.keelson.crds.Names;
 import io.keelson.crds.StorageNode;
 import io.keelson.crds.Volume;
-import io.keelson.kube.objects.Handle;
+import io.keelson.kube.objects.Handles;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
@@ -100,11 +101,11 @@ record NameResolver(Cluster cluster) {
         PersistentVolume persistent = cluster.find(PersistentVolume.class, name)
                 .orElseThrow(() -> VerbException.notFound(
                         "There is no PersistentVolume \"%s\". kubectl get pv lists them.".formatted(name)));
-        Handle handle = Handle.of(persistent)
+        VolumeHandle handle = Handles.of(persistent)
                 .orElseThrow(
                         () -> VerbException.notFound("The PersistentVolume %s is not Keelson's: its driver is not %s."
                                 .formatted(name, Names.CSI_DRIVER)));
-        return handle.read(cluster.client())
+        return Handles.read(cluster.client(), handle)
                 .orElseThrow(() -> VerbException.notFound(
                         "The Volume of the PersistentVolume %s is gone. kubectl keelson recover looks for its data."
                                 .formatted(name)));

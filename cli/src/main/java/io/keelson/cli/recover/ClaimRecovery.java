@@ -9,7 +9,7 @@ import io.fabric8.kubernetes.client.informers.cache.Cache;
 import io.keelson.authority.Authority;
 import io.keelson.crds.Volume;
 import io.keelson.kube.objects.ClaimObjects;
-import io.keelson.kube.objects.Handle;
+import io.keelson.kube.objects.Handles;
 import io.keelson.kube.objects.Setup;
 import java.util.List;
 import java.util.Optional;
@@ -29,8 +29,9 @@ record ClaimRecovery(ClusterState state, RecoveryRequest request, Volume volume,
             return Step.DONE;
         }
         Optional<PersistentVolume> own = state.persistentVolumes().values().stream()
-                .filter(found ->
-                        Handle.of(found).filter(handle -> handle.means(volume)).isPresent())
+                .filter(found -> Handles.of(found)
+                        .filter(handle -> Handles.means(handle, volume))
+                        .isPresent())
                 .findFirst();
         return own.map(found -> follow(found, claim)).orElseGet(() -> begin(authority, claim));
     }

@@ -8,6 +8,7 @@ import io.fabric8.kubernetes.api.model.TopologySelectorTerm;
 import io.fabric8.kubernetes.api.model.storage.StorageClass;
 import io.fabric8.kubernetes.client.KubernetesClientException;
 import io.keelson.authority.Authority;
+import io.keelson.authority.VolumeHandle;
 import io.keelson.cli.base.Cluster;
 import io.keelson.cli.base.Explanations;
 import io.keelson.cli.base.VerbException;
@@ -17,7 +18,7 @@ import io.keelson.crds.Volume;
 import io.keelson.kube.Api;
 import io.keelson.kube.objects.ClaimObjects;
 import io.keelson.kube.objects.ClassParameters;
-import io.keelson.kube.objects.Handle;
+import io.keelson.kube.objects.Handles;
 import io.keelson.kube.objects.RefusalException;
 import io.keelson.kube.objects.Setup;
 import io.keelson.kube.objects.Topology;
@@ -131,7 +132,7 @@ record NewClaim(
 
     /// Has the API server refuse now what it would refuse after hours: a name that is taken, a quota, a right.
     void rehearse(long sizeBytes) {
-        PersistentVolume sample = persistentVolume(new Handle(volume, null), sizeBytes);
+        PersistentVolume sample = persistentVolume(new VolumeHandle(volume, null), sizeBytes);
         try {
             cluster.client().resource(sample).dryRun().create();
             cluster.client().resource(ClaimObjects.claimFor(sample)).dryRun().create();
@@ -145,9 +146,9 @@ record NewClaim(
     }
 
     void create(Authority filled) {
-        var handle = new Handle(volume, filled.volumeId());
+        var handle = new VolumeHandle(volume, filled.volumeId());
         PersistentVolume wanted = persistentVolume(handle, filled.spec().sizeBytes());
-        if (!cluster.find(PersistentVolume.class, volume).flatMap(Handle::of).equals(Optional.of(handle))) {
+        if (!cluster.find(PersistentVolume.class, volume).flatMap(Handles::of).equals(Optional.of(handle))) {
             cluster.client().resource(wanted).create();
         }
         var claim = cluster.client().resource(ClaimObjects.claimFor(wanted));
@@ -169,7 +170,7 @@ record NewClaim(
                 .formatted(key(), binding.fsType() == null ? "a raw block device" : "with " + binding.fsType());
     }
 
-    private PersistentVolume persistentVolume(Handle handle, long sizeBytes) {
+    private PersistentVolume persistentVolume(VolumeHandle handle, long sizeBytes) {
         return ClaimObjects.persistentVolume(
                 volume,
                 handle,

@@ -11,6 +11,7 @@ import io.fabric8.kubernetes.api.model.PersistentVolumeClaimBuilder;
 import io.fabric8.kubernetes.api.model.PersistentVolumeSpec;
 import io.fabric8.kubernetes.api.model.VolumeNodeAffinity;
 import io.keelson.authority.Authority;
+import io.keelson.authority.VolumeHandle;
 import io.keelson.crds.Names;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -37,13 +38,13 @@ public final class ClaimObjects {
             String reclaimPolicy,
             ObjectReference claim,
             @Nullable VolumeNodeAffinity affinity) {
-        var handle = new Handle(volume.volumeName(), volume.volumeId());
+        var handle = new VolumeHandle(volume.volumeName(), volume.volumeId());
         return persistentVolume(name, handle, volume.spec().sizeBytes(), binding, reclaimPolicy, claim, affinity);
     }
 
     public static PersistentVolume persistentVolume(
             String name,
-            Handle handle,
+            VolumeHandle handle,
             long sizeBytes,
             Setup.Binding binding,
             String reclaimPolicy,

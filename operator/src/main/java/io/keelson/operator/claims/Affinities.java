@@ -5,7 +5,7 @@ import io.fabric8.kubernetes.api.model.PersistentVolume;
 import io.fabric8.kubernetes.client.KubernetesClient;
 import io.keelson.crds.StorageNode;
 import io.keelson.kube.Api;
-import io.keelson.kube.objects.Handle;
+import io.keelson.kube.objects.Handles;
 import io.keelson.operator.cluster.ClusterView;
 import io.keelson.operator.controller.Clock;
 import io.keelson.operator.controller.Controller;
@@ -29,7 +29,7 @@ public final class Affinities extends Controller<PersistentVolume> {
 
     @Override
     protected boolean needsPass(PersistentVolume persistentVolume) {
-        return Handle.of(persistentVolume).isPresent()
+        return Handles.of(persistentVolume).isPresent()
                 && persistentVolume.getSpec().getNodeAffinity() == null
                 && !persistentVolume.isMarkedForDeletion();
     }

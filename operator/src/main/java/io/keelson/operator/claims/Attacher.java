@@ -5,13 +5,14 @@ import io.fabric8.kubernetes.api.model.storage.VolumeAttachment;
 import io.fabric8.kubernetes.api.model.storage.VolumeError;
 import io.fabric8.kubernetes.client.KubernetesClient;
 import io.keelson.authority.Reason;
+import io.keelson.authority.VolumeHandle;
 import io.keelson.crds.Names;
 import io.keelson.crds.Volume;
 import io.keelson.crds.VolumeStatus;
 import io.keelson.crds.VolumeStatus.Holder;
 import io.keelson.crds.Words;
 import io.keelson.kube.Api;
-import io.keelson.kube.objects.Handle;
+import io.keelson.kube.objects.Handles;
 import io.keelson.kube.objects.RefusalException;
 import io.keelson.kube.objects.Times;
 import io.keelson.operator.controller.Clock;
@@ -183,9 +184,9 @@ public final class Attacher extends Controller<VolumeAttachment> {
 
     private Volume volume(PersistentVolume persistentVolume) throws RefusalException {
         String name = persistentVolume.getMetadata().getName();
-        Handle handle = Handle.of(persistentVolume)
+        VolumeHandle handle = Handles.of(persistentVolume)
                 .orElseThrow(() -> new RefusalException("PersistentVolume " + name + " is not Keelson's."));
-        return handle.read(client)
+        return Handles.read(client, handle)
                 .orElseThrow(() -> new RefusalException(
                         "No Volume matches '%s', the volumeHandle of PersistentVolume %s. Write it as NAME or NAME/ID, where ID is the Volume's status.authority.volumeId."
                                 .formatted(handle.text(), name)));
@@ -224,7 +225,7 @@ public final class Attacher extends Controller<VolumeAttachment> {
     /// other node either, so that need not trap a pod.
     private void finishDetach(VolumeAttachment attachment) {
         boolean pending = view.handle(attachment)
-                .flatMap(handle -> handle.read(client))
+                .flatMap(handle -> Handles.read(client, handle))
                 .filter(volume -> holds(attachment, volume)
                         || leaving(volume, attachment.getSpec().getNodeName()))
                 .isPresent();

@@ -8,12 +8,13 @@ import io.fabric8.kubernetes.api.model.storage.VolumeAttachment;
 import io.fabric8.kubernetes.client.KubernetesClient;
 import io.fabric8.kubernetes.client.informers.SharedIndexInformer;
 import io.fabric8.kubernetes.client.informers.cache.Cache;
+import io.keelson.authority.VolumeHandle;
 import io.keelson.crds.Names;
 import io.keelson.crds.Snapshot;
 import io.keelson.crds.StorageNode;
 import io.keelson.crds.Volume;
 import io.keelson.kube.Api;
-import io.keelson.kube.objects.Handle;
+import io.keelson.kube.objects.Handles;
 import io.keelson.kube.objects.Topology;
 import io.keelson.operator.cluster.Watches;
 import java.util.List;
@@ -52,8 +53,8 @@ public final class ClaimView {
                 RESERVED,
                 ClaimView::awaitedClaim,
                 BY_VOLUME,
-                persistentVolume ->
-                        Handle.of(persistentVolume).map(Handle::name).stream().toList()));
+                persistentVolume -> Handles.of(persistentVolume).map(VolumeHandle::name).stream()
+                        .toList()));
         attachments.addIndexers(Map.of(
                 BY_VOLUME,
                         attachment -> persistentVolumeName(attachment).stream().toList(),
@@ -112,7 +113,7 @@ public final class ClaimView {
                         persistentVolumesNaming(volume.getMetadata().getName()).forEach(listener));
         Api.listen(
                 persistentVolumes,
-                changed -> Handle.of(changed).ifPresent(handle -> {
+                changed -> Handles.of(changed).ifPresent(handle -> {
                     listener.accept(changed);
                     persistentVolumesNaming(handle.name()).stream()
                             .filter(other -> !other.equals(changed))
@@ -152,7 +153,7 @@ public final class ClaimView {
     private static List<String> awaitedClaim(PersistentVolume persistentVolume) {
         return Stream.ofNullable(persistentVolume.getSpec().getClaimRef())
                 .filter(claim -> Objects.toString(claim.getUid(), "").isEmpty())
-                .filter(_ -> Handle.of(persistentVolume).isPresent())
+                .filter(_ -> Handles.of(persistentVolume).isPresent())
                 .map(claim -> Cache.namespaceKeyFunc(claim.getNamespace(), claim.getName()))
                 .toList();
     }
@@ -185,11 +186,11 @@ public final class ClaimView {
         return volumes().getIndexer().byIndex(BY_HOLDER, attachmentName);
     }
 
-    public Optional<Handle> handle(String persistentVolumeName) {
-        return Api.cached(persistentVolumes, persistentVolumeName).flatMap(Handle::of);
+    public Optional<VolumeHandle> handle(String persistentVolumeName) {
+        return Api.cached(persistentVolumes, persistentVolumeName).flatMap(Handles::of);
     }
 
-    public Optional<Handle> handle(VolumeAttachment attachment) {
+    public Optional<VolumeHandle> handle(VolumeAttachment attachment) {
         return persistentVolumeName(attachment).flatMap(this::handle);
     }
 
@@ -198,7 +199,7 @@ public final class ClaimView {
         return Api.cached(claims, claimKey)
                 .map(claim -> claim.getSpec().getVolumeName())
                 .flatMap(this::handle)
-                .map(Handle::name);
+                .map(VolumeHandle::name);
     }
 
     Topology topology() {
@@ -212,7 +213,7 @@ public final class ClaimView {
                 .findFirst();
     }
 
-    public Optional<Volume> volume(Handle handle) {
-        return Api.cached(volumes(), handle.name()).filter(handle::means);
+    public Optional<Volume> volume(VolumeHandle handle) {
+        return Api.cached(volumes(), handle.name()).filter(named -> Handles.means(handle, named));
     }
 }

@@ -8,12 +8,13 @@ import io.fabric8.kubernetes.api.model.PersistentVolumeClaim;
 import io.fabric8.kubernetes.api.model.TypedObjectReference;
 import io.fabric8.kubernetes.client.KubernetesClient;
 import io.fabric8.kubernetes.client.informers.cache.Cache;
+import io.keelson.authority.VolumeHandle;
 import io.keelson.crds.Names;
 import io.keelson.crds.Snapshot;
 import io.keelson.crds.Volume;
 import io.keelson.crds.VolumeSpec;
 import io.keelson.kube.Api;
-import io.keelson.kube.objects.Handle;
+import io.keelson.kube.objects.Handles;
 import io.keelson.kube.objects.RefusalException;
 import io.keelson.kube.objects.Setup;
 import io.keelson.kube.objects.Sizes;
@@ -75,7 +76,7 @@ record DataSources(KubernetesClient client, ClaimView view) {
                 .filter(found -> !found.isMarkedForDeletion())
                 .orElseThrow(() -> waiting(what + " does not exist, or is being deleted"));
         PersistentVolume bound = view.boundTo(source).orElseThrow(() -> waiting(what + " is not bound yet"));
-        Handle handle = Handle.of(bound).orElseThrow(() -> foreign(what));
+        VolumeHandle handle = Handles.of(bound).orElseThrow(() -> foreign(what));
         Volume volume = view.volume(handle).orElseThrow(() -> waiting(what + " has no Volume"));
         if (!Order.mode(source).equals(Order.mode(order.claim()))) {
             throw new RefusalException(

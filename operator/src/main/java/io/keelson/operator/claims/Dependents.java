@@ -2,8 +2,9 @@ package io.keelson.operator.claims;
 
 import io.fabric8.kubernetes.api.model.PersistentVolume;
 import io.fabric8.kubernetes.client.KubernetesClient;
+import io.keelson.authority.VolumeHandle;
 import io.keelson.crds.Snapshot;
-import io.keelson.kube.objects.Handle;
+import io.keelson.kube.objects.Handles;
 import io.keelson.operator.cluster.SnapshotView;
 import java.util.Set;
 import java.util.function.Predicate;
@@ -22,15 +23,15 @@ public record Dependents(KubernetesClient client, SnapshotView snapshots, ClaimV
 
     /// The watch may be behind a deletion, so what it has is read again.
     private boolean isClaimed(String volumeName, String volumeId) {
-        var handles = Set.of(new Handle(volumeName, null), new Handle(volumeName, volumeId));
+        var handles = Set.of(new VolumeHandle(volumeName, null), new VolumeHandle(volumeName, volumeId));
         return claims.persistentVolumesNaming(volumeName).stream()
                 .filter(watched -> keeps(watched, handles))
                 .flatMap(watched -> Stream.ofNullable(client.resource(watched).get()))
                 .anyMatch(live -> keeps(live, handles));
     }
 
-    private static boolean keeps(PersistentVolume persistentVolume, Set<Handle> handles) {
+    private static boolean keeps(PersistentVolume persistentVolume, Set<VolumeHandle> handles) {
         return !Reclaimer.ordersDeletion(persistentVolume)
-                && Handle.of(persistentVolume).filter(handles::contains).isPresent();
+                && Handles.of(persistentVolume).filter(handles::contains).isPresent();
     }
 }

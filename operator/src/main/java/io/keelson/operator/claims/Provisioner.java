@@ -10,13 +10,14 @@ import io.fabric8.kubernetes.client.KubernetesClientException;
 import io.fabric8.kubernetes.client.informers.cache.Cache;
 import io.keelson.authority.Authority;
 import io.keelson.authority.Reason;
+import io.keelson.authority.VolumeHandle;
 import io.keelson.authority.plan.Plan;
 import io.keelson.crds.Condition;
 import io.keelson.crds.Names;
 import io.keelson.crds.Volume;
 import io.keelson.crds.Words;
 import io.keelson.kube.Api;
-import io.keelson.kube.objects.Handle;
+import io.keelson.kube.objects.Handles;
 import io.keelson.kube.objects.RefusalException;
 import io.keelson.kube.objects.Setup;
 import io.keelson.operator.controller.Clock;
@@ -44,8 +45,7 @@ public final class Provisioner extends Controller<PersistentVolumeClaim> {
                     Reason.SOURCE_NOT_READY,
                     Reason.RESTORE_STALLED,
                     Reason.SMALLER_THAN_SOURCE,
-                    Reason.TOO_MANY_SNAPSHOTS,
-                    Reason.AGENTS_TOO_OLD)
+                    Reason.TOO_MANY_SNAPSHOTS)
             .map(Words::camelCase)
             .toList();
 
@@ -77,7 +77,7 @@ public final class Provisioner extends Controller<PersistentVolumeClaim> {
         Api.listen(view.classes(), _ -> wakeAll(Provisioner::waitsForUs));
         Api.listen(view.volumes(), volume -> wakeClaimOf(volume.getMetadata().getName()));
         Api.listen(view.persistentVolumes(), persistentVolume -> {
-            Handle.of(persistentVolume).map(Handle::name).ifPresent(this::wakeClaimOf);
+            Handles.of(persistentVolume).map(VolumeHandle::name).ifPresent(this::wakeClaimOf);
             ClaimView.claimKey(persistentVolume).ifPresent(this::wake);
         });
     }

@@ -4,10 +4,11 @@ import io.fabric8.kubernetes.api.model.ObjectReference;
 import io.fabric8.kubernetes.api.model.PersistentVolume;
 import io.fabric8.kubernetes.client.KubernetesClient;
 import io.fabric8.kubernetes.client.informers.cache.Cache;
+import io.keelson.authority.VolumeHandle;
 import io.keelson.crds.Names;
 import io.keelson.crds.Volume;
 import io.keelson.kube.Api;
-import io.keelson.kube.objects.Handle;
+import io.keelson.kube.objects.Handles;
 import io.keelson.kube.objects.Setup;
 import io.keelson.operator.controller.Clock;
 import io.keelson.operator.controller.Controller;
@@ -62,11 +63,11 @@ public final class Reclaimer extends Controller<PersistentVolume> {
     /// Each pass makes one change, and that change brings the next pass.
     @Override
     protected Requeue pass(PersistentVolume persistentVolume) {
-        Handle.of(persistentVolume).ifPresent(handle -> pass(persistentVolume, handle));
+        Handles.of(persistentVolume).ifPresent(handle -> pass(persistentVolume, handle));
         return Requeue.ON_EVENT;
     }
 
-    private void pass(PersistentVolume persistentVolume, Handle handle) {
+    private void pass(PersistentVolume persistentVolume, VolumeHandle handle) {
         boolean marked = persistentVolume.isMarkedForDeletion();
         boolean unattached = view.attachmentsOf(persistentVolume).isEmpty();
         if (marked && unattached && persistentVolume.hasFinalizer(Names.ATTACHER_FINALIZER)) {
@@ -85,12 +86,13 @@ public final class Reclaimer extends Controller<PersistentVolume> {
 
     /// The PersistentVolume goes once the deletion is granted. Snapshots, or a store on a node that is away, hold up
     /// only the Volume.
-    private void reclaim(PersistentVolume seen, Handle handle) {
-        Optional<Volume> named = new Handle(handle.name(), null).read(client);
+    private void reclaim(PersistentVolume seen, VolumeHandle handle) {
+        Optional<Volume> named = Handles.read(client, new VolumeHandle(handle.name(), null));
         if (named.filter(Volume::recovering).isPresent()) {
             return; // Deleting it now would leave its stores, and the order would be forgotten.
         }
-        Optional<Volume> volume = named.filter(handle::means).filter(found -> !found.released() && !found.discarded());
+        Optional<Volume> volume = named.filter(found -> Handles.means(handle, found))
+                .filter(found -> !found.released() && !found.discarded());
         if (volume.filter(found -> !found.hasFinalizer(Names.FINALIZER)).isPresent()) {
             return; // So would deleting it before its finalizer is put back.
         }
@@ -146,8 +148,9 @@ public final class Reclaimer extends Controller<PersistentVolume> {
 
     private Stream<PersistentVolume> naming(Volume volume) {
         return view.persistentVolumesNaming(volume.getMetadata().getName()).stream()
-                .filter(other ->
-                        Handle.of(other).filter(handle -> handle.means(volume)).isPresent())
+                .filter(other -> Handles.of(other)
+                        .filter(handle -> Handles.means(handle, volume))
+                        .isPresent())
                 .sorted(Comparator.comparing(other -> other.getMetadata().getName()));
     }
 }

@@ -7,7 +7,7 @@ import io.fabric8.kubernetes.api.model.PersistentVolumeClaimConditionBuilder;
 import io.fabric8.kubernetes.client.KubernetesClient;
 import io.keelson.crds.Volume;
 import io.keelson.kube.Api;
-import io.keelson.kube.objects.Handle;
+import io.keelson.kube.objects.Handles;
 import io.keelson.kube.objects.Sizes;
 import io.keelson.kube.objects.Times;
 import io.keelson.operator.controller.Clock;
@@ -50,7 +50,7 @@ public final class Resizer extends Controller<PersistentVolumeClaim> {
     protected Requeue pass(PersistentVolumeClaim claim) {
         view.boundTo(claim)
                 .ifPresent(bound ->
-                        Handle.of(bound).flatMap(view::volume).ifPresent(volume -> pass(claim, bound, volume)));
+                        Handles.of(bound).flatMap(view::volume).ifPresent(volume -> pass(claim, bound, volume)));
         return Requeue.ON_EVENT;
     }
 

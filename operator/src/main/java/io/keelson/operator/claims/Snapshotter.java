@@ -4,12 +4,13 @@ import static java.util.Objects.requireNonNull;
 
 import io.fabric8.kubernetes.client.KubernetesClient;
 import io.fabric8.kubernetes.client.informers.SharedIndexInformer;
+import io.keelson.authority.VolumeHandle;
 import io.keelson.crds.Condition;
 import io.keelson.crds.Names;
 import io.keelson.crds.Snapshot;
 import io.keelson.crds.Volume;
 import io.keelson.kube.Api;
-import io.keelson.kube.objects.Handle;
+import io.keelson.kube.objects.Handles;
 import io.keelson.kube.objects.Times;
 import io.keelson.operator.claims.VolumeSnapshotContent.Problem;
 import io.keelson.operator.claims.VolumeSnapshotContent.Status;
@@ -81,8 +82,9 @@ final class Snapshotter extends Controller<VolumeSnapshotContent> {
     }
 
     private void take(VolumeSnapshotContent content) {
-        Handle handle = Handle.parse(requireNonNull(content.getSpec().source().volumeHandle()));
-        Optional<Volume> volume = handle.read(client);
+        VolumeHandle handle =
+                VolumeHandle.parse(requireNonNull(content.getSpec().source().volumeHandle()));
+        Optional<Volume> volume = Handles.read(client, handle);
         if (volume.isEmpty()) {
             fail(content, "No Volume matches " + handle.text() + ", so no snapshot was taken. Delete this one.");
         } else if (Annotations.find(content, VolumeSnapshotContent.BEING_CREATED)

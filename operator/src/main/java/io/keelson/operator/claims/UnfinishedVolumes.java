@@ -3,11 +3,12 @@ package io.keelson.operator.claims;
 import io.fabric8.kubernetes.api.model.PersistentVolumeClaim;
 import io.fabric8.kubernetes.client.KubernetesClient;
 import io.fabric8.kubernetes.client.informers.cache.Cache;
+import io.keelson.authority.VolumeHandle;
 import io.keelson.crds.LineageDetails;
 import io.keelson.crds.Names;
 import io.keelson.crds.Volume;
 import io.keelson.kube.Api;
-import io.keelson.kube.objects.Handle;
+import io.keelson.kube.objects.Handles;
 import io.keelson.kube.objects.Setup;
 import io.keelson.operator.controller.Clock;
 import io.keelson.operator.controller.Controller;
@@ -16,8 +17,7 @@ import io.keelson.operator.controller.Requeue;
 import java.util.Optional;
 
 /// Settles a Volume that was made for a claim: it is kept once it has its PersistentVolume, and deleted if the claim
-/// goes
-/// before that.
+/// goes before that.
 public final class UnfinishedVolumes extends Controller<Volume> {
     private final KubernetesClient client;
     private final ClaimView view;
@@ -33,7 +33,7 @@ public final class UnfinishedVolumes extends Controller<Volume> {
         Api.listen(view.claims(), claim -> wake(Order.volumeName(claim)));
         Api.listen(
                 view.persistentVolumes(),
-                changed -> Handle.of(changed).map(Handle::name).ifPresent(this::wake));
+                changed -> Handles.of(changed).map(VolumeHandle::name).ifPresent(this::wake));
     }
 
     @Override

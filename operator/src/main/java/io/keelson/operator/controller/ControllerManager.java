@@ -20,8 +20,7 @@ import java.util.function.IntFunction;
 import java.util.stream.Stream;
 
 /// Starts controllers. The SDK has one pool of threads for each `Operator`, so each controller gets an `Operator` of
-/// its
-/// own, and no failover waits behind other work.
+/// its own, and no failover waits behind other work.
 ///
 /// @param pools makes a pool of so many threads
 public record ControllerManager(KubernetesClient client, IntFunction<ExecutorService> pools) {

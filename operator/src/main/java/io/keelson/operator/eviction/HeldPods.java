@@ -5,9 +5,9 @@ import static java.util.Objects.requireNonNullElse;
 import io.fabric8.kubernetes.api.model.Pod;
 import io.fabric8.kubernetes.api.model.storage.VolumeAttachment;
 import io.fabric8.kubernetes.client.KubernetesClient;
+import io.keelson.authority.VolumeHandle;
 import io.keelson.authority.plan.Sightings;
 import io.keelson.crds.Condition;
-import io.keelson.kube.objects.Handle;
 import io.keelson.operator.claims.Attacher;
 import io.keelson.operator.claims.ClaimView;
 import io.keelson.operator.controller.Clock;
@@ -86,7 +86,7 @@ public final class HeldPods extends ClusterController {
                 .map(pod -> pod.getMetadata().getUid())
                 .toList());
         for (VolumeAttachment attachment : stalled) {
-            view.handle(attachment).map(Handle::name).ifPresent(volume -> {
+            view.handle(attachment).map(VolumeHandle::name).ifPresent(volume -> {
                 List<VolumeUser> users = all.stream()
                         .filter(user -> user.volumes().contains(volume))
                         .toList();

@@ -7,10 +7,11 @@ import io.fabric8.kubernetes.api.model.PodCondition;
 import io.fabric8.kubernetes.api.model.PodConditionBuilder;
 import io.fabric8.kubernetes.api.model.storage.VolumeAttachment;
 import io.fabric8.kubernetes.client.KubernetesClient;
+import io.keelson.authority.VolumeHandle;
 import io.keelson.crds.Names;
 import io.keelson.crds.Volume;
 import io.keelson.kube.Api;
-import io.keelson.kube.objects.Handle;
+import io.keelson.kube.objects.Handles;
 import io.keelson.kube.objects.Times;
 import io.keelson.operator.claims.ClaimView;
 import io.keelson.operator.controller.Clock;
@@ -107,7 +108,7 @@ public final class NodeLoss extends Controller<Node> {
                 lostSince.isPresent() && !used.contains(volume) && verdict(name, volume) != PeerVerdict.STILL_ANSWERS;
         attachments.stream()
                 .filter(attachment -> view.handle(attachment)
-                        .map(Handle::name)
+                        .map(VolumeHandle::name)
                         .filter(abandoned.or(condemned::contains))
                         .isPresent())
                 .forEach(attachment -> Edits.delete(client, attachment));
@@ -171,8 +172,7 @@ public final class NodeLoss extends Controller<Node> {
 
     private boolean fenced(String node, String volumeName) {
         return attachments(node, volumeName).isEmpty()
-                && new Handle(volumeName, null)
-                        .read(client)
+                && Handles.read(client, new VolumeHandle(volumeName, null))
                         .filter(volume -> !volume.wantedNode().equals(Optional.of(node)))
                         .flatMap(Volume::authority)
                         .filter(authority -> authority.primary() != null)
@@ -183,7 +183,8 @@ public final class NodeLoss extends Controller<Node> {
 
     private void strikeOff(Node node, Predicate<String> free) {
         var names = new ArrayList<>(node.getStatus().getVolumesInUse());
-        if (names.removeIf(entry -> handle(entry).map(Handle::name).filter(free).isPresent())) {
+        if (names.removeIf(
+                entry -> handle(entry).map(VolumeHandle::name).filter(free).isPresent())) {
             Api.mergeStatusIfUnchanged(client, node, Map.of("volumesInUse", names));
         }
     }
@@ -206,16 +207,16 @@ public final class NodeLoss extends Controller<Node> {
         return users.flatMap(user -> user.volumes().stream()).collect(Collectors.toSet());
     }
 
-    private static List<Handle> inUse(Node node) {
+    private static List<VolumeHandle> inUse(Node node) {
         return node.getStatus().getVolumesInUse().stream()
                 .flatMap(entry -> handle(entry).stream())
                 .toList();
     }
 
-    private static Optional<Handle> handle(String entryInUse) {
+    private static Optional<VolumeHandle> handle(String entryInUse) {
         return Optional.of(entryInUse)
                 .filter(entry -> entry.startsWith(IN_USE_PREFIX))
-                .map(entry -> Handle.parse(entry.substring(IN_USE_PREFIX.length())));
+                .map(entry -> VolumeHandle.parse(entry.substring(IN_USE_PREFIX.length())));
     }
 
     private static Optional<Instant> lostSince(Node node) {

@@ -3,8 +3,9 @@ package io.keelson.operator.claims;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.fabric8.kubernetes.api.model.PersistentVolume;
+import io.keelson.authority.VolumeHandle;
 import io.keelson.crds.Volume;
-import io.keelson.kube.objects.Handle;
+import io.keelson.kube.objects.Handles;
 import io.keelson.operator.Manifests;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -35,6 +36,6 @@ class ReclaimerTest {
     void aHandleWithAnIdMeansNoLaterVolumeOfThatName(String handle, boolean means) {
         var volume = Manifests.read(Volume.class, "metadata: {name: demo}\nstatus: {authority: {volumeId: id}}");
 
-        assertThat(Handle.parse(handle).means(volume)).isEqualTo(means);
+        assertThat(Handles.means(VolumeHandle.parse(handle), volume)).isEqualTo(means);
     }
 }
