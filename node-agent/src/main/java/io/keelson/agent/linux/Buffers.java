@@ -4,7 +4,9 @@ import io.keelson.engine.host.Pages;
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.ByteBufAllocator;
 import io.netty.buffer.PooledByteBufAllocator;
+import io.netty.util.internal.OutOfDirectMemoryError;
 import java.util.ArrayList;
+import java.util.List;
 
 /// The process's pool of direct buffers.
 public final class Buffers {
@@ -44,6 +46,16 @@ public final class Buffers {
     /// takes them as buffers, largest first.
     static void shrink() {
         var taken = new ArrayList<ByteBuf>();
+        try {
+            takeFreeParts(taken);
+        } catch (OutOfDirectMemoryError _) {
+            // The search has left the first chunk, and the cap allows no other. What it has found is given back.
+        } finally {
+            taken.forEach(ByteBuf::release);
+        }
+    }
+
+    private static void takeFreeParts(List<ByteBuf> taken) {
         for (int size = CHUNK_BYTES / 2; size >= 2 * HUGE_PAGE_BYTES; ) {
             taken.add(POOL.directBuffer(size));
             long address = address(taken.getLast());
@@ -56,7 +68,6 @@ public final class Buffers {
         }
         // The search may have opened another chunk, which the pool frees only if it was once well used.
         POOL.directBuffer(CHUNK_BYTES / 2).release();
-        taken.forEach(ByteBuf::release);
     }
 
     /// Covers the huge pages that lie wholly in the range. It is only advice, and may be refused.

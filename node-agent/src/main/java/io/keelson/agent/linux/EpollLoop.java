@@ -156,7 +156,7 @@ public final class EpollLoop implements Loop, Executor, AutoCloseable {
         private final Polling polling = new Polling();
         private final IdleDetector idleDetector = new IdleDetector(() -> {
             if (!isShortOfMemory()) {
-                Buffers.shrink();
+                runGuarded(Buffers::shrink);
             }
         });
         private int readySockets;

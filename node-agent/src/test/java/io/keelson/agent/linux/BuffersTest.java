@@ -1,8 +1,10 @@
 package io.keelson.agent.linux;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.netty.buffer.ByteBuf;
+import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
@@ -29,5 +31,29 @@ class BuffersTest {
                 kept.stream().map(buffer -> buffer.bytesBefore((byte) 0)).toList();
         kept.forEach(ByteBuf::release);
         assertThat(firstZeros).containsOnly(-1);
+    }
+
+    @Test
+    void shrinkingNeedsNoRoomForASecondChunk() throws Exception {
+        Process java = new ProcessBuilder(
+                        Path.of(System.getProperty("java.home"), "bin", "java").toString(),
+                        "-XX:MaxDirectMemorySize=100m",
+                        "--enable-native-access=ALL-UNNAMED",
+                        "-cp",
+                        System.getProperty("java.class.path"),
+                        ShrinkAndAllocate.class.getName())
+                .redirectErrorStream(true)
+                .start();
+
+        String output = new String(java.getInputStream().readAllBytes(), UTF_8);
+
+        assertThat(java.waitFor()).as(output).isZero();
+    }
+
+    static final class ShrinkAndAllocate {
+        public static void main(String[] arguments) {
+            Buffers.shrink();
+            Buffers.POOL.directBuffer(32 << 20).release();
+        }
     }
 }
