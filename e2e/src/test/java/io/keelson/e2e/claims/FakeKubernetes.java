@@ -106,7 +106,11 @@ public final class FakeKubernetes {
         mergeStatus(persistentVolume(persistentVolume), "{phase: Released}");
     }
 
+    /// Makes the Node if need be, since the operator deletes an attachment whose Node is gone.
     public String attach(String persistentVolume, String node) {
+        if (node(node) == null) {
+            node(node, "{}");
+        }
         String name = persistentVolume + "-" + node;
         apply("""
                 {apiVersion: storage.k8s.io/v1, kind: VolumeAttachment, metadata: {name: %s},
