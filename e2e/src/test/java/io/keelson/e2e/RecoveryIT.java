@@ -12,6 +12,7 @@ import io.keelson.devtools.system.Daemon;
 import io.keelson.e2e.support.CheckedWriter;
 import io.keelson.e2e.support.ClusterTest;
 import java.util.List;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 /// A replica that was away comes back by itself, at a cost near what changed.
@@ -78,6 +79,7 @@ class RecoveryIT extends ClusterTest {
     }
 
     @Test
+    @Tag("long")
     void aDeltaSendsLittleMoreThanWhatChanged() {
         assertThat(largeVolume().deltaOverChanged()).isBetween(1.0, RecoveryCost.DELTA_LIMIT);
     }

@@ -46,6 +46,7 @@ class VerifyIT extends ClusterTest {
     }
 
     @Test
+    @Tag("long")
     void severalAtOnceUnderLoadEachGetAnAnswer() {
         Volume volume = remoteVolume();
         CheckedWriter writer = writeTo(volume);

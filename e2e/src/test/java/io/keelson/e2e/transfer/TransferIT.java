@@ -18,6 +18,7 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Arrays;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 class TransferIT extends TransferTestBase {
@@ -118,6 +119,7 @@ class TransferIT extends TransferTestBase {
     }
 
     @Test
+    @Tag("long")
     void refusalsChangeNothing() throws IOException {
         Path image = ext4();
         Path qcow = directory.resolve("it's.qcow2");
