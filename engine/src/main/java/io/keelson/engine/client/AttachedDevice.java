@@ -16,20 +16,9 @@ import java.util.List;
 import java.util.Objects;
 
 /// Cuts requests of any offset and length into the pieces that a primary takes.
-public final class AttachedDevice implements BlockDevice {
+public record AttachedDevice(Attachment attachment, Loop loop, Geometry geometry, NodeCounters counters)
+        implements BlockDevice {
     private static final int MAX_BLOCKS_WITHOUT_DATA = 1 << 30;
-
-    private final Attachment attachment;
-    private final Loop loop;
-    private final Geometry geometry;
-    private final NodeCounters counters;
-
-    public AttachedDevice(Attachment attachment, Loop loop, Geometry geometry, NodeCounters counters) {
-        this.attachment = attachment;
-        this.loop = loop;
-        this.geometry = geometry;
-        this.counters = counters;
-    }
 
     @Override
     public String volumeName() {

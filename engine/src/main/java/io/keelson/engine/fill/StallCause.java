@@ -7,7 +7,7 @@ import org.jspecify.annotations.Nullable;
 /// Why the filling of a volume gets nowhere, once that has lasted long enough to tell a person.
 final class StallCause {
     /// A new volume's first requests often come before its links or its grant.
-    private static final Duration PATIENCE = Duration.ofSeconds(3);
+    private static final Duration GRACE_PERIOD = Duration.ofSeconds(3);
 
     /// Each source may fail in its own words, and each change of the cause is a write to the API server.
     private static final Duration UPDATE_DELAY = Duration.ofMinutes(1);
@@ -20,7 +20,7 @@ final class StallCause {
     StallCause(Loop loop, Runnable onChange) {
         this.loop = loop;
         this.onChange = onChange;
-        this.dueNanos = loop.nowNanos() + PATIENCE.toNanos();
+        this.dueNanos = loop.nowNanos() + GRACE_PERIOD.toNanos();
     }
 
     @Nullable
@@ -40,7 +40,7 @@ final class StallCause {
     }
 
     void progressed() {
-        dueNanos = loop.nowNanos() + PATIENCE.toNanos();
+        dueNanos = loop.nowNanos() + GRACE_PERIOD.toNanos();
         if (cause != null) {
             cause = null;
             loop.soon(onChange);

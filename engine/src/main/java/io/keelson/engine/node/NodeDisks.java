@@ -23,7 +23,7 @@ import org.jspecify.annotations.Nullable;
 ///
 /// A disk is lost only when every directory is known to belong to some other disk. Until then it may come back.
 public final class NodeDisks {
-    private static final Duration START_PATIENCE = Duration.ofSeconds(3);
+    private static final Duration START_TIMEOUT = Duration.ofSeconds(3);
     private static final NodeDisk.Trouble LOST =
             new NodeDisk.Trouble(StoreState.LOST, "the disk that held the store is no longer on this node");
     private static final NodeDisk.Trouble UNREAD =
@@ -33,10 +33,10 @@ public final class NodeDisks {
     private final StoreSettings settings;
     private final Map<String, Directory> directories = new TreeMap<>();
     private final Map<String, NodeDisk> known = new TreeMap<>();
-    private final Alarm patience;
+    private final Alarm startDeadline;
     private Consumer<List<Found>> onFound = _ -> {};
 
-    /// Gathers what the disks hold, until each has answered or the patience has run out.
+    /// Gathers what the disks hold, until each has answered or the time is up.
     private @Nullable List<Found> starting = new ArrayList<>();
 
     record Found(String replica, NodeDisk disk, Authority authority) {}
@@ -51,7 +51,7 @@ public final class NodeDisks {
     NodeDisks(Loop loop, List<String> names, StoreSettings settings) {
         this.loop = loop;
         this.settings = settings;
-        this.patience = new Alarm(loop, this::finishStarting);
+        this.startDeadline = new Alarm(loop, this::finishStarting);
         names.forEach(name -> directories.put(name, new Directory(null, null, UNREAD)));
     }
 
@@ -98,7 +98,7 @@ public final class NodeDisks {
         }
         return new Status(
                 entry.trouble == null || entry.trouble.equals(UNREAD) ? null : entry.trouble.detail(),
-                stores.filter(open -> open.loop().isHung()).isPresent(),
+                stores.filter(open -> open.scheduler().isHung()).isPresent(),
                 stores.filter(open -> open.room().isFull()).isPresent(),
                 entry.id == null ? NodeDisk.Usage.NONE : byId(entry.id).usage());
     }
@@ -107,7 +107,7 @@ public final class NodeDisks {
     ///     in time, and then for each that comes later
     void start(Consumer<List<Found>> listener) {
         onFound = listener;
-        patience.set(START_PATIENCE);
+        startDeadline.set(START_TIMEOUT);
     }
 
     NodeDisk byId(String id) {
@@ -127,7 +127,7 @@ public final class NodeDisks {
     }
 
     void stop() {
-        patience.cancel();
+        startDeadline.cancel();
         directories.values().stream()
                 .flatMap(directory -> Optional.ofNullable(directory.disk).stream())
                 .forEach(OpenDisk::stop);
@@ -175,7 +175,7 @@ public final class NodeDisks {
     private void finishStarting() {
         List<Found> found = starting;
         starting = null;
-        patience.cancel();
+        startDeadline.cancel();
         if (found != null) {
             onFound.accept(latestFirst(found));
         }

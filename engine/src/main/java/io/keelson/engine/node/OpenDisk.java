@@ -37,7 +37,7 @@ final class OpenDisk {
     /// Finds the stores whose authority can be read, and tries until it has. Any other store is opened once the API
     /// server names it.
     void read(NodeDisk disk, Consumer<List<NodeDisks.Found>> done, Consumer<String> failed) {
-        stores.loop()
+        stores.scheduler()
                 .offload(
                         () -> stores.start().stream()
                                 .flatMap(superblock -> identify(disk, superblock).stream())
@@ -49,7 +49,7 @@ final class OpenDisk {
                         },
                         failure -> {
                             if (!stopped) {
-                                retry = stores.loop().after(READ_AGAIN, () -> read(disk, done, failed));
+                                retry = stores.scheduler().loop().after(READ_AGAIN, () -> read(disk, done, failed));
                                 failed.accept("the disk cannot be read: " + failure.getMessage());
                             }
                         });
@@ -64,8 +64,8 @@ final class OpenDisk {
     /// Call it once the disk's stores have been told to close.
     void release() {
         stop();
-        stores.loop().after(LOOK_AGAIN, () -> {
-            if (stores.loop().isIdle()) {
+        stores.scheduler().loop().after(LOOK_AGAIN, () -> {
+            if (stores.scheduler().isIdle()) {
                 released.run();
             } else {
                 release();

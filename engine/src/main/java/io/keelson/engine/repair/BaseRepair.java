@@ -99,7 +99,7 @@ final class BaseRepair {
         });
         if (filled != marked) {
             // The learner's later views start from this one, and so inherit the mark.
-            store.repair().views().forEach(each -> repairs.owe(new Repairs.Place(each, place.region())));
+            store.repair().views().forEach(each -> repairs.postpone(new Repairs.Place(each, place.region())));
         }
     }
 

@@ -39,11 +39,11 @@ final class RepairRequests {
     private long lastId;
     private boolean stopped;
 
-    RepairRequests(String self, ReplicatedLog log, Store store, Pacing pacing, RepairResponder own) {
+    RepairRequests(String self, ReplicatedLog log, RepairResponder own) {
         this.self = self;
         this.log = log;
-        this.store = store;
-        this.pacing = pacing;
+        this.store = own.store();
+        this.pacing = own.pacing();
         this.own = own;
     }
 
@@ -80,11 +80,11 @@ final class RepairRequests {
     }
 
     /// Asks those of `replicas` that are in reach. `done` gets what they have said once all have answered or gone, or
-    /// after `patience`. A slow replica is not waited for long once the answers are `enough`.
+    /// after `timeout`. A slow replica is not waited for long once the answers are `enough`.
     void ask(
             Collection<String> replicas,
             Function<String, RepairStep> step,
-            Duration patience,
+            Duration timeout,
             Predicate<Map<String, RepairResult>> enough,
             Consumer<Map<String, RepairResult>> done) {
         if (stopped) {
@@ -93,7 +93,7 @@ final class RepairRequests {
         List<String> asked = inReach().stream().filter(replicas::contains).toList();
         var poll = new Poll(++lastId, asked, enough, done);
         open.put(poll.id, poll);
-        poll.deadline.set(asked.isEmpty() ? Duration.ZERO : patience);
+        poll.deadline.set(asked.isEmpty() ? Duration.ZERO : timeout);
         poll.grace.set(pacing.settings().absentDelay());
         asked.forEach(replica -> send(replica, poll.id, step.apply(replica)));
     }

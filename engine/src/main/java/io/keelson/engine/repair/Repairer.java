@@ -24,17 +24,11 @@ public final class Repairer implements ReplicatedLog.Listener, Redundancy {
     private boolean ended;
 
     /// @param own answers for the primary's own store
-    public Repairer(
-            String replica,
-            ReplicatedLog log,
-            Store store,
-            Pacing pacing,
-            RepairResponder own,
-            Consumer<RotFinding> onFinding) {
-        this.store = store;
-        this.pacing = pacing;
-        this.onFinding = onFinding;
-        this.requests = new RepairRequests(replica, log, store, pacing, own);
+    public Repairer(String replica, ReplicatedLog log, RepairResponder own) {
+        this.store = own.store();
+        this.pacing = own.pacing();
+        this.onFinding = own.onFinding();
+        this.requests = new RepairRequests(replica, log, own);
         this.repairs = new Repairs(store, requests, pacing.settings(), onFinding);
     }
 

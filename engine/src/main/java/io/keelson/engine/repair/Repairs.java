@@ -31,13 +31,13 @@ final class Repairs {
     private final Store store;
     private final RepairRequests requests;
     private final Consumer<RotFinding> onFinding;
-    private final Duration patience;
+    private final Duration timeout;
     /// Who waits for each repair, running or not.
     private final Map<Place, List<Consumer<Result>>> wanted = new HashMap<>();
 
     private final Deque<Place> queue = new ArrayDeque<>();
     /// To be looked at again when a replica comes into sync: it may bring a good copy, or need one.
-    private final Set<Place> owed = new LinkedHashSet<>();
+    private final Set<Place> postponed = new LinkedHashSet<>();
 
     private final Map<Place, Long> reportedLost = new HashMap<>();
     private List<String> inSync = List.of();
@@ -58,7 +58,7 @@ final class Repairs {
         this.requests = requests;
         this.onFinding = onFinding;
         // A rebuild may wait for a repair, and must not run into its own deadline.
-        this.patience = settings.sessionDeadline().dividedBy(3);
+        this.timeout = settings.sessionDeadline().dividedBy(3);
     }
 
     /// Makes one attempt, with the replicas that are in reach.
@@ -70,9 +70,9 @@ final class Repairs {
         startNext();
     }
 
-    void owe(Place place) {
-        if (owed.size() < MAX_REMEMBERED && store.repair().views().contains(place.view)) {
-            owed.add(place);
+    void postpone(Place place) {
+        if (postponed.size() < MAX_REMEMBERED && store.repair().views().contains(place.view)) {
+            postponed.add(place);
         }
     }
 
@@ -80,8 +80,8 @@ final class Repairs {
         List<String> before = inSync;
         inSync = requests.inSync();
         if (!before.containsAll(inSync)) {
-            List<Place> due = List.copyOf(owed);
-            owed.clear();
+            List<Place> due = List.copyOf(postponed);
+            postponed.clear();
             due.forEach(place -> repair(place, _ -> {}));
         }
     }
@@ -116,7 +116,7 @@ final class Repairs {
 
         void fetch() {
             var fetch = new RepairStep.Fetch(requests.committed(), place.view, place.region);
-            requests.ask(requests.members(), _ -> fetch, patience, this::suffice, answers -> mend(copies(answers)));
+            requests.ask(requests.members(), _ -> fetch, timeout, this::suffice, answers -> mend(copies(answers)));
         }
 
         private long changed() {
@@ -143,7 +143,7 @@ final class Repairs {
             requests.ask(
                     damaged,
                     replica -> new RepairStep.Mend(asOf, place.view, good.only(copies.damagedIn(replica))),
-                    patience,
+                    timeout,
                     answers -> answers.containsKey(requests.self()),
                     answers -> finish(copies, good, answers.values(), answers.size() == damaged.size()));
         }
@@ -167,7 +167,7 @@ final class Repairs {
                 reportLost(place, missing);
             }
             if (!result.settled) {
-                owe(place);
+                postpone(place);
             }
             running--;
             requireNonNull(wanted.remove(place)).forEach(waiter -> waiter.accept(result));

@@ -12,11 +12,11 @@ import java.time.Duration;
 final class ReopenBackoff {
     private static final Duration FIRST_WAIT = Duration.ofSeconds(5);
     private static final int MAX_DOUBLINGS = 5;
-    private static final Duration FORGIVEN_AFTER = Duration.ofHours(1);
+    private static final Duration RESET_AFTER = Duration.ofHours(1);
 
     private final Loop loop;
     private final Alarm alarm;
-    private int relapses;
+    private int doublings;
     private long failedNanos;
 
     ReopenBackoff(Loop loop, Runnable reopen) {
@@ -29,12 +29,12 @@ final class ReopenBackoff {
             alarm.set(FIRST_WAIT);
             return;
         }
-        if (loop.nowNanos() - failedNanos > FORGIVEN_AFTER.toNanos()) {
-            relapses = 0;
+        if (loop.nowNanos() - failedNanos > RESET_AFTER.toNanos()) {
+            doublings = 0;
         }
         failedNanos = loop.nowNanos();
-        alarm.set(FIRST_WAIT.multipliedBy(1L << relapses));
-        relapses = Math.min(relapses + 1, MAX_DOUBLINGS);
+        alarm.set(FIRST_WAIT.multipliedBy(1L << doublings));
+        doublings = Math.min(doublings + 1, MAX_DOUBLINGS);
     }
 
     void cancel() {

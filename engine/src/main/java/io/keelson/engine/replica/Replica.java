@@ -54,6 +54,7 @@ public final class Replica implements NodeDisk.Tenant {
         /// Called only when the report differs from the last.
         void replicaChanged(ReplicaReport report);
 
+        /// Called at each change of phase, and at most once a second between them.
         void sessionChanged(SessionReport report);
 
         void rotFound(RotFinding finding);

@@ -12,6 +12,7 @@ import io.keelson.engine.repair.RepairResponder;
 import io.keelson.engine.repair.Repairer;
 import io.keelson.engine.repair.RotFinding;
 import io.keelson.engine.repair.ScrubPacer;
+import io.keelson.engine.resync.Session;
 import io.keelson.engine.resync.SessionReport;
 import io.keelson.engine.resync.Sessions;
 import io.keelson.engine.store.Store;
@@ -55,7 +56,7 @@ public final class RoleFactory {
     Leader lead(String replica, Authority authority, Store store, Runnable onChange) {
         LogDriver log = LogDriver.create(replica, authority, store, outbox, pacing, onChange);
         Channel self = Channel.to(outbox, node, authority, replica, authority.epoch());
-        var repairer = new Repairer(replica, log, store, pacing, responder(store), onRot);
+        var repairer = new Repairer(replica, log, responder(store));
         var clients = new ClientPort(log, store, pacing, repairer);
         var snapshots = new SnapshotKeeper(
                 log,
@@ -66,7 +67,7 @@ public final class RoleFactory {
                         : new Restore(log, store, self, pacing, restores, onChange),
                 onChange);
         List.of(clients, snapshots, repairer).forEach(log::subscribe);
-        log.start(new Sessions(store, pacing, rebuildsOut, repairer, onSession));
+        log.start(new Sessions(new Session.Setup(store, pacing, repairer, onSession), rebuildsOut));
         return new Leader(store, outbox, log, clients, snapshots, repairer);
     }
 

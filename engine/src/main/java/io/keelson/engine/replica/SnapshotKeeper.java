@@ -73,7 +73,7 @@ final class SnapshotKeeper implements ReplicatedLog.Listener {
     public void authorityChanged() {
         active = !log.authority().lineage().equals(Lineage.NONE);
         if (active && !inRound) {
-            obey();
+            reconcile();
         }
         committed();
     }
@@ -105,11 +105,11 @@ final class SnapshotKeeper implements ReplicatedLog.Listener {
 
     private void endRound() {
         inRound = false;
-        obey();
+        reconcile();
         measure();
     }
 
-    private void obey() {
+    private void reconcile() {
         Lineage lineage = log.authority().lineage();
         if (lineage.filling().isPresent()) {
             fill = fill != null ? fill : fills.apply(lineage.filling().get());

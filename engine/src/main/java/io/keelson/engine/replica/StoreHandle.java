@@ -105,7 +105,7 @@ final class StoreHandle {
         turns.add(() -> disk.stores()
                 .filter(_ -> call == latestCall)
                 .ifPresentOrElse(
-                        stores -> stores.loop()
+                        stores -> stores.scheduler()
                                 .offload(
                                         work.apply(stores),
                                         done.andThen(_ -> turns.next()),

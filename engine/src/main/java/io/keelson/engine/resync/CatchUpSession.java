@@ -3,6 +3,7 @@ package io.keelson.engine.resync;
 import static io.keelson.engine.block.Blocks.BLOCK_BYTES;
 
 import io.keelson.authority.Position;
+import io.keelson.engine.wire.Channel;
 import io.keelson.engine.wire.Contract;
 import io.keelson.engine.wire.Records;
 
@@ -11,8 +12,8 @@ import io.keelson.engine.wire.Records;
 public final class CatchUpSession extends Session {
     private long recordsSent;
 
-    CatchUpSession(Setup setup, Position pin) {
-        super(setup);
+    CatchUpSession(Setup setup, long id, Channel channel, Listener listener, Position pin) {
+        super(setup, id, channel, listener);
         offer(pin, store.log().head().lsn(), null);
     }
 

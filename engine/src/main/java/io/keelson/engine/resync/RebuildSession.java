@@ -11,6 +11,7 @@ import io.keelson.engine.block.WalRecord;
 import io.keelson.engine.flow.JobQueue;
 import io.keelson.engine.host.Alarm;
 import io.keelson.engine.store.rebuild.BaseSource;
+import io.keelson.engine.wire.Channel;
 import io.keelson.engine.wire.Contract;
 import io.keelson.engine.wire.Message;
 import java.time.Duration;
@@ -26,7 +27,7 @@ public final class RebuildSession extends Session {
     private static final int REST_FACTOR = 4;
 
     private static final Duration MAX_REST = Duration.ofMillis(200);
-    private static final int MOST_PATIENT_SESSIONS = 3;
+    private static final int MAX_YIELDING_SESSIONS = 3;
 
     private final JobQueue.Ticket ticket;
     private final Alarm rest;
@@ -47,8 +48,8 @@ public final class RebuildSession extends Session {
     /// @param superseded how often snapshots have superseded this rebuild so far
     public record Learner(RebuildProgress trusted, long newestKept, Position highest, int superseded) {}
 
-    RebuildSession(Setup setup, Learner learner, JobQueue rebuilds) {
-        super(setup);
+    RebuildSession(Setup setup, long id, Channel channel, Listener listener, Learner learner, JobQueue rebuilds) {
+        super(setup, id, channel, listener);
         this.learner = learner;
         this.rest = new Alarm(pacing.loop(), this::pump);
         this.ticket = rebuilds.join(redundancy::copiesInSync, this::freeze);
@@ -149,7 +150,7 @@ public final class RebuildSession extends Session {
 
     /// A rebuild that snapshots keep holding back would never overtake the clients if it yielded to them.
     private boolean yields() {
-        return learner.superseded < MOST_PATIENT_SESSIONS && pacing.hasActiveClients();
+        return learner.superseded < MAX_YIELDING_SESSIONS && pacing.hasActiveClients();
     }
 
     private void repairAndSend(BaseBatch batch) {

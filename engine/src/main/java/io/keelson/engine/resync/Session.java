@@ -6,7 +6,9 @@ import io.keelson.authority.Position;
 import io.keelson.engine.block.WalRecord;
 import io.keelson.engine.flow.Pacing;
 import io.keelson.engine.flow.ProgressWatch;
+import io.keelson.engine.flow.ReplicationSettings;
 import io.keelson.engine.store.Store;
+import io.keelson.engine.store.StoreLog;
 import io.keelson.engine.wire.Channel;
 import io.keelson.engine.wire.Contract;
 import io.keelson.engine.wire.Message;
@@ -48,23 +50,17 @@ public abstract sealed class Session permits CatchUpSession, RebuildSession {
         void pinMoved(long lsn);
     }
 
-    record Setup(
-            long id,
-            Channel channel,
-            Store store,
-            Pacing pacing,
-            Redundancy redundancy,
-            Consumer<SessionReport> onReport,
-            Listener listener) {}
+    /// What all sessions of one primary share.
+    public record Setup(Store store, Pacing pacing, Redundancy redundancy, Consumer<SessionReport> onReport) {}
 
-    Session(Setup setup) {
-        this.id = setup.id;
-        this.channel = setup.channel;
+    Session(Setup setup, long id, Channel channel, Listener listener) {
+        this.id = id;
+        this.channel = channel;
         this.store = setup.store;
         this.pacing = setup.pacing;
         this.redundancy = setup.redundancy;
         this.onReport = setup.onReport;
-        this.listener = setup.listener;
+        this.listener = listener;
         this.deadline = new ProgressWatch(pacing, listener::sessionFailed);
     }
 
@@ -152,26 +148,24 @@ public abstract sealed class Session permits CatchUpSession, RebuildSession {
         if (contract == null || lastAck == null) {
             return;
         }
+        ReplicationSettings settings = pacing.settings();
+        StoreLog log = store.log();
         while (!ended
                 && !reading
-                && framesInFlight < pacing.settings().sessionWindowFrames()
-                && !pacing.mustShed((long) framesInFlight * pacing.settings().frameBytes())
+                && framesInFlight < settings.sessionWindowFrames()
+                && !pacing.mustShed((long) framesInFlight * settings.frameBytes())
                 && sentLsn < laneEndLsn(contract)) {
-            if (sentLsn < store.log().retainedAfterLsn()) {
+            if (sentLsn < log.retainedAfterLsn()) {
                 listener.sessionFailed("the replica was too slow, and the WAL that it needs is no longer kept");
-            } else if (sentLsn >= store.log().appliedLsn()) {
-                send(store.log()
-                        .recentRecords(
-                                sentLsn, laneEndLsn(contract), pacing.settings().frameBytes()));
+            } else if (sentLsn >= log.appliedLsn()) {
+                send(log.recentRecords(sentLsn, laneEndLsn(contract), settings.frameBytes()));
             } else {
                 reading = true;
-                store.log()
-                        .readRecords(
-                                sentLsn, laneEndLsn(contract), pacing.settings().frameBytes(), list -> {
-                                    reading = false;
-                                    send(list);
-                                    pump();
-                                });
+                log.readRecords(sentLsn, laneEndLsn(contract), settings.frameBytes(), list -> {
+                    reading = false;
+                    send(list);
+                    pump();
+                });
             }
         }
         if (!ended) {
@@ -247,7 +241,7 @@ public abstract sealed class Session permits CatchUpSession, RebuildSession {
                 channel.replica(),
                 channel.epoch(),
                 id,
-                rebuild == null ? SessionReport.Kind.CATCH_UP : SessionReport.Kind.REBUILD,
+                contract.kind(),
                 rebuild == null ? null : SessionReport.BaseKind.of(rebuild),
                 contract.base().lsn(),
                 contract.targetLsn(),

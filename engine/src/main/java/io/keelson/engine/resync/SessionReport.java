@@ -19,7 +19,7 @@ public record SessionReport(
         String replica,
         long epoch,
         long session,
-        Kind kind,
+        Contract.Kind kind,
         @Nullable BaseKind baseKind,
         long baseLsn,
         long targetLsn,
@@ -31,11 +31,6 @@ public record SessionReport(
         long bytesTotal,
         long achievedLsn,
         String detail) {
-
-    public enum Kind {
-        CATCH_UP,
-        REBUILD
-    }
 
     public enum BaseKind {
         FULL_COPY,

@@ -41,7 +41,7 @@ public final class DiskStores {
     private static final Logger LOG = LoggerFactory.getLogger(DiskStores.class);
 
     private final Disk disk;
-    private final DiskScheduler loop;
+    private final DiskScheduler scheduler;
     private final ReserveFile reserveFile;
     private final FreeSpace room;
     private final ByteBufAllocator allocator;
@@ -52,18 +52,18 @@ public final class DiskStores {
 
     /// @param onChange hears when the disk hangs, answers, fills up or finds room
     public DiskStores(Disk disk, Loop loop, StoreSettings settings, Runnable onChange) {
-        this.loop = new DiskScheduler(loop, disk, onChange);
+        this.scheduler = new DiskScheduler(loop, disk, onChange);
         this.reserveFile = new ReserveFile(disk);
-        this.room = new FreeSpace(this.loop, disk, reserveFile, onChange);
-        this.disk = new GuardedDisk(disk, reserveFile, this.loop);
+        this.room = new FreeSpace(scheduler, disk, reserveFile, onChange);
+        this.disk = new GuardedDisk(disk, reserveFile, scheduler);
         this.allocator = loop.allocator();
         this.settings = settings;
         this.pool = new SegmentPool(this.disk, room, settings);
     }
 
     /// For all work on this disk.
-    public DiskScheduler loop() {
-        return loop;
+    public DiskScheduler scheduler() {
+        return scheduler;
     }
 
     public FreeSpace room() {
@@ -125,7 +125,7 @@ public final class DiskStores {
     public Store open(StoreName name, @Nullable String storeId) throws IOException {
         StoreDirectory directory = existing(name.volumeId(), name.replica());
         return new Store(
-                loop,
+                scheduler,
                 settings,
                 pool,
                 room,
@@ -150,19 +150,19 @@ public final class DiskStores {
         if (!exists(volumeId, replica)) {
             return false;
         }
-        String doomed = TRASH + "/" + directoryName(volumeId, replica);
+        String trashed = TRASH + "/" + directoryName(volumeId, replica);
         try (Closeable _ = new StoreDirectory(disk, path(volumeId, replica)).lock()) {
-            disk.delete(doomed);
-            move(path(volumeId, replica), doomed);
+            disk.delete(trashed);
+            move(path(volumeId, replica), trashed);
         }
-        disk.delete(doomed);
+        disk.delete(trashed);
         return true;
     }
 
-    /// Records an authority in a store that nobody has open. Returns whether there is one.
-    public boolean keepAuthority(String volumeId, String replica, String authority) throws IOException {
+    /// Records an authority in a store that nobody has open, if there is one.
+    public void keepAuthority(String volumeId, String replica, String authority) throws IOException {
         if (!exists(volumeId, replica)) {
-            return false;
+            return;
         }
         var directory = new StoreDirectory(disk, path(volumeId, replica));
         try (Closeable _ = directory.lock()) {
@@ -174,7 +174,6 @@ public final class DiskStores {
                 directory.superblock().write(kept.withAuthority(authority).encode());
             }
         }
-        return true;
     }
 
     /// Does [#destroy] from the loop, one store at a time.
@@ -183,7 +182,7 @@ public final class DiskStores {
             deletions.next();
             done.accept(failure);
         };
-        deletions.add(() -> loop.offload(
+        deletions.add(() -> scheduler.offload(
                 () -> destroy(volumeId, replica),
                 _ -> finish.accept(Optional.empty()),
                 failure -> finish.accept(Optional.of(failure))));

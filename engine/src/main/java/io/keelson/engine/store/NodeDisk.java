@@ -45,7 +45,7 @@ public final class NodeDisk {
     }
 
     public Optional<Trouble> trouble() {
-        return stores != null && stores.loop().isHung() ? Optional.of(HUNG) : Optional.ofNullable(absence);
+        return stores != null && stores.scheduler().isHung() ? Optional.of(HUNG) : Optional.ofNullable(absence);
     }
 
     /// Present while there is no trouble.

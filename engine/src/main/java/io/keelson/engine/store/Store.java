@@ -1,8 +1,8 @@
 package io.keelson.engine.store;
 
 import io.keelson.engine.block.Geometry;
-import io.keelson.engine.host.Loop;
 import io.keelson.engine.host.Turns;
+import io.keelson.engine.store.disk.DiskScheduler;
 import io.keelson.engine.store.disk.FreeSpace;
 import io.keelson.engine.store.disk.StoreSettings;
 import io.keelson.engine.store.disk.StoreWork;
@@ -27,6 +27,7 @@ public final class Store {
     /// The format that this code writes.
     public static final int FORMAT = StoreFormat.CURRENT.marker();
 
+    private final DiskScheduler scheduler;
     private final StoreWork work;
     private final StoreDirectory directory;
     private final Closeable lock;
@@ -49,8 +50,15 @@ public final class Store {
         void failed(IOException cause);
     }
 
-    Store(Loop loop, StoreSettings settings, SegmentPool pool, FreeSpace space, Turns reservations, Recovered found) {
-        this.work = new StoreWork(loop);
+    Store(
+            DiskScheduler scheduler,
+            StoreSettings settings,
+            SegmentPool pool,
+            FreeSpace space,
+            Turns reservations,
+            Recovered found) {
+        this.scheduler = scheduler;
+        this.work = new StoreWork(scheduler);
         this.directory = found.directory();
         this.lock = found.lock();
         this.space = space;
@@ -128,7 +136,7 @@ public final class Store {
                         () -> directory.disk().create(directory.closedCleanly()).close());
             }
             files.add(lock);
-            work.loop().offload(() -> StoreDirectory.closeAll(files), _ -> closed.run(), _ -> closed.run());
+            scheduler.offload(() -> StoreDirectory.closeAll(files), _ -> closed.run(), _ -> closed.run());
         });
     }
 }

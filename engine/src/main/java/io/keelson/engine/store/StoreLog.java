@@ -125,8 +125,10 @@ public final class StoreLog {
         wal.noteHeldByAll(wal.segments().heldByAll(points));
     }
 
-    /// As [#readRecords], from memory: `afterLsn` is [#appliedLsn] or later. The records are lent for this turn of the
-    /// loop.
+    /// At least one record after `afterLsn`, none after `lastLsn`, and about `maxBytes`. They are lent for this turn of
+    /// the loop.
+    ///
+    /// @param afterLsn [#appliedLsn] or later
     public List<WalRecord> recentRecords(long afterLsn, long lastLsn, int maxBytes) {
         if (afterLsn < appliedLsn()) {
             throw new IllegalArgumentException("record " + (afterLsn + 1) + " is no longer in memory");
@@ -134,17 +136,9 @@ public final class StoreLog {
         return new RecordRead(afterLsn, lastLsn, maxBytes).from(wal.recent());
     }
 
-    /// Reads at least one record after `afterLsn`, none after `lastLsn`, and about `maxBytes`. `done` gets none if
-    /// they are damaged: they then count as no longer retained.
+    /// As [#recentRecords], for durable records, from the disk. `done` gets none if they are damaged: they then count
+    /// as no longer retained.
     public void readRecords(long afterLsn, long lastLsn, int maxBytes, Consumer<List<WalRecord>> done) {
-        if (afterLsn >= appliedLsn()) {
-            List<WalRecord> records = recentRecords(afterLsn, lastLsn, maxBytes);
-            records.forEach(record -> record.change().retain());
-            work.soon(
-                    () -> done.accept(records),
-                    () -> records.forEach(record -> record.change().release()));
-            return;
-        }
         new RecordRead(afterLsn, lastLsn, maxBytes)
                 .from(wal.segments().holding(afterLsn + 1), files, work, done, lsn -> {
                     wal.segments().giveUpTo(Math.min(lsn, appliedLsn()));

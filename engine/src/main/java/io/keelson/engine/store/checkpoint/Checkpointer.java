@@ -41,7 +41,7 @@ public final class Checkpointer {
     private static final double WRITE_BACK_SHARE = 0.9;
 
     /// Checkpoints come this many times sooner for writes whose slots are twice the size of one.
-    private static final int SCATTERED_HASTE = 8;
+    private static final int SCATTERED_SPEEDUP = 8;
 
     private static final Duration MAX_PAUSE = Duration.ofMillis(4);
 
@@ -140,7 +140,7 @@ public final class Checkpointer {
     private double backlog() {
         double share = (double) applier.appliedBytes() / (double) settings.checkpointBytes();
         double spread = (double) extent.dirtySpanBytes() / (double) settings.checkpointBytes() - 1;
-        return Math.clamp(spread, share, share * SCATTERED_HASTE);
+        return Math.clamp(spread, share, share * SCATTERED_SPEEDUP);
     }
 
     /// Slows writers as the WAL fills behind a running checkpoint, and stops them only when it is full.

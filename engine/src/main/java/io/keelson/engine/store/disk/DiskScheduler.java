@@ -4,20 +4,19 @@ import io.keelson.engine.host.Alarm;
 import io.keelson.engine.host.Disk;
 import io.keelson.engine.host.DiskFile;
 import io.keelson.engine.host.Loop;
-import io.netty.buffer.ByteBufAllocator;
+import io.keelson.engine.host.Loop.DiskWork;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.function.Consumer;
-import java.util.random.RandomGenerator;
 
-/// The loop as one disk's stores see it. It bounds the threads that the disk can hold, and notices when it hangs.
+/// Runs the offloaded work of one disk. It bounds the threads that the disk can hold, and notices when it hangs.
 ///
 /// Work may be slow because it is large, so slow work accuses nobody: it starts a probe, one small durable write. The
 /// disk hangs if that does not return either. Time is counted in ticks, so a pause of the whole process is no hang.
-public final class DiskScheduler implements Loop {
+public final class DiskScheduler {
     public static final int MAX_THREADS = 64;
 
     private static final String PROBE = "probe";
@@ -49,6 +48,10 @@ public final class DiskScheduler implements Loop {
         this.ticker = new Alarm(loop, this::tick);
     }
 
+    public Loop loop() {
+        return loop;
+    }
+
     public boolean isHung() {
         return probeTicks >= HUNG_TICKS;
     }
@@ -61,7 +64,7 @@ public final class DiskScheduler implements Loop {
         return probeTicks > 0;
     }
 
-    @Override
+    /// As [Loop#offload].
     public <T> void offload(DiskWork<T> work, Consumer<T> done, Consumer<IOException> failed) {
         if (running < MAX_THREADS) {
             start(work, done, failed);
@@ -127,40 +130,5 @@ public final class DiskScheduler implements Loop {
         if (wasHung) {
             onChange.run();
         }
-    }
-
-    @Override
-    public long nowNanos() {
-        return loop.nowNanos();
-    }
-
-    @Override
-    public void soon(Runnable task) {
-        loop.soon(task);
-    }
-
-    @Override
-    public Timer after(Duration delay, Runnable task) {
-        return loop.after(delay, task);
-    }
-
-    @Override
-    public ByteBufAllocator allocator() {
-        return loop.allocator();
-    }
-
-    @Override
-    public long nowMillis() {
-        return loop.nowMillis();
-    }
-
-    @Override
-    public boolean isShortOfMemory() {
-        return loop.isShortOfMemory();
-    }
-
-    @Override
-    public RandomGenerator random() {
-        return loop.random();
     }
 }

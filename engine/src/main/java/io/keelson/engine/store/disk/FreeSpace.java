@@ -2,7 +2,6 @@ package io.keelson.engine.store.disk;
 
 import io.keelson.engine.host.Alarm;
 import io.keelson.engine.host.Disk;
-import io.keelson.engine.host.Loop;
 import java.time.Duration;
 
 /// Whether a disk has room for more data. It counts what the stores take in, and asks the filesystem the more often
@@ -13,7 +12,7 @@ public final class FreeSpace {
     private static final long MAX_UNMEASURED_BYTES = 64L << 20;
     private static final long MAX_OVERDRAFT_BYTES = 128L << 20;
 
-    private final Loop loop;
+    private final DiskScheduler scheduler;
     private final Disk disk;
     private final ReserveFile reserveFile;
     private final Runnable onChange;
@@ -31,12 +30,12 @@ public final class FreeSpace {
     private boolean stopped;
 
     /// @param onChange hears that the disk has become full, pressed, or neither
-    public FreeSpace(Loop loop, Disk disk, ReserveFile reserveFile, Runnable onChange) {
-        this.loop = loop;
+    public FreeSpace(DiskScheduler scheduler, Disk disk, ReserveFile reserveFile, Runnable onChange) {
+        this.scheduler = scheduler;
         this.disk = disk;
         this.reserveFile = reserveFile;
         this.onChange = onChange;
-        this.poll = new Alarm(loop, this::polled);
+        this.poll = new Alarm(scheduler.loop(), this::polled);
     }
 
     public boolean isFull() {
@@ -91,7 +90,7 @@ public final class FreeSpace {
         }
         measuring = true;
         long before = freeBytes;
-        loop.offload(
+        scheduler.offload(
                 () -> {
                     reserveFile.refill(limits.reserveFileBytes());
                     return disk.freeBytes();
@@ -115,7 +114,7 @@ public final class FreeSpace {
             full = nowFull;
             fullPolls = 0;
             freeWhenFilled = freeBytes;
-            loop.soon(onChange);
+            scheduler.loop().soon(onChange);
         }
     }
 

@@ -10,7 +10,7 @@ import java.util.List;
 
 /// A disk as its stores use it. A call that finds no space draws on the [ReserveFile] and is made again, whole. A sync
 /// never is: the kernel may have dropped the data, and would report success.
-public record GuardedDisk(Disk disk, ReserveFile reserveFile, DiskScheduler loop) implements Disk {
+public record GuardedDisk(Disk disk, ReserveFile reserveFile, DiskScheduler scheduler) implements Disk {
     @Override
     public DiskFile open(String path) throws IOException {
         return new GuardedFile(disk.open(path));
@@ -18,12 +18,12 @@ public record GuardedDisk(Disk disk, ReserveFile reserveFile, DiskScheduler loop
 
     @Override
     public DiskFile create(String path) throws IOException {
-        return new GuardedFile(insistOn(() -> disk.create(path)));
+        return new GuardedFile(callWithReserve(() -> disk.create(path)));
     }
 
     @Override
     public void createDirectory(String path) throws IOException {
-        insist(() -> disk.createDirectory(path));
+        runWithReserve(() -> disk.createDirectory(path));
     }
 
     @Override
@@ -33,7 +33,7 @@ public record GuardedDisk(Disk disk, ReserveFile reserveFile, DiskScheduler loop
 
     @Override
     public void rename(String from, String to) throws IOException {
-        insist(() -> disk.rename(from, to));
+        runWithReserve(() -> disk.rename(from, to));
     }
 
     @Override
@@ -66,14 +66,14 @@ public record GuardedDisk(Disk disk, ReserveFile reserveFile, DiskScheduler loop
         return disk.describe(path);
     }
 
-    private void insist(StoreWork.Step call) throws IOException {
-        insistOn(() -> {
+    private void runWithReserve(StoreWork.Step call) throws IOException {
+        callWithReserve(() -> {
             call.run();
             return true;
         });
     }
 
-    private <T> T insistOn(Loop.DiskWork<T> call) throws IOException {
+    private <T> T callWithReserve(Loop.DiskWork<T> call) throws IOException {
         while (true) {
             try {
                 return call.run();
@@ -103,7 +103,7 @@ public record GuardedDisk(Disk disk, ReserveFile reserveFile, DiskScheduler loop
         /// A miss starts a read of the disk, which can block once the device's queue is stuck.
         @Override
         public boolean readCached(long offset, ByteBuffer target) {
-            return !loop.isSuspect() && file.readCached(offset, target);
+            return !scheduler.isSuspect() && file.readCached(offset, target);
         }
 
         @Override
@@ -165,12 +165,12 @@ public record GuardedDisk(Disk disk, ReserveFile reserveFile, DiskScheduler loop
 
         @Override
         public void punch(long offset, long length) throws IOException {
-            insist(() -> file.punch(offset, length));
+            runWithReserve(() -> file.punch(offset, length));
         }
 
         @Override
         public void truncate(long length) throws IOException {
-            insist(() -> file.truncate(length));
+            runWithReserve(() -> file.truncate(length));
         }
 
         @Override

@@ -9,6 +9,7 @@ import org.jspecify.annotations.Nullable;
 /// A store's offloaded work. The first error stops the store for good: a failed sync is never retried, since the
 /// kernel may have dropped the data and would report success.
 public final class StoreWork {
+    private final DiskScheduler scheduler;
     private final Loop loop;
     private Consumer<IOException> onFailure = _ -> {};
     private int pending;
@@ -16,8 +17,9 @@ public final class StoreWork {
     private boolean failed;
     private @Nullable Runnable whenQuiet;
 
-    public StoreWork(Loop loop) {
-        this.loop = loop;
+    public StoreWork(DiskScheduler scheduler) {
+        this.scheduler = scheduler;
+        this.loop = scheduler.loop();
     }
 
     public interface Step {
@@ -53,7 +55,7 @@ public final class StoreWork {
             return;
         }
         pending++;
-        loop.offload(
+        scheduler.offload(
                 work,
                 result -> {
                     if (!stopped) {

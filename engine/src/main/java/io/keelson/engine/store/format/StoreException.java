@@ -21,11 +21,11 @@ public final class StoreException extends IOException {
 
     /// Reads what has passed its checksum, and calls it damage if it makes no sense. Any unchecked exception would
     /// halt the agent, with all its other stores, at every start.
-    public static <T> T ifNonsense(Loop.DiskWork<T> reading) throws IOException {
+    public static <T> T malformedAsDamage(Loop.DiskWork<T> reading) throws IOException {
         try {
             return reading.run();
-        } catch (IllegalArgumentException | IllegalStateException | IndexOutOfBoundsException nonsense) {
-            throw damaged("a file passes its checksum, but makes no sense: " + nonsense);
+        } catch (IllegalArgumentException | IllegalStateException | IndexOutOfBoundsException malformed) {
+            throw damaged("a file passes its checksum, but makes no sense: " + malformed);
         }
     }
 

@@ -49,7 +49,7 @@ public record Superblock(
 
     /// The marker comes first, so that it can be read whatever a later format puts after it.
     public static Superblock decode(ByteBuf in, int newestFormat) throws IOException {
-        return StoreException.ifNonsense(() -> read(in, newestFormat));
+        return StoreException.malformedAsDamage(() -> read(in, newestFormat));
     }
 
     private static Superblock read(ByteBuf in, int newestFormat) throws StoreException {

@@ -41,7 +41,7 @@ record Migrator(StoreDirectory directory, StoreSettings settings, ByteBufAllocat
         Fingerprint before = fingerprint(directory, old);
         StoreDirectory staging = directory.staging(next.format());
         try {
-            StoreException.ifNonsense(() -> stage(rewrite, staging));
+            StoreException.malformedAsDamage(() -> stage(rewrite, staging));
             if (!fingerprint(directory.withStaged(next.format()), next).equals(before)) {
                 throw StoreException.blocked("it would change the content");
             }
@@ -94,7 +94,7 @@ record Migrator(StoreDirectory directory, StoreSettings settings, ByteBufAllocat
 
     private Fingerprint fingerprint(StoreDirectory store, Superblock superblock) throws IOException {
         try (var files = new StoreFiles(settings, allocator)) {
-            return StoreException.ifNonsense(() -> {
+            return StoreException.malformedAsDamage(() -> {
                 Checkpoint checkpoint = Checkpoint.decode(store.checkpoint().read());
                 return Fingerprint.of(new ClosedStore(files, store, superblock, checkpoint), checkpoint);
             });

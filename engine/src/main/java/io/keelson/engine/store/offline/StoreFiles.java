@@ -39,7 +39,7 @@ final class StoreFiles implements Closeable {
     /// Runs `work`, and closes all if it fails.
     <T> T closingOnFailure(Loop.DiskWork<T> work) throws IOException {
         try {
-            return StoreException.ifNonsense(work);
+            return StoreException.malformedAsDamage(work);
         } catch (IOException failure) {
             close();
             throw failure;

@@ -18,7 +18,9 @@ enum StoreMutation implements Mutation {
     TRIM_SETS_NO_BIT(
             engine("BaseSink", "appliedBlocks.add(", "if (change instanceof Change.Write) appliedBlocks.add(")),
     TRIM_MISSING_FROM_THE_RANGES(engine(
-            "ChangeLog", "= change.blockCount();", "= change instanceof Change.Write ? change.blockCount() : 0;")),
+            "ChangeLog",
+            "add(change.blockCount());",
+            "add(change instanceof Change.Write ? change.blockCount() : 0);")),
     HOLES_NOT_SENT(engine("ViewReader", "allocate(cursor, holes,", "allocate(cursor, List.of(),")),
     FLOOR_MOVES_DURING_A_REBUILD(
             engine("BaseSink", "new RebuildProgress(resumed.floor(),", "new RebuildProgress(viewPosition(),")),

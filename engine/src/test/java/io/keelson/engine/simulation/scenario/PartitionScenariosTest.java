@@ -2,10 +2,10 @@ package io.keelson.engine.simulation.scenario;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.keelson.engine.resync.SessionReport;
 import io.keelson.engine.simulation.cluster.Machine;
 import io.keelson.engine.simulation.fake.Latency;
 import io.keelson.engine.simulation.history.Request;
+import io.keelson.engine.wire.Contract;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
@@ -92,7 +92,7 @@ class PartitionScenariosTest {
 
         story.settle();
         assertThat(story.authority().epoch()).isEqualTo(epoch);
-        assertThat(story.sessions).noneMatch(session -> session.kind() != SessionReport.Kind.CATCH_UP);
+        assertThat(story.sessions).noneMatch(session -> session.kind() != Contract.Kind.CATCH_UP);
     }
 
     @Test

@@ -80,9 +80,7 @@ class RecoveryScenariosTest {
         story.settle();
 
         assertThat(story.sessions(FAILED)).extracting(SessionReport::session).containsExactly(first.session());
-        assertThat(story.sessions(COMPLETED))
-                .extracting(SessionReport::kind)
-                .containsExactly(SessionReport.Kind.CATCH_UP);
+        assertThat(story.sessions(COMPLETED)).extracting(SessionReport::kind).containsExactly(Contract.Kind.CATCH_UP);
         assertThat(story.sent(away, Message.Refused.class)).contains(new Message.Refused(Refusal.STALE_SESSION));
     }
 
@@ -140,7 +138,7 @@ class RecoveryScenariosTest {
 
         assertThat(story.sessions(COMPLETED))
                 .extracting(SessionReport::kind)
-                .containsExactly(SessionReport.Kind.CATCH_UP, SessionReport.Kind.REBUILD);
+                .containsExactly(Contract.Kind.CATCH_UP, Contract.Kind.REBUILD);
     }
 
     @Test

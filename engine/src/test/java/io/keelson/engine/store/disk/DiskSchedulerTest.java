@@ -16,7 +16,7 @@ class DiskSchedulerTest {
     private final Scheduler scheduler = new Scheduler(1);
     private final FakeLoop process = new FakeLoop(scheduler, Latency.upTo(Duration.ofMillis(1)));
     private final List<Integer> done = new ArrayList<>();
-    private final DiskScheduler loop = new DiskScheduler(process, new FakeDisk(scheduler).mount(process), () -> {});
+    private final DiskScheduler disk = new DiskScheduler(process, new FakeDisk(scheduler).mount(process), () -> {});
 
     @Test
     void aDiskThatHangsUnderHundredsOfStoresHoldsFewThreadsAndLosesNoWork() {
@@ -24,11 +24,11 @@ class DiskSchedulerTest {
         IntStream.range(0, 500).forEach(this::offload);
 
         scheduler.runFor(Duration.ofSeconds(11));
-        assertThat(loop.isHung()).isTrue();
+        assertThat(disk.isHung()).isTrue();
         assertThat(process.pendingWork()).isEqualTo(DiskScheduler.MAX_THREADS + 1);
 
         scheduler.runFor(Duration.ofSeconds(30));
-        assertThat(loop.isHung()).isFalse();
+        assertThat(disk.isHung()).isFalse();
         assertThat(done).hasSize(500);
         assertThat(scheduler.idle()).isTrue();
     }
@@ -39,11 +39,11 @@ class DiskSchedulerTest {
         offload(1);
         process.hangDisk(Duration.ZERO);
 
-        assertThat(scheduler.runUntil(Duration.ofMinutes(1), loop::isHung)).isFalse();
+        assertThat(scheduler.runUntil(Duration.ofMinutes(1), disk::isHung)).isFalse();
         assertThat(done).containsExactly(1);
     }
 
     private void offload(int number) {
-        loop.offload(() -> number, done::add, _ -> {});
+        disk.offload(() -> number, done::add, _ -> {});
     }
 }
