@@ -1,5 +1,6 @@
 package io.keelson.e2e;
 
+import org.junit.jupiter.api.Tag;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
@@ -72,6 +73,7 @@ class BadInputIT extends ClusterTest {
     }
 
     @Test
+    @Tag("long")
     void aSecondAgentOnOneDirectoryIsRefused() {
         Volume volume = localVolume();
         CheckedWriter writer = writeTo(volume);

@@ -1,5 +1,6 @@
 package io.keelson.e2e;
 
+import org.junit.jupiter.api.Tag;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.keelson.devtools.cluster.Build;
@@ -36,6 +37,7 @@ class DevIT {
     private LocalCluster cluster;
 
     @Test
+    @Tag("long")
     void aClusterComesUpFromAFreshTreeResumesAndGoesAway() throws IOException {
         tree = Folders.create(directory.resolve("fresh tree"));
         Command.of(

@@ -59,6 +59,7 @@ class DisksIT extends ClusterTest {
     }
 
     @Test
+    @Tag("long")
     void withAllDisksAtTheirReserveWritesWaitUntilATrimMakesRoom() throws IOException {
         mountOn(Home.NODES, "ext4");
         Volume volume = Volume.attachedLocally(api(), newName(), (long) LARGE_MEBIBYTES * MEBIBYTE);

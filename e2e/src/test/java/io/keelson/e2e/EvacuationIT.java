@@ -25,6 +25,7 @@ import org.junit.jupiter.api.io.TempDir;
 /// Nodes and disks are closed, evacuated, cordoned, added and deleted.
 class EvacuationIT extends ClusterTest {
     @Test
+    @Tag("long")
     void everyReplicaLeavesUnderLoadAndTheNodeStaysClosed() {
         Volume volume = localVolume();
         Replica old = volume.primary();
@@ -65,6 +66,7 @@ class EvacuationIT extends ClusterTest {
     }
 
     @Test
+    @Tag("long")
     void itSaysWhyItCannotAndChangesNoVolume() {
         Volume everywhere = create("{size: 1Mi, replicas: 4}");
         List<String> voters = everywhere.awaitHealthy().texts("/status/voters");

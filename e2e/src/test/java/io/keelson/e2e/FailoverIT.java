@@ -79,6 +79,7 @@ class FailoverIT extends ClusterTest {
 
     /// T1: the frozen node still holds writes and a live connection, and none of it lands once it thaws.
     @Test
+    @Tag("long")
     void theAttachmentMovesAwayFromAFrozenNodeAndBack() {
         Volume volume = localVolume();
         CheckedWriter writer = writeTo(volume);

@@ -1,5 +1,6 @@
 package io.keelson.e2e;
 
+import org.junit.jupiter.api.Tag;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.keelson.devtools.cluster.Home;
@@ -76,6 +77,7 @@ class LifecycleIT extends ClusterTest {
     }
 
     @Test
+    @Tag("long")
     void anIdleClusterWritesNothingPerVolume() {
         Volume volume = localVolume();
         writeTo(volume).stop();

@@ -45,6 +45,7 @@ class PartitionIT extends ClusterTest {
     }
 
     @Test
+    @Tag("long")
     void aDelayAFlappingLinkAndACutOfOneDirectionEndInAHealthyVolume() {
         Volume volume = remoteVolume();
         CheckedWriter writer = writeTo(volume);

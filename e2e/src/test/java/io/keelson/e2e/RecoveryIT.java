@@ -85,11 +85,13 @@ class RecoveryIT extends ClusterTest {
     }
 
     @Test
+    @Tag("long")
     void aKilledRebuildResumes() {
         assertThat(largeVolume().resentOverDone()).isLessThanOrEqualTo(RecoveryCost.RESENT_LIMIT);
     }
 
     @Test
+    @Tag("long")
     void deletingARunningSessionCancelsItAndThePrimaryDecidesAgain() {
         Volume volume = largeVolume().volume();
         Replica old = volume.followers().getFirst();

@@ -18,6 +18,7 @@ import org.junit.jupiter.api.Test;
 /// Replicas are replaced on request and by themselves, once each, and a retired one never returns.
 class ReplacementIT extends ClusterTest {
     @Test
+    @Tag("long")
     void aRetiredStoreIsKeptUntilAPersonDeletesItsReplica() {
         Volume volume = localVolume();
         CheckedWriter writer = writeTo(volume);
@@ -97,6 +98,7 @@ class ReplacementIT extends ClusterTest {
     }
 
     @Test
+    @Tag("long")
     void aNodeThatStaysAwayIsReplacedAndItsReplicaNeverReturns() {
         restartOperator("--replace-after", "1s");
         Volume volume = localVolume();

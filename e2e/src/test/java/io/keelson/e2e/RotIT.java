@@ -1,5 +1,6 @@
 package io.keelson.e2e;
 
+import org.junit.jupiter.api.Tag;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.keelson.devtools.cluster.Resource;
@@ -53,6 +54,7 @@ class RotIT extends ClusterTest {
     }
 
     @Test
+    @Tag("long")
     void aStoreThatRotsWhileItsAgentIsDownIsReplaced() throws IOException {
         Volume volume = filledVolume();
         Replica primary = volume.primary();
@@ -68,6 +70,7 @@ class RotIT extends ClusterTest {
     }
 
     @Test
+    @Tag("long")
     void theBackgroundScrubRepairsColdRotOnAFollower() throws IOException {
         Volume volume = filledVolume();
         Replica rotten = volume.followers().getFirst();

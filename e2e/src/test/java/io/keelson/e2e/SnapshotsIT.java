@@ -165,6 +165,7 @@ class SnapshotsIT extends ClusterTest {
     }
 
     @Test
+    @Tag("long")
     void deletingTheDefinitionOfSnapshotsDropsNone() {
         Volume volume = localVolume();
         CountedWriter.write(volume.uri(), 0, NOTE);
@@ -184,6 +185,7 @@ class SnapshotsIT extends ClusterTest {
     }
 
     @Test
+    @Tag("long")
     void aVolumeGrowsWithAReplicaDownAndTakesASmallerRetry() {
         Volume volume = remoteVolume();
         CheckedWriter writer = writeTo(volume);
@@ -210,6 +212,7 @@ class SnapshotsIT extends ClusterTest {
 
     /// The rebuild yields to the writer, and so lasts for many seconds.
     @Test
+    @Tag("long")
     void aVolumeGrowsWhileAReplicaIsRebuilt() {
         Volume volume = Volume.attachedLocally(api(), newName(), RecoveryCost.VOLUME_BYTES);
         new RecoveryCost(cluster, volume).fill();

@@ -1,5 +1,6 @@
 package io.keelson.e2e.claims;
 
+import org.junit.jupiter.api.Tag;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.fabric8.kubernetes.api.model.PersistentVolumeClaim;
@@ -89,6 +90,7 @@ class ClaimSnapshotsIT extends ClaimTest {
     }
 
     @Test
+    @Tag("long")
     void aSnapshotGoesOnlyWhereItMayAndIsDeletedOnlyWhenThatIsMeant() {
         bound("data", "parameters: {}");
         controller.installDefinitions();

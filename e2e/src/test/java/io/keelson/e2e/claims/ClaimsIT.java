@@ -1,5 +1,6 @@
 package io.keelson.e2e.claims;
 
+import org.junit.jupiter.api.Tag;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.fabric8.kubernetes.api.model.PersistentVolume;
@@ -173,6 +174,7 @@ class ClaimsIT extends ClaimTest {
     }
 
     @Test
+    @Tag("long")
     void podsLeaveANodeOnlyOnceItsPeersHaveLostItAndTheFenceStands() {
         kubernetes.node("node-1", "{}");
         cluster.kubectl("label", "knode/node-1", "only=here");

@@ -71,6 +71,7 @@ class OverwritesIT extends ClaimTest {
     }
 
     @Test
+    @Tag("long")
     void anAttachmentThatAnEarlierReleaseLetGoIsMadeAgain() {
         Volume volume = withPersistentVolume("{size: 64Mi}");
         String attachment = attach(volume, "node-1");
@@ -113,6 +114,7 @@ class OverwritesIT extends ClaimTest {
     }
 
     @Test
+    @Tag("long")
     void aDeletedVolumeThatLosesItsFinalizerStillHasItsSnapshot() {
         Volume volume = create("{size: 64Mi, attachTo: node-1}");
         Disasters.write(volume, 1);
@@ -147,6 +149,7 @@ class OverwritesIT extends ClaimTest {
     }
 
     @Test
+    @Tag("long")
     void aClaimedVolumeThatIsPrunedWithItsReplicasAndLosesItsFinalizerKeepsItsData() {
         Volume volume = withPersistentVolume("{size: 64Mi, replicas: 4, attachTo: node-1}");
         Disasters.write(volume, 1);
@@ -163,6 +166,7 @@ class OverwritesIT extends ClaimTest {
     }
 
     @Test
+    @Tag("long")
     void aNamesakeThatIsPrunedBeforeItHasDataDoesNotStandInTheWay() {
         Volume volume = withPersistentVolume("{size: 64Mi, attachTo: node-1}");
         Disasters.write(volume, 1);
@@ -208,6 +212,7 @@ class OverwritesIT extends ClaimTest {
     }
 
     @Test
+    @Tag("long")
     void aCloneOutlastsTheLossOfItsAnnotationsAndKeepsItsFilesystem() {
         Volume source = bound("source", "parameters: {csi.storage.k8s.io/fstype: ext4}");
         source.awaitHealthy();
@@ -229,6 +234,7 @@ class OverwritesIT extends ClaimTest {
     }
 
     @Test
+    @Tag("long")
     void anOldCopyOfItsAnnotationsDoesNotDeleteARetainedVolume() {
         Volume volume = bound("kept", "reclaimPolicy: Retain");
         String attachment = attach(volume, "node-1");
@@ -252,6 +258,7 @@ class OverwritesIT extends ClaimTest {
     }
 
     @Test
+    @Tag("long")
     void anOldCopyOfItsAnnotationsDoesNotDeleteARetainedCloneThatWasNeverUsed() {
         Volume source = bound("source", "parameters: {}");
         String attachment = attach(source, "node-1");

@@ -44,6 +44,7 @@ class RecoverIT extends ClaimTest {
     }
 
     @Test
+    @Tag("long")
     void withEtcdWipedAClaimGetsItsDataAndSnapshotBackAndAClientSeesOnlyAPause() {
         Volume claimed = claimedVolume();
         write(claimed, 1);

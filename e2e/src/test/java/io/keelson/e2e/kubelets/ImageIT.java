@@ -1,5 +1,6 @@
 package io.keelson.e2e.kubelets;
 
+import org.junit.jupiter.api.Tag;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.keelson.devtools.cluster.Build;
@@ -20,6 +21,7 @@ class ImageIT {
     Path directory;
 
     @Test
+    @Tag("long")
     void theRegistryGetsTheImageThatIsInTheFile() {
         int port = Ports.pick();
         String image = Ports.LOOPBACK + ":" + port + "/team/keelson:trial";

@@ -109,6 +109,7 @@ class KubeletsIT {
     }
 
     @Test
+    @Tag("long")
     void aWriterThatIsCutOffIsFenced() {
         var writer = Writer.create(kubectl, "fenced", "node2", CLASS);
         Resource cutOff = writer.awaitPod("node2"::equals);
@@ -141,6 +142,7 @@ class KubeletsIT {
     }
 
     @Test
+    @Tag("long")
     void killingAnAgentAndUpgradingTheChartOnlyPauseWrites() {
         kubectl.apply("""
                 apiVersion: storage.k8s.io/v1

@@ -25,6 +25,7 @@ import org.junit.jupiter.api.io.TempDir;
 /// What the verbs say and do while processes are down.
 class OutageIT extends ClusterTest {
     @Test
+    @Tag("long")
     void aVolumeThatLosesOneNodeAndThenAnotherIsExplainedAndSalvaged() {
         Volume volume = remoteVolume();
         CheckedWriter writer = writeTo(volume);

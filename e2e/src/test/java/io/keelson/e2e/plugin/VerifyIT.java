@@ -23,6 +23,7 @@ class VerifyIT extends ClusterTest {
     private final byte[] content = new byte[4 * MEBIBYTE];
 
     @Test
+    @Tag("long")
     void rotOnADetachedVolumeIsRepairedAndToldUntilNoGoodCopyIsLeft() throws IOException {
         Volume volume = filled(remoteVolume());
         Replica follower = volume.followers().getFirst();

@@ -66,6 +66,7 @@ class TransferIT extends TransferTestBase {
     }
 
     @Test
+    @Tag("long")
     void pipesGoOnThroughFailoversAndAnExportShowsOneMoment() throws IOException, InterruptedException {
         byte[] data = random(SIZE - 100);
         var volume = new Volume(api(), newName());
@@ -98,6 +99,7 @@ class TransferIT extends TransferTestBase {
     }
 
     @Test
+    @Tag("long")
     void aKilledImportIsNeverServedAndIsDoneAnewWhenAskedAgain() throws IOException, InterruptedException {
         var volume = new Volume(api(), newName());
         Process importing = start("import", "-", volume.name());

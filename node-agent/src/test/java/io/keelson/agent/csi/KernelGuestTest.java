@@ -1,5 +1,6 @@
 package io.keelson.agent.csi;
 
+import org.junit.jupiter.api.Tag;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -11,6 +12,7 @@ import java.util.List;
 import org.junit.jupiter.api.Test;
 
 /// Runs [GuestScenario] on Debian's kernel, since most build machines cannot load the nbd module.
+@Tag("long")
 class KernelGuestTest {
     @Test
     void volumesWorkOnTheKernelsNbdDriver() throws IOException {

@@ -1,5 +1,6 @@
 package io.keelson.engine.simulation.mutation;
 
+import org.junit.jupiter.api.Tag;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatNoException;
 
@@ -16,11 +17,13 @@ class MutationTest {
     }
 
     @Test
+    @Tag("long")
     void aReplicaThatNoClientReadsIsCheckedToo() throws Exception {
         assertThat(StoreMutation.BIT_SET_ON_RECEIVE.hunt()).get().asString().contains("where the volume has");
     }
 
     @Test
+    @Tag("long")
     void aMutantIsCaughtAndItsSeedIsNamed() throws Exception {
         assertThat(ReplicationMutation.PARTIAL_WRITE_MERGED_OUT_OF_ORDER.hunt())
                 .get()
