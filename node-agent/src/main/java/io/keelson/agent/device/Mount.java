@@ -68,7 +68,12 @@ public record Mount(
     }
 
     private static Stream<String> lines() throws IOException {
-        return new String(Files.readAllBytes(Path.of("/proc/self/mountinfo")), UTF_8).lines();
+        return linesOf(new String(Files.readAllBytes(Path.of("/proc/self/mountinfo")), UTF_8));
+    }
+
+    /// The kernel escapes a line feed in a path, but not a carriage return, at which [String#lines] would cut too.
+    static Stream<String> linesOf(String table) {
+        return Arrays.stream(table.split("\n"));
     }
 
     static Mount parse(String line) {
