@@ -47,12 +47,6 @@ final class Budget {
         return new Share();
     }
 
-    private void wakeThoseThatFit() {
-        if (!starved.isEmpty()) {
-            starved.removeIf(Account::wakeIfItFits);
-        }
-    }
-
     /// One volume's part.
     final class Share {
         private long volumeBytes;
@@ -105,28 +99,19 @@ final class Budget {
             this.retry = retry;
         }
 
-        boolean tryAdmit(int cost) {
-            return tryAdmit(cost, false);
-        }
-
-        boolean tryAdmitWrite(int cost) {
-            boolean admitted = tryAdmit(cost, true);
-            if (admitted) {
-                writes++;
-                writeBytes += cost;
-            }
-            return admitted;
-        }
-
         /// Comes before its [#release].
         void writeEnded(int cost) {
             writes--;
             writeBytes -= cost;
         }
 
-        private boolean tryAdmit(int cost, boolean write) {
+        boolean tryAdmit(int cost, boolean write) {
             if (fits(cost, write)) {
                 count(1, cost);
+                if (write) {
+                    writes++;
+                    writeBytes += cost;
+                }
                 return true;
             }
             if (requests == writes && !starved.contains(this)) {
@@ -141,7 +126,9 @@ final class Budget {
         void release(int finishedRequests, int cost) {
             count(-finishedRequests, -cost);
             wake();
-            wakeThoseThatFit();
+            if (!starved.isEmpty()) {
+                starved.removeIf(Account::wakeIfItFits);
+            }
         }
 
         boolean isIdle() {

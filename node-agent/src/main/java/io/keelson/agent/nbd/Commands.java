@@ -6,16 +6,7 @@ import java.util.function.Consumer;
 import java.util.function.Function;
 
 /// Carries out one connection's requests on the device. Each gets exactly one reply.
-final class Commands {
-    private final BlockDevice device;
-    private final Negotiation agreed;
-    private final Consumer<Reply> replies;
-
-    Commands(BlockDevice device, Negotiation agreed, Consumer<Reply> replies) {
-        this.device = device;
-        this.agreed = agreed;
-        this.replies = replies;
-    }
+record Commands(BlockDevice device, Negotiation agreed, Consumer<Reply> replies) {
 
     /// Takes over `payload`, which is empty unless the request is a write.
     void execute(Request request, ByteBuf payload) {

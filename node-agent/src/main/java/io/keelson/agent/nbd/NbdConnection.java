@@ -153,7 +153,7 @@ final class NbdConnection extends SocketConnection {
             return Step.HELD_BACK;
         }
         boolean write = request.command() == Command.WRITE;
-        if (!(write ? account.tryAdmitWrite(request.costBytes()) : account.tryAdmit(request.costBytes()))) {
+        if (!account.tryAdmit(request.costBytes(), write)) {
             return Step.HELD_BACK;
         }
         input.skipBytes(Nbd.REQUEST_HEADER_BYTES);

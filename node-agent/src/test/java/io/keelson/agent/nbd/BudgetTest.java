@@ -36,7 +36,7 @@ class BudgetTest {
         assertThat(late.admitConnection()).isNull();
         assertThat(late.admitConnection()).isNull();
         assertThat(late.admitConnection()).contains("the agent has 1024 connections");
-        assertThat(late.open(() -> {}).tryAdmit(Budget.ASSURED_BYTES)).isTrue();
+        assertThat(late.open(() -> {}).tryAdmit(Budget.ASSURED_BYTES, false)).isTrue();
     }
 
     @ParameterizedTest
@@ -44,7 +44,7 @@ class BudgetTest {
     void aStuckVolumeLeavesAnotherItsLargestRequests(int cost) {
         flood(budget.newShare(), cost);
 
-        assertThat(budget.newShare().open(() -> {}).tryAdmit(32 * MIB)).isTrue();
+        assertThat(budget.newShare().open(() -> {}).tryAdmit(32 * MIB, false)).isTrue();
     }
 
     @Test
@@ -52,7 +52,7 @@ class BudgetTest {
         flood(budget.newShare(), 32 * MIB);
         Budget.Account healthy = budget.newShare().open(() -> {});
 
-        assertThat(healthy.tryAdmit(MIB)).isTrue();
+        assertThat(healthy.tryAdmit(MIB, false)).isTrue();
         healthy.release(1, MIB);
         scheduler.runFor(Duration.ofSeconds(1));
         assertThat(retries).isZero();
@@ -81,7 +81,7 @@ class BudgetTest {
     private void flood(Budget.Share volume, int cost) {
         while (volume.admitConnection() == null) {
             stuck.add(volume.open(() -> retries++));
-            while (stuck.getLast().tryAdmit(cost)) {
+            while (stuck.getLast().tryAdmit(cost, false)) {
                 admittedBytes += cost;
             }
         }
