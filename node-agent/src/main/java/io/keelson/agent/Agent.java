@@ -107,7 +107,7 @@ public final class Agent implements Callable<Integer> {
             names = "--device-timeout-seconds",
             paramLabel = "SECONDS",
             description = "How long a device holds I/O while no agent runs. Default: ${DEFAULT-VALUE}.")
-    int deviceTimeoutSeconds = DeviceDriver.DEFAULT_PATIENCE_SECONDS;
+    int deviceTimeoutSeconds = DeviceDriver.DEFAULT_TIMEOUT_SECONDS;
 
     @Option(
             names = "--scrub-interval",
@@ -144,7 +144,7 @@ public final class Agent implements Callable<Integer> {
         System.exit(new CommandLine(new Agent())
                 .registerConverter(InetSocketAddress.class, new AddressFlag())
                 .registerConverter(DiskTags.class, DiskTags::parse)
-                .registerConverter(Reserve.class, Agent::parseReserve)
+                .registerConverter(Reserve.class, Reserve::parse)
                 .registerConverter(Duration.class, Agent::parseInterval)
                 .setExpandAtFiles(false)
                 .setCaseInsensitiveEnumValuesAllowed(true)
@@ -215,14 +215,6 @@ public final class Agent implements Callable<Integer> {
 
     InetAddress advertised() {
         return advertise != null ? advertise : listen.getAddress();
-    }
-
-    private static Reserve parseReserve(String text) {
-        try {
-            return Reserve.parse(text);
-        } catch (IllegalArgumentException failure) {
-            throw new CommandLine.TypeConversionException(failure.getMessage());
-        }
     }
 
     static Duration parseInterval(String text) {

@@ -26,11 +26,11 @@ final class HeapWatch {
         return new HeapWatch(loop, () -> runtime.totalMemory() - runtime.freeMemory(), runtime::gc);
     }
 
-    void look() {
+    void check() {
         if (usedBytes.getAsLong() > liveBytes + liveBytes / 2 + ALLOWANCE_BYTES) {
             collect.run();
             liveBytes = usedBytes.getAsLong();
         }
-        loop.after(PERIOD, this::look);
+        loop.after(PERIOD, this::check);
     }
 }

@@ -57,7 +57,7 @@ final class NodeEvents implements NodeListener {
 
     @Override
     public void attachmentChanged(AttachmentReport report) {
-        cluster.attachmentChanged(report);
+        cluster.node().attachmentChanged(report);
         if (devices != null) {
             devices.attachmentChanged(report);
         }
@@ -65,7 +65,7 @@ final class NodeEvents implements NodeListener {
 
     @Override
     public void heldVolumeChanged(String volumeId, Optional<HeldVolumeReport> report) {
-        cluster.heldVolumeChanged(volumeId, report);
+        cluster.node().heldVolumeChanged(volumeId, report);
     }
 
     @Override
@@ -87,12 +87,12 @@ final class NodeEvents implements NodeListener {
             if (devices != null) {
                 devices.attached(new ServedVolume(loop, volumeId, attachmentId, device, export));
             }
-            cluster.socketOpened(attachmentId, export.uri());
+            cluster.node().socketChanged(attachmentId, export.uri(), null);
         } catch (IOException failure) {
             String error = "Cannot listen on %s: %s. Fix that, then restart the agent."
                     .formatted(socket, failure.getMessage());
             LOG.atError().addKeyValue("volume", device.volumeName()).log("{}", error);
-            cluster.socketFailed(attachmentId, error);
+            cluster.node().socketChanged(attachmentId, null, error);
         }
     }
 
@@ -106,7 +106,7 @@ final class NodeEvents implements NodeListener {
         if (devices != null) {
             devices.detached(attachmentId);
         }
-        cluster.detached(attachmentId);
+        cluster.node().detached(attachmentId);
     }
 
     void closeSockets() {

@@ -13,7 +13,7 @@ import java.util.function.Supplier;
 /// lost node. A link that is merely being made does not count.
 final class PeerWatch {
     private static final Duration PERIOD = Duration.ofSeconds(1);
-    private static final int LOOKS = 4;
+    private static final int MISSES_TO_REPORT = 4;
 
     private final Loop loop;
     private final Supplier<Set<String>> unlinked;
@@ -28,17 +28,17 @@ final class PeerWatch {
     }
 
     /// Call it once, on the loop; it repeats by itself.
-    void look() {
+    void check() {
         Set<String> now = unlinked.get();
         misses.keySet().retainAll(now);
         List<String> unreachable = now.stream()
                 .sorted()
-                .filter(node -> misses.merge(node, 1, Integer::sum) >= LOOKS)
+                .filter(node -> misses.merge(node, 1, Integer::sum) >= MISSES_TO_REPORT)
                 .toList();
         if (!unreachable.equals(reported)) {
             reported = unreachable;
             listener.accept(unreachable);
         }
-        loop.after(PERIOD, this::look);
+        loop.after(PERIOD, this::check);
     }
 }

@@ -4,20 +4,28 @@ import static java.util.Objects.requireNonNullElse;
 
 import io.keelson.agent.cluster.Cluster;
 import io.keelson.agent.cluster.NodeDescription;
+import io.keelson.agent.cluster.Orders;
+import io.keelson.agent.device.DeviceDriver;
 import io.keelson.agent.device.Devices;
+import io.keelson.agent.device.PluginDirectory;
 import io.keelson.agent.disks.DataDirectories;
+import io.keelson.agent.disks.DataDirectories.Directory;
 import io.keelson.agent.disks.StartChecks;
 import io.keelson.agent.linux.EpollLoop;
 import io.keelson.agent.metrics.Metrics;
+import io.keelson.agent.rpc.PodDevices;
 import io.keelson.agent.transfer.TransferPort;
 import io.keelson.agent.transport.NodeKey;
 import io.keelson.agent.transport.Peer;
 import io.keelson.agent.transport.TlsNetwork;
+import io.keelson.agent.trust.HomeFiles;
+import io.keelson.agent.trust.Trust;
 import io.keelson.engine.node.Node;
 import io.keelson.engine.node.NodeSettings;
 import java.io.Closeable;
 import java.io.IOException;
 import java.net.InetSocketAddress;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayDeque;
@@ -38,7 +46,10 @@ import org.slf4j.LoggerFactory;
 final class RunningAgent {
     private static final Logger LOG = LoggerFactory.getLogger(RunningAgent.class);
     private static final int EXIT_BROKEN_INVARIANT = 70;
-    private static final Duration CLOSE_PATIENCE = Duration.ofSeconds(20);
+    private static final Duration CLOSE_TIMEOUT = Duration.ofSeconds(20);
+
+    /// Longer than a failover, and shorter than the two minutes that the kubelet waits for an answer.
+    private static final Duration STALL_LIMIT = Duration.ofSeconds(30);
 
     private final Deque<Closeable> held = new ArrayDeque<>();
     private final EpollLoop loop;
@@ -61,55 +72,43 @@ final class RunningAgent {
         var home = new HomeFiles(paths.firstEntry().getKey());
         NodeKey key = home.key();
 
-        pods = flags.kubeletDirectory == null ? null : new PodDevices(flags, flags.kubeletDirectory);
+        pods = flags.kubeletDirectory == null ? null : openPodDevices(flags, flags.kubeletDirectory);
         Devices devices = pods == null ? null : pods.devices();
         loop = new EpollLoop(_ -> Runtime.getRuntime().halt(EXIT_BROKEN_INVARIANT));
         network = new TlsNetwork(flags.node, key, loop, flags.silenceFloor);
         events = new NodeEvents(loop, sockets, devices);
         node = CompletableFuture.supplyAsync(() -> newNode(flags.node, paths.keySet()), loop)
                 .join();
-        directories = new DataDirectories(
-                new DataDirectories.Settings(
-                        paths,
-                        flags.reserve,
-                        pods == null ? null : pods.directory(),
-                        sockets.path().resolve("disks.json")),
-                loop,
-                node.disks(),
-                home::keepIn);
+        Object kubeletDevice = pods == null ? null : Files.getAttribute(pods.directory(), "unix:dev");
+        List<Directory> configured = paths.entrySet().stream()
+                .map(each -> new Directory(each.getKey(), each.getValue(), flags.reserve, kubeletDevice))
+                .toList();
+        Path memoryFile = sockets.path().resolve("disks.json");
+        directories = new DataDirectories(configured, memoryFile, loop, node.disks(), home::keepIn);
         if (flags.metricsAddress != null) {
             held.push(new Metrics(flags.node, loop, node, directories).serve(flags.metricsAddress));
         }
-        var address = new InetSocketAddress(
-                flags.advertised(), listen(flags.listen, home.peers().peers().get(flags.node)));
+        var address = new InetSocketAddress(flags.advertised(), listen(flags.listen, home.lastKnown(flags.node)));
         var trust = new Trust(loop, network, home, directories::homeChanged);
         home.onPeersFound(trust::publish);
         transfers = new TransferPort(loop, node::replicasOf);
-        var orders = new LoopOrders(loop, node, trust, transfers, pods);
-        orders.peerChanged(flags.node, new Peer(address, key.fingerprint()));
+        trust.peerChanged(flags.node, new Peer(address, key.fingerprint()));
 
-        cluster = new Cluster(
-                new NodeDescription(
-                        flags.node,
-                        address,
-                        key.fingerprint(),
-                        flags.zone,
-                        devices == null ? null : devices.driverKind(),
-                        flags.kubeletDirectory,
-                        directories),
-                orders,
-                flags.scrubInterval);
+        String driver = devices == null ? null : devices.driverKind();
+        var self = new NodeDescription(
+                flags.node, address, key.fingerprint(), flags.zone, driver, flags.kubeletDirectory, directories);
+        cluster = new Cluster(self, new Orders(loop, node, transfers, pods), trust, flags.scrubInterval);
         loop.execute(() -> {
             events.connect(node, cluster);
             node.start();
-            network.welcome(transfers);
-            HeapWatch.ofThisProcess(loop).look();
-            new PeerWatch(loop, network::unlinked, cluster::peersUnreachable).look();
+            network.serveTransfers(transfers);
+            HeapWatch.ofThisProcess(loop).check();
+            new PeerWatch(loop, network::unlinked, cluster.node()::peersUnreachable).check();
         });
         directories.start();
         cluster.start();
         if (pods != null) {
-            pods.devices().onFaults(cluster::devicesFailed);
+            pods.devices().onFaults(cluster.node()::devicesFailed);
             pods.serve();
         }
         LOG.info(
@@ -117,6 +116,25 @@ final class RunningAgent {
                 flags.node,
                 address.getHostString(),
                 address.getPort());
+    }
+
+    private static PodDevices openPodDevices(Agent flags, Path kubeletDirectory) throws StartupException {
+        PluginDirectory directory;
+        try {
+            directory = PluginDirectory.in(kubeletDirectory.toAbsolutePath().normalize());
+        } catch (IOException failure) {
+            throw new StartupException("Cannot use --kubelet-dir %s: %s.".formatted(kubeletDirectory, failure));
+        }
+        try {
+            var timeout = Duration.ofSeconds(flags.deviceTimeoutSeconds);
+            var driver = DeviceDriver.choose(flags.deviceDriver, directory.fuseSocket(), timeout);
+            return new PodDevices(
+                    directory, new Devices(driver, directory.path().resolve("formatting"), STALL_LIMIT));
+        } catch (IOException failure) {
+            throw new StartupException(
+                    "Cannot set up block devices: %s. Run the agent privileged, or choose another --device-driver."
+                            .formatted(failure.getMessage()));
+        }
     }
 
     private Node newNode(String name, Set<Path> paths) {
@@ -127,13 +145,11 @@ final class RunningAgent {
     /// Peers know the last run's port, and cannot learn a new one while the API server is away.
     private int listen(InetSocketAddress wanted, @Nullable Peer lastRun) throws StartupException {
         if (wanted.getPort() == 0 && lastRun != null) {
+            int port = lastRun.address().getPort();
             try {
-                return listen(
-                        new InetSocketAddress(
-                                wanted.getAddress(), lastRun.address().getPort()),
-                        null);
+                return listen(new InetSocketAddress(wanted.getAddress(), port), null);
             } catch (StartupException _) {
-                LOG.info("Port {} is taken; picking another", lastRun.address().getPort());
+                LOG.info("Port {} is taken; picking another", port);
             }
         }
         try {
@@ -166,14 +182,10 @@ final class RunningAgent {
                 closed.complete(true);
             });
         });
-        if (pods != null
-                && socketsClosed
-                        .completeOnTimeout(false, CLOSE_PATIENCE.toSeconds(), TimeUnit.SECONDS)
-                        .join()) {
+        if (pods != null && inTime(socketsClosed)) {
             pods.devices().close();
         }
-        if (!closed.completeOnTimeout(false, CLOSE_PATIENCE.toSeconds(), TimeUnit.SECONDS)
-                .join()) {
+        if (!inTime(closed)) {
             LOG.warn("The stores did not close in time; they will recover from their logs");
             return;
         }
@@ -185,5 +197,10 @@ final class RunningAgent {
                 LOG.warn("Cannot close {}: {}", resource, failure.getMessage());
             }
         }
+    }
+
+    private static boolean inTime(CompletableFuture<Boolean> step) {
+        return step.completeOnTimeout(false, CLOSE_TIMEOUT.toSeconds(), TimeUnit.SECONDS)
+                .join();
     }
 }

@@ -18,7 +18,7 @@ class HeapWatchTest {
     @Test
     void garbageIsCollectedAndALargeLiveHeapOnlyOnce() {
         var loop = new FakeLoop(scheduler, Latency.upTo(Duration.ofMillis(1)));
-        new HeapWatch(loop, () -> liveBytes + garbageBytes, this::collect).look();
+        new HeapWatch(loop, () -> liveBytes + garbageBytes, this::collect).check();
 
         assertThat(collectionsWith(0, ALLOWANCE_BYTES)).isZero();
         assertThat(collectionsWith(0, 2 * ALLOWANCE_BYTES)).isOne();

@@ -22,7 +22,7 @@ class PeerWatchTest {
         var scheduler = new Scheduler(1);
         var loop = new FakeLoop(scheduler, Latency.upTo(Duration.ofMillis(1)));
 
-        loop.soon(new PeerWatch(loop, looks::remove, reports::add)::look);
+        loop.soon(new PeerWatch(loop, looks::remove, reports::add)::check);
         scheduler.runUntil(Duration.ofMinutes(1), looks::isEmpty);
 
         assertThat(reports).containsExactly(List.of("dead"), List.of());

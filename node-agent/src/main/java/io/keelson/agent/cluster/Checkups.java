@@ -22,7 +22,7 @@ import org.jspecify.annotations.Nullable;
 /// Examines this node when its StorageNode asks for that. Agents keep links only to nodes that share a volume with
 /// them, so nothing else would find a closed port before the first replica needs it.
 final class Checkups {
-    private static final Duration CONNECT_PATIENCE = Duration.ofSeconds(3);
+    private static final Duration CONNECT_TIMEOUT = Duration.ofSeconds(3);
 
     private final @Nullable Path kubeletDirectory;
     private final Runnable finished;
@@ -64,7 +64,7 @@ final class Checkups {
 
     private Checkup examine(String request, List<StorageNode> peers) {
         List<CompletableFuture<Optional<Checkup.Miss>>> attempts = peers.stream()
-                .map(peer -> CompletableFuture.supplyAsync(() -> knock(peer), Thread::startVirtualThread))
+                .map(peer -> CompletableFuture.supplyAsync(() -> tryConnect(peer), Thread::startVirtualThread))
                 .toList();
         return new Checkup(
                 request,
@@ -77,11 +77,11 @@ final class Checkups {
                         .toList());
     }
 
-    private static Optional<Checkup.Miss> knock(StorageNode peer) {
+    private static Optional<Checkup.Miss> tryConnect(StorageNode peer) {
         StorageNode.Spec where = peer.getSpec();
         try (var socket = new Socket()) {
             socket.connect(new InetSocketAddress(InetAddress.ofLiteral(where.address()), where.port()), (int)
-                    CONNECT_PATIENCE.toMillis());
+                    CONNECT_TIMEOUT.toMillis());
             return Optional.empty();
         } catch (IOException | IllegalArgumentException failure) {
             return Optional.of(new Checkup.Miss(

@@ -2,10 +2,10 @@ package io.keelson.agent.cluster;
 
 import io.fabric8.kubernetes.client.KubernetesClient;
 import io.fabric8.kubernetes.client.informers.SharedIndexInformer;
-import io.keelson.agent.device.DeviceFault;
-import io.keelson.authority.AttachmentReport;
-import io.keelson.authority.HeldVolumeReport;
+import io.keelson.agent.transfer.Grant;
+import io.keelson.agent.trust.Trust;
 import io.keelson.authority.ReplicaReport;
+import io.keelson.crds.Transfer;
 import io.keelson.crds.Volume;
 import io.keelson.engine.repair.RotFinding;
 import io.keelson.engine.resync.SessionReport;
@@ -17,6 +17,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
 
 /// This agent's link to the API server. No method waits for it, so the node runs just as well while it is away.
 public final class Cluster implements AutoCloseable {
@@ -34,35 +35,18 @@ public final class Cluster implements AutoCloseable {
     private final Scrubber scrubber;
 
     /// @param scrubInterval zero if nothing is scrubbed by the clock
-    public Cluster(NodeDescription self, Orders orders, Duration scrubInterval) throws IOException {
+    public Cluster(NodeDescription self, Orders orders, Trust trust, Duration scrubInterval) throws IOException {
 
         this.orders = orders;
-        node = new NodePublisher(client, self, orders);
+        node = new NodePublisher(client, self, trust);
         replicas = new ReplicaPublisher(client, self.name(), orders, new Transitions(Times.MONOTONIC, this::epoch));
-        sessions = new SessionPublisher(client, self.name(), orders, this::volumeName);
-        revocations = new Revocations(client, orders, node::keyChanged);
+        sessions = new SessionPublisher(client, self.name(), orders, this::volume);
+        revocations = new Revocations(client, trust, node::keyChanged);
         rotEvents = new RotEvents(client, self.name(), this::volume);
-        scrubber = new Scrubber(
-                client,
-                self.name(),
-                Optional.of(scrubInterval).filter(Duration::isPositive),
-                orders,
-                volumes.getStore()::list,
-                rotEvents);
+        Optional<Duration> interval = Optional.of(scrubInterval).filter(Duration::isPositive);
+        scrubber = new Scrubber(client, self.name(), interval, orders, volumes.getStore()::list, rotEvents);
         volumes.addIndexers(Map.of(BY_ID, volume -> volume.id().stream().toList()));
-        Api.listen(
-                volumes,
-                (before, volume) -> {
-                    // A list after a loss of etcd shows another volume of the same name as a change.
-                    if (before != null
-                            && before.id().isPresent()
-                            && !before.id().equals(volume.id())) {
-                        tellListed();
-                    }
-                    volume.authority().ifPresent(authority -> orders.apply(authority, volume.callsRoll()));
-                    scrubber.volumeChanged(volume);
-                },
-                _ -> tellListed());
+        Api.listen(volumes, this::volumeChanged, _ -> reportListed());
         var flushes = new Flushes(self.name(), orders, node::flushed);
         Api.listen(
                 volumes,
@@ -77,10 +61,12 @@ public final class Cluster implements AutoCloseable {
         }
         // An order to delete a store is weighed against the authorities, so those come first.
         var _ = volumes.start().thenRun(() -> {
-            tellListed();
+            reportListed();
             replicas.informer().start();
         });
-        Invitations.informer(client, orders).start();
+        SharedIndexInformer<Transfer> transfers = Api.informer(client.resources(Transfer.class));
+        Api.listen(transfers, (_, transfer) -> transferChanged(transfer), this::transferDeleted);
+        transfers.start();
         node.start();
         scrubber.start();
     }
@@ -100,36 +86,36 @@ public final class Cluster implements AutoCloseable {
         }
     }
 
-    public void attachmentChanged(AttachmentReport report) {
-        node.attachmentChanged(report);
+    /// Takes what belongs in this node's StorageNode.
+    public NodePublisher node() {
+        return node;
     }
 
-    public void heldVolumeChanged(String volumeId, Optional<HeldVolumeReport> report) {
-        node.heldVolumeChanged(volumeId, report);
+    private void volumeChanged(@Nullable Volume before, Volume volume) {
+        // A list after a loss of etcd shows another volume of the same name as a change.
+        if (before != null && before.id().isPresent() && !before.id().equals(volume.id())) {
+            reportListed();
+        }
+        volume.authority().ifPresent(authority -> orders.apply(authority, volume.callsRoll()));
+        scrubber.volumeChanged(volume);
     }
 
-    public void socketOpened(String attachmentId, String uri) {
-        node.socketChanged(attachmentId, uri, null);
+    private void transferChanged(Transfer transfer) {
+        if (transfer.isMarkedForDeletion()) {
+            transferDeleted(transfer);
+            return;
+        }
+        String name = transfer.getMetadata().getName();
+        Transfer.Grant grant = transfer.grant();
+        orders.grant(new Grant(
+                name, grant.key(), grant.volume(), grant.volumeId(), grant.replica(), grant.includeUncommitted()));
     }
 
-    public void socketFailed(String attachmentId, String error) {
-        node.socketChanged(attachmentId, null, error);
+    private void transferDeleted(Transfer transfer) {
+        orders.revoke(transfer.getMetadata().getName());
     }
 
-    /// @param faults all that there are, by attachment ID
-    public void devicesFailed(Map<String, DeviceFault> faults) {
-        node.devicesFailed(faults);
-    }
-
-    public void peersUnreachable(List<String> peers) {
-        node.peersUnreachable(peers);
-    }
-
-    public void detached(String attachmentId) {
-        node.detached(attachmentId);
-    }
-
-    private void tellListed() {
+    private void reportListed() {
         orders.listed(volumes.getStore().list().stream()
                 .flatMap(volume -> volume.id().stream())
                 .collect(Collectors.toSet()));
@@ -140,10 +126,6 @@ public final class Cluster implements AutoCloseable {
                 .mapToLong(volume -> volume.getStatus().epoch())
                 .max()
                 .orElse(0);
-    }
-
-    private Optional<String> volumeName(String volumeId) {
-        return volume(volumeId).map(volume -> volume.getMetadata().getName());
     }
 
     private Optional<Volume> volume(String volumeId) {

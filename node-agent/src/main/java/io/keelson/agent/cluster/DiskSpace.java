@@ -13,7 +13,6 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
-import java.util.function.ToLongFunction;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
@@ -64,16 +63,13 @@ final class DiskSpace {
     /// while they move, and exactly once they rest.
     private static boolean worthPublishing(DiskReport before, DiskReport now, boolean resting) {
         long step = Math.min(MAX_DRIFT_BYTES, now.space().capacityBytes() / 100);
-        boolean moved = Stream.<ToLongFunction<DiskReport.Space>>of(
-                        DiskReport.Space::freeBytes, DiskReport.Space::usedBytes)
-                .anyMatch(figure ->
-                        Math.abs(figure.applyAsLong(now.space()) - figure.applyAsLong(before.space())) > step);
-        return moved
+        return Math.abs(now.space().freeBytes() - before.space().freeBytes()) > step
+                || Math.abs(now.space().usedBytes() - before.space().usedBytes()) > step
                 || (resting && !figures(before).equals(figures(now)))
                 || !Objects.equals(before.space().filesystem(), now.space().filesystem())
                 || before.state() != now.state()
                 || !before.cause().equals(now.cause())
-                || !Optional.ofNullable(before.disk()).equals(Optional.ofNullable(now.disk()));
+                || !Objects.equals(before.disk(), now.disk());
     }
 
     private static List<?> figures(DiskReport report) {

@@ -6,6 +6,7 @@ import io.keelson.agent.device.DeviceFault;
 import io.keelson.agent.disks.DataDirectories;
 import io.keelson.agent.disks.KnownDisk;
 import io.keelson.agent.transport.Peer;
+import io.keelson.agent.trust.Trust;
 import io.keelson.authority.AttachmentReport;
 import io.keelson.authority.HeldVolumeReport;
 import io.keelson.crds.Condition;
@@ -39,15 +40,15 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /// Keeps this agent's StorageNode true and its Lease renewed, and passes on what the other StorageNodes say.
-final class NodePublisher implements AutoCloseable {
+public final class NodePublisher implements AutoCloseable {
     private static final Logger LOG = LoggerFactory.getLogger(NodePublisher.class);
 
     /// Each write carries all attachments, and every agent reads it. So the longer the list, the more changes gather
     /// before the next, and the cost of a change does not grow with the list.
-    private static final Duration REST_PER_ATTACHMENT = Duration.ofMillis(4);
+    private static final Duration PAUSE_PER_ATTACHMENT = Duration.ofMillis(4);
 
     /// Well under the time for which an election waits to hear of an attachment.
-    private static final Duration LONGEST_REST = Duration.ofMillis(400);
+    private static final Duration MAX_PAUSE = Duration.ofMillis(400);
 
     private final KubernetesClient client;
     private final String name;
@@ -56,14 +57,14 @@ final class NodePublisher implements AutoCloseable {
     private final DataDirectories directories;
     private final DiskSpace space = new DiskSpace();
     private final Checkups checkups;
-    private final Orders orders;
+    private final Trust trust;
     private final SharedIndexInformer<StorageNode> nodes;
     private final Map<String, AttachmentReport> reports = new ConcurrentHashMap<>();
     private final Map<String, HeldVolumeReport> heldVolumes = new ConcurrentHashMap<>();
     private final Map<String, Socket> sockets = new ConcurrentHashMap<>();
     private final Map<String, Long> flushes = new ConcurrentHashMap<>();
     private final OwnWrites ownWrites = new OwnWrites(Times.MONOTONIC);
-    private final WorkQueue<Duty> outbox = new WorkQueue<>("publish this node", Duty.values().length, this::perform);
+    private final WorkQueue<Task> outbox = new WorkQueue<>("publish this node", Task.values().length, this::perform);
     private final ScheduledExecutorService timer = Executors.newSingleThreadScheduledExecutor(
             Thread.ofPlatform().name("heartbeat").daemon().factory());
 
@@ -73,7 +74,7 @@ final class NodePublisher implements AutoCloseable {
     private volatile boolean recalled;
 
     /// Each runs by itself, so that a slow one does not make the node look dead.
-    private enum Duty {
+    private enum Task {
         PUBLISH,
         RENEW_LEASE,
         MEASURE_DISKS
@@ -81,16 +82,16 @@ final class NodePublisher implements AutoCloseable {
 
     private record Socket(@Nullable String uri, @Nullable String error) {}
 
-    NodePublisher(KubernetesClient client, NodeDescription self, Orders orders) {
+    NodePublisher(KubernetesClient client, NodeDescription self, Trust trust) {
         this.client = client;
         this.name = self.name();
         this.spec = self.spec();
         this.deviceDriver = self.deviceDriver();
         this.directories = self.disks();
-        this.checkups = new Checkups(self.kubeletDirectory(), () -> outbox.changed(Duty.PUBLISH));
-        this.orders = orders;
+        this.checkups = new Checkups(self.kubeletDirectory(), () -> outbox.changed(Task.PUBLISH));
+        this.trust = trust;
         nodes = Api.informer(client.resources(StorageNode.class));
-        Api.listen(nodes, this::nodeChanged, _ -> outbox.changed(Duty.PUBLISH));
+        Api.listen(nodes, this::nodeChanged, _ -> outbox.changed(Task.PUBLISH));
     }
 
     SharedIndexInformer<StorageNode> informer() {
@@ -98,60 +99,59 @@ final class NodePublisher implements AutoCloseable {
     }
 
     void start() {
-        outbox.changed(Duty.PUBLISH);
-        var _ = timer.scheduleWithFixedDelay(
-                () -> {
-                    outbox.changed(Duty.RENEW_LEASE);
-                    outbox.changed(Duty.MEASURE_DISKS);
-                },
-                0,
-                StorageNode.HEARTBEAT.toMillis(),
-                TimeUnit.MILLISECONDS);
+        outbox.changed(Task.PUBLISH);
+        Runnable heartbeat = () -> {
+            outbox.changed(Task.RENEW_LEASE);
+            outbox.changed(Task.MEASURE_DISKS);
+        };
+        var _ = timer.scheduleWithFixedDelay(heartbeat, 0, StorageNode.HEARTBEAT.toMillis(), TimeUnit.MILLISECONDS);
     }
 
-    void attachmentChanged(AttachmentReport report) {
+    public void attachmentChanged(AttachmentReport report) {
         reports.put(report.volumeId(), report);
-        outbox.changed(Duty.PUBLISH);
+        outbox.changed(Task.PUBLISH);
     }
 
-    void socketChanged(String attachmentId, @Nullable String uri, @Nullable String error) {
+    /// Takes the URI of a socket that listens, or else why it does not.
+    public void socketChanged(String attachmentId, @Nullable String uri, @Nullable String error) {
         sockets.put(attachmentId, new Socket(uri, error));
-        outbox.changed(Duty.PUBLISH);
+        outbox.changed(Task.PUBLISH);
     }
 
     void flushed(String attachmentId, long snapshot) {
         flushes.merge(attachmentId, snapshot, Math::max);
-        outbox.changed(Duty.PUBLISH);
+        outbox.changed(Task.PUBLISH);
     }
 
-    void devicesFailed(Map<String, DeviceFault> byAttachment) {
+    /// @param byAttachment all the faults that there are
+    public void devicesFailed(Map<String, DeviceFault> byAttachment) {
         if (!byAttachment.equals(faults)) {
             faults = byAttachment;
-            outbox.changed(Duty.PUBLISH);
+            outbox.changed(Task.PUBLISH);
         }
     }
 
-    void heldVolumeChanged(String volumeId, Optional<HeldVolumeReport> report) {
+    public void heldVolumeChanged(String volumeId, Optional<HeldVolumeReport> report) {
         heldVolumes.compute(volumeId, (_, _) -> report.orElse(null));
-        outbox.changed(Duty.PUBLISH);
+        outbox.changed(Task.PUBLISH);
     }
 
     void keyChanged(String fingerprint) {
         StorageNode.Spec old = spec;
         spec = new StorageNode.Spec(old.address(), old.port(), fingerprint, old.zone(), old.versions());
-        outbox.changed(Duty.PUBLISH);
+        outbox.changed(Task.PUBLISH);
     }
 
-    void peersUnreachable(List<String> peers) {
+    public void peersUnreachable(List<String> peers) {
         unreachablePeers = peers;
-        outbox.changed(Duty.PUBLISH);
+        outbox.changed(Task.PUBLISH);
     }
 
-    void detached(String attachmentId) {
+    public void detached(String attachmentId) {
         reports.values().removeIf(report -> report.attachmentId().equals(attachmentId));
         sockets.remove(attachmentId);
         flushes.remove(attachmentId);
-        outbox.changed(Duty.PUBLISH);
+        outbox.changed(Task.PUBLISH);
     }
 
     private void nodeChanged(@Nullable StorageNode before, StorageNode node) {
@@ -166,7 +166,7 @@ final class NodePublisher implements AutoCloseable {
         } else if (before == null || !before.getSpec().agentsPart().equals(where)) {
             try {
                 var address = new InetSocketAddress(InetAddress.ofLiteral(where.address()), where.port());
-                orders.peerChanged(peer, new Peer(address, where.fingerprint()));
+                trust.peerChanged(peer, new Peer(address, where.fingerprint()));
             } catch (IllegalArgumentException failure) {
                 LOG.atWarn().addKeyValue("peer", peer).log("Ignoring a StorageNode: {}", failure.getMessage());
             }
@@ -177,7 +177,7 @@ final class NodePublisher implements AutoCloseable {
     /// full speed.
     private void ownNodeChanged(@Nullable StorageNode before, StorageNode node) {
         if (before == null || spec.equals(node.getSpec().agentsPart())) {
-            outbox.changed(Duty.PUBLISH);
+            outbox.changed(Task.PUBLISH);
         } else if (spec.equals(before.getSpec().agentsPart())) {
             LOG.warn(
                     "Someone else has changed StorageNode {}. If that is a second agent, give each its own --node.",
@@ -185,13 +185,13 @@ final class NodePublisher implements AutoCloseable {
         }
     }
 
-    private void perform(Duty duty) {
-        switch (duty) {
+    private void perform(Task task) {
+        switch (task) {
             case PUBLISH -> publish();
             case RENEW_LEASE -> Heartbeats.renew(client, name);
             case MEASURE_DISKS -> {
                 space.update(directories.reports());
-                outbox.changed(Duty.PUBLISH);
+                outbox.changed(Task.PUBLISH);
             }
         }
     }
@@ -206,23 +206,26 @@ final class NodePublisher implements AutoCloseable {
         }
         recallDisks(node);
         List<StorageNode.Disk> disks = space.disks();
-        var ready = Condition.of(Condition.READY, true, "Running", "The agent is running.", Instant.now());
+
         var wanted = new StorageNode.Status(
                 disks,
                 Sizes.format(StorageNode.Disk.oneForEachFilesystem(disks).stream()
                         .mapToLong(StorageNode.Disk::freeBytes)
                         .sum()),
                 deviceDriver,
-                attachments(),
+                reports.values().stream()
+                        .sorted(Comparator.comparing(AttachmentReport::volumeId))
+                        .map(this::describe)
+                        .toList(),
                 unreachablePeers,
                 HeldVolume.of(heldVolumes.values()),
-                conditions(ready, node.statusOrEmpty().conditions()),
+                conditions(node.statusOrEmpty().conditions()),
                 checkups.latest(node, nodes.getStore()::list));
         if (!ownWrites.hasReplaced(node) && !wanted.equals(node.statusOrEmpty().agentsPart())) {
             ownWrites.note(node, Api.mergeStatus(client, node, wanted));
             LockSupport.parkNanos(Math.min(
-                    LONGEST_REST.toNanos(),
-                    REST_PER_ATTACHMENT.toNanos() * wanted.attachments().size()));
+                    MAX_PAUSE.toNanos(),
+                    PAUSE_PER_ATTACHMENT.toNanos() * wanted.attachments().size()));
         }
     }
 
@@ -237,25 +240,18 @@ final class NodePublisher implements AutoCloseable {
         }
     }
 
-    private List<Condition> conditions(Condition ready, List<Condition> earlier) {
+    private List<Condition> conditions(List<Condition> earlier) {
+        var ready = Condition.of(Condition.READY, true, "Running", "The agent is running.", Instant.now());
         return Stream.concat(Stream.of(ready), space.conditions(Instant.now()).stream())
                 .map(condition -> condition.following(earlier))
                 .toList();
     }
 
-    private List<StorageNode.Attachment> attachments() {
-        return reports.values().stream()
-                .sorted(Comparator.comparing(AttachmentReport::volumeId))
-                .map(report -> {
-                    Socket socket = sockets.getOrDefault(report.attachmentId(), new Socket(null, null));
-                    return StorageNode.Attachment.of(
-                            report,
-                            socket.uri(),
-                            socket.error(),
-                            flushes.getOrDefault(report.attachmentId(), 0L),
-                            failureOf(report.attachmentId()));
-                })
-                .toList();
+    private StorageNode.Attachment describe(AttachmentReport report) {
+        String id = report.attachmentId();
+        Socket socket = sockets.getOrDefault(id, new Socket(null, null));
+        return StorageNode.Attachment.of(
+                report, socket.uri(), socket.error(), flushes.getOrDefault(id, 0L), failureOf(id));
     }
 
     private @Nullable DeviceFailure failureOf(String attachmentId) {

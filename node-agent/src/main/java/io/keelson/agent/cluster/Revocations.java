@@ -3,6 +3,7 @@ package io.keelson.agent.cluster;
 import io.fabric8.kubernetes.api.model.ConfigMap;
 import io.fabric8.kubernetes.client.KubernetesClient;
 import io.fabric8.kubernetes.client.informers.SharedIndexInformer;
+import io.keelson.agent.trust.Trust;
 import io.keelson.kube.Api;
 import io.keelson.kube.WorkQueue;
 import io.keelson.kube.objects.KeyRecord;
@@ -14,15 +15,13 @@ final class Revocations implements AutoCloseable {
     private final WorkQueue<String> outbox;
 
     /// @param ownKey takes this node's fingerprint, which is a new one if its own key was among them
-    Revocations(KubernetesClient client, Orders orders, Consumer<String> ownKey) {
+    Revocations(KubernetesClient client, Trust trust, Consumer<String> ownKey) {
         watched = Api.informer(client.configMaps().withName(KeyRecord.NAME));
-        outbox = new WorkQueue<>(
-                "replace this node's revoked key",
-                1,
-                _ -> watched.getStore()
-                        .list()
-                        .forEach(record -> ownKey.accept(
-                                orders.keysRevoked(KeyRecord.of(record).revoked()))));
+        outbox = new WorkQueue<>("replace this node's revoked key", 1, _ -> {
+            for (ConfigMap record : watched.getStore().list()) {
+                ownKey.accept(trust.revoke(KeyRecord.of(record).revoked()));
+            }
+        });
         Api.listen(watched, (_, _) -> outbox.changed(KeyRecord.NAME), _ -> {});
     }
 

@@ -19,7 +19,7 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /// Tells people of rot, as Events of the Volume and in the log. A disk may rot in a million places, so what follows a
-/// first finding is added up, and told every few seconds.
+/// first finding is added up, and reported every few seconds.
 final class RotEvents implements AutoCloseable {
     private static final Logger LOG = LoggerFactory.getLogger(RotEvents.class);
     private static final Executor AFTER_QUIET = CompletableFuture.delayedExecutor(10, TimeUnit.SECONDS);
@@ -27,13 +27,13 @@ final class RotEvents implements AutoCloseable {
     private final KubernetesClient client;
     private final String node;
     private final Function<String, Optional<Volume>> volumes;
-    private final Map<Subject, RotFinding> untold = new ConcurrentHashMap<>();
-    /// Those that are being told, or were a moment ago.
+    private final Map<Subject, RotFinding> unreported = new ConcurrentHashMap<>();
+    /// Those that are being reported, or were a moment ago.
     private final Set<Subject> recent = ConcurrentHashMap.newKeySet();
 
     private final Map<String, Scrub.Finished> scrubs = new ConcurrentHashMap<>();
-    private final WorkQueue<Subject> findingOutbox = new WorkQueue<>("record an event", 1, this::tellFinding);
-    private final WorkQueue<String> scrubOutbox = new WorkQueue<>("record an event", 1, this::tellScrub);
+    private final WorkQueue<Subject> findingOutbox = new WorkQueue<>("record an event", 1, this::reportFinding);
+    private final WorkQueue<String> scrubOutbox = new WorkQueue<>("record an event", 1, this::reportScrub);
 
     private record Subject(String volumeId, String replica, RotFinding.Kind kind) {}
 
@@ -46,7 +46,7 @@ final class RotEvents implements AutoCloseable {
 
     void found(RotFinding finding) {
         var subject = new Subject(finding.volumeId(), finding.replica(), finding.kind());
-        untold.merge(subject, finding, (first, next) -> withCount(first, first.count() + next.count()));
+        unreported.merge(subject, finding, (first, next) -> withCount(first, first.count() + next.count()));
         if (recent.add(subject)) {
             LOG.atWarn()
                     .addKeyValue("volumeId", finding.volumeId())
@@ -65,23 +65,24 @@ final class RotEvents implements AutoCloseable {
         }
     }
 
-    private void tellFinding(Subject subject) {
-        RotFinding told = untold.get(subject);
-        if (told != null) {
-            raise(subject.volumeId, true, Words.camelCase(subject.kind), describe(told));
-            untold.computeIfPresent(
+    private void reportFinding(Subject subject) {
+        RotFinding reported = unreported.get(subject);
+        if (reported != null) {
+            raise(subject.volumeId, true, Words.camelCase(subject.kind), describe(reported));
+            unreported.computeIfPresent(
                     subject,
-                    (_, now) -> now.count() == told.count() ? null : withCount(now, now.count() - told.count()));
+                    (_, now) ->
+                            now.count() == reported.count() ? null : withCount(now, now.count() - reported.count()));
         }
         AFTER_QUIET.execute(() -> {
             recent.remove(subject);
-            if (untold.containsKey(subject) && recent.add(subject)) {
+            if (unreported.containsKey(subject) && recent.add(subject)) {
                 findingOutbox.changed(subject);
             }
         });
     }
 
-    private void tellScrub(String volumeId) {
+    private void reportScrub(String volumeId) {
         Scrub.Finished scrub = scrubs.get(volumeId);
         if (scrub != null) {
             boolean whole = scrub.result() == Scrub.Result.Clean || scrub.result() == Scrub.Result.Repaired;

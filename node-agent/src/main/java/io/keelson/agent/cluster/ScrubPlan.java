@@ -17,7 +17,7 @@ import java.util.stream.Stream;
 final class ScrubPlan {
     private static final int MAX_REQUESTED = 4;
     /// A scrub that could not vouch for every replica is repeated after this long at most.
-    private static final Duration SECOND_LOOK = Duration.ofHours(1);
+    private static final Duration RETRY_INTERVAL = Duration.ofHours(1);
 
     private ScrubPlan() {}
 
@@ -48,7 +48,7 @@ final class ScrubPlan {
             boolean doubtful = last != null
                     && (last.result() == Scrub.Result.Incomplete || last.result() == Scrub.Result.Differed);
             Instant since = last == null ? created : Instant.parse(last.finishedAt());
-            return interval.map(wait -> doubtful && wait.compareTo(SECOND_LOOK) > 0 ? SECOND_LOOK : wait)
+            return interval.map(wait -> doubtful && wait.compareTo(RETRY_INTERVAL) > 0 ? RETRY_INTERVAL : wait)
                     .filter(wait -> Durations.isOver(wait, since, now))
                     .map(wait -> since.isAfter(now) ? now : since.plus(wait))
                     .orElse(Instant.MAX);

@@ -38,7 +38,7 @@ import org.slf4j.LoggerFactory;
 /// remember is in the resources, so a scrub outlives a restart and a failover.
 final class Scrubber implements AutoCloseable {
     private static final Logger LOG = LoggerFactory.getLogger(Scrubber.class);
-    private static final Duration LOOK_EVERY = Duration.ofMinutes(1);
+    private static final Duration CHECK_EVERY = Duration.ofMinutes(1);
     private static final Duration SAVE_EVERY = Duration.ofSeconds(15);
     /// Somebody is watching a progress bar.
     private static final Duration SAVE_REQUESTED_EVERY = Duration.ofSeconds(2);
@@ -63,7 +63,7 @@ final class Scrubber implements AutoCloseable {
     private final Set<String> suspects = new HashSet<>();
 
     /// Volumes that could not be scrubbed a moment ago. They let the others go first.
-    private final Set<String> resting = new HashSet<>();
+    private final Set<String> backingOff = new HashSet<>();
 
     private record Written(String replica, Scrub scrub) {}
 
@@ -99,27 +99,27 @@ final class Scrubber implements AutoCloseable {
     }
 
     void start() {
-        long millis = Collections.min(List.of(interval.orElse(LOOK_EVERY), LOOK_EVERY))
+        long millis = Collections.min(List.of(interval.orElse(CHECK_EVERY), CHECK_EVERY))
                 .toMillis();
         var _ = thread.scheduleWithFixedDelay(
-                () -> later(Duration.ZERO, this::look), millis, millis, TimeUnit.MILLISECONDS);
+                () -> later(Duration.ZERO, this::startDue), millis, millis, TimeUnit.MILLISECONDS);
     }
 
     void volumeChanged(Volume volume) {
         candidate(volume, false)
                 .filter(candidate -> candidate.requested() || candidate.scrub().running() != null)
-                .ifPresent(_ -> later(Duration.ZERO, this::look));
+                .ifPresent(_ -> later(Duration.ZERO, this::startDue));
     }
 
     void rotRepaired(String volumeId) {
         later(Duration.ZERO, () -> {
             if (!runs.containsKey(volumeId) && suspects.add(volumeId)) {
-                look();
+                startDue();
             }
         });
     }
 
-    private void look() {
+    private void startDue() {
         var idle = new ArrayList<ScrubPlan.Candidate>();
         var led = new HashMap<String, Volume>();
         for (Volume volume : volumes.get()) {
@@ -130,7 +130,7 @@ final class Scrubber implements AutoCloseable {
                         boolean outdated = run != null
                                 && candidate.requested()
                                 && !run.start.request().equals(candidate.request());
-                        if (outdated || (run == null && !resting.contains(candidate.volumeId()))) {
+                        if (outdated || (run == null && !backingOff.contains(candidate.volumeId()))) {
                             idle.add(candidate);
                         }
                     });
@@ -188,10 +188,10 @@ final class Scrubber implements AutoCloseable {
             }
             case INTERRUPTED -> {
                 save(run, run.scrub.last(), running);
-                resting.add(run.authority.volumeId());
+                backingOff.add(run.authority.volumeId());
                 later(RETRY_PAUSE, () -> {
-                    resting.remove(run.authority.volumeId());
-                    look();
+                    backingOff.remove(run.authority.volumeId());
+                    startDue();
                 });
                 end(run);
             }
@@ -206,7 +206,7 @@ final class Scrubber implements AutoCloseable {
 
     private void end(Run run) {
         runs.remove(run.authority.volumeId(), run);
-        look();
+        startDue();
     }
 
     private void save(Run run, Scrub.@Nullable Finished last, Scrub.@Nullable Running running) {

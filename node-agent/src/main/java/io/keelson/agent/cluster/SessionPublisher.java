@@ -4,6 +4,7 @@ import io.fabric8.kubernetes.client.KubernetesClient;
 import io.fabric8.kubernetes.client.informers.SharedIndexInformer;
 import io.keelson.crds.Names;
 import io.keelson.crds.Session;
+import io.keelson.crds.Volume;
 import io.keelson.engine.resync.SessionReport;
 import io.keelson.kube.Api;
 import io.keelson.kube.WorkQueue;
@@ -21,7 +22,7 @@ final class SessionPublisher implements AutoCloseable {
     private final KubernetesClient client;
     private final String node;
     private final Orders orders;
-    private final Function<String, Optional<String>> volumeNames;
+    private final Function<String, Optional<Volume>> volumes;
     private final SharedIndexInformer<Session> sessions;
     private final Map<Key, SessionProgress> progress = new ConcurrentHashMap<>();
 
@@ -32,13 +33,12 @@ final class SessionPublisher implements AutoCloseable {
 
     private record Key(String volumeId, long epoch, long session) {}
 
-    /// @param volumeNames gives the name for a volume's ID; it throws while that cannot be known
-    SessionPublisher(
-            KubernetesClient client, String node, Orders orders, Function<String, Optional<String>> volumeNames) {
+    /// @param volumes finds a volume by its ID; it throws while that cannot be known
+    SessionPublisher(KubernetesClient client, String node, Orders orders, Function<String, Optional<Volume>> volumes) {
         this.client = client;
         this.node = node;
         this.orders = orders;
-        this.volumeNames = volumeNames;
+        this.volumes = volumes;
         sessions = Api.informer(client.resources(Session.class).withLabel(Names.NODE_LABEL, Names.nodeLabel(node)));
         Api.listen(sessions, (_, _) -> {}, this::objectDeleted);
     }
@@ -72,8 +72,8 @@ final class SessionPublisher implements AutoCloseable {
         if (latest == null) {
             return;
         }
-        volumeNames
-                .apply(key.volumeId())
+        volumes.apply(key.volumeId())
+                .map(volume -> volume.getMetadata().getName())
                 .ifPresent(volume -> write(key, Session.of(latest.spec(volume), node), latest.status()));
         if (latest.ended()) {
             progress.remove(key);

@@ -14,7 +14,7 @@ import java.util.function.ToLongFunction;
 /// Holds back, for a moment, a report that the next one is about to replace. No election waits for such a report, and
 /// they would be a third of all writes to the API server.
 final class Transitions {
-    static final Duration PATIENCE = Duration.ofMillis(400);
+    static final Duration MAX_DELAY = Duration.ofMillis(400);
 
     private final InstantSource clock;
     private final ToLongFunction<String> epochs;
@@ -30,14 +30,14 @@ final class Transitions {
     Optional<Duration> delay(ReplicaReport report, Optional<ReplicaReport> published) {
         Instant now = clock.instant();
         Instant since = heldSince.computeIfAbsent(report.replica(), _ -> now);
-        if (isPassing(report, published) && now.isBefore(since.plus(PATIENCE))) {
-            return Optional.of(Duration.between(now, since.plus(PATIENCE)));
+        if (isTransient(report, published) && now.isBefore(since.plus(MAX_DELAY))) {
+            return Optional.of(Duration.between(now, since.plus(MAX_DELAY)));
         }
         heldSince.remove(report.replica());
         return Optional.empty();
     }
 
-    private boolean isPassing(ReplicaReport report, Optional<ReplicaReport> published) {
+    private boolean isTransient(ReplicaReport report, Optional<ReplicaReport> published) {
         ReplicaReport.Leadership leadership = report.leadership();
         if (leadership == null) {
             return report.state() == StoreState.OPENING

@@ -34,7 +34,7 @@ final class AgentWatch {
     /// Call it again and again, from one thread.
     void call() throws IOException {
         try {
-            stalls.tellAgent();
+            stalls.sendToAgent();
             heardNanos = System.nanoTime();
             answered.countDown();
         } catch (AgentDevices.AbsentException _) {

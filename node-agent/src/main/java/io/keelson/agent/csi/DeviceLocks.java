@@ -2,7 +2,7 @@ package io.keelson.agent.csi;
 
 import io.keelson.agent.device.Device;
 import io.keelson.agent.device.Waiting;
-import io.keelson.agent.device.Work;
+import io.keelson.agent.linux.Work;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.Set;

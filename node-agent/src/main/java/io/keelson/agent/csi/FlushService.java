@@ -18,10 +18,7 @@ import java.util.Optional;
 final class FlushService extends MounterGrpc.MounterImplBase {
     @Override
     public void flush(DeviceId device, StreamObserver<Empty> reply) {
-        UnixGrpc.answer(reply, () -> {
-            flush(Messages.decode(device));
-            return Empty.getDefaultInstance();
-        });
+        UnixGrpc.perform(reply, () -> flush(Messages.decode(device)));
     }
 
     /// Writes out what the kernel holds in memory for the device and its filesystem.

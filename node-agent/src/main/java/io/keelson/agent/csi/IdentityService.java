@@ -18,12 +18,10 @@ final class IdentityService extends IdentityGrpc.IdentityImplBase {
     @Override
     public void getPluginInfo(GetPluginInfoRequest request, StreamObserver<GetPluginInfoResponse> reply) {
         String version = Objects.requireNonNullElse(getClass().getPackage().getImplementationVersion(), "development");
-        UnixGrpc.answer(
-                reply,
-                () -> GetPluginInfoResponse.newBuilder()
-                        .setName(PluginDirectory.DRIVER)
-                        .setVendorVersion(version)
-                        .build());
+        var info = GetPluginInfoResponse.newBuilder()
+                .setName(PluginDirectory.DRIVER)
+                .setVendorVersion(version);
+        UnixGrpc.answer(reply, info::build);
     }
 
     @Override
@@ -34,8 +32,6 @@ final class IdentityService extends IdentityGrpc.IdentityImplBase {
 
     @Override
     public void probe(ProbeRequest request, StreamObserver<ProbeResponse> reply) {
-        UnixGrpc.answer(
-                reply,
-                () -> ProbeResponse.newBuilder().setReady(BoolValue.of(true)).build());
+        UnixGrpc.answer(reply, ProbeResponse.newBuilder().setReady(BoolValue.of(true))::build);
     }
 }

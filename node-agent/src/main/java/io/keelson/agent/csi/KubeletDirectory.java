@@ -5,7 +5,7 @@ import static java.util.Objects.requireNonNull;
 import io.grpc.Status;
 import io.grpc.StatusException;
 import io.keelson.agent.device.PluginDirectory;
-import io.keelson.agent.linux.ForeignPath;
+import io.keelson.agent.linux.PinnedPath;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.NoSuchFileException;
@@ -92,14 +92,14 @@ final class KubeletDirectory {
         }
     }
 
-    private ForeignPath asKubeletSees(Path kubelets) throws IOException, StatusException {
+    private PinnedPath asKubeletSees(Path kubelets) throws IOException, StatusException {
         long process = kubeletProcess;
         if (Files.notExists(Path.of("/proc", Long.toString(process)))) {
             throw Refusals.of(
                     Status.FAILED_PRECONDITION,
                     "The mounter cannot see the kubelet's process, to check that its mounts reach it. Run it with hostPID.");
         }
-        return new ForeignPath(process, kubelets);
+        return PinnedPath.seenBy(process, kubelets);
     }
 
     private static Path parse(String text) throws StatusException {

@@ -35,7 +35,7 @@ public final class Mounter implements Callable<Integer> {
             names = "--device-timeout-seconds",
             paramLabel = "SECONDS",
             description = "The same as the agent's. Default: ${DEFAULT-VALUE}.")
-    int deviceTimeoutSeconds = DeviceDriver.DEFAULT_PATIENCE_SECONDS;
+    int deviceTimeoutSeconds = DeviceDriver.DEFAULT_TIMEOUT_SECONDS;
 
     @Mixin
     LogFlags logFlags = new LogFlags();

@@ -105,22 +105,22 @@ final class NodeService extends NodeGrpc.NodeImplBase {
     @Override
     public void nodeGetVolumeStats(
             NodeGetVolumeStatsRequest request, StreamObserver<NodeGetVolumeStatsResponse> reply) {
-        answer(
-                reply,
-                () -> statistics.of(
-                        handle(request.getVolumeId()),
-                        kubelet.require(request.getVolumePath()).own()));
+        answer(reply, () -> {
+            VolumeHandle handle = handle(request.getVolumeId());
+            return statistics.of(
+                    handle, kubelet.require(request.getVolumePath()).own());
+        });
     }
 
     @Override
     public void nodeExpandVolume(NodeExpandVolumeRequest request, StreamObserver<NodeExpandVolumeResponse> reply) {
-        answer(
-                reply,
-                () -> NodeExpandVolumeResponse.newBuilder()
-                        .setCapacityBytes(staging.expand(
-                                handle(request.getVolumeId()),
-                                request.getCapacityRange().getRequiredBytes()))
-                        .build());
+        long requiredBytes = request.getCapacityRange().getRequiredBytes();
+        answer(reply, () -> {
+            long sizeBytes = staging.expand(handle(request.getVolumeId()), requiredBytes);
+            return NodeExpandVolumeResponse.newBuilder()
+                    .setCapacityBytes(sizeBytes)
+                    .build();
+        });
     }
 
     @Override

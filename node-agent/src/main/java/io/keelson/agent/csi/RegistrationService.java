@@ -24,14 +24,12 @@ final class RegistrationService extends RegistrationGrpc.RegistrationImplBase {
 
     @Override
     public void getInfo(InfoRequest request, StreamObserver<PluginInfo> reply) {
-        UnixGrpc.answer(
-                reply,
-                () -> PluginInfo.newBuilder()
-                        .setType("CSIPlugin")
-                        .setName(PluginDirectory.DRIVER)
-                        .setEndpoint(endpoint.toString())
-                        .addSupportedVersions("1.0.0")
-                        .build());
+        var info = PluginInfo.newBuilder()
+                .setType("CSIPlugin")
+                .setName(PluginDirectory.DRIVER)
+                .setEndpoint(endpoint.toString())
+                .addSupportedVersions("1.0.0");
+        UnixGrpc.answer(reply, info::build);
     }
 
     @Override

@@ -108,9 +108,7 @@ record Staging(
         try {
             growth.grow(device, volume.attachment.sizeBytes());
         } catch (Ext4Growth.NeedsRemountException refusal) {
-            throw Status.FAILED_PRECONDITION
-                    .withDescription(refusal.getMessage())
-                    .asException();
+            throw Refusals.of(Status.FAILED_PRECONDITION, "%s", String.valueOf(refusal.getMessage()));
         }
         return device.sizeBytes();
     }

@@ -2,7 +2,7 @@ package io.keelson.agent.csi;
 
 import io.keelson.agent.device.AgentDevices;
 import io.keelson.agent.device.Device;
-import io.keelson.agent.device.Work;
+import io.keelson.agent.linux.Work;
 import java.io.IOException;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
@@ -20,22 +20,22 @@ final class StallLimits {
     void unlessStalled(Device device, Work work) throws IOException {
         limited.add(device);
         try {
-            tellAgent();
+            sendToAgent();
             work.run();
         } finally {
             limited.remove(device);
-            tellAgentIfPresent();
+            sendIfAgentRuns();
         }
     }
 
     /// An agent that has restarted must be told again.
-    synchronized void tellAgent() throws IOException {
+    synchronized void sendToAgent() throws IOException {
         agent.limitStalls(Set.copyOf(limited));
     }
 
-    private void tellAgentIfPresent() throws IOException {
+    private void sendIfAgentRuns() throws IOException {
         try {
-            tellAgent();
+            sendToAgent();
         } catch (AgentDevices.AbsentException _) {
             // The next one starts with no limit.
         }

@@ -10,7 +10,7 @@ import org.slf4j.LoggerFactory;
 /// No method waits for a request of a device.
 public interface DeviceDriver {
     /// How long a device holds requests while no agent runs.
-    int DEFAULT_PATIENCE_SECONDS = 600;
+    int DEFAULT_TIMEOUT_SECONDS = 600;
 
     /// As the StorageNode shows it.
     String kind();

@@ -14,14 +14,12 @@ public record DeviceName(String volumeName, String volumeId, String attachmentId
     /// Empty for a device that is not Keelson's.
     public static Optional<DeviceName> parse(String text) {
         Matcher parts = TEXT.matcher(text.strip());
-        return parts.matches()
-                ? Optional.of(new DeviceName(
-                        parts.group(1),
-                        parts.group(2),
-                        parts.group(3),
-                        Long.parseLong(parts.group(4)),
-                        Long.parseLong(parts.group(5))))
-                : Optional.empty();
+        if (!parts.matches()) {
+            return Optional.empty();
+        }
+        long epoch = Long.parseLong(parts.group(4));
+        long serial = Long.parseLong(parts.group(5));
+        return Optional.of(new DeviceName(parts.group(1), parts.group(2), parts.group(3), epoch, serial));
     }
 
     public String text() {

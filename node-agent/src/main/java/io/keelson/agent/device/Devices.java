@@ -1,5 +1,6 @@
 package io.keelson.agent.device;
 
+import io.keelson.agent.linux.Work;
 import io.keelson.authority.AttachmentReport;
 import io.keelson.authority.Authority;
 import java.io.IOException;
@@ -77,7 +78,7 @@ public final class Devices implements AgentDevices, AutoCloseable {
     /// For the loop.
     public void attached(ServedVolume volume) {
         served.put(volume.attachmentId, volume);
-        volume.whenUnused(() -> reconnectAfter(BEFORE_RETRY, volume));
+        volume.export.whenUnused(() -> reconnectAfter(BEFORE_RETRY, volume));
         reconnectAfter(Duration.ZERO, volume);
     }
 

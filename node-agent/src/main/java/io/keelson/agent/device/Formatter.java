@@ -44,7 +44,7 @@ record Formatter(Path scratchDirectory) {
         if (!volume.isEmpty()) {
             return;
         }
-        Path image = scratchDirectory.resolve(volume.volumeId());
+        Path image = scratchDirectory.resolve(volume.volumeId);
         try {
             try (var file = new RandomAccessFile(image.toFile(), "rw")) {
                 file.setLength(0);
@@ -55,7 +55,7 @@ record Formatter(Path scratchDirectory) {
         } finally {
             Files.deleteIfExists(image);
         }
-        LOG.atInfo().addKeyValue("volumeId", volume.volumeId()).log("Formatted the volume with {}", type);
+        LOG.atInfo().addKeyValue("volumeId", volume.volumeId).log("Formatted the volume with {}", type);
     }
 
     private static List<String> maker(String type, Path image) throws IOException {
@@ -101,6 +101,6 @@ record Formatter(Path scratchDirectory) {
     }
 
     private static byte[] mark(ServedVolume volume) {
-        return Arrays.copyOf(("Keelson is formatting volume " + volume.volumeId() + "\n").getBytes(UTF_8), BLOCK_BYTES);
+        return Arrays.copyOf(("Keelson is formatting volume " + volume.volumeId + "\n").getBytes(UTF_8), BLOCK_BYTES);
     }
 }

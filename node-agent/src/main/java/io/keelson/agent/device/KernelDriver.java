@@ -1,6 +1,7 @@
 package io.keelson.agent.device;
 
 import io.keelson.agent.device.NbdControl.Timeouts;
+import io.keelson.agent.linux.Netlink;
 import io.keelson.agent.nbd.NbdSocket;
 import java.io.IOException;
 import java.nio.file.Path;

@@ -1,12 +1,13 @@
 package io.keelson.agent.device;
 
-import static io.keelson.agent.device.Netlink.int32;
-import static io.keelson.agent.device.Netlink.int64;
-import static io.keelson.agent.device.Netlink.nested;
-import static io.keelson.agent.device.Netlink.text;
+import static io.keelson.agent.linux.Netlink.int32;
+import static io.keelson.agent.linux.Netlink.int64;
+import static io.keelson.agent.linux.Netlink.nested;
+import static io.keelson.agent.linux.Netlink.text;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
+import io.keelson.agent.linux.Netlink;
 import io.keelson.agent.linux.RawSocket;
 import io.keelson.agent.nbd.Nbd;
 import io.keelson.agent.nbd.NbdSocket;
@@ -16,10 +17,8 @@ import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
-import java.util.Arrays;
 import java.util.List;
 import java.util.Optional;
-import java.util.stream.Stream;
 
 /// The netlink commands of the kernel's nbd driver. They all take one lock, for the whole node.
 public final class NbdControl {
@@ -67,9 +66,8 @@ public final class NbdControl {
         var found = new ArrayList<Device>();
         try (var all = Files.newDirectoryStream(Device.ALL, PREFIX + "*")) {
             for (Path device : all) {
-                nameOf(device)
-                        .ifPresent(name ->
-                                found.add(new Device(name, device.getFileName().toString())));
+                String kernelName = device.getFileName().toString();
+                nameOf(device).ifPresent(name -> found.add(new Device(name, kernelName)));
             }
         }
         return found;
@@ -122,12 +120,8 @@ public final class NbdControl {
     }
 
     private void reconfigure(String verb, Device device, byte[]... changes) throws IOException {
-        var target =
-                Stream.of(index(device), text(BACKEND_IDENTIFIER, device.name().text()));
-        netlink.request(
-                verb + " " + device.path(),
-                RECONFIGURE,
-                Stream.concat(target, Arrays.stream(changes)).toArray(byte[][]::new));
+        byte[] backend = text(BACKEND_IDENTIFIER, device.name().text());
+        netlink.request(verb + " " + device.path(), RECONFIGURE, index(device), backend, Netlink.join(changes));
     }
 
     private static byte[] index(Device device) {

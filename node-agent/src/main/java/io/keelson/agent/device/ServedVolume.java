@@ -23,12 +23,15 @@ public final class ServedVolume {
     final String volumeId;
     final String attachmentId;
     final Path socket;
+
+    /// For the loop alone.
+    final NbdExport export;
+
     final Object opening = new Object();
     volatile long servingEpoch;
 
     private final Executor loop;
     private final BlockDevice device;
-    private final NbdExport export;
 
     /// Made on the loop.
     public ServedVolume(Executor loop, String volumeId, String attachmentId, BlockDevice device, NbdExport export) {
@@ -39,10 +42,6 @@ public final class ServedVolume {
         this.loop = loop;
         this.device = device;
         this.export = export;
-    }
-
-    public String volumeId() {
-        return volumeId;
     }
 
     public long sizeBytes() {
@@ -77,11 +76,6 @@ public final class ServedVolume {
 
     public void zero(long offset, long length) throws IOException {
         this.<BlockDevice.Done>request(done -> device.zero(offset, length, done));
-    }
-
-    /// Called on the loop.
-    void whenUnused(Runnable action) {
-        export.whenUnused(action);
     }
 
     void dropClients() {

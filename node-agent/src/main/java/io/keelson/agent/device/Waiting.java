@@ -7,12 +7,12 @@ import java.util.concurrent.locks.LockSupport;
 
 /// Waits for what gives no signal.
 public final class Waiting {
-    private static final Duration BETWEEN_LOOKS = Duration.ofMillis(20);
+    private static final Duration POLL_INTERVAL = Duration.ofMillis(20);
 
     private Waiting() {}
 
-    public interface Look<T> {
-        Optional<T> look() throws IOException;
+    public interface Probe<T> {
+        Optional<T> poll() throws IOException;
     }
 
     public interface Condition {
@@ -20,12 +20,12 @@ public final class Waiting {
     }
 
     /// Empty if the time ran out.
-    public static <T> Optional<T> until(Duration limit, Look<T> look) throws IOException {
+    public static <T> Optional<T> until(Duration limit, Probe<T> probe) throws IOException {
         long start = System.nanoTime();
-        Optional<T> found = look.look();
+        Optional<T> found = probe.poll();
         while (found.isEmpty() && System.nanoTime() - start < limit.toNanos()) {
-            LockSupport.parkNanos(BETWEEN_LOOKS.toNanos());
-            found = look.look();
+            LockSupport.parkNanos(POLL_INTERVAL.toNanos());
+            found = probe.poll();
         }
         return found;
     }

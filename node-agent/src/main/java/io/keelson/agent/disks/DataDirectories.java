@@ -1,29 +1,26 @@
 package io.keelson.agent.disks;
 
 import io.keelson.engine.node.NodeDisks;
-import java.io.IOException;
-import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.List;
-import java.util.SequencedMap;
 import java.util.concurrent.Executor;
 import org.jspecify.annotations.Nullable;
 
 /// All of an agent's data directories, each under a watch of its own. No method waits for a disk for long.
 public final class DataDirectories {
-    private static final Duration FIRST_LOOK_TIMEOUT = Duration.ofSeconds(3);
+    private static final Duration FIRST_CHECK_TIMEOUT = Duration.ofSeconds(3);
 
     private final DiskMemory memory;
-    private final List<DirectoryWatch> watches;
+    private final List<DirectoryWatch> watches = new ArrayList<>();
 
-    /// @param tagsByDirectory the first directory is the home, which also holds the key
-    /// @param memoryFile is on none of the disks
-    public record Settings(
-            SequencedMap<Path, List<String>> tagsByDirectory,
+    /// @param kubeletDevice that of the kubelet's directory, whose filesystem keeps a larger reserve
+    public record Directory(
+            Path path,
+            List<String> tags,
             Reserve reserve,
-            @Nullable Path kubeletDirectory,
-            Path memoryFile) {}
+            @Nullable Object kubeletDevice) {}
 
     /// Is given a path to the first directory whenever that is fit to be written.
     public interface HomeKeeper {
@@ -31,20 +28,15 @@ public final class DataDirectories {
         void keepIn(Path directory, boolean published);
     }
 
-    public DataDirectories(Settings settings, Executor loop, NodeDisks disks, HomeKeeper homeKeeper)
-            throws IOException {
-        this.memory = new DiskMemory(settings.memoryFile);
-        Object kubeletDevice =
-                settings.kubeletDirectory == null ? null : Files.getAttribute(settings.kubeletDirectory, "unix:dev");
-        Path home = settings.tagsByDirectory.sequencedKeySet().getFirst();
-        this.watches = settings.tagsByDirectory.entrySet().stream()
-                .map(entry -> new DirectoryWatch(
-                        new DirectoryWatch.Directory(entry.getKey(), entry.getValue(), settings.reserve, kubeletDevice),
-                        memory,
-                        loop,
-                        disks,
-                        entry.getKey().equals(home) ? homeKeeper : (_, _) -> {}))
-                .toList();
+    /// @param directories the first is the home, which also holds the key
+    /// @param memoryFile is on none of the disks
+    public DataDirectories(
+            List<Directory> directories, Path memoryFile, Executor loop, NodeDisks disks, HomeKeeper homeKeeper) {
+        memory = new DiskMemory(memoryFile);
+        for (Directory directory : directories) {
+            watches.add(
+                    new DirectoryWatch(directory, memory, loop, disks, watches.isEmpty() ? homeKeeper : (_, _) -> {}));
+        }
     }
 
     public void start() {
@@ -57,17 +49,17 @@ public final class DataDirectories {
 
     /// Says that the files in the first directory are out of date.
     public void homeChanged() {
-        watches.getFirst().lookNow();
+        watches.getFirst().checkNow();
     }
 
     /// Takes what the StorageNode said before this run wrote to it, and waits a moment for what comes of that.
     public void recall(List<KnownDisk> published) {
         memory.recall(published);
-        watches.forEach(DirectoryWatch::lookNow);
-        long deadline = System.nanoTime() + FIRST_LOOK_TIMEOUT.toNanos();
+        watches.forEach(DirectoryWatch::checkNow);
+        long deadline = System.nanoTime() + FIRST_CHECK_TIMEOUT.toNanos();
         try {
             for (DirectoryWatch watch : watches) {
-                if (!watch.awaitFirstLook(deadline - System.nanoTime())) {
+                if (!watch.awaitFirstCheck(deadline - System.nanoTime())) {
                     return;
                 }
             }

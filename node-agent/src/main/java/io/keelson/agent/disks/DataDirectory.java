@@ -5,7 +5,7 @@ import static java.util.Objects.requireNonNull;
 
 import io.keelson.agent.device.Mount;
 import io.keelson.agent.linux.LinuxDisk;
-import io.keelson.agent.linux.PinnedDirectory;
+import io.keelson.agent.linux.PinnedPath;
 import java.io.Closeable;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -20,8 +20,7 @@ import org.jspecify.annotations.Nullable;
 /// its name, so none reaches the filesystem beneath a mount that has gone.
 ///
 /// @param identity its ID is made when the directory is first used, so a wiped directory is a new disk
-record DataDirectory(
-        KnownDisk identity, HostFilesystem filesystem, PinnedDirectory pinned, LinuxDisk disk, Closeable lock)
+record DataDirectory(KnownDisk identity, HostFilesystem filesystem, PinnedPath pinned, LinuxDisk disk, Closeable lock)
         implements Closeable {
     static final String LOCK = "agent.lock";
 
@@ -45,7 +44,7 @@ record DataDirectory(
     /// filesystem that cannot be durable.
     static DataDirectory open(Path path, @Nullable KnownDisk known) throws IOException {
         Path existing = nearestExisting(path);
-        try (var base = new PinnedDirectory(existing)) {
+        try (var base = PinnedPath.ofDirectory(existing)) {
             Path rest = existing.relativize(path);
             Path through = base.path().resolve(rest);
             Mount mount = Mount.withId(base.mountId());
@@ -53,7 +52,7 @@ record DataDirectory(
             requireMount(path, through, location, known);
             HostFilesystem filesystem = HostFilesystem.requireDurable(mount);
             LinuxDisk.createDurably(through);
-            return claim(path, filesystem, new PinnedDirectory(through), location, known);
+            return claim(path, filesystem, PinnedPath.ofDirectory(through), location, known);
         }
     }
 
@@ -103,12 +102,12 @@ record DataDirectory(
         }
     }
 
-    private static Path locate(PinnedDirectory directory, Mount mount) throws IOException {
+    private static Path locate(PinnedPath directory, Mount mount) throws IOException {
         return Path.of(mount.root()).resolve(Path.of(mount.target()).relativize(directory.realName()));
     }
 
     private static DataDirectory claim(
-            Path path, HostFilesystem filesystem, PinnedDirectory pinned, Path location, @Nullable KnownDisk known)
+            Path path, HostFilesystem filesystem, PinnedPath pinned, Path location, @Nullable KnownDisk known)
             throws IOException {
         Closeable lock = () -> {};
         try {

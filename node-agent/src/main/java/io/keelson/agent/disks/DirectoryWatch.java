@@ -1,5 +1,8 @@
 package io.keelson.agent.disks;
 
+import io.keelson.agent.disks.DataDirectories.Directory;
+import io.keelson.agent.disks.DataDirectories.HomeKeeper;
+import io.keelson.agent.disks.DiskReport.Space;
 import io.keelson.agent.disks.DiskReport.State;
 import io.keelson.engine.node.NodeDisks;
 import io.keelson.engine.store.NodeDisk;
@@ -9,7 +12,6 @@ import java.nio.file.FileSystemException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
-import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CountDownLatch;
@@ -35,80 +37,67 @@ final class DirectoryWatch {
     private final DiskMemory memory;
     private final Executor loop;
     private final NodeDisks disks;
-    private final DataDirectories.HomeKeeper homeKeeper;
+    private final HomeKeeper homeKeeper;
     private final Semaphore wake = new Semaphore(0);
-    private final CountDownLatch looked = new CountDownLatch(1);
+    private final CountDownLatch checked = new CountDownLatch(1);
     private final UsedSpace used = new UsedSpace();
     private @Nullable DataDirectory open;
-    private volatile DiskReport report;
-    private volatile long lookedNanos = System.nanoTime();
+    private volatile Finding latest =
+            new Finding(State.STARTING, "the disk has not answered yet", Space.unmeasured(NodeDisk.Usage.NONE));
+    private volatile long checkedNanos = System.nanoTime();
     private volatile boolean stopped;
 
     /// False while the disk is in use with no record to check it against, since the API server is away (A7).
     private boolean confirmed;
 
-    /// @param kubeletDevice that of the kubelet's directory, whose filesystem keeps a larger reserve
-    record Directory(
-            Path path,
-            List<String> tags,
-            Reserve reserve,
-            @Nullable Object kubeletDevice) {}
+    private record Finding(State state, String cause, Space space) {}
 
     /// @param disks only for use on `loop`
-    DirectoryWatch(
-            Directory configured,
-            DiskMemory memory,
-            Executor loop,
-            NodeDisks disks,
-            DataDirectories.HomeKeeper homeKeeper) {
-        this.path = configured.path;
+    DirectoryWatch(Directory configured, DiskMemory memory, Executor loop, NodeDisks disks, HomeKeeper homeKeeper) {
+        this.path = configured.path();
         this.configured = configured;
         this.memory = memory;
         this.loop = loop;
         this.disks = disks;
         this.homeKeeper = homeKeeper;
-        this.report = unusable(State.STARTING, "the disk has not answered yet", NodeDisk.Usage.NONE);
     }
 
     void start() {
         Thread.ofPlatform().name("disk-watch").daemon().start(this::run);
     }
 
-    void lookNow() {
+    void checkNow() {
         wake.release();
     }
 
     void stop() {
         stopped = true;
-        lookNow();
+        checkNow();
     }
 
-    boolean awaitFirstLook(long nanos) throws InterruptedException {
-        return looked.await(nanos, TimeUnit.NANOSECONDS);
+    boolean awaitFirstCheck(long nanos) throws InterruptedException {
+        return checked.await(nanos, TimeUnit.NANOSECONDS);
     }
 
     /// Never waits for the disk. It always names the disk that belongs here, so that the StorageNode never forgets.
     DiskReport report() {
-        DiskReport last = report;
-        var latest = new DiskReport(
-                last.directory(),
-                configured.tags,
-                memory.of(path).orElse(null),
-                last.state(),
-                last.cause(),
-                last.space());
-        return System.nanoTime() - lookedNanos > HUNG_AFTER.toNanos() ? latest.in(State.HUNG, HANGS) : latest;
+        Finding last = latest;
+        if (System.nanoTime() - checkedNanos > HUNG_AFTER.toNanos()) {
+            last = new Finding(State.HUNG, HANGS, last.space);
+        }
+        KnownDisk known = memory.of(path).orElse(null);
+        return new DiskReport(path.toString(), configured.tags(), known, last.state, last.cause, last.space);
     }
 
     private void run() {
         try {
             while (!stopped) {
-                look();
-                lookedNanos = System.nanoTime();
-                if (report.state() == State.STARTING) {
+                check();
+                checkedNanos = System.nanoTime();
+                if (latest.state == State.STARTING) {
                     continue; // It has waited for the API server, and does so again.
                 }
-                looked.countDown();
+                checked.countDown();
                 if (wake.tryAcquire(PERIOD.toNanos(), TimeUnit.NANOSECONDS)) {
                     wake.drainPermits();
                 }
@@ -118,7 +107,7 @@ final class DirectoryWatch {
         }
     }
 
-    private void look() throws InterruptedException {
+    private void check() throws InterruptedException {
         try {
             DataDirectory current = open;
             if (current != null) {
@@ -127,7 +116,7 @@ final class DirectoryWatch {
                     || DataDirectory.storedId(path).isPresent()) {
                 current = adopt();
             } else {
-                letGo(State.STARTING, UNRECALLED);
+                takeOutOfUse(State.STARTING, UNRECALLED);
                 return;
             }
             if (!confirmed && memory.await(path, Duration.ZERO)) {
@@ -135,19 +124,16 @@ final class DirectoryWatch {
                 memory.remember(current.identity());
                 confirmed = true;
             }
-            report = measure(current);
+            latest = measure(current);
             homeKeeper.keepIn(current.pinned().path(), memory.isRecalled());
         } catch (DataDirectory.MissingMountException missing) {
-            letGo(State.MISSING, whereItsDiskIs().orElse(String.valueOf(missing.getMessage())));
+            takeOutOfUse(State.MISSING, whereItsDiskIs().orElse(String.valueOf(missing.getMessage())));
         } catch (IOException failure) {
             if (open != null) {
-                lookNow(); // Whatever is there now may be of use.
+                checkNow(); // Whatever is there now may be of use.
             }
-            letGo(
-                    State.FAILED,
-                    failure instanceof FileSystemException named && named.getReason() == null
-                            ? failure.toString()
-                            : String.valueOf(failure.getMessage()));
+            boolean onlyAPath = failure instanceof FileSystemException named && named.getReason() == null;
+            takeOutOfUse(State.FAILED, onlyAPath ? failure.toString() : String.valueOf(failure.getMessage()));
         }
     }
 
@@ -188,44 +174,40 @@ final class DirectoryWatch {
         });
     }
 
-    private void letGo(State state, String cause) {
+    private void takeOutOfUse(State state, String cause) {
         open = null;
         memory.stopUsing(path);
-        if (!cause.equals(report.cause())) {
+        if (!cause.equals(latest.cause)) {
             (state == State.STARTING ? LOG.atInfo() : LOG.atError())
                     .addKeyValue("directory", path)
                     .log("The data directory is out of use: {}", cause);
         }
         String id = memory.of(path).map(KnownDisk::id).orElse(null);
         loop.execute(() -> disks.away(path.toString(), id, cause));
-        report = unusable(
-                state,
-                cause,
-                id != null && memory.holderOf(id).isPresent()
-                        ? NodeDisk.Usage.NONE
-                        : status(null).usage());
+        boolean inUseElsewhere = id != null && memory.holderOf(id).isPresent();
+        NodeDisk.Usage usage =
+                inUseElsewhere ? NodeDisk.Usage.NONE : status(null).usage();
+        latest = new Finding(state, cause, Space.unmeasured(usage));
     }
 
-    private DiskReport measure(DataDirectory directory) throws IOException {
+    private Finding measure(DataDirectory directory) throws IOException {
         DiskLimits limits = limits(directory);
         long freeBytes = directory.disk().freeBytes();
         NodeDisks.Status status = status(limits);
-        var space = new DiskReport.Space(
+        var space = new Space(
                 directory.filesystem().withCapacity(limits.capacityBytes()),
                 limits.capacityBytes(),
                 freeBytes,
                 limits.reserveBytes(),
                 used.measure(directory.disk(), freeBytes),
                 status.usage());
-        boolean full = status.full() || freeBytes < limits.reserveBytes();
-        var usable = new DiskReport(
-                path.toString(), configured.tags, directory.identity(), full ? State.FULL : State.READY, "", space);
         if (status.hung()) {
-            return usable.in(State.HUNG, HANGS);
+            return new Finding(State.HUNG, HANGS, space);
         }
-        return Optional.ofNullable(status.failure())
-                .map(cause -> usable.in(State.FAILED, cause))
-                .orElse(usable);
+        if (status.failure() != null) {
+            return new Finding(State.FAILED, status.failure(), space);
+        }
+        return new Finding(status.full() || freeBytes < limits.reserveBytes() ? State.FULL : State.READY, "", space);
     }
 
     private NodeDisks.Status status(@Nullable DiskLimits limits) {
@@ -240,10 +222,6 @@ final class DirectoryWatch {
         }
         Object device = Files.getAttribute(directory.pinned().path(), "unix:dev");
         return DiskLimits.of(
-                capacityBytes, configured.reserve.bytesOf(capacityBytes, device.equals(configured.kubeletDevice)));
-    }
-
-    private DiskReport unusable(State state, String cause, NodeDisk.Usage usage) {
-        return new DiskReport(path.toString(), configured.tags, null, state, cause, DiskReport.Space.unmeasured(usage));
+                capacityBytes, configured.reserve().bytesOf(capacityBytes, device.equals(configured.kubeletDevice())));
     }
 }

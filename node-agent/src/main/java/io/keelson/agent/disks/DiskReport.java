@@ -33,8 +33,4 @@ public record DiskReport(
             return new Space(null, 0, 0, 0, 0, usage);
         }
     }
-
-    DiskReport in(State other, String why) {
-        return new DiskReport(directory, tags, disk, other, why, space);
-    }
 }

@@ -1,6 +1,7 @@
 package io.keelson.agent.disks;
 
 import io.keelson.agent.device.Mount;
+import io.keelson.agent.linux.Work;
 import io.keelson.engine.host.Disk;
 import io.keelson.engine.host.DiskFile;
 import java.io.IOException;
@@ -48,11 +49,7 @@ public record HostFilesystem(String type, String id) {
         }
     }
 
-    private interface Call {
-        void run() throws IOException;
-    }
-
-    private void require(String feature, Call call) throws IOException {
+    private void require(String feature, Work call) throws IOException {
         try {
             call.run();
         } catch (Disk.FullException _) {

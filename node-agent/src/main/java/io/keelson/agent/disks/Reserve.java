@@ -5,38 +5,32 @@ import java.math.BigDecimal;
 import java.util.Locale;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import picocli.CommandLine.TypeConversionException;
 
 /// How much of a filesystem stays free for others.
 public sealed interface Reserve {
-    long bytesOf(long capacityBytes, boolean sharedWithKubelet);
-
     /// The kubelet evicts pods below 10% free, or 15% where its images are.
     record Automatic() implements Reserve {
         private static final int PERCENT = 16;
         private static final long MAX_UNSHARED_BYTES = 4L << 30;
-
-        @Override
-        public long bytesOf(long capacityBytes, boolean sharedWithKubelet) {
-            long bytes = capacityBytes / 100 * PERCENT;
-            return sharedWithKubelet ? bytes : Math.min(bytes, MAX_UNSHARED_BYTES);
-        }
     }
 
-    record Share(double percent) implements Reserve {
-        @Override
-        public long bytesOf(long capacityBytes, boolean sharedWithKubelet) {
-            return (long) ((double) capacityBytes * percent / 100);
-        }
+    record Share(double percent) implements Reserve {}
+
+    record Fixed(long bytes) implements Reserve {}
+
+    default long bytesOf(long capacityBytes, boolean sharedWithKubelet) {
+        return switch (this) {
+            case Automatic _ -> {
+                long bytes = capacityBytes / 100 * Automatic.PERCENT;
+                yield sharedWithKubelet ? bytes : Math.min(bytes, Automatic.MAX_UNSHARED_BYTES);
+            }
+            case Share(double percent) -> (long) ((double) capacityBytes * percent / 100);
+            case Fixed(long bytes) -> bytes;
+        };
     }
 
-    record Fixed(long bytes) implements Reserve {
-        @Override
-        public long bytesOf(long capacityBytes, boolean sharedWithKubelet) {
-            return bytes;
-        }
-    }
-
-    /// @throws IllegalArgumentException that says what to write
+    /// @throws TypeConversionException that says what to write
     static Reserve parse(String text) {
         String plain = text.strip().toLowerCase(Locale.ROOT);
         if (plain.equals("auto")) {
@@ -50,7 +44,7 @@ public sealed interface Reserve {
         }
         BigDecimal bytes = ByteSize.parse(plain)
                 .filter(_ -> wellFormed)
-                .orElseThrow(() -> new IllegalArgumentException(
+                .orElseThrow(() -> new TypeConversionException(
                         "'" + text + "' is not auto, a size such as 10Gi, or a share below 100% such as 20%"));
         return new Fixed(bytes.min(BigDecimal.valueOf(Long.MAX_VALUE / 4)).longValue());
     }

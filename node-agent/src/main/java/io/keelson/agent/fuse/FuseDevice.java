@@ -37,7 +37,8 @@ final class FuseDevice implements Closeable {
         try {
             bridge = new FuseBridge(Files.createFile(file), socket, timeout);
             try {
-                holder = holdLoop(file);
+                String sectorBytes = Integer.toString(Device.BLOCK_BYTES);
+                holder = Programs.start("sh", "-ec", HOLD_LOOP, "hold-loop", sectorBytes, file.toString());
                 kernelName = awaitName(holder);
             } catch (IOException failure) {
                 bridge.close();
@@ -59,11 +60,6 @@ final class FuseDevice implements Closeable {
 
     boolean isAlive() {
         return bridge.isAlive() && holder.isAlive();
-    }
-
-    private static Process holdLoop(Path file) throws IOException {
-        return Programs.start(
-                "sh", "-ec", HOLD_LOOP, "hold-loop", Integer.toString(Device.BLOCK_BYTES), file.toString());
     }
 
     private static String awaitName(Process holder) throws IOException {

@@ -3,6 +3,8 @@ package io.keelson.agent.linux;
 import java.io.Closeable;
 import java.io.IOException;
 import java.lang.foreign.Arena;
+import java.lang.foreign.MemorySegment;
+import java.lang.foreign.ValueLayout;
 import java.nio.file.FileSystemException;
 import java.util.concurrent.atomic.AtomicInteger;
 
@@ -16,6 +18,8 @@ final class Descriptor implements Closeable {
     private static final int O_RDWR = 0x2;
     private static final int O_DSYNC = 0x1000;
     private static final int O_NOATIME = 0x40000;
+    private static final long O_PATH = 0x200000;
+    private static final long RESOLVE_IN_ROOT = 0x10;
     private static final int PROT_READ = 1;
     private static final int MAP_SHARED = 1;
     private static final int MS_SYNC = 4;
@@ -59,6 +63,18 @@ final class Descriptor implements Closeable {
             return new Descriptor(opened, path);
         } finally {
             leave();
+        }
+    }
+
+    /// Finds a file as if this directory were the root. The result only names it, and can neither read nor write.
+    Descriptor resolveAsRoot(String file) throws IOException {
+        try (Arena arena = Arena.ofConfined()) {
+            // `struct open_how`: flags, mode and how to resolve.
+            MemorySegment how =
+                    arena.allocateFrom(ValueLayout.JAVA_LONG, O_PATH | Syscall.O_CLOEXEC, 0, RESOLVE_IN_ROOT);
+            long opened =
+                    attempt(Syscall.OPENAT2, arena.allocateFrom(file).address(), how.address(), how.byteSize(), 0);
+            return new Descriptor(Syscall.OPENAT2.check(opened, file), file);
         }
     }
 

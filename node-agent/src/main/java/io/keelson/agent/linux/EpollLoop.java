@@ -37,8 +37,7 @@ public final class EpollLoop implements Loop, Executor, AutoCloseable {
     private long turnNanos = UNREAD;
 
     /// @param onBrokenInvariant hears of an unexpected exception on the loop or in offloaded work, after it is
-    ///     logged.
-    ///     State can no longer be trusted then, so it should halt the process.
+    ///     logged. State can no longer be trusted then, so it should halt the process.
     public EpollLoop(Consumer<Throwable> onBrokenInvariant) {
         this.onBrokenInvariant = onBrokenInvariant;
     }
@@ -154,11 +153,7 @@ public final class EpollLoop implements Loop, Executor, AutoCloseable {
 
     private final class Turns extends SingleThreadIoEventLoop {
         private final Polling polling = new Polling();
-        private final IdleDetector idleDetector = new IdleDetector(() -> {
-            if (!isShortOfMemory()) {
-                runGuarded(Buffers::shrink);
-            }
-        });
+        private final IdleDetector idleDetector = new IdleDetector();
         private int readySockets;
 
         Turns() {
@@ -186,7 +181,9 @@ public final class EpollLoop implements Loop, Executor, AutoCloseable {
             runQueued(flushes);
             if (worked) {
                 polling.turnWorked(startNanos);
-                idleDetector.turnWorked(startNanos);
+                if (idleDetector.turnWorked(startNanos) && !isShortOfMemory()) {
+                    runGuarded(Buffers::shrink);
+                }
             } else {
                 polling.turnFoundNothing();
             }

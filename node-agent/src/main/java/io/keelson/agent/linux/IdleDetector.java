@@ -9,26 +9,20 @@ final class IdleDetector {
     /// In one period. Heartbeats and checks of the disks take far fewer.
     private static final int BUSY_TURNS = 1000;
 
-    private final Runnable began;
     private long periodStartNanos = System.nanoTime();
     private int turns;
     private boolean wasBusy;
 
-    IdleDetector(Runnable began) {
-        this.began = began;
-    }
-
-    void turnWorked(long nowNanos) {
+    /// Counts a turn that did work, and returns whether the loop has just become quiet.
+    boolean turnWorked(long nowNanos) {
         turns++;
         if (nowNanos - periodStartNanos < PERIOD_NANOS) {
-            return;
+            return false;
         }
-        boolean busy = turns >= BUSY_TURNS;
-        if (wasBusy && !busy) {
-            began.run();
-        }
-        wasBusy = busy;
+        boolean becameQuiet = wasBusy && turns < BUSY_TURNS;
+        wasBusy = turns >= BUSY_TURNS;
         turns = 0;
         periodStartNanos = nowNanos;
+        return becameQuiet;
     }
 }

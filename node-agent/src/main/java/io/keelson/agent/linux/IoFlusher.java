@@ -38,12 +38,9 @@ public final class IoFlusher {
         // By its real path, which gives the process its name.
         String program = Files.readSymbolicLink(Path.of("/proc/self/exe")).toString();
         try (Arena arena = Arena.ofConfined()) {
-            Syscall.EXECVE.require(
-                    program,
-                    arena.allocateFrom(program).address(),
-                    strings(arena, "/proc/self/cmdline"),
-                    strings(arena, "/proc/self/environ"),
-                    0);
+            long arguments = strings(arena, "/proc/self/cmdline");
+            long environment = strings(arena, "/proc/self/environ");
+            Syscall.EXECVE.require(program, arena.allocateFrom(program).address(), arguments, environment, 0);
         }
     }
 
@@ -54,9 +51,7 @@ public final class IoFlusher {
         LongStream starts = IntStream.range(0, bytes.length)
                 .filter(index -> index == 0 || bytes[index - 1] == 0)
                 .mapToLong(index -> text.address() + index);
-        return arena.allocateFrom(
-                        ValueLayout.JAVA_LONG,
-                        LongStream.concat(starts, LongStream.of(0)).toArray())
-                .address();
+        long[] pointers = LongStream.concat(starts, LongStream.of(0)).toArray();
+        return arena.allocateFrom(ValueLayout.JAVA_LONG, pointers).address();
     }
 }

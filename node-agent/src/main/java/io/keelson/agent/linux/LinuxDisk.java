@@ -41,7 +41,7 @@ public final class LinuxDisk implements Disk {
         createDurably(root);
     }
 
-    /// Reaches the directory `name` through `root`, such as the path of a [PinnedDirectory].
+    /// Reaches the directory `name` through `root`, such as the path of a [PinnedPath].
     public LinuxDisk(Path root, Path name) {
         this.root = root;
         this.name = name;

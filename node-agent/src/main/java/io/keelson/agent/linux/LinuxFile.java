@@ -14,7 +14,7 @@ import org.jspecify.annotations.Nullable;
 
 /// A file on a [LinuxDisk]. No method moves a buffer's position. The kernel is given bare addresses, so the caller
 /// must hold on to a buffer until the call returns.
-final class LinuxFile implements DiskFile {
+class LinuxFile implements DiskFile {
     private static final int POSIX_FADV_RANDOM = 1;
     private static final int POSIX_FADV_DONTNEED = 4;
     private static final int LARGEST_MEMORY_PAGE_BYTES = 64 << 10;

@@ -5,6 +5,7 @@ import static java.nio.file.LinkOption.NOFOLLOW_LINKS;
 
 import io.netty.channel.Channel;
 import io.netty.channel.ChannelFuture;
+import io.netty.channel.ChannelHandler;
 import io.netty.channel.ChannelHandlerContext;
 import io.netty.channel.ChannelInboundHandlerAdapter;
 import io.netty.channel.epoll.EpollServerDomainSocketChannel;
@@ -34,7 +35,7 @@ public final class ListeningSocket {
     private ListeningSocket(EpollLoop loop, Channel channel, SocketAddress address, Consumer<Channel> accepted)
             throws IOException {
         this.channel = channel;
-        channel.pipeline().addLast(new Acceptor(loop, accepted));
+        channel.pipeline().addLast(acceptor(loop, accepted));
         ChannelFuture step = loop.register(channel);
         if (step.isSuccess()) {
             step = channel.bind(address);
@@ -88,27 +89,22 @@ public final class ListeningSocket {
         Files.delete(path);
     }
 
-    private static final class Acceptor extends ChannelInboundHandlerAdapter {
-        private final EpollLoop loop;
-        private final Consumer<Channel> accepted;
+    private static ChannelHandler acceptor(EpollLoop loop, Consumer<Channel> accepted) {
+        return new ChannelInboundHandlerAdapter() {
 
-        Acceptor(EpollLoop loop, Consumer<Channel> accepted) {
-            this.loop = loop;
-            this.accepted = accepted;
-        }
+            @Override
+            public void channelRead(ChannelHandlerContext context, Object connection) {
+                loop.runGuarded(() -> accepted.accept((Channel) connection));
+            }
 
-        @Override
-        public void channelRead(ChannelHandlerContext context, Object connection) {
-            loop.runGuarded(() -> accepted.accept((Channel) connection));
-        }
-
-        /// Out of descriptors, the socket stays ready, and trying again at once would spin.
-        @Override
-        public void exceptionCaught(ChannelHandlerContext context, Throwable cause) {
-            Channel listening = context.channel();
-            LOG.warn("Cannot accept a connection on {}: {}", listening.localAddress(), cause.toString());
-            listening.config().setAutoRead(false);
-            loop.after(PAUSE_AFTER_FAILURE, () -> listening.config().setAutoRead(true));
-        }
+            // Out of descriptors, the socket stays ready, and trying again at once would spin.
+            @Override
+            public void exceptionCaught(ChannelHandlerContext context, Throwable cause) {
+                Channel listening = context.channel();
+                LOG.warn("Cannot accept a connection on {}: {}", listening.localAddress(), cause.toString());
+                listening.config().setAutoRead(false);
+                loop.after(PAUSE_AFTER_FAILURE, () -> listening.config().setAutoRead(true));
+            }
+        };
     }
 }

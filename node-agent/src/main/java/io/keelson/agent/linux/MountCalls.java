@@ -37,14 +37,9 @@ public final class MountCalls {
                 MemorySegment change = arena.allocateFrom(ValueLayout.JAVA_LONG, MOUNT_ATTR_RDONLY, 0, 0, 0);
                 Syscall.MOUNT_SETATTR.require(
                         source.toString(), tree, empty, AT_EMPTY_PATH, change.address(), change.byteSize(), 0);
+                long to = text(arena, target);
                 Syscall.MOVE_MOUNT.require(
-                        target.toString(),
-                        tree,
-                        empty,
-                        Syscall.AT_FDCWD,
-                        text(arena, target),
-                        MOVE_MOUNT_F_EMPTY_PATH,
-                        0);
+                        target.toString(), tree, empty, Syscall.AT_FDCWD, to, MOVE_MOUNT_F_EMPTY_PATH, 0);
             } finally {
                 Syscall.CLOSE.call(tree, 0, 0, 0);
             }

@@ -38,7 +38,7 @@ public final class RawSocket implements Closeable {
         this.name = name;
     }
 
-    public static RawSocket genericNetlink() throws IOException {
+    static RawSocket genericNetlink() throws IOException {
         return new RawSocket(AF_NETLINK, SOCK_RAW, NETLINK_GENERIC, "netlink");
     }
 
@@ -59,15 +59,6 @@ public final class RawSocket implements Closeable {
             socket.close();
             throw failure;
         }
-    }
-
-    /// The text of an `errno`.
-    public static String describe(int errno) {
-        return Syscall.errorText(-errno);
-    }
-
-    public static boolean meansInvalid(int errno) {
-        return errno == Syscall.EINVAL;
     }
 
     public int descriptor() {

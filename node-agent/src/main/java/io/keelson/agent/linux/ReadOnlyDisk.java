@@ -22,7 +22,7 @@ public final class ReadOnlyDisk implements Disk {
 
     @Override
     public DiskFile open(String path) throws IOException {
-        return new ReadOnlyFile(new LinuxFile(Descriptor.openReadOnly(describe(path))));
+        return new ReadOnlyFile(Descriptor.openReadOnly(describe(path)));
     }
 
     /// Shared, since readers do not disturb each other. No agent can be using a copy that lacks the file, or a
@@ -89,31 +89,15 @@ public final class ReadOnlyDisk implements Disk {
         return new FileSystemException("the store is open only for reading");
     }
 
-    private record ReadOnlyFile(DiskFile file) implements DiskFile {
-        @Override
-        public void read(long offset, ByteBuffer target) throws IOException {
-            file.read(offset, target);
-        }
-
-        @Override
-        public boolean readCached(long offset, ByteBuffer target) {
-            return file.readCached(offset, target);
+    private static final class ReadOnlyFile extends LinuxFile {
+        ReadOnlyFile(Descriptor readOnly) throws IOException {
+            super(readOnly);
         }
 
         /// Nothing was written here that the cache could hide.
         @Override
         public void readUncached(long offset, ByteBuffer target) throws IOException {
-            file.read(offset, target);
-        }
-
-        @Override
-        public long size() throws IOException {
-            return file.size();
-        }
-
-        @Override
-        public void close() throws IOException {
-            file.close();
+            read(offset, target);
         }
 
         @Override

@@ -108,7 +108,7 @@ public abstract class SocketConnection {
         inbox = Unpooled.EMPTY_BUFFER;
     }
 
-    private void whileOpen(Step step) {
+    private void whileOpen(Work step) {
         try {
             if (!closed) {
                 step.run();
@@ -124,10 +124,6 @@ public abstract class SocketConnection {
         }
         String message = failure.getMessage();
         return message == null ? failure.toString() : message;
-    }
-
-    private interface Step {
-        void run() throws IOException;
     }
 
     /// Netty raises some events from within a write, so those are put off until the writer has returned.

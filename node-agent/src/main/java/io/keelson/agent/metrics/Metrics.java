@@ -25,22 +25,22 @@ import java.util.concurrent.TimeUnit;
 
 /// Serves an agent's `/metrics` and `/healthz`.
 public record Metrics(String name, Executor loop, Node node, DataDirectories directories) {
-    private static final Duration PROBE_PATIENCE = Duration.ofSeconds(2);
-    private static final Duration SCRAPE_PATIENCE = Duration.ofSeconds(8);
+    private static final Duration PROBE_TIMEOUT = Duration.ofSeconds(2);
+    private static final Duration SCRAPE_TIMEOUT = Duration.ofSeconds(8);
 
     private record Copy(long loopThread, NodeCounters.Figures clients, List<VolumeFigures> volumes) {}
 
     public Closeable serve(InetSocketAddress address) throws IOException {
         var server = new StatusServer(address, "--metrics-address");
-        server.serveProbe("/healthz", this::isTurning, "the event loop is stuck");
+        server.serveProbe("/healthz", this::isResponsive, "the event loop is stuck");
         server.serveMetrics(this::collect);
         return server;
     }
 
     /// The API server plays no part: restarting an agent because that is away would stop I/O that needs none.
-    private boolean isTurning() {
+    private boolean isResponsive() {
         return CompletableFuture.supplyAsync(() -> true, loop)
-                .completeOnTimeout(false, PROBE_PATIENCE.toMillis(), TimeUnit.MILLISECONDS)
+                .completeOnTimeout(false, PROBE_TIMEOUT.toMillis(), TimeUnit.MILLISECONDS)
                 .join();
     }
 
@@ -52,7 +52,7 @@ public record Metrics(String name, Executor loop, Node node, DataDirectories dir
                                 node.counters().figures(),
                                 node.figures()),
                         loop)
-                .orTimeout(SCRAPE_PATIENCE.toMillis(), TimeUnit.MILLISECONDS)
+                .orTimeout(SCRAPE_TIMEOUT.toMillis(), TimeUnit.MILLISECONDS)
                 .join();
         addProcess(series.all().with("node", name), copy.loopThread);
         addClients(series.all(), copy.clients);

@@ -11,9 +11,7 @@ import io.keelson.agent.device.AgentDevices;
 import io.keelson.agent.device.Device;
 import io.keelson.agent.device.DeviceFault;
 import io.keelson.agent.rpc.wire.AgentGrpc;
-import io.keelson.agent.rpc.wire.DeviceId;
 import io.keelson.agent.rpc.wire.DeviceIds;
-import io.keelson.agent.rpc.wire.InventoryReply;
 import io.keelson.agent.rpc.wire.OpenRequest;
 import java.io.IOException;
 import java.time.Duration;
@@ -31,8 +29,7 @@ public record AgentClient(ManagedChannel channel) implements AgentDevices {
 
     @Override
     public Inventory inventory() throws IOException {
-        InventoryReply reply = call(LIMIT, agent -> agent.getInventory(Empty.getDefaultInstance()));
-        return Messages.decode(reply);
+        return call(LIMIT, agent -> Messages.decode(agent.getInventory(Empty.getDefaultInstance())));
     }
 
     @Override
@@ -44,8 +41,7 @@ public record AgentClient(ManagedChannel channel) implements AgentDevices {
     @Override
     public Device open(String attachmentId, Optional<String> filesystem) throws IOException {
         var request = OpenRequest.newBuilder().setAttachmentId(attachmentId).setFilesystem(filesystem.orElse(""));
-        DeviceId device = call(VOLUME_LIMIT, agent -> agent.open(request.build()));
-        return Messages.decode(device);
+        return call(VOLUME_LIMIT, agent -> Messages.decode(agent.open(request.build())));
     }
 
     @Override

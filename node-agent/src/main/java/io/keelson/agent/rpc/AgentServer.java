@@ -1,6 +1,7 @@
 package io.keelson.agent.rpc;
 
 import static io.keelson.agent.rpc.UnixGrpc.answer;
+import static io.keelson.agent.rpc.UnixGrpc.perform;
 import static java.util.function.Predicate.not;
 
 import com.google.protobuf.BoolValue;
@@ -8,7 +9,6 @@ import com.google.protobuf.Empty;
 import com.google.protobuf.StringValue;
 import io.grpc.stub.StreamObserver;
 import io.keelson.agent.device.AgentDevices;
-import io.keelson.agent.device.Work;
 import io.keelson.agent.rpc.wire.AgentGrpc;
 import io.keelson.agent.rpc.wire.DeviceId;
 import io.keelson.agent.rpc.wire.DeviceIds;
@@ -19,10 +19,10 @@ import java.util.Optional;
 import java.util.Set;
 
 /// The agent's end of [AgentDevices].
-public final class AgentServer extends AgentGrpc.AgentImplBase {
+final class AgentServer extends AgentGrpc.AgentImplBase {
     private final AgentDevices devices;
 
-    public AgentServer(AgentDevices devices) {
+    AgentServer(AgentDevices devices) {
         this.devices = devices;
     }
 
@@ -55,12 +55,5 @@ public final class AgentServer extends AgentGrpc.AgentImplBase {
     @Override
     public void report(FaultReport report, StreamObserver<Empty> reply) {
         perform(reply, () -> devices.report(Messages.decode(report)));
-    }
-
-    private static void perform(StreamObserver<Empty> reply, Work work) {
-        answer(reply, () -> {
-            work.run();
-            return Empty.getDefaultInstance();
-        });
     }
 }

@@ -1,5 +1,6 @@
 package io.keelson.agent.rpc;
 
+import com.google.protobuf.Empty;
 import io.grpc.BindableService;
 import io.grpc.ManagedChannel;
 import io.grpc.Server;
@@ -9,6 +10,7 @@ import io.grpc.netty.NettyChannelBuilder;
 import io.grpc.netty.NettyServerBuilder;
 import io.grpc.stub.StreamObserver;
 import io.keelson.agent.device.AgentDevices;
+import io.keelson.agent.linux.Work;
 import io.netty.channel.ChannelHandlerContext;
 import io.netty.channel.ChannelInboundHandlerAdapter;
 import io.netty.channel.ChannelOption;
@@ -58,6 +60,14 @@ public final class UnixGrpc implements AutoCloseable {
             LOG.warn("A request failed: {}", reason);
             reply.onError(Status.INTERNAL.withDescription(reason).asException());
         }
+    }
+
+    /// As [#answer], for a call that has no result.
+    public static void perform(StreamObserver<Empty> reply, Work work) {
+        answer(reply, () -> {
+            work.run();
+            return Empty.getDefaultInstance();
+        });
     }
 
     public void listen(Path socket, BindableService... services) throws IOException {

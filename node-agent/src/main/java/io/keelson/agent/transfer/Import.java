@@ -11,37 +11,38 @@ import java.net.ProtocolException;
 import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.List;
+import java.util.Optional;
 
 /// Hands an image to the primary of the volume that waits for it.
-final class Import implements Conversation.Role, ImageImport.Sender {
+final class Import implements TransferSession.Role, ImageImport.Sender {
     private final ImageImport target;
-    private final Conversation conversation;
-    private final Deque<Conversation.Answer> unconfirmed = new ArrayDeque<>();
+    private final TransferSession session;
+    private final Deque<TransferSession.Answer> unconfirmed = new ArrayDeque<>();
 
-    private Import(ImageImport target, Conversation conversation) {
+    private Import(ImageImport target, TransferSession session) {
         this.target = target;
-        this.conversation = conversation;
+        this.session = session;
     }
 
-    static void begin(Invitation invitation, List<Replica> replicas, Conversation conversation) {
-        replicas.stream()
-                .filter(replica -> Transfers.fills(
-                        invitation.transfer(), replica.authority().lineage()))
+    static void begin(Grant grant, List<Replica> replicas, TransferSession session) {
+        Optional<ImageImport> target = replicas.stream()
+                .filter(replica ->
+                        Transfers.fills(grant.transfer(), replica.authority().lineage()))
                 .flatMap(replica -> replica.leader().flatMap(Leader::fill).stream())
                 .filter(ImageImport.class::isInstance)
                 .map(ImageImport.class::cast)
-                .findFirst()
-                .ifPresentOrElse(
-                        target -> {
-                            var role = new Import(target, conversation);
-                            target.connect(role);
-                            conversation.begin(role).give(Frame.Opened.FOR_IMPORT);
-                        },
-                        () -> conversation.refuse("it leads no volume that waits for this import", false));
+                .findFirst();
+        if (target.isEmpty()) {
+            session.refuse("it leads no volume that waits for this import", false);
+            return;
+        }
+        var role = new Import(target.get(), session);
+        target.get().connect(role);
+        session.begin(role).send(Frame.Opened.FOR_IMPORT);
     }
 
     @Override
-    public void serve(Frame request, ByteBuf bytes, Conversation.Answer answer) throws ProtocolException {
+    public void serve(Frame request, ByteBuf bytes, TransferSession.Answer answer) throws ProtocolException {
         unconfirmed.addLast(answer);
         switch (request) {
             case ImageSegment segment
@@ -53,12 +54,12 @@ final class Import implements Conversation.Role, ImageImport.Sender {
 
     @Override
     public void confirmed() {
-        unconfirmed.removeFirst().give(new Frame.Stored());
+        unconfirmed.removeFirst().send(new Frame.Stored());
     }
 
     @Override
     public void refused(String reason, boolean lasting) {
-        conversation.refuse(reason, lasting);
+        session.refuse(reason, lasting);
     }
 
     @Override

@@ -23,36 +23,36 @@ final class RetiredExport implements Export {
 
     private final Replica replica;
     private final DiskStores stores;
-    private final Conversation conversation;
+    private final TransferSession session;
     private @Nullable Opening opening;
     private int pending;
 
     private record Opening(ClosedStore store, BlockView view, Frame answer) {}
 
-    private RetiredExport(Replica replica, DiskStores stores, Conversation conversation) {
+    private RetiredExport(Replica replica, DiskStores stores, TransferSession session) {
         this.replica = replica;
         this.stores = stores;
-        this.conversation = conversation;
+        this.session = session;
     }
 
-    static void begin(Invitation invitation, List<Replica> replicas, Conversation conversation) {
+    static void begin(Grant grant, List<Replica> replicas, TransferSession session) {
         replicas.stream()
-                .filter(replica -> replica.name().equals(invitation.replica()) && replica.isAtRest())
+                .filter(replica -> replica.name().equals(grant.replica()) && replica.isAtRest())
                 .findFirst()
-                .flatMap(replica -> replica.disk().stores().map(disk -> new RetiredExport(replica, disk, conversation)))
+                .flatMap(replica -> replica.disk().stores().map(disk -> new RetiredExport(replica, disk, session)))
                 .ifPresentOrElse(
-                        export -> export.open(invitation.includeUncommitted(), conversation.begin(export)),
-                        () -> conversation.refuse("it has no retired store of that name on a disk in use", false));
+                        export -> export.open(grant.includeUncommitted(), session.begin(export)),
+                        () -> session.refuse("it has no retired store of that name on a disk in use", false));
     }
 
-    private void open(boolean includeUncommitted, Conversation.Answer answer) {
+    private void open(boolean includeUncommitted, TransferSession.Answer answer) {
         String volumeId = replica.authority().volumeId();
         offload(() -> inspect(stores.openClosed(volumeId, replica.name()), includeUncommitted), opened -> {
             opening = opened;
             if (opened.answer instanceof Frame.Refused(var reason, var lasting)) {
-                conversation.refuse(reason, lasting);
+                session.refuse(reason, lasting);
             } else {
-                answer.give(opened.answer);
+                answer.send(opened.answer);
             }
         });
     }
@@ -69,7 +69,7 @@ final class RetiredExport implements Export {
     }
 
     @Override
-    public void read(long firstBlock, Conversation.Answer answer) throws ProtocolException {
+    public void read(long firstBlock, TransferSession.Answer answer) throws ProtocolException {
         if (opening == null) {
             throw new ProtocolException("a read came before the greeting was answered");
         }
@@ -77,10 +77,10 @@ final class RetiredExport implements Export {
         offload(() -> view.read(firstBlock, firstBlock + ImageSegment.BLOCKS), reading -> {
             SnapshotRange range = reading.range();
             if (reading.damaged().isEmpty()) {
-                answer.give(firstBlock, range, view.geometry());
+                answer.send(firstBlock, range, view.geometry());
             } else {
                 long offset = Integer.toUnsignedLong(reading.damaged().first()) * ImageSegment.BLOCK_BYTES;
-                conversation.refuse("the block at byte " + offset + " fails its checksum." + OFFLINE, true);
+                session.refuse("the block at byte " + offset + " fails its checksum." + OFFLINE, true);
             }
             range.batch().data().release();
         });
@@ -88,21 +88,17 @@ final class RetiredExport implements Export {
 
     private <T> void offload(Loop.DiskWork<T> work, Consumer<T> done) {
         pending++;
-        stores.loop()
-                .offload(
-                        work,
-                        result -> {
-                            done.accept(result);
-                            pending--;
-                            closeWhenOver();
-                        },
-                        failure -> {
-                            conversation.refuse(
-                                    String.valueOf(failure.getMessage()),
-                                    !(failure instanceof Disk.LockRefusedException));
-                            pending--;
-                            closeWhenOver();
-                        });
+        stores.loop().offload(work, done.andThen(_ -> workEnded()), this::workFailed);
+    }
+
+    private void workFailed(IOException failure) {
+        session.refuse(String.valueOf(failure.getMessage()), !(failure instanceof Disk.LockRefusedException));
+        workEnded();
+    }
+
+    private void workEnded() {
+        pending--;
+        closeWhenOver();
     }
 
     @Override
@@ -111,20 +107,17 @@ final class RetiredExport implements Export {
     }
 
     private void closeWhenOver() {
-        if (conversation.isActive() || pending > 0 || opening == null) {
+        if (session.isActive() || pending > 0 || opening == null) {
             return;
         }
         ClosedStore store = opening.store;
         opening = null;
         // While it was locked, the store could not be given a later authority (A9).
         Runnable catchUp = () -> replica.update(replica.authority());
-        stores.loop()
-                .offload(
-                        () -> {
-                            store.close();
-                            return true;
-                        },
-                        _ -> catchUp.run(),
-                        _ -> catchUp.run());
+        Loop.DiskWork<Boolean> close = () -> {
+            store.close();
+            return true;
+        };
+        stores.loop().offload(close, _ -> catchUp.run(), _ -> catchUp.run());
     }
 }

@@ -13,24 +13,23 @@ import java.util.List;
 import java.util.Optional;
 
 /// Reads the snapshot that the volume's authority grants a transfer, from any replica that has it.
-record SnapshotExport(List<Replica> replicas, Lineage.Snapshot entry, Geometry geometry, Conversation conversation)
+record SnapshotExport(List<Replica> replicas, Lineage.Snapshot entry, Geometry geometry, TransferSession session)
         implements Export {
-    static void begin(Invitation invitation, List<Replica> replicas, Conversation conversation) {
+    static void begin(Grant grant, List<Replica> replicas, TransferSession session) {
         Optional<Lineage.Snapshot> granted = replicas.stream()
                 .flatMap(replica -> Transfers.grantedTo(
-                        invitation.transfer(), replica.authority().lineage())
+                        grant.transfer(), replica.authority().lineage())
                         .stream())
                 .findFirst();
         Optional<Store> holder = granted.flatMap(entry -> SnapshotReads.holderOf(entry, replicas));
         if (holder.isEmpty()) {
-            conversation.refuse("it does not have the snapshot yet", false);
+            session.refuse("it does not have the snapshot yet", false);
             return;
         }
         Lineage.Snapshot entry = granted.orElseThrow();
         Store store = holder.get();
-        conversation
-                .begin(new SnapshotExport(replicas, entry, store.geometry(), conversation))
-                .give(new Frame.Opened(
+        session.begin(new SnapshotExport(replicas, entry, store.geometry(), session))
+                .send(new Frame.Opened(
                         store.views().snapshot(entry.number()).orElseThrow().position(),
                         entry.sizeBytes(),
                         store.views().dataBytes(entry.number()),
@@ -38,14 +37,14 @@ record SnapshotExport(List<Replica> replicas, Lineage.Snapshot entry, Geometry g
     }
 
     @Override
-    public void read(long firstBlock, Conversation.Answer answer) {
+    public void read(long firstBlock, TransferSession.Answer answer) {
         SnapshotReads.read(
                 replicas,
                 entry,
                 firstBlock,
                 firstBlock + ImageSegment.BLOCKS,
-                range -> answer.give(firstBlock, range, geometry),
-                reason -> conversation.refuse(reason, false));
+                range -> answer.send(firstBlock, range, geometry),
+                reason -> session.refuse(reason, false));
     }
 
     @Override

@@ -1,5 +1,6 @@
 package io.keelson.agent.transfer;
 
+import io.keelson.agent.transport.TlsConnection;
 import io.keelson.agent.transport.TransferServer;
 import io.keelson.engine.host.Loop;
 import io.keelson.engine.replica.Replica;
@@ -15,12 +16,12 @@ import java.util.function.Function;
 /// Admits the keys that Transfers name, each to its own transfer and with one connection. Called on the loop.
 public final class TransferPort implements TransferServer {
     /// Each may hold a window of frames in memory.
-    static final int MOST_CONVERSATIONS = 8;
+    static final int MAX_SESSIONS = 8;
 
     private final Loop loop;
     private final Function<String, List<Replica>> replicas;
-    private final Map<String, Invitation> invitations = new HashMap<>();
-    private final Map<String, Conversation> conversations = new HashMap<>();
+    private final Map<String, Grant> grants = new HashMap<>();
+    private final Map<String, TransferSession> sessions = new HashMap<>();
 
     /// @param replicas gives this node's replicas of the volumes of some name
     public TransferPort(Loop loop, Function<String, List<Replica>> replicas) {
@@ -28,65 +29,63 @@ public final class TransferPort implements TransferServer {
         this.replicas = replicas;
     }
 
-    public void invite(Invitation invitation) {
-        if (!invitation.equals(invitations.put(invitation.transfer(), invitation))) {
-            hangUp(invitation.transfer(), "its grant changed");
+    public void grant(Grant grant) {
+        if (!grant.equals(grants.put(grant.transfer(), grant))) {
+            disconnect(grant.transfer(), "its grant changed");
         }
     }
 
-    public void withdraw(String transfer) {
-        invitations.remove(transfer);
-        hangUp(transfer, "its Transfer was deleted");
+    public void revoke(String transfer) {
+        grants.remove(transfer);
+        disconnect(transfer, "its Transfer was deleted");
     }
 
     public void close() {
-        List.copyOf(invitations.keySet()).forEach(this::withdraw);
+        List.copyOf(grants.keySet()).forEach(this::revoke);
     }
 
     @Override
-    public boolean isInvited(String fingerprint) {
-        return invitations.values().stream()
-                .anyMatch(invitation -> invitation.fingerprint().equals(fingerprint));
+    public boolean isGranted(String fingerprint) {
+        return grants.values().stream().anyMatch(grant -> grant.fingerprint().equals(fingerprint));
     }
 
     @Override
-    public Visit admit(Connection connection, ByteBuf greeting) throws ProtocolException {
-        Invitation invitation =
-                Wire.decode(greeting.nioBuffer()) instanceof Frame.Open(var name) ? invitations.get(name) : null;
-        if (invitation == null || !connection.provedKey(invitation.fingerprint())) {
+    public TlsConnection.Owner admit(TlsConnection connection, ByteBuf greeting) throws ProtocolException {
+        Grant grant = Wire.decode(greeting.nioBuffer()) instanceof Frame.Open(var name) ? grants.get(name) : null;
+        if (grant == null || !connection.provedKey(grant.fingerprint())) {
             throw new ProtocolException("the greeting names no Transfer that has this key");
         }
-        hangUp(invitation.transfer(), "a newer connection came");
+        disconnect(grant.transfer(), "a newer connection came");
         boolean busy =
-                conversations.values().stream().filter(Conversation::isActive).count() >= MOST_CONVERSATIONS;
-        var conversation = new Conversation(loop, connection);
-        conversations.put(invitation.transfer(), conversation);
+                sessions.values().stream().filter(TransferSession::isActive).count() >= MAX_SESSIONS;
+        var session = new TransferSession(loop, connection);
+        sessions.put(grant.transfer(), session);
         if (busy) {
-            conversation.refuse("it serves " + MOST_CONVERSATIONS + " transfers, which is the limit", false);
+            session.refuse("it serves " + MAX_SESSIONS + " transfers, which is the limit", false);
         } else {
-            begin(invitation, conversation);
+            begin(grant, session);
         }
-        return conversation;
+        return session;
     }
 
-    private void begin(Invitation invitation, Conversation conversation) {
-        List<Replica> here = replicas.apply(invitation.volumeName()).stream()
-                .filter(replica -> invitation.volumeId() == null
-                        || replica.authority().volumeId().equals(invitation.volumeId()))
+    private void begin(Grant grant, TransferSession session) {
+        List<Replica> here = replicas.apply(grant.volumeName()).stream()
+                .filter(replica -> grant.volumeId() == null
+                        || replica.authority().volumeId().equals(grant.volumeId()))
                 .toList();
-        if (invitation.volumeId() == null) {
-            Import.begin(invitation, here, conversation);
-        } else if (invitation.replica() == null) {
-            SnapshotExport.begin(invitation, here, conversation);
+        if (grant.volumeId() == null) {
+            Import.begin(grant, here, session);
+        } else if (grant.replica() == null) {
+            SnapshotExport.begin(grant, here, session);
         } else {
-            RetiredExport.begin(invitation, here, conversation);
+            RetiredExport.begin(grant, here, session);
         }
     }
 
-    private void hangUp(String transfer, String reason) {
-        Conversation conversation = conversations.remove(transfer);
-        if (conversation != null) {
-            conversation.hangUp(reason);
+    private void disconnect(String transfer, String reason) {
+        TransferSession session = sessions.remove(transfer);
+        if (session != null) {
+            session.disconnect(reason);
         }
     }
 }

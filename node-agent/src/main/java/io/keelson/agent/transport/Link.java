@@ -30,15 +30,15 @@ final class Link implements TlsConnection.Owner, Ticker.Listener {
         void ended(Link link, String reason);
     }
 
+    /// What all links of this node share.
+    record Context(String name, Loop loop, Ticker ticker, Events events) {}
+
     final String node;
     final Peer peer;
     final long id;
 
-    private final String ownName;
-    private final Loop loop;
-    private final Ticker ticker;
+    private final Context local;
     private final SilenceLimit silence;
-    private final Events events;
     private final Map<Lane, TlsConnection> lanes = new EnumMap<>(Lane.class);
     private int greetedLanes;
     private int setupBeats;
@@ -46,24 +46,13 @@ final class Link implements TlsConnection.Owner, Ticker.Listener {
     private boolean up;
     private boolean ended;
 
-    Link(
-            String ownName,
-            String node,
-            Peer peer,
-            long id,
-            Loop loop,
-            Ticker ticker,
-            SilenceLimit silence,
-            Events events) {
-        this.ownName = ownName;
+    Link(Context local, String node, Peer peer, long id, SilenceLimit silence) {
+        this.local = local;
         this.node = node;
         this.peer = peer;
         this.id = id;
-        this.loop = loop;
-        this.ticker = ticker;
         this.silence = silence;
-        this.events = events;
-        ticker.add(this);
+        local.ticker.add(this);
     }
 
     void add(Lane lane, TlsConnection connection) {
@@ -81,7 +70,7 @@ final class Link implements TlsConnection.Owner, Ticker.Listener {
 
     void bringUp() {
         up = true;
-        silence.linked(loop.nowNanos());
+        silence.linked(local.loop.nowNanos());
         lanes.values().forEach(TlsConnection::sendHeartbeat);
     }
 
@@ -100,9 +89,9 @@ final class Link implements TlsConnection.Owner, Ticker.Listener {
     void end(String reason) {
         if (!ended) {
             ended = true;
-            ticker.remove(this);
+            local.ticker.remove(this);
             lanes.values().forEach(connection -> connection.close(reason));
-            events.ended(this, reason);
+            local.events.ended(this, reason);
         }
     }
 
@@ -113,21 +102,21 @@ final class Link implements TlsConnection.Owner, Ticker.Listener {
             throw new ProtocolException("another node answers at " + peer.address());
         }
         Lane lane = connection.equals(lanes.get(Lane.LIVE)) ? Lane.LIVE : Lane.BULK;
-        connection.send(List.of(new Hello(lane, id, ownName).encode()));
+        connection.send(List.of(new Hello(lane, id, local.name).encode()));
         greetedLanes++;
     }
 
     @Override
     public void arrived() {
         if (up) {
-            silence.heard(loop.turnNanos());
+            silence.heard(local.loop.turnNanos());
         }
     }
 
     @Override
     public void heard() {
         if (!up && greetedLanes == Lane.values().length) {
-            events.answered(this);
+            local.events.answered(this);
         }
     }
 
@@ -137,7 +126,7 @@ final class Link implements TlsConnection.Owner, Ticker.Listener {
             throw new ProtocolException("a frame came before the link was up");
         }
         silence.heardFrame();
-        events.received(this, frame);
+        local.events.received(this, frame);
     }
 
     @Override

@@ -25,14 +25,11 @@ final class Tls {
     }
 
     void use(NodeKey key) {
-        dialing = build(
-                SslContextBuilder.forClient()
-                        .keyManager(key.privateKey(), key.certificate())
-                        .endpointIdentificationAlgorithm(null),
-                isKnown);
+        dialing = build(SslContextBuilder.forClient()
+                .keyManager(key.privateKey(), key.certificate())
+                .endpointIdentificationAlgorithm(null));
         accepting = build(
-                SslContextBuilder.forServer(key.privateKey(), key.certificate()).clientAuth(ClientAuth.REQUIRE),
-                isKnown);
+                SslContextBuilder.forServer(key.privateKey(), key.certificate()).clientAuth(ClientAuth.REQUIRE));
     }
 
     /// The engine of a handler, unlike a bare one, takes partial records and output buffers of any size. The caller
@@ -41,7 +38,7 @@ final class Tls {
         return (dials ? dialing : accepting).newHandler(Buffers.POOL).engine();
     }
 
-    private static SslContext build(SslContextBuilder builder, Predicate<String> isKnown) {
+    private SslContext build(SslContextBuilder builder) {
         try {
             return builder.sslProvider(SslProvider.OPENSSL)
                     .protocols(SslProtocols.TLS_v1_3)

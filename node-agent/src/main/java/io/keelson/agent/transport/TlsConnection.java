@@ -32,7 +32,7 @@ import org.jspecify.annotations.Nullable;
 /// frame's final buffer, and encrypt only as fast as the socket drains instead of queueing a second copy of
 /// everything.
 @SuppressWarnings("FutureReturnValueIgnored") // Netty reports these failures to the channel's handler or listener.
-final class TlsConnection extends SocketConnection {
+public final class TlsConnection extends SocketConnection {
     private static final int RECORD_BYTES = 16 << 10;
     private static final int RECORD_OVERHEAD_BYTES = 128;
     /// For one read or write call: large enough to make calls rare, small enough to stay in the processor's cache.
@@ -49,7 +49,7 @@ final class TlsConnection extends SocketConnection {
     private static final int UNACKNOWLEDGED_MILLIS = 15_000;
 
     /// Called on the loop, until `closed`.
-    interface Owner {
+    public interface Owner {
         /// The other end has proved that it holds a known key.
         default void secured(TlsConnection connection) throws IOException {}
 
@@ -119,12 +119,17 @@ final class TlsConnection extends SocketConnection {
         incoming.limitFrames(Network.MAX_FRAME_BYTES);
     }
 
-    boolean provedKey(String fingerprint) {
+    public boolean provedKey(String fingerprint) {
         return fingerprint.equals(peerFingerprint);
     }
 
-    void send(List<ByteBuf> frame) {
-        send(frame, true);
+    /// Sends the parts as one frame, and releases them.
+    public void send(List<ByteBuf> frame) {
+        if (isOpen()) {
+            send(frame, true);
+        } else {
+            frame.forEach(ByteBuf::release);
+        }
     }
 
     void send(List<ByteBuf> frame, boolean hurried) {
@@ -138,7 +143,7 @@ final class TlsConnection extends SocketConnection {
         }
     }
 
-    long backlogBytes() {
+    public long backlogBytes() {
         return outgoing.weightBytes();
     }
 

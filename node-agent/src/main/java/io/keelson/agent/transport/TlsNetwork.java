@@ -14,6 +14,7 @@ import java.net.InetSocketAddress;
 import java.net.ProtocolException;
 import java.time.Duration;
 import java.util.ArrayDeque;
+import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -38,10 +39,11 @@ public final class TlsNetwork implements Network {
     private final String name;
     private final EpollLoop loop;
     private final Duration silenceFloor;
-    private final Ticker ticker;
+
     private final Tls tls;
     private final PendingConnections pending;
-    private final Link.Events events = new LinkEvents();
+    private final Link.Context linkContext;
+    private final List<ListeningSocket> sockets = new ArrayList<>();
 
     private final Map<String, Link> links = new HashMap<>();
     /// Links that are not up yet. A restarted node has one here while its old one is still in [#links].
@@ -55,8 +57,7 @@ public final class TlsNetwork implements Network {
     private Map<String, Peer> directory = Map.of();
     private Set<String> wanted = Set.of();
     private @Nullable Listener listener;
-    private @Nullable ListeningSocket socket;
-    private @Nullable ListeningSocket loopback;
+
     private @Nullable TransferServer transfers;
 
     private record Retry(long delayMillis, Loop.Timer timer) {}
@@ -66,20 +67,20 @@ public final class TlsNetwork implements Network {
         this.name = name;
         this.loop = loop;
         this.silenceFloor = silenceFloor;
-        this.ticker = new Ticker(loop);
+        this.linkContext = new Link.Context(name, loop, new Ticker(loop), new LinkEvents());
         this.tls = new Tls(key, this::isKnown);
         this.pending = new PendingConnections(loop, tls, this::admit);
     }
 
     /// Lets in more keys than those of nodes. A port-forward arrives on loopback, so from now on it listens there
     /// too.
-    public void welcome(TransferServer server) {
+    public void serveTransfers(TransferServer server) {
         transfers = server;
-        var own = (InetSocketAddress) Objects.requireNonNull(socket).address();
+        var own = (InetSocketAddress) sockets.getFirst().address();
         if (!own.getAddress().isLoopbackAddress() && !own.getAddress().isAnyLocalAddress()) {
             try {
                 var address = new InetSocketAddress(InetAddress.getLoopbackAddress(), own.getPort());
-                loopback = ListeningSocket.tcp(loop, address, pending::accept);
+                sockets.add(ListeningSocket.tcp(loop, address, pending::accept));
             } catch (IOException failure) {
                 LOG.warn("Imports and exports cannot come by port-forward: {}", failure.getMessage());
             }
@@ -91,9 +92,9 @@ public final class TlsNetwork implements Network {
         var bound = new CompletableFuture<InetSocketAddress>();
         loop.execute(() -> {
             try {
-                socket = ListeningSocket.tcp(loop, address, pending::accept);
+                sockets.add(ListeningSocket.tcp(loop, address, pending::accept));
                 this.listener = listener;
-                bound.complete((InetSocketAddress) socket.address());
+                bound.complete((InetSocketAddress) sockets.getLast().address());
                 loop.soon(this::connectAll);
             } catch (IOException e) {
                 bound.completeExceptionally(e);
@@ -182,12 +183,7 @@ public final class TlsNetwork implements Network {
     /// Ends every link and stops listening. The listener hears no more.
     public void close() {
         listener = null;
-        if (socket != null) {
-            socket.close();
-        }
-        if (loopback != null) {
-            loopback.close();
-        }
+        sockets.forEach(ListeningSocket::close);
         pending.close();
         want(Set.of());
         directory(Map.of());
@@ -195,7 +191,7 @@ public final class TlsNetwork implements Network {
 
     private boolean isKnown(String fingerprint) {
         return directory.values().stream().anyMatch(peer -> peer.fingerprint().equals(fingerprint))
-                || (transfers != null && transfers.isInvited(fingerprint));
+                || (transfers != null && transfers.isGranted(fingerprint));
     }
 
     private void admit(TlsConnection connection, ByteBuf greeting) throws ProtocolException {
@@ -204,7 +200,7 @@ public final class TlsNetwork implements Network {
         } else if (transfers == null) {
             throw new ProtocolException("no transfer is expected yet");
         } else {
-            TransferConnection.admit(transfers, connection, greeting);
+            connection.handOver(transfers.admit(connection, greeting));
         }
     }
 
@@ -265,9 +261,10 @@ public final class TlsNetwork implements Network {
     }
 
     private Link newAttempt(String node, Peer peer, long id) {
+        Delays ownStalls = linkContext.ticker().stalls();
         SilenceLimit silence =
-                silences.computeIfAbsent(node, _ -> new SilenceLimit(silenceFloor, ticker.stalls(), loop.nowNanos()));
-        var attempt = new Link(name, node, peer, id, loop, ticker, silence, events);
+                silences.computeIfAbsent(node, _ -> new SilenceLimit(silenceFloor, ownStalls, loop.nowNanos()));
+        var attempt = new Link(linkContext, node, peer, id, silence);
         attempts.put(node, attempt);
         return attempt;
     }

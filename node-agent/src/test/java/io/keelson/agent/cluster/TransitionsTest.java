@@ -30,9 +30,9 @@ class TransitionsTest {
     @Test
     void aStoreThatStaysOpeningIsReportedAfterAll() {
         ReplicaReport opening = report(StoreState.OPENING, 0, null);
-        assertThat(transitions.delay(opening, Optional.empty())).contains(Transitions.PATIENCE);
+        assertThat(transitions.delay(opening, Optional.empty())).contains(Transitions.MAX_DELAY);
 
-        now = now.plus(Transitions.PATIENCE);
+        now = now.plus(Transitions.MAX_DELAY);
 
         assertThat(transitions.delay(opening, Optional.empty())).isEmpty();
     }

@@ -30,8 +30,7 @@ import io.keelson.agent.linux.MountCalls;
 import io.keelson.agent.linux.RunningLoop;
 import io.keelson.agent.nbd.NbdExport;
 import io.keelson.agent.nbd.NbdServer;
-import io.keelson.agent.rpc.AgentServer;
-import io.keelson.agent.rpc.MounterClient;
+import io.keelson.agent.rpc.PodDevices;
 import io.keelson.agent.rpc.UnixGrpc;
 import io.keelson.authority.AttachmentReport;
 import io.keelson.authority.VolumeHandle;
@@ -91,7 +90,7 @@ abstract class NodeFixture {
     NodeGrpc.NodeBlockingStub node;
     Duration stallLimit = Duration.ofHours(1);
     private NbdExport export;
-    private UnixGrpc agentServer;
+    private PodDevices pods;
     private CsiServer mounter;
     volatile Map<String, DeviceFault> faults = Map.of();
 
@@ -178,12 +177,12 @@ abstract class NodeFixture {
         driver = DeviceDriver.choose(DeviceDriver.Choice.FUSE, home.fuseSocket(), timeout);
         devices = new Devices(driver, home.path().resolve("formatting"), stallLimit);
         devices.onFaults(reported -> faults = reported);
-        agentServer = new UnixGrpc();
-        agentServer.listen(home.agentSocket(), new AgentServer(devices));
+        pods = new PodDevices(home, devices);
+        pods.serve();
     }
 
     void stopAgent() {
-        agentServer.close();
+        pods.stopServing();
         running.run(export::close);
         devices.close();
     }
@@ -204,7 +203,7 @@ abstract class NodeFixture {
     }
 
     CompletableFuture<?> flush() throws IOException {
-        return new MounterClient(clients, home.mounterSocket()).flush(device().orElseThrow());
+        return pods.flush(device().orElseThrow().name().attachmentId());
     }
 
     void restartAgent() throws IOException {

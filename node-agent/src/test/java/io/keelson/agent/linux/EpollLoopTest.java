@@ -97,7 +97,7 @@ class EpollLoopTest {
         assertThat(offload(() -> {
                     throw error;
                 }))
-                .failsWithin(RunningLoop.PATIENCE)
+                .failsWithin(RunningLoop.TIMEOUT)
                 .withThrowableThat()
                 .withCause(error);
     }

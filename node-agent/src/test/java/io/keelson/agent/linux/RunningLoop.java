@@ -18,7 +18,7 @@ import org.junit.jupiter.api.extension.ExtensionContext;
 
 /// A real loop for one test. The test fails if an invariant breaks on it, or if a pooled buffer is left behind.
 public final class RunningLoop implements AfterEachCallback {
-    public static final Duration PATIENCE = Duration.ofSeconds(60);
+    public static final Duration TIMEOUT = Duration.ofSeconds(60);
 
     final Queue<Throwable> failures = new ConcurrentLinkedQueue<>();
     public final EpollLoop loop = new EpollLoop(failures::add);
@@ -26,7 +26,7 @@ public final class RunningLoop implements AfterEachCallback {
     private final long pooledBytesBefore = pooledBytes();
 
     public static ConditionFactory eventually() {
-        return await().atMost(PATIENCE).pollInterval(Duration.ofMillis(5));
+        return await().atMost(TIMEOUT).pollInterval(Duration.ofMillis(5));
     }
 
     /// The bytes that are taken from the pool and not yet released.
@@ -38,7 +38,7 @@ public final class RunningLoop implements AfterEachCallback {
         var task = new FutureTask<>(work);
         loop.execute(task);
         try {
-            return task.get(PATIENCE.toSeconds(), TimeUnit.SECONDS);
+            return task.get(TIMEOUT.toSeconds(), TimeUnit.SECONDS);
         } catch (ExecutionException e) {
             throw new IllegalStateException(e.getCause());
         } catch (InterruptedException | TimeoutException e) {

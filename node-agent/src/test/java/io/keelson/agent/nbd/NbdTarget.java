@@ -92,7 +92,7 @@ public final class NbdTarget implements Target {
         } catch (SocketException _) {
             // Reset, since the server left input unread.
         }
-        assertThat(ended.tryAcquire(RunningLoop.PATIENCE.toSeconds(), TimeUnit.SECONDS))
+        assertThat(ended.tryAcquire(RunningLoop.TIMEOUT.toSeconds(), TimeUnit.SECONDS))
                 .as("the connection ends")
                 .isTrue();
         return replies;

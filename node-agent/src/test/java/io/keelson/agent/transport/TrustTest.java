@@ -5,7 +5,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIOException;
 
-import io.keelson.agent.transfer.Invitation;
+import io.keelson.agent.transfer.Grant;
 import io.keelson.agent.transfer.TransferPort;
 import io.keelson.engine.host.Network;
 import io.keelson.engine.host.Network.Lane;
@@ -144,9 +144,9 @@ class TrustTest extends NetworkFixture {
         var port = new TransferPort(loopOfB.loop, _ -> List.of());
         b.knowAndWant(Map.of("a", a.peer()));
         loopOfB.run(() -> {
-            b.network.welcome(port);
-            port.invite(new Invitation("out", granted.fingerprint(), "demo", "id", null, false));
-            port.invite(new Invitation("another", other.fingerprint(), "demo", "id", null, false));
+            b.network.serveTransfers(port);
+            port.grant(new Grant("out", granted.fingerprint(), "demo", "id", null, false));
+            port.grant(new Grant("another", other.fingerprint(), "demo", "id", null, false));
         });
         SSLSocket admitted = secure(granted, "TLSv1.3");
 
@@ -156,7 +156,7 @@ class TrustTest extends NetworkFixture {
         }
         assertNoLink(granted, "TLSv1.3");
 
-        loopOfB.run(() -> port.withdraw("out"));
+        loopOfB.run(() -> port.revoke("out"));
 
         assertThat(admitted.getInputStream().read()).isEqualTo(-1);
         assertThat(open(secure(granted, "TLSv1.3"))).isEmpty();

@@ -1,18 +1,21 @@
-package io.keelson.agent;
+package io.keelson.agent.trust;
 
 import io.keelson.agent.disks.StartChecks;
 import io.keelson.agent.transport.NodeKey;
+import io.keelson.agent.transport.Peer;
 import java.io.IOException;
+import java.io.UncheckedIOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Optional;
+import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /// The key and the peers, which the first data directory keeps. The agent runs on without that directory: it then
 /// has a new key, which its StorageNode tells the others, and writes both files once it can.
-final class HomeFiles {
+public final class HomeFiles {
     private static final Logger LOG = LoggerFactory.getLogger(HomeFiles.class);
     private static final String KEY = "node.key";
     private static final String PEERS = "peers";
@@ -23,7 +26,7 @@ final class HomeFiles {
     private boolean peersRead;
     private boolean failing;
 
-    HomeFiles(Path home) throws IOException {
+    public HomeFiles(Path home) throws IOException {
         boolean answers = StartChecks.briefly(() -> fetch(home), false).join();
         Optional<NodeKey> stored = answers ? readKey(home.resolve(KEY)) : Optional.empty();
         key = stored.isPresent() ? stored.get() : NodeKey.create();
@@ -31,17 +34,26 @@ final class HomeFiles {
         peersRead = !peers.peers().isEmpty();
     }
 
-    void onPeersFound(Runnable listener) {
+    public void onPeersFound(Runnable listener) {
         onPeersFound = listener;
     }
 
-    NodeKey key() {
+    public NodeKey key() {
         return key;
     }
 
-    NodeKey renewKey() throws IOException {
-        key = NodeKey.create();
-        return key;
+    NodeKey renewKey() {
+        try {
+            key = NodeKey.create();
+            return key;
+        } catch (IOException failure) {
+            throw new UncheckedIOException(failure);
+        }
+    }
+
+    /// Where a node was last known to listen.
+    public @Nullable Peer lastKnown(String node) {
+        return peers.peers().get(node);
     }
 
     PeerFile peers() {
@@ -50,7 +62,7 @@ final class HomeFiles {
 
     /// A file that cannot be written costs only a restart without an API server, so that is logged and no more.
     /// A directory that came late keeps its peers, and its key for as long as that is the one which they know.
-    void keepIn(Path directory, boolean published) {
+    public void keepIn(Path directory, boolean published) {
         if (!peersRead && Files.exists(directory.resolve(PEERS))) {
             peersRead = true;
             peers.absorb(new PeerFile(directory.resolve(PEERS)));

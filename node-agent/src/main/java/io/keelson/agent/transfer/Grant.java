@@ -6,7 +6,7 @@ import org.jspecify.annotations.Nullable;
 ///
 /// @param volumeId absent for an import
 /// @param replica the retired one to read; absent if the volume's authority grants the transfer a snapshot
-public record Invitation(
+public record Grant(
         String transfer,
         String fingerprint,
         String volumeName,

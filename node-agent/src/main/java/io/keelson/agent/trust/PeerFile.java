@@ -1,4 +1,4 @@
-package io.keelson.agent;
+package io.keelson.agent.trust;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
@@ -25,7 +25,7 @@ import org.slf4j.LoggerFactory;
 final class PeerFile {
     private static final Logger LOG = LoggerFactory.getLogger(PeerFile.class);
     private static final String REVOKED = "revoked: ";
-    private static final int MOST_REVOKED = 4096;
+    private static final int MAX_REVOKED = 4096;
 
     private final Map<String, Peer> peers = new TreeMap<>();
     private final SequencedSet<String> revoked = new LinkedHashSet<>();
@@ -88,7 +88,7 @@ final class PeerFile {
 
     synchronized void revoke(List<String> fingerprints) {
         revoked.addAll(fingerprints);
-        while (revoked.size() > MOST_REVOKED) {
+        while (revoked.size() > MAX_REVOKED) {
             String forgotten = revoked.removeFirst();
             peers.values().removeIf(peer -> peer.fingerprint().equals(forgotten));
         }
@@ -104,13 +104,10 @@ final class PeerFile {
 
     private synchronized String text() {
         var text = new StringBuilder();
-        peers.forEach((name, known) -> text.append(String.join(
-                        " ",
-                        name,
-                        known.address().getAddress().getHostAddress(),
-                        Integer.toString(known.address().getPort()),
-                        known.fingerprint()))
-                .append('\n'));
+        peers.forEach((name, peer) -> {
+            String host = peer.address().getAddress().getHostAddress();
+            text.append(name + " " + host + " " + peer.address().getPort() + " " + peer.fingerprint() + "\n");
+        });
         revoked.forEach(fingerprint -> text.append(REVOKED).append(fingerprint).append('\n'));
         return text.toString();
     }

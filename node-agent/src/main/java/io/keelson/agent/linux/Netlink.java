@@ -1,9 +1,8 @@
-package io.keelson.agent.device;
+package io.keelson.agent.linux;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
-import io.keelson.agent.linux.RawSocket;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
@@ -13,7 +12,7 @@ import java.util.Map;
 
 /// Requests to one family of generic netlink.
 @SuppressWarnings("ByteBufferBackingArray") // Those buffers come from ByteBuffer.allocate.
-final class Netlink {
+public final class Netlink {
     private static final int CONTROLLER = 0x10;
     private static final int GET_FAMILY = 3;
     private static final int FAMILY_ID = 1;
@@ -29,7 +28,7 @@ final class Netlink {
     private final int family;
 
     /// The nbd driver says this of a device that has been disconnected, or is another by now.
-    static final class InvalidRequestException extends IOException {
+    public static final class InvalidRequestException extends IOException {
         InvalidRequestException(String message) {
             super(message);
         }
@@ -39,7 +38,7 @@ final class Netlink {
         this.family = family;
     }
 
-    static Netlink family(String name) throws IOException {
+    public static Netlink family(String name) throws IOException {
         var reply =
                 new Netlink(CONTROLLER).request("find the netlink family " + name, GET_FAMILY, text(FAMILY_NAME, name));
         return new Netlink(
@@ -47,7 +46,7 @@ final class Netlink {
     }
 
     /// Returns the attributes of the reply, by type.
-    Map<Integer, ByteBuffer> request(String purpose, int command, byte[]... attributes) throws IOException {
+    public Map<Integer, ByteBuffer> request(String purpose, int command, byte[]... attributes) throws IOException {
         byte[] body = join(attributes);
         ByteBuffer message = buffer(HEADER_BYTES + GENERIC_HEADER_BYTES + body.length);
         message.putInt(message.capacity())
@@ -65,11 +64,9 @@ final class Netlink {
                 } else if (reply.getInt(HEADER_BYTES) == 0) {
                     return answer;
                 } else {
-                    int errno = -reply.getInt(HEADER_BYTES);
-                    String refusal = "cannot %s: %s".formatted(purpose, RawSocket.describe(errno));
-                    throw RawSocket.meansInvalid(errno)
-                            ? new InvalidRequestException(refusal)
-                            : new IOException(refusal);
+                    int result = reply.getInt(HEADER_BYTES);
+                    String refusal = "cannot %s: %s".formatted(purpose, Syscall.errorText(result));
+                    throw result == -Syscall.EINVAL ? new InvalidRequestException(refusal) : new IOException(refusal);
                 }
             }
         }
@@ -84,19 +81,19 @@ final class Netlink {
         }
     }
 
-    static byte[] int32(int type, int value) {
+    public static byte[] int32(int type, int value) {
         return attribute(type, buffer(Integer.BYTES).putInt(value).array());
     }
 
-    static byte[] int64(int type, long value) {
+    public static byte[] int64(int type, long value) {
         return attribute(type, buffer(Long.BYTES).putLong(value).array());
     }
 
-    static byte[] text(int type, String value) {
+    public static byte[] text(int type, String value) {
         return attribute(type, (value + '\0').getBytes(UTF_8));
     }
 
-    static byte[] nested(int type, byte[] attribute) {
+    public static byte[] nested(int type, byte[] attribute) {
         return attribute(type | NESTED, attribute);
     }
 
@@ -109,7 +106,7 @@ final class Netlink {
                 .array();
     }
 
-    static byte[] join(byte[]... parts) {
+    public static byte[] join(byte[]... parts) {
         ByteBuffer all =
                 buffer(Arrays.stream(parts).mapToInt(part -> part.length).sum());
         Arrays.stream(parts).forEach(all::put);

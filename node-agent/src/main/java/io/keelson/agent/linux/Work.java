@@ -1,4 +1,4 @@
-package io.keelson.agent.device;
+package io.keelson.agent.linux;
 
 import java.io.IOException;
 

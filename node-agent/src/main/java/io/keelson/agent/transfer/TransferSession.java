@@ -1,6 +1,6 @@
 package io.keelson.agent.transfer;
 
-import io.keelson.agent.transport.TransferServer;
+import io.keelson.agent.transport.TlsConnection;
 import io.keelson.engine.block.Geometry;
 import io.keelson.engine.block.SnapshotRange;
 import io.keelson.engine.host.Loop;
@@ -17,9 +17,9 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /// One connection of a transfer. It puts the answers in the order of their requests, and bounds both.
-final class Conversation implements TransferServer.Visit {
-    private static final Logger LOG = LoggerFactory.getLogger(Conversation.class);
-    private static final long MOST_BACKLOG_BYTES = 2L * Frame.WINDOW * Wire.MOST_FRAME_BYTES;
+final class TransferSession implements TlsConnection.Owner {
+    private static final Logger LOG = LoggerFactory.getLogger(TransferSession.class);
+    private static final long MAX_BACKLOG_BYTES = 2L * Frame.WINDOW * Wire.MOST_FRAME_BYTES;
 
     /// The side of the agent.
     interface Role {
@@ -31,12 +31,12 @@ final class Conversation implements TransferServer.Visit {
     }
 
     private final Loop loop;
-    private final TransferServer.Connection connection;
+    private final TlsConnection connection;
     private final Deque<Answer> due = new ArrayDeque<>();
     private @Nullable Role role;
     private boolean ended;
 
-    Conversation(Loop loop, TransferServer.Connection connection) {
+    TransferSession(Loop loop, TlsConnection connection) {
         this.loop = loop;
         this.connection = connection;
     }
@@ -45,7 +45,7 @@ final class Conversation implements TransferServer.Visit {
     final class Answer {
         private @Nullable List<ByteBuf> parts;
 
-        void give(Frame frame) {
+        void send(Frame frame) {
             if (!ended) {
                 parts = List.of(head(frame));
                 sendDue();
@@ -53,7 +53,7 @@ final class Conversation implements TransferServer.Visit {
         }
 
         /// @param range lent
-        void give(long firstBlock, SnapshotRange range, Geometry geometry) {
+        void send(long firstBlock, SnapshotRange range, Geometry geometry) {
             if (!ended) {
                 Frame segment = Segments.of(firstBlock, range, geometry);
                 parts = List.of(head(segment), range.batch().data().retain());
@@ -73,11 +73,11 @@ final class Conversation implements TransferServer.Visit {
     }
 
     @Override
-    public void received(ByteBuf frame) throws ProtocolException {
+    public void received(TlsConnection source, ByteBuf frame) throws ProtocolException {
         if (ended || role == null) {
             return;
         }
-        if (due.size() >= Frame.WINDOW || connection.backlogBytes() > MOST_BACKLOG_BYTES) {
+        if (due.size() >= Frame.WINDOW || connection.backlogBytes() > MAX_BACKLOG_BYTES) {
             throw new ProtocolException("too many frames wait for an answer");
         }
         role.serve(Wire.decode(frame.nioBuffer()), frame, expect());
@@ -91,12 +91,12 @@ final class Conversation implements TransferServer.Visit {
         }
     }
 
-    void hangUp(String reason) {
+    void disconnect(String reason) {
         connection.close(reason);
     }
 
     @Override
-    public void closed(String reason) {
+    public void closed(TlsConnection source, String reason) {
         LOG.debug("The connection of a transfer ended: {}", reason);
         if (!ended) {
             end();

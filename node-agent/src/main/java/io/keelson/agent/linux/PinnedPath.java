@@ -5,17 +5,33 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 
-/// An open directory. A path through it stays on its filesystem, whatever is mounted or unmounted at its name.
-public final class PinnedDirectory implements Closeable {
+/// An open directory or file. A path through it stays on its filesystem, whatever is mounted or unmounted at its name.
+public final class PinnedPath implements Closeable {
     private static final String MOUNT_ID = "mnt_id:";
 
     private final Descriptor descriptor;
 
-    public PinnedDirectory(Path directory) throws IOException {
-        descriptor = Descriptor.openReadOnly(directory + "/.");
+    private PinnedPath(Descriptor descriptor) {
+        this.descriptor = descriptor;
     }
 
-    /// Valid until the directory is closed.
+    public static PinnedPath ofDirectory(Path directory) throws IOException {
+        return new PinnedPath(Descriptor.openReadOnly(directory + "/."));
+    }
+
+    /// What another process finds at a path, through its own mounts and links. The file itself is not opened.
+    public static PinnedPath seenBy(long process, Path path) throws IOException {
+        try (Descriptor root = Descriptor.openReadOnly("/proc/" + process + "/root")) {
+            return new PinnedPath(root.resolveAsRoot(path.toString()));
+        }
+    }
+
+    /// Whether this process finds the same file at `own`.
+    public boolean isAt(Path own) throws IOException {
+        return Files.exists(own) && Files.isSameFile(path(), own);
+    }
+
+    /// Valid until this is closed.
     public Path path() {
         return Path.of("/proc/self/fd/" + descriptor.number());
     }
