@@ -1,6 +1,5 @@
 package io.keelson.e2e.claims;
 
-import org.junit.jupiter.api.Tag;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.fabric8.kubernetes.api.model.PersistentVolumeClaim;
@@ -16,6 +15,7 @@ import io.keelson.e2e.support.SnapshotController;
 import java.util.List;
 import java.util.Optional;
 import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 /// VolumeSnapshots, data sources and expansion, with the test in the place of Kubernetes' controllers.

@@ -1,6 +1,5 @@
 package io.keelson.e2e.kubelets;
 
-import org.junit.jupiter.api.Tag;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.keelson.devtools.cluster.Build;
@@ -9,6 +8,7 @@ import io.keelson.devtools.system.Daemon;
 import io.keelson.devtools.system.Folders;
 import io.keelson.devtools.system.Ports;
 import java.nio.file.Path;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;

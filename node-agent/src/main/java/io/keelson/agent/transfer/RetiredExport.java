@@ -88,7 +88,7 @@ final class RetiredExport implements Export {
 
     private <T> void offload(Loop.DiskWork<T> work, Consumer<T> done) {
         pending++;
-        stores.loop().offload(work, done.andThen(_ -> workEnded()), this::workFailed);
+        stores.scheduler().offload(work, done.andThen(_ -> workEnded()), this::workFailed);
     }
 
     private void workFailed(IOException failure) {
@@ -118,6 +118,6 @@ final class RetiredExport implements Export {
             store.close();
             return true;
         };
-        stores.loop().offload(close, _ -> catchUp.run(), _ -> catchUp.run());
+        stores.scheduler().offload(close, _ -> catchUp.run(), _ -> catchUp.run());
     }
 }

@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.keelson.crds.Session;
 import io.keelson.engine.resync.SessionReport;
+import io.keelson.engine.wire.Contract;
 import java.time.Duration;
 import org.junit.jupiter.api.Test;
 
@@ -14,7 +15,7 @@ class PublishedFactsTest {
                 "a",
                 1,
                 1,
-                SessionReport.Kind.REBUILD,
+                Contract.Kind.REBUILD,
                 SessionReport.BaseKind.DELTA,
                 0,
                 0,
