@@ -19,8 +19,8 @@ import io.keelson.operator.claims.SnapshotSupport;
 import io.keelson.operator.claims.UnfinishedVolumes;
 import io.keelson.operator.cluster.ClusterView;
 import io.keelson.operator.cluster.InstalledCrds;
-import io.keelson.operator.cluster.SnapshotView;
-import io.keelson.operator.cluster.Watches;
+import io.keelson.operator.cluster.NodeInventory;
+import io.keelson.operator.controller.ApiClient;
 import io.keelson.operator.controller.Clock;
 import io.keelson.operator.controller.ControllerManager;
 import io.keelson.operator.controller.Events;
@@ -175,7 +175,8 @@ public final class OperatorMain implements Callable<Integer> {
 
     private Uninstall watchForRemoval(String name) throws IOException {
         KubernetesClient client = Api.connect();
-        var uninstall = new Uninstall(client, name, () -> Runtime.getRuntime().halt(0), clock);
+        var uninstall = new Uninstall(
+                new ApiClient(client), name, () -> Runtime.getRuntime().halt(0), clock);
         uninstall.checkOnce();
         Runtime.getRuntime().addShutdownHook(new Thread(uninstall::checkOnce));
         new ControllerManager(client, OperatorMain::pool).start(uninstall);
@@ -190,78 +191,71 @@ public final class OperatorMain implements Callable<Integer> {
         if (metricsAddress != null) {
             monitoring.serveMetrics(metricsAddress);
         }
-        String clusterId = prepare(client, new InstalledCrds(client));
+        String clusterId = prepare(client);
+        var api = new ApiClient(client);
         var manager = new ControllerManager(client, OperatorMain::pool);
-        var watches = Watches.start(client);
-        var view = new ClusterView(watches, storageTolerations, clock);
-        var snapshots = new SnapshotView(watches);
+        var view = new ClusterView(client);
         var events = new Events(client, clock, eventSender(), _ -> false);
 
         // Failovers come first, and need no right to Kubernetes' own storage objects.
         var settings = PlannerSettings.defaults().withLimits(openTimeout, replaceAfter, overcommitPercent);
-        var replicas = new ReplicaWriter(client, view, clock);
-        var volumes = new VolumeReconciler(
-                client,
-                view,
-                snapshots,
-                new Planning(clusterId, view, settings, clock),
-                replicas,
-                eventSender(),
-                clock);
+        var inventory = new NodeInventory(view, storageTolerations, clock);
+        var planning = new Planning(clusterId, view, inventory, settings, clock);
+        var replicas = new ReplicaWriter(api, view, clock);
+        var volumes = new VolumeReconciler(api, view, inventory, planning, replicas, eventSender(), clock);
         manager.startAll(
                 volumes,
                 replicas,
-                new ReplicaFinalizer(client, watches.replicas(), clock),
-                new Liveness(client, view, monitoring::apiServerAnswered, clock),
-                new SessionJanitor(client, view, clock),
-                new TransferExpiry(client, watches.transfers(), clock),
-                new PendingDeletions(client, view, clock),
-                new KeyRevoker(client, view, clock),
-                new SnapshotReconciler(client, view, snapshots, events, clock),
-                new MissingSnapshots(client, watches, clock));
-        Api.listen(watches.storageNodes(), new DiskEvents(events)::nodeChanged, _ -> {});
+                new ReplicaFinalizer(api, view.replicas, clock),
+                new Liveness(api, view.storageNodes, monitoring::apiServerAnswered, clock),
+                new SessionJanitor(api, view, clock),
+                new TransferExpiry(api, view.transfers, clock),
+                new PendingDeletions(api, view, clock),
+                new KeyRevoker(api, view.storageNodes, clock),
+                new SnapshotReconciler(api, view, events, clock),
+                new MissingSnapshots(api, view, clock));
+        view.storageNodes.listen(new DiskEvents(events)::nodeChanged, _ -> {});
 
-        var claims = new ClaimView(client, watches);
+        var claims = new ClaimView(client, view);
         var notices = new Notices(new Events(client, clock, eventSender(), _ -> false), clock);
-        startClaims(manager, claims, notices);
-        var dependents = new Dependents(client, snapshots, claims);
+        startClaims(manager, api, claims, notices);
+        var dependents = new Dependents(api, view, claims);
         manager.startAll(
-                new DriverLabels(client, watches, notices, clock),
-                new DeletedReplicas(client, view, dependents, clock),
-                new LostVolumes(client, view, dependents, events, clock),
-                new MaintenanceController(client, watches, volumes.latestPlans(), events, clock),
-                new OperatorLease(client, clock));
-        monitoring.becomeReady(series -> ClusterSeries.addAll(series, view, snapshots, volumes.elections()));
+                new DriverLabels(api, view, notices, clock),
+                new DeletedReplicas(api, view, dependents, clock),
+                new LostVolumes(api, view, dependents, events, clock),
+                new MaintenanceController(api, view, volumes.latestPlans, events, clock),
+                new OperatorLease(api, clock));
+        monitoring.becomeReady(series -> ClusterSeries.addAll(series, view, volumes.elections));
         LoggerFactory.getLogger(OperatorMain.class).info("The operator of cluster {} is running", clusterId);
         // It keeps no state and holds no lease, so it needs no orderly end.
         Thread.currentThread().join();
     }
 
-    private void startClaims(ControllerManager manager, ClaimView claims, Notices notices) {
-        KubernetesClient client = manager.client();
+    private void startClaims(ControllerManager manager, ApiClient api, ClaimView claims, Notices notices) {
         manager.startAll(
-                new Provisioner(client, claims, notices, clock),
-                new UnfinishedVolumes(client, claims, clock),
-                new Reclaimer(client, claims, notices, clock),
-                new Attacher(client, claims, clock),
-                new Detacher(client, claims, clock),
-                new Resizer(client, claims, notices, clock),
-                new Affinities(client, claims, clock),
-                new SnapshotSupport(client, claims, notices, manager, clock),
-                new HeldPods(client, claims, notices, clock),
-                new DeadDevices(client, claims, notices, restartOnDeadDevice, clock));
+                new Provisioner(api, claims, notices, clock),
+                new UnfinishedVolumes(api, claims, clock),
+                new Reclaimer(api, claims, notices, clock),
+                new Attacher(api, claims, clock),
+                new Detacher(api, claims, clock),
+                new Resizer(api, claims, notices, clock),
+                new Affinities(api, claims, clock),
+                new SnapshotSupport(api, claims, notices, manager, clock),
+                new HeldPods(api, claims, notices, clock),
+                new DeadDevices(api, claims, notices, restartOnDeadDevice, clock));
         if (evictOnNodeLoss) {
-            var nodeLoss = new NodeLoss(client, claims, notices, clock);
-            manager.startAll(nodeLoss, new DeletedNodes(claims, nodeLoss, clock));
+            var nodeLoss = new NodeLoss(api, claims, notices, clock);
+            manager.startAll(nodeLoss, new DeletedNodes(api, claims, nodeLoss, clock));
         }
     }
 
-    private static String prepare(KubernetesClient client, InstalledCrds crds) throws InterruptedException {
+    private static String prepare(KubernetesClient client) throws InterruptedException {
         var outage = new Outage("install the CRDs and read the cluster's ID");
         var backoff = new Backoff(LONGEST_RETRY_PAUSE);
         while (true) {
             try {
-                if (crds.install()) {
+                if (new InstalledCrds(client).install()) {
                     return ClusterIdentity.loadOrCreate(client);
                 }
             } catch (KubernetesClientException failure) {

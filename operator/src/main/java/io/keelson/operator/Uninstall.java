@@ -1,8 +1,9 @@
 package io.keelson.operator;
 
 import io.fabric8.kubernetes.api.model.HasMetadata;
+import io.fabric8.kubernetes.api.model.Namespace;
+import io.fabric8.kubernetes.api.model.apps.Deployment;
 import io.fabric8.kubernetes.api.model.rbac.ClusterRoleBinding;
-import io.fabric8.kubernetes.client.KubernetesClient;
 import io.fabric8.kubernetes.client.KubernetesClientException;
 import io.fabric8.kubernetes.client.dsl.base.PatchContext;
 import io.fabric8.kubernetes.client.dsl.base.PatchType;
@@ -12,13 +13,13 @@ import io.fabric8.kubernetes.client.http.Interceptor;
 import io.keelson.kube.Api;
 import io.keelson.kube.Outage;
 import io.keelson.kube.Release;
+import io.keelson.operator.controller.ApiClient;
 import io.keelson.operator.controller.Clock;
 import io.keelson.operator.controller.ClusterController;
-import io.keelson.operator.controller.Requeue;
 import java.time.Duration;
 import java.time.Instant;
+import java.util.Optional;
 import java.util.concurrent.locks.LockSupport;
-import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -40,16 +41,14 @@ final class Uninstall extends ClusterController implements Interceptor {
     /// The pod's grace period.
     private static final Duration PATIENCE = Duration.ofSeconds(60);
 
-    private final KubernetesClient client;
     private final String deployment;
     private final Runnable exit;
     private volatile boolean leaving;
 
-    /// @param client one that this does not intercept
+    /// @param api one that this does not intercept
     /// @param exit ends the process
-    Uninstall(KubernetesClient client, String deployment, Runnable exit, Clock clock) {
-        super("see whether Keelson is being removed", clock);
-        this.client = client;
+    Uninstall(ApiClient api, String deployment, Runnable exit, Clock clock) {
+        super("see whether Keelson is being removed", api, clock);
         this.exit = exit;
         this.deployment = deployment;
     }
@@ -63,9 +62,9 @@ final class Uninstall extends ClusterController implements Interceptor {
 
     /// The operator may read its Deployment and its namespace, but not watch them.
     @Override
-    protected Requeue round() {
+    protected void round() {
         check();
-        return Requeue.pollWhile(true);
+        repeatAfter(POLL_INTERVAL);
     }
 
     /// For the moments when no round can be waited for: before anything is installed, and at the end.
@@ -98,12 +97,12 @@ final class Uninstall extends ClusterController implements Interceptor {
 
     /// The namespace comes first: once it is going, so is the right to read the Deployment.
     private boolean isRemoved() {
-        return isGoing(client.namespaces().withName(client.getNamespace()).get())
-                || isGoing(client.apps().deployments().withName(deployment).get());
+        return isGoing(api.get(Namespace.class, api.client().getNamespace()))
+                || isGoing(api.get(Deployment.class, deployment));
     }
 
-    private static boolean isGoing(@Nullable HasMetadata object) {
-        return object == null || object.isMarkedForDeletion();
+    private static boolean isGoing(Optional<? extends HasMetadata> object) {
+        return object.stream().allMatch(HasMetadata::isMarkedForDeletion);
     }
 
     /// Returns false if that was cut short, as by a new install, or by another operator that has finished.
@@ -116,7 +115,7 @@ final class Uninstall extends ClusterController implements Interceptor {
                 if (!isRemoved() || clock.monotonic().isAfter(end)) {
                     return false;
                 }
-                lastFound = new Release(client).sweep() > 0 ? clock.monotonic() : lastFound;
+                lastFound = new Release(api.client()).sweep() > 0 ? clock.monotonic() : lastFound;
             } catch (KubernetesClientException failure) {
                 if (Api.denied(failure) || clock.monotonic().isAfter(end)) {
                     LOG.info("Lost the API server. If a deletion hangs, run kubectl keelson release.");
@@ -132,17 +131,16 @@ final class Uninstall extends ClusterController implements Interceptor {
 
     /// Deleting either object ends the right to delete the other, so the role is left to the garbage collector.
     private void giveUpRights() {
-        ClusterRoleBinding binding =
-                client.rbac().clusterRoleBindings().withName(LAST_RIGHTS).get();
-        if (binding != null) {
-            String owner = """
-                    {"metadata": {"ownerReferences": [{"apiVersion": "%s", "kind": "%s", "name": "%s", "uid": "%s"}]}}""".formatted(
-                            binding.getApiVersion(),
-                            binding.getKind(),
-                            LAST_RIGHTS,
-                            binding.getMetadata().getUid());
-            client.rbac().clusterRoles().withName(LAST_RIGHTS).patch(PatchContext.of(PatchType.JSON_MERGE), owner);
-            client.resource(binding).delete();
-        }
+        api.get(ClusterRoleBinding.class, LAST_RIGHTS).ifPresent(binding -> {
+            String uid = binding.getMetadata().getUid();
+            String patch = """
+                    {"metadata": {"ownerReferences": [{"apiVersion": "%s", "kind": "%s", "name": "%s", "uid": "%s"}]}}""".formatted(binding.getApiVersion(), binding.getKind(), LAST_RIGHTS, uid);
+            api.client()
+                    .rbac()
+                    .clusterRoles()
+                    .withName(LAST_RIGHTS)
+                    .patch(PatchContext.of(PatchType.JSON_MERGE), patch);
+            api.client().resource(binding).delete();
+        });
     }
 }

@@ -26,8 +26,7 @@ import io.keelson.crds.Volume;
 import io.keelson.kube.Api;
 import io.keelson.operator.claims.ClaimView;
 import io.keelson.operator.cluster.ClusterView;
-import io.keelson.operator.cluster.SnapshotView;
-import io.keelson.operator.cluster.Watches;
+import io.keelson.operator.controller.ApiClient;
 import io.keelson.operator.controller.Controller;
 import io.keelson.operator.controller.ControllerManager;
 import io.keelson.operator.controller.Events;
@@ -52,8 +51,8 @@ public abstract class MockClusterTest {
     private static final Duration PATIENCE = Duration.ofSeconds(20);
     private static final Duration SECOND = Duration.ofSeconds(1);
 
-    private final MockApiServer api = new MockApiServer();
-    private final KubernetesMockServer server = serve(api);
+    private final MockApiServer mock = new MockApiServer();
+    private final KubernetesMockServer server = serve(mock);
     private final AtomicInteger passes = new AtomicInteger();
     private final List<Operator> running = new ArrayList<>();
 
@@ -69,21 +68,20 @@ public abstract class MockClusterTest {
     protected final ControllerManager manager = new ControllerManager(client, this::pool);
     protected final Events events = new Events(client, clock, Runnable::run, _ -> false);
     protected final Notices notices = new Notices(events, clock);
-    protected final Watches watches = installAndWatch();
-    protected final ClusterView view = new ClusterView(watches, List.of(), clock);
-    protected final SnapshotView snapshots = new SnapshotView(watches);
-    protected final ClaimView claims = new ClaimView(client, watches);
+    protected final ApiClient api = new ApiClient(client);
+    protected final ClusterView view = installAndWatch();
+    protected final ClaimView claims = new ClaimView(client, view);
 
-    private static KubernetesMockServer serve(MockApiServer api) {
-        var server = new KubernetesMockServer(new Context(), new MockWebServer(), new HashMap<>(), api, false);
+    private static KubernetesMockServer serve(MockApiServer mock) {
+        var server = new KubernetesMockServer(new Context(), new MockWebServer(), new HashMap<>(), mock, false);
         server.init(InetAddress.getLoopbackAddress(), 0);
         return server;
     }
 
-    private Watches installAndWatch() {
+    private ClusterView installAndWatch() {
         Stream.of(Volume.class, Replica.class, Snapshot.class, Session.class, StorageNode.class)
                 .forEach(this::define);
-        return Watches.start(client);
+        return new ClusterView(client);
     }
 
     @AfterEach
@@ -139,18 +137,18 @@ public abstract class MockClusterTest {
         T made = client.resource(object).create();
 
         Stream.of(
-                        watches.volumes(),
-                        watches.replicas(),
-                        watches.snapshots(),
-                        watches.sessions(),
-                        watches.transfers(),
-                        watches.storageNodes(),
-                        watches.hosts(),
-                        claims.persistentVolumes(),
-                        claims.attachments())
-                .filter(informer -> informer.getApiTypeClass().isInstance(made))
-                .forEach(informer -> await(
-                        () -> Api.cached(informer, made.getMetadata().getName()).isPresent()));
+                        view.volumes,
+                        view.replicas,
+                        view.snapshots,
+                        view.sessions,
+                        view.transfers,
+                        view.storageNodes,
+                        view.hosts,
+                        claims.persistentVolumes,
+                        claims.attachments)
+                .filter(informer -> informer.shared().getApiTypeClass().isInstance(made))
+                .forEach(informer ->
+                        await(() -> informer.get(made.getMetadata().getName()).isPresent()));
         return made;
     }
 
@@ -218,11 +216,11 @@ public abstract class MockClusterTest {
     }
 
     protected final List<String> requests() {
-        return api.requests;
+        return mock.requests;
     }
 
     protected final void setFailing(boolean failing) {
-        api.failing = failing;
+        mock.failing = failing;
     }
 
     /// The clock stands still meanwhile, so only events can bring the condition about.

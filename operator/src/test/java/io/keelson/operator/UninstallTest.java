@@ -17,7 +17,7 @@ class UninstallTest extends MockClusterTest {
         Deployment deployment = create(Deployment.class, "metadata: {name: operator}");
         Volume volume = create(demo());
         var ended = new AtomicBoolean();
-        start(new Uninstall(client, "operator", () -> ended.set(true), clock));
+        start(new Uninstall(api, "operator", () -> ended.set(true), clock));
         runFor(3);
         assertThat(read(volume).getFinalizers()).containsExactly(Names.FINALIZER);
 

@@ -1,8 +1,6 @@
 package io.keelson.operator.claims;
 
-import io.fabric8.kubernetes.api.model.HasMetadata;
 import io.keelson.crds.Names;
-import java.util.Optional;
 
 /// The annotations that claims travel by.
 final class Annotations {
@@ -18,10 +16,4 @@ final class Annotations {
     static final String FILESYSTEM = Names.GROUP + "/filesystem";
 
     private Annotations() {}
-
-    static Optional<String> find(HasMetadata object, String key) {
-        return Optional.ofNullable(object.getMetadata().getAnnotations())
-                .map(annotations -> annotations.get(key))
-                .filter(value -> !value.isEmpty());
-    }
 }

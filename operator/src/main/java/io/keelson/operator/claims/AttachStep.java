@@ -5,7 +5,7 @@ import io.keelson.authority.plan.Plan;
 import io.keelson.crds.Condition;
 import io.keelson.crds.Volume;
 import io.keelson.crds.VolumeStatus;
-import io.keelson.crds.Words;
+import io.keelson.operator.cluster.Conditions;
 import java.util.Optional;
 import java.util.stream.Stream;
 
@@ -55,7 +55,7 @@ sealed interface AttachStep {
     /// An error makes Kubernetes back off, so only those are reported that will not pass in a moment.
     private static AttachStep trouble(Volume volume) {
         return Stream.of(Plan.ConditionType.ATTACHED, Plan.ConditionType.READY)
-                .flatMap(type -> Condition.find(volume.conditions(), Words.camelCase(type)).stream())
+                .flatMap(type -> Conditions.of(volume, type).stream())
                 .filter(Condition::needsAttention)
                 .findFirst()
                 .<AttachStep>map(condition -> new Refuse(condition.message()))

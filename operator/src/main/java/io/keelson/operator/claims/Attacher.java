@@ -1,24 +1,24 @@
 package io.keelson.operator.claims;
 
+import static io.keelson.operator.controller.Metadata.annotationOf;
+import static io.keelson.operator.controller.Metadata.nameOf;
+
 import io.fabric8.kubernetes.api.model.PersistentVolume;
 import io.fabric8.kubernetes.api.model.storage.VolumeAttachment;
 import io.fabric8.kubernetes.api.model.storage.VolumeError;
-import io.fabric8.kubernetes.client.KubernetesClient;
-import io.keelson.authority.Reason;
 import io.keelson.authority.VolumeHandle;
 import io.keelson.crds.Names;
 import io.keelson.crds.Volume;
 import io.keelson.crds.VolumeStatus;
 import io.keelson.crds.VolumeStatus.Holder;
-import io.keelson.crds.Words;
 import io.keelson.kube.Api;
 import io.keelson.kube.objects.Handles;
 import io.keelson.kube.objects.RefusalException;
 import io.keelson.kube.objects.Times;
+import io.keelson.operator.controller.ApiClient;
 import io.keelson.operator.controller.Clock;
 import io.keelson.operator.controller.Controller;
-import io.keelson.operator.controller.Edits;
-import io.keelson.operator.controller.Requeue;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -36,13 +36,14 @@ public final class Attacher extends Controller<VolumeAttachment> {
     static final String HOLDER = "holder";
     private static final String ATTACHMENT_ID = "attachmentId";
 
-    private final KubernetesClient client;
     private final ClaimView view;
 
-    public Attacher(KubernetesClient client, ClaimView view, Clock clock) {
-        super("attach volumes", view.attachments(), clock);
-        this.client = client;
+    public Attacher(ApiClient api, ClaimView view, Clock clock) {
+        super("attach volumes", view.attachments, api, clock);
         this.view = view;
+        view.listenToPairs(
+                persistentVolume -> view.attachmentsOf(persistentVolume).forEach(this::wake));
+        view.volumes.listen(this::volumeChanged, gone -> volumeChanged(null, gone));
     }
 
     static Optional<String> holderName(Volume volume) {
@@ -54,14 +55,14 @@ public final class Attacher extends Controller<VolumeAttachment> {
     }
 
     private static Optional<String> holderMark(Volume volume) {
-        return volume.holder().map(Holder::mark).or(() -> Annotations.find(volume, Names.HOLDER_ANNOTATION));
+        return volume.holder().map(Holder::mark).or(() -> annotationOf(volume, Names.HOLDER_ANNOTATION));
     }
 
     /// Whether the status, the annotation and the spec all name it.
     static boolean isOnRecord(VolumeAttachment attachment, Volume volume) {
         var holder = Holder.of(attachment);
         return volume.holder().equals(Optional.of(holder))
-                && Annotations.find(volume, Names.HOLDER_ANNOTATION).equals(Optional.of(holder.mark()))
+                && annotationOf(volume, Names.HOLDER_ANNOTATION).equals(Optional.of(holder.mark()))
                 && holder.node().equals(volume.getSpec().attachTo());
     }
 
@@ -90,43 +91,35 @@ public final class Attacher extends Controller<VolumeAttachment> {
                         .isPresent();
     }
 
-    @Override
-    protected void watch() {
-        view.listenToPairs(
-                persistentVolume -> view.attachmentsOf(persistentVolume).forEach(this::wake));
-        Api.listen(view.volumes(), this::volumeChanged, gone -> volumeChanged(null, gone));
-    }
-
     private void volumeChanged(@Nullable Volume before, Volume volume) {
         Optional.ofNullable(before).flatMap(Attacher::holderName).ifPresent(this::wake);
         holderName(volume).ifPresent(this::wake);
     }
 
-    /// Each pass makes one change to the Volume, and that change brings the next pass.
     @Override
-    protected Requeue pass(VolumeAttachment seen) {
-        if (!ClaimView.isOurs(seen)) {
-            return Requeue.ON_EVENT;
-        }
-        List<Volume> held = view.volumesHeldBy(seen.getMetadata().getName());
-        if (held.size() == 1 && isSettled(seen, held.getFirst())) {
-            guard(seen);
-            return Requeue.ON_EVENT;
-        }
-        // Read after the volumes, so that it is at least as new as what they say of it.
-        VolumeAttachment live = read(client, seen.getMetadata().getName());
-        if (live != null && ClaimView.isOurs(live) && held.stream().allMatch(volume -> keeps(live, volume))) {
-            if (live.isMarkedForDeletion()) {
-                finishDetach(live);
-            } else {
-                attach(live);
-            }
-        }
-        return Requeue.ON_EVENT;
+    protected boolean needsPass(VolumeAttachment attachment) {
+        return ClaimView.isOurs(attachment);
     }
 
-    static @Nullable VolumeAttachment read(KubernetesClient client, String name) {
-        return client.storage().v1().volumeAttachments().withName(name).get();
+    /// Each pass makes one change to the Volume, and that change brings the next pass.
+    @Override
+    protected void pass(VolumeAttachment seen) {
+        List<Volume> held = view.volumesByHolder.get(nameOf(seen));
+        if (held.size() == 1 && isSettled(seen, held.getFirst())) {
+            // Puts back the finalizers that an uninstall has released, or a manifest has overwritten.
+            addFinalizers(seen, ClaimView.persistentVolumeName(seen).flatMap(view.persistentVolumes::get));
+            return;
+        }
+        // Read after the volumes, so that it is at least as new as what they say of it.
+        api.get(VolumeAttachment.class, nameOf(seen))
+                .filter(live -> ClaimView.isOurs(live) && held.stream().allMatch(volume -> keeps(live, volume)))
+                .ifPresent(live -> {
+                    if (live.isMarkedForDeletion()) {
+                        finishDetach(live);
+                    } else {
+                        attach(live);
+                    }
+                });
     }
 
     /// Whether it holds the volume, and is not going.
@@ -134,13 +127,11 @@ public final class Attacher extends Controller<VolumeAttachment> {
         return !attachment.isMarkedForDeletion() && holds(attachment, volume);
     }
 
-    /// Puts back the finalizers that an uninstall has released, or a manifest has overwritten.
-    private void guard(VolumeAttachment attachment) {
-        ClaimView.persistentVolumeName(attachment)
-                .flatMap(name -> Api.cached(view.persistentVolumes(), name))
-                .filter(persistentVolume -> !persistentVolume.isMarkedForDeletion())
-                .ifPresent(found -> Edits.setFinalizer(client, found, Names.ATTACHER_FINALIZER, true));
-        Edits.setFinalizer(client, attachment, Names.ATTACHER_FINALIZER, true);
+    private void addFinalizers(VolumeAttachment attachment, Optional<PersistentVolume> persistentVolume) {
+        persistentVolume
+                .filter(found -> !found.isMarkedForDeletion())
+                .ifPresent(found -> api.setFinalizer(found, Names.ATTACHER_FINALIZER, true));
+        api.setFinalizer(attachment, Names.ATTACHER_FINALIZER, true);
     }
 
     private void attach(VolumeAttachment attachment) {
@@ -151,17 +142,14 @@ public final class Attacher extends Controller<VolumeAttachment> {
                 case AttachStep.Wait _ -> checkHolder(volume, attachment);
                 case AttachStep.Refuse(var message) -> throw new RefusalException(message);
                 case AttachStep.Take _ -> {
-                    if (!persistentVolume.isMarkedForDeletion()) {
-                        Edits.setFinalizer(client, persistentVolume, Names.ATTACHER_FINALIZER, true);
-                    }
-                    Edits.setFinalizer(client, attachment, Names.ATTACHER_FINALIZER, true);
+                    addFinalizers(attachment, Optional.of(persistentVolume));
                     take(volume, Holder.of(attachment));
                 }
                 case AttachStep.Confirm(var volumeId, var attachmentId) -> {
-                    Map<String, @Nullable Object> status = Edits.field("attachError", null);
+                    var status = new HashMap<String, @Nullable Object>(ApiClient.field("attachError", null));
                     status.put("attached", true);
                     status.put("attachmentMetadata", Map.of("volumeId", volumeId, ATTACHMENT_ID, attachmentId));
-                    Api.mergeStatusIfUnchanged(client, attachment, status);
+                    api.patchStatus(attachment, status);
                 }
             }
         } catch (RefusalException refusal) {
@@ -173,20 +161,20 @@ public final class Attacher extends Controller<VolumeAttachment> {
 
     private PersistentVolume persistentVolume(VolumeAttachment attachment) throws RefusalException {
         PersistentVolume found = ClaimView.persistentVolumeName(attachment)
-                .map(name -> client.persistentVolumes().withName(name).get())
+                .flatMap(name -> api.get(PersistentVolume.class, name))
                 .orElseThrow(() -> new RefusalException("The attachment names no PersistentVolume that exists."));
         if (found.isMarkedForDeletion() && !attached(attachment)) {
-            throw new RefusalException("PersistentVolume %s is being deleted, so it is not attached anew."
-                    .formatted(found.getMetadata().getName()));
+            throw new RefusalException(
+                    "PersistentVolume %s is being deleted, so it is not attached anew.".formatted(nameOf(found)));
         }
         return found;
     }
 
     private Volume volume(PersistentVolume persistentVolume) throws RefusalException {
-        String name = persistentVolume.getMetadata().getName();
+        String name = nameOf(persistentVolume);
         VolumeHandle handle = Handles.of(persistentVolume)
                 .orElseThrow(() -> new RefusalException("PersistentVolume " + name + " is not Keelson's."));
-        return Handles.read(client, handle)
+        return Handles.read(api.client(), handle)
                 .orElseThrow(() -> new RefusalException(
                         "No Volume matches '%s', the volumeHandle of PersistentVolume %s. Write it as NAME or NAME/ID, where ID is the Volume's status.authority.volumeId."
                                 .formatted(handle.text(), name)));
@@ -194,60 +182,55 @@ public final class Attacher extends Controller<VolumeAttachment> {
 
     private void checkHolder(Volume volume, VolumeAttachment waiting) throws RefusalException {
         Optional<VolumeAttachment> other = holderName(volume)
-                .filter(name -> !name.equals(waiting.getMetadata().getName()))
-                .flatMap(name -> Api.cached(view.attachments(), name))
+                .filter(name -> !name.equals(nameOf(waiting)))
+                .flatMap(view.attachments::get)
                 .filter(holder -> !holder.isMarkedForDeletion());
         if (other.isPresent()) {
             throw new RefusalException("Volume %s is in use on %s, and has one user at a time. Stop the pod there."
-                    .formatted(
-                            volume.getMetadata().getName(),
-                            other.get().getSpec().getNodeName()));
+                    .formatted(nameOf(volume), other.get().getSpec().getNodeName()));
         }
     }
 
     private void take(Volume volume, Holder holder) {
         if (volume.holder().isEmpty()) {
-            Api.mergeStatusIfUnchanged(client, volume, Map.of(HOLDER, holder));
+            api.patchStatus(volume, Map.of(HOLDER, holder));
         } else {
-            repeatInSpec(client, volume, holder);
+            repeatInSpec(api, volume, holder);
         }
     }
 
-    static void repeatInSpec(KubernetesClient client, Volume volume, @Nullable Holder holder) {
+    static void repeatInSpec(ApiClient api, Volume volume, @Nullable Holder holder) {
         Api.mergeIfUnchanged(
-                client,
+                api.client(),
                 volume,
-                Map.of("annotations", Edits.field(Names.HOLDER_ANNOTATION, holder == null ? null : holder.mark())),
-                Edits.field("attachTo", holder == null ? null : holder.node()));
+                Map.of("annotations", ApiClient.field(Names.HOLDER_ANNOTATION, holder == null ? null : holder.mark())),
+                ApiClient.field("attachTo", holder == null ? null : holder.node()));
     }
 
     /// The finalizer comes off once the authority has dropped the attachment. An authority that is held up serves no
     /// other node either, so that need not trap a pod.
     private void finishDetach(VolumeAttachment attachment) {
         boolean pending = view.handle(attachment)
-                .flatMap(handle -> Handles.read(client, handle))
+                .flatMap(handle -> Handles.read(api.client(), handle))
                 .filter(volume -> holds(attachment, volume)
                         || leaving(volume, attachment.getSpec().getNodeName()))
                 .isPresent();
         if (!pending) {
-            Edits.setFinalizer(client, attachment, Names.ATTACHER_FINALIZER, false);
+            api.setFinalizer(attachment, Names.ATTACHER_FINALIZER, false);
         }
     }
 
     private static boolean leaving(Volume volume, String node) {
         return volume.wantedNode().isEmpty()
                 && granted(volume).filter(found -> found.node().equals(node)).isPresent()
-                && volume.conditions().stream()
-                        .noneMatch(condition -> condition.reason().equals(Words.camelCase(Reason.AUTHORITY_BEHIND)));
+                && !volume.callsRoll();
     }
 
     private void report(VolumeAttachment attachment, String message) {
         VolumeError shown = attachment.getStatus().getAttachError();
         if (shown == null || !message.equals(shown.getMessage())) {
-            Api.mergeStatusIfUnchanged(
-                    client,
-                    attachment,
-                    Map.of("attachError", Map.of("message", message, "time", Times.format(clock.now()))));
+            api.patchStatus(
+                    attachment, Map.of("attachError", Map.of("message", message, "time", Times.format(clock.now()))));
         }
     }
 }

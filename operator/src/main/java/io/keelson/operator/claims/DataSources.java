@@ -1,28 +1,28 @@
 package io.keelson.operator.claims;
 
+import static io.keelson.operator.controller.Metadata.annotationOf;
 import static java.util.Objects.requireNonNullElse;
 
 import io.fabric8.kubernetes.api.model.ObjectReference;
 import io.fabric8.kubernetes.api.model.PersistentVolume;
 import io.fabric8.kubernetes.api.model.PersistentVolumeClaim;
 import io.fabric8.kubernetes.api.model.TypedObjectReference;
-import io.fabric8.kubernetes.client.KubernetesClient;
 import io.fabric8.kubernetes.client.informers.cache.Cache;
 import io.keelson.authority.VolumeHandle;
 import io.keelson.crds.Names;
 import io.keelson.crds.Snapshot;
 import io.keelson.crds.Volume;
 import io.keelson.crds.VolumeSpec;
-import io.keelson.kube.Api;
 import io.keelson.kube.objects.Handles;
 import io.keelson.kube.objects.RefusalException;
 import io.keelson.kube.objects.Setup;
 import io.keelson.kube.objects.Sizes;
+import io.keelson.operator.controller.ApiClient;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /// Finds the Snapshot or Volume behind a claim's data source, and checks that the claim may have and can hold it.
-record DataSources(KubernetesClient client, ClaimView view) {
+record DataSources(ApiClient api, ClaimView view) {
     private static final String CLAIM = "PersistentVolumeClaim";
     private static final String SNAPSHOT = "VolumeSnapshot";
 
@@ -72,7 +72,8 @@ record DataSources(KubernetesClient client, ClaimView view) {
 
     private Content claim(Order order, String namespace, String name) throws RefusalException {
         String what = "Claim " + name;
-        PersistentVolumeClaim source = Api.cached(view.claims(), Cache.namespaceKeyFunc(namespace, name))
+        PersistentVolumeClaim source = view.claims
+                .get(Cache.namespaceKeyFunc(namespace, name))
                 .filter(found -> !found.isMarkedForDeletion())
                 .orElseThrow(() -> waiting(what + " does not exist, or is being deleted"));
         PersistentVolume bound = view.boundTo(source).orElseThrow(() -> waiting(what + " is not bound yet"));
@@ -98,11 +99,10 @@ record DataSources(KubernetesClient client, ClaimView view) {
             throw foreign(what);
         }
         String mode = content.getSpec().sourceVolumeMode();
-        if (mode != null
-                && !mode.equals(Order.mode(order.claim()))
-                && Annotations.find(content, VolumeSnapshotContent.ALLOW_MODE_CHANGE)
-                        .filter("true"::equalsIgnoreCase)
-                        .isEmpty()) {
+        boolean mayChange = annotationOf(content, VolumeSnapshotContent.ALLOW_MODE_CHANGE)
+                .map(Boolean::parseBoolean)
+                .orElse(false);
+        if (mode != null && !mode.equals(Order.mode(order.claim())) && !mayChange) {
             throw new RefusalException(
                     "%s was taken with volumeMode %s. Create the claim again with the same, or annotate VolumeSnapshotContent %s with %s=true."
                             .formatted(
@@ -111,15 +111,17 @@ record DataSources(KubernetesClient client, ClaimView view) {
                                     content.getMetadata().getName(),
                                     VolumeSnapshotContent.ALLOW_MODE_CHANGE));
         }
-        Snapshot snapshot = Api.cached(view.snapshots(), content.snapshotName())
+        Snapshot snapshot = view.snapshots
+                .get(content.snapshotName())
                 .filter(found -> found.ready() && !found.isMarkedForDeletion())
                 .orElseThrow(() -> waiting(what + " has no Snapshot that is ready"));
         checkSize(order, what, snapshot.statusOrEmpty().sizeBytes());
         return new Content(
                 new VolumeSpec.Source(content.snapshotName(), null, null),
-                Annotations.find(snapshot, Annotations.FILESYSTEM)
+                annotationOf(snapshot, Annotations.FILESYSTEM)
                         // A Snapshot that was recovered has no annotation.
-                        .or(() -> Api.cached(view.volumes(), snapshot.getSpec().volume())
+                        .or(() -> view.volumes
+                                .get(snapshot.getSpec().volume())
                                 .map(volume -> Setup.of(volume).binding())
                                 .map(Setup.Binding::fsType))
                         .orElse(null));
@@ -127,19 +129,14 @@ record DataSources(KubernetesClient client, ClaimView view) {
 
     /// Anyone can name any content in a VolumeSnapshot of their own, so the content must name it back.
     private VolumeSnapshotContent content(String namespace, String name, String what) throws RefusalException {
-        VolumeSnapshot snapshot = Optional.ofNullable(client.resources(VolumeSnapshot.class)
-                        .inNamespace(namespace)
-                        .withName(name)
-                        .get())
+        VolumeSnapshot snapshot = api.get(VolumeSnapshot.class, namespace, name)
                 .filter(found -> !found.isMarkedForDeletion())
                 .orElseThrow(() -> waiting(what + " does not exist, or is being deleted"));
         return Optional.ofNullable(snapshot.getStatus())
                 .filter(VolumeSnapshot.Status::readyToUse)
                 .map(VolumeSnapshot.Status::boundVolumeSnapshotContentName)
                 .filter(Names::isObjectName)
-                .map(bound -> client.resources(VolumeSnapshotContent.class)
-                        .withName(bound)
-                        .get())
+                .flatMap(bound -> api.get(VolumeSnapshotContent.class, bound))
                 .filter(content -> names(content.getSpec().volumeSnapshotRef(), snapshot))
                 .orElseThrow(() -> waiting(what + " is not ready to use"));
     }

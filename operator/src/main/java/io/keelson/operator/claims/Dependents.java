@@ -1,22 +1,21 @@
 package io.keelson.operator.claims;
 
 import io.fabric8.kubernetes.api.model.PersistentVolume;
-import io.fabric8.kubernetes.client.KubernetesClient;
 import io.keelson.authority.VolumeHandle;
 import io.keelson.crds.Snapshot;
 import io.keelson.kube.objects.Handles;
-import io.keelson.operator.cluster.SnapshotView;
+import io.keelson.operator.cluster.ClusterView;
+import io.keelson.operator.controller.ApiClient;
 import java.util.Set;
 import java.util.function.Predicate;
-import java.util.stream.Stream;
 
 /// What still needs the data of a volume whose object has gone: a PersistentVolume, a Snapshot, or a clone that is
 /// being filled.
-public record Dependents(KubernetesClient client, SnapshotView snapshots, ClaimView claims) {
+public record Dependents(ApiClient api, ClusterView view, ClaimView claims) {
     /// @param isOfIt tells its Snapshots from those of another volume that had the name
     public boolean exist(String volumeName, String volumeId, Predicate<Snapshot> isOfIt) {
-        return !snapshots.waitingFor(volumeName).isEmpty()
-                || snapshots.snapshotsOf(volumeName).stream()
+        return !view.waitingFor(volumeName).isEmpty()
+                || view.snapshotsByVolume.get(volumeName).stream()
                         .anyMatch(snapshot -> !snapshot.isMarkedForDeletion() && isOfIt.test(snapshot))
                 || isClaimed(volumeName, volumeId);
     }
@@ -24,9 +23,10 @@ public record Dependents(KubernetesClient client, SnapshotView snapshots, ClaimV
     /// The watch may be behind a deletion, so what it has is read again.
     private boolean isClaimed(String volumeName, String volumeId) {
         var handles = Set.of(new VolumeHandle(volumeName, null), new VolumeHandle(volumeName, volumeId));
-        return claims.persistentVolumesNaming(volumeName).stream()
+        return claims.persistentVolumesByVolume.get(volumeName).stream()
                 .filter(watched -> keeps(watched, handles))
-                .flatMap(watched -> Stream.ofNullable(client.resource(watched).get()))
+                .flatMap(watched ->
+                        api.get(PersistentVolume.class, watched.getMetadata().getName()).stream())
                 .anyMatch(live -> keeps(live, handles));
     }
 

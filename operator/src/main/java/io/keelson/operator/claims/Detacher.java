@@ -1,33 +1,24 @@
 package io.keelson.operator.claims;
 
+import static io.keelson.operator.controller.Metadata.annotationOf;
+
 import io.fabric8.kubernetes.api.model.storage.VolumeAttachment;
-import io.fabric8.kubernetes.client.KubernetesClient;
 import io.keelson.crds.Names;
 import io.keelson.crds.Volume;
-import io.keelson.kube.Api;
+import io.keelson.operator.controller.ApiClient;
 import io.keelson.operator.controller.Clock;
 import io.keelson.operator.controller.Controller;
-import io.keelson.operator.controller.Edits;
-import io.keelson.operator.controller.Requeue;
-import org.jspecify.annotations.Nullable;
+import java.util.Optional;
 
 /// Frees a volume whose VolumeAttachment is going or gone, which fences its node. See [Attacher] for the rules.
 public final class Detacher extends Controller<Volume> {
-    private final KubernetesClient client;
     private final ClaimView view;
 
-    public Detacher(KubernetesClient client, ClaimView view, Clock clock) {
-        super("detach volumes", view.volumes(), clock);
-        this.client = client;
+    public Detacher(ApiClient api, ClaimView view, Clock clock) {
+        super("detach volumes", view.volumes, api, clock);
         this.view = view;
-    }
-
-    @Override
-    protected void watch() {
-        Api.listen(
-                view.attachments(),
-                attachment ->
-                        view.volumesHeldBy(attachment.getMetadata().getName()).forEach(this::wake));
+        view.attachments.listen(attachment ->
+                view.volumesByHolder.get(attachment.getMetadata().getName()).forEach(this::wake));
     }
 
     @Override
@@ -37,26 +28,21 @@ public final class Detacher extends Controller<Volume> {
 
     /// Each pass makes one change, and that change brings the next pass.
     @Override
-    protected Requeue pass(Volume volume) {
-        Attacher.holderName(volume)
-                .filter(name ->
-                        !isKept(volume, Api.cached(view.attachments(), name).orElse(null)))
-                // Read after the volume, so that it is at least as new as what that says of it.
-                .filter(name -> !isKept(volume, Attacher.read(client, name)))
-                .ifPresent(_ -> free(volume));
-        return Requeue.ON_EVENT;
-    }
-
-    private static boolean isKept(Volume volume, @Nullable VolumeAttachment attachment) {
-        return attachment != null && Attacher.keeps(attachment, volume);
-    }
-
-    private void free(Volume volume) {
-        if (Annotations.find(volume, Names.HOLDER_ANNOTATION).isPresent()
-                || volume.getSpec().attachTo() != null) {
-            Attacher.repeatInSpec(client, volume, null);
-        } else {
-            Api.mergeStatusIfUnchanged(client, volume, Edits.field(Attacher.HOLDER, null));
+    protected void pass(Volume volume) {
+        String holder = Attacher.holderName(volume).orElseThrow();
+        // The live read comes after the volume's, so that it is at least as new as what that says of it.
+        if (isKept(volume, view.attachments.get(holder)) || isKept(volume, api.get(VolumeAttachment.class, holder))) {
+            return;
         }
+        if (annotationOf(volume, Names.HOLDER_ANNOTATION).isPresent()
+                || volume.getSpec().attachTo() != null) {
+            Attacher.repeatInSpec(api, volume, null);
+        } else {
+            api.patchStatus(volume, ApiClient.field(Attacher.HOLDER, null));
+        }
+    }
+
+    private static boolean isKept(Volume volume, Optional<VolumeAttachment> attachment) {
+        return attachment.filter(found -> Attacher.keeps(found, volume)).isPresent();
     }
 }

@@ -1,5 +1,6 @@
 package io.keelson.operator.claims;
 
+import static io.keelson.operator.controller.Metadata.annotationOf;
 import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
@@ -98,23 +99,21 @@ record Order(PersistentVolumeClaim claim, StorageClass storageClass, ClassParame
     }
 
     Optional<String> selectedNode() {
-        return Annotations.find(claim, Annotations.SELECTED_NODE);
+        return annotationOf(claim, Annotations.SELECTED_NODE);
     }
 
     Volume volume(Optional<DataSources.Content> content) {
-        var volume = new Volume();
-        volume.setMetadata(new ObjectMetaBuilder()
+        Optional<String> filesystem = content.map(DataSources.Content::filesystem);
+        var metadata = new ObjectMetaBuilder()
                 .withName(volumeName(claim))
                 .withFinalizers(Names.FINALIZER)
                 .addToAnnotations(Names.CLAIM_ANNOTATION, Cache.metaNamespaceKeyFunc(claim))
-                .addToAnnotations(
-                        Names.BINDING_ANNOTATION,
-                        binding(content.map(DataSources.Content::filesystem)).text())
-                .addToAnnotations(Annotations.UNFINISHED, "true")
-                .build());
+                .addToAnnotations(Names.BINDING_ANNOTATION, binding(filesystem).text())
+                .addToAnnotations(Annotations.UNFINISHED, "true");
         // For the operator of 0.2.0, which may be the one to finish it.
-        content.map(DataSources.Content::filesystem)
-                .ifPresent(type -> volume.getMetadata().getAnnotations().put(Annotations.FILESYSTEM, type));
+        filesystem.ifPresent(type -> metadata.addToAnnotations(Annotations.FILESYSTEM, type));
+        var volume = new Volume();
+        volume.setMetadata(metadata.build());
         volume.setSpec(spec(content.map(DataSources.Content::source).orElse(null)));
         return volume;
     }
@@ -131,20 +130,11 @@ record Order(PersistentVolumeClaim claim, StorageClass storageClass, ClassParame
     }
 
     VolumeSpec spec(VolumeSpec.@Nullable Source source) {
-        var placement = new VolumeSpec.Placement(
-                parameters.nodeSelector(),
-                parameters.diskSelector(),
-                selectedNode().orElse(null));
+        String node = selectedNode().orElse(null);
+        var placement = new VolumeSpec.Placement(parameters.nodeSelector(), parameters.diskSelector(), node);
+        Quantity size = Sizes.exact(sizeBytes);
         return new VolumeSpec(
-                Sizes.exact(sizeBytes),
-                parameters.replicas(),
-                parameters.minReplicas(),
-                placement,
-                null,
-                null,
-                null,
-                source,
-                null);
+                size, parameters.replicas(), parameters.minReplicas(), placement, null, null, null, source, null);
     }
 
     /// @param filesystem the one that the volume's data came with

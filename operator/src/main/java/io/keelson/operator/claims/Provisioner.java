@@ -1,30 +1,30 @@
 package io.keelson.operator.claims;
 
+import static io.keelson.operator.controller.Metadata.annotationOf;
+import static io.keelson.operator.controller.Metadata.nameOf;
 import static java.util.Objects.requireNonNullElse;
 
 import io.fabric8.kubernetes.api.model.PersistentVolume;
 import io.fabric8.kubernetes.api.model.PersistentVolumeClaim;
+import io.fabric8.kubernetes.api.model.Status;
 import io.fabric8.kubernetes.api.model.storage.StorageClass;
-import io.fabric8.kubernetes.client.KubernetesClient;
 import io.fabric8.kubernetes.client.KubernetesClientException;
 import io.fabric8.kubernetes.client.informers.cache.Cache;
 import io.keelson.authority.Authority;
 import io.keelson.authority.Reason;
-import io.keelson.authority.VolumeHandle;
 import io.keelson.authority.plan.Plan;
 import io.keelson.crds.Condition;
 import io.keelson.crds.Names;
 import io.keelson.crds.Volume;
 import io.keelson.crds.Words;
 import io.keelson.kube.Api;
-import io.keelson.kube.objects.Handles;
 import io.keelson.kube.objects.RefusalException;
 import io.keelson.kube.objects.Setup;
+import io.keelson.operator.cluster.Conditions;
+import io.keelson.operator.controller.ApiClient;
 import io.keelson.operator.controller.Clock;
 import io.keelson.operator.controller.Controller;
-import io.keelson.operator.controller.Edits;
 import io.keelson.operator.controller.Notices;
-import io.keelson.operator.controller.Requeue;
 import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
@@ -49,21 +49,25 @@ public final class Provisioner extends Controller<PersistentVolumeClaim> {
             .map(Words::camelCase)
             .toList();
 
-    private final KubernetesClient client;
     private final ClaimView view;
     private final Notices notices;
 
-    public Provisioner(KubernetesClient client, ClaimView view, Notices notices, Clock clock) {
-        super("provision claims", view.claims(), clock);
-        this.client = client;
+    public Provisioner(ApiClient api, ClaimView view, Notices notices, Clock clock) {
+        super("provision claims", view.claims, api, clock);
         this.view = view;
         this.notices = notices;
+        view.classes.listen(_ -> wakeAll());
+        view.volumes.listen(volume -> wakeClaimOf(nameOf(volume)));
+        view.persistentVolumes.listen(persistentVolume -> {
+            ClaimView.volumeName(persistentVolume).ifPresent(this::wakeClaimOf);
+            ClaimView.claimKey(persistentVolume).ifPresent(this::wake);
+        });
     }
 
     static boolean waitsForUs(PersistentVolumeClaim claim) {
         return isUnbound(claim)
-                && Annotations.find(claim, Annotations.PROVISIONER)
-                        .or(() -> Annotations.find(claim, Annotations.BETA_PROVISIONER))
+                && annotationOf(claim, Annotations.PROVISIONER)
+                        .or(() -> annotationOf(claim, Annotations.BETA_PROVISIONER))
                         .equals(Optional.of(Names.CSI_DRIVER));
     }
 
@@ -72,41 +76,33 @@ public final class Provisioner extends Controller<PersistentVolumeClaim> {
                 && requireNonNullElse(claim.getSpec().getVolumeName(), "").isEmpty();
     }
 
-    @Override
-    protected void watch() {
-        Api.listen(view.classes(), _ -> wakeAll(Provisioner::waitsForUs));
-        Api.listen(view.volumes(), volume -> wakeClaimOf(volume.getMetadata().getName()));
-        Api.listen(view.persistentVolumes(), persistentVolume -> {
-            Handles.of(persistentVolume).map(VolumeHandle::name).ifPresent(this::wakeClaimOf);
-            ClaimView.claimKey(persistentVolume).ifPresent(this::wake);
-        });
-    }
-
     private void wakeClaimOf(String volumeName) {
-        view.claimOf(volumeName).filter(Provisioner::waitsForUs).ifPresent(this::wake);
+        view.claimOf(volumeName).ifPresent(this::wake);
     }
 
     @Override
-    protected Requeue pass(PersistentVolumeClaim claim) {
+    protected boolean needsPass(PersistentVolumeClaim claim) {
+        return waitsForUs(claim);
+    }
+
+    @Override
+    protected void pass(PersistentVolumeClaim claim) {
         String name = Order.volumeName(claim);
-        if (!waitsForUs(claim) || Api.cached(view.persistentVolumes(), name).isPresent()) {
-            return Requeue.ON_EVENT;
+        if (view.persistentVolumes.get(name).isPresent()) {
+            return;
         }
         try {
-            provision(claim, Api.cached(view.volumes(), name));
+            provision(claim, view.volumes.get(name));
         } catch (RefusalException refusal) {
             notices.warn(claim, FAILED, refusal.explanation());
         } catch (KubernetesClientException failure) {
-            if (failure.getStatus() == null || Api.lostRace(failure)) {
-                throw failure;
+            Status status = failure.getStatus();
+            if (status != null && !Api.lostRace(failure)) {
+                notices.warn(claim, FAILED, "The API server refused: " + status.getMessage());
             }
-            notices.warn(
-                    claim,
-                    FAILED,
-                    "The API server refused: " + failure.getStatus().getMessage());
             throw failure;
         }
-        return Requeue.after(DataSources.of(claim).isPresent() ? SOURCE_POLL : REMINDER);
+        requeue(claim, DataSources.of(claim).isPresent() ? SOURCE_POLL : REMINDER);
     }
 
     private void provision(PersistentVolumeClaim claim, Optional<Volume> volume) throws RefusalException {
@@ -128,9 +124,10 @@ public final class Provisioner extends Controller<PersistentVolumeClaim> {
     }
 
     private StorageClass storageClass(PersistentVolumeClaim claim) throws RefusalException {
-        String name = Annotations.find(claim, Annotations.BETA_CLASS)
+        String name = annotationOf(claim, Annotations.BETA_CLASS)
                 .orElse(requireNonNullElse(claim.getSpec().getStorageClassName(), ""));
-        return Api.cached(view.classes(), name)
+        return view.classes
+                .get(name)
                 .filter(found -> Names.CSI_DRIVER.equals(found.getProvisioner()))
                 .orElseThrow(
                         () -> new RefusalException("There is no StorageClass '%s' with the provisioner %s. Create it."
@@ -142,18 +139,18 @@ public final class Provisioner extends Controller<PersistentVolumeClaim> {
         if (reserved.isPresent()) {
             throw new RefusalException(
                     "PersistentVolume %s is kept for this claim, so no empty volume is made. If they are not bound, give the claim its size, class and modes. To start empty, delete that PersistentVolume."
-                            .formatted(reserved.get().getMetadata().getName()));
+                            .formatted(nameOf(reserved.get())));
         }
-        Optional<String> bare = order.selectedNode()
-                .filter(node -> Api.cached(view.storageNodes(), node).isEmpty());
+        Optional<String> bare =
+                order.selectedNode().filter(node -> view.storageNodes.get(node).isEmpty());
         if (bare.isPresent()) {
-            Edits.annotate(client, order.claim(), Annotations.SELECTED_NODE, null);
+            api.annotate(order.claim(), Annotations.SELECTED_NODE, null);
             throw new RefusalException(
                     "No Keelson agent runs on %s, so the scheduler was asked to choose again. Run an agent there, or keep the pod off that node."
                             .formatted(bare.get()));
         }
-        Volume volume = order.volume(new DataSources(client, view).find(order));
-        if (stillWaits(order.claim()) && Api.unlessRaceLost(client.resource(volume)::create)) {
+        Volume volume = order.volume(new DataSources(api, view).find(order));
+        if (stillWaits(order.claim()) && api.createIfAbsent(volume)) {
             notices.tell(order.claim(), "Provisioning", "Creating volume " + Order.volumeName(order.claim()) + ".");
         }
     }
@@ -165,27 +162,24 @@ public final class Provisioner extends Controller<PersistentVolumeClaim> {
                 .filter(condition -> SOURCE_TROUBLE.contains(condition.reason()));
         if (sourceTrouble.isPresent()) {
             throw new RefusalException("Volume %s cannot be filled. %s"
-                    .formatted(
-                            volume.getMetadata().getName(), sourceTrouble.get().message()));
+                    .formatted(nameOf(volume), sourceTrouble.get().message()));
         } else if (placed.flatMap(authority -> authority.lineage().filling()).isPresent()) {
             notices.tell(
                     order.claim(),
                     "Provisioning",
-                    "Filling the volume. For its progress: kubectl get kvol "
-                            + volume.getMetadata().getName());
+                    "Filling the volume. For its progress: kubectl get kvol " + nameOf(volume));
         } else if (placed.isPresent()) {
             publish(order, placed.get(), filesystem(order, volume));
         } else if (UnfinishedVolumes.isMarkedUnfinished(volume)
                 && !volume.getSpec().equals(order.spec(volume.getSpec().source()))) {
             // The class was corrected. The next pass makes the volume anew.
-            Edits.delete(client, volume);
+            api.delete(volume);
         } else {
-            Optional<Condition> obstacle = Condition.find(
-                            volume.conditions(), Words.camelCase(Plan.ConditionType.PLACED))
-                    .filter(condition -> !condition.holds());
+            Optional<Condition> obstacle =
+                    Conditions.of(volume, Plan.ConditionType.PLACED).filter(condition -> !condition.holds());
             if (obstacle.isPresent()) {
                 throw new RefusalException(obstacle.get().message() + " Or create StorageClass "
-                        + order.storageClass().getMetadata().getName()
+                        + nameOf(order.storageClass())
                         + " again with other parameters: one node needs replicas: \"1\".");
             }
         }
@@ -199,30 +193,27 @@ public final class Provisioner extends Controller<PersistentVolumeClaim> {
         Setup.Binding binding = Setup.of(volume).binding();
         return binding != null
                 ? Optional.ofNullable(binding.fsType())
-                : new DataSources(client, view).find(order).map(DataSources.Content::filesystem);
+                : new DataSources(api, view).find(order).map(DataSources.Content::filesystem);
     }
 
     private void publish(Order order, Authority authority, Optional<String> filesystem) {
         PersistentVolume made = order.persistentVolume(authority, filesystem, view.topology());
-        if (stillWaits(order.claim()) && Api.unlessRaceLost(client.resource(made)::create)) {
+        if (stillWaits(order.claim()) && api.createIfAbsent(made)) {
             notices.tell(order.claim(), "ProvisioningSucceeded", "Provisioned volume " + authority.volumeName() + ".");
         }
     }
 
     private boolean stillWaits(PersistentVolumeClaim claim) {
-        return liveClaim(client, Cache.metaNamespaceKeyFunc(claim), Order.volumeName(claim))
+        return liveClaim(api, Cache.metaNamespaceKeyFunc(claim), Order.volumeName(claim))
                 .filter(Provisioner::waitsForUs)
                 .isPresent();
     }
 
-    static Optional<PersistentVolumeClaim> liveClaim(KubernetesClient client, String key, String volumeName) {
+    static Optional<PersistentVolumeClaim> liveClaim(ApiClient api, String key, String volumeName) {
         String[] parts = key.split("/", 2);
-        return Optional.of(parts)
-                .filter(_ -> parts.length == 2)
-                .map(_ -> client.persistentVolumeClaims()
-                        .inNamespace(parts[0])
-                        .withName(parts[1])
-                        .get())
-                .filter(claim -> Order.volumeName(claim).equals(volumeName));
+        return parts.length < 2
+                ? Optional.empty()
+                : api.get(PersistentVolumeClaim.class, parts[0], parts[1])
+                        .filter(claim -> Order.volumeName(claim).equals(volumeName));
     }
 }

@@ -1,20 +1,18 @@
 package io.keelson.operator.claims;
 
-import io.fabric8.kubernetes.api.model.ObjectReference;
+import static io.keelson.operator.controller.Metadata.nameOf;
+
 import io.fabric8.kubernetes.api.model.PersistentVolume;
-import io.fabric8.kubernetes.client.KubernetesClient;
-import io.fabric8.kubernetes.client.informers.cache.Cache;
 import io.keelson.authority.VolumeHandle;
 import io.keelson.crds.Names;
 import io.keelson.crds.Volume;
-import io.keelson.kube.Api;
 import io.keelson.kube.objects.Handles;
 import io.keelson.kube.objects.Setup;
+import io.keelson.operator.controller.ApiClient;
 import io.keelson.operator.controller.Clock;
 import io.keelson.operator.controller.Controller;
-import io.keelson.operator.controller.Edits;
+import io.keelson.operator.controller.Metadata;
 import io.keelson.operator.controller.Notices;
-import io.keelson.operator.controller.Requeue;
 import java.util.Comparator;
 import java.util.Map;
 import java.util.Optional;
@@ -24,15 +22,16 @@ import java.util.stream.Stream;
 public final class Reclaimer extends Controller<PersistentVolume> {
     static final String DELETE = "Delete";
 
-    private final KubernetesClient client;
     private final ClaimView view;
     private final Notices notices;
 
-    public Reclaimer(KubernetesClient client, ClaimView view, Notices notices, Clock clock) {
-        super("reclaim volumes", view.persistentVolumes(), clock);
-        this.client = client;
+    public Reclaimer(ApiClient api, ClaimView view, Notices notices, Clock clock) {
+        super("reclaim volumes", view.persistentVolumes, api, clock);
         this.view = view;
         this.notices = notices;
+        view.listenToPairs(this::wake);
+        view.attachments.listen(
+                attachment -> ClaimView.persistentVolumeName(attachment).ifPresent(this::wake));
     }
 
     /// Whether the claim is gone and the policy says that the data goes too.
@@ -53,33 +52,26 @@ public final class Reclaimer extends Controller<PersistentVolume> {
     }
 
     @Override
-    protected void watch() {
-        view.listenToPairs(this::wake);
-        Api.listen(
-                view.attachments(),
-                attachment -> ClaimView.persistentVolumeName(attachment).ifPresent(this::wake));
+    protected boolean needsPass(PersistentVolume persistentVolume) {
+        return Handles.of(persistentVolume).isPresent();
     }
 
     /// Each pass makes one change, and that change brings the next pass.
     @Override
-    protected Requeue pass(PersistentVolume persistentVolume) {
-        Handles.of(persistentVolume).ifPresent(handle -> pass(persistentVolume, handle));
-        return Requeue.ON_EVENT;
-    }
-
-    private void pass(PersistentVolume persistentVolume, VolumeHandle handle) {
+    protected void pass(PersistentVolume persistentVolume) {
+        VolumeHandle handle = Handles.of(persistentVolume).orElseThrow();
         boolean marked = persistentVolume.isMarkedForDeletion();
         boolean unattached = view.attachmentsOf(persistentVolume).isEmpty();
         if (marked && unattached && persistentVolume.hasFinalizer(Names.ATTACHER_FINALIZER)) {
-            Edits.setFinalizer(client, persistentVolume, Names.ATTACHER_FINALIZER, false);
+            api.setFinalizer(persistentVolume, Names.ATTACHER_FINALIZER, false);
         } else if (unattached && ordersDeletion(persistentVolume)) {
             reclaim(persistentVolume, handle);
         } else if (!deletes(persistentVolume)
                 || (marked && persistentVolume.getSpec().getClaimRef() == null)) {
             // One that was unbound by hand is never released, and so would never go.
-            Edits.setFinalizer(client, persistentVolume, Names.PROVISIONER_FINALIZER, false);
+            api.setFinalizer(persistentVolume, Names.PROVISIONER_FINALIZER, false);
         } else if (!marked && inPhase(persistentVolume, "Bound")) {
-            Edits.setFinalizer(client, persistentVolume, Names.PROVISIONER_FINALIZER, true);
+            api.setFinalizer(persistentVolume, Names.PROVISIONER_FINALIZER, true);
         }
         view.volume(handle).ifPresent(this::recordClaim);
     }
@@ -87,7 +79,7 @@ public final class Reclaimer extends Controller<PersistentVolume> {
     /// The PersistentVolume goes once the deletion is granted. Snapshots, or a store on a node that is away, hold up
     /// only the Volume.
     private void reclaim(PersistentVolume seen, VolumeHandle handle) {
-        Optional<Volume> named = Handles.read(client, new VolumeHandle(handle.name(), null));
+        Optional<Volume> named = Handles.read(api.client(), new VolumeHandle(handle.name(), null));
         if (named.filter(Volume::recovering).isPresent()) {
             return; // Deleting it now would leave its stores, and the order would be forgotten.
         }
@@ -96,29 +88,29 @@ public final class Reclaimer extends Controller<PersistentVolume> {
         if (volume.filter(found -> !found.hasFinalizer(Names.FINALIZER)).isPresent()) {
             return; // So would deleting it before its finalizer is put back.
         }
-        if (!Edits.isUnchanged(client, seen)) {
+        if (!api.isUnchanged(seen)) {
             return;
         }
         if (volume.isPresent()) {
             obstacle(volume.get())
                     .ifPresentOrElse(
                             obstacle -> notices.warn(seen, "VolumeFailedDelete", obstacle),
-                            () -> Edits.delete(client, volume.get()));
+                            () -> api.delete(volume.get()));
         } else if (seen.isMarkedForDeletion()) {
-            Edits.setFinalizer(client, seen, Names.PROVISIONER_FINALIZER, false);
+            api.setFinalizer(seen, Names.PROVISIONER_FINALIZER, false);
         } else {
-            Edits.delete(client, seen);
+            api.delete(seen);
         }
     }
 
     private Optional<String> obstacle(Volume volume) {
-        String name = volume.getMetadata().getName();
+        String name = nameOf(volume);
         return naming(volume)
                 .filter(other -> !ordersDeletion(other))
                 .findFirst()
                 .map(other ->
                         "Volume %s is kept while PersistentVolume %s names it too. Delete that one to go on, or set this one's policy to Retain."
-                                .formatted(name, other.getMetadata().getName()));
+                                .formatted(name, nameOf(other)));
     }
 
     /// The first of the bound PersistentVolumes decides, so that two of them do not take turns.
@@ -130,27 +122,22 @@ public final class Reclaimer extends Controller<PersistentVolume> {
                         || (inPhase(persistentVolume, "Released") && !deletes(persistentVolume)))
                 .min(Comparator.comparing(persistentVolume -> !inPhase(persistentVolume, "Bound")))
                 .map(Reclaimer::marksOf)
-                .filter(marks -> !marks.entrySet().stream()
-                        .allMatch(
-                                mark -> Annotations.find(volume, mark.getKey()).equals(Optional.of(mark.getValue()))))
-                .ifPresent(marks -> Api.mergeIfUnchanged(client, volume, Map.of("annotations", marks), Map.of()));
+                .filter(marks ->
+                        !volume.getMetadata().getAnnotations().entrySet().containsAll(marks.entrySet()))
+                .ifPresent(marks -> api.patchMetadata(volume, Map.of("annotations", marks)));
     }
 
     private static Map<String, String> marksOf(PersistentVolume persistentVolume) {
-        ObjectReference claim = persistentVolume.getSpec().getClaimRef();
-        return Map.of(
-                Names.CLAIM_ANNOTATION,
-                Cache.namespaceKeyFunc(claim.getNamespace(), claim.getName()),
-                Names.BINDING_ANNOTATION,
-                Setup.Binding.of(persistentVolume, !inPhase(persistentVolume, "Bound"))
-                        .text());
+        var binding = Setup.Binding.of(persistentVolume, !inPhase(persistentVolume, "Bound"));
+        String claim = ClaimView.claimKey(persistentVolume).orElseThrow();
+        return Map.of(Names.CLAIM_ANNOTATION, claim, Names.BINDING_ANNOTATION, binding.text());
     }
 
     private Stream<PersistentVolume> naming(Volume volume) {
-        return view.persistentVolumesNaming(volume.getMetadata().getName()).stream()
+        return view.persistentVolumesByVolume.get(nameOf(volume)).stream()
                 .filter(other -> Handles.of(other)
                         .filter(handle -> Handles.means(handle, volume))
                         .isPresent())
-                .sorted(Comparator.comparing(other -> other.getMetadata().getName()));
+                .sorted(Comparator.comparing(Metadata::nameOf));
     }
 }

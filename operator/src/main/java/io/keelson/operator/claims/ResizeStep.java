@@ -6,10 +6,10 @@ import io.fabric8.kubernetes.api.model.PersistentVolumeClaimStatus;
 import io.fabric8.kubernetes.api.model.Quantity;
 import io.keelson.authority.Reason;
 import io.keelson.authority.plan.Plan;
-import io.keelson.crds.Condition;
 import io.keelson.crds.Volume;
 import io.keelson.crds.Words;
 import io.keelson.kube.objects.Sizes;
+import io.keelson.operator.cluster.Conditions;
 import java.math.BigDecimal;
 import java.math.RoundingMode;
 import java.util.Map;
@@ -107,7 +107,7 @@ sealed interface ResizeStep {
         if (volume.getSpec().sizeBytes() != wantedBytes) {
             return new Ask(wantedBytes);
         }
-        return Condition.find(volume.conditions(), Words.camelCase(Plan.ConditionType.ACCEPTED))
+        return Conditions.of(volume, Plan.ConditionType.ACCEPTED)
                 .filter(_ -> volume.getStatus().observedGeneration()
                         == volume.getMetadata().getGeneration())
                 .filter(condition -> condition.reason().equals(Words.camelCase(Reason.TOO_LITTLE_SPACE)))

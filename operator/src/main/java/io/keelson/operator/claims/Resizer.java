@@ -4,16 +4,15 @@ import io.fabric8.kubernetes.api.model.PersistentVolume;
 import io.fabric8.kubernetes.api.model.PersistentVolumeClaim;
 import io.fabric8.kubernetes.api.model.PersistentVolumeClaimCondition;
 import io.fabric8.kubernetes.api.model.PersistentVolumeClaimConditionBuilder;
-import io.fabric8.kubernetes.client.KubernetesClient;
+import io.fabric8.kubernetes.api.model.Quantity;
 import io.keelson.crds.Volume;
-import io.keelson.kube.Api;
 import io.keelson.kube.objects.Handles;
 import io.keelson.kube.objects.Sizes;
 import io.keelson.kube.objects.Times;
+import io.keelson.operator.controller.ApiClient;
 import io.keelson.operator.controller.Clock;
 import io.keelson.operator.controller.Controller;
 import io.keelson.operator.controller.Notices;
-import io.keelson.operator.controller.Requeue;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -21,23 +20,15 @@ import java.util.stream.Stream;
 
 /// Grows the Volume and the PersistentVolume of a claim that asks for more, and says on the claim how far that is.
 public final class Resizer extends Controller<PersistentVolumeClaim> {
-    private final KubernetesClient client;
     private final ClaimView view;
     private final Notices notices;
 
-    public Resizer(KubernetesClient client, ClaimView view, Notices notices, Clock clock) {
-        super("expand claims", view.claims(), clock);
-        this.client = client;
+    public Resizer(ApiClient api, ClaimView view, Notices notices, Clock clock) {
+        super("expand claims", view.claims, api, clock);
         this.view = view;
         this.notices = notices;
-    }
-
-    @Override
-    protected void watch() {
-        view.listenToPairs(persistentVolume -> ClaimView.claimKey(persistentVolume)
-                .flatMap(key -> Api.cached(view.claims(), key))
-                .filter(this::needsPass)
-                .ifPresent(this::wake));
+        view.listenToPairs(
+                persistentVolume -> ClaimView.claimKey(persistentVolume).ifPresent(this::wake));
     }
 
     @Override
@@ -47,11 +38,10 @@ public final class Resizer extends Controller<PersistentVolumeClaim> {
 
     /// Each pass makes one change, and that change brings the next pass.
     @Override
-    protected Requeue pass(PersistentVolumeClaim claim) {
+    protected void pass(PersistentVolumeClaim claim) {
         view.boundTo(claim)
                 .ifPresent(bound ->
                         Handles.of(bound).flatMap(view::volume).ifPresent(volume -> pass(claim, bound, volume)));
-        return Requeue.ON_EVENT;
     }
 
     private void pass(PersistentVolumeClaim claim, PersistentVolume persistentVolume, Volume volume) {
@@ -60,31 +50,17 @@ public final class Resizer extends Controller<PersistentVolumeClaim> {
             case ResizeStep.Begin(var size) -> {
                 String message = "Growing volume %s to %s."
                         .formatted(volume.getMetadata().getName(), size);
-                mark(
-                        claim,
-                        ResizeStep.IN_PROGRESS,
-                        message,
-                        Map.of("allocatedResources", Map.of(Order.STORAGE, size.toString())));
+                mark(claim, ResizeStep.IN_PROGRESS, message, Map.of("allocatedResources", storage(size)));
                 notices.tell(claim, "Resizing", message);
             }
             case ResizeStep.Ask(long sizeBytes) ->
-                Api.mergeIfUnchanged(
-                        client,
-                        volume,
-                        Map.of(),
-                        Map.of("size", Sizes.exact(sizeBytes).toString()));
+                api.patchSpec(volume, Map.of("size", Sizes.exact(sizeBytes).toString()));
             case ResizeStep.Refuse(String message) -> {
                 mark(claim, ResizeStep.INFEASIBLE, message, Map.of());
                 notices.warn(claim, "VolumeResizeFailed", message);
             }
             case ResizeStep.Publish(long sizeBytes) ->
-                Api.mergeIfUnchanged(
-                        client,
-                        persistentVolume,
-                        Map.of(),
-                        Map.of(
-                                "capacity",
-                                Map.of(Order.STORAGE, Sizes.exact(sizeBytes).toString())));
+                api.patchSpec(persistentVolume, Map.of("capacity", storage(Sizes.exact(sizeBytes))));
             case ResizeStep.HandOver _ -> {
                 String message = "The volume has grown. The kubelet finishes this once a pod uses the claim.";
                 mark(claim, ResizeStep.NODE_PENDING, message, Map.of());
@@ -113,7 +89,11 @@ public final class Resizer extends Controller<PersistentVolumeClaim> {
                 "conditions",
                 Stream.concat(before.stream().filter(other -> !isAboutResizing(other.getType())), Stream.of(condition))
                         .toList());
-        Api.mergeStatusIfUnchanged(client, claim, fields);
+        api.patchStatus(claim, fields);
+    }
+
+    private static Map<String, String> storage(Quantity size) {
+        return Map.of(Order.STORAGE, size.toString());
     }
 
     private static boolean isAboutResizing(String type) {

@@ -2,8 +2,6 @@ package io.keelson.operator.claims;
 
 import static java.util.Objects.requireNonNull;
 
-import io.fabric8.kubernetes.client.KubernetesClient;
-import io.fabric8.kubernetes.client.informers.SharedIndexInformer;
 import io.keelson.authority.VolumeHandle;
 import io.keelson.crds.Condition;
 import io.keelson.crds.Names;
@@ -14,14 +12,13 @@ import io.keelson.kube.objects.Handles;
 import io.keelson.kube.objects.Times;
 import io.keelson.operator.claims.VolumeSnapshotContent.Problem;
 import io.keelson.operator.claims.VolumeSnapshotContent.Status;
+import io.keelson.operator.controller.ApiClient;
 import io.keelson.operator.controller.Clock;
 import io.keelson.operator.controller.Controller;
-import io.keelson.operator.controller.Edits;
+import io.keelson.operator.controller.Informer;
 import io.keelson.operator.controller.Notices;
-import io.keelson.operator.controller.Requeue;
 import java.time.Duration;
 import java.time.Instant;
-import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.TimeUnit;
@@ -32,69 +29,57 @@ final class Snapshotter extends Controller<VolumeSnapshotContent> {
     /// A volume that was missing may have come, and no event on a content says so.
     private static final Duration UNREADY_POLL = Duration.ofMinutes(1);
 
-    private static final String BY_SNAPSHOT = "snapshot";
-
-    private final KubernetesClient client;
     private final ClaimView view;
     private final Notices notices;
-    private final SharedIndexInformer<VolumeSnapshotContent> contents;
+    private final Informer.Index<VolumeSnapshotContent> bySnapshot;
 
-    Snapshotter(
-            KubernetesClient client,
-            ClaimView view,
-            Notices notices,
-            SharedIndexInformer<VolumeSnapshotContent> contents,
-            Clock clock) {
-        super("take and delete volume snapshots", contents, clock);
-        this.contents = contents;
-        contents.addIndexers(Map.of(BY_SNAPSHOT, content -> List.of(content.snapshotName())));
-        this.client = client;
+    Snapshotter(ApiClient api, ClaimView view, Notices notices, Informer<VolumeSnapshotContent> contents, Clock clock) {
+        super("take and delete volume snapshots", contents, api, clock);
+        bySnapshot = contents.index(content -> Optional.of(content.snapshotName()));
         this.view = view;
         this.notices = notices;
     }
 
     void snapshotChanged(Snapshot snapshot) {
-        contents.getIndexer()
-                .byIndex(BY_SNAPSHOT, snapshot.getMetadata().getName())
-                .forEach(this::wake);
+        bySnapshot.get(snapshot.getMetadata().getName()).forEach(this::wake);
+    }
+
+    @Override
+    protected boolean needsPass(VolumeSnapshotContent content) {
+        return content.isOurs();
     }
 
     /// Each pass makes one change, and that change brings the next pass.
     @Override
-    protected Requeue pass(VolumeSnapshotContent content) {
-        if (!content.isOurs()) {
-            return Requeue.ON_EVENT;
-        }
+    protected void pass(VolumeSnapshotContent content) {
         if (content.released()) {
             release(content);
         } else if (content.getSpec().source().volumeHandle() != null
                 && content.statusOrEmpty().snapshotHandle() == null) {
             take(content);
-        } else if (Annotations.find(content, VolumeSnapshotContent.BEING_CREATED)
-                .isPresent()) {
-            Edits.annotate(client, content, VolumeSnapshotContent.BEING_CREATED, null);
+        } else if (content.isBeingCreated()) {
+            api.annotate(content, VolumeSnapshotContent.BEING_CREATED, null);
         } else {
-            Optional<Snapshot> watched = Api.cached(view.snapshots(), content.snapshotName());
+            Optional<Snapshot> watched = view.snapshots.get(content.snapshotName());
             // Only a live read can take readiness back.
             show(content, watched.filter(Snapshot::ready).or(() -> read(content.snapshotName())));
         }
-        return content.statusOrEmpty().readyToUse() ? Requeue.ON_EVENT : Requeue.after(UNREADY_POLL);
+        requeue(content, content.statusOrEmpty().readyToUse() ? null : UNREADY_POLL);
     }
 
     private void take(VolumeSnapshotContent content) {
         VolumeHandle handle =
                 VolumeHandle.parse(requireNonNull(content.getSpec().source().volumeHandle()));
-        Optional<Volume> volume = Handles.read(client, handle);
+        Optional<Volume> volume = Handles.read(api.client(), handle);
         if (volume.isEmpty()) {
             fail(content, "No Volume matches " + handle.text() + ", so no snapshot was taken. Delete this one.");
-        } else if (Annotations.find(content, VolumeSnapshotContent.BEING_CREATED)
-                .isEmpty()) {
-            Edits.annotate(client, content, VolumeSnapshotContent.BEING_CREATED, "yes");
-        } else if (Edits.isUnchanged(client, content)) {
+        } else if (!content.isBeingCreated()) {
+            api.annotate(content, VolumeSnapshotContent.BEING_CREATED, "yes");
+        } else if (api.isUnchanged(content)) {
             Snapshot snapshot = Snapshot.of(content.snapshotName(), handle.name());
             view.filesystemOf(handle.name())
                     .ifPresent(type -> snapshot.getMetadata().setAnnotations(Map.of(Annotations.FILESYSTEM, type)));
-            Api.unlessRaceLost(client.resource(snapshot)::create);
+            api.createIfAbsent(snapshot);
             show(content, read(content.snapshotName()));
         }
     }
@@ -107,33 +92,24 @@ final class Snapshotter extends Controller<VolumeSnapshotContent> {
         }
         Snapshot snapshot = found.get();
         Snapshot.Status taken = snapshot.statusOrEmpty();
-        Optional<Instant> time = Optional.ofNullable(taken.takenAt()).map(Instant::parse);
-        write(
-                content,
-                new Status(
-                        time.isPresent()
-                                ? content.snapshotName()
-                                : content.statusOrEmpty().snapshotHandle(),
-                        snapshot.ready(),
-                        time.isPresent() ? taken.sizeBytes() : null,
-                        time.map(at -> TimeUnit.SECONDS.toNanos(at.getEpochSecond()))
-                                .orElse(null),
-                        snapshot.readiness()
-                                .filter(Condition::needsAttention)
-                                .map(condition -> problem(content, condition.message()))
-                                .orElse(null)));
+        Problem problem = snapshot.readiness()
+                .filter(Condition::needsAttention)
+                .map(condition -> problem(content, condition.message()))
+                .orElse(null);
+        if (taken.takenAt() == null) {
+            write(content, new Status(content.statusOrEmpty().snapshotHandle(), snapshot.ready(), null, null, problem));
+        } else {
+            long nanos = TimeUnit.SECONDS.toNanos(Instant.parse(taken.takenAt()).getEpochSecond());
+            write(content, new Status(content.snapshotName(), snapshot.ready(), taken.sizeBytes(), nanos, problem));
+        }
     }
 
     private void fail(VolumeSnapshotContent content, String message) {
         Status before = content.statusOrEmpty();
+        Problem problem = problem(content, message);
         write(
                 content,
-                new Status(
-                        before.snapshotHandle(),
-                        false,
-                        before.restoreSize(),
-                        before.creationTime(),
-                        problem(content, message)));
+                new Status(before.snapshotHandle(), false, before.restoreSize(), before.creationTime(), problem));
     }
 
     /// Keeps the time of the same problem, so that saying it again changes nothing.
@@ -147,7 +123,7 @@ final class Snapshotter extends Controller<VolumeSnapshotContent> {
 
     private void write(VolumeSnapshotContent content, Status status) {
         if (!status.equals(content.getStatus())) {
-            Api.mergeStatusIfUnchanged(client, content, status);
+            api.patchStatus(content, status);
         }
     }
 
@@ -158,25 +134,23 @@ final class Snapshotter extends Controller<VolumeSnapshotContent> {
         }
         if (Reclaimer.DELETE.equals(content.getSpec().deletionPolicy())) {
             Optional<Snapshot> snapshot = read(content.snapshotName());
-            if (!Edits.isUnchanged(client, content)) {
+            if (!api.isUnchanged(content)) {
                 return;
             }
             if (!definitionsGoing()) {
-                snapshot.ifPresent(found -> Edits.delete(client, found));
+                snapshot.ifPresent(api::delete);
             }
         }
-        Edits.setFinalizer(client, content, VolumeSnapshotContent.FINALIZER, false);
+        api.setFinalizer(content, VolumeSnapshotContent.FINALIZER, false);
     }
 
     /// Deleting a CRD deletes all its objects, which must not pass for a wish to delete snapshots.
     private boolean definitionsGoing() {
         return Stream.of(VolumeSnapshot.class, VolumeSnapshotContent.class)
-                .anyMatch(type -> Api.definitionGoing(client, type));
+                .anyMatch(type -> Api.definitionGoing(api.client(), type));
     }
 
     private Optional<Snapshot> read(String name) {
-        return Optional.of(name)
-                .filter(Names::isObjectName)
-                .map(_ -> client.resources(Snapshot.class).withName(name).get());
+        return Names.isObjectName(name) ? api.get(Snapshot.class, name) : Optional.empty();
     }
 }

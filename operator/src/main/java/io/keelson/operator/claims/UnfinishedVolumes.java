@@ -1,39 +1,30 @@
 package io.keelson.operator.claims;
 
+import static io.keelson.operator.controller.Metadata.annotationOf;
+import static io.keelson.operator.controller.Metadata.nameOf;
+
+import io.fabric8.kubernetes.api.model.PersistentVolume;
 import io.fabric8.kubernetes.api.model.PersistentVolumeClaim;
-import io.fabric8.kubernetes.client.KubernetesClient;
 import io.fabric8.kubernetes.client.informers.cache.Cache;
-import io.keelson.authority.VolumeHandle;
 import io.keelson.crds.LineageDetails;
 import io.keelson.crds.Names;
 import io.keelson.crds.Volume;
-import io.keelson.kube.Api;
-import io.keelson.kube.objects.Handles;
 import io.keelson.kube.objects.Setup;
+import io.keelson.operator.controller.ApiClient;
 import io.keelson.operator.controller.Clock;
 import io.keelson.operator.controller.Controller;
-import io.keelson.operator.controller.Edits;
-import io.keelson.operator.controller.Requeue;
 import java.util.Optional;
 
 /// Settles a Volume that was made for a claim: it is kept once it has its PersistentVolume, and deleted if the claim
 /// goes before that.
 public final class UnfinishedVolumes extends Controller<Volume> {
-    private final KubernetesClient client;
     private final ClaimView view;
 
-    public UnfinishedVolumes(KubernetesClient client, ClaimView view, Clock clock) {
-        super("finish provisioning volumes", view.volumes(), clock);
-        this.client = client;
+    public UnfinishedVolumes(ApiClient api, ClaimView view, Clock clock) {
+        super("finish provisioning volumes", view.volumes, api, clock);
         this.view = view;
-    }
-
-    @Override
-    protected void watch() {
-        Api.listen(view.claims(), claim -> wake(Order.volumeName(claim)));
-        Api.listen(
-                view.persistentVolumes(),
-                changed -> Handles.of(changed).map(VolumeHandle::name).ifPresent(this::wake));
+        view.claims.listen(claim -> wake(Order.volumeName(claim)));
+        view.persistentVolumes.listen(changed -> ClaimView.volumeName(changed).ifPresent(this::wake));
     }
 
     @Override
@@ -42,35 +33,34 @@ public final class UnfinishedVolumes extends Controller<Volume> {
     }
 
     @Override
-    protected Requeue pass(Volume volume) {
-        String name = volume.getMetadata().getName();
+    protected void pass(Volume volume) {
+        String name = nameOf(volume);
         boolean underWay = view.claimOf(name).filter(Provisioner::waitsForUs).isPresent()
-                && Api.cached(view.persistentVolumes(), name).isEmpty();
-        if (isMarkedUnfinished(volume) && !underWay) {
+                && view.persistentVolumes.get(name).isEmpty();
+        if (!underWay) {
             finishOrDrop(volume);
         }
-        return Requeue.ON_EVENT;
     }
 
     /// The claim is read before the PersistentVolume, which is made only while the claim waits.
     private void finishOrDrop(Volume volume) {
-        String name = volume.getMetadata().getName();
-        Optional<PersistentVolumeClaim> claim = Annotations.find(volume, Names.CLAIM_ANNOTATION)
+        String name = nameOf(volume);
+        Optional<PersistentVolumeClaim> claim = annotationOf(volume, Names.CLAIM_ANNOTATION)
                 .or(() -> view.claimOf(name).map(Cache::metaNamespaceKeyFunc))
-                .flatMap(key -> Provisioner.liveClaim(client, key, name));
-        if (client.persistentVolumes().withName(name).get() != null
+                .flatMap(key -> Provisioner.liveClaim(api, key, name));
+        if (api.get(PersistentVolume.class, name).isPresent()
                 || mayHoldWantedData(volume)
                 || claim.filter(found -> name.equals(found.getSpec().getVolumeName()))
                         .isPresent()) {
-            Edits.annotate(client, volume, Annotations.UNFINISHED, null);
+            api.annotate(volume, Annotations.UNFINISHED, null);
         } else if (name.startsWith(Order.NAME_PREFIX)
                 && claim.filter(Provisioner::isUnbound).isEmpty()) {
-            Edits.delete(client, volume);
+            api.delete(volume);
         }
     }
 
     static boolean isMarkedUnfinished(Volume volume) {
-        return Annotations.find(volume, Annotations.UNFINISHED).isPresent() && !volume.isMarkedForDeletion();
+        return annotationOf(volume, Annotations.UNFINISHED).isPresent() && !volume.isMarkedForDeletion();
     }
 
     /// An old copy of the object may bring the annotation back. But attaching a volume changes its spec.
@@ -87,7 +77,7 @@ public final class UnfinishedVolumes extends Controller<Volume> {
                         .isPresent()
                 && Optional.ofNullable(Setup.of(volume).binding())
                         .map(Setup.Binding::storageClass)
-                        .flatMap(name -> Api.cached(view.classes(), name))
+                        .flatMap(view.classes::get)
                         .filter(found -> !Reclaimer.DELETE.equals(found.getReclaimPolicy()))
                         .isPresent();
     }

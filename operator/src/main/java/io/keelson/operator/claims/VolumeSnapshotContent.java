@@ -1,11 +1,12 @@
 package io.keelson.operator.claims;
 
+import static io.keelson.operator.controller.Metadata.annotationOf;
+
 import io.fabric8.kubernetes.api.model.ObjectReference;
 import io.fabric8.kubernetes.client.CustomResource;
 import io.fabric8.kubernetes.model.annotation.Group;
 import io.fabric8.kubernetes.model.annotation.Version;
 import io.keelson.crds.Names;
-import java.util.Objects;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
@@ -51,6 +52,10 @@ public final class VolumeSnapshotContent
         return Names.CSI_DRIVER.equals(spec.driver());
     }
 
+    boolean isBeingCreated() {
+        return annotationOf(this, BEING_CREATED).isPresent();
+    }
+
     Status statusOrEmpty() {
         return status != null ? status : new Status(null, false, null, null, null);
     }
@@ -63,14 +68,13 @@ public final class VolumeSnapshotContent
     }
 
     Optional<String> boundUid() {
-        return Optional.of(Objects.requireNonNullElse(spec.volumeSnapshotRef().getUid(), ""))
-                .filter(uid -> !uid.isEmpty());
+        return Optional.ofNullable(spec.volumeSnapshotRef().getUid()).filter(uid -> !uid.isEmpty());
     }
 
     /// A content that is deleted under a VolumeSnapshot that still exists waits for that.
     boolean released() {
         return isMarkedForDeletion()
-                && (Annotations.find(this, BEING_DELETED).isPresent()
+                && (annotationOf(this, BEING_DELETED).isPresent()
                         || (spec.source().snapshotHandle() != null && boundUid().isEmpty()));
     }
 }

@@ -1,15 +1,9 @@
 package io.keelson.operator.cluster;
 
-import io.fabric8.kubernetes.api.model.HasMetadata;
 import io.fabric8.kubernetes.api.model.apiextensions.v1.CustomResourceDefinition;
 import io.fabric8.kubernetes.client.KubernetesClient;
 import io.keelson.crds.Definitions;
 import io.keelson.crds.Names;
-import io.keelson.crds.Replica;
-import io.keelson.crds.Snapshot;
-import io.keelson.crds.Volume;
-import io.keelson.kube.Api;
-import java.util.stream.Stream;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -40,20 +34,5 @@ public record InstalledCrds(KubernetesClient client) {
             ours.getMetadata().setResourceVersion(live.getMetadata().getResourceVersion());
         }
         return client.resource(ours).fieldManager(Names.GROUP).forceConflicts().serverSideApply();
-    }
-
-    /// Deleting a CRD deletes all its objects, which must not pass for a wish to delete data. This is a live read,
-    /// and only counts if it is made after the deleted object was seen.
-    public boolean terminating() {
-        return terminating(Stream.of(Volume.class, Replica.class));
-    }
-
-    /// As [#terminating], for a deleted Snapshot.
-    public boolean snapshotsTerminating() {
-        return terminating(Stream.of(Volume.class, Replica.class, Snapshot.class));
-    }
-
-    private boolean terminating(Stream<Class<? extends HasMetadata>> types) {
-        return types.anyMatch(type -> Api.definitionGoing(client, type));
     }
 }

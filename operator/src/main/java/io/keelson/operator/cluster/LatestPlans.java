@@ -2,17 +2,14 @@ package io.keelson.operator.cluster;
 
 import static java.util.Objects.requireNonNullElse;
 
-import io.fabric8.kubernetes.client.informers.SharedIndexInformer;
 import io.keelson.authority.Authority;
 import io.keelson.authority.maintenance.VolumeSummary;
 import io.keelson.authority.plan.Plan;
 import io.keelson.authority.plan.Sightings;
-import io.keelson.crds.Condition;
 import io.keelson.crds.Names;
 import io.keelson.crds.Volume;
-import io.keelson.crds.Words;
-import io.keelson.kube.Api;
 import io.keelson.operator.controller.Clock;
+import io.keelson.operator.controller.Informer;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
@@ -21,7 +18,6 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.CopyOnWriteArrayList;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /// The latest plan of each volume. The phases in the API server would not do: when many volumes change at once, they
@@ -32,22 +28,22 @@ public final class LatestPlans {
     private final Map<String, Plan> plans = new ConcurrentHashMap<>();
     private final List<Runnable> listeners = new CopyOnWriteArrayList<>();
     private final Clock clock;
-    private final Sightings<FalseCondition> sightings;
+    private final Sightings<NotReady> sightings;
     private @Nullable Instant incompleteSince;
 
-    private record FalseCondition(String volumeUid, String type, String since) {
-        static Optional<FalseCondition> of(Volume volume, Plan.ConditionType type) {
-            return Condition.find(volume.conditions(), Words.camelCase(type))
-                    .filter(condition -> !condition.holds())
-                    .map(condition -> new FalseCondition(
-                            volume.getMetadata().getUid(), condition.type(), condition.lastTransitionTime()));
+    /// The stored time tells one outage from the next.
+    private record NotReady(String volumeUid, String since) {
+        static Optional<NotReady> of(Volume volume) {
+            return Conditions.of(volume, Plan.ConditionType.READY)
+                    .filter(ready -> !ready.holds())
+                    .map(ready -> new NotReady(volume.getMetadata().getUid(), ready.lastTransitionTime()));
         }
     }
 
-    public LatestPlans(SharedIndexInformer<Volume> volumes, Clock clock) {
+    public LatestPlans(Informer<Volume> volumes, Clock clock) {
         this.clock = clock;
         sightings = new Sightings<>(clock::nanos);
-        Api.listen(volumes, (_, _) -> {}, volume -> volume.id().ifPresent(plans::remove));
+        volumes.onDelete(volume -> volume.id().ifPresent(plans::remove));
     }
 
     public void onChange(Runnable listener) {
@@ -65,10 +61,8 @@ public final class LatestPlans {
 
     /// Absent until every volume has had a pass, since one that is left out would seem to need no node.
     public Optional<List<VolumeSummary>> summaries(List<Volume> volumes) {
-        sightings.observe(volumes.stream()
-                .flatMap(volume -> Stream.of(Plan.ConditionType.ATTACHED, Plan.ConditionType.READY)
-                        .flatMap(type -> FalseCondition.of(volume, type).stream()))
-                .toList());
+        sightings.observe(
+                volumes.stream().flatMap(volume -> NotReady.of(volume).stream()).toList());
         var summaries = new ArrayList<VolumeSummary>();
         for (Volume volume : volumes) {
             boolean letGo = volume.isMarkedForDeletion() && !volume.hasFinalizer(Names.FINALIZER);
@@ -80,7 +74,7 @@ public final class LatestPlans {
                 complainIfOverdue(volume);
                 return Optional.empty();
             }
-            summaries.add(new VolumeSummary(plan.get(), falseSince(volume, Plan.ConditionType.READY)));
+            summaries.add(new VolumeSummary(plan.get(), notReadySince(volume)));
         }
         incompleteSince = null;
         return Optional.of(summaries);
@@ -95,8 +89,8 @@ public final class LatestPlans {
     }
 
     /// By this operator's clock.
-    private @Nullable Instant falseSince(Volume volume, Plan.ConditionType type) {
-        return FalseCondition.of(volume, type)
+    private @Nullable Instant notReadySince(Volume volume) {
+        return NotReady.of(volume)
                 .map(found -> sightings.began(found, Instant.parse(found.since()), clock.now()))
                 .orElse(null);
     }

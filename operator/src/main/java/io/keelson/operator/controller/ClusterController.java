@@ -1,9 +1,7 @@
 package io.keelson.operator.controller;
 
-import io.fabric8.kubernetes.api.model.HasMetadata;
 import io.fabric8.kubernetes.api.model.Namespace;
 import io.fabric8.kubernetes.api.model.NamespaceBuilder;
-import io.fabric8.kubernetes.client.informers.SharedIndexInformer;
 import io.keelson.kube.Api;
 import io.keelson.kube.Outage;
 import java.time.Duration;
@@ -11,15 +9,19 @@ import java.time.Instant;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.function.Consumer;
+import java.util.stream.Stream;
 
 /// A controller whose subject is the cluster as a whole, or objects that no longer exist. It rests for a second between
 /// two rounds, however many events come.
 ///
 /// The SDK reconciles only objects, so its primary is a placeholder that exists in this process alone.
 public abstract class ClusterController extends Controller<Namespace> {
-    static final Duration INTERVAL = Duration.ofSeconds(1);
-
-    private static final String PLACEHOLDER = "cluster";
+    private static final Namespace PLACEHOLDER = new NamespaceBuilder()
+            .withNewMetadata()
+            .withName("cluster")
+            .withResourceVersion("1")
+            .endMetadata()
+            .build();
 
     private final Outage outage;
     private volatile Instant restsUntil = Instant.MIN;
@@ -28,22 +30,22 @@ public abstract class ClusterController extends Controller<Namespace> {
     private volatile boolean roundIsDue;
 
     /// @param activity completes "Cannot ..."
-    protected ClusterController(String activity, Clock clock) {
-        super(activity, SharedInformers.holding(placeholder()), clock);
+    protected ClusterController(String activity, ApiClient api, Clock clock) {
+        super(activity, new Informer<>(SharedInformers.holding(PLACEHOLDER)), api, clock);
         outage = new Outage(activity);
     }
 
-    private static Namespace placeholder() {
-        return new NamespaceBuilder()
-                .withNewMetadata()
-                .withName(PLACEHOLDER)
-                .withResourceVersion("1")
-                .endMetadata()
-                .build();
+    /// One that fails is made again after the rest.
+    protected abstract void round();
+
+    protected final void repeatAfter(Duration delay) {
+        requeue(PLACEHOLDER, delay);
     }
 
-    /// One that fails is made again after the rest.
-    protected abstract Requeue round();
+    /// For a wait on something that is not watched.
+    protected final void pollIf(boolean waiting) {
+        pollIf(PLACEHOLDER, waiting);
+    }
 
     protected final void wake() {
         if (!roundIsDue) {
@@ -51,8 +53,8 @@ public abstract class ClusterController extends Controller<Namespace> {
         }
     }
 
-    protected final void wakeOn(SharedIndexInformer<? extends HasMetadata> informer) {
-        Api.listen(informer, _ -> wake());
+    protected final void wakeOn(Informer<?>... informers) {
+        Stream.of(informers).forEach(informer -> informer.listen(_ -> wake()));
     }
 
     /// Goes on when one item fails, and then fails itself.
@@ -76,21 +78,21 @@ public abstract class ClusterController extends Controller<Namespace> {
     }
 
     @Override
-    protected final Requeue pass(Namespace placeholder) {
+    protected final void pass(Namespace placeholder) {
         Instant now = clock.monotonic();
         roundIsDue = now.isBefore(restsUntil);
         if (roundIsDue) {
-            return Requeue.after(Duration.between(now, restsUntil));
+            repeatAfter(Duration.between(now, restsUntil));
+            return;
         }
         try {
-            Requeue next = round();
+            round();
             outage.succeeded();
-            return next;
         } catch (RuntimeException failure) {
             outage.failed(failure);
-            return Requeue.after(INTERVAL);
+            repeatAfter(POLL_INTERVAL);
         } finally {
-            restsUntil = clock.monotonic().plus(INTERVAL);
+            restsUntil = clock.monotonic().plus(POLL_INTERVAL);
         }
     }
 }

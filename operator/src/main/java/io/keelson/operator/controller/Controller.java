@@ -1,7 +1,6 @@
 package io.keelson.operator.controller;
 
 import io.fabric8.kubernetes.api.model.HasMetadata;
-import io.fabric8.kubernetes.client.informers.SharedIndexInformer;
 import io.fabric8.kubernetes.client.informers.cache.Cache;
 import io.javaoperatorsdk.operator.api.reconciler.Context;
 import io.javaoperatorsdk.operator.api.reconciler.EventSourceContext;
@@ -9,23 +8,29 @@ import io.javaoperatorsdk.operator.api.reconciler.Reconciler;
 import io.javaoperatorsdk.operator.api.reconciler.UpdateControl;
 import io.javaoperatorsdk.operator.processing.event.ResourceID;
 import io.javaoperatorsdk.operator.processing.event.source.EventSource;
-import io.keelson.kube.Api;
 import io.keelson.kube.Retries;
+import java.time.Duration;
 import java.util.List;
-import java.util.function.Predicate;
+import org.jspecify.annotations.Nullable;
 
 /// Reconciles the objects of one kind, its primaries. Each gets a pass at the start, when it changes, when it is woken,
 /// and when the wait that its last pass asked for has ended. No object has two passes at once.
+///
+/// A subclass ends its constructor by listening for the changes to other objects that concern a primary.
 public abstract class Controller<P extends HasMetadata> implements Reconciler<P> {
+    protected static final Duration POLL_INTERVAL = Duration.ofSeconds(1);
+
     private static final int WORKERS = 4;
 
+    protected final ApiClient api;
     protected final Clock clock;
-    private final SharedIndexInformer<P> primaries;
+    protected final Informer<P> primaries;
     private final Wakeups<P> wakeups;
     private final Retries<ResourceID> retries;
 
     /// @param activity completes "Cannot ..."
-    protected Controller(String activity, SharedIndexInformer<P> primaries, Clock clock) {
+    protected Controller(String activity, Informer<P> primaries, ApiClient api, Clock clock) {
+        this.api = api;
         this.clock = clock;
         this.primaries = primaries;
         wakeups = new Wakeups<>(clock);
@@ -33,12 +38,9 @@ public abstract class Controller<P extends HasMetadata> implements Reconciler<P>
     }
 
     /// @param primary the watch's own copy, which must not be changed. It may be marked for deletion.
-    protected abstract Requeue pass(P primary);
+    protected abstract void pass(P primary);
 
-    /// Listens for the changes to other objects that concern a primary. It is called once, before the first pass.
-    protected void watch() {}
-
-    /// Whether a primary that has changed needs a pass.
+    /// A primary for which this is false gets no pass, whatever wakes it.
     protected boolean needsPass(P primary) {
         return true;
     }
@@ -47,25 +49,33 @@ public abstract class Controller<P extends HasMetadata> implements Reconciler<P>
         return WORKERS;
     }
 
-    protected Requeue afterFailure(P primary, RuntimeException failure) {
-        return Requeue.after(retries.failed(ResourceID.fromResource(primary), failure));
+    protected void afterFailure(P primary, RuntimeException failure) {
+        requeue(primary, retries.failed(ResourceID.fromResource(primary), failure));
     }
 
     /// @param key `name`, or `namespace/name`
     protected final void wake(String key) {
-        Api.cached(primaries, key).ifPresent(this::wake);
+        primaries.get(key).ifPresent(this::wake);
     }
 
     protected final void wake(P primary) {
-        wakeups.wake(ResourceID.fromResource(primary));
+        if (needsPass(primary)) {
+            wakeups.wake(ResourceID.fromResource(primary));
+        }
     }
 
-    protected final void wakeAll(Predicate<P> concerned) {
-        primaries.getStore().list().stream().filter(concerned).forEach(this::wake);
+    protected final void wakeAll() {
+        primaries.list().forEach(this::wake);
     }
 
-    protected final void requeue(P primary, Requeue requeue) {
-        wakeups.requeue(ResourceID.fromResource(primary), requeue);
+    /// Asks for another pass after the delay, if there is one, unless an event brings it sooner.
+    protected final void requeue(P primary, @Nullable Duration delay) {
+        wakeups.requeue(ResourceID.fromResource(primary), delay);
+    }
+
+    /// For a wait on something that is not watched.
+    protected final void pollIf(P primary, boolean waiting) {
+        requeue(primary, waiting ? POLL_INTERVAL : null);
     }
 
     @Override
@@ -76,30 +86,25 @@ public abstract class Controller<P extends HasMetadata> implements Reconciler<P>
     @Override
     public final UpdateControl<P> reconcile(P primary, Context<P> context) {
         if (!context.isPrimaryResourceDeleted()) {
-            requeue(primary, attempt(primary));
+            requeue(primary, null);
+            try {
+                if (needsPass(primary)) {
+                    pass(primary);
+                }
+                retries.succeeded(ResourceID.fromResource(primary));
+            } catch (RuntimeException failure) {
+                afterFailure(primary, failure);
+            }
         }
         return UpdateControl.noUpdate();
     }
 
-    private Requeue attempt(P primary) {
-        try {
-            Requeue next = pass(primary);
-            retries.succeeded(ResourceID.fromResource(primary));
-            return next;
-        } catch (RuntimeException failure) {
-            return afterFailure(primary, failure);
-        }
-    }
-
-    final SharedIndexInformer<P> primaries() {
-        return primaries;
-    }
-
     /// The SDK has forgotten a deleted object, and with it any successor that came while the deletion was queued.
     final void forgotten(ResourceID id) {
-        wakeups.requeue(id, Requeue.ON_EVENT);
+        wakeups.requeue(id, null);
         retries.succeeded(id);
-        Api.cached(primaries, Cache.namespaceKeyFunc(id.getNamespace().orElse(null), id.getName()))
+        primaries
+                .get(Cache.namespaceKeyFunc(id.getNamespace().orElse(null), id.getName()))
                 .ifPresent(wakeups::announce);
     }
 }

@@ -42,7 +42,7 @@ public record ControllerManager(KubernetesClient client, IntFunction<ExecutorSer
     /// Its primaries must have been listed. To stop the result also stops their watch.
     public <P extends HasMetadata> Operator start(Controller<P> controller) {
         var operator = new Operator(settings -> settings.withKubernetesClient(
-                        SharedInformers.offering(client, controller.primaries()))
+                        SharedInformers.offering(client, controller.primaries.shared()))
                 .withCloseClientOnStop(false)
                 .withExecutorService(pools.apply(controller.workers()))
                 .withUseSSAToPatchPrimaryResource(false)
@@ -55,14 +55,13 @@ public record ControllerManager(KubernetesClient client, IntFunction<ExecutorSer
                     }
                 }));
         operator.register(controller, configuration(controller, operator.getConfigurationService()));
-        controller.watch();
         operator.start();
         return operator;
     }
 
     private static <P extends HasMetadata> ResolvedControllerConfiguration<P> configuration(
             Controller<P> controller, ConfigurationService service) {
-        Class<P> type = controller.primaries().getApiTypeClass();
+        Class<P> type = controller.primaries.shared().getApiTypeClass();
         OnUpdateFilter<P> filter = (primary, _) -> controller.needsPass(primary);
         return new ResolvedControllerConfiguration<>(
                 controller.getClass().getName(),

@@ -6,12 +6,14 @@ import io.fabric8.kubernetes.client.KubernetesClientException;
 import io.fabric8.kubernetes.client.informers.cache.Cache;
 import io.keelson.crds.Condition;
 import io.keelson.crds.Volume;
+import io.keelson.crds.VolumeStatus;
 import io.keelson.kube.Outage;
 import io.keelson.kube.objects.EventObjects;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.HashSet;
 import java.util.List;
+import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.Executor;
 import java.util.concurrent.locks.LockSupport;
@@ -50,7 +52,7 @@ public final class Events {
 
     private static void log(HasMetadata object, boolean warning, String reason, String message) {
         String kind = object.getKind();
-        String claim = object instanceof Volume volume ? volume.claim().orElse(null) : null;
+        Optional<Volume> volume = object instanceof Volume found ? Optional.of(found) : Optional.empty();
         String key = switch (kind) {
             case "StorageNode" -> "node";
             case "PersistentVolumeClaim" -> "claim";
@@ -58,12 +60,10 @@ public final class Events {
         };
         (warning ? LOG.atWarn() : LOG.atInfo())
                 .addKeyValue(key, Cache.metaNamespaceKeyFunc(object))
-                .addKeyValue("claim", claim)
+                .addKeyValue("claim", volume.flatMap(Volume::claim).orElse(null))
                 .addKeyValue(
                         "epoch",
-                        object instanceof Volume volume && volume.getStatus() != null
-                                ? volume.getStatus().epoch()
-                                : null)
+                        volume.map(Volume::getStatus).map(VolumeStatus::epoch).orElse(null))
                 .addKeyValue("reason", reason)
                 .log("{}", message);
     }

@@ -11,6 +11,7 @@ import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.Future;
+import org.jspecify.annotations.Nullable;
 
 /// The events that a controller makes for itself: now, or after a delay. The SDK's own timer follows the system's
 /// clock, and so would stand still for as long as that was set back.
@@ -33,13 +34,12 @@ final class Wakeups<P extends HasMetadata> extends AbstractEventSource<Void, P> 
         send(new ResourceEvent(ResourceAction.ADDED, ResourceID.fromResource(primary), primary));
     }
 
-    /// Replaces the object's earlier timer.
-    void requeue(ResourceID id, Requeue requeue) {
+    /// Replaces the object's earlier timer, or without a delay only cancels it.
+    void requeue(ResourceID id, @Nullable Duration delay) {
         timers.compute(id, (_, earlier) -> {
             if (earlier != null) {
                 earlier.cancel(false);
             }
-            Duration delay = requeue.delay();
             return delay == null ? null : clock.schedule(delay, () -> wake(id));
         });
     }

@@ -1,15 +1,13 @@
 package io.keelson.operator.eviction;
 
 import io.fabric8.kubernetes.api.model.Pod;
-import io.fabric8.kubernetes.client.KubernetesClient;
 import io.keelson.crds.DeviceFailure;
 import io.keelson.crds.StorageNode;
 import io.keelson.operator.claims.ClaimView;
+import io.keelson.operator.controller.ApiClient;
 import io.keelson.operator.controller.Clock;
 import io.keelson.operator.controller.Controller;
-import io.keelson.operator.controller.Edits;
 import io.keelson.operator.controller.Notices;
-import io.keelson.operator.controller.Requeue;
 import java.time.Duration;
 import java.util.List;
 import java.util.Objects;
@@ -20,15 +18,13 @@ public final class DeadDevices extends Controller<StorageNode> {
     /// A pod can save nothing to such a volume, and may wait for it until it is killed.
     private static final Duration LONGEST_GRACE = Duration.ofSeconds(10);
 
-    private final KubernetesClient client;
     private final ClaimView view;
     private final Notices notices;
     private final boolean restart;
     private final RestartLimit limit = new RestartLimit(clock::nanos);
 
-    public DeadDevices(KubernetesClient client, ClaimView view, Notices notices, boolean restart, Clock clock) {
-        super("restart pods on dead devices", view.storageNodes(), clock);
-        this.client = client;
+    public DeadDevices(ApiClient api, ClaimView view, Notices notices, boolean restart, Clock clock) {
+        super("restart pods on dead devices", view.storageNodes, api, clock);
         this.view = view;
         this.notices = notices;
         this.restart = restart;
@@ -36,17 +32,17 @@ public final class DeadDevices extends Controller<StorageNode> {
 
     /// Pods are not watched, so it looks again for as long as the node reports a fault.
     @Override
-    protected Requeue pass(StorageNode node) {
+    protected void pass(StorageNode node) {
         List<StorageNode.Attachment> faulty = faulty(node);
         List<VolumeUser> users = faulty.isEmpty()
                 ? List.of()
-                : VolumeUser.readAll(client, view, node.getMetadata().getName());
+                : VolumeUser.readAll(api, view, node.getMetadata().getName());
         for (StorageNode.Attachment attachment : faulty) {
             DeviceFailure fault = Objects.requireNonNull(attachment.deviceFailure());
             view.volumeNameOf(attachment.volumeId())
                     .ifPresent(volume -> handle(volume, fault, affected(users, volume, fault)));
         }
-        return Requeue.pollWhile(!faulty.isEmpty());
+        pollIf(node, !faulty.isEmpty());
     }
 
     /// An agent is believed only of pods on its own node that have that very volume.
@@ -68,7 +64,7 @@ public final class DeadDevices extends Controller<StorageNode> {
             if (!restart || !hasController(pod)) {
                 step = "Delete the pod and make it again.";
             } else if (due) {
-                Edits.deletePod(client, pod, graceOf(pod));
+                api.deletePod(pod, graceOf(pod));
                 step = "The pod is deleted, and its successor gets a new mount.";
             } else {
                 step =
@@ -84,7 +80,7 @@ public final class DeadDevices extends Controller<StorageNode> {
     /// One that is ending anyway may wait for its device, and keep its successor waiting.
     private void shortenGrace(Pod pod) {
         if (restart && hasController(pod) && pod.getMetadata().getDeletionGracePeriodSeconds() > graceOf(pod)) {
-            Edits.deletePod(client, pod, graceOf(pod));
+            api.deletePod(pod, graceOf(pod));
         }
     }
 

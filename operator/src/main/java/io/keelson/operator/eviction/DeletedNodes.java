@@ -1,10 +1,9 @@
 package io.keelson.operator.eviction;
 
-import io.keelson.kube.Api;
 import io.keelson.operator.claims.ClaimView;
+import io.keelson.operator.controller.ApiClient;
 import io.keelson.operator.controller.Clock;
 import io.keelson.operator.controller.ClusterController;
-import io.keelson.operator.controller.Requeue;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
@@ -17,22 +16,18 @@ public final class DeletedNodes extends ClusterController {
     /// Names whose Node is gone while Keelson's volumes, or their pods, are still there.
     private final Set<String> deleted = new HashSet<>();
 
-    public DeletedNodes(ClaimView view, NodeLoss nodeLoss, Clock clock) {
-        super("move pods off deleted nodes", clock);
+    public DeletedNodes(ApiClient api, ClaimView view, NodeLoss nodeLoss, Clock clock) {
+        super("move pods off deleted nodes", api, clock);
         this.view = view;
         this.nodeLoss = nodeLoss;
+        wakeOn(view.attachments);
+        view.hosts.onDelete(_ -> wake());
     }
 
     @Override
-    protected void watch() {
-        wakeOn(view.attachments());
-        Api.listen(view.hosts(), (_, _) -> {}, _ -> wake());
-    }
-
-    @Override
-    protected Requeue round() {
+    protected void round() {
         view.nodesWithAttachments().stream()
-                .filter(name -> Api.cached(view.hosts(), name).isEmpty())
+                .filter(name -> view.hosts.get(name).isEmpty())
                 .forEach(deleted::add);
         List<String> names = List.copyOf(deleted);
         forEach(names, name -> {
@@ -40,6 +35,6 @@ public final class DeletedNodes extends ClusterController {
                 deleted.remove(name);
             }
         });
-        return Requeue.pollWhile(!names.isEmpty());
+        pollIf(!names.isEmpty());
     }
 }

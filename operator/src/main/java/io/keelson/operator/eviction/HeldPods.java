@@ -4,17 +4,15 @@ import static java.util.Objects.requireNonNullElse;
 
 import io.fabric8.kubernetes.api.model.Pod;
 import io.fabric8.kubernetes.api.model.storage.VolumeAttachment;
-import io.fabric8.kubernetes.client.KubernetesClient;
 import io.keelson.authority.VolumeHandle;
 import io.keelson.authority.plan.Sightings;
 import io.keelson.crds.Condition;
 import io.keelson.operator.claims.Attacher;
 import io.keelson.operator.claims.ClaimView;
+import io.keelson.operator.controller.ApiClient;
 import io.keelson.operator.controller.Clock;
 import io.keelson.operator.controller.ClusterController;
-import io.keelson.operator.controller.Edits;
 import io.keelson.operator.controller.Notices;
-import io.keelson.operator.controller.Requeue;
 import java.time.Duration;
 import java.util.HashMap;
 import java.util.List;
@@ -33,7 +31,6 @@ public final class HeldPods extends ClusterController {
     /// A pod that was deleted by force leaves its process behind. One that ended well is unstaged sooner than this.
     private static final Duration PATIENCE_WITHOUT_PODS = Duration.ofSeconds(45);
 
-    private final KubernetesClient client;
     private final ClaimView view;
     private final Notices notices;
     private final Sightings<Stall> stalls = new Sightings<>(clock::nanos);
@@ -44,24 +41,17 @@ public final class HeldPods extends ClusterController {
     /// A volume is not ready. The stored time tells one outage from the next.
     private record Stall(String attachmentUid, String since) {}
 
-    public HeldPods(KubernetesClient client, ClaimView view, Notices notices, Clock clock) {
-        super("free pods whose I/O is held", clock);
-        this.client = client;
+    public HeldPods(ApiClient api, ClaimView view, Notices notices, Clock clock) {
+        super("free pods whose I/O is held", api, clock);
         this.view = view;
         this.notices = notices;
-    }
-
-    @Override
-    protected void watch() {
-        wakeOn(view.attachments());
-        wakeOn(view.persistentVolumes());
-        wakeOn(view.volumes());
+        wakeOn(view.attachments, view.persistentVolumes, view.volumes);
     }
 
     /// Pods are not watched, so it looks again for as long as any attached volume is not ready.
     @Override
-    protected Requeue round() {
-        List<VolumeAttachment> attachments = view.attachments().getStore().list();
+    protected void round() {
+        List<VolumeAttachment> attachments = view.attachments.list();
         List<Stall> current = attachments.stream()
                 .flatMap(attachment -> stall(attachment).stream())
                 .toList();
@@ -72,13 +62,13 @@ public final class HeldPods extends ClusterController {
                 .collect(Collectors.toSet());
         deletions.keySet().retainAll(nodes);
         forEach(nodes, this::free);
-        return Requeue.pollWhile(!current.isEmpty());
+        pollIf(!current.isEmpty());
     }
 
     private void free(String node) {
         List<VolumeAttachment> stalled =
-                view.attachmentsOn(node).stream().filter(this::stalled).toList();
-        List<VolumeUser> all = VolumeUser.readAll(client, view, node);
+                view.attachmentsByNode.get(node).stream().filter(this::stalled).toList();
+        List<VolumeUser> all = VolumeUser.readAll(api, view, node);
         Sightings<String> deleted = deletions.computeIfAbsent(node, _ -> new Sightings<>(clock::nanos));
         deleted.observe(all.stream()
                 .map(VolumeUser::pod)
@@ -93,7 +83,7 @@ public final class HeldPods extends ClusterController {
                 if (users.isEmpty()
                         ? stalledFor(attachment, PATIENCE_WITHOUT_PODS)
                         : users.stream().allMatch(user -> isPastGrace(user.pod(), deleted))) {
-                    Edits.delete(client, attachment);
+                    api.delete(attachment);
                     users.forEach(user -> notices.warn(
                             user.pod(),
                             "VolumeDetached",

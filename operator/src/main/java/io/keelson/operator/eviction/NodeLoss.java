@@ -1,24 +1,22 @@
 package io.keelson.operator.eviction;
 
+import static io.keelson.operator.controller.Metadata.nameOf;
+
 import io.fabric8.kubernetes.api.model.Node;
 import io.fabric8.kubernetes.api.model.NodeCondition;
 import io.fabric8.kubernetes.api.model.Pod;
-import io.fabric8.kubernetes.api.model.PodCondition;
-import io.fabric8.kubernetes.api.model.PodConditionBuilder;
 import io.fabric8.kubernetes.api.model.storage.VolumeAttachment;
-import io.fabric8.kubernetes.client.KubernetesClient;
 import io.keelson.authority.VolumeHandle;
+import io.keelson.crds.Condition;
 import io.keelson.crds.Names;
 import io.keelson.crds.Volume;
-import io.keelson.kube.Api;
 import io.keelson.kube.objects.Handles;
-import io.keelson.kube.objects.Times;
 import io.keelson.operator.claims.ClaimView;
+import io.keelson.operator.cluster.Conditions;
+import io.keelson.operator.controller.ApiClient;
 import io.keelson.operator.controller.Clock;
 import io.keelson.operator.controller.Controller;
-import io.keelson.operator.controller.Edits;
 import io.keelson.operator.controller.Notices;
-import io.keelson.operator.controller.Requeue;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
@@ -40,7 +38,6 @@ import java.util.stream.Stream;
 public final class NodeLoss extends Controller<Node> {
     private static final String IN_USE_PREFIX = "kubernetes.io/csi/" + Names.CSI_DRIVER + "^";
 
-    private final KubernetesClient client;
     private final ClaimView view;
     private final Notices notices;
 
@@ -48,48 +45,40 @@ public final class NodeLoss extends Controller<Node> {
     /// its volumes again. An earlier operator may have left one anywhere.
     private final Set<String> evicting = ConcurrentHashMap.newKeySet();
 
-    public NodeLoss(KubernetesClient client, ClaimView view, Notices notices, Clock clock) {
-        super("move pods off lost nodes", view.hosts(), clock);
-        this.client = client;
+    public NodeLoss(ApiClient api, ClaimView view, Notices notices, Clock clock) {
+        super("move pods off lost nodes", view.hosts, api, clock);
         this.view = view;
         this.notices = notices;
+        evicting.addAll(view.nodesWithAttachments());
+        view.attachments.listen(attachment -> wake(attachment.getSpec().getNodeName()));
     }
 
     /// Whether a node is worth a list of its pods: it is lost with volumes on it, or came back amid an eviction.
     @Override
     protected boolean needsPass(Node node) {
-        String name = node.getMetadata().getName();
+        String name = nameOf(node);
         if (lostSince(node).isPresent()) {
-            return !view.attachmentsOn(name).isEmpty() || !inUse(node).isEmpty();
+            return !view.attachmentsByNode.get(name).isEmpty() || !inUse(node).isEmpty();
         }
         return evicting.contains(name)
                 || inUse(node).stream()
                         .anyMatch(handle -> attachments(name, handle.name()).isEmpty());
     }
 
-    @Override
-    protected void watch() {
-        evicting.addAll(view.nodesWithAttachments());
-        Api.listen(view.attachments(), attachment -> wake(attachment.getSpec().getNodeName()));
-    }
-
     /// Pods are not watched, so a node in trouble is looked at again and again.
     @Override
-    protected Requeue pass(Node node) {
-        boolean troubled = needsPass(node);
-        if (troubled) {
-            advance(node.getMetadata().getName());
-        }
-        return Requeue.pollWhile(troubled);
+    protected void pass(Node node) {
+        advance(nameOf(node));
+        requeue(node, POLL_INTERVAL);
     }
 
     /// Takes the next step on a node. Returns whether its Node is gone while an eviction is unfinished.
     boolean advance(String name) {
         // Taken before the pods are listed, so that none of them belongs to a pod that the list lacks.
-        List<VolumeAttachment> attachments = view.attachmentsOn(name);
-        Node node = client.nodes().withName(name).get();
+        List<VolumeAttachment> attachments = view.attachmentsByNode.get(name);
+        Node node = api.get(Node.class, name).orElse(null);
         Optional<Instant> lostSince = node == null ? Optional.of(clock.now()) : lostSince(node);
-        List<VolumeUser> users = VolumeUser.readAll(client, view, name);
+        List<VolumeUser> users = VolumeUser.readAll(api, view, name);
         boolean unfinished = users.stream().anyMatch(VolumeUser::condemned);
         if (unfinished) {
             evicting.add(name);
@@ -111,7 +100,7 @@ public final class NodeLoss extends Controller<Node> {
                         .map(VolumeHandle::name)
                         .filter(abandoned.or(condemned::contains))
                         .isPresent())
-                .forEach(attachment -> Edits.delete(client, attachment));
+                .forEach(api::delete);
         users.stream()
                 .filter(user -> user.condemned() && user.volumes().stream().allMatch(volume -> fenced(name, volume)))
                 .forEach(user -> evict(user.pod(), lostSince.isPresent()));
@@ -139,40 +128,26 @@ public final class NodeLoss extends Controller<Node> {
         String message =
                 "Node %s is lost. The pod's volumes are fenced, so that it can start elsewhere.".formatted(node);
         evicting.add(node);
-        Api.mergeStatusIfUnchanged(client, user.pod(), Map.of("conditions", disrupted(user.pod(), message)));
+        var disrupted = Condition.of(Conditions.DISRUPTION, true, VolumeUser.REASON, message, clock.now());
+        api.patchStatus(user.pod(), Conditions.patch(user.pod(), disrupted));
         notices.warn(user.pod(), "Evicted", message);
-    }
-
-    private List<PodCondition> disrupted(Pod pod, String message) {
-        PodCondition condition = new PodConditionBuilder()
-                .withType(VolumeUser.DISRUPTION)
-                .withStatus("True")
-                .withReason(VolumeUser.REASON)
-                .withMessage(message)
-                .withLastTransitionTime(Times.format(clock.now()))
-                .build();
-        return Stream.concat(
-                        pod.getStatus().getConditions().stream()
-                                .filter(other -> !VolumeUser.DISRUPTION.equals(other.getType())),
-                        Stream.of(condition))
-                .toList();
     }
 
     /// A node that is back stops the pod in the usual way. For one that is not, the pod is first marked as failed, as
     /// Kubernetes does, since a Job waits for that. No step can hit a successor of the same name.
     private void evict(Pod pod, boolean nodeLost) {
         if (!nodeLost) {
-            Edits.delete(client, pod);
-        } else if (!VolumeUser.ended(pod)) {
-            Api.mergeStatusIfUnchanged(client, pod, Map.of("phase", "Failed"));
+            api.delete(pod);
+        } else if (!Conditions.hasEnded(pod)) {
+            api.patchStatus(pod, Map.of("phase", "Failed"));
         } else {
-            Edits.deletePod(client, pod, 0);
+            api.deletePod(pod, 0);
         }
     }
 
     private boolean fenced(String node, String volumeName) {
         return attachments(node, volumeName).isEmpty()
-                && Handles.read(client, new VolumeHandle(volumeName, null))
+                && Handles.read(api.client(), new VolumeHandle(volumeName, null))
                         .filter(volume -> !volume.wantedNode().equals(Optional.of(node)))
                         .flatMap(Volume::authority)
                         .filter(authority -> authority.primary() != null)
@@ -185,19 +160,20 @@ public final class NodeLoss extends Controller<Node> {
         var names = new ArrayList<>(node.getStatus().getVolumesInUse());
         if (names.removeIf(
                 entry -> handle(entry).map(VolumeHandle::name).filter(free).isPresent())) {
-            Api.mergeStatusIfUnchanged(client, node, Map.of("volumesInUse", names));
+            api.patchStatus(node, Map.of("volumesInUse", names));
         }
     }
 
     private PeerVerdict verdict(String node, String volumeName) {
-        return Api.cached(view.volumes(), volumeName)
+        return view.volumes
+                .get(volumeName)
                 .flatMap(Volume::authority)
-                .map(authority -> PeerVerdict.of(node, authority, name -> Api.cached(view.storageNodes(), name)))
+                .map(authority -> PeerVerdict.of(node, authority, view.storageNodes::get))
                 .orElse(PeerVerdict.TOO_FEW);
     }
 
     private List<VolumeAttachment> attachments(String node, String volumeName) {
-        return view.persistentVolumesNaming(volumeName).stream()
+        return view.persistentVolumesByVolume.get(volumeName).stream()
                 .flatMap(persistentVolume -> view.attachmentsOf(persistentVolume).stream())
                 .filter(attachment -> node.equals(attachment.getSpec().getNodeName()))
                 .toList();

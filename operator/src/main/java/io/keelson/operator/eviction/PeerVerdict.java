@@ -2,8 +2,8 @@ package io.keelson.operator.eviction;
 
 import io.keelson.authority.Authority;
 import io.keelson.authority.Quorums;
-import io.keelson.crds.Condition;
 import io.keelson.crds.StorageNode;
+import io.keelson.operator.cluster.Conditions;
 import java.util.Optional;
 import java.util.function.Function;
 
@@ -22,8 +22,8 @@ enum PeerVerdict {
             Optional<StorageNode.Status> peer = storageNodes
                     .apply(member.node())
                     .filter(_ -> !member.node().equals(lost))
-                    .map(StorageNode::statusOrEmpty)
-                    .filter(status -> status.ready().filter(Condition::holds).isPresent());
+                    .filter(Conditions::isReady)
+                    .map(StorageNode::statusOrEmpty);
             if (peer.isPresent() && !peer.get().unreachablePeers().contains(lost)) {
                 return STILL_ANSWERS;
             }

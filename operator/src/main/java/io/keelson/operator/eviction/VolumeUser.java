@@ -1,11 +1,12 @@
 package io.keelson.operator.eviction;
 
 import io.fabric8.kubernetes.api.model.Pod;
-import io.fabric8.kubernetes.client.KubernetesClient;
 import io.fabric8.kubernetes.client.informers.cache.Cache;
 import io.keelson.crds.Names;
 import io.keelson.kube.Api;
 import io.keelson.operator.claims.ClaimView;
+import io.keelson.operator.cluster.Conditions;
+import io.keelson.operator.controller.ApiClient;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
@@ -21,17 +22,16 @@ import java.util.stream.Stream;
 /// @param volumes the names of its Keelson volumes
 /// @param unfenced the pod's names for the volumes that could still be written from the old node
 record VolumeUser(Pod pod, Set<String> volumes, List<String> unfenced) {
-    static final String DISRUPTION = "DisruptionTarget";
     static final String REASON = "EvictionByKeelson";
 
     /// On a pod, as a label or an annotation.
     static final String EVICT = Names.GROUP + "/evict-on-node-loss";
 
     /// A live read of the pods on a node that use a Keelson volume.
-    static List<VolumeUser> readAll(KubernetesClient client, ClaimView view, String node) {
-        return Api.list(client.pods().inAnyNamespace().withField("spec.nodeName", node)).stream()
+    static List<VolumeUser> readAll(ApiClient api, ClaimView view, String node) {
+        return Api.list(api.client().pods().inAnyNamespace().withField("spec.nodeName", node)).stream()
                 .map(pod -> of(pod, view::volumeBehind))
-                .filter(user -> !user.volumes().isEmpty() && (user.condemned() || !ended(user.pod())))
+                .filter(user -> !user.volumes().isEmpty() && (user.condemned() || !Conditions.hasEnded(user.pod())))
                 // A pod that was deleted by force lingers until its finalizers are off.
                 .filter(user -> !Objects.equals(user.pod().getMetadata().getDeletionGracePeriodSeconds(), 0L))
                 .toList();
@@ -66,10 +66,7 @@ record VolumeUser(Pod pod, Set<String> volumes, List<String> unfenced) {
 
     /// Its eviction was decided. That is finished even if the node returns, since the pod has lost its disks.
     boolean condemned() {
-        return pod.getStatus().getConditions().stream()
-                .anyMatch(condition -> DISRUPTION.equals(condition.getType())
-                        && "True".equals(condition.getStatus())
-                        && REASON.equals(condition.getReason()));
+        return Conditions.isDisrupted(pod, REASON);
     }
 
     /// Whether it was put on its node after that time. The two times are from two clocks, so a pod that has run
@@ -77,10 +74,6 @@ record VolumeUser(Pod pod, Set<String> volumes, List<String> unfenced) {
     boolean cameAfter(Instant lostSince) {
         return "Pending".equals(pod.getStatus().getPhase())
                 && Instant.parse(pod.getMetadata().getCreationTimestamp()).isAfter(lostSince);
-    }
-
-    static boolean ended(Pod pod) {
-        return Set.of("Succeeded", "Failed").contains(pod.getStatus().getPhase());
     }
 
     /// Any value but `true` opts out, so that a typing error evicts nothing.

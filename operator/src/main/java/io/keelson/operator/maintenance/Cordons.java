@@ -3,6 +3,7 @@ package io.keelson.operator.maintenance;
 import static java.util.Objects.requireNonNullElse;
 
 import io.fabric8.kubernetes.api.model.Pod;
+import io.keelson.operator.cluster.Conditions;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.Optional;
@@ -84,6 +85,6 @@ record Cordons(Map<String, Cordon> nodes, Offer offer) {
     }
 
     private static boolean isReady(Pod guard) {
-        return Workloads.is(guard, "Ready");
+        return Conditions.holds(guard, "Ready");
     }
 }

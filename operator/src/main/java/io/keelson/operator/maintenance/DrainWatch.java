@@ -1,8 +1,8 @@
 package io.keelson.operator.maintenance;
 
+import io.fabric8.kubernetes.api.model.Node;
 import io.fabric8.kubernetes.api.model.Pod;
 import io.fabric8.kubernetes.api.model.policy.v1.PodDisruptionBudget;
-import io.fabric8.kubernetes.client.KubernetesClient;
 import io.keelson.authority.Authority;
 import io.keelson.authority.maintenance.Drains;
 import io.keelson.authority.maintenance.Drains.Verdict;
@@ -12,6 +12,7 @@ import io.keelson.crds.Maintenance.DrainPhase;
 import io.keelson.crds.Words;
 import io.keelson.operator.cluster.Orders;
 import io.keelson.operator.cluster.Taints;
+import io.keelson.operator.controller.ApiClient;
 import io.keelson.operator.controller.Clock;
 import io.keelson.operator.maintenance.Cordons.Cordon;
 import java.time.Duration;
@@ -39,7 +40,7 @@ final class DrainWatch {
     /// A drain that picks its pods may show no sign, and must not wait for ever. So a cordon this long counts as one.
     private static final Duration LONG_CORDON = Duration.ofHours(1);
 
-    private final KubernetesClient client;
+    private final ApiClient api;
     private final Workloads workloads;
     private final EvictionWatch evictions;
     private final Sightings<String> cordoned;
@@ -51,13 +52,13 @@ final class DrainWatch {
     private List<PodDisruptionBudget> offerBudgets = List.of();
     private boolean quiet;
 
-    DrainWatch(KubernetesClient client, Workloads workloads, Clock clock) {
-        this.client = client;
+    DrainWatch(ApiClient api, Workloads workloads, Clock clock) {
+        this.api = api;
         this.workloads = workloads;
         cordoned = new Sightings<>(clock::nanos);
         held = new Sightings<>(clock::nanos);
         withdrawn = new Sightings<>(clock::nanos);
-        evictions = new EvictionWatch(client);
+        evictions = new EvictionWatch(api.client());
     }
 
     /// What each node that is being drained is to show.
@@ -73,7 +74,7 @@ final class DrainWatch {
         guards = Map.of();
         if (!quiet || !nodes.isEmpty() || !offerBudgets.isEmpty()) {
             guards = workloads.readGuards();
-            cordons = new MaintenanceRecord(client)
+            cordons = new MaintenanceRecord(api)
                     .update("drains", Cordons.class, Cordons.NONE, before -> advance(round, nodes, signs, before));
             quiet = cordons.equals(Cordons.NONE);
         }
@@ -106,7 +107,7 @@ final class DrainWatch {
                 .collect(Collectors.toSet());
         workloads
                 .guardTemplate()
-                .map(found -> new Guards(client, workloads, found))
+                .map(found -> new Guards(api, workloads, found))
                 .ifPresent(keeper -> {
                     keeper.apply(cordons.offer(), guards.values(), offerBudgets);
                     keeper.keep(round, guarded);
@@ -122,11 +123,7 @@ final class DrainWatch {
         // Another operator may have seen the cordon first, so only a live read ends a drain.
         var nodes = new HashSet<>(seen);
         nodes.addAll(select(
-                before.nodes().keySet(),
-                node -> seen.contains(node)
-                        || (keepsGuards(round)
-                                && Orders.isCordoned(
-                                        client.nodes().withName(node).get()))));
+                before.nodes().keySet(), node -> !seen.contains(node) && keepsGuards(round) && isCordonedLive(node)));
         Cordons now = before.observe(nodes, signs, guards);
         Set<String> released = now.select(Cordon::released);
         var drains = new Drains(
@@ -139,6 +136,10 @@ final class DrainWatch {
         nodes.forEach(node -> verdicts.put(node, drains.judge(node, !cordoned.hasLasted(node, HANDOVER_PATIENCE))));
         Set<String> allowed = select(nodes, node -> !released.contains(node) && is(node, Drains.Phase.ALLOWED));
         return now.offerTo(allowed, guards, isWithdrawn(before.offer()));
+    }
+
+    private boolean isCordonedLive(String node) {
+        return api.get(Node.class, node).filter(Orders::isCordoned).isPresent();
     }
 
     private boolean isWithdrawn(Offer offer) {

@@ -2,7 +2,6 @@ package io.keelson.operator.maintenance;
 
 import static java.util.Objects.requireNonNullElse;
 
-import io.fabric8.kubernetes.client.KubernetesClient;
 import io.keelson.authority.Authority.Retirement;
 import io.keelson.authority.maintenance.EvacuationProgress;
 import io.keelson.authority.maintenance.EvacuationProgress.Phase;
@@ -11,15 +10,14 @@ import io.keelson.crds.Maintenance;
 import io.keelson.crds.Replica;
 import io.keelson.crds.StorageNode;
 import io.keelson.crds.Words;
+import io.keelson.operator.controller.ApiClient;
+import io.keelson.operator.controller.Informer;
 import java.util.List;
 import java.util.Optional;
-import java.util.function.Function;
 import java.util.stream.Stream;
 
 /// Gives the replicas of an evacuated node their turns, and clears up behind them.
-///
-/// @param replicas the watched Replica of a name
-record Evacuations(KubernetesClient client, Function<String, Optional<Replica>> replicas) {
+record Evacuations(ApiClient api, Informer<Replica> replicas) {
     Optional<Maintenance.Evacuation> progress(Round round, StorageNode node) {
         String name = node.getMetadata().getName();
         return EvacuationProgress.of(name, round.orders().getOrDefault(name, NodeOrders.NONE), round.volumes())
@@ -38,7 +36,7 @@ record Evacuations(KubernetesClient client, Function<String, Optional<Replica>> 
     private boolean looksUnfinished(Round round, String node) {
         return retirements(round)
                 .filter(retirement -> retirement.reason().equals(EvacuationProgress.EVACUATED))
-                .flatMap(retirement -> replicas.apply(retirement.replica()).stream())
+                .flatMap(retirement -> replicas.get(retirement.replica()).stream())
                 .anyMatch(replica -> replica.getSpec().node().equals(node)
                         && replica.statusOrEmpty().phase() != Replica.Phase.Retired);
     }
@@ -51,10 +49,10 @@ record Evacuations(KubernetesClient client, Function<String, Optional<Replica>> 
     void deleteStores(Round round) {
         retirements(round)
                 .flatMap(retirement -> replicas
-                        .apply(retirement.replica())
+                        .get(retirement.replica())
                         .filter(replica -> !replica.isMarkedForDeletion() && isUnwanted(round, retirement, replica))
                         .stream())
-                .forEach(replica -> client.resource(replica).delete());
+                .forEach(replica -> api.client().resource(replica).delete());
     }
 
     /// A replica that was retired for another cause may hold what no other has, and is left to a person (P5).

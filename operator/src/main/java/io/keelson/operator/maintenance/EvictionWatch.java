@@ -2,9 +2,9 @@ package io.keelson.operator.maintenance;
 
 import io.fabric8.kubernetes.api.model.Pod;
 import io.fabric8.kubernetes.client.KubernetesClient;
-import io.fabric8.kubernetes.client.informers.SharedIndexInformer;
-import io.keelson.kube.Api;
+import io.keelson.operator.cluster.Conditions;
 import io.keelson.operator.cluster.Taints;
+import io.keelson.operator.controller.Informer;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.Set;
@@ -21,11 +21,11 @@ final class EvictionWatch {
     private final KubernetesClient client;
     private final Map<String, Watched> watched = new HashMap<>();
 
-    private record Watched(SharedIndexInformer<Pod> pods, CompletableFuture<Void> listed, AtomicBoolean evicted) {
+    private record Watched(Informer<Pod> pods, CompletableFuture<Void> listed, AtomicBoolean evicted) {
         boolean looksDrained() {
             // On a copy, so that the next round can wait again.
             listed.copy().orTimeout(LIST_SECONDS, TimeUnit.SECONDS).join();
-            return evicted.get() || pods.getStore().list().stream().noneMatch(EvictionWatch::awaitsEviction);
+            return evicted.get() || pods.list().stream().noneMatch(EvictionWatch::awaitsEviction);
         }
     }
 
@@ -37,7 +37,7 @@ final class EvictionWatch {
     Set<String> lookingDrained(Set<String> nodes) {
         watched.forEach((node, watch) -> {
             if (!nodes.contains(node)) {
-                watch.pods().close();
+                watch.pods().shared().close();
             }
         });
         watched.keySet().retainAll(nodes);
@@ -49,22 +49,18 @@ final class EvictionWatch {
     }
 
     private Watched watch(String node) {
-        var pods = Api.informer(client.pods().inAnyNamespace().withField("spec.nodeName", node));
+        var pods = Informer.of(client.pods().inAnyNamespace().withField("spec.nodeName", node));
         var evicted = new AtomicBoolean();
-        Api.listen(pods, (_, pod) -> evicted.compareAndSet(false, isEvicted(pod)), _ -> {});
-        return new Watched(pods, pods.start().toCompletableFuture(), evicted);
-    }
-
-    private static boolean isEvicted(Pod pod) {
-        return Workloads.condition(pod, "DisruptionTarget")
-                .filter(found -> "True".equals(found.getStatus()) && "EvictionByEvictionAPI".equals(found.getReason()))
-                .isPresent();
+        pods.listen(
+                (_, pod) -> evicted.compareAndSet(false, Conditions.isDisrupted(pod, "EvictionByEvictionAPI")),
+                _ -> {});
+        return new Watched(pods, pods.start(), evicted);
     }
 
     /// A drain leaves static pods and those of DaemonSets, and one that tolerates the cordon may be back already.
     private static boolean awaitsEviction(Pod pod) {
         return !pod.isMarkedForDeletion()
-                && !Workloads.hasEnded(pod)
+                && !Conditions.hasEnded(pod)
                 && !Taints.tolerate(pod.getSpec().getTolerations(), Taints.CORDON)
                 && pod.getMetadata().getOwnerReferences().stream()
                         .noneMatch(owner ->

@@ -1,5 +1,8 @@
 package io.keelson.operator.maintenance;
 
+import static io.keelson.operator.controller.Metadata.annotationOf;
+import static io.keelson.operator.controller.Metadata.nameOf;
+
 import io.fabric8.kubernetes.api.model.HasMetadata;
 import io.fabric8.kubernetes.api.model.IntOrString;
 import io.fabric8.kubernetes.api.model.Node;
@@ -11,13 +14,14 @@ import io.fabric8.kubernetes.api.model.PodSpecBuilder;
 import io.fabric8.kubernetes.api.model.PodTemplate;
 import io.fabric8.kubernetes.api.model.policy.v1.PodDisruptionBudget;
 import io.fabric8.kubernetes.api.model.policy.v1.PodDisruptionBudgetBuilder;
-import io.fabric8.kubernetes.client.KubernetesClient;
 import io.fabric8.kubernetes.client.readiness.Readiness;
 import io.keelson.authority.Durations;
 import io.keelson.crds.Names;
 import io.keelson.kube.Api;
+import io.keelson.operator.cluster.Conditions;
 import io.keelson.operator.cluster.Taints;
-import io.keelson.operator.controller.Edits;
+import io.keelson.operator.controller.ApiClient;
+import io.keelson.operator.controller.Metadata;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.Collection;
@@ -35,7 +39,7 @@ import org.jspecify.annotations.Nullable;
 /// A guard's labels put it under exactly one budget: its node's, which forbids its eviction, or that of an [Offer].
 /// All belong to the chart's PodTemplate, which gives them the controller that `kubectl drain` asks for, and takes
 /// them along at an uninstall.
-record Guards(KubernetesClient client, Workloads workloads, PodTemplate template) {
+record Guards(ApiClient api, Workloads workloads, PodTemplate template) {
     static final String GUARD = "guard";
     static final String OFFER = "offer";
 
@@ -77,7 +81,7 @@ record Guards(KubernetesClient client, Workloads workloads, PodTemplate template
             guards.stream()
                     .filter(pod -> isOutdated(pod) && isPassedOver(pod))
                     .filter(pod -> !round.isCordoned(pod.getSpec().getNodeName()))
-                    .min(Comparator.comparing(Guards::nameOf))
+                    .min(Comparator.comparing(Metadata::nameOf))
                     .ifPresent(this::delete);
         }
     }
@@ -89,40 +93,35 @@ record Guards(KubernetesClient client, Workloads workloads, PodTemplate template
     void apply(Offer offer, Collection<Pod> guards, List<PodDisruptionBudget> budgets) {
         String name = "keelson-offer-" + offer.id();
         if (offer.open() && budgets.stream().noneMatch(budget -> nameOf(budget).equals(name))) {
-            PodDisruptionBudget shared = budget(
-                    metadata(name, OFFER).build(),
-                    Map.of(OFFER_LABEL, offer.label()),
-                    offer.guards().size() - 1);
-            Api.unlessRaceLost(client.resource(shared)::create);
+            int minAvailable = offer.guards().size() - 1;
+            api.createIfAbsent(budget(metadata(name, OFFER).build(), Map.of(OFFER_LABEL, offer.label()), minAvailable));
         }
         guards.stream().filter(guard -> !reflects(guard, offer)).forEach(guard -> label(guard, offer));
         budgets.stream().filter(budget -> !nameOf(budget).equals(name)).forEach(this::delete);
     }
 
     private void label(Pod guard, Offer offer) {
+        boolean covered = offer.covers(guard);
+        String node = Names.nodeLabel(guard.getSpec().getNodeName());
         var labels = new HashMap<String, @Nullable String>();
-        labels.put(OFFER_LABEL, offer.covers(guard) ? offer.label() : null);
-        labels.put(
-                Names.NODE_LABEL,
-                offer.covers(guard) && offer.open()
-                        ? null
-                        : Names.nodeLabel(guard.getSpec().getNodeName()));
-        Api.mergeIfUnchanged(client, guard, Map.of("labels", labels), Map.of());
+        labels.put(OFFER_LABEL, covered ? offer.label() : null);
+        labels.put(Names.NODE_LABEL, covered && offer.open() ? null : node);
+        api.patchMetadata(guard, Map.of("labels", labels));
     }
 
     private void keep(List<? extends HasMetadata> existing, Set<String> nodes, Function<String, HasMetadata> make) {
         Set<String> wanted = nodes.stream().map(Guards::guardOn).collect(Collectors.toSet());
-        Set<String> present = existing.stream().map(Guards::nameOf).collect(Collectors.toSet());
+        Set<String> present = existing.stream().map(Metadata::nameOf).collect(Collectors.toSet());
         existing.stream().filter(object -> !wanted.contains(nameOf(object))).forEach(this::delete);
         nodes.stream()
                 .filter(node -> !present.contains(guardOn(node)))
-                .forEach(node -> Api.unlessRaceLost(client.resource(make.apply(node))::create));
+                .forEach(node -> api.createIfAbsent(make.apply(node)));
     }
 
     /// One that runs is kept through an upgrade, since its node would be unguarded while the next one starts.
     private boolean isUseless(Pod pod, Instant now) {
         boolean useless =
-                Workloads.hasEnded(pod) || ("Pending".equals(pod.getStatus().getPhase()) && isOutdated(pod));
+                Conditions.hasEnded(pod) || ("Pending".equals(pod.getStatus().getPhase()) && isOutdated(pod));
         Instant created = Instant.parse(pod.getMetadata().getCreationTimestamp());
         return useless && Durations.isOver(RETRY, created, now);
     }
@@ -136,12 +135,13 @@ record Guards(KubernetesClient client, Workloads workloads, PodTemplate template
     /// That is the phase of a pod whose node does not answer, and its budget counts for it. A kubelet that returns
     /// starts it all the same.
     private void markUnknown(Pod pod) {
-        Api.unlessRaceLost(() -> Api.mergeStatusIfUnchanged(client, pod, Map.of("phase", "Unknown")));
+        Api.unlessRaceLost(() -> api.patchStatus(pod, Map.of("phase", "Unknown")));
     }
 
     private boolean isOutdated(Pod pod) {
-        return !Workloads.annotation(pod, TEMPLATE_VERSION)
-                .equals(template.getMetadata().getResourceVersion());
+        return annotationOf(pod, TEMPLATE_VERSION)
+                .filter(template.getMetadata().getResourceVersion()::equals)
+                .isEmpty();
     }
 
     private static boolean isPassedOver(Pod pod) {
@@ -150,7 +150,7 @@ record Guards(KubernetesClient client, Workloads workloads, PodTemplate template
 
     /// Not a later object of the same name.
     private void delete(HasMetadata object) {
-        Api.unlessRaceLost(() -> Edits.delete(client, object));
+        Api.unlessRaceLost(() -> api.delete(object));
     }
 
     private Pod pod(String node) {
@@ -193,13 +193,9 @@ record Guards(KubernetesClient client, Workloads workloads, PodTemplate template
                 .addNewOwnerReference()
                 .withApiVersion(template.getApiVersion())
                 .withKind(template.getKind())
-                .withName(template.getMetadata().getName())
+                .withName(nameOf(template))
                 .withUid(template.getMetadata().getUid())
                 .withController(true)
                 .endOwnerReference();
-    }
-
-    private static String nameOf(HasMetadata object) {
-        return object.getMetadata().getName();
     }
 }

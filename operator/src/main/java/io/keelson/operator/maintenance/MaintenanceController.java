@@ -2,8 +2,6 @@ package io.keelson.operator.maintenance;
 
 import io.fabric8.kubernetes.api.model.HasMetadata;
 import io.fabric8.kubernetes.api.model.Node;
-import io.fabric8.kubernetes.client.KubernetesClient;
-import io.fabric8.kubernetes.client.informers.SharedIndexInformer;
 import io.keelson.authority.maintenance.VolumeSummary;
 import io.keelson.authority.plan.NodeOrders;
 import io.keelson.crds.Maintenance;
@@ -13,14 +11,15 @@ import io.keelson.crds.Maintenance.UpgradePhase;
 import io.keelson.crds.Replica;
 import io.keelson.crds.StorageNode;
 import io.keelson.kube.Api;
+import io.keelson.operator.cluster.ClusterView;
 import io.keelson.operator.cluster.LatestPlans;
 import io.keelson.operator.cluster.Orders;
-import io.keelson.operator.cluster.Watches;
+import io.keelson.operator.controller.ApiClient;
 import io.keelson.operator.controller.Clock;
 import io.keelson.operator.controller.ClusterController;
 import io.keelson.operator.controller.Events;
-import io.keelson.operator.controller.Requeue;
-import java.util.Collections;
+import io.keelson.operator.controller.Informer;
+import io.keelson.operator.controller.Metadata;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -32,8 +31,7 @@ import org.jspecify.annotations.Nullable;
 /// Takes evacuations, drains and upgrades a step further, and shows how far they are in each StorageNode's
 /// `status.maintenance`.
 public final class MaintenanceController extends ClusterController {
-    private final KubernetesClient client;
-    private final Watches watches;
+    private final ClusterView view;
     private final LatestPlans plans;
     private final Events events;
     private final Workloads workloads;
@@ -42,26 +40,17 @@ public final class MaintenanceController extends ClusterController {
     private final RestartTurns turns;
     private final SyncGates gates;
 
-    public MaintenanceController(
-            KubernetesClient client, Watches watches, LatestPlans plans, Events events, Clock clock) {
-        super("look after evacuations, drains and upgrades", clock);
-        this.client = client;
-        this.watches = watches;
+    public MaintenanceController(ApiClient api, ClusterView view, LatestPlans plans, Events events, Clock clock) {
+        super("look after evacuations, drains and upgrades", api, clock);
+        this.view = view;
         this.plans = plans;
         this.events = events;
-        workloads = new Workloads(client);
-        evacuations = new Evacuations(client, name -> Api.cached(watches.replicas(), name));
-        drains = new DrainWatch(client, workloads, clock);
-        turns = new RestartTurns(client, workloads, clock);
-        gates = new SyncGates(client, workloads, clock);
-    }
-
-    @Override
-    protected void watch() {
-        wakeOn(watches.volumes());
-        wakeOn(watches.replicas());
-        wakeOn(watches.storageNodes());
-        wakeOn(watches.hosts());
+        workloads = new Workloads(api.client());
+        evacuations = new Evacuations(api, view.replicas);
+        drains = new DrainWatch(api, workloads, clock);
+        turns = new RestartTurns(api, workloads, clock);
+        gates = new SyncGates(api, workloads, clock);
+        wakeOn(view.volumes, view.replicas, view.storageNodes, view.hosts);
         plans.onChange(this::wake);
         workloads.onChange(this::wake);
     }
@@ -69,18 +58,19 @@ public final class MaintenanceController extends ClusterController {
     /// Work that is under way has many waits, and reads that are not watched, so it gets a round every second. So does
     /// a round that loses a race.
     @Override
-    protected Requeue round() {
+    protected void round() {
         if (!workloads.areListed()) {
-            return Requeue.pollWhile(true);
+            repeatAfter(POLL_INTERVAL);
+            return;
         }
-        new FusePods(client, workloads).markCurrent();
+        new FusePods(api, workloads).markCurrent();
         // These two let a person roll the agents even while a volume cannot be planned.
         boolean turnsTaken = Api.unlessRaceLost(turns::decide);
         gates.openSkipped(clock.now());
-        boolean decided = plans.summaries(watches.volumes().getStore().list())
+        boolean decided = plans.summaries(view.volumes.list())
                 .map(volumes -> Api.unlessRaceLost(() -> decide(observe(volumes))))
                 .orElse(false);
-        return Requeue.pollWhile(!(turnsTaken && decided && isIdle()));
+        pollIf(!(turnsTaken && decided && isIdle()));
     }
 
     private boolean isIdle() {
@@ -88,25 +78,25 @@ public final class MaintenanceController extends ClusterController {
                 && gates.isIdle()
                 && drains.isIdle()
                 && workloads.pods(Guards.GUARD).stream().allMatch(Guards::holds)
-                && watches.storageNodes().getStore().list().stream()
+                && view.storageNodes.list().stream()
                         .map(node -> node.statusOrEmpty().maintenanceOrNone().evacuation())
                         .allMatch(evacuation -> evacuation == null || evacuation.phase() == EvacuationPhase.Done);
     }
 
     private Round observe(List<VolumeSummary> volumes) {
-        Map<String, StorageNode> nodes = byName(watches.storageNodes());
-        Map<String, Node> hosts = byName(watches.hosts());
+        Map<String, StorageNode> nodes = byName(view.storageNodes);
+        Map<String, Node> hosts = byName(view.hosts);
         var orders = new HashMap<String, NodeOrders>();
         nodes.forEach((name, node) -> orders.put(name, Orders.of(node, hosts.get(name))));
         return new Round(nodes, hosts, orders, volumes, unrecovered(), clock.now());
     }
 
     private Map<String, String> unrecovered() {
-        Set<String> known = watches.volumes().getStore().list().stream()
+        Set<String> known = view.volumes.list().stream()
                 .filter(volume -> !volume.recovering())
                 .flatMap(volume -> volume.id().stream())
                 .collect(Collectors.toSet());
-        return watches.replicas().getStore().list().stream()
+        return view.replicas.list().stream()
                 .filter(replica ->
                         !replica.deletionOrdered() && replica.statusOrEmpty().phase() != Replica.Phase.Retired)
                 .map(Replica::getSpec)
@@ -120,22 +110,17 @@ public final class MaintenanceController extends ClusterController {
         evacuations.deleteStores(round);
         Map<String, Maintenance.Upgrade> upgrades = gates.decide(round);
         Map<String, Maintenance.Drain> draining = drains.decide(round);
-        round.nodes()
-                .forEach((name, node) -> show(
-                        node,
-                        round.hosts().get(name),
-                        new Maintenance(
-                                evacuations.progress(round, node).orElse(null),
-                                draining.get(name),
-                                upgrades.get(name))));
+        round.nodes().forEach((name, node) -> {
+            var evacuation = evacuations.progress(round, node).orElse(null);
+            show(node, round.hosts().get(name), new Maintenance(evacuation, draining.get(name), upgrades.get(name)));
+        });
         drains.guard(round, draining);
     }
 
     private void show(StorageNode node, @Nullable Node host, Maintenance next) {
         Maintenance before = node.statusOrEmpty().maintenanceOrNone();
-        var patch = Collections.<String, @Nullable Maintenance>singletonMap(
-                "maintenance", next.equals(Maintenance.NONE) ? null : next);
-        if (next.equals(before) || !Api.unlessRaceLost(() -> Api.mergeStatusIfUnchanged(client, node, patch))) {
+        var patch = ApiClient.field("maintenance", next.equals(Maintenance.NONE) ? null : next);
+        if (next.equals(before) || !Api.unlessRaceLost(() -> api.patchStatus(node, patch))) {
             return;
         }
         HasMetadata subject = host != null ? host : node;
@@ -147,18 +132,14 @@ public final class MaintenanceController extends ClusterController {
         if (upgrade != null && !upgrade.equals(before.upgrade()) && upgrade.phase() == UpgradePhase.Stuck) {
             events.raise(subject, true, "UpgradeStuck", upgrade.message());
         }
-        announce(node, before.evacuation(), next.evacuation());
-    }
-
-    private void announce(
-            StorageNode node, Maintenance.@Nullable Evacuation before, Maintenance.@Nullable Evacuation next) {
-        if (next != null && (before == null || before.phase() != next.phase())) {
-            events.raise(node, next.phase() == EvacuationPhase.Blocked, "Evacuation" + next.phase(), next.message());
+        Maintenance.Evacuation was = before.evacuation();
+        Maintenance.Evacuation now = next.evacuation();
+        if (now != null && (was == null || was.phase() != now.phase())) {
+            events.raise(node, now.phase() == EvacuationPhase.Blocked, "Evacuation" + now.phase(), now.message());
         }
     }
 
-    private static <T extends HasMetadata> Map<String, T> byName(SharedIndexInformer<T> informer) {
-        return informer.getStore().list().stream()
-                .collect(Collectors.toMap(object -> object.getMetadata().getName(), object -> object));
+    private static <T extends HasMetadata> Map<String, T> byName(Informer<T> informer) {
+        return informer.list().stream().collect(Collectors.toMap(Metadata::nameOf, object -> object));
     }
 }

@@ -1,5 +1,7 @@
 package io.keelson.operator.maintenance;
 
+import static io.keelson.operator.controller.Metadata.annotationOf;
+import static io.keelson.operator.controller.Metadata.nameOf;
 import static java.util.Objects.requireNonNullElse;
 
 import io.fabric8.kubernetes.api.model.Affinity;
@@ -7,20 +9,20 @@ import io.fabric8.kubernetes.api.model.NodeAffinity;
 import io.fabric8.kubernetes.api.model.Pod;
 import io.fabric8.kubernetes.api.model.apps.DaemonSet;
 import io.fabric8.kubernetes.api.model.apps.DaemonSetStatus;
-import io.fabric8.kubernetes.client.KubernetesClient;
 import io.keelson.authority.maintenance.Restarts;
 import io.keelson.authority.maintenance.Restarts.Agent;
 import io.keelson.authority.maintenance.Restarts.Group;
 import io.keelson.authority.plan.Sightings;
 import io.keelson.crds.Names;
 import io.keelson.kube.Api;
+import io.keelson.operator.cluster.Conditions;
+import io.keelson.operator.controller.ApiClient;
 import io.keelson.operator.controller.Clock;
 import java.time.Duration;
-import java.util.Collections;
 import java.util.List;
-import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.function.UnaryOperator;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
@@ -33,7 +35,7 @@ final class RestartTurns {
     /// Helm changes the DaemonSets one by one, and the order depends on them all.
     private static final Duration SETTLING = Duration.ofSeconds(2);
 
-    private final KubernetesClient client;
+    private final ApiClient api;
     private final Workloads workloads;
     private final Sightings<String> outdated;
     private boolean quiet;
@@ -41,37 +43,30 @@ final class RestartTurns {
     /// Its entry in the [MaintenanceRecord].
     record Entry(@Nullable String daemonSet) {}
 
-    RestartTurns(KubernetesClient client, Workloads workloads, Clock clock) {
-        this.client = client;
+    RestartTurns(ApiClient api, Workloads workloads, Clock clock) {
+        this.api = api;
         this.workloads = workloads;
         outdated = new Sightings<>(clock::nanos);
     }
 
     /// Whether no DaemonSet waits for its turn or has it.
     boolean isIdle() {
-        return workloads.agentSets().isEmpty()
-                || (quiet
-                        && workloads.agentSets().stream()
-                                .map(RestartTurns::group)
-                                .noneMatch(Group::outdated));
+        List<Group> groups = groups();
+        return groups.isEmpty() || (quiet && groups.stream().noneMatch(Group::outdated));
     }
 
     void decide() {
-        List<Group> groups =
-                workloads.agentSets().stream().map(RestartTurns::group).toList();
+        List<Group> groups = groups();
         Set<String> waiting =
                 groups.stream().filter(Group::outdated).map(Group::name).collect(Collectors.toSet());
         outdated.observe(waiting);
         if (groups.isEmpty() || (quiet && waiting.isEmpty())) {
             return;
         }
-        String holder = new MaintenanceRecord(client)
-                .update(
-                        "restarts",
-                        Entry.class,
-                        new Entry(null),
-                        before -> new Entry(
-                                Restarts.turn(before.daemonSet(), groups).orElse(null)))
+        UnaryOperator<Entry> nextTurn =
+                before -> new Entry(Restarts.turn(before.daemonSet(), groups).orElse(null));
+        String holder = new MaintenanceRecord(api)
+                .update("restarts", Entry.class, new Entry(null), nextTurn)
                 .daemonSet();
         List<Pod> pods = workloads.pods("agent");
         List<Agent> agents = pods.stream().map(RestartTurns::agent).toList();
@@ -80,26 +75,29 @@ final class RestartTurns {
                 .findFirst()
                 .map(group -> Restarts.permits(group, agents))
                 .orElse(Set.of());
-        pods.forEach(pod -> permit(pod, permits.contains(pod.getMetadata().getName())));
+        pods.forEach(pod -> permit(pod, permits.contains(nameOf(pod))));
         quiet = holder == null && agents.stream().noneMatch(Agent::permitted);
     }
 
     /// The change also makes the DaemonSet try again at once.
     private void permit(Pod pod, boolean permitted) {
         if (permitted != isPermitted(pod)) {
-            var annotations = Collections.<String, @Nullable String>singletonMap(PERMIT, permitted ? "true" : null);
-            Api.unlessRaceLost(() -> Api.mergeIfUnchanged(client, pod, Map.of("annotations", annotations), Map.of()));
+            Api.unlessRaceLost(() -> api.annotate(pod, PERMIT, permitted ? "true" : null));
         }
     }
 
     private static boolean isPermitted(Pod pod) {
-        return !Workloads.annotation(pod, PERMIT).isEmpty();
+        return annotationOf(pod, PERMIT).isPresent();
+    }
+
+    private List<Group> groups() {
+        return workloads.agentSets().stream().map(RestartTurns::group).toList();
     }
 
     private static Group group(DaemonSet set) {
         DaemonSetStatus status = set.getStatus();
         return new Group(
-                set.getMetadata().getName(),
+                nameOf(set),
                 count(status.getUpdatedNumberScheduled()) < count(status.getCurrentNumberScheduled())
                         || count(status.getNumberMisscheduled()) > 0,
                 count(status.getNumberAvailable()) >= count(status.getDesiredNumberScheduled()));
@@ -112,10 +110,10 @@ final class RestartTurns {
     private static Agent agent(Pod pod) {
         Optional<String> node = Optional.ofNullable(pod.getSpec().getNodeName());
         return new Agent(
-                pod.getMetadata().getName(),
+                nameOf(pod),
                 pod.getMetadata().getLabels().getOrDefault(GROUP_LABEL, ""),
                 node.or(() -> intendedNode(pod)).orElse(""),
-                Workloads.is(pod, "Ready") && !pod.isMarkedForDeletion(),
+                Conditions.holds(pod, "Ready") && !pod.isMarkedForDeletion(),
                 node.isPresent(),
                 isPermitted(pod));
     }

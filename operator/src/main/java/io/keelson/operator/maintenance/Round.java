@@ -3,8 +3,8 @@ package io.keelson.operator.maintenance;
 import io.fabric8.kubernetes.api.model.Node;
 import io.keelson.authority.maintenance.VolumeSummary;
 import io.keelson.authority.plan.NodeOrders;
-import io.keelson.crds.Condition;
 import io.keelson.crds.StorageNode;
+import io.keelson.operator.cluster.Conditions;
 import io.keelson.operator.cluster.Orders;
 import java.time.Instant;
 import java.util.List;
@@ -27,10 +27,7 @@ record Round(
     }
 
     boolean isRunning(String name) {
-        return node(name)
-                .flatMap(node -> node.statusOrEmpty().ready())
-                .filter(Condition::holds)
-                .isPresent();
+        return node(name).filter(Conditions::isReady).isPresent();
     }
 
     boolean isCordoned(String name) {

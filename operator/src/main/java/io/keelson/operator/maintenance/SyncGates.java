@@ -1,25 +1,26 @@
 package io.keelson.operator.maintenance;
 
+import static io.keelson.operator.controller.Metadata.annotationOf;
+
 import io.fabric8.kubernetes.api.model.Pod;
 import io.fabric8.kubernetes.api.model.PodCondition;
-import io.fabric8.kubernetes.api.model.PodConditionBuilder;
-import io.fabric8.kubernetes.client.KubernetesClient;
 import io.keelson.authority.maintenance.Restarts;
 import io.keelson.authority.maintenance.Restarts.Lag;
 import io.keelson.authority.plan.Sightings;
+import io.keelson.crds.Condition;
 import io.keelson.crds.Maintenance;
 import io.keelson.crds.Maintenance.UpgradePhase;
 import io.keelson.crds.Names;
 import io.keelson.kube.Api;
+import io.keelson.operator.cluster.Conditions;
+import io.keelson.operator.controller.ApiClient;
 import io.keelson.operator.controller.Clock;
 import java.time.Duration;
 import java.time.Instant;
-import java.time.temporal.ChronoUnit;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.stream.Stream;
 
 /// Makes a new agent's pod ready once its replicas are in sync, which is what its DaemonSet waits for before the
 /// next. That is never taken back: a DaemonSet replaces all its unready old pods at once.
@@ -31,15 +32,15 @@ final class SyncGates {
     /// Ample for an agent to open its stores and reach its peers.
     private static final Duration START = Duration.ofSeconds(30);
 
-    private final KubernetesClient client;
+    private final ApiClient api;
     private final Workloads workloads;
 
     /// By the UID of a pod.
     private final Sightings<String> creations;
     private final Sightings<String> starts;
 
-    SyncGates(KubernetesClient client, Workloads workloads, Clock clock) {
-        this.client = client;
+    SyncGates(ApiClient api, Workloads workloads, Clock clock) {
+        this.api = api;
         this.workloads = workloads;
         creations = new Sightings<>(clock::nanos);
         starts = new Sightings<>(clock::nanos);
@@ -75,12 +76,13 @@ final class SyncGates {
         return workloads.pods("agent").stream()
                 .filter(pod -> pod.getSpec().getReadinessGates().stream()
                         .anyMatch(gate -> GATE.equals(gate.getConditionType())))
-                .filter(pod -> Workloads.is(pod, RUNNING) && !Workloads.is(pod, GATE) && !pod.isMarkedForDeletion())
+                .filter(pod ->
+                        Conditions.holds(pod, RUNNING) && !Conditions.holds(pod, GATE) && !pod.isMarkedForDeletion())
                 .toList();
     }
 
     private static boolean isSkipped(Pod pod) {
-        return Boolean.parseBoolean(Workloads.annotation(pod, SKIP));
+        return annotationOf(pod, SKIP).map(Boolean::parseBoolean).orElse(false);
     }
 
     private static String uid(Pod pod) {
@@ -111,20 +113,10 @@ final class SyncGates {
 
     private void write(Pod pod, Optional<Maintenance.Upgrade> wait, Instant now) {
         String message = wait.map(Maintenance.Upgrade::message).orElse("An upgrade need not wait for this node.");
-        if (Workloads.condition(pod, GATE).map(PodCondition::getMessage).equals(Optional.of(message))) {
+        if (Conditions.of(pod, GATE).map(PodCondition::getMessage).equals(Optional.of(message))) {
             return;
         }
-        PodCondition gate = new PodConditionBuilder()
-                .withType(GATE)
-                .withStatus(wait.isEmpty() ? "True" : "False")
-                .withReason(wait.map(upgrade -> upgrade.phase().name()).orElse("InSync"))
-                .withMessage(message)
-                .withLastTransitionTime(now.truncatedTo(ChronoUnit.SECONDS).toString())
-                .build();
-        List<PodCondition> conditions = Stream.concat(
-                        Stream.of(gate),
-                        pod.getStatus().getConditions().stream().filter(other -> !GATE.equals(other.getType())))
-                .toList();
-        Api.mergeStatusIfUnchanged(client, pod, Map.of("conditions", conditions));
+        String reason = wait.map(upgrade -> upgrade.phase().name()).orElse("InSync");
+        api.patchStatus(pod, Conditions.patch(pod, Condition.of(GATE, wait.isEmpty(), reason, message, now)));
     }
 }

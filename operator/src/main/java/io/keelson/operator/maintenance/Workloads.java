@@ -1,21 +1,19 @@
 package io.keelson.operator.maintenance;
 
-import static java.util.Objects.requireNonNullElse;
+import static io.keelson.operator.controller.Metadata.labelsOf;
 
 import io.fabric8.kubernetes.api.model.HasMetadata;
 import io.fabric8.kubernetes.api.model.Pod;
-import io.fabric8.kubernetes.api.model.PodCondition;
 import io.fabric8.kubernetes.api.model.PodTemplate;
 import io.fabric8.kubernetes.api.model.apps.ControllerRevision;
 import io.fabric8.kubernetes.api.model.apps.DaemonSet;
 import io.fabric8.kubernetes.api.model.policy.v1.PodDisruptionBudget;
 import io.fabric8.kubernetes.client.KubernetesClient;
-import io.fabric8.kubernetes.client.informers.SharedIndexInformer;
 import io.keelson.kube.Api;
+import io.keelson.operator.controller.Informer;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.Set;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
@@ -26,28 +24,28 @@ final class Workloads {
     private static final Map<String, String> OURS = Map.of("app.kubernetes.io/name", "keelson");
 
     private final KubernetesClient client;
-    private final SharedIndexInformer<Pod> pods;
-    private final SharedIndexInformer<DaemonSet> daemonSets;
-    private final SharedIndexInformer<ControllerRevision> revisions;
-    private final SharedIndexInformer<PodDisruptionBudget> budgets;
-    private final SharedIndexInformer<PodTemplate> templates;
+    private final Informer<Pod> pods;
+    private final Informer<DaemonSet> daemonSets;
+    private final Informer<ControllerRevision> revisions;
+    private final Informer<PodDisruptionBudget> budgets;
+    private final Informer<PodTemplate> templates;
 
     Workloads(KubernetesClient client) {
         this.client = client;
-        pods = Api.informer(client.pods().withLabels(OURS));
-        daemonSets = Api.informer(client.resources(DaemonSet.class).withLabels(OURS));
-        revisions = Api.informer(client.resources(ControllerRevision.class).withLabels(OURS));
-        budgets = Api.informer(client.resources(PodDisruptionBudget.class).withLabels(OURS));
-        templates = Api.informer(client.resources(PodTemplate.class).withLabels(OURS));
-        informers().forEach(SharedIndexInformer::start);
+        pods = Informer.of(client.pods().withLabels(OURS));
+        daemonSets = Informer.of(client.resources(DaemonSet.class).withLabels(OURS));
+        revisions = Informer.of(client.resources(ControllerRevision.class).withLabels(OURS));
+        budgets = Informer.of(client.resources(PodDisruptionBudget.class).withLabels(OURS));
+        templates = Informer.of(client.resources(PodTemplate.class).withLabels(OURS));
+        informers().forEach(Informer::start);
     }
 
     void onChange(Runnable listener) {
-        informers().forEach(informer -> Api.listen(informer, _ -> listener.run()));
+        informers().forEach(informer -> informer.listen(_ -> listener.run()));
     }
 
     boolean areListed() {
-        return informers().allMatch(SharedIndexInformer::hasSynced);
+        return informers().allMatch(informer -> informer.shared().hasSynced());
     }
 
     List<Pod> pods(String component) {
@@ -63,7 +61,7 @@ final class Workloads {
     }
 
     List<Pod> podsOf(PodTemplate template) {
-        return pods.getStore().list().stream()
+        return pods.list().stream()
                 .filter(pod -> pod.hasOwnerReferenceFor(template))
                 .toList();
     }
@@ -82,34 +80,13 @@ final class Workloads {
         return select(templates, "guard-template").stream().findFirst();
     }
 
-    static boolean hasEnded(Pod pod) {
-        return Set.of("Succeeded", "Failed").contains(pod.getStatus().getPhase());
-    }
-
-    static Optional<PodCondition> condition(Pod pod, String type) {
-        return pod.getStatus().getConditions().stream()
-                .filter(condition -> type.equals(condition.getType()))
-                .findFirst();
-    }
-
-    static boolean is(Pod pod, String conditionType) {
-        return condition(pod, conditionType)
-                .filter(condition -> "True".equals(condition.getStatus()))
-                .isPresent();
-    }
-
-    static String annotation(HasMetadata object, String key) {
-        return requireNonNullElse(object.getMetadata().getAnnotations().get(key), "");
-    }
-
-    private Stream<SharedIndexInformer<? extends HasMetadata>> informers() {
+    private Stream<Informer<?>> informers() {
         return Stream.of(pods, daemonSets, revisions, budgets, templates);
     }
 
-    private static <T extends HasMetadata> List<T> select(SharedIndexInformer<T> informer, String component) {
-        return informer.getStore().list().stream()
-                .filter(object ->
-                        component.equals(object.getMetadata().getLabels().get(COMPONENT)))
+    private static <T extends HasMetadata> List<T> select(Informer<T> informer, String component) {
+        return informer.list().stream()
+                .filter(object -> component.equals(labelsOf(object).get(COMPONENT)))
                 .toList();
     }
 }

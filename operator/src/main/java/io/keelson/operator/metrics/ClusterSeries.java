@@ -1,5 +1,6 @@
 package io.keelson.operator.metrics;
 
+import static io.keelson.operator.controller.Metadata.nameOf;
 import static java.util.Objects.requireNonNullElse;
 
 import io.keelson.authority.plan.Plan;
@@ -14,7 +15,8 @@ import io.keelson.crds.Volume;
 import io.keelson.crds.VolumeStatus;
 import io.keelson.crds.Words;
 import io.keelson.operator.cluster.ClusterView;
-import io.keelson.operator.cluster.SnapshotView;
+import io.keelson.operator.cluster.Conditions;
+import io.keelson.operator.controller.Metadata;
 import io.keelson.operator.volume.ElectionCounts;
 import io.keelson.telemetry.Series;
 import io.keelson.telemetry.Series.Subject;
@@ -34,13 +36,13 @@ public final class ClusterSeries {
         this.series = series;
     }
 
-    public static void addAll(Series series, ClusterView view, SnapshotView snapshots, ElectionCounts elections) {
+    public static void addAll(Series series, ClusterView view, ElectionCounts elections) {
         var cluster = new ClusterSeries(series);
-        for (Volume volume : view.watches().volumes().getStore().list()) {
-            String name = volume.getMetadata().getName();
-            cluster.addVolume(volume, view.replicasOf(name), snapshots.snapshotsOf(name), elections);
+        for (Volume volume : view.volumes.list()) {
+            String name = nameOf(volume);
+            cluster.addVolume(volume, view.replicasByVolume.get(name), view.snapshotsByVolume.get(name), elections);
         }
-        cluster.addNodes(view.nodes());
+        cluster.addNodes(view.storageNodes.list());
     }
 
     /// A volume whose stores are being removed is no longer anybody's concern.
@@ -50,18 +52,12 @@ public final class ClusterSeries {
             return;
         }
         AuthorityDetails authority = status.authority();
-        Subject subject =
-                series.volume(volume.getMetadata().getName(), volume.claim().orElse(null));
+        Subject subject = series.volume(nameOf(volume), volume.claim().orElse(null));
         addHealth(subject, volume, status);
         if (authority != null) {
-            subject.gauge(
-                    "keelson_volume_size_bytes",
-                    "The size that clients see.",
-                    authority.granted().sizeBytes());
-            subject.gauge(
-                    "keelson_volume_replicas",
-                    "The replicas that are wanted.",
-                    authority.granted().replicas());
+            var granted = authority.granted();
+            subject.gauge("keelson_volume_size_bytes", "The size that clients see.", granted.sizeBytes());
+            subject.gauge("keelson_volume_replicas", "The replicas that are wanted.", granted.replicas());
         }
         subject.gauge("keelson_volume_epoch", "Rises with each election.", status.epoch());
         ElectionCounts.CAUSES.forEach(
@@ -79,13 +75,10 @@ public final class ClusterSeries {
     }
 
     void addNodes(List<StorageNode> nodes) {
-        Set<String> ready = nodes.stream()
-                .filter(node ->
-                        node.statusOrEmpty().ready().filter(Condition::holds).isPresent())
-                .map(node -> node.getMetadata().getName())
-                .collect(Collectors.toSet());
+        Set<String> ready =
+                nodes.stream().filter(Conditions::isReady).map(Metadata::nameOf).collect(Collectors.toSet());
         for (StorageNode node : nodes) {
-            String name = node.getMetadata().getName();
+            String name = nameOf(node);
             Subject subject = series.all().with("node", name);
             subject.gauge("keelson_node_ready", "Its agent renews its Lease.", ready.contains(name));
             subject.gauge(
@@ -138,20 +131,18 @@ public final class ClusterSeries {
     }
 
     private static void addReplica(Subject volume, Replica replica, VolumeStatus status) {
-        String name = replica.getMetadata().getName();
+        String name = nameOf(replica);
         Replica.Phase phase = requireNonNullElse(replica.statusOrEmpty().phase(), Replica.Phase.Pending);
-        VolumeStatus.Primary primary = status.primary();
+        boolean primary = status.primary() != null && status.primary().replica().equals(name);
         volume.with("replica", name)
                 .with("node", replica.getSpec().node())
                 .with("phase", phase.name())
-                .with(
-                        "primary",
-                        String.valueOf(primary != null && primary.replica().equals(name)))
+                .with("primary", String.valueOf(primary))
                 .gauge("keelson_replica_info", "Always 1.", 1);
     }
 
     private static void addSnapshot(Subject volume, Snapshot snapshot) {
-        Subject subject = volume.with("snapshot", snapshot.getMetadata().getName());
+        Subject subject = volume.with("snapshot", nameOf(snapshot));
         if (!snapshot.isMarkedForDeletion()) {
             subject.gauge("keelson_snapshot_ready", "It can be restored.", snapshot.ready());
         }

@@ -1,16 +1,16 @@
 package io.keelson.operator.node;
 
+import static io.keelson.operator.controller.Metadata.nameOf;
+
 import io.fabric8.kubernetes.api.model.Node;
-import io.fabric8.kubernetes.client.KubernetesClient;
-import io.fabric8.kubernetes.client.informers.SharedIndexInformer;
 import io.keelson.crds.Names;
 import io.keelson.crds.StorageNode;
-import io.keelson.kube.Api;
-import io.keelson.operator.cluster.Watches;
+import io.keelson.operator.cluster.ClusterView;
+import io.keelson.operator.controller.ApiClient;
 import io.keelson.operator.controller.Clock;
 import io.keelson.operator.controller.Controller;
+import io.keelson.operator.controller.Informer;
 import io.keelson.operator.controller.Notices;
-import io.keelson.operator.controller.Requeue;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
@@ -19,36 +19,29 @@ import java.util.Optional;
 public final class DriverLabels extends Controller<Node> {
     private static final String LABEL = Names.GROUP + "/device-driver";
 
-    private final KubernetesClient client;
-    private final SharedIndexInformer<StorageNode> agents;
+    private final Informer<StorageNode> agents;
     private final Notices notices;
 
-    public DriverLabels(KubernetesClient client, Watches watches, Notices notices, Clock clock) {
-        super("label nodes", watches.hosts(), clock);
-        this.client = client;
+    public DriverLabels(ApiClient api, ClusterView view, Notices notices, Clock clock) {
+        super("label nodes", view.hosts, api, clock);
         this.notices = notices;
-        agents = watches.storageNodes();
+        agents = view.storageNodes;
+        agents.listen(agent -> wake(nameOf(agent)));
     }
 
     @Override
-    protected void watch() {
-        Api.listen(agents, agent -> wake(agent.getMetadata().getName()));
-    }
-
-    @Override
-    protected Requeue pass(Node node) {
-        String name = node.getMetadata().getName();
+    protected void pass(Node node) {
+        String name = nameOf(node);
         // An outdated label would end a FUSE pod that serves devices, so the cache is not trusted.
-        Api.cached(agents, name)
+        agents.get(name)
                 .flatMap(cached -> changeOf(node, cached))
-                .map(_ -> client.resources(StorageNode.class).withName(name).get())
+                .flatMap(_ -> api.get(StorageNode.class, name))
                 .flatMap(live -> changeOf(node, live))
                 .ifPresent(driver -> label(node, driver));
-        return Requeue.ON_EVENT;
     }
 
     private void label(Node node, String driver) {
-        Api.mergeIfUnchanged(client, node, Map.of("labels", Map.of(LABEL, driver)), Map.of());
+        api.patchMetadata(node, Map.of("labels", Map.of(LABEL, driver)));
         if (driver.equals("fuse")) {
             notices.warn(
                     node,

@@ -1,6 +1,7 @@
 package io.keelson.operator.replica;
 
-import io.fabric8.kubernetes.client.KubernetesClient;
+import static io.keelson.operator.controller.Metadata.nameOf;
+
 import io.keelson.crds.Condition;
 import io.keelson.crds.Names;
 import io.keelson.crds.Replica;
@@ -9,12 +10,11 @@ import io.keelson.crds.Volume;
 import io.keelson.kube.Api;
 import io.keelson.operator.claims.Dependents;
 import io.keelson.operator.cluster.ClusterView;
-import io.keelson.operator.cluster.InstalledCrds;
+import io.keelson.operator.controller.ApiClient;
 import io.keelson.operator.controller.Clock;
 import io.keelson.operator.controller.ClusterController;
-import io.keelson.operator.controller.Edits;
-import io.keelson.operator.controller.Requeue;
 import java.util.List;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -24,42 +24,38 @@ import org.slf4j.LoggerFactory;
 public final class DeletedReplicas extends ClusterController {
     private static final Logger LOG = LoggerFactory.getLogger(DeletedReplicas.class);
 
-    private final KubernetesClient client;
     private final ClusterView view;
     private final Dependents dependents;
+    private final Supplier<List<Replica>> deleted;
 
-    public DeletedReplicas(KubernetesClient client, ClusterView view, Dependents dependents, Clock clock) {
-        super("finish deleting replicas", clock);
-        this.client = client;
+    public DeletedReplicas(ApiClient api, ClusterView view, Dependents dependents, Clock clock) {
+        super("finish deleting replicas", api, clock);
         this.view = view;
         this.dependents = dependents;
+        deleted = view.replicas.subset(Replica::isMarkedForDeletion);
+        wakeOn(view.replicas);
     }
 
     @Override
-    protected void watch() {
-        wakeOn(view.watches().replicas());
-    }
-
-    @Override
-    protected Requeue round() {
-        List<Replica> deleting = view.deletingReplicas();
-        boolean keepStores = !deleting.isEmpty() && new InstalledCrds(client).terminating();
+    protected void round() {
+        List<Replica> deleting = deleted.get();
+        boolean keepStores = !deleting.isEmpty() && api.crdsTerminating();
         for (Replica replica : deleting) {
             if (keepStores || (replica.deletionOrdered() && nodeGone(replica))) {
                 abandonStore(replica);
             } else if (orphaned(replica)) {
-                Api.unlessRaceLost(() -> ReplicaWriter.orderDeletion(client, replica));
+                Api.unlessRaceLost(() -> ReplicaWriter.orderDeletion(api, replica));
             }
         }
-        return Requeue.pollWhile(!deleting.isEmpty());
+        pollIf(!deleting.isEmpty());
     }
 
     private void abandonStore(Replica replica) {
         if (replica.hasFinalizer(Names.FINALIZER)
-                && Api.unlessRaceLost(() -> Edits.setFinalizer(client, replica, Names.FINALIZER, false))) {
+                && Api.unlessRaceLost(() -> api.setFinalizer(replica, Names.FINALIZER, false))) {
             LOG.atInfo()
                     .addKeyValue("volume", replica.getSpec().volume())
-                    .addKeyValue("replica", replica.getMetadata().getName())
+                    .addKeyValue("replica", nameOf(replica))
                     .addKeyValue("node", replica.getSpec().node())
                     .log("The Replica is deleted, but its store is not");
         }
@@ -67,18 +63,18 @@ public final class DeletedReplicas extends ClusterController {
 
     private boolean nodeGone(Replica replica) {
         String node = replica.getSpec().node();
-        return view.node(node).isEmpty()
-                && client.resources(StorageNode.class).withName(node).get() == null;
+        return view.storageNodes.get(node).isEmpty()
+                && api.get(StorageNode.class, node).isEmpty();
     }
 
     /// No volume lists it, or will be recovered and list it, so no plan will ever speak for it. The view is asked first
     /// only to spare the live read.
     private boolean orphaned(Replica replica) {
         String name = replica.getSpec().volume();
-        if (replica.deletionOrdered() || !disowns(view.volume(name).orElse(null), replica)) {
+        if (replica.deletionOrdered() || !disowns(view.volumes.get(name).orElse(null), replica)) {
             return false;
         }
-        Volume live = client.resources(Volume.class).withName(name).get();
+        Volume live = api.get(Volume.class, name).orElse(null);
         String id = replica.getSpec().volumeId();
         return live == null
                 ? !dependents.exist(
@@ -94,8 +90,6 @@ public final class DeletedReplicas extends ClusterController {
         boolean serving = Condition.find(volume.conditions(), Condition.READY)
                 .filter(Condition::holds)
                 .isPresent();
-        return serving
-                && !volume.lists(
-                        replica.getSpec().volumeId(), replica.getMetadata().getName());
+        return serving && !volume.lists(replica.getSpec().volumeId(), nameOf(replica));
     }
 }

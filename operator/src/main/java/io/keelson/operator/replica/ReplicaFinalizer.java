@@ -1,23 +1,19 @@
 package io.keelson.operator.replica;
 
-import io.fabric8.kubernetes.client.KubernetesClient;
-import io.fabric8.kubernetes.client.informers.SharedIndexInformer;
+import static io.keelson.operator.controller.Metadata.labelsOf;
+
 import io.keelson.crds.Names;
 import io.keelson.crds.Replica;
-import io.keelson.kube.Api;
+import io.keelson.operator.controller.ApiClient;
 import io.keelson.operator.controller.Clock;
 import io.keelson.operator.controller.Controller;
-import io.keelson.operator.controller.Edits;
-import io.keelson.operator.controller.Requeue;
+import io.keelson.operator.controller.Informer;
 import java.util.Map;
 
 /// Keeps the finalizer and the labels on each Replica, and lets a deleted one go once its store has.
 public final class ReplicaFinalizer extends Controller<Replica> {
-    private final KubernetesClient client;
-
-    public ReplicaFinalizer(KubernetesClient client, SharedIndexInformer<Replica> replicas, Clock clock) {
-        super("finish deleting a Replica", replicas, clock);
-        this.client = client;
+    public ReplicaFinalizer(ApiClient api, Informer<Replica> replicas, Clock clock) {
+        super("finish deleting a Replica", replicas, api, clock);
     }
 
     @Override
@@ -27,23 +23,19 @@ public final class ReplicaFinalizer extends Controller<Replica> {
 
     /// Each pass makes one change, and that change brings the next pass.
     @Override
-    protected Requeue pass(Replica replica) {
+    protected void pass(Replica replica) {
         if (replica.isMarkedForDeletion() && replica.statusOrEmpty().storeDeleted()) {
-            Edits.setFinalizer(client, replica, Names.FINALIZER, false);
+            api.setFinalizer(replica, Names.FINALIZER, false);
         } else if (isUnguarded(replica)) {
-            Edits.setFinalizer(client, replica, Names.FINALIZER, true);
+            api.setFinalizer(replica, Names.FINALIZER, true);
         } else if (!hasLabels(replica)) {
-            Api.mergeIfUnchanged(client, replica, Map.of("labels", replica.labels()), Map.of());
+            api.patchMetadata(replica, Map.of("labels", replica.labels()));
         }
-        return Requeue.ON_EVENT;
     }
 
     /// Without them its agent does not see it, and so answers no election.
     private static boolean hasLabels(Replica replica) {
-        return replica.getMetadata()
-                .getLabels()
-                .entrySet()
-                .containsAll(replica.labels().entrySet());
+        return labelsOf(replica).entrySet().containsAll(replica.labels().entrySet());
     }
 
     /// As an uninstall leaves it.

@@ -1,9 +1,9 @@
 package io.keelson.operator.replica;
 
+import static io.keelson.operator.controller.Metadata.nameOf;
 import static java.util.Objects.requireNonNull;
 
 import io.fabric8.kubernetes.api.model.HasMetadata;
-import io.fabric8.kubernetes.client.KubernetesClient;
 import io.keelson.authority.Authority;
 import io.keelson.authority.Notice;
 import io.keelson.authority.ReplicaReport;
@@ -15,9 +15,9 @@ import io.keelson.crds.Words;
 import io.keelson.kube.Api;
 import io.keelson.kube.objects.Sizes;
 import io.keelson.operator.cluster.ClusterView;
+import io.keelson.operator.controller.ApiClient;
 import io.keelson.operator.controller.Clock;
 import io.keelson.operator.controller.Controller;
-import io.keelson.operator.controller.Requeue;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
@@ -28,7 +28,6 @@ import org.jspecify.annotations.Nullable;
 /// Makes a volume's Replica objects follow its latest plan. It works in the background, so the next step of a
 /// failover does not wait for it.
 public final class ReplicaWriter extends Controller<Volume> {
-    private final KubernetesClient client;
     private final ClusterView view;
 
     /// By the name of the volume.
@@ -36,10 +35,11 @@ public final class ReplicaWriter extends Controller<Volume> {
 
     private record Task(Plan plan, boolean describing) {}
 
-    public ReplicaWriter(KubernetesClient client, ClusterView view, Clock clock) {
-        super("update the Replicas of a volume", view.watches().volumes(), clock);
-        this.client = client;
+    public ReplicaWriter(ApiClient api, ClusterView view, Clock clock) {
+        super("update the Replicas of a volume", view.volumes, api, clock);
         this.view = view;
+        view.volumes.onDelete(gone -> tasks.computeIfPresent(
+                nameOf(gone), (name, task) -> view.volumes.get(name).isPresent() ? task : null));
     }
 
     /// @param name of the Volume
@@ -52,31 +52,20 @@ public final class ReplicaWriter extends Controller<Volume> {
         }
     }
 
-    @Override
-    protected void watch() {
-        Api.listen(
-                view.watches().volumes(),
-                (_, _) -> {},
-                gone -> tasks.computeIfPresent(
-                        gone.getMetadata().getName(),
-                        (name, task) -> view.volume(name).isPresent() ? task : null));
-    }
-
     /// Only a plan gives it work.
     @Override
     protected boolean needsPass(Volume volume) {
-        return false;
+        return tasks.containsKey(nameOf(volume));
     }
 
     @Override
-    protected Requeue pass(Volume volume) {
-        String name = volume.getMetadata().getName();
+    protected void pass(Volume volume) {
+        String name = nameOf(volume);
         Task task = tasks.get(name);
         if (task != null) {
             write(task);
             tasks.remove(name, task);
         }
-        return Requeue.ON_EVENT;
     }
 
     private void write(Task task) {
@@ -86,7 +75,7 @@ public final class ReplicaWriter extends Controller<Volume> {
             authority.members().forEach(member -> dropIfMisfiled(authority, member));
             createMissing(authority);
         }
-        for (Replica replica : view.replicasOf(authority.volumeName())) {
+        for (Replica replica : view.replicasByVolume.get(authority.volumeName())) {
             if (replica.getSpec().volumeId().equals(authority.volumeId())) {
                 Api.unlessRaceLost(() -> update(replica, plan, task.describing()));
             }
@@ -96,16 +85,18 @@ public final class ReplicaWriter extends Controller<Volume> {
     /// A recovery can change a replica's node or the name of its volume, which its object cannot follow. That goes
     /// without its finalizer, so nothing takes it for an order, and is made again.
     private void dropIfMisfiled(Authority authority, Authority.Member member) {
-        view.replica(member.replica())
+        view.replicas
+                .get(member.replica())
                 .filter(replica -> replica.getSpec().volumeId().equals(authority.volumeId()))
                 .filter(replica -> !replica.getSpec().node().equals(member.node())
                         || !replica.getSpec().volume().equals(authority.volumeName()))
                 .ifPresent(replica -> {
-                    HasMetadata bare = Api.setFinalizers(client, replica, List.of());
-                    client.resource(bare)
+                    HasMetadata bare = Api.setFinalizers(api.client(), replica, List.of());
+                    api.client()
+                            .resource(bare)
                             .lockResourceVersion(bare.getMetadata().getResourceVersion())
                             .delete();
-                    client.resource(Replica.of(authority, member)).create();
+                    api.client().resource(Replica.of(authority, member)).create();
                 });
     }
 
@@ -113,44 +104,38 @@ public final class ReplicaWriter extends Controller<Volume> {
     /// come from a live read.
     private void createMissing(Authority planned) {
         if (planned.members().stream()
-                .allMatch(member -> view.replica(member.replica()).isPresent())) {
+                .allMatch(member -> view.replicas.get(member.replica()).isPresent())) {
             return;
         }
-        Optional.ofNullable(client.resources(Volume.class)
-                        .withName(planned.volumeName())
-                        .get())
+        api.get(Volume.class, planned.volumeName())
                 .filter(volume -> !volume.released())
                 .flatMap(Volume::authority)
                 .ifPresent(live -> live.members().stream()
-                        .filter(member -> view.replica(member.replica()).isEmpty())
-                        .forEach(member -> Api.unlessRaceLost(
-                                () -> client.resource(Replica.of(live, member)).create())));
+                        .filter(member -> view.replicas.get(member.replica()).isEmpty())
+                        .forEach(member -> api.createIfAbsent(Replica.of(live, member))));
     }
 
     private void update(Replica replica, Plan plan, boolean describing) {
-        String name = replica.getMetadata().getName();
+        String name = nameOf(replica);
         Plan.ReplicaPhase phase = plan.replicas().get(name);
         if (plan.released() || plan.destroy().contains(name)) {
-            orderDeletion(client, replica);
+            orderDeletion(api, replica);
         } else if (describing && phase != null && !replica.deletionOrdered()) {
-            describe(
-                    replica,
-                    Words.same(phase, Replica.Phase.class),
-                    plan.refusals().get(name));
+            Notice refusal = plan.refusals().get(name);
+            describe(replica, Words.same(phase, Replica.Phase.class), refusal);
         }
     }
 
     /// Records the order that makes an agent delete a store, in the very object that was decided about.
-    static void orderDeletion(KubernetesClient client, Replica replica) {
+    static void orderDeletion(ApiClient api, Replica replica) {
         if (!replica.deletionOrdered()) {
             String message =
                     "Waiting for %s to delete the store. If that node is gone for good, delete its StorageNode."
                             .formatted(replica.getSpec().node());
-            Api.mergeStatusIfUnchanged(
-                    client, replica, Map.of("deleteStore", true, "phase", Replica.Phase.Retired, "message", message));
+            api.patchStatus(replica, Map.of("deleteStore", true, "phase", Replica.Phase.Retired, "message", message));
         }
         if (!replica.isMarkedForDeletion()) {
-            client.resource(replica).delete();
+            api.client().resource(replica).delete();
         }
     }
 
@@ -168,7 +153,7 @@ public final class ReplicaWriter extends Controller<Volume> {
         if (phase != status.phase()
                 || !Objects.equals(message, status.message())
                 || !Objects.equals(kept, status.kept())) {
-            Api.mergeStatus(client, replica, new Description(phase, message, kept));
+            Api.mergeStatus(api.client(), replica, new Description(phase, message, kept));
         }
     }
 

@@ -1,14 +1,13 @@
 package io.keelson.operator.replica;
 
-import io.fabric8.kubernetes.client.KubernetesClient;
 import io.keelson.crds.Names;
 import io.keelson.crds.Session;
 import io.keelson.crds.Volume;
 import io.keelson.kube.Api;
 import io.keelson.operator.cluster.ClusterView;
+import io.keelson.operator.controller.ApiClient;
 import io.keelson.operator.controller.Clock;
 import io.keelson.operator.controller.ClusterController;
-import io.keelson.operator.controller.Requeue;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.HashMap;
@@ -21,43 +20,32 @@ import org.jspecify.annotations.Nullable;
 public final class SessionJanitor extends ClusterController {
     static final int KEPT_PER_REPLICA = 5;
 
-    private final KubernetesClient client;
     private final ClusterView view;
 
-    public SessionJanitor(KubernetesClient client, ClusterView view, Clock clock) {
-        super("tidy up sessions", clock);
-        this.client = client;
+    public SessionJanitor(ApiClient api, ClusterView view, Clock clock) {
+        super("tidy up sessions", api, clock);
         this.view = view;
+        wakeOn(view.sessions, view.volumes);
     }
 
     @Override
-    protected void watch() {
-        wakeOn(view.watches().sessions());
-        wakeOn(view.watches().volumes());
-    }
-
-    @Override
-    protected Requeue round() {
-        view.watches().sessions().getStore().list().stream()
+    protected void round() {
+        view.sessions.list().stream()
                 .collect(Collectors.groupingBy(session -> session.getSpec().volume()))
                 .forEach(this::sweep);
-        return Requeue.ON_EVENT;
     }
 
     private void sweep(String volume, List<Session> sessions) {
-        if (Chores.of(view.volume(volume), sessions).isEmpty()) {
+        if (Chores.of(view.volumes.get(volume), sessions).isEmpty()) {
             return;
         }
         // Deleting a running Session cancels it, so a view that is behind must not decide.
-        var chores = Chores.of(
-                Optional.ofNullable(
-                        client.resources(Volume.class).withName(volume).get()),
-                sessions);
+        var chores = Chores.of(api.get(Volume.class, volume), sessions);
         for (Session session : chores.fail()) {
             var failed = new Failure(Session.Phase.Failed, "Its epoch is over; the new primary decides again.", null);
-            Api.unlessRaceLost(() -> Api.mergeStatusIfUnchanged(client, session, failed));
+            Api.unlessRaceLost(() -> api.patchStatus(session, failed));
         }
-        chores.delete().forEach(session -> client.resource(session).delete());
+        chores.delete().forEach(session -> api.client().resource(session).delete());
     }
 
     private record Failure(

@@ -1,31 +1,23 @@
 package io.keelson.operator.snapshot;
 
-import io.fabric8.kubernetes.client.KubernetesClient;
 import io.keelson.authority.Authority;
 import io.keelson.authority.Lineage;
 import io.keelson.crds.Snapshot;
 import io.keelson.crds.Volume;
-import io.keelson.kube.Api;
-import io.keelson.operator.cluster.InstalledCrds;
-import io.keelson.operator.cluster.Watches;
+import io.keelson.operator.cluster.ClusterView;
+import io.keelson.operator.controller.ApiClient;
 import io.keelson.operator.controller.Clock;
 import io.keelson.operator.controller.Controller;
-import io.keelson.operator.controller.Requeue;
+import java.util.Optional;
 
 /// Gives a snapshot that lost its object with no order, by force or with the CRD, an object again.
 public final class MissingSnapshots extends Controller<Volume> {
-    private final KubernetesClient client;
-    private final Watches watches;
+    private final ClusterView view;
 
-    public MissingSnapshots(KubernetesClient client, Watches watches, Clock clock) {
-        super("make missing snapshots again", watches.volumes(), clock);
-        this.client = client;
-        this.watches = watches;
-    }
-
-    @Override
-    protected void watch() {
-        Api.listen(watches.snapshots(), snapshot -> wake(snapshot.getSpec().volume()));
+    public MissingSnapshots(ApiClient api, ClusterView view, Clock clock) {
+        super("make missing snapshots again", view.volumes, api, clock);
+        this.view = view;
+        view.snapshots.listen(snapshot -> wake(snapshot.getSpec().volume()));
     }
 
     @Override
@@ -34,9 +26,8 @@ public final class MissingSnapshots extends Controller<Volume> {
     }
 
     @Override
-    protected Requeue pass(Volume volume) {
-        SnapshotReconciler.standing(volume).ifPresent(this::remakeMissing);
-        return Requeue.ON_EVENT;
+    protected void pass(Volume volume) {
+        SnapshotReconciler.standing(Optional.of(volume)).ifPresent(this::remakeMissing);
     }
 
     /// The Snapshot is read before the Volume, since an order is recorded before its object goes.
@@ -44,13 +35,13 @@ public final class MissingSnapshots extends Controller<Volume> {
         for (Lineage.Snapshot entry : watched.lineage().kept()) {
             String name = entry.name();
             if (!entry.hidden()
-                    && Api.cached(watches.snapshots(), name).isEmpty()
-                    && !new InstalledCrds(client).snapshotsTerminating()
-                    && client.resources(Snapshot.class).withName(name).get() == null
-                    && SnapshotReconciler.read(client, watched.volumeName())
+                    && view.snapshots.get(name).isEmpty()
+                    && !api.snapshotCrdsTerminating()
+                    && api.get(Snapshot.class, name).isEmpty()
+                    && SnapshotReconciler.standing(api.get(Volume.class, watched.volumeName()))
                             .flatMap(live -> live.lineage().named(name))
                             .isPresent()) {
-                Api.unlessRaceLost(client.resource(Snapshot.of(name, watched.volumeName()))::create);
+                api.createIfAbsent(Snapshot.of(name, watched.volumeName()));
             }
         }
     }

@@ -1,8 +1,8 @@
 package io.keelson.operator.snapshot;
 
-import io.fabric8.kubernetes.client.KubernetesClient;
 import io.keelson.authority.Authority;
 import io.keelson.authority.Lineage;
+import io.keelson.authority.Notice;
 import io.keelson.authority.ReplicaReport;
 import io.keelson.authority.plan.Sightings;
 import io.keelson.authority.snapshot.SnapshotReadiness;
@@ -15,20 +15,17 @@ import io.keelson.kube.Api;
 import io.keelson.kube.objects.Sizes;
 import io.keelson.kube.objects.Times;
 import io.keelson.operator.cluster.ClusterView;
-import io.keelson.operator.cluster.InstalledCrds;
-import io.keelson.operator.cluster.SnapshotView;
+import io.keelson.operator.controller.ApiClient;
 import io.keelson.operator.controller.Clock;
 import io.keelson.operator.controller.Controller;
-import io.keelson.operator.controller.Edits;
 import io.keelson.operator.controller.Events;
-import io.keelson.operator.controller.Requeue;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.function.Supplier;
 import java.util.stream.Stream;
-import org.jspecify.annotations.Nullable;
 
 /// Keeps each Snapshot true to its volume's authority. It runs apart from the volume's own pass, which 256
 /// writes must not delay, and orders nothing.
@@ -36,42 +33,29 @@ public final class SnapshotReconciler extends Controller<Snapshot> {
     /// Longer than a request may take, so a pass that read a new Snapshot before its deletion has written by then.
     private static final Duration LISTING_TIME = Duration.ofSeconds(6);
 
-    private final KubernetesClient client;
     private final ClusterView view;
-    private final SnapshotView snapshots;
-    private final InstalledCrds crds;
+    private final Supplier<List<Snapshot>> deleting;
     private final Events events;
     private final Sightings<String> deletions = new Sightings<>(clock::nanos);
 
-    public SnapshotReconciler(
-            KubernetesClient client, ClusterView view, SnapshotView snapshots, Events events, Clock clock) {
-        super("update snapshots", view.watches().snapshots(), clock);
-        this.client = client;
+    public SnapshotReconciler(ApiClient api, ClusterView view, Events events, Clock clock) {
+        super("update snapshots", view.snapshots, api, clock);
         this.view = view;
-        this.snapshots = snapshots;
         this.events = events;
-        crds = new InstalledCrds(client);
-    }
-
-    @Override
-    protected void watch() {
-        Api.listen(
-                view.watches().replicas(),
-                replica -> wakeSnapshotsOf(replica.getSpec().volume()));
-        Api.listen(
-                view.watches().volumes(),
-                volume -> wakeSnapshotsOf(volume.getMetadata().getName()));
+        deleting = primaries.subset(Snapshot::isMarkedForDeletion);
+        view.replicas.listen(replica -> wakeSnapshotsOf(replica.getSpec().volume()));
+        view.volumes.listen(volume -> wakeSnapshotsOf(volume.getMetadata().getName()));
     }
 
     private void wakeSnapshotsOf(String volume) {
-        snapshots.snapshotsOf(volume).forEach(this::wake);
+        view.snapshotsByVolume.get(volume).forEach(this::wake);
     }
 
     /// No event says that a CRD is going, so a deleted Snapshot is looked at again and again.
     @Override
-    protected Requeue pass(Snapshot snapshot) {
+    protected void pass(Snapshot snapshot) {
         String volume = snapshot.getSpec().volume();
-        Optional<Authority> authority = standing(view.volume(volume).orElse(null));
+        Optional<Authority> authority = standing(view.volumes.get(volume));
         Api.unlessRaceLost(() -> {
             if (snapshot.isMarkedForDeletion()) {
                 finish(snapshot, authority);
@@ -79,15 +63,15 @@ public final class SnapshotReconciler extends Controller<Snapshot> {
                 show(snapshot, authority, view.reportsOf(volume));
             }
         });
-        return Requeue.pollWhile(snapshot.isMarkedForDeletion() && snapshot.hasFinalizer(Names.FINALIZER));
+        pollIf(snapshot, snapshot.isMarkedForDeletion() && snapshot.hasFinalizer(Names.FINALIZER));
     }
 
-    static Optional<Authority> standing(@Nullable Volume volume) {
-        return Optional.ofNullable(volume).filter(found -> !found.released()).flatMap(Volume::authority);
+    static Optional<Authority> standing(Optional<Volume> volume) {
+        return volume.filter(found -> !found.released()).flatMap(Volume::authority);
     }
 
-    static Optional<Authority> read(KubernetesClient client, String volume) {
-        return standing(client.resources(Volume.class).withName(volume).get());
+    private Optional<Volume> liveVolume(Snapshot snapshot) {
+        return api.get(Volume.class, snapshot.getSpec().volume());
     }
 
     /// Returns whether the Snapshot lacked its label or finalizer.
@@ -100,11 +84,7 @@ public final class SnapshotReconciler extends Controller<Snapshot> {
         List<String> finalizers = Stream.concat(snapshot.getFinalizers().stream(), Stream.of(Names.FINALIZER))
                 .distinct()
                 .toList();
-        Api.mergeIfUnchanged(
-                client,
-                snapshot,
-                Map.of("finalizers", finalizers, "labels", Map.of(Names.VOLUME_LABEL, volume)),
-                Map.of());
+        api.patchMetadata(snapshot, Map.of("finalizers", finalizers, "labels", Map.of(Names.VOLUME_LABEL, volume)));
         return true;
     }
 
@@ -116,7 +96,7 @@ public final class SnapshotReconciler extends Controller<Snapshot> {
         Condition condition = status.get().conditions().getFirst();
         // Another operator may be ahead of this one's watch, and bad news must not be a stale read's.
         if (condition.needsAttention() || (snapshot.ready() && !condition.holds())) {
-            status = status(snapshot, read(client, snapshot.getSpec().volume()), reports, clock.now());
+            status = status(snapshot, standing(liveVolume(snapshot)), reports, clock.now());
         }
         status.filter(next -> !next.equals(snapshot.getStatus())).ifPresent(next -> write(snapshot, next));
     }
@@ -134,13 +114,10 @@ public final class SnapshotReconciler extends Controller<Snapshot> {
         String volumeId =
                 entry == null ? before.volumeId() : authority.orElseThrow().volumeId();
         long number = entry == null ? before.number() : entry.number();
-        List<Condition> conditions = List.of(Condition.of(
-                        Condition.READY,
-                        standing.ready(),
-                        Words.camelCase(standing.notice().reason()),
-                        standing.notice().message(),
-                        now)
-                .following(before.conditions()));
+        Notice notice = standing.notice();
+        var ready = Condition.of(
+                Condition.READY, standing.ready(), Words.camelCase(notice.reason()), notice.message(), now);
+        List<Condition> conditions = List.of(ready.following(before.conditions()));
         if (entry == null || !standing.ready()) {
             return new Snapshot.Status(
                     volumeId, number, before.takenAt(), before.sizeBytes(), before.size(), 0, null, conditions);
@@ -158,7 +135,7 @@ public final class SnapshotReconciler extends Controller<Snapshot> {
     }
 
     private void write(Snapshot snapshot, Snapshot.Status status) {
-        Api.mergeStatusIfUnchanged(client, snapshot, status);
+        api.patchStatus(snapshot, status);
         Events.newObstacles(snapshot.statusOrEmpty().conditions(), status.conditions())
                 .forEach(condition -> events.raise(snapshot, true, condition.reason(), condition.message()));
     }
@@ -170,13 +147,9 @@ public final class SnapshotReconciler extends Controller<Snapshot> {
         }
         boolean awaitsOrder = (watched.isPresent() && mayYetBeListed(snapshot))
                 || lists(watched, snapshot)
-                || mayList(
-                        client.resources(Volume.class)
-                                .withName(snapshot.getSpec().volume())
-                                .get(),
-                        snapshot);
-        if (!awaitsOrder || crds.snapshotsTerminating()) {
-            Edits.setFinalizer(client, snapshot, Names.FINALIZER, false);
+                || mayList(liveVolume(snapshot), snapshot);
+        if (!awaitsOrder || api.snapshotCrdsTerminating()) {
+            api.setFinalizer(snapshot, Names.FINALIZER, false);
         } else {
             watched.ifPresent(authority -> explainDelay(snapshot, authority));
         }
@@ -187,19 +160,18 @@ public final class SnapshotReconciler extends Controller<Snapshot> {
     }
 
     /// The authority that its stores give back would bring the snapshot back too.
-    private static boolean mayList(@Nullable Volume volume, Snapshot snapshot) {
-        if (volume == null || !volume.recovering()) {
+    private static boolean mayList(Optional<Volume> volume, Snapshot snapshot) {
+        if (volume.filter(Volume::recovering).isEmpty()) {
             return lists(standing(volume), snapshot);
         }
-        return volume.soughtId()
+        return volume.flatMap(Volume::soughtId)
                 .filter(id -> id.equals(snapshot.statusOrEmpty().volumeId()))
                 .isPresent();
     }
 
     private synchronized boolean mayYetBeListed(Snapshot snapshot) {
-        deletions.observe(snapshots.deleting().stream()
-                .map(each -> each.getMetadata().getUid())
-                .toList());
+        deletions.observe(
+                deleting.get().stream().map(each -> each.getMetadata().getUid()).toList());
         return snapshot.readiness().isEmpty()
                 && !deletions.hasLasted(snapshot.getMetadata().getUid(), LISTING_TIME);
     }
@@ -213,16 +185,14 @@ public final class SnapshotReconciler extends Controller<Snapshot> {
         if (readers.isEmpty()) {
             return;
         }
-        List<Condition> conditions = List.of(Condition.of(
-                        Condition.READY,
-                        false,
-                        "StillRead",
-                        "The snapshot is deleted, and stays until these volumes or exports have read it or are deleted: "
-                                + String.join(", ", readers) + ".",
-                        clock.now())
-                .following(snapshot.statusOrEmpty().conditions()));
-        if (!conditions.equals(snapshot.statusOrEmpty().conditions())) {
-            Api.mergeStatusIfUnchanged(client, snapshot, Map.of("conditions", conditions));
+        String message =
+                "The snapshot is deleted, and stays until these volumes or exports have read it or are deleted: "
+                        + String.join(", ", readers) + ".";
+        List<Condition> before = snapshot.statusOrEmpty().conditions();
+        List<Condition> conditions = List.of(Condition.of(Condition.READY, false, "StillRead", message, clock.now())
+                .following(before));
+        if (!conditions.equals(before)) {
+            api.patchStatus(snapshot, Map.of("conditions", conditions));
         }
     }
 }

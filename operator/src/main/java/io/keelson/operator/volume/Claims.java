@@ -1,11 +1,11 @@
 package io.keelson.operator.volume;
 
 import io.fabric8.kubernetes.api.model.PersistentVolume;
-import io.fabric8.kubernetes.client.KubernetesClient;
 import io.keelson.crds.Names;
 import io.keelson.crds.Volume;
-import io.keelson.kube.Api;
 import io.keelson.operator.claims.Reclaimer;
+import io.keelson.operator.controller.ApiClient;
+import io.keelson.operator.controller.Metadata;
 import java.util.Arrays;
 import java.util.Comparator;
 import java.util.Optional;
@@ -15,11 +15,11 @@ final class Claims {
     private Claims() {}
 
     /// A live read, since it decides whether data is deleted. One that itself orders the deletion holds nothing back.
-    static Optional<String> naming(KubernetesClient client, Volume volume) {
-        return Api.list(client.persistentVolumes()).stream()
+    static Optional<String> naming(ApiClient api, Volume volume) {
+        return api.list(PersistentVolume.class).stream()
                 .filter(persistentVolume -> names(persistentVolume, volume))
                 .filter(persistentVolume -> !Reclaimer.ordersDeletion(persistentVolume))
-                .map(persistentVolume -> persistentVolume.getMetadata().getName())
+                .map(Metadata::nameOf)
                 .min(Comparator.naturalOrder());
     }
 
@@ -29,7 +29,7 @@ final class Claims {
         return csi != null
                 && Names.CSI_DRIVER.equals(csi.getDriver())
                 && Arrays.stream(csi.getVolumeHandle().split("[^-.a-z0-9]"))
-                        .anyMatch(part -> part.equals(volume.getMetadata().getName())
+                        .anyMatch(part -> part.equals(Metadata.nameOf(volume))
                                 || volume.id().equals(Optional.of(part)));
     }
 }

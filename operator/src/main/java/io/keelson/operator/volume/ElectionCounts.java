@@ -25,9 +25,8 @@ public final class ElectionCounts {
     /// @param volume as it was before
     void count(Volume volume, Plan plan) {
         Authority authority = plan.authority();
-        if (authority == null
-                || authority.epoch()
-                        <= (volume.getStatus() == null ? 0 : volume.getStatus().epoch())) {
+        long before = volume.getStatus() == null ? 0 : volume.getStatus().epoch();
+        if (authority == null || authority.epoch() <= before) {
             return;
         }
         Reason cause = CAUSES.stream()

@@ -1,11 +1,9 @@
 package io.keelson.operator.volume;
 
-import io.fabric8.kubernetes.client.KubernetesClient;
 import io.keelson.authority.Authority;
 import io.keelson.authority.Lineage;
 import io.keelson.authority.Reason;
 import io.keelson.authority.Transfers;
-import io.keelson.authority.disaster.SurvivingStores;
 import io.keelson.authority.plan.LineageRequest;
 import io.keelson.authority.snapshot.SnapshotReadiness;
 import io.keelson.crds.Condition;
@@ -16,8 +14,8 @@ import io.keelson.crds.Volume;
 import io.keelson.crds.VolumeSpec;
 import io.keelson.crds.Words;
 import io.keelson.operator.cluster.ClusterView;
-import io.keelson.operator.cluster.InstalledCrds;
-import io.keelson.operator.cluster.SnapshotView;
+import io.keelson.operator.controller.ApiClient;
+import io.keelson.operator.controller.Metadata;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
@@ -30,17 +28,13 @@ import org.jspecify.annotations.Nullable;
 
 /// Reads what is asked of a volume's lineage. The watches only point to what may have to change: whatever takes or
 /// drops a snapshot rests on a live read, made after the Volume that the pass writes was read.
-record LineageRequests(
-        KubernetesClient client,
-        ClusterView view,
-        SnapshotView snapshots,
-        InstalledCrds crds,
-        TransferRequests transfers) {
+record LineageRequests(ApiClient api, ClusterView view) {
     /// Live reads delay a failover. A pass that changes the authority is followed by another, which goes on.
     private static final int MOST_READS = 16;
 
     LineageRequest of(Volume volume) {
-        return ofSnapshots(volume).with(volume.released() ? Transfers.NONE : transfers.of(volume));
+        return ofSnapshots(volume)
+                .with(volume.released() ? Transfers.NONE : new TransferRequests(api, view).of(volume));
     }
 
     private LineageRequest ofSnapshots(Volume volume) {
@@ -86,20 +80,19 @@ record LineageRequests(
                                 .entryIn(authority)
                                 .filter(entry -> !read.contains(entry.number()))
                                 .isPresent());
-        return names.isEmpty() || crds.snapshotsTerminating() ? Set.of() : Set.copyOf(names);
+        return names.isEmpty() || api.snapshotCrdsTerminating() ? Set.of() : Set.copyOf(names);
     }
 
     /// The names of the volume's Snapshots that meet a condition both as watched and as read live, oldest first.
     private List<String> confirmed(Authority authority, Predicate<Snapshot> condition) {
-        return snapshots.snapshotsOf(authority.volumeName()).stream()
+        return view.snapshotsByVolume.get(authority.volumeName()).stream()
                 .filter(condition)
                 .sorted(Comparator.comparing(
                                 (Snapshot snapshot) -> snapshot.getMetadata().getCreationTimestamp())
-                        .thenComparing(snapshot -> snapshot.getMetadata().getName()))
+                        .thenComparing(Metadata::nameOf))
                 .limit(MOST_READS)
-                .map(snapshot -> snapshot.getMetadata().getName())
-                .filter(name -> Optional.ofNullable(
-                                client.resources(Snapshot.class).withName(name).get())
+                .map(Metadata::nameOf)
+                .filter(name -> api.get(Snapshot.class, name)
                         .filter(live -> live.getSpec().volume().equals(authority.volumeName()))
                         .filter(condition)
                         .isPresent())
@@ -109,41 +102,26 @@ record LineageRequests(
     private List<Authority> readers(Authority authority) {
         var readers = new TreeMap<String, Volume>();
         var lost = new ArrayList<Authority>();
-        snapshots
-                .waitingFor(authority.volumeName())
-                .forEach(reader -> reader.id().ifPresent(id -> readers.put(id, reader)));
+        view.waitingFor(authority.volumeName()).forEach(reader -> reader.id().ifPresent(id -> readers.put(id, reader)));
         for (Lineage.Grant grant : authority.lineage().grants()) {
             if (grant.forExport()) {
                 continue;
             }
-            readers.computeIfAbsent(
+            Volume reader = readers.computeIfAbsent(
                     grant.volumeId(),
-                    id -> Optional.ofNullable(client.resources(Volume.class)
-                                    .withName(grant.volumeName())
-                                    .get())
+                    id -> api.get(Volume.class, grant.volumeName())
                             .filter(live -> live.id().equals(Optional.of(id)))
                             .orElse(null));
-            Volume reader = readers.get(grant.volumeId());
             if (reader == null || reader.recovering()) {
-                lost.addAll(heldByNodes(grant.volumeId()));
+                // A half-filled volume that has yet to be recovered must keep its grant: a clone's snapshot would go
+                // with it.
+                view.heldByNodes(grant.volumeId()::equals).forEach(lost::add);
             }
         }
-        return Stream.concat(
-                        readers.values().stream()
-                                .filter(reader -> !reader.released())
-                                .flatMap(reader -> reader.authority().stream()),
-                        lost.stream())
-                .toList();
-    }
-
-    /// A half-filled volume that has yet to be recovered must keep its grant: a clone's snapshot would go with it.
-    private List<Authority> heldByNodes(String volumeId) {
-        return SurvivingStores.survey(view.nodes().stream()
-                        .flatMap(node -> node.testimonies(volumeId::equals).stream())
-                        .toList())
-                .stream()
-                .map(SurvivingStores::latest)
-                .toList();
+        Stream<Authority> present = readers.values().stream()
+                .filter(reader -> !reader.released())
+                .flatMap(reader -> reader.authority().stream());
+        return Stream.concat(present, lost.stream()).toList();
     }
 
     private LineageRequest.@Nullable Source newSource(Volume volume) {
@@ -157,9 +135,9 @@ record LineageRequests(
                     name,
                     false,
                     holder(name).orElse(null),
-                    view.volume(name).filter(Volume::isMarkedForDeletion).isPresent());
+                    view.volumes.get(name).filter(Volume::isMarkedForDeletion).isPresent());
         }
-        Optional<Snapshot> snapshot = snapshots.snapshot(name).filter(found -> !lost(found));
+        Optional<Snapshot> snapshot = view.snapshots.get(name).filter(found -> !lost(found));
         return new LineageRequest.Source(
                 name,
                 true,
@@ -181,7 +159,8 @@ record LineageRequests(
     }
 
     private Optional<Authority> holder(String volume) {
-        return view.volume(volume)
+        return view.volumes
+                .get(volume)
                 .filter(found -> !found.released() && !found.recovering())
                 .flatMap(Volume::authority);
     }

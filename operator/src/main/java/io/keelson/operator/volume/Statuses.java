@@ -3,6 +3,7 @@ package io.keelson.operator.volume;
 import static java.util.Objects.requireNonNullElse;
 
 import io.keelson.authority.Authority;
+import io.keelson.authority.Notice;
 import io.keelson.authority.Reason;
 import io.keelson.authority.plan.Plan;
 import io.keelson.crds.Condition;
@@ -34,14 +35,9 @@ final class Statuses {
         var conditions = new LinkedHashMap<String, Condition>();
         for (Plan.Condition planned : plan.conditions()) {
             String type = Words.camelCase(planned.type());
+            Notice notice = planned.notice();
             conditions.put(
-                    type,
-                    Condition.of(
-                            type,
-                            planned.holds(),
-                            Words.camelCase(planned.notice().reason()),
-                            planned.notice().message(),
-                            now));
+                    type, Condition.of(type, planned.holds(), Words.camelCase(notice.reason()), notice.message(), now));
         }
         Optional<Condition> socketFailure = attachment
                 .map(StorageNode.Attachment::error)

@@ -1,12 +1,13 @@
 package io.keelson.operator.volume;
 
-import io.fabric8.kubernetes.client.KubernetesClient;
-import io.fabric8.kubernetes.client.informers.SharedIndexInformer;
+import static io.keelson.operator.controller.Metadata.nameOf;
+
 import io.keelson.crds.Transfer;
 import io.keelson.kube.Api;
+import io.keelson.operator.controller.ApiClient;
 import io.keelson.operator.controller.Clock;
 import io.keelson.operator.controller.ClusterController;
-import io.keelson.operator.controller.Requeue;
+import io.keelson.operator.controller.Informer;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -18,27 +19,20 @@ import org.slf4j.LoggerFactory;
 public final class TransferExpiry extends ClusterController {
     private static final Logger LOG = LoggerFactory.getLogger(TransferExpiry.class);
 
-    private final KubernetesClient client;
-    private final SharedIndexInformer<Transfer> transfers;
+    private final Informer<Transfer> transfers;
 
     /// By resourceVersion: how many rounds have found a Transfer unchanged.
     private Map<String, Integer> unrenewed = Map.of();
 
-    public TransferExpiry(KubernetesClient client, SharedIndexInformer<Transfer> transfers, Clock clock) {
-        super("end abandoned transfers", clock);
-        this.client = client;
+    public TransferExpiry(ApiClient api, Informer<Transfer> transfers, Clock clock) {
+        super("end abandoned transfers", api, clock);
         this.transfers = transfers;
-    }
-
-    @Override
-    protected void watch() {
         wakeOn(transfers);
     }
 
     @Override
-    protected Requeue round() {
-        List<Transfer> live =
-                transfers.getStore().list().isEmpty() ? List.of() : Api.list(client.resources(Transfer.class));
+    protected void round() {
+        List<Transfer> live = transfers.list().isEmpty() ? List.of() : api.list(Transfer.class);
         var counted = new HashMap<String, Integer>();
         for (Transfer transfer : live) {
             String version = transfer.getMetadata().getResourceVersion();
@@ -46,15 +40,13 @@ public final class TransferExpiry extends ClusterController {
             counted.put(version, seconds);
             if (seconds >= transfer.getSpec().timeoutSeconds()
                     && !transfer.isMarkedForDeletion()
-                    && Api.unlessRaceLost(client.resource(transfer).lockResourceVersion(version)::delete)) {
+                    && Api.unlessRaceLost(() -> api.delete(transfer))) {
                 LOG.atInfo()
                         .addKeyValue("volume", transfer.grant().volume())
-                        .log(
-                                "Ended transfer {}, which was not renewed",
-                                transfer.getMetadata().getName());
+                        .log("Ended transfer {}, which was not renewed", nameOf(transfer));
             }
         }
         unrenewed = counted;
-        return Requeue.pollWhile(!transfers.getStore().list().isEmpty());
+        pollIf(!transfers.list().isEmpty());
     }
 }

@@ -1,8 +1,8 @@
 package io.keelson.operator.volume;
 
+import static io.keelson.operator.controller.Metadata.nameOf;
 import static java.util.Objects.requireNonNullElse;
 
-import io.fabric8.kubernetes.client.KubernetesClient;
 import io.fabric8.kubernetes.client.KubernetesClientException;
 import io.javaoperatorsdk.operator.api.reconciler.Cleaner;
 import io.javaoperatorsdk.operator.api.reconciler.Context;
@@ -23,13 +23,13 @@ import io.keelson.kube.Api;
 import io.keelson.kube.Outage;
 import io.keelson.kube.OwnWrites;
 import io.keelson.operator.cluster.ClusterView;
-import io.keelson.operator.cluster.InstalledCrds;
 import io.keelson.operator.cluster.LatestPlans;
-import io.keelson.operator.cluster.SnapshotView;
+import io.keelson.operator.cluster.NodeInventory;
+import io.keelson.operator.cluster.ProvisionedSpace;
+import io.keelson.operator.controller.ApiClient;
 import io.keelson.operator.controller.Clock;
 import io.keelson.operator.controller.Controller;
 import io.keelson.operator.controller.Events;
-import io.keelson.operator.controller.Requeue;
 import io.keelson.operator.replica.ReplicaWriter;
 import java.time.Duration;
 import java.util.Collections;
@@ -53,17 +53,15 @@ public final class VolumeReconciler extends Controller<Volume> implements Cleane
     /// A volume that stays for its snapshots may do so for years, and each of them wakes it when it goes.
     private static final Duration DISCARDED_POLL = Duration.ofMinutes(1);
 
-    private final KubernetesClient client;
+    public final LatestPlans latestPlans;
+    public final ElectionCounts elections = new ElectionCounts();
     private final ClusterView view;
-    private final InstalledCrds crds;
+    private final ProvisionedSpace space;
     private final Planning planning;
-    private final SnapshotView snapshots;
-    private final LatestPlans latestPlans;
     private final LineageRequests lineages;
     private final ReplicaWriter replicaWriter;
     private final VolumeEvents events;
     private final ApiWriteThrottle throttle;
-    private final ElectionCounts elections = new ElectionCounts();
     private final OwnWrites ownWrites = new OwnWrites(clock::monotonic);
     private final Outage outage = new Outage("update volumes");
 
@@ -72,43 +70,24 @@ public final class VolumeReconciler extends Controller<Volume> implements Cleane
 
     /// @param eventSender one of its own, since its Events wait for its other writes
     public VolumeReconciler(
-            KubernetesClient client,
+            ApiClient api,
             ClusterView view,
-            SnapshotView snapshots,
+            NodeInventory inventory,
             Planning planning,
             ReplicaWriter replicaWriter,
             Executor eventSender,
             Clock clock) {
-        super("update volumes", view.watches().volumes(), clock);
-        this.client = client;
+        super("update volumes", view.volumes, api, clock);
         this.view = view;
-        this.snapshots = snapshots;
         this.planning = planning;
         this.replicaWriter = replicaWriter;
-        crds = new InstalledCrds(client);
+        space = inventory.space;
         throttle = new ApiWriteThrottle(clock, this::wake);
-        latestPlans = new LatestPlans(view.watches().volumes(), clock);
-        lineages = new LineageRequests(
-                client,
-                view,
-                snapshots,
-                crds,
-                new TransferRequests(client, view.watches().transfers()));
-        events = new VolumeEvents(new Events(client, clock, eventSender, throttle::holdsBack));
-    }
-
-    public LatestPlans latestPlans() {
-        return latestPlans;
-    }
-
-    public ElectionCounts elections() {
-        return elections;
-    }
-
-    @Override
-    protected void watch() {
-        new VolumeTriggers(view, snapshots, this::wake).watch();
-        Api.listen(view.watches().volumes(), (_, _) -> {}, elections::forget);
+        latestPlans = new LatestPlans(view.volumes, clock);
+        lineages = new LineageRequests(api, view);
+        events = new VolumeEvents(new Events(api.client(), clock, eventSender, throttle::holdsBack));
+        new VolumeTriggers(view, inventory, this::wake).listen();
+        view.volumes.onDelete(elections::forget);
     }
 
     @Override
@@ -117,13 +96,13 @@ public final class VolumeReconciler extends Controller<Volume> implements Cleane
     }
 
     @Override
-    protected Requeue pass(Volume volume) {
-        return new Requeue(attempt(volume).lookAgainIn());
+    protected void pass(Volume volume) {
+        requeue(volume, attempt(volume).lookAgainIn());
     }
 
     /// Only a fault of the operator's own gets here. The SDK logs its trace, and tries again within a second.
     @Override
-    protected Requeue afterFailure(Volume volume, RuntimeException failure) {
+    protected void afterFailure(Volume volume, RuntimeException failure) {
         throw failure;
     }
 
@@ -135,8 +114,7 @@ public final class VolumeReconciler extends Controller<Volume> implements Cleane
             return DeleteControl.defaultDelete();
         }
         Duration poll = volume.discarded() && !volume.released() ? DISCARDED_POLL : DELETION_POLL;
-        Duration delay = Collections.min(List.of(requireNonNullElse(outcome.lookAgainIn(), poll), poll));
-        requeue(volume, Requeue.after(delay));
+        requeue(volume, Collections.min(List.of(requireNonNullElse(outcome.lookAgainIn(), poll), poll)));
         return DeleteControl.noFinalizerRemoval();
     }
 
@@ -144,9 +122,7 @@ public final class VolumeReconciler extends Controller<Volume> implements Cleane
         if (ownWrites.hasReplaced(volume)) {
             return new Outcome(false, RETRY);
         }
-        if (volume.getStatus() == null
-                && !volume.isMarkedForDeletion()
-                && !throttle.admits(volume.getMetadata().getName())) {
+        if (volume.getStatus() == null && !volume.isMarkedForDeletion() && !throttle.admits(nameOf(volume))) {
             return new Outcome(false, null);
         }
         try {
@@ -160,10 +136,10 @@ public final class VolumeReconciler extends Controller<Volume> implements Cleane
     }
 
     private Outcome advance(Volume volume) {
-        List<Replica> replicas = view.replicasOf(volume.getMetadata().getName());
+        List<Replica> replicas = view.replicasByVolume.get(nameOf(volume));
         boolean marked = volume.isMarkedForDeletion();
         boolean deletionsMeant =
-                (marked || replicas.stream().anyMatch(Replica::isMarkedForDeletion)) && !crds.terminating();
+                (marked || replicas.stream().anyMatch(Replica::isMarkedForDeletion)) && !api.crdsTerminating();
         if (marked && !deletionsMeant) {
             return new Outcome(true, null);
         }
@@ -176,7 +152,7 @@ public final class VolumeReconciler extends Controller<Volume> implements Cleane
         }
         boolean mayHaveData = volume.id().isPresent() || volume.recovering();
         Optional<String> claim = marked && mayHaveData && !volume.released() && !volume.discarded()
-                ? Claims.naming(client, volume)
+                ? Claims.naming(api, volume)
                 : Optional.empty();
         if (marked && claim.isEmpty() && (volume.id().isEmpty() || volume.recovering())) {
             // It never had stores, or has lost its authority (A9): then they stay until a person deletes their
@@ -188,31 +164,26 @@ public final class VolumeReconciler extends Controller<Volume> implements Cleane
                 replicas,
                 deletionsMeant,
                 claim.isPresent(),
-                name -> view.replica(name).map(replica -> replica.getSpec().volumeId()),
+                name -> view.replicas.get(name).map(replica -> replica.getSpec().volumeId()),
                 lineages.of(volume),
                 view::holdersOf);
-        planning.unlistedStores(volume, request, replicas)
-                .forEach(
-                        found -> Api.unlessRaceLost(() -> client.resource(found).create()));
+        planning.unlistedStores(volume, request, replicas).forEach(api::createIfAbsent);
         Plan plan = decide(volume, request, replicas);
-        boolean postponing = throttle.postpones(volume.getMetadata().getName());
-        record(
-                volume,
-                plan,
-                postponing,
-                claim.map(name -> Statuses.stillClaimed(name, clock.now())).or(() -> absentNodes(plan)));
+        boolean postponing = throttle.postpones(nameOf(volume));
+        Optional<Condition> obstacle = claim.map(name -> Statuses.stillClaimed(name, clock.now()));
+        record(volume, plan, postponing, obstacle.or(() -> absentNodes(plan)));
         throttle.passed(volume, plan);
         latestPlans.note(plan);
-        replicaWriter.follow(volume.getMetadata().getName(), plan, !postponing);
+        replicaWriter.follow(nameOf(volume), plan, !postponing);
         return new Outcome(plan.released() && storesGone(volume), plan.lookAgainIn());
     }
 
     private Plan decide(Volume volume, VolumeRequest request, List<Replica> replicas) {
-        Plan plan = planning.plan(volume, request, replicas, view.nodes());
+        Plan plan = planning.plan(volume, request, replicas, view.storageNodes.list());
         if (!plan.reinstates()) {
             return plan;
         }
-        return planning.plan(volume, request, replicas, Api.list(client.resources(StorageNode.class)));
+        return planning.plan(volume, request, replicas, api.list(StorageNode.class));
     }
 
     /// Throws unless the API server holds the plan's authority afterwards, as far as this pass has seen.
@@ -230,7 +201,7 @@ public final class VolumeReconciler extends Controller<Volume> implements Cleane
             if (!status.equals(volume.getStatus()) && !(postponing && Statuses.canWait(volume, plan, status))) {
                 // It carries the resourceVersion that the plan was made from (A1).
                 ownWrites.note(
-                        volume, client.resource(volume.withStatus(status)).updateStatus());
+                        volume, api.client().resource(volume.withStatus(status)).updateStatus());
                 written = true;
                 outage.succeeded();
                 events.announce(volume, plan, status);
@@ -238,7 +209,7 @@ public final class VolumeReconciler extends Controller<Volume> implements Cleane
             }
         } finally {
             if (authority.isPresent()) {
-                view.space().settle(authority.get(), written);
+                space.settle(authority.get(), written);
             }
         }
     }
@@ -253,7 +224,7 @@ public final class VolumeReconciler extends Controller<Volume> implements Cleane
     }
 
     private @Nullable Scrub latestScrub(Volume volume) {
-        Stream<@Nullable Scrub> stated = view.replicasOf(volume.getMetadata().getName()).stream()
+        Stream<@Nullable Scrub> stated = view.replicasByVolume.get(nameOf(volume)).stream()
                 .filter(volume::owns)
                 .map(replica -> replica.statusOrEmpty().scrub());
         return Scrub.latest(Stream.concat(Stream.ofNullable(volume.getStatus()).map(VolumeStatus::scrub), stated))
@@ -262,9 +233,10 @@ public final class VolumeReconciler extends Controller<Volume> implements Cleane
 
     private Optional<Condition> absentNodes(Plan plan) {
         List<String> nodes = plan.destroy().stream()
-                .flatMap(name -> view.replica(name).stream())
+                .flatMap(name -> view.replicas.get(name).stream())
                 .map(replica -> replica.getSpec().node())
-                .filter(name -> view.node(name)
+                .filter(name -> view.storageNodes
+                        .get(name)
                         .flatMap(node -> node.statusOrEmpty().ready())
                         .filter(ready -> !ready.holds())
                         .isPresent())
@@ -277,9 +249,9 @@ public final class VolumeReconciler extends Controller<Volume> implements Cleane
     }
 
     private boolean storesGone(Volume volume) {
-        String name = volume.getMetadata().getName();
-        return view.replicasOf(name).stream().noneMatch(volume::owns)
-                && Api.list(client.resources(Replica.class).withLabel(Names.VOLUME_LABEL, name)).stream()
+        String name = nameOf(volume);
+        return view.replicasByVolume.get(name).stream().noneMatch(volume::owns)
+                && Api.list(api.client().resources(Replica.class).withLabel(Names.VOLUME_LABEL, name)).stream()
                         .noneMatch(volume::owns);
     }
 }

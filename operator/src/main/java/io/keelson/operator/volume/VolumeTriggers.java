@@ -1,8 +1,10 @@
 package io.keelson.operator.volume;
 
+import static io.keelson.operator.controller.Metadata.labelsOf;
+import static io.keelson.operator.controller.Metadata.nameOf;
+
 import io.fabric8.kubernetes.api.model.Node;
 import io.keelson.authority.plan.Plan;
-import io.keelson.crds.Condition;
 import io.keelson.crds.HeldVolume;
 import io.keelson.crds.Maintenance;
 import io.keelson.crds.Replica;
@@ -11,66 +13,72 @@ import io.keelson.crds.StorageNode;
 import io.keelson.crds.Transfer;
 import io.keelson.crds.Volume;
 import io.keelson.crds.VolumeStatus;
-import io.keelson.crds.Words;
-import io.keelson.kube.Api;
 import io.keelson.operator.cluster.ClusterView;
+import io.keelson.operator.cluster.Conditions;
+import io.keelson.operator.cluster.NodeInventory;
 import io.keelson.operator.cluster.Orders;
-import io.keelson.operator.cluster.SnapshotView;
-import io.keelson.operator.cluster.Watches;
 import java.util.List;
-import java.util.Map;
 import java.util.Set;
 import java.util.function.Consumer;
+import java.util.function.Function;
+import java.util.function.Supplier;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /// Which volumes a change to another object concerns.
-///
-/// @param wake asks for a pass over the named volume
-record VolumeTriggers(ClusterView view, SnapshotView snapshots, Consumer<String> wake) {
-    private static final String WANTING = "wanting";
+final class VolumeTriggers {
+    private final ClusterView view;
+    private final NodeInventory inventory;
+    private final Consumer<String> wake;
+    private final Supplier<List<Volume>> wanting;
 
-    void watch() {
-        Watches watches = view.watches();
-        watches.volumes().addIndexers(Map.of(WANTING, volume -> wanting(volume) ? List.of(WANTING) : List.of()));
-        Api.listen(watches.volumes(), this::volumeChanged, this::volumeDeleted);
-        Api.listen(watches.replicas(), this::replicaChanged);
-        Api.listen(watches.snapshots(), this::snapshotChanged);
-        Api.listen(watches.transfers(), this::transferChanged, gone -> transferChanged(null, gone));
-        Api.listen(watches.storageNodes(), this::nodeChanged, _ -> wakeAll());
-        Api.listen(watches.hosts(), this::hostChanged, this::wakeAllIfStorageNode);
+    /// @param wake asks for a pass over the named volume
+    VolumeTriggers(ClusterView view, NodeInventory inventory, Consumer<String> wake) {
+        this.view = view;
+        this.inventory = inventory;
+        this.wake = wake;
+        wanting = view.volumes.subset(VolumeTriggers::wanting);
+    }
+
+    void listen() {
+        view.volumes.listen(this::volumeChanged, this::volumeDeleted);
+        view.replicas.listen(this::replicaChanged);
+        view.snapshots.listen(this::snapshotChanged);
+        view.transfers.listen(this::transferChanged, gone -> transferChanged(null, gone));
+        view.storageNodes.listen(this::nodeChanged, _ -> wakeEach(view.volumes.list()));
+        view.hosts.listen(this::hostChanged, this::wakeAllIfStorageNode);
     }
 
     private void volumeChanged(@Nullable Volume before, Volume volume) {
         if (before != null) {
-            SnapshotView.filling(before).ifPresent(wake);
+            ClusterView.filling(before).ifPresent(wake);
             if (members(volume) < members(before)) {
-                wakeWanting();
+                wakeEach(wanting.get());
             }
         }
         wakeRelatives(volume);
     }
 
     private void volumeDeleted(Volume volume) {
-        wakeWanting();
+        wakeEach(wanting.get());
         wakeRelatives(volume);
     }
 
     private void wakeRelatives(Volume volume) {
-        SnapshotView.filling(volume).ifPresent(wake);
-        wakeEach(snapshots.waitingFor(volume.getMetadata().getName()));
+        ClusterView.filling(volume).ifPresent(wake);
+        wakeEach(view.waitingFor(nameOf(volume)));
     }
 
     private void replicaChanged(Replica replica) {
         wake.accept(replica.getSpec().volume());
-        if (ClusterView.keptBytes(replica) > 0) {
-            wakeWanting();
+        if (NodeInventory.keptBytes(replica) > 0) {
+            wakeEach(wanting.get());
         }
     }
 
     private void snapshotChanged(Snapshot snapshot) {
         wake.accept(snapshot.getSpec().volume());
-        wakeEach(snapshots.waitingFor(snapshot));
+        wakeEach(view.waitingFor(snapshot));
     }
 
     private void transferChanged(@Nullable Transfer before, Transfer transfer) {
@@ -82,27 +90,24 @@ record VolumeTriggers(ClusterView view, SnapshotView snapshots, Consumer<String>
     private void nodeChanged(@Nullable StorageNode before, StorageNode node) {
         StorageNode.Status now = node.statusOrEmpty();
         if (before == null || !outline(before).equals(outline(node))) {
-            wakeAll();
+            wakeEach(view.volumes.list());
             return;
         }
         StorageNode.Status earlier = before.statusOrEmpty();
         wakeMoving(earlier.maintenanceOrNone());
         wakeMoving(now.maintenanceOrNone());
-        wakeAttached(now.attachments(), earlier.attachments());
-        wakeAttached(earlier.attachments(), now.attachments());
-        Set<HeldVolume> heard = Set.copyOf(earlier.heldVolumes());
-        now.heldVolumes().stream()
-                .filter(held -> !heard.contains(held))
-                .forEach(held -> view.holdersOf(held.volumeId()).forEach(wake));
+        wakeForNew(now.attachments(), earlier.attachments(), StorageNode.Attachment::volumeId);
+        wakeForNew(earlier.attachments(), now.attachments(), StorageNode.Attachment::volumeId);
+        wakeForNew(now.heldVolumes(), earlier.heldVolumes(), HeldVolume::volumeId);
         if (!now.disks().equals(earlier.disks())) {
-            wakeWanting();
+            wakeEach(wanting.get());
         }
     }
 
     /// The replicas whose moves a node's maintenance may start or end.
     private void wakeMoving(Maintenance maintenance) {
         Stream.concat(maintenance.moving().stream(), maintenance.displaced().stream())
-                .flatMap(name -> view.replica(name).stream())
+                .flatMap(name -> view.replicas.get(name).stream())
                 .forEach(replica -> wake.accept(replica.getSpec().volume()));
     }
 
@@ -110,9 +115,9 @@ record VolumeTriggers(ClusterView view, SnapshotView snapshots, Consumer<String>
         if (before == null || Orders.isCordoned(before) != Orders.isCordoned(host)) {
             wakeAllIfStorageNode(host);
         }
-        if (!ClusterView.labels(before).equals(ClusterView.labels(host))
-                || !view.reservingTaint(before).equals(view.reservingTaint(host))) {
-            wakeWanting();
+        if (!labelsOf(before).equals(labelsOf(host))
+                || !inventory.reservingTaint(before).equals(inventory.reservingTaint(host))) {
+            wakeEach(wanting.get());
         }
     }
 
@@ -121,33 +126,25 @@ record VolumeTriggers(ClusterView view, SnapshotView snapshots, Consumer<String>
         StorageNode.Status status = node.statusOrEmpty();
         return List.of(
                 node.getSpec(),
-                ClusterView.labels(node),
+                labelsOf(node),
                 status.conditions(),
                 status.unreachablePeers(),
                 status.disks().stream().map(StorageNode.Disk::id).toList());
     }
 
-    private void wakeAttached(List<StorageNode.Attachment> reports, List<StorageNode.Attachment> except) {
-        Set<StorageNode.Attachment> unchanged = Set.copyOf(except);
+    private <T> void wakeForNew(List<T> reports, List<T> except, Function<T, String> volumeId) {
+        Set<T> unchanged = Set.copyOf(except);
         reports.stream()
                 .filter(report -> !unchanged.contains(report))
-                .forEach(report -> view.holdersOf(report.volumeId()).forEach(wake));
+                .forEach(report -> view.holdersOf(volumeId.apply(report)).forEach(wake));
     }
 
     private void wakeAllIfStorageNode(Node host) {
-        view.node(host.getMetadata().getName()).ifPresent(_ -> wakeAll());
-    }
-
-    private void wakeWanting() {
-        view.watches().volumes().getIndexer().indexKeys(WANTING, WANTING).forEach(wake);
-    }
-
-    private void wakeAll() {
-        view.watches().volumes().getStore().listKeys().forEach(wake);
+        view.storageNodes.get(nameOf(host)).ifPresent(_ -> wakeEach(view.volumes.list()));
     }
 
     private void wakeEach(List<Volume> volumes) {
-        volumes.forEach(volume -> wake.accept(volume.getMetadata().getName()));
+        volumes.forEach(volume -> wake.accept(nameOf(volume)));
     }
 
     /// Whether the volume may be waiting for space.
@@ -155,7 +152,7 @@ record VolumeTriggers(ClusterView view, SnapshotView snapshots, Consumer<String>
         return volume.getStatus() == null
                 || volume.getStatus().phase() != VolumeStatus.Phase.Healthy
                 || Stream.of(Plan.ConditionType.PLACED, Plan.ConditionType.ACCEPTED)
-                        .flatMap(type -> Condition.find(volume.conditions(), Words.camelCase(type)).stream())
+                        .flatMap(type -> Conditions.of(volume, type).stream())
                         .anyMatch(condition -> !condition.holds());
     }
 

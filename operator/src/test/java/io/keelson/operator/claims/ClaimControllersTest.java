@@ -19,7 +19,7 @@ import org.junit.jupiter.api.Test;
 class ClaimControllersTest extends MockClusterTest {
     @Test
     void aClaimGetsAVolumeWhenItsClassComesAndTheVolumeGoesWithTheUnboundClaim() {
-        start(new Provisioner(client, claims, notices, clock), new UnfinishedVolumes(client, claims, clock));
+        start(new Provisioner(api, claims, notices, clock), new UnfinishedVolumes(api, claims, clock));
         PersistentVolumeClaim claim = create(PersistentVolumeClaim.class, """
                 metadata: {name: data, namespace: shop, annotations: {%s: csi.keelson.io}}
                 spec: {storageClassName: fast, accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Gi}}}
@@ -28,12 +28,13 @@ class ClaimControllersTest extends MockClusterTest {
         await(() -> !client.v1().events().inNamespace("shop").list().getItems().isEmpty());
 
         create(StorageClass.class, "metadata: {name: fast}\nprovisioner: csi.keelson.io");
-        await(() -> view.volume(name).isPresent());
+        await(() -> view.volumes.get(name).isPresent());
         runFor(3);
-        assertThat(read(view.volume(name).orElseThrow()).isMarkedForDeletion()).isFalse();
+        assertThat(read(view.volumes.get(name).orElseThrow()).isMarkedForDeletion())
+                .isFalse();
 
         client.resource(claim).delete();
-        await(() -> view.volume(name).filter(Volume::isMarkedForDeletion).isPresent());
+        await(() -> view.volumes.get(name).filter(Volume::isMarkedForDeletion).isPresent());
     }
 
     @Test
@@ -42,7 +43,7 @@ class ClaimControllersTest extends MockClusterTest {
         patch(volume, """
                 {"spec": {"attachTo": null}, "status": {"attachment": null}}""");
         boundVolume();
-        start(new Attacher(client, claims, clock), new Detacher(client, claims, clock));
+        start(new Attacher(api, claims, clock), new Detacher(api, claims, clock));
         VolumeAttachment attachment = attachment(false);
         await(() -> Attacher.isOnRecord(attachment, read(volume)));
         patch(volume, """
@@ -64,7 +65,7 @@ class ClaimControllersTest extends MockClusterTest {
         Volume volume = create(demo());
         Api.mergeStatus(client, volume, Map.of("holder", new VolumeStatus.Holder("csi-1", "uid", "a")));
 
-        start(new Detacher(client, claims, clock));
+        start(new Detacher(api, claims, clock));
 
         await(() -> read(volume).wantedNode().isEmpty());
     }
@@ -74,7 +75,7 @@ class ClaimControllersTest extends MockClusterTest {
         Volume volume = create(demo());
         PersistentVolume bound = boundVolume();
         VolumeAttachment attachment = attachment(true);
-        start(new Reclaimer(client, claims, notices, clock));
+        start(new Reclaimer(api, claims, notices, clock));
         await(() -> read(volume).claim().equals(Optional.of("shop/data")));
 
         Api.mergeStatus(client, bound, Map.of("phase", "Released"));
@@ -89,7 +90,7 @@ class ClaimControllersTest extends MockClusterTest {
     void aClaimThatAsksForMoreGrowsItsVolume() {
         Volume volume = create(demo());
         boundVolume();
-        start(new Resizer(client, claims, notices, clock));
+        start(new Resizer(api, claims, notices, clock));
 
         patch(
                 client.persistentVolumeClaims()
@@ -107,7 +108,7 @@ class ClaimControllersTest extends MockClusterTest {
         Node host = create(Node.class, "metadata: {name: a}");
         storageNode("a", "");
         PersistentVolume bound = boundVolume();
-        start(new Affinities(client, claims, clock));
+        start(new Affinities(api, claims, clock));
         runFor(3);
         assertThat(read(bound).getSpec().getNodeAffinity()).isNull();
 
@@ -119,7 +120,7 @@ class ClaimControllersTest extends MockClusterTest {
     @Test
     void volumeSnapshotsAreTakenWhenTheirCrdArrivesLater() {
         create(demo());
-        start(new SnapshotSupport(client, claims, notices, manager, clock));
+        start(new SnapshotSupport(api, claims, notices, manager, clock));
         runFor(5);
         assertThat(requests()).noneMatch(request -> request.contains("/apis/" + VolumeSnapshotContent.GROUP));
 
@@ -129,6 +130,6 @@ class ClaimControllersTest extends MockClusterTest {
                 spec: {driver: csi.keelson.io, source: {volumeHandle: demo/id}, volumeSnapshotRef: {uid: one}}
                 """);
 
-        runUntil(() -> snapshots.snapshot("snapshot-one").isPresent());
+        runUntil(() -> view.snapshots.get("snapshot-one").isPresent());
     }
 }

@@ -3,24 +3,23 @@ package io.keelson.operator.controller;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.fabric8.kubernetes.api.model.Node;
-import io.keelson.kube.Api;
 import io.keelson.operator.MockClusterTest;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.Semaphore;
-import java.util.function.Function;
+import java.util.function.BiConsumer;
 import org.junit.jupiter.api.Test;
 
 class ControllerTest extends MockClusterTest {
     private final List<String> passes = new CopyOnWriteArrayList<>();
 
     private final class Recorder extends Controller<Node> {
-        private final Function<Node, Requeue> action;
+        private final BiConsumer<Recorder, Node> action;
 
-        Recorder(Function<Node, Requeue> action) {
-            super("record", watches.hosts(), ControllerTest.this.clock);
+        Recorder(BiConsumer<Recorder, Node> action) {
+            super("record", view.hosts, ControllerTest.this.api, ControllerTest.this.clock);
             this.action = action;
         }
 
@@ -30,9 +29,14 @@ class ControllerTest extends MockClusterTest {
         }
 
         @Override
-        protected Requeue pass(Node node) {
+        protected boolean needsPass(Node node) {
+            return !node.getMetadata().getName().equals("ignored");
+        }
+
+        @Override
+        protected void pass(Node node) {
             passes.add(node.getMetadata().getName());
-            return action.apply(node);
+            action.accept(this, node);
         }
     }
 
@@ -42,7 +46,7 @@ class ControllerTest extends MockClusterTest {
 
     @Test
     void controllersShareTheWatchOfAKindAndKeepNoTimerWhileIdle() {
-        start(new Recorder(_ -> Requeue.ON_EVENT), new Recorder(_ -> Requeue.ON_EVENT));
+        start(new Recorder((_, _) -> {}), new Recorder((_, _) -> {}));
         node("a");
 
         await(() -> passes.size() >= 2);
@@ -56,7 +60,7 @@ class ControllerTest extends MockClusterTest {
     @Test
     void aWaitEndsOnTimeWhateverTheDateDoes() {
         node("a");
-        start(new Recorder(_ -> Requeue.after(Duration.ofSeconds(5))));
+        start(new Recorder((recorder, node) -> recorder.requeue(node, Duration.ofSeconds(5))));
         await(() -> clock.timers() == 1);
         clock.setDate(Instant.EPOCH);
         runFor(4);
@@ -68,9 +72,23 @@ class ControllerTest extends MockClusterTest {
     }
 
     @Test
+    void anObjectThatNeedsNoPassGetsNoneAtTheStartOrWhenItIsWoken() {
+        node("ignored");
+        node("a");
+        var recorder = new Recorder((_, _) -> {});
+        start(recorder);
+        await(() -> passes.contains("a"));
+
+        recorder.wakeAll();
+        awaitIdle();
+
+        assertThat(passes).hasSizeGreaterThan(1).containsOnly("a");
+    }
+
+    @Test
     void aPassThatFailsIsMadeAgain() {
         node("a");
-        start(new Recorder(_ -> {
+        start(new Recorder((_, _) -> {
             throw new IllegalStateException("not now");
         }));
 
@@ -81,19 +99,18 @@ class ControllerTest extends MockClusterTest {
     void anObjectThatIsMadeAgainWhileItsDeletionIsQueuedGetsItsPass() {
         var proceed = new Semaphore(0);
         Node first = node("a");
-        var recorder = new Recorder(node -> {
+        var recorder = new Recorder((_, node) -> {
             if (node.getMetadata().getName().equals("slow")) {
                 proceed.acquireUninterruptibly();
                 proceed.release();
             }
-            return Requeue.ON_EVENT;
         });
         start(recorder);
         node("slow");
         await(() -> passes.contains("slow"));
         passes.clear();
         var heard = new CopyOnWriteArrayList<String>();
-        Api.listen(watches.hosts(), node -> heard.add(node.getMetadata().getUid()));
+        view.hosts.listen(node -> heard.add(node.getMetadata().getUid()));
 
         client.resource(first).delete();
         Node second = node("a");
@@ -105,11 +122,10 @@ class ControllerTest extends MockClusterTest {
 
     @Test
     void aClusterControllerTakesInManyEventsWithOneRoundEachSecond() {
-        var controller = new ClusterController("count", clock) {
+        var controller = new ClusterController("count", api, clock) {
             @Override
-            protected Requeue round() {
+            protected void round() {
                 passes.add("round");
-                return Requeue.ON_EVENT;
             }
         };
         start(controller);

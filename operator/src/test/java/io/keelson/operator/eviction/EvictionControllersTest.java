@@ -38,7 +38,7 @@ class EvictionControllersTest extends MockClusterTest {
                 metadata: {name: a}
                 status: {conditions: [{type: Ready, status: Unknown, lastTransitionTime: "%s"}]}
                 """, Samples.NOW);
-        start(new NodeLoss(client, claims, notices, clock));
+        start(new NodeLoss(api, claims, notices, clock));
         runFor(3);
         assertThat(isGone(attachment)).isFalse();
 
@@ -58,7 +58,7 @@ class EvictionControllersTest extends MockClusterTest {
         boundVolume();
         Node host = create(Node.class, "metadata: {name: a}\nstatus: {}");
         VolumeAttachment attachment = attachment(true);
-        start(new DeletedNodes(claims, new NodeLoss(client, claims, notices, clock), clock));
+        start(new DeletedNodes(api, claims, new NodeLoss(api, claims, notices, clock), clock));
         runFor(3);
         assertThat(isGone(attachment)).isFalse();
 
@@ -75,7 +75,7 @@ class EvictionControllersTest extends MockClusterTest {
                 Samples.plan(volume.authority().orElseThrow(), false, false), 1, List.of(longAgo), null)));
         boundVolume();
         VolumeAttachment attachment = attachment(true);
-        start(new HeldPods(client, claims, notices, clock));
+        start(new HeldPods(api, claims, notices, clock));
 
         runFor(44);
         assertThat(isGone(attachment)).isFalse();
@@ -88,7 +88,7 @@ class EvictionControllersTest extends MockClusterTest {
         create(demo());
         boundVolume();
         Pod pod = pod();
-        start(new DeadDevices(client, claims, notices, true, clock));
+        start(new DeadDevices(api, claims, notices, true, clock));
 
         storageNode("a", """
                 attachments: [{volumeId: id, attachmentId: one, incarnation: one,

@@ -7,6 +7,7 @@ import io.fabric8.kubernetes.api.model.PodConditionBuilder;
 import io.keelson.authority.Authority;
 import io.keelson.crds.StorageNode;
 import io.keelson.operator.Manifests;
+import io.keelson.operator.cluster.Conditions;
 import java.time.Instant;
 import java.util.Collection;
 import java.util.List;
@@ -110,7 +111,7 @@ class EvictionsTest {
         evicted.pod()
                 .getStatus()
                 .setConditions(List.of(new PodConditionBuilder()
-                        .withType(VolumeUser.DISRUPTION)
+                        .withType(Conditions.DISRUPTION)
                         .withStatus("True")
                         .withReason(VolumeUser.REASON)
                         .build()));

@@ -9,18 +9,19 @@ import io.keelson.crds.StorageNode;
 import io.keelson.crds.Volume;
 import io.keelson.operator.MockClusterTest;
 import io.keelson.operator.Samples;
+import io.keelson.operator.cluster.Conditions;
 import io.keelson.operator.cluster.LatestPlans;
 import org.junit.jupiter.api.Test;
 
 class MaintenanceControllerTest extends MockClusterTest {
-    private final LatestPlans plans = new LatestPlans(watches.volumes(), clock);
+    private final LatestPlans plans = new LatestPlans(view.volumes, clock);
 
     @Test
     void anEvacuationIsJudgedOnlyOnceEveryVolumeHasAPlan() {
         Volume volume = create(demo());
         StorageNode node = storageNode("d", "");
         patch(node, "{\"spec\": {\"use\": {\"node\": \"Evacuate\"}}}");
-        start(new MaintenanceController(client, watches, plans, events, clock));
+        start(new MaintenanceController(api, view, plans, events, clock));
         runFor(5);
         assertThat(read(node).statusOrEmpty().maintenanceOrNone()).isEqualTo(Maintenance.NONE);
 
@@ -39,7 +40,7 @@ class MaintenanceControllerTest extends MockClusterTest {
                 spec: {nodeName: a, readinessGates: [{conditionType: keelson.io/in-sync}]}
                 status: {conditions: [{type: ContainersReady, status: "True"}]}
                 """);
-        start(new MaintenanceController(client, watches, plans, events, clock));
+        start(new MaintenanceController(api, view, plans, events, clock));
 
         runUntil(() -> gate(agent).equals("Syncing"));
         runFor(25);
@@ -48,7 +49,7 @@ class MaintenanceControllerTest extends MockClusterTest {
     }
 
     private String gate(Pod agent) {
-        return Workloads.condition(read(agent), "keelson.io/in-sync")
+        return Conditions.of(read(agent), "keelson.io/in-sync")
                 .map(PodCondition::getReason)
                 .orElse("");
     }

@@ -19,7 +19,7 @@ class NodeControllersTest extends MockClusterTest {
     @Test
     void aNodeIsSilentOnlyAfterAWholeTimeoutInWhichTheApiServerAnswered() {
         StorageNode node = storageNode("a", "");
-        start(new Liveness(client, view, () -> {}, clock));
+        start(new Liveness(api, view.storageNodes, () -> {}, clock));
         runFor(5);
         setFailing(true);
         runFor(20);
@@ -36,7 +36,7 @@ class NodeControllersTest extends MockClusterTest {
     void theKeyOfADeletedNodeIsRevokedAndNoOther() {
         storageNode("a", "");
         StorageNode deleted = storageNode("b", "");
-        start(new KeyRevoker(client, view, clock));
+        start(new KeyRevoker(api, view.storageNodes, clock));
         runUntil(() -> keys().byUid().size() == 2);
 
         client.resource(deleted).delete();
@@ -54,7 +54,7 @@ class NodeControllersTest extends MockClusterTest {
     @Test
     void aNodeIsLabelledWhenItsAgentNamesItsDriver() {
         Node host = create(Node.class, "metadata: {name: a}");
-        start(new DriverLabels(client, watches, notices, clock));
+        start(new DriverLabels(api, view, notices, clock));
 
         storageNode("a", "deviceDriver: Nbd,");
 

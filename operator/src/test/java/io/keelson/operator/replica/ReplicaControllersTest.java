@@ -21,7 +21,7 @@ class ReplicaControllersTest extends MockClusterTest {
     @Test
     void aReplicaGetsItsFinalizerAndLabelsBackAndGoesOnlyAfterItsStore() {
         Replica replica = create(replica());
-        start(new ReplicaFinalizer(client, watches.replicas(), clock));
+        start(new ReplicaFinalizer(api, view.replicas, clock));
         patch(replica, "{\"metadata\": {\"finalizers\": null, \"labels\": null}}");
         await(() -> read(replica).getMetadata().getLabels().equals(replica.labels()));
 
@@ -37,7 +37,7 @@ class ReplicaControllersTest extends MockClusterTest {
     void aDeletedReplicaWaitsForItsNodeUntilThatIsDeletedToo() {
         StorageNode node = storageNode("a", "");
         Replica replica = create(replica());
-        start(new DeletedReplicas(client, view, new Dependents(client, snapshots, claims), clock));
+        start(new DeletedReplicas(api, view, new Dependents(api, view, claims), clock));
         client.resource(replica).delete();
         runUntil(() -> read(replica).deletionOrdered());
         runFor(3);
@@ -53,7 +53,7 @@ class ReplicaControllersTest extends MockClusterTest {
         Volume volume = create(demo());
         Session session =
                 create(Session.of(new Session.Spec("demo", "id", "a", Session.Kind.Catchup, null, 3, 1, 0, 0, 0), "a"));
-        start(new SessionJanitor(client, view, clock));
+        start(new SessionJanitor(api, view, clock));
         runFor(3);
         assertThat(read(session).ended()).isFalse();
 

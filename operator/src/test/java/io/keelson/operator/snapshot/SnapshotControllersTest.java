@@ -13,8 +13,8 @@ class SnapshotControllersTest extends MockClusterTest {
         create(demo());
         Snapshot snapshot = create(Snapshot.of("new", "demo"));
         client.resource(snapshot).delete();
-        await(() -> !snapshots.deleting().isEmpty());
-        start(new SnapshotReconciler(client, view, snapshots, events, clock));
+        await(() -> view.snapshots.list().stream().anyMatch(Snapshot::isMarkedForDeletion));
+        start(new SnapshotReconciler(api, view, events, clock));
 
         runFor(5);
         assertThat(isGone(snapshot)).isFalse();
@@ -24,7 +24,7 @@ class SnapshotControllersTest extends MockClusterTest {
 
     @Test
     void aSnapshotThatLostItsObjectGetsOneAgain() {
-        start(new MissingSnapshots(client, watches, clock));
+        start(new MissingSnapshots(api, view, clock));
         Volume volume = create(demo());
 
         patch(volume, """
@@ -32,6 +32,6 @@ class SnapshotControllersTest extends MockClusterTest {
                   {"number": 1, "name": "kept", "state": "Taken", "timeMillis": 1, "sizeBytes": 100, "epoch": 3}]}}}}
                 """);
 
-        await(() -> snapshots.snapshot("kept").isPresent());
+        await(() -> view.snapshots.get("kept").isPresent());
     }
 }

@@ -16,7 +16,8 @@ import io.keelson.kube.Api;
 import io.keelson.operator.MockClusterTest;
 import io.keelson.operator.Samples;
 import io.keelson.operator.claims.Dependents;
-import io.keelson.operator.controller.Edits;
+import io.keelson.operator.cluster.NodeInventory;
+import io.keelson.operator.controller.ApiClient;
 import io.keelson.operator.replica.ReplicaWriter;
 import java.util.List;
 import java.util.Map;
@@ -26,9 +27,10 @@ import org.junit.jupiter.api.Test;
 
 class VolumeControllersTest extends MockClusterTest {
     private void startVolumes() {
-        var replicas = new ReplicaWriter(client, view, clock);
-        var planning = new Planning("cluster", view, PlannerSettings.defaults(), clock);
-        start(new VolumeReconciler(client, view, snapshots, planning, replicas, Runnable::run, clock), replicas);
+        var replicas = new ReplicaWriter(api, view, clock);
+        var inventory = new NodeInventory(view, List.of(), clock);
+        var planning = new Planning("cluster", view, inventory, PlannerSettings.defaults(), clock);
+        start(new VolumeReconciler(api, view, inventory, planning, replicas, Runnable::run, clock), replicas);
     }
 
     @Test
@@ -37,12 +39,12 @@ class VolumeControllersTest extends MockClusterTest {
         Volume volume = create(Volume.class, "metadata: {name: demo}\nspec: {size: 1Gi, replicas: 3}");
         await(() -> read(volume).getStatus() != null);
         assertThat(read(volume).getFinalizers()).containsExactly(Names.FINALIZER);
-        assertThat(view.replicasOf("demo")).isEmpty();
+        assertThat(view.replicasByVolume.get("demo")).isEmpty();
 
         Stream.of("a", "b", "c").forEach(node -> storageNode(node, ""));
 
-        await(() -> view.replicasOf("demo").size() == 3);
-        assertThat(view.replicasOf("demo"))
+        await(() -> view.replicasByVolume.get("demo").size() == 3);
+        assertThat(view.replicasByVolume.get("demo"))
                 .extracting(replica -> replica.getSpec().node())
                 .containsOnly("a", "b", "c");
     }
@@ -52,17 +54,17 @@ class VolumeControllersTest extends MockClusterTest {
         PersistentVolume bound = boundVolume();
         Volume volume = create(demo());
         Samples.replicas(volume.authority().orElseThrow()).forEach(this::create);
-        Api.mergeSpec(client, volume, Edits.field("attachTo", null));
+        Api.mergeSpec(client, volume, ApiClient.field("attachTo", null));
         client.resource(volume).delete();
         startVolumes();
         runUntil(() -> read(volume).conditions().stream()
                 .anyMatch(condition -> condition.reason().equals("StillClaimed")));
         runFor(5);
-        assertThat(view.replicasOf("demo")).noneMatch(Replica::deletionOrdered);
+        assertThat(view.replicasByVolume.get("demo")).noneMatch(Replica::deletionOrdered);
 
         client.resource(bound).delete();
 
-        runUntil(() -> view.replicasOf("demo").stream().allMatch(Replica::deletionOrdered));
+        runUntil(() -> view.replicasByVolume.get("demo").stream().allMatch(Replica::deletionOrdered));
     }
 
     @Test
@@ -71,7 +73,7 @@ class VolumeControllersTest extends MockClusterTest {
                 metadata: {name: export}
                 spec: {timeoutSeconds: 5, grant: {key: key, direction: Export, volume: demo}}
                 """);
-        start(new TransferExpiry(client, watches.transfers(), clock));
+        start(new TransferExpiry(api, view.transfers, clock));
         runFor(2);
         setFailing(true);
         runFor(10);
@@ -88,7 +90,7 @@ class VolumeControllersTest extends MockClusterTest {
     void anInterruptedDeletionIsTakenUpOnceTheFinalizerIsBack() {
         Snapshot copy = create(
                 Snapshot.class, "metadata: {name: old, annotations: {keelson.io/deleted: then}}\nspec: {volume: demo}");
-        start(new PendingDeletions(client, view, clock));
+        start(new PendingDeletions(api, view, clock));
         runFor(3);
         assertThat(read(copy).isMarkedForDeletion()).isFalse();
 
@@ -103,12 +105,12 @@ class VolumeControllersTest extends MockClusterTest {
         Samples.replicas(lost).forEach(this::create);
         var held = HeldVolume.of(List.of(new HeldVolumeReport("a", "id", 0, lost, List.of("a"), Map.of())));
         Api.mergeStatus(client, storageNode("a", ""), Map.of("heldVolumes", held));
-        start(new LostVolumes(client, view, new Dependents(client, snapshots, claims), events, clock));
+        start(new LostVolumes(api, view, new Dependents(api, view, claims), events, clock));
         runFor(3);
-        assertThat(view.volume("demo")).isEmpty();
+        assertThat(view.volumes.get("demo")).isEmpty();
 
         boundVolume();
 
-        runUntil(() -> view.volume("demo").flatMap(Volume::soughtId).equals(Optional.of("id")));
+        runUntil(() -> view.volumes.get("demo").flatMap(Volume::soughtId).equals(Optional.of("id")));
     }
 }

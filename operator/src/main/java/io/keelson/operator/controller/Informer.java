@@ -1,0 +1,75 @@
+package io.keelson.operator.controller;
+
+import io.fabric8.kubernetes.api.model.HasMetadata;
+import io.fabric8.kubernetes.client.dsl.Informable;
+import io.fabric8.kubernetes.client.informers.SharedIndexInformer;
+import io.keelson.kube.Api;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.function.Consumer;
+import java.util.function.Function;
+import java.util.function.Predicate;
+import java.util.function.Supplier;
+import java.util.stream.Stream;
+
+/// A watch and its cache, which may be behind the API server. Its objects are shared, and must not be changed.
+public record Informer<T extends HasMetadata>(SharedIndexInformer<T> shared) {
+    private static final AtomicInteger INDEXES = new AtomicInteger();
+
+    public interface Index<T> {
+        List<T> get(String key);
+    }
+
+    public static <T extends HasMetadata> Informer<T> of(Informable<T> resources) {
+        return new Informer<>(Api.informer(resources));
+    }
+
+    /// Returns once each has listed its objects.
+    public static void startAll(Informer<?>... informers) {
+        Stream.of(informers).map(Informer::start).toList().forEach(CompletableFuture::join);
+    }
+
+    /// The result is complete once it has listed its objects.
+    public CompletableFuture<Void> start() {
+        return shared.start().toCompletableFuture();
+    }
+
+    /// @param key `name`, or `namespace/name`
+    public Optional<T> get(String key) {
+        return Api.cached(shared, key);
+    }
+
+    public List<T> list() {
+        return shared.getStore().list();
+    }
+
+    /// @param key absent for an object that is to be left out
+    public Index<T> index(Function<T, Optional<String>> key) {
+        String name = "index-" + INDEXES.incrementAndGet();
+        shared.addIndexers(Map.of(name, object -> key.apply(object).stream().toList()));
+        return value -> shared.getIndexer().byIndex(name, value);
+    }
+
+    /// Finds the objects that meet a condition without reading the others.
+    public Supplier<List<T>> subset(Predicate<T> condition) {
+        Index<T> index = index(object -> Optional.of("member").filter(_ -> condition.test(object)));
+        return () -> index.get("member");
+    }
+
+    /// Passes on each object that is added, changed or deleted.
+    public void listen(Consumer<T> listener) {
+        Api.listen(shared, listener);
+    }
+
+    /// A deletion is given to `deleted` alone.
+    public void listen(Api.Change<T> changed, Consumer<T> deleted) {
+        Api.listen(shared, changed, deleted);
+    }
+
+    public void onDelete(Consumer<T> listener) {
+        listen((_, _) -> {}, listener);
+    }
+}
