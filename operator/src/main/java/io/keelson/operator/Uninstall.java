@@ -39,7 +39,7 @@ final class Uninstall extends ClusterController implements Interceptor {
     private static final Duration PAUSE = Duration.ofMillis(500);
 
     /// The pod's grace period.
-    private static final Duration PATIENCE = Duration.ofSeconds(60);
+    private static final Duration RELEASE_TIMEOUT = Duration.ofSeconds(60);
 
     private final String deployment;
     private final Runnable exit;
@@ -108,7 +108,7 @@ final class Uninstall extends ClusterController implements Interceptor {
     /// Returns false if that was cut short, as by a new install, or by another operator that has finished.
     private boolean release() {
         var outage = new Outage("release the finalizers");
-        Instant end = clock.monotonic().plus(PATIENCE);
+        Instant end = clock.monotonic().plus(RELEASE_TIMEOUT);
         Instant lastFound = clock.monotonic();
         while (clock.monotonic().isBefore(lastFound.plus(QUIET))) {
             try {

@@ -121,13 +121,13 @@ public final class Reclaimer extends Controller<PersistentVolume> {
                 .filter(persistentVolume -> inPhase(persistentVolume, "Bound")
                         || (inPhase(persistentVolume, "Released") && !deletes(persistentVolume)))
                 .min(Comparator.comparing(persistentVolume -> !inPhase(persistentVolume, "Bound")))
-                .map(Reclaimer::marksOf)
-                .filter(marks ->
-                        !volume.getMetadata().getAnnotations().entrySet().containsAll(marks.entrySet()))
-                .ifPresent(marks -> api.patchMetadata(volume, Map.of("annotations", marks)));
+                .map(Reclaimer::annotationsFor)
+                .filter(annotations ->
+                        !volume.getMetadata().getAnnotations().entrySet().containsAll(annotations.entrySet()))
+                .ifPresent(annotations -> api.patchMetadata(volume, Map.of("annotations", annotations)));
     }
 
-    private static Map<String, String> marksOf(PersistentVolume persistentVolume) {
+    private static Map<String, String> annotationsFor(PersistentVolume persistentVolume) {
         var binding = Setup.Binding.of(persistentVolume, !inPhase(persistentVolume, "Bound"));
         String claim = ClaimView.claimKey(persistentVolume).orElseThrow();
         return Map.of(Names.CLAIM_ANNOTATION, claim, Names.BINDING_ANNOTATION, binding.text());

@@ -16,6 +16,7 @@ import io.keelson.operator.controller.Notices;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.stream.Stream;
 
 /// Grows the Volume and the PersistentVolume of a claim that asks for more, and says on the claim how far that is.
@@ -39,12 +40,13 @@ public final class Resizer extends Controller<PersistentVolumeClaim> {
     /// Each pass makes one change, and that change brings the next pass.
     @Override
     protected void pass(PersistentVolumeClaim claim) {
-        view.boundTo(claim)
-                .ifPresent(bound ->
-                        Handles.of(bound).flatMap(view::volume).ifPresent(volume -> pass(claim, bound, volume)));
+        Optional<PersistentVolume> bound = view.boundTo(claim);
+        bound.flatMap(Handles::of)
+                .flatMap(view::volume)
+                .ifPresent(volume -> resize(claim, bound.orElseThrow(), volume));
     }
 
-    private void pass(PersistentVolumeClaim claim, PersistentVolume persistentVolume, Volume volume) {
+    private void resize(PersistentVolumeClaim claim, PersistentVolume persistentVolume, Volume volume) {
         switch (ResizeStep.decide(claim, persistentVolume, volume)) {
             case ResizeStep.Wait _ -> {}
             case ResizeStep.Begin(var size) -> {

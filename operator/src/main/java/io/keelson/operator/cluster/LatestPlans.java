@@ -23,7 +23,7 @@ import org.jspecify.annotations.Nullable;
 /// The latest plan of each volume. The phases in the API server would not do: when many volumes change at once, they
 /// are written late.
 public final class LatestPlans {
-    private static final Duration PATIENCE = Duration.ofMinutes(1);
+    private static final Duration PLAN_TIMEOUT = Duration.ofMinutes(1);
 
     private final Map<String, Plan> plans = new ConcurrentHashMap<>();
     private final List<Runnable> listeners = new CopyOnWriteArrayList<>();
@@ -65,13 +65,13 @@ public final class LatestPlans {
                 volumes.stream().flatMap(volume -> NotReady.of(volume).stream()).toList());
         var summaries = new ArrayList<VolumeSummary>();
         for (Volume volume : volumes) {
-            boolean letGo = volume.isMarkedForDeletion() && !volume.hasFinalizer(Names.FINALIZER);
-            if (volume.id().isEmpty() || volume.released() || letGo) {
+            boolean finalized = volume.isMarkedForDeletion() && !volume.hasFinalizer(Names.FINALIZER);
+            if (volume.id().isEmpty() || volume.released() || finalized) {
                 continue;
             }
             Optional<Plan> plan = volume.id().map(plans::get);
             if (plan.isEmpty()) {
-                complainIfOverdue(volume);
+                failIfOverdue(volume);
                 return Optional.empty();
             }
             summaries.add(new VolumeSummary(plan.get(), notReadySince(volume)));
@@ -80,9 +80,9 @@ public final class LatestPlans {
         return Optional.of(summaries);
     }
 
-    private void complainIfOverdue(Volume unplanned) {
+    private void failIfOverdue(Volume unplanned) {
         incompleteSince = requireNonNullElse(incompleteSince, clock.monotonic());
-        if (clock.monotonic().isAfter(incompleteSince.plus(PATIENCE))) {
+        if (clock.monotonic().isAfter(incompleteSince.plus(PLAN_TIMEOUT))) {
             throw new IllegalStateException("this operator cannot plan the volume %s. Its events may say why"
                     .formatted(unplanned.getMetadata().getName()));
         }

@@ -21,7 +21,8 @@ final class Evictions {
     static Map<VolumeUser, String> staying(
             List<VolumeUser> users, Instant lostSince, Function<String, PeerVerdict> verdicts) {
         var staying = new LinkedHashMap<VolumeUser, String>();
-        List<VolumeUser> open = users.stream().filter(user -> !user.condemned()).toList();
+        List<VolumeUser> open =
+                users.stream().filter(user -> !user.isMarkedForEviction()).toList();
         open.forEach(user -> ownReason(user, lostSince, verdicts).ifPresent(why -> staying.put(user, why)));
         // A fence takes the volume from every pod on the node, so pods that share one stay together.
         int before;
@@ -41,8 +42,9 @@ final class Evictions {
     }
 
     /// The pods that share a volume with one whose eviction was decided. They lose that volume, so they go too.
-    static List<VolumeUser> draggedAlong(List<VolumeUser> users) {
-        var going = new ArrayList<>(users.stream().filter(VolumeUser::condemned).toList());
+    static List<VolumeUser> sharingWithMarked(List<VolumeUser> users) {
+        var going = new ArrayList<>(
+                users.stream().filter(VolumeUser::isMarkedForEviction).toList());
         for (int index = 0; index < going.size(); index++) {
             VolumeUser decided = going.get(index);
             users.stream()
@@ -50,7 +52,7 @@ final class Evictions {
                     .toList()
                     .forEach(going::add);
         }
-        return going.stream().filter(user -> !user.condemned()).toList();
+        return going.stream().filter(user -> !user.isMarkedForEviction()).toList();
     }
 
     private static Optional<String> ownReason(

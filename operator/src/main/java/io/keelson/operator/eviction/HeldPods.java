@@ -26,10 +26,10 @@ import java.util.stream.Collectors;
 /// acknowledged.
 public final class HeldPods extends ClusterController {
     /// Longer than any failover.
-    private static final Duration PATIENCE = Duration.ofSeconds(10);
+    private static final Duration STALL_TIMEOUT = Duration.ofSeconds(10);
 
     /// A pod that was deleted by force leaves its process behind. One that ended well is unstaged sooner than this.
-    private static final Duration PATIENCE_WITHOUT_PODS = Duration.ofSeconds(45);
+    private static final Duration STALL_TIMEOUT_WITHOUT_PODS = Duration.ofSeconds(45);
 
     private final ClaimView view;
     private final Notices notices;
@@ -81,7 +81,7 @@ public final class HeldPods extends ClusterController {
                         .filter(user -> user.volumes().contains(volume))
                         .toList();
                 if (users.isEmpty()
-                        ? stalledFor(attachment, PATIENCE_WITHOUT_PODS)
+                        ? stalledFor(attachment, STALL_TIMEOUT_WITHOUT_PODS)
                         : users.stream().allMatch(user -> isPastGrace(user.pod(), deleted))) {
                     api.delete(attachment);
                     users.forEach(user -> notices.warn(
@@ -94,12 +94,12 @@ public final class HeldPods extends ClusterController {
     }
 
     private boolean stalled(VolumeAttachment attachment) {
-        return stalledFor(attachment, PATIENCE);
+        return stalledFor(attachment, STALL_TIMEOUT);
     }
 
-    private boolean stalledFor(VolumeAttachment attachment, Duration patience) {
+    private boolean stalledFor(VolumeAttachment attachment, Duration timeout) {
         return stall(attachment)
-                .filter(stall -> stalls.hasLasted(stall, patience))
+                .filter(stall -> stalls.hasLasted(stall, timeout))
                 .isPresent();
     }
 

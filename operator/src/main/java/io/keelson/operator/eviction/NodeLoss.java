@@ -33,7 +33,7 @@ import java.util.stream.Stream;
 /// 1. The pod gets the condition `DisruptionTarget`, which records the decision.
 /// 2. Its VolumeAttachments are deleted, which changes each volume's attachment and raises its epoch.
 /// 3. Once a primary is named for that epoch, so that the old node's writes are refused, the pod is deleted.
-/// 4. The volumes are struck from the Node's `volumesInUse`. Kubernetes would wait six minutes for the kubelet to do
+/// 4. The volumes are removed from the Node's `volumesInUse`. Kubernetes would wait six minutes for the kubelet to do
 /// it.
 public final class NodeLoss extends Controller<Node> {
     private static final String IN_USE_PREFIX = "kubernetes.io/csi/" + Names.CSI_DRIVER + "^";
@@ -43,13 +43,13 @@ public final class NodeLoss extends Controller<Node> {
 
     /// Nodes that may have a pod whose eviction is unfinished. Nothing else shows that once Kubernetes has attached
     /// its volumes again. An earlier operator may have left one anywhere.
-    private final Set<String> evicting = ConcurrentHashMap.newKeySet();
+    private final Set<String> unfinishedNodes = ConcurrentHashMap.newKeySet();
 
     public NodeLoss(ApiClient api, ClaimView view, Notices notices, Clock clock) {
         super("move pods off lost nodes", view.hosts, api, clock);
         this.view = view;
         this.notices = notices;
-        evicting.addAll(view.nodesWithAttachments());
+        unfinishedNodes.addAll(view.nodesWithAttachments());
         view.attachments.listen(attachment -> wake(attachment.getSpec().getNodeName()));
     }
 
@@ -60,7 +60,7 @@ public final class NodeLoss extends Controller<Node> {
         if (lostSince(node).isPresent()) {
             return !view.attachmentsByNode.get(name).isEmpty() || !inUse(node).isEmpty();
         }
-        return evicting.contains(name)
+        return unfinishedNodes.contains(name)
                 || inUse(node).stream()
                         .anyMatch(handle -> attachments(name, handle.name()).isEmpty());
     }
@@ -79,33 +79,34 @@ public final class NodeLoss extends Controller<Node> {
         Node node = api.get(Node.class, name).orElse(null);
         Optional<Instant> lostSince = node == null ? Optional.of(clock.now()) : lostSince(node);
         List<VolumeUser> users = VolumeUser.readAll(api, view, name);
-        boolean unfinished = users.stream().anyMatch(VolumeUser::condemned);
+        boolean unfinished = users.stream().anyMatch(VolumeUser::isMarkedForEviction);
         if (unfinished) {
-            evicting.add(name);
+            unfinishedNodes.add(name);
         } else {
-            evicting.remove(name);
+            unfinishedNodes.remove(name);
         }
-        List<VolumeUser> dragged = Evictions.draggedAlong(users);
-        if (!dragged.isEmpty()) {
-            dragged.forEach(user -> condemn(name, user));
+        List<VolumeUser> sharing = Evictions.sharingWithMarked(users);
+        if (!sharing.isEmpty()) {
+            sharing.forEach(user -> markForEviction(name, user));
             return node == null;
         }
-        lostSince.ifPresent(since -> condemn(name, users, since));
-        Set<String> condemned = volumesOf(users.stream().filter(VolumeUser::condemned));
+        lostSince.ifPresent(since -> markForEviction(name, users, since));
+        Set<String> marked = volumesOf(users.stream().filter(VolumeUser::isMarkedForEviction));
         Set<String> used = volumesOf(users.stream());
         Predicate<String> abandoned = volume ->
                 lostSince.isPresent() && !used.contains(volume) && verdict(name, volume) != PeerVerdict.STILL_ANSWERS;
         attachments.stream()
                 .filter(attachment -> view.handle(attachment)
                         .map(VolumeHandle::name)
-                        .filter(abandoned.or(condemned::contains))
+                        .filter(abandoned.or(marked::contains))
                         .isPresent())
                 .forEach(api::delete);
         users.stream()
-                .filter(user -> user.condemned() && user.volumes().stream().allMatch(volume -> fenced(name, volume)))
+                .filter(user ->
+                        user.isMarkedForEviction() && user.volumes().stream().allMatch(volume -> fenced(name, volume)))
                 .forEach(user -> evict(user.pod(), lostSince.isPresent()));
         if (node != null && lostSince.isPresent()) {
-            strikeOff(
+            removeFromVolumesInUse(
                     node,
                     volume ->
                             !used.contains(volume) && attachments(name, volume).isEmpty());
@@ -113,21 +114,21 @@ public final class NodeLoss extends Controller<Node> {
         return node == null && unfinished;
     }
 
-    private void condemn(String node, List<VolumeUser> users, Instant lostSince) {
+    private void markForEviction(String node, List<VolumeUser> users, Instant lostSince) {
         Map<VolumeUser, String> staying = Evictions.staying(users, lostSince, volume -> verdict(node, volume));
         staying.forEach((user, why) -> notices.warn(
                 user.pod(), "NotEvicted", "Node %s is not ready, but the pod stays: %s.".formatted(node, why)));
         for (VolumeUser user : users) {
-            if (!user.condemned() && !staying.containsKey(user)) {
-                condemn(node, user);
+            if (!user.isMarkedForEviction() && !staying.containsKey(user)) {
+                markForEviction(node, user);
             }
         }
     }
 
-    private void condemn(String node, VolumeUser user) {
+    private void markForEviction(String node, VolumeUser user) {
         String message =
                 "Node %s is lost. The pod's volumes are fenced, so that it can start elsewhere.".formatted(node);
-        evicting.add(node);
+        unfinishedNodes.add(node);
         var disrupted = Condition.of(Conditions.DISRUPTION, true, VolumeUser.REASON, message, clock.now());
         api.patchStatus(user.pod(), Conditions.patch(user.pod(), disrupted));
         notices.warn(user.pod(), "Evicted", message);
@@ -156,7 +157,7 @@ public final class NodeLoss extends Controller<Node> {
                         .isPresent();
     }
 
-    private void strikeOff(Node node, Predicate<String> free) {
+    private void removeFromVolumesInUse(Node node, Predicate<String> free) {
         var names = new ArrayList<>(node.getStatus().getVolumesInUse());
         if (names.removeIf(
                 entry -> handle(entry).map(VolumeHandle::name).filter(free).isPresent())) {

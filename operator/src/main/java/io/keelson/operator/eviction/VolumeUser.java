@@ -31,7 +31,8 @@ record VolumeUser(Pod pod, Set<String> volumes, List<String> unfenced) {
     static List<VolumeUser> readAll(ApiClient api, ClaimView view, String node) {
         return Api.list(api.client().pods().inAnyNamespace().withField("spec.nodeName", node)).stream()
                 .map(pod -> of(pod, view::volumeBehind))
-                .filter(user -> !user.volumes().isEmpty() && (user.condemned() || !Conditions.hasEnded(user.pod())))
+                .filter(user ->
+                        !user.volumes().isEmpty() && (user.isMarkedForEviction() || !Conditions.hasEnded(user.pod())))
                 // A pod that was deleted by force lingers until its finalizers are off.
                 .filter(user -> !Objects.equals(user.pod().getMetadata().getDeletionGracePeriodSeconds(), 0L))
                 .toList();
@@ -65,7 +66,7 @@ record VolumeUser(Pod pod, Set<String> volumes, List<String> unfenced) {
     }
 
     /// Its eviction was decided. That is finished even if the node returns, since the pod has lost its disks.
-    boolean condemned() {
+    boolean isMarkedForEviction() {
         return Conditions.isDisrupted(pod, REASON);
     }
 

@@ -29,7 +29,7 @@ import java.util.stream.Stream;
 /// Follows the cordoned nodes, has [Drains] judge them, and lets the guard of one that may go be evicted.
 final class DrainWatch {
     /// A handover that takes longer is not worth the wait: without one, the node's end is only a pause.
-    private static final Duration HANDOVER_PATIENCE = Duration.ofSeconds(15);
+    private static final Duration HANDOVER_TIMEOUT = Duration.ofSeconds(15);
 
     /// A drained node gets its guard back for lasting trouble, not for each election.
     private static final Duration RELAPSE = Duration.ofSeconds(10);
@@ -133,7 +133,7 @@ final class DrainWatch {
                 round.volumes(),
                 round.unrecovered());
         verdicts.clear();
-        nodes.forEach(node -> verdicts.put(node, drains.judge(node, !cordoned.hasLasted(node, HANDOVER_PATIENCE))));
+        nodes.forEach(node -> verdicts.put(node, drains.judge(node, !cordoned.hasLasted(node, HANDOVER_TIMEOUT))));
         Set<String> allowed = select(nodes, node -> !released.contains(node) && is(node, Drains.Phase.ALLOWED));
         return now.offerTo(allowed, guards, isWithdrawn(before.offer()));
     }

@@ -79,7 +79,7 @@ record Guards(ApiClient api, Workloads workloads, PodTemplate template) {
         // One at a time, since its node is unguarded until the next one runs.
         if (guards.size() == nodes.size() && guards.stream().allMatch(Guards::holds)) {
             guards.stream()
-                    .filter(pod -> isOutdated(pod) && isPassedOver(pod))
+                    .filter(pod -> isOutdated(pod) && isIgnoredByKarpenter(pod))
                     .filter(pod -> !round.isCordoned(pod.getSpec().getNodeName()))
                     .min(Comparator.comparing(Metadata::nameOf))
                     .ifPresent(this::delete);
@@ -144,7 +144,7 @@ record Guards(ApiClient api, Workloads workloads, PodTemplate template) {
                 .isEmpty();
     }
 
-    private static boolean isPassedOver(Pod pod) {
+    private static boolean isIgnoredByKarpenter(Pod pod) {
         return Taints.tolerate(pod.getSpec().getTolerations(), Taints.KARPENTER);
     }
 

@@ -37,7 +37,7 @@ final class Workloads {
         revisions = Informer.of(client.resources(ControllerRevision.class).withLabels(OURS));
         budgets = Informer.of(client.resources(PodDisruptionBudget.class).withLabels(OURS));
         templates = Informer.of(client.resources(PodTemplate.class).withLabels(OURS));
-        informers().forEach(Informer::start);
+        informers().forEach(informer -> informer.shared().start());
     }
 
     void onChange(Runnable listener) {

@@ -30,23 +30,19 @@ import java.util.stream.Collectors;
 public final class ClusterSeries {
     private static final String ACCEPTED = Words.camelCase(Plan.ConditionType.ACCEPTED);
 
-    private final Series series;
-
-    ClusterSeries(Series series) {
-        this.series = series;
-    }
+    private ClusterSeries() {}
 
     public static void addAll(Series series, ClusterView view, ElectionCounts elections) {
-        var cluster = new ClusterSeries(series);
         for (Volume volume : view.volumes.list()) {
             String name = nameOf(volume);
-            cluster.addVolume(volume, view.replicasByVolume.get(name), view.snapshotsByVolume.get(name), elections);
+            addVolume(series, volume, view.replicasByVolume.get(name), view.snapshotsByVolume.get(name), elections);
         }
-        cluster.addNodes(view.storageNodes.list());
+        addNodes(series, view.storageNodes.list());
     }
 
     /// A volume whose stores are being removed is no longer anybody's concern.
-    void addVolume(Volume volume, List<Replica> replicas, List<Snapshot> snapshots, ElectionCounts elections) {
+    static void addVolume(
+            Series series, Volume volume, List<Replica> replicas, List<Snapshot> snapshots, ElectionCounts elections) {
         VolumeStatus status = volume.getStatus();
         if (status == null || status.released()) {
             return;
@@ -74,7 +70,7 @@ public final class ClusterSeries {
         snapshots.forEach(snapshot -> addSnapshot(subject, snapshot));
     }
 
-    void addNodes(List<StorageNode> nodes) {
+    private static void addNodes(Series series, List<StorageNode> nodes) {
         Set<String> ready =
                 nodes.stream().filter(Conditions::isReady).map(Metadata::nameOf).collect(Collectors.toSet());
         for (StorageNode node : nodes) {

@@ -12,17 +12,12 @@ public record DiskEvents(Events events) {
     public void nodeChanged(@Nullable StorageNode before, StorageNode node) {
         List<Condition> earlier =
                 before == null ? List.of() : before.statusOrEmpty().conditions();
-        news(earlier, node.statusOrEmpty().conditions())
-                .forEach(condition -> events.raise(node, !condition.holds(), condition.reason(), condition.message()));
-    }
-
-    /// Each new trouble, and the end of one.
-    static List<Condition> news(List<Condition> before, List<Condition> after) {
-        return Stream.of(StorageNode.DISKS_USABLE, StorageNode.DISKS_HAVE_ROOM)
-                .flatMap(type -> Condition.find(after, type).stream())
-                .filter(now -> Condition.find(before, now.type())
-                        .map(earlier -> !earlier.message().equals(now.message()))
+        // Each new trouble, and the end of one.
+        Stream.of(StorageNode.DISKS_USABLE, StorageNode.DISKS_HAVE_ROOM)
+                .flatMap(type -> Condition.find(node.statusOrEmpty().conditions(), type).stream())
+                .filter(now -> Condition.find(earlier, now.type())
+                        .map(was -> !was.message().equals(now.message()))
                         .orElse(!now.holds()))
-                .toList();
+                .forEach(condition -> events.raise(node, !condition.holds(), condition.reason(), condition.message()));
     }
 }

@@ -72,7 +72,7 @@ public final class ReplicaWriter extends Controller<Volume> {
         Plan plan = task.plan();
         Authority authority = requireNonNull(plan.authority());
         if (!plan.released()) {
-            authority.members().forEach(member -> dropIfMisfiled(authority, member));
+            authority.members().forEach(member -> recreateIfMoved(authority, member));
             createMissing(authority);
         }
         for (Replica replica : view.replicasByVolume.get(authority.volumeName())) {
@@ -84,7 +84,7 @@ public final class ReplicaWriter extends Controller<Volume> {
 
     /// A recovery can change a replica's node or the name of its volume, which its object cannot follow. That goes
     /// without its finalizer, so nothing takes it for an order, and is made again.
-    private void dropIfMisfiled(Authority authority, Authority.Member member) {
+    private void recreateIfMoved(Authority authority, Authority.Member member) {
         view.replicas
                 .get(member.replica())
                 .filter(replica -> replica.getSpec().volumeId().equals(authority.volumeId()))

@@ -36,45 +36,43 @@ public final class SessionJanitor extends ClusterController {
     }
 
     private void sweep(String volume, List<Session> sessions) {
-        if (Chores.of(view.volumes.get(volume), sessions).isEmpty()) {
+        if (Cleanup.of(view.volumes.get(volume), sessions).isEmpty()) {
             return;
         }
         // Deleting a running Session cancels it, so a view that is behind must not decide.
-        var chores = Chores.of(api.get(Volume.class, volume), sessions);
-        for (Session session : chores.fail()) {
+        var cleanup = Cleanup.of(api.get(Volume.class, volume), sessions);
+        for (Session session : cleanup.fail()) {
             var failed = new Failure(Session.Phase.Failed, "Its epoch is over; the new primary decides again.", null);
             Api.unlessRaceLost(() -> api.patchStatus(session, failed));
         }
-        chores.delete().forEach(session -> api.client().resource(session).delete());
+        cleanup.delete().forEach(session -> api.client().resource(session).delete());
     }
 
     private record Failure(
             Session.Phase phase, String message, @Nullable String timeLeft) {}
 
-    record Chores(List<Session> fail, List<Session> delete) {
+    record Cleanup(List<Session> fail, List<Session> delete) {
         private static final Comparator<Session> NEWEST_FIRST = Comparator.<Session>comparingLong(
                         session -> session.getSpec().epoch())
                 .thenComparingLong(session -> session.getSpec().session())
                 .reversed();
 
-        static Chores of(Optional<Volume> volume, List<Session> sessions) {
-            var chores = new Chores(new ArrayList<>(), new ArrayList<>());
+        static Cleanup of(Optional<Volume> volume, List<Session> sessions) {
+            var cleanup = new Cleanup(new ArrayList<>(), new ArrayList<>());
             var seen = new HashMap<String, Integer>();
             for (Session session : sessions.stream().sorted(NEWEST_FIRST).toList()) {
                 Session.Spec spec = session.getSpec();
-                if (volume.isEmpty() || !volume.get().lists(spec.volumeId(), spec.replica())) {
-                    chores.delete.add(session);
-                } else if (!session.getMetadata().getLabels().containsKey(Names.NODE_LABEL)) {
-                    // Its agent has taken it for deleted, and may no longer write it.
-                    chores.delete.add(session);
-                } else if (seen.merge(spec.replica(), 1, Integer::sum) > KEPT_PER_REPLICA) {
-                    chores.delete.add(session);
+                boolean listed = volume.isPresent() && volume.get().lists(spec.volumeId(), spec.replica());
+                // Without the label its agent has taken it for deleted, and may no longer write it.
+                boolean labelled = session.getMetadata().getLabels().containsKey(Names.NODE_LABEL);
+                if (!listed || !labelled || seen.merge(spec.replica(), 1, Integer::sum) > KEPT_PER_REPLICA) {
+                    cleanup.delete.add(session);
                 } else if (!session.ended()
                         && spec.epoch() < volume.get().getStatus().epoch()) {
-                    chores.fail.add(session);
+                    cleanup.fail.add(session);
                 }
             }
-            return chores;
+            return cleanup;
         }
 
         boolean isEmpty() {

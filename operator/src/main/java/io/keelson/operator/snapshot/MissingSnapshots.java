@@ -27,7 +27,7 @@ public final class MissingSnapshots extends Controller<Volume> {
 
     @Override
     protected void pass(Volume volume) {
-        SnapshotReconciler.standing(Optional.of(volume)).ifPresent(this::remakeMissing);
+        SnapshotReconciler.authorityOf(Optional.of(volume)).ifPresent(this::remakeMissing);
     }
 
     /// The Snapshot is read before the Volume, since an order is recorded before its object goes.
@@ -38,7 +38,7 @@ public final class MissingSnapshots extends Controller<Volume> {
                     && view.snapshots.get(name).isEmpty()
                     && !api.snapshotCrdsTerminating()
                     && api.get(Snapshot.class, name).isEmpty()
-                    && SnapshotReconciler.standing(api.get(Volume.class, watched.volumeName()))
+                    && SnapshotReconciler.authorityOf(api.get(Volume.class, watched.volumeName()))
                             .flatMap(live -> live.lineage().named(name))
                             .isPresent()) {
                 api.createIfAbsent(Snapshot.of(name, watched.volumeName()));

@@ -55,7 +55,7 @@ public final class SnapshotReconciler extends Controller<Snapshot> {
     @Override
     protected void pass(Snapshot snapshot) {
         String volume = snapshot.getSpec().volume();
-        Optional<Authority> authority = standing(view.volumes.get(volume));
+        Optional<Authority> authority = authorityOf(view.volumes.get(volume));
         Api.unlessRaceLost(() -> {
             if (snapshot.isMarkedForDeletion()) {
                 finish(snapshot, authority);
@@ -66,7 +66,7 @@ public final class SnapshotReconciler extends Controller<Snapshot> {
         pollIf(snapshot, snapshot.isMarkedForDeletion() && snapshot.hasFinalizer(Names.FINALIZER));
     }
 
-    static Optional<Authority> standing(Optional<Volume> volume) {
+    static Optional<Authority> authorityOf(Optional<Volume> volume) {
         return volume.filter(found -> !found.released()).flatMap(Volume::authority);
     }
 
@@ -96,7 +96,7 @@ public final class SnapshotReconciler extends Controller<Snapshot> {
         Condition condition = status.get().conditions().getFirst();
         // Another operator may be ahead of this one's watch, and bad news must not be a stale read's.
         if (condition.needsAttention() || (snapshot.ready() && !condition.holds())) {
-            status = status(snapshot, standing(liveVolume(snapshot)), reports, clock.now());
+            status = status(snapshot, authorityOf(liveVolume(snapshot)), reports, clock.now());
         }
         status.filter(next -> !next.equals(snapshot.getStatus())).ifPresent(next -> write(snapshot, next));
     }
@@ -105,24 +105,24 @@ public final class SnapshotReconciler extends Controller<Snapshot> {
             Snapshot snapshot, Optional<Authority> authority, List<ReplicaReport> reports, Instant now) {
         Snapshot.Status before = snapshot.statusOrEmpty();
         return SnapshotReadiness.of(snapshot.subject(), authority.orElse(null), reports)
-                .map(standing -> status(before, standing, authority, now));
+                .map(readiness -> status(before, readiness, authority, now));
     }
 
     private static Snapshot.Status status(
-            Snapshot.Status before, SnapshotReadiness standing, Optional<Authority> authority, Instant now) {
-        Lineage.Snapshot entry = standing.entry();
+            Snapshot.Status before, SnapshotReadiness readiness, Optional<Authority> authority, Instant now) {
+        Lineage.Snapshot entry = readiness.entry();
         String volumeId =
                 entry == null ? before.volumeId() : authority.orElseThrow().volumeId();
         long number = entry == null ? before.number() : entry.number();
-        Notice notice = standing.notice();
+        Notice notice = readiness.notice();
         var ready = Condition.of(
-                Condition.READY, standing.ready(), Words.camelCase(notice.reason()), notice.message(), now);
+                Condition.READY, readiness.ready(), Words.camelCase(notice.reason()), notice.message(), now);
         List<Condition> conditions = List.of(ready.following(before.conditions()));
-        if (entry == null || !standing.ready()) {
+        if (entry == null || !readiness.ready()) {
             return new Snapshot.Status(
                     volumeId, number, before.takenAt(), before.sizeBytes(), before.size(), 0, null, conditions);
         }
-        long freesBytes = Optional.ofNullable(standing.exclusiveBytes()).orElse(before.freesBytes());
+        long freesBytes = Optional.ofNullable(readiness.exclusiveBytes()).orElse(before.freesBytes());
         return new Snapshot.Status(
                 volumeId,
                 number,
@@ -162,7 +162,7 @@ public final class SnapshotReconciler extends Controller<Snapshot> {
     /// The authority that its stores give back would bring the snapshot back too.
     private static boolean mayList(Optional<Volume> volume, Snapshot snapshot) {
         if (volume.filter(Volume::recovering).isEmpty()) {
-            return lists(standing(volume), snapshot);
+            return lists(authorityOf(volume), snapshot);
         }
         return volume.flatMap(Volume::soughtId)
                 .filter(id -> id.equals(snapshot.statusOrEmpty().volumeId()))

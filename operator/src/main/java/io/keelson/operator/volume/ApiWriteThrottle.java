@@ -20,7 +20,7 @@ import java.util.function.Consumer;
 /// second election or a rebuild. What only describes a volume waits. None of this decides what is safe.
 final class ApiWriteThrottle {
     /// With this many volumes under way, descriptions and further new volumes wait.
-    static final int CROWD = 12;
+    static final int BURST = 12;
 
     /// A volume that has taken no step for this long waits for something other than the API server.
     static final Duration STALLED = Duration.ofSeconds(3);
@@ -28,7 +28,7 @@ final class ApiWriteThrottle {
     static final Duration LONGEST_WAIT = Duration.ofSeconds(20);
 
     /// One volume's end and the next one's start leave a gap, which is not the end of the burst.
-    private static final Duration AFTERMATH = Duration.ofSeconds(2);
+    private static final Duration COOLDOWN = Duration.ofSeconds(2);
 
     private static final Duration REVIEW = Duration.ofSeconds(1);
 
@@ -38,8 +38,8 @@ final class ApiWriteThrottle {
     private final Consumer<String> wake;
     private final Map<String, Instant> lastSteps = new HashMap<>();
     private final SequencedSet<String> unstarted = new LinkedHashSet<>();
-    private final Map<String, Instant> undescribed = new HashMap<>();
-    private Instant lastCrowded = Instant.MIN;
+    private final Map<String, Instant> postponed = new HashMap<>();
+    private Instant lastBurst = Instant.MIN;
     private boolean reviewIsDue;
 
     /// @param wake asks for a pass over the named volume
@@ -50,7 +50,7 @@ final class ApiWriteThrottle {
 
     /// Whether a new volume may start. If not, it is woken when its turn has come.
     synchronized boolean admits(String volume) {
-        if (!lastSteps.containsKey(volume) && lastSteps.size() >= CROWD) {
+        if (!lastSteps.containsKey(volume) && lastSteps.size() >= BURST) {
             unstarted.add(volume);
             return false;
         }
@@ -63,7 +63,7 @@ final class ApiWriteThrottle {
         String name = volume.getMetadata().getName();
         if (plan.conditions().stream()
                 .noneMatch(condition -> PASSING.contains(condition.notice().reason()))) {
-            rested(name);
+            finished(name);
         } else if (!volume.authority().equals(Optional.ofNullable(plan.authority()))) {
             stepped(name);
         }
@@ -73,13 +73,13 @@ final class ApiWriteThrottle {
     synchronized void stepped(String volume) {
         lastSteps.put(volume, clock.monotonic());
         scheduleReview();
-        if (lastSteps.size() >= CROWD) {
-            lastCrowded = clock.monotonic();
+        if (lastSteps.size() >= BURST) {
+            lastBurst = clock.monotonic();
         }
     }
 
     /// The volume serves, or waits for something that may take long.
-    void rested(String volume) {
+    void finished(String volume) {
         synchronized (this) {
             lastSteps.remove(volume);
         }
@@ -88,23 +88,23 @@ final class ApiWriteThrottle {
 
     /// Whether the volume's description should wait. If so, the volume is woken when it no longer should.
     synchronized boolean postpones(String volume) {
-        if (holdsBack(undescribed.computeIfAbsent(volume, _ -> clock.monotonic()))) {
+        if (holdsBack(postponed.computeIfAbsent(volume, _ -> clock.monotonic()))) {
             scheduleReview();
             return true;
         }
-        undescribed.remove(volume);
+        postponed.remove(volume);
         return false;
     }
 
     /// Whether what has been ready to be written since that time should wait longer.
     synchronized boolean holdsBack(Instant since) {
         Instant now = clock.monotonic();
-        return now.isBefore(lastCrowded.plus(AFTERMATH)) && now.isBefore(since.plus(LONGEST_WAIT));
+        return now.isBefore(lastBurst.plus(COOLDOWN)) && now.isBefore(since.plus(LONGEST_WAIT));
     }
 
     /// There is no timer while nothing is under way or waits.
     private synchronized void scheduleReview() {
-        if (!reviewIsDue && !(lastSteps.isEmpty() && unstarted.isEmpty() && undescribed.isEmpty())) {
+        if (!reviewIsDue && !(lastSteps.isEmpty() && unstarted.isEmpty() && postponed.isEmpty())) {
             reviewIsDue = true;
             var _ = clock.schedule(REVIEW, this::review);
         }
@@ -113,7 +113,7 @@ final class ApiWriteThrottle {
     private void review() {
         dropStalled();
         startMore();
-        dueDescriptions().forEach(wake);
+        duePostponed().forEach(wake);
         synchronized (this) {
             reviewIsDue = false;
             scheduleReview();
@@ -125,12 +125,12 @@ final class ApiWriteThrottle {
     }
 
     /// One that gets no pass has been deleted, and is forgotten after a while.
-    private synchronized List<String> dueDescriptions() {
-        List<String> due = undescribed.entrySet().stream()
+    private synchronized List<String> duePostponed() {
+        List<String> due = postponed.entrySet().stream()
                 .filter(entry -> !holdsBack(entry.getValue()))
                 .map(Map.Entry::getKey)
                 .toList();
-        undescribed.values().removeIf(since -> clock.monotonic().isAfter(since.plus(LONGEST_WAIT.multipliedBy(2))));
+        postponed.values().removeIf(since -> clock.monotonic().isAfter(since.plus(LONGEST_WAIT.multipliedBy(2))));
         return due;
     }
 
@@ -141,7 +141,7 @@ final class ApiWriteThrottle {
 
     private synchronized List<String> takeStartable() {
         List<String> next =
-                unstarted.stream().limit(Math.max(0, CROWD - lastSteps.size())).toList();
+                unstarted.stream().limit(Math.max(0, BURST - lastSteps.size())).toList();
         next.forEach(unstarted::remove);
         next.forEach(this::stepped);
         return next;

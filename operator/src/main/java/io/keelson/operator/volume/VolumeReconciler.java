@@ -152,7 +152,7 @@ public final class VolumeReconciler extends Controller<Volume> implements Cleane
         }
         boolean mayHaveData = volume.id().isPresent() || volume.recovering();
         Optional<String> claim = marked && mayHaveData && !volume.released() && !volume.discarded()
-                ? Claims.naming(api, volume)
+                ? PersistentVolumes.naming(api, volume)
                 : Optional.empty();
         if (marked && claim.isEmpty() && (volume.id().isEmpty() || volume.recovering())) {
             // It never had stores, or has lost its authority (A9): then they stay until a person deletes their

@@ -30,14 +30,14 @@ final class VolumeTriggers {
     private final ClusterView view;
     private final NodeInventory inventory;
     private final Consumer<String> wake;
-    private final Supplier<List<Volume>> wanting;
+    private final Supplier<List<Volume>> waitingForSpace;
 
     /// @param wake asks for a pass over the named volume
     VolumeTriggers(ClusterView view, NodeInventory inventory, Consumer<String> wake) {
         this.view = view;
         this.inventory = inventory;
         this.wake = wake;
-        wanting = view.volumes.subset(VolumeTriggers::wanting);
+        waitingForSpace = view.volumes.subset(VolumeTriggers::waitingForSpace);
     }
 
     void listen() {
@@ -53,14 +53,14 @@ final class VolumeTriggers {
         if (before != null) {
             ClusterView.filling(before).ifPresent(wake);
             if (members(volume) < members(before)) {
-                wakeEach(wanting.get());
+                wakeEach(waitingForSpace.get());
             }
         }
         wakeRelatives(volume);
     }
 
     private void volumeDeleted(Volume volume) {
-        wakeEach(wanting.get());
+        wakeEach(waitingForSpace.get());
         wakeRelatives(volume);
     }
 
@@ -72,7 +72,7 @@ final class VolumeTriggers {
     private void replicaChanged(Replica replica) {
         wake.accept(replica.getSpec().volume());
         if (NodeInventory.keptBytes(replica) > 0) {
-            wakeEach(wanting.get());
+            wakeEach(waitingForSpace.get());
         }
     }
 
@@ -100,7 +100,7 @@ final class VolumeTriggers {
         wakeForNew(earlier.attachments(), now.attachments(), StorageNode.Attachment::volumeId);
         wakeForNew(now.heldVolumes(), earlier.heldVolumes(), HeldVolume::volumeId);
         if (!now.disks().equals(earlier.disks())) {
-            wakeEach(wanting.get());
+            wakeEach(waitingForSpace.get());
         }
     }
 
@@ -117,7 +117,7 @@ final class VolumeTriggers {
         }
         if (!labelsOf(before).equals(labelsOf(host))
                 || !inventory.reservingTaint(before).equals(inventory.reservingTaint(host))) {
-            wakeEach(wanting.get());
+            wakeEach(waitingForSpace.get());
         }
     }
 
@@ -148,7 +148,7 @@ final class VolumeTriggers {
     }
 
     /// Whether the volume may be waiting for space.
-    private static boolean wanting(Volume volume) {
+    private static boolean waitingForSpace(Volume volume) {
         return volume.getStatus() == null
                 || volume.getStatus().phase() != VolumeStatus.Phase.Healthy
                 || Stream.of(Plan.ConditionType.PLACED, Plan.ConditionType.ACCEPTED)

@@ -118,8 +118,9 @@ class EvictionsTest {
         VolumeUser direct = user("b", OPT_OUT, DATA, LOGS);
         VolumeUser indirect = user("c", "", LOGS);
 
-        assertThat(Evictions.draggedAlong(List.of(indirect, direct, evicted))).containsExactly(direct, indirect);
-        assertThat(Evictions.draggedAlong(List.of(indirect, evicted))).isEmpty();
+        assertThat(Evictions.sharingWithMarked(List.of(indirect, direct, evicted)))
+                .containsExactly(direct, indirect);
+        assertThat(Evictions.sharingWithMarked(List.of(indirect, evicted))).isEmpty();
     }
 
     /// A letter for each voter besides the lost node `a`: it has lost `a`, reaches it, or is silent itself.

@@ -51,7 +51,7 @@ class MonitoringTest {
     }
 
     private static Consumer<Series> seriesOf(Volume volume) {
-        return series -> new ClusterSeries(series).addVolume(volume, List.of(), List.of(), new ElectionCounts());
+        return series -> ClusterSeries.addVolume(series, volume, List.of(), List.of(), new ElectionCounts());
     }
 
     private static List<String> scrape(Consumer<Series> source) throws IOException {

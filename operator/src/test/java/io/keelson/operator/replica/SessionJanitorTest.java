@@ -26,14 +26,14 @@ class SessionJanitorTest {
     @Test
     void onlyAnUnfinishedSessionOfAPastEpochIsFailed() {
         Session stale = session("id", "a", 2, 2, Session.Phase.Running);
-        var chores = SessionJanitor.Chores.of(
+        var cleanup = SessionJanitor.Cleanup.of(
                 atEpochThree,
                 List.of(
                         stale,
                         session("id", "a", 2, 1, Session.Phase.Completed),
                         session("id", "a", 3, 1, Session.Phase.Running)));
-        assertThat(chores.fail()).containsExactly(stale);
-        assertThat(chores.delete()).isEmpty();
+        assertThat(cleanup.fail()).containsExactly(stale);
+        assertThat(cleanup.delete()).isEmpty();
     }
 
     @Test
@@ -41,7 +41,7 @@ class SessionJanitorTest {
         Session bare = session("id", "a", 3, 1, Session.Phase.Running);
         bare.getMetadata().getLabels().clear();
 
-        assertThat(SessionJanitor.Chores.of(atEpochThree, List.of(bare)).delete())
+        assertThat(SessionJanitor.Cleanup.of(atEpochThree, List.of(bare)).delete())
                 .containsExactly(bare);
     }
 
@@ -52,7 +52,7 @@ class SessionJanitorTest {
         sessions.add(oldest);
         IntStream.range(0, SessionJanitor.KEPT_PER_REPLICA)
                 .forEach(number -> sessions.add(session("id", "a", 2, number, Session.Phase.Failed)));
-        assertThat(SessionJanitor.Chores.of(atEpochThree, sessions).delete()).containsExactly(oldest);
+        assertThat(SessionJanitor.Cleanup.of(atEpochThree, sessions).delete()).containsExactly(oldest);
     }
 
     @Test
@@ -60,7 +60,8 @@ class SessionJanitorTest {
         List<Session> strays = List.of(
                 session("earlier", "a", 3, 1, Session.Phase.Running),
                 session("id", "gone", 3, 2, Session.Phase.Failed));
-        assertThat(SessionJanitor.Chores.of(atEpochThree, strays).delete()).containsExactlyInAnyOrderElementsOf(strays);
-        assertThat(SessionJanitor.Chores.of(Optional.empty(), strays).delete()).hasSize(2);
+        assertThat(SessionJanitor.Cleanup.of(atEpochThree, strays).delete())
+                .containsExactlyInAnyOrderElementsOf(strays);
+        assertThat(SessionJanitor.Cleanup.of(Optional.empty(), strays).delete()).hasSize(2);
     }
 }

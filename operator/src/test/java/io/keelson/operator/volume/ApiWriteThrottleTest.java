@@ -16,7 +16,7 @@ class ApiWriteThrottleTest {
 
     @Test
     void aFewVolumesWaitForNothing() {
-        step(ApiWriteThrottle.CROWD - 2);
+        step(ApiWriteThrottle.BURST - 2);
 
         assertThat(throttle.admits("new")).isTrue();
         assertThat(throttle.postpones("new")).isFalse();
@@ -27,11 +27,11 @@ class ApiWriteThrottleTest {
 
     @Test
     void newVolumesStartInOrderAsOthersComeToRest() {
-        step(ApiWriteThrottle.CROWD);
+        step(ApiWriteThrottle.BURST);
         assertThat(throttle.admits("first")).isFalse();
         assertThat(throttle.admits("second")).isFalse();
 
-        throttle.rested("busy-0");
+        throttle.finished("busy-0");
 
         assertThat(woken).containsExactly("first");
         assertThat(throttle.admits("third")).isFalse();
@@ -40,7 +40,7 @@ class ApiWriteThrottleTest {
 
     @Test
     void stalledVolumesHoldNobodyUp() {
-        step(ApiWriteThrottle.CROWD);
+        step(ApiWriteThrottle.BURST);
         assertThat(throttle.admits("new")).isFalse();
         assertThat(throttle.postpones("degraded")).isTrue();
 
@@ -52,11 +52,11 @@ class ApiWriteThrottleTest {
 
     @Test
     void anEndlessBurstDelaysADescriptionOnlySoLong() {
-        step(ApiWriteThrottle.CROWD);
+        step(ApiWriteThrottle.BURST);
         for (int second = 0; second < ApiWriteThrottle.LONGEST_WAIT.toSeconds(); second++) {
             assertThat(throttle.postpones("degraded")).isTrue();
             assertThat(woken).isEmpty();
-            step(ApiWriteThrottle.CROWD);
+            step(ApiWriteThrottle.BURST);
             pass(Duration.ofSeconds(1));
         }
 

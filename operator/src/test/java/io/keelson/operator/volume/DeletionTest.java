@@ -79,6 +79,6 @@ class DeletionTest {
                 .endCsi()
                 .endSpec()
                 .build();
-        assertThat(Claims.names(persistentVolume, volume)).isEqualTo(names);
+        assertThat(PersistentVolumes.names(persistentVolume, volume)).isEqualTo(names);
     }
 }

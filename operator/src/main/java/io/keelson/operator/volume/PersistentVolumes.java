@@ -11,8 +11,8 @@ import java.util.Comparator;
 import java.util.Optional;
 
 /// Which PersistentVolumes name a volume.
-final class Claims {
-    private Claims() {}
+final class PersistentVolumes {
+    private PersistentVolumes() {}
 
     /// A live read, since it decides whether data is deleted. One that itself orders the deletion holds nothing back.
     static Optional<String> naming(ApiClient api, Volume volume) {
