@@ -21,7 +21,13 @@ final class MockApiServer extends KubernetesCrudDispatcher {
     @Override
     public MockResponse dispatch(RecordedRequest request) {
         requests.add(request.getMethod() + " " + request.getPath());
-        return failing ? new MockResponse().setResponseCode(500) : super.dispatch(request);
+        if (failing) {
+            return new MockResponse().setResponseCode(500);
+        }
+        // Fabric8 has no server-side apply. It is granted, and not stored.
+        return request.getPath().contains("fieldManager=")
+                ? new MockResponse().setResponseCode(200).setBody(request.getUtf8Body())
+                : super.dispatch(request);
     }
 
     /// Fabric8 cannot select pods by their node. The tests put all of them on one.
