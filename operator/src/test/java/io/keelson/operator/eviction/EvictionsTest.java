@@ -7,6 +7,7 @@ import io.fabric8.kubernetes.api.model.PodConditionBuilder;
 import io.keelson.authority.Authority;
 import io.keelson.crds.StorageNode;
 import io.keelson.operator.Manifests;
+import io.keelson.operator.cluster.Conditions;
 import java.time.Instant;
 import java.util.Collection;
 import java.util.List;
@@ -110,15 +111,16 @@ class EvictionsTest {
         evicted.pod()
                 .getStatus()
                 .setConditions(List.of(new PodConditionBuilder()
-                        .withType(VolumeUser.DISRUPTION)
+                        .withType(Conditions.DISRUPTION)
                         .withStatus("True")
                         .withReason(VolumeUser.REASON)
                         .build()));
         VolumeUser direct = user("b", OPT_OUT, DATA, LOGS);
         VolumeUser indirect = user("c", "", LOGS);
 
-        assertThat(Evictions.draggedAlong(List.of(indirect, direct, evicted))).containsExactly(direct, indirect);
-        assertThat(Evictions.draggedAlong(List.of(indirect, evicted))).isEmpty();
+        assertThat(Evictions.sharingWithMarked(List.of(indirect, direct, evicted)))
+                .containsExactly(direct, indirect);
+        assertThat(Evictions.sharingWithMarked(List.of(indirect, evicted))).isEmpty();
     }
 
     /// A letter for each voter besides the lost node `a`: it has lost `a`, reaches it, or is silent itself.
