@@ -30,7 +30,7 @@ public sealed interface ImageTarget extends Closeable permits FileTarget, Stream
     /// @param name a file, a block device, a pipe, or `-`
     static ImageTarget open(String name, boolean overwrite) throws IOException {
         if (isStandardOutput(name)) {
-            return StreamTarget.pipe(new FileOutputStream(FileDescriptor.out).getChannel());
+            return new StreamTarget(new FileOutputStream(FileDescriptor.out).getChannel(), false);
         }
         Path path = Path.of(name).toAbsolutePath();
         if (Files.isDirectory(path) || name.endsWith("/")) {
@@ -38,14 +38,13 @@ public sealed interface ImageTarget extends Closeable permits FileTarget, Stream
         }
         boolean special = Files.exists(path)
                 && Files.readAttributes(path, BasicFileAttributes.class).isOther();
-        if (special && !SpecialFiles.isBlockDevice(path)) {
-            return StreamTarget.pipe(FileChannel.open(path, StandardOpenOption.WRITE));
-        }
-        if (!overwrite && Files.exists(path, NOFOLLOW_LINKS)) {
+        boolean device = special && SpecialFiles.isBlockDevice(path);
+        boolean pipe = special && !device;
+        if (!overwrite && !pipe && Files.exists(path, NOFOLLOW_LINKS)) {
             throw new RefusedException(path + " exists, and was left alone. Give another name, or add --overwrite.");
         }
         return special
-                ? StreamTarget.device(path)
+                ? new StreamTarget(FileChannel.open(path, StandardOpenOption.WRITE), device)
                 : new FileTarget(Files.exists(path) ? path.toRealPath() : path, overwrite);
     }
 

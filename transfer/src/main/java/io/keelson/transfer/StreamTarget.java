@@ -3,8 +3,6 @@ package io.keelson.transfer;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.channels.FileChannel;
-import java.nio.file.Path;
-import java.nio.file.StandardOpenOption;
 
 /// A pipe or a block device, which gets every byte: holes go as zeros.
 final class StreamTarget implements ImageTarget {
@@ -13,17 +11,9 @@ final class StreamTarget implements ImageTarget {
     private final ByteBuffer zeros = ByteBuffer.allocateDirect(ImageSegment.BYTES);
     private long writtenBytes;
 
-    private StreamTarget(FileChannel channel, boolean isDevice) {
+    StreamTarget(FileChannel channel, boolean isDevice) {
         this.channel = channel;
         this.isDevice = isDevice;
-    }
-
-    static StreamTarget pipe(FileChannel channel) {
-        return new StreamTarget(channel, false);
-    }
-
-    static StreamTarget device(Path path) throws IOException {
-        return new StreamTarget(FileChannel.open(path, StandardOpenOption.WRITE), true);
     }
 
     @Override
