@@ -5,52 +5,45 @@ import static java.util.Objects.requireNonNullElse;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import io.fabric8.kubernetes.api.model.HasMetadata;
+import io.fabric8.kubernetes.api.model.Pod;
+import io.fabric8.kubernetes.api.model.PodList;
 import io.fabric8.kubernetes.client.Config;
 import io.fabric8.kubernetes.client.KubernetesClient;
 import io.fabric8.kubernetes.client.KubernetesClientBuilder;
 import io.fabric8.kubernetes.client.KubernetesClientException;
+import io.fabric8.kubernetes.client.dsl.FilterWatchListDeletable;
+import io.fabric8.kubernetes.client.dsl.PodResource;
+import io.fabric8.kubernetes.client.http.HttpClient;
 import io.fabric8.kubernetes.client.jdkhttp.JdkHttpClientFactory;
 import io.keelson.crds.Names;
-import io.keelson.crds.Replica;
-import io.keelson.crds.StorageNode;
 import io.keelson.crds.Volume;
 import io.keelson.kube.Api;
 import io.keelson.kube.ApiHttp;
 import java.net.HttpURLConnection;
 import java.net.URLEncoder;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
 
 /// The API server, with the user's credentials. Every read is live.
-public final class Cluster {
+///
+/// @param namespace from `-n`, or else the context
+public record Cluster(KubernetesClient client, String namespace) {
     private static final int MOST_CONFLICTS = 50;
-
-    private final KubernetesClient client;
-    private final String namespace;
-
-    private Cluster(KubernetesClient client, String namespace) {
-        this.client = client;
-        this.namespace = namespace;
-    }
 
     static Cluster connect(Flags flags) {
         Config config = Kubeconfig.load(flags);
         String namespace = requireNonNullElse(flags.namespace, requireNonNullElse(config.getNamespace(), "default"));
         if (!Names.isObjectName(namespace)) {
-            throw VerbException.usage("\"%s\" cannot be the name of a namespace.".formatted(namespace));
+            throw Exit.USAGE.because("\"%s\" cannot be the name of a namespace.".formatted(namespace));
         }
         config.setNamespace(namespace);
         try {
-            return new Cluster(
-                    new KubernetesClientBuilder()
-                            .withConfig(config)
-                            .withKubernetesSerialization(WarmUp.serialization())
-                            .withHttpClientFactory(ApiHttp.forCommands())
-                            .build(),
-                    namespace);
+            return new Cluster(newClient(config, ApiHttp.forCommands()), namespace);
         } catch (KubernetesClientException | IllegalArgumentException failure) {
             throw new VerbException(
                     Exit.NO_ACCESS,
@@ -60,23 +53,18 @@ public final class Cluster {
         }
     }
 
-    public KubernetesClient client() {
-        return client;
-    }
-
     /// A client for port-forwards. OkHttp would end a tunnel that has 16 MiB queued, or
     /// whose pings wait behind data; a transfer watches for silence by itself.
     public KubernetesClient newTunnelClient() {
-        return new KubernetesClientBuilder()
-                .withConfig(client.getConfiguration())
-                .withKubernetesSerialization(WarmUp.serialization())
-                .withHttpClientFactory(new JdkHttpClientFactory())
-                .build();
+        return newClient(client.getConfiguration(), new JdkHttpClientFactory());
     }
 
-    /// From `-n`, or else the context.
-    public String namespace() {
-        return namespace;
+    private static KubernetesClient newClient(Config config, HttpClient.Factory http) {
+        return new KubernetesClientBuilder()
+                .withConfig(config)
+                .withKubernetesSerialization(WarmUp.serialization())
+                .withHttpClientFactory(http)
+                .build();
     }
 
     /// All objects of a kind that has no namespace.
@@ -87,6 +75,13 @@ public final class Cluster {
     /// The Replicas, Sessions or Snapshots that carry a volume's name.
     public <T extends HasMetadata> List<T> listOf(Class<T> kind, Volume volume) {
         return Api.list(client.resources(kind).withLabel(Names.VOLUME_LABEL, Resources.name(volume)));
+    }
+
+    /// Keelson's own pods of one component, in any namespace.
+    public FilterWatchListDeletable<Pod, PodList, PodResource> pods(String component) {
+        return client.pods()
+                .inAnyNamespace()
+                .withLabels(Map.of("app.kubernetes.io/name", "keelson", "app.kubernetes.io/component", component));
     }
 
     /// For Kubernetes' own kinds, of which a verb needs a field or two: their types take long to load. A kind that
@@ -127,28 +122,29 @@ public final class Cluster {
         return new NameResolver(this).volume(text);
     }
 
-    public Replica replica(String text) {
-        return named(Replica.class, text);
+    /// The same object as it is now. Absent if that was deleted, even if another has its name.
+    public <T extends HasMetadata> Optional<T> reread(T object) {
+        String uid = object.getMetadata().getUid();
+        return Optional.ofNullable(client.resource(object).get())
+                .filter(fresh -> fresh.getMetadata().getUid().equals(uid));
     }
 
-    public StorageNode node(String text) {
-        return named(StorageNode.class, text);
-    }
-
-    /// The same object as it is now. It fails if that was deleted, even if another has its name.
+    /// As [#reread], but it fails if the object was deleted.
     public <T extends HasMetadata> T refresh(T object) {
-        T fresh = client.resource(object).get();
-        if (fresh == null
-                || !fresh.getMetadata().getUid().equals(object.getMetadata().getUid())) {
-            throw VerbException.notFound(
-                    "The %s %s was deleted meanwhile.".formatted(object.getKind(), Resources.name(object)));
-        }
-        return fresh;
+        return reread(object)
+                .orElseThrow(() -> Exit.NOT_FOUND.because(
+                        "The %s %s was deleted meanwhile.".formatted(object.getKind(), Resources.name(object))));
     }
 
     /// Merges fields into the spec, unless the object has changed since it was read. A null removes its field.
     public void updateSpec(HasMetadata object, Map<String, ?> fields) {
         Api.mergeIfUnchanged(client, object, Map.of(), fields);
+    }
+
+    /// As [#updateSpec], for one annotation. Returns the changed object.
+    public HasMetadata annotate(HasMetadata object, String key, @Nullable String value) {
+        Map<String, ?> metadata = Map.of("annotations", Collections.<String, @Nullable String>singletonMap(key, value));
+        return Api.mergeIfUnchanged(client, object, metadata, Map.of());
     }
 
     /// Runs a step that reads, decides, and writes if nothing has changed, again until no other writer is faster.

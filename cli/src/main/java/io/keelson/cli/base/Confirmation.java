@@ -19,11 +19,11 @@ public final class Confirmation {
             return;
         }
         String answer = terminal.ask(question + " [y/N] ")
-                .orElseThrow(() -> VerbException.refused(
+                .orElseThrow(() -> Exit.REFUSED.because(
                         "This can lose data, and there is no terminal to ask on. Nothing was changed."
                                 + " To go ahead, run it again with --yes."));
         if (!answer.equalsIgnoreCase("y") && !answer.equalsIgnoreCase("yes")) {
-            throw VerbException.refused("Not confirmed. Nothing was changed.");
+            throw Exit.REFUSED.because("Not confirmed. Nothing was changed.");
         }
     }
 }

@@ -25,6 +25,11 @@ public enum Exit {
         return code;
     }
 
+    /// To be thrown. The message names the cause and the next step.
+    public VerbException because(String message) {
+        return new VerbException(this, message, null);
+    }
+
     public static void describeIn(UsageMessageSpec usage) {
         var meanings = new LinkedHashMap<String, String>();
         for (Exit exit : values()) {

@@ -55,8 +55,8 @@ public final class Explanations {
         return switch (failure) {
             case VerbException explained -> explained;
             case KubernetesClientException api -> ofApi(api);
-            case IOException io -> VerbException.failed(io.getClass().getSimpleName() + ": " + io.getMessage());
-            default -> VerbException.failed(failure + ". That is a bug; KEELSON_DEBUG=1 shows where.");
+            case IOException io -> Exit.FAILED.because(io.getClass().getSimpleName() + ": " + io.getMessage());
+            default -> Exit.FAILED.because(failure + ". That is a bug; KEELSON_DEBUG=1 shows where.");
         };
     }
 
@@ -66,18 +66,21 @@ public final class Explanations {
                 : Api.describe(failure);
         return switch (failure.getCode()) {
             case HttpURLConnection.HTTP_UNAUTHORIZED ->
-                noAccess("The API server does not accept your credentials. Log in again, or check --context.");
+                Exit.NO_ACCESS.because(
+                        "The API server does not accept your credentials. Log in again, or check --context.");
             case HttpURLConnection.HTTP_FORBIDDEN ->
-                noAccess("Forbidden: " + said + ". Ask an administrator for that right, or check --context.");
+                Exit.NO_ACCESS.because(
+                        "Forbidden: " + said + ". Ask an administrator for that right, or check --context.");
             case HttpURLConnection.HTTP_NOT_FOUND ->
                 lacksDefinition(failure)
-                        ? noAccess("Keelson is not installed in this cluster: it has no resources of " + Names.GROUP
-                                + ". Check --context, or install the chart and wait for its operator.")
-                        : VerbException.notFound(said);
+                        ? Exit.NO_ACCESS.because("Keelson is not installed in this cluster: it has no resources of "
+                                + Names.GROUP + ". Check --context, or install the chart and wait for its operator.")
+                        : Exit.NOT_FOUND.because(said);
             case UNPROCESSABLE, HttpURLConnection.HTTP_BAD_REQUEST, HttpURLConnection.HTTP_CONFLICT ->
-                VerbException.refused("The API server refused: " + said);
+                Exit.REFUSED.because("The API server refused: " + said);
             default ->
-                noAccess("The cluster does not answer: " + said + ". Check that it runs, with kubectl cluster-info.");
+                Exit.NO_ACCESS.because(
+                        "The cluster does not answer: " + said + ". Check that it runs, with kubectl cluster-info.");
         };
     }
 
@@ -88,9 +91,5 @@ public final class Explanations {
                 && (status == null
                         || status.getDetails() == null
                         || status.getDetails().getName() == null);
-    }
-
-    private static VerbException noAccess(String message) {
-        return new VerbException(Exit.NO_ACCESS, message);
     }
 }

@@ -9,19 +9,16 @@ final class Kubeconfig {
     private Kubeconfig() {}
 
     static Config load(Flags flags) {
-        var files = KubeconfigFiles.read(flags.kubeconfig);
-        Config config = files.isEmpty() && flags.context == null && isInPod() && flags.server == null
+        var kubeconfig = KubeconfigFiles.read(flags.kubeconfig);
+        boolean inPod = System.getenv("KUBERNETES_SERVICE_HOST") != null;
+        Config config = kubeconfig.files().isEmpty() && flags.context == null && inPod && flags.server == null
                 ? Config.autoConfigure(null)
-                : files.select(flags);
+                : kubeconfig.select(flags);
         overrideServer(flags, config);
         overrideUser(flags, config);
         config.setRequestRetryBackoffLimit(0);
         config.setRequestTimeout((int) Math.min(Integer.MAX_VALUE, flags.requestTimeout.toMillis()));
         return config;
-    }
-
-    private static boolean isInPod() {
-        return System.getenv("KUBERNETES_SERVICE_HOST") != null;
     }
 
     private static void overrideServer(Flags flags, Config config) {

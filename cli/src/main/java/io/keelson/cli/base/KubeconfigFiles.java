@@ -1,7 +1,5 @@
 package io.keelson.cli.base;
 
-import static java.util.Objects.requireNonNullElse;
-
 import io.fabric8.kubernetes.api.model.Config;
 import io.fabric8.kubernetes.api.model.Context;
 import io.fabric8.kubernetes.api.model.NamedAuthInfo;
@@ -13,7 +11,6 @@ import io.keelson.kube.Api;
 import java.io.File;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.util.Arrays;
 import java.util.List;
 import java.util.Optional;
 import java.util.UUID;
@@ -26,15 +23,12 @@ import org.jspecify.annotations.Nullable;
 record KubeconfigFiles(List<Config> files) {
     static KubeconfigFiles read(@Nullable String explicit) {
         if (explicit != null && !Files.exists(Path.of(explicit))) {
-            throw unusable("The kubeconfig " + explicit + " does not exist. Check the path.");
+            throw Exit.NO_ACCESS.because("The kubeconfig " + explicit + " does not exist. Check the path.");
         }
         String listed = System.getenv().getOrDefault("KUBECONFIG", "");
-        String home = System.getenv().getOrDefault("HOME", System.getProperty("user.home"));
-        Stream<String> paths = explicit != null
-                ? Stream.of(explicit)
-                : listed.isEmpty()
-                        ? Stream.of(home + "/.kube/config")
-                        : Arrays.stream(listed.split(File.pathSeparator));
+        String usual = System.getenv().getOrDefault("HOME", System.getProperty("user.home")) + "/.kube/config";
+        Stream<String> implicit = listed.isEmpty() ? Stream.of(usual) : Stream.of(listed.split(File.pathSeparator));
+        Stream<String> paths = explicit == null ? implicit : Stream.of(explicit);
         return new KubeconfigFiles(paths.map(File::new)
                 .filter(file -> file.exists() && !(file.isFile() && file.length() == 0))
                 .map(KubeconfigFiles::parse)
@@ -46,35 +40,29 @@ record KubeconfigFiles(List<Config> files) {
         try {
             return KubeConfigUtils.parseConfig(file);
         } catch (RuntimeException failure) {
-            throw unusable("The kubeconfig " + file + " cannot be read. Check it with kubectl config view.");
+            throw Exit.NO_ACCESS.because(
+                    "The kubeconfig " + file + " cannot be read. Check it with kubectl config view.");
         }
     }
 
-    boolean isEmpty() {
-        return files.isEmpty();
-    }
-
     io.fabric8.kubernetes.client.Config select(Flags flags) {
-        Optional<String> current = files.stream()
-                .map(file -> requireNonNullElse(file.getCurrentContext(), ""))
-                .filter(name -> !name.isEmpty())
-                .findFirst();
-        Context base = named(
-                        "context", given(flags.context).or(() -> current), Config::getContexts, NamedContext::getName)
+        Context base = given(flags.context)
+                .or(() -> files.stream()
+                        .flatMap(file -> given(file.getCurrentContext()).stream())
+                        .findFirst())
+                .map(name -> named("context", name, Config::getContexts, NamedContext::getName))
                 .map(NamedContext::getContext)
                 .orElseGet(Context::new);
-        Optional<NamedCluster> cluster = named(
-                "cluster",
-                given(flags.cluster).or(() -> given(base.getCluster())),
-                Config::getClusters,
-                NamedCluster::getName);
-        Optional<NamedAuthInfo> user = named(
-                "user", given(flags.user).or(() -> given(base.getUser())), Config::getUsers, NamedAuthInfo::getName);
-        if (flags.server == null
-                && cluster.map(NamedCluster::getCluster)
-                        .map(known -> known.getServer())
-                        .isEmpty()) {
-            throw unusable("No cluster is configured. Set KUBECONFIG, or give --kubeconfig or --context.");
+        Optional<NamedCluster> cluster = given(flags.cluster)
+                .or(() -> given(base.getCluster()))
+                .map(name -> named("cluster", name, Config::getClusters, NamedCluster::getName));
+        Optional<NamedAuthInfo> user = given(flags.user)
+                .or(() -> given(base.getUser()))
+                .map(name -> named("user", name, Config::getUsers, NamedAuthInfo::getName));
+        Optional<String> server = cluster.map(NamedCluster::getCluster).map(known -> known.getServer());
+        if (flags.server == null && server.isEmpty()) {
+            throw Exit.NO_ACCESS.because(
+                    "No cluster is configured. Set KUBECONFIG, or give --kubeconfig or --context.");
         }
         var chosen = new Context();
         chosen.setNamespace(base.getNamespace());
@@ -99,25 +87,21 @@ record KubeconfigFiles(List<Config> files) {
                     context.getName(),
                     Stream.concat(Stream.of(first), files.stream()).toArray(Config[]::new));
         } catch (KubernetesClientException failure) {
-            throw unusable("The kubeconfig cannot be used: " + Api.describe(failure));
+            throw Exit.NO_ACCESS.because("The kubeconfig cannot be used: " + Api.describe(failure));
         }
         config.setContexts(all(Config::getContexts));
         return config;
     }
 
-    private <T> Optional<T> named(
-            String kind, Optional<String> wanted, Function<Config, List<T>> entries, Function<T, String> nameOf) {
+    private <T> T named(String kind, String name, Function<Config, List<T>> entries, Function<T, String> nameOf) {
         List<T> known = all(entries);
-        return wanted.map(name -> known.stream()
-                .filter(entry -> name.equals(nameOf.apply(entry)))
-                .findFirst()
-                .orElseThrow(() -> unusable("The kubeconfig has no %s \"%s\". %s"
-                        .formatted(
-                                kind,
-                                name,
-                                Suggestions.question(
-                                                name, known.stream().map(nameOf).toList())
-                                        .orElse("kubectl config get-%ss lists them.".formatted(kind))))));
+        List<String> names = known.stream().map(nameOf).toList();
+        if (!names.contains(name)) {
+            String hint =
+                    Suggestions.question(name, names).orElse("kubectl config get-%ss lists them.".formatted(kind));
+            throw Exit.NO_ACCESS.because("The kubeconfig has no %s \"%s\". %s".formatted(kind, name, hint));
+        }
+        return known.get(names.indexOf(name));
     }
 
     private <T> List<T> all(Function<Config, List<T>> entries) {
@@ -129,9 +113,5 @@ record KubeconfigFiles(List<Config> files) {
 
     private static Optional<String> given(@Nullable String name) {
         return Optional.ofNullable(name).filter(text -> !text.isEmpty());
-    }
-
-    private static VerbException unusable(String message) {
-        return new VerbException(Exit.NO_ACCESS, message);
     }
 }

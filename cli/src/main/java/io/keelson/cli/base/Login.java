@@ -21,7 +21,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.function.Supplier;
-import java.util.stream.Stream;
 
 /// A user's `exec` plugin or `tokenFile`. Fabric8 ignores the file, and runs the plugin through a shell, with its
 /// prompts and warnings mixed into its answer.
@@ -94,22 +93,19 @@ final class Login {
         String program = exec.getCommand().contains("/")
                 ? kubeconfig.toAbsolutePath().resolveSibling(exec.getCommand()).toString()
                 : exec.getCommand();
-        var builder = new ProcessBuilder(Stream.concat(
-                                Stream.of(program),
-                                Stream.ofNullable(exec.getArgs()).flatMap(List::stream))
-                        .toList())
+        var builder = new ProcessBuilder(program)
                 .redirectInput(new File("/dev/null"))
                 .redirectError(ProcessBuilder.Redirect.INHERIT);
-        Stream.ofNullable(exec.getEnv())
-                .flatMap(List::stream)
-                .forEach(variable -> builder.environment().put(variable.getName(), variable.getValue()));
-        builder.environment()
-                .put(
-                        "KUBERNETES_EXEC_INFO",
-                        Documents.json(Map.of(
-                                "apiVersion", String.valueOf(exec.getApiVersion()),
-                                "kind", "ExecCredential",
-                                "spec", Map.of("interactive", false))));
+        builder.command().addAll(requireNonNullElse(exec.getArgs(), List.of()));
+        Map<String, String> environment = builder.environment();
+        if (exec.getEnv() != null) {
+            exec.getEnv().forEach(variable -> environment.put(variable.getName(), variable.getValue()));
+        }
+        var request = Map.of(
+                "apiVersion", String.valueOf(exec.getApiVersion()),
+                "kind", "ExecCredential",
+                "spec", Map.of("interactive", false));
+        environment.put("KUBERNETES_EXEC_INFO", Documents.json(request));
         String advice = "The kubeconfig's credential plugin %s gave no credentials. Check it with kubectl version."
                 .formatted(program);
         try {
@@ -119,7 +115,7 @@ final class Login {
                     .required("status");
         } catch (IOException | VerbException | IllegalArgumentException _) {
             // The cause might quote a token.
-            throw new VerbException(Exit.NO_ACCESS, advice);
+            throw Exit.NO_ACCESS.because(advice);
         }
     }
 }

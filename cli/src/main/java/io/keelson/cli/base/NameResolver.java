@@ -40,12 +40,9 @@ record NameResolver(Cluster cluster) {
     <T extends HasMetadata> T resolve(Class<T> kind, String text) {
         Reference reference = Reference.parse(text);
         if (!reference.kind().isEmpty() && !spellings(kind).contains(reference.kind())) {
-            throw VerbException.usage("\"%s\" does not name a %s. Write NAME or %s/NAME%s."
-                    .formatted(
-                            text,
-                            HasMetadata.getKind(kind),
-                            shortName(kind),
-                            kind == Volume.class ? ", or pvc/NAME with -n for its namespace" : ""));
+            String orClaim = kind == Volume.class ? ", or pvc/NAME with -n for its namespace" : "";
+            throw Exit.USAGE.because("\"%s\" does not name a %s. Write NAME or %s/NAME%s."
+                    .formatted(text, HasMetadata.getKind(kind), shortName(kind), orClaim));
         }
         return cluster.find(kind, reference.name()).orElseThrow(() -> missing(kind, reference.name()));
     }
@@ -72,26 +69,22 @@ record NameResolver(Cluster cluster) {
             names.add(Resources.name(object));
             String claim = object.getMetadata().getAnnotations().getOrDefault(Names.CLAIM_ANNOTATION, "");
             if (claim.endsWith("/" + name)) {
-                return VerbException.notFound("There is no Volume \"%s\". Did you mean pvc/%s -n %s?"
+                return Exit.NOT_FOUND.because("There is no Volume \"%s\". Did you mean pvc/%s -n %s?"
                         .formatted(name, name, claim.substring(0, claim.indexOf('/'))));
             }
         }
-        return VerbException.notFound("There is no %s \"%s\". %s"
-                .formatted(
-                        HasMetadata.getKind(kind),
-                        name,
-                        Suggestions.question(name, names)
-                                .orElse("kubectl get %s lists them.".formatted(shortName(kind)))));
+        String hint = Suggestions.question(name, names).orElse("kubectl get %s lists them.".formatted(shortName(kind)));
+        return Exit.NOT_FOUND.because("There is no %s \"%s\". %s".formatted(HasMetadata.getKind(kind), name, hint));
     }
 
     private String boundTo(String name) {
         PersistentVolumeClaim claim = cluster.find(PersistentVolumeClaim.class, name)
-                .orElseThrow(() -> VerbException.notFound(
+                .orElseThrow(() -> Exit.NOT_FOUND.because(
                         "There is no claim \"%s\" in the namespace %s. Give its namespace with -n."
                                 .formatted(name, cluster.namespace())));
         String bound = claim.getSpec().getVolumeName();
         if (bound == null || bound.isEmpty()) {
-            throw VerbException.notFound("The claim %s has no volume yet. kubectl describe pvc %s -n %s says why."
+            throw Exit.NOT_FOUND.because("The claim %s has no volume yet. kubectl describe pvc %s -n %s says why."
                     .formatted(name, name, cluster.namespace()));
         }
         return bound;
@@ -99,14 +92,14 @@ record NameResolver(Cluster cluster) {
 
     private Volume behind(String name) {
         PersistentVolume persistent = cluster.find(PersistentVolume.class, name)
-                .orElseThrow(() -> VerbException.notFound(
+                .orElseThrow(() -> Exit.NOT_FOUND.because(
                         "There is no PersistentVolume \"%s\". kubectl get pv lists them.".formatted(name)));
         VolumeHandle handle = Handles.of(persistent)
                 .orElseThrow(
-                        () -> VerbException.notFound("The PersistentVolume %s is not Keelson's: its driver is not %s."
+                        () -> Exit.NOT_FOUND.because("The PersistentVolume %s is not Keelson's: its driver is not %s."
                                 .formatted(name, Names.CSI_DRIVER)));
         return Handles.read(cluster.client(), handle)
-                .orElseThrow(() -> VerbException.notFound(
+                .orElseThrow(() -> Exit.NOT_FOUND.because(
                         "The Volume of the PersistentVolume %s is gone. kubectl keelson recover looks for its data."
                                 .formatted(name)));
     }

@@ -3,7 +3,7 @@ package io.keelson.cli.base;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
-import java.util.stream.IntStream;
+import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /// Columns as kubectl prints them. An empty cell shows a dash, so that `awk` counts right.
@@ -12,26 +12,26 @@ public final class Table {
 
     private final List<List<String>> rows = new ArrayList<>();
 
-    /// With no headings, there is no first line.
-    public Table(String... headings) {
-        if (headings.length > 0) {
-            rows.add(List.of(headings));
-        }
-    }
-
-    public void row(@Nullable Object... cells) {
+    /// Adds a line to a table that has no headings.
+    public Table row(@Nullable Object... cells) {
         rows.add(Arrays.stream(cells).map(Table::text).toList());
+        return this;
     }
 
-    /// The same without some columns, which only `-o wide` shows.
-    public Table without(String... headings) {
-        List<String> hidden = List.of(headings);
-        var narrow = new Table();
-        rows.forEach(row -> narrow.rows.add(IntStream.range(0, row.size())
-                .filter(column -> !hidden.contains(rows.getFirst().get(column)))
-                .mapToObj(row::get)
-                .toList()));
-        return narrow;
+    /// Adds a heading, and below it a cell for each item. All columns of a table have the same items.
+    public <T> Table column(String heading, List<T> items, Function<T, @Nullable Object> cell) {
+        while (rows.size() <= items.size()) {
+            rows.add(new ArrayList<>());
+        }
+        rows.getFirst().add(heading);
+        for (int index = 0; index < items.size(); index++) {
+            rows.get(index + 1).add(text(cell.apply(items.get(index))));
+        }
+        return this;
+    }
+
+    public <T> Table columnIf(boolean shown, String heading, List<T> items, Function<T, @Nullable Object> cell) {
+        return shown ? column(heading, items, cell) : this;
     }
 
     private static String text(@Nullable Object cell) {

@@ -12,7 +12,9 @@ import java.util.Optional;
 import java.util.function.Supplier;
 
 /// The answer goes to standard output, and all else to standard error. No text gets out with a control character.
-public final class Terminal {
+///
+/// @param terminals the numbers of the streams that are terminals, such as `02`
+public record Terminal(Format format, InputStream input, PrintStream output, PrintStream error, String terminals) {
     public enum Format {
         TABLE,
         WIDE,
@@ -21,21 +23,6 @@ public final class Terminal {
     }
 
     private static final String CLEAR_SCREEN = "\033[H\033[2J";
-
-    private final Format format;
-    private final InputStream input;
-    private final PrintStream output;
-    private final PrintStream error;
-    private final String terminals;
-
-    /// @param terminals the numbers of the streams that are terminals, such as `02`
-    public Terminal(Format format, InputStream input, PrintStream output, PrintStream error, String terminals) {
-        this.format = format;
-        this.input = input;
-        this.output = output;
-        this.error = error;
-        this.terminals = terminals;
-    }
 
     /// Java cannot ask about one stream alone, so the launcher does.
     static Terminal ofProcess(Format format) {
@@ -108,15 +95,13 @@ public final class Terminal {
 
     /// Whoever can write a resource chooses its text, and must not be able to steer an administrator's terminal.
     public static String printable(String text) {
-        var safe = new StringBuilder(text.length());
-        for (int index = 0; index < text.length(); index++) {
-            char each = text.charAt(index);
-            safe.append(steers(each) ? '?' : each);
+        char[] safe = text.toCharArray();
+        for (int index = 0; index < safe.length; index++) {
+            char each = safe[index];
+            if (each != '\n' && (Character.isISOControl(each) || Character.getType(each) == Character.FORMAT)) {
+                safe[index] = '?';
+            }
         }
-        return safe.toString();
-    }
-
-    static boolean steers(char each) {
-        return each != '\n' && (Character.isISOControl(each) || Character.getType(each) == Character.FORMAT);
+        return new String(safe);
     }
 }

@@ -24,7 +24,6 @@ public abstract class Verb implements Callable<Integer> {
     CommandSpec spec;
 
     private @Nullable Cluster cluster;
-    private @Nullable Terminal terminal;
 
     /// @throws VerbException to end with a message
     protected abstract Exit run() throws IOException, InterruptedException;
@@ -58,10 +57,7 @@ public abstract class Verb implements Callable<Integer> {
         return cluster;
     }
 
-    protected final synchronized Terminal terminal() {
-        if (terminal == null) {
-            terminal = Terminal.ofProcess(Flags.of(spec()).output);
-        }
-        return terminal;
+    protected final Terminal terminal() {
+        return Terminal.ofProcess(Flags.of(spec()).output);
     }
 }

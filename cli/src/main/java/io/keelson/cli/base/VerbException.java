@@ -8,29 +8,9 @@ public final class VerbException extends RuntimeException {
 
     private final Exit exit;
 
-    public VerbException(Exit exit, String message) {
-        this(exit, message, null);
-    }
-
     public VerbException(Exit exit, String message, @Nullable Throwable cause) {
         super(message, cause);
         this.exit = exit;
-    }
-
-    public static VerbException failed(String message) {
-        return new VerbException(Exit.FAILED, message);
-    }
-
-    public static VerbException usage(String message) {
-        return new VerbException(Exit.USAGE, message);
-    }
-
-    public static VerbException notFound(String message) {
-        return new VerbException(Exit.NOT_FOUND, message);
-    }
-
-    public static VerbException refused(String message) {
-        return new VerbException(Exit.REFUSED, message);
     }
 
     public Exit exit() {

@@ -47,8 +47,7 @@ public final class Waiting {
                 }
             }
             if (!limit.isZero() && hasPassed(limit, sinceNanos)) {
-                throw new VerbException(
-                        Exit.TIMED_OUT,
+                throw Exit.TIMED_OUT.because(
                         "Stopped waiting after %s. %s".formatted(DurationText.format(limit), pending.get()));
             }
             Thread.sleep(pause);

@@ -16,7 +16,6 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
-import java.util.function.Function;
 import java.util.stream.Stream;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Model.ArgSpec;
@@ -57,11 +56,8 @@ public final class Candidates extends Verb {
             candidates = verbs(verb);
         }
         candidates.filter(candidate -> candidate.startsWith(start)).sorted().forEach(System.out::println);
-        System.out.println(
-                awaited.filter(argument -> argument.paramLabel().contains("FILE"))
-                                .isPresent()
-                        ? FILES
-                        : NO_FILES);
+        boolean file = awaited.isPresent() && awaited.get().paramLabel().contains("FILE");
+        System.out.println(file ? FILES : NO_FILES);
         return Exit.OK;
     }
 
@@ -84,10 +80,10 @@ public final class Candidates extends Verb {
         } else if (word.startsWith("-")) {
             return Optional.empty();
         }
+        int index = parsed.matchedPositionals().size();
         return verb.positionalParameters().stream()
-                .filter(parameter ->
-                        parameter.index().contains(parsed.matchedPositionals().size()))
-                .<ArgSpec>map(Function.identity())
+                .filter(parameter -> parameter.index().contains(index))
+                .map(ArgSpec.class::cast)
                 .findFirst();
     }
 

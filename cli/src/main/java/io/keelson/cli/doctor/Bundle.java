@@ -29,9 +29,8 @@ final class Bundle {
 
     void addText(String name, String text) throws IOException {
         zip.putNextEntry(new ZipEntry(FOLDER + name));
-        zip.write((Terminal.printable(Redaction.ofText(text).replace("\t", "    "))
-                                .stripTrailing() + "\n")
-                .getBytes(UTF_8));
+        String safe = Terminal.printable(Redaction.ofText(text).replace("\t", "    "));
+        zip.write((safe.stripTrailing() + "\n").getBytes(UTF_8));
         zip.closeEntry();
         entries++;
     }

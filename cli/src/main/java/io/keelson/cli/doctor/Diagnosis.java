@@ -2,13 +2,13 @@ package io.keelson.cli.doctor;
 
 import io.keelson.cli.base.Table;
 import io.keelson.cli.doctor.Finding.Level;
+import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.TreeMap;
-import java.util.stream.Stream;
 
 /// The answer of `doctor`. Its fields are those of `-o json`.
 ///
@@ -19,12 +19,12 @@ record Diagnosis(boolean healthy, long problems, long warnings, List<Finding> fi
 
     private static final String NODE = "node/";
 
-    static Diagnosis of(Examination facts) {
-        return of(Stream.concat(
-                        new ClusterChecks(facts).findings().stream(),
-                        facts.nodes().stream().flatMap(node -> new NodeChecks(facts, node).findings().stream()))
-                .sorted(Comparator.comparing(Finding::level).thenComparing(Diagnosis::isAboutVolume))
-                .toList());
+    static Diagnosis of(ClusterFacts facts) {
+        var findings = new ArrayList<Finding>();
+        new ClusterChecks(facts, findings).run();
+        facts.nodes().forEach(node -> new NodeChecks(facts, node, findings).run());
+        findings.sort(Comparator.comparing(Finding::level).thenComparing(Diagnosis::isAboutVolume));
+        return of(findings);
     }
 
     private static Diagnosis of(List<Finding> findings) {
@@ -70,21 +70,25 @@ record Diagnosis(boolean healthy, long problems, long warnings, List<Finding> fi
 
     /// A line for each node, with the worst result of each check.
     private Table grid() {
-        var levels = new TreeMap<String, Map<String, Level>>();
-        findings.stream()
-                .filter(finding -> finding.subject().startsWith(NODE))
-                .forEach(finding -> levels.computeIfAbsent(
-                                finding.subject().substring(NODE.length()), _ -> new HashMap<>())
-                        .putIfAbsent(finding.check(), finding.level()));
-        var table = new Table(Stream.concat(Stream.of("node"), NodeChecks.NAMES.stream())
-                .map(name -> name.toUpperCase(Locale.ROOT))
-                .toArray(String[]::new));
-        levels.forEach((node, results) -> table.row(Stream.concat(
-                        Stream.of(node),
-                        NodeChecks.NAMES.stream()
-                                .map(check -> results.getOrDefault(check, Level.Skipped))
-                                .map(level -> level == Level.Skipped ? "" : level.name()))
-                .toArray()));
+        var levels = new TreeMap<String, Map<String, String>>();
+        for (Finding finding : findings) {
+            if (finding.subject().startsWith(NODE)) {
+                levels.computeIfAbsent(finding.subject().substring(NODE.length()), _ -> new HashMap<>())
+                        .putIfAbsent(
+                                finding.check(),
+                                finding.level() == Level.Skipped
+                                        ? ""
+                                        : finding.level().name());
+            }
+        }
+        var nodes = List.copyOf(levels.entrySet());
+        Table table = new Table().column("NODE", nodes, Map.Entry::getKey);
+        for (String check : NodeChecks.NAMES) {
+            table.column(
+                    check.toUpperCase(Locale.ROOT),
+                    nodes,
+                    node -> node.getValue().get(check));
+        }
         return table;
     }
 }

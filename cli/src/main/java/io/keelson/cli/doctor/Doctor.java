@@ -3,6 +3,7 @@ package io.keelson.cli.doctor;
 import io.keelson.cli.base.Exit;
 import io.keelson.cli.base.Resources;
 import io.keelson.cli.base.Verb;
+import io.keelson.crds.StorageNode;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Parameters;
@@ -23,8 +24,8 @@ public final class Doctor extends Verb {
 
     @Override
     protected Exit run() throws InterruptedException {
-        String only = node == null ? null : Resources.name(cluster().node(node));
-        Diagnosis whole = Diagnosis.of(Examination.of(cluster()));
+        String only = node == null ? null : Resources.name(cluster().named(StorageNode.class, node));
+        Diagnosis whole = Diagnosis.of(ClusterFacts.of(cluster()));
         Diagnosis diagnosis = only == null ? whole : whole.about("node/" + only);
         terminal().answer(diagnosis, () -> diagnosis.text(terminal().isWide() || only != null));
         return diagnosis.healthy() ? Exit.OK : Exit.FAILED;

@@ -1,5 +1,6 @@
 package io.keelson.cli.doctor;
 
+import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /// The result of one check.
@@ -21,22 +22,25 @@ record Finding(
         Skipped
     }
 
-    /// One check of one subject, before its result is known.
-    record Check(String subject, String name) {
-        Finding ok(String message) {
-            return new Finding(subject, name, Level.OK, message, null);
+    /// One check of one subject, which adds its results to `findings`.
+    record Check(String subject, String name, List<Finding> findings) {
+        /// Adds nothing if the check already has a result.
+        void ok(String message) {
+            if (findings.stream().noneMatch(found -> found.subject.equals(subject) && found.check.equals(name))) {
+                findings.add(new Finding(subject, name, Level.OK, message, null));
+            }
         }
 
-        Finding skipped(String message) {
-            return new Finding(subject, name, Level.Skipped, message, null);
+        void skipped(String message) {
+            findings.add(new Finding(subject, name, Level.Skipped, message, null));
         }
 
-        Finding warning(String message, String fix) {
-            return new Finding(subject, name, Level.Warning, message, fix);
+        void warning(String message, String fix) {
+            findings.add(new Finding(subject, name, Level.Warning, message, fix));
         }
 
-        Finding problem(String message, String fix) {
-            return new Finding(subject, name, Level.Problem, message, fix);
+        void problem(String message, String fix) {
+            findings.add(new Finding(subject, name, Level.Problem, message, fix));
         }
     }
 }

@@ -6,7 +6,7 @@ import java.util.stream.Stream;
 /// A pod of an agent or an operator.
 record OwnPod(JsonNode json) {
     String name() {
-        return Examination.nameOf(json);
+        return ClusterFacts.nameOf(json);
     }
 
     String namespace() {

@@ -3,7 +3,6 @@ package io.keelson.cli.doctor;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import java.util.List;
-import java.util.Map;
 import java.util.regex.Pattern;
 
 /// Keeps credentials out of a report. Keelson puts none in its resources or logs, but people and other tools may.
@@ -44,12 +43,10 @@ final class Redaction {
         if (node instanceof ObjectNode object) {
             object.remove(List.of("managedFields", "images"));
             if (object.path("annotations") instanceof ObjectNode annotations) {
-                annotations
-                        .propertyStream()
-                        .map(Map.Entry::getKey)
-                        .filter(key -> !KNOWN_ANNOTATION.matcher(key).matches())
-                        .toList()
-                        .forEach(key -> annotations.put(key, MARK));
+                annotations.properties().stream()
+                        .filter(entry ->
+                                !KNOWN_ANNOTATION.matcher(entry.getKey()).matches())
+                        .forEach(entry -> entry.setValue(annotations.textNode(MARK)));
             }
             object.path("env").forEach(variable -> {
                 if (variable instanceof ObjectNode fields && fields.has("value")) {

@@ -4,7 +4,6 @@ import static java.util.Objects.requireNonNull;
 
 import io.keelson.cli.base.Exit;
 import io.keelson.cli.base.Verb;
-import io.keelson.cli.base.VerbException;
 import java.io.BufferedOutputStream;
 import java.io.IOException;
 import java.io.OutputStream;
@@ -47,11 +46,11 @@ public final class Report extends Verb {
     protected Exit run() throws IOException, InterruptedException {
         if (destination.equals("-")) {
             if (terminal().outputIsTerminal()) {
-                throw VerbException.usage("A zip file is of no use on a terminal. Redirect it, or name a file.");
+                throw Exit.USAGE.because("A zip file is of no use on a terminal. Redirect it, or name a file.");
             }
             write(System.out);
             if (System.out.checkError()) {
-                throw VerbException.failed("The report could not be written whole to standard output.");
+                throw Exit.FAILED.because("The report could not be written whole to standard output.");
             }
             return Exit.OK;
         }
@@ -72,7 +71,8 @@ public final class Report extends Verb {
     private Bundle write(OutputStream output) throws IOException, InterruptedException {
         var zip = new ZipOutputStream(output);
         var bundle = new Bundle(zip);
-        new Evidence(cluster(), bundle).gather(String.join(" ", spec().root().version()));
+        new BundleCollector(cluster(), bundle)
+                .gather(String.join(" ", spec().root().version()));
         zip.finish();
         output.flush();
         bundle.omissions().forEach(omission -> terminal().note("warning: left out " + omission));
@@ -85,10 +85,10 @@ public final class Report extends Verb {
             String time = DateTimeFormatter.ofPattern("yyyyMMdd-HHmmss").format(ZonedDateTime.now(ZoneOffset.UTC));
             file = file.resolve("keelson-report-" + time + ".zip").normalize();
         } else if (destination.toLowerCase(Locale.ROOT).matches(".*\\.(tar|tgz|gz|xz|zst|bz2)")) {
-            throw VerbException.usage("The report is a zip file. Give it a name that ends in .zip.");
+            throw Exit.USAGE.because("The report is a zip file. Give it a name that ends in .zip.");
         }
         if (Files.exists(file, LinkOption.NOFOLLOW_LINKS)) {
-            throw VerbException.refused(file + " exists, and was left as it is. Name another file.");
+            throw Exit.REFUSED.because(file + " exists, and was left as it is. Name another file.");
         }
         return file;
     }
@@ -96,7 +96,7 @@ public final class Report extends Verb {
     private static Path draftBeside(Path file) throws IOException {
         Path directory = requireNonNull(file.toAbsolutePath().getParent());
         if (!Files.isDirectory(directory) || !Files.isWritable(directory)) {
-            throw VerbException.usage(
+            throw Exit.USAGE.because(
                     "%s is no directory that you can write to. Name another file.".formatted(directory));
         }
         return Files.createTempFile(directory, ".keelson-report", ".part");

@@ -5,7 +5,6 @@ import io.keelson.cli.base.Confirmation;
 import io.keelson.cli.base.Exit;
 import io.keelson.cli.base.Resources;
 import io.keelson.cli.base.Verb;
-import io.keelson.cli.base.VerbException;
 import io.keelson.cli.base.WaitFlag;
 import io.keelson.cli.base.Waiting;
 import io.keelson.crds.Maintenance.Evacuation;
@@ -18,7 +17,6 @@ import io.keelson.kube.Api;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Optional;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
@@ -71,10 +69,10 @@ public final class Evacuate extends Verb {
     @Override
     protected Exit run() throws InterruptedException {
         if ((undo ? 1 : 0) + (closeOnly ? 1 : 0) + (deleteStores ? 1 : 0) > 1) {
-            throw VerbException.usage("Give only one of --undo, --close-only and --delete-stores.");
+            throw Exit.USAGE.because("Give only one of --undo, --close-only and --delete-stores.");
         }
         var change = new NodeUseChange(undo ? Mode.Open : closeOnly ? Mode.Closed : Mode.Evacuate, disks, deleteStores);
-        StorageNode found = cluster().node(name);
+        StorageNode found = cluster().named(StorageNode.class, name);
         String subject = change.subject(found);
         if (deleteStores) {
             confirmation.require(
@@ -92,10 +90,8 @@ public final class Evacuate extends Verb {
                 .filter(replica -> replica.statusOrEmpty().phase() == Replica.Phase.Retired)
                 .map(Resources::name)
                 .toList();
-        terminal()
-                .answer(
-                        new Answer(Resources.name(node), node.getSpec().useOrOpen(), retired),
-                        () -> outcome(change.mode(), subject, node.getSpec().useOrOpen(), retired));
+        var answer = new Answer(Resources.name(node), node.getSpec().useOrOpen(), retired);
+        terminal().answer(answer, () -> outcome(change.mode(), subject, answer));
         return Exit.OK;
     }
 
@@ -129,27 +125,27 @@ public final class Evacuate extends Verb {
     /// Until no move is under way that the order has ended. Those of another disk go on.
     private void awaitStop(StorageNode ordered) throws InterruptedException {
         boolean goesOn = ordered.getSpec().useOrOpen().disks().containsValue(Mode.Evacuate);
-        waiting.until(
+        long generation = ordered.getMetadata().getGeneration();
+        waiting.untilTrue(
                 Duration.ofMinutes(1),
-                () -> Optional.of(cluster().refresh(ordered)).filter(node -> {
-                    Evacuation left = node.statusOrEmpty().maintenanceOrNone().evacuation();
-                    return left == null
-                            || (goesOn
-                                    && left.observedGeneration()
-                                            >= ordered.getMetadata().getGeneration());
-                }),
+                () -> {
+                    Evacuation left = cluster()
+                            .refresh(ordered)
+                            .statusOrEmpty()
+                            .maintenanceOrNone()
+                            .evacuation();
+                    return left == null || (goesOn && left.observedGeneration() >= generation);
+                },
                 () -> "No further move begins. One whose old replica is down goes on to its end.");
     }
 
     private List<Replica> replicasOn(StorageNode node) {
-        return Api.list(cluster()
-                .client()
-                .resources(Replica.class)
-                .withLabel(Names.NODE_LABEL, Names.nodeLabel(Resources.name(node))));
+        String label = Names.nodeLabel(Resources.name(node));
+        return Api.list(cluster().client().resources(Replica.class).withLabel(Names.NODE_LABEL, label));
     }
 
-    private String outcome(Mode mode, String subject, NodeUse use, List<String> retired) {
-        String kept = retired.isEmpty() || use.deleteStores()
+    private String outcome(Mode mode, String subject, Answer answer) {
+        String kept = answer.retired().isEmpty() || answer.use().deleteStores()
                 ? ""
                 : "\nThe stores of the retired replicas are kept. Run this again with --delete-stores to free their space.";
         return switch (mode) {

@@ -3,8 +3,8 @@ package io.keelson.cli.evacuate;
 import io.keelson.cli.base.Cluster;
 import io.keelson.cli.base.Exit;
 import io.keelson.cli.base.Progress;
+import io.keelson.cli.base.Resources;
 import io.keelson.cli.base.Terminal;
-import io.keelson.cli.base.VerbException;
 import io.keelson.crds.Maintenance.Evacuation;
 import io.keelson.crds.Maintenance.EvacuationPhase;
 import io.keelson.crds.Names;
@@ -79,7 +79,7 @@ final class EvacuationWatch implements AutoCloseable {
 
     String pending() {
         return "%s The request stands, and goes on by itself; kubectl keelson evacuate --undo %s withdraws it."
-                .formatted(message, ordered.getMetadata().getName());
+                .formatted(message, Resources.name(ordered));
     }
 
     private void requireOrder(NodeUse use) {
@@ -88,7 +88,7 @@ final class EvacuationWatch implements AutoCloseable {
                 || asked.disks().keySet().stream()
                         .anyMatch(path -> use.modeOf(path).compareTo(asked.modeOf(path)) < 0);
         if (withdrawn) {
-            throw VerbException.failed("The evacuation was undone meanwhile.");
+            throw Exit.FAILED.because("The evacuation was undone meanwhile.");
         }
     }
 
@@ -107,15 +107,12 @@ final class EvacuationWatch implements AutoCloseable {
                 ? List.of()
                 : Api.list(cluster.client().resources(Session.class).withLabelIn(Names.VOLUME_LABEL, moving));
         for (Session session : sessions) {
-            String name = session.getMetadata().getName();
+            String name = Resources.name(session);
             if (session.getStatus() != null && (!session.ended() || copies.containsKey(name))) {
                 copies.put(name, session.getStatus());
             }
         }
-        copies.keySet()
-                .retainAll(sessions.stream()
-                        .map(session -> session.getMetadata().getName())
-                        .toList());
+        copies.keySet().retainAll(sessions.stream().map(Resources::name).toList());
         long sent =
                 copies.values().stream().mapToLong(Session.Status::bytesSent).sum();
         long total =
@@ -128,7 +125,7 @@ final class EvacuationWatch implements AutoCloseable {
 
     private void giveUpAfter(Duration timeout, Exit exit, String why) {
         if (System.nanoTime() - changedNanos >= timeout.toNanos()) {
-            throw new VerbException(exit, why + pending());
+            throw exit.because(why + pending());
         }
     }
 

@@ -1,15 +1,16 @@
 package io.keelson.cli.evacuate;
 
-import io.keelson.cli.base.VerbException;
+import io.keelson.cli.base.Exit;
+import io.keelson.cli.base.Resources;
 import io.keelson.crds.NodeUse;
 import io.keelson.crds.NodeUse.Mode;
 import io.keelson.crds.StorageNode;
+import java.util.Collections;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
 import java.util.stream.Collectors;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /// What the command line asks of a node.
@@ -24,11 +25,10 @@ record NodeUseChange(Mode mode, List<String> disks, boolean deleteStores) {
             return mode == Mode.Open ? NodeUse.OPEN : new NodeUse(mode, before.disks(), deleting);
         }
         if (before.node().compareTo(mode) > 0) {
-            throw VerbException.refused(
+            String state = before.node() == Mode.Closed ? "closed" : "being evacuated";
+            throw Exit.REFUSED.because(
                     "All of %1$s is %2$s. Nothing was changed. Run kubectl keelson evacuate --undo %1$s first."
-                            .formatted(
-                                    node.getMetadata().getName(),
-                                    before.node() == Mode.Closed ? "closed" : "being evacuated"));
+                            .formatted(Resources.name(node), state));
         }
         var modes = new TreeMap<>(before.disks());
         disks.forEach(disk -> modes.put(pathOf(node, disk), mode));
@@ -38,7 +38,7 @@ record NodeUseChange(Mode mode, List<String> disks, boolean deleteStores) {
     }
 
     String subject(StorageNode node) {
-        String name = node.getMetadata().getName();
+        String name = Resources.name(node);
         return disks.isEmpty()
                 ? name
                 : disks.stream().map(disk -> pathOf(node, disk)).distinct().collect(Collectors.joining(" and "))
@@ -46,34 +46,28 @@ record NodeUseChange(Mode mode, List<String> disks, boolean deleteStores) {
     }
 
     /// A merge patch, in which only a null takes something away.
-    static Map<String, @Nullable Object> patch(NodeUse before, NodeUse after) {
+    static Map<String, ?> patch(NodeUse before, NodeUse after) {
         var modes = new HashMap<String, @Nullable Mode>();
         before.disks().keySet().forEach(path -> modes.put(path, null));
         modes.putAll(after.disks());
-        var spec = new HashMap<String, @Nullable Object>();
-        spec.put(
-                "use",
-                after.equals(NodeUse.OPEN)
-                        ? null
-                        : Map.of("node", after.node(), "disks", modes, "deleteStores", after.deleteStores()));
-        return spec;
+        var use = Map.of("node", after.node(), "disks", modes, "deleteStores", after.deleteStores());
+        return Collections.singletonMap("use", after.equals(NodeUse.OPEN) ? null : use);
     }
 
     /// By its path or its ID. One that the agent no longer has can still be opened again.
     private static String pathOf(StorageNode node, String typed) {
         List<StorageNode.Disk> known = node.statusOrEmpty().disks();
         String path = typed.replaceAll("/+", "/").replaceAll("(?<=.)/$", "");
-        return Stream.concat(
-                        known.stream()
-                                .filter(disk ->
-                                        disk.path().equals(path) || disk.id().equalsIgnoreCase(typed))
-                                .map(StorageNode.Disk::path),
-                        node.getSpec().useOrOpen().disks().keySet().stream().filter(path::equals))
-                .findFirst()
-                .orElseThrow(() -> VerbException.notFound("%s has no disk \"%s\". It has: %s."
-                        .formatted(
-                                node.getMetadata().getName(),
-                                typed,
-                                known.stream().map(StorageNode.Disk::path).collect(Collectors.joining(", ")))));
+        for (StorageNode.Disk disk : known) {
+            if (disk.path().equals(path) || disk.id().equalsIgnoreCase(typed)) {
+                return disk.path();
+            }
+        }
+        if (node.getSpec().useOrOpen().disks().containsKey(path)) {
+            return path;
+        }
+        String paths = known.stream().map(StorageNode.Disk::path).collect(Collectors.joining(", "));
+        throw Exit.NOT_FOUND.because(
+                "%s has no disk \"%s\". It has: %s.".formatted(Resources.name(node), typed, paths));
     }
 }

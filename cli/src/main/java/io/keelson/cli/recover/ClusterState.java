@@ -34,7 +34,6 @@ record ClusterState(
         Map<String, StorageClass> classes,
         Map<String, Namespace> namespaces,
         Topology topology) {
-
     /// The nodes are read before the Volumes, so a volume that is recovered meanwhile is in one or the other.
     static ClusterState read(Cluster cluster) {
         List<StorageNode> nodes = cluster.list(StorageNode.class);
@@ -56,7 +55,7 @@ record ClusterState(
         return map;
     }
 
-    /// Why there may be lost volumes that [#remains] lacks.
+    /// Why there may be lost volumes that [#survivingStores] lacks.
     List<String> doubts() {
         return nodes.values().stream()
                 .flatMap(node -> doubt(node).map(doubt -> Resources.name(node) + doubt).stream())
@@ -80,7 +79,7 @@ record ClusterState(
                 .filter(_ -> HeldVolume.mayBeCut(status.heldVolumes()));
     }
 
-    List<SurvivingStores> remains() {
+    List<SurvivingStores> survivingStores() {
         return SurvivingStores.survey(nodes.values().stream()
                 .flatMap(node -> node.testimonies(_ -> true).stream())
                 .toList());

@@ -4,8 +4,8 @@ import io.fabric8.kubernetes.api.model.apiextensions.v1.CustomResourceDefinition
 import io.fabric8.kubernetes.api.model.rbac.ClusterRole;
 import io.keelson.cli.base.Cluster;
 import io.keelson.cli.base.Exit;
+import io.keelson.cli.base.Resources;
 import io.keelson.cli.base.Terminal;
-import io.keelson.cli.base.VerbException;
 import io.keelson.cli.base.Waiting;
 import io.keelson.crds.Definitions;
 import io.keelson.crds.HeldVolume;
@@ -67,19 +67,17 @@ final class Preparation {
 
     private void install(CustomResourceDefinition definition, boolean dryRun) {
         if (cluster.find(ClusterRole.class, "keelson-operator").isEmpty()) {
-            throw new VerbException(
-                    Exit.NO_ACCESS,
+            throw Exit.NO_ACCESS.because(
                     "Keelson is not installed in this cluster. Check --context, or install the chart with the data"
                             + " directories that it had.");
         }
         if (dryRun) {
-            throw new VerbException(
-                    Exit.NO_ACCESS,
+            throw Exit.NO_ACCESS.because(
                     "Keelson's CRDs are missing, so no node can say what it holds. Restart the operator, which"
                             + " installs them, or run this without --dry-run.");
         }
         if (Api.unlessRaceLost(cluster.client().resource(definition)::create)) {
-            terminal.note("Installed the CRD " + definition.getMetadata().getName() + ".");
+            terminal.note("Installed the CRD " + Resources.name(definition) + ".");
         }
     }
 
@@ -88,7 +86,7 @@ final class Preparation {
         Map<String, List<String>> now = nodes.stream()
                 .filter(node -> node.statusOrEmpty().ready().isPresent())
                 .collect(Collectors.toMap(
-                        node -> node.getMetadata().getName(),
+                        Resources::name,
                         node -> node.statusOrEmpty().heldVolumes().stream()
                                 .map(HeldVolume::volumeId)
                                 .toList()));

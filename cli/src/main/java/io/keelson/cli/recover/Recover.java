@@ -12,7 +12,6 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
-import java.util.Optional;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
@@ -70,11 +69,15 @@ public final class Recover extends Verb {
         checkArguments();
         var request = new RecoveryRequest(chosen, cluster().namespace(), newName, partial, claims);
         new Preparation(cluster(), terminal(), waiting).await(dryRun);
-        report = new Triage(ClusterState.read(cluster()), request).report();
+        report = new RecoveryPlanner(ClusterState.read(cluster()), request).report();
         checkChoice(request);
         Exit exit = dryRun ? Exit.OK : carryOut(request);
         terminal().answer(report, () -> report.text(dryRun));
-        report.advice().forEach(terminal()::note);
+        report.volumes().stream()
+                .filter(finding -> finding.message() != null)
+                .map(Finding::line)
+                .forEach(terminal()::note);
+        report.doubts().forEach(terminal()::note);
         boolean incomplete = report.has(Finding.State.Blocked)
                 || (chosen.isEmpty() && !report.doubts().isEmpty());
         return exit == Exit.OK && incomplete ? Exit.FAILED : exit;
@@ -82,11 +85,11 @@ public final class Recover extends Verb {
 
     private void checkArguments() {
         if ((newName != null && chosen.size() != 1) || (partial && chosen.isEmpty())) {
-            throw VerbException.usage("Name the volume that %s is for. kubectl keelson recover --dry-run lists them."
+            throw Exit.USAGE.because("Name the volume that %s is for. kubectl keelson recover --dry-run lists them."
                     .formatted(newName != null ? "--name" : "--partial"));
         }
         if (newName != null && !Resources.isVolumeName(newName)) {
-            throw VerbException.usage(
+            throw Exit.USAGE.because(
                     "\"%s\" cannot be the name of a volume. Use up to 63 lower-case letters, digits, '-' and '.'."
                             .formatted(newName));
         }
@@ -96,7 +99,7 @@ public final class Recover extends Verb {
         for (String text : chosen) {
             if (report.volumes().stream().noneMatch(finding -> request.means(text, finding.identity()))) {
                 report.doubts().forEach(terminal()::note);
-                throw VerbException.notFound(("No node holds a lost volume \"%s\". Nothing was changed."
+                throw Exit.NOT_FOUND.because(("No node holds a lost volume \"%s\". Nothing was changed."
                                 + " kubectl keelson recover --dry-run lists those that they do.")
                         .formatted(text));
             }
@@ -105,8 +108,9 @@ public final class Recover extends Verb {
 
     private Exit carryOut(RecoveryRequest request) throws InterruptedException {
         try {
-            return waiting.until(
+            waiting.untilTrue(
                     USUAL_LIMIT, () -> step(request), () -> "The operator goes on; run this again to finish.");
+            return Exit.OK;
         } catch (VerbException failure) {
             if (failure.exit() != Exit.TIMED_OUT) {
                 throw failure;
@@ -116,9 +120,9 @@ public final class Recover extends Verb {
         }
     }
 
-    /// A node shows only so many volumes at a time, so each round looks for more.
-    private Optional<Exit> step(RecoveryRequest request) {
-        report = new Triage(ClusterState.read(cluster()), request).report();
+    /// A node shows only so many volumes at a time, so each round looks for more. Returns whether all is done.
+    private boolean step(RecoveryRequest request) {
+        report = new RecoveryPlanner(ClusterState.read(cluster()), request).report();
 
         for (Finding finding : report.volumes()) {
             finding.writes().forEach(this::write);
@@ -126,7 +130,7 @@ public final class Recover extends Verb {
                 terminal().note(finding.line());
             }
         }
-        return Optional.of(Exit.OK).filter(_ -> report.isFinal());
+        return !report.has(Finding.State.Found) && !report.has(Finding.State.Waiting);
     }
 
     /// An object that has a version is changed, on condition of it. After a lost race the next round decides anew.
@@ -134,12 +138,8 @@ public final class Recover extends Verb {
         boolean exists = object.getMetadata().getResourceVersion() != null;
         var resource = cluster().client().resource(object);
         if (Api.unlessRaceLost(exists ? resource::update : resource::create)) {
-            terminal()
-                    .note("%s %s %s."
-                            .formatted(
-                                    exists ? "Changed" : "Created",
-                                    object.getKind(),
-                                    Cache.metaNamespaceKeyFunc(object)));
+            String key = Cache.metaNamespaceKeyFunc(object);
+            terminal().note("%s %s %s.".formatted(exists ? "Changed" : "Created", object.getKind(), key));
         }
     }
 }

@@ -3,8 +3,8 @@ package io.keelson.cli.recover;
 import io.fabric8.kubernetes.api.model.Pod;
 import io.fabric8.kubernetes.client.readiness.Readiness;
 import io.keelson.cli.base.Exit;
+import io.keelson.cli.base.Resources;
 import io.keelson.cli.base.Verb;
-import io.keelson.cli.base.VerbException;
 import io.keelson.cli.base.Waiting;
 import io.keelson.crds.Names;
 import io.keelson.kube.Api;
@@ -31,15 +31,16 @@ public final class ReleaseVerb extends Verb {
     @Override
     protected Exit run() throws InterruptedException {
         refuseIfAnOperatorRuns();
+        var release = new Release(cluster().client());
         waiting.untilTrue(
                 Duration.ofMinutes(1),
-                this::sweep,
+                () -> sweep(release),
                 () -> "Something puts the finalizers back. Stop the operator, and run this again.");
-        List<String> pending = pendingDeletions();
-        terminal()
-                .answer(
-                        Map.of("released", released, "pendingDeletions", pending),
-                        () -> "Released %d objects. No data was deleted.".formatted(released));
+        List<String> pending = release.standIns().stream()
+                .map(object -> object.getFullResourceName() + "/" + Resources.name(object))
+                .toList();
+        var answer = Map.of("released", released, "pendingDeletions", pending);
+        terminal().answer(answer, () -> "Released %d objects. No data was deleted.".formatted(released));
         pending.forEach(object -> terminal()
                 .note(
                         "%1$s was being deleted, and the next operator deletes its data. To keep it: kubectl annotate %1$s %2$s-"
@@ -47,31 +48,19 @@ public final class ReleaseVerb extends Verb {
         return Exit.OK;
     }
 
-    private List<String> pendingDeletions() {
-        return new Release(cluster().client())
-                .standIns().stream()
-                        .map(object -> object.getFullResourceName() + "/"
-                                + object.getMetadata().getName())
-                        .toList();
-    }
-
     /// Returns whether none was left.
-    private boolean sweep() {
-        int found = new Release(cluster().client()).sweep();
+    private boolean sweep(Release release) {
+        int found = release.sweep();
         released += found;
         return found == 0;
     }
 
     private void refuseIfAnOperatorRuns() {
-        for (Pod pod : Api.list(cluster()
-                .client()
-                .pods()
-                .inAnyNamespace()
-                .withLabels(Map.of("app.kubernetes.io/name", "keelson", "app.kubernetes.io/component", "operator")))) {
+        for (Pod pod : Api.list(cluster().pods("operator"))) {
             if (Readiness.isPodReady(pod) && !pod.isMarkedForDeletion()) {
-                throw VerbException.refused(("The operator %s runs, and finishes deletions by itself. Nothing was"
+                throw Exit.REFUSED.because(("The operator %s runs, and finishes deletions by itself. Nothing was"
                                 + " changed. kubectl describe shows what holds one back.")
-                        .formatted(pod.getMetadata().getName()));
+                        .formatted(Resources.name(pod)));
             }
         }
     }

@@ -1,11 +1,9 @@
 package io.keelson.cli.recover;
 
-import com.fasterxml.jackson.annotation.JsonIgnore;
 import io.keelson.cli.base.Table;
 import io.keelson.cli.recover.Finding.State;
 import io.keelson.kube.objects.Sizes;
 import java.util.List;
-import java.util.stream.Stream;
 
 /// The verb's answer.
 ///
@@ -15,35 +13,18 @@ record Report(List<Finding> volumes, List<String> doubts) {
         return volumes.stream().anyMatch(finding -> finding.state() == state);
     }
 
-    @JsonIgnore
-    boolean isFinal() {
-        return !has(State.Found) && !has(State.Waiting);
-    }
-
     String text(boolean dryRun) {
         if (volumes.isEmpty()) {
             return "There is nothing to recover: no node lists a volume that the cluster lacks.";
         }
-        var table = new Table("VOLUME", "ID", "SIZE", "CLAIM", "STORES", "SNAPSHOTS", "STATE");
-        for (Finding finding : volumes) {
-            table.row(
-                    finding.name(),
-                    finding.volumeId(),
-                    Sizes.format(finding.sizeBytes()),
-                    finding.claim(),
-                    finding.storesFound() + "/" + finding.voters(),
-                    finding.snapshots().size(),
-                    finding.state());
-        }
+        Table table = new Table()
+                .column("VOLUME", volumes, Finding::name)
+                .column("ID", volumes, Finding::volumeId)
+                .column("SIZE", volumes, finding -> Sizes.format(finding.sizeBytes()))
+                .column("CLAIM", volumes, Finding::claim)
+                .column("STORES", volumes, finding -> finding.storesFound() + "/" + finding.voters())
+                .column("SNAPSHOTS", volumes, finding -> finding.snapshots().size())
+                .column("STATE", volumes, Finding::state);
         return dryRun ? table + "Nothing was changed." : table.toString();
-    }
-
-    List<String> advice() {
-        return Stream.concat(
-                        volumes.stream()
-                                .filter(finding -> finding.message() != null)
-                                .map(Finding::line),
-                        doubts.stream())
-                .toList();
     }
 }

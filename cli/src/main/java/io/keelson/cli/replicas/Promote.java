@@ -7,7 +7,6 @@ import io.keelson.cli.base.Cluster;
 import io.keelson.cli.base.Exit;
 import io.keelson.cli.base.Resources;
 import io.keelson.cli.base.Verb;
-import io.keelson.cli.base.VerbException;
 import io.keelson.cli.base.WaitFlag;
 import io.keelson.cli.base.Waiting;
 import io.keelson.crds.Replica;
@@ -16,8 +15,8 @@ import io.keelson.crds.Volume;
 import io.keelson.crds.VolumeStatus;
 import java.time.Duration;
 import java.util.Collections;
+import java.util.Map;
 import java.util.Optional;
-import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Parameters;
@@ -61,15 +60,15 @@ public final class Promote extends Verb {
         TargetReplica target = TargetReplica.named(cluster(), name);
         boolean changed = waiting.until(
                 TIMEOUT,
-                () -> Cluster.retryingConflicts(() -> ask(target.refresh(cluster()))),
+                () -> Cluster.retryingConflicts(() -> ask(target.refresh())),
                 () -> "The operator does not answer. Run kubectl keelson doctor.");
         TargetReplica now = waitFlag.isWanted()
                 ? waiting.until(
                         TIMEOUT,
-                        () -> Optional.of(target.refresh(cluster())).filter(Promote::hasTakenOver),
+                        () -> Optional.of(target.refresh()).filter(Promote::hasTakenOver),
                         () -> "%s is not the primary yet. The request stands: see kubectl keelson status %s."
                                 .formatted(target.name(), target.volumeName()))
-                : target.refresh(cluster());
+                : target.refresh();
         var promotion = new Promotion(
                 now.volumeName(), now.name(), now.node(), now.authority().epoch(), now.isPrimary(), changed);
         terminal().answer(promotion, promotion::text);
@@ -79,7 +78,7 @@ public final class Promote extends Verb {
     /// Returns whether it wrote the request, or nothing while an earlier one is in the way.
     private Optional<Boolean> ask(TargetReplica target) {
         obstacle(target).ifPresent(why -> {
-            throw VerbException.refused("Cannot promote %s: %s Nothing was changed.".formatted(target.name(), why));
+            throw Exit.REFUSED.because("Cannot promote %s: %s Nothing was changed.".formatted(target.name(), why));
         });
         String asked = target.volume().getSpec().promote();
         String lapsed = target.authority().memory().lapsedPromotion();
@@ -89,13 +88,13 @@ public final class Promote extends Verb {
         } else if (target.name().equals(lapsed)) {
             // The operator ignores the name until it has seen the request without it.
             if (asked != null) {
-                write(target, null);
+                cluster().updateSpec(target.volume(), Collections.singletonMap("promote", null));
             }
             return Optional.empty();
         } else if (target.name().equals(asked)) {
             return Optional.of(!target.isPrimary());
         }
-        write(target, target.name());
+        cluster().updateSpec(target.volume(), Map.of("promote", target.name()));
         return Optional.of(true);
     }
 
@@ -108,10 +107,6 @@ public final class Promote extends Verb {
                         .anyMatch(member -> member.node().equals(attachment.node()));
     }
 
-    private void write(TargetReplica target, @Nullable String replica) {
-        cluster().updateSpec(target.volume(), Collections.singletonMap("promote", replica));
-    }
-
     private static boolean hasTakenOver(TargetReplica target) {
         Volume volume = target.volume();
         if (target.isPrimary() && Resources.serves(volume)) {
@@ -120,7 +115,7 @@ public final class Promote extends Verb {
         boolean stillAsked = target.name().equals(volume.getSpec().promote())
                 && !target.name().equals(target.authority().memory().lapsedPromotion());
         if (!stillAsked && !target.isPrimary()) {
-            throw VerbException.failed(
+            throw Exit.FAILED.because(
                     "%s was not promoted: another request, or a new attachment, came after this one. Try again."
                             .formatted(target.name()));
         }

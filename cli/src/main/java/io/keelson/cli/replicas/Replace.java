@@ -9,6 +9,7 @@ import io.keelson.cli.base.VerbException;
 import io.keelson.cli.base.Waiting;
 import io.keelson.crds.Replica;
 import io.keelson.crds.Session;
+import io.keelson.crds.StorageNode;
 import io.keelson.crds.Volume;
 import java.time.Duration;
 import java.util.List;
@@ -65,17 +66,12 @@ public final class Replace extends Verb {
             String replacement,
             @Nullable String node) {
         static Optional<Pair> in(Volume volume, String replica) {
-            return volume.authority()
-                    .flatMap(authority -> authority
-                            .replacementOf(replica)
-                            .map(next -> new Pair(
-                                    Resources.name(volume),
-                                    replica,
-                                    next,
-                                    authority
-                                            .member(next)
-                                            .map(Authority.Member::node)
-                                            .orElse(null))));
+            Optional<Authority> authority = volume.authority();
+            return authority.flatMap(known -> known.replacementOf(replica)).map(next -> {
+                Optional<String> node =
+                        authority.flatMap(known -> known.member(next)).map(Authority.Member::node);
+                return new Pair(Resources.name(volume), replica, next, node.orElse(null));
+            });
         }
     }
 
@@ -114,15 +110,15 @@ public final class Replace extends Verb {
             }
             return again(pairs.getFirst());
         }
-        Optional<Pair> earlier = Pair.in(target.volume(), target.name());
+        Optional<Pair> earlier = target.pair();
         if (earlier.isPresent()) {
             return again(earlier.get());
         }
         if (node != null) {
-            node = Resources.name(cluster().node(node));
+            node = Resources.name(cluster().named(StorageNode.class, node));
         }
         var choice = new Replica.Replacement(identity, node);
-        Pair pair = new ReplacementRequest(cluster(), target, waiting).make(choice, TIMEOUT);
+        Pair pair = new ReplacementRequest(target, waiting).make(choice, TIMEOUT);
         terminal()
                 .note("Replacing %s with %s on %s. kubectl keelson status %s shows the progress."
                         .formatted(pair.replica(), pair.replacement(), pair.node(), pair.volume()));
@@ -156,21 +152,16 @@ public final class Replace extends Verb {
     private record Rebuild(boolean swapped, long sentBytes, long totalBytes) {}
 
     private Rebuild look(Volume volume, Pair pair) {
-        Optional<Session.Status> status = Resources.session(
-                        volume, pair.replacement(), cluster().listOf(Session.class, volume))
-                .map(Session::getStatus);
-        return new Rebuild(
-                isSwapped(volume, pair),
-                status.map(Session.Status::bytesSent).orElse(0L),
-                status.map(Session.Status::bytesTotal).orElse(0L));
-    }
-
-    private static boolean isSwapped(Volume volume, Pair pair) {
         if (!isMember(volume, pair.replacement())) {
-            throw VerbException.failed("%s has been retired in its turn. See kubectl keelson status %s."
+            throw Exit.FAILED.because("%s has been retired in its turn. See kubectl keelson status %s."
                     .formatted(pair.replacement(), pair.volume()));
         }
-        return !isMember(volume, pair.replica()) && volume.getStatus().voters().contains(pair.replacement());
+        boolean swapped =
+                !isMember(volume, pair.replica()) && volume.getStatus().voters().contains(pair.replacement());
+        return Resources.session(volume, pair.replacement(), cluster().listOf(Session.class, volume))
+                .map(Session::getStatus)
+                .map(status -> new Rebuild(swapped, status.bytesSent(), status.bytesTotal()))
+                .orElse(new Rebuild(swapped, 0, 0));
     }
 
     private static boolean isMember(Volume volume, String replica) {

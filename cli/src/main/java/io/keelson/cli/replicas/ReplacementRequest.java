@@ -1,7 +1,8 @@
 package io.keelson.cli.replicas;
 
+import io.keelson.authority.Authority;
 import io.keelson.cli.base.Cluster;
-import io.keelson.cli.base.VerbException;
+import io.keelson.cli.base.Exit;
 import io.keelson.cli.base.Waiting;
 import io.keelson.cli.replicas.Replace.Pair;
 import io.keelson.crds.Replica;
@@ -16,32 +17,30 @@ import org.jspecify.annotations.Nullable;
 /// left standing would be carried out at some later time, when nobody expects it.
 final class ReplacementRequest {
     /// A request is also held back during an election, which is over well within this.
-    private static final Duration FIRM = Duration.ofSeconds(3);
+    private static final Duration REFUSAL_DELAY = Duration.ofSeconds(3);
 
-    private final Cluster cluster;
     private final TargetReplica target;
     private final Waiting waiting;
     private long unopposedNanos = System.nanoTime();
     private String lastObjection = "Another caller took the request back. Try again.";
 
-    ReplacementRequest(Cluster cluster, TargetReplica target, Waiting waiting) {
-        this.cluster = cluster;
+    ReplacementRequest(TargetReplica target, Waiting waiting) {
         this.target = target;
         this.waiting = waiting;
     }
 
     Pair make(Replica.Replacement choice, Duration timeout) throws InterruptedException {
-        boolean own = Cluster.retryingConflicts(() -> ask(target.refresh(cluster), choice));
-        TargetReplica answered = await(timeout, now -> pair(now).isPresent() || isRefused(now));
-        if (pair(answered).isEmpty() && own) {
-            Cluster.retryingConflicts(() -> write(target.refresh(cluster), false, null));
+        boolean own = Cluster.retryingConflicts(() -> ask(target.refresh(), choice));
+        TargetReplica answered = await(timeout, now -> now.pair().isPresent() || isRefused(now));
+        if (answered.pair().isEmpty() && own) {
+            Cluster.retryingConflicts(() -> write(target.refresh(), false, null));
             // The operator may have agreed in this very moment.
             answered = await(
-                    timeout, now -> pair(now).isPresent() || objection(now).isEmpty());
+                    timeout, now -> now.pair().isPresent() || objection(now).isEmpty());
         }
         boolean stillAsked = answered.replica().getSpec().replace();
-        return pair(answered)
-                .orElseThrow(() -> VerbException.refused(lastObjection
+        return answered.pair()
+                .orElseThrow(() -> Exit.REFUSED.because(lastObjection
                         + (stillAsked
                                 ? " An earlier request stands; set the Replica's spec.replace to false to take it back."
                                 : " This request was taken back, so run it again then.")));
@@ -50,20 +49,18 @@ final class ReplacementRequest {
     private TargetReplica await(Duration timeout, Predicate<TargetReplica> answered) throws InterruptedException {
         return waiting.until(
                 timeout,
-                () -> Optional.of(target.refresh(cluster)).filter(answered),
+                () -> Optional.of(target.refresh()).filter(answered),
                 () -> "The operator has not answered. Run kubectl keelson doctor, and then this again.");
     }
 
     /// Returns whether this caller wrote the request. The choices of one that stands are left as they are.
     private boolean ask(TargetReplica now, Replica.Replacement choice) {
-        if (pair(now).isPresent()) {
+        if (now.pair().isPresent()) {
             return false;
         }
-        if (now.authority()
-                .member(now.name())
-                .filter(member -> !member.leaving())
-                .isEmpty()) {
-            throw VerbException.refused(
+        Authority.Member member = now.authority().member(now.name()).orElse(null);
+        if (member == null || member.leaving()) {
+            throw Exit.REFUSED.because(
                     "%s is retired or about to be, and its volume needs no replacement for it. Nothing was changed."
                             .formatted(now.name()));
         }
@@ -75,14 +72,14 @@ final class ReplacementRequest {
         var spec = new HashMap<String, @Nullable Object>();
         spec.put("replace", replace);
         spec.put("replacement", choice);
-        cluster.updateSpec(now.replica(), spec);
+        now.cluster().updateSpec(now.replica(), spec);
         return true;
     }
 
     private boolean isRefused(TargetReplica now) {
         Optional<String> objection = objection(now);
         objection.ifPresentOrElse(message -> lastObjection = message, () -> unopposedNanos = System.nanoTime());
-        return !now.replica().getSpec().replace() || System.nanoTime() - unopposedNanos > FIRM.toNanos();
+        return !now.replica().getSpec().replace() || System.nanoTime() - unopposedNanos > REFUSAL_DELAY.toNanos();
     }
 
     /// A Replica's message is the operator's refusal, unless it repeats what the agent says of the store.
@@ -91,9 +88,5 @@ final class ReplacementRequest {
         StoreReport report = status.report();
         return Optional.ofNullable(status.message())
                 .filter(message -> report == null || !message.equals(report.detail()));
-    }
-
-    private static Optional<Pair> pair(TargetReplica now) {
-        return Pair.in(now.volume(), now.name());
     }
 }

@@ -2,26 +2,27 @@ package io.keelson.cli.replicas;
 
 import io.keelson.authority.Authority;
 import io.keelson.cli.base.Cluster;
+import io.keelson.cli.base.Exit;
 import io.keelson.cli.base.Resources;
-import io.keelson.cli.base.VerbException;
 import io.keelson.crds.Replica;
 import io.keelson.crds.Volume;
+import java.util.Optional;
 
 /// A replica, with the volume that it belongs to.
-record TargetReplica(Replica replica, Volume volume, Authority authority) {
+record TargetReplica(Cluster cluster, Replica replica, Volume volume, Authority authority) {
     static TargetReplica named(Cluster cluster, String text) {
-        return of(cluster, cluster.replica(text));
+        return of(cluster, cluster.named(Replica.class, text));
     }
 
     private static TargetReplica of(Cluster cluster, Replica replica) {
         Volume volume = cluster.find(Volume.class, replica.getSpec().volume())
                 .filter(found -> found.owns(replica) && !found.released())
-                .orElseThrow(() -> VerbException.refused("The volume %s of %s is gone, or is being deleted."
+                .orElseThrow(() -> Exit.REFUSED.because("The volume %s of %s is gone, or is being deleted."
                         .formatted(replica.getSpec().volume(), Resources.name(replica))));
-        return new TargetReplica(replica, volume, volume.authority().orElseThrow());
+        return new TargetReplica(cluster, replica, volume, volume.authority().orElseThrow());
     }
 
-    TargetReplica refresh(Cluster cluster) {
+    TargetReplica refresh() {
         return of(cluster, cluster.refresh(replica));
     }
 
@@ -35,6 +36,11 @@ record TargetReplica(Replica replica, Volume volume, Authority authority) {
 
     String volumeName() {
         return Resources.name(volume);
+    }
+
+    /// With its replacement, once that is recorded.
+    Optional<Replace.Pair> pair() {
+        return Replace.Pair.in(volume, name());
     }
 
     boolean isPrimary() {

@@ -35,6 +35,7 @@ record Candidate(
         String name = Resources.name(replica);
         Optional<ReplicaReport> report = replica.report();
         boolean voter = volume.getStatus().voters().contains(name);
+        StoreState state = report.map(ReplicaReport::state).orElse(StoreState.OPENING);
         return new Candidate(
                 name,
                 replica.getSpec().node(),
@@ -46,9 +47,7 @@ record Candidate(
                 lastSeen,
                 voter
                         && alive.contains(replica.getSpec().node())
-                        && report.map(ReplicaReport::state)
-                                .filter(state -> state != StoreState.OPENING && state != StoreState.BLOCKED)
-                                .isEmpty(),
+                        && (state == StoreState.OPENING || state == StoreState.BLOCKED),
                 unfit(replica, alive));
     }
 
@@ -84,9 +83,10 @@ record Candidate(
     }
 
     String role() {
-        if (primary) {
-            return "Primary";
-        }
-        return voter ? "Voter" : "Learner";
+        return primary ? "Primary" : voter ? "Voter" : "Learner";
+    }
+
+    String holds() {
+        return position == null ? "" : "record %d of epoch %d".formatted(position.lsn(), position.epoch());
     }
 }

@@ -7,7 +7,6 @@ import io.keelson.cli.base.Exit;
 import io.keelson.cli.base.Liveness;
 import io.keelson.cli.base.Resources;
 import io.keelson.cli.base.Verb;
-import io.keelson.cli.base.VerbException;
 import io.keelson.cli.base.Waiting;
 import io.keelson.crds.Replica;
 import io.keelson.crds.StorageNode;
@@ -62,14 +61,14 @@ public final class Salvage extends Verb {
     @Override
     protected Exit run() throws InterruptedException {
         Volume named = cluster().volume(name);
-        String wanted = from == null ? null : Resources.name(cluster().replica(from));
+        String wanted = from == null ? null : Resources.name(cluster().named(Replica.class, from));
         Set<String> alive = livingNodes(awaitOutage(named));
         Volume volume = awaitOutage(named);
         var plan = SalvagePlan.of(volume, cluster().listOf(Replica.class, volume), alive, wanted);
         terminal().answer(plan, plan::text);
         String survivor = plan.from();
         if (survivor == null) {
-            throw VerbException.refused(plan.obstacle() + " Nothing was changed.");
+            throw Exit.REFUSED.because(plan.obstacle() + " Nothing was changed.");
         } else if (dryRun) {
             return Exit.OK;
         }
@@ -98,7 +97,7 @@ public final class Salvage extends Verb {
         Set<String> alive = livingNodes(volume);
         var now = SalvagePlan.of(volume, cluster().listOf(Replica.class, volume), alive, shown.from());
         if (!now.survivors().equals(shown.survivors())) {
-            throw VerbException.refused("A replica has come or gone meanwhile. Nothing was changed. Run this again.");
+            throw Exit.REFUSED.because("A replica has come or gone meanwhile. Nothing was changed. Run this again.");
         }
     }
 
@@ -128,8 +127,7 @@ public final class Salvage extends Verb {
         } else {
             return;
         }
-        throw VerbException.refused(
-                "Cannot salvage %s: %s Nothing was changed.".formatted(Resources.name(volume), why));
+        throw Exit.REFUSED.because("Cannot salvage %s: %s Nothing was changed.".formatted(Resources.name(volume), why));
     }
 
     /// A node that has just died still counts as ready, and its replica's last report may be the best of all.
@@ -149,7 +147,7 @@ public final class Salvage extends Verb {
     private Optional<VolumeSpec.Salvage> give(Volume volume, VolumeSpec.Salvage order) {
         requireNeed(volume);
         if (volume.getStatus().epoch() != order.epoch()) {
-            throw VerbException.refused("The volume has changed meanwhile. Nothing was changed. Run this again.");
+            throw Exit.REFUSED.because("The volume has changed meanwhile. Nothing was changed. Run this again.");
         } else if (wasRefused(volume, order)) {
             // The operator ignores the order until it has seen the spec without it.
             write(volume, null);
@@ -175,7 +173,7 @@ public final class Salvage extends Verb {
         if (wasRefused(now, order) || overtaken || !order.equals(now.getSpec().salvage())) {
             String why = String.join(" ", Resources.obstacles(now));
             Cluster.retryingConflicts(() -> takeBack(cluster().refresh(now), order));
-            throw VerbException.refused(
+            throw Exit.REFUSED.because(
                     "The salvage was not carried out, and its order is taken back. %s See kubectl keelson status %s."
                             .formatted(why, Resources.name(now)));
         }

@@ -17,6 +17,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /// What a salvage would do. Its fields are those of `-o json`.
@@ -134,31 +135,22 @@ record SalvagePlan(
     }
 
     String text() {
-        var table = new Table("REPLICA", "NODE", "ROLE", "LAST-SEEN", "HOLDS-AT-LEAST", "SURVIVES");
-        for (Candidate candidate : replicas) {
-            Position position = candidate.position();
-            table.row(
-                    candidate.replica(),
-                    candidate.node(),
-                    candidate.role(),
-                    candidate.lastSeen(),
-                    position == null ? null : "record %d of epoch %d".formatted(position.lsn(), position.epoch()),
-                    candidate.survives() ? "yes" : "no: " + candidate.unfit());
-        }
+        Table table = new Table()
+                .column("REPLICA", replicas, Candidate::replica)
+                .column("NODE", replicas, Candidate::node)
+                .column("ROLE", replicas, Candidate::role)
+                .column("LAST-SEEN", replicas, Candidate::lastSeen)
+                .column("HOLDS-AT-LEAST", replicas, Candidate::holds)
+                .column("SURVIVES", replicas, candidate -> candidate.survives() ? "yes" : "no: " + candidate.unfit());
         return "%s cannot serve. %s\n\n%s\n%s".formatted(volume, cause, table, from == null ? "" : consequences());
     }
 
     private Table consequences() {
-        var table = new Table();
-        table.row("Goes on from:", from);
-        table.row("May be lost:", risk);
-        table.row(
-                "Retires for good:",
-                replicas.stream()
-                        .map(Candidate::replica)
-                        .filter(other -> !other.equals(from))
-                        .collect(Collectors.joining(", ")));
-        table.row("Clients:", "get I/O errors, and must connect again.");
-        return table;
+        Stream<String> others = replicas.stream().map(Candidate::replica).filter(other -> !other.equals(from));
+        return new Table()
+                .row("Goes on from:", from)
+                .row("May be lost:", risk)
+                .row("Retires for good:", others.collect(Collectors.joining(", ")))
+                .row("Clients:", "get I/O errors, and must connect again.");
     }
 }

@@ -38,12 +38,12 @@ record NodeLine(
     static NodeLine of(StorageNode node, long replicas) {
         StorageNode.Status status = node.statusOrEmpty();
         var notes = new ArrayList<String>();
-        status.conditions().stream()
-                .filter(condition -> !condition.holds())
-                .forEach(condition -> notes.add(
-                        condition.type().equals(Condition.READY)
-                                ? "silent since " + condition.lastTransitionTime()
-                                : condition.reason()));
+        for (Condition condition : status.conditions()) {
+            if (!condition.holds()) {
+                boolean silent = condition.type().equals(Condition.READY);
+                notes.add(silent ? "silent since " + condition.lastTransitionTime() : condition.reason());
+            }
+        }
         if (Resources.isReady(node) && !status.unreachablePeers().isEmpty()) {
             notes.add("cannot reach " + String.join(", ", status.unreachablePeers()));
         }
@@ -72,32 +72,17 @@ record NodeLine(
     }
 
     static Table table(List<NodeLine> nodes, boolean wide) {
-        var table = new Table(
-                "NODE",
-                "STATE",
-                "REPLICAS",
-                "USED",
-                "FREE",
-                "CAPACITY",
-                "PROVISIONED",
-                "ZONE",
-                "ADDRESS",
-                "DRIVER",
-                "NOTE");
-        for (NodeLine node : nodes) {
-            table.row(
-                    node.name,
-                    node.ready ? "Ready" : "NotReady",
-                    node.replicas,
-                    Sizes.format(node.usedBytes),
-                    Sizes.format(node.freeBytes),
-                    Sizes.format(node.capacityBytes),
-                    Sizes.format(node.provisionedBytes),
-                    node.zone,
-                    node.address,
-                    node.deviceDriver,
-                    String.join("; ", node.notes));
-        }
-        return wide ? table : table.without("ZONE", "ADDRESS", "DRIVER");
+        return new Table()
+                .column("NODE", nodes, NodeLine::name)
+                .column("STATE", nodes, node -> node.ready ? "Ready" : "NotReady")
+                .column("REPLICAS", nodes, NodeLine::replicas)
+                .column("USED", nodes, node -> Sizes.format(node.usedBytes))
+                .column("FREE", nodes, node -> Sizes.format(node.freeBytes))
+                .column("CAPACITY", nodes, node -> Sizes.format(node.capacityBytes))
+                .column("PROVISIONED", nodes, node -> Sizes.format(node.provisionedBytes))
+                .columnIf(wide, "ZONE", nodes, NodeLine::zone)
+                .columnIf(wide, "ADDRESS", nodes, NodeLine::address)
+                .columnIf(wide, "DRIVER", nodes, NodeLine::deviceDriver)
+                .column("NOTE", nodes, node -> String.join("; ", node.notes));
     }
 }

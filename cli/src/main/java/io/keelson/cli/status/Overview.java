@@ -59,15 +59,10 @@ record Overview(
 
     private static String capacity(List<NodeLine> nodes) {
         List<NodeLine> ready = nodes.stream().filter(NodeLine::ready).toList();
+        long free = ready.stream().mapToLong(NodeLine::freeBytes).sum();
+        long capacity = ready.stream().mapToLong(NodeLine::capacityBytes).sum();
         return " Nodes: %d of %d ready, with %s free of %s."
-                .formatted(
-                        ready.size(),
-                        nodes.size(),
-                        Sizes.format(
-                                ready.stream().mapToLong(NodeLine::freeBytes).sum()),
-                        Sizes.format(ready.stream()
-                                .mapToLong(NodeLine::capacityBytes)
-                                .sum()));
+                .formatted(ready.size(), nodes.size(), Sizes.format(free), Sizes.format(capacity));
     }
 
     /// @param brief whether to leave out most of the volumes that need no attention
@@ -85,10 +80,8 @@ record Overview(
                 .count();
         int shown = (int) Math.min(volumes.size(), brief ? troubled + MOST_UNTROUBLED : Long.MAX_VALUE);
         if (shown > 0) {
-            parts.add(VolumeLine.table(volumes.subList(0, shown), wide)
-                    + (shown == volumes.size()
-                            ? ""
-                            : "And %d more that are healthy: --all lists them.\n".formatted(volumes.size() - shown)));
+            String more = "And %d more that are healthy: --all lists them.\n".formatted(volumes.size() - shown);
+            parts.add(VolumeLine.table(volumes.subList(0, shown), wide) + (shown < volumes.size() ? more : ""));
         }
         if (troubled > 0) {
             parts.add("kubectl keelson status %s says more, and kubectl keelson doctor names the fix.\n"

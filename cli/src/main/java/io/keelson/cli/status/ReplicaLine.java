@@ -113,10 +113,14 @@ record ReplicaLine(
     }
 
     static Table table(List<ReplicaLine> replicas, boolean wide) {
-        var table = new Table("REPLICA", "NODE", "ROLE", "PHASE", "LAG", "PATH", "NOTE");
-        replicas.forEach(
-                line -> table.row(line.name, line.node, line.role, line.phase, line.lag(), line.path, line.note()));
-        return wide ? table : table.without("PATH");
+        return new Table()
+                .column("REPLICA", replicas, ReplicaLine::name)
+                .column("NODE", replicas, ReplicaLine::node)
+                .column("ROLE", replicas, ReplicaLine::role)
+                .column("PHASE", replicas, ReplicaLine::phase)
+                .column("LAG", replicas, ReplicaLine::lag)
+                .columnIf(wide, "PATH", replicas, ReplicaLine::path)
+                .column("NOTE", replicas, ReplicaLine::note);
     }
 
     private String lag() {
@@ -129,12 +133,9 @@ record ReplicaLine(
     }
 
     private String note() {
-        return Stream.of(
-                        replacement == null
-                                ? null
-                                : (role == Role.Retired ? "replaced by " : "moving to ") + replacement,
-                        kept == null ? null : "keeps " + kept,
-                        message)
+        String successor =
+                replacement == null ? null : (role == Role.Retired ? "replaced by " : "moving to ") + replacement;
+        return Stream.of(successor, kept == null ? null : "keeps " + kept, message)
                 .filter(Objects::nonNull)
                 .collect(Collectors.joining("; "));
     }

@@ -10,9 +10,9 @@ import io.keelson.crds.Replica;
 import io.keelson.crds.Session;
 import io.keelson.crds.StorageNode;
 import io.keelson.crds.Volume;
+import io.keelson.kube.objects.Times;
 import java.time.Duration;
 import java.time.Instant;
-import java.time.temporal.ChronoUnit;
 import java.util.List;
 import java.util.Optional;
 import java.util.function.Supplier;
@@ -62,7 +62,8 @@ public final class Status extends Verb {
 
     private View look() {
         Cluster cluster = cluster();
-        Supplier<Optional<Instant>> beat = Calls.start(() -> Liveness.operatorSilentSince(cluster));
+        Supplier<Optional<String>> warning =
+                Calls.start(() -> Liveness.operatorSilentSince(cluster).map(Status::warning));
         Supplier<Optional<List<StorageNode>>> nodes =
                 Calls.start(() -> Calls.unlessForbidden(() -> cluster.list(StorageNode.class)));
         boolean wide = terminal().isWide();
@@ -71,7 +72,8 @@ public final class Status extends Verb {
             List<Session> sessions = volumes.stream().anyMatch(Status::mayRecover)
                     ? Calls.unlessForbidden(() -> cluster.list(Session.class)).orElse(List.of())
                     : List.of();
-            var overview = Overview.of(volumes, nodes.get(), sessions, warning(beat.get()));
+            var overview =
+                    Overview.of(volumes, nodes.get(), sessions, warning.get().orElse(null));
             boolean brief = !all && !wide && terminal().outputIsTerminal();
             return new View(overview, () -> overview.text(brief, wide));
         }
@@ -80,11 +82,11 @@ public final class Status extends Verb {
         Supplier<List<Session>> sessions = Calls.start(() -> cluster.listOf(Session.class, named));
         var detail = VolumeDetail.of(
                 named,
-                Consumers.of(cluster, named),
+                PodLine.of(cluster, named),
                 replicas.get(),
                 sessions.get(),
                 nodes.get().orElse(List.of()),
-                warning(beat.get()));
+                warning.get().orElse(null));
         return new View(detail, () -> detail.text(wide));
     }
 
@@ -96,12 +98,9 @@ public final class Status extends Verb {
     }
 
     /// Only the operator writes a volume's phase, so without it a lost volume would go on looking healthy.
-    static @Nullable String warning(Optional<Instant> silentSince) {
-        return silentSince
-                .map(beat ->
-                        "The operator was last heard at %s, so this may be out of date. Run kubectl keelson doctor."
-                                .formatted(beat.truncatedTo(ChronoUnit.SECONDS)))
-                .orElse(null);
+    private static String warning(Instant lastHeard) {
+        return "The operator was last heard at %s, so this may be out of date. Run kubectl keelson doctor."
+                .formatted(Times.format(lastHeard));
     }
 
     private void follow(View first) throws InterruptedException {

@@ -19,7 +19,6 @@ import java.util.Comparator;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Optional;
-import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /// One volume in full. Its fields are those of `-o json`.
@@ -30,7 +29,7 @@ record VolumeDetail(
         @JsonUnwrapped VolumeLine volume,
         @Nullable String warning,
         @Nullable String uri,
-        @Nullable List<Consumers.Pod> pods,
+        @Nullable List<PodLine> pods,
         List<String> waitsFor,
         @Nullable Scrub scrub,
         List<ReplicaLine> members,
@@ -42,11 +41,17 @@ record VolumeDetail(
             String replica,
             Session.Kind kind,
             Session.@Nullable BaseKind baseKind,
-            Session.@Nullable Status status) {}
+            Session.@Nullable Status status) {
+        static SessionLine of(Session session) {
+            Session.Spec spec = session.getSpec();
+            return new SessionLine(
+                    Resources.name(session), spec.replica(), spec.kind(), spec.baseKind(), session.getStatus());
+        }
+    }
 
     static VolumeDetail of(
             Volume volume,
-            Optional<List<Consumers.Pod>> pods,
+            Optional<List<PodLine>> pods,
             List<Replica> replicas,
             List<Session> sessions,
             List<StorageNode> nodes,
@@ -70,12 +75,7 @@ record VolumeDetail(
                                 .thenComparingLong(session -> session.getSpec().epoch())
                                 .thenComparingLong(session -> session.getSpec().session())
                                 .reversed())
-                        .map(session -> new SessionLine(
-                                Resources.name(session),
-                                session.getSpec().replica(),
-                                session.getSpec().kind(),
-                                session.getSpec().baseKind(),
-                                session.getStatus()))
+                        .map(SessionLine::of)
                         .toList());
     }
 
@@ -117,7 +117,10 @@ record VolumeDetail(
                         .formatted(volume.phase(), volume.inSync(), volume.replicas(), volume.epoch()));
         table.row("Size:", Sizes.format(volume.sizeBytes()));
         table.row("Claim:", volume.claim());
-        table.row("Pod:", pods == null ? "unknown: you may not list the pods" : describe(pods));
+        List<String> users = pods == null
+                ? List.of("unknown: you may not list the pods")
+                : pods.stream().map(PodLine::text).toList();
+        table.row("Pod:", String.join(", ", users));
         table.row("Attached:", uri == null ? volume.attachedTo() : volume.attachedTo() + ", at " + uri);
         table.row("Scrubbed:", scrubbed());
         if (!volume.notes().isEmpty()) {
@@ -125,13 +128,6 @@ record VolumeDetail(
         }
         (waitsFor.isEmpty() ? List.of("nothing") : waitsFor).forEach(sentence -> table.row("Waits for:", sentence));
         return table;
-    }
-
-    private static String describe(List<Consumers.Pod> pods) {
-        return pods.stream()
-                .map(pod -> "%s (%s%s)"
-                        .formatted(pod.name(), pod.phase(), pod.node().isEmpty() ? "" : " on " + pod.node()))
-                .collect(Collectors.joining(", "));
     }
 
     private String scrubbed() {
@@ -145,26 +141,17 @@ record VolumeDetail(
     }
 
     private Table sessionTable(boolean wide) {
-        var table = new Table("SESSION", "REPLICA", "KIND", "PHASE", "DONE", "SENT", "RATE", "LEFT", "NOTE");
-        for (SessionLine session :
-                sessions.subList(0, wide ? sessions.size() : Math.min(MOST_SESSIONS, sessions.size()))) {
-            String kind = session.kind() + (session.baseKind() == null ? "" : "/" + session.baseKind());
-            Session.Status status = session.status();
-            if (status == null) {
-                table.row(session.name(), session.replica(), kind, Session.Phase.Accepted, "", "", "", "", "");
-            } else {
-                table.row(
-                        session.name(),
-                        session.replica(),
-                        kind,
-                        status.phase(),
-                        status.percent() + "%",
-                        Sizes.format(status.bytesSent()),
-                        status.rate(),
-                        status.timeLeft(),
-                        status.message());
-            }
-        }
-        return table;
+        List<SessionLine> shown =
+                wide ? sessions : sessions.stream().limit(MOST_SESSIONS).toList();
+        return new Table()
+                .column("SESSION", shown, SessionLine::name)
+                .column("REPLICA", shown, SessionLine::replica)
+                .column("KIND", shown, line -> line.kind + (line.baseKind == null ? "" : "/" + line.baseKind))
+                .column("PHASE", shown, line -> line.status == null ? Session.Phase.Accepted : line.status.phase())
+                .column("DONE", shown, line -> line.status == null ? null : line.status.percent() + "%")
+                .column("SENT", shown, line -> line.status == null ? null : Sizes.format(line.status.bytesSent()))
+                .column("RATE", shown, line -> line.status == null ? null : line.status.rate())
+                .column("LEFT", shown, line -> line.status == null ? null : line.status.timeLeft())
+                .column("NOTE", shown, line -> line.status == null ? null : line.status.message());
     }
 }

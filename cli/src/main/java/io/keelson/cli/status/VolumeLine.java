@@ -8,6 +8,8 @@ import io.keelson.crds.Scrub;
 import io.keelson.crds.Session;
 import io.keelson.crds.Volume;
 import io.keelson.crds.VolumeStatus;
+import io.keelson.crds.VolumeStatus.Attachment;
+import io.keelson.crds.VolumeStatus.Primary;
 import io.keelson.kube.objects.Sizes;
 import java.util.ArrayList;
 import java.util.Comparator;
@@ -68,13 +70,9 @@ record VolumeLine(
                         .map(authority -> authority.granted().sizeBytes())
                         .orElseGet(volume.getSpec()::sizeBytes),
                 status.map(VolumeStatus::epoch).orElse(0L),
-                status.map(VolumeStatus::primary)
-                        .map(VolumeStatus.Primary::node)
-                        .orElse(null),
-                status.map(VolumeStatus::attachment)
-                        .map(VolumeStatus.Attachment::node)
-                        .orElse(null),
-                Consumers.claim(volume).orElse(null),
+                status.map(VolumeStatus::primary).map(Primary::node).orElse(null),
+                status.map(VolumeStatus::attachment).map(Attachment::node).orElse(null),
+                volume.claim().orElse(null),
                 Resources.lastScrub(volume)
                         .map(scrub -> scrub.result() + " at " + scrub.finishedAt())
                         .orElse(null),
@@ -122,21 +120,16 @@ record VolumeLine(
     }
 
     static Table table(List<VolumeLine> volumes, boolean wide) {
-        var table = new Table(
-                "VOLUME", "PHASE", "IN-SYNC", "SIZE", "PRIMARY", "ATTACHED", "CLAIM", "EPOCH", "LAST-SCRUB", "NOTE");
-        for (VolumeLine volume : volumes) {
-            table.row(
-                    volume.name,
-                    volume.phase,
-                    volume.inSync + "/" + volume.replicas,
-                    Sizes.format(volume.sizeBytes),
-                    volume.primary,
-                    volume.attachedTo,
-                    volume.claim,
-                    volume.epoch,
-                    volume.lastScrub,
-                    String.join("; ", volume.notes));
-        }
-        return wide ? table : table.without("EPOCH", "LAST-SCRUB");
+        return new Table()
+                .column("VOLUME", volumes, VolumeLine::name)
+                .column("PHASE", volumes, VolumeLine::phase)
+                .column("IN-SYNC", volumes, volume -> volume.inSync + "/" + volume.replicas)
+                .column("SIZE", volumes, volume -> Sizes.format(volume.sizeBytes))
+                .column("PRIMARY", volumes, VolumeLine::primary)
+                .column("ATTACHED", volumes, VolumeLine::attachedTo)
+                .column("CLAIM", volumes, VolumeLine::claim)
+                .columnIf(wide, "EPOCH", volumes, VolumeLine::epoch)
+                .columnIf(wide, "LAST-SCRUB", volumes, VolumeLine::lastScrub)
+                .column("NOTE", volumes, volume -> String.join("; ", volume.notes));
     }
 }

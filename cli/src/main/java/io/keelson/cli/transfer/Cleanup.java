@@ -1,8 +1,8 @@
 package io.keelson.cli.transfer;
 
+import io.keelson.cli.base.Exit;
 import io.keelson.cli.base.Explanations;
 import io.keelson.cli.base.Terminal;
-import io.keelson.cli.base.VerbException;
 import java.io.Closeable;
 import java.io.IOException;
 import java.time.Duration;
@@ -18,24 +18,19 @@ final class Cleanup implements AutoCloseable {
     private final Terminal terminal;
     private volatile boolean exiting;
 
-    private Cleanup(Terminal terminal) {
+    Cleanup(Terminal terminal) {
         this.terminal = terminal;
-    }
-
-    static Cleanup untilExit(Terminal terminal) {
-        var cleanup = new Cleanup(terminal);
         Runtime.getRuntime().addShutdownHook(new Thread(() -> {
-            cleanup.exiting = true;
-            cleanup.close();
+            exiting = true;
+            close();
         }));
-        return cleanup;
     }
 
     /// Ctrl-C also ends the writer of a pipe, and that end may be read before the signal is heard here.
     void requireNoSignal() throws InterruptedException {
         Thread.sleep(SIGNAL_DELAY);
         if (exiting) {
-            throw VerbException.failed("Interrupted. No volume was made.");
+            throw Exit.FAILED.because("Interrupted. No volume was made.");
         }
     }
 

@@ -14,6 +14,7 @@ import io.netty.buffer.UnpooledByteBufAllocator;
 import io.netty.handler.ssl.SslContext;
 import io.netty.handler.ssl.SslContextBuilder;
 import io.netty.handler.ssl.SslProtocols;
+import java.io.Closeable;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.net.InetAddress;
@@ -21,17 +22,14 @@ import java.net.InetSocketAddress;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.stream.Stream;
+import javax.net.ssl.SSLEngine;
 import javax.net.ssl.SSLException;
 import org.jspecify.annotations.Nullable;
 
 /// Reaches an agent, directly or through the API server, and believes only the key in its StorageNode.
 final class Dialer {
-    private static final Map<String, String> AGENT_LABELS =
-            Map.of("app.kubernetes.io/name", "keelson", "app.kubernetes.io/component", "agent");
-
     /// Made while the first requests to the API server are under way. It never leaves this process.
     private final CompletableFuture<SelfSignedKey> key =
             CompletableFuture.supplyAsync(() -> SelfSignedKey.create("keelson"));
@@ -76,8 +74,7 @@ final class Dialer {
         for (Route.Via way : List.copyOf(ways)) {
             try {
                 FrameChannel channel = way == Route.Via.DIRECT
-                        ? new FrameChannel(
-                                node, connect(new InetSocketAddress(agent.address(), agent.port()), silence), () -> {})
+                        ? connect(node, new InetSocketAddress(agent.address(), agent.port()), silence, () -> {})
                         : forward(cluster, node, agent.port(), silence);
                 ways.remove(way);
                 ways.addFirst(way);
@@ -96,12 +93,7 @@ final class Dialer {
     }
 
     private FrameChannel forward(Cluster cluster, String node, int port, Duration silence) throws IOException {
-        Pod pod = Api.list(cluster.client()
-                        .pods()
-                        .inAnyNamespace()
-                        .withLabels(AGENT_LABELS)
-                        .withField("spec.nodeName", node))
-                .stream()
+        Pod pod = Api.list(cluster.pods("agent").withField("spec.nodeName", node)).stream()
                 .filter(found -> !found.isMarkedForDeletion()
                         && "Running".equals(found.getStatus().getPhase()))
                 .findFirst()
@@ -112,8 +104,7 @@ final class Dialer {
         }
         LocalPortForward tunnel = tunnels.pods().resource(pod).portForward(port, loopback, 0);
         try {
-            return new FrameChannel(
-                    node, connect(new InetSocketAddress(loopback, tunnel.getLocalPort()), silence), tunnel);
+            return connect(node, new InetSocketAddress(loopback, tunnel.getLocalPort()), silence, tunnel);
         } catch (IOException failure) {
             try (tunnel) {
                 throw Stream.concat(tunnel.getServerThrowables().stream(), tunnel.getClientThrowables().stream())
@@ -124,7 +115,9 @@ final class Dialer {
         }
     }
 
-    private TlsSocket connect(InetSocketAddress address, Duration silence) throws IOException {
-        return TlsSocket.connect(address, tls.join().newEngine(UnpooledByteBufAllocator.DEFAULT), silence);
+    private FrameChannel connect(String node, InetSocketAddress address, Duration silence, Closeable tunnel)
+            throws IOException {
+        SSLEngine engine = tls.join().newEngine(UnpooledByteBufAllocator.DEFAULT);
+        return new FrameChannel(node, TlsSocket.connect(address, engine, silence), tunnel);
     }
 }

@@ -2,9 +2,8 @@ package io.keelson.cli.transfer;
 
 import static io.keelson.transfer.ImageSegment.BLOCK_BYTES;
 
-import io.keelson.cli.base.Cluster;
+import io.keelson.cli.base.Exit;
 import io.keelson.cli.base.Progress;
-import io.keelson.cli.base.VerbException;
 import io.keelson.transfer.Frame;
 import io.keelson.transfer.ImageSegment;
 import io.keelson.transfer.ImageTarget;
@@ -20,7 +19,6 @@ final class Download {
     /// After each segment of data, up to this many reads may be for a hole.
     private static final int READS_AHEAD = 12;
 
-    private final Cluster cluster;
     private final ExportSource source;
     private final TransferLease lease;
     private final Retries retries;
@@ -34,14 +32,7 @@ final class Download {
 
     private long dataBytes;
 
-    Download(
-            Cluster cluster,
-            ExportSource source,
-            TransferLease lease,
-            Retries retries,
-            ImageTarget target,
-            Progress progress) {
-        this.cluster = cluster;
+    Download(ExportSource source, TransferLease lease, Retries retries, ImageTarget target, Progress progress) {
         this.source = source;
         this.lease = lease;
         this.retries = retries;
@@ -53,7 +44,7 @@ final class Download {
     Frame.Opened run() throws IOException, InterruptedException {
         Frame.Opened read = retries.until(() -> {
             lease.requireHeld();
-            List<String> nodes = source.nodes(cluster, lease.name());
+            List<String> nodes = source.nodes(lease.name());
             TransferLease.Opening opening = lease.open(nodes.get(connections++ % nodes.size()), retries);
             try (FrameChannel channel = opening.channel()) {
                 accept(opening.opened());
@@ -62,7 +53,7 @@ final class Download {
             return opening.opened();
         });
         if (dataBytes != read.dataBytes()) {
-            throw VerbException.failed("%d bytes of data came, and the replica counts %d. Run kubectl keelson verify."
+            throw Exit.FAILED.because("%d bytes of data came, and the replica counts %d. Run kubectl keelson verify."
                     .formatted(dataBytes, read.dataBytes()));
         }
         target.finish(read.sizeBytes());
@@ -71,11 +62,11 @@ final class Download {
 
     private void accept(Frame.Opened opened) throws IOException {
         if (image == null) {
-            source.requireWhole(cluster, opened.position());
+            source.requireWhole(opened.position());
             image = opened;
             target.begin(opened.sizeBytes());
         } else if (!image.equals(opened)) {
-            throw VerbException.failed("The data changed under the export, as after a salvage. Run it again.");
+            throw Exit.FAILED.because("The data changed under the export, as after a salvage. Run it again.");
         }
     }
 

@@ -60,54 +60,38 @@ public final class Export extends Verb {
 
     @Override
     protected Exit run() throws InterruptedException {
-        if (ImageTarget.isStandardOutput(file) && terminal().outputIsTerminal()) {
-            throw VerbException.usage("Standard output is a terminal. Pipe the image on, or name a file.");
+        boolean piped = ImageTarget.isStandardOutput(file);
+        if (piped && terminal().outputIsTerminal()) {
+            throw Exit.USAGE.because("Standard output is a terminal. Pipe the image on, or name a file.");
         }
         var dialer = new Dialer(route.via);
         ExportSource source = ExportSource.named(cluster(), name);
         Transfer.Grant grant = source.grant(dialer.fingerprint(), includeUncommitted);
         Frame.Opened image;
-        try (Cleanup cleanup = Cleanup.untilExit(terminal());
+        try (Cleanup cleanup = new Cleanup(terminal());
                 Progress progress = terminal().progress(grant.volume(), -1)) {
             ImageTarget target = ImageTarget.open(file, overwrite);
             cleanup.add(target);
             var lease = new TransferLease(cluster(), dialer, grant, cleanup);
-            image = new Download(cluster(), source, lease, new Retries(route.timeout, terminal()), target, progress)
-                    .run();
+            image = new Download(source, lease, new Retries(route.timeout, terminal()), target, progress).run();
         } catch (ImageTarget.RefusedException refusal) {
             throw new VerbException(Exit.REFUSED, String.valueOf(refusal.getMessage()), refusal);
         } catch (IOException failure) {
+            String target = piped ? "to standard output" : file;
+            Object cause = failure instanceof FileSystemException ? failure : failure.getMessage();
             throw new VerbException(
-                    Exit.FAILED,
-                    "Cannot write %s: %s. The export is incomplete."
-                            .formatted(
-                                    ImageTarget.isStandardOutput(file) ? "to standard output" : file,
-                                    failure instanceof FileSystemException ? failure : failure.getMessage()),
-                    failure);
+                    Exit.FAILED, "Cannot write %s: %s. The export is incomplete.".formatted(target, cause), failure);
         }
-        report(new Exported(
-                grant.volume(),
-                file,
-                image.sizeBytes(),
-                image.dataBytes(),
-                grant.replica() == null ? null : image.tail()));
-        return Exit.OK;
-    }
-
-    private void report(Exported result) {
-        if (result.uncommitted != null) {
-            terminal().note(result.uncommitted.describe(includeUncommitted));
+        UncommittedTail tail = grant.replica() == null ? null : image.tail();
+        if (tail != null) {
+            terminal().note(tail.describe(includeUncommitted));
         }
-        if (!ImageTarget.isStandardOutput(file)) {
+        if (!piped) {
+            String text = "Exported %s to %s: %s, of which %s is data."
+                    .formatted(name, file, Sizes.format(image.sizeBytes()), Sizes.format(image.dataBytes()));
             terminal()
-                    .answer(
-                            result,
-                            () -> "Exported %s to %s: %s, of which %s is data."
-                                    .formatted(
-                                            name,
-                                            file,
-                                            Sizes.format(result.sizeBytes),
-                                            Sizes.format(result.dataBytes)));
+                    .answer(new Exported(grant.volume(), file, image.sizeBytes(), image.dataBytes(), tail), () -> text);
         }
+        return Exit.OK;
     }
 }

@@ -5,11 +5,13 @@ import io.keelson.authority.Lineage;
 import io.keelson.authority.Position;
 import io.keelson.authority.Transfers;
 import io.keelson.cli.base.Cluster;
-import io.keelson.cli.base.VerbException;
+import io.keelson.cli.base.Exit;
+import io.keelson.cli.base.Resources;
 import io.keelson.crds.Condition;
 import io.keelson.crds.Replica;
 import io.keelson.crds.Snapshot;
 import io.keelson.crds.Transfer;
+import io.keelson.crds.Transfer.Direction;
 import io.keelson.crds.Volume;
 import java.util.Comparator;
 import java.util.List;
@@ -22,10 +24,10 @@ sealed interface ExportSource {
     Transfer.Grant grant(String key, boolean includeUncommitted);
 
     /// The nodes to ask, best first.
-    List<String> nodes(Cluster cluster, String transfer) throws RetryableException;
+    List<String> nodes(String transfer) throws RetryableException;
 
     /// Throws if the volume was not whole at this point of its log.
-    default void requireWhole(Cluster cluster, Position position) {}
+    default void requireWhole(Position position) {}
 
     /// A bare name is a volume's, or else that of a snapshot or a replica.
     static ExportSource named(Cluster cluster, String text) {
@@ -38,21 +40,22 @@ sealed interface ExportSource {
         }
         if (kind.matches("krep|replicas?(\\..*)?")
                 || (other && cluster.find(Replica.class, text).isPresent())) {
-            return Retired.of(cluster.replica(text));
+            return Retired.of(cluster, cluster.named(Replica.class, text));
         }
-        return InSnapshot.of(volume.orElseGet(() -> cluster.volume(text)));
+        return InSnapshot.of(cluster, volume.orElseGet(() -> cluster.volume(text)));
     }
 
     /// @param snapshot absent for a hidden one, which is taken for the export
-    record InSnapshot(Volume volume, @Nullable String snapshot) implements ExportSource {
-        static InSnapshot of(Volume volume) {
+    record InSnapshot(
+            Cluster cluster, Volume volume, @Nullable String snapshot) implements ExportSource {
+        static InSnapshot of(Cluster cluster, Volume volume) {
             Authority authority = volume.authority()
                     .orElseThrow(() ->
-                            VerbException.refused("The volume has no data to export. " + NewVolume.obstacle(volume)));
+                            Exit.REFUSED.because("The volume has no data to export. " + NewVolume.obstacle(volume)));
             Transfers.obstacle(authority).ifPresent(obstacle -> {
-                throw VerbException.refused("It cannot be exported now. " + obstacle.message());
+                throw Exit.REFUSED.because("It cannot be exported now. " + obstacle.message());
             });
-            return new InSnapshot(volume, null);
+            return new InSnapshot(cluster, volume, null);
         }
 
         static InSnapshot of(Cluster cluster, Snapshot snapshot) {
@@ -60,31 +63,24 @@ sealed interface ExportSource {
             if (snapshot.isMarkedForDeletion()
                     || !snapshot.ready()
                     || volume.authority().flatMap(snapshot.subject()::entryIn).isEmpty()) {
-                throw VerbException.refused("The snapshot is not ready, or is being deleted. "
+                throw Exit.REFUSED.because("The snapshot is not ready, or is being deleted. "
                         + snapshot.readiness().map(Condition::message).orElse("Try again in a moment."));
             }
-            return new InSnapshot(volume, snapshot.getMetadata().getName());
+            return new InSnapshot(cluster, volume, Resources.name(snapshot));
         }
 
         @Override
         public Transfer.Grant grant(String key, boolean includeUncommitted) {
             if (includeUncommitted) {
-                throw VerbException.usage(
-                        "Only a retired replica has an uncommitted tail. Drop --include-uncommitted.");
+                throw Exit.USAGE.because("Only a retired replica has an uncommitted tail. Drop --include-uncommitted.");
             }
-            return new Transfer.Grant(
-                    key,
-                    Transfer.Direction.Export,
-                    volume.getMetadata().getName(),
-                    volume.id().orElseThrow(),
-                    snapshot,
-                    null,
-                    false);
+            String id = volume.id().orElseThrow();
+            return new Transfer.Grant(key, Direction.Export, Resources.name(volume), id, snapshot, null, false);
         }
 
         /// The primary has the snapshot first, but comes last while it has a client to serve.
         @Override
-        public List<String> nodes(Cluster cluster, String transfer) throws RetryableException {
+        public List<String> nodes(String transfer) throws RetryableException {
             Volume live = cluster.refresh(volume);
             Authority authority = live.authority().orElseThrow(() -> new RetryableException(NewVolume.obstacle(live)));
             Optional<Lineage.Snapshot> granted = Transfers.grantedTo(transfer, authority.lineage());
@@ -105,47 +101,40 @@ sealed interface ExportSource {
         }
     }
 
-    record Retired(Replica replica) implements ExportSource {
-        static Retired of(Replica replica) {
+    record Retired(Cluster cluster, Replica replica) implements ExportSource {
+        static Retired of(Cluster cluster, Replica replica) {
+            Replica.Spec spec = replica.getSpec();
             if (replica.statusOrEmpty().phase() != Replica.Phase.Retired) {
-                throw VerbException.refused(
+                throw Exit.REFUSED.because(
                         "The replica %s is not retired. Export its volume %s; or stop its agent, and run keelson-agent image on %s."
-                                .formatted(
-                                        replica.getMetadata().getName(),
-                                        replica.getSpec().volume(),
-                                        replica.getSpec().node()));
+                                .formatted(Resources.name(replica), spec.volume(), spec.node()));
             }
-            return new Retired(replica);
+            return new Retired(cluster, replica);
         }
 
         @Override
         public Transfer.Grant grant(String key, boolean includeUncommitted) {
             Replica.Spec spec = replica.getSpec();
+            String name = Resources.name(replica);
             return new Transfer.Grant(
-                    key,
-                    Transfer.Direction.Export,
-                    spec.volume(),
-                    spec.volumeId(),
-                    null,
-                    replica.getMetadata().getName(),
-                    includeUncommitted);
+                    key, Direction.Export, spec.volume(), spec.volumeId(), null, name, includeUncommitted);
         }
 
         @Override
-        public List<String> nodes(Cluster cluster, String transfer) {
+        public List<String> nodes(String transfer) {
             return List.of(cluster.refresh(replica).getSpec().node());
         }
 
         /// Its store has the latest authority, which says that the volume is filled. Only the Volume knows since
         /// when.
         @Override
-        public void requireWhole(Cluster cluster, Position position) {
+        public void requireWhole(Position position) {
             if (cluster.find(Volume.class, replica.getSpec().volume())
                     .filter(volume -> volume.owns(replica))
                     .flatMap(Volume::filledAt)
                     .filter(filledAt -> position.compareTo(filledAt) < 0)
                     .isPresent()) {
-                throw VerbException.refused(
+                throw Exit.REFUSED.because(
                         "The replica stopped before its volume was fully restored or imported, so it has only a part. Export the volume %s instead."
                                 .formatted(replica.getSpec().volume()));
             }

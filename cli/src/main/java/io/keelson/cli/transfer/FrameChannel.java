@@ -1,6 +1,6 @@
 package io.keelson.cli.transfer;
 
-import io.keelson.cli.base.VerbException;
+import io.keelson.cli.base.Exit;
 import io.keelson.transfer.Frame;
 import io.keelson.transfer.Wire;
 import java.io.Closeable;
@@ -28,13 +28,9 @@ final class FrameChannel implements Closeable {
     void send(Frame frame) throws RetryableException {
         ByteBuffer fields = Wire.head(frame);
         ByteBuffer data = frame.data().duplicate();
+        head.clear().putInt(fields.remaining() + data.remaining()).put(fields).flip();
         try {
-            socket.write(
-                    head.clear()
-                            .putInt(fields.remaining() + data.remaining())
-                            .put(fields)
-                            .flip(),
-                    data);
+            socket.write(head, data);
         } catch (IOException failure) {
             throw broken(failure);
         }
@@ -47,7 +43,7 @@ final class FrameChannel implements Closeable {
             if (frame instanceof Frame.Refused(var reason, var lasting)) {
                 String said = "The agent on %s says: %s.".formatted(node, reason);
                 if (lasting) {
-                    throw VerbException.failed(said);
+                    throw Exit.FAILED.because(said);
                 }
                 throw new RetryableException(said);
             }

@@ -56,15 +56,13 @@ final class ImageFormats {
 
     /// The message that refuses a container.
     static Optional<String> refusal(ByteBuffer head, ByteBuffer trailer, String file, String volume) {
+        String subject = file.equals("-") ? "The input" : file;
         return KNOWN.stream()
                 .filter(container -> container.matches(head, trailer))
                 .findFirst()
-                .map(container ->
+                .map(found ->
                         "%s is %s, and no raw image. Nothing was made. %s\nTo import its bytes as they are, add --raw."
-                                .formatted(
-                                        file.equals("-") ? "The input" : file,
-                                        container.name,
-                                        advice(container, file, volume)));
+                                .formatted(subject, found.name, advice(found, file, volume)));
     }
 
     private static String advice(Container container, String file, String volume) {
@@ -72,16 +70,12 @@ final class ImageFormats {
         String first = piped ? "Save it as FILE, and run" : "Run";
         String source = piped ? "FILE" : quote(path(file));
         String raw = piped ? "FILE.raw" : quote(path(file) + ".raw");
+        String filter = piped ? "... | " + container.tool : container.tool + " " + source;
         return switch (container.way) {
             case QEMU ->
                 "%s:\n  qemu-img convert -f %s -O raw %s %s && %s%s %s"
                         .formatted(first, container.tool, source, raw, IMPORT, raw, quote(volume));
-            case FILTER ->
-                "Run:\n  %s | %s- %s"
-                        .formatted(
-                                piped ? "... | " + container.tool : container.tool + " " + source,
-                                IMPORT,
-                                quote(volume));
+            case FILTER -> "Run:\n  %s | %s- %s".formatted(filter, IMPORT, quote(volume));
             case UNPACK -> "%s this, and import the image in it:\n  %s %s".formatted(first, container.tool, source);
         };
     }

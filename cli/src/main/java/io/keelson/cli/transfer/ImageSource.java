@@ -1,6 +1,6 @@
 package io.keelson.cli.transfer;
 
-import io.keelson.cli.base.VerbException;
+import io.keelson.cli.base.Exit;
 import io.keelson.transfer.ImageSegment;
 import io.keelson.transfer.SpecialFiles;
 import java.io.Closeable;
@@ -23,6 +23,7 @@ final class ImageSource implements Closeable {
 
     private final Path path;
     private final FileChannel channel;
+    private final long limitBytes;
     private final OptionalLong length;
     private final Optional<String> stamp;
     private final ByteBuffer head = ByteBuffer.allocate(ImageSegment.BYTES);
@@ -30,8 +31,9 @@ final class ImageSource implements Closeable {
     private long position;
     private boolean ended;
 
-    private ImageSource(Path path, FileChannel channel) throws IOException {
+    private ImageSource(Path path, FileChannel channel, long limitBytes) throws IOException {
         this.path = path;
+        this.limitBytes = limitBytes;
         this.channel = channel;
         boolean regular = Files.isRegularFile(path);
         // Standard input may be a file of which a part has been read.
@@ -41,18 +43,20 @@ final class ImageSource implements Closeable {
         fill(head);
     }
 
-    static ImageSource open(String name) throws IOException {
+    /// @param limitBytes the most that the image may have
+    static ImageSource open(String name, long limitBytes) throws IOException {
         if (name.equals("-")) {
-            return new ImageSource(Path.of("/dev/stdin"), new FileInputStream(FileDescriptor.in).getChannel());
+            return new ImageSource(
+                    Path.of("/dev/stdin"), new FileInputStream(FileDescriptor.in).getChannel(), limitBytes);
         }
         Path path = Path.of(name);
         if (Files.notExists(path)) {
-            throw VerbException.notFound("There is no file %s. The order is: import FILE VOLUME.".formatted(name));
+            throw Exit.NOT_FOUND.because("There is no file %s. The order is: import FILE VOLUME.".formatted(name));
         }
         if (Files.isDirectory(path)) {
-            throw VerbException.usage(name + " is a directory. mkfs.ext4 -d makes an image of one.");
+            throw Exit.USAGE.because(name + " is a directory. mkfs.ext4 -d makes an image of one.");
         }
-        return new ImageSource(path, FileChannel.open(path));
+        return new ImageSource(path, FileChannel.open(path), limitBytes);
     }
 
     /// Absent for a pipe.
@@ -90,14 +94,12 @@ final class ImageSource implements Closeable {
     }
 
     /// The next segment that holds any data, packed into `buffer`; none at the end.
-    ///
-    /// @param limitBytes the most that the image may have
-    Optional<ImageSegment> next(ByteBuffer buffer, long limitBytes) throws IOException {
+    Optional<ImageSegment> next(ByteBuffer buffer) throws IOException {
         while (!ended) {
             long firstBlock = position / ImageSegment.BLOCK_BYTES;
             read(buffer.clear());
             if (position > limitBytes) {
-                throw VerbException.refused(
+                throw Exit.REFUSED.because(
                         "The input has more than %d bytes, which is all that the volume may have. Raise or drop --size; the limit is 16Ti."
                                 .formatted(limitBytes));
             }
@@ -116,7 +118,7 @@ final class ImageSource implements Closeable {
     void requireUnchanged() throws IOException {
         if (length.orElse(position) != position
                 || (stamp.isPresent() && !stamp.get().equals(stampOf(path)))) {
-            throw VerbException.failed(
+            throw Exit.FAILED.because(
                     "The file changed while it was read. Stop what writes to it, and import it again.");
         }
     }

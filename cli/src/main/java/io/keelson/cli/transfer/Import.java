@@ -8,7 +8,6 @@ import io.keelson.cli.base.Exit;
 import io.keelson.cli.base.Progress;
 import io.keelson.cli.base.Resources;
 import io.keelson.cli.base.Verb;
-import io.keelson.cli.base.VerbException;
 import io.keelson.crds.Transfer;
 import io.keelson.crds.Volume;
 import io.keelson.crds.VolumeSpec;
@@ -92,30 +91,25 @@ public final class Import extends Verb {
     protected Exit run() throws IOException, InterruptedException {
         String name = volumeName();
         var dialer = new Dialer(route.via);
-        try (ImageSource source = ImageSource.open(file)) {
+        try (ImageSource source = ImageSource.open(file, limitBytes())) {
             checks.before(source, file, volume, terminal());
-            if (source.length().orElse(0) > limitBytes()) {
-                throw VerbException.refused(
+            long length = source.length().orElse(0);
+            if (length > limitBytes()) {
+                throw Exit.REFUSED.because(
                         "The image has %d bytes, and the volume may have only %s. Raise or drop --size; the limit is 16Ti."
-                                .formatted(source.length().orElse(0), Sizes.format(limitBytes())));
+                                .formatted(length, Sizes.format(limitBytes())));
             }
             Optional<NewClaim> newClaim = Optional.ofNullable(claim)
                     .map(wanted -> NewClaim.of(cluster(), wanted, name, storageClass, block, source));
 
             Volume existing = cluster().find(Volume.class, name).orElse(null);
-            if (existing != null
-                    && newClaim.filter(wanted -> wanted.isAllThatLacks(existing))
-                            .isPresent()) {
+            if (existing != null && newClaim.isPresent() && newClaim.get().isLastStepFor(existing)) {
                 terminal().note("An earlier run imported this file, and stopped before it made the claim.");
-                return finish(
-                        existing.authority().orElseThrow(),
-                        newClaim,
-                        source.length().orElse(0),
-                        null);
+                return finish(existing.authority().orElseThrow(), newClaim, length, null);
             }
-            newClaim.ifPresent(wanted -> wanted.rehearse(firstSize(source)));
+            newClaim.ifPresent(wanted -> wanted.dryRun(firstSize(source)));
             if (existing != null) {
-                NewVolume.makeWay(cluster(), existing, new Retries(route.timeout, terminal()), terminal());
+                NewVolume.deleteLeftover(cluster(), existing, new Retries(route.timeout, terminal()), terminal());
             }
             Upload.Result uploaded = upload(source, name, newClaim, dialer);
             return finish(uploaded.filled(), newClaim, source.position(), uploaded.dataBytes());
@@ -127,13 +121,13 @@ public final class Import extends Verb {
             throws IOException, InterruptedException {
         var grant = new Transfer.Grant(dialer.fingerprint(), Transfer.Direction.Import, name, null, null, null, false);
         Map<String, String> annotations = newClaim.map(NewClaim::annotations).orElse(Map.of());
-        try (Cleanup cleanup = Cleanup.untilExit(terminal());
+        try (Cleanup cleanup = new Cleanup(terminal());
                 Progress progress = terminal().progress(name, source.length().orElse(-1))) {
             var lease = new TransferLease(cluster(), dialer, grant, cleanup);
-            var created = NewVolume.create(cluster(), name, spec(source, newClaim, lease), annotations);
+            var created = new NewVolume(cluster(), name, spec(source, newClaim, lease), annotations);
             cleanup.add(created::deleteUnlessWhole);
             var retries = new Retries(route.timeout, terminal());
-            return new Upload(source, limitBytes(), created, lease, retries, progress).run(() -> {
+            return new Upload(source, created, lease, retries, progress).run(() -> {
                 if (source.length().isEmpty()) {
                     cleanup.requireNoSignal();
                 }
@@ -144,10 +138,10 @@ public final class Import extends Verb {
 
     private String volumeName() {
         if (file.equals("-") && terminal().inputIsTerminal()) {
-            throw VerbException.usage("Standard input is a terminal. Pipe an image in, or name a file.");
+            throw Exit.USAGE.because("Standard input is a terminal. Pipe an image in, or name a file.");
         }
         if (replicas != null && (replicas < 1 || replicas > ClassParameters.MOST_REPLICAS)) {
-            throw VerbException.usage("A volume has from 1 to %d replicas.".formatted(ClassParameters.MOST_REPLICAS));
+            throw Exit.USAGE.because("A volume has from 1 to %d replicas.".formatted(ClassParameters.MOST_REPLICAS));
         }
         if (claim == null && volume.regionMatches(true, 0, CLAIM_PREFIX, 0, CLAIM_PREFIX.length())) {
             claim = volume.substring(CLAIM_PREFIX.length());
@@ -155,10 +149,10 @@ public final class Import extends Verb {
             return "import-" + UUID.nameUUIDFromBytes((cluster().namespace() + "/" + claim).getBytes(UTF_8));
         }
         if (claim == null && (block || storageClass != null)) {
-            throw VerbException.usage("--block and --storage-class describe a claim. Add --claim NAME.");
+            throw Exit.USAGE.because("--block and --storage-class describe a claim. Add --claim NAME.");
         }
         if (!Resources.isVolumeName(volume)) {
-            throw VerbException.usage(
+            throw Exit.USAGE.because(
                     "\"%s\" cannot be a volume's name. Use at most 63 lower-case letters, digits, '-' and '.'."
                             .formatted(volume));
         }
@@ -199,12 +193,8 @@ public final class Import extends Verb {
                                     .formatted(imageBytes, sizeBytes - imageBytes));
         }
         newClaim.ifPresent(wanted -> wanted.create(filled));
-        var result = new Imported(
-                filled.volumeName(),
-                sizeBytes,
-                imageBytes,
-                dataBytes,
-                newClaim.map(NewClaim::key).orElse(null));
+        String key = newClaim.map(NewClaim::key).orElse(null);
+        var result = new Imported(filled.volumeName(), sizeBytes, imageBytes, dataBytes, key);
         String data = dataBytes == null ? "" : ", of which " + Sizes.format(dataBytes) + " is data";
         String claimed = newClaim.map(wanted -> " " + wanted.describe()).orElse("");
         String text = "Imported volume %s: %s%s.%s".formatted(result.volume, Sizes.format(sizeBytes), data, claimed);

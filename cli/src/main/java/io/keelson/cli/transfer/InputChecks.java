@@ -1,7 +1,7 @@
 package io.keelson.cli.transfer;
 
+import io.keelson.cli.base.Exit;
 import io.keelson.cli.base.Terminal;
-import io.keelson.cli.base.VerbException;
 import java.io.IOException;
 import java.security.MessageDigest;
 import java.security.NoSuchAlgorithmException;
@@ -28,13 +28,13 @@ final class InputChecks {
     void before(ImageSource source, String file, String volume, Terminal terminal) throws IOException {
         if (sha256 != null) {
             if (!sha256.matches("\\p{XDigit}{64}")) {
-                throw VerbException.usage("--sha256 takes 64 hex digits, as sha256sum prints them.");
+                throw Exit.USAGE.because("--sha256 takes 64 hex digits, as sha256sum prints them.");
             }
             digest = newDigest();
             source.digestWith(digest);
         }
         if (!source.head().hasRemaining()) {
-            throw VerbException.refused(
+            throw Exit.REFUSED.because(
                     "The input is empty, so nothing was made. If it is a pipe, look at the command that writes it.");
         }
         if (raw) {
@@ -42,7 +42,7 @@ final class InputChecks {
         }
         Optional<String> container = ImageFormats.refusal(source.head(), source.trailer(), file, volume);
         if (container.isPresent()) {
-            throw VerbException.refused(container.get());
+            throw Exit.REFUSED.because(container.get());
         }
         source.length()
                 .ifPresent(length -> shortfall(source, length).ifPresent(text -> terminal.note("Warning: " + text)));
@@ -54,13 +54,13 @@ final class InputChecks {
         if (digest != null) {
             found = found != null ? found : HexFormat.of().formatHex(digest.digest());
             if (!found.equalsIgnoreCase(sha256)) {
-                throw VerbException.failed(
+                throw Exit.FAILED.because(
                         "The input's SHA-256 is %s, and not the one given. No volume was made.".formatted(found));
             }
         } else if (!raw && source.length().isEmpty()) {
             Optional<String> shortfall = shortfall(source, source.position());
             if (shortfall.isPresent()) {
-                throw VerbException.failed(shortfall.get()
+                throw Exit.FAILED.because(shortfall.get()
                         + " No volume was made. Look at the command that writes the pipe, or add --raw.");
             }
         }

@@ -4,13 +4,16 @@ import static java.util.Objects.requireNonNullElse;
 
 import io.fabric8.kubernetes.api.model.Node;
 import io.fabric8.kubernetes.api.model.PersistentVolume;
+import io.fabric8.kubernetes.api.model.PersistentVolumeClaim;
 import io.fabric8.kubernetes.api.model.TopologySelectorTerm;
 import io.fabric8.kubernetes.api.model.storage.StorageClass;
 import io.fabric8.kubernetes.client.KubernetesClientException;
 import io.keelson.authority.Authority;
 import io.keelson.authority.VolumeHandle;
 import io.keelson.cli.base.Cluster;
+import io.keelson.cli.base.Exit;
 import io.keelson.cli.base.Explanations;
+import io.keelson.cli.base.Resources;
 import io.keelson.cli.base.VerbException;
 import io.keelson.crds.Names;
 import io.keelson.crds.StorageNode;
@@ -22,7 +25,6 @@ import io.keelson.kube.objects.Handles;
 import io.keelson.kube.objects.RefusalException;
 import io.keelson.kube.objects.Setup;
 import io.keelson.kube.objects.Topology;
-import java.util.Collections;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
@@ -55,7 +57,7 @@ record NewClaim(
             boolean block,
             ImageSource source) {
         if (!Names.isObjectName(name)) {
-            throw VerbException.usage(
+            throw Exit.USAGE.because(
                     "\"%s\" cannot be a claim's name. Use lower-case letters, digits, '-' and '.'.".formatted(name));
         }
         Optional<StorageClass> chosen = choose(cluster, className);
@@ -63,7 +65,7 @@ record NewClaim(
                 ? null
                 : Superblock.in(source.head()).map(Superblock::mountableType).orElse(null);
         var binding = new Setup.Binding(
-                chosen.map(found -> found.getMetadata().getName()).orElse(""),
+                chosen.map(Resources::name).orElse(""),
                 fsType == null ? "Block" : "Filesystem",
                 fsType,
                 List.of("ReadWriteOnce"),
@@ -86,14 +88,13 @@ record NewClaim(
                 .filter(found -> Names.CSI_DRIVER.equals(found.getProvisioner()))
                 .sorted(Comparator.comparing(found -> !isDefault(found)))
                 .toList();
-        List<String> names =
-                ours.stream().map(found -> found.getMetadata().getName()).toList();
+        List<String> names = ours.stream().map(Resources::name).toList();
         if (className == null && (ours.size() < 2 || isDefault(ours.getFirst()))) {
             return ours.stream().findFirst();
         }
         int index = names.indexOf(requireNonNullElse(className, "keelson"));
         if (index < 0) {
-            throw VerbException.usage("Give --storage-class a class of Keelson's. This cluster has: %s."
+            throw Exit.USAGE.because("Give --storage-class a class of Keelson's. This cluster has: %s."
                     .formatted(names.isEmpty() ? "none" : String.join(", ", names)));
         }
         return Optional.of(ours.get(index));
@@ -107,7 +108,7 @@ record NewClaim(
         try {
             return ClassParameters.of(storageClass);
         } catch (RefusalException refusal) {
-            throw VerbException.refused(refusal.explanation());
+            throw Exit.REFUSED.because(refusal.explanation());
         }
     }
 
@@ -120,7 +121,7 @@ record NewClaim(
     }
 
     /// Whether an earlier run has filled the volume from the same file, and stopped short of this claim.
-    boolean isAllThatLacks(Volume existing) {
+    boolean isLastStepFor(Volume existing) {
         return !stamp.isEmpty()
                 && !existing.isMarkedForDeletion()
                 && NewVolume.filled(existing).isPresent()
@@ -131,7 +132,7 @@ record NewClaim(
     }
 
     /// Has the API server refuse now what it would refuse after hours: a name that is taken, a quota, a right.
-    void rehearse(long sizeBytes) {
+    void dryRun(long sizeBytes) {
         PersistentVolume sample = persistentVolume(new VolumeHandle(volume, null), sizeBytes);
         try {
             cluster.client().resource(sample).dryRun().create();
@@ -152,17 +153,11 @@ record NewClaim(
             cluster.client().resource(wanted).create();
         }
         var claim = cluster.client().resource(ClaimObjects.claimFor(wanted));
-        if (Optional.ofNullable(claim.get())
-                .filter(found -> volume.equals(found.getSpec().getVolumeName()))
-                .isEmpty()) {
+        PersistentVolumeClaim found = claim.get();
+        if (found == null || !volume.equals(found.getSpec().getVolumeName())) {
             claim.create();
         }
-        Cluster.retryingConflicts(() -> {
-            Map<String, ?> unmarked =
-                    Map.of("annotations", Collections.<String, @Nullable String>singletonMap(UNCLAIMED, null));
-            Api.mergeIfUnchanged(cluster.client(), cluster.volume(volume), unmarked, Map.of());
-            return true;
-        });
+        Cluster.retryingConflicts(() -> cluster.annotate(cluster.volume(volume), UNCLAIMED, null));
     }
 
     String describe() {
@@ -171,14 +166,9 @@ record NewClaim(
     }
 
     private PersistentVolume persistentVolume(VolumeHandle handle, long sizeBytes) {
-        return ClaimObjects.persistentVolume(
-                volume,
-                handle,
-                sizeBytes,
-                binding,
-                reclaimPolicy,
-                ClaimObjects.reference(cluster.namespace(), name, null),
-                topology().affinity(allowedTopologies));
+        var claim = ClaimObjects.reference(cluster.namespace(), name, null);
+        var affinity = topology().affinity(allowedTopologies);
+        return ClaimObjects.persistentVolume(volume, handle, sizeBytes, binding, reclaimPolicy, claim, affinity);
     }
 
     /// For a user who may not list nodes, the operator adds the affinity later.

@@ -6,8 +6,9 @@ import io.keelson.authority.Lineage;
 import io.keelson.authority.Reason;
 import io.keelson.authority.plan.Plan;
 import io.keelson.cli.base.Cluster;
+import io.keelson.cli.base.Exit;
+import io.keelson.cli.base.Resources;
 import io.keelson.cli.base.Terminal;
-import io.keelson.cli.base.VerbException;
 import io.keelson.crds.Condition;
 import io.keelson.crds.Names;
 import io.keelson.crds.Transfer;
@@ -31,13 +32,8 @@ final class NewVolume {
     private final Volume created;
     private long askedBytes;
 
-    private NewVolume(Cluster cluster, Volume created) {
-        this.cluster = cluster;
-        this.created = created;
-        askedBytes = created.getSpec().sizeBytes();
-    }
-
-    static NewVolume create(Cluster cluster, String name, VolumeSpec spec, Map<String, String> annotations) {
+    /// Creates it.
+    NewVolume(Cluster cluster, String name, VolumeSpec spec, Map<String, String> annotations) {
         var volume = new Volume();
         volume.setMetadata(new ObjectMetaBuilder()
                 .withName(name)
@@ -45,26 +41,28 @@ final class NewVolume {
                 .withAnnotations(annotations)
                 .build());
         volume.setSpec(spec);
-        return new NewVolume(cluster, cluster.client().resource(volume).create());
+        this.cluster = cluster;
+        created = cluster.client().resource(volume).create();
+        askedBytes = created.getSpec().sizeBytes();
     }
 
     /// Deletes what an interrupted import left, and refuses any other volume.
-    static void makeWay(Cluster cluster, Volume existing, Retries retries, Terminal terminal)
+    static void deleteLeftover(Cluster cluster, Volume existing, Retries retries, Terminal terminal)
             throws IOException, InterruptedException {
-        String name = existing.getMetadata().getName();
+        String name = Resources.name(existing);
         Lineage.Origin origin = unfinishedImport(existing)
-                .orElseThrow(() -> VerbException.refused(
+                .orElseThrow(() -> Exit.REFUSED.because(
                         "The volume %s exists, and import never overwrites. Nothing was changed. Choose another name, or delete it first."
                                 .formatted(name)));
         if (!existing.isMarkedForDeletion()) {
             endIfDead(cluster, origin.volumeName(), name);
             if (!deleteUnlessWhole(cluster, existing)) {
-                throw VerbException.refused("Another import has just made the volume %s.".formatted(name));
+                throw Exit.REFUSED.because("Another import has just made the volume %s.".formatted(name));
             }
             terminal.note("An interrupted import left %s half filled. Starting again.".formatted(name));
         }
         retries.until(() -> {
-            Optional<Volume> left = sameAs(cluster, existing);
+            Optional<Volume> left = cluster.reread(existing);
             if (left.isPresent()) {
                 throw new RetryableException(
                         "The half-filled volume is being deleted; another name needs no wait. " + obstacle(left.get()));
@@ -80,7 +78,7 @@ final class NewVolume {
             long before = seen.get().getSpec().renewals();
             seen = cluster.find(Transfer.class, transfer);
             if (seen.isPresent() && seen.get().getSpec().renewals() != before) {
-                throw VerbException.refused(
+                throw Exit.REFUSED.because(
                         "Another import is filling the volume %s. Wait for it, or end it with kubectl delete ktransfer %s."
                                 .formatted(volume, transfer));
             }
@@ -99,7 +97,7 @@ final class NewVolume {
     /// Returns whether the volume is going.
     private static boolean deleteUnlessWhole(Cluster cluster, Volume volume) {
         return Cluster.retryingConflicts(() -> {
-            Volume live = sameAs(cluster, volume).orElse(null);
+            Volume live = cluster.reread(volume).orElse(null);
             if (live == null) {
                 return true;
             }
@@ -112,12 +110,6 @@ final class NewVolume {
                     .delete();
             return true;
         });
-    }
-
-    private static Optional<Volume> sameAs(Cluster cluster, Volume volume) {
-        return cluster.find(Volume.class, volume.getMetadata().getName())
-                .filter(live ->
-                        live.getMetadata().getUid().equals(volume.getMetadata().getUid()));
     }
 
     /// What a volume says that it waits for.
@@ -134,7 +126,7 @@ final class NewVolume {
     Volume read() {
         Volume live = cluster.refresh(created);
         if (live.isMarkedForDeletion()) {
-            throw VerbException.failed("The volume was deleted meanwhile.");
+            throw Exit.FAILED.because("The volume was deleted meanwhile.");
         }
         List<String> lasting = Stream.of(Reason.TOO_FEW_NODES, Reason.TOO_LITTLE_SPACE, Reason.INVALID_SPEC)
                 .map(Words::camelCase)
@@ -144,7 +136,7 @@ final class NewVolume {
                 .filter(condition -> lasting.contains(condition.reason()))
                 .findFirst()
                 .ifPresent(condition -> {
-                    throw VerbException.refused(condition.message() + " Fewer --replicas may fit.");
+                    throw Exit.REFUSED.because(condition.message() + " Fewer --replicas may fit.");
                 });
         return live;
     }

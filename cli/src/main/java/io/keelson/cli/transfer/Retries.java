@@ -6,7 +6,6 @@ import io.keelson.cli.base.DurationText;
 import io.keelson.cli.base.Exit;
 import io.keelson.cli.base.Explanations;
 import io.keelson.cli.base.Terminal;
-import io.keelson.cli.base.VerbException;
 import java.io.IOException;
 import java.time.Duration;
 
@@ -70,8 +69,7 @@ final class Retries {
         }
         var waited = Duration.ofNanos(System.nanoTime() - sinceNanos);
         if (!limit.isZero() && waited.compareTo(limit) >= 0) {
-            throw new VerbException(
-                    Exit.TIMED_OUT, "Nothing moved for %s. %s".formatted(DurationText.format(limit), why));
+            throw Exit.TIMED_OUT.because("Nothing moved for %s. %s".formatted(DurationText.format(limit), why));
         }
         if (!told && waited.compareTo(QUIET_TIME) >= 0) {
             told = true;

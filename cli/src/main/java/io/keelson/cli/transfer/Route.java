@@ -2,24 +2,19 @@ package io.keelson.cli.transfer;
 
 import io.keelson.cli.base.DurationText;
 import java.time.Duration;
+import java.util.Locale;
 import picocli.CommandLine.Option;
 
 /// The options of both verbs that say how an agent is reached.
 final class Route {
     enum Via {
-        AUTO("auto"),
-        DIRECT("direct"),
-        PORT_FORWARD("port-forward");
-
-        private final String word;
-
-        Via(String word) {
-            this.word = word;
-        }
+        AUTO,
+        DIRECT,
+        PORT_FORWARD;
 
         @Override
         public String toString() {
-            return word;
+            return name().toLowerCase(Locale.ROOT).replace('_', '-');
         }
     }
 

@@ -1,6 +1,6 @@
 package io.keelson.cli.transfer;
 
-import io.keelson.cli.base.VerbException;
+import io.keelson.cli.base.Exit;
 import io.keelson.transfer.ImageSegment;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
@@ -43,12 +43,10 @@ record Superblock(String type, long sizeBytes, int sectorBytes) {
     /// Its type, unless the kernel would refuse to mount it from a volume.
     String mountableType() {
         if (sectorBytes < ImageSegment.BLOCK_BYTES) {
-            throw VerbException.refused(
+            String mkfs = type.equals("xfs") ? "mkfs.xfs -s size=4096" : "mkfs.ext4 -b 4096";
+            throw Exit.REFUSED.because(
                     "The image's %s is made for sectors of %d bytes, and a volume has 4096, so no pod could mount it. Nothing was imported. Copy its files to an image made with %s, or add --block for a raw device."
-                            .formatted(
-                                    type,
-                                    sectorBytes,
-                                    type.equals("xfs") ? "mkfs.xfs -s size=4096" : "mkfs.ext4 -b 4096"));
+                            .formatted(type, sectorBytes, mkfs));
         }
         return type;
     }

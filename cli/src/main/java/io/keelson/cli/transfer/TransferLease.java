@@ -4,13 +4,14 @@ import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
 import io.fabric8.kubernetes.client.KubernetesClientException;
 import io.keelson.cli.base.Cluster;
+import io.keelson.cli.base.Exit;
+import io.keelson.cli.base.Resources;
 import io.keelson.cli.base.VerbException;
 import io.keelson.crds.Transfer;
 import io.keelson.kube.Api;
 import io.keelson.transfer.Frame;
 import java.io.IOException;
 import java.time.Duration;
-import java.util.HexFormat;
 import java.util.Locale;
 import java.util.Map;
 import java.util.concurrent.Executors;
@@ -35,18 +36,17 @@ final class TransferLease {
     TransferLease(Cluster cluster, Dialer dialer, Transfer.Grant grant, Cleanup cleanup) {
         this.cluster = cluster;
         this.dialer = dialer;
-        String name = "%s-%s-%s"
+        String direction = grant.direction().name().toLowerCase(Locale.ROOT);
+        String name = "%s-%s-%08x"
                 .formatted(
-                        grant.volume(),
-                        grant.direction().name().toLowerCase(Locale.ROOT),
-                        HexFormat.of().toHexDigits(ThreadLocalRandom.current().nextInt()));
+                        grant.volume(), direction, ThreadLocalRandom.current().nextInt());
         transfer = cluster.client().resource(Transfer.of(name, grant)).create();
         cleanup.add(this::end);
         var _ = renewer.scheduleWithFixedDelay(this::renew, RENEWAL.toMillis(), RENEWAL.toMillis(), MILLISECONDS);
     }
 
     String name() {
-        return transfer.getMetadata().getName();
+        return Resources.name(transfer);
     }
 
     /// The caller closes the channel.
@@ -65,7 +65,7 @@ final class TransferLease {
         if (cluster.find(Transfer.class, name())
                 .filter(live -> !live.isMarkedForDeletion())
                 .isEmpty()) {
-            throw VerbException.failed(
+            throw Exit.FAILED.because(
                     "The Transfer %s was deleted: by a person, or since this process stood still for a minute. Run the command again."
                             .formatted(name()));
         }

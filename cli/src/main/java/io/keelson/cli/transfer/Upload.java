@@ -22,7 +22,6 @@ final class Upload {
     private static final int RECORDING_LOOKS = 100;
 
     private final ImageSource source;
-    private final long limitBytes;
     private final NewVolume volume;
     private final TransferLease lease;
     private final Retries retries;
@@ -34,15 +33,8 @@ final class Upload {
 
     private record Sent(ImageSegment segment, ByteBuffer buffer) {}
 
-    Upload(
-            ImageSource source,
-            long limitBytes,
-            NewVolume volume,
-            TransferLease lease,
-            Retries retries,
-            Progress progress) {
+    Upload(ImageSource source, NewVolume volume, TransferLease lease, Retries retries, Progress progress) {
         this.source = source;
-        this.limitBytes = limitBytes;
         this.volume = volume;
         this.lease = lease;
         this.retries = retries;
@@ -91,7 +83,7 @@ final class Upload {
                 confirm(channel);
             }
             ByteBuffer buffer = spare.isEmpty() ? ByteBuffer.allocateDirect(ImageSegment.BYTES) : spare.pop();
-            ImageSegment segment = source.next(buffer, limitBytes).orElse(null);
+            ImageSegment segment = source.next(buffer).orElse(null);
             if (segment == null) {
                 spare.push(buffer);
                 break;

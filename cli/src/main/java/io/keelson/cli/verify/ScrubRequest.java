@@ -13,7 +13,7 @@ import org.jspecify.annotations.Nullable;
 /// start: that scrub has read everything that the caller could have known of.
 final class ScrubRequest {
     /// A result stays for this long before the next request, so that its caller gets to see it.
-    static final Duration COURTESY = Duration.ofMillis(1500);
+    static final Duration GRACE_PERIOD = Duration.ofMillis(1500);
 
     /// The values that a scrub from before this caller's start may carry.
     private final Set<String> old = new HashSet<>();
@@ -51,7 +51,7 @@ final class ScrubRequest {
         Scrub.Running running = scrub.running();
         return answer(scrub).isEmpty()
                 && (running == null || !fresh.contains(running.request()))
-                && (pendingNanos == null || nowNanos - pendingNanos > COURTESY.toNanos());
+                && (pendingNanos == null || nowNanos - pendingNanos > GRACE_PERIOD.toNanos());
     }
 
     void asked(String token) {

@@ -18,7 +18,6 @@ record Verdict(
         long checkedBytes,
         long repaired,
         long lostBlocks) {
-
     /// A scrub vouches for the replicas that there are. Whether those are all that were asked for is judged here.
     static Verdict of(Volume volume, Scrub.Finished scrub, long repairedBefore) {
         int present = volume.authority().map(known -> known.voters().size()).orElse(0);
@@ -42,14 +41,9 @@ record Verdict(
     }
 
     static Verdict unread(Volume volume) {
-        return new Verdict(
-                Resources.name(volume),
-                false,
-                Scrub.Result.Incomplete,
-                "The volume cannot serve, so its replicas cannot be compared. " + Resources.explanation(volume),
-                0,
-                0,
-                0);
+        String message =
+                "The volume cannot serve, so its replicas cannot be compared. " + Resources.explanation(volume);
+        return new Verdict(Resources.name(volume), false, Scrub.Result.Incomplete, message, 0, 0, 0);
     }
 
     String text() {
@@ -60,13 +54,8 @@ record Verdict(
             case Damaged ->
                 "kubectl describe kvol %s gives the first offset. Restore those files from a backup.".formatted(volume);
         };
+        String outcome = verified ? "verified" : "NOT verified";
         return "%s is %s: %s, after comparing %s.\n%s\n%s"
-                .formatted(
-                        volume,
-                        verified ? "verified" : "NOT verified",
-                        result,
-                        Sizes.format(checkedBytes),
-                        message,
-                        next);
+                .formatted(volume, outcome, result, Sizes.format(checkedBytes), message, next);
     }
 }

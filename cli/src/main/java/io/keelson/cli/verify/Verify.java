@@ -6,16 +6,13 @@ import io.keelson.cli.base.Exit;
 import io.keelson.cli.base.Progress;
 import io.keelson.cli.base.Resources;
 import io.keelson.cli.base.Verb;
-import io.keelson.cli.base.VerbException;
 import io.keelson.cli.base.Waiting;
 import io.keelson.crds.Replica;
 import io.keelson.crds.Scrub;
 import io.keelson.crds.Volume;
 import io.keelson.crds.VolumeStatus;
-import io.keelson.kube.Api;
 import io.keelson.transfer.ImageSegment;
 import java.time.Duration;
-import java.util.Map;
 import java.util.Optional;
 import java.util.UUID;
 import java.util.stream.Stream;
@@ -101,11 +98,7 @@ public final class Verify extends Verb {
             Reading reading = read(cluster().refresh(last.volume()));
             if (scrubRequest.mustAsk(annotation(reading.volume()), reading.scrub(), System.nanoTime())) {
                 String token = UUID.randomUUID().toString();
-                Api.mergeIfUnchanged(
-                        cluster().client(),
-                        reading.volume(),
-                        Map.of("annotations", Map.of(Scrub.REQUEST_ANNOTATION, token)),
-                        Map.of());
+                cluster().annotate(reading.volume(), Scrub.REQUEST_ANNOTATION, token);
                 scrubRequest.asked(token);
             }
             return reading;
@@ -119,7 +112,7 @@ public final class Verify extends Verb {
     /// The primary's Replica has a result before the Volume does, and has it while no operator runs.
     private Reading read(Volume volume) {
         if (volume.released()) {
-            throw VerbException.refused(Resources.name(volume) + " is being deleted, so there is nothing to verify.");
+            throw Exit.REFUSED.because(Resources.name(volume) + " is being deleted, so there is nothing to verify.");
         }
         Optional<VolumeStatus> status = Optional.ofNullable(volume.getStatus());
         Optional<Scrub> stated = status.map(VolumeStatus::primary)
@@ -151,7 +144,7 @@ public final class Verify extends Verb {
     }
 
     private static String pending(Volume volume) {
-        return "%s is not verified yet. The scrub goes on, and kubectl keelson status %s shows how it stands."
-                .formatted(Resources.name(volume), Resources.name(volume));
+        return "%1$s is not verified yet. The scrub goes on, and kubectl keelson status %1$s shows how it stands."
+                .formatted(Resources.name(volume));
     }
 }

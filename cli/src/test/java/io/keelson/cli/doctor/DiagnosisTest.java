@@ -100,7 +100,7 @@ class DiagnosisTest {
     }
 
     private static Diagnosis diagnose(Checkup checkup, String csiNode, String pod, String... disks) {
-        return Diagnosis.of(new Examination(
+        return Diagnosis.of(new ClusterFacts(
                 List.of(
                         Samples.node("node-a", 1, "deviceDriver: Fuse, disks: " + List.of(disks)),
                         Samples.node("node-b", 2, "deviceDriver: Nbd")),

@@ -22,7 +22,7 @@ class InputTest {
     Path directory;
 
     private Optional<String> refusal(Path file) throws IOException {
-        try (var source = ImageSource.open(file.toString())) {
+        try (var source = ImageSource.open(file.toString(), Long.MAX_VALUE)) {
             return ImageFormats.refusal(source.head(), source.trailer(), file.toString(), "data");
         }
     }
@@ -72,11 +72,9 @@ class InputTest {
             out.write(1);
         }
         var blocks = new ArrayList<Long>();
-        try (var source = ImageSource.open(file.toString())) {
+        try (var source = ImageSource.open(file.toString(), Long.MAX_VALUE)) {
             var buffer = ByteBuffer.allocateDirect(ImageSegment.BYTES);
-            for (var next = source.next(buffer, Long.MAX_VALUE);
-                    next.isPresent();
-                    next = source.next(buffer, Long.MAX_VALUE)) {
+            for (var next = source.next(buffer); next.isPresent(); next = source.next(buffer)) {
                 blocks.add(next.get().firstBlock() + next.get().present().nextSetBit(0));
             }
             source.requireUnchanged();
@@ -89,9 +87,8 @@ class InputTest {
     @Test
     void aFileThatChangesWhileItIsReadIsNoImage() throws IOException {
         Path file = Files.writeString(directory.resolve("growing"), "first");
-        try (var source = ImageSource.open(file.toString())) {
-            assertThat(source.next(ByteBuffer.allocate(ImageSegment.BYTES), Long.MAX_VALUE))
-                    .isPresent();
+        try (var source = ImageSource.open(file.toString(), Long.MAX_VALUE)) {
+            assertThat(source.next(ByteBuffer.allocate(ImageSegment.BYTES))).isPresent();
             Files.writeString(file, "second");
 
             assertThatThrownBy(source::requireUnchanged).hasMessageContaining("changed");
@@ -104,7 +101,7 @@ class InputTest {
                 "PATH=$PATH:/usr/sbin; truncate -s 300M xfs; truncate -s 16M ext4 ext2; mkfs.xfs -s size=512 xfs; mkfs.ext4 -b 4096 ext4; mkfs.ext2 ext2");
         var found = new ArrayList<Superblock>();
         for (String name : List.of("xfs", "ext4", "ext2")) {
-            try (var source = ImageSource.open(directory.resolve(name).toString())) {
+            try (var source = ImageSource.open(directory.resolve(name).toString(), Long.MAX_VALUE)) {
                 Superblock.in(source.head()).ifPresent(found::add);
             }
         }

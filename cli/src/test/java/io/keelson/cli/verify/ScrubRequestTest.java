@@ -6,7 +6,7 @@ import io.keelson.crds.Scrub;
 import org.junit.jupiter.api.Test;
 
 class ScrubRequestTest {
-    private static final long LATER = 2 * ScrubRequest.COURTESY.toNanos();
+    private static final long LATER = 2 * ScrubRequest.GRACE_PERIOD.toNanos();
 
     @Test
     void aScrubThatWasAskedForEarlierIsWaitedOutAndDoesNotCount() {

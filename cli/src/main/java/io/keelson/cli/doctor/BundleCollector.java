@@ -1,7 +1,6 @@
 package io.keelson.cli.doctor;
 
 import com.fasterxml.jackson.databind.JsonNode;
-import com.fasterxml.jackson.databind.node.JsonNodeFactory;
 import io.fabric8.kubernetes.client.KubernetesClientException;
 import io.keelson.cli.base.Cluster;
 import io.keelson.cli.base.Documents;
@@ -21,7 +20,7 @@ import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 /// Decides what goes into a report. Of other people's objects it takes only those that concern Keelson.
-record Evidence(Cluster cluster, Bundle bundle) {
+record BundleCollector(Cluster cluster, Bundle bundle) {
     private static final String KEELSON = "/apis/" + Names.GROUP + "/" + Names.VERSION;
     private static final String STORAGE = "/apis/storage.k8s.io/v1/";
     private static final int MOST_LOG_LINES = 20_000;
@@ -29,17 +28,16 @@ record Evidence(Cluster cluster, Bundle bundle) {
     void gather(String pluginVersion) throws IOException, InterruptedException {
         // First, so that a cluster that is out of reach ends the report.
         JsonNode server = cluster.document("/version");
-        bundle.addText(
-                "versions.yaml",
-                Documents.yaml(new TreeMap<>(Map.of(
-                        "plugin",
-                        pluginVersion,
-                        "schemaRevision",
-                        Definitions.REVISION,
-                        "kubernetes",
-                        server,
-                        "takenAt",
-                        Instant.now().toString()))));
+        var versions = Map.of(
+                "plugin",
+                pluginVersion,
+                "schemaRevision",
+                Definitions.REVISION,
+                "kubernetes",
+                server,
+                "takenAt",
+                Instant.now().toString());
+        bundle.addText("versions.yaml", Documents.yaml(new TreeMap<>(versions)));
         addResources();
         List<JsonNode> claims = addStorage();
         List<OwnPod> pods = addWorkloads();
@@ -58,10 +56,11 @@ record Evidence(Cluster cluster, Bundle bundle) {
 
     /// The kinds are the server's, which may be newer than this plugin.
     private void addResources() throws IOException {
-        JsonNode kinds = bundle.attempt("Keelson's resources", () -> cluster.document(KEELSON))
-                .orElseGet(JsonNodeFactory.instance::missingNode);
-        for (JsonNode kind : kinds.path("resources")) {
-            String plural = kind.path("name").asText();
+        List<String> plurals = bundle.attempt(
+                        "Keelson's resources",
+                        () -> cluster.document(KEELSON).path("resources").findValuesAsText("name"))
+                .orElse(List.of());
+        for (String plural : plurals) {
             if (Names.isObjectName(plural)) {
                 add("keelson/" + plural, KEELSON + "/" + plural, _ -> true);
             }
@@ -90,10 +89,10 @@ record Evidence(Cluster cluster, Bundle bundle) {
         add("kubernetes/nodes", "/api/v1/nodes", _ -> true);
         add("kubernetes/agent-leases", Liveness.LEASES + Names.NODE_LABEL, _ -> true);
         add("kubernetes/operator-leases", Liveness.LEASES + Heartbeats.OPERATOR_LABEL, _ -> true);
-        add("kubernetes/daemonsets", "/apis/apps/v1/daemonsets" + Examination.OWN, _ -> true);
-        add("kubernetes/deployments", "/apis/apps/v1/deployments" + Examination.OWN, _ -> true);
-        add("kubernetes/poddisruptionbudgets", "/apis/policy/v1/poddisruptionbudgets" + Examination.OWN, _ -> true);
-        return add("kubernetes/pods", "/api/v1/pods" + Examination.OWN, _ -> true).stream()
+        add("kubernetes/daemonsets", "/apis/apps/v1/daemonsets" + ClusterFacts.OWN, _ -> true);
+        add("kubernetes/deployments", "/apis/apps/v1/deployments" + ClusterFacts.OWN, _ -> true);
+        add("kubernetes/poddisruptionbudgets", "/apis/policy/v1/poddisruptionbudgets" + ClusterFacts.OWN, _ -> true);
+        return add("kubernetes/pods", "/api/v1/pods" + ClusterFacts.OWN, _ -> true).stream()
                 .map(OwnPod::new)
                 .toList();
     }
@@ -111,13 +110,9 @@ record Evidence(Cluster cluster, Bundle bundle) {
 
     private void addLog(OwnPod pod, boolean previous) throws IOException {
         String name = "logs/%s/%s%s.log".formatted(pod.namespace(), pod.name(), previous ? ".previous" : "");
+        String container = pod.json().at("/spec/containers/0/name").asText();
         String path = "/api/v1/namespaces/%s/pods/%s/log?container=%s&timestamps=true&tailLines=%d&previous=%b"
-                .formatted(
-                        pod.namespace(),
-                        pod.name(),
-                        pod.json().at("/spec/containers/0/name").asText(),
-                        MOST_LOG_LINES,
-                        previous);
+                .formatted(pod.namespace(), pod.name(), container, MOST_LOG_LINES, previous);
         Optional<String> log = bundle.attempt(name, () -> cluster.client().raw(path));
         if (log.isPresent()) {
             bundle.addText(name, log.get());
@@ -126,7 +121,7 @@ record Evidence(Cluster cluster, Bundle bundle) {
 
     private void addDiagnosis() throws IOException, InterruptedException {
         try {
-            bundle.addText("doctor.txt", Diagnosis.of(Examination.of(cluster)).text(true));
+            bundle.addText("doctor.txt", Diagnosis.of(ClusterFacts.of(cluster)).text(true));
         } catch (KubernetesClientException failure) {
             bundle.omit("doctor.txt", failure);
         }

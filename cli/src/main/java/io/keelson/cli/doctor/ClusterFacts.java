@@ -29,11 +29,11 @@ import java.util.function.Supplier;
 /// All that the checks go by. Kubernetes' own kinds are empty where the cluster has none, or may not be read.
 ///
 /// @param liveness absent if the Leases may not be read
-/// @param checkups by node, those that were made for this examination
+/// @param checkups by node, those that were made for this run
 /// @param hosts the Nodes
 /// @param pods Keelson's own
 /// @param unread what the user may not read or do
-record Examination(
+record ClusterFacts(
         List<StorageNode> nodes,
         List<Volume> volumes,
         List<Replica> replicas,
@@ -51,7 +51,7 @@ record Examination(
 
     private static final Duration PAUSE = Duration.ofMillis(250);
 
-    static Examination of(Cluster cluster) throws InterruptedException {
+    static ClusterFacts of(Cluster cluster) throws InterruptedException {
         List<StorageNode> ready = cluster.list(StorageNode.class).stream()
                 .filter(Resources::isReady)
                 .toList();
@@ -79,7 +79,7 @@ record Examination(
         }
         var volumes = attempt("list Volumes", unread, () -> cluster.list(Volume.class));
         var replicas = attempt("list Replicas", unread, () -> cluster.list(Replica.class));
-        return new Examination(
+        return new ClusterFacts(
                 nodes,
                 volumes.get().orElse(List.of()),
                 replicas.get().orElse(List.of()),
@@ -104,11 +104,8 @@ record Examination(
 
     /// It takes no lock: of two who ask at once, each is content with the other's answer.
     private static List<String> askForCheckups(Cluster cluster, List<StorageNode> nodes) {
-        String patch = Documents.json(Map.of(
-                "metadata",
-                Map.of(
-                        "annotations",
-                        Map.of(Checkup.REQUEST_ANNOTATION, UUID.randomUUID().toString()))));
+        var request = Map.of(Checkup.REQUEST_ANNOTATION, UUID.randomUUID().toString());
+        String patch = Documents.json(Map.of("metadata", Map.of("annotations", request)));
         return nodes.stream()
                 .filter(node -> Api.unlessRaceLost(
                         () -> cluster.client().resource(node).patch(PatchContext.of(PatchType.JSON_MERGE), patch)))

@@ -6,11 +6,13 @@ import io.keelson.authority.Authority;
 import io.keelson.authority.Lineage;
 import io.keelson.authority.Reason;
 import io.keelson.authority.disaster.SurvivingStores;
+import io.keelson.cli.base.Resources;
 import io.keelson.crds.Condition;
 import io.keelson.crds.Snapshot;
 import io.keelson.crds.Volume;
 import io.keelson.crds.Words;
 import io.keelson.kube.objects.VolumeManifest;
+import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.HashMap;
 import java.util.List;
@@ -20,7 +22,7 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /// Finds the next step for each volume that is lost, or is on its way back. It only reads its [ClusterState].
-final class Triage {
+final class RecoveryPlanner {
     private final ClusterState state;
     private final RecoveryRequest request;
     private final List<LostVolume> lostVolumes;
@@ -30,33 +32,28 @@ final class Triage {
     /// @param authority the best that is known; absent if a Volume asks for an ID that no node has
     private record LostVolume(
             String id,
-            @Nullable Authority authority,
-            @Nullable SurvivingStores remains,
+            Optional<Authority> authority,
+            @Nullable SurvivingStores stores,
             @Nullable Volume volume) {
         String name() {
             return volume != null
-                    ? volume.getMetadata().getName()
-                    : known().map(Authority::volumeName).orElse(id);
-        }
-
-        Optional<Authority> known() {
-            return Optional.ofNullable(authority);
+                    ? Resources.name(volume)
+                    : authority.map(Authority::volumeName).orElse(id);
         }
 
         Optional<String> obstacle() {
-            return Optional.ofNullable(remains).flatMap(SurvivingStores::obstacle);
+            return Optional.ofNullable(stores).flatMap(SurvivingStores::obstacle);
         }
 
         RecoveryRequest.Identity identity() {
+            List<String> names =
+                    List.of(name(), authority.map(Authority::volumeName).orElse(name()));
             return new RecoveryRequest.Identity(
-                    id,
-                    Stream.concat(Stream.of(name()), known().map(Authority::volumeName).stream())
-                            .toList(),
-                    known().map(found -> found.spec().claim()).orElse(null));
+                    id, names, authority.map(found -> found.spec().claim()).orElse(null));
         }
     }
 
-    Triage(ClusterState state, RecoveryRequest request) {
+    RecoveryPlanner(ClusterState state, RecoveryRequest request) {
         this.state = state;
         this.request = request;
         lostVolumes = lostVolumes(state).stream()
@@ -67,22 +64,23 @@ final class Triage {
 
     private static List<LostVolume> lostVolumes(ClusterState state) {
         Map<String, SurvivingStores> held = new HashMap<>();
-        state.remains().forEach(remains -> held.put(remains.latest().volumeId(), remains));
+        state.survivingStores().forEach(stores -> held.put(stores.latest().volumeId(), stores));
         Map<String, SurvivingStores> unclaimed = new HashMap<>(held);
-        Stream.Builder<LostVolume> all = Stream.builder();
+        var all = new ArrayList<LostVolume>();
         for (Volume volume : state.volumes().values()) {
             volume.id().or(volume::soughtId).ifPresent(id -> {
                 unclaimed.remove(id);
                 if (volume.recovering()) {
-                    SurvivingStores remains = held.get(id);
-                    all.add(new LostVolume(id, remains == null ? null : remains.latest(), remains, volume));
+                    SurvivingStores stores = held.get(id);
+                    all.add(new LostVolume(
+                            id, Optional.ofNullable(stores).map(SurvivingStores::latest), stores, volume));
                 } else if (volume.callsRoll() || volume.soughtId().equals(Optional.of(id))) {
-                    all.add(new LostVolume(id, volume.authority().orElseThrow(), null, volume));
+                    all.add(new LostVolume(id, Optional.of(volume.authority().orElseThrow()), null, volume));
                 }
             });
         }
-        unclaimed.forEach((id, remains) -> all.add(new LostVolume(id, remains.latest(), remains, null)));
-        return all.build().toList();
+        unclaimed.forEach((id, stores) -> all.add(new LostVolume(id, Optional.of(stores.latest()), stores, null)));
+        return all;
     }
 
     Report report() {
@@ -91,22 +89,22 @@ final class Triage {
 
     private Finding finding(LostVolume lost) {
         Volume volume = lost.volume();
-        SurvivingStores remains = lost.remains();
-        Step step = volume == null ? begin(lost, lost.known().orElseThrow()) : follow(lost, volume);
-        int voters = remains != null
-                ? remains.counted().size()
-                : lost.known().map(found -> found.voters().size()).orElse(0);
-        int found = remains != null
-                ? voters - remains.missing().size()
-                : (int) lost.known().stream().flatMap(this::votersWithANode).count();
+        SurvivingStores stores = lost.stores();
+        Step step = volume == null ? begin(lost, lost.authority().orElseThrow()) : follow(lost, volume);
+        int voters = stores != null
+                ? stores.counted().size()
+                : lost.authority().map(found -> found.voters().size()).orElse(0);
+        int found = stores != null
+                ? voters - stores.missing().size()
+                : (int) lost.authority().stream().flatMap(this::votersWithANode).count();
         return new Finding(
                 lost.name(),
                 lost.id(),
-                lost.known().map(known -> known.spec().sizeBytes()).orElse(0L),
+                lost.authority().map(known -> known.spec().sizeBytes()).orElse(0L),
                 lost.identity().claim(),
                 found,
                 voters,
-                lost.known().map(Triage::snapshotNames).orElse(List.of()),
+                lost.authority().map(RecoveryPlanner::snapshotNames).orElse(List.of()),
                 step.state(),
                 step.message(),
                 step.writes(),
@@ -176,7 +174,7 @@ final class Triage {
     }
 
     private boolean needsAPerson(LostVolume lost, Volume volume, Condition ready) {
-        boolean sourceIsLost = lost.known()
+        boolean sourceIsLost = lost.authority()
                 .flatMap(authority -> authority.lineage().filling())
                 .filter(origin -> !state.volumes().containsKey(origin.volumeName()))
                 .isPresent();
@@ -186,7 +184,7 @@ final class Triage {
         return tooFew
                 || is(ready, Reason.RECOVERY_REFUSED)
                 || is(ready, Reason.IMPORT_INTERRUPTED)
-                || (is(ready, Reason.STORES_NOT_FOUND) && lost.remains() == null)
+                || (is(ready, Reason.STORES_NOT_FOUND) && lost.stores() == null)
                 || (is(ready, Reason.SOURCE_MISSING) && sourceIsLost);
     }
 
@@ -223,7 +221,7 @@ final class Triage {
         return lostVolumes.stream()
                 .filter(other ->
                         !other.id().equals(lost.id()) && other.obstacle().isEmpty())
-                .flatMap(other -> other.known().stream())
+                .flatMap(other -> other.authority().stream())
                 .filter(other -> claim != null && claim.equals(other.spec().claim()))
                 .toList();
     }

@@ -25,7 +25,7 @@ import java.util.List;
 import java.util.Map;
 import org.junit.jupiter.api.Test;
 
-class TriageTest {
+class RecoveryPlannerTest {
     private static final String CLAIM = "shop/data";
 
     private final List<HeldVolumeReport> testimonies = new ArrayList<>();
@@ -223,7 +223,7 @@ class TriageTest {
                 all(StorageClass.class),
                 Map.of(),
                 new Topology(true));
-        return new Triage(state, new RecoveryRequest(List.of(chosen), "default", null, false, false))
+        return new RecoveryPlanner(state, new RecoveryRequest(List.of(chosen), "default", null, false, false))
                 .report()
                 .volumes();
     }
