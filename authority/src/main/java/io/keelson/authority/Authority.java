@@ -4,6 +4,7 @@ import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.function.Function;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -90,6 +91,14 @@ public record Authority(
         /// In place of a store's ID, so that the store counts as lost from then on, after a restart too.
         public static final String NO_STORE = "retired";
 
+        public static String describe(List<Member> members) {
+            return members.stream().map(member -> member.describe()).collect(Collectors.joining(", "));
+        }
+
+        public String describe() {
+            return replica + " on " + node;
+        }
+
         public Member on(String newNode) {
             return new Member(replica, newNode, disk, storeId, leaving, replacement);
         }
@@ -165,8 +174,38 @@ public record Authority(
         return primary != null ? epoch : memory.ancestry().ledEpoch();
     }
 
+    public int writeQuorum() {
+        return Quorums.write(voters.size(), minReplicas);
+    }
+
+    public int fenceQuorum() {
+        return Quorums.fence(voters.size());
+    }
+
+    public Optional<String> attachedNode() {
+        return Optional.ofNullable(attachment).map(Attachment::node);
+    }
+
+    public Stream<Member> membersOn(String node) {
+        return members.stream().filter(member -> member.node().equals(node));
+    }
+
+    /// Those of the members, sorted.
+    public List<String> nodes() {
+        return members.stream().map(Member::node).distinct().sorted().toList();
+    }
+
+    /// Whether the replica is on record, live or retired.
+    public boolean lists(String replica) {
+        return member(replica).isPresent() || isRetired(replica);
+    }
+
     public boolean isRetired(String replica) {
-        return retired.stream().anyMatch(retirement -> retirement.replica().equals(replica));
+        return retirements(replica).findAny().isPresent();
+    }
+
+    private Stream<Retirement> retirements(String replica) {
+        return retired.stream().filter(entry -> entry.replica().equals(replica));
     }
 
     /// Why the volume cannot have another snapshot now.
@@ -199,9 +238,6 @@ public record Authority(
     public Optional<String> replacementOf(String replica) {
         return member(replica)
                 .map(Member::replacement)
-                .or(() -> retired.stream()
-                        .filter(retirement -> retirement.replica().equals(replica))
-                        .findFirst()
-                        .map(Retirement::replacement));
+                .or(() -> retirements(replica).findFirst().map(Retirement::replacement));
     }
 }

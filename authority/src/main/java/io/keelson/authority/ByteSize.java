@@ -23,4 +23,10 @@ public final class ByteSize {
         var base = BigDecimal.valueOf("i".equals(parts.group(3)) ? 1024 : 1000);
         return Optional.of(new BigDecimal(parts.group(1)).multiply(base.pow(power)));
     }
+
+    /// Exact, in the largest unit that divides it.
+    public static String describe(long bytes) {
+        int power = bytes <= 0 ? 0 : Math.min(Long.numberOfTrailingZeros(bytes) / 10, UNITS.length());
+        return (bytes >> (10 * power)) + (power == 0 ? " bytes" : Character.toUpperCase(UNITS.charAt(power - 1)) + "i");
+    }
 }

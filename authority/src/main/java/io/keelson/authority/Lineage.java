@@ -91,6 +91,13 @@ public record Lineage(
         public boolean fromImport() {
             return volumeId.startsWith(TRANSFER_PREFIX);
         }
+
+        public String describe() {
+            if (fromImport()) {
+                return "the imported image";
+            }
+            return snapshotName == null ? "volume " + volumeName : "snapshot " + snapshotName;
+        }
     }
 
     /// The snapshot that a person took under this name, unless it is being dropped.

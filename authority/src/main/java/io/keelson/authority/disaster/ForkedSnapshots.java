@@ -56,13 +56,8 @@ final class ForkedSnapshots {
     }
 
     private static Snapshot found(String volumeName, Snapshot entry) {
+        String name = SnapshotLifecycle.foundName(volumeName, entry.number());
         return new Snapshot(
-                entry.number(),
-                SnapshotLifecycle.foundName(volumeName, entry.number()),
-                false,
-                entry.state(),
-                entry.timeMillis(),
-                entry.sizeBytes(),
-                entry.epoch());
+                entry.number(), name, false, entry.state(), entry.timeMillis(), entry.sizeBytes(), entry.epoch());
     }
 }

@@ -51,10 +51,7 @@ public final class Relocation {
     }
 
     private static Optional<String> holder(Member member, List<HeldVolumeReport> reports) {
-        List<String> nodes = reports.stream()
-                .filter(report -> report.replicas().contains(member.replica()))
-                .map(HeldVolumeReport::node)
-                .toList();
+        List<String> nodes = SurvivingStores.nodesOf(member.replica(), reports);
         return nodes.size() == 1 ? Optional.of(nodes.getFirst()) : Optional.empty();
     }
 }

@@ -18,6 +18,7 @@ import io.keelson.authority.status.Plans;
 import io.keelson.authority.step.Decision;
 import io.keelson.authority.step.Step;
 import io.keelson.authority.step.VolumeState;
+import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -29,6 +30,9 @@ import java.util.stream.Stream;
 public record RollbackRecovery(VolumeState volume, StoreSurvey survey) {
     private static final String WENT_BACK = "The Volume's status went back in time, as after a restore of etcd. ";
     private static final String LOST = "The volume is being recovered from its stores. ";
+
+    /// How long a majority of a lost volume's voters waits for the others, whose nodes may not have joined yet.
+    private static final Duration JOIN_WAIT = Duration.ofSeconds(30);
 
     /// The plan for a volume whose stores know more than its status; nothing for any other.
     public static Optional<Plan> plan(VolumeState volume) {
@@ -45,12 +49,9 @@ public record RollbackRecovery(VolumeState volume, StoreSurvey survey) {
         if (!awaited.isEmpty()) {
             return await(awaited);
         }
-        Optional<VolumeRecovery.Shortfall> shortfall =
-                volume.observed().placeholder() ? VolumeRecovery.shortfall(volume, survey) : Optional.empty();
-        if (shortfall.isPresent()) {
-            return salvage()
-                    .orElseGet(() ->
-                            halt(shortfall.get().message(), shortfall.get().timer()));
+        Optional<Plan> tooFew = volume.observed().placeholder() ? awaitStores() : Optional.empty();
+        if (tooFew.isPresent()) {
+            return tooFew.get();
         }
         List<String> serving = survey.branches().stream()
                 .filter(survey::canServe)
@@ -60,7 +61,7 @@ public record RollbackRecovery(VolumeState volume, StoreSurvey survey) {
             String why = "The volume then ran without its later replicas, so " + String.join(" and ", serving)
                     + " may each hold writes that the others lack. Nothing is changed or deleted."
                     + " Salvage the volume from the replica whose writes you want, at epoch " + volume.epoch() + ".";
-            return salvage().orElseGet(() -> halt(why, survey.registration()));
+            return salvageOrHalt(why, survey.registration());
         }
         return resumeFrom(survey.branches().getFirst());
     }
@@ -74,8 +75,28 @@ public record RollbackRecovery(VolumeState volume, StoreSurvey survey) {
                 + String.join(", ", nodes)
                 + ". If one is gone for good, delete its StorageNode. If one cannot read a disk, repair that or"
                 + " take it off the agent's data directories." + lastResort;
-        Optional<Plan> salvaged = allSpoke ? salvage() : Optional.empty();
-        return salvaged.orElseGet(() -> halt(why, survey.registration()));
+        return allSpoke ? salvageOrHalt(why, survey.registration()) : halt(why, survey.registration());
+    }
+
+    /// Present while the stores cannot replace a placeholder. A node that has not joined is invisible, so only the
+    /// found authority can say who is missing.
+    private Optional<Plan> awaitStores() {
+        List<Authority> branches = survey.branches();
+        if (branches.isEmpty()) {
+            return Optional.of(
+                    halt("No node holds a store of it any more. Start the agents on its disks.", Decision.none()));
+        }
+        var stores = new SurvivingStores(branches.getFirst(), survey.believed());
+        Optional<String> obstacle = stores.obstacle();
+        if (obstacle.isPresent()) {
+            String why = obstacle.get() + " As a last resort, salvage the volume at epoch 0 from a live replica"
+                    + " with a complete store, which may lose writes. Deleting this Volume keeps the stores.";
+            return Optional.of(salvageOrHalt(why, Decision.none()));
+        }
+        Decision.Wait join = volume.sinceElection(JOIN_WAIT);
+        String why = "It waits " + JOIN_WAIT.toSeconds() + " s for the stores of " + Member.describe(stores.missing())
+                + ", and then goes on with the majority.";
+        return stores.missing().isEmpty() || join.over() ? Optional.empty() : Optional.of(salvageOrHalt(why, join));
     }
 
     private Plan halt(String message, Decision timer) {
@@ -101,17 +122,18 @@ public record RollbackRecovery(VolumeState volume, StoreSurvey survey) {
         return Plans.of(branch, merged.and(resumed));
     }
 
-    private Optional<Plan> salvage() {
+    private Plan salvageOrHalt(String why, Decision timer) {
         SalvageOrder order = volume.request().salvage();
         if (order == null
                 || order.epoch() != volume.epoch()
                 || survey.known().anyMatch(known -> order.equals(known.memory().refusedSalvage()))) {
-            return Optional.empty();
+            return halt(why, timer);
         }
         return survey.branches().stream()
                 .filter(branch -> branch.member(order.replica()).isPresent())
                 .flatMap(branch -> salvage(VolumeState.of(volume.observation(), branch), order).stream())
-                .findFirst();
+                .findFirst()
+                .orElseGet(() -> halt(why, timer));
     }
 
     private Optional<Plan> salvage(VolumeState branch, SalvageOrder order) {
@@ -143,20 +165,17 @@ public record RollbackRecovery(VolumeState volume, StoreSurvey survey) {
     /// Replicas that only another authority knows are retired, which keeps their stores and uses up their names.
     private static Decision absorb(VolumeState branch, Authority other) {
         Decision retired = Decision.all(other.members().stream()
-                .filter(member -> !isListed(branch, member.replica()))
+                .filter(member -> !branch.authority().lists(member.replica()))
                 .map(member -> Retirements.retire(branch, member, "Rollback")));
         Decision copied = Step.forEach(
                 branch.after(retired),
                 other.retired(),
-                (state, entry) -> isListed(state, entry.replica()) ? Decision.none() : new Decision.Retire(entry));
+                (state, entry) ->
+                        state.authority().lists(entry.replica()) ? Decision.none() : new Decision.Retire(entry));
         return surpass(other.epoch(), other.revision())
                 .and(new Decision.Absorb(other))
                 .and(retired)
                 .and(copied);
-    }
-
-    private static boolean isListed(VolumeState branch, String replica) {
-        return branch.member(replica).isPresent() || branch.authority().isRetired(replica);
     }
 
     private Lineage mergedLineage(Authority latest) {

@@ -10,7 +10,6 @@ import io.keelson.authority.election.Elections;
 import io.keelson.authority.membership.Retirements;
 import io.keelson.authority.status.Health;
 import io.keelson.authority.step.Decision;
-import io.keelson.authority.step.Messages;
 import io.keelson.authority.step.VolumeState;
 import java.util.List;
 import java.util.Optional;
@@ -74,7 +73,7 @@ public final class SalvageOrders {
             return salvage(volume, survivor);
         }
         Primary primary = volume.authority().primary();
-        Notice cause = Reason.NEW_EPOCH.because("a salvage from " + Messages.replica(survivor) + " was ordered");
+        Notice cause = Reason.NEW_EPOCH.because("a salvage from " + survivor.describe() + " was ordered");
         return primary == null
                 ? Decision.none()
                 : Elections.begin(volume, cause, survivor.replica(), voter ? List.of(primary.replica()) : List.of());
@@ -91,12 +90,12 @@ public final class SalvageOrders {
 
     private static Decision salvage(VolumeState volume, Member survivor) {
         Stream<Member> others = volume.members().stream().filter(member -> !member.equals(survivor));
-        Notice cause = Reason.SALVAGED.because("the volume was salvaged from " + Messages.replica(survivor)
+        Notice cause = Reason.SALVAGED.because("the volume was salvaged from " + survivor.describe()
                 + ". Writes that it lacks are lost, new ones have one copy until other replicas are rebuilt,"
                 + " and clients must connect again");
         return Decision.all(others.map(member -> Retirements.retire(volume, member, "Salvage")))
                 .and(new Decision.UpdateMember(survivor.staying()))
-                .and(new Decision.GrantSpec(volume.authority().spec(), 1))
+                .and(new Decision.GrantSpec(volume.spec(), 1))
                 .and(new Decision.InstallVoters(List.of(survivor.replica())))
                 // The data may have gone back in time, which a mounted filesystem must not be left to find out.
                 .and(Decision.all(volume.attachedNode().stream().map(node -> Attachments.create(volume, node))))

@@ -66,8 +66,7 @@ public final class StoreSurvey {
 
     private Stream<String> unregistered() {
         return branches().stream()
-                .flatMap(branch -> branch.members().stream())
-                .map(Member::node)
+                .flatMap(branch -> branch.nodes().stream())
                 .filter(node -> !observed.placeholder() && volume.node(node).isEmpty());
     }
 
@@ -92,9 +91,7 @@ public final class StoreSurvey {
                 .flatMap(voter -> branch.member(voter).stream())
                 .filter(voter -> isOn(voter.node(), branch))
                 .count();
-        return primary != null
-                && isOn(primary.node(), branch)
-                && voters >= Quorums.write(branch.voters().size(), branch.minReplicas());
+        return primary != null && isOn(primary.node(), branch) && voters >= branch.writeQuorum();
     }
 
     Stream<Authority> known() {
@@ -220,8 +217,6 @@ public final class StoreSurvey {
     }
 
     private static boolean hasRole(String node, Authority authority) {
-        Authority.Attachment attachment = authority.attachment();
-        return (attachment != null && attachment.node().equals(node))
-                || authority.members().stream().anyMatch(member -> member.node().equals(node));
+        return authority.nodes().contains(node) || authority.attachedNode().equals(Optional.of(node));
     }
 }

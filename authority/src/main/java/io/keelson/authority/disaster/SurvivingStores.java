@@ -4,7 +4,6 @@ import io.keelson.authority.Authority;
 import io.keelson.authority.Authority.Member;
 import io.keelson.authority.HeldVolumeReport;
 import io.keelson.authority.Quorums;
-import io.keelson.authority.step.Messages;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Optional;
@@ -55,6 +54,10 @@ public record SurvivingStores(Authority latest, List<HeldVolumeReport> reports) 
 
     /// More than one has it only if a disk was copied.
     public List<String> nodesOf(String replica) {
+        return nodesOf(replica, reports);
+    }
+
+    static List<String> nodesOf(String replica, List<HeldVolumeReport> reports) {
         return reports.stream()
                 .filter(report -> report.replicas().contains(replica))
                 .map(HeldVolumeReport::node)
@@ -73,7 +76,7 @@ public record SurvivingStores(Authority latest, List<HeldVolumeReport> reports) 
                     ? Optional.empty()
                     : Optional.of("Only " + found + " of its " + all + " voters' stores are here, so they may be out of"
                             + " date, or left over from a volume that was deleted. Start agents on the disks that had "
-                            + Messages.replicas(missing()) + ".");
+                            + Member.describe(missing()) + ".");
         });
     }
 

@@ -11,11 +11,8 @@ import io.keelson.authority.plan.Plan.Phase;
 import io.keelson.authority.plan.VolumeRequest.Recovery;
 import io.keelson.authority.status.Plans;
 import io.keelson.authority.step.Decision;
-import io.keelson.authority.step.Decision.Wait;
-import io.keelson.authority.step.Messages;
 import io.keelson.authority.step.VolumeState;
 import java.time.Duration;
-import java.util.List;
 import java.util.Optional;
 
 /// Brings back a volume that the API server has lost altogether (A9).
@@ -23,14 +20,8 @@ import java.util.Optional;
 /// That is a rollback to before the volume began. So the Volume gets a placeholder: an authority with the lost ID and
 /// nothing else, which no store takes. Every node then reports its stores, and [RollbackRecovery] does the rest.
 public final class VolumeRecovery {
-    /// How long a majority waits for the other voters, whose nodes may not have joined the cluster yet.
-    static final Duration JOIN_WAIT = Duration.ofSeconds(30);
-
     /// No event on the volume announces a node that holds it, or the end of another Volume with its ID.
     private static final Duration LOOK_AGAIN = Duration.ofSeconds(1);
-
-    /// Why the stores cannot replace the placeholder yet, and the wait that may end that.
-    record Shortfall(String message, Decision timer) {}
 
     private VolumeRecovery() {}
 
@@ -89,26 +80,6 @@ public final class VolumeRecovery {
                 .findFirst()
                 .map(name -> Reason.RECOVERY_REFUSED.because("Volume " + name + " has the ID " + order.volumeId()
                         + " already. Nothing was changed. Delete this Volume; that keeps the stores."));
-    }
-
-    /// A node that has not joined is invisible, so only the found authority can say who is missing.
-    static Optional<Shortfall> shortfall(VolumeState volume, StoreSurvey survey) {
-        List<Authority> branches = survey.branches();
-        if (branches.isEmpty()) {
-            String why = "No node holds a store of it any more. Start the agents on its disks.";
-            return Optional.of(new Shortfall(why, Decision.none()));
-        }
-        var stores = new SurvivingStores(branches.getFirst(), survey.believed());
-        Optional<String> obstacle = stores.obstacle();
-        if (obstacle.isPresent()) {
-            String why = obstacle.get() + " As a last resort, salvage the volume at epoch 0 from a live replica"
-                    + " with a complete store, which may lose writes. Deleting this Volume keeps the stores.";
-            return Optional.of(new Shortfall(why, Decision.none()));
-        }
-        Wait join = volume.sinceElection(JOIN_WAIT);
-        String why = "It waits " + JOIN_WAIT.toSeconds() + " s for the stores of " + Messages.replicas(stores.missing())
-                + ", and then goes on with the majority.";
-        return stores.missing().isEmpty() || join.over() ? Optional.empty() : Optional.of(new Shortfall(why, join));
     }
 
     /// For a volume that has its authority.

@@ -9,14 +9,25 @@ import io.keelson.authority.Reason;
 import io.keelson.authority.plan.NodeReports;
 import io.keelson.authority.step.Decision;
 import io.keelson.authority.step.Decision.Wait;
-import io.keelson.authority.step.Messages;
 import io.keelson.authority.step.VolumeState;
+import java.time.Duration;
 import java.util.Comparator;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /// The one procedure by which a volume gets a primary (A2).
 public final class Elections {
+    /// How long an election after a failure waits for a better voter that seems alive.
+    private static final Duration FAILOVER_WAIT = Duration.ofMillis(200);
+
+    /// The same for every other election; also the least age of an epoch that is handed over.
+    static final Duration HANDOVER_WAIT = Duration.ofSeconds(1);
+
+    /// The wait before a second unplanned election in a row. It doubles with each further one.
+    static final Duration FIRST_BACKOFF = Duration.ofMillis(250);
+
+    static final Duration LONGEST_BACKOFF = Duration.ofSeconds(30);
+
     private Elections() {}
 
     public static Decision begin(VolumeState volume, Notice cause) {
@@ -39,7 +50,7 @@ public final class Elections {
                 .max(Comparator.comparing(Ballot.Answer::voter, byPreference(volume))
                         .thenComparing(Ballot.Answer::position))
                 .map(best -> worthWaiting(volume, ballot, best.voter())
-                        ? patience(volume).then(() -> name(volume, best))
+                        ? waitForBetterVoter(volume).then(() -> name(volume, best))
                         : name(volume, best))
                 .orElseGet(Decision::none);
     }
@@ -53,7 +64,7 @@ public final class Elections {
                     volume, cause, volume.election().target(), volume.election().shunned());
         }
         Member voter = best.voter();
-        String news = Messages.replica(voter) + " is the primary of epoch " + volume.epoch() + ".";
+        String news = voter.describe() + " is the primary of epoch " + volume.epoch() + ".";
         return new Decision.NamePrimary(new Primary(voter.replica(), voter.node(), best.incarnation()))
                 .and(Decision.event(Reason.PRIMARY_NAMED, news));
     }
@@ -81,9 +92,7 @@ public final class Elections {
     }
 
     private static boolean likelyAlive(VolumeState volume, Member voter) {
-        return volume.alive(voter.node())
-                && volume.readyReport(voter).isPresent()
-                && !volume.election().shunned().contains(voter.replica());
+        return volume.isRunning(voter) && !volume.election().shunned().contains(voter.replica());
     }
 
     private static boolean worthWaiting(VolumeState volume, Ballot ballot, Member best) {
@@ -97,11 +106,10 @@ public final class Elections {
                         .anyMatch(voter -> byPreference(volume).compare(voter, best) > 0);
     }
 
-    private static Wait patience(VolumeState volume) {
+    private static Wait waitForBetterVoter(VolumeState volume) {
         boolean planned =
                 volume.election().shunned().isEmpty() || volume.election().target() != null;
-        return volume.sinceElection(
-                planned ? volume.settings().handoverWait() : volume.settings().failoverWait());
+        return volume.sinceElection(planned ? HANDOVER_WAIT : FAILOVER_WAIT);
     }
 
     /// Whether this replica, as the primary, would fill the volume from its own node.

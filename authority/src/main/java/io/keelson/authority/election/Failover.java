@@ -7,10 +7,8 @@ import io.keelson.authority.Quorums;
 import io.keelson.authority.Reason;
 import io.keelson.authority.ReplicaReport;
 import io.keelson.authority.StoreState;
-import io.keelson.authority.plan.PlannerSettings;
 import io.keelson.authority.step.Decision;
 import io.keelson.authority.step.Decision.Wait;
-import io.keelson.authority.step.Messages;
 import io.keelson.authority.step.VolumeState;
 import java.util.List;
 import java.util.Optional;
@@ -25,7 +23,7 @@ public record Failover(VolumeState volume, Member primary) {
     }
 
     private Decision decide() {
-        String subject = "the primary " + Messages.replica(primary);
+        String subject = "the primary " + primary.describe();
         List<String> deposed = List.of(primary.replica());
         ReplicaReport report = volume.report(primary).orElse(null);
         if (report != null && report.state() != StoreState.READY && !isFromBeforeItOpened(report)) {
@@ -39,7 +37,7 @@ public record Failover(VolumeState volume, Member primary) {
         var reach = new Reachability(volume);
         Optional<Member> better = detector.stalled() ? reach.betterThan(primary) : Optional.empty();
         if (better.isPresent()) {
-            String why = subject + " is cut off from nodes that " + Messages.replica(better.get()) + " reaches";
+            String why = subject + " is cut off from nodes that " + better.get().describe() + " reaches";
             return elect(why, better.get().replica(), deposed);
         }
         return detector.callForElection() && !detector.returnedByPrimary(reach)
@@ -64,16 +62,15 @@ public record Failover(VolumeState volume, Member primary) {
                 && volume.authority().minReplicas()
                         < Quorums.majority(volume.voters().size())
                 && !volume.election().shunned().isEmpty();
-        return may ? volume.sinceElection(volume.settings().handoverWait()) : new Wait(0);
+        return may ? volume.sinceElection(Elections.HANDOVER_WAIT) : new Wait(0);
     }
 
     private Decision elect(String why, @Nullable String target, List<String> shunned) {
-        PlannerSettings settings = volume.settings();
         Decision election = Elections.begin(volume, Reason.FAILOVER.because(why), target, shunned);
         return volume.afterBackoff(
                 volume.memory().failovers(),
-                settings.firstBackoff(),
-                settings.longestBackoff(),
+                Elections.FIRST_BACKOFF,
+                Elections.LONGEST_BACKOFF,
                 backoff -> new Decision.CountFailover(backoff).and(election));
     }
 }

@@ -2,7 +2,7 @@ package io.keelson.authority.election;
 
 import io.keelson.authority.AttachmentReport;
 import io.keelson.authority.Authority.Member;
-import io.keelson.authority.Quorums;
+import io.keelson.authority.ReplicaReport.Leadership;
 import io.keelson.authority.step.VolumeState;
 import java.util.List;
 import java.util.Optional;
@@ -12,6 +12,11 @@ import java.util.stream.Stream;
 ///
 /// A primary that dies leaves its last report behind, so its failure shows only in what the others say.
 public record FailureDetector(VolumeState volume, Member primary) {
+    /// Absent while there is no primary.
+    public static Optional<FailureDetector> of(VolumeState volume) {
+        return volume.primary().map(primary -> new FailureDetector(volume, primary));
+    }
+
     /// The primary has lost its majority or its attachment, and another voter could do better.
     boolean callForElection() {
         return lacksMajority() || (fromAttachment().isPresent() && attachmentHasAlternative());
@@ -28,15 +33,12 @@ public record FailureDetector(VolumeState volume, Member primary) {
 
     /// As far as anyone can tell, the primary is not serving.
     public boolean outOfReach() {
-        return lacksMajority() || fromAttachment().isPresent() || (!volume.alive(primary.node()) && !vouchedFor());
+        return lacksMajority() || fromAttachment().isPresent() || (!volume.alive(primary.node()) && !reachedByOthers());
     }
 
     /// It is out of reach, or says itself that it is not serving.
     public boolean stalled() {
-        return outOfReach()
-                || volume.leadership()
-                        .filter(leadership -> !leadership.serving())
-                        .isPresent();
+        return outOfReach() || !volume.leadership().map(Leadership::serving).orElse(true);
     }
 
     boolean complains(Member member) {
@@ -61,16 +63,14 @@ public record FailureDetector(VolumeState volume, Member primary) {
     }
 
     private boolean lacksMajority() {
-        return followers().filter(this::complains).count()
-                >= Quorums.fence(volume.voters().size());
+        return followers().filter(this::complains).count() >= volume.authority().fenceQuorum();
     }
 
     /// A voter beside an attachment that reaches no other is cut off with it, and no alternative.
     private boolean attachmentHasAlternative() {
         return followers()
-                .anyMatch(voter -> attachmentReaches(voter)
-                        && volume.readyReport(voter).isPresent()
-                        && !volume.isAttachedTo(voter.node()));
+                .anyMatch(voter ->
+                        attachmentReaches(voter) && volume.isOpen(voter) && !volume.isAttachedTo(voter.node()));
     }
 
     private boolean attachmentReaches(Member voter) {
@@ -89,11 +89,8 @@ public record FailureDetector(VolumeState volume, Member primary) {
     }
 
     /// A node may be cut off from the API server alone. Someone who is not, and does not complain, still reaches it.
-    private boolean vouchedFor() {
+    private boolean reachedByOthers() {
         return (attachmentAlive() && volume.attachmentReport().isPresent())
-                || followers()
-                        .anyMatch(voter -> volume.alive(voter.node())
-                                && volume.readyReport(voter).isPresent()
-                                && !complains(voter));
+                || followers().anyMatch(voter -> volume.isRunning(voter) && !complains(voter));
     }
 }

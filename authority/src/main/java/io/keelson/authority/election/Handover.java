@@ -4,9 +4,7 @@ import io.keelson.authority.Authority.Member;
 import io.keelson.authority.Notice;
 import io.keelson.authority.Reason;
 import io.keelson.authority.step.Decision;
-import io.keelson.authority.step.Messages;
 import io.keelson.authority.step.VolumeState;
-import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
 import java.util.stream.Stream;
@@ -64,13 +62,12 @@ public record Handover(VolumeState volume, Member primary) {
 
     /// The target can lose the election by being a record behind, and each try pauses I/O: so tries grow rarer.
     private Decision begin(Member target, String why) {
-        Duration wait = volume.settings().handoverWait();
-        Notice cause = Reason.HANDOVER.because("a handover to " + Messages.replica(target) + ", because " + why);
+        Notice cause = Reason.HANDOVER.because("a handover to " + target.describe() + ", because " + why);
         Decision election = Elections.begin(volume, cause, target.replica(), List.of());
-        return volume.sinceElection(wait)
+        return volume.sinceElection(Elections.HANDOVER_WAIT)
                 .then(() -> volume.afterBackoff(
                         volume.memory().handovers(),
-                        wait,
+                        Elections.HANDOVER_WAIT,
                         volume.settings().nodeTimeout(),
                         backoff -> new Decision.CountHandover(backoff).and(election)));
     }
@@ -90,7 +87,7 @@ public record Handover(VolumeState volume, Member primary) {
         return volume.departing(member) && !volume.isPrimary(member)
                 ? Decision.refuse(
                         Reason.PROMOTION_REFUSED,
-                        "Cannot promote " + Messages.replica(member)
+                        "Cannot promote " + member.describe()
                                 + " while that node is cordoned. Uncordon it, or clear the request.")
                 : Decision.none();
     }

@@ -4,14 +4,11 @@ import io.keelson.authority.Authority;
 import io.keelson.authority.Authority.Member;
 import io.keelson.authority.HeldVolumeReport;
 import io.keelson.authority.Notice;
-import io.keelson.authority.PeerState;
-import io.keelson.authority.Quorums;
 import io.keelson.authority.Reason;
 import io.keelson.authority.ReplicaReport;
 import io.keelson.authority.StoreState;
 import io.keelson.authority.plan.NodeFacts;
 import io.keelson.authority.step.Decision;
-import io.keelson.authority.step.Messages;
 import io.keelson.authority.step.Step;
 import io.keelson.authority.step.VolumeState;
 import java.util.List;
@@ -23,7 +20,7 @@ public final class MovedDisks {
     private MovedDisks() {}
 
     /// A member that has moved is trusted again once it is in sync.
-    public static Decision endDoubts(VolumeState volume) {
+    public static Decision trustSynced(VolumeState volume) {
         return new Decision.SetMoved(volume.memory().moved().stream()
                 .filter(replica -> volume.member(replica)
                         .filter(member -> !volume.inSync(member))
@@ -83,12 +80,9 @@ public final class MovedDisks {
         return reported == 0 || neededToLead ? Math.max(reported, observed.ledEpoch()) : reported;
     }
 
-    /// The data connections know better than the control plane.
     private static boolean isInUse(VolumeState volume, Member member) {
-        return volume.primary()
-                        .filter(primary -> !new FailureDetector(volume, primary).outOfReach())
-                        .isPresent()
-                && volume.peerState(member).orElse(PeerState.UNREACHABLE) != PeerState.UNREACHABLE;
+        return volume.primaryReaches(member)
+                && !FailureDetector.of(volume).orElseThrow().outOfReach();
     }
 
     /// An older agent could not read the authority, and lets a stray promise.
@@ -107,8 +101,8 @@ public final class MovedDisks {
 
     /// Each replica needs a node of its own. One whose store is lost there may have moved too.
     private static boolean isFreeFor(VolumeState volume, Member member, String node) {
-        return volume.members().stream()
-                .filter(other -> other.node().equals(node))
+        return volume.authority()
+                .membersOn(node)
                 .allMatch(other -> volume.lost(other)
                         || member.replica().equals(other.replacement())
                         || other.replica().equals(member.replacement()));
@@ -116,10 +110,8 @@ public final class MovedDisks {
 
     /// A volume that serves is not sent into an election that could not end.
     private static boolean wouldStillServe(VolumeState volume, Member member) {
-        return volume.primary()
-                        .filter(primary -> !new FailureDetector(volume, primary).stalled())
-                        .flatMap(_ -> volume.leadership())
-                        .isEmpty()
+        return volume.leadership().isEmpty()
+                || FailureDetector.of(volume).orElseThrow().stalled()
                 || canElect(volume, List.of(member));
     }
 
@@ -129,7 +121,7 @@ public final class MovedDisks {
                         !without.contains(voter) && !volume.memory().moved().contains(voter.replica()))
                 .filter(voter -> volume.alive(voter.node()) && volume.inSync(voter))
                 .count();
-        return answers >= Quorums.fence(volume.voters().size());
+        return answers >= volume.authority().fenceQuorum();
     }
 
     /// The member goes on taking writes that the copies lack. Its next promise tells it from them for good.
@@ -139,17 +131,17 @@ public final class MovedDisks {
                 || !canElect(volume, List.of())) {
             return Decision.none();
         }
-        Notice cause = Reason.NEW_EPOCH.because("the disk of " + Messages.replica(member) + " has a copy on "
+        Notice cause = Reason.NEW_EPOCH.because("the disk of " + member.describe() + " has a copy on "
                 + String.join(", ", nodes) + ", which must never take its place");
         return volume.afterBackoff(
                 volume.memory().handovers(),
-                volume.settings().firstBackoff(),
-                volume.settings().longestBackoff(),
+                Elections.FIRST_BACKOFF,
+                Elections.LONGEST_BACKOFF,
                 backoff -> new Decision.CountHandover(backoff).and(Elections.begin(volume, cause)));
     }
 
     public static Decision move(VolumeState volume, Member member, String node) {
-        Notice cause = Reason.NEW_EPOCH.because("the store of " + Messages.replica(member) + " is now on " + node);
+        Notice cause = Reason.NEW_EPOCH.because("the store of " + member.describe() + " is now on " + node);
         return new Decision.MoveMember(member.on(node)).and(Elections.begin(volume, cause));
     }
 }

@@ -1,6 +1,5 @@
 package io.keelson.authority.election;
 
-import io.keelson.authority.Authority.Attachment;
 import io.keelson.authority.Authority.Member;
 import io.keelson.authority.Memory.Election;
 import io.keelson.authority.step.VolumeState;
@@ -24,9 +23,8 @@ public record Reachability(VolumeState volume) {
 
     /// Whether the voter, as primary, would have the attachment and enough replicas, if need be by dropping others.
     boolean canServe(Member voter) {
-        Attachment attachment = volume.authority().attachment();
         return reached(voter) >= volume.authority().minReplicas()
-                && (attachment == null || !cut(voter.node(), attachment.node()));
+                && volume.attachedNode().filter(node -> cut(voter.node(), node)).isEmpty();
     }
 
     /// Whether a handover to the voter would not be undone by the next failover.
@@ -40,7 +38,7 @@ public record Reachability(VolumeState volume) {
             return Optional.empty();
         }
         return volume.votingMembers().stream()
-                .filter(voter -> isUp(voter) && byReach().compare(voter, primary) > 0 && !hopeless(voter))
+                .filter(voter -> isUp(voter) && byReach().compare(voter, primary) > 0 && !stillLacksRecords(voter))
                 .max(byReach().thenComparing(Elections.byPreference(volume)));
     }
 
@@ -49,7 +47,7 @@ public record Reachability(VolumeState volume) {
     }
 
     /// It lacked records in the election that this class caused last, and the primary has not given them to it since.
-    private boolean hopeless(Member voter) {
+    private boolean stillLacksRecords(Member voter) {
         Election election = volume.election();
         return election.target() != null
                 && !election.shunned().isEmpty()
@@ -69,7 +67,7 @@ public record Reachability(VolumeState volume) {
     }
 
     private boolean isUp(Member member) {
-        return volume.readyReport(member).isPresent() && !seemsDown(member.node());
+        return volume.isOpen(member) && !seemsDown(member.node());
     }
 
     /// Both ends notice a partition. A node that does not return a complaint has more likely died.

@@ -6,7 +6,6 @@ import io.keelson.authority.Quorums;
 import io.keelson.authority.Reason;
 import io.keelson.authority.plan.NodeOrders;
 import io.keelson.authority.plan.Plan.ReplicaPhase;
-import io.keelson.authority.step.Messages;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
@@ -95,7 +94,7 @@ public record Drains(
         Authority authority = volume.authority();
         return survivors.size() >= authority.minReplicas()
                 && (survivors.stream().map(Member::node).anyMatch(volume::isLedFrom)
-                        || survivors.size() >= Quorums.fence(authority.voters().size()));
+                        || survivors.size() >= authority.fenceQuorum());
     }
 
     /// A replica that is being moved does not count, since its replacement may be on a node that goes.
@@ -132,7 +131,7 @@ public record Drains(
 
     private boolean awaitsHandover(VolumeSummary volume, String node) {
         return volume.isLedFrom(node)
-                && !volume.attachedNode().equals(Optional.of(node))
+                && !volume.authority().attachedNode().equals(Optional.of(node))
                 && survivors(volume, node).stream()
                         .anyMatch(voter -> !orders(voter.node()).cordoned());
     }
@@ -153,7 +152,7 @@ public record Drains(
         if (isGoing(member.node())) {
             return member.node() + " is drained, or was down while cordoned, and has not been uncordoned";
         }
-        return member.leaving() ? Messages.replica(member) + " is being moved" : volume.describe(member);
+        return member.leaving() ? member.describe() + " is being moved" : volume.describe(member);
     }
 
     private String nextStep(VolumeSummary volume, String node) {

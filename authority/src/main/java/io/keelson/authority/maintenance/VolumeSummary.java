@@ -9,7 +9,6 @@ import io.keelson.authority.Reason;
 import io.keelson.authority.plan.Plan;
 import io.keelson.authority.plan.Plan.ConditionType;
 import io.keelson.authority.plan.Plan.ReplicaPhase;
-import io.keelson.authority.step.Messages;
 import java.time.Instant;
 import java.util.Optional;
 import java.util.stream.Stream;
@@ -25,15 +24,11 @@ public record VolumeSummary(Plan plan, @Nullable Instant unreadySince) {
     }
 
     public Stream<Member> membersOn(String node) {
-        return authority().members().stream().filter(member -> member.node().equals(node));
+        return authority().membersOn(node);
     }
 
     ReplicaPhase phase(Member member) {
         return plan.replicas().getOrDefault(member.replica(), ReplicaPhase.PENDING);
-    }
-
-    Optional<String> attachedNode() {
-        return Optional.ofNullable(authority().attachment()).map(Authority.Attachment::node);
     }
 
     boolean isLedFrom(String node) {
@@ -59,7 +54,7 @@ public record VolumeSummary(Plan plan, @Nullable Instant unreadySince) {
     }
 
     String describe(Member member) {
-        return Messages.replica(member) + " "
+        return member.describe() + " "
                 + switch (phase(member)) {
                     case PENDING -> "waits for a primary";
                     case IN_SYNC -> "is in sync";

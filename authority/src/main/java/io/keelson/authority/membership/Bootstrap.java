@@ -30,7 +30,7 @@ public final class Bootstrap {
     /// All stores are empty at this point, so any of them can be the first voters. The others join as learners.
     public static Decision beginFirstEpoch(VolumeState volume) {
         List<String> open = volume.members().stream()
-                .filter(member -> volume.readyReport(member).isPresent())
+                .filter(volume::isOpen)
                 .map(Member::replica)
                 .toList();
         boolean awaitsGrant = volume.lineage()
@@ -44,6 +44,6 @@ public final class Bootstrap {
                 .and(Elections.begin(volume, Reason.NEW_EPOCH.because("the first stores are ready")));
         return open.size() == volume.members().size()
                 ? begin
-                : volume.sinceElection(volume.settings().creationWait()).then(() -> begin);
+                : volume.sinceElection(VolumeState.CREATION_WAIT).then(() -> begin);
     }
 }

@@ -8,7 +8,6 @@ import io.keelson.authority.placement.Placement;
 import io.keelson.authority.plan.Plan.ReplicaPhase;
 import io.keelson.authority.status.Health;
 import io.keelson.authority.step.Decision;
-import io.keelson.authority.step.Messages;
 import io.keelson.authority.step.Step;
 import io.keelson.authority.step.VolumeState;
 import java.util.List;
@@ -35,7 +34,7 @@ public record Evacuation(VolumeState volume, Member old) {
         return successors().stream()
                 .filter(next -> plainlyDown(next) || volume.isFull(next))
                 .findFirst()
-                .map(next -> block(cannot() + ": the new replica " + Messages.replica(next)
+                .map(next -> block(cannot() + ": the new replica " + next.describe()
                         + " is down, or its disk is full. Repair that, or evacuate that node too."))
                 .orElseGet(Decision::none);
     }
@@ -51,8 +50,8 @@ public record Evacuation(VolumeState volume, Member old) {
                 .filter(other -> !volume.isEvacuated(other) && isAbsent(health.phase(other)))
                 .toList();
         if (absent.stream().anyMatch(this::plainlyDown)) {
-            return block(cannot() + " while " + Messages.replicas(absent)
-                    + " is down. Bring that back, or replace it first.");
+            return block(
+                    cannot() + " while " + Member.describe(absent) + " is down. Bring that back, or replace it first.");
         }
         var placement = new Placement(volume, old, null);
         Optional<Placement.Site> site = placement.best();
@@ -60,8 +59,7 @@ public record Evacuation(VolumeState volume, Member old) {
             return block(placement.shortage(cannot()).message());
         }
         if (!absent.isEmpty() || !volume.mayDismiss() || !hasTurn()) {
-            return Decision.refuse(
-                    old, Reason.EVACUATING.because(Messages.replica(old) + " waits for its turn to be moved."));
+            return Decision.refuse(old, Reason.EVACUATING.because(old.describe() + " waits for its turn to be moved."));
         }
         // A primary cannot swap itself for its own replacement. So an only replica gets none: it is surplus to a new
         // one, which votes beside it and then takes over.
@@ -108,6 +106,6 @@ public record Evacuation(VolumeState volume, Member old) {
     }
 
     private String cannot() {
-        return "Cannot move " + Messages.replica(old);
+        return "Cannot move " + old.describe();
     }
 }

@@ -4,7 +4,6 @@ import static java.util.Objects.requireNonNull;
 
 import io.keelson.authority.Authority;
 import io.keelson.authority.Authority.Member;
-import io.keelson.authority.Quorums;
 import io.keelson.authority.Reason;
 import io.keelson.authority.ReplicaReport.Leadership;
 import io.keelson.authority.step.Decision;
@@ -35,8 +34,7 @@ public final class Ratification {
             return new Decision.RefuseProposal().and(Decision.event(Reason.PROPOSAL_REFUSED, news));
         }
         var installed = new Decision.InstallVoters(voters);
-        int needed =
-                Quorums.write(voters.size(), volume.after(installed).authority().minReplicas());
+        int needed = volume.after(installed).authority().writeQuorum();
         return installed.and(Decision.event(
                 Reason.VOTERS_CHANGED, "The voters are " + named + ", and a write needs " + needed + "."));
     }

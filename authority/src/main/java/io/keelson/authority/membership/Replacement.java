@@ -2,17 +2,14 @@ package io.keelson.authority.membership;
 
 import io.keelson.authority.Authority.Member;
 import io.keelson.authority.Notice;
-import io.keelson.authority.PeerState;
 import io.keelson.authority.Reason;
 import io.keelson.authority.StoreState;
 import io.keelson.authority.placement.Identities;
 import io.keelson.authority.placement.Placement;
 import io.keelson.authority.plan.NodeFacts;
-import io.keelson.authority.plan.Plan.ConditionType;
 import io.keelson.authority.plan.VolumeRequest.ReplicaRequest;
 import io.keelson.authority.step.Decision;
 import io.keelson.authority.step.Decision.Wait;
-import io.keelson.authority.step.Messages;
 import io.keelson.authority.step.Step;
 import io.keelson.authority.step.VolumeState;
 import java.time.Duration;
@@ -24,7 +21,7 @@ import java.util.TreeMap;
 import java.util.function.Function;
 import java.util.function.Supplier;
 
-/// Gives a replica its one replacement, on request or because it is beyond hope (P2, P6).
+/// Gives a replica its one replacement, on request or because it has failed for good (P2, P6).
 ///
 /// This only records the pair. The old replica is retired once the primary has proposed it out.
 public record Replacement(VolumeState volume, Member old) {
@@ -62,16 +59,16 @@ public record Replacement(VolumeState volume, Member old) {
 
     private Decision decide() {
         if (!volume.askedToGo(old)) {
-            return ifBeyondHope();
+            return ifFailed();
         }
         ReplicaRequest request = volume.requestFor(old.replica());
         Optional<Notice> refusal = Optional.ofNullable(request.newIdentity())
                 .flatMap(name -> Identities.problem(volume, name, request.newIdentityTaken()))
                 .map(problem -> Reason.INVALID_IDENTITY.because(cannot() + " under the new identity: " + problem
                         + ". Nothing was changed. Choose another identity, or leave it out."))
-                .or(this::danger);
+                .or(this::whyUnsafe);
         if (refusal.isPresent()) {
-            return Decision.refuse(old, refusal.get()).and(ifBeyondHope());
+            return Decision.refuse(old, refusal.get()).and(ifFailed());
         }
         var placement = new Placement(volume, old, request.newNode());
         Optional<Placement.Site> site = placement.best();
@@ -79,16 +76,14 @@ public record Replacement(VolumeState volume, Member old) {
             return start(placement.learner(site.get(), request.newIdentity()), true, "that was requested");
         }
         Notice shortage = placement.shortage(cannot() + " yet");
-        return new Decision.Obstacle(ConditionType.PLACED, shortage)
-                .and(Decision.refuse(old, shortage))
-                .and(ifBeyondHope());
+        return Decision.unplaced(shortage).and(Decision.refuse(old, shortage)).and(ifFailed());
     }
 
-    private Optional<Notice> danger() {
+    private Optional<Notice> whyUnsafe() {
         if (volume.isVoter(old) && good(old) && volume.votingMembers().stream().noneMatch(this::otherGoodCopy)) {
             return Optional.of(Reason.LAST_GOOD_COPY.because(cannot()
                     + ": it is the last good copy. Nothing was changed. "
-                    + (volume.authority().spec().replicas() == 1 ? "Raise spec.replicas: the" : "The")
+                    + (volume.spec().replicas() == 1 ? "Raise spec.replicas: the" : "The")
                     + " request goes ahead once another replica is in sync."));
         }
         if (!volume.mayDismiss()) {
@@ -105,12 +100,10 @@ public record Replacement(VolumeState volume, Member old) {
 
     private boolean good(Member member) {
         return volume.alive(member.node())
-                && (volume.leadership().isPresent()
-                        ? volume.inSync(member)
-                        : volume.readyReport(member).isPresent());
+                && (volume.leadership().isPresent() ? volume.inSync(member) : volume.isOpen(member));
     }
 
-    private Decision ifBeyondHope() {
+    private Decision ifFailed() {
         if (!volume.mayDismiss() || volume.isPrimary(old)) {
             return Decision.none();
         }
@@ -120,8 +113,8 @@ public record Replacement(VolumeState volume, Member old) {
                     ? unlessOnTrial("its store could not be made", this::replace)
                     : replace("its store is lost or damaged");
         }
-        if (volume.peerState(old).orElse(PeerState.UNREACHABLE) != PeerState.UNREACHABLE) {
-            return Decision.none(); // The data connections know better than the control plane.
+        if (volume.primaryReaches(old)) {
+            return Decision.none();
         }
         Decision waits = Decision.none();
         for (Timeout timeout : timeouts()) {
@@ -176,8 +169,8 @@ public record Replacement(VolumeState volume, Member old) {
     }
 
     private Decision hold(String cause, String why) {
-        String message = Messages.replica(old) + " is not replaced although " + cause + ": " + why;
-        return Decision.obstacle(ConditionType.PLACED, Reason.REPLACEMENT_HELD, message);
+        return Decision.unplaced(
+                Reason.REPLACEMENT_HELD.because(old.describe() + " is not replaced although " + cause + ": " + why));
     }
 
     private Decision replace(String cause) {
@@ -187,13 +180,12 @@ public record Replacement(VolumeState volume, Member old) {
                 .map(site -> placement.learner(site, null))
                 .map(added -> start(added, true, cause)
                         .and(new Decision.PutOnTrial(added.member().replica())))
-                .orElseGet(() -> new Decision.Obstacle(ConditionType.PLACED, placement.shortage(cannot() + " yet")));
+                .orElseGet(() -> Decision.unplaced(placement.shortage(cannot() + " yet")));
     }
 
     /// @param paired false if the old replica leaves as surplus to the new one
     Decision start(Decision.AddMember added, boolean paired, String cause) {
-        String news =
-                "Replacing " + Messages.replica(old) + " with " + Messages.replica(added.member()) + ": " + cause + ".";
+        String news = "Replacing " + old.describe() + " with " + added.member().describe() + ": " + cause + ".";
         return Placement.announced(added)
                 .and(new Decision.UpdateMember(
                         old.leavingFor(paired ? added.member().replica() : null)))
@@ -201,6 +193,6 @@ public record Replacement(VolumeState volume, Member old) {
     }
 
     private String cannot() {
-        return "Cannot replace " + Messages.replica(old);
+        return "Cannot replace " + old.describe();
     }
 }

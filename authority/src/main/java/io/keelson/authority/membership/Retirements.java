@@ -6,7 +6,6 @@ import io.keelson.authority.Authority.Retirement;
 import io.keelson.authority.Reason;
 import io.keelson.authority.maintenance.EvacuationProgress;
 import io.keelson.authority.step.Decision;
-import io.keelson.authority.step.Messages;
 import io.keelson.authority.step.VolumeState;
 import java.time.temporal.ChronoUnit;
 import java.util.HashSet;
@@ -48,8 +47,8 @@ public final class Retirements {
 
     public static Decision retire(VolumeState volume, Member member, String reason) {
         String time = volume.observation().now().truncatedTo(ChronoUnit.SECONDS).toString();
-        String news = "Retired " + Messages.replica(member) + " (" + reason
-                + "). Its store is kept until its Replica is deleted.";
+        String news =
+                "Retired " + member.describe() + " (" + reason + "). Its store is kept until its Replica is deleted.";
         return new Decision.Retire(new Retirement(member.replica(), member.replacement(), reason, time))
                 .and(Decision.event(Reason.REPLICA_RETIRED, news));
     }

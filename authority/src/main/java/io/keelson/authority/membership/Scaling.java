@@ -4,7 +4,6 @@ import io.keelson.authority.Authority;
 import io.keelson.authority.Authority.Member;
 import io.keelson.authority.placement.Placement;
 import io.keelson.authority.plan.NodeFacts;
-import io.keelson.authority.plan.Plan.ConditionType;
 import io.keelson.authority.step.Decision;
 import io.keelson.authority.step.VolumeState;
 import java.util.Collections;
@@ -33,7 +32,7 @@ public final class Scaling {
         if (possible < needed) {
             String context =
                     "The volume needs " + needed + " of its replicas to start, and there is a place for " + possible;
-            return new Decision.Obstacle(ConditionType.PLACED, placement.shortage(context));
+            return Decision.unplaced(placement.shortage(context));
         }
         return new Decision.AwaitStores(volume.nowMillis()).and(addMissing(volume));
     }
@@ -47,7 +46,7 @@ public final class Scaling {
         Optional<Placement.Site> site = placement.best();
         if (site.isEmpty()) {
             String context = "Only " + placed + " of " + wanted(volume) + " replicas are placed";
-            return new Decision.Obstacle(ConditionType.PLACED, placement.shortage(context));
+            return Decision.unplaced(placement.shortage(context));
         }
         Decision added = Placement.announced(placement.learner(site.get(), null));
         return added.and(addMissing(volume.after(added)));

@@ -1,6 +1,7 @@
 package io.keelson.authority.placement;
 
 import io.keelson.authority.Authority.Member;
+import io.keelson.authority.ByteSize;
 import io.keelson.authority.Notice;
 import io.keelson.authority.Reason;
 import io.keelson.authority.StoreState;
@@ -10,7 +11,6 @@ import io.keelson.authority.plan.NodeFacts.KeptStore;
 import io.keelson.authority.plan.NodeOrders;
 import io.keelson.authority.plan.PlacementRules;
 import io.keelson.authority.step.Decision;
-import io.keelson.authority.step.Messages;
 import io.keelson.authority.step.VolumeState;
 import java.util.Comparator;
 import java.util.List;
@@ -32,13 +32,7 @@ public record Placement(
 
     public record Site(NodeFacts node, DiskFacts disk) {}
 
-    static boolean canGrow(VolumeState volume, Member member, long moreBytes) {
-        return volume.disk(member)
-                .filter(disk -> withinOvercommit(volume, disk, moreBytes))
-                .isPresent();
-    }
-
-    private static boolean withinOvercommit(VolumeState volume, DiskFacts disk, long moreBytes) {
+    static boolean withinOvercommit(VolumeState volume, DiskFacts disk, long moreBytes) {
         long keptBytes = disk.keptStores().stream().mapToLong(KeptStore::bytes).sum();
         double limitBytes = disk.capacityBytes() * (volume.settings().overcommitPercent() / 100.0);
         return (double) disk.provisionedBytes() + keptBytes + moreBytes <= limitBytes;
@@ -74,8 +68,8 @@ public record Placement(
     }
 
     public static Decision announced(Decision.AddMember added) {
-        return added.and(
-                Decision.event(Reason.REPLICA_PLACED, "Placed replica " + Messages.replica(added.member()) + "."));
+        return added.and(Decision.event(
+                Reason.REPLICA_PLACED, "Placed replica " + added.member().describe() + "."));
     }
 
     /// Says what is lacking, after `context` has said for what.
@@ -103,45 +97,38 @@ public record Placement(
             }
         }
         return "no disk of " + full.stream().map(NodeFacts::name).collect(Collectors.joining(", ")) + " has room for "
-                + Messages.size(volume.authority().spec().sizeBytes()) + " within the overcommit limit of "
+                + ByteSize.describe(volume.spec().sizeBytes()) + " within the overcommit limit of "
                 + volume.settings().overcommitPercent() + "%. " + howToMakeRoom(full);
     }
 
     private Notice tooFewNodes(String context) {
-        Optional<NodeFacts> closed = freeNodes().filter(Placement::isClosed).findFirst();
-        if (closed.isPresent()) {
-            return Reason.TOO_FEW_NODES.because(
-                    context + ": each replica needs a running node of its own, and " + howToOpen(closed.get()));
-        }
-        List<String> unsuited = freeNodes()
-                .filter(node -> !suits(node))
-                .map(NodeFacts::name)
-                .sorted()
-                .toList();
-        if (!unsuited.isEmpty()) {
-            return Reason.TOO_FEW_NODES.because(context + ": each replica needs a running node of its own with "
-                    + volume.request().placement().describe() + ", unlike " + unsuited.getFirst()
-                    + ". Add such a node, give one what it lacks, or change the selectors.");
-        }
-        if (makesWayForDrain()) {
-            return Reason.TOO_FEW_NODES.because(context
-                    + ": each replica needs a running node of its own that is not being drained. Add or uncordon one.");
-        }
-        Optional<NodeFacts> drained = vacantNodes()
-                .filter(node -> node.orders().drain().mayEndTheMachine())
-                .findFirst();
-        if (drained.isPresent()) {
-            return Reason.TOO_FEW_NODES.because(context + ": each replica needs a running node of its own, and "
-                    + drained.get().name() + " is drained. Uncordon it, or add a node.");
-        }
-        if (onlyNode == null) {
-            return Reason.TOO_FEW_NODES.because(
-                    context + ": each replica needs a running node of its own. Add a node, or start one that is down.");
+        Optional<String> hint = whyNoNode();
+        if (hint.isPresent() || onlyNode == null) {
+            return Reason.TOO_FEW_NODES.because(context + ": each replica needs a running node of its own"
+                    + hint.orElse(". Add a node, or start one that is down."));
         }
         return volume.node(onlyNode).isEmpty()
                 ? Reason.UNKNOWN_NODE.because(context + ": there is no storage node " + onlyNode + ". Name another.")
                 : Reason.UNUSABLE_NODE.because(context + ": " + onlyNode
                         + " is down, runs too old an agent, or has a replica of this volume. Name another node.");
+    }
+
+    /// Completes "each replica needs a running node of its own", if a taint, a selector or an order rules a node out.
+    private Optional<String> whyNoNode() {
+        Optional<String> closed =
+                freeNodes().filter(Placement::isClosed).findFirst().map(node -> ", and " + howToOpen(node));
+        Optional<String> unsuited = freeNodes()
+                .filter(node -> !suits(node))
+                .findFirst()
+                .map(node -> " with " + volume.request().placement().describe() + ", unlike " + node.name()
+                        + ". Add such a node, give one what it lacks, or change the selectors.");
+        Optional<String> drained = makesWayForDrain()
+                ? Optional.of(" that is not being drained. Add or uncordon one.")
+                : vacantNodes()
+                        .filter(node -> node.orders().drain().mayEndTheMachine())
+                        .findFirst()
+                        .map(node -> ", and " + node.name() + " is drained. Uncordon it, or add a node.");
+        return closed.or(() -> unsuited).or(() -> drained);
     }
 
     private static boolean isClosed(NodeFacts node) {
@@ -199,7 +186,7 @@ public record Placement(
                 .filter(node -> onlyNode == null || onlyNode.equals(node.name()))
                 .filter(node -> node.alive() && volume.canServeOn(node))
                 .filter(node -> !(node.orders().drain().begun() && makesWayForDrain()))
-                .filter(node -> membersOn(node).allMatch(this::givesWay));
+                .filter(node -> volume.authority().membersOn(node.name()).allMatch(this::givesWay));
     }
 
     private boolean makesWayForDrain() {
@@ -224,13 +211,13 @@ public record Placement(
     }
 
     private boolean hasRoom(DiskFacts disk) {
-        long sizeBytes = volume.authority().spec().sizeBytes();
+        long sizeBytes = volume.spec().sizeBytes();
         long startingBytes = Math.min(sizeBytes, Math.clamp(disk.capacityBytes() / 10, 1, STARTING_SPACE_BYTES));
         return disk.freeBytes() >= startingBytes && withinOvercommit(volume, disk, sizeBytes);
     }
 
     private boolean holdsOldStore(NodeFacts node) {
-        return membersOn(node).anyMatch(member -> !changesDisk(member))
+        return volume.authority().membersOn(node.name()).anyMatch(member -> !changesDisk(member))
                 || keptStores(node)
                         .anyMatch(
                                 kept -> kept.volumeId().equals(volume.observed().volumeId()));
@@ -242,10 +229,6 @@ public record Placement(
                 .flatMap(member -> volume.node(member.node()).stream())
                 .filter(node -> node.zone().equals(zone))
                 .count();
-    }
-
-    private Stream<Member> membersOn(NodeFacts node) {
-        return volume.members().stream().filter(member -> member.node().equals(node.name()));
     }
 
     private static Stream<KeptStore> keptStores(NodeFacts node) {

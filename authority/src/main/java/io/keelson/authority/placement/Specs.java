@@ -2,6 +2,7 @@ package io.keelson.authority.placement;
 
 import io.keelson.authority.Authority.Member;
 import io.keelson.authority.Authority.Spec;
+import io.keelson.authority.ByteSize;
 import io.keelson.authority.Lineage;
 import io.keelson.authority.Notice;
 import io.keelson.authority.Quorums;
@@ -9,7 +10,6 @@ import io.keelson.authority.Reason;
 import io.keelson.authority.plan.Plan.ConditionType;
 import io.keelson.authority.plan.VolumeRequest;
 import io.keelson.authority.step.Decision;
-import io.keelson.authority.step.Messages;
 import io.keelson.authority.step.VolumeState;
 import java.util.List;
 import java.util.Objects;
@@ -26,7 +26,8 @@ public final class Specs {
         int minReplicas = minReplicas(request);
         if (request.sizeBytes() <= 0 || request.sizeBytes() > LARGEST_BYTES) {
             return invalid(
-                    "size is " + Messages.size(request.sizeBytes()), "from 1 byte to " + Messages.size(LARGEST_BYTES));
+                    "size is " + ByteSize.describe(request.sizeBytes()),
+                    "from 1 byte to " + ByteSize.describe(LARGEST_BYTES));
         }
         if (request.replicas() < 1) {
             return invalid("replicas is " + request.replicas(), "at least 1");
@@ -62,12 +63,12 @@ public final class Specs {
         int minReplicas = volume.epoch() == 0
                 ? wanted.minReplicas()
                 : Math.min(volume.authority().minReplicas(), wanted.minReplicas());
-        long sizeBytes = volume.authority().spec().sizeBytes();
+        long sizeBytes = volume.spec().sizeBytes();
         Decision whole = new Decision.GrantSpec(wanted, minReplicas);
         if (volume.members().isEmpty() || wanted.sizeBytes() == sizeBytes) {
             return whole;
         }
-        String news = "The volume grew to " + Messages.size(wanted.sizeBytes()) + ".";
+        String news = "The volume grew to " + ByteSize.describe(wanted.sizeBytes()) + ".";
         return holdSize(volume, sizeBytes, wanted.sizeBytes())
                 .map(new Decision.GrantSpec(wanted.withSize(sizeBytes), minReplicas)::and)
                 .orElseGet(() -> whole.and(Decision.event(Reason.RESIZED, news)));
@@ -75,7 +76,7 @@ public final class Specs {
 
     /// Present if the size must stay, with what there is to say about that.
     private static Optional<Decision> holdSize(VolumeState volume, long sizeBytes, long wantedBytes) {
-        String stays = " It stays at " + Messages.size(sizeBytes) + ". ";
+        String stays = " It stays at " + ByteSize.describe(sizeBytes) + ". ";
         if (wantedBytes < sizeBytes) {
             return Optional.of(
                     Decision.refuse(Reason.INVALID_SPEC, "A volume cannot shrink." + stays + "Set spec.size back."));
@@ -86,11 +87,11 @@ public final class Specs {
         }
         List<Member> cramped = volume.staying().stream()
                 // A replica whose disk is gone is replaced on one that has room for the new size.
-                .filter(member -> volume.disk(member).isPresent())
-                .filter(member -> !Placement.canGrow(volume, member, wantedBytes - sizeBytes))
+                .filter(member -> volume.disk(member).stream()
+                        .anyMatch(disk -> !Placement.withinOvercommit(volume, disk, wantedBytes - sizeBytes)))
                 .toList();
-        String why = "The volume cannot grow to " + Messages.size(wantedBytes) + ": there is no room for "
-                + Messages.replicas(cramped) + "." + stays + "Make room on those disks, or replace those replicas.";
+        String why = "The volume cannot grow to " + ByteSize.describe(wantedBytes) + ": there is no room for "
+                + Member.describe(cramped) + "." + stays + "Make room on those disks, or replace those replicas.";
         return cramped.isEmpty() ? Optional.empty() : Optional.of(Decision.refuse(Reason.TOO_LITTLE_SPACE, why));
     }
 }

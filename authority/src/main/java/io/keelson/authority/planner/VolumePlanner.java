@@ -56,7 +56,7 @@ public final class VolumePlanner {
             // Where each store is comes first, since every report counts only from the member's own node. A person's
             // order to recover goes before the caution of A10.
             Relocation::follow,
-            MovedDisks::endDoubts,
+            MovedDisks::trustSynced,
             MovedDisks::follow,
             // A volume is attached, and has snapshots, only once it is filled.
             SourceFill::follow,
@@ -129,12 +129,10 @@ public final class VolumePlanner {
             return planNew(observation);
         }
         if (observed.format() > Authority.FORMAT) {
-            return Plans.halted(
-                    observed,
-                    Phase.UNAVAILABLE,
-                    Reason.NEWER_FORMAT.because("The volume's record has format " + observed.format()
-                            + ", and this operator knows only " + Authority.FORMAT
-                            + ". Nothing was changed. Upgrade the operator."));
+            Notice why = Reason.NEWER_FORMAT.because(
+                    "The volume's record has format " + observed.format() + ", and this operator knows only "
+                            + Authority.FORMAT + ". Nothing was changed. Upgrade the operator.");
+            return Plans.halted(observed, Phase.UNAVAILABLE, why, null);
         }
         var volume = VolumeState.of(observation, observed);
         // No step may act on an authority that has gone back in time (A9).
@@ -178,14 +176,14 @@ public final class VolumePlanner {
                     .collect(Collectors.joining(", "));
             Notice why = Reason.AUTHORITY_BEHIND.because("The volume has no status, yet it has stores: " + stores
                     + ". Nothing is created or deleted. Run kubectl keelson recover.");
-            return Plans.halted(null, Phase.UNAVAILABLE, why);
+            return Plans.halted(null, Phase.UNAVAILABLE, why, null);
         }
         if (request.deleting()) {
             return Plans.neverCreated();
         }
         return Specs.problem(request)
                 .or(() -> SourceFill.problem(request))
-                .map(problem -> Plans.halted(null, Phase.PENDING, problem))
+                .map(problem -> Plans.halted(null, Phase.PENDING, problem, null))
                 .orElseGet(() -> decide(blank(observation)));
     }
 

@@ -1,10 +1,7 @@
 package io.keelson.authority.snapshot;
 
-import io.keelson.authority.Authority;
-import io.keelson.authority.Authority.Member;
 import io.keelson.authority.Lineage;
 import io.keelson.authority.Lineage.Grant;
-import io.keelson.authority.Lineage.Origin;
 import io.keelson.authority.Lineage.Snapshot;
 import io.keelson.authority.Lineage.State;
 import io.keelson.authority.Reason;
@@ -26,6 +23,7 @@ import java.util.Set;
 import java.util.function.Predicate;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /// Orders snapshots to be taken and dropped, and grants new volumes the ones that they are filled from.
 public final class SnapshotLifecycle {
@@ -33,6 +31,18 @@ public final class SnapshotLifecycle {
     private static final Duration FLUSH_WAIT = Duration.ofSeconds(30);
 
     private static final int MOST_NAMES_SHOWN = 3;
+
+    /// A new volume or an export, which needs a grant.
+    ///
+    /// @param snapshotName absent if it reads a hidden snapshot, which is named after its ID
+    /// @param number that of the snapshot which it has begun to read; else 0
+    private record Reader(String id, String name, @Nullable String snapshotName, long number, List<String> nodes) {
+        Optional<Grant> grant(Lineage lineage) {
+            return lineage.find(snapshotName == null ? id : snapshotName, snapshotName == null)
+                    .filter(entry -> number == 0 || number == entry.number())
+                    .map(entry -> new Grant(id, name, entry.number(), nodes));
+        }
+    }
 
     private SnapshotLifecycle() {}
 
@@ -86,14 +96,8 @@ public final class SnapshotLifecycle {
     /// Lists a hidden snapshot for each clone, and each export of the volume as it is now.
     public static Decision admitHidden(VolumeState volume) {
         // A clone that has begun to fill must never go on from a later snapshot.
-        Stream<String> clones = readers(volume)
-                .filter(reader ->
-                        origin(reader).snapshotName() == null && origin(reader).snapshot() == 0)
-                .map(Authority::volumeId);
-        Stream<String> exports = exports(volume)
-                .filter(export -> export.snapshot() == null)
-                .map(export -> Transfers.idOf(export.transfer()));
-        return admit(volume, Stream.concat(clones, exports), true);
+        Stream<Reader> unserved = readers(volume).filter(reader -> reader.snapshotName == null && reader.number == 0);
+        return admit(volume, unserved.map(Reader::id), true);
     }
 
     private static Decision admit(VolumeState before, Stream<String> names, boolean hidden) {
@@ -108,46 +112,29 @@ public final class SnapshotLifecycle {
         });
     }
 
-    private static Stream<Authority> readers(VolumeState volume) {
-        return volume.request().lineage().readers().stream()
-                .filter(reader -> reader.lineage().filling().isPresent())
-                .filter(reader ->
-                        origin(reader).volumeId().equals(volume.authority().volumeId()))
-                .sorted(Comparator.comparing(Authority::volumeId));
-    }
-
-    private static Origin origin(Authority reader) {
-        return reader.lineage().filling().orElseThrow();
-    }
-
-    private static Stream<Transfers.Export> exports(VolumeState volume) {
-        return volume.request().lineage().transfers().exports().stream();
+    private static Stream<Reader> readers(VolumeState volume) {
+        LineageRequest request = volume.request().lineage();
+        Stream<Reader> volumes = request.readers().stream()
+                .flatMap(other -> other.lineage().filling().stream()
+                        .filter(origin ->
+                                origin.volumeId().equals(volume.authority().volumeId()))
+                        .map(origin -> new Reader(
+                                other.volumeId(),
+                                other.volumeName(),
+                                origin.snapshotName(),
+                                origin.snapshot(),
+                                other.nodes())))
+                .sorted(Comparator.comparing(Reader::id));
+        Stream<Reader> exports = request.transfers().exports().stream()
+                .map(export -> new Reader(
+                        Transfers.idOf(export.transfer()), export.transfer(), export.snapshot(), 0, List.of()));
+        return Stream.concat(volumes, exports);
     }
 
     public static Decision grant(VolumeState volume) {
         Lineage lineage = volume.lineage();
-        Stream<Optional<Grant>> grants = Stream.concat(
-                readers(volume).map(reader -> grant(lineage, reader)),
-                exports(volume).map(export -> grant(lineage, export)));
-        return new Decision.SetLineage(
-                lineage.withGrants(grants.flatMap(Optional::stream).toList()));
-    }
-
-    private static Optional<Grant> grant(Lineage lineage, Authority reader) {
-        Origin origin = origin(reader);
-        String name = origin.snapshotName();
-        List<String> nodes =
-                reader.members().stream().map(Member::node).distinct().sorted().toList();
-        return lineage.find(name == null ? reader.volumeId() : name, name == null)
-                .filter(entry -> origin.snapshot() == 0 || origin.snapshot() == entry.number())
-                .map(entry -> new Grant(reader.volumeId(), reader.volumeName(), entry.number(), nodes));
-    }
-
-    private static Optional<Grant> grant(Lineage lineage, Transfers.Export export) {
-        String id = Transfers.idOf(export.transfer());
-        String name = export.snapshot();
-        return lineage.find(name == null ? id : name, name == null)
-                .map(entry -> new Grant(id, export.transfer(), entry.number(), List.of()));
+        Stream<Grant> grants = readers(volume).flatMap(reader -> reader.grant(lineage).stream());
+        return new Decision.SetLineage(lineage.withGrants(grants.toList()));
     }
 
     /// Drops those that are deleted or hidden, once no grant names them.

@@ -41,11 +41,9 @@ public record SnapshotReadiness(
     /// @param authority of the volume that now has the name, if that has one and is not going
     public static Optional<SnapshotReadiness> of(
             Subject subject, @Nullable Authority authority, List<ReplicaReport> reports) {
-        if (authority != null) {
-            Optional<Snapshot> entry = subject.entryIn(authority);
-            if (entry.isPresent()) {
-                return Optional.of(listed(entry.get(), authority, reports));
-            }
+        Optional<Snapshot> entry = Optional.ofNullable(authority).flatMap(subject::entryIn);
+        if (authority != null && entry.isPresent()) {
+            return Optional.of(listed(entry.get(), authority, reports));
         }
         String volumeName = subject.volumeName();
         Optional<Notice> why;
@@ -90,17 +88,12 @@ public record SnapshotReadiness(
         Optional<SnapshotReport> report = report(authority, reports);
         Optional<Held> held = report.flatMap(said -> said.held(entry.number()));
         // A report of the epoch that it was taken in may be older than it is.
-        if (report.isPresent() && held.isEmpty() && authority.epoch() > entry.epoch()) {
-            return new SnapshotReadiness(
-                    Reason.SNAPSHOT_LOST.because("Volume " + authority.volumeName()
-                            + " was salvaged from a replica that lacks this snapshot. Delete it."),
-                    entry,
-                    null);
-        }
+        Notice notice = report.isPresent() && held.isEmpty() && authority.epoch() > entry.epoch()
+                ? Reason.SNAPSHOT_LOST.because("Volume " + authority.volumeName()
+                        + " was salvaged from a replica that lacks this snapshot. Delete it.")
+                : Reason.TAKEN.because("The snapshot can be restored.");
         return new SnapshotReadiness(
-                Reason.TAKEN.because("The snapshot can be restored."),
-                entry,
-                held.map(Held::exclusiveBytes).orElse(null));
+                notice, entry, held.map(Held::exclusiveBytes).orElse(null));
     }
 
     public boolean ready() {

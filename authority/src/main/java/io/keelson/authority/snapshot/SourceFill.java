@@ -3,8 +3,8 @@ package io.keelson.authority.snapshot;
 import static java.util.Objects.requireNonNull;
 
 import io.keelson.authority.Authority;
-import io.keelson.authority.Authority.Member;
 import io.keelson.authority.Authority.Primary;
+import io.keelson.authority.ByteSize;
 import io.keelson.authority.Lineage;
 import io.keelson.authority.Lineage.Origin;
 import io.keelson.authority.Lineage.Snapshot;
@@ -20,7 +20,6 @@ import io.keelson.authority.plan.LineageRequest.Source;
 import io.keelson.authority.plan.Plan.ConditionType;
 import io.keelson.authority.plan.VolumeRequest;
 import io.keelson.authority.step.Decision;
-import io.keelson.authority.step.Messages;
 import io.keelson.authority.step.VolumeState;
 import java.util.List;
 import java.util.Optional;
@@ -39,7 +38,7 @@ public final class SourceFill {
             return Optional.empty();
         }
         Authority holder = source.holder();
-        String what = describe(source);
+        String what = (source.snapshot() ? "snapshot " : "volume ") + source.name();
         if (holder == null || source.deleting()) {
             String state = source.deleting() ? " is being deleted" : " does not exist, or has no data yet";
             return Optional.of(Reason.SOURCE_MISSING.because("The source, " + what + "," + state
@@ -61,12 +60,9 @@ public final class SourceFill {
     private static Optional<Notice> tooSmall(long sizeBytes, long neededBytes, String what) {
         return sizeBytes >= neededBytes
                 ? Optional.empty()
-                : Optional.of(Reason.SMALLER_THAN_SOURCE.because("The volume has " + Messages.size(sizeBytes) + ", and "
-                        + what + " has " + Messages.size(neededBytes) + ". Raise spec.size to at least that."));
-    }
-
-    private static String describe(Source source) {
-        return (source.snapshot() ? "snapshot " : "volume ") + source.name();
+                : Optional.of(Reason.SMALLER_THAN_SOURCE.because(
+                        "The volume has " + ByteSize.describe(sizeBytes) + ", and " + what + " has "
+                                + ByteSize.describe(neededBytes) + ". Raise spec.size to at least that."));
     }
 
     /// The lineage of a new volume whose request has no [#problem].
@@ -97,7 +93,7 @@ public final class SourceFill {
             return new Decision.MarkFilled(
                             full.filledLsn() == 0 ? null : new Position(volume.epoch(), full.filledLsn()))
                     .and(update(volume, origin, origin.snapshot(), origin.sizeBytes(), Optional.empty()))
-                    .and(Decision.event(Reason.RESTORED, "The volume holds all of " + Messages.source(origin) + "."));
+                    .and(Decision.event(Reason.RESTORED, "The volume holds all of " + origin.describe() + "."));
         }
         if (origin.fromImport()) {
             return volume.request().lineage().transfers().sourceExists() ? Decision.none() : unready(INTERRUPTED);
@@ -106,7 +102,7 @@ public final class SourceFill {
                 .map(Source::holder)
                 .filter(holder -> holder.volumeId().equals(origin.volumeId()) && canSupply(holder.lineage(), origin))
                 .map(holder -> track(volume, origin, holder))
-                .orElseGet(() -> unready(Reason.SOURCE_MISSING.because("The source, " + Messages.source(origin)
+                .orElseGet(() -> unready(Reason.SOURCE_MISSING.because("The source, " + origin.describe()
                         + ", went before this volume was filled. Delete this volume.")));
     }
 
@@ -134,7 +130,7 @@ public final class SourceFill {
                     .orElseGet(Decision::none);
         }
         // The source of a clone may have grown before its snapshot was taken.
-        return tooSmall(volume.authority().spec().sizeBytes(), snapshot.sizeBytes(), Messages.source(origin))
+        return tooSmall(volume.spec().sizeBytes(), snapshot.sizeBytes(), origin.describe())
                 .map(SourceFill::unready)
                 .orElseGet(() -> update(volume, origin, snapshot.number(), snapshot.sizeBytes(), Optional.of(holder)));
     }
@@ -149,12 +145,7 @@ public final class SourceFill {
                 snapshot,
                 sizeBytes,
                 holder.map(Authority::primary).map(Primary::node).orElse(null),
-                holder.stream()
-                        .flatMap(source -> source.members().stream())
-                        .map(Member::node)
-                        .distinct()
-                        .sorted()
-                        .toList(),
+                holder.map(Authority::nodes).orElse(List.of()),
                 holder.isEmpty());
         return new Decision.SetLineage(volume.lineage().withOrigin(next));
     }

@@ -2,9 +2,7 @@ package io.keelson.authority.status;
 
 import io.keelson.authority.Authority.Member;
 import io.keelson.authority.Reason;
-import io.keelson.authority.plan.Plan.ConditionType;
 import io.keelson.authority.step.Decision;
-import io.keelson.authority.step.Messages;
 import io.keelson.authority.step.VolumeState;
 import java.util.List;
 
@@ -19,12 +17,9 @@ public final class FullDisks {
         }
         boolean waiting =
                 volume.leadership().isPresent() && full.stream().anyMatch(volume::isVoter) && !volume.enoughHaveRoom();
-        return Decision.obstacle(
-                ConditionType.PLACED,
-                Reason.DISK_FULL,
-                "There is no room on the disk of " + Messages.replicas(full)
-                        + (waiting ? ", so writes wait; reads and trims go on" : "")
-                        + ". Nothing is lost. Trim or delete volumes, snapshots or retired Replicas, free other space"
-                        + " there, or replace the replica.");
+        return Decision.unplaced(Reason.DISK_FULL.because("There is no room on the disk of " + Member.describe(full)
+                + (waiting ? ", so writes wait; reads and trims go on" : "")
+                + ". Nothing is lost. Trim or delete volumes, snapshots or retired Replicas, free other space"
+                + " there, or replace the replica."));
     }
 }

@@ -4,7 +4,6 @@ import io.keelson.authority.Authority.Member;
 import io.keelson.authority.Lineage.Origin;
 import io.keelson.authority.Notice;
 import io.keelson.authority.PeerState;
-import io.keelson.authority.Quorums;
 import io.keelson.authority.Reason;
 import io.keelson.authority.ReplicaReport.Leadership;
 import io.keelson.authority.SnapshotReport;
@@ -16,7 +15,6 @@ import io.keelson.authority.plan.Plan.Phase;
 import io.keelson.authority.plan.Plan.ReplicaPhase;
 import io.keelson.authority.step.Decision;
 import io.keelson.authority.step.Decision.Wait;
-import io.keelson.authority.step.Messages;
 import io.keelson.authority.step.VolumeState;
 import java.util.List;
 import java.util.Optional;
@@ -28,9 +26,7 @@ public final class Health {
 
     public Health(VolumeState volume) {
         this.volume = volume;
-        outOfReach = volume.primary()
-                .filter(primary -> new FailureDetector(volume, primary).outOfReach())
-                .isPresent();
+        outOfReach = FailureDetector.of(volume).map(FailureDetector::outOfReach).orElse(false);
     }
 
     Phase phase(Notice readiness) {
@@ -43,7 +39,7 @@ public final class Health {
         }
         return lagging().isEmpty()
                         && volume.votingMembers().stream().noneMatch(volume::isFull)
-                        && volume.voters().size() >= volume.authority().spec().replicas()
+                        && volume.voters().size() >= volume.spec().replicas()
                 ? Phase.HEALTHY
                 : Phase.DEGRADED;
     }
@@ -60,30 +56,23 @@ public final class Health {
     /// When the readiness turns into an alarm, if nothing else happens.
     Decision alarm() {
         if (volume.primary().isPresent()) {
-            boolean starting = volume.leadership()
-                    .filter(leadership -> !leadership.serving())
-                    .isPresent();
-            return starting && !outOfReach && volume.voters().size() >= writeQuorumSize() ? grace() : Decision.none();
+            boolean starting = !volume.leadership().map(Leadership::serving).orElse(true);
+            return starting && !outOfReach && hasEnoughVoters() ? grace() : Decision.none();
         }
-        var ballot = new Ballot(volume);
-        return volume.epoch() > 0
-                        && ballot.eligible().isEmpty()
-                        && !ballot.silent().isEmpty()
-                ? grace()
-                : Decision.none();
+        return stuck() && !new Ballot(volume).silent().isEmpty() ? grace() : Decision.none();
     }
 
     /// The volume cannot serve, and cannot elect a primary.
     public boolean stuck() {
-        return volume.primary()
-                .map(primary -> new FailureDetector(volume, primary).stalled())
+        return FailureDetector.of(volume)
+                .map(FailureDetector::stalled)
                 .orElseGet(() ->
                         volume.epoch() > 0 && new Ballot(volume).eligible().isEmpty());
     }
 
     private Notice filling(Origin origin) {
         Optional<SnapshotReport> report = volume.leadership().map(Leadership::snapshots);
-        String progress = "The volume is being filled from " + Messages.source(origin) + ": "
+        String progress = "The volume is being filled from " + origin.describe() + ": "
                 + report.map(SnapshotReport::percentRestored).orElse(0) + "% done.";
         return report.map(SnapshotReport::standstill)
                 .map(cause -> Reason.RESTORE_STALLED.because(
@@ -101,21 +90,21 @@ public final class Health {
                     .filter(voter -> voter.equals(primary) || !volume.alive(voter.node()))
                     .toList();
             return Reason.PRIMARY_UNREACHABLE.because("The primary is out of reach, so I/O waits for "
-                    + Messages.replicas(missing) + ". Check those nodes and the network." + orSalvage());
+                    + Member.describe(missing) + ". Check those nodes and the network." + orSalvage());
         }
         return volume.leadership()
                 .flatMap(leadership -> leadership.serving() ? Optional.of(serving()) : writeQuorum())
-                .orElseGet(() -> Reason.ELECTING.because("The primary " + Messages.replica(primary) + " is starting."));
+                .orElseGet(() -> Reason.ELECTING.because("The primary " + primary.describe() + " is starting."));
     }
 
     private Notice creation(Decision decided) {
         List<Member> unopened = volume.members().stream()
-                .filter(member -> volume.readyReport(member).isEmpty())
+                .filter(member -> !volume.isOpen(member))
                 .toList();
         return decided.firstObstacle(ConditionType.PLACED)
                 .filter(_ -> volume.members().size() < volume.authority().minReplicas())
-                .orElseGet(() ->
-                        Reason.CREATING.because("Waiting for the stores of " + Messages.replicas(unopened) + "."));
+                .orElseGet(
+                        () -> Reason.CREATING.because("Waiting for the stores of " + Member.describe(unopened) + "."));
     }
 
     private Notice election() {
@@ -128,10 +117,10 @@ public final class Health {
             List<Member> lost =
                     volume.votingMembers().stream().filter(volume::lost).toList();
             return Reason.NO_FENCE_QUORUM.because("No primary can be chosen safely: it needs the stores of "
-                    + Messages.replicas(lost) + ", which are lost or damaged. Bring back their disks." + orSalvage());
+                    + Member.describe(lost) + ", which are lost or damaged. Bring back their disks." + orSalvage());
         }
         return Reason.NO_FENCE_QUORUM.because("No primary can be chosen safely, so I/O waits for "
-                + Messages.replicas(awaited) + ". Bring back those nodes." + orSalvage());
+                + Member.describe(awaited) + ". Bring back those nodes." + orSalvage());
     }
 
     /// Advises a salvage if an order would be taken, and no voter on a running node may yet make it needless.
@@ -149,21 +138,20 @@ public final class Health {
                 : "";
     }
 
-    /// Any working election is over well within this, and raises no alarm.
+    /// An election raises no alarm until this is over.
     private Wait grace() {
-        return volume.sinceElection(volume.settings().calm());
+        return volume.sinceElection(VolumeState.SETTLING_TIME);
     }
 
     private Notice serving() {
         int inSync = volume.voters().size() - lagging().size();
-        return Reason.SERVING.because(
-                inSync + " of " + volume.authority().spec().replicas() + " replicas are in sync.");
+        return Reason.SERVING.because(inSync + " of " + volume.spec().replicas() + " replicas are in sync.");
     }
 
     private Optional<Notice> writeQuorum() {
-        int needed = writeQuorumSize();
+        int needed = volume.authority().writeQuorum();
         // Every new primary begins with no word from its peers, which is no cause for alarm.
-        boolean starting = volume.voters().size() >= needed && !grace().over();
+        boolean starting = hasEnoughVoters() && !grace().over();
         if (volume.voters().size() - lagging().size() >= needed || starting) {
             return Optional.empty();
         }
@@ -171,12 +159,12 @@ public final class Health {
                 .filter(member -> phase(member) != ReplicaPhase.IN_SYNC)
                 .toList();
         return Optional.of(Reason.NO_WRITE_QUORUM.because("A write needs " + needed + " replicas, so I/O waits for "
-                + (awaited.isEmpty() ? "more to be placed" : Messages.replicas(awaited))
+                + (awaited.isEmpty() ? "more to be placed" : Member.describe(awaited))
                 + ". Bring back or add nodes, or lower spec.minReplicas." + orSalvage()));
     }
 
-    private int writeQuorumSize() {
-        return Quorums.write(volume.voters().size(), volume.authority().minReplicas());
+    private boolean hasEnoughVoters() {
+        return volume.voters().size() >= volume.authority().writeQuorum();
     }
 
     private List<Member> lagging() {

@@ -94,10 +94,6 @@ public final class Plans {
     }
 
     /// The planner cannot go on, and changes nothing.
-    public static Plan halted(@Nullable Authority authority, Phase phase, Notice why) {
-        return stopped(authority, phase, why, List.of(), false, null);
-    }
-
     public static Plan halted(@Nullable Authority authority, Phase phase, Notice why, @Nullable Duration lookAgainIn) {
         return stopped(authority, phase, why, List.of(), false, lookAgainIn);
     }

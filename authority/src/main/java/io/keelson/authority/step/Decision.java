@@ -118,13 +118,14 @@ public sealed interface Decision {
         return new Event(reason.because(message));
     }
 
-    static Decision obstacle(ConditionType type, Reason reason, String message) {
-        return new Obstacle(type, reason.because(message));
+    /// A replica has no place, or no room.
+    static Decision unplaced(Notice why) {
+        return new Obstacle(ConditionType.PLACED, why);
     }
 
     /// A request is refused or held back.
     static Decision refuse(Reason reason, String message) {
-        return obstacle(ConditionType.ACCEPTED, reason, message);
+        return new Obstacle(ConditionType.ACCEPTED, reason.because(message));
     }
 
     /// The same for a request on a replica.

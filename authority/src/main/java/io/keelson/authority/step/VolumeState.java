@@ -1,5 +1,7 @@
 package io.keelson.authority.step;
 
+import static java.util.Collections.unmodifiableMap;
+
 import io.keelson.authority.Ancestry;
 import io.keelson.authority.AttachmentReport;
 import io.keelson.authority.Authority;
@@ -26,7 +28,6 @@ import io.keelson.authority.step.Decision.Wait;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.Collection;
-import java.util.Collections;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -47,6 +48,12 @@ public record VolumeState(
         Map<String, ReplicaReport> reportsByReplica,
         Map<String, NodeFacts> nodesByName,
         @Nullable Position filledAt) {
+    /// How long a new volume waits for all its stores, before it starts with `minReplicas` of them.
+    public static final Duration CREATION_WAIT = Duration.ofSeconds(10);
+
+    /// Any working election is over well within this. A backoff starts over when no attempt was due for this long.
+    public static final Duration SETTLING_TIME = Duration.ofSeconds(5);
+
     public static VolumeState of(Observation observation, Authority observed) {
         Map<String, ReplicaReport> reports = new TreeMap<>();
         observation.replicas().stream()
@@ -59,8 +66,8 @@ public record VolumeState(
                 observed,
                 observation.random().nextInt(),
                 observed,
-                Collections.unmodifiableMap(reports),
-                Collections.unmodifiableMap(nodes),
+                unmodifiableMap(reports),
+                unmodifiableMap(nodes),
                 observation.request().lineage().filledAt());
     }
 
@@ -105,13 +112,7 @@ public record VolumeState(
             }
         }
         return new VolumeState(
-                observation,
-                observed,
-                stamp,
-                editor.build(),
-                Collections.unmodifiableMap(reports),
-                nodesByName,
-                filled);
+                observation, observed, stamp, editor.build(), unmodifiableMap(reports), nodesByName, filled);
     }
 
     /// The authority to write. It has a new revision only if it differs from the observed one.
@@ -153,6 +154,10 @@ public record VolumeState(
 
     public Lineage lineage() {
         return authority.lineage();
+    }
+
+    public Spec spec() {
+        return authority.spec();
     }
 
     public List<Member> members() {
@@ -235,6 +240,15 @@ public record VolumeState(
                 .filter(report -> member.storeId() != null && member.storeId().equals(report.storeId()));
     }
 
+    public boolean isOpen(Member member) {
+        return readyReport(member).isPresent();
+    }
+
+    /// Its node is alive, and its store open.
+    public boolean isRunning(Member member) {
+        return alive(member.node()) && isOpen(member);
+    }
+
     /// The store has answered that its data is gone, or never counts again.
     public boolean lost(Member member) {
         StoreState state = storeState(member);
@@ -266,12 +280,17 @@ public record VolumeState(
                         : leadership.peers().get(member.replica()));
     }
 
+    /// The data connections know that better than the control plane.
+    public boolean primaryReaches(Member member) {
+        return peerState(member).orElse(PeerState.UNREACHABLE) != PeerState.UNREACHABLE;
+    }
+
     public boolean inSync(Member member) {
-        return readyReport(member).isPresent() && peerState(member).equals(Optional.of(PeerState.IN_SYNC));
+        return isOpen(member) && peerState(member).equals(Optional.of(PeerState.IN_SYNC));
     }
 
     public Optional<String> attachedNode() {
-        return Optional.ofNullable(authority.attachment()).map(Attachment::node);
+        return authority.attachedNode();
     }
 
     public Optional<AttachmentReport> attachmentReport() {
@@ -342,7 +361,7 @@ public record VolumeState(
     public Wait firstStores() {
         boolean opening =
                 epoch() == 0 && members().stream().anyMatch(member -> storeState(member) == StoreState.OPENING);
-        return opening ? sinceElection(settings().creationWait()) : new Wait(0);
+        return opening ? sinceElection(CREATION_WAIT) : new Wait(0);
     }
 
     /// A wait from a stored time that this operator must have seen go by, as before it retires a replica.
@@ -366,9 +385,8 @@ public record VolumeState(
     public Decision afterBackoff(
             Backoff backoff, Duration first, Duration longest, Function<Backoff, Decision> attempt) {
         Duration delay = backoff.delay(first, longest);
-        boolean calm =
-                pause(backoff.lastMillis(), delay.plus(settings().calm())).leftMillis() < 0;
+        boolean settled = pause(backoff.lastMillis(), delay.plus(SETTLING_TIME)).leftMillis() < 0;
         return pause(backoff.lastMillis(), delay)
-                .then(() -> attempt.apply(new Backoff(calm ? 1 : backoff.attempts() + 1, nowMillis())));
+                .then(() -> attempt.apply(new Backoff(settled ? 1 : backoff.attempts() + 1, nowMillis())));
     }
 }

@@ -4,7 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.keelson.authority.Authority;
 import io.keelson.authority.StoreState;
-import io.keelson.authority.plan.PlannerSettings;
+import io.keelson.authority.step.VolumeState;
 import java.time.Duration;
 import org.junit.jupiter.api.Test;
 
@@ -29,7 +29,7 @@ class CreationTest {
         scene.plan();
         scene.store("n3").state = StoreState.OPENING;
 
-        scene.run(PlannerSettings.defaults().creationWait().plus(Duration.ofSeconds(1)));
+        scene.run(VolumeState.CREATION_WAIT.plus(Duration.ofSeconds(1)));
 
         assertThat(scene.voterNodes()).containsExactlyInAnyOrder("n1", "n2");
     }
