@@ -51,19 +51,19 @@ public record HeldVolume(
     }
 
     /// As many as fit in one StorageNode, those that a Volume waits for first. The rest follow as these are settled.
-    public static List<HeldVolume> of(Collection<HeldVolumeReport> testimonies) {
+    public static List<HeldVolume> of(Collection<HeldVolumeReport> reports) {
         var fitting = new ArrayList<HeldVolume>();
         int room = MOST_CHARACTERS;
-        for (HeldVolumeReport testimony : testimonies.stream()
+        for (HeldVolumeReport report : reports.stream()
                 .sorted(Comparator.comparing((HeldVolumeReport each) -> each.givenRevision() == 0)
                         .thenComparing(HeldVolumeReport::volumeId))
                 .toList()) {
-            Authority held = testimony.authority();
+            Authority held = report.authority();
             var entry = new HeldVolume(
-                    testimony.volumeId(),
-                    testimony.givenRevision(),
-                    testimony.replicas(),
-                    testimony.strays(),
+                    report.volumeId(),
+                    report.givenRevision(),
+                    report.replicas(),
+                    report.strays(),
                     held == null ? null : textOf(held),
                     held == null ? null : held.spec().setup());
             if (entry.length() <= room) {
@@ -94,7 +94,7 @@ public record HeldVolume(
     }
 
     /// Empty if the authority cannot be read whole, as when a newer version wrote it: the node has then not answered.
-    public Optional<HeldVolumeReport> toTestimony(String node) {
+    public Optional<HeldVolumeReport> toReport(String node) {
         try {
             if (authority == null) {
                 return Optional.of(new HeldVolumeReport(node, volumeId, givenRevision, null, replicas, strays));

@@ -66,7 +66,7 @@ public final class StorageNode extends CustomResource<StorageNode.Spec, StorageN
     public List<HeldVolumeReport> testimonies(Predicate<String> volumeIds) {
         return statusOrEmpty().heldVolumes().stream()
                 .filter(held -> volumeIds.test(held.volumeId()))
-                .flatMap(held -> held.toTestimony(getMetadata().getName()).stream())
+                .flatMap(held -> held.toReport(getMetadata().getName()).stream())
                 .toList();
     }
 

@@ -120,10 +120,7 @@ public final class Volume extends CustomResource<VolumeSpec, VolumeStatus> {
     /// Whether the authority lists a replica, live or retired.
     public boolean lists(String volumeId, String replica) {
         return authority()
-                .filter(authority -> authority.volumeId().equals(volumeId))
-                .filter(authority -> authority.member(replica).isPresent()
-                        || authority.retired().stream()
-                                .anyMatch(retirement -> retirement.replica().equals(replica)))
+                .filter(authority -> authority.volumeId().equals(volumeId) && authority.lists(replica))
                 .isPresent();
     }
 

@@ -82,44 +82,30 @@ public record VolumeStatus(
         boolean mountFailed =
                 Condition.find(conditions, DeviceFailure.CONDITION).isPresent();
         Phase phase = planned == Phase.Healthy && mountFailed ? Phase.Degraded : planned;
-        Authority authority = plan.authority();
-        if (authority == null) {
-            return new VolumeStatus(
-                    phase,
-                    0,
-                    null,
-                    null,
-                    generation,
-                    0,
-                    null,
-                    List.of(),
-                    null,
-                    null,
-                    List.of(),
-                    conditions,
-                    plan.released(),
-                    null,
-                    null);
-        }
-        Authority.Primary primary = authority.primary();
-        Authority.Attachment attachment = authority.attachment();
+        Optional<Authority> authority = Optional.ofNullable(plan.authority());
         return new VolumeStatus(
                 phase,
                 Collections.frequency(plan.replicas().values(), Plan.ReplicaPhase.IN_SYNC),
                 null,
                 null,
                 generation,
-                authority.epoch(),
-                primary == null ? null : new Primary(primary.replica(), primary.node(), primary.incarnation()),
-                authority.voters(),
-                attachment == null
-                        ? null
-                        : new Attachment(attachment.id(), attachment.node(), attachment.incarnation(), uri),
+                authority.map(Authority::epoch).orElse(0L),
+                authority
+                        .map(Authority::primary)
+                        .map(named -> new Primary(named.replica(), named.node(), named.incarnation()))
+                        .orElse(null),
+                authority.map(Authority::voters).orElse(List.of()),
+                authority
+                        .map(Authority::attachment)
+                        .map(made -> new Attachment(made.id(), made.node(), made.incarnation(), uri))
+                        .orElse(null),
                 null,
-                authority.retired().stream().map(Retirement::of).toList(),
+                authority.map(Authority::retired).orElse(List.of()).stream()
+                        .map(Retirement::of)
+                        .toList(),
                 conditions,
                 plan.released(),
-                AuthorityDetails.of(authority),
+                authority.map(AuthorityDetails::of).orElse(null),
                 null);
     }
 
