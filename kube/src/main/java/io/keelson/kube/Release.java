@@ -5,6 +5,7 @@ import io.fabric8.kubernetes.api.model.ObjectMeta;
 import io.fabric8.kubernetes.api.model.ObjectMetaBuilder;
 import io.fabric8.kubernetes.api.model.PersistentVolume;
 import io.fabric8.kubernetes.api.model.storage.VolumeAttachment;
+import io.fabric8.kubernetes.client.CustomResource;
 import io.fabric8.kubernetes.client.KubernetesClient;
 import io.fabric8.kubernetes.client.KubernetesClientException;
 import io.keelson.crds.Names;
@@ -94,35 +95,28 @@ public record Release(KubernetesClient client) {
     private static Optional<Volume> standIn(Volume deleted) {
         return deleted.id()
                 .filter(_ -> !deleted.released() && !deleted.recovering())
-                .map(id -> {
-                    var copy = new Volume();
-                    copy.setMetadata(pending(deleted));
-                    copy.setSpec(deleted.getSpec().recovering(id));
-                    return copy;
-                });
+                .map(id -> copy(deleted, new Volume(), deleted.getSpec().recovering(id)));
     }
 
     private static Optional<Snapshot> standIn(Snapshot deleted) {
-        var copy = new Snapshot();
-        copy.setMetadata(pending(deleted));
-        copy.setSpec(deleted.getSpec());
-        return Optional.of(copy).filter(_ -> deleted.statusOrEmpty().volumeId() != null);
+        return Optional.of(copy(deleted, new Snapshot(), deleted.getSpec()))
+                .filter(_ -> deleted.statusOrEmpty().volumeId() != null);
     }
 
     private static Optional<Replica> standIn(Replica deleted) {
-        var copy = new Replica();
-        copy.setMetadata(pending(deleted));
-        copy.setSpec(deleted.getSpec());
-        return Optional.of(copy).filter(_ -> !deleted.statusOrEmpty().storeDeleted());
+        return Optional.of(copy(deleted, new Replica(), deleted.getSpec()))
+                .filter(_ -> !deleted.statusOrEmpty().storeDeleted());
     }
 
-    private static ObjectMeta pending(HasMetadata deleted) {
-        return new ObjectMetaBuilder()
-                .withName(deleted.getMetadata().getName())
-                .withLabels(deleted.getMetadata().getLabels())
-                .withAnnotations(deleted.getMetadata().getAnnotations())
-                .addToAnnotations(
-                        Names.DELETED_ANNOTATION, deleted.getMetadata().getDeletionTimestamp())
-                .build();
+    private static <S, T extends CustomResource<S, ?>> T copy(T deleted, T blank, S spec) {
+        ObjectMeta metadata = deleted.getMetadata();
+        blank.setMetadata(new ObjectMetaBuilder()
+                .withName(metadata.getName())
+                .withLabels(metadata.getLabels())
+                .withAnnotations(metadata.getAnnotations())
+                .addToAnnotations(Names.DELETED_ANNOTATION, metadata.getDeletionTimestamp())
+                .build());
+        blank.setSpec(spec);
+        return blank;
     }
 }

@@ -14,7 +14,6 @@ import io.keelson.authority.Authority;
 import io.keelson.crds.Names;
 import io.keelson.crds.Volume;
 import io.keelson.crds.VolumeSpec;
-import java.io.UncheckedIOException;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -44,7 +43,6 @@ public record Setup(@Nullable Binding binding, VolumeSpec.@Nullable Placement pl
             @Nullable String fsType,
             List<String> accessModes,
             List<String> mountOptions,
-
             boolean released) {
         public Binding {
             accessModes = List.copyOf(requireNonNullElse(accessModes, List.of()));
@@ -64,7 +62,7 @@ public record Setup(@Nullable Binding binding, VolumeSpec.@Nullable Placement pl
 
         /// The value of [Names#BINDING_ANNOTATION].
         public String text() {
-            return write(this);
+            return JSON.valueToTree(this).toString();
         }
     }
 
@@ -92,15 +90,7 @@ public record Setup(@Nullable Binding binding, VolumeSpec.@Nullable Placement pl
 
     /// Absent if there is nothing to keep.
     public @Nullable String text() {
-        return equals(NONE) ? null : write(this);
-    }
-
-    private static String write(Object value) {
-        try {
-            return JSON.writeValueAsString(value);
-        } catch (JsonProcessingException failure) {
-            throw new UncheckedIOException(failure);
-        }
+        return equals(NONE) ? null : JSON.valueToTree(this).toString();
     }
 
     private static <T> Optional<T> read(@Nullable String text, Class<T> type) {

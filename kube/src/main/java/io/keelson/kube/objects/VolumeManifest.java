@@ -22,37 +22,31 @@ public record VolumeManifest(Authority found, Collection<VolumeAttachment> attac
         if (spec.claim() != null) {
             metadata.addToAnnotations(Names.CLAIM_ANNOTATION, spec.claim());
         }
-        Optional<VolumeAttachment> holder = holder();
-        holder.ifPresent(held -> metadata.addToAnnotations(
-                Names.HOLDER_ANNOTATION, VolumeStatus.Holder.of(held).mark()));
-        var volume = new Volume();
-        volume.setMetadata(metadata.build());
-        volume.setSpec(new VolumeSpec(
-                        Sizes.exact(spec.sizeBytes()),
-                        spec.replicas(),
-                        spec.minReplicas() == Quorums.defaultMinReplicas(spec.replicas()) ? null : spec.minReplicas(),
-                        Setup.of(found).placement(),
-                        holder.map(held -> held.getSpec().getNodeName())
-                                .or(this::attachedByHand)
-                                .orElse(null),
-                        null,
-                        null,
-                        source().orElse(null),
-                        null)
-                .recovering(found.volumeId()));
-        return volume;
+        var asked = new VolumeSpec(
+                Sizes.exact(spec.sizeBytes()),
+                spec.replicas(),
+                spec.minReplicas() == Quorums.defaultMinReplicas(spec.replicas()) ? null : spec.minReplicas(),
+                Setup.of(found).placement(),
+                attachedByHand().orElse(null),
+                null,
+                null,
+                source().orElse(null),
+                null);
+        return recovering(metadata, asked);
     }
 
     /// For a Volume that has no authority, and so no data, as one from a backup that left out the status.
     public Volume adopt(Volume bare) {
-        var volume = new Volume();
-        var metadata = new ObjectMetaBuilder(bare.getMetadata());
+        return recovering(new ObjectMetaBuilder(bare.getMetadata()), bare.getSpec());
+    }
+
+    private Volume recovering(ObjectMetaBuilder metadata, VolumeSpec spec) {
         Optional<VolumeStatus.Holder> holder = holder().map(VolumeStatus.Holder::of);
         holder.ifPresent(held -> metadata.addToAnnotations(Names.HOLDER_ANNOTATION, held.mark()));
+        var volume = new Volume();
         volume.setMetadata(metadata.build());
-        volume.setSpec(holder.map(held -> bare.getSpec().attachedTo(held.node()))
-                .orElse(bare.getSpec())
-                .recovering(found.volumeId()));
+        volume.setSpec(
+                holder.map(held -> spec.attachedTo(held.node())).orElse(spec).recovering(found.volumeId()));
         return volume;
     }
 
@@ -67,8 +61,7 @@ public record VolumeManifest(Authority found, Collection<VolumeAttachment> attac
 
     /// What a lost VolumeAttachment attached is detached, or no new one could have it.
     private Optional<String> attachedByHand() {
-        return Optional.ofNullable(found.attachment())
-                .map(Authority.Attachment::node)
+        return found.attachedNode()
                 .filter(nodes::contains)
                 .filter(_ -> found.spec().claim() == null || Setup.of(found).attachedByHand());
     }
