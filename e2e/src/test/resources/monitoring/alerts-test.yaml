@@ -239,7 +239,7 @@ tests:
         eval_time: 75m
         exp_samples: [{labels: '{node="bad"}', value: 1}, {labels: '{node="new"}', value: 1}]
 
-  - name: KeelsonStoresWithoutVolume fires and not during a short roll call
+  - name: KeelsonStoresWithoutVolume fires and not during a short survey
     interval: 1m
     input_series:
       - {series: 'keelson_node_held_volumes{node="bad", pod="a"}', values: 0x9 1x30}

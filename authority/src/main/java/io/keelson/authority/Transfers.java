@@ -29,11 +29,6 @@ public record Transfers(@Nullable String source, boolean sourceExists, List<Expo
                 .isPresent();
     }
 
-    /// Why a volume cannot be exported as it is now.
-    public static Optional<Notice> obstacle(Authority authority) {
-        return authority.snapshotObstacle(true);
-    }
-
     public static String idOf(String transfer) {
         return Lineage.TRANSFER_PREFIX + transfer;
     }

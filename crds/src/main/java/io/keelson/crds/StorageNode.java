@@ -1,6 +1,7 @@
 package io.keelson.crds;
 
 import com.fasterxml.jackson.annotation.JsonClassDescription;
+import com.fasterxml.jackson.annotation.JsonIgnore;
 import com.fasterxml.jackson.annotation.JsonInclude;
 import com.fasterxml.jackson.annotation.JsonPropertyDescription;
 import io.fabric8.crd.generator.annotation.AdditionalPrinterColumn;
@@ -63,11 +64,16 @@ public final class StorageNode extends CustomResource<StorageNode.Spec, StorageN
     }
 
     /// What the node says of the volumes with these IDs (A9).
-    public List<HeldVolumeReport> testimonies(Predicate<String> volumeIds) {
+    public List<HeldVolumeReport> heldVolumeReports(Predicate<String> volumeIds) {
         return statusOrEmpty().heldVolumes().stream()
                 .filter(held -> volumeIds.test(held.volumeId()))
                 .flatMap(held -> held.toReport(getMetadata().getName()).stream())
                 .toList();
+    }
+
+    @JsonIgnore
+    public boolean isReady() {
+        return statusOrEmpty().ready().filter(Condition::holds).isPresent();
     }
 
     public Status statusOrEmpty() {

@@ -138,7 +138,7 @@ public final class Volume extends CustomResource<VolumeSpec, VolumeStatus> {
     }
 
     /// Whether the operator waits for every node to say what it holds of this volume (A9).
-    public boolean callsRoll() {
+    public boolean underSurvey() {
         return conditions().stream()
                 .anyMatch(condition -> condition.reason().equals(Words.camelCase(Reason.AUTHORITY_BEHIND)));
     }

@@ -198,7 +198,7 @@ public final class OperatorMain implements Callable<Integer> {
         var events = new Events(client, clock, eventSender(), _ -> false);
 
         // Failovers come first, and need no right to Kubernetes' own storage objects.
-        var settings = PlannerSettings.defaults().withLimits(openTimeout, replaceAfter, overcommitPercent);
+        var settings = new PlannerSettings(openTimeout, replaceAfter, overcommitPercent);
         var inventory = new NodeInventory(view, storageTolerations, clock);
         var planning = new Planning(clusterId, view, inventory, settings, clock);
         var replicas = new ReplicaWriter(api, view, clock);

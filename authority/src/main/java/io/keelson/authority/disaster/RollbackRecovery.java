@@ -86,7 +86,7 @@ public record RollbackRecovery(VolumeState volume, StoreSurvey survey) {
             return Optional.of(
                     halt("No node holds a store of it any more. Start the agents on its disks.", Decision.none()));
         }
-        var stores = new SurvivingStores(branches.getFirst(), survey.believed());
+        var stores = new SurvivingStores(branches.getFirst(), survey.trusted());
         Optional<String> obstacle = stores.obstacle();
         if (obstacle.isPresent()) {
             String why = obstacle.get() + " As a last resort, salvage the volume at epoch 0 from a live replica"

@@ -26,7 +26,7 @@ public final class StoreSurvey {
     private final VolumeState volume;
     private final Authority observed;
     private final List<HeldVolumeReport> reports;
-    private final List<HeldVolumeReport> believed = new ArrayList<>();
+    private final List<HeldVolumeReport> trusted = new ArrayList<>();
 
     public StoreSurvey(VolumeState volume) {
         this.volume = volume;
@@ -37,7 +37,7 @@ public final class StoreSurvey {
                 .toList());
         believeThoseWithARole();
         if (!reports.isEmpty() && mostStoresGone()) {
-            reports.stream().filter(other -> !believed.contains(other)).forEach(believed::add);
+            reports.stream().filter(other -> !trusted.contains(other)).forEach(trusted::add);
         }
     }
 
@@ -96,19 +96,19 @@ public final class StoreSurvey {
 
     Stream<Authority> known() {
         return Stream.concat(
-                        Stream.of(observed), believed.stream().flatMap(report -> Stream.ofNullable(report.authority())))
+                        Stream.of(observed), trusted.stream().flatMap(report -> Stream.ofNullable(report.authority())))
                 .filter(authority -> !authority.placeholder())
                 .distinct();
     }
 
-    public List<HeldVolumeReport> believed() {
-        return List.copyOf(believed);
+    public List<HeldVolumeReport> trusted() {
+        return List.copyOf(trusted);
     }
 
     /// The authority that a node goes by, if it has answered.
     Optional<Authority> heldBy(String node) {
         return answerOf(node)
-                .filter(believed::contains)
+                .filter(trusted::contains)
                 .map(answer -> Objects.requireNonNullElse(answer.authority(), observed));
     }
 
@@ -125,7 +125,7 @@ public final class StoreSurvey {
 
     /// A restored operator may ratify a proposal out of the backup. If every node refused that, it moved no data.
     boolean reachedANode(Authority branch) {
-        return believed.stream()
+        return trusted.stream()
                 .flatMap(report -> heldBy(report.node()).stream())
                 .anyMatch(branch::equals);
     }
@@ -160,10 +160,10 @@ public final class StoreSurvey {
         Optional<HeldVolumeReport> next;
         do {
             next = reports.stream()
-                    .filter(report -> !believed.contains(report))
+                    .filter(report -> !trusted.contains(report))
                     .filter(report -> known().anyMatch(authority -> hasRole(report.node(), authority)))
                     .findFirst();
-            next.ifPresent(believed::add);
+            next.ifPresent(trusted::add);
         } while (next.isPresent());
     }
 

@@ -11,8 +11,4 @@ public record PlannerSettings(Duration openTimeout, Duration nodeTimeout, int ov
     public static PlannerSettings defaults() {
         return new PlannerSettings(Duration.ofMinutes(2), Duration.ofMinutes(10), 200);
     }
-
-    public PlannerSettings withLimits(Duration openTimeout, Duration nodeTimeout, int overcommitPercent) {
-        return new PlannerSettings(openTimeout, nodeTimeout, overcommitPercent);
-    }
 }

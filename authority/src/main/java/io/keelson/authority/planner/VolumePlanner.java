@@ -140,9 +140,9 @@ public final class VolumePlanner {
     }
 
     /// The word of those nodes that have, or had, a role in the volume. Their stores may have no Replica resource.
-    public static List<HeldVolumeReport> believed(Observation observation) {
+    public static List<HeldVolumeReport> trustedReports(Observation observation) {
         Authority observed = observation.authority();
-        return observed == null ? List.of() : new StoreSurvey(VolumeState.of(observation, observed)).believed();
+        return observed == null ? List.of() : new StoreSurvey(VolumeState.of(observation, observed)).trusted();
     }
 
     /// Every time from which a wait may be measured. The observed ones stay, since the plan may fail to be written.

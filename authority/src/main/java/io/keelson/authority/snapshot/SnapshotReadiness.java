@@ -61,11 +61,6 @@ public record SnapshotReadiness(
         return why.map(notice -> new SnapshotReadiness(notice, null, null));
     }
 
-    /// Whether the volume can list another snapshot now.
-    public static boolean admits(Authority authority) {
-        return authority.snapshotObstacle(false).isEmpty();
-    }
-
     /// What the named primary last said in this epoch.
     public static Optional<SnapshotReport> report(Authority authority, List<ReplicaReport> reports) {
         Primary primary = authority.primary();

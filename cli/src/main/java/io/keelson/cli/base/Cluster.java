@@ -1,5 +1,6 @@
 package io.keelson.cli.base;
 
+import static io.keelson.kube.objects.Metadata.nameOf;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNullElse;
 
@@ -74,7 +75,7 @@ public record Cluster(KubernetesClient client, String namespace) {
 
     /// The Replicas, Sessions or Snapshots that carry a volume's name.
     public <T extends HasMetadata> List<T> listOf(Class<T> kind, Volume volume) {
-        return Api.list(client.resources(kind).withLabel(Names.VOLUME_LABEL, Resources.name(volume)));
+        return Api.list(client.resources(kind).withLabel(Names.VOLUME_LABEL, nameOf(volume)));
     }
 
     /// Keelson's own pods of one component, in any namespace.
@@ -133,7 +134,7 @@ public record Cluster(KubernetesClient client, String namespace) {
     public <T extends HasMetadata> T refresh(T object) {
         return reread(object)
                 .orElseThrow(() -> Exit.NOT_FOUND.because(
-                        "The %s %s was deleted meanwhile.".formatted(object.getKind(), Resources.name(object))));
+                        "The %s %s was deleted meanwhile.".formatted(object.getKind(), nameOf(object))));
     }
 
     /// Merges fields into the spec, unless the object has changed since it was read. A null removes its field.

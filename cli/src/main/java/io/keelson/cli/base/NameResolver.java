@@ -1,5 +1,7 @@
 package io.keelson.cli.base;
 
+import static io.keelson.kube.objects.Metadata.nameOf;
+
 import io.fabric8.kubernetes.api.model.HasMetadata;
 import io.fabric8.kubernetes.api.model.PersistentVolume;
 import io.fabric8.kubernetes.api.model.PersistentVolumeClaim;
@@ -66,7 +68,7 @@ record NameResolver(Cluster cluster) {
         var names = new ArrayList<String>();
         for (HasMetadata object :
                 Calls.unlessForbidden(() -> cluster.list(kind)).orElse(List.of())) {
-            names.add(Resources.name(object));
+            names.add(nameOf(object));
             String claim = object.getMetadata().getAnnotations().getOrDefault(Names.CLAIM_ANNOTATION, "");
             if (claim.endsWith("/" + name)) {
                 return Exit.NOT_FOUND.because("There is no Volume \"%s\". Did you mean pvc/%s -n %s?"

@@ -1,6 +1,5 @@
 package io.keelson.cli.base;
 
-import io.fabric8.kubernetes.api.model.HasMetadata;
 import io.keelson.crds.Condition;
 import io.keelson.crds.HeldVolume;
 import io.keelson.crds.Names;
@@ -18,10 +17,6 @@ import java.util.stream.Collectors;
 /// What several verbs ask about a volume or a node.
 public final class Resources {
     private Resources() {}
-
-    public static String name(HasMetadata object) {
-        return object.getMetadata().getName();
-    }
 
     /// It must also fit in a label.
     public static boolean isVolumeName(String text) {
@@ -66,10 +61,6 @@ public final class Resources {
                 .map(VolumeStatus::primary)
                 .filter(primary -> primary.replica().equals(replica))
                 .isPresent();
-    }
-
-    public static boolean isReady(StorageNode node) {
-        return node.statusOrEmpty().ready().filter(Condition::holds).isPresent();
     }
 
     /// How many volumes have stores on the nodes, and no Volume.

@@ -1,5 +1,7 @@
 package io.keelson.cli.doctor;
 
+import static io.keelson.kube.objects.Metadata.nameOf;
+
 import io.keelson.cli.base.Resources;
 import io.keelson.cli.doctor.Finding.Check;
 import io.keelson.crds.Definitions;
@@ -84,7 +86,7 @@ record ClusterChecks(ClusterFacts facts, List<Finding> findings) {
         facts.podsOf("agent").stream()
                 .filter(pod -> !pod.node().isEmpty())
                 .forEach(pod -> podByNode.put(pod.node(), Optional.of(pod)));
-        facts.nodes().forEach(node -> podByNode.remove(Resources.name(node)));
+        facts.nodes().forEach(node -> podByNode.remove(nameOf(node)));
         podByNode.forEach((node, pod) -> {
             Check check = check("node/" + node, "agent");
             if (pod.isPresent()) {
@@ -110,7 +112,7 @@ record ClusterChecks(ClusterFacts facts, List<Finding> findings) {
     }
 
     private void volume(Volume volume) {
-        String name = Resources.name(volume);
+        String name = nameOf(volume);
         Check health = check("volume/" + name, "health");
         String more = "kubectl keelson status " + name + " shows each replica.";
         String obstacles = String.join(" ", Resources.obstacles(volume));

@@ -8,13 +8,13 @@ import io.keelson.cli.base.Calls;
 import io.keelson.cli.base.Cluster;
 import io.keelson.cli.base.Documents;
 import io.keelson.cli.base.Liveness;
-import io.keelson.cli.base.Resources;
 import io.keelson.crds.Checkup;
 import io.keelson.crds.Definitions;
 import io.keelson.crds.Replica;
 import io.keelson.crds.StorageNode;
 import io.keelson.crds.Volume;
 import io.keelson.kube.Api;
+import io.keelson.kube.objects.Metadata;
 import java.time.Duration;
 import java.util.HashMap;
 import java.util.List;
@@ -53,13 +53,14 @@ record ClusterFacts(
 
     static ClusterFacts of(Cluster cluster) throws InterruptedException {
         List<StorageNode> ready = cluster.list(StorageNode.class).stream()
-                .filter(Resources::isReady)
+                .filter(StorageNode::isReady)
                 .toList();
         var unread = new ConcurrentSkipListSet<String>();
         Supplier<Optional<Liveness>> liveness = attempt(
                 "list Leases",
                 unread,
-                () -> Liveness.take(cluster, ready.stream().map(Resources::name).toList()));
+                () -> Liveness.take(
+                        cluster, ready.stream().map(Metadata::nameOf).toList()));
         var asked = attempt("annotate StorageNodes", unread, () -> askForCheckups(cluster, ready));
         var hosts = attempt("list Nodes", unread, () -> cluster.items("/api/v1/nodes"));
         var csiNodes = attempt("list CSINodes", unread, () -> cluster.items("/apis/storage.k8s.io/v1/csinodes"));
@@ -109,14 +110,14 @@ record ClusterFacts(
         return nodes.stream()
                 .filter(node -> Api.unlessRaceLost(
                         () -> cluster.client().resource(node).patch(PatchContext.of(PatchType.JSON_MERGE), patch)))
-                .map(Resources::name)
+                .map(Metadata::nameOf)
                 .toList();
     }
 
     private static Map<String, Checkup> newCheckups(List<StorageNode> before, List<StorageNode> now) {
         Map<String, Checkup> fresh = checkups(now);
         Map<String, Checkup> old = checkups(before);
-        fresh.keySet().retainAll(before.stream().map(Resources::name).toList());
+        fresh.keySet().retainAll(before.stream().map(Metadata::nameOf).toList());
         fresh.entrySet().removeIf(entry -> entry.getValue().equals(old.get(entry.getKey())));
         return fresh;
     }
@@ -124,7 +125,7 @@ record ClusterFacts(
     private static Map<String, Checkup> checkups(List<StorageNode> nodes) {
         var byNode = new HashMap<String, Checkup>();
         nodes.forEach(node -> Optional.ofNullable(node.statusOrEmpty().checkup())
-                .ifPresent(checkup -> byNode.put(Resources.name(node), checkup)));
+                .ifPresent(checkup -> byNode.put(Metadata.nameOf(node), checkup)));
         return byNode;
     }
 
@@ -138,8 +139,8 @@ record ClusterFacts(
 
     /// By its heartbeat where that can be seen.
     boolean isRunning(StorageNode node) {
-        return Resources.isReady(node)
-                && liveness.map(beats -> beats.nodes().contains(Resources.name(node)))
+        return node.isReady()
+                && liveness.map(beats -> beats.nodes().contains(Metadata.nameOf(node)))
                         .orElse(true);
     }
 

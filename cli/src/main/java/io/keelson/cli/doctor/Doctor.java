@@ -1,7 +1,8 @@
 package io.keelson.cli.doctor;
 
+import static io.keelson.kube.objects.Metadata.nameOf;
+
 import io.keelson.cli.base.Exit;
-import io.keelson.cli.base.Resources;
 import io.keelson.cli.base.Verb;
 import io.keelson.crds.StorageNode;
 import org.jspecify.annotations.Nullable;
@@ -24,7 +25,7 @@ public final class Doctor extends Verb {
 
     @Override
     protected Exit run() throws InterruptedException {
-        String only = node == null ? null : Resources.name(cluster().named(StorageNode.class, node));
+        String only = node == null ? null : nameOf(cluster().named(StorageNode.class, node));
         Diagnosis whole = Diagnosis.of(ClusterFacts.of(cluster()));
         Diagnosis diagnosis = only == null ? whole : whole.about("node/" + only);
         terminal().answer(diagnosis, () -> diagnosis.text(terminal().isWide() || only != null));

@@ -1,6 +1,7 @@
 package io.keelson.cli.doctor;
 
-import io.keelson.cli.base.Resources;
+import static io.keelson.kube.objects.Metadata.nameOf;
+
 import io.keelson.cli.doctor.Finding.Check;
 import io.keelson.crds.Checkup;
 import io.keelson.crds.Condition;
@@ -38,7 +39,7 @@ record NodeChecks(ClusterFacts facts, StorageNode node, List<Finding> findings) 
     }
 
     private String name() {
-        return Resources.name(node);
+        return nameOf(node);
     }
 
     private Check check(String what) {
@@ -73,7 +74,7 @@ record NodeChecks(ClusterFacts facts, StorageNode node, List<Finding> findings) 
                 .findFirst()
                 .ifPresent(other -> check.warning(
                         "The agent supports %s, and that of %s is newer. No volume gets new features until all are."
-                                .formatted(text, Resources.name(other)),
+                                .formatted(text, nameOf(other)),
                         "Let the upgrade finish, or upgrade this agent."));
         check.ok("It supports " + text + ".");
     }
@@ -178,7 +179,7 @@ record NodeChecks(ClusterFacts facts, StorageNode node, List<Finding> findings) 
                     && report != null
                     && report.state() == StoreReport.State.Blocked) {
                 check.problem(
-                        "The store of %s cannot be opened: %s".formatted(Resources.name(replica), report.detail()),
+                        "The store of %s cannot be opened: %s".formatted(nameOf(replica), report.detail()),
                         "End the process that holds its lock, such as a second agent, and then restart this"
                                 + " agent. If a newer version wrote the store, upgrade this agent.");
             }
@@ -192,7 +193,7 @@ record NodeChecks(ClusterFacts facts, StorageNode node, List<Finding> findings) 
         node.statusOrEmpty().unreachablePeers().forEach(peer -> causes.put(peer, "no link for some seconds"));
         checkup().ifPresent(found -> found.unreachable().forEach(miss -> causes.put(miss.node(), miss.cause())));
         for (StorageNode peer : facts.nodes()) {
-            String name = Resources.name(peer);
+            String name = nameOf(peer);
             if (causes.containsKey(name) && facts.isRunning(peer)) {
                 check.problem(
                         "It cannot reach %s: %s.".formatted(name, causes.get(name)),

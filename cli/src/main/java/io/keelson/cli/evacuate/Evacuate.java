@@ -1,9 +1,10 @@
 package io.keelson.cli.evacuate;
 
+import static io.keelson.kube.objects.Metadata.nameOf;
+
 import io.keelson.cli.base.Cluster;
 import io.keelson.cli.base.Confirmation;
 import io.keelson.cli.base.Exit;
-import io.keelson.cli.base.Resources;
 import io.keelson.cli.base.Verb;
 import io.keelson.cli.base.WaitFlag;
 import io.keelson.cli.base.Waiting;
@@ -14,6 +15,7 @@ import io.keelson.crds.NodeUse.Mode;
 import io.keelson.crds.Replica;
 import io.keelson.crds.StorageNode;
 import io.keelson.kube.Api;
+import io.keelson.kube.objects.Metadata;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
@@ -78,7 +80,7 @@ public final class Evacuate extends Verb {
             confirmation.require(
                     terminal(),
                     "Delete the stores of all replicas that were or will be evacuated from %s, on any disk?"
-                            .formatted(Resources.name(found)));
+                            .formatted(nameOf(found)));
         }
         StorageNode node = record(found, change);
         if (waitFlag.isWanted() && change.mode() == Mode.Evacuate) {
@@ -88,9 +90,9 @@ public final class Evacuate extends Verb {
         }
         List<String> retired = replicasOn(node).stream()
                 .filter(replica -> replica.statusOrEmpty().phase() == Replica.Phase.Retired)
-                .map(Resources::name)
+                .map(Metadata::nameOf)
                 .toList();
-        var answer = new Answer(Resources.name(node), node.getSpec().useOrOpen(), retired);
+        var answer = new Answer(nameOf(node), node.getSpec().useOrOpen(), retired);
         terminal().answer(answer, () -> outcome(change.mode(), subject, answer));
         return Exit.OK;
     }
@@ -114,7 +116,7 @@ public final class Evacuate extends Verb {
             node = waiting.until(Duration.ZERO, watch::look, watch::pending);
         }
         // A node that is away deletes its stores when it is back.
-        if (Resources.isReady(node) && node.getSpec().useOrOpen().deleteStores()) {
+        if (node.isReady() && node.getSpec().useOrOpen().deleteStores()) {
             waiting.untilTrue(
                     Duration.ofMinutes(2),
                     () -> replicasOn(node).stream().noneMatch(Replica::isMarkedForDeletion),
@@ -140,7 +142,7 @@ public final class Evacuate extends Verb {
     }
 
     private List<Replica> replicasOn(StorageNode node) {
-        String label = Names.nodeLabel(Resources.name(node));
+        String label = Names.nodeLabel(nameOf(node));
         return Api.list(cluster().client().resources(Replica.class).withLabel(Names.NODE_LABEL, label));
     }
 

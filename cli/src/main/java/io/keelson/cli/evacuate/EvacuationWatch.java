@@ -1,9 +1,10 @@
 package io.keelson.cli.evacuate;
 
+import static io.keelson.kube.objects.Metadata.nameOf;
+
 import io.keelson.cli.base.Cluster;
 import io.keelson.cli.base.Exit;
 import io.keelson.cli.base.Progress;
-import io.keelson.cli.base.Resources;
 import io.keelson.cli.base.Terminal;
 import io.keelson.crds.Maintenance.Evacuation;
 import io.keelson.crds.Maintenance.EvacuationPhase;
@@ -13,6 +14,7 @@ import io.keelson.crds.Replica;
 import io.keelson.crds.Session;
 import io.keelson.crds.StorageNode;
 import io.keelson.kube.Api;
+import io.keelson.kube.objects.Metadata;
 import java.time.Duration;
 import java.util.HashMap;
 import java.util.List;
@@ -79,7 +81,7 @@ final class EvacuationWatch implements AutoCloseable {
 
     String pending() {
         return "%s The request stands, and goes on by itself; kubectl keelson evacuate --undo %s withdraws it."
-                .formatted(message, Resources.name(ordered));
+                .formatted(message, nameOf(ordered));
     }
 
     private void requireOrder(NodeUse use) {
@@ -107,12 +109,12 @@ final class EvacuationWatch implements AutoCloseable {
                 ? List.of()
                 : Api.list(cluster.client().resources(Session.class).withLabelIn(Names.VOLUME_LABEL, moving));
         for (Session session : sessions) {
-            String name = Resources.name(session);
+            String name = nameOf(session);
             if (session.getStatus() != null && (!session.ended() || copies.containsKey(name))) {
                 copies.put(name, session.getStatus());
             }
         }
-        copies.keySet().retainAll(sessions.stream().map(Resources::name).toList());
+        copies.keySet().retainAll(sessions.stream().map(Metadata::nameOf).toList());
         long sent =
                 copies.values().stream().mapToLong(Session.Status::bytesSent).sum();
         long total =

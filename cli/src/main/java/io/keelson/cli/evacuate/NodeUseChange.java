@@ -1,7 +1,8 @@
 package io.keelson.cli.evacuate;
 
+import static io.keelson.kube.objects.Metadata.nameOf;
+
 import io.keelson.cli.base.Exit;
-import io.keelson.cli.base.Resources;
 import io.keelson.crds.NodeUse;
 import io.keelson.crds.NodeUse.Mode;
 import io.keelson.crds.StorageNode;
@@ -28,7 +29,7 @@ record NodeUseChange(Mode mode, List<String> disks, boolean deleteStores) {
             String state = before.node() == Mode.Closed ? "closed" : "being evacuated";
             throw Exit.REFUSED.because(
                     "All of %1$s is %2$s. Nothing was changed. Run kubectl keelson evacuate --undo %1$s first."
-                            .formatted(Resources.name(node), state));
+                            .formatted(nameOf(node), state));
         }
         var modes = new TreeMap<>(before.disks());
         disks.forEach(disk -> modes.put(pathOf(node, disk), mode));
@@ -38,7 +39,7 @@ record NodeUseChange(Mode mode, List<String> disks, boolean deleteStores) {
     }
 
     String subject(StorageNode node) {
-        String name = Resources.name(node);
+        String name = nameOf(node);
         return disks.isEmpty()
                 ? name
                 : disks.stream().map(disk -> pathOf(node, disk)).distinct().collect(Collectors.joining(" and "))
@@ -67,7 +68,6 @@ record NodeUseChange(Mode mode, List<String> disks, boolean deleteStores) {
             return path;
         }
         String paths = known.stream().map(StorageNode.Disk::path).collect(Collectors.joining(", "));
-        throw Exit.NOT_FOUND.because(
-                "%s has no disk \"%s\". It has: %s.".formatted(Resources.name(node), typed, paths));
+        throw Exit.NOT_FOUND.because("%s has no disk \"%s\". It has: %s.".formatted(nameOf(node), typed, paths));
     }
 }

@@ -1,5 +1,6 @@
 package io.keelson.cli.recover;
 
+import static io.keelson.kube.objects.Metadata.nameOf;
 import static java.util.Objects.requireNonNullElse;
 
 import io.fabric8.kubernetes.api.model.ObjectReference;
@@ -10,10 +11,10 @@ import io.fabric8.kubernetes.api.model.TopologySelectorTerm;
 import io.fabric8.kubernetes.api.model.storage.StorageClass;
 import io.fabric8.kubernetes.client.informers.cache.Cache;
 import io.keelson.authority.Authority;
-import io.keelson.cli.base.Resources;
 import io.keelson.crds.Volume;
 import io.keelson.kube.objects.ClaimObjects;
 import io.keelson.kube.objects.Handles;
+import io.keelson.kube.objects.Metadata;
 import io.keelson.kube.objects.Setup;
 import java.util.List;
 import java.util.Objects;
@@ -54,7 +55,7 @@ record ClaimRecovery(ClusterState state, RecoveryRequest request, Volume volume,
         }
         Optional<String> waiting = state.persistentVolumes().values().stream()
                 .filter(other -> awaits(other, claim))
-                .map(Resources::name)
+                .map(Metadata::nameOf)
                 .findFirst();
         if (waiting.isPresent()) {
             return Step.blocked("PersistentVolume " + waiting.get() + " already waits for the claim " + claim
@@ -122,7 +123,7 @@ record ClaimRecovery(ClusterState state, RecoveryRequest request, Volume volume,
         if (!awaits(persistentVolume, key)) {
             return Step.DONE;
         }
-        String name = Resources.name(persistentVolume);
+        String name = nameOf(persistentVolume);
         String kept = "PersistentVolume " + name + " is kept for the claim " + key + ", with the policy Retain.";
         PersistentVolumeClaim claim = state.claims().get(key);
         if (claim != null) {

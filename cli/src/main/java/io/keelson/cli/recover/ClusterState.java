@@ -1,5 +1,7 @@
 package io.keelson.cli.recover;
 
+import static io.keelson.kube.objects.Metadata.nameOf;
+
 import io.fabric8.kubernetes.api.model.HasMetadata;
 import io.fabric8.kubernetes.api.model.Namespace;
 import io.fabric8.kubernetes.api.model.Node;
@@ -10,7 +12,6 @@ import io.fabric8.kubernetes.api.model.storage.VolumeAttachment;
 import io.fabric8.kubernetes.client.informers.cache.Cache;
 import io.keelson.authority.disaster.SurvivingStores;
 import io.keelson.cli.base.Cluster;
-import io.keelson.cli.base.Resources;
 import io.keelson.crds.Condition;
 import io.keelson.crds.HeldVolume;
 import io.keelson.crds.Snapshot;
@@ -58,13 +59,13 @@ record ClusterState(
     /// Why there may be lost volumes that [#survivingStores] lacks.
     List<String> doubts() {
         return nodes.values().stream()
-                .flatMap(node -> doubt(node).map(doubt -> Resources.name(node) + doubt).stream())
+                .flatMap(node -> doubt(node).map(doubt -> nameOf(node) + doubt).stream())
                 .toList();
     }
 
     private static Optional<String> doubt(StorageNode node) {
         StorageNode.Status status = node.statusOrEmpty();
-        if (!Resources.isReady(node)) {
+        if (!node.isReady()) {
             return Optional.of(" is not ready, and may hold more. Start it, or delete its StorageNode if it is gone.");
         }
         if (Condition.find(status.conditions(), StorageNode.DISKS_USABLE)
@@ -72,7 +73,7 @@ record ClusterState(
                 .isPresent()) {
             return Optional.of(" cannot read a disk, which may hold more. See kubectl keelson doctor.");
         }
-        if (node.testimonies(_ -> true).size() < status.heldVolumes().size()) {
+        if (node.heldVolumeReports(_ -> true).size() < status.heldVolumes().size()) {
             return Optional.of(" holds a volume that this plugin cannot read. Use the plugin of the agents' version.");
         }
         return Optional.of(" holds more than it can list. Recover all that is listed, and the rest follows.")
@@ -81,7 +82,7 @@ record ClusterState(
 
     List<SurvivingStores> survivingStores() {
         return SurvivingStores.survey(nodes.values().stream()
-                .flatMap(node -> node.testimonies(_ -> true).stream())
+                .flatMap(node -> node.heldVolumeReports(_ -> true).stream())
                 .toList());
     }
 }

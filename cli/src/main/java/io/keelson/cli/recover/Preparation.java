@@ -1,16 +1,18 @@
 package io.keelson.cli.recover;
 
+import static io.keelson.kube.objects.Metadata.nameOf;
+
 import io.fabric8.kubernetes.api.model.apiextensions.v1.CustomResourceDefinition;
 import io.fabric8.kubernetes.api.model.rbac.ClusterRole;
 import io.keelson.cli.base.Cluster;
 import io.keelson.cli.base.Exit;
-import io.keelson.cli.base.Resources;
 import io.keelson.cli.base.Terminal;
 import io.keelson.cli.base.Waiting;
 import io.keelson.crds.Definitions;
 import io.keelson.crds.HeldVolume;
 import io.keelson.crds.StorageNode;
 import io.keelson.kube.Api;
+import io.keelson.kube.objects.Metadata;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
@@ -77,7 +79,7 @@ final class Preparation {
                             + " installs them, or run this without --dry-run.");
         }
         if (Api.unlessRaceLost(cluster.client().resource(definition)::create)) {
-            terminal.note("Installed the CRD " + Resources.name(definition) + ".");
+            terminal.note("Installed the CRD " + nameOf(definition) + ".");
         }
     }
 
@@ -86,7 +88,7 @@ final class Preparation {
         Map<String, List<String>> now = nodes.stream()
                 .filter(node -> node.statusOrEmpty().ready().isPresent())
                 .collect(Collectors.toMap(
-                        Resources::name,
+                        Metadata::nameOf,
                         node -> node.statusOrEmpty().heldVolumes().stream()
                                 .map(HeldVolume::volumeId)
                                 .toList()));

@@ -1,12 +1,12 @@
 package io.keelson.cli.recover;
 
+import static io.keelson.kube.objects.Metadata.nameOf;
 import static java.util.Objects.requireNonNullElse;
 
 import io.keelson.authority.Authority;
 import io.keelson.authority.Lineage;
 import io.keelson.authority.Reason;
 import io.keelson.authority.disaster.SurvivingStores;
-import io.keelson.cli.base.Resources;
 import io.keelson.crds.Condition;
 import io.keelson.crds.Snapshot;
 import io.keelson.crds.Volume;
@@ -37,7 +37,7 @@ final class RecoveryPlanner {
             @Nullable Volume volume) {
         String name() {
             return volume != null
-                    ? Resources.name(volume)
+                    ? nameOf(volume)
                     : authority.map(Authority::volumeName).orElse(id);
         }
 
@@ -74,7 +74,7 @@ final class RecoveryPlanner {
                     SurvivingStores stores = held.get(id);
                     all.add(new LostVolume(
                             id, Optional.ofNullable(stores).map(SurvivingStores::latest), stores, volume));
-                } else if (volume.callsRoll() || volume.soughtId().equals(Optional.of(id))) {
+                } else if (volume.underSurvey() || volume.soughtId().equals(Optional.of(id))) {
                     all.add(new LostVolume(id, Optional.of(volume.authority().orElseThrow()), null, volume));
                 }
             });

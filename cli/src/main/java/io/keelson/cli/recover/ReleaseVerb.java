@@ -1,9 +1,10 @@
 package io.keelson.cli.recover;
 
+import static io.keelson.kube.objects.Metadata.nameOf;
+
 import io.fabric8.kubernetes.api.model.Pod;
 import io.fabric8.kubernetes.client.readiness.Readiness;
 import io.keelson.cli.base.Exit;
-import io.keelson.cli.base.Resources;
 import io.keelson.cli.base.Verb;
 import io.keelson.cli.base.Waiting;
 import io.keelson.crds.Names;
@@ -37,7 +38,7 @@ public final class ReleaseVerb extends Verb {
                 () -> sweep(release),
                 () -> "Something puts the finalizers back. Stop the operator, and run this again.");
         List<String> pending = release.standIns().stream()
-                .map(object -> object.getFullResourceName() + "/" + Resources.name(object))
+                .map(object -> object.getFullResourceName() + "/" + nameOf(object))
                 .toList();
         var answer = Map.of("released", released, "pendingDeletions", pending);
         terminal().answer(answer, () -> "Released %d objects. No data was deleted.".formatted(released));
@@ -60,7 +61,7 @@ public final class ReleaseVerb extends Verb {
             if (Readiness.isPodReady(pod) && !pod.isMarkedForDeletion()) {
                 throw Exit.REFUSED.because(("The operator %s runs, and finishes deletions by itself. Nothing was"
                                 + " changed. kubectl describe shows what holds one back.")
-                        .formatted(Resources.name(pod)));
+                        .formatted(nameOf(pod)));
             }
         }
     }

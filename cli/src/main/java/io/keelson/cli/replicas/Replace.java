@@ -1,5 +1,7 @@
 package io.keelson.cli.replicas;
 
+import static io.keelson.kube.objects.Metadata.nameOf;
+
 import io.keelson.authority.Authority;
 import io.keelson.cli.base.Exit;
 import io.keelson.cli.base.Progress;
@@ -70,7 +72,7 @@ public final class Replace extends Verb {
             return authority.flatMap(known -> known.replacementOf(replica)).map(next -> {
                 Optional<String> node =
                         authority.flatMap(known -> known.member(next)).map(Authority.Member::node);
-                return new Pair(Resources.name(volume), replica, next, node.orElse(null));
+                return new Pair(nameOf(volume), replica, next, node.orElse(null));
             });
         }
     }
@@ -115,7 +117,7 @@ public final class Replace extends Verb {
             return again(earlier.get());
         }
         if (node != null) {
-            node = Resources.name(cluster().named(StorageNode.class, node));
+            node = nameOf(cluster().named(StorageNode.class, node));
         }
         var choice = new Replica.Replacement(identity, node);
         Pair pair = new ReplacementRequest(target, waiting).make(choice, TIMEOUT);

@@ -1,5 +1,7 @@
 package io.keelson.cli.replicas;
 
+import static io.keelson.kube.objects.Metadata.nameOf;
+
 import io.keelson.authority.Authority;
 import io.keelson.cli.base.Cluster;
 import io.keelson.cli.base.Exit;
@@ -18,7 +20,7 @@ record TargetReplica(Cluster cluster, Replica replica, Volume volume, Authority 
         Volume volume = cluster.find(Volume.class, replica.getSpec().volume())
                 .filter(found -> found.owns(replica) && !found.released())
                 .orElseThrow(() -> Exit.REFUSED.because("The volume %s of %s is gone, or is being deleted."
-                        .formatted(replica.getSpec().volume(), Resources.name(replica))));
+                        .formatted(replica.getSpec().volume(), nameOf(replica))));
         return new TargetReplica(cluster, replica, volume, volume.authority().orElseThrow());
     }
 
@@ -27,7 +29,7 @@ record TargetReplica(Cluster cluster, Replica replica, Volume volume, Authority 
     }
 
     String name() {
-        return Resources.name(replica);
+        return nameOf(replica);
     }
 
     String node() {
@@ -35,7 +37,7 @@ record TargetReplica(Cluster cluster, Replica replica, Volume volume, Authority 
     }
 
     String volumeName() {
-        return Resources.name(volume);
+        return nameOf(volume);
     }
 
     /// With its replacement, once that is recorded.

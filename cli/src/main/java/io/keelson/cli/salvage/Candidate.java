@@ -1,5 +1,6 @@
 package io.keelson.cli.salvage;
 
+import static io.keelson.kube.objects.Metadata.nameOf;
 import static java.util.Objects.requireNonNullElse;
 
 import io.keelson.authority.Position;
@@ -32,7 +33,7 @@ record Candidate(
         boolean returning,
         @Nullable String unfit) {
     static Candidate of(Volume volume, Replica replica, Set<String> alive, StoreReport.@Nullable PeerPhase lastSeen) {
-        String name = Resources.name(replica);
+        String name = nameOf(replica);
         Optional<ReplicaReport> report = replica.report();
         boolean voter = volume.getStatus().voters().contains(name);
         StoreState state = report.map(ReplicaReport::state).orElse(StoreState.OPENING);

@@ -1,5 +1,7 @@
 package io.keelson.cli.salvage;
 
+import static io.keelson.kube.objects.Metadata.nameOf;
+
 import io.keelson.authority.Authority;
 import io.keelson.cli.base.Cluster;
 import io.keelson.cli.base.Confirmation;
@@ -13,6 +15,7 @@ import io.keelson.crds.StorageNode;
 import io.keelson.crds.Volume;
 import io.keelson.crds.VolumeSpec;
 import io.keelson.crds.VolumeStatus;
+import io.keelson.kube.objects.Metadata;
 import java.time.Duration;
 import java.util.Collections;
 import java.util.Optional;
@@ -61,7 +64,7 @@ public final class Salvage extends Verb {
     @Override
     protected Exit run() throws InterruptedException {
         Volume named = cluster().volume(name);
-        String wanted = from == null ? null : Resources.name(cluster().named(Replica.class, from));
+        String wanted = from == null ? null : nameOf(cluster().named(Replica.class, from));
         Set<String> alive = livingNodes(awaitOutage(named));
         Volume volume = awaitOutage(named);
         var plan = SalvagePlan.of(volume, cluster().listOf(Replica.class, volume), alive, wanted);
@@ -127,7 +130,7 @@ public final class Salvage extends Verb {
         } else {
             return;
         }
-        throw Exit.REFUSED.because("Cannot salvage %s: %s Nothing was changed.".formatted(Resources.name(volume), why));
+        throw Exit.REFUSED.because("Cannot salvage %s: %s Nothing was changed.".formatted(nameOf(volume), why));
     }
 
     /// A node that has just died still counts as ready, and its replica's last report may be the best of all.
@@ -136,8 +139,8 @@ public final class Salvage extends Verb {
                 .map(replica -> replica.getSpec().node())
                 .collect(Collectors.toSet());
         Set<String> ready = cluster().list(StorageNode.class).stream()
-                .filter(Resources::isReady)
-                .map(Resources::name)
+                .filter(StorageNode::isReady)
+                .map(Metadata::nameOf)
                 .filter(holders::contains)
                 .collect(Collectors.toSet());
         return Liveness.take(cluster(), ready).nodes();
@@ -175,7 +178,7 @@ public final class Salvage extends Verb {
             Cluster.retryingConflicts(() -> takeBack(cluster().refresh(now), order));
             throw Exit.REFUSED.because(
                     "The salvage was not carried out, and its order is taken back. %s See kubectl keelson status %s."
-                            .formatted(why, Resources.name(now)));
+                            .formatted(why, nameOf(now)));
         }
         return false;
     }

@@ -1,5 +1,6 @@
 package io.keelson.cli.salvage;
 
+import static io.keelson.kube.objects.Metadata.nameOf;
 import static java.util.Objects.requireNonNullElse;
 
 import io.keelson.authority.Authority;
@@ -40,12 +41,12 @@ record SalvagePlan(
         // After a restore of etcd, the volume's later replicas are not in its record.
         List<Replica> live = objects.stream()
                 .filter(replica -> volume.owns(replica)
-                        && (volume.callsRoll()
-                                || authority.member(Resources.name(replica)).isPresent()))
+                        && (volume.underSurvey()
+                                || authority.member(nameOf(replica)).isPresent()))
                 .toList();
         Map<String, StoreReport.PeerPhase> seen = lastView(live);
         List<Candidate> candidates = live.stream()
-                .map(replica -> Candidate.of(volume, replica, alive, seen.get(Resources.name(replica))))
+                .map(replica -> Candidate.of(volume, replica, alive, seen.get(nameOf(replica))))
                 .sorted(Comparator.comparing(Candidate::survives)
                         .thenComparing(Candidate.byLatestWrites(authority.primary() != null))
                         .reversed())
@@ -61,12 +62,12 @@ record SalvagePlan(
                                 .formatted(candidate.replica(), candidate.unfit())));
         Optional<Candidate> survivor = chosen.filter(_ -> obstacle.isEmpty());
         return new SalvagePlan(
-                Resources.name(volume),
+                nameOf(volume),
                 authority.epoch(),
                 Resources.explanation(volume),
                 candidates,
                 survivor.map(Candidate::replica).orElse(null),
-                survivor.map(candidate -> risk(candidate, candidates, volume.callsRoll()))
+                survivor.map(candidate -> risk(candidate, candidates, volume.underSurvey()))
                         .orElse(null),
                 obstacle.orElse(null));
     }
@@ -81,7 +82,7 @@ record SalvagePlan(
             if (leadership != null && leadership.epoch() > latestEpoch) {
                 latestEpoch = leadership.epoch();
                 view.clear();
-                view.put(Resources.name(replica), StoreReport.PeerPhase.InSync);
+                view.put(nameOf(replica), StoreReport.PeerPhase.InSync);
                 leadership.peers().forEach(peer -> view.put(peer.replica(), peer.state()));
             }
         }
@@ -103,12 +104,12 @@ record SalvagePlan(
     private static Optional<String> obstacle(Volume volume, Optional<Candidate> chosen, @Nullable String wanted) {
         if (wanted != null) {
             return chosen.isEmpty()
-                    ? Optional.of("%s is no live replica of %s.".formatted(wanted, Resources.name(volume)))
+                    ? Optional.of("%s is no live replica of %s.".formatted(wanted, nameOf(volume)))
                     : chosen.map(Candidate::unfit).map(why -> "Cannot salvage from %s: %s.".formatted(wanted, why));
         } else if (chosen.filter(Candidate::survives).isEmpty()) {
             return Optional.of("No replica that is in reach has a complete store. Bring back a node or a disk.");
         }
-        return volume.callsRoll()
+        return volume.underSurvey()
                 ? Optional.of("The record went back in time, so positions may be of different histories."
                         + " Choose the replica whose writes you want, with --from.")
                 : Optional.empty();

@@ -1,6 +1,7 @@
 package io.keelson.cli.status;
 
-import io.keelson.cli.base.Resources;
+import static io.keelson.kube.objects.Metadata.nameOf;
+
 import io.keelson.cli.base.Table;
 import io.keelson.crds.Condition;
 import io.keelson.crds.NodeUse;
@@ -44,7 +45,7 @@ record NodeLine(
                 notes.add(silent ? "silent since " + condition.lastTransitionTime() : condition.reason());
             }
         }
-        if (Resources.isReady(node) && !status.unreachablePeers().isEmpty()) {
+        if (node.isReady() && !status.unreachablePeers().isEmpty()) {
             notes.add("cannot reach " + String.join(", ", status.unreachablePeers()));
         }
         NodeUse use = node.getSpec().useOrOpen();
@@ -53,8 +54,8 @@ record NodeLine(
         }
         new TreeMap<>(use.disks()).forEach((disk, mode) -> notes.add(disk + ": " + mode));
         return new NodeLine(
-                Resources.name(node),
-                Resources.isReady(node),
+                nameOf(node),
+                node.isReady(),
                 node.getSpec().zone(),
                 node.getSpec().address() + ":" + node.getSpec().port(),
                 status.deviceDriver(),

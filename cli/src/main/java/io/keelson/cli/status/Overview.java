@@ -1,5 +1,7 @@
 package io.keelson.cli.status;
 
+import static io.keelson.kube.objects.Metadata.nameOf;
+
 import io.keelson.authority.Authority;
 import io.keelson.cli.base.Resources;
 import io.keelson.crds.Session;
@@ -26,7 +28,7 @@ record Overview(
         Map<String, List<Session>> byVolume = sessions.stream()
                 .collect(Collectors.groupingBy(session -> session.getSpec().volume()));
         List<VolumeLine> volumeLines = volumes.stream()
-                .map(volume -> VolumeLine.of(volume, byVolume.getOrDefault(Resources.name(volume), List.of())))
+                .map(volume -> VolumeLine.of(volume, byVolume.getOrDefault(nameOf(volume), List.of())))
                 .sorted(VolumeLine.WORST_FIRST)
                 .toList();
         Map<String, Long> replicas = volumes.stream()
@@ -34,7 +36,7 @@ record Overview(
                 .flatMap(authority -> authority.members().stream())
                 .collect(Collectors.groupingBy(Authority.Member::node, Collectors.counting()));
         Optional<List<NodeLine>> nodeLines = nodes.map(known -> known.stream()
-                .map(node -> NodeLine.of(node, replicas.getOrDefault(Resources.name(node), 0L)))
+                .map(node -> NodeLine.of(node, replicas.getOrDefault(nameOf(node), 0L)))
                 .sorted(NodeLine.WORST_FIRST)
                 .toList());
         long lost = Resources.countLost(volumes, nodes.orElse(List.of()));

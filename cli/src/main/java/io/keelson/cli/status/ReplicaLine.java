@@ -1,5 +1,6 @@
 package io.keelson.cli.status;
 
+import static io.keelson.kube.objects.Metadata.nameOf;
 import static java.util.Objects.requireNonNullElse;
 
 import io.keelson.authority.Authority;
@@ -51,7 +52,7 @@ record ReplicaLine(
         // The operator makes a member's Replica a moment after it records the member.
         var byName = new TreeMap<String, Replica>();
         authority.members().forEach(member -> byName.put(member.replica(), Replica.of(authority, member)));
-        replicas.stream().filter(volume::owns).forEach(replica -> byName.put(Resources.name(replica), replica));
+        replicas.stream().filter(volume::owns).forEach(replica -> byName.put(nameOf(replica), replica));
         return byName.values().stream()
                 .map(replica -> of(volume, authority, replica, sessions, nodes))
                 .sorted(Comparator.comparing(ReplicaLine::role))
@@ -60,7 +61,7 @@ record ReplicaLine(
 
     private static ReplicaLine of(
             Volume volume, Authority authority, Replica replica, List<Session> sessions, List<StorageNode> nodes) {
-        String name = Resources.name(replica);
+        String name = nameOf(replica);
         Replica.Status status = replica.statusOrEmpty();
         Role role = role(volume, authority, name);
         Replica.Phase phase = role == Role.Retired
@@ -78,8 +79,7 @@ record ReplicaLine(
                 phase,
                 lag.orElse(null),
                 nodes.stream()
-                        .filter(node ->
-                                Resources.name(node).equals(replica.getSpec().node()) && !Resources.isReady(node))
+                        .filter(node -> nameOf(node).equals(replica.getSpec().node()) && !node.isReady())
                         .flatMap(node -> node.statusOrEmpty().ready().stream())
                         .map(Condition::lastTransitionTime)
                         .findFirst()

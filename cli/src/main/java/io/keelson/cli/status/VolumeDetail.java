@@ -1,5 +1,6 @@
 package io.keelson.cli.status;
 
+import static io.keelson.kube.objects.Metadata.nameOf;
 import static java.util.Objects.requireNonNullElse;
 
 import com.fasterxml.jackson.annotation.JsonUnwrapped;
@@ -44,8 +45,7 @@ record VolumeDetail(
             Session.@Nullable Status status) {
         static SessionLine of(Session session) {
             Session.Spec spec = session.getSpec();
-            return new SessionLine(
-                    Resources.name(session), spec.replica(), spec.kind(), spec.baseKind(), session.getStatus());
+            return new SessionLine(nameOf(session), spec.replica(), spec.kind(), spec.baseKind(), session.getStatus());
         }
     }
 

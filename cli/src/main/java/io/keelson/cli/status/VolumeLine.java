@@ -1,5 +1,7 @@
 package io.keelson.cli.status;
 
+import static io.keelson.kube.objects.Metadata.nameOf;
+
 import com.fasterxml.jackson.annotation.JsonIgnore;
 import io.keelson.cli.base.Resources;
 import io.keelson.cli.base.Table;
@@ -61,7 +63,7 @@ record VolumeLine(
     static VolumeLine of(Volume volume, List<Session> sessions) {
         Optional<VolumeStatus> status = Optional.ofNullable(volume.getStatus());
         return new VolumeLine(
-                Resources.name(volume),
+                nameOf(volume),
                 Resources.phase(volume),
                 troubleOf(volume),
                 status.map(VolumeStatus::inSync).orElse(0),

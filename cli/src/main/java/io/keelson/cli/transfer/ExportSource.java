@@ -1,12 +1,13 @@
 package io.keelson.cli.transfer;
 
+import static io.keelson.kube.objects.Metadata.nameOf;
+
 import io.keelson.authority.Authority;
 import io.keelson.authority.Lineage;
 import io.keelson.authority.Position;
 import io.keelson.authority.Transfers;
 import io.keelson.cli.base.Cluster;
 import io.keelson.cli.base.Exit;
-import io.keelson.cli.base.Resources;
 import io.keelson.crds.Condition;
 import io.keelson.crds.Replica;
 import io.keelson.crds.Snapshot;
@@ -52,7 +53,7 @@ sealed interface ExportSource {
             Authority authority = volume.authority()
                     .orElseThrow(() ->
                             Exit.REFUSED.because("The volume has no data to export. " + NewVolume.obstacle(volume)));
-            Transfers.obstacle(authority).ifPresent(obstacle -> {
+            authority.snapshotObstacle(true).ifPresent(obstacle -> {
                 throw Exit.REFUSED.because("It cannot be exported now. " + obstacle.message());
             });
             return new InSnapshot(cluster, volume, null);
@@ -66,7 +67,7 @@ sealed interface ExportSource {
                 throw Exit.REFUSED.because("The snapshot is not ready, or is being deleted. "
                         + snapshot.readiness().map(Condition::message).orElse("Try again in a moment."));
             }
-            return new InSnapshot(cluster, volume, Resources.name(snapshot));
+            return new InSnapshot(cluster, volume, nameOf(snapshot));
         }
 
         @Override
@@ -75,7 +76,7 @@ sealed interface ExportSource {
                 throw Exit.USAGE.because("Only a retired replica has an uncommitted tail. Drop --include-uncommitted.");
             }
             String id = volume.id().orElseThrow();
-            return new Transfer.Grant(key, Direction.Export, Resources.name(volume), id, snapshot, null, false);
+            return new Transfer.Grant(key, Direction.Export, nameOf(volume), id, snapshot, null, false);
         }
 
         /// The primary has the snapshot first, but comes last while it has a client to serve.
@@ -107,7 +108,7 @@ sealed interface ExportSource {
             if (replica.statusOrEmpty().phase() != Replica.Phase.Retired) {
                 throw Exit.REFUSED.because(
                         "The replica %s is not retired. Export its volume %s; or stop its agent, and run keelson-agent image on %s."
-                                .formatted(Resources.name(replica), spec.volume(), spec.node()));
+                                .formatted(nameOf(replica), spec.volume(), spec.node()));
             }
             return new Retired(cluster, replica);
         }
@@ -115,7 +116,7 @@ sealed interface ExportSource {
         @Override
         public Transfer.Grant grant(String key, boolean includeUncommitted) {
             Replica.Spec spec = replica.getSpec();
-            String name = Resources.name(replica);
+            String name = nameOf(replica);
             return new Transfer.Grant(
                     key, Direction.Export, spec.volume(), spec.volumeId(), null, name, includeUncommitted);
         }

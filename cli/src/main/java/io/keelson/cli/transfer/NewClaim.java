@@ -13,7 +13,6 @@ import io.keelson.authority.VolumeHandle;
 import io.keelson.cli.base.Cluster;
 import io.keelson.cli.base.Exit;
 import io.keelson.cli.base.Explanations;
-import io.keelson.cli.base.Resources;
 import io.keelson.cli.base.VerbException;
 import io.keelson.crds.Names;
 import io.keelson.crds.StorageNode;
@@ -22,6 +21,7 @@ import io.keelson.kube.Api;
 import io.keelson.kube.objects.ClaimObjects;
 import io.keelson.kube.objects.ClassParameters;
 import io.keelson.kube.objects.Handles;
+import io.keelson.kube.objects.Metadata;
 import io.keelson.kube.objects.RefusalException;
 import io.keelson.kube.objects.Setup;
 import io.keelson.kube.objects.Topology;
@@ -65,7 +65,7 @@ record NewClaim(
                 ? null
                 : Superblock.in(source.head()).map(Superblock::mountableType).orElse(null);
         var binding = new Setup.Binding(
-                chosen.map(Resources::name).orElse(""),
+                chosen.map(Metadata::nameOf).orElse(""),
                 fsType == null ? "Block" : "Filesystem",
                 fsType,
                 List.of("ReadWriteOnce"),
@@ -88,7 +88,7 @@ record NewClaim(
                 .filter(found -> Names.CSI_DRIVER.equals(found.getProvisioner()))
                 .sorted(Comparator.comparing(found -> !isDefault(found)))
                 .toList();
-        List<String> names = ours.stream().map(Resources::name).toList();
+        List<String> names = ours.stream().map(Metadata::nameOf).toList();
         if (className == null && (ours.size() < 2 || isDefault(ours.getFirst()))) {
             return ours.stream().findFirst();
         }

@@ -1,5 +1,7 @@
 package io.keelson.cli.transfer;
 
+import static io.keelson.kube.objects.Metadata.nameOf;
+
 import io.fabric8.kubernetes.api.model.ObjectMetaBuilder;
 import io.keelson.authority.Authority;
 import io.keelson.authority.Lineage;
@@ -7,7 +9,6 @@ import io.keelson.authority.Reason;
 import io.keelson.authority.plan.Plan;
 import io.keelson.cli.base.Cluster;
 import io.keelson.cli.base.Exit;
-import io.keelson.cli.base.Resources;
 import io.keelson.cli.base.Terminal;
 import io.keelson.crds.Condition;
 import io.keelson.crds.Names;
@@ -49,7 +50,7 @@ final class NewVolume {
     /// Deletes what an interrupted import left, and refuses any other volume.
     static void deleteLeftover(Cluster cluster, Volume existing, Retries retries, Terminal terminal)
             throws IOException, InterruptedException {
-        String name = Resources.name(existing);
+        String name = nameOf(existing);
         Lineage.Origin origin = unfinishedImport(existing)
                 .orElseThrow(() -> Exit.REFUSED.because(
                         "The volume %s exists, and import never overwrites. Nothing was changed. Choose another name, or delete it first."
@@ -89,7 +90,7 @@ final class NewVolume {
     /// An authority that the stores may be ahead of proves nothing (A9).
     private static Optional<Lineage.Origin> unfinishedImport(Volume volume) {
         return volume.authority()
-                .filter(_ -> !volume.callsRoll())
+                .filter(_ -> !volume.underSurvey())
                 .flatMap(authority -> authority.lineage().filling())
                 .filter(Lineage.Origin::fromImport);
     }

@@ -1,11 +1,11 @@
 package io.keelson.cli.transfer;
 
+import static io.keelson.kube.objects.Metadata.nameOf;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
 import io.fabric8.kubernetes.client.KubernetesClientException;
 import io.keelson.cli.base.Cluster;
 import io.keelson.cli.base.Exit;
-import io.keelson.cli.base.Resources;
 import io.keelson.cli.base.VerbException;
 import io.keelson.crds.Transfer;
 import io.keelson.kube.Api;
@@ -46,7 +46,7 @@ final class TransferLease {
     }
 
     String name() {
-        return Resources.name(transfer);
+        return nameOf(transfer);
     }
 
     /// The caller closes the channel.

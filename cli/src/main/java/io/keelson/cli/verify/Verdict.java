@@ -1,5 +1,6 @@
 package io.keelson.cli.verify;
 
+import static io.keelson.kube.objects.Metadata.nameOf;
 import static java.util.Objects.requireNonNullElse;
 
 import io.keelson.cli.base.Resources;
@@ -36,14 +37,13 @@ record Verdict(
             message = "Only %d of %d replicas count so far. Those hold the same, undamaged data."
                     .formatted(present, wanted);
         }
-        return new Verdict(
-                Resources.name(volume), whole, result, message, scrub.checkedBytes(), repaired, scrub.lostBlocks());
+        return new Verdict(nameOf(volume), whole, result, message, scrub.checkedBytes(), repaired, scrub.lostBlocks());
     }
 
     static Verdict unread(Volume volume) {
         String message =
                 "The volume cannot serve, so its replicas cannot be compared. " + Resources.explanation(volume);
-        return new Verdict(Resources.name(volume), false, Scrub.Result.Incomplete, message, 0, 0, 0);
+        return new Verdict(nameOf(volume), false, Scrub.Result.Incomplete, message, 0, 0, 0);
     }
 
     String text() {

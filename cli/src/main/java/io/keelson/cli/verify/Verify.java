@@ -1,5 +1,7 @@
 package io.keelson.cli.verify;
 
+import static io.keelson.kube.objects.Metadata.nameOf;
+
 import io.keelson.cli.base.Calls;
 import io.keelson.cli.base.Cluster;
 import io.keelson.cli.base.Exit;
@@ -112,7 +114,7 @@ public final class Verify extends Verb {
     /// The primary's Replica has a result before the Volume does, and has it while no operator runs.
     private Reading read(Volume volume) {
         if (volume.released()) {
-            throw Exit.REFUSED.because(Resources.name(volume) + " is being deleted, so there is nothing to verify.");
+            throw Exit.REFUSED.because(nameOf(volume) + " is being deleted, so there is nothing to verify.");
         }
         Optional<VolumeStatus> status = Optional.ofNullable(volume.getStatus());
         Optional<Scrub> stated = status.map(VolumeStatus::primary)
@@ -145,6 +147,6 @@ public final class Verify extends Verb {
 
     private static String pending(Volume volume) {
         return "%1$s is not verified yet. The scrub goes on, and kubectl keelson status %1$s shows how it stands."
-                .formatted(Resources.name(volume));
+                .formatted(nameOf(volume));
     }
 }

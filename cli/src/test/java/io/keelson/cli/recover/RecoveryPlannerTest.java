@@ -28,7 +28,7 @@ import org.junit.jupiter.api.Test;
 class RecoveryPlannerTest {
     private static final String CLAIM = "shop/data";
 
-    private final List<HeldVolumeReport> testimonies = new ArrayList<>();
+    private final List<HeldVolumeReport> reports = new ArrayList<>();
     private final List<HasMetadata> objects = new ArrayList<>();
 
     @Test
@@ -178,7 +178,7 @@ class RecoveryPlannerTest {
                 2,
                 Memory.EMPTY,
                 Lineage.NONE);
-        testimonies.add(new HeldVolumeReport("a", id, 0, authority, authority.voters()));
+        reports.add(new HeldVolumeReport("a", id, 0, authority, authority.voters()));
     }
 
     /// One that was recovered is named after its ID.
@@ -211,7 +211,7 @@ class RecoveryPlannerTest {
     }
 
     private List<Finding> findings(String... chosen) {
-        String held = Api.serialization().asJson(HeldVolume.of(testimonies));
+        String held = Api.serialization().asJson(HeldVolume.of(reports));
         StorageNode node = read(StorageNode.class, "{metadata: {name: a}, status: {heldVolumes: %s}}".formatted(held));
         var state = new ClusterState(
                 Map.of("a", node),

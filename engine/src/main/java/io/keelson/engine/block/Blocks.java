@@ -54,24 +54,6 @@ public final class Blocks {
         return Long.bitCount(mask & mask(0, index));
     }
 
-    /// The blocks of the region at `regionStart` that lie from `first` up to `end`.
-    public static long maskWithin(long regionStart, int regionBlocks, long first, long end) {
-        return mask(Math.clamp(first - regionStart, 0, regionBlocks), Math.clamp(end - regionStart, 0, regionBlocks));
-    }
-
-    /// The blocks of the region at `regionStart` that are in `blocks`.
-    public static long maskWithin(long regionStart, int regionBlocks, RoaringBitmap blocks) {
-        long regionEnd = regionStart + regionBlocks;
-        if (blocks.contains(regionStart, regionEnd)) {
-            return mask(0, regionBlocks);
-        }
-        long mask = 0;
-        for (long block = next(blocks, regionStart); block < regionEnd; block = next(blocks, block + 1)) {
-            mask |= 1L << (block - regionStart);
-        }
-        return mask;
-    }
-
     /// The first of `blocks` at or after `from`, or [#END].
     public static long next(RoaringBitmap blocks, long from) {
         long next = from >= END ? -1 : blocks.nextValue((int) from);

@@ -107,12 +107,27 @@ public record Geometry(int regionBlocks) {
 
     /// The blocks of a region that lie from `first` up to `end`.
     public long mask(long region, long first, long end) {
-        return Blocks.maskWithin(firstBlock(region), regionBlocks, first, end);
+        long start = firstBlock(region);
+        return Blocks.mask(Math.clamp(first - start, 0, regionBlocks), Math.clamp(end - start, 0, regionBlocks));
+    }
+
+    /// The blocks of a region that a change covers.
+    public long mask(long region, Change change) {
+        return mask(region, change.firstBlock(), change.endBlock());
     }
 
     /// The blocks of a region that are in `blocks`.
     public long mask(long region, RoaringBitmap blocks) {
-        return Blocks.maskWithin(firstBlock(region), regionBlocks, blocks);
+        long start = firstBlock(region);
+        long end = start + regionBlocks;
+        if (blocks.contains(start, end)) {
+            return wholeRegion();
+        }
+        long mask = 0;
+        for (long block = Blocks.next(blocks, start); block < end; block = Blocks.next(blocks, block + 1)) {
+            mask |= 1L << (block - start);
+        }
+        return mask;
     }
 
     /// Adds the blocks that `mask` picks out of a region.

@@ -194,7 +194,7 @@ public final class StoreRepair {
 
     private long changedSince(Position asOf, long view, long chunk) {
         RoaringBitmap changed = applier.changes().changed(asOf.lsn(), applier.appliedLsn());
-        return view == Snapshot.LIVE ? extent.files.geometry().mask(chunk, changed) : 0;
+        return view == Snapshot.LIVE ? extent.geometry.mask(chunk, changed) : 0;
     }
 
     private Inspection read(List<Held> held, long endChunk, boolean withData) throws IOException {

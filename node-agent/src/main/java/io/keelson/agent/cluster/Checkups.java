@@ -3,7 +3,6 @@ package io.keelson.agent.cluster;
 import static java.util.Objects.requireNonNullElse;
 
 import io.keelson.crds.Checkup;
-import io.keelson.crds.Condition;
 import io.keelson.crds.StorageNode;
 import java.io.IOException;
 import java.net.InetAddress;
@@ -44,10 +43,7 @@ final class Checkups {
                     .filter(node -> !node.getMetadata()
                             .getName()
                             .equals(self.getMetadata().getName()))
-                    .filter(node -> node.statusOrEmpty()
-                            .ready()
-                            .filter(Condition::holds)
-                            .isPresent())
+                    .filter(StorageNode::isReady)
                     .toList();
             Thread.startVirtualThread(() -> finish(examine(request, peers)));
         }

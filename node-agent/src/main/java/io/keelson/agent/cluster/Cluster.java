@@ -96,7 +96,7 @@ public final class Cluster implements AutoCloseable {
         if (before != null && before.id().isPresent() && !before.id().equals(volume.id())) {
             reportListed();
         }
-        volume.authority().ifPresent(authority -> orders.apply(authority, volume.callsRoll()));
+        volume.authority().ifPresent(authority -> orders.apply(authority, volume.underSurvey()));
         scrubber.volumeChanged(volume);
     }
 

@@ -91,7 +91,6 @@ public final class ListeningSocket {
 
     private static ChannelHandler acceptor(EpollLoop loop, Consumer<Channel> accepted) {
         return new ChannelInboundHandlerAdapter() {
-
             @Override
             public void channelRead(ChannelHandlerContext context, Object connection) {
                 loop.runGuarded(() -> accepted.accept((Channel) connection));

@@ -7,7 +7,6 @@ import java.util.function.Function;
 
 /// Carries out one connection's requests on the device. Each gets exactly one reply.
 record Commands(BlockDevice device, Negotiation agreed, Consumer<Reply> replies) {
-
     /// Takes over `payload`, which is empty unless the request is a write.
     void execute(Request request, ByteBuf payload) {
         NbdError problem = request.problem(device.sizeBytes());

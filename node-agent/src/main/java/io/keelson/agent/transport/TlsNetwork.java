@@ -39,7 +39,6 @@ public final class TlsNetwork implements Network {
     private final String name;
     private final EpollLoop loop;
     private final Duration silenceFloor;
-
     private final Tls tls;
     private final PendingConnections pending;
     private final Link.Context linkContext;
@@ -57,7 +56,6 @@ public final class TlsNetwork implements Network {
     private Map<String, Peer> directory = Map.of();
     private Set<String> wanted = Set.of();
     private @Nullable Listener listener;
-
     private @Nullable TransferServer transfers;
 
     private record Retry(long delayMillis, Loop.Timer timer) {}

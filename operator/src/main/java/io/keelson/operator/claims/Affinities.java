@@ -1,6 +1,6 @@
 package io.keelson.operator.claims;
 
-import static io.keelson.operator.controller.Metadata.labelsOf;
+import static io.keelson.kube.objects.Metadata.labelsOf;
 
 import io.fabric8.kubernetes.api.model.Node;
 import io.fabric8.kubernetes.api.model.PersistentVolume;

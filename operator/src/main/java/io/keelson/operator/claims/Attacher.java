@@ -1,7 +1,7 @@
 package io.keelson.operator.claims;
 
-import static io.keelson.operator.controller.Metadata.annotationOf;
-import static io.keelson.operator.controller.Metadata.nameOf;
+import static io.keelson.kube.objects.Metadata.annotationOf;
+import static io.keelson.kube.objects.Metadata.nameOf;
 
 import io.fabric8.kubernetes.api.model.PersistentVolume;
 import io.fabric8.kubernetes.api.model.storage.VolumeAttachment;
@@ -223,7 +223,7 @@ public final class Attacher extends Controller<VolumeAttachment> {
     private static boolean leaving(Volume volume, String node) {
         return volume.wantedNode().isEmpty()
                 && granted(volume).filter(found -> found.node().equals(node)).isPresent()
-                && !volume.callsRoll();
+                && !volume.underSurvey();
     }
 
     private void report(VolumeAttachment attachment, String message) {

@@ -1,6 +1,6 @@
 package io.keelson.operator.claims;
 
-import static io.keelson.operator.controller.Metadata.nameOf;
+import static io.keelson.kube.objects.Metadata.nameOf;
 import static java.util.Objects.requireNonNullElse;
 
 import io.fabric8.kubernetes.api.model.Node;
@@ -17,10 +17,10 @@ import io.keelson.crds.Snapshot;
 import io.keelson.crds.StorageNode;
 import io.keelson.crds.Volume;
 import io.keelson.kube.objects.Handles;
+import io.keelson.kube.objects.Metadata;
 import io.keelson.kube.objects.Topology;
 import io.keelson.operator.cluster.ClusterView;
 import io.keelson.operator.controller.Informer;
-import io.keelson.operator.controller.Metadata;
 import java.util.List;
 import java.util.Optional;
 import java.util.function.Consumer;

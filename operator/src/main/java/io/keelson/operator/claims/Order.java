@@ -1,6 +1,6 @@
 package io.keelson.operator.claims;
 
-import static io.keelson.operator.controller.Metadata.annotationOf;
+import static io.keelson.kube.objects.Metadata.annotationOf;
 import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 

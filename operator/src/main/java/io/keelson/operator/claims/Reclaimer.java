@@ -1,17 +1,17 @@
 package io.keelson.operator.claims;
 
-import static io.keelson.operator.controller.Metadata.nameOf;
+import static io.keelson.kube.objects.Metadata.nameOf;
 
 import io.fabric8.kubernetes.api.model.PersistentVolume;
 import io.keelson.authority.VolumeHandle;
 import io.keelson.crds.Names;
 import io.keelson.crds.Volume;
 import io.keelson.kube.objects.Handles;
+import io.keelson.kube.objects.Metadata;
 import io.keelson.kube.objects.Setup;
 import io.keelson.operator.controller.ApiClient;
 import io.keelson.operator.controller.Clock;
 import io.keelson.operator.controller.Controller;
-import io.keelson.operator.controller.Metadata;
 import io.keelson.operator.controller.Notices;
 import java.util.Comparator;
 import java.util.Map;

@@ -1,6 +1,6 @@
 package io.keelson.operator.claims;
 
-import static io.keelson.operator.controller.Metadata.annotationOf;
+import static io.keelson.kube.objects.Metadata.annotationOf;
 
 import io.fabric8.kubernetes.api.model.ObjectReference;
 import io.fabric8.kubernetes.client.CustomResource;

@@ -14,8 +14,8 @@ import io.keelson.crds.StorageNode;
 import io.keelson.crds.Transfer;
 import io.keelson.crds.Volume;
 import io.keelson.crds.VolumeSpec;
+import io.keelson.kube.objects.Metadata;
 import io.keelson.operator.controller.Informer;
-import io.keelson.operator.controller.Metadata;
 import java.util.List;
 import java.util.Optional;
 import java.util.function.Predicate;
@@ -82,7 +82,7 @@ public final class ClusterView {
     /// For each of these volumes, the latest authority that the stores on the nodes have kept.
     public Stream<Authority> heldByNodes(Predicate<String> volumeIds) {
         List<HeldVolumeReport> reports = storageNodes.list().stream()
-                .flatMap(node -> node.testimonies(volumeIds).stream())
+                .flatMap(node -> node.heldVolumeReports(volumeIds).stream())
                 .toList();
         return SurvivingStores.survey(reports).stream().map(SurvivingStores::latest);
     }

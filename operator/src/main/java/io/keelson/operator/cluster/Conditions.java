@@ -4,7 +4,6 @@ import io.fabric8.kubernetes.api.model.Pod;
 import io.fabric8.kubernetes.api.model.PodCondition;
 import io.keelson.authority.plan.Plan;
 import io.keelson.crds.Condition;
-import io.keelson.crds.StorageNode;
 import io.keelson.crds.Volume;
 import io.keelson.crds.Words;
 import java.util.List;
@@ -21,10 +20,6 @@ public final class Conditions {
 
     public static Optional<Condition> of(Volume volume, Plan.ConditionType type) {
         return Condition.find(volume.conditions(), Words.camelCase(type));
-    }
-
-    public static boolean isReady(StorageNode node) {
-        return node.statusOrEmpty().ready().filter(Condition::holds).isPresent();
     }
 
     public static Optional<PodCondition> of(Pod pod, String type) {

@@ -1,7 +1,7 @@
 package io.keelson.operator.cluster;
 
-import static io.keelson.operator.controller.Metadata.labelsOf;
-import static io.keelson.operator.controller.Metadata.nameOf;
+import static io.keelson.kube.objects.Metadata.labelsOf;
+import static io.keelson.kube.objects.Metadata.nameOf;
 import static java.util.Objects.requireNonNullElse;
 
 import io.fabric8.kubernetes.api.model.Node;
@@ -72,15 +72,15 @@ public final class NodeInventory {
     }
 
     public NodeReports nodeReports(List<StorageNode> reporters, Optional<String> volumeId, long epoch) {
-        var testimonies = new ArrayList<HeldVolumeReport>();
+        var held = new ArrayList<HeldVolumeReport>();
         var unreachable = new HashMap<String, List<String>>();
         for (StorageNode node : reporters) {
             unreachable.put(nameOf(node), node.statusOrEmpty().unreachablePeers());
-            volumeId.ifPresent(id -> testimonies.addAll(node.testimonies(id::equals)));
+            volumeId.ifPresent(id -> held.addAll(node.heldVolumeReports(id::equals)));
         }
         long firstEpoch = volumeId.map(id -> firstWatchedEpochs.computeIfAbsent(id, _ -> epoch))
                 .orElse(0L);
-        return new NodeReports(testimonies, unreachable, clock.toWall(watchingSince), firstEpoch);
+        return new NodeReports(held, unreachable, clock.toWall(watchingSince), firstEpoch);
     }
 
     private NodeFacts facts(StorageNode node, Condition ready) {

@@ -1,6 +1,6 @@
 package io.keelson.operator.eviction;
 
-import static io.keelson.operator.controller.Metadata.nameOf;
+import static io.keelson.kube.objects.Metadata.nameOf;
 
 import io.fabric8.kubernetes.api.model.Node;
 import io.fabric8.kubernetes.api.model.NodeCondition;

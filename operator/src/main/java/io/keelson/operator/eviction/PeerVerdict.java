@@ -3,7 +3,6 @@ package io.keelson.operator.eviction;
 import io.keelson.authority.Authority;
 import io.keelson.authority.Quorums;
 import io.keelson.crds.StorageNode;
-import io.keelson.operator.cluster.Conditions;
 import java.util.Optional;
 import java.util.function.Function;
 
@@ -22,7 +21,7 @@ enum PeerVerdict {
             Optional<StorageNode.Status> peer = storageNodes
                     .apply(member.node())
                     .filter(_ -> !member.node().equals(lost))
-                    .filter(Conditions::isReady)
+                    .filter(StorageNode::isReady)
                     .map(StorageNode::statusOrEmpty);
             if (peer.isPresent() && !peer.get().unreachablePeers().contains(lost)) {
                 return STILL_ANSWERS;

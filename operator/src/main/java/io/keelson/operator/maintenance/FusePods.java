@@ -1,6 +1,6 @@
 package io.keelson.operator.maintenance;
 
-import static io.keelson.operator.controller.Metadata.labelsOf;
+import static io.keelson.kube.objects.Metadata.labelsOf;
 
 import io.fabric8.kubernetes.api.model.Pod;
 import io.fabric8.kubernetes.api.model.apps.ControllerRevision;

@@ -1,7 +1,7 @@
 package io.keelson.operator.maintenance;
 
-import static io.keelson.operator.controller.Metadata.annotationOf;
-import static io.keelson.operator.controller.Metadata.nameOf;
+import static io.keelson.kube.objects.Metadata.annotationOf;
+import static io.keelson.kube.objects.Metadata.nameOf;
 
 import io.fabric8.kubernetes.api.model.HasMetadata;
 import io.fabric8.kubernetes.api.model.IntOrString;
@@ -18,10 +18,10 @@ import io.fabric8.kubernetes.client.readiness.Readiness;
 import io.keelson.authority.Durations;
 import io.keelson.crds.Names;
 import io.keelson.kube.Api;
+import io.keelson.kube.objects.Metadata;
 import io.keelson.operator.cluster.Conditions;
 import io.keelson.operator.cluster.Taints;
 import io.keelson.operator.controller.ApiClient;
-import io.keelson.operator.controller.Metadata;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.Collection;

@@ -1,7 +1,7 @@
 package io.keelson.operator.maintenance;
 
-import static io.keelson.operator.controller.Metadata.annotationOf;
-import static io.keelson.operator.controller.Metadata.nameOf;
+import static io.keelson.kube.objects.Metadata.annotationOf;
+import static io.keelson.kube.objects.Metadata.nameOf;
 import static java.util.Objects.requireNonNullElse;
 
 import io.fabric8.kubernetes.api.model.Affinity;

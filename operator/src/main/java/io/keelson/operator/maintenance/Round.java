@@ -4,7 +4,6 @@ import io.fabric8.kubernetes.api.model.Node;
 import io.keelson.authority.maintenance.VolumeSummary;
 import io.keelson.authority.plan.NodeOrders;
 import io.keelson.crds.StorageNode;
-import io.keelson.operator.cluster.Conditions;
 import io.keelson.operator.cluster.Orders;
 import java.time.Instant;
 import java.util.List;
@@ -27,7 +26,7 @@ record Round(
     }
 
     boolean isRunning(String name) {
-        return node(name).filter(Conditions::isReady).isPresent();
+        return node(name).filter(StorageNode::isReady).isPresent();
     }
 
     boolean isCordoned(String name) {

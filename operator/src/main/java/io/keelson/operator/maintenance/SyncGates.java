@@ -1,6 +1,6 @@
 package io.keelson.operator.maintenance;
 
-import static io.keelson.operator.controller.Metadata.annotationOf;
+import static io.keelson.kube.objects.Metadata.annotationOf;
 
 import io.fabric8.kubernetes.api.model.Pod;
 import io.fabric8.kubernetes.api.model.PodCondition;

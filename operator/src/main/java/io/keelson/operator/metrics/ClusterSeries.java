@@ -1,6 +1,6 @@
 package io.keelson.operator.metrics;
 
-import static io.keelson.operator.controller.Metadata.nameOf;
+import static io.keelson.kube.objects.Metadata.nameOf;
 import static java.util.Objects.requireNonNullElse;
 
 import io.keelson.authority.plan.Plan;
@@ -14,9 +14,8 @@ import io.keelson.crds.StorageNode;
 import io.keelson.crds.Volume;
 import io.keelson.crds.VolumeStatus;
 import io.keelson.crds.Words;
+import io.keelson.kube.objects.Metadata;
 import io.keelson.operator.cluster.ClusterView;
-import io.keelson.operator.cluster.Conditions;
-import io.keelson.operator.controller.Metadata;
 import io.keelson.operator.volume.ElectionCounts;
 import io.keelson.telemetry.Series;
 import io.keelson.telemetry.Series.Subject;
@@ -71,8 +70,10 @@ public final class ClusterSeries {
     }
 
     private static void addNodes(Series series, List<StorageNode> nodes) {
-        Set<String> ready =
-                nodes.stream().filter(Conditions::isReady).map(Metadata::nameOf).collect(Collectors.toSet());
+        Set<String> ready = nodes.stream()
+                .filter(StorageNode::isReady)
+                .map(Metadata::nameOf)
+                .collect(Collectors.toSet());
         for (StorageNode node : nodes) {
             String name = nameOf(node);
             Subject subject = series.all().with("node", name);

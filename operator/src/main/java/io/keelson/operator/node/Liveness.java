@@ -1,12 +1,11 @@
 package io.keelson.operator.node;
 
-import static io.keelson.operator.controller.Metadata.nameOf;
+import static io.keelson.kube.objects.Metadata.nameOf;
 
 import io.keelson.crds.Condition;
 import io.keelson.crds.StorageNode;
 import io.keelson.kube.Api;
 import io.keelson.kube.Heartbeats;
-import io.keelson.operator.cluster.Conditions;
 import io.keelson.operator.controller.ApiClient;
 import io.keelson.operator.controller.Clock;
 import io.keelson.operator.controller.ClusterController;
@@ -34,7 +33,7 @@ public final class Liveness extends ClusterController {
     protected void round() {
         // A node that is not ready is not watched, so one that comes back has a whole timeout for its first beat.
         List<StorageNode> nodes =
-                storageNodes.list().stream().filter(Conditions::isReady).toList();
+                storageNodes.list().stream().filter(StorageNode::isReady).toList();
         Map<String, String> beats = Heartbeats.read(api.client());
         Instant now = clock.monotonic();
         var byNode = new HashMap<String, String>();

@@ -1,6 +1,6 @@
 package io.keelson.operator.replica;
 
-import static io.keelson.operator.controller.Metadata.labelsOf;
+import static io.keelson.kube.objects.Metadata.labelsOf;
 
 import io.keelson.crds.Names;
 import io.keelson.crds.Replica;

@@ -5,7 +5,6 @@ import io.keelson.authority.Lineage;
 import io.keelson.authority.Reason;
 import io.keelson.authority.Transfers;
 import io.keelson.authority.plan.LineageRequest;
-import io.keelson.authority.snapshot.SnapshotReadiness;
 import io.keelson.crds.Condition;
 import io.keelson.crds.Names;
 import io.keelson.crds.Snapshot;
@@ -13,9 +12,9 @@ import io.keelson.crds.StorageNode;
 import io.keelson.crds.Volume;
 import io.keelson.crds.VolumeSpec;
 import io.keelson.crds.Words;
+import io.keelson.kube.objects.Metadata;
 import io.keelson.operator.cluster.ClusterView;
 import io.keelson.operator.controller.ApiClient;
-import io.keelson.operator.controller.Metadata;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
@@ -59,7 +58,7 @@ record LineageRequests(ApiClient api, ClusterView view) {
 
     /// One that a volume has listed before is never taken again. One without the finalizer could go with no order.
     private List<String> wanted(Authority authority) {
-        return SnapshotReadiness.admits(authority)
+        return authority.snapshotObstacle(false).isEmpty()
                 ? confirmed(
                         authority,
                         snapshot -> snapshot.hasFinalizer(Names.FINALIZER)

@@ -1,6 +1,6 @@
 package io.keelson.operator.volume;
 
-import static io.keelson.operator.controller.Metadata.nameOf;
+import static io.keelson.kube.objects.Metadata.nameOf;
 
 import io.keelson.authority.Authority;
 import io.keelson.authority.plan.Observation;
@@ -49,15 +49,16 @@ public final class Planning {
         return plan;
     }
 
-    /// A Replica for each store that the nodes have named in a roll call and that has none, as one that was made
+    /// A Replica for each store that the nodes have named in a survey and that has none, as one that was made
     /// after a backup has not. Only through it can the store report, and be deleted.
     List<Replica> unlistedStores(Volume volume, VolumeRequest request, List<Replica> replicas) {
-        return volume.authority().filter(_ -> volume.callsRoll() && !volume.released()).stream()
+        return volume.authority().filter(_ -> volume.underSurvey() && !volume.released()).stream()
                 .flatMap(authority ->
-                        VolumePlanner.believed(observe(volume, request, replicas, view.storageNodes.list())).stream()
-                                .flatMap(testimony -> testimony.replicas().stream()
+                        VolumePlanner.trustedReports(observe(volume, request, replicas, view.storageNodes.list()))
+                                .stream()
+                                .flatMap(held -> held.replicas().stream()
                                         .filter(name -> view.replicas.get(name).isEmpty())
-                                        .map(name -> Replica.of(authority, name, testimony.node()))))
+                                        .map(name -> Replica.of(authority, name, held.node()))))
                 .toList();
     }
 

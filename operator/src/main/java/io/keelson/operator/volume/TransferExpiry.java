@@ -1,6 +1,6 @@
 package io.keelson.operator.volume;
 
-import static io.keelson.operator.controller.Metadata.nameOf;
+import static io.keelson.kube.objects.Metadata.nameOf;
 
 import io.keelson.crds.Transfer;
 import io.keelson.kube.Api;

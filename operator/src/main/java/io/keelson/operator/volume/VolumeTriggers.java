@@ -1,7 +1,7 @@
 package io.keelson.operator.volume;
 
-import static io.keelson.operator.controller.Metadata.labelsOf;
-import static io.keelson.operator.controller.Metadata.nameOf;
+import static io.keelson.kube.objects.Metadata.labelsOf;
+import static io.keelson.kube.objects.Metadata.nameOf;
 
 import io.fabric8.kubernetes.api.model.Node;
 import io.keelson.authority.plan.Plan;

@@ -35,7 +35,7 @@ public final class BaseWrite {
         var write = new BaseWrite(extent, batch);
         int packed = 0;
         for (BaseBatch.Region chunk : batch.regions()) {
-            write.plan(chunk, packed, extent.files.geometry().mask(chunk.index(), spared));
+            write.plan(chunk, packed, extent.geometry.mask(chunk.index(), spared));
             packed += Long.bitCount(chunk.present());
         }
         if (!write.placed.isEmpty()) {
@@ -47,8 +47,7 @@ public final class BaseWrite {
     private void plan(BaseBatch.Region chunk, int packed, long skipped) {
         long covered = chunk.covered() & ~skipped;
         long present = chunk.present() & ~skipped;
-        if ((extent.map.present(chunk.index()) & ~covered) == 0
-                && extent.files.geometry().isDense(present)) {
+        if ((extent.map.present(chunk.index()) & ~covered) == 0 && extent.geometry.isDense(present)) {
             place(chunk, packed, present);
             return;
         }

@@ -4,6 +4,7 @@ import static io.keelson.engine.block.Blocks.BLOCK_BYTES;
 
 import io.keelson.engine.block.Blocks;
 import io.keelson.engine.block.Change;
+import io.keelson.engine.block.Geometry;
 import io.keelson.engine.block.WalRecord;
 import io.keelson.engine.store.disk.StoreWork;
 import io.netty.buffer.ByteBuf;
@@ -27,6 +28,7 @@ public final class Extent {
     public final ChunkMap map = new ChunkMap(slots);
     public final Snapshots snapshots;
     public final MapFile mapFile = new MapFile();
+    public final Geometry geometry;
     public final int chunkBlocks;
 
     private List<StoreWork.Step> steps = new ArrayList<>();
@@ -45,6 +47,7 @@ public final class Extent {
     public Extent(ExtentFiles files) {
         this.files = files;
         this.snapshots = new Snapshots(files, map);
+        this.geometry = files.geometry();
         this.chunkBlocks = files.chunkBlocks();
     }
 
@@ -70,8 +73,8 @@ public final class Extent {
         long blocks = 0;
         for (long chunk = write.firstBlock() / chunkBlocks; chunk * chunkBlocks < write.endBlock(); chunk++) {
             if (allShared || snapshots.sharesWithNewest(chunk)) {
-                long mask = Blocks.maskWithin(chunk * chunkBlocks, chunkBlocks, write.firstBlock(), write.endBlock());
-                blocks += Long.bitCount(map.present(chunk) & ~mask);
+
+                blocks += Long.bitCount(map.present(chunk) & ~geometry.mask(chunk, write));
             }
         }
         return blocks * BLOCK_BYTES;
@@ -97,9 +100,7 @@ public final class Extent {
         long endChunk = Math.ceilDiv(end, chunkBlocks);
         long chunk = map.nextMapped(first / chunkBlocks, endChunk);
         for (; chunk < endChunk; chunk = map.nextMapped(chunk + 1, endChunk)) {
-            long start = chunk * chunkBlocks;
-            long mask = Blocks.maskWithin(start, chunkBlocks, first, end);
-            zero(chunk, mask & ~Blocks.maskWithin(start, chunkBlocks, spared));
+            zero(chunk, geometry.mask(chunk, first, end) & ~geometry.mask(chunk, spared));
         }
     }
 
@@ -179,9 +180,9 @@ public final class Extent {
 
     private void write(Change.Write write) {
         for (long chunk = write.firstBlock() / chunkBlocks; chunk * chunkBlocks < write.endBlock(); chunk++) {
-            long mask = Blocks.maskWithin(chunk * chunkBlocks, chunkBlocks, write.firstBlock(), write.endBlock());
+
             int shift = (int) (chunk * chunkBlocks - write.firstBlock());
-            write(chunk, mask, write.data(), write.checksums(), index -> index + shift);
+            write(chunk, geometry.mask(chunk, write), write.data(), write.checksums(), index -> index + shift);
         }
     }
 

@@ -1,7 +1,6 @@
 package io.keelson.engine.store.read;
 
 import io.keelson.engine.block.Allocation;
-import io.keelson.engine.block.Blocks;
 import io.keelson.engine.block.Change;
 import io.keelson.engine.store.extent.Extent;
 import io.keelson.engine.store.wal.LogEntry;
@@ -37,8 +36,7 @@ public record AllocationScan(Extent extent, RecentRecords recent, long upToLsn) 
         for (LogEntry entry : recent.touching(chunk)) {
             Change change = entry.change();
             if (entry.lsn() <= upToLsn) {
-                long covered = Blocks.maskWithin(
-                        chunk * extent.chunkBlocks, extent.chunkBlocks, change.firstBlock(), change.endBlock());
+                long covered = extent.geometry.mask(chunk, change);
                 written |= change instanceof Change.Write ? covered & ~decided : 0;
                 decided |= covered;
             }

@@ -45,7 +45,7 @@ public final class BlockRead {
     public @Nullable ByteBuf start(RecentRecords recent, long upToLsn, ColdReads coldReads) {
         int chunkBlocks = extent.chunkBlocks;
         for (long chunk = firstBlock / chunkBlocks; chunk * chunkBlocks < endBlock; chunk++) {
-            long wanted = Blocks.maskWithin(chunk * chunkBlocks, chunkBlocks, firstBlock, endBlock);
+            long wanted = extent.geometry.mask(chunk, firstBlock, endBlock);
             planStored(chunk, fillFromRecent(recent, upToLsn, chunk, wanted));
         }
         stored.removeIf(run -> extent.files.readCached(run.address, target(run)));
@@ -91,8 +91,7 @@ public final class BlockRead {
         long start = chunk * extent.chunkBlocks;
         for (LogEntry entry : recent.touching(chunk)) {
             Change change = entry.change();
-            long covered =
-                    wanted & Blocks.maskWithin(start, extent.chunkBlocks, change.firstBlock(), change.endBlock());
+            long covered = wanted & extent.geometry.mask(chunk, change);
             if (covered != 0 && entry.lsn() <= upToLsn) {
                 Blocks.forEachRun(covered, (index, count) -> fill(change, start + index, count));
                 wanted &= ~covered;

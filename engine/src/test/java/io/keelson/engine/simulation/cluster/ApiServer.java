@@ -158,9 +158,9 @@ public final class ApiServer {
     /// Sends an agent the Volume as it is now.
     void sendVolume(Machine machine) {
         Authority stored = resources.volume.authority();
-        boolean rollCall = resources.rollCall;
+        boolean surveyed = resources.surveyed;
         if (stored != null) {
-            machine.agent().deliver(node -> node.apply(stored, rollCall));
+            machine.agent().deliver(node -> node.apply(stored, surveyed));
         }
     }
 
@@ -209,8 +209,8 @@ public final class ApiServer {
         if (changed && !rolledBack) {
             backups.take();
         }
-        boolean rollCall = Resources.callsRoll(plan);
-        publish(Kind.VOLUME, view -> view.rollCall = rollCall);
+        boolean surveyed = Resources.underSurvey(plan);
+        publish(Kind.VOLUME, view -> view.surveyed = surveyed);
         storeVolume(spec(), next);
         if (changed) {
             record(next, plan.events());

@@ -63,7 +63,7 @@ public final class Operator {
         }
         Resources.Volume observed = cache.volume;
         Plan plan = decide();
-        if (Objects.equals(plan.authority(), observed.authority()) && Resources.callsRoll(plan) == cache.rollCall) {
+        if (Objects.equals(plan.authority(), observed.authority()) && Resources.underSurvey(plan) == cache.surveyed) {
             finish(plan);
             return;
         }

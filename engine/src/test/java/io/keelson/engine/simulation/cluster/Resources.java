@@ -30,7 +30,7 @@ final class Resources {
     record Replica(String node, ReplicaReport report) {}
 
     Volume volume;
-    boolean rollCall;
+    boolean surveyed;
     private Instant watchingSince = Instant.EPOCH;
     private long firstWatchedEpoch;
     final Map<String, HeldVolumeReport> heldVolumes = new TreeMap<>();
@@ -114,7 +114,7 @@ final class Resources {
                         .isPresent();
     }
 
-    static boolean callsRoll(Plan plan) {
+    static boolean underSurvey(Plan plan) {
         return plan.condition(Plan.ConditionType.READY).notice().reason() == Reason.AUTHORITY_BEHIND;
     }
 

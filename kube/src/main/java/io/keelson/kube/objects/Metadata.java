@@ -1,4 +1,4 @@
-package io.keelson.operator.controller;
+package io.keelson.kube.objects;
 
 import static java.util.Objects.requireNonNullElse;
 
