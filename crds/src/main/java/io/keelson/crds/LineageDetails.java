@@ -1,10 +1,6 @@
 package io.keelson.crds;
 
 import com.fasterxml.jackson.annotation.JsonPropertyDescription;
-import com.fasterxml.jackson.databind.DeserializationFeature;
-import com.fasterxml.jackson.databind.MapperFeature;
-import com.fasterxml.jackson.databind.ObjectMapper;
-import com.fasterxml.jackson.databind.json.JsonMapper;
 import io.fabric8.generator.annotation.Required;
 import io.keelson.authority.Lineage;
 import java.util.List;
@@ -27,23 +23,32 @@ public record LineageDetails(
         @JsonPropertyDescription("The volume is deleted and stays only for its snapshots. Its live data is freed.")
         boolean discarded) {
 
-    /// These records have the fields of those in [Lineage], by name. One that either side lacks is an error.
-    private static final ObjectMapper MAPPER = JsonMapper.builder()
-            .enable(MapperFeature.ACCEPT_CASE_INSENSITIVE_ENUMS)
-            .enable(DeserializationFeature.FAIL_ON_MISSING_CREATOR_PROPERTIES)
-            .build();
-
     public LineageDetails {
         snapshots = Lists.orEmpty(snapshots);
         grants = Lists.orEmpty(grants);
     }
 
     static @Nullable LineageDetails of(Lineage lineage) {
-        return lineage.equals(Lineage.NONE) ? null : MAPPER.convertValue(lineage, LineageDetails.class);
+        Lineage.Origin origin = lineage.origin();
+        return lineage.equals(Lineage.NONE)
+                ? null
+                : new LineageDetails(
+                        lineage.lastNumber(),
+                        lineage.snapshots().stream().map(Entry::of).toList(),
+                        lineage.grants().stream().map(Grant::of).toList(),
+                        origin == null ? null : Origin.of(origin),
+                        lineage.discarded());
     }
 
     static Lineage toLineage(@Nullable LineageDetails details) {
-        return details == null ? Lineage.NONE : MAPPER.convertValue(details, Lineage.class);
+        return details == null
+                ? Lineage.NONE
+                : new Lineage(
+                        details.lastNumber,
+                        details.snapshots.stream().map(Entry::toSnapshot).toList(),
+                        details.grants.stream().map(Grant::toGrant).toList(),
+                        details.origin == null ? null : details.origin.toOrigin(),
+                        details.discarded);
     }
 
     public enum Stage {
@@ -73,7 +78,23 @@ public record LineageDetails(
             long sizeBytes,
 
             @JsonPropertyDescription("The epoch in which it was seen to be taken.")
-            long epoch) {}
+            long epoch) {
+        static Entry of(Lineage.Snapshot entry) {
+            return new Entry(
+                    entry.number(),
+                    entry.name(),
+                    entry.hidden(),
+                    Words.same(entry.state(), Stage.class),
+                    entry.timeMillis(),
+                    entry.sizeBytes(),
+                    entry.epoch());
+        }
+
+        Lineage.Snapshot toSnapshot() {
+            return new Lineage.Snapshot(
+                    number, name, hidden, Words.same(state, Lineage.State.class), timeMillis, sizeBytes, epoch);
+        }
+    }
 
     public record Grant(
             @Required @JsonPropertyDescription("The ID of the new volume, or transfer/NAME for an export.")
@@ -88,6 +109,14 @@ public record LineageDetails(
             List<String> nodes) {
         public Grant {
             nodes = Lists.orEmpty(nodes);
+        }
+
+        static Grant of(Lineage.Grant grant) {
+            return new Grant(grant.volumeId(), grant.volumeName(), grant.snapshot(), grant.nodes());
+        }
+
+        Lineage.Grant toGrant() {
+            return new Lineage.Grant(volumeId, volumeName, snapshot, nodes);
         }
     }
 
@@ -116,6 +145,23 @@ public record LineageDetails(
             boolean filled) {
         public Origin {
             nodes = Lists.orEmpty(nodes);
+        }
+
+        static Origin of(Lineage.Origin origin) {
+            return new Origin(
+                    origin.volumeId(),
+                    origin.volumeName(),
+                    origin.snapshotName(),
+                    origin.snapshot(),
+                    origin.sizeBytes(),
+                    origin.primaryNode(),
+                    origin.nodes(),
+                    origin.filled());
+        }
+
+        Lineage.Origin toOrigin() {
+            return new Lineage.Origin(
+                    volumeId, volumeName, snapshotName, snapshot, sizeBytes, primaryNode, nodes, filled);
         }
     }
 }
