@@ -24,9 +24,10 @@ record Finding(
 
     /// One check of one subject, which adds its results to `findings`.
     record Check(String subject, String name, List<Finding> findings) {
-        /// Adds nothing if the check already has a result.
+        /// Adds nothing if the check already has a result, which would be the last one.
         void ok(String message) {
-            if (findings.stream().noneMatch(found -> found.subject.equals(subject) && found.check.equals(name))) {
+            Finding last = findings.isEmpty() ? null : findings.getLast();
+            if (last == null || !last.subject.equals(subject) || !last.check.equals(name)) {
                 findings.add(new Finding(subject, name, Level.OK, message, null));
             }
         }
