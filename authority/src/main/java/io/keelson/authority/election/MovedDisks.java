@@ -40,12 +40,21 @@ public final class MovedDisks {
         if (nodes.size() != 1
                 || !agentsKnowMoves(volume)
                 || !hasLeft(volume, member)
-                || !isFreeFor(volume, member, nodes.getFirst())
                 || !wouldStillServe(volume, member)) {
             return Decision.none();
         }
+        List<Member> occupants = occupants(volume, member, nodes.getFirst());
+        if (!occupants.stream().allMatch(other -> volume.isVoter(member) && !volume.isVoter(other))) {
+            return Decision.none();
+        }
+        // A learner needs a primary, and the election may need this voter. So the learner gives way.
+        Decision dismissed = Decision.all(occupants.stream()
+                .filter(learner -> !learner.leaving())
+                .map(learner -> new Decision.UpdateMember(learner.leavingFor(null))));
         Stream<String> moved = Stream.concat(volume.memory().moved().stream(), Stream.of(member.replica()));
-        return new Decision.SetMoved(moved.distinct().toList()).and(move(volume, member, nodes.getFirst()));
+        return dismissed
+                .and(new Decision.SetMoved(moved.distinct().toList()))
+                .and(move(volume, member, nodes.getFirst()));
     }
 
     /// Whether a store that its node has lost may yet answer from another.
@@ -100,12 +109,13 @@ public final class MovedDisks {
     }
 
     /// Each replica needs a node of its own. One whose store is lost there may have moved too.
-    private static boolean isFreeFor(VolumeState volume, Member member, String node) {
+    private static List<Member> occupants(VolumeState volume, Member member, String node) {
         return volume.authority()
                 .membersOn(node)
-                .allMatch(other -> volume.lost(other)
-                        || member.replica().equals(other.replacement())
-                        || other.replica().equals(member.replacement()));
+                .filter(other -> !volume.lost(other)
+                        && !member.replica().equals(other.replacement())
+                        && !other.replica().equals(member.replacement()))
+                .toList();
     }
 
     /// A volume that serves is not sent into an election that could not end.

@@ -62,8 +62,7 @@ final class Losses implements Watcher {
     }
 
     /// Whether a disk may move. Its old node reports its stores as lost, so no other loss comes after that. Nor
-    /// does another disk move: if one of two lands on a node that gets a replica meanwhile, elections wait for a
-    /// person.
+    /// does another disk move: if one of two lands beside another voter, elections wait for a person.
     boolean mayMoveDisk(Machine from, Machine to) {
         boolean allowed = hasDiskMoved()
                 ? from.equals(holderOfMovedDisk)

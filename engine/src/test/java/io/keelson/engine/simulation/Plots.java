@@ -62,6 +62,7 @@ final class Plots {
                 this::learnerDiesJustAfterASnapshot,
                 this::everyDiskStopsInItsCheckpoint,
                 this::oldCloneOutlivesItsOriginal,
+                this::onlyDiskMovesBesideALearner,
                 this::returnToAPrimaryThatJoinedLater);
         scheduler.pick(plots).run();
         over = true;
@@ -210,10 +211,7 @@ final class Plots {
     /// A clone misses a write, and then no node that has the write is in reach. The volume has three replicas, and
     /// nobody has seen the clone; or it has one, and the clone ran beside it.
     private void oldCloneOutlivesItsOriginal() {
-        Machine spare = cluster.machines().stream()
-                .filter(machine -> !machine.hasStores())
-                .findFirst()
-                .orElseThrow();
+        Machine spare = machineWithoutStores();
         boolean alone = scheduler.oneIn(2);
         if (alone) {
             cluster.api().edit(spec -> spec.replicas = 1);
@@ -235,6 +233,26 @@ final class Plots {
         third.start();
         scheduler.runFor(PATIENCE);
         cluster.machines().forEach(machine -> machine.setReachesApi(true));
+    }
+
+    /// The disk of a volume's one replica goes into a node that is given a second replica before it starts.
+    private void onlyDiskMovesBesideALearner() {
+        Machine spare = machineWithoutStores();
+        cluster.api().edit(spec -> spec.replicas = 1);
+        Ending.converge(cluster, () -> {});
+        spare.takeDiskOf(primaryNow());
+        cluster.api().edit(spec -> {
+            spec.replicas = 2;
+            spec.attachTo = spare.name();
+        });
+        pause(200);
+    }
+
+    private Machine machineWithoutStores() {
+        return cluster.machines().stream()
+                .filter(machine -> !machine.hasStores())
+                .findFirst()
+                .orElseThrow();
     }
 
     /// Old and new blocks share their checksums' page, and the new ones lie in space that was never written.

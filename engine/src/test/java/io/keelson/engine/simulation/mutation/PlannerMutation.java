@@ -39,6 +39,7 @@ enum PlannerMutation implements Mutation {
             "isInUse(volume, member) ? promised >= knownPromise(volume, member) : true")),
     CLONE_IS_NOT_OUTDATED(
             authority("MovedDisks", "return outdateCopies(volume, member, nodes);", "return Decision.none();")),
+    LEARNER_BLOCKS_A_MOVED_VOTER(authority("MovedDisks", "volume.isVoter(member) && !volume.isVoter(other)", "false")),
     SECOND_REPLACEMENT(authority("Replacement", "volume.staying().stream()", "volume.members().stream()")),
     REPLACEMENT_VOTES_BEFORE_RETIREMENT(
             authority("VoterChange", "voters.removeIf(voter -> replaces(learner, voter));", ""),

@@ -36,6 +36,31 @@ class MovedDiskScenariosTest {
     }
 
     @Test
+    void aLearnerOnTheNewNodeGivesWayToTheOnlyVoter() {
+        story.begin(1);
+        int value = story.write(1);
+        String voter = story.replicaOn(story.primary());
+        Machine target = story.spare();
+        target.takeDiskOf(story.primary());
+        story.cluster.api().edit(spec -> {
+            spec.replicas = 2;
+            spec.attachTo = target.name();
+        });
+        story.until("a learner on the new node", () -> nodes().contains(target.name()));
+        String learner = story.replicaOn(target);
+
+        story.heal();
+        story.settle();
+
+        assertThat(story.read(1)).isEqualTo(value);
+        assertThat(story.cluster.machineOf(voter)).isEqualTo(target);
+        assertThat(story.authority().retired())
+                .extracting(Authority.Retirement::replica)
+                .containsExactly(learner);
+        assertThat(nodes()).hasSize(2).doesNotHaveDuplicates();
+    }
+
+    @Test
     void allReplicasMayMoveAtOnce() {
         story.begin();
         int value = story.write(1);
