@@ -1,5 +1,6 @@
 package io.keelson.engine.simulation;
 
+import io.keelson.engine.simulation.cluster.RebuildCounts;
 import io.keelson.engine.simulation.cluster.Shape;
 import io.keelson.engine.simulation.cluster.SimulatedCluster;
 import io.keelson.engine.simulation.cluster.Watcher;
@@ -14,6 +15,8 @@ import org.jspecify.annotations.Nullable;
 /// One run: faults under load, then calm in which the volume must heal, then the checks of all that happened.
 public final class Simulation {
     private static final Duration TIME_TO_START = Duration.ofMinutes(1);
+    /// Half of what `ElectionsAndRebuildsEnd` allows.
+    private static final int MOST_REBUILDS_UNDER_LOAD = 8;
 
     private final Scheduler scheduler;
     private final SimulatedCluster cluster;
@@ -97,15 +100,25 @@ public final class Simulation {
     }
 
     private void playEpisodes() {
-        paths.listen((path, _) -> {
-            if (Path.BURSTS.contains(path) && !calm) {
-                workload.burst(scheduler.random().nextInt(8));
-            }
-        });
+        burstAtProtocolSteps();
         var schedule = new Schedule(cluster, paths, workload, saboteur, person);
         // Later writes paper over damage, so most runs are short.
         for (int left = scheduler.random().nextInt(1, scheduler.oneIn(8) ? 10 : 3); left > 0; left--) {
             schedule.episode();
         }
+    }
+
+    /// A burst may cost a rebuild its pin (R5), and the next rebuild would set off another burst. So the clients rest
+    /// once they have outrun a replica often enough, and a rebuild that still does not end is the product's fault.
+    private void burstAtProtocolSteps() {
+        var rebuilds = new RebuildCounts();
+        cluster.watch(rebuilds);
+        paths.listen((path, _) -> {
+            if (Path.BURSTS.contains(path)
+                    && !calm
+                    && rebuilds.replicasWithMoreThan(MOST_REBUILDS_UNDER_LOAD).isEmpty()) {
+                workload.burst(scheduler.random().nextInt(8));
+            }
+        });
     }
 }

@@ -4,13 +4,10 @@ import io.keelson.authority.Authority;
 import io.keelson.authority.Notice;
 import io.keelson.authority.Reason;
 import io.keelson.engine.simulation.cluster.Causes;
+import io.keelson.engine.simulation.cluster.RebuildCounts;
 import io.keelson.engine.simulation.cluster.Violation;
-import io.keelson.engine.wire.Contract;
 import io.keelson.engine.wire.Envelope;
-import io.keelson.engine.wire.Message;
-import java.util.HashMap;
 import java.util.List;
-import java.util.Map;
 
 /// A8: while machines, wires and requests stay as they are, broken or not, only so many failovers and handovers
 /// begin, and each replica is rebuilt only so often.
@@ -18,13 +15,13 @@ final class ElectionsAndRebuildsEnd implements Invariant {
     private static final int MOST_ELECTIONS = 16;
     private static final int MOST_REBUILDS = 16;
 
-    private final Map<String, Integer> rebuilds = new HashMap<>();
+    private final RebuildCounts rebuilds = new RebuildCounts();
     private int elections;
 
     @Override
     public void disturbed() {
         elections = 0;
-        rebuilds.clear();
+        rebuilds.disturbed();
     }
 
     @Override
@@ -36,12 +33,8 @@ final class ElectionsAndRebuildsEnd implements Invariant {
 
     @Override
     public void frameSent(String from, String to, Envelope frame) {
-        // One that a full disk refuses has cost nothing, and must be offered until there is room.
-        if (frame.message() instanceof Message.SessionAck ack
-                && ack.phase() == Message.SessionAck.Phase.ACCEPTED
-                && ack.kind() == Contract.Kind.REBUILD) {
-            int count = rebuilds.merge(frame.replica(), 1, Integer::sum);
-            Violation.unless(count <= MOST_REBUILDS, "the rebuilds of %s do not end", frame.replica());
-        }
+        rebuilds.frameSent(from, to, frame);
+        List<String> endless = rebuilds.replicasWithMoreThan(MOST_REBUILDS);
+        Violation.unless(endless.isEmpty(), "the rebuilds of %s do not end", endless);
     }
 }
