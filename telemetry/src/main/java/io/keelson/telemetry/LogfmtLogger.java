@@ -66,7 +66,7 @@ final class LogfmtLogger extends LegacyAbstractLogger implements LoggingEventAwa
         FormattingTuple text = MessageFormatter.arrayFormat(pattern, arguments);
         output.accept(new LogLine(Instant.now(), level, text.getMessage())
                 .with(fields)
-                .with(Logs.identity())
+                .with("node", Logs.node())
                 .with("logger", name.substring(name.lastIndexOf('.') + 1))
                 .causedBy(failure != null ? failure : text.getThrowable())
                 .text());

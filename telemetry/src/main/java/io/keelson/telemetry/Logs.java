@@ -4,16 +4,15 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import java.io.ByteArrayInputStream;
 import java.io.IOException;
-import java.util.List;
 import java.util.logging.LogManager;
+import org.jspecify.annotations.Nullable;
 import org.slf4j.LoggerFactory;
-import org.slf4j.event.KeyValuePair;
 import org.slf4j.event.Level;
 
 /// The log of this process: logfmt on standard error.
 public final class Logs {
     private static volatile Level level = Level.INFO;
-    private static volatile List<KeyValuePair> identity = List.of();
+    private static volatile @Nullable String node;
 
     private Logs() {}
 
@@ -27,8 +26,8 @@ public final class Logs {
     }
 
     /// Names the node in every line from now on.
-    public static void onNode(String node) {
-        identity = List.of(new KeyValuePair("node", node));
+    public static void onNode(String name) {
+        node = name;
     }
 
     static void setLevel(Level least) {
@@ -39,8 +38,8 @@ public final class Logs {
         return level;
     }
 
-    static List<KeyValuePair> identity() {
-        return identity;
+    static @Nullable String node() {
+        return node;
     }
 
     /// The JDK makes one when a library first uses `java.util.logging`, as gRPC does.
