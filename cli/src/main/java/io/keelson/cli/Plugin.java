@@ -25,7 +25,6 @@ import java.util.ArrayList;
 import java.util.List;
 import picocli.CommandLine;
 import picocli.CommandLine.Command;
-import picocli.CommandLine.IVersionProvider;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 
@@ -38,7 +37,6 @@ import picocli.CommandLine.Option;
         optionListHeading = "%nOptions:%n",
         abbreviateSynopsis = true,
         sortOptions = false,
-        versionProvider = Plugin.Version.class,
         footer = {
             "",
             "kubectl keelson VERB --help shows examples. A VOLUME is a name, or its claim as pvc/NAME.",
@@ -107,6 +105,8 @@ public final class Plugin implements Runnable {
                         requireNonNull(verb.getAnnotation(Command.class)).name().equals(firstWord))
                 .toList();
         (named.isEmpty() ? VERBS : named).forEach(commandLine::addSubcommand);
+        String release = requireNonNullElse(Plugin.class.getPackage().getImplementationVersion(), "unknown");
+        commandLine.getCommandSpec().version("kubectl keelson " + release);
         Exit.describeIn(commandLine.getCommandSpec().usageMessage());
         return commandLine
                 .setCaseInsensitiveEnumValuesAllowed(true)
@@ -115,15 +115,5 @@ public final class Plugin implements Runnable {
                 .setUsageHelpWidth(100)
                 .setParameterExceptionHandler(Explanations::misuse)
                 .setExecutionExceptionHandler(Explanations::failure);
-    }
-
-    static final class Version implements IVersionProvider {
-        @Override
-        public String[] getVersion() {
-            return new String[] {
-                "kubectl keelson "
-                        + requireNonNullElse(Plugin.class.getPackage().getImplementationVersion(), "unknown")
-            };
-        }
     }
 }
