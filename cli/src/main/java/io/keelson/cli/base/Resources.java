@@ -63,6 +63,11 @@ public final class Resources {
                 .isPresent();
     }
 
+    /// A node's condition of this type, if that is false.
+    public static Optional<Condition> failing(StorageNode node, String type) {
+        return Condition.find(node.statusOrEmpty().conditions(), type).filter(condition -> !condition.holds());
+    }
+
     /// How many volumes have stores on the nodes, and no Volume.
     public static long countLost(List<Volume> volumes, List<StorageNode> nodes) {
         Set<String> known =

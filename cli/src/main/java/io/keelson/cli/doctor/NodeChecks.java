@@ -2,9 +2,9 @@ package io.keelson.cli.doctor;
 
 import static io.keelson.kube.objects.Metadata.nameOf;
 
+import io.keelson.cli.base.Resources;
 import io.keelson.cli.doctor.Finding.Check;
 import io.keelson.crds.Checkup;
-import io.keelson.crds.Condition;
 import io.keelson.crds.Maintenance;
 import io.keelson.crds.Names;
 import io.keelson.crds.Replica;
@@ -110,14 +110,14 @@ record NodeChecks(ClusterFacts facts, StorageNode node, List<Finding> findings) 
 
     private void disks(Check check) {
         StorageNode.Status status = node.statusOrEmpty();
-        failing(StorageNode.DISKS_USABLE).ifPresent(condition -> {
+        Resources.failing(node, StorageNode.DISKS_USABLE).ifPresent(condition -> {
             if (condition.reason().equals("Disk" + StorageNode.DiskState.Starting)) {
                 check.warning(condition.message(), "Wait a moment.");
             } else {
                 check.problem(condition.message(), "Mount or repair the disk, or change agent.dataDirectories.");
             }
         });
-        failing(StorageNode.DISKS_HAVE_ROOM).ifPresent(condition -> {
+        Resources.failing(node, StorageNode.DISKS_HAVE_ROOM).ifPresent(condition -> {
             String fix = "Make room there. kubectl get krep shows what retired replicas keep.";
             if (condition.reason().equals("Disk" + StorageNode.DiskState.Full)) {
                 check.problem(condition.message(), fix);
@@ -165,10 +165,6 @@ record NodeChecks(ClusterFacts facts, StorageNode node, List<Finding> findings) 
             case "overlay" -> " If that is a container's own, the data goes with the container.";
             default -> "";
         };
-    }
-
-    private Optional<Condition> failing(String type) {
-        return Condition.find(node.statusOrEmpty().conditions(), type).filter(condition -> !condition.holds());
     }
 
     /// An agent uses no disk that it cannot lock, so what is left to check is each store's own lock.

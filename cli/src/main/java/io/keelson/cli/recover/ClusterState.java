@@ -12,7 +12,7 @@ import io.fabric8.kubernetes.api.model.storage.VolumeAttachment;
 import io.fabric8.kubernetes.client.informers.cache.Cache;
 import io.keelson.authority.disaster.SurvivingStores;
 import io.keelson.cli.base.Cluster;
-import io.keelson.crds.Condition;
+import io.keelson.cli.base.Resources;
 import io.keelson.crds.HeldVolume;
 import io.keelson.crds.Snapshot;
 import io.keelson.crds.StorageNode;
@@ -68,9 +68,7 @@ record ClusterState(
         if (!node.isReady()) {
             return Optional.of(" is not ready, and may hold more. Start it, or delete its StorageNode if it is gone.");
         }
-        if (Condition.find(status.conditions(), StorageNode.DISKS_USABLE)
-                .filter(usable -> !usable.holds())
-                .isPresent()) {
+        if (Resources.failing(node, StorageNode.DISKS_USABLE).isPresent()) {
             return Optional.of(" cannot read a disk, which may hold more. See kubectl keelson doctor.");
         }
         if (node.heldVolumeReports(_ -> true).size() < status.heldVolumes().size()) {
