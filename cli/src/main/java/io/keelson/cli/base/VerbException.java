@@ -4,8 +4,6 @@ import org.jspecify.annotations.Nullable;
 
 /// Ends a verb with an exit code, and a message that names the cause and the next step.
 public final class VerbException extends RuntimeException {
-    private static final long serialVersionUID = 1;
-
     private final Exit exit;
 
     public VerbException(Exit exit, String message, @Nullable Throwable cause) {

@@ -45,12 +45,12 @@ final class Download {
         Frame.Opened read = retries.until(() -> {
             lease.requireHeld();
             List<String> nodes = source.nodes(lease.name());
-            TransferLease.Opening opening = lease.open(nodes.get(connections++ % nodes.size()), retries);
-            try (FrameChannel channel = opening.channel()) {
-                accept(opening.opened());
-                readAll(channel, opening.opened().sizeBytes());
+            try (FrameChannel channel = lease.dial(nodes.get(connections++ % nodes.size()), retries)) {
+                Frame.Opened opened = channel.open(lease.name());
+                accept(opened);
+                readAll(channel, opened.sizeBytes());
+                return opened;
             }
-            return opening.opened();
         });
         if (dataBytes != read.dataBytes()) {
             throw Exit.FAILED.because("%d bytes of data came, and the replica counts %d. Run kubectl keelson verify."

@@ -6,7 +6,6 @@ import io.keelson.transfer.Wire;
 import java.io.Closeable;
 import java.io.IOException;
 import java.net.ProtocolException;
-import java.net.SocketTimeoutException;
 import java.nio.ByteBuffer;
 
 /// Frames to and from one agent. Whatever goes wrong on it is a [RetryableException], but for a lasting refusal.
@@ -22,6 +21,12 @@ final class FrameChannel implements Closeable {
         this.node = node;
         this.socket = socket;
         this.tunnel = tunnel;
+    }
+
+    /// Comes before any other frame.
+    Frame.Opened open(String transfer) throws RetryableException {
+        send(new Frame.Open(transfer));
+        return receive(Frame.Opened.class);
     }
 
     /// Leaves the frame's data as it is, so that it can be sent again.
@@ -70,7 +75,7 @@ final class FrameChannel implements Closeable {
         return new RetryableException(
                 "The connection to the agent on %s failed: %s. Check that it runs, and is as new as this plugin."
                         .formatted(node, failure.getMessage()),
-                failure instanceof SocketTimeoutException);
+                failure);
     }
 
     @Override

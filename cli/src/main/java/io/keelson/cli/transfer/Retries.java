@@ -7,6 +7,7 @@ import io.keelson.cli.base.Exit;
 import io.keelson.cli.base.Explanations;
 import io.keelson.cli.base.Terminal;
 import java.io.IOException;
+import java.net.SocketTimeoutException;
 import java.time.Duration;
 
 /// Tries again after each [RetryableException], until a transfer has stood still for too long. One that moves has no
@@ -42,7 +43,7 @@ final class Retries {
                 progressed();
                 return result;
             } catch (RetryableException failure) {
-                if (failure.isSilence() && silence.compareTo(LONGEST_SILENCE) < 0) {
+                if (failure.getCause() instanceof SocketTimeoutException && silence.compareTo(LONGEST_SILENCE) < 0) {
                     silence = silence.multipliedBy(2);
                 }
                 pause(String.valueOf(failure.getMessage()));

@@ -6,11 +6,8 @@ import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import io.fabric8.kubernetes.client.KubernetesClientException;
 import io.keelson.cli.base.Cluster;
 import io.keelson.cli.base.Exit;
-import io.keelson.cli.base.VerbException;
 import io.keelson.crds.Transfer;
 import io.keelson.kube.Api;
-import io.keelson.transfer.Frame;
-import java.io.IOException;
 import java.time.Duration;
 import java.util.Locale;
 import java.util.Map;
@@ -31,8 +28,6 @@ final class TransferLease {
             Thread.ofPlatform().daemon().factory());
     private long renewals;
 
-    record Opening(FrameChannel channel, Frame.Opened opened) {}
-
     TransferLease(Cluster cluster, Dialer dialer, Transfer.Grant grant, Cleanup cleanup) {
         this.cluster = cluster;
         this.dialer = dialer;
@@ -49,16 +44,8 @@ final class TransferLease {
         return nameOf(transfer);
     }
 
-    /// The caller closes the channel.
-    Opening open(String node, Retries retries) throws RetryableException, IOException {
-        FrameChannel channel = dialer.dial(cluster, node, retries.silence());
-        try {
-            channel.send(new Frame.Open(name()));
-            return new Opening(channel, channel.receive(Frame.Opened.class));
-        } catch (RetryableException | VerbException failure) {
-            channel.close();
-            throw failure;
-        }
+    FrameChannel dial(String node, Retries retries) throws RetryableException {
+        return dialer.dial(cluster, node, retries.silence());
     }
 
     void requireHeld() {

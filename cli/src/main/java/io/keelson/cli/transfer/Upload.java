@@ -62,7 +62,8 @@ final class Upload {
                     .map(Authority.Primary::node)
                     .orElseThrow(() -> new RetryableException(NewVolume.obstacle(live)));
             lease.requireHeld();
-            try (FrameChannel channel = lease.open(node, retries).channel()) {
+            try (FrameChannel channel = lease.dial(node, retries)) {
+                channel.open(lease.name());
                 sendAll(channel);
                 whole.run();
                 volume.growTo(source.position());
@@ -96,7 +97,7 @@ final class Upload {
         while (!unconfirmed.isEmpty()) {
             confirm(channel);
         }
-        progress.advanceTo(source.position());
+        progress.advanceTo(source.position(), source.length().orElse(-1));
     }
 
     private void confirm(FrameChannel channel) throws RetryableException {
@@ -104,7 +105,8 @@ final class Upload {
         Sent sent = unconfirmed.removeFirst();
         spare.push(sent.buffer);
         retries.progressed();
-        progress.advanceTo(sent.segment.firstBlock() * ImageSegment.BLOCK_BYTES);
+        long doneBytes = sent.segment.firstBlock() * ImageSegment.BLOCK_BYTES;
+        progress.advanceTo(doneBytes, source.length().orElse(-1));
     }
 
     /// A pipe's volume follows what has been read, so that its disks count it, and a lack of room shows early.
