@@ -2,6 +2,7 @@ package io.keelson.agent.fuse;
 
 import io.keelson.agent.device.Device;
 import io.keelson.agent.linux.FuseChannel;
+import io.keelson.agent.nbd.Nbd.Command;
 import java.io.IOException;
 import java.lang.foreign.Arena;
 import java.nio.ByteBuffer;
@@ -82,11 +83,11 @@ final class FuseFile {
         }
         long id = request.getLong(ID);
         switch (request.getInt(OPCODE)) {
-            case READ -> agent.submit(transfer(id, DeviceRequest.Kind.READ), request.slice(0, 0));
-            case WRITE -> agent.submit(transfer(id, DeviceRequest.Kind.WRITE), request.position(WRITE_DATA));
+            case READ -> agent.submit(transfer(id, Command.READ), request.slice(0, 0));
+            case WRITE -> agent.submit(transfer(id, Command.WRITE), request.position(WRITE_DATA));
             // A loop device only punches or zeroes, and less than 4 GiB at a time.
-            case FALLOCATE -> agent.submit(transfer(id, DeviceRequest.Kind.ZERO), request.slice(0, 0));
-            case FSYNC -> agent.submit(new DeviceRequest(id, DeviceRequest.Kind.FLUSH, 0, 0), request.slice(0, 0));
+            case FALLOCATE -> agent.submit(transfer(id, Command.WRITE_ZEROES), request.slice(0, 0));
+            case FSYNC -> agent.submit(new DeviceRequest(id, Command.FLUSH, 0, 0), request.slice(0, 0));
             case INIT -> send(id, 0, terms());
             case GETATTR -> send(id, 0, attributes());
             case STATFS -> send(id, 0, statistics());
@@ -100,7 +101,7 @@ final class FuseFile {
 
     /// @param answer room for a header, and then the data if it was a read
     void succeed(DeviceRequest done, ByteBuffer answer) throws IOException {
-        boolean counts = done.kind() == DeviceRequest.Kind.WRITE;
+        boolean counts = done.command() == Command.WRITE;
         send(done.id(), 0, counts ? body(8).putInt(REPLY_HEADER_BYTES, done.length()) : answer);
     }
 
@@ -108,8 +109,8 @@ final class FuseFile {
         send(failed.id(), EIO, body(0));
     }
 
-    private DeviceRequest transfer(long id, DeviceRequest.Kind kind) {
-        return new DeviceRequest(id, kind, request.getLong(OFFSET), request.getInt(LENGTH));
+    private DeviceRequest transfer(long id, Command command) {
+        return new DeviceRequest(id, command, request.getLong(OFFSET), request.getInt(LENGTH));
     }
 
     /// `fuse_init_out`, of version 7.31.

@@ -13,13 +13,45 @@ public final class Nbd {
     public static final int REQUEST_HEADER_BYTES = 28;
     public static final int SIMPLE_REPLY_MAGIC = 0x67446698;
 
-    public static final int CMD_READ = 0;
-    public static final int CMD_WRITE = 1;
-    static final int CMD_DISCONNECT = 2;
-    public static final int CMD_FLUSH = 3;
-    static final int CMD_TRIM = 4;
-    public static final int CMD_WRITE_ZEROES = 6;
-    static final int CMD_BLOCK_STATUS = 7;
+    private static final int FUA = 1;
+    private static final int NO_HOLE = 1 << 1;
+    private static final int DF = 1 << 2;
+    static final int REQ_ONE = 1 << 3;
+    private static final int FAST_ZERO = 1 << 4;
 
     private Nbd() {}
+
+    /// What a request asks for, with the protocol's number for it and the flags that it takes.
+    ///
+    /// Of the flags only `REQ_ONE` changes anything: every write is durable, every read is one chunk, zeroing is
+    /// always fast, and space set aside would promise nothing in a store that copies on write.
+    public enum Command {
+        READ(0, DF),
+        WRITE(1, 0),
+        DISCONNECT(2, 0),
+        FLUSH(3, 0),
+        TRIM(4, 0),
+        WRITE_ZEROES(6, NO_HOLE | FAST_ZERO),
+        BLOCK_STATUS(7, REQ_ONE),
+        UNKNOWN(-1, 0);
+
+        private static final Command[] ALL = values();
+
+        public final int type;
+        final int allowedFlags;
+
+        Command(int type, int ownFlags) {
+            this.type = type;
+            this.allowedFlags = ownFlags | FUA;
+        }
+
+        static Command of(int type) {
+            for (Command command : ALL) {
+                if (command.type == type) {
+                    return command;
+                }
+            }
+            return UNKNOWN;
+        }
+    }
 }

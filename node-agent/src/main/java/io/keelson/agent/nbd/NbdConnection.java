@@ -4,8 +4,8 @@ import static io.netty.buffer.Unpooled.EMPTY_BUFFER;
 
 import io.keelson.agent.linux.EpollLoop;
 import io.keelson.agent.linux.SocketConnection;
+import io.keelson.agent.nbd.Nbd.Command;
 import io.keelson.agent.nbd.Negotiation.Phase;
-import io.keelson.agent.nbd.Request.Command;
 import io.keelson.engine.client.BlockDevice;
 import io.keelson.engine.host.Loop;
 import io.keelson.engine.host.Pages;

@@ -2,6 +2,7 @@ package io.keelson.agent.nbd;
 
 import static io.keelson.engine.client.BlockDevice.MAX_TRANSFER_BYTES;
 
+import io.keelson.agent.nbd.Nbd.Command;
 import io.netty.buffer.ByteBuf;
 import java.net.ProtocolException;
 import org.jspecify.annotations.Nullable;
@@ -13,44 +14,6 @@ record Request(Command command, int flags, long cookie, long offset, long length
 
     /// Any request takes some heap, and one that is not aligned takes the block at each of its ends.
     static final int LEAST_COST_BYTES = 8 << 10;
-
-    private static final int FUA = 1;
-    private static final int NO_HOLE = 1 << 1;
-    private static final int DF = 1 << 2;
-    private static final int REQ_ONE = 1 << 3;
-    private static final int FAST_ZERO = 1 << 4;
-
-    /// Of the flags only `REQ_ONE` changes anything: every write is durable, every read is one chunk, zeroing is
-    /// always fast, and space set aside would promise nothing in a store that copies on write.
-    enum Command {
-        READ(DF),
-        WRITE(0),
-        DISCONNECT(0),
-        FLUSH(0),
-        TRIM(0),
-        WRITE_ZEROES(NO_HOLE | FAST_ZERO),
-        BLOCK_STATUS(REQ_ONE),
-        UNKNOWN(0);
-
-        private final int allowedFlags;
-
-        Command(int ownFlags) {
-            allowedFlags = ownFlags | FUA;
-        }
-
-        static Command of(int type) {
-            return switch (type) {
-                case Nbd.CMD_READ -> READ;
-                case Nbd.CMD_WRITE -> WRITE;
-                case Nbd.CMD_DISCONNECT -> DISCONNECT;
-                case Nbd.CMD_FLUSH -> FLUSH;
-                case Nbd.CMD_TRIM -> TRIM;
-                case Nbd.CMD_WRITE_ZEROES -> WRITE_ZEROES;
-                case Nbd.CMD_BLOCK_STATUS -> BLOCK_STATUS;
-                default -> UNKNOWN;
-            };
-        }
-    }
 
     /// Reads the header at the start of `input`, and consumes nothing.
     static Request peek(ByteBuf input) throws ProtocolException {
@@ -84,7 +47,7 @@ record Request(Command command, int flags, long cookie, long offset, long length
     }
 
     int maxRuns() {
-        return (flags & REQ_ONE) != 0 ? 1 : MAX_RUNS;
+        return (flags & Nbd.REQ_ONE) != 0 ? 1 : MAX_RUNS;
     }
 
     /// Why a device of this size cannot take the request, if it cannot.

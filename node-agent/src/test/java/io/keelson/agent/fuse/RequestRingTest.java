@@ -62,7 +62,7 @@ class RequestRingTest {
         if (ring.hasRoom(MAX_DATA_BYTES)) {
             byte[] data = new byte[random.nextInt(MAX_DATA_BYTES + 1)];
             random.nextBytes(data);
-            ring.add(new DeviceRequest(id, DeviceRequest.Kind.WRITE, 0, data.length), ByteBuffer.wrap(data));
+            ring.add(new DeviceRequest(id, Nbd.Command.WRITE, 0, data.length), ByteBuffer.wrap(data));
             unanswered.put(id, data);
         }
     }
