@@ -1,5 +1,6 @@
 package io.keelson.agent.fuse;
 
+import io.keelson.agent.linux.FuseChannel;
 import io.keelson.agent.linux.RawSocket;
 import io.keelson.agent.nbd.Nbd;
 import io.keelson.agent.nbd.NbdSocket;
@@ -46,26 +47,15 @@ final class AgentConnection implements Closeable {
         this.file = file;
     }
 
-    /// Null while there is no connection.
-    @Nullable
-    RawSocket socket() {
-        return socket;
-    }
-
     boolean hasRoom() {
         return requests.hasRoom(FuseFile.MAX_DATA_BYTES);
     }
 
-    boolean hasUnsent() {
-        return requests.hasUnsent();
-    }
-
-    /// How long until [#exchange] is due even if nothing happens.
-    Duration longestWait() {
-        if (socket == null) {
-            return BETWEEN_ATTEMPTS;
-        }
-        return requests.isEmpty() ? NO_LIMIT : BETWEEN_PROBES;
+    /// Waits for the kernel or the agent, or until [#exchange] is due even if nothing happens.
+    FuseChannel.Ready await(FuseChannel channel) throws IOException {
+        Duration whileConnected = requests.isEmpty() ? NO_LIMIT : BETWEEN_PROBES;
+        return channel.await(
+                hasRoom(), socket, requests.hasUnsent(), socket == null ? BETWEEN_ATTEMPTS : whileConnected);
     }
 
     void submit(DeviceRequest request, ByteBuffer data) {

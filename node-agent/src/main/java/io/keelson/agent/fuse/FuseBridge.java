@@ -66,8 +66,7 @@ final class FuseBridge implements Closeable {
     }
 
     private void takeTurn() throws IOException {
-        FuseChannel.Ready ready =
-                channel.await(agent.hasRoom(), agent.socket(), agent.hasUnsent(), agent.longestWait());
+        FuseChannel.Ready ready = agent.await(channel);
         boolean more = ready.requests();
         while (more && agent.hasRoom()) {
             more = file.receive(agent);
