@@ -45,7 +45,7 @@ public interface DeviceDriver {
             return fuse;
         }
         try {
-            return new KernelDriver(NbdModule.load(), timeout);
+            return KernelDriver.load(timeout);
         } catch (IOException failure) {
             if (choice == Choice.NBD) {
                 throw failure;

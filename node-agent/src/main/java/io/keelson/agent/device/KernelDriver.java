@@ -7,6 +7,8 @@ import java.io.IOException;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -18,6 +20,41 @@ record KernelDriver(NbdControl control, Duration timeout) implements DeviceDrive
     /// The kernel sends in the name of the task that submits. Before Linux 6.14, a signal to one that waits for room
     /// can garble the request, which breaks the connection. The default would not hold one large write.
     private static final int SEND_BUFFER_BYTES = 32 << 20;
+
+    /// The first kernel that keeps a backend identifier, as 100 * major + minor.
+    private static final int OLDEST_KERNEL = 514;
+
+    private static final Pattern MODULE_FILE = Pattern.compile("(?m)^insmod (.*/nbd\\.ko\\S*)");
+
+    /// Loads the kernel's nbd module if need be.
+    static KernelDriver load(Duration timeout) throws IOException {
+        String release = System.getProperty("os.version", "");
+        Matcher version = Pattern.compile("([0-9]+)\\.([0-9]+)").matcher(release);
+        if (version.lookingAt()
+                && Integer.parseInt(version.group(1)) * 100 + Integer.parseInt(version.group(2)) < OLDEST_KERNEL) {
+            throw new IOException("the nbd driver needs Linux 5.14 or later, and this is " + release);
+        }
+        try {
+            // Most kernels have the node's own modprobe load the module for this, wherever the node keeps it.
+            return new KernelDriver(new NbdControl(), timeout);
+        } catch (IOException _) {
+            insertModule();
+            return new KernelDriver(new NbdControl(), timeout);
+        }
+    }
+
+    private static void insertModule() throws IOException {
+        Programs.Result modprobe = Programs.attempt("modprobe", "nbd");
+        if (modprobe.status() == 0) {
+            return;
+        }
+        // Debian's modprobe cannot unpack gzip, and BusyBox can.
+        Matcher file = MODULE_FILE.matcher(
+                Programs.attempt("modprobe", "--show-depends", "nbd").output());
+        if (!file.find() || Programs.attempt("busybox", "insmod", file.group(1)).status() != 0) {
+            throw modprobe.failure();
+        }
+    }
 
     @Override
     public String kind() {

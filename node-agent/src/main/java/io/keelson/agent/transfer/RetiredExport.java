@@ -18,7 +18,7 @@ import org.jspecify.annotations.Nullable;
 
 /// Reads a retired replica's store as it lies (P5). It holds the owner lock until its last read has ended (P7), so
 /// an order to delete the store waits for it.
-final class RetiredExport implements Export {
+final class RetiredExport implements TransferSession.Export {
     private static final String OFFLINE = " On its node, keelson-agent image --allow-damage gets what is left";
 
     private final Replica replica;

@@ -14,7 +14,7 @@ import java.util.Optional;
 
 /// Reads the snapshot that the volume's authority grants a transfer, from any replica that has it.
 record SnapshotExport(List<Replica> replicas, Lineage.Snapshot entry, Geometry geometry, TransferSession session)
-        implements Export {
+        implements TransferSession.Export {
     static void begin(Grant grant, List<Replica> replicas, TransferSession session) {
         Optional<Lineage.Snapshot> granted = replicas.stream()
                 .flatMap(replica -> Transfers.grantedTo(

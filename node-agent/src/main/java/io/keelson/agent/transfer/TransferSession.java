@@ -30,6 +30,19 @@ final class TransferSession implements TlsConnection.Owner {
         void end();
     }
 
+    /// A role that only reads.
+    interface Export extends Role {
+        void read(long firstBlock, Answer answer) throws ProtocolException;
+
+        @Override
+        default void serve(Frame request, ByteBuf bytes, Answer answer) throws ProtocolException {
+            if (!(request instanceof Frame.Read(var firstBlock))) {
+                throw new ProtocolException("an export takes only reads");
+            }
+            read(firstBlock, answer);
+        }
+    }
+
     private final Loop loop;
     private final TlsConnection connection;
     private final Deque<Answer> due = new ArrayDeque<>();
