@@ -8,7 +8,6 @@ import io.keelson.authority.Lineage;
 import io.keelson.authority.StoreState;
 import io.keelson.engine.client.Attachment;
 import io.keelson.engine.client.ClientPort;
-import io.keelson.engine.host.Loop;
 import io.keelson.engine.repair.RotFinding;
 import io.keelson.engine.replica.Leader;
 import io.keelson.engine.replica.Replica;
@@ -18,7 +17,6 @@ import io.keelson.engine.store.NodeDisk;
 import io.keelson.engine.wire.Channel;
 import io.keelson.engine.wire.Envelope;
 import io.keelson.engine.wire.Message;
-import io.keelson.engine.wire.Outbox;
 import io.keelson.engine.wire.Refusal;
 import java.util.List;
 import java.util.Map;
@@ -38,9 +36,9 @@ final class HostedVolume {
     private List<String> knownPeers = List.of();
     private @Nullable Attachment attachment;
 
-    HostedVolume(String node, Loop loop, VolumeParts parts, Authority authority) {
-        this.node = node;
-        this.counters = new VolumeCounters(loop);
+    HostedVolume(VolumeParts parts, Authority authority) {
+        this.node = parts.node();
+        this.counters = new VolumeCounters(parts.pacing().loop());
         this.parts = parts;
         this.authority = authority;
     }
@@ -199,13 +197,13 @@ final class HostedVolume {
 
     /// Returns why the frame is refused, or null if it was taken.
     @Nullable
-    Refusal receive(String sender, Envelope envelope, Outbox outbox) {
+    Refusal receive(String sender, Envelope envelope) {
         Refusal refusal = envelope.refusalUnder(authority);
         if (refusal != null) {
             return refusal;
         }
         if (envelope.message() instanceof Message.ReadRange read) {
-            SnapshotReads.answer(authority, replicas.values(), Channel.back(outbox, sender, envelope), read);
+            SnapshotReads.answer(authority, replicas.values(), Channel.back(parts.outbox(), sender, envelope), read);
             return null;
         }
         if (envelope.message() instanceof Message.ToAttachment message) {

@@ -2,7 +2,9 @@ package io.keelson.engine.node;
 
 import io.keelson.authority.Authority;
 import io.keelson.authority.ReplicaReport;
+import io.keelson.engine.block.Geometry;
 import io.keelson.engine.client.NodeCounters;
+import io.keelson.engine.flow.Pacing;
 import io.keelson.engine.host.Deferred;
 import io.keelson.engine.host.Loop;
 import io.keelson.engine.host.Network;
@@ -12,6 +14,7 @@ import io.keelson.engine.repair.ScrubPacer;
 import io.keelson.engine.repair.ScrubProgress;
 import io.keelson.engine.replica.Leader;
 import io.keelson.engine.replica.Replica;
+import io.keelson.engine.replica.RoleFactory;
 import io.keelson.engine.resync.SessionReport;
 import io.keelson.engine.wire.Envelope;
 import io.keelson.engine.wire.Refusal;
@@ -77,7 +80,11 @@ public final class Node {
         this.links = new Links(name, loop, network, settings, new Input());
         this.linking = new Deferred(loop, this::wantLinks);
         this.scrubs = new ScrubPacer(loop);
-        this.parts = new VolumeParts(name, loop, links, settings, scrubs, counters, listener, new Events());
+        var pacing = new Pacing(loop, settings.replication());
+        var events = new Events();
+        var roles = new RoleFactory(name, links, pacing, scrubs, events::sessionChanged, events::rotFound);
+        Geometry geometry = settings.store().geometry();
+        this.parts = new VolumeParts(name, links, pacing, geometry, counters, roles, listener, events);
     }
 
     /// Runs the stores on the disks from the authority that each keeps, so it needs no API server (A7).
@@ -251,7 +258,7 @@ public final class Node {
     }
 
     private HostedVolume host(Authority authority) {
-        return volumes.computeIfAbsent(authority.volumeId(), _ -> new HostedVolume(name, loop, parts, authority));
+        return volumes.computeIfAbsent(authority.volumeId(), _ -> new HostedVolume(parts, authority));
     }
 
     private void changed(HostedVolume volume) {
@@ -274,7 +281,7 @@ public final class Node {
         @Override
         public @Nullable Refusal receive(String node, Envelope envelope) {
             HostedVolume volume = volumes.get(envelope.volumeId());
-            return volume == null ? Refusal.NOT_READY : volume.receive(node, envelope, links);
+            return volume == null ? Refusal.NOT_READY : volume.receive(node, envelope);
         }
 
         @Override
