@@ -246,19 +246,7 @@ public final class Replica implements NodeDisk.Tenant {
             closeRetired();
             return;
         }
-        store.start(new Store.Listener() {
-            @Override
-            public void advanced() {
-                if (state instanceof Serving serving) {
-                    serving.roles().storeAdvanced();
-                }
-            }
-
-            @Override
-            public void failed(IOException cause) {
-                Replica.this.failed(cause);
-            }
-        });
+        store.start(this::storeAdvanced, this::failed);
         var roles = new Roles(self, store, gate, roleFactory, authority, this::report);
         enter(new Serving(store, roles));
         roles.start();
@@ -279,6 +267,12 @@ public final class Replica implements NodeDisk.Tenant {
             fail(StoreState.LOST, "the store has the ID " + storeId + ", not " + recorded);
         } else if (!onceKept) {
             serving.roles().update(latest);
+        }
+    }
+
+    private void storeAdvanced() {
+        if (state instanceof Serving serving) {
+            serving.roles().storeAdvanced();
         }
     }
 

@@ -10,13 +10,14 @@ import io.keelson.engine.store.extent.Extent;
 import io.keelson.engine.store.format.StoreDirectory;
 import io.keelson.engine.store.format.StoreFormat;
 import io.keelson.engine.store.format.Superblock;
-import io.keelson.engine.store.offline.Recovered;
+import io.keelson.engine.store.offline.StoreOpener.Recovered;
 import io.keelson.engine.store.rebuild.Reservation;
 import io.keelson.engine.store.wal.SegmentPool;
 import java.io.Closeable;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.function.Consumer;
 import java.util.function.UnaryOperator;
 
 /// One replica's log and data, with a face for each job.
@@ -32,7 +33,6 @@ public final class Store {
     private final StoreDirectory directory;
     private final Closeable lock;
     private final FreeSpace space;
-    private final Geometry geometry;
     final Extent extent;
     private final SuperblockKeeper superblock;
     private final WritePipeline pipeline;
@@ -42,13 +42,6 @@ public final class Store {
     private final StoreViews views;
     private final StoreRebuild rebuild;
     private final StoreRepair repair;
-
-    public interface Listener {
-        /// More of the log is durable or settled.
-        void advanced();
-
-        void failed(IOException cause);
-    }
 
     Store(
             DiskScheduler scheduler,
@@ -62,7 +55,6 @@ public final class Store {
         this.directory = found.directory();
         this.lock = found.lock();
         this.space = space;
-        this.geometry = settings.geometry();
         this.extent = found.extent();
         this.superblock = new SuperblockKeeper(work, directory.superblock(), found.superblock());
         this.pipeline = new WritePipeline(work, settings, pool, space, found);
@@ -74,9 +66,10 @@ public final class Store {
         this.repair = new StoreRepair(work, directory, extent, superblock, pipeline);
     }
 
-    public void start(Listener listener) {
-        work.onFailure(listener::failed);
-        pipeline.start(listener::advanced);
+    /// @param advanced hears that more of the log is durable or settled
+    public void start(Runnable advanced, Consumer<IOException> failed) {
+        work.onFailure(failed);
+        pipeline.start(advanced);
     }
 
     public StoreLog log() {
@@ -100,7 +93,7 @@ public final class Store {
     }
 
     public Geometry geometry() {
-        return geometry;
+        return extent.geometry;
     }
 
     public FreeSpace space() {

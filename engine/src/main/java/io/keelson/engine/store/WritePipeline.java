@@ -6,7 +6,7 @@ import io.keelson.engine.store.checkpoint.Checkpointer;
 import io.keelson.engine.store.disk.FreeSpace;
 import io.keelson.engine.store.disk.StoreSettings;
 import io.keelson.engine.store.disk.StoreWork;
-import io.keelson.engine.store.offline.Recovered;
+import io.keelson.engine.store.offline.StoreOpener.Recovered;
 import io.keelson.engine.store.wal.SegmentPool;
 import io.keelson.engine.store.wal.SegmentSupply;
 import io.keelson.engine.store.wal.Wal;

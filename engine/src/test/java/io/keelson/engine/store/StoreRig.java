@@ -111,17 +111,7 @@ final class StoreRig {
 
     void start(Store opened) {
         store = opened;
-        opened.start(new Store.Listener() {
-            @Override
-            public void advanced() {
-                promisedLsn = Math.max(promisedLsn, opened.log().durableLsn());
-            }
-
-            @Override
-            public void failed(IOException cause) {
-                failures.add(cause);
-            }
-        });
+        opened.start(() -> promisedLsn = Math.max(promisedLsn, opened.log().durableLsn()), failures::add);
     }
 
     /// The state that a failure to open leaves the store in.

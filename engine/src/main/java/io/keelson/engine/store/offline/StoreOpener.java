@@ -34,6 +34,20 @@ public final class StoreOpener {
     private History history = History.at(Position.START);
     private long replayedBytes;
 
+    /// What opening a store found, with all settled records applied.
+    ///
+    /// @param changes the records that were applied since the checkpoint
+    /// @param replayedBytes their weight
+    public record Recovered(
+            StoreDirectory directory,
+            Closeable lock,
+            Superblock superblock,
+            Checkpoint checkpoint,
+            Extent extent,
+            RecoveredLog log,
+            ChangeLog changes,
+            long replayedBytes) {}
+
     public StoreOpener(StoreDirectory directory, StoreSettings settings, ByteBufAllocator allocator) {
         this.directory = directory;
         this.files = new StoreFiles(settings, allocator);
