@@ -61,7 +61,7 @@ public final class Blocks {
     }
 
     /// Visits each run of set bits, lowest first.
-    public static void forEachRun(long mask, RunVisitor visitor) {
+    public static <E extends Exception> void forEachRun(long mask, RunVisitor<E> visitor) throws E {
         while (mask != 0) {
             int first = Long.numberOfTrailingZeros(mask);
             int count = Long.numberOfTrailingZeros(~(mask >>> first));
@@ -86,7 +86,7 @@ public final class Blocks {
         return selected;
     }
 
-    public interface RunVisitor {
-        void visit(int first, int count);
+    public interface RunVisitor<E extends Exception> {
+        void visit(int first, int count) throws E;
     }
 }

@@ -27,7 +27,7 @@ public final class StoreViews {
     }
 
     public Optional<Snapshot> snapshot(long number) {
-        return extent.snapshots.numbered(number);
+        return extent.snapshots.view(number).map(view -> view.snapshot);
     }
 
     /// The highest number ever taken, whether or not that snapshot is left.
@@ -42,7 +42,7 @@ public final class StoreViews {
 
     /// All that a snapshot holds.
     public long dataBytes(long number) {
-        return extent.snapshots.dataBytes(number);
+        return extent.snapshots.view(number).orElseThrow().blocks.dataBytes();
     }
 
     /// The data of the volume itself. It walks the whole map.

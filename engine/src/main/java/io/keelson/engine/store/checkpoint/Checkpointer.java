@@ -12,7 +12,6 @@ import io.keelson.engine.store.extent.Extent;
 import io.keelson.engine.store.extent.MapFile;
 import io.keelson.engine.store.extent.WriteBack;
 import io.keelson.engine.store.format.StoreDirectory;
-import io.keelson.engine.store.wal.RecentRecords;
 import io.keelson.engine.store.wal.Segment;
 import io.keelson.engine.store.wal.SegmentSupply;
 import io.keelson.engine.store.wal.Segments;
@@ -50,7 +49,6 @@ public final class Checkpointer {
     private final FreeSpace room;
     private final StoreDirectory directory;
     private final Extent extent;
-    private final RecentRecords recent;
     private final Segments segments;
     private final SegmentSupply supply;
     private final Wal wal;
@@ -87,7 +85,6 @@ public final class Checkpointer {
         this.room = room;
         this.directory = directory;
         this.extent = extent;
-        this.recent = wal.recent();
         this.segments = wal.segments();
         this.supply = wal.supply();
         this.wal = wal;
@@ -235,7 +232,7 @@ public final class Checkpointer {
         } else if (applier.appliedBytes() > 0 || extent.slots.holdsFreeSpace() || canGiveSegmentsBack()) {
             turns.add(() -> applier.whenApplied(0, () -> tidy(idle)));
         } else if (idle) {
-            recent.shrink();
+            wal.recent().shrink();
         } else {
             tickAlarm.set(settings.idleDelay());
         }

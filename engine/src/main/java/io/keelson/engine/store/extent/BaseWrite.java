@@ -77,8 +77,8 @@ public final class BaseWrite {
         try {
             for (int index = 0; index < slots.length; index++) {
                 unpack(placed.get(index), index * extent.chunkBlocks, chunks, checksums);
-                files.writeChecksums(
-                        files.address(slots[index], 0), checksums, index * extent.chunkBlocks, extent.chunkBlocks);
+                long address = files.address(slots[index], 0);
+                files.checksums().write(address, checksums, index * extent.chunkBlocks, extent.chunkBlocks);
             }
             files.writeSlots(slots, chunks.nioBuffer(0, slots.length * files.chunkBytes()));
         } finally {

@@ -193,7 +193,7 @@ public final class Extent {
             copiedBytes += files.chunkBytes();
             int firstSum = index * chunkBlocks;
             map.set(write.firstBlock() / chunkBlocks + index, written[index], Blocks.mask(0, chunkBlocks));
-            steps.add(() -> files.writeChecksums(address, write.checksums(), firstSum, chunkBlocks));
+            steps.add(() -> files.checksums().write(address, write.checksums(), firstSum, chunkBlocks));
         }
     }
 

@@ -60,10 +60,6 @@ public record ExtentFiles(
         int count = blocks.remaining() / BLOCK_BYTES;
         dataSize.require((address + count) * BLOCK_BYTES);
         data.write(address * BLOCK_BYTES, blocks);
-        writeChecksums(address, sums, firstSum, count);
-    }
-
-    void writeChecksums(long address, int[] sums, int firstSum, int count) throws IOException {
         checksums.write(address, sums, firstSum, count);
     }
 

@@ -9,8 +9,6 @@ import io.keelson.engine.block.Geometry;
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.ByteBufAllocator;
 import java.io.IOException;
-import java.util.ArrayList;
-import java.util.List;
 import org.roaringbitmap.RoaringBitmap;
 
 /// A frozen [ChunkMap] as a view. It is retained and released on the loop.
@@ -19,8 +17,6 @@ public final class MapView implements BlockView {
     private final Geometry geometry;
     private final ChunkMap map;
     private volatile long dataBytes = -1;
-
-    private record Run(int index, int count) {}
 
     public MapView(ExtentFiles files, ChunkMap frozen) {
         this.files = files;
@@ -93,35 +89,31 @@ public final class MapView implements BlockView {
 
     @Override
     public void append(long chunk, long mask, BaseBatch batch) throws IOException {
-        var runs = new ArrayList<Run>();
-        Blocks.forEachRun(mask, (index, count) -> runs.add(new Run(index, count)));
         long address = files.address(map.slot(chunk), 0);
-        if (runs.size() > 1 && geometry.isDense(mask)) {
-            pickRuns(address, runs, batch);
+        long runStarts = mask & ~(mask << 1);
+        if (Long.bitCount(runStarts) > 1 && geometry.isDense(mask)) {
+            pickRuns(address, mask, batch);
         } else {
-            readRuns(address, runs, batch);
+            Blocks.forEachRun(mask, (index, count) -> readRun(address + index, count, batch));
         }
     }
 
-    private void readRuns(long address, List<Run> runs, BaseBatch batch) throws IOException {
-        for (Run run : runs) {
-            int offset = batch.data().writerIndex();
-            int length = run.count * BLOCK_BYTES;
-            int[] stored = files.read(address + run.index, batch.data().nioBuffer(offset, length));
-            System.arraycopy(stored, 0, batch.checksums(), offset / BLOCK_BYTES, run.count);
-            batch.data().writerIndex(offset + length);
-        }
+    private void readRun(long address, int count, BaseBatch batch) throws IOException {
+        int offset = batch.data().writerIndex();
+        int length = count * BLOCK_BYTES;
+        int[] stored = files.read(address, batch.data().nioBuffer(offset, length));
+        System.arraycopy(stored, 0, batch.checksums(), offset / BLOCK_BYTES, count);
+        batch.data().writerIndex(offset + length);
     }
 
-    private void pickRuns(long address, List<Run> runs, BaseBatch batch) throws IOException {
+    private void pickRuns(long address, long mask, BaseBatch batch) throws IOException {
         ByteBuf whole = files.allocator().directBuffer(files.chunkBytes());
         try {
             int[] stored = files.read(address, whole.nioBuffer(0, files.chunkBytes()));
-            for (Run run : runs) {
-                System.arraycopy(
-                        stored, run.index, batch.checksums(), batch.data().writerIndex() / BLOCK_BYTES, run.count);
-                batch.data().writeBytes(whole, run.index * BLOCK_BYTES, run.count * BLOCK_BYTES);
-            }
+            Blocks.forEachRun(mask, (index, count) -> {
+                System.arraycopy(stored, index, batch.checksums(), batch.data().writerIndex() / BLOCK_BYTES, count);
+                batch.data().writeBytes(whole, index * BLOCK_BYTES, count * BLOCK_BYTES);
+            });
         } finally {
             whole.release();
         }

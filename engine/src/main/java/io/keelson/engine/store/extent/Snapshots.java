@@ -49,10 +49,6 @@ public final class Snapshots {
         return views.stream().map(view -> view.snapshot).toList();
     }
 
-    public Optional<Snapshot> numbered(long number) {
-        return view(number).map(view -> view.snapshot);
-    }
-
     /// The highest number ever taken, whether or not that snapshot is left.
     public long lastNumber() {
         return lastNumber;
@@ -61,11 +57,6 @@ public final class Snapshots {
     /// The number of the newest that is left, or 0.
     public long newestNumber() {
         return views.isEmpty() ? 0 : views.getLast().snapshot.number();
-    }
-
-    /// All that a snapshot holds.
-    public long dataBytes(long number) {
-        return view(number).orElseThrow().blocks.dataBytes();
     }
 
     /// What dropping a snapshot would free.

@@ -4,11 +4,9 @@ import static io.keelson.engine.block.Blocks.BLOCK_BYTES;
 
 import io.keelson.engine.block.Blocks;
 import io.keelson.engine.block.RegionCopy;
-import io.keelson.engine.store.disk.StoreWork;
 import io.keelson.engine.store.format.StoreException;
 import java.io.IOException;
 import java.nio.ByteBuffer;
-import java.util.ArrayList;
 
 /// Reads and rewrites blocks on the disk itself, where the page cache would hide rot. Every method blocks.
 public record UncachedBlocks(ExtentFiles files) {
@@ -21,7 +19,9 @@ public record UncachedBlocks(ExtentFiles files) {
         long address = files.address(slot, 0);
         var data = new byte[files.chunkBytes()];
         var stored = new RegionCopy(chunk, present, 0, readChecksums(address), data);
-        readData(address, ByteBuffer.wrap(data));
+        if (!tryRead(address, ByteBuffer.wrap(data))) {
+            readAroundBadSectors(address, ByteBuffer.wrap(data));
+        }
         long intact = stored.intact();
         if (!withData) {
             return new RegionCopy(chunk, present, present & ~intact, stored.checksums(), NO_DATA);
@@ -48,11 +48,7 @@ public record UncachedBlocks(ExtentFiles files) {
     /// Durably puts the blocks of `good` in a slot, and reads them back.
     public void rewrite(int slot, RegionCopy good) throws IOException {
         for (int attempt = 0; attempt < MAX_REWRITES; attempt++) {
-            var runs = new ArrayList<StoreWork.Step>();
-            Blocks.forEachRun(good.present(), (first, count) -> runs.add(() -> write(slot, good, first, count)));
-            for (StoreWork.Step run : runs) {
-                run.run();
-            }
+            Blocks.forEachRun(good.present(), (first, count) -> write(slot, good, first, count));
             files.checksums().sync();
             if (inspect(good.index(), slot, good.present(), true).damaged() == 0) {
                 return;
@@ -80,13 +76,7 @@ public record UncachedBlocks(ExtentFiles files) {
         long address = files.address(slot, first);
         ByteBuffer blocks = ByteBuffer.wrap(good.data()).slice(first * BLOCK_BYTES, count * BLOCK_BYTES);
         files.writeDurably(address, blocks);
-        files.writeChecksums(address, good.checksums(), first, count);
-    }
-
-    private void readData(long address, ByteBuffer target) throws IOException {
-        if (!tryRead(address, target)) {
-            readAroundBadSectors(address, target);
-        }
+        files.checksums().write(address, good.checksums(), first, count);
     }
 
     private boolean tryRead(long address, ByteBuffer target) {
