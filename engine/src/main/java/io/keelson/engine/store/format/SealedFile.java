@@ -27,12 +27,6 @@ public final class SealedFile {
         }
     }
 
-    public static void writeUnsynced(Disk disk, String path, ByteBuf content) throws IOException {
-        try (DiskFile file = disk.create(path)) {
-            file.write(0, sealed(content));
-        }
-    }
-
     public static ByteBuffer sealed(ByteBuf content) {
         var sealed = ByteBuffer.allocate(HEADER_BYTES + content.readableBytes());
         sealed.putInt(0).putInt(content.readableBytes()).put(content.nioBuffer());

@@ -1,6 +1,7 @@
 package io.keelson.engine.store.wal;
 
 import io.keelson.engine.host.Alarm;
+import io.keelson.engine.host.DiskFile;
 import io.keelson.engine.store.disk.StoreSettings;
 import io.keelson.engine.store.disk.StoreWork;
 import io.keelson.engine.store.format.SealedFile;
@@ -34,8 +35,7 @@ public record WalMark(long nextGroup, long lastLsn) {
         private final StoreDirectory directory;
         private final Duration delay;
         private final Alarm alarm;
-        private long nextGroup;
-        private long lastLsn;
+        private WalMark latest = NONE;
         private boolean writing;
 
         public Writer(StoreWork work, StoreSettings settings, StoreDirectory directory) {
@@ -45,15 +45,14 @@ public record WalMark(long nextGroup, long lastLsn) {
             this.alarm = work.alarm(this::writeLatest);
         }
 
-        public void groupWritten(long next, long durableLsn) {
-            nextGroup = next;
-            lastLsn = durableLsn;
+        public void groupWritten(long nextGroup, long durableLsn) {
+            latest = new WalMark(nextGroup, durableLsn);
             alarm.set(delay);
         }
 
         /// Returns what writes the last mark, once no other work is pending.
         public Closeable stop() {
-            var last = new WalMark(nextGroup, lastLsn);
+            WalMark last = latest;
             alarm.cancel();
             return () -> write(last);
         }
@@ -63,18 +62,18 @@ public record WalMark(long nextGroup, long lastLsn) {
                 alarm.set(delay);
                 return;
             }
-            var mark = new WalMark(nextGroup, lastLsn);
+            WalMark mark = latest;
             writing = true;
             work.run(() -> write(mark), () -> writing = false);
         }
 
         private void write(WalMark mark) {
-            try {
-                if (mark.nextGroup > 0) {
-                    ByteBuf content =
-                            Unpooled.buffer().writeLong(mark.nextGroup).writeLong(mark.lastLsn);
-                    SealedFile.writeUnsynced(directory.disk(), directory.walMark(), content);
-                }
+            if (mark.nextGroup <= 0) {
+                return;
+            }
+            try (DiskFile file = directory.disk().create(directory.walMark())) {
+                ByteBuf content = Unpooled.buffer().writeLong(mark.nextGroup).writeLong(mark.lastLsn);
+                file.write(0, SealedFile.sealed(content));
             } catch (IOException failure) {
                 // An older mark is still true, and a disk that is full or failing shows in the WAL itself.
                 LoggerFactory.getLogger(WalMark.class).debug("Cannot write {}", directory.walMark(), failure);
