@@ -116,12 +116,9 @@ public final class Attachment {
     public void report() {
         Authority.Primary named = authority.primary();
         boolean cutOff = named != null && outbox.isUnreachable(named.node());
-        List<String> unreachable = authority.members().stream()
-                .map(Authority.Member::node)
-                .filter(node -> cutOff && outbox.isUnreachable(node))
-                .distinct()
-                .sorted()
-                .toList();
+        List<String> unreachable = cutOff
+                ? authority.nodes().stream().filter(outbox::isUnreachable).toList()
+                : List.of();
         var report = new AttachmentReport(
                 authority.volumeId(),
                 self.id(),

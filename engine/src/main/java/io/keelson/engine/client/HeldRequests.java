@@ -2,7 +2,6 @@ package io.keelson.engine.client;
 
 import io.keelson.engine.wire.Outcome;
 import java.util.ArrayDeque;
-import java.util.ArrayList;
 import java.util.Deque;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -98,11 +97,9 @@ final class HeldRequests {
 
     /// The connection has ended: all that it left unanswered goes out again, the writes first and in their order.
     void takeBack() {
-        var doubtfulUnsent = new ArrayList<Piece>();
-        for (int left = doubtfulWrites - sentWrites.size(); left > 0; left--) {
-            doubtfulUnsent.add(unsent.removeFirst());
+        while (sentWrites.size() < doubtfulWrites) {
+            sentWrites.addLast(unsent.removeFirst());
         }
-        sentWrites.addAll(doubtfulUnsent);
         doubtfulWrites = sentWrites.size();
         List.copyOf(sentReads.values()).reversed().forEach(unsent::addFirst);
         sentWrites.reversed().forEach(unsent::addFirst);
