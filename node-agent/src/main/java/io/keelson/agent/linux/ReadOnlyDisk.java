@@ -101,21 +101,7 @@ public final class ReadOnlyDisk implements Disk {
         }
 
         @Override
-        public void writeBack(long offset, long length) {}
-
-        @Override
         public void sync() {}
-
-        @Override
-        public void sync(long offset, long length) {}
-
-        @Override
-        public void dropCache() {}
-
-        @Override
-        public void growDurably(long length) throws IOException {
-            throw refusal();
-        }
 
         @Override
         public void write(long offset, ByteBuffer source) throws IOException {
