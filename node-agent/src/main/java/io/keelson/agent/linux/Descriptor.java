@@ -38,12 +38,12 @@ final class Descriptor implements Closeable {
     /// @param name for messages
     static Descriptor open(String path, String name, int flags) throws IOException {
         // Each read after a write would otherwise log a new access time. Only a file's owner may turn that off.
-        long opened = openPath(path, flags | O_NOATIME);
-        return new Descriptor(opened == -Syscall.EPERM ? openPath(path, flags) : opened, name);
+        long opened = openPath(path, flags | O_RDWR | O_NOATIME);
+        return new Descriptor(opened == -Syscall.EPERM ? openPath(path, flags | O_RDWR) : opened, name);
     }
 
     static Descriptor openReadOnly(String path) throws IOException {
-        return new Descriptor(openWith(path, EXISTING), path);
+        return new Descriptor(openPath(path, EXISTING), path);
     }
 
     /// An `eventfd`, which is readable once it has been written.
@@ -56,7 +56,7 @@ final class Descriptor implements Closeable {
     Descriptor reopenDurable() throws IOException {
         enter();
         try {
-            long opened = openPath("/proc/self/fd/" + number, O_DSYNC | O_DIRECT);
+            long opened = openPath("/proc/self/fd/" + number, O_RDWR | O_DSYNC | O_DIRECT);
             if (opened == -Syscall.EINVAL) {
                 throw new FileSystemException(path, null, "the filesystem refuses O_DIRECT");
             }
@@ -134,10 +134,6 @@ final class Descriptor implements Closeable {
     }
 
     private static long openPath(String path, int flags) {
-        return openWith(path, flags | O_RDWR);
-    }
-
-    private static long openWith(String path, int flags) {
         try (Arena arena = Arena.ofConfined()) {
             long name = arena.allocateFrom(path).address();
             return Syscall.OPENAT.call(Syscall.AT_FDCWD, name, flags | Syscall.O_CLOEXEC, Syscall.OWNER_READ_WRITE);

@@ -25,7 +25,6 @@ public final class NbdExport {
     private final Budget.Share share;
     private final BlockDevice device;
     private final Path path;
-    private final String uri;
     /// A closed connection stays until the device has answered its requests, or reconnecting would escape the limits.
     private final Set<NbdConnection> connections = new HashSet<>();
 
@@ -38,7 +37,6 @@ public final class NbdExport {
         this.share = budget.newShare();
         this.device = device;
         this.path = path;
-        this.uri = "nbd+unix:///" + escape(device.volumeName()) + "?socket=" + escape(path.toString());
         this.nextWarningNanos = loop.nowNanos();
         this.socket = ListeningSocket.unix(loop, path, this::accept);
     }
@@ -53,7 +51,7 @@ public final class NbdExport {
     }
 
     public String uri() {
-        return uri;
+        return "nbd+unix:///" + escape(device.volumeName()) + "?socket=" + escape(path.toString());
     }
 
     /// Sends the replies that are ready, closes every connection and removes the socket file. Called on the loop.
