@@ -2,7 +2,6 @@ package io.keelson.authority.election;
 
 import io.keelson.authority.Authority.Member;
 import io.keelson.authority.Position;
-import io.keelson.authority.Quorums;
 import io.keelson.authority.ReplicaReport;
 import io.keelson.authority.step.VolumeState;
 import java.util.ArrayList;
@@ -17,7 +16,7 @@ public final class Ballot {
     private final int fenceQuorum;
 
     public Ballot(VolumeState volume) {
-        fenceQuorum = Quorums.fence(volume.voters().size());
+        fenceQuorum = volume.authority().fenceQuorum();
         for (Member voter : volume.votingMembers()) {
             ReplicaReport report = volume.readyReport(voter).orElse(null);
             if (report != null && report.promisedEpoch() == volume.epoch() && report.position() != null) {

@@ -25,8 +25,8 @@ enum PlannerMutation implements Mutation {
     ELECT_THOUGH_NOBODY_IS_BETTER_PLACED(authority("Failover", "&& !detector.returnedByPrimary(reach)", "")),
     SMALLER_FENCE_QUORUM(authority(
             "Ballot",
-            "Quorums.fence(volume.voters().size())",
-            "Math.max(1, Quorums.fence(volume.voters().size()) - 1)")),
+            "volume.authority().fenceQuorum()",
+            "Math.max(1, volume.authority().fenceQuorum() - 1)")),
     NEW_ATTACHMENT_KEEPS_THE_EPOCH(
             authority("Attachments", "volume.epoch() > 0", "false"),
             authority("Attachments", "volume.authority().primary() != null", "false")),
