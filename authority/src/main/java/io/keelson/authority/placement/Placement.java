@@ -115,20 +115,17 @@ public record Placement(
 
     /// Completes "each replica needs a running node of its own", if a taint, a selector or an order rules a node out.
     private Optional<String> whyNoNode() {
-        Optional<String> closed =
-                freeNodes().filter(Placement::isClosed).findFirst().map(node -> ", and " + howToOpen(node));
-        Optional<String> unsuited = freeNodes()
+        Stream<String> closed = freeNodes().filter(Placement::isClosed).map(node -> ", and " + howToOpen(node));
+        Stream<String> unsuited = freeNodes()
                 .filter(node -> !suits(node))
-                .findFirst()
                 .map(node -> " with " + volume.request().placement().describe() + ", unlike " + node.name()
                         + ". Add such a node, give one what it lacks, or change the selectors.");
-        Optional<String> drained = makesWayForDrain()
-                ? Optional.of(" that is not being drained. Add or uncordon one.")
+        Stream<String> drained = makesWayForDrain()
+                ? Stream.of(" that is not being drained. Add or uncordon one.")
                 : vacantNodes()
                         .filter(node -> node.orders().drain().mayEndTheMachine())
-                        .findFirst()
                         .map(node -> ", and " + node.name() + " is drained. Uncordon it, or add a node.");
-        return closed.or(() -> unsuited).or(() -> drained);
+        return closed.findFirst().or(unsuited::findFirst).or(drained::findFirst);
     }
 
     private static boolean isClosed(NodeFacts node) {
