@@ -1,7 +1,5 @@
 package io.keelson.authority.election;
 
-import static java.util.Objects.requireNonNull;
-
 import io.keelson.authority.Authority.Member;
 import io.keelson.authority.Quorums;
 import io.keelson.authority.Reason;
@@ -30,7 +28,7 @@ public record Failover(VolumeState volume, Member primary) {
             return Elections.begin(volume, Reason.FAILOVER.because(subject + " has no open store"), null, deposed);
         }
         // The primary promised this epoch before it was named, so a report of an older one is only stale.
-        if (report != null && report.promisedEpoch() == volume.epoch() && !isOfNamedIncarnation(report)) {
+        if (report != null && report.promisedEpoch() == volume.epoch() && !volume.isOfNamedIncarnation(report)) {
             return Elections.begin(volume, Reason.NEW_EPOCH.because(subject + " restarted"));
         }
         var detector = new FailureDetector(volume, primary);
@@ -47,12 +45,7 @@ public record Failover(VolumeState volume, Member primary) {
 
     /// An operator whose watch lags would otherwise depose each primary that another names.
     private boolean isFromBeforeItOpened(ReplicaReport report) {
-        return report.state() == StoreState.OPENING && report.detail().isEmpty() && isOfNamedIncarnation(report);
-    }
-
-    private boolean isOfNamedIncarnation(ReplicaReport report) {
-        return report.incarnation()
-                .equals(requireNonNull(volume.authority().primary()).incarnation());
+        return report.state() == StoreState.OPENING && report.detail().isEmpty() && volume.isOfNamedIncarnation(report);
     }
 
     /// A primary beside the attachment that needs no majority gets a moment to propose the others out. Once deposed,

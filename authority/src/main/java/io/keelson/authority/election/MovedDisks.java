@@ -126,12 +126,11 @@ public final class MovedDisks {
     }
 
     private static boolean canElect(VolumeState volume, List<Member> without) {
-        long answers = volume.votingMembers().stream()
-                .filter(voter ->
-                        !without.contains(voter) && !volume.memory().moved().contains(voter.replica()))
-                .filter(voter -> volume.alive(voter.node()) && volume.inSync(voter))
-                .count();
-        return answers >= volume.authority().fenceQuorum();
+        List<Member> answering = volume.votersWhere(voter -> !without.contains(voter)
+                && !volume.memory().moved().contains(voter.replica())
+                && volume.alive(voter.node())
+                && volume.inSync(voter));
+        return answering.size() >= volume.authority().fenceQuorum();
     }
 
     /// The member goes on taking writes that the copies lack. Its next promise tells it from them for good.

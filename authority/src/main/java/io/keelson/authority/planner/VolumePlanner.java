@@ -32,7 +32,7 @@ import io.keelson.authority.plan.Plan.Phase;
 import io.keelson.authority.plan.VolumeRequest;
 import io.keelson.authority.snapshot.SnapshotLifecycle;
 import io.keelson.authority.snapshot.SourceFill;
-import io.keelson.authority.status.FullDisks;
+import io.keelson.authority.status.Health;
 import io.keelson.authority.status.Plans;
 import io.keelson.authority.step.Decision;
 import io.keelson.authority.step.Step;
@@ -105,7 +105,7 @@ public final class VolumePlanner {
             Handover::explainPromotion,
             Handover::decide,
             // A replica that has no place at all is the worse news.
-            FullDisks::explain,
+            Health::explainFullDisks,
             // After all that may begin an epoch, so that only promises to the last one count (A2).
             Elections::namePrimary,
             // Once no step adds a retirement, or follows a line of replacements.

@@ -29,6 +29,20 @@ public final class Health {
         outOfReach = FailureDetector.of(volume).map(FailureDetector::outOfReach).orElse(false);
     }
 
+    /// Nothing is replaced for a full disk: the copy would need the space a second time.
+    public static Decision explainFullDisks(VolumeState volume) {
+        List<Member> full = volume.membersWhere(volume::isFull);
+        if (full.isEmpty()) {
+            return Decision.none();
+        }
+        boolean waiting =
+                volume.leadership().isPresent() && full.stream().anyMatch(volume::isVoter) && !volume.enoughHaveRoom();
+        return Decision.unplaced(Reason.DISK_FULL.because("There is no room on the disk of " + Member.describe(full)
+                + (waiting ? ", so writes wait; reads and trims go on" : "")
+                + ". Nothing is lost. Trim or delete volumes, snapshots or retired Replicas, free other space"
+                + " there, or replace the replica."));
+    }
+
     Phase phase(Notice readiness) {
         if (readiness.reason() != Reason.SERVING) {
             boolean starting = volume.epoch() == 0
@@ -59,7 +73,9 @@ public final class Health {
             boolean starting = !volume.leadership().map(Leadership::serving).orElse(true);
             return starting && !outOfReach && hasEnoughVoters() ? grace() : Decision.none();
         }
-        return stuck() && !new Ballot(volume).silent().isEmpty() ? grace() : Decision.none();
+        var ballot = new Ballot(volume);
+        boolean awaitsAnswers = ballot.eligible().isEmpty() && !ballot.silent().isEmpty();
+        return volume.epoch() > 0 && awaitsAnswers ? grace() : Decision.none();
     }
 
     /// The volume cannot serve, and cannot elect a primary.
@@ -86,9 +102,7 @@ public final class Health {
             return election();
         }
         if (outOfReach) {
-            List<Member> missing = volume.votingMembers().stream()
-                    .filter(voter -> voter.equals(primary) || !volume.alive(voter.node()))
-                    .toList();
+            List<Member> missing = volume.votersWhere(voter -> voter.equals(primary) || !volume.alive(voter.node()));
             return Reason.PRIMARY_UNREACHABLE.because("The primary is out of reach, so I/O waits for "
                     + Member.describe(missing) + ". Check those nodes and the network." + orSalvage());
         }
@@ -98,13 +112,10 @@ public final class Health {
     }
 
     private Notice creation(Decision decided) {
-        List<Member> unopened = volume.members().stream()
-                .filter(member -> !volume.isOpen(member))
-                .toList();
+        String unopened = Member.describe(volume.membersWhere(member -> !volume.isOpen(member)));
         return decided.firstObstacle(ConditionType.PLACED)
                 .filter(_ -> volume.members().size() < volume.authority().minReplicas())
-                .orElseGet(
-                        () -> Reason.CREATING.because("Waiting for the stores of " + Member.describe(unopened) + "."));
+                .orElseGet(() -> Reason.CREATING.because("Waiting for the stores of " + unopened + "."));
     }
 
     private Notice election() {
@@ -114,8 +125,7 @@ public final class Health {
             return Reason.ELECTING.because("A primary is being chosen. I/O waits.");
         }
         if (awaited.isEmpty()) {
-            List<Member> lost =
-                    volume.votingMembers().stream().filter(volume::lost).toList();
+            List<Member> lost = volume.votersWhere(volume::lost);
             return Reason.NO_FENCE_QUORUM.because("No primary can be chosen safely: it needs the stores of "
                     + Member.describe(lost) + ", which are lost or damaged. Bring back their disks." + orSalvage());
         }
@@ -155,9 +165,7 @@ public final class Health {
         if (volume.voters().size() - lagging().size() >= needed || starting) {
             return Optional.empty();
         }
-        List<Member> awaited = volume.members().stream()
-                .filter(member -> phase(member) != ReplicaPhase.IN_SYNC)
-                .toList();
+        List<Member> awaited = volume.membersWhere(member -> phase(member) != ReplicaPhase.IN_SYNC);
         return Optional.of(Reason.NO_WRITE_QUORUM.because("A write needs " + needed + " replicas, so I/O waits for "
                 + (awaited.isEmpty() ? "more to be placed" : Member.describe(awaited))
                 + ". Bring back or add nodes, or lower spec.minReplicas." + orSalvage()));
@@ -168,9 +176,7 @@ public final class Health {
     }
 
     private List<Member> lagging() {
-        return volume.votingMembers().stream()
-                .filter(voter -> phase(voter) != ReplicaPhase.IN_SYNC)
-                .toList();
+        return volume.votersWhere(voter -> phase(voter) != ReplicaPhase.IN_SYNC);
     }
 
     public ReplicaPhase phase(Member member) {

@@ -189,8 +189,10 @@ final class AuthorityEditor {
 
     /// The marker keeps away an older operator, which would count a moved voter like any other, or drop a lineage (P8).
     private int format() {
-        int withLineage =
-                lineage.equals(Lineage.NONE) ? Authority.FORMAT_WITHOUT_LINEAGE : Authority.FORMAT_WITH_LINEAGE;
-        return Math.max(base.format(), moved.isEmpty() ? withLineage : Authority.FORMAT_WITH_MOVES);
+        return Math.max(base.format(), moved.isEmpty() ? formatFor(lineage) : Authority.FORMAT_WITH_MOVES);
+    }
+
+    static int formatFor(Lineage lineage) {
+        return lineage.equals(Lineage.NONE) ? Authority.FORMAT_WITHOUT_LINEAGE : Authority.FORMAT_WITH_LINEAGE;
     }
 }

@@ -33,6 +33,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.TreeMap;
 import java.util.function.Function;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /// One volume as a [Step] sees it: the facts, looked up against the authority as earlier steps have left it.
@@ -73,9 +74,8 @@ public record VolumeState(
 
     /// A volume that has no authority yet. It starts from revision 0, which is never written.
     public static VolumeState blank(Observation seen, String clusterId, String volumeId, Spec spec, Lineage lineage) {
-        int format = lineage.equals(Lineage.NONE) ? Authority.FORMAT_WITHOUT_LINEAGE : Authority.FORMAT_WITH_LINEAGE;
         var blank = new Authority(
-                format,
+                AuthorityEditor.formatFor(lineage),
                 clusterId,
                 volumeId,
                 seen.volumeName(),
@@ -185,13 +185,21 @@ public record VolumeState(
         return attachedNode().equals(Optional.of(node));
     }
 
+    public List<Member> membersWhere(Predicate<Member> test) {
+        return members().stream().filter(test).toList();
+    }
+
+    public List<Member> votersWhere(Predicate<Member> test) {
+        return membersWhere(member -> isVoter(member) && test.test(member));
+    }
+
     public List<Member> votingMembers() {
-        return members().stream().filter(this::isVoter).toList();
+        return membersWhere(this::isVoter);
     }
 
     /// The members that count towards `spec.replicas`.
     public List<Member> staying() {
-        return members().stream().filter(member -> !member.leaving()).toList();
+        return membersWhere(member -> !member.leaving());
     }
 
     public Collection<ReplicaReport> reports() {
@@ -262,12 +270,16 @@ public record VolumeState(
         return members().stream().filter(this::isPrimary).findFirst();
     }
 
+    public boolean isOfNamedIncarnation(ReplicaReport report) {
+        Primary named = authority.primary();
+        return named != null && named.incarnation().equals(report.incarnation());
+    }
+
     /// What the named primary last said of this epoch. It stays as it is when that primary dies.
     public Optional<Leadership> leadership() {
-        Primary named = authority.primary();
         return primary()
                 .flatMap(this::readyReport)
-                .filter(report -> named != null && named.incarnation().equals(report.incarnation()))
+                .filter(this::isOfNamedIncarnation)
                 .map(ReplicaReport::leadership)
                 .filter(leadership -> leadership.epoch() == epoch());
     }
@@ -330,10 +342,7 @@ public record VolumeState(
 
     /// Whether writes can go on under a primary that has room.
     public boolean enoughHaveRoom() {
-        long withRoom = votingMembers().stream()
-                .filter(voter -> inSync(voter) && !isFull(voter))
-                .count();
-        return withRoom >= authority.minReplicas();
+        return votersWhere(voter -> inSync(voter) && !isFull(voter)).size() >= authority.minReplicas();
     }
 
     /// Whether members may be told to leave. Without a primary nobody knows which copies are good.
