@@ -226,6 +226,11 @@ public record Authority(
                 .findFirst();
     }
 
+    /// Whether the replica has a successor that does not vote yet.
+    public boolean awaitsSuccessor(String replica) {
+        return successor(replica).filter(next -> !voters.contains(next)).isPresent();
+    }
+
     /// The line of replacements that starts at a replica, as far as it is on record.
     public List<String> replacements(String replica) {
         return Stream.iterate(replacementOf(replica), Optional::isPresent, next -> next.flatMap(this::replacementOf))

@@ -53,6 +53,11 @@ public record Lineage(
         public Snapshot in(State next) {
             return new Snapshot(number, name, hidden, next, timeMillis, sizeBytes, epoch);
         }
+
+        /// For one whose own name is unknown, in doubt or taken.
+        public Snapshot foundIn(String volumeName) {
+            return new Snapshot(number, volumeName + "-found-" + number, false, state, timeMillis, sizeBytes, epoch);
+        }
     }
 
     /// Lets the nodes of a new volume read one snapshot, and keeps that snapshot meanwhile.

@@ -3,7 +3,6 @@ package io.keelson.authority.disaster;
 import io.keelson.authority.Lineage;
 import io.keelson.authority.Lineage.Snapshot;
 import io.keelson.authority.Lineage.State;
-import io.keelson.authority.snapshot.SnapshotLifecycle;
 import java.util.List;
 import java.util.Optional;
 import java.util.TreeMap;
@@ -47,17 +46,11 @@ final class ForkedSnapshots {
                 return own;
             }
             boolean eitherMayBeTaken = own.state() == State.WANTED && !other.hidden();
-            return eitherMayBeTaken ? found(volumeName, other) : unlessNameTaken(volumeName, other, winner);
+            return eitherMayBeTaken ? other.foundIn(volumeName) : unlessNameTaken(volumeName, other, winner);
         });
     }
 
     private static Snapshot unlessNameTaken(String volumeName, Snapshot other, Lineage winner) {
-        return other.hidden() || winner.named(other.name()).isEmpty() ? other : found(volumeName, other);
-    }
-
-    private static Snapshot found(String volumeName, Snapshot entry) {
-        String name = SnapshotLifecycle.foundName(volumeName, entry.number());
-        return new Snapshot(
-                entry.number(), name, false, entry.state(), entry.timeMillis(), entry.sizeBytes(), entry.epoch());
+        return other.hidden() || winner.named(other.name()).isEmpty() ? other : other.foundIn(volumeName);
     }
 }

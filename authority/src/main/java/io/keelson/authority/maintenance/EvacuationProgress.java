@@ -88,11 +88,7 @@ public record EvacuationProgress(Phase phase, int remaining, List<String> moving
     private static Stream<Move> unfilled(NodeOrders orders, VolumeSummary volume) {
         Authority authority = volume.authority();
         return orders.moving().stream()
-                .filter(replica -> authority.member(replica).isEmpty())
-                .filter(replica -> authority
-                        .successor(replica)
-                        .filter(next -> !authority.voters().contains(next))
-                        .isPresent())
+                .filter(replica -> authority.member(replica).isEmpty() && authority.awaitsSuccessor(replica))
                 .map(replica -> new Move(replica, true, false, outage(volume)));
     }
 

@@ -70,13 +70,9 @@ public final class SnapshotLifecycle {
     /// An entry leaves the list only by way of an order to drop it, which a salvage or a late record can outrun. A
     /// number that was never given out means that the authority went back in time, and its snapshot is kept.
     private static Snapshot unlisted(VolumeState volume, Held held) {
-        Snapshot found = taken(volume, held, foundName(volume.authority().volumeName(), held.number()), false);
+        Snapshot found =
+                taken(volume, held, "", false).foundIn(volume.authority().volumeName());
         return held.number() <= volume.lineage().lastNumber() ? found.in(State.DROPPING) : found;
-    }
-
-    /// For a snapshot whose own name is unknown, in doubt or taken.
-    public static String foundName(String volumeName, long number) {
-        return volumeName + "-found-" + number;
     }
 
     private static Snapshot taken(VolumeState volume, Held held, String name, boolean hidden) {

@@ -85,11 +85,7 @@ public final class Plans {
     private static List<String> destroyable(VolumeState volume, Authority authority) {
         return authority.retired().stream()
                 .map(Retirement::replica)
-                .filter(replica -> volume.requestFor(replica).delete())
-                .filter(replica -> authority
-                        .successor(replica)
-                        .map(authority.voters()::contains)
-                        .orElse(true))
+                .filter(replica -> volume.requestFor(replica).delete() && !authority.awaitsSuccessor(replica))
                 .toList();
     }
 
