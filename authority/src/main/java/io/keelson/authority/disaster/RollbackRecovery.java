@@ -49,10 +49,10 @@ public record RollbackRecovery(VolumeState volume, StoreSurvey survey) {
         if (!awaited.isEmpty()) {
             return await(awaited);
         }
-        Optional<Plan> tooFew = volume.observed().placeholder() ? awaitStores() : Optional.empty();
-        if (tooFew.isPresent()) {
-            return tooFew.get();
-        }
+        return volume.observed().placeholder() ? resumeOnceFound() : resume();
+    }
+
+    private Plan resume() {
         List<String> serving = survey.branches().stream()
                 .filter(survey::canServe)
                 .map(branch -> String.join(", ", branch.voters()))
@@ -78,25 +78,24 @@ public record RollbackRecovery(VolumeState volume, StoreSurvey survey) {
         return allSpoke ? salvageOrHalt(why, survey.registration()) : halt(why, survey.registration());
     }
 
-    /// Present while the stores cannot replace a placeholder. A node that has not joined is invisible, so only the
+    /// Halts while the stores cannot replace a placeholder. A node that has not joined is invisible, so only the
     /// found authority can say who is missing.
-    private Optional<Plan> awaitStores() {
+    private Plan resumeOnceFound() {
         List<Authority> branches = survey.branches();
         if (branches.isEmpty()) {
-            return Optional.of(
-                    halt("No node holds a store of it any more. Start the agents on its disks.", Decision.none()));
+            return halt("No node holds a store of it any more. Start the agents on its disks.", Decision.none());
         }
         var stores = new SurvivingStores(branches.getFirst(), survey.trusted());
         Optional<String> obstacle = stores.obstacle();
         if (obstacle.isPresent()) {
             String why = obstacle.get() + " As a last resort, salvage the volume at epoch 0 from a live replica"
                     + " with a complete store, which may lose writes. Deleting this Volume keeps the stores.";
-            return Optional.of(salvageOrHalt(why, Decision.none()));
+            return salvageOrHalt(why, Decision.none());
         }
         Decision.Wait join = volume.sinceElection(JOIN_WAIT);
         String why = "It waits " + JOIN_WAIT.toSeconds() + " s for the stores of " + Member.describe(stores.missing())
                 + ", and then goes on with the majority.";
-        return stores.missing().isEmpty() || join.over() ? Optional.empty() : Optional.of(salvageOrHalt(why, join));
+        return stores.missing().isEmpty() || join.over() ? resume() : salvageOrHalt(why, join);
     }
 
     private Plan halt(String message, Decision timer) {

@@ -59,7 +59,7 @@ public final class VolumeRecovery {
     static Optional<Plan> refusal(VolumeState volume) {
         Recovery order = volume.request().recovery();
         Optional<Notice> why;
-        if (order == null || !order.volumeId().equals(volume.observed().volumeId())) {
+        if (order == null || !Relocation.applies(volume)) {
             why = Optional.of(Reason.RECOVERY_REFUSED.because("spec.recover no longer names volume "
                     + volume.observed().volumeId() + ", which was being recovered. Set it back, or delete this Volume;"
                     + " that keeps the stores."));
