@@ -14,24 +14,17 @@ public final class Progress implements AutoCloseable {
     private static final long MEBIBYTE = 1 << 20;
 
     private final String task;
-    private final long totalBytes;
     private final @Nullable PrintStream screen;
     private @Nullable ProgressBar bar;
 
-    Progress(String task, long totalBytes, @Nullable PrintStream screen) {
+    Progress(String task, @Nullable PrintStream screen) {
         this.task = task;
-        this.totalBytes = totalBytes;
         this.screen = screen;
     }
 
-    public void advanceTo(long doneBytes) {
-        advanceTo(doneBytes, totalBytes);
-    }
-
-    /// For work whose size is learned on the way.
+    /// @param ofBytes negative if it is not known
     public synchronized void advanceTo(long doneBytes, long ofBytes) {
-        PrintStream target = screen;
-        if (target == null) {
+        if (screen == null) {
             return;
         }
         if (bar == null) {
@@ -42,7 +35,7 @@ public final class Progress implements AutoCloseable {
                     .setStyle(ProgressBarStyle.ASCII)
                     .setUpdateIntervalMillis(REDRAW_MILLIS)
                     .showSpeed()
-                    .setConsumer(new DelegatingProgressBarConsumer(line -> target.print("\r" + line), WIDTH))
+                    .setConsumer(new DelegatingProgressBarConsumer(line -> screen.print("\r" + line), WIDTH))
                     .build();
         }
         bar.maxHint(ofBytes).stepTo(doneBytes);

@@ -72,10 +72,8 @@ public record Terminal(Format format, InputStream input, PrintStream output, Pri
     }
 
     /// Draws only if standard error is a terminal.
-    ///
-    /// @param totalBytes negative if it is not known
-    public Progress progress(String task, long totalBytes) {
-        return new Progress(printable(task), totalBytes, terminals.contains("2") ? error : null);
+    public Progress progress(String task) {
+        return new Progress(printable(task), terminals.contains("2") ? error : null);
     }
 
     /// Absent if nobody is there to ask.

@@ -45,7 +45,7 @@ final class EvacuationWatch implements AutoCloseable {
         this.cluster = cluster;
         this.terminal = terminal;
         this.ordered = ordered;
-        bar = terminal.progress("Copying", -1);
+        bar = terminal.progress("Copying");
     }
 
     /// The node, once the evacuation is done.

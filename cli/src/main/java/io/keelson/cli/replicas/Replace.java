@@ -133,7 +133,7 @@ public final class Replace extends Verb {
     }
 
     private void awaitSwap(Volume known, Pair pair) throws InterruptedException {
-        try (Progress progress = terminal().progress("Rebuilding", -1)) {
+        try (Progress progress = terminal().progress("Rebuilding")) {
             for (Rebuild seen = new Rebuild(false, -1, 0); !seen.swapped(); ) {
                 Rebuild last = seen;
                 seen = waiting.until(

@@ -69,7 +69,7 @@ public final class Export extends Verb {
         Transfer.Grant grant = source.grant(dialer.fingerprint(), includeUncommitted);
         Frame.Opened image;
         try (Cleanup cleanup = new Cleanup(terminal());
-                Progress progress = terminal().progress(grant.volume(), -1)) {
+                Progress progress = terminal().progress(grant.volume())) {
             ImageTarget target = ImageTarget.open(file, overwrite);
             cleanup.add(target);
             var lease = new TransferLease(cluster(), dialer, grant, cleanup);

@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNullElse;
 
 import io.keelson.authority.Authority;
+import io.keelson.authority.ByteSize;
 import io.keelson.cli.base.Exit;
 import io.keelson.cli.base.Progress;
 import io.keelson.cli.base.Resources;
@@ -15,14 +16,18 @@ import io.keelson.kube.objects.ClassParameters;
 import io.keelson.kube.objects.Sizes;
 import io.keelson.transfer.ImageSegment;
 import java.io.IOException;
+import java.math.BigDecimal;
+import java.math.RoundingMode;
 import java.util.Map;
 import java.util.Optional;
 import java.util.UUID;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
+import picocli.CommandLine.ITypeConverter;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
+import picocli.CommandLine.TypeConversionException;
 
 @Command(
         name = "import",
@@ -122,7 +127,7 @@ public final class Import extends Verb {
         var grant = new Transfer.Grant(dialer.fingerprint(), Transfer.Direction.Import, name, null, null, null, false);
         Map<String, String> annotations = newClaim.map(NewClaim::annotations).orElse(Map.of());
         try (Cleanup cleanup = new Cleanup(terminal());
-                Progress progress = terminal().progress(name, source.length().orElse(-1))) {
+                Progress progress = terminal().progress(name)) {
             var lease = new TransferLease(cluster(), dialer, grant, cleanup);
             var created = new NewVolume(cluster(), name, spec(source, newClaim, lease), annotations);
             cleanup.add(created::deleteUnlessWhole);
@@ -200,5 +205,20 @@ public final class Import extends Verb {
         String text = "Imported volume %s: %s%s.%s".formatted(result.volume, Sizes.format(sizeBytes), data, claimed);
         terminal().answer(result, () -> text);
         return Exit.OK;
+    }
+
+    /// A [ByteSize] that a volume can have.
+    static final class SizeText implements ITypeConverter<Long> {
+
+        @Override
+        public Long convert(String text) {
+            BigDecimal bytes = ByteSize.parse(text)
+                    .orElseThrow(() -> new TypeConversionException(
+                            "\"" + text + "\" is no size. Write it as 500M, 10Gi or 1.5Ti."));
+            if (bytes.signum() == 0 || bytes.compareTo(BigDecimal.valueOf(ImageSegment.LARGEST_IMAGE_BYTES)) > 0) {
+                throw new TypeConversionException("A volume has from 1 byte to 16Ti, and not " + text + ".");
+            }
+            return bytes.setScale(0, RoundingMode.CEILING).longValueExact();
+        }
     }
 }

@@ -76,8 +76,7 @@ public final class Verify extends Verb {
         if (ScrubRequest.isPending(annotation(first.volume()), first.scrub())) {
             terminal().note("Another verification is under way. This one follows it.");
         }
-        try (Progress progress =
-                terminal().progress("Verifying", first.volume().getSpec().sizeBytes())) {
+        try (Progress progress = terminal().progress("Verifying")) {
             Reading reading = first;
             while (true) {
                 Optional<Scrub.Finished> answer = scrubRequest.answer(reading.scrub());
@@ -86,7 +85,7 @@ public final class Verify extends Verb {
                 } else if (isOut(reading.volume())) {
                     return Verdict.unread(reading.volume());
                 }
-                show(reading, progress);
+                show(reading, progress, first.volume().getSpec().sizeBytes());
                 Reading last = reading;
                 reading =
                         waiting.until(LONGEST_STANDSTILL, () -> step(last, scrubRequest), () -> pending(last.volume()));
@@ -132,12 +131,12 @@ public final class Verify extends Verb {
         return System.nanoTime() - servedNanos > LONGEST_OUTAGE.toNanos();
     }
 
-    private static void show(Reading reading, Progress progress) {
+    private static void show(Reading reading, Progress progress, long totalBytes) {
         Scrub.Running running = reading.scrub().running();
         if (running != null) {
             long size = reading.volume().getSpec().sizeBytes();
-            progress.advanceTo(
-                    running.view() == 0 ? Math.min(size, running.nextBlock() * ImageSegment.BLOCK_BYTES) : size);
+            long done = running.view() == 0 ? Math.min(size, running.nextBlock() * ImageSegment.BLOCK_BYTES) : size;
+            progress.advanceTo(done, totalBytes);
         }
     }
 

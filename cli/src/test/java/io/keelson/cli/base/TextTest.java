@@ -44,8 +44,8 @@ class TextTest {
                 new PrintStream(OutputStream.nullOutputStream(), true, UTF_8),
                 new PrintStream(bytes, true, UTF_8),
                 terminals);
-        try (Progress progress = terminal.progress("Copying", 1 << 30)) {
-            progress.advanceTo(1 << 30);
+        try (Progress progress = terminal.progress("Copying")) {
+            progress.advanceTo(1 << 30, 1 << 30);
         }
         return bytes.toString(UTF_8);
     }

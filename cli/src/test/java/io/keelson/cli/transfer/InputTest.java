@@ -113,7 +113,7 @@ class InputTest {
 
     @Test
     void sizesAreReadAsPeopleWriteThem() {
-        var sizes = new SizeText();
+        var sizes = new Import.SizeText();
 
         assertThat(List.of("1G", "1gb", "1.5Gi", "1.5 GiB", "500m", "4096", "16Ti").stream()
                         .map(sizes::convert))
