@@ -14,7 +14,6 @@ import io.fabric8.kubernetes.client.ConfigBuilder;
 import io.fabric8.kubernetes.client.KubernetesClient;
 import io.fabric8.kubernetes.client.KubernetesClientBuilder;
 import io.fabric8.kubernetes.client.KubernetesClientException;
-import io.fabric8.kubernetes.client.dsl.Informable;
 import io.fabric8.kubernetes.client.dsl.Listable;
 import io.fabric8.kubernetes.client.dsl.base.PatchContext;
 import io.fabric8.kubernetes.client.dsl.base.PatchType;
@@ -28,7 +27,6 @@ import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Optional;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
@@ -110,11 +108,6 @@ public final class Api {
     @JsonIgnoreProperties("managedFields")
     private interface LeanMetadata {}
 
-    /// Makes an informer that never gives up, not even on its first list. The caller starts it.
-    public static <T extends HasMetadata> SharedIndexInformer<T> informer(Informable<T> resources) {
-        return resources.withLimit(PAGE).runnableInformer(0).exceptionHandler((_, _) -> true);
-    }
-
     /// A live read, page by page. All pages are of one moment.
     public static <T extends HasMetadata> List<T> list(Listable<? extends KubernetesResourceList<T>> resources) {
         var all = new ArrayList<T>();
@@ -126,25 +119,6 @@ public final class Api {
             next = page.getMetadata().getContinue();
         } while (next != null && !next.isEmpty());
         return all;
-    }
-
-    /// Runs `task` before each list, which is when the informer has missed something.
-    public static <T extends HasMetadata> void beforeEachList(SharedIndexInformer<T> informer, Runnable task) {
-        informer.addEventHandler(new ResourceEventHandler<>() {
-            @Override
-            public void onBeforeList(@Nullable String lastResourceVersion) {
-                task.run();
-            }
-
-            @Override
-            public void onAdd(T added) {}
-
-            @Override
-            public void onUpdate(T before, T after) {}
-
-            @Override
-            public void onDelete(T gone, boolean finalStateUnknown) {}
-        });
     }
 
     /// Passes every change on, in order. A deletion is given to `deleted` alone.
@@ -166,18 +140,6 @@ public final class Api {
                 deleted.accept(gone);
             }
         });
-    }
-
-    /// Passes on each object that is added, changed or deleted.
-    public static <T extends HasMetadata> void listen(SharedIndexInformer<T> informer, Consumer<T> listener) {
-        listen(informer, (_, object) -> listener.accept(object), listener);
-    }
-
-    /// As the watch has it, which may be behind.
-    ///
-    /// @param key `name`, or `namespace/name`
-    public static <T> Optional<T> cached(SharedIndexInformer<T> informer, String key) {
-        return Optional.ofNullable(informer.getStore().getByKey(key));
     }
 
     /// Sets the fields of an object's status that a map or record has, and leaves the others to their own writer. A

@@ -66,8 +66,8 @@ class ClientTest {
                 "send", 10, _ -> client.configMaps().withName("a").get());
         opened.add(queue);
         for (int i = 0; i < 10; i++) {
-            var informer = Api.informer(client.configMaps());
-            opened.add(informer);
+            var informer = Informer.of(client.configMaps());
+            opened.add(informer.shared());
             var _ = informer.start();
             queue.changed(i);
         }
@@ -94,11 +94,10 @@ class ClientTest {
                 answer(exchange, 200, page("a", query.contains("limit=500") ? "rest" : ""));
             }
         });
-        var informer = Api.informer(client.configMaps());
-        opened.add(informer);
+        var informer = Informer.of(client.configMaps());
+        opened.add(informer.shared());
         var last = new CompletableFuture<ConfigMap>();
-        Api.listen(
-                informer,
+        informer.listen(
                 (_, map) -> {
                     if (map.getMetadata().getName().equals("b")) {
                         last.complete(map);

@@ -1,7 +1,6 @@
 package io.keelson.agent.cluster;
 
 import io.fabric8.kubernetes.client.KubernetesClient;
-import io.fabric8.kubernetes.client.informers.SharedIndexInformer;
 import io.keelson.agent.transfer.Grant;
 import io.keelson.agent.trust.Trust;
 import io.keelson.authority.ReplicaReport;
@@ -10,33 +9,29 @@ import io.keelson.crds.Volume;
 import io.keelson.engine.repair.RotFinding;
 import io.keelson.engine.resync.SessionReport;
 import io.keelson.kube.Api;
+import io.keelson.kube.Informer;
 import io.keelson.kube.objects.Times;
 import java.io.IOException;
 import java.time.Duration;
-import java.util.List;
-import java.util.Map;
 import java.util.Optional;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /// This agent's link to the API server. No method waits for it, so the node runs just as well while it is away.
 public final class Cluster implements AutoCloseable {
-    private static final String BY_ID = "id";
-
     private final KubernetesClient client = Api.connect();
-    private final SharedIndexInformer<Volume> volumes = Api.informer(client.resources(Volume.class));
+    private final Informer<Volume> volumes = Informer.of(client.resources(Volume.class));
+    private final Informer.Index<Volume> volumesById = volumes.index(Volume::id);
     private final Orders orders;
     private final NodePublisher node;
     private final ReplicaPublisher replicas;
     private final SessionPublisher sessions;
     private final Revocations revocations;
-
     private final RotEvents rotEvents;
     private final Scrubber scrubber;
 
     /// @param scrubInterval zero if nothing is scrubbed by the clock
     public Cluster(NodeDescription self, Orders orders, Trust trust, Duration scrubInterval) throws IOException {
-
         this.orders = orders;
         node = new NodePublisher(client, self, trust);
         replicas = new ReplicaPublisher(client, self.name(), orders, new Transitions(Times.MONOTONIC, this::epoch));
@@ -44,29 +39,25 @@ public final class Cluster implements AutoCloseable {
         revocations = new Revocations(client, trust, node::keyChanged);
         rotEvents = new RotEvents(client, self.name(), this::volume);
         Optional<Duration> interval = Optional.of(scrubInterval).filter(Duration::isPositive);
-        scrubber = new Scrubber(client, self.name(), interval, orders, volumes.getStore()::list, rotEvents);
-        volumes.addIndexers(Map.of(BY_ID, volume -> volume.id().stream().toList()));
-        Api.listen(volumes, this::volumeChanged, _ -> reportListed());
+        scrubber = new Scrubber(client, self.name(), interval, orders, volumes::list, rotEvents);
+        volumes.listen(this::volumeChanged, _ -> reportListed());
         var flushes = new Flushes(self.name(), orders, node::flushed);
-        Api.listen(
-                volumes,
+        volumes.listen(
                 (_, volume) -> volume.lineage().flatMap(_ -> volume.authority()).ifPresent(flushes::authoritySeen),
                 _ -> {});
     }
 
     /// Reports may be given before this; orders come only after it.
     public void start() {
-        for (var informer : List.of(revocations.informer(), node.informer(), sessions.informer())) {
-            informer.start();
-        }
+        var _ = Informer.startAll(revocations.informer, node.informer, sessions.informer);
         // An order to delete a store is weighed against the authorities, so those come first.
         var _ = volumes.start().thenRun(() -> {
             reportListed();
-            replicas.informer().start();
+            var _ = replicas.informer.start();
         });
-        SharedIndexInformer<Transfer> transfers = Api.informer(client.resources(Transfer.class));
-        Api.listen(transfers, (_, transfer) -> transferChanged(transfer), this::transferDeleted);
-        transfers.start();
+        Informer<Transfer> transfers = Informer.of(client.resources(Transfer.class));
+        transfers.listen((_, transfer) -> transferChanged(transfer), this::transferDeleted);
+        var _ = transfers.start();
         node.start();
         scrubber.start();
     }
@@ -116,23 +107,22 @@ public final class Cluster implements AutoCloseable {
     }
 
     private void reportListed() {
-        orders.listed(volumes.getStore().list().stream()
-                .flatMap(volume -> volume.id().stream())
-                .collect(Collectors.toSet()));
+        orders.listed(
+                volumes.list().stream().flatMap(volume -> volume.id().stream()).collect(Collectors.toSet()));
     }
 
     private long epoch(String volumeId) {
-        return volumes.getIndexer().byIndex(BY_ID, volumeId).stream()
+        return volumesById.get(volumeId).stream()
                 .mapToLong(volume -> volume.getStatus().epoch())
                 .max()
                 .orElse(0);
     }
 
     private Optional<Volume> volume(String volumeId) {
-        if (!volumes.hasSynced()) {
+        if (!volumes.shared().hasSynced()) {
             throw new IllegalStateException("the volumes have not been listed yet");
         }
-        return volumes.getIndexer().byIndex(BY_ID, volumeId).stream().findFirst();
+        return volumesById.get(volumeId).stream().findFirst();
     }
 
     @Override

@@ -1,7 +1,6 @@
 package io.keelson.agent.cluster;
 
 import io.fabric8.kubernetes.client.KubernetesClient;
-import io.fabric8.kubernetes.client.informers.SharedIndexInformer;
 import io.keelson.agent.device.DeviceFault;
 import io.keelson.agent.disks.DataDirectories;
 import io.keelson.agent.disks.KnownDisk;
@@ -16,6 +15,7 @@ import io.keelson.crds.StorageNode;
 import io.keelson.crds.Words;
 import io.keelson.kube.Api;
 import io.keelson.kube.Heartbeats;
+import io.keelson.kube.Informer;
 import io.keelson.kube.OwnWrites;
 import io.keelson.kube.WorkQueue;
 import io.keelson.kube.objects.KeyRecord;
@@ -50,15 +50,14 @@ public final class NodePublisher implements AutoCloseable {
     /// Well under the time for which an election waits to hear of an attachment.
     private static final Duration MAX_PAUSE = Duration.ofMillis(400);
 
+    final Informer<StorageNode> informer;
     private final KubernetesClient client;
     private final String name;
-
     private final @Nullable String deviceDriver;
     private final DataDirectories directories;
     private final DiskSpace space = new DiskSpace();
     private final Checkups checkups;
     private final Trust trust;
-    private final SharedIndexInformer<StorageNode> nodes;
     private final Map<String, AttachmentReport> reports = new ConcurrentHashMap<>();
     private final Map<String, HeldVolumeReport> heldVolumes = new ConcurrentHashMap<>();
     private final Map<String, Socket> sockets = new ConcurrentHashMap<>();
@@ -90,12 +89,8 @@ public final class NodePublisher implements AutoCloseable {
         this.directories = self.disks();
         this.checkups = new Checkups(self.kubeletDirectory(), () -> outbox.changed(Task.PUBLISH));
         this.trust = trust;
-        nodes = Api.informer(client.resources(StorageNode.class));
-        Api.listen(nodes, this::nodeChanged, _ -> outbox.changed(Task.PUBLISH));
-    }
-
-    SharedIndexInformer<StorageNode> informer() {
-        return nodes;
+        informer = Informer.of(client.resources(StorageNode.class));
+        informer.listen(this::nodeChanged, _ -> outbox.changed(Task.PUBLISH));
     }
 
     void start() {
@@ -197,16 +192,13 @@ public final class NodePublisher implements AutoCloseable {
     }
 
     private void publish() {
-        StorageNode node = nodes.getStore().getByKey(name);
-        if (node == null) {
-            node = client.resource(StorageNode.of(name, spec)).create();
-        }
+        StorageNode node = informer.get(name)
+                .orElseGet(() -> client.resource(StorageNode.of(name, spec)).create());
         if (!spec.equals(node.getSpec().agentsPart())) {
             Api.mergeSpec(client, node, spec);
         }
         recallDisks(node);
         List<StorageNode.Disk> disks = space.disks();
-
         var wanted = new StorageNode.Status(
                 disks,
                 Sizes.format(StorageNode.Disk.oneForEachFilesystem(disks).stream()
@@ -220,7 +212,7 @@ public final class NodePublisher implements AutoCloseable {
                 unreachablePeers,
                 HeldVolume.of(heldVolumes.values()),
                 conditions(node.statusOrEmpty().conditions()),
-                checkups.latest(node, nodes.getStore()::list));
+                checkups.latest(node, informer::list));
         if (!ownWrites.hasReplaced(node) && !wanted.equals(node.statusOrEmpty().agentsPart())) {
             ownWrites.note(node, Api.mergeStatus(client, node, wanted));
             LockSupport.parkNanos(Math.min(

@@ -1,12 +1,12 @@
 package io.keelson.agent.cluster;
 
 import io.fabric8.kubernetes.client.KubernetesClient;
-import io.fabric8.kubernetes.client.informers.SharedIndexInformer;
 import io.keelson.authority.ReplicaReport;
 import io.keelson.crds.Names;
 import io.keelson.crds.Replica;
 import io.keelson.crds.StoreReport;
 import io.keelson.kube.Api;
+import io.keelson.kube.Informer;
 import io.keelson.kube.OwnWrites;
 import io.keelson.kube.WorkQueue;
 import io.keelson.kube.objects.Times;
@@ -23,10 +23,10 @@ import org.jspecify.annotations.Nullable;
 /// Keeps the status of this node's Replicas equal to what the node reports, and carries out the deletion orders in
 /// them.
 final class ReplicaPublisher implements AutoCloseable {
+    final Informer<Replica> informer;
     private final KubernetesClient client;
     private final Orders orders;
     private final Transitions transitions;
-    private final SharedIndexInformer<Replica> replicas;
     private final Map<Key, Facts> facts = new ConcurrentHashMap<>();
     private final OwnWrites ownWrites = new OwnWrites(Times.MONOTONIC);
     private final WorkQueue<String> reports = new WorkQueue<>("publish the state of a replica", 8, this::publish);
@@ -47,12 +47,8 @@ final class ReplicaPublisher implements AutoCloseable {
         this.client = client;
         this.orders = orders;
         this.transitions = transitions;
-        replicas = Api.informer(client.resources(Replica.class).withLabel(Names.NODE_LABEL, Names.nodeLabel(node)));
-        Api.listen(replicas, (_, replica) -> objectChanged(replica), this::objectDeleted);
-    }
-
-    SharedIndexInformer<Replica> informer() {
-        return replicas;
+        informer = Informer.of(client.resources(Replica.class).withLabel(Names.NODE_LABEL, Names.nodeLabel(node)));
+        informer.listen((_, replica) -> objectChanged(replica), this::objectDeleted);
     }
 
     void reportChanged(ReplicaReport report, @Nullable String path) {
@@ -74,7 +70,7 @@ final class ReplicaPublisher implements AutoCloseable {
 
     /// The watch may be behind, but then it has an event to come, which leads here again.
     private void publish(String name) {
-        Replica replica = replicas.getStore().getByKey(name);
+        Replica replica = informer.get(name).orElse(null);
         Facts wanted = replica == null ? null : facts.get(Key.of(replica));
         if (replica == null || ownWrites.hasReplaced(replica) || wanted == null || replica.deletionOrdered()) {
             return;

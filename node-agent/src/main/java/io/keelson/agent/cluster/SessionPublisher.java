@@ -1,12 +1,12 @@
 package io.keelson.agent.cluster;
 
 import io.fabric8.kubernetes.client.KubernetesClient;
-import io.fabric8.kubernetes.client.informers.SharedIndexInformer;
 import io.keelson.crds.Names;
 import io.keelson.crds.Session;
 import io.keelson.crds.Volume;
 import io.keelson.engine.resync.SessionReport;
 import io.keelson.kube.Api;
+import io.keelson.kube.Informer;
 import io.keelson.kube.WorkQueue;
 import java.util.Map;
 import java.util.Optional;
@@ -19,11 +19,11 @@ final class SessionPublisher implements AutoCloseable {
     /// While the API server is away, the records of ended sessions beyond this many are dropped.
     private static final int MAX_UNPUBLISHED = 1024;
 
+    final Informer<Session> informer;
     private final KubernetesClient client;
     private final String node;
     private final Orders orders;
     private final Function<String, Optional<Volume>> volumes;
-    private final SharedIndexInformer<Session> sessions;
     private final Map<Key, SessionProgress> progress = new ConcurrentHashMap<>();
 
     /// An object is made once, so that one that a person deleted stays deleted.
@@ -39,12 +39,8 @@ final class SessionPublisher implements AutoCloseable {
         this.node = node;
         this.orders = orders;
         this.volumes = volumes;
-        sessions = Api.informer(client.resources(Session.class).withLabel(Names.NODE_LABEL, Names.nodeLabel(node)));
-        Api.listen(sessions, (_, _) -> {}, this::objectDeleted);
-    }
-
-    SharedIndexInformer<Session> informer() {
-        return sessions;
+        informer = Informer.of(client.resources(Session.class).withLabel(Names.NODE_LABEL, Names.nodeLabel(node)));
+        informer.onDelete(this::objectDeleted);
     }
 
     void reportChanged(SessionReport report, long nowNanos) {

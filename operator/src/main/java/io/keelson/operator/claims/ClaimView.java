@@ -16,11 +16,11 @@ import io.keelson.crds.Names;
 import io.keelson.crds.Snapshot;
 import io.keelson.crds.StorageNode;
 import io.keelson.crds.Volume;
+import io.keelson.kube.Informer;
 import io.keelson.kube.objects.Handles;
 import io.keelson.kube.objects.Metadata;
 import io.keelson.kube.objects.Topology;
 import io.keelson.operator.cluster.ClusterView;
-import io.keelson.operator.controller.Informer;
 import java.util.List;
 import java.util.Optional;
 import java.util.function.Consumer;
@@ -65,7 +65,7 @@ public final class ClaimView {
         reservationsByClaim = persistentVolumes.index(ClaimView::awaitedClaim);
         attachmentsByPersistentVolume = attachments.index(ClaimView::persistentVolumeName);
         attachmentsByNode = attachments.index(ClaimView::nodeIfOurs);
-        Informer.startAll(classes, claims, persistentVolumes, attachments);
+        Informer.startAll(classes, claims, persistentVolumes, attachments).join();
     }
 
     public static boolean isOurs(VolumeAttachment attachment) {

@@ -14,8 +14,8 @@ import io.keelson.crds.StorageNode;
 import io.keelson.crds.Transfer;
 import io.keelson.crds.Volume;
 import io.keelson.crds.VolumeSpec;
+import io.keelson.kube.Informer;
 import io.keelson.kube.objects.Metadata;
-import io.keelson.operator.controller.Informer;
 import java.util.List;
 import java.util.Optional;
 import java.util.function.Predicate;
@@ -49,7 +49,8 @@ public final class ClusterView {
         transfers = Informer.of(client.resources(Transfer.class));
         storageNodes = Informer.of(client.resources(StorageNode.class));
         hosts = Informer.of(client.nodes());
-        Informer.startAll(volumes, replicas, snapshots, sessions, transfers, storageNodes, hosts);
+        Informer.startAll(volumes, replicas, snapshots, sessions, transfers, storageNodes, hosts)
+                .join();
         replicasByVolume =
                 replicas.index(replica -> Optional.of(replica.getSpec().volume()));
         snapshotsByVolume =

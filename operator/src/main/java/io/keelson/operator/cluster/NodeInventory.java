@@ -15,9 +15,8 @@ import io.keelson.crds.Replica;
 import io.keelson.crds.StorageNode;
 import io.keelson.crds.StoreReport;
 import io.keelson.crds.Volume;
-import io.keelson.kube.Api;
+import io.keelson.kube.Informer;
 import io.keelson.operator.controller.Clock;
-import io.keelson.operator.controller.Informer;
 import java.nio.file.Path;
 import java.time.Instant;
 import java.util.ArrayList;
@@ -48,7 +47,7 @@ public final class NodeInventory {
         keptByNode = view.replicas.index(
                 replica -> Optional.of(replica.getSpec().node()).filter(_ -> keptBytes(replica) > 0));
         watchingSince = clock.monotonic();
-        Api.beforeEachList(view.volumes.shared(), () -> {
+        view.volumes.beforeEachList(() -> {
             watchingSince = clock.monotonic();
             firstWatchedEpochs.clear();
         });

@@ -3,6 +3,7 @@ package io.keelson.operator.controller;
 import io.fabric8.kubernetes.api.model.Namespace;
 import io.fabric8.kubernetes.api.model.NamespaceBuilder;
 import io.keelson.kube.Api;
+import io.keelson.kube.Informer;
 import io.keelson.kube.Outage;
 import java.time.Duration;
 import java.time.Instant;

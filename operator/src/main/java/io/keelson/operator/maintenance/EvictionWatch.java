@@ -2,9 +2,9 @@ package io.keelson.operator.maintenance;
 
 import io.fabric8.kubernetes.api.model.Pod;
 import io.fabric8.kubernetes.client.KubernetesClient;
+import io.keelson.kube.Informer;
 import io.keelson.operator.cluster.Conditions;
 import io.keelson.operator.cluster.Taints;
-import io.keelson.operator.controller.Informer;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.Set;

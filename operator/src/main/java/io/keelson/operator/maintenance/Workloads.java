@@ -10,7 +10,7 @@ import io.fabric8.kubernetes.api.model.apps.DaemonSet;
 import io.fabric8.kubernetes.api.model.policy.v1.PodDisruptionBudget;
 import io.fabric8.kubernetes.client.KubernetesClient;
 import io.keelson.kube.Api;
-import io.keelson.operator.controller.Informer;
+import io.keelson.kube.Informer;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -37,7 +37,7 @@ final class Workloads {
         revisions = Informer.of(client.resources(ControllerRevision.class).withLabels(OURS));
         budgets = Informer.of(client.resources(PodDisruptionBudget.class).withLabels(OURS));
         templates = Informer.of(client.resources(PodTemplate.class).withLabels(OURS));
-        informers().forEach(informer -> informer.shared().start());
+        var _ = Informer.startAll(informers().toArray(Informer<?>[]::new));
     }
 
     void onChange(Runnable listener) {

@@ -4,10 +4,10 @@ import static io.keelson.kube.objects.Metadata.labelsOf;
 
 import io.keelson.crds.Names;
 import io.keelson.crds.Replica;
+import io.keelson.kube.Informer;
 import io.keelson.operator.controller.ApiClient;
 import io.keelson.operator.controller.Clock;
 import io.keelson.operator.controller.Controller;
-import io.keelson.operator.controller.Informer;
 import java.util.Map;
 
 /// Keeps the finalizer and the labels on each Replica, and lets a deleted one go once its store has.

@@ -6,12 +6,12 @@ import io.keelson.crds.Replica;
 import io.keelson.crds.Snapshot;
 import io.keelson.crds.Volume;
 import io.keelson.kube.Api;
+import io.keelson.kube.Informer;
 import io.keelson.kube.Release;
 import io.keelson.operator.cluster.ClusterView;
 import io.keelson.operator.controller.ApiClient;
 import io.keelson.operator.controller.Clock;
 import io.keelson.operator.controller.ClusterController;
-import io.keelson.operator.controller.Informer;
 import java.util.List;
 import java.util.function.Supplier;
 

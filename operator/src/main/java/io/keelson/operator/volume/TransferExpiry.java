@@ -4,10 +4,10 @@ import static io.keelson.kube.objects.Metadata.nameOf;
 
 import io.keelson.crds.Transfer;
 import io.keelson.kube.Api;
+import io.keelson.kube.Informer;
 import io.keelson.operator.controller.ApiClient;
 import io.keelson.operator.controller.Clock;
 import io.keelson.operator.controller.ClusterController;
-import io.keelson.operator.controller.Informer;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;

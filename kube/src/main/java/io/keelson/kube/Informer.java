@@ -1,9 +1,9 @@
-package io.keelson.operator.controller;
+package io.keelson.kube;
 
 import io.fabric8.kubernetes.api.model.HasMetadata;
 import io.fabric8.kubernetes.client.dsl.Informable;
+import io.fabric8.kubernetes.client.informers.ResourceEventHandler;
 import io.fabric8.kubernetes.client.informers.SharedIndexInformer;
-import io.keelson.kube.Api;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -14,6 +14,7 @@ import java.util.function.Function;
 import java.util.function.Predicate;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /// A watch and its cache, which may be behind the API server. Its objects are shared, and must not be changed.
 public record Informer<T extends HasMetadata>(SharedIndexInformer<T> shared) {
@@ -23,13 +24,14 @@ public record Informer<T extends HasMetadata>(SharedIndexInformer<T> shared) {
         List<T> get(String key);
     }
 
+    /// It never gives up, not even on its first list. The caller starts it.
     public static <T extends HasMetadata> Informer<T> of(Informable<T> resources) {
-        return new Informer<>(Api.informer(resources));
+        return new Informer<>(resources.withLimit(Api.PAGE).runnableInformer(0).exceptionHandler((_, _) -> true));
     }
 
-    /// Returns once each has listed its objects.
-    public static void startAll(Informer<?>... informers) {
-        Stream.of(informers).map(Informer::start).toList().forEach(CompletableFuture::join);
+    /// The result is complete once each has listed its objects.
+    public static CompletableFuture<Void> startAll(Informer<?>... informers) {
+        return CompletableFuture.allOf(Stream.of(informers).map(Informer::start).toArray(CompletableFuture<?>[]::new));
     }
 
     /// The result is complete once it has listed its objects.
@@ -39,7 +41,7 @@ public record Informer<T extends HasMetadata>(SharedIndexInformer<T> shared) {
 
     /// @param key `name`, or `namespace/name`
     public Optional<T> get(String key) {
-        return Api.cached(shared, key);
+        return Optional.ofNullable(shared.getStore().getByKey(key));
     }
 
     public List<T> list() {
@@ -61,7 +63,7 @@ public record Informer<T extends HasMetadata>(SharedIndexInformer<T> shared) {
 
     /// Passes on each object that is added, changed or deleted.
     public void listen(Consumer<T> listener) {
-        Api.listen(shared, listener);
+        listen((_, object) -> listener.accept(object), listener);
     }
 
     /// A deletion is given to `deleted` alone.
@@ -71,5 +73,24 @@ public record Informer<T extends HasMetadata>(SharedIndexInformer<T> shared) {
 
     public void onDelete(Consumer<T> listener) {
         listen((_, _) -> {}, listener);
+    }
+
+    /// Runs `task` before each list, which is when the informer has missed something.
+    public void beforeEachList(Runnable task) {
+        shared.addEventHandler(new ResourceEventHandler<>() {
+            @Override
+            public void onBeforeList(@Nullable String lastResourceVersion) {
+                task.run();
+            }
+
+            @Override
+            public void onAdd(T added) {}
+
+            @Override
+            public void onUpdate(T before, T after) {}
+
+            @Override
+            public void onDelete(T gone, boolean finalStateUnknown) {}
+        });
     }
 }
