@@ -1,5 +1,8 @@
 package io.keelson.kube;
 
+import static io.keelson.kube.objects.Metadata.nameOf;
+import static io.keelson.kube.objects.Metadata.versionOf;
+
 import io.fabric8.kubernetes.api.model.HasMetadata;
 import java.time.Duration;
 import java.time.Instant;
@@ -24,22 +27,18 @@ public final class OwnWrites {
 
     /// @param answer the API server's, which has the same version if the write changed nothing: then no event comes
     public void note(HasMetadata watched, HasMetadata answer) {
-        if (!version(watched).equals(version(answer))) {
-            byName.put(watched.getMetadata().getName(), new Replaced(version(watched), clock.instant()));
+        if (!versionOf(watched).equals(versionOf(answer))) {
+            byName.put(nameOf(watched), new Replaced(versionOf(watched), clock.instant()));
         }
     }
 
     public boolean hasReplaced(HasMetadata watched) {
         Replaced kept = byName.computeIfPresent(
-                watched.getMetadata().getName(),
-                (_, last) -> last.version().equals(version(watched))
+                nameOf(watched),
+                (_, last) -> last.version().equals(versionOf(watched))
                                 && clock.instant().isBefore(last.time().plus(PATIENCE))
                         ? last
                         : null);
         return kept != null;
-    }
-
-    private static String version(HasMetadata object) {
-        return object.getMetadata().getResourceVersion();
     }
 }

@@ -15,6 +15,10 @@ public final class Metadata {
         return object.getMetadata().getName();
     }
 
+    public static String versionOf(HasMetadata object) {
+        return object.getMetadata().getResourceVersion();
+    }
+
     public static Map<String, String> labelsOf(@Nullable HasMetadata object) {
         return object == null
                 ? Map.of()

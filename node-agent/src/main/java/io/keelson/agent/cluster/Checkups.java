@@ -1,5 +1,6 @@
 package io.keelson.agent.cluster;
 
+import static io.keelson.kube.objects.Metadata.nameOf;
 import static java.util.Objects.requireNonNullElse;
 
 import io.keelson.crds.Checkup;
@@ -40,9 +41,7 @@ final class Checkups {
         if (request != null && !running && (latest == null || !latest.request().equals(request))) {
             running = true;
             List<StorageNode> peers = nodes.get().stream()
-                    .filter(node -> !node.getMetadata()
-                            .getName()
-                            .equals(self.getMetadata().getName()))
+                    .filter(node -> !nameOf(node).equals(nameOf(self)))
                     .filter(StorageNode::isReady)
                     .toList();
             Thread.startVirtualThread(() -> finish(examine(request, peers)));
@@ -80,8 +79,8 @@ final class Checkups {
                     CONNECT_TIMEOUT.toMillis());
             return Optional.empty();
         } catch (IOException | IllegalArgumentException failure) {
-            return Optional.of(new Checkup.Miss(
-                    peer.getMetadata().getName(), requireNonNullElse(failure.getMessage(), "no connection")));
+            return Optional.of(
+                    new Checkup.Miss(nameOf(peer), requireNonNullElse(failure.getMessage(), "no connection")));
         }
     }
 }

@@ -1,5 +1,7 @@
 package io.keelson.agent.cluster;
 
+import static io.keelson.kube.objects.Metadata.nameOf;
+
 import io.fabric8.kubernetes.client.KubernetesClient;
 import io.keelson.agent.transfer.Grant;
 import io.keelson.agent.trust.Trust;
@@ -96,14 +98,14 @@ public final class Cluster implements AutoCloseable {
             transferDeleted(transfer);
             return;
         }
-        String name = transfer.getMetadata().getName();
+        String name = nameOf(transfer);
         Transfer.Grant grant = transfer.grant();
         orders.grant(new Grant(
                 name, grant.key(), grant.volume(), grant.volumeId(), grant.replica(), grant.includeUncommitted()));
     }
 
     private void transferDeleted(Transfer transfer) {
-        orders.revoke(transfer.getMetadata().getName());
+        orders.revoke(nameOf(transfer));
     }
 
     private void reportListed() {

@@ -1,5 +1,7 @@
 package io.keelson.agent.cluster;
 
+import static io.keelson.kube.objects.Metadata.nameOf;
+
 import io.fabric8.kubernetes.client.KubernetesClient;
 import io.keelson.agent.device.DeviceFault;
 import io.keelson.agent.disks.DataDirectories;
@@ -150,7 +152,7 @@ public final class NodePublisher implements AutoCloseable {
     }
 
     private void nodeChanged(@Nullable StorageNode before, StorageNode node) {
-        String peer = node.getMetadata().getName();
+        String peer = nameOf(node);
         StorageNode.Spec where = node.getSpec().agentsPart();
         if (peer.equals(name)) {
             ownNodeChanged(before, node);

@@ -1,5 +1,7 @@
 package io.keelson.agent.cluster;
 
+import static io.keelson.kube.objects.Metadata.nameOf;
+
 import io.fabric8.kubernetes.client.KubernetesClient;
 import io.keelson.authority.ReplicaReport;
 import io.keelson.crds.Names;
@@ -37,7 +39,7 @@ final class ReplicaPublisher implements AutoCloseable {
     /// An identity is unique only within its volume.
     private record Key(String volumeId, String replica) {
         static Key of(Replica replica) {
-            return new Key(replica.getSpec().volumeId(), replica.getMetadata().getName());
+            return new Key(replica.getSpec().volumeId(), nameOf(replica));
         }
     }
 
@@ -57,8 +59,7 @@ final class ReplicaPublisher implements AutoCloseable {
     }
 
     private void objectChanged(Replica replica) {
-        (replica.deletionOrdered() ? deletions : reports)
-                .changed(replica.getMetadata().getName());
+        (replica.deletionOrdered() ? deletions : reports).changed(nameOf(replica));
     }
 
     /// The facts of a store that is still here are kept, since its object may be made again.

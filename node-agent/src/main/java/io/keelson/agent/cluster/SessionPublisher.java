@@ -8,6 +8,7 @@ import io.keelson.engine.resync.SessionReport;
 import io.keelson.kube.Api;
 import io.keelson.kube.Informer;
 import io.keelson.kube.WorkQueue;
+import io.keelson.kube.objects.Metadata;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
@@ -69,7 +70,7 @@ final class SessionPublisher implements AutoCloseable {
             return;
         }
         volumes.apply(key.volumeId())
-                .map(volume -> volume.getMetadata().getName())
+                .map(Metadata::nameOf)
                 .ifPresent(volume -> write(key, Session.of(latest.spec(volume), node), latest.status()));
         if (latest.ended()) {
             progress.remove(key);

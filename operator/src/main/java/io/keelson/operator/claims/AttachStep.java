@@ -1,5 +1,7 @@
 package io.keelson.operator.claims;
 
+import static io.keelson.kube.objects.Metadata.nameOf;
+
 import io.fabric8.kubernetes.api.model.storage.VolumeAttachment;
 import io.keelson.authority.plan.Plan;
 import io.keelson.crds.Condition;
@@ -22,7 +24,7 @@ sealed interface AttachStep {
     record Confirm(String volumeId, String attachmentId) implements AttachStep {}
 
     static AttachStep decide(VolumeAttachment attachment, Volume volume) {
-        String name = volume.getMetadata().getName();
+        String name = nameOf(volume);
         String node = attachment.getSpec().getNodeName();
         Optional<String> attachTo = volume.wantedNode();
         Optional<VolumeStatus.Attachment> granted = Attacher.granted(volume);

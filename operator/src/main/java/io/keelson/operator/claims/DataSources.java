@@ -1,6 +1,7 @@
 package io.keelson.operator.claims;
 
 import static io.keelson.kube.objects.Metadata.annotationOf;
+import static io.keelson.kube.objects.Metadata.nameOf;
 import static java.util.Objects.requireNonNullElse;
 
 import io.fabric8.kubernetes.api.model.ObjectReference;
@@ -105,11 +106,7 @@ record DataSources(ApiClient api, ClaimView view) {
         if (mode != null && !mode.equals(Order.mode(order.claim())) && !mayChange) {
             throw new RefusalException(
                     "%s was taken with volumeMode %s. Create the claim again with the same, or annotate VolumeSnapshotContent %s with %s=true."
-                            .formatted(
-                                    what,
-                                    mode,
-                                    content.getMetadata().getName(),
-                                    VolumeSnapshotContent.ALLOW_MODE_CHANGE));
+                            .formatted(what, mode, nameOf(content), VolumeSnapshotContent.ALLOW_MODE_CHANGE));
         }
         Snapshot snapshot = view.snapshots
                 .get(content.snapshotName())

@@ -1,5 +1,7 @@
 package io.keelson.operator.claims;
 
+import static io.keelson.kube.objects.Metadata.nameOf;
+
 import io.fabric8.kubernetes.api.model.PersistentVolume;
 import io.keelson.authority.VolumeHandle;
 import io.keelson.crds.Snapshot;
@@ -25,8 +27,7 @@ public record Dependents(ApiClient api, ClusterView view, ClaimView claims) {
         var handles = Set.of(new VolumeHandle(volumeName, null), new VolumeHandle(volumeName, volumeId));
         return claims.persistentVolumesByVolume.get(volumeName).stream()
                 .filter(watched -> keeps(watched, handles))
-                .flatMap(watched ->
-                        api.get(PersistentVolume.class, watched.getMetadata().getName()).stream())
+                .flatMap(watched -> api.get(PersistentVolume.class, nameOf(watched)).stream())
                 .anyMatch(live -> keeps(live, handles));
     }
 

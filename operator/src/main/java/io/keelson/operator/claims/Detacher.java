@@ -1,6 +1,7 @@
 package io.keelson.operator.claims;
 
 import static io.keelson.kube.objects.Metadata.annotationOf;
+import static io.keelson.kube.objects.Metadata.nameOf;
 
 import io.fabric8.kubernetes.api.model.storage.VolumeAttachment;
 import io.keelson.crds.Names;
@@ -17,8 +18,8 @@ public final class Detacher extends Controller<Volume> {
     public Detacher(ApiClient api, ClaimView view, Clock clock) {
         super("detach volumes", view.volumes, api, clock);
         this.view = view;
-        view.attachments.listen(attachment ->
-                view.volumesByHolder.get(attachment.getMetadata().getName()).forEach(this::wake));
+        view.attachments.listen(
+                attachment -> view.volumesByHolder.get(nameOf(attachment)).forEach(this::wake));
     }
 
     @Override

@@ -1,6 +1,7 @@
 package io.keelson.operator.claims;
 
 import static io.keelson.kube.objects.Metadata.annotationOf;
+import static io.keelson.kube.objects.Metadata.nameOf;
 import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
@@ -121,7 +122,7 @@ record Order(PersistentVolumeClaim claim, StorageClass storageClass, ClassParame
     /// What the PersistentVolume will say. Known from the start, it costs the authority no second write.
     private Setup.Binding binding(Optional<String> filesystem) {
         return new Setup.Binding(
-                storageClass.getMetadata().getName(),
+                nameOf(storageClass),
                 mode(claim),
                 isBlock(claim) ? null : filesystem.orElse(parameters.filesystem().type),
                 claim.getSpec().getAccessModes(),

@@ -1,5 +1,7 @@
 package io.keelson.operator.claims;
 
+import static io.keelson.kube.objects.Metadata.nameOf;
+
 import io.fabric8.kubernetes.api.model.PersistentVolume;
 import io.fabric8.kubernetes.api.model.PersistentVolumeClaim;
 import io.fabric8.kubernetes.api.model.PersistentVolumeClaimCondition;
@@ -50,8 +52,7 @@ public final class Resizer extends Controller<PersistentVolumeClaim> {
         switch (ResizeStep.decide(claim, persistentVolume, volume)) {
             case ResizeStep.Wait _ -> {}
             case ResizeStep.Begin(var size) -> {
-                String message = "Growing volume %s to %s."
-                        .formatted(volume.getMetadata().getName(), size);
+                String message = "Growing volume %s to %s.".formatted(nameOf(volume), size);
                 mark(claim, ResizeStep.IN_PROGRESS, message, Map.of("allocatedResources", storage(size)));
                 notices.tell(claim, "Resizing", message);
             }

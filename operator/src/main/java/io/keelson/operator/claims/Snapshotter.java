@@ -1,5 +1,6 @@
 package io.keelson.operator.claims;
 
+import static io.keelson.kube.objects.Metadata.nameOf;
 import static java.util.Objects.requireNonNull;
 
 import io.keelson.authority.VolumeHandle;
@@ -41,7 +42,7 @@ final class Snapshotter extends Controller<VolumeSnapshotContent> {
     }
 
     void snapshotChanged(Snapshot snapshot) {
-        bySnapshot.get(snapshot.getMetadata().getName()).forEach(this::wake);
+        bySnapshot.get(nameOf(snapshot)).forEach(this::wake);
     }
 
     @Override

@@ -1,5 +1,7 @@
 package io.keelson.operator.cluster;
 
+import static io.keelson.kube.objects.Metadata.nameOf;
+
 import io.fabric8.kubernetes.api.model.apiextensions.v1.CustomResourceDefinition;
 import io.fabric8.kubernetes.client.KubernetesClient;
 import io.keelson.crds.Definitions;
@@ -25,9 +27,7 @@ public record InstalledCrds(KubernetesClient client) {
         CustomResourceDefinition live = client.resource(ours).get();
         if (live != null) {
             if (Definitions.revision(live) > Definitions.REVISION) {
-                LOG.warn(
-                        "{} is from a newer version of Keelson, and is left as it is",
-                        live.getMetadata().getName());
+                LOG.warn("{} is from a newer version of Keelson, and is left as it is", nameOf(live));
                 return live;
             }
             // A newer operator may be starting at the same moment.

@@ -1,5 +1,6 @@
 package io.keelson.operator.cluster;
 
+import static io.keelson.kube.objects.Metadata.nameOf;
 import static java.util.Objects.requireNonNullElse;
 
 import io.keelson.authority.Authority;
@@ -83,8 +84,8 @@ public final class LatestPlans {
     private void failIfOverdue(Volume unplanned) {
         incompleteSince = requireNonNullElse(incompleteSince, clock.monotonic());
         if (clock.monotonic().isAfter(incompleteSince.plus(PLAN_TIMEOUT))) {
-            throw new IllegalStateException("this operator cannot plan the volume %s. Its events may say why"
-                    .formatted(unplanned.getMetadata().getName()));
+            throw new IllegalStateException(
+                    "this operator cannot plan the volume %s. Its events may say why".formatted(nameOf(unplanned)));
         }
     }
 

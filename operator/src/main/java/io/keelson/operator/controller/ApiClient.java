@@ -1,5 +1,7 @@
 package io.keelson.operator.controller;
 
+import static io.keelson.kube.objects.Metadata.versionOf;
+
 import io.fabric8.kubernetes.api.model.ConfigMap;
 import io.fabric8.kubernetes.api.model.ConfigMapBuilder;
 import io.fabric8.kubernetes.api.model.HasMetadata;
@@ -34,7 +36,7 @@ public record ApiClient(KubernetesClient client) {
 
     public boolean isUnchanged(HasMetadata seen) {
         HasMetadata live = client.resource(seen).get();
-        return live != null && version(live).equals(version(seen));
+        return live != null && versionOf(live).equals(versionOf(seen));
     }
 
     /// Deleting a CRD deletes all its objects, which must not pass for a wish to delete data. This only counts if it
@@ -99,7 +101,7 @@ public record ApiClient(KubernetesClient client) {
 
     public void delete(HasMetadata object) {
         if (!object.isMarkedForDeletion()) {
-            client.resource(object).lockResourceVersion(version(object)).delete();
+            client.resource(object).lockResourceVersion(versionOf(object)).delete();
         }
     }
 
@@ -111,9 +113,5 @@ public record ApiClient(KubernetesClient client) {
                 "/api/v1/namespaces/%s/pods/%s".formatted(metadata.getNamespace(), metadata.getName()),
                 "DELETE",
                 Map.of("gracePeriodSeconds", graceSeconds, "preconditions", Map.of("uid", metadata.getUid())));
-    }
-
-    private static String version(HasMetadata object) {
-        return object.getMetadata().getResourceVersion();
     }
 }

@@ -1,5 +1,7 @@
 package io.keelson.operator.eviction;
 
+import static io.keelson.kube.objects.Metadata.nameOf;
+
 import io.fabric8.kubernetes.api.model.Pod;
 import io.keelson.crds.DeviceFailure;
 import io.keelson.crds.StorageNode;
@@ -34,9 +36,7 @@ public final class DeadDevices extends Controller<StorageNode> {
     @Override
     protected void pass(StorageNode node) {
         List<StorageNode.Attachment> faulty = faulty(node);
-        List<VolumeUser> users = faulty.isEmpty()
-                ? List.of()
-                : VolumeUser.readAll(api, view, node.getMetadata().getName());
+        List<VolumeUser> users = faulty.isEmpty() ? List.of() : VolumeUser.readAll(api, view, nameOf(node));
         for (StorageNode.Attachment attachment : faulty) {
             DeviceFailure fault = Objects.requireNonNull(attachment.deviceFailure());
             view.volumeNameOf(attachment.volumeId())

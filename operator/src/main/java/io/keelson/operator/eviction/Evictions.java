@@ -1,5 +1,7 @@
 package io.keelson.operator.eviction;
 
+import static io.keelson.kube.objects.Metadata.nameOf;
+
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.Collections;
@@ -33,9 +35,7 @@ final class Evictions {
                         .filter(other -> !Collections.disjoint(other.volumes(), user.volumes()))
                         .findFirst()
                         .ifPresent(other -> staying.putIfAbsent(
-                                user,
-                                "it shares a volume with pod "
-                                        + other.pod().getMetadata().getName() + ", which stays"));
+                                user, "it shares a volume with pod " + nameOf(other.pod()) + ", which stays"));
             }
         } while (staying.size() > before);
         return staying;

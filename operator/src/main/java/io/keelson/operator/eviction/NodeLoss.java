@@ -33,8 +33,7 @@ import java.util.stream.Stream;
 /// 1. The pod gets the condition `DisruptionTarget`, which records the decision.
 /// 2. Its VolumeAttachments are deleted, which changes each volume's attachment and raises its epoch.
 /// 3. Once a primary is named for that epoch, so that the old node's writes are refused, the pod is deleted.
-/// 4. The volumes are removed from the Node's `volumesInUse`. Kubernetes would wait six minutes for the kubelet to do
-/// it.
+/// 4. The volumes are removed from the Node's `volumesInUse`. Kubernetes would wait six minutes for the kubelet.
 public final class NodeLoss extends Controller<Node> {
     private static final String IN_USE_PREFIX = "kubernetes.io/csi/" + Names.CSI_DRIVER + "^";
 

@@ -1,5 +1,7 @@
 package io.keelson.operator.eviction;
 
+import static io.keelson.kube.objects.Metadata.nameOf;
+
 import io.fabric8.kubernetes.api.model.Pod;
 import io.fabric8.kubernetes.client.informers.cache.Cache;
 import io.keelson.crds.Names;
@@ -44,7 +46,7 @@ record VolumeUser(Pod pod, Set<String> volumes, List<String> unfenced) {
         var unfenced = new ArrayList<String>();
         for (var mount : pod.getSpec().getVolumes()) {
             Optional<String> claim = mount.getEphemeral() != null
-                    ? Optional.of(pod.getMetadata().getName() + "-" + mount.getName())
+                    ? Optional.of(nameOf(pod) + "-" + mount.getName())
                     : Optional.ofNullable(mount.getPersistentVolumeClaim()).map(source -> source.getClaimName());
             Optional<String> volume = claim.map(
                             name -> Cache.namespaceKeyFunc(pod.getMetadata().getNamespace(), name))

@@ -1,5 +1,6 @@
 package io.keelson.operator.maintenance;
 
+import static io.keelson.kube.objects.Metadata.nameOf;
 import static java.util.Objects.requireNonNullElse;
 
 import io.keelson.authority.Authority.Retirement;
@@ -19,7 +20,7 @@ import java.util.stream.Stream;
 /// Gives the replicas of an evacuated node their turns, and clears up behind them.
 record Evacuations(ApiClient api, Informer<Replica> replicas) {
     Optional<Maintenance.Evacuation> progress(Round round, StorageNode node) {
-        String name = node.getMetadata().getName();
+        String name = nameOf(node);
         return EvacuationProgress.of(name, round.orders().getOrDefault(name, NodeOrders.NONE), round.volumes())
                 .map(progress -> progress.phase() == Phase.DONE && looksUnfinished(round, name)
                         ? new EvacuationProgress(Phase.MOVING, 0, List.of(), progress.message())

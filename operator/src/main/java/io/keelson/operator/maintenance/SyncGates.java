@@ -1,6 +1,7 @@
 package io.keelson.operator.maintenance;
 
 import static io.keelson.kube.objects.Metadata.annotationOf;
+import static io.keelson.kube.objects.Metadata.nameOf;
 
 import io.fabric8.kubernetes.api.model.Pod;
 import io.fabric8.kubernetes.api.model.PodCondition;
@@ -104,11 +105,7 @@ final class SyncGates {
         return new Maintenance.Upgrade(
                 UpgradePhase.Stuck,
                 "%s To go on regardless: kubectl annotate -n %s pod %s %s=true"
-                        .formatted(
-                                lag.message(),
-                                pod.getMetadata().getNamespace(),
-                                pod.getMetadata().getName(),
-                                SKIP));
+                        .formatted(lag.message(), pod.getMetadata().getNamespace(), nameOf(pod), SKIP));
     }
 
     private void write(Pod pod, Optional<Maintenance.Upgrade> wait, Instant now) {

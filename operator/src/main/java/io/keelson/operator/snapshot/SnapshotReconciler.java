@@ -1,5 +1,7 @@
 package io.keelson.operator.snapshot;
 
+import static io.keelson.kube.objects.Metadata.nameOf;
+
 import io.keelson.authority.Authority;
 import io.keelson.authority.Lineage;
 import io.keelson.authority.Notice;
@@ -44,7 +46,7 @@ public final class SnapshotReconciler extends Controller<Snapshot> {
         this.events = events;
         deleting = primaries.subset(Snapshot::isMarkedForDeletion);
         view.replicas.listen(replica -> wakeSnapshotsOf(replica.getSpec().volume()));
-        view.volumes.listen(volume -> wakeSnapshotsOf(volume.getMetadata().getName()));
+        view.volumes.listen(volume -> wakeSnapshotsOf(nameOf(volume)));
     }
 
     private void wakeSnapshotsOf(String volume) {

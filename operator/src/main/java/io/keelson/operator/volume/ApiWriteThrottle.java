@@ -1,5 +1,7 @@
 package io.keelson.operator.volume;
 
+import static io.keelson.kube.objects.Metadata.nameOf;
+
 import io.keelson.authority.Reason;
 import io.keelson.authority.plan.Plan;
 import io.keelson.crds.Volume;
@@ -60,7 +62,7 @@ final class ApiWriteThrottle {
 
     /// Takes the outcome of a pass whose authority is in the API server.
     void passed(Volume volume, Plan plan) {
-        String name = volume.getMetadata().getName();
+        String name = nameOf(volume);
         if (plan.conditions().stream()
                 .noneMatch(condition -> PASSING.contains(condition.notice().reason()))) {
             finished(name);

@@ -1,5 +1,7 @@
 package io.keelson.operator.volume;
 
+import static io.keelson.kube.objects.Metadata.nameOf;
+
 import io.keelson.authority.Authority;
 import io.keelson.authority.Reason;
 import io.keelson.authority.plan.Plan;
@@ -16,7 +18,7 @@ public final class ElectionCounts {
 
     private record Key(String volume, Reason cause) {
         Key(Volume volume, Reason cause) {
-            this(volume.getMetadata().getName(), cause);
+            this(nameOf(volume), cause);
         }
     }
 

@@ -1,5 +1,7 @@
 package io.keelson.operator.volume;
 
+import static io.keelson.kube.objects.Metadata.nameOf;
+
 import io.fabric8.kubernetes.api.model.HasMetadata;
 import io.keelson.crds.Names;
 import io.keelson.crds.Replica;
@@ -34,15 +36,15 @@ public final class PendingDeletions extends ClusterController {
 
     @Override
     protected void round() {
-        pendingVolumes
-                .get()
-                .forEach(volume -> delete(volume, volume.getMetadata().getName()));
-        pendingReplicas
-                .get()
-                .forEach(replica -> delete(replica, replica.getSpec().volume()));
-        pendingSnapshots
-                .get()
-                .forEach(snapshot -> delete(snapshot, snapshot.getSpec().volume()));
+        for (Volume volume : pendingVolumes.get()) {
+            delete(volume, nameOf(volume));
+        }
+        for (Replica replica : pendingReplicas.get()) {
+            delete(replica, replica.getSpec().volume());
+        }
+        for (Snapshot snapshot : pendingSnapshots.get()) {
+            delete(snapshot, snapshot.getSpec().volume());
+        }
     }
 
     private void delete(HasMetadata object, String volume) {

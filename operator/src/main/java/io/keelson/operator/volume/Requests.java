@@ -1,5 +1,6 @@
 package io.keelson.operator.volume;
 
+import static io.keelson.kube.objects.Metadata.nameOf;
 import static java.util.Objects.requireNonNullElse;
 
 import io.keelson.authority.plan.LineageRequest;
@@ -33,7 +34,7 @@ final class Requests {
         var requests = new TreeMap<String, VolumeRequest.ReplicaRequest>();
         for (Replica replica : replicas) {
             if (volume.owns(replica)) {
-                requests.put(replica.getMetadata().getName(), of(replica, deletionsMeant, owners));
+                requests.put(nameOf(replica), of(replica, deletionsMeant, owners));
             }
         }
         // The order to delete a store travels in its Replica, so the deletion waits until every store has one.
