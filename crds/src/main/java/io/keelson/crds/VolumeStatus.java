@@ -109,32 +109,14 @@ public record VolumeStatus(
                 null);
     }
 
-    public VolumeStatus filledTo(int percent) {
-        return with(percent + "%", filledAt, scrub, holder);
-    }
-
-    public VolumeStatus withFilledAt(Position position) {
-        return with(filled, StoreReport.LogPosition.of(position), scrub, holder);
-    }
-
-    public VolumeStatus withScrub(@Nullable Scrub latest) {
-        return with(filled, filledAt, latest, holder);
-    }
-
-    public VolumeStatus withHolder(@Nullable Holder next) {
-        return with(filled, filledAt, scrub, next);
-    }
-
-    private VolumeStatus with(
-            @Nullable String percent,
-            StoreReport.@Nullable LogPosition position,
-            @Nullable Scrub latest,
-            @Nullable Holder heldBy) {
+    /// Adds what [#of] leaves out.
+    public VolumeStatus with(
+            @Nullable String percent, @Nullable Position position, @Nullable Scrub latest, @Nullable Holder heldBy) {
         return new VolumeStatus(
                 phase,
                 inSync,
                 percent,
-                position,
+                position == null ? null : StoreReport.LogPosition.of(position),
                 observedGeneration,
                 epoch,
                 primary,

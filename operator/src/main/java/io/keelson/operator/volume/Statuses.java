@@ -5,9 +5,14 @@ import static java.util.Objects.requireNonNullElse;
 import io.keelson.authority.Authority;
 import io.keelson.authority.Notice;
 import io.keelson.authority.Reason;
+import io.keelson.authority.ReplicaReport;
+import io.keelson.authority.SnapshotReport;
 import io.keelson.authority.plan.Plan;
+import io.keelson.authority.snapshot.SnapshotReadiness;
 import io.keelson.crds.Condition;
 import io.keelson.crds.DeviceFailure;
+import io.keelson.crds.Replica;
+import io.keelson.crds.Scrub;
 import io.keelson.crds.StorageNode;
 import io.keelson.crds.Volume;
 import io.keelson.crds.VolumeStatus;
@@ -18,9 +23,10 @@ import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
-/// Turns a plan into a Volume's status, adding what the planner does not know: sockets, mounts, PersistentVolumes and
-/// the progress of a deletion.
+/// Turns a plan into a Volume's status, adding what the planner does not know: sockets, mounts, scrubs,
+/// PersistentVolumes, and the progress of a fill or a deletion.
 final class Statuses {
     private Statuses() {}
 
@@ -29,6 +35,7 @@ final class Statuses {
     static VolumeStatus of(
             Volume volume,
             Plan plan,
+            List<Replica> replicas,
             Optional<StorageNode.Attachment> attachment,
             Optional<Condition> obstacle,
             Instant now) {
@@ -60,10 +67,31 @@ final class Statuses {
                         .map(condition -> condition.following(volume.conditions()))
                         .toList(),
                 uri);
-        return Optional.ofNullable(plan.filledAt())
-                .or(volume::filledAt)
-                .map(status::withFilledAt)
-                .orElse(status);
+        return status.with(
+                filled(plan.authority(), replicas),
+                Optional.ofNullable(plan.filledAt()).or(volume::filledAt).orElse(null),
+                latestScrub(volume, replicas),
+                volume.holder().orElse(null));
+    }
+
+    private static @Nullable String filled(@Nullable Authority authority, List<Replica> replicas) {
+        if (authority == null || authority.lineage().filling().isEmpty()) {
+            return null;
+        }
+        List<ReplicaReport> reports =
+                replicas.stream().flatMap(replica -> replica.report().stream()).toList();
+        int percent = SnapshotReadiness.report(authority, reports)
+                .map(SnapshotReport::percentRestored)
+                .orElse(0);
+        return percent + "%";
+    }
+
+    private static @Nullable Scrub latestScrub(Volume volume, List<Replica> replicas) {
+        Stream<@Nullable Scrub> stated = replicas.stream()
+                .filter(volume::owns)
+                .map(replica -> replica.statusOrEmpty().scrub());
+        return Scrub.latest(Stream.concat(Stream.ofNullable(volume.getStatus()).map(VolumeStatus::scrub), stated))
+                .orElse(null);
     }
 
     /// Whether the new status changes nothing that an agent acts on, or that a client waits for before it uses the

@@ -8,14 +8,11 @@ import io.javaoperatorsdk.operator.api.reconciler.Cleaner;
 import io.javaoperatorsdk.operator.api.reconciler.Context;
 import io.javaoperatorsdk.operator.api.reconciler.DeleteControl;
 import io.keelson.authority.Authority;
-import io.keelson.authority.SnapshotReport;
 import io.keelson.authority.plan.Plan;
 import io.keelson.authority.plan.VolumeRequest;
-import io.keelson.authority.snapshot.SnapshotReadiness;
 import io.keelson.crds.Condition;
 import io.keelson.crds.Names;
 import io.keelson.crds.Replica;
-import io.keelson.crds.Scrub;
 import io.keelson.crds.StorageNode;
 import io.keelson.crds.Volume;
 import io.keelson.crds.VolumeStatus;
@@ -36,7 +33,6 @@ import java.util.Collections;
 import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.Executor;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /// One pass over a volume: observe, plan, write the status once, and only then act on the rest of the plan.
@@ -180,10 +176,7 @@ public final class VolumeReconciler extends Controller<Volume> implements Cleane
 
     private Plan decide(Volume volume, VolumeRequest request, List<Replica> replicas) {
         Plan plan = planning.plan(volume, request, replicas, view.storageNodes.list());
-        if (!plan.reinstates()) {
-            return plan;
-        }
-        return planning.plan(volume, request, replicas, api.list(StorageNode.class));
+        return plan.reinstates() ? planning.plan(volume, request, replicas, api.list(StorageNode.class)) : plan;
     }
 
     /// Throws unless the API server holds the plan's authority afterwards, as far as this pass has seen.
@@ -191,13 +184,9 @@ public final class VolumeReconciler extends Controller<Volume> implements Cleane
         Optional<Authority> authority = Optional.ofNullable(plan.authority());
         boolean written = false;
         try {
-            VolumeStatus planned = Statuses.of(volume, plan, authority.flatMap(view::attachment), obstacle, clock.now())
-                    .withScrub(latestScrub(volume))
-                    .withHolder(volume.holder().orElse(null));
-            VolumeStatus status = authority
-                    .flatMap(this::percentFilled)
-                    .map(planned::filledTo)
-                    .orElse(planned);
+            List<Replica> replicas = view.replicasByVolume.get(nameOf(volume));
+            VolumeStatus status =
+                    Statuses.of(volume, plan, replicas, authority.flatMap(view::attachment), obstacle, clock.now());
             if (!status.equals(volume.getStatus()) && !(postponing && Statuses.canWait(volume, plan, status))) {
                 // It carries the resourceVersion that the plan was made from (A1).
                 ownWrites.note(
@@ -212,23 +201,6 @@ public final class VolumeReconciler extends Controller<Volume> implements Cleane
                 space.settle(authority.get(), written);
             }
         }
-    }
-
-    private Optional<Integer> percentFilled(Authority authority) {
-        return authority
-                .lineage()
-                .filling()
-                .map(_ -> SnapshotReadiness.report(authority, view.reportsOf(authority.volumeName()))
-                        .map(SnapshotReport::percentRestored)
-                        .orElse(0));
-    }
-
-    private @Nullable Scrub latestScrub(Volume volume) {
-        Stream<@Nullable Scrub> stated = view.replicasByVolume.get(nameOf(volume)).stream()
-                .filter(volume::owns)
-                .map(replica -> replica.statusOrEmpty().scrub());
-        return Scrub.latest(Stream.concat(Stream.ofNullable(volume.getStatus()).map(VolumeStatus::scrub), stated))
-                .orElse(null);
     }
 
     private Optional<Condition> absentNodes(Plan plan) {

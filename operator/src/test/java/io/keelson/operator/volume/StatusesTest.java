@@ -26,7 +26,8 @@ class StatusesTest {
 
     private VolumeStatus status(
             Volume before, boolean serving, Optional<StorageNode.Attachment> attachment, Instant now) {
-        return Statuses.of(before, Samples.plan(authority, serving, false), attachment, Optional.empty(), now);
+        return Statuses.of(
+                before, Samples.plan(authority, serving, false), List.of(), attachment, Optional.empty(), now);
     }
 
     @Test
@@ -59,7 +60,7 @@ class StatusesTest {
     @Test
     void whereAVolumeWasFilledOutlastsAPlanThatDoesNotSay() {
         var filledAt = new Position(1, 9);
-        Volume filled = volume.withStatus(volume.getStatus().withFilledAt(filledAt));
+        Volume filled = volume.withStatus(volume.getStatus().with(null, filledAt, null, null));
 
         assertThat(volume.withStatus(status(filled, true, listening, Samples.NOW))
                         .filledAt())
