@@ -40,7 +40,12 @@ public record Scrub(
         Repaired,
         Incomplete,
         Differed,
-        Damaged
+        Damaged;
+
+        /// Every replica now holds the same, undamaged data.
+        public boolean whole() {
+            return this == Clean || this == Repaired;
+        }
     }
 
     public record Finished(

@@ -77,6 +77,11 @@ public final class Volume extends CustomResource<VolumeSpec, VolumeStatus> {
         return Optional.ofNullable(status).map(VolumeStatus::authority).map(AuthorityDetails::volumeId);
     }
 
+    /// The attachment in its authority.
+    public Optional<VolumeStatus.Attachment> attachment() {
+        return Optional.ofNullable(status).map(VolumeStatus::attachment);
+    }
+
     /// Absent if the volume has never had a snapshot or a source.
     public Optional<LineageDetails> lineage() {
         return Optional.ofNullable(status).map(VolumeStatus::authority).map(AuthorityDetails::lineage);

@@ -26,7 +26,7 @@ public record NodeDescription(
     public static final String DISK_TAG = StorageNode.DISK_TAG;
 
     public static boolean validName(String name) {
-        return name.length() <= Names.MAX_NAME_LENGTH && name.matches(Names.OBJECT_NAME);
+        return Names.isObjectName(name);
     }
 
     StorageNode.Spec spec() {

@@ -85,8 +85,7 @@ final class RotEvents implements AutoCloseable {
     private void reportScrub(String volumeId) {
         Scrub.Finished scrub = scrubs.get(volumeId);
         if (scrub != null) {
-            boolean whole = scrub.result() == Scrub.Result.Clean || scrub.result() == Scrub.Result.Repaired;
-            raise(volumeId, !whole, "ScrubFinished", scrub.result() + ": " + scrub.message());
+            raise(volumeId, !scrub.result().whole(), "ScrubFinished", scrub.result() + ": " + scrub.message());
             scrubs.remove(volumeId, scrub);
         }
     }

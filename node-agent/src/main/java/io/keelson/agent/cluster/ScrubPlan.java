@@ -108,9 +108,7 @@ final class ScrubPlan {
                         .formatted(run.lostBlocks());
         String repaired = run.repaired() == 0 ? "" : "Blocks and files repaired: %d.".formatted(run.repaired());
         Scrub.Result result = result(run);
-        String whole = result == Scrub.Result.Clean || result == Scrub.Result.Repaired
-                ? "Every replica holds the same, undamaged data."
-                : "";
+        String whole = result.whole() ? "Every replica holds the same, undamaged data." : "";
         String message = Stream.of(lost, run.difference(), run.gap(), repaired, whole)
                 .filter(part -> !part.isEmpty())
                 .collect(Collectors.joining(" "));

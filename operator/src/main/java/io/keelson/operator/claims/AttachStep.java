@@ -27,7 +27,7 @@ sealed interface AttachStep {
         String name = nameOf(volume);
         String node = attachment.getSpec().getNodeName();
         Optional<String> attachTo = volume.wantedNode();
-        Optional<VolumeStatus.Attachment> granted = Attacher.granted(volume);
+        Optional<VolumeStatus.Attachment> granted = volume.attachment();
         if (Attacher.holds(attachment, volume)) {
             if (!Attacher.isOnRecord(attachment, volume)) {
                 return new Take();

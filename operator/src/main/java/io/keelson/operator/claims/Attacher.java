@@ -9,7 +9,6 @@ import io.fabric8.kubernetes.api.model.storage.VolumeError;
 import io.keelson.authority.VolumeHandle;
 import io.keelson.crds.Names;
 import io.keelson.crds.Volume;
-import io.keelson.crds.VolumeStatus;
 import io.keelson.crds.VolumeStatus.Holder;
 import io.keelson.kube.Api;
 import io.keelson.kube.objects.Handles;
@@ -73,11 +72,6 @@ public final class Attacher extends Controller<VolumeAttachment> {
                         attachment.getStatus().getAttachmentMetadata().get(ATTACHMENT_ID));
     }
 
-    /// The attachment in the volume's authority.
-    static Optional<VolumeStatus.Attachment> granted(Volume volume) {
-        return Optional.ofNullable(volume.getStatus()).map(VolumeStatus::attachment);
-    }
-
     public static boolean attached(VolumeAttachment attachment) {
         return attachment.getStatus() != null
                 && Boolean.TRUE.equals(attachment.getStatus().getAttached());
@@ -86,7 +80,7 @@ public final class Attacher extends Controller<VolumeAttachment> {
     private static boolean isSettled(VolumeAttachment attachment, Volume volume) {
         return !attachment.isMarkedForDeletion()
                 && isOnRecord(attachment, volume)
-                && granted(volume)
+                && volume.attachment()
                         .filter(found -> isConfirmed(attachment, found.id()))
                         .isPresent();
     }
@@ -222,7 +216,9 @@ public final class Attacher extends Controller<VolumeAttachment> {
 
     private static boolean leaving(Volume volume, String node) {
         return volume.wantedNode().isEmpty()
-                && granted(volume).filter(found -> found.node().equals(node)).isPresent()
+                && volume.attachment()
+                        .filter(found -> found.node().equals(node))
+                        .isPresent()
                 && !volume.underSurvey();
     }
 

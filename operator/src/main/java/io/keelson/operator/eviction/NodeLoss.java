@@ -151,8 +151,7 @@ public final class NodeLoss extends Controller<Node> {
                         .filter(volume -> !volume.wantedNode().equals(Optional.of(node)))
                         .flatMap(Volume::authority)
                         .filter(authority -> authority.primary() != null)
-                        .filter(authority -> authority.attachment() == null
-                                || !authority.attachment().node().equals(node))
+                        .filter(authority -> !authority.attachedNode().equals(Optional.of(node)))
                         .isPresent();
     }
 

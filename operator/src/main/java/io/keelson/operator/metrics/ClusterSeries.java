@@ -122,7 +122,7 @@ public final class ClusterSeries {
         volume.gauge(
                 "keelson_volume_scrub_ok",
                 "It left all replicas with the same, undamaged data.",
-                scrub.result() == Scrub.Result.Clean || scrub.result() == Scrub.Result.Repaired);
+                scrub.result().whole());
         volume.gauge(
                 "keelson_volume_scrub_lost_blocks", "The blocks of which it found no good copy.", scrub.lostBlocks());
     }

@@ -3,7 +3,6 @@ package io.keelson.operator.replica;
 import static io.keelson.kube.objects.Metadata.nameOf;
 import static java.util.Objects.requireNonNull;
 
-import io.fabric8.kubernetes.api.model.HasMetadata;
 import io.keelson.authority.Authority;
 import io.keelson.authority.Notice;
 import io.keelson.authority.ReplicaReport;
@@ -91,11 +90,7 @@ public final class ReplicaWriter extends Controller<Volume> {
                 .filter(replica -> !replica.getSpec().node().equals(member.node())
                         || !replica.getSpec().volume().equals(authority.volumeName()))
                 .ifPresent(replica -> {
-                    HasMetadata bare = Api.setFinalizers(api.client(), replica, List.of());
-                    api.client()
-                            .resource(bare)
-                            .lockResourceVersion(bare.getMetadata().getResourceVersion())
-                            .delete();
+                    api.delete(Api.setFinalizers(api.client(), replica, List.of()));
                     api.client().resource(Replica.of(authority, member)).create();
                 });
     }

@@ -155,8 +155,7 @@ final class Statuses {
     private static Optional<String> shownUri(Volume volume, Plan plan) {
         Optional<String> planned =
                 Optional.ofNullable(plan.authority()).map(Authority::attachment).map(Authority.Attachment::id);
-        return Optional.ofNullable(volume.getStatus())
-                .map(VolumeStatus::attachment)
+        return volume.attachment()
                 .filter(shown -> planned.equals(Optional.of(shown.id())))
                 .map(VolumeStatus.Attachment::uri);
     }
