@@ -9,6 +9,7 @@ import io.keelson.crds.Condition;
 import io.keelson.crds.Names;
 import io.keelson.crds.Snapshot;
 import io.keelson.crds.StorageNode;
+import io.keelson.crds.Transfer;
 import io.keelson.crds.Volume;
 import io.keelson.crds.VolumeSpec;
 import io.keelson.crds.Words;
@@ -32,8 +33,7 @@ record LineageRequests(ApiClient api, ClusterView view) {
     private static final int MOST_READS = 16;
 
     LineageRequest of(Volume volume) {
-        return ofSnapshots(volume)
-                .with(volume.released() ? Transfers.NONE : new TransferRequests(api, view).of(volume));
+        return ofSnapshots(volume).with(volume.released() ? Transfers.NONE : transfers(volume));
     }
 
     private LineageRequest ofSnapshots(Volume volume) {
@@ -162,5 +162,42 @@ record LineageRequests(ApiClient api, ClusterView view) {
                 .get(volume)
                 .filter(found -> !found.released() && !found.recovering())
                 .flatMap(Volume::authority);
+    }
+
+    /// The Transfers that concern the volume.
+    private Transfers transfers(Volume volume) {
+        String source = Optional.ofNullable(volume.getSpec().source())
+                .map(VolumeSpec.Source::transfer)
+                .orElse(null);
+        Optional<Authority> authority = volume.authority();
+        boolean filling =
+                authority.map(found -> found.lineage().filling().isPresent()).orElse(true);
+        return new Transfers(
+                source,
+                source != null && filling && findTransfer(source).isPresent(),
+                authority.map(this::exports).orElse(List.of()));
+    }
+
+    private List<Transfers.Export> exports(Authority authority) {
+        Stream<String> granted = authority.lineage().grants().stream()
+                .filter(Lineage.Grant::forExport)
+                .map(Lineage.Grant::volumeName);
+        return Stream.concat(
+                        view.transfersByVolume.get(authority.volumeName()).stream()
+                                .map(Metadata::nameOf),
+                        granted)
+                .distinct()
+                .sorted()
+                .flatMap(name -> findTransfer(name).stream())
+                .filter(transfer -> authority.volumeId().equals(transfer.grant().volumeId())
+                        && transfer.grant().replica() == null)
+                .map(transfer -> new Transfers.Export(
+                        Metadata.nameOf(transfer), transfer.grant().snapshot()))
+                .toList();
+    }
+
+    /// Only a live read shows that one is gone.
+    private Optional<Transfer> findTransfer(String name) {
+        return view.transfers.get(name).or(() -> api.get(Transfer.class, name));
     }
 }

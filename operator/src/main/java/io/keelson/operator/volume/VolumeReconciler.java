@@ -8,6 +8,8 @@ import io.javaoperatorsdk.operator.api.reconciler.Cleaner;
 import io.javaoperatorsdk.operator.api.reconciler.Context;
 import io.javaoperatorsdk.operator.api.reconciler.DeleteControl;
 import io.keelson.authority.Authority;
+import io.keelson.authority.Notice;
+import io.keelson.authority.Reason;
 import io.keelson.authority.plan.Plan;
 import io.keelson.authority.plan.VolumeRequest;
 import io.keelson.crds.Condition;
@@ -16,6 +18,7 @@ import io.keelson.crds.Replica;
 import io.keelson.crds.StorageNode;
 import io.keelson.crds.Volume;
 import io.keelson.crds.VolumeStatus;
+import io.keelson.crds.Words;
 import io.keelson.kube.Api;
 import io.keelson.kube.Outage;
 import io.keelson.kube.OwnWrites;
@@ -32,6 +35,8 @@ import java.time.Duration;
 import java.util.Collections;
 import java.util.List;
 import java.util.Optional;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.Executor;
 import org.jspecify.annotations.Nullable;
 
@@ -56,10 +61,11 @@ public final class VolumeReconciler extends Controller<Volume> implements Cleane
     private final Planning planning;
     private final LineageRequests lineages;
     private final ReplicaWriter replicaWriter;
-    private final VolumeEvents events;
+    private final Events events;
     private final ApiWriteThrottle throttle;
     private final OwnWrites ownWrites = new OwnWrites(clock::monotonic);
     private final Outage outage = new Outage("update volumes");
+    private final Set<String> toldOfFormat = ConcurrentHashMap.newKeySet();
 
     /// @param finished the Volume object may go
     private record Outcome(boolean finished, @Nullable Duration lookAgainIn) {}
@@ -81,7 +87,7 @@ public final class VolumeReconciler extends Controller<Volume> implements Cleane
         throttle = new ApiWriteThrottle(clock, this::wake);
         latestPlans = new LatestPlans(view.volumes, clock);
         lineages = new LineageRequests(api, view);
-        events = new VolumeEvents(new Events(api.client(), clock, eventSender, throttle::holdsBack));
+        events = new Events(api.client(), clock, eventSender, throttle::holdsBack);
         new VolumeTriggers(view, inventory, this::wake).listen();
         view.volumes.onDelete(elections::forget);
     }
@@ -143,7 +149,7 @@ public final class VolumeReconciler extends Controller<Volume> implements Cleane
                 .filter(authority -> authority.format() > Authority.FORMAT)
                 .isPresent()) {
             // Even an unchanged authority would lose the fields that this version does not know (P8).
-            events.newerFormat(volume);
+            announceNewerFormat(volume);
             return new Outcome(false, null);
         }
         boolean mayHaveData = volume.id().isPresent() || volume.recovering();
@@ -193,13 +199,33 @@ public final class VolumeReconciler extends Controller<Volume> implements Cleane
                         volume, api.client().resource(volume.withStatus(status)).updateStatus());
                 written = true;
                 outage.succeeded();
-                events.announce(volume, plan, status);
+                announce(volume, plan, status);
                 elections.count(volume, plan);
             }
         } finally {
             if (authority.isPresent()) {
                 space.settle(authority.get(), written);
             }
+        }
+    }
+
+    /// @param volume as it was before `status` was written
+    private void announce(Volume volume, Plan plan, VolumeStatus status) {
+        Volume written = volume.withStatus(status);
+        for (Notice notice : plan.events()) {
+            events.raise(written, notice.reason().warning(), Words.camelCase(notice.reason()), notice.message());
+        }
+        Events.newObstacles(volume.conditions(), status.conditions())
+                .forEach(condition -> events.raise(written, true, condition.reason(), condition.message()));
+    }
+
+    private void announceNewerFormat(Volume volume) {
+        if (toldOfFormat.add(volume.getMetadata().getUid())) {
+            events.raise(
+                    volume,
+                    true,
+                    Words.camelCase(Reason.NEWER_FORMAT),
+                    "A newer version of Keelson wrote this volume's authority, so this operator leaves it alone. Upgrade the operator.");
         }
     }
 
