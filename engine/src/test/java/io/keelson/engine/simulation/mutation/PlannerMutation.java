@@ -24,9 +24,7 @@ enum PlannerMutation implements Mutation {
     ANSWERS_FROM_A_BACKUP_ELECT(authority("Elections", "if (beganUnwatched(volume))", "if (false)")),
     ELECT_THOUGH_NOBODY_IS_BETTER_PLACED(authority("Failover", "&& !detector.returnedByPrimary(reach)", "")),
     SMALLER_FENCE_QUORUM(authority(
-            "Ballot",
-            "volume.authority().fenceQuorum()",
-            "Math.max(1, volume.authority().fenceQuorum() - 1)")),
+            "Ballot", "volume.authority().fenceQuorum()", "Math.max(1, volume.authority().fenceQuorum() - 1)")),
     NEW_ATTACHMENT_KEEPS_THE_EPOCH(
             authority("Attachments", "volume.epoch() > 0", "false"),
             authority("Attachments", "volume.authority().primary() != null", "false")),
