@@ -4,13 +4,15 @@ import static java.util.Objects.requireNonNull;
 
 import java.time.Duration;
 import java.time.Instant;
+import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
 import java.util.regex.Pattern;
 
 /// Lengths of time.
 public final class Durations {
-    private static final String PART = "([0-9]{0,6}[.]?[0-9]{1,6})(ms|s|m|h|d)";
+    private static final String PART = "([0-9]{1,12}|[0-9]{0,12}[.][0-9]{1,9})(ms|s|m|h|d)";
+    private static final int LONGEST_TEXT = 64;
     private static final Map<String, Integer> MILLIS =
             Map.of("ms", 1, "s", 1_000, "m", 60_000, "h", 3_600_000, "d", 86_400_000);
 
@@ -22,16 +24,17 @@ public final class Durations {
         return Duration.between(start, now).abs().compareTo(wait) >= 0;
     }
 
-    /// Reads one as people write it, such as `30s`, `1h30m` or `7d`. Returns nothing unless it is above zero.
+    /// Reads one as people write it, such as `30s`, `1H30M` or `7d`.
     public static Optional<Duration> parse(String text) {
-        long millis = Pattern.compile(PART)
-                .matcher(text)
+        String parts = text.strip().toLowerCase(Locale.ROOT);
+        if (parts.length() > LONGEST_TEXT || !parts.matches("(" + PART + ")+")) {
+            return Optional.empty();
+        }
+        double millis = Pattern.compile(PART)
+                .matcher(parts)
                 .results()
-                .mapToLong(part ->
-                        Math.round(Double.parseDouble(part.group(1)) * requireNonNull(MILLIS.get(part.group(2)))))
+                .mapToDouble(part -> Double.parseDouble(part.group(1)) * requireNonNull(MILLIS.get(part.group(2))))
                 .sum();
-        return text.matches("(" + PART + ")+") && millis > 0
-                ? Optional.of(Duration.ofMillis(millis))
-                : Optional.empty();
+        return Optional.of(Duration.ofMillis(Math.round(millis)));
     }
 }

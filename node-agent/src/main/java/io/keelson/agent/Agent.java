@@ -220,7 +220,7 @@ public final class Agent implements Callable<Integer> {
     static Duration parseInterval(String text) {
         String word = text.strip().toLowerCase(Locale.ROOT);
         // YAML reads a bare `off` as false.
-        if (word.matches("off|false|0[smhd]?")) {
+        if (word.matches("off|false|0")) {
             return Duration.ZERO;
         }
         return Durations.parse(word)

@@ -15,6 +15,7 @@ final class Flags {
         @Override
         public Duration convert(String text) {
             return Durations.parse(text)
+                    .filter(Duration::isPositive)
                     .orElseThrow(() -> new CommandLine.TypeConversionException(
                             "'" + text + "' is not a duration above zero, such as 30s, 10m or 1h30m"));
         }
