@@ -22,6 +22,8 @@ enum ReplicationMutation implements Mutation {
             engine("Primary", "onlyStart ? head - 1 : head", "head")),
     PROPOSE_A_SET_THAT_LACKS_THE_LOG(
             engine("Membership", "|| heldBy(Quorums.majority(next.size()), next, durableLsn) < lsn", "")),
+    REBUILD_NEVER_COMPLETES(
+            engine("Session", "if (ack.baseComplete() &&", "if (agreed.rebuild() == null && ack.baseComplete() &&")),
     REBUILD_A_VOTER(
             engine("Peer", "if (membership.isVoter(replica()))", "if (false)"),
             PlannerMutation.rebuildingVoterStays(),
