@@ -18,8 +18,6 @@ import io.fabric8.kubernetes.client.dsl.Listable;
 import io.fabric8.kubernetes.client.dsl.base.PatchContext;
 import io.fabric8.kubernetes.client.dsl.base.PatchType;
 import io.fabric8.kubernetes.client.http.Interceptor;
-import io.fabric8.kubernetes.client.informers.ResourceEventHandler;
-import io.fabric8.kubernetes.client.informers.SharedIndexInformer;
 import io.fabric8.kubernetes.client.utils.KubernetesSerialization;
 import java.io.IOException;
 import java.net.HttpURLConnection;
@@ -27,8 +25,6 @@ import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.function.Consumer;
-import org.jspecify.annotations.Nullable;
 
 /// Clients, watches and patches, set up so that the loss of the API server is a pause and no more.
 public final class Api {
@@ -121,27 +117,6 @@ public final class Api {
         return all;
     }
 
-    /// Passes every change on, in order. A deletion is given to `deleted` alone.
-    public static <T extends HasMetadata> void listen(
-            SharedIndexInformer<T> informer, Change<T> changed, Consumer<T> deleted) {
-        informer.addEventHandler(new ResourceEventHandler<>() {
-            @Override
-            public void onAdd(T added) {
-                changed.accept(null, added);
-            }
-
-            @Override
-            public void onUpdate(T before, T after) {
-                changed.accept(before, after);
-            }
-
-            @Override
-            public void onDelete(T gone, boolean finalStateUnknown) {
-                deleted.accept(gone);
-            }
-        });
-    }
-
     /// Sets the fields of an object's status that a map or record has, and leaves the others to their own writer. A
     /// null clears its field.
     public static HasMetadata mergeStatus(KubernetesClient client, HasMetadata object, Object fields) {
@@ -225,9 +200,5 @@ public final class Api {
             cause = cause.getCause();
         }
         return requireNonNullElse(cause.getMessage(), cause.toString());
-    }
-
-    public interface Change<T> {
-        void accept(@Nullable T before, T after);
     }
 }

@@ -24,6 +24,10 @@ public record Informer<T extends HasMetadata>(SharedIndexInformer<T> shared) {
         List<T> get(String key);
     }
 
+    public interface Change<T> {
+        void accept(@Nullable T before, T after);
+    }
+
     /// It never gives up, not even on its first list. The caller starts it.
     public static <T extends HasMetadata> Informer<T> of(Informable<T> resources) {
         return new Informer<>(resources.withLimit(Api.PAGE).runnableInformer(0).exceptionHandler((_, _) -> true));
@@ -66,9 +70,9 @@ public record Informer<T extends HasMetadata>(SharedIndexInformer<T> shared) {
         listen((_, object) -> listener.accept(object), listener);
     }
 
-    /// A deletion is given to `deleted` alone.
-    public void listen(Api.Change<T> changed, Consumer<T> deleted) {
-        Api.listen(shared, changed, deleted);
+    /// Passes every change on, in order. A deletion is given to `deleted` alone.
+    public void listen(Change<T> changed, Consumer<T> deleted) {
+        shared.addEventHandler(new Handler<>(changed, deleted, () -> {}));
     }
 
     public void onDelete(Consumer<T> listener) {
@@ -77,20 +81,29 @@ public record Informer<T extends HasMetadata>(SharedIndexInformer<T> shared) {
 
     /// Runs `task` before each list, which is when the informer has missed something.
     public void beforeEachList(Runnable task) {
-        shared.addEventHandler(new ResourceEventHandler<>() {
-            @Override
-            public void onBeforeList(@Nullable String lastResourceVersion) {
-                task.run();
-            }
+        shared.addEventHandler(new Handler<>((_, _) -> {}, _ -> {}, task));
+    }
 
-            @Override
-            public void onAdd(T added) {}
+    private record Handler<T>(Change<T> changed, Consumer<T> deleted, Runnable listing)
+            implements ResourceEventHandler<T> {
+        @Override
+        public void onBeforeList(@Nullable String lastResourceVersion) {
+            listing.run();
+        }
 
-            @Override
-            public void onUpdate(T before, T after) {}
+        @Override
+        public void onAdd(T added) {
+            changed.accept(null, added);
+        }
 
-            @Override
-            public void onDelete(T gone, boolean finalStateUnknown) {}
-        });
+        @Override
+        public void onUpdate(T before, T after) {
+            changed.accept(before, after);
+        }
+
+        @Override
+        public void onDelete(T gone, boolean finalStateUnknown) {
+            deleted.accept(gone);
+        }
     }
 }

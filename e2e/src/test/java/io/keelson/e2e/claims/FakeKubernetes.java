@@ -14,6 +14,7 @@ import io.fabric8.kubernetes.client.dsl.base.PatchType;
 import io.fabric8.kubernetes.client.informers.SharedIndexInformer;
 import io.keelson.devtools.system.Await;
 import io.keelson.kube.Api;
+import io.keelson.kube.Informer;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.Objects;
@@ -166,15 +167,15 @@ public final class FakeKubernetes {
     /// Reports each new pod as running and ready, until the result is closed.
     SharedIndexInformer<Pod> startEveryPod() {
         var pods = client.pods().inNamespace(NAMESPACE).runnableInformer(0);
-        Api.listen(
-                pods,
-                (_, pod) -> {
-                    if ("Pending".equals(pod.getStatus().getPhase())) {
-                        Api.unlessRaceLost(() ->
-                                mergeStatus(pod, "{phase: Running, conditions: [{type: Ready, status: 'True'}]}"));
-                    }
-                },
-                _ -> {});
+        new Informer<>(pods)
+                .listen(
+                        (_, pod) -> {
+                            if ("Pending".equals(pod.getStatus().getPhase())) {
+                                Api.unlessRaceLost(() -> mergeStatus(
+                                        pod, "{phase: Running, conditions: [{type: Ready, status: 'True'}]}"));
+                            }
+                        },
+                        _ -> {});
         return pods.run();
     }
 
