@@ -30,7 +30,7 @@ record Verdict(
             result = result == Scrub.Result.Clean ? Scrub.Result.Repaired : result;
             message += " The scrub just before this one repaired %d blocks and files.".formatted(repairedBefore);
         }
-        boolean whole = result == Scrub.Result.Clean || result == Scrub.Result.Repaired;
+        boolean whole = result.whole();
         if (whole && present < wanted) {
             whole = false;
             result = Scrub.Result.Incomplete;

@@ -18,7 +18,6 @@ import org.jspecify.annotations.Nullable;
 ///
 /// Only one transfer ever writes to the volume, and a block gets the same data each time. So under a new primary the
 /// sender repeats what was not confirmed, and at the end the blocks are counted.
-
 public final class ImageImport implements Fill {
     private final ReplicatedLog log;
     private final Store store;

@@ -8,7 +8,6 @@ import java.util.Optional;
 
 /// What a node tells the world. Called on the loop, so no method may block.
 public interface NodeListener extends Replica.Listener {
-
     /// Called only when the report differs from the last.
     void attachmentChanged(AttachmentReport report);
 

@@ -8,7 +8,6 @@ import io.keelson.engine.wire.Contract;
 import io.keelson.engine.wire.Records;
 
 /// Replays the WAL from the pin to a frozen target, while the peer's live lane carries what lies beyond (R5).
-
 public final class CatchUpSession extends Session {
     private long recordsSent;
 

@@ -14,7 +14,6 @@ import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /// Takes in a rebuild's base and WAL lanes. The store stays incomplete until the primary accepts the result (R11).
-
 public final class IncomingRebuild extends IncomingSession {
     private final Contract.Rebuild rebuild;
     private final LogReceiver log;

@@ -26,7 +26,7 @@ import java.util.stream.Stream;
 /// Chains of faults that are too long to come about by chance, on a volume of three replicas. The seed still picks
 /// the sizes, the timing and the load. A step that does not come in time is passed over.
 final class Plots {
-    private static final Duration PATIENCE = Duration.ofSeconds(8);
+    private static final Duration STEP_TIMEOUT = Duration.ofSeconds(8);
 
     private final SimulatedCluster cluster;
     private final Scheduler scheduler;
@@ -105,7 +105,7 @@ final class Plots {
             }
         });
         client.read(Span.ofBlocks(0, 1));
-        scheduler.runUntil(PATIENCE, writes.getLast()::answered);
+        scheduler.runUntil(STEP_TIMEOUT, writes.getLast()::answered);
     }
 
     private void proposalOutlivesItsEpoch() {
@@ -188,7 +188,7 @@ final class Plots {
             cluster.network().heal();
             counts.clear();
             scheduler.runUntil(
-                    PATIENCE,
+                    STEP_TIMEOUT,
                     () -> counts.containsKey(Path.REBUILD_STARTED)
                             || counts.containsKey(Path.SNAPSHOT_IN_THE_WAL_LANE));
         }
@@ -204,7 +204,7 @@ final class Plots {
                 }
             }
         });
-        scheduler.runUntil(PATIENCE, () -> !groups.isEmpty());
+        scheduler.runUntil(STEP_TIMEOUT, () -> !groups.isEmpty());
         third.kill();
     }
 
@@ -220,7 +220,7 @@ final class Plots {
         spare.takeCloneOf(alone ? primaryNow() : follower);
         if (alone) {
             spare.start();
-            scheduler.runFor(PATIENCE);
+            scheduler.runFor(STEP_TIMEOUT);
         } else {
             third.kill();
         }
@@ -231,7 +231,7 @@ final class Plots {
         }
         spare.start();
         third.start();
-        scheduler.runFor(PATIENCE);
+        scheduler.runFor(STEP_TIMEOUT);
         cluster.machines().forEach(machine -> machine.setReachesApi(true));
     }
 
@@ -268,7 +268,7 @@ final class Plots {
             }
             cluster.machines().forEach(Machine::start);
             writeAndWait(Span.ofBlocks(round, 1));
-            scheduler.runFor(untilCheckpointed.plus(round == 0 ? PATIENCE : Duration.ZERO));
+            scheduler.runFor(untilCheckpointed.plus(round == 0 ? STEP_TIMEOUT : Duration.ZERO));
         }
     }
 
@@ -299,7 +299,7 @@ final class Plots {
         String name = "snapshot-" + cluster.api().spec().lineage().wanted().size();
         cluster.api().edit(spec -> spec.snapshots.add(name));
         scheduler.runUntil(
-                PATIENCE,
+                STEP_TIMEOUT,
                 () -> cluster.api()
                         .authority()
                         .lineage()
@@ -310,7 +310,7 @@ final class Plots {
 
     private void strandAndKill(Machine leader) {
         cluster.machines().forEach(other -> cluster.network().block(leader.name(), other.name()));
-        scheduler.runUntil(PATIENCE, () -> cluster.client().isPresent());
+        scheduler.runUntil(STEP_TIMEOUT, () -> cluster.client().isPresent());
         cluster.client().ifPresent(client -> client.write(Span.ofBlocks(0, 1)));
         pause(200);
         leader.kill();
@@ -343,12 +343,12 @@ final class Plots {
     }
 
     private void requestAndWait(Function<Client, Request> send) {
-        cluster.client().map(send).ifPresent(request -> scheduler.runUntil(PATIENCE, request::answered));
+        cluster.client().map(send).ifPresent(request -> scheduler.runUntil(STEP_TIMEOUT, request::answered));
     }
 
     private void await(Path path, int times) {
         counts.clear();
-        scheduler.runUntil(PATIENCE, () -> counts.getOrDefault(path, 0) >= times);
+        scheduler.runUntil(STEP_TIMEOUT, () -> counts.getOrDefault(path, 0) >= times);
     }
 
     private void pause(int mostMillis) {

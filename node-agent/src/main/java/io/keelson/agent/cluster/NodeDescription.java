@@ -14,7 +14,6 @@ import org.jspecify.annotations.Nullable;
 ///
 /// @param address where peers reach it
 /// @param deviceDriver absent unless the agent serves a kubelet
-
 public record NodeDescription(
         String name,
         InetSocketAddress address,

@@ -22,7 +22,6 @@ import org.roaringbitmap.RoaringBitmap;
 /// Changes come in batches, one at a time. Planning a batch updates the map at once, on the loop, and yields the
 /// disk writes. Until they have run, readers take the batch's blocks from the records in memory.
 public final class Extent {
-
     public final ExtentFiles files;
     public final Slots slots = new Slots();
     public final ChunkMap map = new ChunkMap(slots);
@@ -73,7 +72,6 @@ public final class Extent {
         long blocks = 0;
         for (long chunk = write.firstBlock() / chunkBlocks; chunk * chunkBlocks < write.endBlock(); chunk++) {
             if (allShared || snapshots.sharesWithNewest(chunk)) {
-
                 blocks += Long.bitCount(map.present(chunk) & ~geometry.mask(chunk, write));
             }
         }
@@ -180,7 +178,6 @@ public final class Extent {
 
     private void write(Change.Write write) {
         for (long chunk = write.firstBlock() / chunkBlocks; chunk * chunkBlocks < write.endBlock(); chunk++) {
-
             int shift = (int) (chunk * chunkBlocks - write.firstBlock());
             write(chunk, geometry.mask(chunk, write), write.data(), write.checksums(), index -> index + shift);
         }
