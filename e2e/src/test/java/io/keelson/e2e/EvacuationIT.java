@@ -36,8 +36,7 @@ class EvacuationIT extends ClusterTest {
         Replica only = single.primary();
         List<Path> stores = List.of(storeOf(old), storeOf(only));
         String snapshot = newName();
-        api().create(Kind.SNAPSHOT, snapshot, "{volume: %s}".formatted(single.name()));
-        api().await(Kind.SNAPSHOT, snapshot, "ready", found -> found.is("Ready"));
+        single.snapshot(snapshot);
 
         assertThat(plugin.run("evacuate", node)).contains(node + " is evacuated", "--delete-stores");
 

@@ -25,7 +25,7 @@ class NewClusterIT extends OwnClusterTest {
     void theVolumeFollowsItsDisksWhateverTheirNodesAreCalledAndWheneverTheyJoin() {
         Volume volume = Volume.attachedLocally(api(), "moved", 64 << 20);
         write(volume, 1);
-        disasters.snapshot(volume, "before");
+        volume.snapshot("before");
         Replica retired = volume.followers().getFirst();
         volume.replace(retired, "chosen");
         volume.awaitHealthyWithout(retired);

@@ -33,7 +33,7 @@ class RemovalIT extends OwnClusterTest {
     void noOrderHangsOrLosesData() {
         Volume volume = Volume.attachedLocally(api(), "kept", 64 << 20);
         write(volume, 1);
-        disasters.snapshot(volume, "kept");
+        volume.snapshot("kept");
         List<Path> stores = disasters.storesOf(volume);
 
         for (String order : List.of(
@@ -61,7 +61,7 @@ class RemovalIT extends OwnClusterTest {
         List<Path> namedStores = disasters.storesOf(named);
         Volume deleted = Volume.attachedLocally(api(), "deleted", 64 << 20);
         write(deleted, 1);
-        disasters.snapshot(deleted, "kept");
+        deleted.snapshot("kept");
         List<Path> deletedStores = disasters.storesOf(deleted);
         beginDeleting(deleted, "HasSnapshots");
         Volume halfGone = Volume.attachedRemotely(api(), "half-gone", 64 << 20);

@@ -34,8 +34,7 @@ class RollbackIT extends ClusterTest {
         Replica added = volume.replace(old, volume.name() + "-new");
         volume.awaitHealthyWithout(old);
         promote(volume, added);
-        api().create(Kind.SNAPSHOT, volume.name(), "{volume: %s}".formatted(volume.name()));
-        Resource snapshot = api().await(Kind.SNAPSHOT, volume.name(), "taken", status -> status.is("Ready"));
+        Resource snapshot = volume.snapshot(volume.name());
         Volume later = create("{size: 1Mi, replicas: 1}");
         String laterId = later.awaitHealthy().text("/status/authority/volumeId");
         Replica unlisted = later.primary();

@@ -66,7 +66,7 @@ final class SnapshotSection {
         taking(small, smallBytes);
         report.attempt(name(smallBytes) + "restore", () -> restoring(small));
         keeping(small);
-        deleteAll(small);
+        small.deleteSnapshots();
         small.delete();
         if (largeBytes > smallBytes) {
             Volume large = filled(largeBytes);
@@ -88,7 +88,7 @@ final class SnapshotSection {
         var pauses = new ArrayList<Double>();
         var usualPauses = new ArrayList<Double>();
         take(volume);
-        deleteAll(volume);
+        volume.deleteSnapshots();
         workspace.sync();
         try (var load = new Load(volume.uri(), 1)) {
             for (int repeat = 0; repeat < settings.repeats; repeat++) {
@@ -99,7 +99,7 @@ final class SnapshotSection {
                             seconds.add(Stopwatch.seconds(() -> take(volume)));
                             Await.pause(AFTERMATH);
                         }));
-                deleteAll(volume);
+                volume.deleteSnapshots();
             }
         }
         String name = name(dataBytes);
@@ -162,7 +162,7 @@ final class SnapshotSection {
                 seconds.add(secondsToMake("restored-" + repeat, spec));
             }
         }
-        deleteAll(source);
+        source.deleteSnapshots();
         report.add(
                 name(smallBytes) + "restore (s)",
                 Report.summary(seconds),
@@ -223,15 +223,7 @@ final class SnapshotSection {
     }
 
     private String take(Volume volume) {
-        String snapshot = volume.name() + "-" + ++taken;
-        api.create(Kind.SNAPSHOT, snapshot, "{volume: %s}".formatted(volume.name()));
-        return api.await(Kind.SNAPSHOT, snapshot, "ready", found -> found.is("Ready"))
-                .name();
-    }
-
-    private void deleteAll(Volume volume) {
-        api.listOfVolume(Kind.SNAPSHOT, volume.name()).forEach(snapshot -> api.delete(Kind.SNAPSHOT, snapshot.name()));
-        volume.await("rid of its snapshots", found -> !found.has("/status/authority/lineage/snapshots"));
+        return volume.snapshot(volume.name() + "-" + ++taken).name();
     }
 
     private void atLeast(String what, double share, String beside, double limit) {

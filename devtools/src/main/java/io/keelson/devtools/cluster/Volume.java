@@ -125,6 +125,17 @@ public record Volume(Api api, String name) {
                         && status.text("/status/primary/replica").equals(replica.name()));
     }
 
+    /// Takes a snapshot, and waits until it is ready.
+    public Resource snapshot(String snapshot) {
+        api.create(Kind.SNAPSHOT, snapshot, "{volume: %s}".formatted(name));
+        return api.await(Kind.SNAPSHOT, snapshot, "ready", found -> found.is("Ready"));
+    }
+
+    public void deleteSnapshots() {
+        api.listOfVolume(Kind.SNAPSHOT, name).forEach(snapshot -> api.delete(Kind.SNAPSHOT, snapshot.name()));
+        await("rid of its snapshots", found -> !found.has("/status/authority/lineage/snapshots"));
+    }
+
     /// Asks for a scrub, and returns its outcome.
     public Resource verify() {
         String request = UUID.randomUUID().toString();

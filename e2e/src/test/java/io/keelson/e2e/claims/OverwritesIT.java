@@ -23,8 +23,6 @@ import org.junit.jupiter.api.io.TempDir;
 class OverwritesIT extends ClaimTest {
     private static final String HOLDER = "/metadata/annotations/keelson.io~1volume-attachment";
 
-    private final Disasters disasters = new Disasters(cluster);
-
     @TempDir
     Path directory;
 
@@ -118,7 +116,7 @@ class OverwritesIT extends ClaimTest {
     void aDeletedVolumeThatLosesItsFinalizerStillHasItsSnapshot() {
         Volume volume = create("{size: 64Mi, attachTo: node-1}");
         Disasters.write(volume, 1);
-        disasters.snapshot(volume, "monday");
+        volume.snapshot("monday");
         volume.change("{attachTo: null}");
         api().delete(Kind.VOLUME, volume.name());
         awaitObstacle(volume, "Accepted", "HasSnapshots");
@@ -186,7 +184,7 @@ class OverwritesIT extends ClaimTest {
     @Tag("long")
     void aSnapshotThatIsDeletedDuringARecoveryStaysDeleted() {
         Volume volume = withPersistentVolume("{size: 64Mi}");
-        disasters.snapshot(volume, "monday");
+        volume.snapshot("monday");
         Daemon awaited = cluster.daemon(volume.spareNode());
         api().delete(Kind.VOLUME, volume.name());
         awaited.freeze();

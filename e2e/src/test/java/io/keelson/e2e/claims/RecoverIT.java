@@ -48,7 +48,7 @@ class RecoverIT extends ClaimTest {
     void withEtcdWipedAClaimGetsItsDataAndSnapshotBackAndAClientSeesOnlyAPause() {
         Volume claimed = claimedVolume();
         write(claimed, 1);
-        disasters.snapshot(claimed, "before");
+        claimed.snapshot("before");
         write(claimed, 2);
         PersistentVolumeSpec before =
                 kubernetes.persistentVolume(claimed.name()).getSpec();
@@ -117,7 +117,7 @@ class RecoverIT extends ClaimTest {
         String uri = claimed.uri();
         Volume deleted = localVolume();
         write(deleted, 2);
-        disasters.snapshot(deleted, "kept");
+        deleted.snapshot("kept");
         deleted.change("{attachTo: null}");
         api().delete(Kind.VOLUME, deleted.name());
         awaitObstacle(deleted, "Accepted", "HasSnapshots");

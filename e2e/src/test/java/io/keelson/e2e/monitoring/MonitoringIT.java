@@ -72,8 +72,7 @@ class MonitoringIT extends ClusterTest {
         kubernetes.awaitAttached(attachment);
         Volume bare = create("{size: 64Mi}");
         bare.awaitHealthy();
-        api().create(Kind.SNAPSHOT, CLAIM, "{volume: %s}".formatted(bare.name()));
-        api().await(Kind.SNAPSHOT, CLAIM, "ready", snapshot -> snapshot.is("Ready"));
+        bare.snapshot(CLAIM);
         bare.awaitHealthy();
         volume.awaitHealthy();
 

@@ -35,11 +35,6 @@ public record Disasters(LocalCluster cluster) {
         Await.until("the CRDs to go", () -> cluster.api().list(Kind.DEFINITION).isEmpty());
     }
 
-    public void snapshot(Volume volume, String name) {
-        cluster.api().create(Kind.SNAPSHOT, name, "{volume: %s}".formatted(volume.name()));
-        cluster.api().await(Kind.SNAPSHOT, name, "taken", status -> status.is("Ready"));
-    }
-
     public List<Path> storesOf(Volume volume) {
         return volume.voters().stream()
                 .map(replica -> replica.store(cluster.api()))

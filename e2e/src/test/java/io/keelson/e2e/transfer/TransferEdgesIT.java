@@ -214,8 +214,7 @@ class TransferEdgesIT extends TransferTestBase {
     void aTailIsReportedAndOptionalAndDamageIsNeverPassedAsData() throws IOException {
         Path image = file("in.img", random(4 * MEBIBYTE));
         Volume volume = imported(image);
-        api().create(Kind.SNAPSHOT, "monday", "{volume: %s}".formatted(volume.name()));
-        api().await(Kind.SNAPSHOT, "monday", "ready", status -> status.is("Ready"));
+        volume.snapshot("monday");
         Replica old = volume.primary();
         Path store = storeOf(old);
         Path withTail = leaveTail(volume, old, image);
