@@ -41,7 +41,13 @@ import picocli.CommandLine.Parameters;
             "  huge      a thin volume of 16 TiB",
             "  scale     50 and 500 volumes: creation, idle cost and a node's death",
             "  pgbench   PostgreSQL on a claim, beside the same device over QEMU quorum",
-            "  steady    elections during full load"
+            "  steady    elections during full load",
+            "%nOnly by name; store stands for all of these:",
+            "  writes    4K writes just after a snapshot, and 64K writes beside 1M ones",
+            "  space     the disk taken by snapshots, after trims, and while a node is frozen",
+            "  verify    what a scrub compares of a volume with 256 snapshots",
+            "  aged      reads after an hour of random writes and snapshots",
+            "  history   an agent's memory with 256 snapshots of a 400Gi volume"
         })
 public final class Bench implements Runnable {
     @Parameters(paramLabel = "NAME", description = "What to run.")

@@ -3,6 +3,11 @@ package io.keelson.devtools.bench;
 import io.keelson.devtools.bench.measure.Fio;
 import io.keelson.devtools.bench.measure.Report;
 import io.keelson.devtools.bench.measure.Workspace;
+import io.keelson.devtools.bench.store.AgedSection;
+import io.keelson.devtools.bench.store.HistorySection;
+import io.keelson.devtools.bench.store.SpaceSection;
+import io.keelson.devtools.bench.store.VerifySection;
+import io.keelson.devtools.bench.store.WritesSection;
 import io.keelson.devtools.bench.systems.SharedCluster;
 import io.keelson.devtools.kubelets.Installation;
 import io.keelson.devtools.kubelets.NamespaceCluster;
@@ -71,6 +76,13 @@ final class Run implements AutoCloseable {
             case RESUME -> recovery(own).resume();
             case PAUSES -> failover().pauses();
             case SNAPSHOTS -> new SnapshotSection(own, shared.get(), fio, settings, report).measure();
+            case WRITES ->
+                new WritesSection(own, shared.get(), fio, report, settings.repeats).measure(settings.warmUpSeconds);
+            case SPACE -> new SpaceSection(own, shared.fresh(), fio, report).measure();
+            case VERIFY -> new VerifySection(shared.get(), fio, report).measure();
+            case AGED ->
+                new AgedSection(own, shared.get(), fio, report, settings.repeats).measure(settings.agedMinutes);
+            case HISTORY -> new HistorySection(own, shared.fresh(), report).measure();
             case TRANSFER -> new TransferSection(own, shared.get(), settings, report).measure();
             case STEADY -> failover().steady(Duration.ofMinutes(settings.steadyMinutes));
             case BUSY -> new BusySection(shared.get(), fio, settings, report).measure();

@@ -20,6 +20,7 @@ import io.keelson.devtools.bench.measure.Job;
 import io.keelson.devtools.system.Failure;
 import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.EnumSet;
 import java.util.List;
 import java.util.Locale;
 import java.util.Set;
@@ -29,6 +30,7 @@ import java.util.stream.Stream;
 record Selection(List<String> names) {
     private static final Set<Section> WIDE =
             Set.of(SIZES, REMOTE, THIN, DEGRADED, BUSY, LARGE, AGENT, HUGE, SCALE, PGBENCH);
+    private static final Set<Section> STORE = EnumSet.range(Section.WRITES, Section.HISTORY);
 
     Selection {
         names = names.stream().map(name -> name.toLowerCase(Locale.ROOT)).toList();
@@ -45,7 +47,7 @@ record Selection(List<String> names) {
 
     boolean has(Section section) {
         return names.isEmpty()
-                ? !WIDE.contains(section) && section != STEADY
+                ? !WIDE.contains(section) && !STORE.contains(section) && section != STEADY
                 : names.stream().anyMatch(name -> isNamed(section, name));
     }
 
@@ -78,6 +80,7 @@ record Selection(List<String> names) {
     private static boolean isNamed(Section section, String name) {
         return name.equals(section.word())
                 || (name.equals("wide") && WIDE.contains(section))
+                || (name.equals("store") && STORE.contains(section))
                 || (section == JOBS
                         && Job.EIGHT.stream().anyMatch(job -> job.letter().equals(name)));
     }

@@ -52,6 +52,9 @@ final class Settings {
             description = "Data under the snapshots, such as 0.5 or 20; needs three times that, and 10 GiB.")
     double snapshotGibibytes = 1;
 
+    @Option(names = "--aged-minutes", paramLabel = "N", description = "How long aged writes.")
+    int agedMinutes = 60;
+
     @Option(
             names = "--transfer-gib",
             paramLabel = "N",
@@ -102,6 +105,7 @@ final class Settings {
                 runtimeSeconds,
                 repeats,
                 steadyMinutes,
+                agedMinutes,
                 largeGibibytes,
                 largeSeconds,
                 largeCephSeconds,

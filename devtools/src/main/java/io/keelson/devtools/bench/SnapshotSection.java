@@ -3,13 +3,13 @@ package io.keelson.devtools.bench;
 import io.keelson.devtools.bench.measure.Fio;
 import io.keelson.devtools.bench.measure.Job;
 import io.keelson.devtools.bench.measure.Load;
+import io.keelson.devtools.bench.measure.Ratio;
 import io.keelson.devtools.bench.measure.Report;
 import io.keelson.devtools.bench.measure.Stopwatch;
 import io.keelson.devtools.bench.measure.Workspace;
 import io.keelson.devtools.bench.systems.BenchCluster;
 import io.keelson.devtools.bench.systems.DiskLimit;
 import io.keelson.devtools.cluster.Api;
-import io.keelson.devtools.cluster.Kind;
 import io.keelson.devtools.cluster.Volume;
 import io.keelson.devtools.nbd.NbdClient;
 import io.keelson.devtools.nbd.Request;
@@ -61,7 +61,7 @@ final class SnapshotSection {
     /// Only taking a snapshot is measured on the large volume, which has the disk to itself.
     void measure() {
         workspace.requireFree(3 * (largeBytes + OVERHEAD_BYTES), "The volume");
-        Volume small = filled(smallBytes);
+        Volume small = keelson.filledVolume(fio);
         fio.warmUp(Fio.nbd(small.uri()), settings.warmUpSeconds);
         taking(small, smallBytes);
         report.attempt(name(smallBytes) + "restore", () -> restoring(small));
@@ -69,16 +69,10 @@ final class SnapshotSection {
         small.deleteSnapshots();
         small.delete();
         if (largeBytes > smallBytes) {
-            Volume large = filled(largeBytes);
+            Volume large = keelson.filledVolume(fio.over(largeBytes));
             taking(large, largeBytes);
             large.delete();
         }
-    }
-
-    private Volume filled(long dataBytes) {
-        Volume volume = keelson.localVolume(Math.max(dataBytes, Fio.VOLUME_BYTES));
-        fio.over(dataBytes).fill(Fio.nbd(volume.uri()));
-        return volume;
     }
 
     /// The first snapshot is not measured, since it may run code that is not compiled yet. Each is deleted before the
@@ -123,27 +117,18 @@ final class SnapshotSection {
                 Report.summary(writeMillis(volume, -1, FIRST_WRITES)),
                 "the second: " + Report.summary(writeMillis(volume, -1, FIRST_WRITES)));
         List<String> engine = Fio.nbd(volume.uri());
-        double first = fio.lasting(Duration.ofSeconds(1)).measure(engine, Job.C).rate();
-        report.add(name + "first second of " + Job.C.title() + " after a snapshot", Report.number(first), "");
         fio.fill(engine);
-        Volume plain = filled(smallBytes);
+        Volume plain = keelson.filledVolume(fio);
         JOBS.forEach(job -> compare(job, engine, Fio.nbd(plain.uri())));
         plain.delete();
     }
 
-    /// The two take turns, since the disk's speed drifts.
     private void compare(Job job, List<String> withMany, List<String> withNone) {
-        var many = new ArrayList<Double>();
-        var none = new ArrayList<Double>();
-        for (int repeat = 0; repeat < settings.repeats; repeat++) {
-            many.add(rate(withMany, job));
-            none.add(rate(withNone, job));
-        }
-        atLeast(
-                "%s with %d, over none".formatted(job.title(), MANY),
-                Report.median(many) / Report.median(none),
-                Report.summary(many) + " and " + Report.summary(none),
-                SHARE_OF_SPEED);
+        Ratio.inTurns(settings.repeats, () -> rate(withMany, job), () -> rate(withNone, job))
+                .addTo(
+                        report,
+                        "%s%s with %d, over none".formatted(name(smallBytes), job.title(), MANY),
+                        SHARE_OF_SPEED);
     }
 
     /// From the creation of the Volume until all three replicas hold the data. Making any volume takes a fixed time,

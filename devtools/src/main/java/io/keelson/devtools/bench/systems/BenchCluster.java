@@ -44,6 +44,13 @@ public final class BenchCluster implements AutoCloseable {
         return volume;
     }
 
+    /// A local volume with data in all that `fio` covers.
+    public Volume filledVolume(Fio fio) {
+        Volume volume = localVolume(Math.max(fio.sizeBytes(), Fio.VOLUME_BYTES));
+        fio.fill(Fio.nbd(volume.uri()));
+        return volume;
+    }
+
     static String spec(long sizeBytes, String node) {
         return "{size: %s, replicas: 3, attachTo: %s}".formatted(sizeBytes, node);
     }
