@@ -4,7 +4,6 @@ import io.keelson.authority.Authority.Member;
 import io.keelson.authority.Reason;
 import io.keelson.authority.election.Reachability;
 import io.keelson.authority.maintenance.EvacuationProgress;
-import io.keelson.authority.placement.Placement;
 import io.keelson.authority.plan.Plan.ReplicaPhase;
 import io.keelson.authority.status.Health;
 import io.keelson.authority.step.Decision;

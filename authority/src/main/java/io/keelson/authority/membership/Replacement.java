@@ -4,8 +4,6 @@ import io.keelson.authority.Authority.Member;
 import io.keelson.authority.Notice;
 import io.keelson.authority.Reason;
 import io.keelson.authority.StoreState;
-import io.keelson.authority.placement.Identities;
-import io.keelson.authority.placement.Placement;
 import io.keelson.authority.plan.NodeFacts;
 import io.keelson.authority.plan.VolumeRequest.ReplicaRequest;
 import io.keelson.authority.step.Decision;

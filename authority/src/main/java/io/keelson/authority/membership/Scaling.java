@@ -2,7 +2,6 @@ package io.keelson.authority.membership;
 
 import io.keelson.authority.Authority;
 import io.keelson.authority.Authority.Member;
-import io.keelson.authority.placement.Placement;
 import io.keelson.authority.plan.NodeFacts;
 import io.keelson.authority.step.Decision;
 import io.keelson.authority.step.VolumeState;

@@ -1,4 +1,4 @@
-/// The steps that add, replace and retire replicas, and change the voters.
+/// The steps that size a volume, place, name, replace and retire its replicas, and change the voters.
 @NullMarked
 package io.keelson.authority.membership;
 

@@ -24,7 +24,7 @@ import io.keelson.authority.membership.Ratification;
 import io.keelson.authority.membership.Replacement;
 import io.keelson.authority.membership.Retirements;
 import io.keelson.authority.membership.Scaling;
-import io.keelson.authority.placement.Specs;
+import io.keelson.authority.membership.Specs;
 import io.keelson.authority.plan.LineageRequest;
 import io.keelson.authority.plan.Observation;
 import io.keelson.authority.plan.Plan;

@@ -15,7 +15,7 @@ import io.keelson.authority.Reason;
 import io.keelson.authority.ReplicaReport.Leadership;
 import io.keelson.authority.SnapshotReport;
 import io.keelson.authority.Transfers;
-import io.keelson.authority.placement.Specs;
+import io.keelson.authority.membership.Specs;
 import io.keelson.authority.plan.LineageRequest.Source;
 import io.keelson.authority.plan.Plan.ConditionType;
 import io.keelson.authority.plan.VolumeRequest;

@@ -1,4 +1,4 @@
-package io.keelson.authority.placement;
+package io.keelson.authority.membership;
 
 import io.keelson.authority.Authority.Member;
 import io.keelson.authority.ByteSize;
@@ -23,14 +23,14 @@ import org.jspecify.annotations.Nullable;
 ///
 /// @param replaced the member whose place the new replica takes
 /// @param onlyNode the node that a person asked for
-public record Placement(
+record Placement(
         VolumeState volume,
         @Nullable Member replaced,
         @Nullable String onlyNode) {
     /// Volumes are thin, so a new replica needs no more free space than this, or a tenth of a small disk.
     private static final long STARTING_SPACE_BYTES = 1L << 30;
 
-    public record Site(NodeFacts node, DiskFacts disk) {}
+    record Site(NodeFacts node, DiskFacts disk) {}
 
     static boolean withinOvercommit(VolumeState volume, DiskFacts disk, long moreBytes) {
         long keptBytes = disk.keptStores().stream().mapToLong(KeptStore::bytes).sum();
@@ -38,7 +38,7 @@ public record Placement(
         return (double) disk.provisionedBytes() + keptBytes + moreBytes <= limitBytes;
     }
 
-    public Optional<Site> best() {
+    Optional<Site> best() {
         String attachTo = volume.request().attachTo();
         String preferred =
                 attachTo != null ? attachTo : volume.request().placement().preferredNode();
@@ -54,26 +54,26 @@ public record Placement(
                 .thenComparing(site -> site.disk().id()));
     }
 
-    public long nodesWithRoom() {
+    long nodesWithRoom() {
         return sites().map(site -> site.node().name()).distinct().count();
     }
 
     /// Makes a learner at the site.
     ///
     /// @param chosen an identity that has no [Identities#problem]; absent to have one generated
-    public Decision.AddMember learner(Site site, @Nullable String chosen) {
+    Decision.AddMember learner(Site site, @Nullable String chosen) {
         String identity = chosen == null ? Identities.generate(volume) : chosen;
         var member = new Member(identity, site.node().name(), site.disk().id(), null, false, null);
         return new Decision.AddMember(member, chosen == null ? null : Identities.fingerprint(chosen));
     }
 
-    public static Decision announced(Decision.AddMember added) {
+    static Decision announced(Decision.AddMember added) {
         return added.and(Decision.event(
                 Reason.REPLICA_PLACED, "Placed replica " + added.member().describe() + "."));
     }
 
     /// Says what is lacking, after `context` has said for what.
-    public Notice shortage(String context) {
+    Notice shortage(String context) {
         List<NodeFacts> full = openNodes()
                 .filter(node -> allowedDisks(node).noneMatch(this::hasRoom))
                 .toList();

@@ -1,4 +1,4 @@
-package io.keelson.authority.placement;
+package io.keelson.authority.membership;
 
 import io.keelson.authority.Authority.Member;
 import io.keelson.authority.Authority.Spec;

@@ -1,4 +1,4 @@
-package io.keelson.authority.placement;
+package io.keelson.authority.membership;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
@@ -12,7 +12,7 @@ import java.util.zip.CRC32C;
 ///
 /// A generated name carries a counter, and a person cannot choose a name of that form. A chosen name leaves a
 /// fingerprint for good; two names that share one only cost the second its turn.
-public final class Identities {
+final class Identities {
     private static final int MOST_CHOSEN = 256;
 
     private static final int LONGEST = 253;
@@ -31,7 +31,7 @@ public final class Identities {
                 + HexFormat.of().toHexDigits(volume.observation().random().nextInt(), 6);
     }
 
-    public static Optional<String> problem(VolumeState volume, String name, boolean takenElsewhere) {
+    static Optional<String> problem(VolumeState volume, String name, boolean takenElsewhere) {
         if (name.length() > LONGEST || !OBJECT_NAME.matcher(name).matches()) {
             return Optional.of("it must be 1 to " + LONGEST
                     + " lowercase letters, digits, '-' or '.', and start and end with a letter or digit");
