@@ -23,12 +23,8 @@ final class ForkedSnapshots {
         loser.snapshots().stream()
                 .filter(other -> other.number() > winner.lastNumber())
                 .forEach(other -> merged.put(other.number(), unlessNameTaken(volumeName, other, winner)));
-        return new Lineage(
-                Math.max(winner.lastNumber(), loser.lastNumber()),
-                List.copyOf(merged.values()),
-                winner.grants(),
-                winner.origin(),
-                winner.discarded());
+        long last = Math.max(winner.lastNumber(), loser.lastNumber());
+        return new Lineage(last, List.copyOf(merged.values()), winner.grants(), winner.origin(), winner.discarded());
     }
 
     /// What becomes of one of the winner's entries.

@@ -189,9 +189,7 @@ public record RollbackRecovery(VolumeState volume, StoreSurvey survey) {
 
     private boolean wasRetired(Member member) {
         return volume.storeState(member) == StoreState.RETIRED
-                || survey.heldBy(member.node())
-                        .filter(held -> held.isRetired(member.replica()))
-                        .isPresent();
+                || survey.heldBy(member.node()).stream().anyMatch(held -> held.isRetired(member.replica()));
     }
 
     /// An attachment that its node has ended on another branch never runs again (T1).

@@ -19,9 +19,8 @@ import java.util.stream.Stream;
 public final class SalvageOrders {
     private static final String NEEDS =
             "A salvage needs a volume that cannot serve, its present epoch, and a live replica with a complete store.";
-    private static final String HALF_FILLED =
-            "That replica has only a part of the volume's source, and nothing that was"
-                    + " written since. Salvage from another, or delete the volume and restore it again.";
+    private static final String HALF_FILLED = "That replica has only a part of the volume's source, and nothing that"
+            + " was written since. Salvage from another, or delete the volume and restore it again.";
 
     private SalvageOrders() {}
 
@@ -41,8 +40,8 @@ public final class SalvageOrders {
             return forget;
         }
         Optional<Member> survivor = survivor(volume, order);
-        boolean halfFilled = survivor.filter(member -> isFenced(volume, member) && volume.isHalfFilled(member))
-                .isPresent();
+        boolean halfFilled =
+                survivor.stream().anyMatch(member -> isFenced(volume, member) && volume.isHalfFilled(member));
         if (!refused && isDue(volume, order) && survivor.isPresent() && !halfFilled && new Health(volume).stuck()) {
             return forget.and(salvageOnceSafe(volume, survivor.get()));
         }

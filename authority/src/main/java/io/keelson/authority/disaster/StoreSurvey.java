@@ -78,8 +78,8 @@ public final class StoreSurvey {
 
     /// The authorities from which no other follows, the one that went furthest first. More than one is a fork.
     public List<Authority> branches() {
-        return known().filter(authority -> known().noneMatch(
-                                other -> other.revision() > authority.revision() && Ancestry.follows(other, authority)))
+        return known().filter(held ->
+                        known().noneMatch(other -> other.revision() > held.revision() && Ancestry.follows(other, held)))
                 .sorted(byProgress().reversed())
                 .toList();
     }
@@ -95,8 +95,7 @@ public final class StoreSurvey {
     }
 
     Stream<Authority> known() {
-        return Stream.concat(
-                        Stream.of(observed), trusted.stream().flatMap(report -> Stream.ofNullable(report.authority())))
+        return Stream.concat(Stream.of(observed), authorities(trusted))
                 .filter(authority -> !authority.placeholder())
                 .distinct();
     }
@@ -125,16 +124,14 @@ public final class StoreSurvey {
 
     /// A restored operator may ratify a proposal out of the backup. If every node refused that, it moved no data.
     boolean reachedANode(Authority branch) {
-        return trusted.stream()
-                .flatMap(report -> heldBy(report.node()).stream())
-                .anyMatch(branch::equals);
+        return trusted.stream().anyMatch(report -> heldBy(report.node()).equals(Optional.of(branch)));
     }
 
     private boolean isOn(String node, Authority branch) {
         return heldBy(node)
-                .filter(held -> held.epoch() == branch.epoch()
-                        && held.membershipVersion() == branch.membershipVersion()
-                        && Ancestry.follows(branch, held))
+                .filter(held ->
+                        held.epoch() == branch.epoch() && held.membershipVersion() == branch.membershipVersion())
+                .filter(held -> Ancestry.follows(branch, held))
                 .isPresent();
     }
 
@@ -148,10 +145,9 @@ public final class StoreSurvey {
             return false;
         }
         Position position = report.position();
-        return (position != null && position.epoch() == observed.epoch())
-                || (report.electionMillis() != 0
-                        && report.electionMillis()
-                                != observed.memory().election().startedMillis());
+        long started = observed.memory().election().startedMillis();
+        boolean otherElection = report.electionMillis() != 0 && report.electionMillis() != started;
+        return otherElection || (position != null && position.epoch() == observed.epoch());
     }
 
     /// An agent must not get to write a Volume by making up its past. So its word counts only if an authority that
@@ -192,28 +188,28 @@ public final class StoreSurvey {
                 && (held == null
                         || (held.format() <= Authority.FORMAT
                                 && held.volumeId().equals(observed.volumeId())
-                                && (held.volumeName().equals(observed.volumeName()) || Relocation.applies(volume))
+                                && (held.volumeName().equals(observed.volumeName()) || VolumeRecovery.isOrdered(volume))
                                 && held.clusterId().equals(observed.clusterId())));
     }
 
     /// One revision must look the same from every node, or it would pass for a fork. An older agent drops the setup.
     private List<HeldVolumeReport> comparable(List<HeldVolumeReport> said) {
-        String setup = Stream.concat(
-                        Stream.of(observed),
-                        said.stream()
-                                .flatMap(report -> Stream.ofNullable(report.authority()))
-                                .filter(_ -> observed.placeholder())
-                                .sorted(Comparator.comparingLong(Authority::revision)
-                                        .reversed()))
+        Stream<Authority> newestFirst = authorities(said)
+                .sorted(Comparator.comparingLong(Authority::revision).reversed());
+        String setup = Stream.concat(Stream.of(observed), observed.placeholder() ? newestFirst : Stream.empty())
                 .flatMap(authority -> Stream.ofNullable(authority.spec().setup()))
                 .findFirst()
                 .orElse(null);
         return said.stream()
                 .map(report -> report.restating(held -> {
                     Authority alike = held.withSetup(setup);
-                    return Relocation.applies(volume) ? Relocation.translate(observed, alike, said) : alike;
+                    return VolumeRecovery.isOrdered(volume) ? VolumeRecovery.translate(observed, alike, said) : alike;
                 }))
                 .toList();
+    }
+
+    private static Stream<Authority> authorities(List<HeldVolumeReport> said) {
+        return said.stream().flatMap(report -> Stream.ofNullable(report.authority()));
     }
 
     private static boolean hasRole(String node, Authority authority) {

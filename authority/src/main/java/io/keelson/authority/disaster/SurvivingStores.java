@@ -69,15 +69,12 @@ public record SurvivingStores(Authority latest, List<HeldVolumeReport> reports) 
     ///
     /// It takes a majority, and not just a fence quorum: one of two voters may have been left behind by the other.
     public Optional<String> obstacle() {
-        return copied().or(() -> {
-            int all = counted().size();
-            int found = all - missing().size();
-            return found >= Quorums.majority(all)
-                    ? Optional.empty()
-                    : Optional.of("Only " + found + " of its " + all + " voters' stores are here, so they may be out of"
-                            + " date, or left over from a volume that was deleted. Start agents on the disks that had "
-                            + Member.describe(missing()) + ".");
-        });
+        int all = counted().size();
+        int found = all - missing().size();
+        String tooFew = "Only " + found + " of its " + all + " voters' stores are here, so they may be out of date, or"
+                + " left over from a volume that was deleted. Start agents on the disks that had "
+                + Member.describe(missing()) + ".";
+        return copied().or(() -> found >= Quorums.majority(all) ? Optional.empty() : Optional.of(tooFew));
     }
 
     /// A copy has the store's ID, and may lack writes that the store has acknowledged.

@@ -7,7 +7,6 @@ import io.keelson.authority.Memory;
 import io.keelson.authority.Notice;
 import io.keelson.authority.Reason;
 import io.keelson.authority.ReplicaReport;
-import io.keelson.authority.disaster.Relocation;
 import io.keelson.authority.disaster.RollbackRecovery;
 import io.keelson.authority.disaster.SalvageOrders;
 import io.keelson.authority.disaster.StoreSurvey;
@@ -39,7 +38,6 @@ import io.keelson.authority.step.Step;
 import io.keelson.authority.step.VolumeState;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Optional;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -55,7 +53,7 @@ public final class VolumePlanner {
             VolumeRecovery::refuseOtherId,
             // Where each store is comes first, since every report counts only from the member's own node. A person's
             // order to recover goes before the caution of A10.
-            Relocation::follow,
+            VolumeRecovery::relocate,
             MovedDisks::trustSynced,
             MovedDisks::follow,
             // A volume is attached, and has snapshots, only once it is filled.
@@ -190,10 +188,9 @@ public final class VolumePlanner {
     private static VolumeState blank(Observation observation) {
         VolumeRequest request = observation.request();
         // A recovered source keeps the ID of the cluster that it was made in, and refuses frames with another.
-        String clusterId = Optional.ofNullable(request.lineage().source())
-                .map(LineageRequest.Source::holder)
-                .map(Authority::clusterId)
-                .orElse(observation.clusterId());
+        LineageRequest.Source source = request.lineage().source();
+        Authority holder = source == null ? null : source.holder();
+        String clusterId = holder == null ? observation.clusterId() : holder.clusterId();
         return VolumeState.blank(
                 observation, clusterId, observation.newId(), Specs.wanted(request), SourceFill.first(request));
     }

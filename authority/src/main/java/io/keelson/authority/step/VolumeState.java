@@ -62,14 +62,10 @@ public record VolumeState(
                 .forEach(report -> reports.put(report.replica(), report));
         Map<String, NodeFacts> nodes = new TreeMap<>();
         observation.nodes().forEach(node -> nodes.put(node.name(), node));
+        int stamp = observation.random().nextInt();
+        Position filledAt = observation.request().lineage().filledAt();
         return new VolumeState(
-                observation,
-                observed,
-                observation.random().nextInt(),
-                observed,
-                unmodifiableMap(reports),
-                unmodifiableMap(nodes),
-                observation.request().lineage().filledAt());
+                observation, observed, stamp, observed, unmodifiableMap(reports), unmodifiableMap(nodes), filledAt);
     }
 
     /// A volume that has no authority yet. It starts from revision 0, which is never written.
@@ -138,6 +134,14 @@ public record VolumeState(
 
     public long nowMillis() {
         return observation.now().toEpochMilli();
+    }
+
+    public String volumeId() {
+        return authority.volumeId();
+    }
+
+    public int minReplicas() {
+        return authority.minReplicas();
     }
 
     public long epoch() {
@@ -260,10 +264,8 @@ public record VolumeState(
     /// The store has answered that its data is gone, or never counts again.
     public boolean lost(Member member) {
         StoreState state = storeState(member);
-        return state == StoreState.LOST
-                || state == StoreState.DAMAGED
-                || state == StoreState.RETIRED
-                || Member.NO_STORE.equals(member.storeId());
+        boolean gone = state == StoreState.LOST || state == StoreState.DAMAGED || state == StoreState.RETIRED;
+        return gone || Member.NO_STORE.equals(member.storeId());
     }
 
     public Optional<Member> primary() {
@@ -287,9 +289,8 @@ public record VolumeState(
     /// How the primary sees a member; absent if there is no word of that.
     public Optional<PeerState> peerState(Member member) {
         return leadership()
-                .map(leadership -> isPrimary(member)
-                        ? PeerState.IN_SYNC
-                        : leadership.peers().get(member.replica()));
+                .map(said ->
+                        isPrimary(member) ? PeerState.IN_SYNC : said.peers().get(member.replica()));
     }
 
     /// The data connections know that better than the control plane.
@@ -308,7 +309,7 @@ public record VolumeState(
     public Optional<AttachmentReport> attachmentReport() {
         Attachment attachment = authority.attachment();
         return observation.attachments().stream()
-                .filter(report -> report.volumeId().equals(observed.volumeId()))
+                .filter(report -> report.volumeId().equals(volumeId()))
                 .filter(report -> attachment != null && attachment.id().equals(report.attachmentId()))
                 .findFirst();
     }
@@ -342,7 +343,7 @@ public record VolumeState(
 
     /// Whether writes can go on under a primary that has room.
     public boolean enoughHaveRoom() {
-        return votersWhere(voter -> inSync(voter) && !isFull(voter)).size() >= authority.minReplicas();
+        return votersWhere(voter -> inSync(voter) && !isFull(voter)).size() >= minReplicas();
     }
 
     /// Whether members may be told to leave. Without a primary nobody knows which copies are good.
@@ -360,17 +361,14 @@ public record VolumeState(
     /// volume ever had, so no salvage may go back to it.
     public boolean isHalfFilled(Member member) {
         Position position = readyReport(member).map(ReplicaReport::position).orElse(null);
-        return position != null
-                && filledAt != null
-                && lineage().filling().isEmpty()
-                && position.compareTo(filledAt) < 0;
+        boolean filled = lineage().filling().isEmpty();
+        return filled && position != null && filledAt != null && position.compareTo(filledAt) < 0;
     }
 
     /// A new volume's stores open within moments of each other, so one write can record them all.
     public Wait firstStores() {
-        boolean opening =
-                epoch() == 0 && members().stream().anyMatch(member -> storeState(member) == StoreState.OPENING);
-        return opening ? sinceElection(CREATION_WAIT) : new Wait(0);
+        boolean opening = members().stream().anyMatch(member -> storeState(member) == StoreState.OPENING);
+        return epoch() == 0 && opening ? sinceElection(CREATION_WAIT) : new Wait(0);
     }
 
     /// A wait from a stored time that this operator must have seen go by, as before it retires a replica.
