@@ -27,9 +27,8 @@ public final class Attachments {
         if (wanted == null) {
             return attached ? change(volume, new Decision.Attach(null), "the volume was detached") : Decision.none();
         }
-        if (volume.isAttachedTo(wanted)
-                || volume.lineage().discarded()
-                || (volume.request().deleting() && !attached)) {
+        boolean going = volume.lineage().discarded() || (volume.request().deleting() && !attached);
+        if (going || volume.isAttachedTo(wanted)) {
             return Decision.none();
         }
         Notice obstacle = obstacle(volume, wanted);

@@ -114,9 +114,7 @@ public final class Elections {
 
     /// Whether this replica, as the primary, would fill the volume from its own node.
     private static boolean readsLocally(VolumeState volume, Member member) {
-        return volume.lineage()
-                .filling()
-                .filter(origin -> origin.nodes().contains(member.node()))
-                .isPresent();
+        return volume.lineage().filling().stream()
+                .anyMatch(origin -> origin.nodes().contains(member.node()));
     }
 }

@@ -51,10 +51,9 @@ public record Failover(VolumeState volume, Member primary) {
     /// A primary beside the attachment that needs no majority gets a moment to propose the others out. Once deposed,
     /// it would fall behind them, and nobody could serve the attachment.
     private Wait timeToGoOnWithFewer() {
-        boolean may = volume.isAttachedTo(primary.node())
-                && volume.authority().minReplicas()
-                        < Quorums.majority(volume.voters().size())
-                && !volume.election().shunned().isEmpty();
+        int majority = Quorums.majority(volume.voters().size());
+        boolean shunning = !volume.election().shunned().isEmpty();
+        boolean may = volume.isAttachedTo(primary.node()) && volume.minReplicas() < majority && shunning;
         return may ? volume.sinceElection(Elections.HANDOVER_WAIT) : new Wait(0);
     }
 

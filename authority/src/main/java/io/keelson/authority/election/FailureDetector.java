@@ -43,9 +43,8 @@ public record FailureDetector(VolumeState volume, Member primary) {
 
     boolean complains(Member member) {
         return volume.alive(member.node())
-                && volume.readyReport(member)
-                        .filter(report -> report.unreachablePrimaryEpoch() == volume.epoch())
-                        .isPresent();
+                && volume.readyReport(member).stream()
+                        .anyMatch(report -> report.unreachablePrimaryEpoch() == volume.epoch());
     }
 
     /// The voters that should not lead next.
@@ -68,15 +67,13 @@ public record FailureDetector(VolumeState volume, Member primary) {
 
     /// A voter beside an attachment that reaches no other is cut off with it, and no alternative.
     private boolean attachmentHasAlternative() {
-        return followers()
-                .anyMatch(voter ->
-                        attachmentReaches(voter) && volume.isOpen(voter) && !volume.isAttachedTo(voter.node()));
+        Stream<Member> elsewhere = followers().filter(voter -> !volume.isAttachedTo(voter.node()));
+        return elsewhere.anyMatch(voter -> attachmentReaches(voter) && volume.isOpen(voter));
     }
 
     private boolean attachmentReaches(Member voter) {
-        return fromAttachment()
-                .filter(report -> report.unreachableNodes().contains(voter.node()))
-                .isEmpty();
+        return fromAttachment().stream()
+                .noneMatch(report -> report.unreachableNodes().contains(voter.node()));
     }
 
     private Optional<AttachmentReport> fromAttachment() {

@@ -14,9 +14,8 @@ import java.util.stream.Stream;
 public record Handover(VolumeState volume, Member primary) {
     public static Decision decide(VolumeState volume) {
         return volume.leadership()
-                .filter(leadership -> leadership.proposal() == null)
-                .flatMap(
-                        leadership -> new Handover(volume, volume.primary().orElseThrow()).decide(leadership.serving()))
+                .filter(said -> said.proposal() == null)
+                .flatMap(said -> new Handover(volume, volume.primary().orElseThrow()).decide(said.serving()))
                 .orElseGet(Decision::none);
     }
 
@@ -79,16 +78,14 @@ public record Handover(VolumeState volume, Member primary) {
         }
         Member member = volume.member(promoted).orElse(null);
         if (member == null || member.leaving()) {
-            return Decision.refuse(
-                    Reason.PROMOTION_REFUSED,
-                    "Cannot promote " + promoted
-                            + ": it is not a replica of this volume, or is leaving. Name another, or clear the request.");
+            return cannotPromote(promoted + ": it is not a replica of this volume, or is leaving. Name another");
         }
         return volume.departing(member) && !volume.isPrimary(member)
-                ? Decision.refuse(
-                        Reason.PROMOTION_REFUSED,
-                        "Cannot promote " + member.describe()
-                                + " while that node is cordoned. Uncordon it, or clear the request.")
+                ? cannotPromote(member.describe() + " while that node is cordoned. Uncordon it")
                 : Decision.none();
+    }
+
+    private static Decision cannotPromote(String why) {
+        return Decision.refuse(Reason.PROMOTION_REFUSED, "Cannot promote " + why + ", or clear the request.");
     }
 }

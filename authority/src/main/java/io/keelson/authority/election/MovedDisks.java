@@ -22,9 +22,7 @@ public final class MovedDisks {
     /// A member that has moved is trusted again once it is in sync.
     public static Decision trustSynced(VolumeState volume) {
         return new Decision.SetMoved(volume.memory().moved().stream()
-                .filter(replica -> volume.member(replica)
-                        .filter(member -> !volume.inSync(member))
-                        .isPresent())
+                .filter(replica -> volume.member(replica).stream().anyMatch(member -> !volume.inSync(member)))
                 .toList());
     }
 
@@ -37,13 +35,12 @@ public final class MovedDisks {
         if (!nodes.isEmpty() && isInUse(volume, member)) {
             return outdateCopies(volume, member, nodes);
         }
-        if (nodes.size() != 1
-                || !agentsKnowMoves(volume)
-                || !hasLeft(volume, member)
-                || !wouldStillServe(volume, member)) {
+        boolean mayMove = nodes.size() == 1 && agentsKnowMoves(volume) && hasLeft(volume, member);
+        if (!mayMove || !wouldStillServe(volume, member)) {
             return Decision.none();
         }
-        List<Member> occupants = occupants(volume, member, nodes.getFirst());
+        String node = nodes.getFirst();
+        List<Member> occupants = occupants(volume, member, node);
         if (!occupants.stream().allMatch(other -> volume.isVoter(member) && !volume.isVoter(other))) {
             return Decision.none();
         }
@@ -52,9 +49,7 @@ public final class MovedDisks {
                 .filter(learner -> !learner.leaving())
                 .map(learner -> new Decision.UpdateMember(learner.leavingFor(null))));
         Stream<String> moved = Stream.concat(volume.memory().moved().stream(), Stream.of(member.replica()));
-        return dismissed
-                .and(new Decision.SetMoved(moved.distinct().toList()))
-                .and(move(volume, member, nodes.getFirst()));
+        return dismissed.and(new Decision.SetMoved(moved.distinct().toList())).and(move(volume, member, node));
     }
 
     /// Whether a store that its node has lost may yet answer from another.
@@ -68,7 +63,7 @@ public final class MovedDisks {
             return List.of();
         }
         return volume.observation().nodeReports().heldVolumes().stream()
-                .filter(said -> said.volumeId().equals(volume.observed().volumeId()) && said.authority() == null)
+                .filter(said -> said.volumeId().equals(volume.volumeId()) && said.authority() == null)
                 .filter(said -> Optional.ofNullable(said.strays().get(member.replica()))
                         .filter(promised -> promised >= knownPromise(volume, member))
                         .isPresent())
@@ -103,8 +98,7 @@ public final class MovedDisks {
 
     private static boolean hasLeft(VolumeState volume, Member member) {
         StoreState state = volume.storeState(member);
-        boolean diskIsThere =
-                volume.disk(member).filter(disk -> disk.capacityBytes() > 0).isPresent();
+        boolean diskIsThere = volume.disk(member).stream().anyMatch(disk -> disk.capacityBytes() > 0);
         return !volume.alive(member.node()) || state == StoreState.LOST || (state == StoreState.FAILED && !diskIsThere);
     }
 
@@ -135,9 +129,8 @@ public final class MovedDisks {
 
     /// The member goes on taking writes that the copies lack. Its next promise tells it from them for good.
     private static Decision outdateCopies(VolumeState volume, Member member, List<String> nodes) {
-        if (!volume.alive(member.node())
-                || knownPromise(volume, member) < volume.epoch()
-                || !canElect(volume, List.of())) {
+        boolean promised = volume.alive(member.node()) && knownPromise(volume, member) >= volume.epoch();
+        if (!promised || !canElect(volume, List.of())) {
             return Decision.none();
         }
         Notice cause = Reason.NEW_EPOCH.because("the disk of " + member.describe() + " has a copy on "

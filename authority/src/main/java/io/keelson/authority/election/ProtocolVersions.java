@@ -6,6 +6,7 @@ import io.keelson.authority.Reason;
 import io.keelson.authority.plan.NodeFacts;
 import io.keelson.authority.step.Decision;
 import io.keelson.authority.step.VolumeState;
+import java.util.stream.IntStream;
 
 /// The protocol version in force (P8).
 public final class ProtocolVersions {
@@ -16,11 +17,9 @@ public final class ProtocolVersions {
     public static Decision advance(VolumeState volume) {
         boolean everyNodeKnown = volume.members().stream()
                 .allMatch(member -> volume.node(member.node()).isPresent());
-        int common = volume.nodes().stream()
-                .mapToInt(NodeFacts::protocolVersion)
-                .min()
-                .orElse(0);
-        int supported = Math.max(everyNodeKnown ? common : 0, Authority.OLDEST_PROTOCOL_VERSION);
+        IntStream versions = volume.nodes().stream().mapToInt(NodeFacts::protocolVersion);
+        int common = everyNodeKnown ? versions.min().orElse(0) : 0;
+        int supported = Math.max(common, Authority.OLDEST_PROTOCOL_VERSION);
         if (supported <= volume.authority().protocolVersion()) {
             return Decision.none();
         }

@@ -13,17 +13,13 @@ import java.util.stream.Stream;
 public record Reachability(VolumeState volume) {
     /// Whether a running node says that it has no link to another.
     public boolean misses(String node, String other) {
-        return volume.alive(node)
-                && volume.observation()
-                        .nodeReports()
-                        .unreachablePeers()
-                        .getOrDefault(node, List.of())
-                        .contains(other);
+        var unreachable = volume.observation().nodeReports().unreachablePeers();
+        return volume.alive(node) && unreachable.getOrDefault(node, List.of()).contains(other);
     }
 
     /// Whether the voter, as primary, would have the attachment and enough replicas, if need be by dropping others.
     boolean canServe(Member voter) {
-        return reached(voter) >= volume.authority().minReplicas()
+        return reached(voter) >= volume.minReplicas()
                 && volume.attachedNode().filter(node -> cut(voter.node(), node)).isEmpty();
     }
 
@@ -49,11 +45,11 @@ public record Reachability(VolumeState volume) {
     /// It lacked records in the election that this class caused last, and the primary has not given them to it since.
     private boolean stillLacksRecords(Member voter) {
         Election election = volume.election();
-        return election.target() != null
-                && !election.shunned().isEmpty()
+        boolean causedHere = election.target() != null && !election.shunned().isEmpty();
+        return causedHere
                 && !volume.inSync(voter)
                 && new Ballot(volume)
-                        .eligible().stream().noneMatch(answer -> answer.voter().equals(voter));
+                        .eligible().stream().map(Ballot.Answer::voter).noneMatch(voter::equals);
     }
 
     private long reached(Member voter) {

@@ -61,10 +61,8 @@ public record Drains(
             return new Verdict(Phase.HANDING_OVER, "The primaries on " + node + " are being handed over.", List.of());
         }
         String stalled = dependent.isEmpty() ? "" : " Volumes that have no other replica will wait while it is away.";
-        return new Verdict(
-                Phase.ALLOWED,
-                node + " is drained, and counts as about to go away until it is uncordoned." + stalled,
-                List.of());
+        String message = node + " is drained, and counts as about to go away until it is uncordoned." + stalled;
+        return new Verdict(Phase.ALLOWED, message, List.of());
     }
 
     /// A node that is down counts too, and so does a store that does not open: the drain is what lets the disks be
@@ -78,10 +76,8 @@ public record Drains(
 
     /// A node that is coming back keeps a volume's only copy, and one that serves nothing costs nothing more.
     private boolean mayWaitFor(VolumeSummary volume, String node) {
-        return isComingBack(node)
-                && (!running.contains(node)
-                        || hasFailedOn(volume, node)
-                        || (hasOneCopy(volume) && others(volume, node).findAny().isEmpty()));
+        boolean onlyCopy = hasOneCopy(volume) && others(volume, node).findAny().isEmpty();
+        return isComingBack(node) && (!running.contains(node) || hasFailedOn(volume, node) || onlyCopy);
     }
 
     private static boolean hasFailedOn(VolumeSummary volume, String node) {
@@ -92,9 +88,9 @@ public record Drains(
     /// needs a fence quorum.
     private static boolean servesWith(VolumeSummary volume, List<Member> survivors) {
         Authority authority = volume.authority();
+        boolean keepsPrimary = survivors.stream().map(Member::node).anyMatch(volume::isLedFrom);
         return survivors.size() >= authority.minReplicas()
-                && (survivors.stream().map(Member::node).anyMatch(volume::isLedFrom)
-                        || survivors.size() >= authority.fenceQuorum());
+                && (keepsPrimary || survivors.size() >= authority.fenceQuorum());
     }
 
     /// A replica that is being moved does not count, since its replacement may be on a node that goes.
@@ -124,9 +120,8 @@ public record Drains(
                 .filter(member ->
                         !released.contains(member.node()) || isComingBack(member.node()) || isComingBack(node))
                 .count();
-        return expected
-                >= Math.max(
-                        authority.minReplicas(), Quorums.fence(authority.spec().replicas()));
+        int fenceQuorum = Quorums.fence(authority.spec().replicas());
+        return expected >= Math.max(authority.minReplicas(), fenceQuorum);
     }
 
     private boolean awaitsHandover(VolumeSummary volume, String node) {

@@ -49,13 +49,11 @@ public record EvacuationProgress(Phase phase, int remaining, List<String> moving
                 .filter(move -> move.obstacle().isEmpty())
                 .anyMatch(move -> !move.queued() || moving.contains(move.replica()));
         String left = moves.size() + (moves.size() == 1 ? " replica is" : " replicas are") + " left to move.";
-        String obstacle = moves.stream()
-                .flatMap(move -> move.obstacle().stream())
-                .findFirst()
-                .map(why -> " " + why)
-                .orElse("");
-        return Optional.of(new EvacuationProgress(
-                advancing ? Phase.MOVING : Phase.BLOCKED, moves.size(), moving, left + obstacle));
+        Optional<String> obstacle =
+                moves.stream().flatMap(move -> move.obstacle().stream()).findFirst();
+        String message = obstacle.map(why -> left + " " + why).orElse(left);
+        Phase phase = advancing ? Phase.MOVING : Phase.BLOCKED;
+        return Optional.of(new EvacuationProgress(phase, moves.size(), moving, message));
     }
 
     /// A move keeps its turn to the end, but one that cannot begin makes way.

@@ -107,7 +107,6 @@ public final class Restarts {
 
     private static boolean awaitsAnother(Agent agent, List<Agent> agents) {
         return !agent.placed()
-                && agents.stream()
-                        .anyMatch(other -> other.placed() && other.node().equals(agent.node()));
+                && agents.stream().filter(Agent::placed).map(Agent::node).anyMatch(agent.node()::equals);
     }
 }

@@ -29,15 +29,12 @@ public final class Bootstrap {
 
     /// All stores are empty at this point, so any of them can be the first voters. The others join as learners.
     public static Decision beginFirstEpoch(VolumeState volume) {
-        List<String> open = volume.members().stream()
-                .filter(volume::isOpen)
+        List<String> open = volume.membersWhere(volume::isOpen).stream()
                 .map(Member::replica)
                 .toList();
-        boolean awaitsGrant = volume.lineage()
-                .filling()
-                .filter(origin -> origin.snapshot() == 0 && !origin.fromImport())
-                .isPresent();
-        if (volume.epoch() > 0 || open.size() < volume.authority().minReplicas() || awaitsGrant) {
+        boolean awaitsGrant =
+                volume.lineage().filling().stream().anyMatch(origin -> origin.snapshot() == 0 && !origin.fromImport());
+        if (volume.epoch() > 0 || open.size() < volume.minReplicas() || awaitsGrant) {
             return Decision.none();
         }
         Decision begin = new Decision.InstallVoters(open)

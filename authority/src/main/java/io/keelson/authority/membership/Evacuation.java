@@ -69,9 +69,8 @@ public record Evacuation(VolumeState volume, Member old) {
 
     /// A move goes on if the volume has come to need it.
     private Decision undo() {
-        if (!volume.inSync(old)
-                || volume.askedToGo(old)
-                || successors().stream().anyMatch(volume::isVoter)) {
+        boolean successorVotes = successors().stream().anyMatch(volume::isVoter);
+        if (!volume.inSync(old) || volume.askedToGo(old) || successorVotes) {
             return Decision.none();
         }
         Stream<Member> unneeded = successors().stream().limit(1);
@@ -80,10 +79,8 @@ public record Evacuation(VolumeState volume, Member old) {
     }
 
     private List<Member> successors() {
-        return old.replacement() == null
-                ? volume.staying()
-                : volume.authority().successor(old.replica()).flatMap(volume::member).stream()
-                        .toList();
+        Optional<Member> successor = volume.authority().successor(old.replica()).flatMap(volume::member);
+        return old.replacement() == null ? volume.staying() : successor.stream().toList();
     }
 
     private static boolean isAbsent(ReplicaPhase phase) {
@@ -93,9 +90,8 @@ public record Evacuation(VolumeState volume, Member old) {
     /// Not just unheard of for a moment, as after each election.
     private boolean plainlyDown(Member member) {
         ReplicaPhase phase = new Health(volume).phase(member);
-        boolean missed = volume.primary()
-                .filter(primary -> new Reachability(volume).misses(primary.node(), member.node()))
-                .isPresent();
+        var reach = new Reachability(volume);
+        boolean missed = volume.primary().stream().anyMatch(primary -> reach.misses(primary.node(), member.node()));
         return phase == ReplicaPhase.FAILED
                 || (phase == ReplicaPhase.UNREACHABLE && (missed || !volume.alive(member.node())));
     }

@@ -14,7 +14,6 @@ import java.util.zip.CRC32C;
 /// fingerprint for good; two names that share one only cost the second its turn.
 final class Identities {
     private static final int MOST_CHOSEN = 256;
-
     private static final int LONGEST = 253;
     private static final int LONGEST_PREFIX = 40;
     private static final Pattern GENERATED = Pattern.compile(".*-r[0-9]+-[0-9a-f]{6}");
@@ -39,9 +38,8 @@ final class Identities {
         if (volume.authority().isRetired(name)) {
             return Optional.of("it is retired, and an identity is never used again");
         }
-        if (takenElsewhere
-                || volume.member(name).isPresent()
-                || volume.request().replicaRequests().containsKey(name)) {
+        boolean hasResource = volume.request().replicaRequests().containsKey(name);
+        if (takenElsewhere || hasResource || volume.member(name).isPresent()) {
             return Optional.of("a replica of that name exists");
         }
         if (volume.memory().chosenNames().contains(fingerprint(name))) {

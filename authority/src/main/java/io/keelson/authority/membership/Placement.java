@@ -215,9 +215,7 @@ record Placement(
 
     private boolean holdsOldStore(NodeFacts node) {
         return volume.authority().membersOn(node.name()).anyMatch(member -> !changesDisk(member))
-                || keptStores(node)
-                        .anyMatch(
-                                kept -> kept.volumeId().equals(volume.observed().volumeId()));
+                || keptStores(node).map(KeptStore::volumeId).anyMatch(volume.volumeId()::equals);
     }
 
     private long replicasInZone(String zone) {

@@ -42,10 +42,8 @@ public record Replacement(VolumeState volume, Member old) {
         var sinceMillis = new TreeMap<>(volume.memory().troubleSinceMillis());
         for (Member member : volume.members()) {
             StoreState state = volume.storeState(member);
-            boolean unopened = state == StoreState.FAILED
-                    || (state == StoreState.OPENING
-                            && (member.storeId() == null
-                                    || volume.report(member).isPresent()));
+            boolean expected = member.storeId() == null || volume.report(member).isPresent();
+            boolean unopened = state == StoreState.FAILED || (state == StoreState.OPENING && expected);
             if (unopened || volume.node(member.node()).isEmpty()) {
                 sinceMillis.putIfAbsent(member.replica(), volume.nowMillis());
             } else {
@@ -134,19 +132,14 @@ public record Replacement(VolumeState volume, Member old) {
         Optional<Long> goneSince =
                 node.isEmpty() ? troubleSince : node.map(NodeFacts::goneSince).map(Instant::toEpochMilli);
         boolean deleted = node.isEmpty() || node.get().orders().deleted();
+        Optional<Long> deletedSince = goneSince.filter(_ -> deleted);
+        Optional<Long> openingSince = troubleSince.filter(_ -> volume.alive(old.node()) || old.storeId() == null);
+        Duration nodeTimeout = volume.settings().nodeTimeout();
+        Supplier<Decision> unopened = () -> unlessOnTrial("its store did not open in time", this::unlessMostNodesDown);
         return List.of(
-                new Timeout(
-                        goneSince.filter(_ -> deleted),
-                        DELETED_NODE_WAIT,
-                        () -> unlessMostNodesDown("its node was deleted")),
-                new Timeout(
-                        goneSince,
-                        volume.settings().nodeTimeout(),
-                        () -> unlessMostNodesDown("its node has been gone for too long")),
-                new Timeout(
-                        troubleSince.filter(_ -> volume.alive(old.node()) || old.storeId() == null),
-                        volume.settings().openTimeout(),
-                        () -> unlessOnTrial("its store did not open in time", this::unlessMostNodesDown)));
+                new Timeout(deletedSince, DELETED_NODE_WAIT, () -> unlessMostNodesDown("its node was deleted")),
+                new Timeout(goneSince, nodeTimeout, () -> unlessMostNodesDown("its node has been gone for too long")),
+                new Timeout(openingSince, volume.settings().openTimeout(), unopened));
     }
 
     private Decision unlessOnTrial(String cause, Function<String, Decision> next) {
@@ -183,11 +176,10 @@ public record Replacement(VolumeState volume, Member old) {
 
     /// @param paired false if the old replica leaves as surplus to the new one
     Decision start(Decision.AddMember added, boolean paired, String cause) {
-        String news = "Replacing " + old.describe() + " with " + added.member().describe() + ": " + cause + ".";
-        return Placement.announced(added)
-                .and(new Decision.UpdateMember(
-                        old.leavingFor(paired ? added.member().replica() : null)))
-                .and(Decision.event(Reason.REPLACING, news));
+        Member learner = added.member();
+        String news = "Replacing " + old.describe() + " with " + learner.describe() + ": " + cause + ".";
+        Decision leaves = new Decision.UpdateMember(old.leavingFor(paired ? learner.replica() : null));
+        return Placement.announced(added).and(leaves).and(Decision.event(Reason.REPLACING, news));
     }
 
     private String cannot() {

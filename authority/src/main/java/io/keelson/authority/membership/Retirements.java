@@ -55,18 +55,17 @@ public final class Retirements {
 
     /// Forgetting a retirement revives nothing: only members count, and [Identities] gives out no name twice.
     public static Decision prune(VolumeState volume) {
-        List<Retirement> retired = volume.authority().retired();
+        Authority authority = volume.authority();
+        List<Retirement> retired = authority.retired();
         if (retired.size() <= HISTORY) {
             return Decision.none();
         }
-        Authority authority = volume.authority();
         Set<String> existing = volume.request().replicaRequests().keySet();
         Set<String> needed = new HashSet<>(existing);
-        Stream.concat(
-                        authority.members().stream().map(Member::replica),
-                        existing.stream()
-                                .filter(replica -> volume.requestFor(replica).delete()))
-                .forEach(replica -> needed.addAll(authority.replacements(replica)));
+        Stream<String> live = authority.members().stream().map(Member::replica);
+        Stream<String> deleted =
+                existing.stream().filter(replica -> volume.requestFor(replica).delete());
+        Stream.concat(live, deleted).forEach(replica -> needed.addAll(authority.replacements(replica)));
         return Decision.all(retired.subList(0, retired.size() - HISTORY).stream()
                 .filter(retirement -> !needed.contains(retirement.replica()))
                 .map(Decision.ForgetRetirement::new));

@@ -1,6 +1,5 @@
 package io.keelson.authority.membership;
 
-import io.keelson.authority.Authority;
 import io.keelson.authority.Authority.Member;
 import io.keelson.authority.plan.NodeFacts;
 import io.keelson.authority.step.Decision;
@@ -15,10 +14,9 @@ public final class Scaling {
 
     /// A voter that is being replaced may be the primary, which needs a second replica to hand over to.
     private static int wanted(VolumeState volume) {
-        Authority authority = volume.authority();
-        boolean moving = authority.voters().stream()
-                .anyMatch(voter -> authority.successor(voter).isPresent());
-        return Math.max(authority.spec().replicas(), moving ? 2 : 1);
+        boolean moving = volume.voters().stream()
+                .anyMatch(voter -> volume.authority().successor(voter).isPresent());
+        return Math.max(volume.spec().replicas(), moving ? 2 : 1);
     }
 
     public static Decision grow(VolumeState volume) {
@@ -26,7 +24,7 @@ public final class Scaling {
             return addMissing(volume);
         }
         var placement = new Placement(volume, null, null);
-        int needed = volume.authority().minReplicas();
+        int needed = volume.minReplicas();
         long possible = placement.nodesWithRoom();
         if (possible < needed) {
             String context =

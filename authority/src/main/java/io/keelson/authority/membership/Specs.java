@@ -25,9 +25,8 @@ public final class Specs {
     public static Optional<Notice> problem(VolumeRequest request) {
         int minReplicas = minReplicas(request);
         if (request.sizeBytes() <= 0 || request.sizeBytes() > LARGEST_BYTES) {
-            return invalid(
-                    "size is " + ByteSize.describe(request.sizeBytes()),
-                    "from 1 byte to " + ByteSize.describe(LARGEST_BYTES));
+            String allowed = "from 1 byte to " + ByteSize.describe(LARGEST_BYTES);
+            return invalid("size is " + ByteSize.describe(request.sizeBytes()), allowed);
         }
         if (request.replicas() < 1) {
             return invalid("replicas is " + request.replicas(), "at least 1");
@@ -60,9 +59,8 @@ public final class Specs {
         }
         Spec wanted = wanted(volume.request());
         // Once there are voters, only a ratification raises the value in force.
-        int minReplicas = volume.epoch() == 0
-                ? wanted.minReplicas()
-                : Math.min(volume.authority().minReplicas(), wanted.minReplicas());
+        int minReplicas =
+                volume.epoch() == 0 ? wanted.minReplicas() : Math.min(volume.minReplicas(), wanted.minReplicas());
         long sizeBytes = volume.spec().sizeBytes();
         Decision whole = new Decision.GrantSpec(wanted, minReplicas);
         if (volume.members().isEmpty() || wanted.sizeBytes() == sizeBytes) {

@@ -24,11 +24,10 @@ public record PlacementRules(
         String disk = diskTags.isEmpty()
                 ? "a data directory that takes new replicas"
                 : "a disk tagged " + String.join(",", diskTags);
-        return nodeLabels.isEmpty()
-                ? disk
-                : nodeLabels.entrySet().stream()
-                        .map(label -> label.getKey() + "=" + label.getValue())
-                        .sorted()
-                        .collect(Collectors.joining(",", disk + " and the labels ", ""));
+        String labels = nodeLabels.entrySet().stream()
+                .map(label -> label.getKey() + "=" + label.getValue())
+                .sorted()
+                .collect(Collectors.joining(","));
+        return nodeLabels.isEmpty() ? disk : disk + " and the labels " + labels;
     }
 }

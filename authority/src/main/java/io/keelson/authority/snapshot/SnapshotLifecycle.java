@@ -83,10 +83,9 @@ public final class SnapshotLifecycle {
     /// Lists the snapshots that people ask for.
     public static Decision admitNamed(VolumeState volume) {
         LineageRequest request = volume.request().lineage();
-        return admit(
-                volume,
-                request.wanted().stream().filter(name -> !request.deleted().contains(name)),
-                false);
+        Stream<String> wanted =
+                request.wanted().stream().filter(name -> !request.deleted().contains(name));
+        return admit(volume, wanted, false);
     }
 
     /// Lists a hidden snapshot for each clone, and each export of the volume as it is now.
@@ -112,8 +111,7 @@ public final class SnapshotLifecycle {
         LineageRequest request = volume.request().lineage();
         Stream<Reader> volumes = request.readers().stream()
                 .flatMap(other -> other.lineage().filling().stream()
-                        .filter(origin ->
-                                origin.volumeId().equals(volume.authority().volumeId()))
+                        .filter(origin -> origin.volumeId().equals(volume.volumeId()))
                         .map(origin -> new Reader(
                                 other.volumeId(),
                                 other.volumeName(),
@@ -138,10 +136,8 @@ public final class SnapshotLifecycle {
         Set<String> deleted = volume.request().lineage().deleted();
         List<Long> read =
                 volume.lineage().grants().stream().map(Grant::snapshot).toList();
-        return enter(
-                volume,
-                State.DROPPING,
-                entry -> (entry.hidden() || deleted.contains(entry.name())) && !read.contains(entry.number()));
+        Predicate<Snapshot> unwanted = entry -> entry.hidden() || deleted.contains(entry.name());
+        return enter(volume, State.DROPPING, unwanted.and(entry -> !read.contains(entry.number())));
     }
 
     /// In order, since a store takes no snapshot with a lower number than one that it has had.
@@ -170,14 +166,11 @@ public final class SnapshotLifecycle {
             return Decision.none();
         }
         Lineage lineage = volume.lineage();
-        List<String> holders = Stream.concat(
-                        lineage.kept().stream()
-                                .filter(entry -> !entry.hidden())
-                                .map(entry -> "snapshot " + entry.name()),
-                        lineage.grants().stream()
-                                .map(grant -> (grant.forExport() ? "transfer " : "the filling of volume ")
-                                        + grant.volumeName()))
-                .toList();
+        Stream<String> named =
+                lineage.kept().stream().filter(entry -> !entry.hidden()).map(entry -> "snapshot " + entry.name());
+        Stream<String> readers = lineage.grants().stream()
+                .map(grant -> (grant.forExport() ? "transfer " : "the filling of volume ") + grant.volumeName());
+        List<String> holders = Stream.concat(named, readers).toList();
         int more = holders.size() - MOST_NAMES_SHOWN;
         String shown = more > 0
                 ? String.join(", ", holders.subList(0, MOST_NAMES_SHOWN)) + " and " + more + " more"
@@ -190,9 +183,8 @@ public final class SnapshotLifecycle {
     }
 
     private static Decision enter(VolumeState volume, State state, Predicate<Snapshot> which) {
-        return list(
-                volume,
-                volume.lineage().snapshots().stream().map(entry -> which.test(entry) ? entry.in(state) : entry));
+        List<Snapshot> entries = volume.lineage().snapshots();
+        return list(volume, entries.stream().map(entry -> which.test(entry) ? entry.in(state) : entry));
     }
 
     private static Decision list(VolumeState volume, Stream<Snapshot> entries) {

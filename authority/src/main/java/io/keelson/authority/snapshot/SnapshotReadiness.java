@@ -27,10 +27,8 @@ public record SnapshotReadiness(
             String name, String volumeName, @Nullable String volumeId, long number) {
         /// The entry that stands for it. A later snapshot or volume with the same name is not it.
         public Optional<Snapshot> entryIn(Authority authority) {
-            return authority
-                    .lineage()
-                    .named(name)
-                    .filter(_ -> volumeName.equals(authority.volumeName()))
+            Optional<Snapshot> named = authority.lineage().named(name);
+            return named.filter(_ -> volumeName.equals(authority.volumeName()))
                     .filter(entry ->
                             volumeId == null || (volumeId.equals(authority.volumeId()) && number == entry.number()));
         }

@@ -58,11 +58,9 @@ public final class SourceFill {
     }
 
     private static Optional<Notice> tooSmall(long sizeBytes, long neededBytes, String what) {
-        return sizeBytes >= neededBytes
-                ? Optional.empty()
-                : Optional.of(Reason.SMALLER_THAN_SOURCE.because(
-                        "The volume has " + ByteSize.describe(sizeBytes) + ", and " + what + " has "
-                                + ByteSize.describe(neededBytes) + ". Raise spec.size to at least that."));
+        String why = "The volume has " + ByteSize.describe(sizeBytes) + ", and " + what + " has "
+                + ByteSize.describe(neededBytes) + ". Raise spec.size to at least that.";
+        return sizeBytes >= neededBytes ? Optional.empty() : Optional.of(Reason.SMALLER_THAN_SOURCE.because(why));
     }
 
     /// The lineage of a new volume whose request has no [#problem].
@@ -90,8 +88,8 @@ public final class SourceFill {
                 .filter(SnapshotReport::filled)
                 .orElse(null);
         if (full != null) {
-            return new Decision.MarkFilled(
-                            full.filledLsn() == 0 ? null : new Position(volume.epoch(), full.filledLsn()))
+            Position filledAt = full.filledLsn() == 0 ? null : new Position(volume.epoch(), full.filledLsn());
+            return new Decision.MarkFilled(filledAt)
                     .and(update(volume, origin, origin.snapshot(), origin.sizeBytes(), Optional.empty()))
                     .and(Decision.event(Reason.RESTORED, "The volume holds all of " + origin.describe() + "."));
         }
@@ -119,11 +117,11 @@ public final class SourceFill {
     }
 
     private static Decision track(VolumeState volume, Origin origin, Authority holder) {
-        String volumeId = volume.authority().volumeId();
-        Snapshot snapshot = holder.lineage().readBy(volumeId).orElse(null);
+        Lineage lineage = holder.lineage();
+        Snapshot snapshot = lineage.readBy(volume.volumeId()).orElse(null);
         if (snapshot == null) {
             boolean awaitsClone = origin.snapshotName() == null
-                    && holder.lineage().grantTo(volumeId).isEmpty();
+                    && lineage.grantTo(volume.volumeId()).isEmpty();
             return holder.snapshotObstacle(true)
                     .filter(_ -> awaitsClone)
                     .map(SourceFill::unready)

@@ -20,15 +20,7 @@ import java.util.List;
 import java.util.Optional;
 
 /// How the volume and its replicas are doing.
-public final class Health {
-    private final VolumeState volume;
-    private final boolean outOfReach;
-
-    public Health(VolumeState volume) {
-        this.volume = volume;
-        outOfReach = FailureDetector.of(volume).map(FailureDetector::outOfReach).orElse(false);
-    }
-
+public record Health(VolumeState volume) {
     /// Nothing is replaced for a full disk: the copy would need the space a second time.
     public static Decision explainFullDisks(VolumeState volume) {
         List<Member> full = volume.membersWhere(volume::isFull);
@@ -45,17 +37,14 @@ public final class Health {
 
     Phase phase(Notice readiness) {
         if (readiness.reason() != Reason.SERVING) {
-            boolean starting = volume.epoch() == 0
-                    || readiness.reason() == Reason.RESTORING
-                    || readiness.reason() == Reason.RESTORE_STALLED
-                    || (volume.epoch() == 1 && readiness.reason() == Reason.ELECTING);
+            Reason reason = readiness.reason();
+            boolean filling = reason == Reason.RESTORING || reason == Reason.RESTORE_STALLED;
+            boolean starting = volume.epoch() == 0 || filling || (volume.epoch() == 1 && reason == Reason.ELECTING);
             return starting ? Phase.PENDING : Phase.UNAVAILABLE;
         }
-        return lagging().isEmpty()
-                        && volume.votingMembers().stream().noneMatch(volume::isFull)
-                        && volume.voters().size() >= volume.spec().replicas()
-                ? Phase.HEALTHY
-                : Phase.DEGRADED;
+        boolean whole =
+                lagging().isEmpty() && volume.voters().size() >= volume.spec().replicas();
+        return whole && volume.votersWhere(volume::isFull).isEmpty() ? Phase.HEALTHY : Phase.DEGRADED;
     }
 
     /// The volume is ready if the reason is `SERVING`. It is not while it is being filled.
@@ -71,7 +60,7 @@ public final class Health {
     Decision alarm() {
         if (volume.primary().isPresent()) {
             boolean starting = !volume.leadership().map(Leadership::serving).orElse(true);
-            return starting && !outOfReach && hasEnoughVoters() ? grace() : Decision.none();
+            return starting && !outOfReach() && hasEnoughVoters() ? grace() : Decision.none();
         }
         var ballot = new Ballot(volume);
         boolean awaitsAnswers = ballot.eligible().isEmpty() && !ballot.silent().isEmpty();
@@ -84,6 +73,10 @@ public final class Health {
                 .map(FailureDetector::stalled)
                 .orElseGet(() ->
                         volume.epoch() > 0 && new Ballot(volume).eligible().isEmpty());
+    }
+
+    private boolean outOfReach() {
+        return FailureDetector.of(volume).map(FailureDetector::outOfReach).orElse(false);
     }
 
     private Notice filling(Origin origin) {
@@ -101,7 +94,7 @@ public final class Health {
         if (primary == null) {
             return election();
         }
-        if (outOfReach) {
+        if (outOfReach()) {
             List<Member> missing = volume.votersWhere(voter -> voter.equals(primary) || !volume.alive(voter.node()));
             return Reason.PRIMARY_UNREACHABLE.because("The primary is out of reach, so I/O waits for "
                     + Member.describe(missing) + ". Check those nodes and the network." + orSalvage());
@@ -114,7 +107,7 @@ public final class Health {
     private Notice creation(Decision decided) {
         String unopened = Member.describe(volume.membersWhere(member -> !volume.isOpen(member)));
         return decided.firstObstacle(ConditionType.PLACED)
-                .filter(_ -> volume.members().size() < volume.authority().minReplicas())
+                .filter(_ -> volume.members().size() < volume.minReplicas())
                 .orElseGet(() -> Reason.CREATING.because("Waiting for the stores of " + unopened + "."));
     }
 
@@ -185,7 +178,7 @@ public final class Health {
             case OPENING -> unknown(member);
             case READY ->
                 volume.peerState(member)
-                        .filter(_ -> !outOfReach && member.storeId() != null)
+                        .filter(_ -> !outOfReach() && member.storeId() != null)
                         .map(state -> seenAs(member, state))
                         .orElseGet(() -> unknown(member));
         };
@@ -202,7 +195,7 @@ public final class Health {
     }
 
     private ReplicaPhase unknown(Member member) {
-        boolean cutOff = !volume.alive(member.node()) || (outOfReach && volume.isPrimary(member));
+        boolean cutOff = !volume.alive(member.node()) || (volume.isPrimary(member) && outOfReach());
         return cutOff ? ReplicaPhase.UNREACHABLE : ReplicaPhase.PENDING;
     }
 }

@@ -34,9 +34,7 @@ public final class Plans {
         Authority authority = volume.toWrite();
         var health = new Health(volume);
         Notice readiness = health.readiness(decided);
-        boolean serving = volume.attachmentReport()
-                .filter(report -> report.servingEpoch() > 0)
-                .isPresent();
+        boolean serving = volume.attachmentReport().stream().anyMatch(report -> report.servingEpoch() > 0);
         Notice acceptance = volume.request().deleting()
                 ? Reason.STILL_ATTACHED.because(
                         "The volume is not deleted while it is attached. Clear spec.attachTo to let it go.")
@@ -99,11 +97,9 @@ public final class Plans {
     }
 
     public static Plan released(Authority authority) {
-        List<String> stores = Stream.concat(
-                        authority.members().stream().map(Member::replica),
-                        authority.retired().stream().map(Retirement::replica))
-                .toList();
-        return stopped(authority, Phase.UNAVAILABLE, DELETING, stores, true, null);
+        Stream<String> live = authority.members().stream().map(Member::replica);
+        Stream<String> stores = Stream.concat(live, authority.retired().stream().map(Retirement::replica));
+        return stopped(authority, Phase.UNAVAILABLE, DELETING, stores.toList(), true, null);
     }
 
     private static Plan stopped(
