@@ -46,11 +46,9 @@ public record Cluster(KubernetesClient client, String namespace) {
         try {
             return new Cluster(newClient(config, ApiHttp.forCommands()), namespace);
         } catch (KubernetesClientException | IllegalArgumentException failure) {
-            throw new VerbException(
-                    Exit.NO_ACCESS,
-                    "The server's address, a certificate or a key cannot be used: %s. Check them with kubectl config view."
-                            .formatted(Api.describe(failure)),
-                    failure);
+            String message = "The server's address, a certificate or a key cannot be used: " + Api.describe(failure)
+                    + ". Check them with kubectl config view.";
+            throw new VerbException(Exit.NO_ACCESS, message, failure);
         }
     }
 

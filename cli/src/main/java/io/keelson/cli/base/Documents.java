@@ -44,6 +44,10 @@ public final class Documents {
         }
     }
 
+    public static String nameOf(JsonNode object) {
+        return object.at("/metadata/name").asText();
+    }
+
     public static String yaml(Object data) {
         JsonNode tree = MAPPER.valueToTree(data);
         return Terminal.printable(Api.serialization().asYaml(tree)).stripTrailing();

@@ -61,9 +61,8 @@ public final class Explanations {
     }
 
     private static VerbException ofApi(KubernetesClientException failure) {
-        String said = failure.getStatus() != null && failure.getStatus().getMessage() != null
-                ? failure.getStatus().getMessage()
-                : Api.describe(failure);
+        var status = failure.getStatus();
+        String said = status != null && status.getMessage() != null ? status.getMessage() : Api.describe(failure);
         return switch (failure.getCode()) {
             case HttpURLConnection.HTTP_UNAUTHORIZED ->
                 Exit.NO_ACCESS.because(
@@ -87,9 +86,8 @@ public final class Explanations {
     /// The answer about a missing object names it. That about a missing kind names nothing.
     private static boolean lacksDefinition(KubernetesClientException failure) {
         var status = failure.getStatus();
-        return String.valueOf(failure.getMessage()).contains("/apis/" + Names.GROUP)
-                && (status == null
-                        || status.getDetails() == null
-                        || status.getDetails().getName() == null);
+        var details = status == null ? null : status.getDetails();
+        boolean named = details != null && details.getName() != null;
+        return !named && String.valueOf(failure.getMessage()).contains("/apis/" + Names.GROUP);
     }
 }

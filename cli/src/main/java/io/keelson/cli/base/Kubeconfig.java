@@ -30,8 +30,7 @@ final class Kubeconfig {
             config.setTrustCerts(flags.insecure);
             config.setDisableHostnameVerification(flags.insecure);
         }
-        // As in kubectl, a cluster's own authority is the only one. Fabric8 would add the JDK's, which are slow to
-        // load.
+        // As in kubectl, a cluster's own authority is the only one. Fabric8 would add the JDK's, which load slowly.
         if (config.getCaCertData() != null || config.getCaCertFile() != null) {
             System.setProperty("javax.net.ssl.trustStore", "/dev/null");
         }

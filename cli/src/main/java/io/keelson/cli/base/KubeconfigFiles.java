@@ -81,11 +81,9 @@ record KubeconfigFiles(List<Config> files) {
         first.setContexts(List.of(context));
         var config = io.fabric8.kubernetes.client.Config.empty();
         io.fabric8.kubernetes.client.Config.configFromSysPropsOrEnvVars(config);
+        Config[] sources = Stream.concat(Stream.of(first), files.stream()).toArray(Config[]::new);
         try {
-            KubeConfigUtils.merge(
-                    config,
-                    context.getName(),
-                    Stream.concat(Stream.of(first), files.stream()).toArray(Config[]::new));
+            KubeConfigUtils.merge(config, context.getName(), sources);
         } catch (KubernetesClientException failure) {
             throw Exit.NO_ACCESS.because("The kubeconfig cannot be used: " + Api.describe(failure));
         }

@@ -39,20 +39,16 @@ final class Login {
     /// Leaves the user with nothing for Fabric8 to run.
     static Optional<Login> takeFrom(NamedAuthInfo named) {
         AuthInfo user = requireNonNullElse(named.getUser(), new AuthInfo());
-        Path file = KubeConfigUtils.getFileWithNamedAuthInfo(contextOf(named)).toPath();
+        // Fabric8 notes each entry's file on the entry, and tells it only of a context.
+        var context = new NamedContext();
+        context.setAdditionalProperties(named.getAdditionalProperties());
+        Path file = KubeConfigUtils.getFileWithNamedAuthInfo(context).toPath();
         ExecConfig exec = user.getExec();
         user.setExec(null);
         if (exec != null) {
             return Optional.of(new Login(() -> run(exec, file)));
         }
         return Optional.ofNullable(user.getTokenFile()).map(path -> new Login(() -> read(file.resolveSibling(path))));
-    }
-
-    /// Fabric8 notes each entry's file on the entry, and tells it only of a context.
-    private static NamedContext contextOf(NamedAuthInfo named) {
-        var context = new NamedContext();
-        context.setAdditionalProperties(named.getAdditionalProperties());
-        return context;
     }
 
     void applyTo(Config config) {

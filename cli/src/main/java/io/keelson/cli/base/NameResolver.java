@@ -50,11 +50,8 @@ record NameResolver(Cluster cluster) {
     }
 
     private static List<String> spellings(Class<? extends HasMetadata> kind) {
-        var words =
-                new ArrayList<>(List.of(shortName(kind), HasMetadata.getSingular(kind), HasMetadata.getPlural(kind)));
-        if (kind == StorageNode.class) {
-            words.addAll(List.of("node", "nodes", "no"));
-        }
+        var words = new ArrayList<String>(kind == StorageNode.class ? List.of("node", "nodes", "no") : List.of());
+        words.addAll(List.of(shortName(kind), HasMetadata.getSingular(kind), HasMetadata.getPlural(kind)));
         return words;
     }
 

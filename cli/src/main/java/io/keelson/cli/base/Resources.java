@@ -24,9 +24,8 @@ public final class Resources {
     }
 
     public static VolumeStatus.Phase phase(Volume volume) {
-        return volume.getStatus() == null
-                ? VolumeStatus.Phase.Pending
-                : volume.getStatus().phase();
+        VolumeStatus status = volume.getStatus();
+        return status == null ? VolumeStatus.Phase.Pending : status.phase();
     }
 
     public static boolean serves(Volume volume) {
@@ -57,10 +56,9 @@ public final class Resources {
     }
 
     public static boolean isPrimary(Volume volume, String replica) {
-        return Optional.ofNullable(volume.getStatus())
-                .map(VolumeStatus::primary)
-                .filter(primary -> primary.replica().equals(replica))
-                .isPresent();
+        VolumeStatus status = volume.getStatus();
+        VolumeStatus.Primary primary = status == null ? null : status.primary();
+        return primary != null && primary.replica().equals(replica);
     }
 
     /// A node's condition of this type, if that is false.

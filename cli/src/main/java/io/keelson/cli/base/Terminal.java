@@ -24,11 +24,6 @@ public record Terminal(Format format, InputStream input, PrintStream output, Pri
 
     private static final String CLEAR_SCREEN = "\033[H\033[2J";
 
-    /// Java cannot ask about one stream alone, so the launcher does.
-    static Terminal ofProcess(Format format) {
-        return new Terminal(format, System.in, System.out, System.err, System.getProperty("keelson.terminals", ""));
-    }
-
     public boolean isWide() {
         return format == Format.WIDE;
     }
@@ -52,8 +47,7 @@ public record Terminal(Format format, InputStream input, PrintStream output, Pri
         output.flush();
     }
 
-    /// As [#answer], for one in a series. On a terminal it takes the place of the last. Returns whether anyone reads
-    /// on.
+    /// As [#answer], for one in a series. On a terminal it replaces the last. Returns whether anyone reads on.
     public boolean answerAgain(Object data, Supplier<String> text) {
         boolean table = format == Format.TABLE || format == Format.WIDE;
         if (table && outputIsTerminal()) {

@@ -58,6 +58,12 @@ public abstract class Verb implements Callable<Integer> {
     }
 
     protected final Terminal terminal() {
-        return Terminal.ofProcess(Flags.of(spec()).output);
+        // Java cannot ask about one stream alone, so the launcher does.
+        String terminals = System.getProperty("keelson.terminals", "");
+        return new Terminal(Flags.of(spec()).output, System.in, System.out, System.err, terminals);
+    }
+
+    protected final void note(String text) {
+        terminal().note(text);
     }
 }

@@ -59,6 +59,12 @@ public final class Waiting {
         until(usual, () -> Optional.of(true).filter(_ -> condition.getAsBoolean()), pending);
     }
 
+    /// Repeats a step that writes a request, past conflicts, until the operator lets it through.
+    public <T> T untilRecorded(Duration usual, Supplier<Optional<T>> step) throws InterruptedException {
+        String pending = "The operator does not answer. Run kubectl keelson doctor.";
+        return until(usual, () -> Cluster.retryingConflicts(step), () -> pending);
+    }
+
     private static boolean hasPassed(Duration duration, long sinceNanos) {
         return Duration.ofNanos(System.nanoTime() - sinceNanos).compareTo(duration) >= 0;
     }

@@ -36,9 +36,8 @@ final class Bundle {
     }
 
     void addObjects(String name, List<JsonNode> objects) throws IOException {
-        addText(
-                name + ".yaml",
-                Documents.yaml(objects.stream().map(Redaction::ofObject).toList()));
+        List<JsonNode> redacted = objects.stream().map(Redaction::ofObject).toList();
+        addText(name + ".yaml", Documents.yaml(redacted));
     }
 
     /// A call that fails costs the report only its own part.

@@ -11,7 +11,6 @@ import io.keelson.kube.Heartbeats;
 import java.io.IOException;
 import java.time.Instant;
 import java.util.List;
-import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
@@ -26,18 +25,13 @@ record BundleCollector(Cluster cluster, Bundle bundle) {
     private static final int MOST_LOG_LINES = 20_000;
 
     void gather(String pluginVersion) throws IOException, InterruptedException {
+        var versions = new TreeMap<String, Object>();
         // First, so that a cluster that is out of reach ends the report.
-        JsonNode server = cluster.document("/version");
-        var versions = Map.of(
-                "plugin",
-                pluginVersion,
-                "schemaRevision",
-                Definitions.REVISION,
-                "kubernetes",
-                server,
-                "takenAt",
-                Instant.now().toString());
-        bundle.addText("versions.yaml", Documents.yaml(new TreeMap<>(versions)));
+        versions.put("kubernetes", cluster.document("/version"));
+        versions.put("plugin", pluginVersion);
+        versions.put("schemaRevision", Definitions.REVISION);
+        versions.put("takenAt", Instant.now().toString());
+        bundle.addText("versions.yaml", Documents.yaml(versions));
         addResources();
         List<JsonNode> claims = addStorage();
         List<OwnPod> pods = addWorkloads();
@@ -56,9 +50,8 @@ record BundleCollector(Cluster cluster, Bundle bundle) {
 
     /// The kinds are the server's, which may be newer than this plugin.
     private void addResources() throws IOException {
-        List<String> plurals = bundle.attempt(
-                        "Keelson's resources",
-                        () -> cluster.document(KEELSON).path("resources").findValuesAsText("name"))
+        Optional<JsonNode> group = bundle.attempt("Keelson's resources", () -> cluster.document(KEELSON));
+        List<String> plurals = group.map(found -> found.path("resources").findValuesAsText("name"))
                 .orElse(List.of());
         for (String plural : plurals) {
             if (Names.isObjectName(plural)) {
@@ -73,15 +66,11 @@ record BundleCollector(Cluster cluster, Bundle bundle) {
         add("kubernetes/csidrivers", STORAGE + "csidrivers", isOurs("/metadata/name"));
         add("kubernetes/csinodes", STORAGE + "csinodes", _ -> true);
         add("kubernetes/volumeattachments", STORAGE + "volumeattachments", isOurs("/spec/attacher"));
-        Set<String> volumes = values(
-                add("kubernetes/persistentvolumes", "/api/v1/persistentvolumes", isOurs("/spec/csi/driver")),
-                "/metadata/name");
-        return add(
-                "kubernetes/persistentvolumeclaims",
-                "/api/v1/persistentvolumeclaims",
-                isOurs("/metadata/annotations/volume.kubernetes.io~1storage-provisioner")
-                        .or(claim ->
-                                volumes.contains(claim.at("/spec/volumeName").asText())));
+        var volumes = add("kubernetes/persistentvolumes", "/api/v1/persistentvolumes", isOurs("/spec/csi/driver"));
+        Set<String> names = values(volumes, "/metadata/name");
+        Predicate<JsonNode> ours = isOurs("/metadata/annotations/volume.kubernetes.io~1storage-provisioner")
+                .or(claim -> names.contains(claim.at("/spec/volumeName").asText()));
+        return add("kubernetes/persistentvolumeclaims", "/api/v1/persistentvolumeclaims", ours);
     }
 
     /// Returns Keelson's pods.
@@ -100,12 +89,11 @@ record BundleCollector(Cluster cluster, Bundle bundle) {
     private void addEvents(List<JsonNode> claims, List<OwnPod> pods) throws IOException {
         Set<String> subjects = values(
                 Stream.concat(claims.stream(), pods.stream().map(OwnPod::json)).toList(), "/metadata/uid");
-        add(
-                "events",
-                "/api/v1/events",
+        Predicate<JsonNode> ours =
                 event -> event.at("/involvedObject/apiVersion").asText().startsWith(Names.GROUP + "/")
                         || event.at("/source/component").asText().contains("keelson")
-                        || subjects.contains(event.at("/involvedObject/uid").asText()));
+                        || subjects.contains(event.at("/involvedObject/uid").asText());
+        add("events", "/api/v1/events", ours);
     }
 
     private void addLog(OwnPod pod, boolean previous) throws IOException {

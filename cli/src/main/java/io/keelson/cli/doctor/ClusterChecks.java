@@ -2,6 +2,7 @@ package io.keelson.cli.doctor;
 
 import static io.keelson.kube.objects.Metadata.nameOf;
 
+import io.keelson.cli.base.Documents;
 import io.keelson.cli.base.Resources;
 import io.keelson.cli.doctor.Finding.Check;
 import io.keelson.crds.Definitions;
@@ -15,6 +16,7 @@ import java.util.TreeMap;
 import java.util.TreeSet;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /// The checks that are of no one StorageNode.
 record ClusterChecks(ClusterFacts facts, List<Finding> findings) {
@@ -41,9 +43,8 @@ record ClusterChecks(ClusterFacts facts, List<Finding> findings) {
         if (facts.liveness().isEmpty()) {
             check.skipped("Its Lease may not be read.");
         } else if (!facts.liveness().get().operatorRuns()) {
-            check.problem(
-                    "No operator is running. I/O goes on, but nothing fails over and no status changes." + trouble,
-                    fix);
+            String effect = "No operator is running. I/O goes on, but nothing fails over and no status changes.";
+            check.problem(effect + trouble, fix);
         } else if (stopped.isPresent()) {
             check.warning("One of the operators is not running." + trouble, fix);
         }
@@ -54,9 +55,8 @@ record ClusterChecks(ClusterFacts facts, List<Finding> findings) {
         if (facts.schemaRevision() > Definitions.REVISION) {
             check.warning("The cluster's Keelson is newer than this plugin.", "Upgrade the plugin.");
         } else if (facts.schemaRevision() < Definitions.REVISION) {
-            check.warning(
-                    "The cluster's Keelson is older than this plugin, so some verbs may not work.",
-                    "Upgrade the chart.");
+            String message = "The cluster's Keelson is older than this plugin, so some verbs may not work.";
+            check.warning(message, "Upgrade the chart.");
         }
         Set<String> images = Stream.concat(facts.podsOf("agent").stream(), facts.podsOf("operator").stream())
                 .map(OwnPod::image)
@@ -69,9 +69,8 @@ record ClusterChecks(ClusterFacts facts, List<Finding> findings) {
 
     private void access(Check check) {
         if (!facts.unread().isEmpty()) {
-            check.warning(
-                    "Some checks were left out, since you may not " + String.join(", ", facts.unread()) + ".",
-                    "Run this as an administrator.");
+            String message = "Some checks were left out, since you may not " + String.join(", ", facts.unread()) + ".";
+            check.warning(message, "Run this as an administrator.");
         }
     }
 
@@ -81,18 +80,16 @@ record ClusterChecks(ClusterFacts facts, List<Finding> findings) {
             check(CLUSTER, "agents")
                     .problem("No agent has ever run.", "Check the DaemonSet keelson-agent, and its pods.");
         }
-        var podByNode = new TreeMap<String, Optional<OwnPod>>();
-        facts.hosts().forEach(host -> podByNode.put(ClusterFacts.nameOf(host), Optional.empty()));
+        var podByNode = new TreeMap<String, @Nullable OwnPod>();
+        facts.hosts().forEach(host -> podByNode.put(Documents.nameOf(host), null));
         facts.podsOf("agent").stream()
                 .filter(pod -> !pod.node().isEmpty())
-                .forEach(pod -> podByNode.put(pod.node(), Optional.of(pod)));
+                .forEach(pod -> podByNode.put(pod.node(), pod));
         facts.nodes().forEach(node -> podByNode.remove(nameOf(node)));
         podByNode.forEach((node, pod) -> {
             Check check = check("node/" + node, "agent");
-            if (pod.isPresent()) {
-                check.problem(
-                        "The agent has not started. " + pod.get().trouble(),
-                        pod.get().howToLook());
+            if (pod != null) {
+                check.problem("The agent has not started. " + pod.trouble(), pod.howToLook());
             } else {
                 check.warning(
                         "The node has no agent, so pods on it get no volumes.",
@@ -105,9 +102,8 @@ record ClusterChecks(ClusterFacts facts, List<Finding> findings) {
     private void strayStores(Check check) {
         long strays = Resources.countLost(facts.volumes(), facts.nodes());
         if (strays > 0) {
-            check.warning(
-                    "Volumes that have stores on the nodes, and no Volume: " + strays + ".",
-                    "kubectl keelson recover brings them back.");
+            String message = "Volumes that have stores on the nodes, and no Volume: " + strays + ".";
+            check.warning(message, "kubectl keelson recover brings them back.");
         }
     }
 

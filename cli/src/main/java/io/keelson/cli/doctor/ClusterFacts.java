@@ -23,7 +23,6 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.UUID;
 import java.util.concurrent.ConcurrentSkipListSet;
-import java.util.function.Predicate;
 import java.util.function.Supplier;
 
 /// All that the checks go by. Kubernetes' own kinds are empty where the cluster has none, or may not be read.
@@ -56,11 +55,8 @@ record ClusterFacts(
                 .filter(StorageNode::isReady)
                 .toList();
         var unread = new ConcurrentSkipListSet<String>();
-        Supplier<Optional<Liveness>> liveness = attempt(
-                "list Leases",
-                unread,
-                () -> Liveness.take(
-                        cluster, ready.stream().map(Metadata::nameOf).toList()));
+        List<String> readyNames = ready.stream().map(Metadata::nameOf).toList();
+        var liveness = attempt("list Leases", unread, () -> Liveness.take(cluster, readyNames));
         var asked = attempt("annotate StorageNodes", unread, () -> askForCheckups(cluster, ready));
         var hosts = attempt("list Nodes", unread, () -> cluster.items("/api/v1/nodes"));
         var csiNodes = attempt("list CSINodes", unread, () -> cluster.items("/apis/storage.k8s.io/v1/csinodes"));
@@ -68,10 +64,9 @@ record ClusterFacts(
         var revision = attempt("read CRDs", unread, () -> schemaRevision(cluster));
 
         long startNanos = System.nanoTime();
-        Predicate<String> alive = node ->
-                liveness.get().map(beats -> beats.nodes().contains(node)).orElse(true);
-        List<String> awaited =
-                asked.get().orElse(List.of()).stream().filter(alive).toList();
+        List<String> awaited = asked.get().orElse(List.of()).stream()
+                .filter(node -> beats(liveness.get(), node))
+                .toList();
         List<StorageNode> nodes = cluster.list(StorageNode.class);
         while (!newCheckups(ready, nodes).keySet().containsAll(awaited)
                 && System.nanoTime() - startNanos < CHECKUP_TIMEOUT.toNanos()) {
@@ -130,18 +125,19 @@ record ClusterFacts(
     }
 
     private static int schemaRevision(Cluster cluster) {
-        return cluster.document("/apis/apiextensions.k8s.io/v1/customresourcedefinitions/"
-                        + HasMetadata.getFullResourceName(StorageNode.class))
-                .at("/metadata/annotations")
-                .path(Definitions.REVISION_ANNOTATION)
-                .asInt();
+        String name = HasMetadata.getFullResourceName(StorageNode.class);
+        JsonNode definition = cluster.document("/apis/apiextensions.k8s.io/v1/customresourcedefinitions/" + name);
+        JsonNode annotations = definition.at("/metadata/annotations");
+        return annotations.path(Definitions.REVISION_ANNOTATION).asInt();
     }
 
     /// By its heartbeat where that can be seen.
     boolean isRunning(StorageNode node) {
-        return node.isReady()
-                && liveness.map(beats -> beats.nodes().contains(Metadata.nameOf(node)))
-                        .orElse(true);
+        return node.isReady() && beats(liveness, Metadata.nameOf(node));
+    }
+
+    private static boolean beats(Optional<Liveness> liveness, String node) {
+        return liveness.isEmpty() || liveness.get().nodes().contains(node);
     }
 
     /// @param component `agent`, `mounter`, `fuse` or `operator`
@@ -150,9 +146,5 @@ record ClusterFacts(
                 .map(OwnPod::new)
                 .filter(pod -> pod.component().equals(component))
                 .toList();
-    }
-
-    static String nameOf(JsonNode object) {
-        return object.at("/metadata/name").asText();
     }
 }

@@ -73,21 +73,17 @@ record Diagnosis(boolean healthy, long problems, long warnings, List<Finding> fi
         var levels = new TreeMap<String, Map<String, String>>();
         for (Finding finding : findings) {
             if (finding.subject().startsWith(NODE)) {
-                levels.computeIfAbsent(finding.subject().substring(NODE.length()), _ -> new HashMap<>())
-                        .putIfAbsent(
-                                finding.check(),
-                                finding.level() == Level.Skipped
-                                        ? ""
-                                        : finding.level().name());
+                String node = finding.subject().substring(NODE.length());
+                Level level = finding.level();
+                String cell = level == Level.Skipped ? "" : level.name();
+                levels.computeIfAbsent(node, _ -> new HashMap<>()).putIfAbsent(finding.check(), cell);
             }
         }
         var nodes = List.copyOf(levels.entrySet());
         Table table = new Table().column("NODE", nodes, Map.Entry::getKey);
         for (String check : NodeChecks.NAMES) {
-            table.column(
-                    check.toUpperCase(Locale.ROOT),
-                    nodes,
-                    node -> node.getValue().get(check));
+            String heading = check.toUpperCase(Locale.ROOT);
+            table.column(heading, nodes, node -> node.getValue().get(check));
         }
         return table;
     }

@@ -2,6 +2,7 @@ package io.keelson.cli.doctor;
 
 import static io.keelson.kube.objects.Metadata.nameOf;
 
+import io.keelson.cli.base.Documents;
 import io.keelson.cli.base.Resources;
 import io.keelson.cli.doctor.Finding.Check;
 import io.keelson.crds.Checkup;
@@ -150,11 +151,10 @@ record NodeChecks(ClusterFacts facts, StorageNode node, List<Finding> findings) 
     private void filesystem(Check check, StorageNode.Disk disk) {
         String type = disk.filesystem() == null ? null : disk.filesystem().type();
         if (type != null && !type.equals("ext4") && !type.equals("xfs")) {
-            check.warning(
-                    "%s is on %s, and Keelson is tested only on ext4 and XFS.%s"
-                            .formatted(disk.path(), type, hazardOf(type)),
-                    "Add a data directory on ext4 or XFS, then run kubectl keelson evacuate %s --disk %s"
-                            .formatted(name(), disk.path()));
+            String untested = "%s is on %s, and Keelson is tested only on ext4 and XFS.".formatted(disk.path(), type);
+            String fix = "Add a data directory on ext4 or XFS, then run kubectl keelson evacuate %s --disk %s"
+                    .formatted(name(), disk.path());
+            check.warning(untested + hazardOf(type), fix);
         }
     }
 
@@ -171,9 +171,8 @@ record NodeChecks(ClusterFacts facts, StorageNode node, List<Finding> findings) 
     private void locks(Check check) {
         for (Replica replica : facts.replicas()) {
             StoreReport report = replica.statusOrEmpty().report();
-            if (replica.getSpec().node().equals(name())
-                    && report != null
-                    && report.state() == StoreReport.State.Blocked) {
+            boolean here = replica.getSpec().node().equals(name());
+            if (here && report != null && report.state() == StoreReport.State.Blocked) {
                 check.problem(
                         "The store of %s cannot be opened: %s".formatted(nameOf(replica), report.detail()),
                         "End the process that holds its lock, such as a second agent, and then restart this"
@@ -191,17 +190,14 @@ record NodeChecks(ClusterFacts facts, StorageNode node, List<Finding> findings) 
         for (StorageNode peer : facts.nodes()) {
             String name = nameOf(peer);
             if (causes.containsKey(name) && facts.isRunning(peer)) {
-                check.problem(
-                        "It cannot reach %s: %s.".formatted(name, causes.get(name)),
-                        "Allow TCP from this node to %s port %d, and check that this is the address of %s."
-                                .formatted(
-                                        peer.getSpec().address(), peer.getSpec().port(), name));
+                StorageNode.Spec spec = peer.getSpec();
+                String fix = "Allow TCP from this node to %s port %d, and check that this is the address of %s."
+                        .formatted(spec.address(), spec.port(), name);
+                check.problem("It cannot reach %s: %s.".formatted(name, causes.get(name)), fix);
             }
         }
-        check.ok(
-                checkup().isPresent()
-                        ? "It reaches every node that is running."
-                        : "It reaches the nodes that it shares a volume with. The others were not tried.");
+        String partly = "It reaches the nodes that it shares a volume with. The others were not tried.";
+        check.ok(checkup().isPresent() ? "It reaches every node that is running." : partly);
     }
 
     private void maintenance(Check check) {
@@ -214,18 +210,15 @@ record NodeChecks(ClusterFacts facts, StorageNode node, List<Finding> findings) 
     private void kubelet(Check check) {
         OwnPod mounter = podOf("mounter").orElse(null);
         Optional<Boolean> registered = facts.csiNodes().stream()
-                .filter(csiNode -> ClusterFacts.nameOf(csiNode).equals(name()))
+                .filter(csiNode -> Documents.nameOf(csiNode).equals(name()))
                 .map(csiNode ->
                         csiNode.at("/spec/drivers").findValuesAsText("name").contains(Names.CSI_DRIVER))
                 .findFirst();
-        String directory = checkup()
-                .map(Checkup::kubeletDirectory)
-                .map(path -> " in " + path)
-                .orElse("");
+        String path = checkup().map(Checkup::kubeletDirectory).orElse(null);
+        String directory = path == null ? "" : " in " + path;
         if (mounter != null && !mounter.isReady()) {
-            check.problem(
-                    "The mounter is not running, so new pods here get no volumes. " + mounter.trouble(),
-                    mounter.howToLook());
+            String effect = "The mounter is not running, so new pods here get no volumes. ";
+            check.problem(effect + mounter.trouble(), mounter.howToLook());
         } else if (registered.isEmpty()) {
             check.skipped("No kubelet of this name is known.");
         } else if (!registered.get()) {

@@ -1,12 +1,13 @@
 package io.keelson.cli.doctor;
 
 import com.fasterxml.jackson.databind.JsonNode;
+import io.keelson.cli.base.Documents;
 import java.util.stream.Stream;
 
 /// A pod of an agent or an operator.
 record OwnPod(JsonNode json) {
     String name() {
-        return ClusterFacts.nameOf(json);
+        return Documents.nameOf(json);
     }
 
     String namespace() {
@@ -43,9 +44,8 @@ record OwnPod(JsonNode json) {
                 .findFirst()
                 .map(text -> ": " + text.substring(text.lastIndexOf('\n') + 1))
                 .orElse(".");
-        String state = container
-                .at("/state/waiting/reason")
-                .asText(json.at("/status/phase").asText());
+        String phase = json.at("/status/phase").asText();
+        String state = container.at("/state/waiting/reason").asText(phase);
         return "Its pod %s is %s%s".formatted(name(), state, lastWords);
     }
 

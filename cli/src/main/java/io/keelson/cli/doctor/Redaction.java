@@ -27,9 +27,8 @@ final class Redaction {
 
     static String ofText(String text) {
         String plain = CREDENTIAL.matcher(text).replaceAll(MARK);
-        return FINGERPRINT
-                .matcher(NAMED_VALUE.matcher(plain).replaceAll("$1" + MARK))
-                .replaceAll("$1...");
+        String masked = NAMED_VALUE.matcher(plain).replaceAll("$1" + MARK);
+        return FINGERPRINT.matcher(masked).replaceAll("$1...");
     }
 
     /// A copy without the values of environment variables and of others' annotations, and without bookkeeping.

@@ -75,7 +75,7 @@ public final class Report extends Verb {
                 .gather(String.join(" ", spec().root().version()));
         zip.finish();
         output.flush();
-        bundle.omissions().forEach(omission -> terminal().note("warning: left out " + omission));
+        bundle.omissions().forEach(omission -> note("warning: left out " + omission));
         return bundle;
     }
 

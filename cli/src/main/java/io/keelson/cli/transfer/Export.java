@@ -20,9 +20,8 @@ import picocli.CommandLine.Parameters;
 @Command(
         name = "export",
         header = "Write a volume, a snapshot or a retired replica to a raw image.",
-        description = {
-            "A volume in use is read as it was at one moment. A file is sparse, and gets its name only when it is whole."
-        },
+        description =
+                "A volume in use is read as it was at one moment. A file is sparse, and gets its name only when it is whole.",
         footer = {
             "  kubectl keelson export data disk.img",
             "  kubectl keelson export pvc/data -n shop - | zstd > disk.img.zst",
@@ -84,7 +83,7 @@ public final class Export extends Verb {
         }
         UncommittedTail tail = grant.replica() == null ? null : image.tail();
         if (tail != null) {
-            terminal().note(tail.describe(includeUncommitted));
+            note(tail.describe(includeUncommitted));
         }
         if (!piped) {
             String text = "Exported %s to %s: %s, of which %s is data."

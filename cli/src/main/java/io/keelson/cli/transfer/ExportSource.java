@@ -3,7 +3,6 @@ package io.keelson.cli.transfer;
 import static io.keelson.kube.objects.Metadata.nameOf;
 
 import io.keelson.authority.Authority;
-import io.keelson.authority.Lineage;
 import io.keelson.authority.Position;
 import io.keelson.authority.Transfers;
 import io.keelson.cli.base.Cluster;
@@ -84,8 +83,7 @@ sealed interface ExportSource {
         public List<String> nodes(String transfer) throws RetryableException {
             Volume live = cluster.refresh(volume);
             Authority authority = live.authority().orElseThrow(() -> new RetryableException(NewVolume.obstacle(live)));
-            Optional<Lineage.Snapshot> granted = Transfers.grantedTo(transfer, authority.lineage());
-            if (granted.isEmpty()) {
+            if (Transfers.grantedTo(transfer, authority.lineage()).isEmpty()) {
                 throw new RetryableException(
                         "The export has no snapshot yet, which takes the operator and a write quorum. "
                                 + NewVolume.obstacle(live));
@@ -126,18 +124,17 @@ sealed interface ExportSource {
             return List.of(cluster.refresh(replica).getSpec().node());
         }
 
-        /// Its store has the latest authority, which says that the volume is filled. Only the Volume knows since
-        /// when.
+        /// Its store's authority, the latest, says that the volume is filled. Only the Volume knows since when.
         @Override
         public void requireWhole(Position position) {
-            if (cluster.find(Volume.class, replica.getSpec().volume())
+            String name = replica.getSpec().volume();
+            Optional<Position> filledAt = cluster.find(Volume.class, name)
                     .filter(volume -> volume.owns(replica))
-                    .flatMap(Volume::filledAt)
-                    .filter(filledAt -> position.compareTo(filledAt) < 0)
-                    .isPresent()) {
+                    .flatMap(Volume::filledAt);
+            if (filledAt.isPresent() && position.compareTo(filledAt.get()) < 0) {
                 throw Exit.REFUSED.because(
                         "The replica stopped before its volume was fully restored or imported, so it has only a part. Export the volume %s instead."
-                                .formatted(replica.getSpec().volume()));
+                                .formatted(name));
             }
         }
     }

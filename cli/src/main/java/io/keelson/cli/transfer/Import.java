@@ -32,9 +32,8 @@ import picocli.CommandLine.TypeConversionException;
 @Command(
         name = "import",
         header = "Make a new volume from a raw image.",
-        description = {
-            "Blocks of zeros take no space. The volume is not served until it holds the whole image, and no volume is ever overwritten. After an interruption, run it again."
-        },
+        description =
+                "Blocks of zeros take no space. The volume is not served until it holds the whole image, and no volume is ever overwritten. After an interruption, run it again.",
         footer = {
             "  kubectl keelson import disk.img data",
             "  kubectl keelson import disk.img data --claim data -n shop --size 20Gi",
@@ -109,7 +108,7 @@ public final class Import extends Verb {
 
             Volume existing = cluster().find(Volume.class, name).orElse(null);
             if (existing != null && newClaim.isPresent() && newClaim.get().isLastStepFor(existing)) {
-                terminal().note("An earlier run imported this file, and stopped before it made the claim.");
+                note("An earlier run imported this file, and stopped before it made the claim.");
                 return finish(existing.authority().orElseThrow(), newClaim, length, null);
             }
             newClaim.ifPresent(wanted -> wanted.dryRun(firstSize(source)));
@@ -192,10 +191,9 @@ public final class Import extends Verb {
     private Exit finish(Authority filled, Optional<NewClaim> newClaim, long imageBytes, @Nullable Long dataBytes) {
         long sizeBytes = filled.spec().sizeBytes();
         if (size == null && sizeBytes != imageBytes) {
-            terminal()
-                    .note(
-                            "The image has %d bytes, which is no multiple of 4096. The volume, and so an export, has %d more, which are zeros."
-                                    .formatted(imageBytes, sizeBytes - imageBytes));
+            note(
+                    "The image has %d bytes, which is no multiple of 4096. The volume, and so an export, has %d more, which are zeros."
+                            .formatted(imageBytes, sizeBytes - imageBytes));
         }
         newClaim.ifPresent(wanted -> wanted.create(filled));
         String key = newClaim.map(NewClaim::key).orElse(null);
@@ -209,7 +207,6 @@ public final class Import extends Verb {
 
     /// A [ByteSize] that a volume can have.
     static final class SizeText implements ITypeConverter<Long> {
-
         @Override
         public Long convert(String text) {
             BigDecimal bytes = ByteSize.parse(text)

@@ -40,10 +40,9 @@ final class InputChecks {
         if (raw) {
             return;
         }
-        Optional<String> container = ImageFormats.refusal(source.head(), source.trailer(), file, volume);
-        if (container.isPresent()) {
-            throw Exit.REFUSED.because(container.get());
-        }
+        ImageFormats.refusal(source.head(), source.trailer(), file, volume).ifPresent(message -> {
+            throw Exit.REFUSED.because(message);
+        });
         source.length()
                 .ifPresent(length -> shortfall(source, length).ifPresent(text -> terminal.note("Warning: " + text)));
     }
@@ -58,11 +57,10 @@ final class InputChecks {
                         "The input's SHA-256 is %s, and not the one given. No volume was made.".formatted(found));
             }
         } else if (!raw && source.length().isEmpty()) {
-            Optional<String> shortfall = shortfall(source, source.position());
-            if (shortfall.isPresent()) {
-                throw Exit.FAILED.because(shortfall.get()
-                        + " No volume was made. Look at the command that writes the pipe, or add --raw.");
-            }
+            shortfall(source, source.position()).ifPresent(text -> {
+                throw Exit.FAILED.because(
+                        text + " No volume was made. Look at the command that writes the pipe, or add --raw.");
+            });
         }
     }
 

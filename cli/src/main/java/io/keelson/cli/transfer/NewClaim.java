@@ -31,8 +31,7 @@ import java.util.Map;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
-/// The claim and the PersistentVolume that an import ends with. Each names the other, so nothing else binds to
-/// either.
+/// The claim and the PersistentVolume that an import ends with. Each names the other, so nothing else can bind.
 ///
 /// @param stamp that of the imported file; empty for a pipe or a device
 record NewClaim(
@@ -61,9 +60,8 @@ record NewClaim(
                     "\"%s\" cannot be a claim's name. Use lower-case letters, digits, '-' and '.'.".formatted(name));
         }
         Optional<StorageClass> chosen = choose(cluster, className);
-        String fsType = block
-                ? null
-                : Superblock.in(source.head()).map(Superblock::mountableType).orElse(null);
+        Optional<Superblock> filesystem = block ? Optional.empty() : Superblock.in(source.head());
+        String fsType = filesystem.map(Superblock::mountableType).orElse(null);
         var binding = new Setup.Binding(
                 chosen.map(Metadata::nameOf).orElse(""),
                 fsType == null ? "Block" : "Filesystem",
@@ -122,13 +120,11 @@ record NewClaim(
 
     /// Whether an earlier run has filled the volume from the same file, and stopped short of this claim.
     boolean isLastStepFor(Volume existing) {
+        Map<String, String> found = existing.getMetadata().getAnnotations();
         return !stamp.isEmpty()
                 && !existing.isMarkedForDeletion()
                 && NewVolume.filled(existing).isPresent()
-                && existing.getMetadata()
-                        .getAnnotations()
-                        .entrySet()
-                        .containsAll(annotations().entrySet());
+                && found.entrySet().containsAll(annotations().entrySet());
     }
 
     /// Has the API server refuse now what it would refuse after hours: a name that is taken, a quota, a right.
@@ -139,10 +135,8 @@ record NewClaim(
             cluster.client().resource(ClaimObjects.claimFor(sample)).dryRun().create();
         } catch (KubernetesClientException failure) {
             VerbException explained = Explanations.of(failure);
-            throw new VerbException(
-                    explained.exit(),
-                    "The claim cannot be made, so nothing was imported. " + explained.getMessage(),
-                    failure);
+            String message = "The claim cannot be made, so nothing was imported. " + explained.getMessage();
+            throw new VerbException(explained.exit(), message, failure);
         }
     }
 

@@ -1,6 +1,7 @@
 package io.keelson.cli.transfer;
 
 import static io.keelson.kube.objects.Metadata.nameOf;
+import static io.keelson.kube.objects.Metadata.versionOf;
 
 import io.fabric8.kubernetes.api.model.ObjectMetaBuilder;
 import io.keelson.authority.Authority;
@@ -105,10 +106,7 @@ final class NewVolume {
             if (live.getStatus() != null && unfinishedImport(live).isEmpty()) {
                 return false;
             }
-            cluster.client()
-                    .resource(live)
-                    .lockResourceVersion(live.getMetadata().getResourceVersion())
-                    .delete();
+            cluster.client().resource(live).lockResourceVersion(versionOf(live)).delete();
             return true;
         });
     }
@@ -149,10 +147,8 @@ final class NewVolume {
 
     void growTo(long sizeBytes) {
         if (sizeBytes > askedBytes) {
-            Api.mergeSpec(
-                    cluster.client(),
-                    read(),
-                    Map.of("size", Sizes.exact(sizeBytes).toString()));
+            String size = Sizes.exact(sizeBytes).toString();
+            Api.mergeSpec(cluster.client(), read(), Map.of("size", size));
             askedBytes = sizeBytes;
         }
     }

@@ -10,8 +10,7 @@ import java.io.IOException;
 import java.net.SocketTimeoutException;
 import java.time.Duration;
 
-/// Tries again after each [RetryableException], until a transfer has stood still for too long. One that moves has no
-/// limit.
+/// Tries again after each [RetryableException], until a transfer stands still too long. One that moves has no limit.
 final class Retries {
     private static final long FIRST_PAUSE_MILLIS = 10;
     private static final long LONGEST_PAUSE_MILLIS = 500;

@@ -16,8 +16,7 @@ import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.ThreadLocalRandom;
 import org.slf4j.LoggerFactory;
 
-/// A Transfer that this process holds. It is renewed until it is closed, and the operator ends it if the process
-/// dies.
+/// A Transfer that this process holds. It is renewed until closed, and the operator ends it if the process dies.
 final class TransferLease {
     static final Duration RENEWAL = Duration.ofSeconds(1);
 
@@ -32,9 +31,8 @@ final class TransferLease {
         this.cluster = cluster;
         this.dialer = dialer;
         String direction = grant.direction().name().toLowerCase(Locale.ROOT);
-        String name = "%s-%s-%08x"
-                .formatted(
-                        grant.volume(), direction, ThreadLocalRandom.current().nextInt());
+        int random = ThreadLocalRandom.current().nextInt();
+        String name = "%s-%s-%08x".formatted(grant.volume(), direction, random);
         transfer = cluster.client().resource(Transfer.of(name, grant)).create();
         cleanup.add(this::end);
         var _ = renewer.scheduleWithFixedDelay(this::renew, RENEWAL.toMillis(), RENEWAL.toMillis(), MILLISECONDS);
@@ -49,9 +47,8 @@ final class TransferLease {
     }
 
     void requireHeld() {
-        if (cluster.find(Transfer.class, name())
-                .filter(live -> !live.isMarkedForDeletion())
-                .isEmpty()) {
+        Transfer live = cluster.find(Transfer.class, name()).orElse(null);
+        if (live == null || live.isMarkedForDeletion()) {
             throw Exit.FAILED.because(
                     "The Transfer %s was deleted: by a person, or since this process stood still for a minute. Run the command again."
                             .formatted(name()));
