@@ -1,4 +1,4 @@
-/// `kubectl keelson`. Each verb has a package of its own, and builds on `base`.
+/// `kubectl keelson`, and its completion in the shell. Related verbs share a package, and build on `base`.
 @NullMarked
 package io.keelson.cli;
 

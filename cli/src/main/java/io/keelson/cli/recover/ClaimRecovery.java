@@ -11,6 +11,7 @@ import io.fabric8.kubernetes.api.model.TopologySelectorTerm;
 import io.fabric8.kubernetes.api.model.storage.StorageClass;
 import io.fabric8.kubernetes.client.informers.cache.Cache;
 import io.keelson.authority.Authority;
+import io.keelson.cli.recover.Finding.Step;
 import io.keelson.crds.Volume;
 import io.keelson.kube.objects.ClaimObjects;
 import io.keelson.kube.objects.Handles;
@@ -66,8 +67,7 @@ record ClaimRecovery(ClusterState state, RecoveryRequest request, Volume volume,
 
     /// Its policy is Retain whatever it was: a claim that is deleted in the tumult must not take the data with it.
     private PersistentVolume persistentVolume(Authority authority, String key) {
-        Optional<PersistentVolumeClaim> claim =
-                Optional.ofNullable(state.claims().get(key));
+        var claim = Optional.ofNullable(state.claims().get(key));
         Setup.Binding binding =
                 Objects.requireNonNullElseGet(Setup.of(authority).binding(), () -> guessBinding(claim));
         String name = state.persistentVolumes().containsKey(authority.volumeName())
@@ -93,18 +93,15 @@ record ClaimRecovery(ClusterState state, RecoveryRequest request, Volume volume,
         String className =
                 asked.map(PersistentVolumeClaimSpec::getStorageClassName).orElse(USUAL_CLASS);
         String mode = asked.map(PersistentVolumeClaimSpec::getVolumeMode).orElse("Filesystem");
-        Optional<StorageClass> storageClass =
-                Optional.ofNullable(state.classes().get(className));
-        return new Setup.Binding(
-                className,
-                mode,
-                storageClass
-                        .filter(_ -> !mode.equals("Block"))
-                        .map(found -> found.getParameters().get("csi.storage.k8s.io/fstype"))
-                        .orElse(null),
-                asked.map(PersistentVolumeClaimSpec::getAccessModes).orElse(List.of("ReadWriteOnce")),
-                storageClass.map(StorageClass::getMountOptions).orElse(List.of()),
-                false);
+        var storageClass = Optional.ofNullable(state.classes().get(className));
+        String fsType = storageClass
+                .filter(_ -> !mode.equals("Block"))
+                .map(found -> found.getParameters().get("csi.storage.k8s.io/fstype"))
+                .orElse(null);
+        List<String> access =
+                asked.map(PersistentVolumeClaimSpec::getAccessModes).orElse(List.of("ReadWriteOnce"));
+        List<String> options = storageClass.map(StorageClass::getMountOptions).orElse(List.of());
+        return new Setup.Binding(className, mode, fsType, access, options, false);
     }
 
     private static boolean wasReleased(Authority authority) {

@@ -22,7 +22,6 @@ record Finding(
         @Nullable String message,
         List<HasMetadata> writes,
         @JsonIgnore RecoveryRequest.Identity identity) {
-
     enum State {
         /// Its `writes` are yet to be made.
         Found,
@@ -31,6 +30,27 @@ record Finding(
         Recovered,
         /// It needs a person.
         Blocked
+    }
+
+    /// What comes next for one volume.
+    record Step(State state, @Nullable String message, List<HasMetadata> writes) {
+        static final Step DONE = done(null);
+
+        static Step done(@Nullable String advice) {
+            return new Step(State.Recovered, advice, List.of());
+        }
+
+        static Step write(HasMetadata object) {
+            return new Step(State.Found, null, List.of(object));
+        }
+
+        static Step waiting(String message) {
+            return new Step(State.Waiting, message, List.of());
+        }
+
+        static Step blocked(String message) {
+            return new Step(State.Blocked, message, List.of());
+        }
     }
 
     String line() {

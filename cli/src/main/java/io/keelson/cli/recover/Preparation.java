@@ -41,17 +41,12 @@ final class Preparation {
     void await(boolean dryRun) throws InterruptedException {
         terminal.note("Asking the nodes what they hold.");
         List<CustomResourceDefinition> definitions = Definitions.all();
-        waiting.untilTrue(
-                LIMIT,
-                () -> areServed(definitions, dryRun),
-                () ->
-                        "Keelson's CRDs are still being deleted. If no operator runs, kubectl keelson release ends that.");
-        waiting.untilTrue(
-                LIMIT,
-                this::nodesAreQuiet,
-                () -> heard.isEmpty()
-                        ? "No agent has registered. Check that their pods run."
-                        : "The nodes are still starting. See kubectl get knode, and run this again.");
+        String pending =
+                "Keelson's CRDs are still being deleted. If no operator runs, kubectl keelson release ends that.";
+        waiting.untilTrue(LIMIT, () -> areServed(definitions, dryRun), () -> pending);
+        String none = "No agent has registered. Check that their pods run.";
+        String starting = "The nodes are still starting. See kubectl get knode, and run this again.";
+        waiting.untilTrue(LIMIT, this::nodesAreQuiet, () -> heard.isEmpty() ? none : starting);
     }
 
     /// An operator installs the CRDs only when it starts.

@@ -76,8 +76,8 @@ public final class Recover extends Verb {
         report.volumes().stream()
                 .filter(finding -> finding.message() != null)
                 .map(Finding::line)
-                .forEach(terminal()::note);
-        report.doubts().forEach(terminal()::note);
+                .forEach(this::note);
+        report.doubts().forEach(this::note);
         boolean incomplete = report.has(Finding.State.Blocked)
                 || (chosen.isEmpty() && !report.doubts().isEmpty());
         return exit == Exit.OK && incomplete ? Exit.FAILED : exit;
@@ -98,7 +98,7 @@ public final class Recover extends Verb {
     private void checkChoice(RecoveryRequest request) {
         for (String text : chosen) {
             if (report.volumes().stream().noneMatch(finding -> request.means(text, finding.identity()))) {
-                report.doubts().forEach(terminal()::note);
+                report.doubts().forEach(this::note);
                 throw Exit.NOT_FOUND.because(("No node holds a lost volume \"%s\". Nothing was changed."
                                 + " kubectl keelson recover --dry-run lists those that they do.")
                         .formatted(text));
@@ -115,7 +115,7 @@ public final class Recover extends Verb {
             if (failure.exit() != Exit.TIMED_OUT) {
                 throw failure;
             }
-            terminal().note(String.valueOf(failure.getMessage()));
+            note(String.valueOf(failure.getMessage()));
             return Exit.TIMED_OUT;
         }
     }
@@ -123,11 +123,10 @@ public final class Recover extends Verb {
     /// A node shows only so many volumes at a time, so each round looks for more. Returns whether all is done.
     private boolean step(RecoveryRequest request) {
         report = new RecoveryPlanner(ClusterState.read(cluster()), request).report();
-
         for (Finding finding : report.volumes()) {
             finding.writes().forEach(this::write);
             if (finding.state() == Finding.State.Waiting && told.add(finding.line())) {
-                terminal().note(finding.line());
+                note(finding.line());
             }
         }
         return !report.has(Finding.State.Found) && !report.has(Finding.State.Waiting);
@@ -139,7 +138,7 @@ public final class Recover extends Verb {
         var resource = cluster().client().resource(object);
         if (Api.unlessRaceLost(exists ? resource::update : resource::create)) {
             String key = Cache.metaNamespaceKeyFunc(object);
-            terminal().note("%s %s %s.".formatted(exists ? "Changed" : "Created", object.getKind(), key));
+            note("%s %s %s.".formatted(exists ? "Changed" : "Created", object.getKind(), key));
         }
     }
 }

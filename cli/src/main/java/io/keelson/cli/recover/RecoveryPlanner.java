@@ -7,6 +7,7 @@ import io.keelson.authority.Authority;
 import io.keelson.authority.Lineage;
 import io.keelson.authority.Reason;
 import io.keelson.authority.disaster.SurvivingStores;
+import io.keelson.cli.recover.Finding.Step;
 import io.keelson.crds.Condition;
 import io.keelson.crds.Snapshot;
 import io.keelson.crds.Volume;
@@ -46,10 +47,9 @@ final class RecoveryPlanner {
         }
 
         RecoveryRequest.Identity identity() {
-            List<String> names =
-                    List.of(name(), authority.map(Authority::volumeName).orElse(name()));
-            return new RecoveryRequest.Identity(
-                    id, names, authority.map(found -> found.spec().claim()).orElse(null));
+            String stored = authority.map(Authority::volumeName).orElse(name());
+            String claim = authority.map(found -> found.spec().claim()).orElse(null);
+            return new RecoveryRequest.Identity(id, List.of(name(), stored), claim);
         }
     }
 

@@ -10,7 +10,6 @@ import org.jspecify.annotations.Nullable;
 /// @param chosen empty for every volume
 record RecoveryRequest(
         List<String> chosen, String namespace, @Nullable String newName, boolean partial, boolean claims) {
-
     /// What a person may know a lost volume by.
     ///
     /// @param claim `namespace/name`

@@ -33,19 +33,16 @@ public final class ReleaseVerb extends Verb {
     protected Exit run() throws InterruptedException {
         refuseIfAnOperatorRuns();
         var release = new Release(cluster().client());
-        waiting.untilTrue(
-                Duration.ofMinutes(1),
-                () -> sweep(release),
-                () -> "Something puts the finalizers back. Stop the operator, and run this again.");
+        String advice = "Something puts the finalizers back. Stop the operator, and run this again.";
+        waiting.untilTrue(Duration.ofMinutes(1), () -> sweep(release), () -> advice);
         List<String> pending = release.standIns().stream()
                 .map(object -> object.getFullResourceName() + "/" + nameOf(object))
                 .toList();
         var answer = Map.of("released", released, "pendingDeletions", pending);
         terminal().answer(answer, () -> "Released %d objects. No data was deleted.".formatted(released));
-        pending.forEach(object -> terminal()
-                .note(
-                        "%1$s was being deleted, and the next operator deletes its data. To keep it: kubectl annotate %1$s %2$s-"
-                                .formatted(object, Names.DELETED_ANNOTATION)));
+        pending.forEach(object -> note(
+                "%1$s was being deleted, and the next operator deletes its data. To keep it: kubectl annotate %1$s %2$s-"
+                        .formatted(object, Names.DELETED_ANNOTATION)));
         return Exit.OK;
     }
 

@@ -1,4 +1,4 @@
-/// The verbs for after the API server has lost Keelson's objects, or its operator.
+/// The verbs for after a loss: of a volume's replicas, of Keelson's objects, or of its operator.
 @NullMarked
 package io.keelson.cli.recover;
 

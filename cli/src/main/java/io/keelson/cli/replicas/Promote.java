@@ -3,7 +3,6 @@ package io.keelson.cli.replicas;
 import static java.util.Objects.requireNonNullElse;
 
 import io.keelson.authority.Authority;
-import io.keelson.cli.base.Cluster;
 import io.keelson.cli.base.Exit;
 import io.keelson.cli.base.Resources;
 import io.keelson.cli.base.Verb;
@@ -58,16 +57,12 @@ public final class Promote extends Verb {
     @Override
     protected Exit run() throws InterruptedException {
         TargetReplica target = TargetReplica.named(cluster(), name);
-        boolean changed = waiting.until(
-                TIMEOUT,
-                () -> Cluster.retryingConflicts(() -> ask(target.refresh())),
-                () -> "The operator does not answer. Run kubectl keelson doctor.");
+        boolean changed = waiting.untilRecorded(TIMEOUT, () -> ask(target.refresh()));
+        String pending = "%s is not the primary yet. The request stands: see kubectl keelson status %s."
+                .formatted(target.name(), target.volumeName());
         TargetReplica now = waitFlag.isWanted()
                 ? waiting.until(
-                        TIMEOUT,
-                        () -> Optional.of(target.refresh()).filter(Promote::hasTakenOver),
-                        () -> "%s is not the primary yet. The request stands: see kubectl keelson status %s."
-                                .formatted(target.name(), target.volumeName()))
+                        TIMEOUT, () -> Optional.of(target.refresh()).filter(Promote::hasTakenOver), () -> pending)
                 : target.refresh();
         var promotion = new Promotion(
                 now.volumeName(), now.name(), now.node(), now.authority().epoch(), now.isPrimary(), changed);
@@ -100,11 +95,8 @@ public final class Promote extends Verb {
 
     /// Unasked, the primary moves to a replica on the attached node.
     private static boolean isDrawnAway(TargetReplica target) {
-        Authority.Attachment attachment = target.authority().attachment();
-        return attachment != null
-                && !attachment.node().equals(target.node())
-                && target.authority().members().stream()
-                        .anyMatch(member -> member.node().equals(attachment.node()));
+        String attached = target.authority().attachedNode().orElse(target.node());
+        return !attached.equals(target.node()) && target.authority().nodes().contains(attached);
     }
 
     private static boolean hasTakenOver(TargetReplica target) {

@@ -1,4 +1,4 @@
-/// The verbs `promote` and `replace`.
+/// The verbs that move replicas: `promote`, `replace` and `evacuate`.
 @NullMarked
 package io.keelson.cli.replicas;
 

@@ -12,6 +12,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.StringJoiner;
 import java.util.TreeMap;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
@@ -40,23 +41,18 @@ record Overview(
                 .sorted(NodeLine.WORST_FIRST)
                 .toList());
         long lost = Resources.countLost(volumes, nodes.orElse(List.of()));
-        return new Overview(
-                "Volumes: " + summarize(volumeLines) + "."
-                        + nodeLines.map(Overview::capacity).orElse("")
-                        + (lost == 0 ? "" : " Lost volumes on the nodes: " + lost + "; see kubectl keelson recover."),
-                warning,
-                nodeLines.orElse(null),
-                volumeLines);
+        String summary = "Volumes: " + summarize(volumeLines) + "."
+                + nodeLines.map(Overview::capacity).orElse("")
+                + (lost == 0 ? "" : " Lost volumes on the nodes: " + lost + "; see kubectl keelson recover.");
+        return new Overview(summary, warning, nodeLines.orElse(null), volumeLines);
     }
 
     private static String summarize(List<VolumeLine> volumes) {
         Map<VolumeLine.Trouble, Long> counts = volumes.stream()
                 .collect(Collectors.groupingBy(VolumeLine::trouble, TreeMap::new, Collectors.counting()));
-        return counts.isEmpty()
-                ? "none"
-                : counts.entrySet().stream()
-                        .map(count -> count.getValue() + " " + count.getKey().words())
-                        .collect(Collectors.joining(", "));
+        var words = new StringJoiner(", ").setEmptyValue("none");
+        counts.forEach((trouble, count) -> words.add(count + " " + trouble.words()));
+        return words.toString();
     }
 
     private static String capacity(List<NodeLine> nodes) {

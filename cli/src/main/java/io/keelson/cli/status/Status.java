@@ -6,6 +6,7 @@ import io.keelson.cli.base.Cluster;
 import io.keelson.cli.base.Exit;
 import io.keelson.cli.base.Liveness;
 import io.keelson.cli.base.Verb;
+import io.keelson.cli.status.VolumeDetail.PodLine;
 import io.keelson.crds.Replica;
 import io.keelson.crds.Session;
 import io.keelson.crds.StorageNode;
@@ -121,7 +122,7 @@ public final class Status extends Verb {
             } catch (KubernetesClientException failure) {
                 Calls.throwUnlessTransient(failure);
                 if (reached) {
-                    terminal().note("The cluster does not answer, so this is out of date. Still trying.");
+                    note("The cluster does not answer, so this is out of date. Still trying.");
                 }
                 reached = false;
             }

@@ -4,9 +4,14 @@ import static io.keelson.kube.objects.Metadata.nameOf;
 import static java.util.Objects.requireNonNullElse;
 
 import com.fasterxml.jackson.annotation.JsonUnwrapped;
+import com.fasterxml.jackson.databind.JsonNode;
 import io.keelson.authority.Reason;
+import io.keelson.cli.base.Calls;
+import io.keelson.cli.base.Cluster;
+import io.keelson.cli.base.Documents;
 import io.keelson.cli.base.Resources;
 import io.keelson.cli.base.Table;
+import io.keelson.crds.Names;
 import io.keelson.crds.Replica;
 import io.keelson.crds.Scrub;
 import io.keelson.crds.Session;
@@ -37,6 +42,39 @@ record VolumeDetail(
         List<SessionLine> sessions) {
     private static final int MOST_SESSIONS = 5;
 
+    /// A pod that uses a volume.
+    record PodLine(String name, String node, String phase) {
+        /// Absent if the pods of the claim's namespace may not be listed.
+        static Optional<List<PodLine>> of(Cluster cluster, Volume volume) {
+            String claim = volume.claim().orElse("");
+            String namespace = claim.substring(0, Math.max(0, claim.indexOf('/')));
+            if (!Names.isObjectName(namespace)) {
+                return Optional.of(List.of());
+            }
+            return Calls.unlessForbidden(() -> cluster.items("/api/v1/namespaces/" + namespace + "/pods").stream()
+                    .filter(pod -> uses(pod, claim.substring(namespace.length() + 1)))
+                    .map(pod -> new PodLine(
+                            Documents.nameOf(pod),
+                            pod.at("/spec/nodeName").asText(),
+                            pod.at("/status/phase").asText()))
+                    .toList());
+        }
+
+        String text() {
+            return "%s (%s%s)".formatted(name, phase, node.isEmpty() ? "" : " on " + node);
+        }
+
+        /// The claim of an ephemeral volume is named after the pod and the volume.
+        private static boolean uses(JsonNode pod, String claim) {
+            return pod.at("/spec/volumes")
+                    .valueStream()
+                    .map(volume -> volume.has("ephemeral")
+                            ? Documents.nameOf(pod) + "-" + volume.path("name").asText()
+                            : volume.at("/persistentVolumeClaim/claimName").asText())
+                    .anyMatch(claim::equals);
+        }
+    }
+
     record SessionLine(
             String name,
             String replica,
@@ -56,17 +94,14 @@ record VolumeDetail(
             List<Session> sessions,
             List<StorageNode> nodes,
             @Nullable String warning) {
-        Optional<VolumeStatus> status = Optional.ofNullable(volume.getStatus());
         List<ReplicaLine> members = ReplicaLine.of(volume, replicas, sessions, nodes);
         return new VolumeDetail(
                 VolumeLine.of(volume, sessions),
                 warning,
-                status.map(VolumeStatus::attachment)
-                        .map(VolumeStatus.Attachment::uri)
-                        .orElse(null),
+                volume.attachment().map(VolumeStatus.Attachment::uri).orElse(null),
                 pods.orElse(null),
                 waitsFor(volume, members),
-                status.map(VolumeStatus::scrub).orElse(null),
+                volume.getStatus() == null ? null : volume.getStatus().scrub(),
                 members,
                 sessions.stream()
                         .filter(session ->
@@ -88,9 +123,8 @@ record VolumeDetail(
                 .filter(condition -> !condition.holds() && !condition.reason().equals(Words.camelCase(Reason.DETACHED)))
                 .forEach(condition -> sentences.add(condition.message()));
         members.forEach(member -> member.awaited().ifPresent(sentences::add));
-        if (volume.getStatus() != null
-                && volume.getStatus().observedGeneration()
-                        < requireNonNullElse(volume.getMetadata().getGeneration(), 0L)) {
+        long generation = requireNonNullElse(volume.getMetadata().getGeneration(), 0L);
+        if (volume.getStatus() != null && volume.getStatus().observedGeneration() < generation) {
             sentences.add("The operator, to answer the last change of the spec.");
         }
         return List.copyOf(sentences);
@@ -111,10 +145,9 @@ record VolumeDetail(
     private Table facts() {
         var table = new Table();
         table.row("Volume:", volume.name());
-        table.row(
-                "Phase:",
-                "%s, with %d of %d replicas in sync, at epoch %d"
-                        .formatted(volume.phase(), volume.inSync(), volume.replicas(), volume.epoch()));
+        String phase = "%s, with %d of %d replicas in sync, at epoch %d"
+                .formatted(volume.phase(), volume.inSync(), volume.replicas(), volume.epoch());
+        table.row("Phase:", phase);
         table.row("Size:", Sizes.format(volume.sizeBytes()));
         table.row("Claim:", volume.claim());
         List<String> users = pods == null

@@ -1,4 +1,4 @@
-/// The verb `status`.
+/// The verbs `status` and `verify`.
 @NullMarked
 package io.keelson.cli.status;
 

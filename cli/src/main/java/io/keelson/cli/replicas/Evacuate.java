@@ -1,4 +1,4 @@
-package io.keelson.cli.evacuate;
+package io.keelson.cli.replicas;
 
 import static io.keelson.kube.objects.Metadata.nameOf;
 
@@ -18,7 +18,13 @@ import io.keelson.kube.Api;
 import io.keelson.kube.objects.Metadata;
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.Collections;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
+import java.util.TreeMap;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
@@ -77,10 +83,9 @@ public final class Evacuate extends Verb {
         StorageNode found = cluster().named(StorageNode.class, name);
         String subject = change.subject(found);
         if (deleteStores) {
-            confirmation.require(
-                    terminal(),
-                    "Delete the stores of all replicas that were or will be evacuated from %s, on any disk?"
-                            .formatted(nameOf(found)));
+            String question = "Delete the stores of all replicas that were or will be evacuated from %s, on any disk?"
+                    .formatted(nameOf(found));
+            confirmation.require(terminal(), question);
         }
         StorageNode node = record(found, change);
         if (waitFlag.isWanted() && change.mode() == Mode.Evacuate) {
@@ -126,19 +131,15 @@ public final class Evacuate extends Verb {
 
     /// Until no move is under way that the order has ended. Those of another disk go on.
     private void awaitStop(StorageNode ordered) throws InterruptedException {
+        String pending = "No further move begins. One whose old replica is down goes on to its end.";
+        waiting.untilTrue(Duration.ofMinutes(1), () -> hasStopped(cluster().refresh(ordered), ordered), () -> pending);
+    }
+
+    private static boolean hasStopped(StorageNode now, StorageNode ordered) {
+        Evacuation left = now.statusOrEmpty().maintenanceOrNone().evacuation();
         boolean goesOn = ordered.getSpec().useOrOpen().disks().containsValue(Mode.Evacuate);
         long generation = ordered.getMetadata().getGeneration();
-        waiting.untilTrue(
-                Duration.ofMinutes(1),
-                () -> {
-                    Evacuation left = cluster()
-                            .refresh(ordered)
-                            .statusOrEmpty()
-                            .maintenanceOrNone()
-                            .evacuation();
-                    return left == null || (goesOn && left.observedGeneration() >= generation);
-                },
-                () -> "No further move begins. One whose old replica is down goes on to its end.");
+        return left == null || (goesOn && left.observedGeneration() >= generation);
     }
 
     private List<Replica> replicasOn(StorageNode node) {
@@ -158,5 +159,61 @@ public final class Evacuate extends Verb {
                         ? subject + " is evacuated, and stays closed until you run this with --undo." + kept
                         : subject + " is being evacuated.";
         };
+    }
+
+    /// What the command line asks of a node.
+    ///
+    /// @param disks as they were typed; none for the whole node
+    record NodeUseChange(Mode mode, List<String> disks, boolean deleteStores) {
+        NodeUse applyTo(StorageNode node) {
+            NodeUse before = node.getSpec().useOrOpen();
+            // No evacuation inherits an earlier order to delete, which was confirmed for less.
+            boolean deleting = mode == Mode.Evacuate ? deleteStores : before.deleteStores();
+            if (disks.isEmpty()) {
+                return mode == Mode.Open ? NodeUse.OPEN : new NodeUse(mode, before.disks(), deleting);
+            }
+            if (before.node().compareTo(mode) > 0) {
+                String state = before.node() == Mode.Closed ? "closed" : "being evacuated";
+                throw Exit.REFUSED.because(
+                        "All of %1$s is %2$s. Nothing was changed. Run kubectl keelson evacuate --undo %1$s first."
+                                .formatted(nameOf(node), state));
+            }
+            var modes = new TreeMap<>(before.disks());
+            disks.forEach(disk -> modes.put(pathOf(node, disk), mode));
+            modes.values().removeIf(each -> each == Mode.Open);
+            boolean evacuating = before.node() == Mode.Evacuate || modes.containsValue(Mode.Evacuate);
+            return new NodeUse(before.node(), modes, evacuating && deleting);
+        }
+
+        String subject(StorageNode node) {
+            List<String> paths =
+                    disks.stream().map(disk -> pathOf(node, disk)).distinct().toList();
+            return (paths.isEmpty() ? "" : String.join(" and ", paths) + " on ") + nameOf(node);
+        }
+
+        /// A merge patch, in which only a null takes something away.
+        static Map<String, ?> patch(NodeUse before, NodeUse after) {
+            var modes = new HashMap<String, @Nullable Mode>();
+            before.disks().keySet().forEach(path -> modes.put(path, null));
+            modes.putAll(after.disks());
+            var use = Map.of("node", after.node(), "disks", modes, "deleteStores", after.deleteStores());
+            return Collections.singletonMap("use", after.equals(NodeUse.OPEN) ? null : use);
+        }
+
+        /// By its path or its ID. One that the agent no longer has can still be opened again.
+        private static String pathOf(StorageNode node, String typed) {
+            List<StorageNode.Disk> known = node.statusOrEmpty().disks();
+            String path = typed.replaceAll("/+", "/").replaceAll("(?<=.)/$", "");
+            for (StorageNode.Disk disk : known) {
+                if (disk.path().equals(path) || disk.id().equalsIgnoreCase(typed)) {
+                    return disk.path();
+                }
+            }
+            if (node.getSpec().useOrOpen().disks().containsKey(path)) {
+                return path;
+            }
+            String paths = known.stream().map(StorageNode.Disk::path).collect(Collectors.joining(", "));
+            throw Exit.NOT_FOUND.because("%s has no disk \"%s\". It has: %s.".formatted(nameOf(node), typed, paths));
+        }
     }
 }

@@ -1,4 +1,4 @@
-package io.keelson.cli.salvage;
+package io.keelson.cli.recover;
 
 import static io.keelson.kube.objects.Metadata.nameOf;
 
@@ -30,10 +30,9 @@ import picocli.CommandLine.Parameters;
 @Command(
         name = "salvage",
         header = "Revive a volume from one surviving replica. This can lose writes.",
-        description = {
-            "For a volume that waits for replicas which will never return. It shows what each replica holds and what may"
-                    + " be lost, then asks. The other replicas are retired, and their stores kept."
-        },
+        description =
+                "For a volume that waits for replicas which will never return. It shows what each replica holds and what may"
+                        + " be lost, then asks. The other replicas are retired, and their stores kept.",
         footer = {
             "  kubectl keelson salvage demo --dry-run",
             "  kubectl keelson salvage pvc/data -n shop",
@@ -80,18 +79,12 @@ public final class Salvage extends Verb {
             requireSameSurvivors(volume, plan);
         }
         var order = new VolumeSpec.Salvage(survivor, plan.epoch());
-        waiting.until(
-                TIMEOUT,
-                () -> Cluster.retryingConflicts(() -> give(cluster().refresh(volume), order)),
-                () -> "The operator does not answer. Run kubectl keelson doctor.");
-        waiting.untilTrue(
-                TIMEOUT,
-                () -> isSalvaged(cluster().refresh(volume), volume, order),
-                () -> "%s does not serve yet. See kubectl keelson status %1$s.".formatted(plan.volume()));
-        terminal()
-                .note(("%s was salvaged from %s, and serves again. Check its filesystem before you use it: restart the"
-                                + " pod, or connect to the new URI. It has one copy until new replicas are rebuilt.")
-                        .formatted(plan.volume(), survivor));
+        waiting.untilRecorded(TIMEOUT, () -> give(cluster().refresh(volume), order));
+        String pending = "%s does not serve yet. See kubectl keelson status %1$s.".formatted(plan.volume());
+        waiting.untilTrue(TIMEOUT, () -> isSalvaged(cluster().refresh(volume), volume, order), () -> pending);
+        note(("%s was salvaged from %s, and serves again. Check its filesystem before you use it: restart the"
+                        + " pod, or connect to the new URI. It has one copy until new replicas are rebuilt.")
+                .formatted(plan.volume(), survivor));
         return Exit.OK;
     }
 
@@ -106,14 +99,13 @@ public final class Salvage extends Verb {
 
     /// An election may still end well, so it is waited out.
     private Volume awaitOutage(Volume known) throws InterruptedException {
-        return waiting.until(
-                TIMEOUT,
-                () -> {
-                    Volume volume = cluster().refresh(known);
-                    requireNeed(volume);
-                    return Resources.outage(volume).map(_ -> volume);
-                },
-                () -> "The volume is still choosing a primary. Nothing was changed. Run kubectl keelson doctor.");
+        String pending = "The volume is still choosing a primary. Nothing was changed. Run kubectl keelson doctor.";
+        return waiting.until(TIMEOUT, () -> ifOut(cluster().refresh(known)), () -> pending);
+    }
+
+    private static Optional<Volume> ifOut(Volume volume) {
+        requireNeed(volume);
+        return Resources.outage(volume).map(_ -> volume);
     }
 
     private static void requireNeed(Volume volume) {
@@ -191,9 +183,8 @@ public final class Salvage extends Verb {
     }
 
     private static boolean wasRefused(Volume volume, VolumeSpec.Salvage order) {
-        return volume.authority()
-                .filter(authority -> order.toOrder().equals(authority.memory().refusedSalvage()))
-                .isPresent();
+        Authority authority = volume.authority().orElse(null);
+        return authority != null && order.toOrder().equals(authority.memory().refusedSalvage());
     }
 
     private void write(Volume volume, VolumeSpec.@Nullable Salvage order) {

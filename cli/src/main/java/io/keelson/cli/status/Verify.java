@@ -1,6 +1,7 @@
-package io.keelson.cli.verify;
+package io.keelson.cli.status;
 
 import static io.keelson.kube.objects.Metadata.nameOf;
+import static java.util.Objects.requireNonNullElse;
 
 import io.keelson.cli.base.Calls;
 import io.keelson.cli.base.Cluster;
@@ -13,6 +14,7 @@ import io.keelson.crds.Replica;
 import io.keelson.crds.Scrub;
 import io.keelson.crds.Volume;
 import io.keelson.crds.VolumeStatus;
+import io.keelson.kube.objects.Sizes;
 import io.keelson.transfer.ImageSegment;
 import java.time.Duration;
 import java.util.Optional;
@@ -63,50 +65,49 @@ public final class Verify extends Verb {
         Verdict verdict = Resources.outage(first.volume()).isPresent() ? Verdict.unread(first.volume()) : await(first);
         terminal().answer(verdict, verdict::text);
         if (verdict.repaired() > 0) {
-            terminal()
-                    .note(
-                            "warning: damage was found and repaired. kubectl describe kvol %s names the replica; check its disk."
-                                    .formatted(verdict.volume()));
+            note("warning: damage was found and repaired. kubectl describe kvol %s names the replica; check its disk."
+                    .formatted(verdict.volume()));
         }
         return verdict.verified() && !(strict && verdict.repaired() > 0) ? Exit.OK : Exit.FAILED;
     }
 
     private Verdict await(Reading first) throws InterruptedException {
-        var scrubRequest = new ScrubRequest(annotation(first.volume()), first.scrub());
+        var request = new ScrubRequest(annotation(first.volume()), first.scrub());
         if (ScrubRequest.isPending(annotation(first.volume()), first.scrub())) {
-            terminal().note("Another verification is under way. This one follows it.");
+            note("Another verification is under way. This one follows it.");
         }
+        String pending =
+                "%1$s is not verified yet. The scrub goes on, and kubectl keelson status %1$s shows how it stands."
+                        .formatted(nameOf(first.volume()));
         try (Progress progress = terminal().progress("Verifying")) {
             Reading reading = first;
             while (true) {
-                Optional<Scrub.Finished> answer = scrubRequest.answer(reading.scrub());
+                Optional<Scrub.Finished> answer = request.answer(reading.scrub());
                 if (answer.isPresent()) {
-                    return Verdict.of(reading.volume(), answer.get(), scrubRequest.repairedBefore());
+                    return Verdict.of(reading.volume(), answer.get(), request.repairedBefore());
                 } else if (isOut(reading.volume())) {
                     return Verdict.unread(reading.volume());
                 }
                 show(reading, progress, first.volume().getSpec().sizeBytes());
                 Reading last = reading;
-                reading =
-                        waiting.until(LONGEST_STANDSTILL, () -> step(last, scrubRequest), () -> pending(last.volume()));
+                reading = waiting.until(LONGEST_STANDSTILL, () -> step(last, request), () -> pending);
             }
         }
     }
 
     /// Asks if it is this caller's turn. Returns what it saw if that is news.
-    private Optional<Reading> step(Reading last, ScrubRequest scrubRequest) {
+    private Optional<Reading> step(Reading last, ScrubRequest request) {
         Reading now = Cluster.retryingConflicts(() -> {
             Reading reading = read(cluster().refresh(last.volume()));
-            if (scrubRequest.mustAsk(annotation(reading.volume()), reading.scrub(), System.nanoTime())) {
+            if (request.mustAsk(annotation(reading.volume()), reading.scrub(), System.nanoTime())) {
                 String token = UUID.randomUUID().toString();
                 cluster().annotate(reading.volume(), Scrub.REQUEST_ANNOTATION, token);
-                scrubRequest.asked(token);
+                request.asked(token);
             }
             return reading;
         });
-        boolean news = !now.scrub().equals(last.scrub())
-                || scrubRequest.answer(now.scrub()).isPresent()
-                || isOut(now.volume());
+        boolean news =
+                !now.scrub().equals(last.scrub()) || request.answer(now.scrub()).isPresent() || isOut(now.volume());
         return news ? Optional.of(now) : Optional.empty();
     }
 
@@ -144,8 +145,56 @@ public final class Verify extends Verb {
         return volume.getMetadata().getAnnotations().getOrDefault(Scrub.REQUEST_ANNOTATION, "");
     }
 
-    private static String pending(Volume volume) {
-        return "%1$s is not verified yet. The scrub goes on, and kubectl keelson status %1$s shows how it stands."
-                .formatted(nameOf(volume));
+    /// The answer of `verify`. Its fields are those of `-o json`.
+    ///
+    /// @param verified all replicas that the volume should have were read, and now hold the same, undamaged data
+    record Verdict(
+            String volume,
+            boolean verified,
+            Scrub.Result result,
+            String message,
+            long checkedBytes,
+            long repaired,
+            long lostBlocks) {
+        /// A scrub vouches for the replicas that there are. Whether those are all that were asked for is judged here.
+        static Verdict of(Volume volume, Scrub.Finished scrub, long repairedBefore) {
+            int present = volume.authority().map(known -> known.voters().size()).orElse(0);
+            int wanted = volume.getSpec().replicas();
+            long repaired = scrub.repaired() + repairedBefore;
+            Scrub.Result result = scrub.result();
+            String message = requireNonNullElse(scrub.message(), "");
+            if (repairedBefore > 0) {
+                result = result == Scrub.Result.Clean ? Scrub.Result.Repaired : result;
+                message += " The scrub just before this one repaired %d blocks and files.".formatted(repairedBefore);
+            }
+            if (result.whole() && present < wanted) {
+                result = Scrub.Result.Incomplete;
+                message = "Only %d of %d replicas count so far. Those hold the same, undamaged data."
+                        .formatted(present, wanted);
+            }
+            String name = nameOf(volume);
+            return new Verdict(
+                    name, result.whole(), result, message, scrub.checkedBytes(), repaired, scrub.lostBlocks());
+        }
+
+        static Verdict unread(Volume volume) {
+            String message =
+                    "The volume cannot serve, so its replicas cannot be compared. " + Resources.explanation(volume);
+            return new Verdict(nameOf(volume), false, Scrub.Result.Incomplete, message, 0, 0, 0);
+        }
+
+        String text() {
+            String next = switch (result) {
+                case Clean, Repaired -> "";
+                case Incomplete, Differed ->
+                    "Verify it again once kubectl keelson status %s shows every replica in sync.".formatted(volume);
+                case Damaged ->
+                    "kubectl describe kvol %s gives the first offset. Restore those files from a backup."
+                            .formatted(volume);
+            };
+            String outcome = verified ? "verified" : "NOT verified";
+            return "%s is %s: %s, after comparing %s.\n%s\n%s"
+                    .formatted(volume, outcome, result, Sizes.format(checkedBytes), message, next);
+        }
     }
 }

@@ -1,4 +1,4 @@
-package io.keelson.cli.evacuate;
+package io.keelson.cli.replicas;
 
 import static io.keelson.kube.objects.Metadata.nameOf;
 
@@ -115,10 +115,9 @@ final class EvacuationWatch implements AutoCloseable {
             }
         }
         copies.keySet().retainAll(sessions.stream().map(Metadata::nameOf).toList());
-        long sent =
-                copies.values().stream().mapToLong(Session.Status::bytesSent).sum();
-        long total =
-                copies.values().stream().mapToLong(Session.Status::bytesTotal).sum();
+        var seen = copies.values();
+        long sent = seen.stream().mapToLong(Session.Status::bytesSent).sum();
+        long total = seen.stream().mapToLong(Session.Status::bytesTotal).sum();
         if (total > 0) {
             bar.advanceTo(sent, Math.max(sent, total));
         }

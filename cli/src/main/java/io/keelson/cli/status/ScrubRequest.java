@@ -1,4 +1,4 @@
-package io.keelson.cli.verify;
+package io.keelson.cli.status;
 
 import io.keelson.crds.Scrub;
 import java.time.Duration;
@@ -62,8 +62,7 @@ final class ScrubRequest {
         return Optional.ofNullable(scrub.last()).filter(last -> fresh.contains(last.request()));
     }
 
-    /// What the scrub that this caller waited for has repaired. That damage may have been there at the caller's
-    /// start.
+    /// What the scrub that this caller waited for repaired. That damage may have been there at the caller's start.
     long repairedBefore() {
         return repairedBefore;
     }

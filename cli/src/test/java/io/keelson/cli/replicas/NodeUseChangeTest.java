@@ -1,8 +1,9 @@
-package io.keelson.cli.evacuate;
+package io.keelson.cli.replicas;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import io.keelson.cli.replicas.Evacuate.NodeUseChange;
 import io.keelson.crds.NodeUse;
 import io.keelson.crds.NodeUse.Mode;
 import io.keelson.crds.StorageNode;

@@ -1,8 +1,9 @@
-package io.keelson.cli.verify;
+package io.keelson.cli.status;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.keelson.cli.Samples;
+import io.keelson.cli.status.Verify.Verdict;
 import io.keelson.crds.Scrub;
 import java.util.Arrays;
 import org.junit.jupiter.api.Test;

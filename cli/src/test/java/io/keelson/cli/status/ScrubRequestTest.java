@@ -1,4 +1,4 @@
-package io.keelson.cli.verify;
+package io.keelson.cli.status;
 
 import static org.assertj.core.api.Assertions.assertThat;
 

@@ -1,4 +1,4 @@
-package io.keelson.cli.completion;
+package io.keelson.cli;
 
 import static java.util.Objects.requireNonNull;
 

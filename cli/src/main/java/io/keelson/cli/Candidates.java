@@ -1,8 +1,9 @@
-package io.keelson.cli.completion;
+package io.keelson.cli;
 
 import io.fabric8.kubernetes.api.model.HasMetadata;
 import io.fabric8.kubernetes.api.model.NamedContext;
 import io.fabric8.kubernetes.client.KubernetesClientException;
+import io.keelson.cli.base.Documents;
 import io.keelson.cli.base.Exit;
 import io.keelson.cli.base.Terminal;
 import io.keelson.cli.base.Verb;
@@ -46,15 +47,8 @@ public final class Candidates extends Verb {
         String flag = word.startsWith("--") ? word.substring(0, word.indexOf('=') + 1) : "";
         Optional<ArgSpec> awaited = awaited(parsed, flag.isEmpty() ? before : List.of(flag.replace("=", "")), word);
         String start = word.substring(flag.length());
-        Stream<String> candidates;
-        if (awaited.isPresent()) {
-            candidates = values(awaited.get(), start);
-        } else if (word.startsWith("-")) {
-            candidates =
-                    verb.options().stream().filter(option -> !option.hidden()).map(OptionSpec::longestName);
-        } else {
-            candidates = verbs(verb);
-        }
+        Stream<String> candidates = awaited.map(argument -> values(argument, start))
+                .orElseGet(() -> word.startsWith("-") ? options(verb) : verbs(verb));
         candidates.filter(candidate -> candidate.startsWith(start)).sorted().forEach(System.out::println);
         boolean file = awaited.isPresent() && awaited.get().paramLabel().contains("FILE");
         System.out.println(file ? FILES : NO_FILES);
@@ -85,6 +79,10 @@ public final class Candidates extends Verb {
                 .filter(parameter -> parameter.index().contains(index))
                 .map(ArgSpec.class::cast)
                 .findFirst();
+    }
+
+    private static Stream<String> options(CommandSpec verb) {
+        return verb.options().stream().filter(option -> !option.hidden()).map(OptionSpec::longestName);
     }
 
     private static Stream<String> verbs(CommandSpec parent) {
@@ -125,7 +123,6 @@ public final class Candidates extends Verb {
     }
 
     private Stream<String> names(String path) {
-        return cluster().items(path).stream()
-                .map(object -> object.at("/metadata/name").asText());
+        return cluster().items(path).stream().map(Documents::nameOf);
     }
 }

@@ -1,4 +1,4 @@
-package io.keelson.cli.salvage;
+package io.keelson.cli.recover;
 
 import static org.assertj.core.api.Assertions.assertThat;
 

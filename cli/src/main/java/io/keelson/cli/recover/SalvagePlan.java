@@ -1,10 +1,12 @@
-package io.keelson.cli.salvage;
+package io.keelson.cli.recover;
 
 import static io.keelson.kube.objects.Metadata.nameOf;
 import static java.util.Objects.requireNonNullElse;
 
 import io.keelson.authority.Authority;
 import io.keelson.authority.Position;
+import io.keelson.authority.ReplicaReport;
+import io.keelson.authority.StoreState;
 import io.keelson.cli.base.Resources;
 import io.keelson.cli.base.Table;
 import io.keelson.crds.Replica;
@@ -60,16 +62,11 @@ record SalvagePlan(
                         .findFirst()
                         .map(candidate -> "%s may still come back, since %s. Wait for it, or choose with --from."
                                 .formatted(candidate.replica(), candidate.unfit())));
-        Optional<Candidate> survivor = chosen.filter(_ -> obstacle.isEmpty());
-        return new SalvagePlan(
-                nameOf(volume),
-                authority.epoch(),
-                Resources.explanation(volume),
-                candidates,
-                survivor.map(Candidate::replica).orElse(null),
-                survivor.map(candidate -> risk(candidate, candidates, volume.underSurvey()))
-                        .orElse(null),
-                obstacle.orElse(null));
+        Candidate survivor = chosen.filter(_ -> obstacle.isEmpty()).orElse(null);
+        String from = survivor == null ? null : survivor.replica();
+        String risk = survivor == null ? null : risk(survivor, candidates, volume.underSurvey());
+        String cause = Resources.explanation(volume);
+        return new SalvagePlan(nameOf(volume), authority.epoch(), cause, candidates, from, risk, obstacle.orElse(null));
     }
 
     /// A primary that dies leaves its last report behind. It says nothing if another may have led since.
@@ -153,5 +150,82 @@ record SalvagePlan(
                 .row("May be lost:", risk)
                 .row("Retires for good:", others.collect(Collectors.joining(", ")))
                 .row("Clients:", "get I/O errors, and must connect again.");
+    }
+
+    /// What one replica holds, as far as the resources tell.
+    ///
+    /// @param position its last record when it promised `promisedEpoch`; it may have taken more since
+    /// @param lastSeen how the last primary saw it
+    /// @param returning it is a voter on a running node, whose store may yet open
+    /// @param unfit why the volume cannot go on from it; absent if it can
+    record Candidate(
+            String replica,
+            String node,
+            boolean primary,
+            boolean voter,
+            long promisedEpoch,
+            @Nullable Position position,
+            boolean tornTail,
+            StoreReport.@Nullable PeerPhase lastSeen,
+            boolean returning,
+            @Nullable String unfit) {
+        static Candidate of(
+                Volume volume, Replica replica, Set<String> alive, StoreReport.@Nullable PeerPhase lastSeen) {
+            String name = nameOf(replica);
+            Optional<ReplicaReport> report = replica.report();
+            boolean voter = volume.getStatus().voters().contains(name);
+            StoreState state = report.map(ReplicaReport::state).orElse(StoreState.OPENING);
+            String node = replica.getSpec().node();
+            return new Candidate(
+                    name,
+                    node,
+                    Resources.isPrimary(volume, name),
+                    voter,
+                    report.map(ReplicaReport::promisedEpoch).orElse(0L),
+                    report.map(ReplicaReport::position).orElse(null),
+                    report.filter(ReplicaReport::tornTail).isPresent(),
+                    lastSeen,
+                    voter && alive.contains(node) && (state == StoreState.OPENING || state == StoreState.BLOCKED),
+                    unfit(replica, alive));
+        }
+
+        private static @Nullable String unfit(Replica replica, Set<String> alive) {
+            StoreReport report = replica.statusOrEmpty().report();
+            if (!alive.contains(replica.getSpec().node())) {
+                return "its node is down";
+            } else if (report == null) {
+                return "it has no store yet";
+            } else if (report.state() != StoreReport.State.Ready) {
+                return "its store is " + report.state() + (report.detail().isEmpty() ? "" : ": " + report.detail());
+            }
+            return report.position() == null ? "its store is not complete" : null;
+        }
+
+        /// The greater has the later writes. While an epoch has a primary, positions are from its start, and say less
+        /// than that primary's word.
+        static Comparator<Candidate> byLatestWrites(boolean epochHasPrimary) {
+            return Comparator.comparing(Candidate::primary)
+                    .thenComparingLong(Candidate::promisedEpoch)
+                    .thenComparing(candidate -> epochHasPrimary && candidate.wasInSync())
+                    .thenComparing(candidate -> requireNonNullElse(candidate.position(), Position.START))
+                    .thenComparing(candidate -> !candidate.tornTail())
+                    .thenComparing(Candidate::voter);
+        }
+
+        boolean survives() {
+            return unfit == null;
+        }
+
+        boolean wasInSync() {
+            return lastSeen == StoreReport.PeerPhase.InSync;
+        }
+
+        String role() {
+            return primary ? "Primary" : voter ? "Voter" : "Learner";
+        }
+
+        String holds() {
+            return position == null ? "" : "record %d of epoch %d".formatted(position.lsn(), position.epoch());
+        }
     }
 }

@@ -1,5 +1,0 @@
-/// Completion in the shell.
-@NullMarked
-package io.keelson.cli.completion;
-
-import org.jspecify.annotations.NullMarked;

@@ -1,5 +1,0 @@
-/// The verb `salvage`.
-@NullMarked
-package io.keelson.cli.salvage;
-
-import org.jspecify.annotations.NullMarked;
