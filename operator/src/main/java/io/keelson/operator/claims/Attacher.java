@@ -78,11 +78,8 @@ public final class Attacher extends Controller<VolumeAttachment> {
     }
 
     private static boolean isSettled(VolumeAttachment attachment, Volume volume) {
-        return !attachment.isMarkedForDeletion()
-                && isOnRecord(attachment, volume)
-                && volume.attachment()
-                        .filter(found -> isConfirmed(attachment, found.id()))
-                        .isPresent();
+        var confirmed = volume.attachment().filter(found -> isConfirmed(attachment, found.id()));
+        return !attachment.isMarkedForDeletion() && isOnRecord(attachment, volume) && confirmed.isPresent();
     }
 
     private void volumeChanged(@Nullable Volume before, Volume volume) {
@@ -194,11 +191,9 @@ public final class Attacher extends Controller<VolumeAttachment> {
     }
 
     static void repeatInSpec(ApiClient api, Volume volume, @Nullable Holder holder) {
-        Api.mergeIfUnchanged(
-                api.client(),
-                volume,
-                Map.of("annotations", ApiClient.field(Names.HOLDER_ANNOTATION, holder == null ? null : holder.mark())),
-                ApiClient.field("attachTo", holder == null ? null : holder.node()));
+        var annotation = ApiClient.field(Names.HOLDER_ANNOTATION, holder == null ? null : holder.mark());
+        var spec = ApiClient.field("attachTo", holder == null ? null : holder.node());
+        Api.mergeIfUnchanged(api.client(), volume, Map.of("annotations", annotation), spec);
     }
 
     /// The finalizer comes off once the authority has dropped the attachment. An authority that is held up serves no
@@ -215,11 +210,9 @@ public final class Attacher extends Controller<VolumeAttachment> {
     }
 
     private static boolean leaving(Volume volume, String node) {
-        return volume.wantedNode().isEmpty()
-                && volume.attachment()
-                        .filter(found -> found.node().equals(node))
-                        .isPresent()
-                && !volume.underSurvey();
+        boolean attachedThere =
+                volume.attachment().filter(found -> found.node().equals(node)).isPresent();
+        return volume.wantedNode().isEmpty() && attachedThere && !volume.underSurvey();
     }
 
     private void report(VolumeAttachment attachment, String message) {

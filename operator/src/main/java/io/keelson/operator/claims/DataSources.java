@@ -65,10 +65,8 @@ record DataSources(ApiClient api, ClaimView view) {
             throw new RefusalException("'%s' cannot be the name of a %s. Create the claim again."
                     .formatted(source.getName(), source.getKind()));
         }
-        return Optional.of(
-                is(source, "", CLAIM)
-                        ? claim(order, namespace, source.getName())
-                        : snapshot(order, namespace, source.getName()));
+        String name = source.getName();
+        return Optional.of(is(source, "", CLAIM) ? claim(order, namespace, name) : snapshot(order, namespace, name));
     }
 
     private Content claim(Order order, String namespace, String name) throws RefusalException {
@@ -84,13 +82,11 @@ record DataSources(ApiClient api, ClaimView view) {
             throw new RefusalException(
                     "%s has volumeMode %s. Create this claim again with the same.".formatted(what, Order.mode(source)));
         }
-        checkSize(
-                order,
-                what,
-                volume.authority().map(found -> found.spec().sizeBytes()).orElse(0L));
-        return new Content(
-                new VolumeSpec.Source(null, handle.name(), null),
-                bound.getSpec().getCsi().getFsType());
+        long sizeBytes =
+                volume.authority().map(found -> found.spec().sizeBytes()).orElse(0L);
+        checkSize(order, what, sizeBytes);
+        String filesystem = bound.getSpec().getCsi().getFsType();
+        return new Content(new VolumeSpec.Source(null, handle.name(), null), filesystem);
     }
 
     private Content snapshot(Order order, String namespace, String name) throws RefusalException {
@@ -113,15 +109,13 @@ record DataSources(ApiClient api, ClaimView view) {
                 .filter(found -> found.ready() && !found.isMarkedForDeletion())
                 .orElseThrow(() -> waiting(what + " has no Snapshot that is ready"));
         checkSize(order, what, snapshot.statusOrEmpty().sizeBytes());
-        return new Content(
-                new VolumeSpec.Source(content.snapshotName(), null, null),
-                annotationOf(snapshot, Annotations.FILESYSTEM)
-                        // A Snapshot that was recovered has no annotation.
-                        .or(() -> view.volumes
-                                .get(snapshot.getSpec().volume())
-                                .map(volume -> Setup.of(volume).binding())
-                                .map(Setup.Binding::fsType))
-                        .orElse(null));
+        // A Snapshot that was recovered has no annotation.
+        Optional<String> filesystem = annotationOf(snapshot, Annotations.FILESYSTEM)
+                .or(() -> view.volumes
+                        .get(snapshot.getSpec().volume())
+                        .map(volume -> Setup.of(volume).binding())
+                        .map(Setup.Binding::fsType));
+        return new Content(new VolumeSpec.Source(content.snapshotName(), null, null), filesystem.orElse(null));
     }
 
     /// Anyone can name any content in a VolumeSnapshot of their own, so the content must name it back.
@@ -145,12 +139,9 @@ record DataSources(ApiClient api, ClaimView view) {
 
     private static void checkSize(Order order, String what, long neededBytes) throws RefusalException {
         if (order.sizeBytes() < neededBytes) {
+            String asked = Sizes.format(order.sizeBytes());
             throw new RefusalException("%s has %s, which does not fit into %s. Create the claim again with at least %s."
-                    .formatted(
-                            what,
-                            Sizes.format(neededBytes),
-                            Sizes.format(order.sizeBytes()),
-                            Sizes.exact(neededBytes)));
+                    .formatted(what, Sizes.format(neededBytes), asked, Sizes.exact(neededBytes)));
         }
     }
 

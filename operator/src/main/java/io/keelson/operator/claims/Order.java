@@ -25,6 +25,7 @@ import io.keelson.kube.objects.Sizes;
 import io.keelson.kube.objects.Topology;
 import java.math.BigDecimal;
 import java.math.RoundingMode;
+import java.util.List;
 import java.util.Optional;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
@@ -53,9 +54,8 @@ record Order(PersistentVolumeClaim claim, StorageClass storageClass, ClassParame
     private static void check(PersistentVolumeClaimSpec spec) throws RefusalException {
         for (String mode : spec.getAccessModes()) {
             if (!ACCESS_MODES.contains(mode)) {
-                throw refusal(
-                        "A Keelson volume is used on one node at a time, so it cannot be " + mode,
-                        "with ReadWriteOnce or ReadWriteOncePod");
+                String cause = "A Keelson volume is used on one node at a time, so it cannot be " + mode;
+                throw refusal(cause, "with ReadWriteOnce or ReadWriteOncePod");
             }
         }
         if (spec.getSelector() != null) {
@@ -80,9 +80,8 @@ record Order(PersistentVolumeClaim claim, StorageClass storageClass, ClassParame
         Quantity limit = spec.getResources().getLimits().get(STORAGE);
         // Less than a block over is rounding: a limit equal to a request of 1G is common.
         if (limit != null && limit.getNumericalAmount().compareTo(BigDecimal.valueOf(sizeBytes - BLOCK_BYTES)) <= 0) {
-            throw refusal(
-                    "The volume needs " + Sizes.format(sizeBytes) + ", which is above the claim's limit",
-                    "with a higher limit");
+            String cause = "The volume needs " + Sizes.format(sizeBytes) + ", which is above the claim's limit";
+            throw refusal(cause, "with a higher limit");
         }
         return sizeBytes;
     }
@@ -121,13 +120,9 @@ record Order(PersistentVolumeClaim claim, StorageClass storageClass, ClassParame
 
     /// What the PersistentVolume will say. Known from the start, it costs the authority no second write.
     private Setup.Binding binding(Optional<String> filesystem) {
-        return new Setup.Binding(
-                nameOf(storageClass),
-                mode(claim),
-                isBlock(claim) ? null : filesystem.orElse(parameters.filesystem().type),
-                claim.getSpec().getAccessModes(),
-                storageClass.getMountOptions(),
-                false);
+        String type = isBlock(claim) ? null : filesystem.orElse(parameters.filesystem().type);
+        List<String> modes = claim.getSpec().getAccessModes();
+        return new Setup.Binding(nameOf(storageClass), mode(claim), type, modes, storageClass.getMountOptions(), false);
     }
 
     VolumeSpec spec(VolumeSpec.@Nullable Source source) {
@@ -141,12 +136,9 @@ record Order(PersistentVolumeClaim claim, StorageClass storageClass, ClassParame
     /// @param filesystem the one that the volume's data came with
     PersistentVolume persistentVolume(Authority authority, Optional<String> filesystem, Topology topology) {
         ObjectMeta owner = claim.getMetadata();
+        var claimRef = ClaimObjects.reference(owner.getNamespace(), owner.getName(), owner.getUid());
+        var affinity = topology.affinity(storageClass.getAllowedTopologies());
         return ClaimObjects.persistentVolume(
-                volumeName(claim),
-                authority,
-                binding(filesystem),
-                storageClass.getReclaimPolicy(),
-                ClaimObjects.reference(owner.getNamespace(), owner.getName(), owner.getUid()),
-                topology.affinity(storageClass.getAllowedTopologies()));
+                volumeName(claim), authority, binding(filesystem), storageClass.getReclaimPolicy(), claimRef, affinity);
     }
 }

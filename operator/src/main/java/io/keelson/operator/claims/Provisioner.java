@@ -164,10 +164,8 @@ public final class Provisioner extends Controller<PersistentVolumeClaim> {
             throw new RefusalException("Volume %s cannot be filled. %s"
                     .formatted(nameOf(volume), sourceTrouble.get().message()));
         } else if (placed.flatMap(authority -> authority.lineage().filling()).isPresent()) {
-            notices.tell(
-                    order.claim(),
-                    "Provisioning",
-                    "Filling the volume. For its progress: kubectl get kvol " + nameOf(volume));
+            String message = "Filling the volume. For its progress: kubectl get kvol " + nameOf(volume);
+            notices.tell(order.claim(), "Provisioning", message);
         } else if (placed.isPresent()) {
             publish(order, placed.get(), filesystem(order, volume));
         } else if (UnfinishedVolumes.isMarkedUnfinished(volume)

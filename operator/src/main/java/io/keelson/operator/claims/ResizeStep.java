@@ -64,7 +64,8 @@ sealed interface ResizeStep {
         if (!allocated || !stage.startsWith("Controller")) {
             return new Begin(request);
         }
-        if (wantedBytes > grantedBytes || tooLarge(volume, grantedBytes)) {
+        // An earlier request that did not fit must not stay behind, and take the space whenever that appears.
+        if (wantedBytes > grantedBytes || volume.getSpec().sizeBytes() > grantedBytes) {
             return grow(volume, Math.max(wantedBytes, grantedBytes), grantedBytes, tracked);
         }
         return capacityBytes < grantedBytes ? new Publish(grantedBytes) : new HandOver();
@@ -89,20 +90,13 @@ sealed interface ResizeStep {
                 && bytes(claim.getSpec().getResources().getRequests()) > bytes(status.getCapacity());
     }
 
-    /// An earlier request that did not fit must not stay behind, and take the space whenever that appears.
-    private static boolean tooLarge(Volume volume, long grantedBytes) {
-        return volume.getSpec().sizeBytes() > grantedBytes;
-    }
-
     /// @param mayLower whether this Kubernetes lets a claim's request be lowered
     private static ResizeStep grow(Volume volume, long wantedBytes, long grantedBytes, boolean mayLower) {
         String retry = mayLower ? " Or lower the claim's request: it must stay above the claim's capacity." : "";
         if (wantedBytes > Order.LARGEST_BYTES) {
+            String advice = mayLower ? " Lower the claim's request." : "";
             return new Refuse("A volume has at most %s. It stays at %s.%s"
-                    .formatted(
-                            Sizes.format(Order.LARGEST_BYTES),
-                            Sizes.format(grantedBytes),
-                            mayLower ? " Lower the claim's request." : ""));
+                    .formatted(Sizes.format(Order.LARGEST_BYTES), Sizes.format(grantedBytes), advice));
         }
         if (volume.getSpec().sizeBytes() != wantedBytes) {
             return new Ask(wantedBytes);
@@ -116,10 +110,8 @@ sealed interface ResizeStep {
     }
 
     private static long bytes(@Nullable Map<String, Quantity> resources) {
-        return Optional.ofNullable(resources)
-                .map(all -> all.get(Order.STORAGE))
-                .map(ResizeStep::bytes)
-                .orElse(0L);
+        Quantity size = resources == null ? null : resources.get(Order.STORAGE);
+        return size == null ? 0 : bytes(size);
     }
 
     private static long bytes(Quantity quantity) {

@@ -88,10 +88,8 @@ public final class Resizer extends Controller<PersistentVolumeClaim> {
                 .build();
         var fields = new HashMap<String, Object>(more);
         fields.put("allocatedResourceStatuses", Map.of(Order.STORAGE, stage));
-        fields.put(
-                "conditions",
-                Stream.concat(before.stream().filter(other -> !isAboutResizing(other.getType())), Stream.of(condition))
-                        .toList());
+        var others = before.stream().filter(other -> !isAboutResizing(other.getType()));
+        fields.put("conditions", Stream.concat(others, Stream.of(condition)).toList());
         api.patchStatus(claim, fields);
     }
 

@@ -23,7 +23,6 @@ import java.time.Instant;
 import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.TimeUnit;
-import java.util.stream.Stream;
 
 /// Gives each VolumeSnapshotContent of Keelson's a Snapshot.
 final class Snapshotter extends Controller<VolumeSnapshotContent> {
@@ -108,9 +107,8 @@ final class Snapshotter extends Controller<VolumeSnapshotContent> {
     private void fail(VolumeSnapshotContent content, String message) {
         Status before = content.statusOrEmpty();
         Problem problem = problem(content, message);
-        write(
-                content,
-                new Status(before.snapshotHandle(), false, before.restoreSize(), before.creationTime(), problem));
+        var failed = new Status(before.snapshotHandle(), false, before.restoreSize(), before.creationTime(), problem);
+        write(content, failed);
     }
 
     /// Keeps the time of the same problem, so that saying it again changes nothing.
@@ -138,17 +136,13 @@ final class Snapshotter extends Controller<VolumeSnapshotContent> {
             if (!api.isUnchanged(content)) {
                 return;
             }
-            if (!definitionsGoing()) {
+            // Deleting a CRD deletes all its objects, which must not pass for a wish to delete snapshots.
+            if (!Api.definitionGoing(api.client(), VolumeSnapshot.class)
+                    && !Api.definitionGoing(api.client(), VolumeSnapshotContent.class)) {
                 snapshot.ifPresent(api::delete);
             }
         }
         api.setFinalizer(content, VolumeSnapshotContent.FINALIZER, false);
-    }
-
-    /// Deleting a CRD deletes all its objects, which must not pass for a wish to delete snapshots.
-    private boolean definitionsGoing() {
-        return Stream.of(VolumeSnapshot.class, VolumeSnapshotContent.class)
-                .anyMatch(type -> Api.definitionGoing(api.client(), type));
     }
 
     private Optional<Snapshot> read(String name) {

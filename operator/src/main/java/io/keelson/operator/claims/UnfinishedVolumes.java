@@ -71,10 +71,8 @@ public final class UnfinishedVolumes extends Controller<Volume> {
     }
 
     private boolean isRetainedCopy(Volume volume) {
-        return volume.lineage()
-                        .map(LineageDetails::origin)
-                        .filter(LineageDetails.Origin::filled)
-                        .isPresent()
+        Optional<LineageDetails.Origin> origin = volume.lineage().map(LineageDetails::origin);
+        return origin.filter(LineageDetails.Origin::filled).isPresent()
                 && Optional.ofNullable(Setup.of(volume).binding())
                         .map(Setup.Binding::storageClass)
                         .flatMap(view.classes::get)

@@ -111,10 +111,8 @@ public final class NodeInventory {
     /// Agents run on tainted nodes so that their pods can have volumes. Only one that stores already takes replicas.
     private NodeOrders orders(StorageNode node, @Nullable Node host, List<NodeFacts.DiskFacts> disks) {
         NodeOrders orders = Orders.of(node, host);
-        return reservingTaint(host)
-                .filter(_ -> disks.stream().allMatch(disk -> disk.provisionedBytes() == 0))
-                .map(orders::closedBy)
-                .orElse(orders);
+        boolean empty = disks.stream().allMatch(disk -> disk.provisionedBytes() == 0);
+        return empty ? reservingTaint(host).map(orders::closedBy).orElse(orders) : orders;
     }
 
     /// The key of a taint that keeps the node from a first replica.

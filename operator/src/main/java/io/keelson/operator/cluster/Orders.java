@@ -1,6 +1,7 @@
 package io.keelson.operator.cluster;
 
 import io.fabric8.kubernetes.api.model.Node;
+import io.fabric8.kubernetes.api.model.NodeSpec;
 import io.keelson.authority.maintenance.Drains;
 import io.keelson.authority.plan.NodeOrders;
 import io.keelson.crds.Maintenance;
@@ -26,25 +27,16 @@ public final class Orders {
         boolean deleted = host == null && status.deviceDriver() != null;
         Maintenance maintenance = status.maintenanceOrNone();
         Maintenance.Drain drain = maintenance.drain();
-        return new NodeOrders(
-                Words.same(use.node(), NodeOrders.Use.class),
-                disks,
-                maintenance.moving(),
-                deleted || isCordoned(host),
-                deleted,
-                new NodeOrders.Drain(
-                        drain != null,
-                        drain != null && drain.phase() == Maintenance.DrainPhase.Allowed,
-                        isComingBack(host),
-                        maintenance.displaced()),
-                null);
+        boolean allowed = drain != null && drain.phase() == Maintenance.DrainPhase.Allowed;
+        var draining = new NodeOrders.Drain(drain != null, allowed, isComingBack(host), maintenance.displaced());
+        NodeOrders.Use nodeUse = Words.same(use.node(), NodeOrders.Use.class);
+        boolean cordoned = deleted || isCordoned(host);
+        return new NodeOrders(nodeUse, disks, maintenance.moving(), cordoned, deleted, draining, null);
     }
 
     public static boolean isCordoned(@Nullable Node host) {
-        return Taints.announceRemoval(host)
-                || (host != null
-                        && host.getSpec() != null
-                        && Boolean.TRUE.equals(host.getSpec().getUnschedulable()));
+        NodeSpec spec = host == null ? null : host.getSpec();
+        return Taints.announceRemoval(host) || (spec != null && Boolean.TRUE.equals(spec.getUnschedulable()));
     }
 
     private static boolean isComingBack(@Nullable Node host) {

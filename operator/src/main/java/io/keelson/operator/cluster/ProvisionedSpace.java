@@ -19,12 +19,11 @@ public final class ProvisionedSpace {
 
     /// Takes in an authority that the API server holds, unless a later one is known.
     synchronized void record(Authority authority) {
-        change(
-                authority.volumeId(),
-                () -> recorded.merge(
-                        authority.volumeId(),
-                        authority,
-                        (known, given) -> given.revision() >= known.revision() ? given : known));
+        String id = authority.volumeId();
+        Authority known = recorded.get(id);
+        if (known == null || authority.revision() >= known.revision()) {
+            change(id, () -> recorded.put(id, authority));
+        }
     }
 
     /// Counts an authority that is about to be written, until [#settle].
@@ -53,10 +52,8 @@ public final class ProvisionedSpace {
         Authority authority = reserved.getOrDefault(volumeId, recorded.get(volumeId));
         if (authority != null) {
             for (Authority.Member member : authority.members()) {
-                totals.merge(
-                        new Place(member.node(), member.disk()),
-                        sign * authority.spec().sizeBytes(),
-                        Long::sum);
+                var place = new Place(member.node(), member.disk());
+                totals.merge(place, sign * authority.spec().sizeBytes(), Long::sum);
             }
         }
     }
