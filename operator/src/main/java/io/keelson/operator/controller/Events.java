@@ -58,12 +58,11 @@ public final class Events {
             case "PersistentVolumeClaim" -> "claim";
             default -> Character.toLowerCase(kind.charAt(0)) + kind.substring(1);
         };
+        Long epoch = volume.map(Volume::getStatus).map(VolumeStatus::epoch).orElse(null);
         (warning ? LOG.atWarn() : LOG.atInfo())
                 .addKeyValue(key, Cache.metaNamespaceKeyFunc(object))
                 .addKeyValue("claim", volume.flatMap(Volume::claim).orElse(null))
-                .addKeyValue(
-                        "epoch",
-                        volume.map(Volume::getStatus).map(VolumeStatus::epoch).orElse(null))
+                .addKeyValue("epoch", epoch)
                 .addKeyValue("reason", reason)
                 .log("{}", message);
     }

@@ -11,8 +11,10 @@ import io.keelson.operator.controller.Clock;
 import io.keelson.operator.controller.Controller;
 import io.keelson.operator.controller.Notices;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
+import java.util.function.LongSupplier;
 
 /// Restarts the pods whose device or filesystem has failed. The kubelet only restarts their containers, which get the
 /// same dead mount again; a new pod gets a new one.
@@ -35,7 +37,9 @@ public final class DeadDevices extends Controller<StorageNode> {
     /// Pods are not watched, so it looks again for as long as the node reports a fault.
     @Override
     protected void pass(StorageNode node) {
-        List<StorageNode.Attachment> faulty = faulty(node);
+        List<StorageNode.Attachment> faulty = node.statusOrEmpty().attachments().stream()
+                .filter(attachment -> attachment.deviceFailure() != null)
+                .toList();
         List<VolumeUser> users = faulty.isEmpty() ? List.of() : VolumeUser.readAll(api, view, nameOf(node));
         for (StorageNode.Attachment attachment : faulty) {
             DeviceFailure fault = Objects.requireNonNull(attachment.deviceFailure());
@@ -84,12 +88,6 @@ public final class DeadDevices extends Controller<StorageNode> {
         }
     }
 
-    private static List<StorageNode.Attachment> faulty(StorageNode node) {
-        return node.statusOrEmpty().attachments().stream()
-                .filter(attachment -> attachment.deviceFailure() != null)
-                .toList();
-    }
-
     private static boolean hasController(Pod pod) {
         return pod.getMetadata().getOwnerReferences().stream()
                 .anyMatch(owner -> Boolean.TRUE.equals(owner.getController()));
@@ -100,5 +98,32 @@ public final class DeadDevices extends Controller<StorageNode> {
         long longest = LONGEST_GRACE.toSeconds();
         return Math.clamp(
                 Objects.requireNonNullElse(pod.getSpec().getTerminationGracePeriodSeconds(), longest), 1, longest);
+    }
+
+    /// Keeps a filesystem that fails after every mount from having its pods restarted without rest.
+    static final class RestartLimit {
+        static final int RESTARTS = 3;
+        static final Duration WINDOW = Duration.ofMinutes(5);
+
+        private final LongSupplier nanoClock;
+        private final List<Restart> recent = new ArrayList<>();
+
+        private record Restart(String volume, long nanos) {}
+
+        RestartLimit(LongSupplier nanoClock) {
+            this.nanoClock = nanoClock;
+        }
+
+        synchronized boolean allows(String volume) {
+            long now = nanoClock.getAsLong();
+            recent.removeIf(restart -> now - restart.nanos >= WINDOW.toNanos());
+            long count =
+                    recent.stream().filter(each -> each.volume.equals(volume)).count();
+            return count < RESTARTS;
+        }
+
+        synchronized void count(String volume) {
+            recent.add(new Restart(volume, nanoClock.getAsLong()));
+        }
     }
 }

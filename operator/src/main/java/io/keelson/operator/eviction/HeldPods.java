@@ -84,10 +84,9 @@ public final class HeldPods extends ClusterController {
                         ? stalledFor(attachment, STALL_TIMEOUT_WITHOUT_PODS)
                         : users.stream().allMatch(user -> isPastGrace(user.pod(), deleted))) {
                     api.delete(attachment);
-                    users.forEach(user -> notices.warn(
-                            user.pod(),
-                            "VolumeDetached",
-                            "Volume %s is unavailable, and was detached so that the pod can end.".formatted(volume)));
+                    String message =
+                            "Volume %s is unavailable, and was detached so that the pod can end.".formatted(volume);
+                    users.forEach(user -> notices.warn(user.pod(), "VolumeDetached", message));
                 }
             });
         }

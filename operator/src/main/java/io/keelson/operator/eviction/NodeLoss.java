@@ -17,6 +17,7 @@ import io.keelson.operator.controller.ApiClient;
 import io.keelson.operator.controller.Clock;
 import io.keelson.operator.controller.Controller;
 import io.keelson.operator.controller.Notices;
+import io.keelson.operator.eviction.Evictions.PeerVerdict;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
@@ -101,14 +102,11 @@ public final class NodeLoss extends Controller<Node> {
                         .isPresent())
                 .forEach(api::delete);
         users.stream()
-                .filter(user ->
-                        user.isMarkedForEviction() && user.volumes().stream().allMatch(volume -> fenced(name, volume)))
+                .filter(VolumeUser::isMarkedForEviction)
+                .filter(user -> user.volumes().stream().allMatch(volume -> fenced(name, volume)))
                 .forEach(user -> evict(user.pod(), lostSince.isPresent()));
         if (node != null && lostSince.isPresent()) {
-            removeFromVolumesInUse(
-                    node,
-                    volume ->
-                            !used.contains(volume) && attachments(name, volume).isEmpty());
+            removeFromVolumesInUse(node, used);
         }
         return node == null && unfinished;
     }
@@ -155,7 +153,9 @@ public final class NodeLoss extends Controller<Node> {
                         .isPresent();
     }
 
-    private void removeFromVolumesInUse(Node node, Predicate<String> free) {
+    private void removeFromVolumesInUse(Node node, Set<String> used) {
+        Predicate<String> free = volume ->
+                !used.contains(volume) && attachments(nameOf(node), volume).isEmpty();
         var names = new ArrayList<>(node.getStatus().getVolumesInUse());
         if (names.removeIf(
                 entry -> handle(entry).map(VolumeHandle::name).filter(free).isPresent())) {

@@ -52,14 +52,12 @@ record VolumeUser(Pod pod, Set<String> volumes, List<String> unfenced) {
                             name -> Cache.namespaceKeyFunc(pod.getMetadata().getNamespace(), name))
                     .flatMap(keelsonVolume);
             volume.ifPresent(volumes::add);
-            boolean disposable = Stream.of(
-                            mount.getEmptyDir(),
-                            mount.getConfigMap(),
-                            mount.getSecret(),
-                            mount.getProjected(),
-                            mount.getDownwardAPI(),
-                            mount.getImage())
-                    .anyMatch(Objects::nonNull);
+            boolean disposable = mount.getEmptyDir() != null
+                    || mount.getConfigMap() != null
+                    || mount.getSecret() != null
+                    || mount.getProjected() != null
+                    || mount.getDownwardAPI() != null
+                    || mount.getImage() != null;
             if (volume.isEmpty() && !disposable) {
                 unfenced.add(mount.getName());
             }

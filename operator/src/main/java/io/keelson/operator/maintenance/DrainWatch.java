@@ -3,6 +3,7 @@ package io.keelson.operator.maintenance;
 import io.fabric8.kubernetes.api.model.Node;
 import io.fabric8.kubernetes.api.model.Pod;
 import io.fabric8.kubernetes.api.model.policy.v1.PodDisruptionBudget;
+import io.fabric8.kubernetes.client.KubernetesClient;
 import io.keelson.authority.Authority;
 import io.keelson.authority.maintenance.Drains;
 import io.keelson.authority.maintenance.Drains.Verdict;
@@ -10,6 +11,8 @@ import io.keelson.authority.plan.Sightings;
 import io.keelson.crds.Maintenance;
 import io.keelson.crds.Maintenance.DrainPhase;
 import io.keelson.crds.Words;
+import io.keelson.kube.Informer;
+import io.keelson.operator.cluster.Conditions;
 import io.keelson.operator.cluster.Orders;
 import io.keelson.operator.cluster.Taints;
 import io.keelson.operator.controller.ApiClient;
@@ -22,6 +25,9 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Predicate;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
@@ -67,9 +73,8 @@ final class DrainWatch {
         cordoned.observe(nodes);
         Set<String> begun = cordons.select(Cordon::begun);
         var signs = new HashSet<>(evictions.lookingDrained(select(nodes, node -> !begun.contains(node))));
-        signs.addAll(select(
-                nodes,
-                node -> Taints.announceRemoval(round.hosts().get(node)) || cordoned.hasLasted(node, LONG_CORDON)));
+        signs.addAll(select(nodes, node -> Taints.announceRemoval(round.hosts().get(node))));
+        signs.addAll(select(nodes, node -> cordoned.hasLasted(node, LONG_CORDON)));
         offerBudgets = workloads.budgets(Guards.OFFER);
         guards = Map.of();
         if (!quiet || !nodes.isEmpty() || !offerBudgets.isEmpty()) {
@@ -101,17 +106,13 @@ final class DrainWatch {
                 .map(Authority.Member::node);
         Set<String> guarded = Stream.concat(withMembers, round.unrecovered().keySet().stream())
                 .filter(node -> keepsGuards(round) && round.hosts().containsKey(node))
-                .filter(node -> Optional.ofNullable(drains.get(node))
-                        .filter(drain -> drain.phase() == DrainPhase.Allowed)
-                        .isEmpty())
+                .filter(node -> !drains.containsKey(node) || drains.get(node).phase() != DrainPhase.Allowed)
                 .collect(Collectors.toSet());
-        workloads
-                .guardTemplate()
-                .map(found -> new Guards(api, workloads, found))
-                .ifPresent(keeper -> {
-                    keeper.apply(cordons.offer(), guards.values(), offerBudgets);
-                    keeper.keep(round, guarded);
-                });
+        workloads.guardTemplate().ifPresent(template -> {
+            var keeper = new Guards(api, workloads, template);
+            keeper.apply(cordons.offer(), guards.values(), offerBudgets);
+            keeper.keep(round, guarded);
+        });
     }
 
     /// An only node has no "elsewhere", and its drain would evict the operator that must release it.
@@ -126,12 +127,8 @@ final class DrainWatch {
                 before.nodes().keySet(), node -> !seen.contains(node) && keepsGuards(round) && isCordonedLive(node)));
         Cordons now = before.observe(nodes, signs, guards);
         Set<String> released = now.select(Cordon::released);
-        var drains = new Drains(
-                released,
-                round.orders(),
-                select(round.nodes().keySet(), round::isRunning),
-                round.volumes(),
-                round.unrecovered());
+        Set<String> running = select(round.nodes().keySet(), round::isRunning);
+        var drains = new Drains(released, round.orders(), running, round.volumes(), round.unrecovered());
         verdicts.clear();
         nodes.forEach(node -> verdicts.put(node, drains.judge(node, !cordoned.hasLasted(node, HANDOVER_TIMEOUT))));
         Set<String> allowed = select(nodes, node -> !released.contains(node) && is(node, Drains.Phase.ALLOWED));
@@ -151,13 +148,11 @@ final class DrainWatch {
     private Maintenance.Drain show(Round round, String name, Cordon cordon, Verdict verdict) {
         String guard = Guards.guardOn(name);
         if (verdict.phase() == Drains.Phase.ALLOWED) {
+            String waiting =
+                    "No volume needs " + name + ". A drain of it passes when its turn comes, in a few seconds.";
             return cordon.released()
                     ? new Maintenance.Drain(DrainPhase.Allowed, verdict.message(), null, List.of())
-                    : new Maintenance.Drain(
-                            DrainPhase.HandingOver,
-                            "No volume needs " + name + ". A drain of it passes when its turn comes, in a few seconds.",
-                            guard,
-                            List.of());
+                    : new Maintenance.Drain(DrainPhase.HandingOver, waiting, guard, List.of());
         }
         Optional<Maintenance.Drain> stillAllowed = round.node(name)
                 .map(node -> node.statusOrEmpty().maintenanceOrNone().drain())
@@ -174,5 +169,59 @@ final class DrainWatch {
 
     private static Set<String> select(Set<String> nodes, Predicate<String> wanted) {
         return nodes.stream().filter(wanted).collect(Collectors.toSet());
+    }
+
+    /// Tells a drain from a mere cordon by the node's other pods, since an eviction that a budget refuses leaves no
+    /// trace. A cordoned node that is empty looks drained too, so this may start moves, but lets no node go.
+    private static final class EvictionWatch {
+        private static final long LIST_SECONDS = 5;
+        private static final String EVICTED = "EvictionByEvictionAPI";
+
+        private final KubernetesClient client;
+        private final Map<String, Watched> watched = new HashMap<>();
+
+        private record Watched(Informer<Pod> pods, CompletableFuture<Void> listed, AtomicBoolean evicted) {
+            boolean looksDrained() {
+                // On a copy, so that the next round can wait again.
+                listed.copy().orTimeout(LIST_SECONDS, TimeUnit.SECONDS).join();
+                return evicted.get() || pods.list().stream().noneMatch(EvictionWatch::awaitsEviction);
+            }
+        }
+
+        EvictionWatch(KubernetesClient client) {
+            this.client = client;
+        }
+
+        /// Watches the pods of these nodes, and no others, until the next call.
+        Set<String> lookingDrained(Set<String> nodes) {
+            watched.forEach((node, watch) -> {
+                if (!nodes.contains(node)) {
+                    watch.pods().shared().close();
+                }
+            });
+            watched.keySet().retainAll(nodes);
+            nodes.forEach(node -> watched.computeIfAbsent(node, this::watch));
+            return watched.entrySet().stream()
+                    .filter(entry -> entry.getValue().looksDrained())
+                    .map(Map.Entry::getKey)
+                    .collect(Collectors.toSet());
+        }
+
+        private Watched watch(String node) {
+            var pods = Informer.of(client.pods().inAnyNamespace().withField("spec.nodeName", node));
+            var evicted = new AtomicBoolean();
+            pods.listen((_, pod) -> evicted.compareAndSet(false, Conditions.isDisrupted(pod, EVICTED)), _ -> {});
+            return new Watched(pods, pods.start(), evicted);
+        }
+
+        /// A drain leaves static pods and those of DaemonSets, and one that tolerates the cordon may be back already.
+        private static boolean awaitsEviction(Pod pod) {
+            return !pod.isMarkedForDeletion()
+                    && !Conditions.hasEnded(pod)
+                    && !Taints.tolerate(pod.getSpec().getTolerations(), Taints.CORDON)
+                    && pod.getMetadata().getOwnerReferences().stream()
+                            .noneMatch(owner ->
+                                    Set.of("DaemonSet", "Node", "PodTemplate").contains(owner.getKind()));
+        }
     }
 }

@@ -2,6 +2,7 @@ package io.keelson.operator.maintenance;
 
 import static io.keelson.kube.objects.Metadata.annotationOf;
 import static io.keelson.kube.objects.Metadata.nameOf;
+import static io.keelson.kube.objects.Metadata.versionOf;
 
 import io.fabric8.kubernetes.api.model.HasMetadata;
 import io.fabric8.kubernetes.api.model.IntOrString;
@@ -29,6 +30,7 @@ import java.util.Comparator;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.function.Function;
 import java.util.stream.Collectors;
@@ -139,9 +141,7 @@ record Guards(ApiClient api, Workloads workloads, PodTemplate template) {
     }
 
     private boolean isOutdated(Pod pod) {
-        return annotationOf(pod, TEMPLATE_VERSION)
-                .filter(template.getMetadata().getResourceVersion()::equals)
-                .isEmpty();
+        return !annotationOf(pod, TEMPLATE_VERSION).equals(Optional.of(versionOf(template)));
     }
 
     private static boolean isIgnoredByKarpenter(Pod pod) {
@@ -154,12 +154,10 @@ record Guards(ApiClient api, Workloads workloads, PodTemplate template) {
     }
 
     private Pod pod(String node) {
-        return new PodBuilder()
-                .withMetadata(metadataOn(node))
-                .withSpec(new PodSpecBuilder(template.getTemplate().getSpec())
-                        .withNodeName(node)
-                        .build())
+        var spec = new PodSpecBuilder(template.getTemplate().getSpec())
+                .withNodeName(node)
                 .build();
+        return new PodBuilder().withMetadata(metadataOn(node)).withSpec(spec).build();
     }
 
     private PodDisruptionBudget ownBudget(String node) {
@@ -189,7 +187,7 @@ record Guards(ApiClient api, Workloads workloads, PodTemplate template) {
         return new ObjectMetaBuilder(template.getTemplate().getMetadata())
                 .withName(name)
                 .addToLabels(Workloads.COMPONENT, component)
-                .addToAnnotations(TEMPLATE_VERSION, template.getMetadata().getResourceVersion())
+                .addToAnnotations(TEMPLATE_VERSION, versionOf(template))
                 .addNewOwnerReference()
                 .withApiVersion(template.getApiVersion())
                 .withKind(template.getKind())

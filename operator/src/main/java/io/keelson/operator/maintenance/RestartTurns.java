@@ -96,11 +96,10 @@ final class RestartTurns {
 
     private static Group group(DaemonSet set) {
         DaemonSetStatus status = set.getStatus();
-        return new Group(
-                nameOf(set),
-                count(status.getUpdatedNumberScheduled()) < count(status.getCurrentNumberScheduled())
-                        || count(status.getNumberMisscheduled()) > 0,
-                count(status.getNumberAvailable()) >= count(status.getDesiredNumberScheduled()));
+        boolean outdated = count(status.getUpdatedNumberScheduled()) < count(status.getCurrentNumberScheduled())
+                || count(status.getNumberMisscheduled()) > 0;
+        boolean available = count(status.getNumberAvailable()) >= count(status.getDesiredNumberScheduled());
+        return new Group(nameOf(set), outdated, available);
     }
 
     private static int count(@Nullable Integer figure) {

@@ -102,10 +102,9 @@ final class SyncGates {
         if (lag.advancing() || !starts.hasLasted(uid(pod), START)) {
             return new Maintenance.Upgrade(UpgradePhase.Syncing, lag.message());
         }
-        return new Maintenance.Upgrade(
-                UpgradePhase.Stuck,
-                "%s To go on regardless: kubectl annotate -n %s pod %s %s=true"
-                        .formatted(lag.message(), pod.getMetadata().getNamespace(), nameOf(pod), SKIP));
+        String message = "%s To go on regardless: kubectl annotate -n %s pod %s %s=true"
+                .formatted(lag.message(), pod.getMetadata().getNamespace(), nameOf(pod), SKIP);
+        return new Maintenance.Upgrade(UpgradePhase.Stuck, message);
     }
 
     private void write(Pod pod, Optional<Maintenance.Upgrade> wait, Instant now) {

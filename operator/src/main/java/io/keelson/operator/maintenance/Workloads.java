@@ -15,7 +15,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.stream.Collectors;
-import java.util.stream.Stream;
 
 /// Watches Keelson's own pods and what belongs to them, in its namespace. Without the chart there are none.
 final class Workloads {
@@ -29,6 +28,7 @@ final class Workloads {
     private final Informer<ControllerRevision> revisions;
     private final Informer<PodDisruptionBudget> budgets;
     private final Informer<PodTemplate> templates;
+    private final List<Informer<?>> informers;
 
     Workloads(KubernetesClient client) {
         this.client = client;
@@ -37,15 +37,16 @@ final class Workloads {
         revisions = Informer.of(client.resources(ControllerRevision.class).withLabels(OURS));
         budgets = Informer.of(client.resources(PodDisruptionBudget.class).withLabels(OURS));
         templates = Informer.of(client.resources(PodTemplate.class).withLabels(OURS));
-        var _ = Informer.startAll(informers().toArray(Informer<?>[]::new));
+        informers = List.of(pods, daemonSets, revisions, budgets, templates);
+        var _ = Informer.startAll(informers.toArray(Informer<?>[]::new));
     }
 
     void onChange(Runnable listener) {
-        informers().forEach(informer -> informer.listen(_ -> listener.run()));
+        informers.forEach(informer -> informer.listen(_ -> listener.run()));
     }
 
     boolean areListed() {
-        return informers().allMatch(informer -> informer.shared().hasSynced());
+        return informers.stream().allMatch(informer -> informer.shared().hasSynced());
     }
 
     List<Pod> pods(String component) {
@@ -78,10 +79,6 @@ final class Workloads {
 
     Optional<PodTemplate> guardTemplate() {
         return select(templates, "guard-template").stream().findFirst();
-    }
-
-    private Stream<Informer<?>> informers() {
-        return Stream.of(pods, daemonSets, revisions, budgets, templates);
     }
 
     private static <T extends HasMetadata> List<T> select(Informer<T> informer, String component) {

@@ -43,10 +43,9 @@ public final class DriverLabels extends Controller<Node> {
     private void label(Node node, String driver) {
         api.patchMetadata(node, Map.of("labels", Map.of(LABEL, driver)));
         if (driver.equals("fuse")) {
-            notices.warn(
-                    node,
-                    "SlowDevices",
-                    "Keelson's volumes use FUSE on this node, which is slower than the kernel's nbd driver. kubectl keelson doctor says how to get that.");
+            String message =
+                    "Keelson's volumes use FUSE on this node, which is slower than the kernel's nbd driver. kubectl keelson doctor says how to get that.";
+            notices.warn(node, "SlowDevices", message);
         }
     }
 

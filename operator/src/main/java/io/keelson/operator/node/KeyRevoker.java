@@ -47,8 +47,7 @@ public final class KeyRevoker extends ClusterController {
     private void update() {
         Optional<ConfigMap> object = api.get(ConfigMap.class, KeyRecord.NAME);
         Map<String, String> live = keys(api.list(StorageNode.class));
-        CustomResourceDefinition definition =
-                api.get(CustomResourceDefinition.class, CRD).orElse(null);
+        var definition = api.get(CustomResourceDefinition.class, CRD).orElse(null);
         if (definition == null || definition.isMarkedForDeletion()) {
             return;
         }

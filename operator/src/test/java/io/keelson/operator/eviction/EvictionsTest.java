@@ -8,6 +8,7 @@ import io.keelson.authority.Authority;
 import io.keelson.crds.StorageNode;
 import io.keelson.operator.Manifests;
 import io.keelson.operator.cluster.Conditions;
+import io.keelson.operator.eviction.Evictions.PeerVerdict;
 import java.time.Instant;
 import java.util.Collection;
 import java.util.List;

@@ -2,6 +2,7 @@ package io.keelson.operator.eviction;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.keelson.operator.eviction.DeadDevices.RestartLimit;
 import java.util.concurrent.atomic.AtomicLong;
 import org.junit.jupiter.api.Test;
 

@@ -3,6 +3,7 @@ package io.keelson.operator.node;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.keelson.operator.Samples;
+import io.keelson.operator.node.Liveness.HeartbeatMonitor;
 import java.time.Instant;
 import java.util.Map;
 import org.junit.jupiter.api.Test;
