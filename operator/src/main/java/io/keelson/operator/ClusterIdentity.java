@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import io.fabric8.kubernetes.api.model.ConfigMap;
 import io.fabric8.kubernetes.api.model.ConfigMapBuilder;
+import io.fabric8.kubernetes.api.model.ObjectMetaBuilder;
 import io.fabric8.kubernetes.client.KubernetesClient;
 import io.keelson.authority.Authority;
 import io.keelson.crds.Volume;
@@ -27,14 +28,9 @@ final class ClusterIdentity {
                     .map(Authority::clusterId)
                     .findFirst()
                     .orElseGet(() -> UUID.randomUUID().toString());
-            record = client.resource(new ConfigMapBuilder()
-                            .withNewMetadata()
-                            .withName(NAME)
-                            .endMetadata()
-                            .withImmutable(true)
-                            .addToData(KEY, id)
-                            .build())
-                    .create();
+            var metadata = new ObjectMetaBuilder().withName(NAME).build();
+            var fresh = new ConfigMapBuilder().withMetadata(metadata).withImmutable(true);
+            record = client.resource(fresh.addToData(KEY, id).build()).create();
         }
         return requireNonNull(
                 record.getData().get(KEY), "ConfigMap " + NAME + " has no id; delete it, and it is made again");

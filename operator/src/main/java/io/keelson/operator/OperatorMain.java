@@ -30,21 +30,19 @@ import io.keelson.operator.eviction.DeletedNodes;
 import io.keelson.operator.eviction.HeldPods;
 import io.keelson.operator.eviction.NodeLoss;
 import io.keelson.operator.maintenance.MaintenanceController;
-import io.keelson.operator.metrics.ClusterSeries;
-import io.keelson.operator.metrics.Monitoring;
 import io.keelson.operator.node.DiskEvents;
 import io.keelson.operator.node.DriverLabels;
 import io.keelson.operator.node.KeyRevoker;
 import io.keelson.operator.node.Liveness;
-import io.keelson.operator.replica.DeletedReplicas;
-import io.keelson.operator.replica.ReplicaFinalizer;
-import io.keelson.operator.replica.ReplicaWriter;
-import io.keelson.operator.replica.SessionJanitor;
-import io.keelson.operator.snapshot.MissingSnapshots;
-import io.keelson.operator.snapshot.SnapshotReconciler;
+import io.keelson.operator.volume.DeletedReplicas;
 import io.keelson.operator.volume.LostVolumes;
+import io.keelson.operator.volume.MissingSnapshots;
 import io.keelson.operator.volume.PendingDeletions;
 import io.keelson.operator.volume.Planning;
+import io.keelson.operator.volume.ReplicaFinalizer;
+import io.keelson.operator.volume.ReplicaWriter;
+import io.keelson.operator.volume.SessionJanitor;
+import io.keelson.operator.volume.SnapshotReconciler;
 import io.keelson.operator.volume.TransferExpiry;
 import io.keelson.operator.volume.VolumeReconciler;
 import io.keelson.telemetry.AddressFlag;
@@ -273,13 +271,8 @@ public final class OperatorMain implements Callable<Integer> {
     }
 
     private static Executor eventSender() {
-        return new ThreadPoolExecutor(
-                1,
-                1,
-                0,
-                TimeUnit.SECONDS,
-                new ArrayBlockingQueue<>(MOST_WAITING_EVENTS),
-                new ThreadPoolExecutor.DiscardOldestPolicy());
+        var waiting = new ArrayBlockingQueue<Runnable>(MOST_WAITING_EVENTS);
+        return new ThreadPoolExecutor(1, 1, 0, TimeUnit.SECONDS, waiting, new ThreadPoolExecutor.DiscardOldestPolicy());
     }
 
     private static final class SystemClock implements Clock {

@@ -135,11 +135,8 @@ final class Uninstall extends ClusterController implements Interceptor {
             String uid = binding.getMetadata().getUid();
             String patch = """
                     {"metadata": {"ownerReferences": [{"apiVersion": "%s", "kind": "%s", "name": "%s", "uid": "%s"}]}}""".formatted(binding.getApiVersion(), binding.getKind(), LAST_RIGHTS, uid);
-            api.client()
-                    .rbac()
-                    .clusterRoles()
-                    .withName(LAST_RIGHTS)
-                    .patch(PatchContext.of(PatchType.JSON_MERGE), patch);
+            var role = api.client().rbac().clusterRoles().withName(LAST_RIGHTS);
+            role.patch(PatchContext.of(PatchType.JSON_MERGE), patch);
             api.client().resource(binding).delete();
         });
     }

@@ -16,11 +16,7 @@ public final class ElectionCounts {
 
     private final Map<Key, Long> counts = new ConcurrentHashMap<>();
 
-    private record Key(String volume, Reason cause) {
-        Key(Volume volume, Reason cause) {
-            this(nameOf(volume), cause);
-        }
-    }
+    private record Key(String volume, Reason cause) {}
 
     /// Takes a plan that has been written. Any cause but a failover or a handover counts as a new epoch.
     ///
@@ -35,14 +31,14 @@ public final class ElectionCounts {
                 .filter(each -> plan.events().stream().anyMatch(event -> event.reason() == each))
                 .findFirst()
                 .orElse(Reason.NEW_EPOCH);
-        counts.merge(new Key(volume, cause), 1L, Long::sum);
+        counts.merge(new Key(nameOf(volume), cause), 1L, Long::sum);
     }
 
     public long of(Volume volume, Reason cause) {
-        return counts.getOrDefault(new Key(volume, cause), 0L);
+        return counts.getOrDefault(new Key(nameOf(volume), cause), 0L);
     }
 
     void forget(Volume volume) {
-        CAUSES.forEach(cause -> counts.remove(new Key(volume, cause)));
+        CAUSES.forEach(cause -> counts.remove(new Key(nameOf(volume), cause)));
     }
 }

@@ -58,14 +58,11 @@ record LineageRequests(ApiClient api, ClusterView view) {
 
     /// One that a volume has listed before is never taken again. One without the finalizer could go with no order.
     private List<String> wanted(Authority authority) {
-        return authority.snapshotObstacle(false).isEmpty()
-                ? confirmed(
-                        authority,
-                        snapshot -> snapshot.hasFinalizer(Names.FINALIZER)
-                                && !snapshot.isMarkedForDeletion()
-                                && snapshot.statusOrEmpty().volumeId() == null
-                                && snapshot.subject().entryIn(authority).isEmpty())
-                : List.of();
+        Predicate<Snapshot> isNew = snapshot -> snapshot.hasFinalizer(Names.FINALIZER)
+                && !snapshot.isMarkedForDeletion()
+                && snapshot.statusOrEmpty().volumeId() == null
+                && snapshot.subject().entryIn(authority).isEmpty();
+        return authority.snapshotObstacle(false).isEmpty() ? confirmed(authority, isNew) : List.of();
     }
 
     private Set<String> deleted(Authority authority) {
@@ -130,18 +127,15 @@ record LineageRequests(ApiClient api, ClusterView view) {
         }
         String name = source.name();
         if (source.snapshot() == null) {
-            return new LineageRequest.Source(
-                    name,
-                    false,
-                    holder(name).orElse(null),
-                    view.volumes.get(name).filter(Volume::isMarkedForDeletion).isPresent());
+            Authority authority = holder(name);
+            Optional<Volume> deleted = view.volumes.get(name).filter(Volume::isMarkedForDeletion);
+            return new LineageRequest.Source(name, false, authority, deleted.isPresent());
         }
         Optional<Snapshot> snapshot = view.snapshots.get(name).filter(found -> !lost(found));
-        return new LineageRequest.Source(
-                name,
-                true,
-                snapshot.flatMap(found -> holder(found.getSpec().volume())).orElse(null),
-                snapshot.filter(Snapshot::isMarkedForDeletion).isPresent());
+        Authority authority =
+                snapshot.map(found -> holder(found.getSpec().volume())).orElse(null);
+        boolean deleted = snapshot.filter(Snapshot::isMarkedForDeletion).isPresent();
+        return new LineageRequest.Source(name, true, authority, deleted);
     }
 
     private static boolean lost(Snapshot snapshot) {
@@ -150,42 +144,35 @@ record LineageRequests(ApiClient api, ClusterView view) {
 
     private LineageRequest.Source source(Lineage.Origin origin) {
         String snapshot = origin.snapshotName();
-        return new LineageRequest.Source(
-                snapshot == null ? origin.volumeName() : snapshot,
-                snapshot != null,
-                holder(origin.volumeName()).orElse(null),
-                false);
+        String name = snapshot == null ? origin.volumeName() : snapshot;
+        return new LineageRequest.Source(name, snapshot != null, holder(origin.volumeName()), false);
     }
 
-    private Optional<Authority> holder(String volume) {
+    private @Nullable Authority holder(String volume) {
         return view.volumes
                 .get(volume)
                 .filter(found -> !found.released() && !found.recovering())
-                .flatMap(Volume::authority);
+                .flatMap(Volume::authority)
+                .orElse(null);
     }
 
     /// The Transfers that concern the volume.
     private Transfers transfers(Volume volume) {
-        String source = Optional.ofNullable(volume.getSpec().source())
-                .map(VolumeSpec.Source::transfer)
-                .orElse(null);
+        VolumeSpec.Source named = volume.getSpec().source();
+        String source = named == null ? null : named.transfer();
         Optional<Authority> authority = volume.authority();
         boolean filling =
                 authority.map(found -> found.lineage().filling().isPresent()).orElse(true);
-        return new Transfers(
-                source,
-                source != null && filling && findTransfer(source).isPresent(),
-                authority.map(this::exports).orElse(List.of()));
+        boolean sourceExists = source != null && filling && findTransfer(source).isPresent();
+        return new Transfers(source, sourceExists, authority.map(this::exports).orElse(List.of()));
     }
 
     private List<Transfers.Export> exports(Authority authority) {
         Stream<String> granted = authority.lineage().grants().stream()
                 .filter(Lineage.Grant::forExport)
                 .map(Lineage.Grant::volumeName);
-        return Stream.concat(
-                        view.transfersByVolume.get(authority.volumeName()).stream()
-                                .map(Metadata::nameOf),
-                        granted)
+        List<Transfer> watched = view.transfersByVolume.get(authority.volumeName());
+        return Stream.concat(watched.stream().map(Metadata::nameOf), granted)
                 .distinct()
                 .sorted()
                 .flatMap(name -> findTransfer(name).stream())

@@ -76,11 +76,9 @@ public final class LostVolumes extends ClusterController {
             Volume made = namesake.isPresent()
                     ? api.client().resource(manifest.adopt(namesake.get())).update()
                     : api.client().resource(manifest.create(found.volumeName())).create();
-            events.raise(
-                    made,
-                    true,
-                    "Recovering",
-                    "The Volume lost its finalizer and went while a PersistentVolume or a Snapshot needed it. It is taken from its stores again.");
+            String message =
+                    "The Volume lost its finalizer and went while a PersistentVolume or a Snapshot needed it. It is taken from its stores again.";
+            events.raise(made, true, "Recovering", message);
         }
     }
 }

@@ -3,19 +3,26 @@ package io.keelson.operator.volume;
 import static io.keelson.kube.objects.Metadata.nameOf;
 import static java.util.Objects.requireNonNullElse;
 
+import io.fabric8.kubernetes.api.model.PersistentVolume;
 import io.keelson.authority.plan.LineageRequest;
 import io.keelson.authority.plan.VolumeRequest;
+import io.keelson.crds.Names;
 import io.keelson.crds.Replica;
 import io.keelson.crds.Volume;
 import io.keelson.crds.VolumeSpec;
+import io.keelson.kube.objects.Metadata;
 import io.keelson.kube.objects.Setup;
+import io.keelson.operator.claims.Reclaimer;
+import io.keelson.operator.controller.ApiClient;
+import java.util.Arrays;
+import java.util.Comparator;
 import java.util.List;
 import java.util.Optional;
 import java.util.TreeMap;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
-/// Reads what people have asked of a volume from its spec and its Replicas.
+/// Reads what people have asked of a volume from its spec, its Replicas and the PersistentVolumes that name it.
 final class Requests {
     private Requests() {}
 
@@ -69,15 +76,31 @@ final class Requests {
                 .flatMap(owners)
                 .filter(owner -> !owner.equals(spec.volumeId()))
                 .isPresent();
-        return new VolumeRequest.ReplicaRequest(
-                spec.replace(),
-                deletionsMeant && replica.isMarkedForDeletion(),
-                choice.name(),
-                taken,
-                unlessBlank(choice.node()));
+        boolean deleted = deletionsMeant && replica.isMarkedForDeletion();
+        String node = unlessBlank(choice.node());
+        return new VolumeRequest.ReplicaRequest(spec.replace(), deleted, choice.name(), taken, node);
     }
 
     private static @Nullable String unlessBlank(@Nullable String text) {
         return text == null || text.isBlank() ? null : text;
+    }
+
+    /// A live read, since it decides whether data is deleted. One that itself orders the deletion holds nothing back.
+    static Optional<String> persistentVolumeNaming(ApiClient api, Volume volume) {
+        return api.list(PersistentVolume.class).stream()
+                .filter(persistentVolume -> names(persistentVolume, volume))
+                .filter(persistentVolume -> !Reclaimer.ordersDeletion(persistentVolume))
+                .map(Metadata::nameOf)
+                .min(Comparator.naturalOrder());
+    }
+
+    /// Any part of the handle will do, name or ID: holding a deletion back by mistake loses nothing.
+    static boolean names(PersistentVolume persistentVolume, Volume volume) {
+        var csi = persistentVolume.getSpec().getCsi();
+        return csi != null
+                && Names.CSI_DRIVER.equals(csi.getDriver())
+                && Arrays.stream(csi.getVolumeHandle().split("[^-.a-z0-9]"))
+                        .anyMatch(part ->
+                                part.equals(nameOf(volume)) || volume.id().equals(Optional.of(part)));
     }
 }

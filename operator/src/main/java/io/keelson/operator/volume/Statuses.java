@@ -60,18 +60,12 @@ final class Statuses {
                 .map(StorageNode.Attachment::uri)
                 .or(() -> shownUri(volume, plan))
                 .orElse(null);
-        VolumeStatus status = VolumeStatus.of(
-                plan,
-                requireNonNullElse(volume.getMetadata().getGeneration(), 0L),
-                conditions.values().stream()
-                        .map(condition -> condition.following(volume.conditions()))
-                        .toList(),
-                uri);
-        return status.with(
-                filled(plan.authority(), replicas),
-                Optional.ofNullable(plan.filledAt()).or(volume::filledAt).orElse(null),
-                latestScrub(volume, replicas),
-                volume.holder().orElse(null));
+        long generation = requireNonNullElse(volume.getMetadata().getGeneration(), 0L);
+        conditions.replaceAll((_, condition) -> condition.following(volume.conditions()));
+        VolumeStatus status = VolumeStatus.of(plan, generation, List.copyOf(conditions.values()), uri);
+        var filledAt = Optional.ofNullable(plan.filledAt()).or(volume::filledAt).orElse(null);
+        VolumeStatus.Holder holder = volume.holder().orElse(null);
+        return status.with(filled(plan.authority(), replicas), filledAt, latestScrub(volume, replicas), holder);
     }
 
     private static @Nullable String filled(@Nullable Authority authority, List<Replica> replicas) {
@@ -132,19 +126,17 @@ final class Statuses {
     }
 
     static Condition stillClaimed(String persistentVolume, Instant now) {
-        return heldBack(
-                "StillClaimed",
+        String message =
                 "The volume is not deleted while PersistentVolume %s names it. Its data is untouched. Delete that PersistentVolume to go on."
-                        .formatted(persistentVolume),
-                now);
+                        .formatted(persistentVolume);
+        return heldBack("StillClaimed", message, now);
     }
 
     static Condition waitingForNodes(List<String> nodes, Instant now) {
-        return heldBack(
-                "WaitingForNodes",
+        String message =
                 "The stores on %s are deleted when their agents are back. If a node is gone for good, delete its StorageNode."
-                        .formatted(String.join(", ", nodes)),
-                now);
+                        .formatted(String.join(", ", nodes));
+        return heldBack("WaitingForNodes", message, now);
     }
 
     private static Condition heldBack(String reason, String message, Instant now) {

@@ -30,7 +30,6 @@ import io.keelson.operator.controller.ApiClient;
 import io.keelson.operator.controller.Clock;
 import io.keelson.operator.controller.Controller;
 import io.keelson.operator.controller.Events;
-import io.keelson.operator.replica.ReplicaWriter;
 import java.time.Duration;
 import java.util.Collections;
 import java.util.List;
@@ -38,6 +37,7 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.Executor;
+import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /// One pass over a volume: observe, plan, write the status once, and only then act on the rest of the plan.
@@ -145,30 +145,24 @@ public final class VolumeReconciler extends Controller<Volume> implements Cleane
         if (marked && !deletionsMeant) {
             return new Outcome(true, null);
         }
-        if (volume.authority()
-                .filter(authority -> authority.format() > Authority.FORMAT)
-                .isPresent()) {
+        if (volume.authority().map(Authority::format).orElse(0) > Authority.FORMAT) {
             // Even an unchanged authority would lose the fields that this version does not know (P8).
             announceNewerFormat(volume);
             return new Outcome(false, null);
         }
         boolean mayHaveData = volume.id().isPresent() || volume.recovering();
         Optional<String> claim = marked && mayHaveData && !volume.released() && !volume.discarded()
-                ? PersistentVolumes.naming(api, volume)
+                ? Requests.persistentVolumeNaming(api, volume)
                 : Optional.empty();
         if (marked && claim.isEmpty() && (volume.id().isEmpty() || volume.recovering())) {
             // It never had stores, or has lost its authority (A9): then they stay until a person deletes their
             // Replicas.
             return new Outcome(true, null);
         }
+        Function<String, Optional<String>> owners =
+                name -> view.replicas.get(name).map(replica -> replica.getSpec().volumeId());
         VolumeRequest request = Requests.of(
-                volume,
-                replicas,
-                deletionsMeant,
-                claim.isPresent(),
-                name -> view.replicas.get(name).map(replica -> replica.getSpec().volumeId()),
-                lineages.of(volume),
-                view::holdersOf);
+                volume, replicas, deletionsMeant, claim.isPresent(), owners, lineages.of(volume), view::holdersOf);
         planning.unlistedStores(volume, request, replicas).forEach(api::createIfAbsent);
         Plan plan = decide(volume, request, replicas);
         boolean postponing = throttle.postpones(nameOf(volume));
@@ -221,11 +215,9 @@ public final class VolumeReconciler extends Controller<Volume> implements Cleane
 
     private void announceNewerFormat(Volume volume) {
         if (toldOfFormat.add(volume.getMetadata().getUid())) {
-            events.raise(
-                    volume,
-                    true,
-                    Words.camelCase(Reason.NEWER_FORMAT),
-                    "A newer version of Keelson wrote this volume's authority, so this operator leaves it alone. Upgrade the operator.");
+            String message =
+                    "A newer version of Keelson wrote this volume's authority, so this operator leaves it alone. Upgrade the operator.";
+            events.raise(volume, true, Words.camelCase(Reason.NEWER_FORMAT), message);
         }
     }
 

@@ -124,12 +124,8 @@ final class VolumeTriggers {
     /// What rarely changes about a node, and may matter to any volume.
     private static List<?> outline(StorageNode node) {
         StorageNode.Status status = node.statusOrEmpty();
-        return List.of(
-                node.getSpec(),
-                labelsOf(node),
-                status.conditions(),
-                status.unreachablePeers(),
-                status.disks().stream().map(StorageNode.Disk::id).toList());
+        List<String> disks = status.disks().stream().map(StorageNode.Disk::id).toList();
+        return List.of(node.getSpec(), labelsOf(node), status.conditions(), status.unreachablePeers(), disks);
     }
 
     private <T> void wakeForNew(List<T> reports, List<T> except, Function<T, String> volumeId) {

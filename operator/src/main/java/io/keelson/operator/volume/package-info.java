@@ -1,4 +1,4 @@
-/// Plans each volume and writes its authority, and finishes what outlives a Volume or its Transfer.
+/// Plans each volume, writes its authority, keeps its other objects in step, and finishes what outlives them.
 @NullMarked
 package io.keelson.operator.volume;
 

@@ -79,6 +79,6 @@ class DeletionTest {
                 .endCsi()
                 .endSpec()
                 .build();
-        assertThat(PersistentVolumes.names(persistentVolume, volume)).isEqualTo(names);
+        assertThat(Requests.names(persistentVolume, volume)).isEqualTo(names);
     }
 }

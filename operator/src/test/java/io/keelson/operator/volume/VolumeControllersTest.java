@@ -18,7 +18,6 @@ import io.keelson.operator.Samples;
 import io.keelson.operator.claims.Dependents;
 import io.keelson.operator.cluster.NodeInventory;
 import io.keelson.operator.controller.ApiClient;
-import io.keelson.operator.replica.ReplicaWriter;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;

@@ -1,4 +1,4 @@
-package io.keelson.operator.replica;
+package io.keelson.operator.volume;
 
 import static io.keelson.kube.objects.Metadata.nameOf;
 import static java.util.Objects.requireNonNull;
@@ -62,13 +62,12 @@ public final class ReplicaWriter extends Controller<Volume> {
         String name = nameOf(volume);
         Task task = tasks.get(name);
         if (task != null) {
-            write(task);
+            write(task.plan(), task.describing());
             tasks.remove(name, task);
         }
     }
 
-    private void write(Task task) {
-        Plan plan = task.plan();
+    private void write(Plan plan, boolean describing) {
         Authority authority = requireNonNull(plan.authority());
         if (!plan.released()) {
             authority.members().forEach(member -> recreateIfMoved(authority, member));
@@ -76,7 +75,7 @@ public final class ReplicaWriter extends Controller<Volume> {
         }
         for (Replica replica : view.replicasByVolume.get(authority.volumeName())) {
             if (replica.getSpec().volumeId().equals(authority.volumeId())) {
-                Api.unlessRaceLost(() -> update(replica, plan, task.describing()));
+                Api.unlessRaceLost(() -> update(replica, plan, describing));
             }
         }
     }
@@ -137,11 +136,8 @@ public final class ReplicaWriter extends Controller<Volume> {
     private void describe(Replica replica, Replica.Phase phase, @Nullable Notice refusal) {
         Replica.Status status = replica.statusOrEmpty();
         Optional<ReplicaReport> report = replica.report();
-        String message = refusal != null
-                ? refusal.message()
-                : report.map(ReplicaReport::detail)
-                        .filter(detail -> !detail.isEmpty())
-                        .orElse(null);
+        Optional<String> detail = report.map(ReplicaReport::detail).filter(text -> !text.isEmpty());
+        String message = refusal != null ? refusal.message() : detail.orElse(null);
         String kept = report.filter(facts -> facts.state() == StoreState.RETIRED)
                 .map(facts -> Sizes.format(facts.keptBytes()))
                 .orElse(null);

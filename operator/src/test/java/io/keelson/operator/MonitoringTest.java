@@ -1,11 +1,10 @@
-package io.keelson.operator.metrics;
+package io.keelson.operator;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.keelson.crds.Names;
 import io.keelson.crds.Volume;
-import io.keelson.operator.Samples;
 import io.keelson.operator.volume.ElectionCounts;
 import io.keelson.telemetry.Exposition;
 import io.keelson.telemetry.Series;

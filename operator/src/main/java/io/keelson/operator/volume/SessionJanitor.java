@@ -1,4 +1,4 @@
-package io.keelson.operator.replica;
+package io.keelson.operator.volume;
 
 import io.keelson.crds.Names;
 import io.keelson.crds.Session;

@@ -1,8 +1,9 @@
-package io.keelson.operator.metrics;
+package io.keelson.operator;
 
 import static io.keelson.kube.objects.Metadata.nameOf;
 import static java.util.Objects.requireNonNullElse;
 
+import io.keelson.authority.Reason;
 import io.keelson.authority.plan.Plan;
 import io.keelson.crds.AuthorityDetails;
 import io.keelson.crds.Condition;
@@ -26,12 +27,12 @@ import java.util.Set;
 import java.util.stream.Collectors;
 
 /// The resources as metrics. Every operator gives the same, so they outlive the node that they describe.
-public final class ClusterSeries {
+final class ClusterSeries {
     private static final String ACCEPTED = Words.camelCase(Plan.ConditionType.ACCEPTED);
 
     private ClusterSeries() {}
 
-    public static void addAll(Series series, ClusterView view, ElectionCounts elections) {
+    static void addAll(Series series, ClusterView view, ElectionCounts elections) {
         for (Volume volume : view.volumes.list()) {
             String name = nameOf(volume);
             addVolume(series, volume, view.replicasByVolume.get(name), view.snapshotsByVolume.get(name), elections);
@@ -55,12 +56,11 @@ public final class ClusterSeries {
             subject.gauge("keelson_volume_replicas", "The replicas that are wanted.", granted.replicas());
         }
         subject.gauge("keelson_volume_epoch", "Rises with each election.", status.epoch());
-        ElectionCounts.CAUSES.forEach(
-                cause -> subject.with("cause", cause.name().toLowerCase(Locale.ROOT))
-                        .counter(
-                                "keelson_volume_elections_total",
-                                "The elections that this operator began.",
-                                elections.of(volume, cause)));
+        for (Reason cause : ElectionCounts.CAUSES) {
+            long begun = elections.of(volume, cause);
+            subject.with("cause", cause.name().toLowerCase(Locale.ROOT))
+                    .counter("keelson_volume_elections_total", "The elections that this operator began.", begun);
+        }
         Scrub.Finished scrub = requireNonNullElse(status.scrub(), Scrub.NONE).last();
         if (scrub != null) {
             addScrub(subject, scrub);
@@ -78,10 +78,8 @@ public final class ClusterSeries {
             String name = nameOf(node);
             Subject subject = series.all().with("node", name);
             subject.gauge("keelson_node_ready", "Its agent renews its Lease.", ready.contains(name));
-            subject.gauge(
-                    "keelson_node_maintenance_stuck",
-                    "Its drain, evacuation or upgrade cannot go on.",
-                    node.statusOrEmpty().maintenanceOrNone().needsAttention());
+            boolean stuck = node.statusOrEmpty().maintenanceOrNone().needsAttention();
+            subject.gauge("keelson_node_maintenance_stuck", "Its drain, evacuation or upgrade cannot go on.", stuck);
             if (ready.contains(name)) {
                 addReports(subject, node.statusOrEmpty(), ready);
             }
@@ -96,33 +94,24 @@ public final class ClusterSeries {
         for (Condition condition : status.conditions()) {
             // A deleted volume may stay for years, for its snapshots.
             boolean intended = volume.discarded() && condition.type().equals(ACCEPTED);
+            String help = "The condition is false, for a reason that is no part of normal life.";
             subject.with("condition", condition.type())
-                    .gauge(
-                            "keelson_volume_blocked",
-                            "The condition is false, for a reason that is no part of normal life.",
-                            condition.needsAttention() && !intended);
+                    .gauge("keelson_volume_blocked", help, condition.needsAttention() && !intended);
         }
-        subject.gauge(
-                "keelson_volume_device_dead",
-                "A pod has a mount of it that no longer works.",
-                Condition.find(status.conditions(), DeviceFailure.CONDITION).isPresent());
+        boolean dead =
+                Condition.find(status.conditions(), DeviceFailure.CONDITION).isPresent();
+        subject.gauge("keelson_volume_device_dead", "A pod has a mount of it that no longer works.", dead);
         subject.gauge("keelson_volume_replicas_in_sync", "The replicas that are in sync.", status.inSync());
         String filled = requireNonNullElse(status.filled(), "100%");
-        subject.gauge(
-                "keelson_volume_filled_ratio",
-                "How much of its source it holds.",
-                Integer.parseInt(filled.replace("%", "")) / 100.0);
+        double ratio = Integer.parseInt(filled.replace("%", "")) / 100.0;
+        subject.gauge("keelson_volume_filled_ratio", "How much of its source it holds.", ratio);
     }
 
     private static void addScrub(Subject volume, Scrub.Finished scrub) {
-        volume.gauge(
-                "keelson_volume_scrub_timestamp_seconds",
-                "When the last scrub finished.",
-                Instant.parse(scrub.finishedAt()).getEpochSecond());
-        volume.gauge(
-                "keelson_volume_scrub_ok",
-                "It left all replicas with the same, undamaged data.",
-                scrub.result().whole());
+        long finishedAt = Instant.parse(scrub.finishedAt()).getEpochSecond();
+        volume.gauge("keelson_volume_scrub_timestamp_seconds", "When the last scrub finished.", finishedAt);
+        boolean whole = scrub.result().whole();
+        volume.gauge("keelson_volume_scrub_ok", "It left all replicas with the same, undamaged data.", whole);
         volume.gauge(
                 "keelson_volume_scrub_lost_blocks", "The blocks of which it found no good copy.", scrub.lostBlocks());
     }
@@ -147,14 +136,11 @@ public final class ClusterSeries {
 
     /// What a dead agent last said is left out: it may no longer be true, and would raise alerts of its own.
     private static void addReports(Subject node, StorageNode.Status status, Set<String> readyNodes) {
-        node.gauge(
-                "keelson_node_unreachable_peers",
-                "The ready nodes that it needs and cannot reach.",
-                status.unreachablePeers().stream().filter(readyNodes::contains).count());
-        node.gauge(
-                "keelson_node_held_volumes",
-                "The volumes that it stores, and whose Volume is missing or has gone back in time.",
-                status.heldVolumes().size());
+        long unreachable =
+                status.unreachablePeers().stream().filter(readyNodes::contains).count();
+        node.gauge("keelson_node_unreachable_peers", "The ready nodes that it needs and cannot reach.", unreachable);
+        String help = "The volumes that it stores, and whose Volume is missing or has gone back in time.";
+        node.gauge("keelson_node_held_volumes", help, status.heldVolumes().size());
         Condition.find(status.conditions(), StorageNode.DISKS_USABLE)
                 .ifPresent(usable ->
                         node.gauge("keelson_node_disks_usable", "No data directory is out of use.", usable.holds()));

@@ -1,4 +1,4 @@
-package io.keelson.operator.snapshot;
+package io.keelson.operator.volume;
 
 import static io.keelson.kube.objects.Metadata.nameOf;
 
@@ -23,11 +23,11 @@ import io.keelson.operator.controller.Controller;
 import io.keelson.operator.controller.Events;
 import java.time.Duration;
 import java.time.Instant;
+import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.function.Supplier;
-import java.util.stream.Stream;
 
 /// Keeps each Snapshot true to its volume's authority. It runs apart from the volume's own pass, which 256
 /// writes must not delay, and orders nothing.
@@ -83,9 +83,8 @@ public final class SnapshotReconciler extends Controller<Snapshot> {
                 && volume.equals(snapshot.getMetadata().getLabels().get(Names.VOLUME_LABEL))) {
             return false;
         }
-        List<String> finalizers = Stream.concat(snapshot.getFinalizers().stream(), Stream.of(Names.FINALIZER))
-                .distinct()
-                .toList();
+        var finalizers = new LinkedHashSet<>(snapshot.getFinalizers());
+        finalizers.add(Names.FINALIZER);
         api.patchMetadata(snapshot, Map.of("finalizers", finalizers, "labels", Map.of(Names.VOLUME_LABEL, volume)));
         return true;
     }
@@ -105,9 +104,8 @@ public final class SnapshotReconciler extends Controller<Snapshot> {
 
     private static Optional<Snapshot.Status> status(
             Snapshot snapshot, Optional<Authority> authority, List<ReplicaReport> reports, Instant now) {
-        Snapshot.Status before = snapshot.statusOrEmpty();
         return SnapshotReadiness.of(snapshot.subject(), authority.orElse(null), reports)
-                .map(readiness -> status(before, readiness, authority, now));
+                .map(readiness -> status(snapshot.statusOrEmpty(), readiness, authority, now));
     }
 
     private static Snapshot.Status status(
@@ -125,15 +123,10 @@ public final class SnapshotReconciler extends Controller<Snapshot> {
                     volumeId, number, before.takenAt(), before.sizeBytes(), before.size(), 0, null, conditions);
         }
         long freesBytes = Optional.ofNullable(readiness.exclusiveBytes()).orElse(before.freesBytes());
-        return new Snapshot.Status(
-                volumeId,
-                number,
-                Times.format(Instant.ofEpochMilli(entry.timeMillis())),
-                entry.sizeBytes(),
-                Sizes.format(entry.sizeBytes()),
-                freesBytes,
-                Sizes.format(freesBytes),
-                conditions);
+        String takenAt = Times.format(Instant.ofEpochMilli(entry.timeMillis()));
+        String size = Sizes.format(entry.sizeBytes());
+        String frees = Sizes.format(freesBytes);
+        return new Snapshot.Status(volumeId, number, takenAt, entry.sizeBytes(), size, freesBytes, frees, conditions);
     }
 
     private void write(Snapshot snapshot, Snapshot.Status status) {
@@ -166,9 +159,8 @@ public final class SnapshotReconciler extends Controller<Snapshot> {
         if (volume.filter(Volume::recovering).isEmpty()) {
             return lists(authorityOf(volume), snapshot);
         }
-        return volume.flatMap(Volume::soughtId)
-                .filter(id -> id.equals(snapshot.statusOrEmpty().volumeId()))
-                .isPresent();
+        String id = snapshot.statusOrEmpty().volumeId();
+        return id != null && volume.flatMap(Volume::soughtId).equals(Optional.of(id));
     }
 
     private synchronized boolean mayYetBeListed(Snapshot snapshot) {
@@ -191,8 +183,8 @@ public final class SnapshotReconciler extends Controller<Snapshot> {
                 "The snapshot is deleted, and stays until these volumes or exports have read it or are deleted: "
                         + String.join(", ", readers) + ".";
         List<Condition> before = snapshot.statusOrEmpty().conditions();
-        List<Condition> conditions = List.of(Condition.of(Condition.READY, false, "StillRead", message, clock.now())
-                .following(before));
+        var stillRead = Condition.of(Condition.READY, false, "StillRead", message, clock.now());
+        List<Condition> conditions = List.of(stillRead.following(before));
         if (!conditions.equals(before)) {
             api.patchStatus(snapshot, Map.of("conditions", conditions));
         }

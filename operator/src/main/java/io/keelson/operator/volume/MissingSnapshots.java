@@ -1,4 +1,4 @@
-package io.keelson.operator.snapshot;
+package io.keelson.operator.volume;
 
 import io.keelson.authority.Authority;
 import io.keelson.authority.Lineage;

@@ -1,4 +1,4 @@
-package io.keelson.operator.replica;
+package io.keelson.operator.volume;
 
 import static org.assertj.core.api.Assertions.assertThat;
 

@@ -1,4 +1,4 @@
-package io.keelson.operator.metrics;
+package io.keelson.operator;
 
 import io.keelson.telemetry.Series;
 import io.keelson.telemetry.StatusServer;
@@ -11,44 +11,41 @@ import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /// Answers the kubelet's probes and Prometheus' scrapes.
-public final class Monitoring {
+final class Monitoring {
     static final Duration STALE_AFTER = Duration.ofSeconds(30);
 
     private final InstantSource clock;
     private volatile @Nullable Consumer<Series> cluster;
     private volatile Instant lastHeard = Instant.MIN;
 
-    public Monitoring(InstantSource clock) {
+    Monitoring(InstantSource clock) {
         this.clock = clock;
     }
 
     /// Only readiness waits for the API server: a restart would not bring that back.
-    public void serveProbes(int port) throws IOException {
+    void serveProbes(int port) throws IOException {
         var server = new StatusServer(new InetSocketAddress(port), "--health-port");
         server.serveProbe("/healthz", () -> true, "");
         server.serveProbe("/readyz", () -> cluster != null, "the cluster has not been read yet");
     }
 
-    public void serveMetrics(InetSocketAddress address) throws IOException {
+    void serveMetrics(InetSocketAddress address) throws IOException {
         new StatusServer(address, "--metrics-address").serveMetrics(this::collect);
     }
 
-    public void becomeReady(Consumer<Series> clusterSeries) {
+    void becomeReady(Consumer<Series> clusterSeries) {
         cluster = clusterSeries;
     }
 
-    public void apiServerAnswered() {
+    void apiServerAnswered() {
         lastHeard = clock.instant();
     }
 
     /// An operator that is cut off says nothing of the cluster, or its old view would be mixed with the other's.
     void collect(Series series) {
         Consumer<Series> current = clock.instant().isBefore(lastHeard.plus(STALE_AFTER)) ? cluster : null;
-        series.all()
-                .gauge(
-                        "keelson_operator_ready",
-                        "It has read the cluster, and the API server answers.",
-                        current != null);
+        boolean ready = current != null;
+        series.all().gauge("keelson_operator_ready", "It has read the cluster, and the API server answers.", ready);
         if (current != null) {
             current.accept(series);
         }

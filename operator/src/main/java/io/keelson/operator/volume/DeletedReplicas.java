@@ -1,4 +1,4 @@
-package io.keelson.operator.replica;
+package io.keelson.operator.volume;
 
 import static io.keelson.kube.objects.Metadata.nameOf;
 
@@ -87,9 +87,8 @@ public final class DeletedReplicas extends ClusterController {
         if (volume == null) {
             return true;
         }
-        boolean serving = Condition.find(volume.conditions(), Condition.READY)
-                .filter(Condition::holds)
-                .isPresent();
+        var ready = Condition.find(volume.conditions(), Condition.READY);
+        boolean serving = ready.filter(Condition::holds).isPresent();
         return serving && !volume.lists(replica.getSpec().volumeId(), nameOf(replica));
     }
 }
