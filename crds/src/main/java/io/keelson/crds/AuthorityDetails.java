@@ -42,7 +42,6 @@ public record AuthorityDetails(
 
         @JsonPropertyDescription("The volume's snapshots and its source. Absent if it never had either.") @Nullable
         LineageDetails lineage) {
-
     public AuthorityDetails {
         members = Lists.orEmpty(members);
     }
@@ -104,14 +103,9 @@ public record AuthorityDetails(
 
             @JsonPropertyDescription("The learner that takes its place.") @Nullable
             String replacement) {
-        static Member of(Authority.Member member) {
+        static Member of(Authority.Member from) {
             return new Member(
-                    member.replica(),
-                    member.node(),
-                    member.disk(),
-                    member.storeId(),
-                    member.leaving(),
-                    member.replacement());
+                    from.replica(), from.node(), from.disk(), from.storeId(), from.leaving(), from.replacement());
         }
 
         Authority.Member toMember() {

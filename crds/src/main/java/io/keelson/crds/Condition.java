@@ -26,23 +26,16 @@ public record Condition(
 
         @Required @JsonPropertyDescription("When status last changed.")
         String lastTransitionTime) {
-
     public static final String READY = "Ready";
-
     private static final String TRUE = "True";
-
     private static final Set<String> ROUTINE = Arrays.stream(Reason.values())
             .filter(reason -> !reason.warning())
             .map(Words::camelCase)
             .collect(Collectors.toSet());
 
     public static Condition of(String type, boolean holds, String reason, String message, Instant time) {
-        return new Condition(
-                type,
-                holds ? TRUE : "False",
-                reason,
-                message,
-                time.truncatedTo(ChronoUnit.SECONDS).toString());
+        String since = time.truncatedTo(ChronoUnit.SECONDS).toString();
+        return new Condition(type, holds ? TRUE : "False", reason, message, since);
     }
 
     public static Optional<Condition> find(@Nullable List<Condition> conditions, String type) {

@@ -33,11 +33,10 @@ public final class Definitions {
     }
 
     public static boolean established(CustomResourceDefinition definition) {
-        return definition.getStatus() != null
-                && definition.getStatus().getConditions() != null
-                && definition.getStatus().getConditions().stream()
-                        .anyMatch(condition ->
-                                "Established".equals(condition.getType()) && "True".equals(condition.getStatus()));
+        var status = definition.getStatus();
+        return status != null
+                && Lists.orEmpty(status.getConditions()).stream()
+                        .anyMatch(each -> "Established".equals(each.getType()) && "True".equals(each.getStatus()));
     }
 
     private static CustomResourceDefinition load(Class<? extends HasMetadata> type) {
@@ -57,11 +56,7 @@ public final class Definitions {
         List<String> order = Arrays.stream(type.getAnnotationsByType(AdditionalPrinterColumn.class))
                 .map(AdditionalPrinterColumn::name)
                 .toList();
-        definition
-                .getSpec()
-                .getVersions()
-                .getFirst()
-                .getAdditionalPrinterColumns()
-                .sort(Comparator.comparingInt(column -> order.indexOf(column.getName())));
+        var version = definition.getSpec().getVersions().getFirst();
+        version.getAdditionalPrinterColumns().sort(Comparator.comparingInt(column -> order.indexOf(column.getName())));
     }
 }

@@ -39,7 +39,6 @@ public record HeldVolume(
 
         @JsonPropertyDescription("The setup of that authority.") @Nullable
         String setup) {
-
     /// etcd takes objects of 1.5 MiB.
     static final int MOST_CHARACTERS = 512 << 10;
 
@@ -59,13 +58,10 @@ public record HeldVolume(
                         .thenComparing(HeldVolumeReport::volumeId))
                 .toList()) {
             Authority held = report.authority();
+            String text = held == null ? null : textOf(held);
+            String setup = held == null ? null : held.spec().setup();
             var entry = new HeldVolume(
-                    report.volumeId(),
-                    report.givenRevision(),
-                    report.replicas(),
-                    report.strays(),
-                    held == null ? null : textOf(held),
-                    held == null ? null : held.spec().setup());
+                    report.volumeId(), report.givenRevision(), report.replicas(), report.strays(), text, setup);
             if (entry.length() <= room) {
                 room -= entry.length();
                 fitting.add(entry);

@@ -22,7 +22,6 @@ public record LineageDetails(
 
         @JsonPropertyDescription("The volume is deleted and stays only for its snapshots. Its live data is freed.")
         boolean discarded) {
-
     public LineageDetails {
         snapshots = Lists.orEmpty(snapshots);
         grants = Lists.orEmpty(grants);

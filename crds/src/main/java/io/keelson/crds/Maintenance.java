@@ -17,7 +17,6 @@ public record Maintenance(
 
         @JsonPropertyDescription("Present while the replicas of a new agent's pod are not in sync yet.") @Nullable
         Upgrade upgrade) {
-
     public static final Maintenance NONE = new Maintenance(null, null, null);
 
     public record Evacuation(

@@ -29,14 +29,12 @@ public final class Names {
     public static final String PROVISIONED_BY_ANNOTATION = "pv.kubernetes.io/provisioned-by";
     public static final String PROVISIONER_FINALIZER = "external-provisioner.volume.kubernetes.io/finalizer";
     public static final String ATTACHER_FINALIZER = "external-attacher/" + CSI_DRIVER.replace('.', '-');
-
     public static final String NODE_LABEL = GROUP + "/node";
 
     /// What Kubernetes accepts as the name of an object or a node.
     public static final String OBJECT_NAME = "^[a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*$";
 
     public static final int MAX_NAME_LENGTH = 253;
-
     private static final int MAX_LABEL_LENGTH = 63;
 
     private Names() {}
@@ -53,11 +51,13 @@ public final class Names {
                 : UUID.nameUUIDFromBytes(node.getBytes(UTF_8)).toString();
     }
 
-    /// The metadata of an object that belongs to one volume and is the business of one node's agent.
+    /// The metadata of an object that belongs to one volume.
+    static ObjectMetaBuilder metadata(String name, String volume) {
+        return new ObjectMetaBuilder().withName(name).addToLabels(VOLUME_LABEL, volume);
+    }
+
+    /// The same, for one that is the business of one node's agent.
     static ObjectMetaBuilder metadata(String name, String volume, String node) {
-        return new ObjectMetaBuilder()
-                .withName(name)
-                .addToLabels(VOLUME_LABEL, volume)
-                .addToLabels(NODE_LABEL, nodeLabel(node));
+        return metadata(name, volume).addToLabels(NODE_LABEL, nodeLabel(node));
     }
 }

@@ -18,7 +18,6 @@ public record NodeUse(
 
         @JsonPropertyDescription("Deletes the store of each evacuated replica once the new replica is in sync.")
         boolean deleteStores) {
-
     public static final NodeUse OPEN = new NodeUse(Mode.Open, Map.of(), false);
 
     /// Each is stricter than the one before.

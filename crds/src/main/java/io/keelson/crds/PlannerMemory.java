@@ -54,7 +54,6 @@ public record PlannerMemory(
 
         @JsonPropertyDescription("The latest epoch that had a primary.")
         long ledEpoch) {
-
     public PlannerMemory {
         chosenNames = Lists.orEmpty(chosenNames);
         troubleSinceMillis = requireNonNullElse(troubleSinceMillis, Map.of());

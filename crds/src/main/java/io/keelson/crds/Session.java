@@ -1,5 +1,8 @@
 package io.keelson.crds;
 
+import static io.fabric8.crd.generator.annotation.AdditionalPrinterColumn.Type.DATE;
+import static io.fabric8.crd.generator.annotation.AdditionalPrinterColumn.Type.INTEGER;
+
 import com.fasterxml.jackson.annotation.JsonClassDescription;
 import com.fasterxml.jackson.annotation.JsonPropertyDescription;
 import io.fabric8.crd.generator.annotation.AdditionalPrinterColumn;
@@ -22,23 +25,16 @@ import org.jspecify.annotations.Nullable;
 @AdditionalPrinterColumn(name = "Kind", jsonPath = ".spec.kind")
 @AdditionalPrinterColumn(name = "Base", jsonPath = ".spec.baseKind")
 @AdditionalPrinterColumn(name = "Phase", jsonPath = ".status.phase")
-@AdditionalPrinterColumn(name = "Percent", jsonPath = ".status.percent", type = AdditionalPrinterColumn.Type.INTEGER)
+@AdditionalPrinterColumn(name = "Percent", jsonPath = ".status.percent", type = INTEGER)
 @AdditionalPrinterColumn(name = "Rate", jsonPath = ".status.rate")
 @AdditionalPrinterColumn(name = "Time left", jsonPath = ".status.timeLeft")
-@AdditionalPrinterColumn(
-        name = "Age",
-        jsonPath = ".metadata.creationTimestamp",
-        type = AdditionalPrinterColumn.Type.DATE)
+@AdditionalPrinterColumn(name = "Age", jsonPath = ".metadata.creationTimestamp", type = DATE)
 public final class Session extends CustomResource<Session.Spec, Session.Status> {
     /// @param node the primary's
     public static Session of(Spec spec, String node) {
         var session = new Session();
-        String name = "%s-%.6s-%d-%s"
-                .formatted(
-                        spec.volume(),
-                        spec.volumeId().replace("-", ""),
-                        spec.epoch(),
-                        Long.toUnsignedString(spec.session()));
+        String id = spec.volumeId().replace("-", "");
+        String name = "%s-%.6s-%d-%s".formatted(spec.volume(), id, spec.epoch(), Long.toUnsignedString(spec.session()));
         session.setMetadata(Names.metadata(name, spec.volume(), node).build());
         session.setSpec(spec);
         return session;

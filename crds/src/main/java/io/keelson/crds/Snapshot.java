@@ -1,12 +1,13 @@
 package io.keelson.crds;
 
+import static io.fabric8.crd.generator.annotation.AdditionalPrinterColumn.Type.DATE;
+
 import com.fasterxml.jackson.annotation.JsonClassDescription;
 import com.fasterxml.jackson.annotation.JsonPropertyDescription;
 import io.fabric8.crd.generator.annotation.AdditionalPrinterColumn;
 import io.fabric8.generator.annotation.Required;
 import io.fabric8.generator.annotation.Size;
 import io.fabric8.generator.annotation.ValidationRule;
-import io.fabric8.kubernetes.api.model.ObjectMetaBuilder;
 import io.fabric8.kubernetes.client.CustomResource;
 import io.fabric8.kubernetes.model.annotation.Categories;
 import io.fabric8.kubernetes.model.annotation.Group;
@@ -30,19 +31,13 @@ import org.jspecify.annotations.Nullable;
 @AdditionalPrinterColumn(name = "Size", jsonPath = ".status.size")
 @AdditionalPrinterColumn(name = "Frees", jsonPath = ".status.frees")
 @AdditionalPrinterColumn(name = "Message", jsonPath = ".status.conditions[0].message", priority = 1)
-@AdditionalPrinterColumn(
-        name = "Age",
-        jsonPath = ".metadata.creationTimestamp",
-        type = AdditionalPrinterColumn.Type.DATE)
+@AdditionalPrinterColumn(name = "Age", jsonPath = ".metadata.creationTimestamp", type = DATE)
 public final class Snapshot extends CustomResource<Snapshot.Spec, Snapshot.Status> {
     /// It has no owner reference: only a recorded order deletes data.
     public static Snapshot of(String name, String volume) {
         var snapshot = new Snapshot();
-        snapshot.setMetadata(new ObjectMetaBuilder()
-                .withName(name)
-                .addToLabels(Names.VOLUME_LABEL, volume)
-                .withFinalizers(Names.FINALIZER)
-                .build());
+        snapshot.setMetadata(
+                Names.metadata(name, volume).withFinalizers(Names.FINALIZER).build());
         snapshot.setSpec(new Spec(volume));
         return snapshot;
     }

@@ -1,5 +1,7 @@
 package io.keelson.crds;
 
+import static io.fabric8.crd.generator.annotation.AdditionalPrinterColumn.Type.DATE;
+
 import com.fasterxml.jackson.annotation.JsonClassDescription;
 import com.fasterxml.jackson.annotation.JsonIgnore;
 import com.fasterxml.jackson.annotation.JsonInclude;
@@ -40,10 +42,7 @@ import org.jspecify.annotations.Nullable;
 @AdditionalPrinterColumn(name = "Use", jsonPath = ".spec.use.node")
 @AdditionalPrinterColumn(name = "Evacuation", jsonPath = ".status.maintenance.evacuation.phase")
 @AdditionalPrinterColumn(name = "Drain", jsonPath = ".status.maintenance.drain.phase")
-@AdditionalPrinterColumn(
-        name = "Age",
-        jsonPath = ".metadata.creationTimestamp",
-        type = AdditionalPrinterColumn.Type.DATE)
+@AdditionalPrinterColumn(name = "Age", jsonPath = ".metadata.creationTimestamp", type = DATE)
 public final class StorageNode extends CustomResource<StorageNode.Spec, StorageNode.Status> {
     /// How often an agent renews the Lease that shows it to be alive.
     public static final Duration HEARTBEAT = Duration.ofSeconds(2);

@@ -11,6 +11,7 @@ import io.keelson.authority.ReplicaReport;
 import io.keelson.authority.SnapshotReport;
 import io.keelson.authority.StoreState;
 import java.util.List;
+import java.util.Map;
 import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
 
@@ -57,7 +58,6 @@ public record StoreReport(
 
         @JsonPropertyDescription("Present while the replica is the primary.") @Nullable
         Leadership leadership) {
-
     public StoreReport {
         detail = requireNonNullElse(detail, "");
     }
@@ -167,34 +167,78 @@ public record StoreReport(
             peers = Lists.orEmpty(peers);
         }
 
-        static Leadership of(ReplicaReport.Leadership leadership) {
-            Proposal proposal = leadership.proposal();
-            SnapshotReport snapshots = leadership.snapshots();
-            List<PeerView> peers = new TreeMap<>(leadership.peers())
-                    .entrySet().stream()
-                            .map(peer -> new PeerView(peer.getKey(), Words.same(peer.getValue(), PeerPhase.class)))
-                            .toList();
-            return new Leadership(
-                    leadership.epoch(),
-                    leadership.serving(),
-                    peers,
-                    proposal == null
-                            ? null
-                            : new VoterProposal(proposal.epoch(), proposal.membershipVersion(), proposal.voters()),
-                    snapshots == null ? null : HeldSnapshots.of(snapshots));
+        static Leadership of(ReplicaReport.Leadership from) {
+            List<PeerView> peers = from.peers().entrySet().stream()
+                    .sorted(Map.Entry.comparingByKey())
+                    .map(peer -> new PeerView(peer.getKey(), Words.same(peer.getValue(), PeerPhase.class)))
+                    .toList();
+            Proposal made = from.proposal();
+            VoterProposal proposal =
+                    made == null ? null : new VoterProposal(made.epoch(), made.membershipVersion(), made.voters());
+            SnapshotReport snapshots = from.snapshots();
+            HeldSnapshots held = snapshots == null ? null : HeldSnapshots.of(snapshots);
+            return new Leadership(from.epoch(), from.serving(), peers, proposal, held);
         }
 
         ReplicaReport.Leadership toLeadership() {
             var states = new TreeMap<String, PeerState>();
             peers.forEach(peer -> states.put(peer.replica(), Words.same(peer.state(), PeerState.class)));
-            return new ReplicaReport.Leadership(
-                    epoch,
-                    serving,
-                    states,
-                    proposal == null
-                            ? null
-                            : new Proposal(proposal.epoch(), proposal.membershipVersion(), proposal.voters()),
-                    snapshots == null ? null : snapshots.toReport());
+            Proposal made =
+                    proposal == null ? null : new Proposal(proposal.epoch, proposal.membershipVersion, proposal.voters);
+            SnapshotReport held = snapshots == null ? null : snapshots.toReport();
+            return new ReplicaReport.Leadership(epoch, serving, states, made, held);
         }
+    }
+
+    /// A [SnapshotReport] as the API server keeps it.
+    public record HeldSnapshots(
+            @JsonPropertyDescription("The committed snapshots.")
+            List<Held> held,
+
+            @JsonPropertyDescription("How far a restore has come.")
+            long restoredBytes,
+
+            @JsonPropertyDescription("How far it has to go in all.")
+            long totalBytes,
+
+            @JsonPropertyDescription("All of the volume's source is committed.")
+            boolean filled,
+
+            @JsonPropertyDescription(
+                    "The record up to which the log has all of it, until the Volume has noted that; else 0.")
+            long filledLsn,
+
+            @JsonPropertyDescription("Why the restore gets nowhere.") @Nullable
+            String standstill) {
+        public HeldSnapshots {
+            held = Lists.orEmpty(held);
+        }
+
+        static HeldSnapshots of(SnapshotReport from) {
+            List<Held> held = from.snapshots().stream()
+                    .map(one -> new Held(one.number(), one.takenMillis(), one.sizeBytes(), one.exclusiveBytes()))
+                    .toList();
+            return new HeldSnapshots(
+                    held, from.restoredBytes(), from.totalBytes(), from.filled(), from.filledLsn(), from.standstill());
+        }
+
+        SnapshotReport toReport() {
+            List<SnapshotReport.Held> snapshots = held.stream()
+                    .map(one -> new SnapshotReport.Held(one.number, one.takenMillis, one.sizeBytes, one.exclusiveBytes))
+                    .toList();
+            return new SnapshotReport(snapshots, restoredBytes, totalBytes, filled, filledLsn, standstill);
+        }
+
+        public record Held(
+                @JsonPropertyDescription("Its number.") long number,
+
+                @JsonPropertyDescription("When it was taken, in milliseconds since 1970.")
+                long takenMillis,
+
+                @JsonPropertyDescription("The volume's size at that time.")
+                long sizeBytes,
+
+                @JsonPropertyDescription("What dropping it would free on each replica.")
+                long exclusiveBytes) {}
     }
 }

@@ -1,5 +1,7 @@
 package io.keelson.crds;
 
+import static io.fabric8.crd.generator.annotation.AdditionalPrinterColumn.Type.DATE;
+
 import com.fasterxml.jackson.annotation.JsonClassDescription;
 import com.fasterxml.jackson.annotation.JsonIgnoreProperties;
 import com.fasterxml.jackson.annotation.JsonPropertyDescription;
@@ -10,7 +12,6 @@ import io.fabric8.generator.annotation.Min;
 import io.fabric8.generator.annotation.Required;
 import io.fabric8.generator.annotation.Size;
 import io.fabric8.generator.annotation.ValidationRule;
-import io.fabric8.kubernetes.api.model.ObjectMetaBuilder;
 import io.fabric8.kubernetes.client.CustomResource;
 import io.fabric8.kubernetes.model.annotation.Categories;
 import io.fabric8.kubernetes.model.annotation.Group;
@@ -29,20 +30,14 @@ import org.jspecify.annotations.Nullable;
 @AdditionalPrinterColumn(name = "Direction", jsonPath = ".spec.grant.direction")
 @AdditionalPrinterColumn(name = "Snapshot", jsonPath = ".spec.grant.snapshot")
 @AdditionalPrinterColumn(name = "Replica", jsonPath = ".spec.grant.replica")
-@AdditionalPrinterColumn(
-        name = "Age",
-        jsonPath = ".metadata.creationTimestamp",
-        type = AdditionalPrinterColumn.Type.DATE)
+@AdditionalPrinterColumn(name = "Age", jsonPath = ".metadata.creationTimestamp", type = DATE)
 @JsonIgnoreProperties("status")
 public final class Transfer extends CustomResource<Transfer.Spec, Void> {
     private static final int USUAL_TIMEOUT_SECONDS = 60;
 
     public static Transfer of(String name, Grant grant) {
         var transfer = new Transfer();
-        transfer.setMetadata(new ObjectMetaBuilder()
-                .withName(name)
-                .addToLabels(Names.VOLUME_LABEL, grant.volume())
-                .build());
+        transfer.setMetadata(Names.metadata(name, grant.volume()).build());
         transfer.setSpec(new Spec(grant, 0, USUAL_TIMEOUT_SECONDS));
         return transfer;
     }

@@ -1,5 +1,8 @@
 package io.keelson.crds;
 
+import static io.fabric8.crd.generator.annotation.AdditionalPrinterColumn.Type.DATE;
+import static io.fabric8.crd.generator.annotation.AdditionalPrinterColumn.Type.INTEGER;
+
 import com.fasterxml.jackson.annotation.JsonClassDescription;
 import io.fabric8.crd.generator.annotation.AdditionalPrinterColumn;
 import io.fabric8.generator.annotation.ValidationRule;
@@ -33,22 +36,15 @@ import java.util.Optional;
         message =
                 "recover stays until the volume is back, or it would be made empty; try again then, or delete this Volume, which keeps the stores")
 @AdditionalPrinterColumn(name = "Size", jsonPath = ".spec.size")
-@AdditionalPrinterColumn(name = "Replicas", jsonPath = ".spec.replicas", type = AdditionalPrinterColumn.Type.INTEGER)
-@AdditionalPrinterColumn(name = "In sync", jsonPath = ".status.inSync", type = AdditionalPrinterColumn.Type.INTEGER)
+@AdditionalPrinterColumn(name = "Replicas", jsonPath = ".spec.replicas", type = INTEGER)
+@AdditionalPrinterColumn(name = "In sync", jsonPath = ".status.inSync", type = INTEGER)
 @AdditionalPrinterColumn(name = "Phase", jsonPath = ".status.phase")
 @AdditionalPrinterColumn(name = "Filled", jsonPath = ".status.filled")
 @AdditionalPrinterColumn(name = "Primary", jsonPath = ".status.primary.node")
 @AdditionalPrinterColumn(name = "Attached", jsonPath = ".status.attachment.node")
-@AdditionalPrinterColumn(
-        name = "Epoch",
-        jsonPath = ".status.epoch",
-        type = AdditionalPrinterColumn.Type.INTEGER,
-        priority = 1)
+@AdditionalPrinterColumn(name = "Epoch", jsonPath = ".status.epoch", type = INTEGER, priority = 1)
 @AdditionalPrinterColumn(name = "URI", jsonPath = ".status.attachment.uri", priority = 1)
-@AdditionalPrinterColumn(
-        name = "Age",
-        jsonPath = ".metadata.creationTimestamp",
-        type = AdditionalPrinterColumn.Type.DATE)
+@AdditionalPrinterColumn(name = "Age", jsonPath = ".metadata.creationTimestamp", type = DATE)
 public final class Volume extends CustomResource<VolumeSpec, VolumeStatus> {
     private static final String SIZE =
             "(type(self.spec.size) == int ? quantity('0').add(int(self.spec.size)) : quantity(self.spec.size))";
@@ -68,9 +64,8 @@ public final class Volume extends CustomResource<VolumeSpec, VolumeStatus> {
 
     /// Absent until the operator has placed the volume.
     public Optional<Authority> authority() {
-        return status == null
-                ? Optional.empty()
-                : status.toAuthority(getMetadata().getName());
+        return Optional.ofNullable(status)
+                .flatMap(known -> known.toAuthority(getMetadata().getName()));
     }
 
     public Optional<String> id() {

@@ -85,7 +85,6 @@ public record VolumeSpec(
                 "Takes the volume from the stores of one that the API server has lost. Such a Volume is never made empty.")
         @Nullable
         Recover recover) {
-
     static final String WELL_FORMED =
             "type(self.size) == int || self.size.matches('^-?[0-9]*[.]?[0-9]+([kMGTP]|[KMGTP]i)?$')";
     static final String SIZE = "(type(self.size) == int ? quantity('0').add(int(self.size)) : quantity(self.size))";
@@ -155,7 +154,6 @@ public record VolumeSpec(
             @JsonPropertyDescription("The Transfer that imports an image. kubectl keelson import sets it.")
             @Nullable
             String transfer) {
-
         /// That of the snapshot or volume.
         public String name() {
             return Objects.requireNonNullElse(snapshot, volume);

@@ -69,7 +69,6 @@ public record VolumeStatus(
                 "The last scrub, and the one under way. A new value of the annotation keelson.io/verify asks for one.")
         @Nullable
         Scrub scrub) {
-
     public VolumeStatus {
         voters = Lists.orEmpty(voters);
         retired = Lists.orEmpty(retired);
@@ -83,6 +82,9 @@ public record VolumeStatus(
                 Condition.find(conditions, DeviceFailure.CONDITION).isPresent();
         Phase phase = planned == Phase.Healthy && mountFailed ? Phase.Degraded : planned;
         Optional<Authority> authority = Optional.ofNullable(plan.authority());
+        Authority.Primary named = authority.map(Authority::primary).orElse(null);
+        Authority.Attachment made = authority.map(Authority::attachment).orElse(null);
+        List<Authority.Retirement> retired = authority.map(Authority::retired).orElse(List.of());
         return new VolumeStatus(
                 phase,
                 Collections.frequency(plan.replicas().values(), Plan.ReplicaPhase.IN_SYNC),
@@ -90,19 +92,11 @@ public record VolumeStatus(
                 null,
                 generation,
                 authority.map(Authority::epoch).orElse(0L),
-                authority
-                        .map(Authority::primary)
-                        .map(named -> new Primary(named.replica(), named.node(), named.incarnation()))
-                        .orElse(null),
+                named == null ? null : new Primary(named.replica(), named.node(), named.incarnation()),
                 authority.map(Authority::voters).orElse(List.of()),
-                authority
-                        .map(Authority::attachment)
-                        .map(made -> new Attachment(made.id(), made.node(), made.incarnation(), uri))
-                        .orElse(null),
+                made == null ? null : new Attachment(made.id(), made.node(), made.incarnation(), uri),
                 null,
-                authority.map(Authority::retired).orElse(List.of()).stream()
-                        .map(Retirement::of)
-                        .toList(),
+                retired.stream().map(Retirement::of).toList(),
                 conditions,
                 plan.released(),
                 authority.map(AuthorityDetails::of).orElse(null),
@@ -142,9 +136,7 @@ public record VolumeStatus(
                 authority.revision(),
                 authority.granted().toSpec(),
                 epoch,
-                primary == null
-                        ? null
-                        : new Authority.Primary(primary.replica(), primary.node(), primary.incarnation()),
+                primary == null ? null : new Authority.Primary(primary.replica, primary.node, primary.incarnation),
                 authority.members().stream()
                         .map(AuthorityDetails.Member::toMember)
                         .toList(),
@@ -196,10 +188,9 @@ public record VolumeStatus(
             @Required @JsonPropertyDescription("Its UID.") String uid,
             @Required @JsonPropertyDescription("Its node.") String node) {
         public static Holder of(VolumeAttachment attachment) {
-            return new Holder(
-                    attachment.getMetadata().getName(),
-                    attachment.getMetadata().getUid(),
-                    attachment.getSpec().getNodeName());
+            var metadata = attachment.getMetadata();
+            String node = attachment.getSpec().getNodeName();
+            return new Holder(metadata.getName(), metadata.getUid(), node);
         }
 
         /// The value of [Names#HOLDER_ANNOTATION].
@@ -220,9 +211,8 @@ public record VolumeStatus(
 
             @Required @JsonPropertyDescription("When it was retired.")
             String time) {
-        static Retirement of(Authority.Retirement retirement) {
-            return new Retirement(
-                    retirement.replica(), retirement.replacement(), retirement.reason(), retirement.time());
+        static Retirement of(Authority.Retirement from) {
+            return new Retirement(from.replica(), from.replacement(), from.reason(), from.time());
         }
 
         Authority.Retirement toRetirement() {
