@@ -17,6 +17,8 @@ import io.fabric8.kubernetes.client.KubernetesClientException;
 import io.fabric8.kubernetes.client.dsl.Listable;
 import io.fabric8.kubernetes.client.dsl.base.PatchContext;
 import io.fabric8.kubernetes.client.dsl.base.PatchType;
+import io.fabric8.kubernetes.client.http.BasicBuilder;
+import io.fabric8.kubernetes.client.http.HttpRequest;
 import io.fabric8.kubernetes.client.http.Interceptor;
 import io.fabric8.kubernetes.client.utils.KubernetesSerialization;
 import java.io.IOException;
@@ -25,6 +27,7 @@ import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.TimeUnit;
 
 /// Clients, watches and patches, set up so that the loss of the API server is a pause and no more.
 public final class Api {
@@ -126,9 +129,8 @@ public final class Api {
     /// As [#mergeStatus], but fails with a conflict if the object has changed since it was read.
     public static void mergeStatusIfUnchanged(KubernetesClient client, HasMetadata object, Object fields) {
         var metadata = Map.of(VERSION, object.getMetadata().getResourceVersion());
-        client.resource(object)
-                .subresource("status")
-                .patch(MERGE, json(Map.of("metadata", metadata, "status", fields)));
+        String patch = json(Map.of("metadata", metadata, "status", fields));
+        client.resource(object).subresource("status").patch(MERGE, patch);
     }
 
     public static void mergeSpec(KubernetesClient client, HasMetadata object, Object fields) {
@@ -185,11 +187,9 @@ public final class Api {
 
     /// A live read of whether a kind's CRD is gone, or is being deleted with all its objects.
     public static boolean definitionGoing(KubernetesClient client, Class<? extends HasMetadata> kind) {
-        HasMetadata definition = client.apiextensions()
-                .v1()
-                .customResourceDefinitions()
-                .withName(HasMetadata.getFullResourceName(kind))
-                .get();
+        var definitions = client.apiextensions().v1().customResourceDefinitions();
+        String name = HasMetadata.getFullResourceName(kind);
+        HasMetadata definition = definitions.withName(name).get();
         return definition == null || definition.isMarkedForDeletion();
     }
 
@@ -200,5 +200,19 @@ public final class Api {
             cause = cause.getCause();
         }
         return requireNonNullElse(cause.getMessage(), cause.toString());
+    }
+
+    /// Fabric8 has one timeout for all requests, which must fit a list. One for a single object gives up sooner, since
+    /// etcd loses what it is sent while it changes its leader, and a failover may be waiting.
+    private static final class ShortTimeouts implements Interceptor {
+        private static final int TIMEOUT_SECONDS = 5;
+
+        @Override
+        public void before(BasicBuilder builder, HttpRequest request, RequestTags tags) {
+            var target = RequestTarget.of(request.method(), request.uri());
+            if (builder instanceof HttpRequest.Builder plain && !target.isList() && !target.isWatch()) {
+                plain.timeout(TIMEOUT_SECONDS, TimeUnit.SECONDS);
+            }
+        }
     }
 }

@@ -28,7 +28,6 @@ public final class ApiHttp extends OkHttpClientFactory {
     /// Time for a second SYN. A Service offers a dead server for a while, and the next attempt may get another.
     private static final Duration CONNECT = Duration.ofMillis(1500);
 
-    private static final Duration STUCK = Duration.ofSeconds(5);
     private static final int MOST_IDLE_CONNECTIONS = 16;
 
     private final Duration ping;
@@ -52,7 +51,7 @@ public final class ApiHttp extends OkHttpClientFactory {
                         .retryOnConnectionFailure(false)
                         .addInterceptor(new Reconnection(pool, outage))
                         .addNetworkInterceptor(Reconnection::connected)
-                        .addNetworkInterceptor(new StuckServer(STUCK))
+                        .addNetworkInterceptor(new StuckServer())
                         .addNetworkInterceptor(chain -> chooseWatches(chain, config)));
     }
 
@@ -76,12 +75,11 @@ public final class ApiHttp extends OkHttpClientFactory {
     private static Response sendWritesOnce(Interceptor.Chain chain) throws IOException {
         Request request = chain.request();
         RequestBody body = request.body();
-        return chain.proceed(
-                body == null
-                        ? request
-                        : request.newBuilder()
-                                .method(request.method(), new OneShot(body))
-                                .build());
+        if (body == null) {
+            return chain.proceed(request);
+        }
+        Request.Builder once = request.newBuilder().method(request.method(), new OneShot(body));
+        return chain.proceed(once.build());
     }
 
     private static final class OneShot extends RequestBody {

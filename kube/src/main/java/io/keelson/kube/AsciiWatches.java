@@ -35,10 +35,9 @@ final class AsciiWatches implements Interceptor {
                 continue;
             }
             if (pending.size() > 0) {
-                pending.toString(UTF_8)
-                        .chars()
-                        .forEach(
-                                unit -> text.append("\\u").append(HexFormat.of().toHexDigits((char) unit)));
+                for (char unit : pending.toString(UTF_8).toCharArray()) {
+                    text.append("\\u").append(HexFormat.of().toHexDigits(unit));
+                }
                 pending.reset();
             }
             text.append((char) next);

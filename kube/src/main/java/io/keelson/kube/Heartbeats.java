@@ -1,7 +1,8 @@
 package io.keelson.kube;
 
+import io.fabric8.kubernetes.api.model.ObjectMetaBuilder;
 import io.fabric8.kubernetes.api.model.coordination.v1.Lease;
-import io.fabric8.kubernetes.api.model.coordination.v1.LeaseBuilder;
+import io.fabric8.kubernetes.api.model.coordination.v1.LeaseSpecBuilder;
 import io.fabric8.kubernetes.client.KubernetesClient;
 import io.keelson.crds.Names;
 import java.time.ZoneOffset;
@@ -29,16 +30,11 @@ public final class Heartbeats {
     }
 
     private static void renew(KubernetesClient client, String name, Map<String, String> labels, String holder) {
-        Lease lease = new LeaseBuilder()
-                .withNewMetadata()
-                .withName(name)
-                .addToLabels(labels)
-                .endMetadata()
-                .withNewSpec()
-                .withHolderIdentity(holder)
-                .withRenewTime(ZonedDateTime.now(ZoneOffset.UTC))
-                .endSpec()
-                .build();
+        var metadata = new ObjectMetaBuilder().withName(name).addToLabels(labels);
+        var spec = new LeaseSpecBuilder().withHolderIdentity(holder).withRenewTime(ZonedDateTime.now(ZoneOffset.UTC));
+        var lease = new Lease();
+        lease.setMetadata(metadata.build());
+        lease.setSpec(spec.build());
         client.resource(lease).fieldManager(Names.GROUP).forceConflicts().serverSideApply();
     }
 

@@ -33,12 +33,11 @@ public final class OwnWrites {
     }
 
     public boolean hasReplaced(HasMetadata watched) {
-        Replaced kept = byName.computeIfPresent(
-                nameOf(watched),
-                (_, last) -> last.version().equals(versionOf(watched))
-                                && clock.instant().isBefore(last.time().plus(PATIENCE))
-                        ? last
-                        : null);
+        Replaced kept = byName.computeIfPresent(nameOf(watched), (_, last) -> isBehind(watched, last) ? last : null);
         return kept != null;
+    }
+
+    private boolean isBehind(HasMetadata watched, Replaced last) {
+        return last.version.equals(versionOf(watched)) && clock.instant().isBefore(last.time.plus(PATIENCE));
     }
 }

@@ -56,9 +56,8 @@ public final class Retries<K> {
     }
 
     private synchronized Duration deferral(K key) {
-        return deferrals
-                .computeIfAbsent(key, _ -> new Backoff(LONGEST_DEFERRAL))
-                .next();
+        Backoff backoff = deferrals.computeIfAbsent(key, _ -> new Backoff(LONGEST_DEFERRAL));
+        return backoff.next();
     }
 
     static void pause(Duration duration) {

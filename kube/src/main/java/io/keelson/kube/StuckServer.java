@@ -12,12 +12,9 @@ import okhttp3.Response;
 /// Closes a connection on which requests have only failed for a while. An API server that is cut off from etcd still
 /// answers pings, and keeps its watches open and silent. The next connection may reach another.
 final class StuckServer implements Interceptor {
-    private final Duration patience;
-    private final Map<Connection, Long> failingSinceNanos = new WeakHashMap<>();
+    private static final Duration PATIENCE = Duration.ofSeconds(5);
 
-    StuckServer(Duration patience) {
-        this.patience = patience;
-    }
+    private final Map<Connection, Long> failingSinceNanos = new WeakHashMap<>();
 
     @Override
     public Response intercept(Chain chain) throws IOException {
@@ -44,6 +41,6 @@ final class StuckServer implements Interceptor {
             return false;
         }
         long nowNanos = System.nanoTime();
-        return nowNanos - failingSinceNanos.computeIfAbsent(connection, _ -> nowNanos) >= patience.toNanos();
+        return nowNanos - failingSinceNanos.computeIfAbsent(connection, _ -> nowNanos) >= PATIENCE.toNanos();
     }
 }

@@ -18,7 +18,6 @@ public final class WorkQueue<K> implements AutoCloseable {
     private final Set<K> waiting = new LinkedHashSet<>();
     private final Set<K> sending = new HashSet<>();
     private final Map<K, Thread> timers = new HashMap<>();
-
     private int workers;
     private boolean closed;
 

@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNullElse;
 
 import io.fabric8.kubernetes.api.model.Event;
 import io.fabric8.kubernetes.api.model.EventBuilder;
+import io.fabric8.kubernetes.api.model.EventSourceBuilder;
 import io.fabric8.kubernetes.api.model.HasMetadata;
 
 /// Makes the Events that tell people what happened to an object.
@@ -27,9 +28,7 @@ public final class EventObjects {
                 .withName(name)
                 .withUid(object.getMetadata().getUid())
                 .endInvolvedObject()
-                .withNewSource()
-                .withComponent(component)
-                .endSource()
+                .withSource(new EventSourceBuilder().withComponent(component).build())
                 .withType(warning ? "Warning" : "Normal")
                 .withReason(reason)
                 .withMessage(message)

@@ -26,11 +26,9 @@ public final class Handles {
 
     /// A live read.
     public static Optional<Volume> read(KubernetesClient client, VolumeHandle handle) {
-        return Names.isObjectName(handle.name())
-                ? Optional.ofNullable(client.resources(Volume.class)
-                                .withName(handle.name())
-                                .get())
-                        .filter(volume -> means(handle, volume))
-                : Optional.empty();
+        return Optional.of(handle.name())
+                .filter(Names::isObjectName)
+                .map(name -> client.resources(Volume.class).withName(name).get())
+                .filter(volume -> means(handle, volume));
     }
 }

@@ -31,10 +31,8 @@ public record KeyRecord(String definition, Map<String, String> byUid, List<Strin
                 byUid.put(key.substring(NODE_PREFIX.length()), value);
             }
         });
-        return new KeyRecord(
-                data.getOrDefault("definition", ""),
-                byUid,
-                data.getOrDefault("revoked", "").lines().toList());
+        List<String> revoked = data.getOrDefault("revoked", "").lines().toList();
+        return new KeyRecord(data.getOrDefault("definition", ""), byUid, revoked);
     }
 
     /// An agent chooses this text, and it ends up in files and lists of others.

@@ -20,10 +20,8 @@ public final class Sizes {
     /// Writes a count as Kubernetes would read it, to one decimal: `1.5Gi`.
     public static String format(long bytes) {
         int unit = bytes <= 0 ? 0 : (Long.SIZE - 1 - Long.numberOfLeadingZeros(bytes)) / 10;
-        return BigDecimal.valueOf(bytes)
-                        .divide(BigDecimal.valueOf(1L << (10 * unit)), 1, RoundingMode.HALF_UP)
-                        .stripTrailingZeros()
-                        .toPlainString()
-                + UNITS.get(unit);
+        var unitBytes = BigDecimal.valueOf(1L << (10 * unit));
+        BigDecimal count = BigDecimal.valueOf(bytes).divide(unitBytes, 1, RoundingMode.HALF_UP);
+        return count.stripTrailingZeros().toPlainString() + UNITS.get(unit);
     }
 }

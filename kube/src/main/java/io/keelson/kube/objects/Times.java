@@ -7,13 +7,9 @@ import java.time.temporal.ChronoUnit;
 /// Times as Kubernetes writes them: RFC 3339, in whole seconds.
 public final class Times {
     /// For waits within one process: it goes on evenly when the system's clock is set. Its times are no dates.
-    public static final InstantSource MONOTONIC = Times::monotonic;
+    public static final InstantSource MONOTONIC = () -> Instant.EPOCH.plusNanos(System.nanoTime());
 
     private Times() {}
-
-    private static Instant monotonic() {
-        return Instant.EPOCH.plusNanos(System.nanoTime());
-    }
 
     public static String format(Instant time) {
         return time.truncatedTo(ChronoUnit.SECONDS).toString();

@@ -24,8 +24,7 @@ public record Topology(boolean registered) {
     public static final String ATTACHABLE = "topology." + Names.GROUP + "/attachable";
 
     public static Topology of(Collection<StorageNode> agents, Collection<Node> hosts) {
-        Set<String> names =
-                agents.stream().map(agent -> agent.getMetadata().getName()).collect(Collectors.toSet());
+        Set<String> names = agents.stream().map(Metadata::nameOf).collect(Collectors.toSet());
         Set<Boolean> labelled = hosts.stream()
                 .filter(host -> names.contains(host.getMetadata().getName()))
                 .map(host -> "true".equals(host.getMetadata().getLabels().get(ATTACHABLE)))
@@ -46,12 +45,10 @@ public record Topology(boolean registered) {
     }
 
     private List<NodeSelectorRequirement> requirements(TopologySelectorTerm term) {
-        return Stream.concat(
-                        term.getMatchLabelExpressions().stream()
-                                .map(label -> new NodeSelectorRequirement(label.getKey(), "In", label.getValues())),
-                        Stream.of(new NodeSelectorRequirement(ATTACHABLE, "In", List.of("true")))
-                                .filter(_ -> registered))
-                .distinct()
-                .toList();
+        Stream<NodeSelectorRequirement> asked = term.getMatchLabelExpressions().stream()
+                .map(label -> new NodeSelectorRequirement(label.getKey(), "In", label.getValues()));
+        var attachable = new NodeSelectorRequirement(ATTACHABLE, "In", List.of("true"));
+        Stream<NodeSelectorRequirement> all = registered ? Stream.concat(asked, Stream.of(attachable)) : asked;
+        return all.distinct().toList();
     }
 }

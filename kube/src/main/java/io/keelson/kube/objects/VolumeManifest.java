@@ -3,6 +3,7 @@ package io.keelson.kube.objects;
 import io.fabric8.kubernetes.api.model.ObjectMetaBuilder;
 import io.fabric8.kubernetes.api.model.storage.VolumeAttachment;
 import io.keelson.authority.Authority;
+import io.keelson.authority.Lineage;
 import io.keelson.authority.Quorums;
 import io.keelson.crds.Names;
 import io.keelson.crds.Volume;
@@ -22,6 +23,7 @@ public record VolumeManifest(Authority found, Collection<VolumeAttachment> attac
         if (spec.claim() != null) {
             metadata.addToAnnotations(Names.CLAIM_ANNOTATION, spec.claim());
         }
+        Lineage.Origin origin = found.lineage().origin();
         var asked = new VolumeSpec(
                 Sizes.exact(spec.sizeBytes()),
                 spec.replicas(),
@@ -30,7 +32,7 @@ public record VolumeManifest(Authority found, Collection<VolumeAttachment> attac
                 attachedByHand().orElse(null),
                 null,
                 null,
-                source().orElse(null),
+                origin == null ? null : source(origin),
                 null);
         return recovering(metadata, asked);
     }
@@ -67,13 +69,10 @@ public record VolumeManifest(Authority found, Collection<VolumeAttachment> attac
     }
 
     /// It cannot be set later, and the user's own manifest has it.
-    private Optional<VolumeSpec.Source> source() {
-        return Optional.ofNullable(found.lineage().origin())
-                .map(origin -> origin.fromImport()
-                        ? new VolumeSpec.Source(null, null, origin.volumeName())
-                        : new VolumeSpec.Source(
-                                origin.snapshotName(),
-                                origin.snapshotName() == null ? origin.volumeName() : null,
-                                null));
+    private static VolumeSpec.Source source(Lineage.Origin origin) {
+        String snapshot = origin.snapshotName();
+        return origin.fromImport()
+                ? new VolumeSpec.Source(null, null, origin.volumeName())
+                : new VolumeSpec.Source(snapshot, snapshot == null ? origin.volumeName() : null, null);
     }
 }
