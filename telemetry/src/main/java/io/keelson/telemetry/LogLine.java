@@ -7,11 +7,9 @@ import java.time.format.DateTimeFormatter;
 import java.time.format.DateTimeFormatterBuilder;
 import java.util.HashSet;
 import java.util.HexFormat;
-import java.util.List;
 import java.util.Locale;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
-import org.slf4j.event.KeyValuePair;
 import org.slf4j.event.Level;
 
 /// One event in logfmt. No value can end the line, pose as another field, or steer a terminal.
@@ -28,11 +26,6 @@ final class LogLine {
         with("msg", message);
     }
 
-    LogLine with(List<KeyValuePair> fields) {
-        fields.forEach(field -> with(field.key, field.value));
-        return this;
-    }
-
     /// The first value of a key stands, and an absent one is left out.
     LogLine with(String key, @Nullable Object value) {
         if (value != null && keys.add(key)) {
@@ -42,13 +35,12 @@ final class LogLine {
         return this;
     }
 
-    LogLine causedBy(@Nullable Throwable failure) {
-        if (failure == null) {
-            return this;
+    void causedBy(@Nullable Throwable failure) {
+        if (failure != null) {
+            var stack = new StringWriter();
+            failure.printStackTrace(new PrintWriter(stack));
+            with("error", failure).with("stack", stack.toString().strip());
         }
-        var stack = new StringWriter();
-        failure.printStackTrace(new PrintWriter(stack));
-        return with("error", failure).with("stack", stack.toString().strip());
     }
 
     String text() {
@@ -61,8 +53,7 @@ final class LogLine {
             return;
         }
         line.append('"');
-        for (int index = 0; index < value.length(); index++) {
-            char next = value.charAt(index);
+        for (char next : value.toCharArray()) {
             switch (next) {
                 case '"', '\\' -> line.append('\\').append(next);
                 case '\n' -> line.append("\\n");

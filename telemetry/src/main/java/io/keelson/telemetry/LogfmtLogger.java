@@ -39,12 +39,8 @@ final class LogfmtLogger extends LegacyAbstractLogger implements LoggingEventAwa
 
     @Override
     public void log(LoggingEvent event) {
-        write(
-                event.getLevel(),
-                event.getMessage(),
-                event.getArgumentArray(),
-                requireNonNullElse(event.getKeyValuePairs(), List.of()),
-                event.getThrowable());
+        List<KeyValuePair> fields = requireNonNullElse(event.getKeyValuePairs(), List.of());
+        write(event.getLevel(), event.getMessage(), event.getArgumentArray(), fields, event.getThrowable());
     }
 
     @Override
@@ -64,12 +60,11 @@ final class LogfmtLogger extends LegacyAbstractLogger implements LoggingEventAwa
             List<KeyValuePair> fields,
             @Nullable Throwable failure) {
         FormattingTuple text = MessageFormatter.arrayFormat(pattern, arguments);
-        output.accept(new LogLine(Instant.now(), level, text.getMessage())
-                .with(fields)
-                .with("node", Logs.node())
-                .with("logger", name.substring(name.lastIndexOf('.') + 1))
-                .causedBy(failure != null ? failure : text.getThrowable())
-                .text());
+        var line = new LogLine(Instant.now(), level, text.getMessage());
+        fields.forEach(field -> line.with(field.key, field.value));
+        line.with("node", Logs.node()).with("logger", name.substring(name.lastIndexOf('.') + 1));
+        line.causedBy(failure != null ? failure : text.getThrowable());
+        output.accept(line.text());
     }
 
     private boolean shows(Level level) {

@@ -43,10 +43,9 @@ public final class StatusServer implements Closeable {
         try {
             server = HttpServer.create(address, 0);
         } catch (BindException failure) {
-            throw new IOException(
-                    "cannot listen on %s port %d: %s. Choose another %s."
-                            .formatted(address.getHostString(), address.getPort(), failure.getMessage(), flag),
-                    failure);
+            String message = "cannot listen on %s port %d: %s. Choose another %s."
+                    .formatted(address.getHostString(), address.getPort(), failure.getMessage(), flag);
+            throw new IOException(message, failure);
         }
         server.setExecutor(Executors.newVirtualThreadPerTaskExecutor());
         server.start();

@@ -40,10 +40,8 @@ final class FileTarget implements ImageTarget {
         }
         draft = path.resolveSibling("." + shorten(String.valueOf(path.getFileName())) + ".keelson-partial");
         removeLeftover();
-        channel = FileChannel.open(
-                draft,
-                Set.of(CREATE_NEW, WRITE),
-                PosixFilePermissions.asFileAttribute(PosixFilePermissions.fromString("rw-------")));
+        var ownerOnly = PosixFilePermissions.asFileAttribute(PosixFilePermissions.fromString("rw-------"));
+        channel = FileChannel.open(draft, Set.of(CREATE_NEW, WRITE), ownerOnly);
         requireLock(channel);
         direct = DirectWrites.to(draft).orElse(null);
     }

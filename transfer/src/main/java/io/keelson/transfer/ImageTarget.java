@@ -62,9 +62,8 @@ public sealed interface ImageTarget extends Closeable permits FileTarget, Stream
         int taken = segment.data().position();
         for (int first = present.nextSetBit(0); first >= 0; first = present.nextSetBit(present.nextClearBit(first))) {
             int bytes = (present.nextClearBit(first) - first) * ImageSegment.BLOCK_BYTES;
-            write(
-                    (segment.firstBlock() + first) * ImageSegment.BLOCK_BYTES,
-                    segment.data().slice(taken, bytes));
+            long offset = (segment.firstBlock() + first) * ImageSegment.BLOCK_BYTES;
+            write(offset, segment.data().slice(taken, bytes));
             taken += bytes;
         }
     }

@@ -17,9 +17,8 @@ public record PinnedKeys(Predicate<String> isKnown) implements X509TrustManager 
     public static String fingerprintOf(Certificate certificate) {
         try {
             byte[] key = certificate.getPublicKey().getEncoded();
-            return "sha256:"
-                    + HexFormat.of()
-                            .formatHex(MessageDigest.getInstance("SHA-256").digest(key));
+            byte[] digest = MessageDigest.getInstance("SHA-256").digest(key);
+            return "sha256:" + HexFormat.of().formatHex(digest);
         } catch (NoSuchAlgorithmException e) {
             throw new IllegalStateException("every JDK has SHA-256", e);
         }

@@ -42,20 +42,12 @@ public record SelfSignedKey(PrivateKey privateKey, X509Certificate certificate) 
 
     private static byte[] certify(KeyPair pair, String commonName) throws GeneralSecurityException {
         HexFormat hex = HexFormat.of();
-        byte[] name = der(
-                SEQUENCE,
-                der(SET, der(SEQUENCE, hex.parseHex(COMMON_NAME), der(UTF8_STRING, commonName.getBytes(UTF_8)))));
-        byte[] always = der(
-                SEQUENCE,
-                der(UTC_TIME, "700101000000Z".getBytes(UTF_8)),
-                der(GENERALIZED_TIME, "99991231235959Z".getBytes(UTF_8)));
-        byte[] content = der(
-                SEQUENCE,
-                hex.parseHex(VERSION_3_SERIAL_1 + ECDSA_WITH_SHA256),
-                name,
-                always,
-                name,
-                pair.getPublic().getEncoded());
+        byte[] attribute = der(SEQUENCE, hex.parseHex(COMMON_NAME), der(UTF8_STRING, commonName.getBytes(UTF_8)));
+        byte[] name = der(SEQUENCE, der(SET, attribute));
+        byte[] notBefore = der(UTC_TIME, "700101000000Z".getBytes(UTF_8));
+        byte[] always = der(SEQUENCE, notBefore, der(GENERALIZED_TIME, "99991231235959Z".getBytes(UTF_8)));
+        byte[] key = pair.getPublic().getEncoded();
+        byte[] content = der(SEQUENCE, hex.parseHex(VERSION_3_SERIAL_1 + ECDSA_WITH_SHA256), name, always, name, key);
         var signature = Signature.getInstance("SHA256withECDSA");
         signature.initSign(pair.getPrivate());
         signature.update(content);

@@ -12,12 +12,8 @@ public record UncommittedTail(long records, long bytes, boolean torn) {
         if (records == 0) {
             return "The replica has no uncommitted tail." + dropped;
         }
+        String fate = included ? "It is in the image." : "It is left out; --include-uncommitted adds it.";
         return "The replica has an uncommitted tail of %d %s (%d bytes), which may or may not have been acknowledged. %s%s"
-                .formatted(
-                        records,
-                        records == 1 ? "record" : "records",
-                        bytes,
-                        included ? "It is in the image." : "It is left out; --include-uncommitted adds it.",
-                        dropped);
+                .formatted(records, records == 1 ? "record" : "records", bytes, fate, dropped);
     }
 }
