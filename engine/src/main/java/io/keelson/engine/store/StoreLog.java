@@ -69,9 +69,9 @@ public final class StoreLog {
 
     /// [#readRecords] can start after this LSN, or any later one.
     public long retainedAfterLsn() {
-        long held = Math.min(appliedLsn(), wal.segments().firstLsn().orElse(Long.MAX_VALUE) - 1);
-        return Math.max(
-                Math.max(held, wal.segments().overwritableLsn()), history().firstLsn());
+        long held = Math.min(appliedLsn(), wal.segments.firstLsn().orElse(Long.MAX_VALUE) - 1);
+        long readable = Math.max(held, wal.segments.overwritableLsn());
+        return Math.max(readable, history().firstLsn());
     }
 
     /// Takes the record that follows the head. It never refuses: a store that is behind is slow to make records
@@ -122,7 +122,7 @@ public final class StoreLog {
 
     public void retain(RecoveryPoints points) {
         checkpointer.retain(points);
-        wal.noteHeldByAll(wal.segments().heldByAll(points));
+        wal.noteHeldByAll(wal.segments.heldByAll(points));
     }
 
     /// At least one record after `afterLsn`, none after `lastLsn`, and about `maxBytes`. They are lent for this turn of
@@ -133,17 +133,17 @@ public final class StoreLog {
         if (afterLsn < appliedLsn()) {
             throw new IllegalArgumentException("record " + (afterLsn + 1) + " is no longer in memory");
         }
-        return new RecordRead(afterLsn, lastLsn, maxBytes).from(wal.recent());
+        return new RecordRead(afterLsn, lastLsn, maxBytes).from(wal.recent);
     }
 
     /// As [#recentRecords], for durable records, from the disk. `done` gets none if they are damaged: they then count
     /// as no longer retained.
     public void readRecords(long afterLsn, long lastLsn, int maxBytes, Consumer<List<WalRecord>> done) {
-        new RecordRead(afterLsn, lastLsn, maxBytes)
-                .from(wal.segments().holding(afterLsn + 1), files, work, done, lsn -> {
-                    wal.segments().giveUpTo(Math.min(lsn, appliedLsn()));
-                    // The extent has them, and replay must not need them.
-                    checkpointer.checkpoint(0, () -> {});
-                });
+        var read = new RecordRead(afterLsn, lastLsn, maxBytes);
+        read.from(wal.segments.holding(afterLsn + 1), files, work, done, lsn -> {
+            wal.segments.giveUpTo(Math.min(lsn, appliedLsn()));
+            // The extent has them, and replay must not need them.
+            checkpointer.checkpoint(0, () -> {});
+        });
     }
 }

@@ -3,8 +3,6 @@ package io.keelson.engine.store;
 import io.keelson.authority.Position;
 import io.keelson.engine.block.Blocks;
 import io.keelson.engine.block.RebuildProgress;
-import io.keelson.engine.store.checkpoint.Applier;
-import io.keelson.engine.store.checkpoint.Checkpointer;
 import io.keelson.engine.store.disk.FreeSpace;
 import io.keelson.engine.store.disk.StoreSettings;
 import io.keelson.engine.store.disk.StoreWork;
@@ -12,7 +10,6 @@ import io.keelson.engine.store.extent.Extent;
 import io.keelson.engine.store.rebuild.BaseSink;
 import io.keelson.engine.store.rebuild.BaseSource;
 import io.keelson.engine.store.rebuild.Reservation;
-import io.keelson.engine.store.wal.Wal;
 import java.util.Optional;
 import java.util.function.BiConsumer;
 import java.util.function.Consumer;
@@ -25,9 +22,7 @@ public final class StoreRebuild {
     private final StoreSettings settings;
     private final FreeSpace space;
     private final Extent extent;
-    private final Wal wal;
-    private final Applier applier;
-    private final Checkpointer checkpointer;
+    private final WritePipeline pipeline;
     private final Reservation reservation;
     private @Nullable BaseSink sink;
 
@@ -42,15 +37,13 @@ public final class StoreRebuild {
         this.settings = settings;
         this.space = space;
         this.extent = extent;
-        this.wal = pipeline.wal;
-        this.applier = pipeline.applier;
-        this.checkpointer = pipeline.checkpointer;
+        this.pipeline = pipeline;
         this.reservation = reservation;
     }
 
     /// Present, as last made durable, while the store is incomplete.
     public Optional<RebuildProgress> progress() {
-        return Optional.ofNullable(checkpointer.durable().rebuild());
+        return Optional.ofNullable(pipeline.checkpointer.durable().rebuild());
     }
 
     /// Freezes a view at or after the committed record `lsn`, and picks the blocks that a learner with `progress`
@@ -58,18 +51,14 @@ public final class StoreRebuild {
     ///
     /// @param newestKept the learner has all snapshots up to this number
     public void openBase(long lsn, RebuildProgress progress, long newestKept, BiConsumer<BaseSource, Boolean> done) {
-        applier.whenApplied(lsn, () -> {
-            var source = new BaseSource(
-                    work, settings, space, extent, wal.history().positionAt(applier.appliedLsn()), newestKept);
-            changedSince(
-                    progress.base(),
-                    sinceBase -> changedSince(
-                            progress.floor(),
-                            sinceFloor -> source.choose(
-                                    progress,
-                                    sinceBase,
-                                    sinceFloor,
-                                    () -> done.accept(source, sinceFloor.isPresent()))));
+        pipeline.applier.whenApplied(lsn, () -> {
+            Position frozenAt = pipeline.wal.history().positionAt(pipeline.applier.appliedLsn());
+            var source = new BaseSource(work, settings, space, extent, frozenAt, newestKept);
+            changedSince(progress.base(), sinceBase -> {
+                changedSince(progress.floor(), sinceFloor -> {
+                    source.choose(progress, sinceBase, sinceFloor, () -> done.accept(source, sinceFloor.isPresent()));
+                });
+            });
         });
     }
 
@@ -79,7 +68,7 @@ public final class StoreRebuild {
     /// @param outdated runs if the store has taken a snapshot since the facts that the plan rests on
     public void begin(BaseSink.Plan plan, Consumer<BaseSink> accepted, Consumer<String> refused, Runnable outdated) {
         closeSink();
-        applier.whenApplied(wal.committedLsn(), () -> {
+        pipeline.applier.whenApplied(pipeline.wal.committedLsn(), () -> {
             if (extent.snapshots.fit(plan.snapshots(), plan.trustsStore())) {
                 reservation.secure(
                         plan.reservationBytes(),
@@ -93,20 +82,19 @@ public final class StoreRebuild {
     /// Durably marks the store incomplete and drops all of its data, to make room for a full copy.
     public void empty(BaseSink.Plan plan, Runnable durable) {
         closeSink();
-        checkpointer.restart(
-                () -> {
-                    moveToBase(plan);
-                    extent.zero(0, Blocks.END, new RoaringBitmap());
-                    checkpointer.recordRebuild(() -> Optional.of(RebuildProgress.NOTHING));
-                },
-                durable);
+        Runnable dropAll = () -> {
+            moveToBase(plan);
+            extent.zero(0, Blocks.END, new RoaringBitmap());
+            pipeline.checkpointer.recordRebuild(() -> Optional.of(RebuildProgress.NOTHING));
+        };
+        pipeline.checkpointer.restart(dropAll, durable);
     }
 
     /// Durably marks the store complete, once its primary has accepted the rebuild (R11).
     public void finish(Runnable durable) {
         closeSink();
-        checkpointer.recordRebuild(Optional::empty);
-        checkpointer.checkpoint(0, durable);
+        pipeline.checkpointer.recordRebuild(Optional::empty);
+        pipeline.checkpointer.checkpoint(0, durable);
     }
 
     void closeSink() {
@@ -117,21 +105,20 @@ public final class StoreRebuild {
     }
 
     private void restart(BaseSink.Plan plan, Consumer<BaseSink> accepted) {
-        var next = new BaseSink(work, settings, extent, applier, checkpointer, reservation, plan);
+        var next = new BaseSink(work, settings, extent, pipeline.applier, pipeline.checkpointer, reservation, plan);
         sink = next;
-        checkpointer.restart(
-                () -> {
-                    moveToBase(plan);
-                    applier.feedFrom(next);
-                    checkpointer.recordRebuild(() -> Optional.of(next.progress()));
-                },
-                () -> accepted.accept(next));
+        Runnable feedBase = () -> {
+            moveToBase(plan);
+            pipeline.applier.feedFrom(next);
+            pipeline.checkpointer.recordRebuild(() -> Optional.of(next.progress()));
+        };
+        pipeline.checkpointer.restart(feedBase, () -> accepted.accept(next));
     }
 
     /// Forgets the log, and the snapshots that the plan does not keep.
     private void moveToBase(BaseSink.Plan plan) {
-        wal.restartAt(plan.base());
-        applier.restartAt(plan.base().lsn());
+        pipeline.wal.restartAt(plan.base());
+        pipeline.applier.restartAt(plan.base().lsn());
         extent.snapshots.beginRebuild(plan.snapshots());
     }
 
@@ -139,7 +126,7 @@ public final class StoreRebuild {
         if (position == null) {
             done.accept(Optional.empty());
         } else {
-            checkpointer.changedSince(position.lsn(), done);
+            pipeline.checkpointer.changedSince(position.lsn(), done);
         }
     }
 }

@@ -9,7 +9,6 @@ import io.keelson.engine.block.RegionCopy;
 import io.keelson.engine.block.Snapshot;
 import io.keelson.engine.store.checkpoint.Applier;
 import io.keelson.engine.store.checkpoint.Checkpoint;
-import io.keelson.engine.store.checkpoint.Checkpointer;
 import io.keelson.engine.store.disk.StoreWork;
 import io.keelson.engine.store.extent.ChunkMap;
 import io.keelson.engine.store.extent.Extent;
@@ -18,7 +17,6 @@ import io.keelson.engine.store.extent.Slots;
 import io.keelson.engine.store.extent.UncachedBlocks;
 import io.keelson.engine.store.format.StoreDirectory;
 import io.keelson.engine.store.format.StoreException;
-import io.keelson.engine.store.wal.Wal;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
@@ -30,34 +28,10 @@ import org.roaringbitmap.RoaringBitmap;
 
 /// Finds and mends rot in one store. A mend puts back the very bytes that a slot should hold, so it needs no record
 /// in the log, and serves every view that shares the slot.
-public final class StoreRepair {
-    private final StoreWork work;
-    private final StoreDirectory directory;
-    private final Extent extent;
-    private final SuperblockKeeper superblock;
-    private final Wal wal;
-    private final Applier applier;
-    private final Checkpointer checkpointer;
-    private final UncachedBlocks uncached;
-
+public record StoreRepair(
+        StoreWork work, StoreDirectory directory, Extent extent, SuperblockKeeper superblock, WritePipeline pipeline) {
     /// @param seenBefore a later view has the same slot, so a scrub has read its data already
     private record Held(long chunk, int slot, long present, boolean seenBefore) {}
-
-    StoreRepair(
-            StoreWork work,
-            StoreDirectory directory,
-            Extent extent,
-            SuperblockKeeper superblock,
-            WritePipeline pipeline) {
-        this.work = work;
-        this.directory = directory;
-        this.extent = extent;
-        this.superblock = superblock;
-        this.wal = pipeline.wal;
-        this.applier = pipeline.applier;
-        this.checkpointer = pipeline.checkpointer;
-        this.uncached = new UncachedBlocks(extent.files);
-    }
 
     /// The views in the order of a scrub: the volume, then its snapshots from the newest on.
     public List<Long> views() {
@@ -84,11 +58,8 @@ public final class StoreRepair {
             for (; chunk < limit && held.size() < maxChunks; chunk = map.nextMapped(chunk + 1, limit)) {
                 // A slot with another reference is neither overwritten nor reused.
                 extent.slots.retain(map.slot(chunk));
-                held.add(new Held(
-                        chunk,
-                        map.slot(chunk),
-                        map.present(chunk),
-                        later.isPresent() && shares(later.get(), map, chunk)));
+                boolean seenBefore = later.isPresent() && shares(later.get(), map, chunk);
+                held.add(new Held(chunk, map.slot(chunk), map.present(chunk), seenBefore));
             }
             long endChunk = chunk;
             work.compute(
@@ -104,7 +75,7 @@ public final class StoreRepair {
         whenAt(asOf, view, () -> done.accept(OptionalInt.empty()), map -> {
             RegionCopy wanted = good.only(map.present(good.index()) & ~changedSince(asOf, view, good.index()));
             int slot = map.slot(good.index());
-            if (view == Snapshot.LIVE && asOf.lsn() < applier.changes().afterLsn()) {
+            if (view == Snapshot.LIVE && asOf.lsn() < pipeline.applier.changes().afterLsn()) {
                 done.accept(OptionalInt.empty());
             } else if (wanted.present() == 0) {
                 done.accept(OptionalInt.of(0));
@@ -112,7 +83,7 @@ public final class StoreRepair {
                 extent.slots.retain(slot);
                 work.compute(
                         () -> {
-                            uncached.rewrite(slot, wanted);
+                            new UncachedBlocks(extent.files).rewrite(slot, wanted);
                             return OptionalInt.of(Long.bitCount(wanted.present()));
                         },
                         // A write to the chunk meanwhile has copied it, and the damage with it.
@@ -125,36 +96,27 @@ public final class StoreRepair {
     /// Rewrites, from memory, the files that an open store never reads if they have rotted. `done` gets their names.
     public void checkFiles(Consumer<List<String>> done) {
         var rewritten = new ArrayList<String>();
-        superblock.scrub(superblockRotted -> checkpointer.betweenCheckpoints(over -> {
-            Checkpoint durable = checkpointer.durable();
+        superblock.scrub(superblockRotted -> pipeline.checkpointer.betweenCheckpoints(over -> {
+            Checkpoint durable = pipeline.checkpointer.durable();
             if (superblockRotted) {
                 rewritten.add("superblock");
             }
-            work.compute(
-                    () -> {
-                        if (directory.checkpoint().repair(durable.encode())) {
-                            rewritten.add("checkpoint");
-                        }
-                        return new MapFileCheck(directory.disk(), directory.map())
-                                .holds(durable.pages(), durable.catalog());
-                    },
-                    mapIsIntact -> {
-                        if (mapIsIntact) {
-                            done.accept(rewritten);
-                        } else {
-                            rewritten.add("map");
-                            extent.mapFile.forgetStored(extent);
-                            checkpointer.checkpoint(0, () -> done.accept(rewritten));
-                        }
-                        over.run();
-                    },
-                    () -> {});
+            work.compute(() -> checkOnDisk(durable, rewritten), mapIsIntact -> {
+                if (mapIsIntact) {
+                    done.accept(rewritten);
+                } else {
+                    rewritten.add("map");
+                    extent.mapFile.forgetStored(extent);
+                    pipeline.checkpointer.checkpoint(0, () -> done.accept(rewritten));
+                }
+                over.run();
+            });
         }));
     }
 
     /// Gives at least the blocks that applied records after `lsn` have changed, or nothing if that is not known.
     public void changedSince(long lsn, Consumer<Optional<RoaringBitmap>> done) {
-        checkpointer.changedSince(lsn, done);
+        pipeline.checkpointer.changedSince(lsn, done);
     }
 
     /// Takes the store out of use for good, as one whose valid-looking data cannot be trusted.
@@ -162,14 +124,23 @@ public final class StoreRepair {
         work.run(() -> directory.condemn(reason), () -> work.fail(StoreException.damaged(reason)));
     }
 
+    /// Repairs the checkpoint's file, and returns whether the map's is intact.
+    private boolean checkOnDisk(Checkpoint durable, List<String> rewritten) throws IOException {
+        if (directory.checkpoint().repair(durable.encode())) {
+            rewritten.add("checkpoint");
+        }
+        return new MapFileCheck(directory.disk(), directory.map()).holds(durable.pages(), durable.catalog());
+    }
+
     /// Runs `task` between two batches, when the map and the slots agree.
     private void whenAt(Position asOf, long view, Runnable unable, Consumer<ChunkMap> task) {
-        if (checkpointer.durable().rebuild() != null || !wal.history().holds(asOf)) {
+        boolean incomplete = pipeline.checkpointer.durable().rebuild() != null;
+        if (incomplete || !pipeline.wal.history().holds(asOf)) {
             work.soon(unable);
             return;
         }
-        wal.commit(asOf.lsn());
-        applier.whenApplied(asOf.lsn(), () -> mapOf(view).ifPresentOrElse(task, unable));
+        pipeline.wal.commit(asOf.lsn());
+        pipeline.applier.whenApplied(asOf.lsn(), () -> mapOf(view).ifPresentOrElse(task, unable));
     }
 
     private Optional<ChunkMap> mapOf(long view) {
@@ -193,11 +164,13 @@ public final class StoreRepair {
     }
 
     private long changedSince(Position asOf, long view, long chunk) {
+        Applier applier = pipeline.applier;
         RoaringBitmap changed = applier.changes().changed(asOf.lsn(), applier.appliedLsn());
         return view == Snapshot.LIVE ? extent.geometry.mask(chunk, changed) : 0;
     }
 
     private Inspection read(List<Held> held, long endChunk, boolean withData) throws IOException {
+        var uncached = new UncachedBlocks(extent.files);
         var chunks = new ArrayList<RegionCopy>();
         long readBytes = 0;
         for (Held each : held) {

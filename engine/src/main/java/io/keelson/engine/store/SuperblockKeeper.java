@@ -11,14 +11,12 @@ import java.util.function.UnaryOperator;
 /// An open store's superblock, which is written by one caller at a time.
 final class SuperblockKeeper {
     private final StoreWork work;
-
     private final MirroredFile file;
     private final Turns turns = new Turns();
     private Superblock durable;
 
     SuperblockKeeper(StoreWork work, MirroredFile file, Superblock opened) {
         this.work = work;
-
         this.file = file;
         this.durable = opened;
     }
@@ -47,13 +45,10 @@ final class SuperblockKeeper {
     void scrub(Consumer<Boolean> done) {
         turns.add(() -> {
             ByteBuf content = durable.encode();
-            work.compute(
-                    () -> file.repair(content),
-                    rewritten -> {
-                        turns.next();
-                        done.accept(rewritten);
-                    },
-                    () -> {});
+            work.compute(() -> file.repair(content), rewritten -> {
+                turns.next();
+                done.accept(rewritten);
+            });
         });
     }
 }

@@ -26,13 +26,9 @@ final class WritePipeline implements Wal.Listener {
     private Runnable onAdvance = () -> {};
 
     WritePipeline(StoreWork work, StoreSettings settings, SegmentPool pool, FreeSpace space, Recovered found) {
+        long salt = found.superblock().salt();
         var supply = new SegmentSupply(
-                work,
-                settings,
-                found.directory(),
-                pool,
-                found.log().segments(),
-                found.superblock().salt());
+                work, settings, found.directory(), pool, found.log().segments(), salt);
         wal = new Wal(work, settings, found.extent(), found.log(), supply, this);
         applier = new Applier(
                 work, settings, found.extent(), wal, found.changes(), found.replayedBytes(), this::batchApplied);
@@ -54,7 +50,7 @@ final class WritePipeline implements Wal.Listener {
 
     @Override
     public void groupWritten() {
-        walMark.groupWritten(wal.segments().nextGroup, wal.durableLsn());
+        walMark.groupWritten(wal.segments.nextGroup, wal.durableLsn());
         applier.resume();
         checkpointer.wake();
         onAdvance.run();
@@ -75,8 +71,8 @@ final class WritePipeline implements Wal.Listener {
 
     /// Drops the records in memory once no work is pending, and returns the files of the WAL.
     List<DiskFile> release() {
-        wal.recent().removeAfter(-1);
-        return Stream.concat(wal.segments().all().stream(), checkpointer.leaving().stream())
+        wal.recent.removeAfter(-1);
+        return Stream.concat(wal.segments.all().stream(), checkpointer.leaving.stream())
                 .map(segment -> segment.file)
                 .toList();
     }

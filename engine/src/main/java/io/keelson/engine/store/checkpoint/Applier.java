@@ -28,7 +28,6 @@ public final class Applier {
     private final Wal wal;
     private final Alarm lateAlarm;
     private final List<Waiter> waiters = new ArrayList<>();
-
     private final Runnable onBatch;
     private @Nullable Base rebuild;
     private ChangeLog changes;
@@ -65,7 +64,7 @@ public final class Applier {
         this.work = work;
         this.settings = settings;
         this.extent = extent;
-        this.recent = wal.recent();
+        this.recent = wal.recent;
         this.wal = wal;
         this.changes = changes;
         this.appliedBytes = appliedBytes;

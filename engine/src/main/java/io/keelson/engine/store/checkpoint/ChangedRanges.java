@@ -59,9 +59,8 @@ public record ChangedRanges(StoreDirectory directory) {
             ranges.add(write(new Range(start, end), changes.changed(start, end)));
             start = end;
         }
-        for (int pair = pairToMerge(ranges, needs);
-                ranges.size() > maxRanges && pair >= 0;
-                pair = pairToMerge(ranges, needs)) {
+        int pair = pairToMerge(ranges, needs);
+        for (; ranges.size() > maxRanges && pair >= 0; pair = pairToMerge(ranges, needs)) {
             merge(ranges, pair);
         }
         directory.disk().syncDirectory(directory.changes());

@@ -41,6 +41,10 @@ public record Checkpoint(
         return new MapFile.Roots(pages, catalog);
     }
 
+    Checkpoint with(MapFile.Roots roots, List<ChangedRanges.Range> extended) {
+        return new Checkpoint(history, wal, roots.pages(), extended, needs, rebuild, roots.catalog());
+    }
+
     public Position floor() {
         return history.head();
     }

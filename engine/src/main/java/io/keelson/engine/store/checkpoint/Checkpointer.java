@@ -4,6 +4,7 @@ import io.keelson.engine.block.History;
 import io.keelson.engine.block.RebuildProgress;
 import io.keelson.engine.block.RecoveryPoints;
 import io.keelson.engine.host.Alarm;
+import io.keelson.engine.host.Loop.DiskWork;
 import io.keelson.engine.host.Turns;
 import io.keelson.engine.store.disk.FreeSpace;
 import io.keelson.engine.store.disk.StoreSettings;
@@ -13,8 +14,6 @@ import io.keelson.engine.store.extent.MapFile;
 import io.keelson.engine.store.extent.WriteBack;
 import io.keelson.engine.store.format.StoreDirectory;
 import io.keelson.engine.store.wal.Segment;
-import io.keelson.engine.store.wal.SegmentSupply;
-import io.keelson.engine.store.wal.Segments;
 import io.keelson.engine.store.wal.Wal;
 import java.io.IOException;
 import java.time.Duration;
@@ -49,8 +48,6 @@ public final class Checkpointer {
     private final FreeSpace room;
     private final StoreDirectory directory;
     private final Extent extent;
-    private final Segments segments;
-    private final SegmentSupply supply;
     private final Wal wal;
     private final Applier applier;
     private final ChangedRanges ranges;
@@ -60,7 +57,7 @@ public final class Checkpointer {
     private final Turns turns = new Turns();
 
     /// Segments that are out of the log, and still open.
-    private final List<Segment> leaving = new ArrayList<>();
+    public final List<Segment> leaving = new ArrayList<>();
 
     private Checkpoint durable;
     private Supplier<Optional<RebuildProgress>> rebuild;
@@ -85,8 +82,6 @@ public final class Checkpointer {
         this.room = room;
         this.directory = directory;
         this.extent = extent;
-        this.segments = wal.segments();
-        this.supply = wal.supply();
         this.wal = wal;
         this.applier = applier;
         this.ranges = new ChangedRanges(directory);
@@ -106,17 +101,12 @@ public final class Checkpointer {
 
     public void retain(RecoveryPoints latest) {
         needs = latest;
-
         wake();
     }
 
     /// Says what later checkpoints record about a rebuild.
     public void recordRebuild(Supplier<Optional<RebuildProgress>> progress) {
         rebuild = progress;
-    }
-
-    public List<Segment> leaving() {
-        return leaving;
     }
 
     /// Called whenever the store has changed.
@@ -164,7 +154,7 @@ public final class Checkpointer {
         Runnable discard = () -> {
             reset.run();
             needs = RecoveryPoints.NONE;
-            write(List.of(), segments.takeAll(), false, done);
+            write(List.of(), wal.segments.takeAll(), false, done);
         };
         wal.settle();
         wal.whenDrained(() -> applier.whenApplied(wal.settledLsn(), () -> urgently(() -> whenAtRest(discard))));
@@ -178,19 +168,16 @@ public final class Checkpointer {
     /// The blocks changed by applied records after `lsn`, or nothing if the ranges do not reach back that far.
     public void changedSince(long lsn, Consumer<Optional<RoaringBitmap>> done) {
         urgently(() -> {
-            Checkpoint checkpoint = durable;
+            List<ChangedRanges.Range> known = durable.ranges();
+            long floorLsn = durable.floor().lsn();
             RoaringBitmap sinceFloor = applier.changes().changed(lsn, applier.appliedLsn());
-            work.compute(
-                    () -> ChangedRanges.cover(
-                                    checkpoint.ranges(), lsn, checkpoint.floor().lsn())
-                            ? ranges.changedSince(checkpoint.ranges(), lsn)
-                                    .map(older -> RoaringBitmap.or(older, sinceFloor))
-                            : Optional.<RoaringBitmap>empty(),
-                    changed -> {
-                        next();
-                        done.accept(changed);
-                    },
-                    () -> {});
+            DiskWork<Optional<RoaringBitmap>> read = () -> ChangedRanges.cover(known, lsn, floorLsn)
+                    ? ranges.changedSince(known, lsn).map(older -> RoaringBitmap.or(older, sinceFloor))
+                    : Optional.empty();
+            work.compute(read, changed -> {
+                next();
+                done.accept(changed);
+            });
         });
     }
 
@@ -216,7 +203,7 @@ public final class Checkpointer {
 
     private void whenAtRest(Runnable task) {
         applier.whenApplied(0, () -> {
-            if (supply.isPreparing() || segments.all().stream().anyMatch(segment -> segment.readers > 0)) {
+            if (wal.supply.isPreparing() || wal.segments.all().stream().anyMatch(segment -> segment.readers > 0)) {
                 work.alarm(() -> whenAtRest(task)).set(settings.settleDelay());
             } else {
                 task.run();
@@ -225,26 +212,26 @@ public final class Checkpointer {
     }
 
     private void tick() {
-        boolean idle = groupAtLastTick == segments.nextGroup && wal.isDrained();
-        groupAtLastTick = segments.nextGroup;
+        boolean idle = groupAtLastTick == wal.segments.nextGroup && wal.isDrained();
+        groupAtLastTick = wal.segments.nextGroup;
         if (!turns.isEmpty() || (!idle && !room.isFull() && ++ageTicks < MAX_AGE_TICKS)) {
             tickAlarm.set(settings.idleDelay());
         } else if (applier.appliedBytes() > 0 || extent.slots.holdsFreeSpace() || canGiveSegmentsBack()) {
             turns.add(() -> applier.whenApplied(0, () -> tidy(idle)));
         } else if (idle) {
-            wal.recent().shrink();
+            wal.recent.shrink();
         } else {
             tickAlarm.set(settings.idleDelay());
         }
     }
 
     private boolean canGiveSegmentsBack() {
-        return applier.appliedLsn() == wal.history().head().lsn() && segments.hasUnneeded(needs, retentionBytes());
+        return applier.appliedLsn() == wal.history().head().lsn() && wal.segments.hasUnneeded(needs, retentionBytes());
     }
 
     private void tidy(boolean idle) {
         if (idle && wal.isDrained() && canGiveSegmentsBack()) {
-            supply.abandon();
+            wal.supply.abandon();
         }
         // Slots that the WAL pinned are freed only by the checkpoint after the one that drops it.
         awaited = idle;
@@ -265,7 +252,7 @@ public final class Checkpointer {
     private List<Segment> takeUnneeded() {
         return wal.isCutting()
                 ? List.of()
-                : segments.takeUnneeded(applier.appliedLsn(), needs, retentionBytes(), supply::inUse);
+                : wal.segments.takeUnneeded(applier.appliedLsn(), needs, retentionBytes(), wal.supply::inUse);
     }
 
     /// Captures the state between two batches, and writes it out.
@@ -273,67 +260,40 @@ public final class Checkpointer {
         long floorLsn = applier.appliedLsn();
         History history = wal.history().upTo(floorLsn).trimmedTo(MAX_EPOCHS);
         wal.forgetEpochsBefore(history.firstLsn());
+        RebuildProgress progress = rebuild.get().orElse(null);
         var captured = new Checkpoint(
-                history,
-                supply.bounds(),
-                durable.pages(),
-                keptRanges,
-                needs,
-                rebuild.get().orElse(null),
-                durable.catalog());
+                history, wal.supply.bounds(), durable.pages(), keptRanges, needs, progress, durable.catalog());
         ChangeLog changes = applier.takeChanges(floorLsn);
         MapFile.Capture pages = extent.mapFile.capture(extent);
-        BitSet dirtySlots = extent.takeDirtySlots();
         BitSet released = extent.slots.takeReleased();
         leaving.addAll(unneeded);
         ageTicks = 0;
         wal.resume();
-        writeBack(
-                dirtySlots,
-                () -> work.compute(
-                        () -> {
-                            extent.files.checksums().sync();
-                            Checkpoint written = store(captured, pages, changes);
-                            supply.giveBack(unneeded);
-                            return written;
-                        },
-                        written -> {
-                            durable = written;
-                            extent.slots.free(released, false);
-                            unpin(unneeded);
-                            punch(punchAll, done);
-                        },
-                        () -> {}));
-    }
-
-    private void writeBack(BitSet dirtySlots, Runnable done) {
-        writeBack = new WriteBack(work, settings, extent.files, dirtySlots, extent.takeDirtyBlocks(), () -> {
+        Consumer<Checkpoint> stored = written -> {
+            durable = written;
+            extent.slots.free(released, false);
+            leaving.clear();
+            unneeded.forEach(segment -> segment.releasePins(extent.slots));
+            punch(punchAll, done);
+        };
+        writeBack = new WriteBack(work, settings, extent, () -> {
             writeBack = null;
-            done.run();
+            work.compute(() -> store(captured, pages, changes, unneeded), stored);
         });
         writeBack.keepPace(awaited || urgentTurns > 0 ? 1 : 0);
     }
 
-    private Checkpoint store(Checkpoint captured, MapFile.Capture pages, ChangeLog changes) throws IOException {
+    private Checkpoint store(Checkpoint captured, MapFile.Capture pages, ChangeLog changes, List<Segment> unneeded)
+            throws IOException {
+        extent.files.checksums().sync();
         MapFile.Roots roots = extent.mapFile.store(directory, captured.pages(), pages);
-        var checkpoint = new Checkpoint(
-                captured.history(),
-                captured.wal(),
-                roots.pages(),
-                ranges.extend(captured.ranges(), changes, captured.needs().lsns(), settings.maxChangedRanges()),
-                captured.needs(),
-                captured.rebuild(),
-                roots.catalog());
+        var extended =
+                ranges.extend(captured.ranges(), changes, captured.needs().lsns(), settings.maxChangedRanges());
+        Checkpoint checkpoint = captured.with(roots, extended);
         directory.checkpoint().write(checkpoint.encode());
         ranges.deleteAllBut(checkpoint.ranges());
+        wal.supply.giveBack(unneeded);
         return checkpoint;
-    }
-
-    private void unpin(List<Segment> unneeded) {
-        leaving.clear();
-        for (Segment segment : unneeded) {
-            segment.releasePins(extent.slots);
-        }
     }
 
     /// A busy store keeps some free slots as they are, to fill them again.

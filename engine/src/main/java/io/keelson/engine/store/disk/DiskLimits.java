@@ -12,10 +12,8 @@ public record DiskLimits(long capacityBytes, long reserveBytes, long marginBytes
     private static final long MAX_RESERVE_FILE_BYTES = 64L << 20;
 
     public static DiskLimits of(long capacityBytes, long reserveBytes) {
-        return new DiskLimits(
-                capacityBytes,
-                reserveBytes,
-                Math.min(capacityBytes / 50, MAX_MARGIN_BYTES),
-                Math.min(capacityBytes / 10, MAX_RESERVE_FILE_BYTES));
+        long marginBytes = Math.min(capacityBytes / 50, MAX_MARGIN_BYTES);
+        long reserveFileBytes = Math.min(capacityBytes / 10, MAX_RESERVE_FILE_BYTES);
+        return new DiskLimits(capacityBytes, reserveBytes, marginBytes, reserveFileBytes);
     }
 }

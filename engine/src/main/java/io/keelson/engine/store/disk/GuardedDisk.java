@@ -13,12 +13,12 @@ import java.util.List;
 public record GuardedDisk(Disk disk, ReserveFile reserveFile, DiskScheduler scheduler) implements Disk {
     @Override
     public DiskFile open(String path) throws IOException {
-        return new GuardedFile(disk.open(path));
+        return new GuardedFile(this, disk.open(path));
     }
 
     @Override
     public DiskFile create(String path) throws IOException {
-        return new GuardedFile(callWithReserve(() -> disk.create(path)));
+        return new GuardedFile(this, callWithReserve(() -> disk.create(path)));
     }
 
     @Override
@@ -83,13 +83,7 @@ public record GuardedDisk(Disk disk, ReserveFile reserveFile, DiskScheduler sche
         }
     }
 
-    private final class GuardedFile implements DiskFile {
-        private final DiskFile file;
-
-        GuardedFile(DiskFile file) {
-            this.file = file;
-        }
-
+    private record GuardedFile(GuardedDisk guard, DiskFile file) implements DiskFile {
         @Override
         public void read(long offset, ByteBuffer target) throws IOException {
             file.read(offset, target);
@@ -103,7 +97,7 @@ public record GuardedDisk(Disk disk, ReserveFile reserveFile, DiskScheduler sche
         /// A miss starts a read of the disk, which can block once the device's queue is stuck.
         @Override
         public boolean readCached(long offset, ByteBuffer target) {
-            return !scheduler.isSuspect() && file.readCached(offset, target);
+            return !guard.scheduler.isSuspect() && file.readCached(offset, target);
         }
 
         @Override
@@ -127,7 +121,7 @@ public record GuardedDisk(Disk disk, ReserveFile reserveFile, DiskScheduler sche
                     }
                     return;
                 } catch (FullException refusal) {
-                    reserveFile.draw(source.position(start).remaining(), refusal);
+                    guard.reserveFile.draw(source.position(start).remaining(), refusal);
                 }
             }
         }
@@ -165,12 +159,12 @@ public record GuardedDisk(Disk disk, ReserveFile reserveFile, DiskScheduler sche
 
         @Override
         public void punch(long offset, long length) throws IOException {
-            runWithReserve(() -> file.punch(offset, length));
+            guard.runWithReserve(() -> file.punch(offset, length));
         }
 
         @Override
         public void truncate(long length) throws IOException {
-            runWithReserve(() -> file.truncate(length));
+            guard.runWithReserve(() -> file.truncate(length));
         }
 
         @Override

@@ -44,8 +44,11 @@ public final class StoreWork {
                     step.run();
                     return true;
                 },
-                _ -> done.run(),
-                () -> {});
+                _ -> done.run());
+    }
+
+    public <T> void compute(Loop.DiskWork<T> work, Consumer<T> done) {
+        compute(work, done, () -> {});
     }
 
     /// Calls `done` unless the store has stopped, and then `cleanUp` whatever happened.

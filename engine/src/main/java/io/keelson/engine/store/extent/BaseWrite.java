@@ -8,6 +8,7 @@ import io.netty.buffer.ByteBuf;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.function.IntUnaryOperator;
 import org.roaringbitmap.RoaringBitmap;
 
 /// Adds one batch of a rebuild's base to the extent's batch. Chunks that replace all that the learner has there go to
@@ -48,25 +49,17 @@ public final class BaseWrite {
         long covered = chunk.covered() & ~skipped;
         long present = chunk.present() & ~skipped;
         if ((extent.map.present(chunk.index()) & ~covered) == 0 && extent.geometry.isDense(present)) {
-            place(chunk, packed, present);
+            int slot = extent.slots.allocate();
+            extent.map.set(chunk.index(), slot, present);
+            extent.slots.release(slot);
+            placed.add(new Placed(chunk.present(), packed, slot));
             return;
         }
         extent.zero(chunk.index(), covered & ~present);
         if (present != 0) {
-            extent.write(
-                    chunk.index(),
-                    present,
-                    batch.data(),
-                    batch.checksums(),
-                    index -> packed + Blocks.countBelow(chunk.present(), index));
+            IntUnaryOperator sourceIndex = index -> packed + Blocks.countBelow(chunk.present(), index);
+            extent.write(chunk.index(), present, batch.data(), batch.checksums(), sourceIndex);
         }
-    }
-
-    private void place(BaseBatch.Region chunk, int packed, long present) {
-        int slot = extent.slots.allocate();
-        extent.map.set(chunk.index(), slot, present);
-        extent.slots.release(slot);
-        placed.add(new Placed(chunk.present(), packed, slot));
     }
 
     private void write() throws IOException {

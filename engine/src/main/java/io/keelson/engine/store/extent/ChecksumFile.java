@@ -36,7 +36,6 @@ public final class ChecksumFile implements Closeable {
     private final ReentrantLock fileLock = new ReentrantLock();
 
     private boolean failed;
-
     private LongIntHashMap waiting = new LongIntHashMap();
     private LongIntHashMap leaving = new LongIntHashMap();
 

@@ -12,6 +12,7 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.function.IntConsumer;
 import java.util.function.LongConsumer;
+import java.util.function.ObjIntConsumer;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
@@ -22,7 +23,7 @@ public final class ChunkMap {
     public static final int PAGE_CHUNKS = 256;
 
     private final Slots slots;
-    private @Nullable Page[] pages;
+    private @Nullable Page[] pages = new Page[0];
     private BitSet dirtyPages = new BitSet();
     private int releasedPages;
     private int holders = 1;
@@ -104,7 +105,6 @@ public final class ChunkMap {
 
     ChunkMap(Slots slots) {
         this.slots = slots;
-        this.pages = new Page[0];
     }
 
     public int slot(long chunk) {
@@ -176,10 +176,9 @@ public final class ChunkMap {
 
     public long dataBytes() {
         return Arrays.stream(pages)
-                        .filter(Objects::nonNull)
-                        .mapToLong(Page::blocks)
-                        .sum()
-                * BLOCK_BYTES;
+                .filter(Objects::nonNull)
+                .mapToLong(page -> (long) page.blocks() * BLOCK_BYTES)
+                .sum();
     }
 
     /// One past the last block that holds data.
@@ -195,11 +194,7 @@ public final class ChunkMap {
     public ChunkMap freeze() {
         var frozen = new ChunkMap(slots);
         frozen.pages = pages.clone();
-        for (Page page : pages) {
-            if (page != null) {
-                page.owners++;
-            }
-        }
+        forEachPage((page, _) -> page.owners++);
         return frozen;
     }
 
@@ -225,7 +220,6 @@ public final class ChunkMap {
     /// Takes a page that no map has.
     public void load(int index, Page page) {
         Encoding.require(page.isConsistent(), "a chunk has blocks and no slot, or a slot and no blocks");
-
         put(index, page);
         page.forEachSlot(slots::retain);
     }
@@ -242,24 +236,16 @@ public final class ChunkMap {
 
     /// Makes every page count as changed, and as never stored.
     void forgetImages() {
-        for (int index = 0; index < pages.length; index++) {
-            Page page = pages[index];
-            if (page != null) {
-                page.image = null;
-                dirtyPages.set(index);
-            }
-        }
+        forEachPage((page, index) -> {
+            page.image = null;
+            dirtyPages.set(index);
+        });
     }
 
     /// The images of all pages, by index.
     public Map<Integer, MapFile.Image> images() {
         var images = new LinkedHashMap<Integer, MapFile.Image>();
-        for (int index = 0; index < pages.length; index++) {
-            Page page = pages[index];
-            if (page != null) {
-                images.put(index, page.image());
-            }
-        }
+        forEachPage((page, index) -> images.put(index, page.image()));
         return images;
     }
 
@@ -275,6 +261,15 @@ public final class ChunkMap {
         });
         dirtyPages = new BitSet();
         return images;
+    }
+
+    private void forEachPage(ObjIntConsumer<Page> action) {
+        for (int index = 0; index < pages.length; index++) {
+            Page page = pages[index];
+            if (page != null) {
+                action.accept(page, index);
+            }
+        }
     }
 
     private void put(int index, Page page) {

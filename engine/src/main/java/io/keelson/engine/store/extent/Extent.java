@@ -158,7 +158,7 @@ public final class Extent {
     }
 
     /// How many blocks were written or copied through the page cache since the last call.
-    public long takeDirtyBlocks() {
+    long takeDirtyBlocks() {
         long result = dirtyBlocks;
         dirtyBlocks = 0;
         return result;
@@ -169,7 +169,7 @@ public final class Extent {
         return (long) dirtySlotCount * files.chunkBytes();
     }
 
-    public BitSet takeDirtySlots() {
+    BitSet takeDirtySlots() {
         dirtySlotCount = 0;
         BitSet result = dirtySlots;
         dirtySlots = new BitSet();
@@ -208,10 +208,9 @@ public final class Extent {
         if (current != Slots.NONE && moving.putIfAbsent(chunk, current) == null) {
             slots.retain(current);
         }
-        Blocks.forEachRun(
-                present & ~mask,
-                (index, count) ->
-                        steps.add(() -> files.copy(files.address(current, index), files.address(fresh, index), count)));
+        Blocks.forEachRun(present & ~mask, (index, count) -> {
+            steps.add(() -> files.copy(files.address(current, index), files.address(fresh, index), count));
+        });
         map.set(chunk, fresh, present | mask);
         slots.release(fresh);
         return fresh;

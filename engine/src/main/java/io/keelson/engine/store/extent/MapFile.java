@@ -234,10 +234,8 @@ public final class MapFile {
             var lists = new ArrayList<PageAddress>();
             for (int first = 0; first < pages.size(); first += ADDRESSES_PER_PAGE) {
                 var bytes = new byte[DiskFile.PAGE_BYTES];
-                Encoding.writeList(
-                        Unpooled.wrappedBuffer(bytes).clear(),
-                        pages.subList(first, Math.min(pages.size(), first + ADDRESSES_PER_PAGE)),
-                        PageAddress::write);
+                List<PageAddress> listed = pages.subList(first, Math.min(pages.size(), first + ADDRESSES_PER_PAGE));
+                Encoding.writeList(Unpooled.wrappedBuffer(bytes).clear(), listed, PageAddress::write);
                 lists.add(write(pages.get(first).index(), ByteBuffer.wrap(bytes)));
             }
             return stored(lists, pages);

@@ -5,7 +5,6 @@ import io.keelson.engine.store.disk.StoreSettings;
 import io.keelson.engine.store.disk.StoreWork;
 import java.io.IOException;
 import java.time.Duration;
-import java.util.BitSet;
 
 /// Makes one checkpoint's dirty slots durable, in file order, where the kernel merges neighbours into large writes.
 ///
@@ -43,17 +42,12 @@ public final class WriteBack {
     private double share;
     private boolean writing;
 
-    /// @param writtenBlocks about how many blocks of `dirtySlots` have changed
-    public WriteBack(
-            StoreWork work,
-            StoreSettings settings,
-            ExtentFiles files,
-            BitSet dirtySlots,
-            long writtenBlocks,
-            Runnable durable) {
+    /// Takes over the slots that `extent` has changed so far.
+    public WriteBack(StoreWork work, StoreSettings settings, Extent extent, Runnable durable) {
         this.work = work;
-        this.files = files;
-        this.slots = dirtySlots.stream().toArray();
+        this.files = extent.files;
+        this.slots = extent.takeDirtySlots().stream().toArray();
+        long writtenBlocks = extent.takeDirtyBlocks();
         this.windowSlots =
                 Math.clamp((long) WINDOW_BLOCKS * slots.length / Math.max(1, writtenBlocks), 1, WINDOW_BLOCKS);
         this.spanSlots = Math.ceilDiv(Math.max(MIN_SPAN_SLOTS, slots.length / SPANS), windowSlots) * windowSlots;

@@ -13,8 +13,8 @@ import io.keelson.engine.store.format.StoreException;
 import io.keelson.engine.store.format.StoreName;
 import io.keelson.engine.store.format.Superblock;
 import io.keelson.engine.store.wal.RecentRecords;
-import io.keelson.engine.store.wal.RecoveredLog;
 import io.keelson.engine.store.wal.Segment;
+import io.keelson.engine.store.wal.Wal;
 import io.keelson.engine.store.wal.WalScan;
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.ByteBufAllocator;
@@ -44,7 +44,7 @@ public final class StoreOpener {
             Superblock superblock,
             Checkpoint checkpoint,
             Extent extent,
-            RecoveredLog log,
+            Wal.Replayed log,
             ChangeLog changes,
             long replayedBytes) {}
 
@@ -79,7 +79,6 @@ public final class StoreOpener {
     }
 
     private Recovered recover(Closeable lock, Superblock found) throws IOException {
-
         ByteBuf content = directory.checkpoint().readFromDisk();
         Checkpoint checkpoint = Checkpoint.decode(content.duplicate());
         directory.checkpoint().repair(content);
@@ -111,15 +110,8 @@ public final class StoreOpener {
         var changes = new ChangeLog(checkpoint.floor().lsn());
         history = checkpoint.history();
         replay(scan, extent, recent, changes);
-        return new Recovered(
-                directory,
-                lock,
-                superblock,
-                checkpoint,
-                extent,
-                new RecoveredLog(scan.segments, recent, history, scan.settledLsn),
-                changes,
-                replayedBytes);
+        var log = new Wal.Replayed(scan.segments, recent, history, scan.settledLsn);
+        return new Recovered(directory, lock, superblock, checkpoint, extent, log, changes, replayedBytes);
     }
 
     /// Replay writes through the page cache. A run that was killed may have met a failed write-back too.

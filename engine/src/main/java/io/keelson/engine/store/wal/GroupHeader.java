@@ -47,13 +47,9 @@ public record GroupHeader(long salt, long segment, Marks marks, int bodyBytes, i
                 || bytes.getInt(offset + covered) != Blocks.checksum(bytes.nioBuffer(offset, covered))) {
             return null;
         }
-        ByteBuf in = bytes.slice(offset, BYTES);
-        return new GroupHeader(
-                in.readLong(),
-                in.readLong(),
-                new Marks(in.readLong(), in.readLong(), in.readLong(), in.readLong()),
-                in.readInt(),
-                in.readInt());
+        ByteBuf in = bytes.slice(offset, BYTES).skipBytes(2 * Long.BYTES);
+        var marks = new Marks(in.readLong(), in.readLong(), in.readLong(), in.readLong());
+        return new GroupHeader(salt, segment, marks, in.readInt(), in.readInt());
     }
 
     /// The records of the group at `offset`, or nothing if they fail their checksum.

@@ -39,26 +39,25 @@ public final class RecordRead {
             Segment segment, ExtentFiles files, StoreWork work, Consumer<List<WalRecord>> done, LongConsumer damaged) {
         List<Segment.Group> span = segment.groupsFrom(afterLsn + 1, maxBytes);
         segment.readers++;
-        work.compute(
-                () -> {
-                    try {
-                        segment.read(span, afterLsn, files, entry -> add(entry.load(files)));
-                    } catch (IOException failure) {
-                        LoggerFactory.getLogger(RecordRead.class)
-                                .warn("Cannot read retained WAL: {}", failure.getMessage());
-                    }
-                    return records;
-                },
-                read -> {
-                    if (read.isEmpty()) {
-                        damaged.accept(span.getFirst().lastLsn());
-                    }
-                    done.accept(read);
-                },
-                () -> {
-                    segment.readers--;
-                    records.forEach(record -> record.change().release());
-                });
+        Consumer<List<WalRecord>> answer = read -> {
+            if (read.isEmpty()) {
+                damaged.accept(span.getFirst().lastLsn());
+            }
+            done.accept(read);
+        };
+        work.compute(() -> read(segment, span, files), answer, () -> {
+            segment.readers--;
+            records.forEach(record -> record.change().release());
+        });
+    }
+
+    private List<WalRecord> read(Segment segment, List<Segment.Group> span, ExtentFiles files) {
+        try {
+            segment.read(span, afterLsn, files, entry -> add(entry.load(files)));
+        } catch (IOException failure) {
+            LoggerFactory.getLogger(RecordRead.class).warn("Cannot read retained WAL: {}", failure.getMessage());
+        }
+        return records;
     }
 
     /// Returns whether there is room for more.

@@ -26,7 +26,6 @@ public final class Segment {
     private final List<Pin> pins = new ArrayList<>();
 
     private int loosenedPins;
-
     public long firstGroup = -1;
     int usedBytes;
 
@@ -67,11 +66,8 @@ public final class Segment {
             firstGroup = header.marks().sequence();
         }
         if (!entries.isEmpty()) {
-            groups.add(new Group(
-                    usedBytes,
-                    header.groupBytes(),
-                    header.marks().firstLsn(),
-                    entries.getLast().lsn()));
+            long lastLsn = entries.getLast().lsn();
+            groups.add(new Group(usedBytes, header.groupBytes(), header.marks().firstLsn(), lastLsn));
         }
         usedBytes += header.groupBytes();
         heldBytes += header.groupBytes();

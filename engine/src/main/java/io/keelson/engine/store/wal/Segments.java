@@ -69,10 +69,7 @@ public final class Segments {
     /// retention, a replica loses its pin rather than the primary its disk (R5).
     public List<Segment> takeUnneeded(
             long floorLsn, RecoveryPoints needs, long retentionBytes, Predicate<Segment> inUse) {
-        long retained = segments.stream()
-                .filter(segment -> segment.lastLsn() <= floorLsn)
-                .mapToLong(segment -> segment.heldBytes)
-                .sum();
+        long retained = heldBytesUpTo(floorLsn);
         var taken = new ArrayList<Segment>();
         while (!segments.isEmpty()) {
             Segment oldest = segments.getFirst();
@@ -111,11 +108,7 @@ public final class Segments {
     /// Whether an idle checkpoint at the head would give a segment back.
     public boolean hasUnneeded(RecoveryPoints needs, long retentionBytes) {
         return !segments.isEmpty()
-                && (!isNeeded(segments.getFirst(), needs)
-                        || segments.stream()
-                                        .mapToLong(segment -> segment.heldBytes)
-                                        .sum()
-                                > retentionBytes);
+                && (!isNeeded(segments.getFirst(), needs) || heldBytesUpTo(Long.MAX_VALUE) > retentionBytes);
     }
 
     public List<Segment> takeAll() {
@@ -133,6 +126,13 @@ public final class Segments {
                 .orElse(nextGroup);
         long firstSegment = segments.isEmpty() ? firstSegmentIfNone : segments.getFirst().sequence;
         return new WalBounds(firstSegment, firstGroup, nextGroup);
+    }
+
+    private long heldBytesUpTo(long lsn) {
+        return segments.stream()
+                .filter(segment -> segment.lastLsn() <= lsn)
+                .mapToLong(segment -> segment.heldBytes)
+                .sum();
     }
 
     /// A replica that is already behind the oldest record cannot catch up, so it pins nothing.

@@ -9,6 +9,7 @@ import io.keelson.engine.host.Pages;
 import io.keelson.engine.store.disk.StoreSettings;
 import io.keelson.engine.store.disk.StoreWork;
 import io.keelson.engine.store.extent.Extent;
+import io.keelson.engine.store.format.StoreException;
 import io.netty.buffer.ByteBuf;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -19,17 +20,22 @@ import java.util.List;
 /// Each group also carries the commit position. A record is *settled* once the log durably says that it is committed.
 /// Only settled records reach the extent (R3), so replay always knows which records it must apply again.
 public final class Wal {
+    /// A pause that lasts until the next [#resume].
+    public static final Duration STALL = Duration.ofSeconds(-1);
+
+    private static final Duration HANG_TICK = Duration.ofSeconds(1);
+    private static final int MAX_HANG_TICKS = 10;
+
+    public final RecentRecords recent;
+    public final Segments segments;
+    public final SegmentSupply supply;
     private final StoreWork work;
     private final StoreSettings settings;
     private final Extent extent;
-    private final RecentRecords recent;
-    private final Segments segments;
-    private final SegmentSupply supply;
     private final Alarm settleAlarm;
     private final Alarm paceAlarm;
-    private final HangWatch hangWatch;
+    private final Alarm hangAlarm;
     private final List<Runnable> drainWaiters = new ArrayList<>();
-
     private final Listener listener;
 
     private History history;
@@ -42,9 +48,12 @@ public final class Wal {
     private boolean writeScheduled;
     private boolean writing;
     private boolean paced;
+    private int hangTicks;
 
-    /// A pause that lasts until the next [#resume].
-    public static final Duration STALL = Duration.ofSeconds(-1);
+    /// The log as replay left it.
+    ///
+    /// @param recent the tail that is not known to be committed
+    public record Replayed(Segments segments, RecentRecords recent, History history, long settledLsn) {}
 
     public interface Listener {
         /// How long the next group must wait, so that what follows the WAL keeps up.
@@ -57,38 +66,23 @@ public final class Wal {
             StoreWork work,
             StoreSettings settings,
             Extent extent,
-            RecoveredLog recovered,
+            Replayed log,
             SegmentSupply supply,
             Listener listener) {
         this.listener = listener;
         this.work = work;
         this.settings = settings;
         this.extent = extent;
-        this.recent = recovered.recent();
-        this.segments = recovered.segments();
+        this.recent = log.recent();
+        this.segments = log.segments();
         this.supply = supply;
-        this.history = recovered.history();
+        this.history = log.history();
         this.durableLsn = history.head().lsn();
-        this.committedLsn = recovered.settledLsn();
+        this.committedLsn = log.settledLsn();
         this.settledLsn = committedLsn;
         this.settleAlarm = work.alarm(this::settleIfQuiet);
         this.paceAlarm = work.alarm(this::resume);
-        this.hangWatch = new HangWatch(
-                work,
-                () -> durableLsn < history.head().lsn()
-                        && (writing || !listener.pause().equals(STALL)));
-    }
-
-    public RecentRecords recent() {
-        return recent;
-    }
-
-    public Segments segments() {
-        return segments;
-    }
-
-    public SegmentSupply supply() {
-        return supply;
+        this.hangAlarm = work.alarm(this::checkForHang);
     }
 
     public History history() {
@@ -110,7 +104,7 @@ public final class Wal {
     public void append(WalRecord record) {
         history = history.extendedTo(record.position());
         record.change().retain();
-        hangWatch.watch();
+        hangAlarm.set(HANG_TICK);
         var entry = new LogEntry(record, slotsFor(record.change()));
         recent.add(entry);
         if (entry.inSlots() && record.change() instanceof Change.Write write) {
@@ -196,7 +190,7 @@ public final class Wal {
     public void stop() {
         settleAlarm.cancel();
         paceAlarm.cancel();
-        hangWatch.stop();
+        hangAlarm.cancel();
     }
 
     private void settleIfQuiet() {
@@ -204,6 +198,20 @@ public final class Wal {
             settleAlarm.set(settings.settleDelay());
         } else if (settledLsn < committedLsn) {
             settle();
+        }
+    }
+
+    /// Notices a WAL that has records to write and makes no progress. It counts its own ticks, so a pause of the whole
+    /// process accuses no disk.
+    private void checkForHang() {
+        boolean waiting = durableLsn < history.head().lsn()
+                && (writing || !listener.pause().equals(STALL));
+        if (!waiting) {
+            hangTicks = 0;
+        } else if (++hangTicks < MAX_HANG_TICKS) {
+            hangAlarm.set(HANG_TICK);
+        } else {
+            work.fail(StoreException.hung("the disk has not finished a write for " + MAX_HANG_TICKS + " s"));
         }
     }
 
@@ -226,7 +234,6 @@ public final class Wal {
             return;
         }
         int needed = GroupHeader.groupBytes(hasRecord ? waiting.getFirst().encodedBytes() : 0);
-
         Segment segment = supply.withRoom(needed, this::resume);
         if (segment != null) {
             write(segment, waiting);
@@ -259,7 +266,7 @@ public final class Wal {
         int offset = segment.usedBytes;
         ByteBuf buffer = Pages.alignedAt(extent.files.allocator(), GroupHeader.groupBytes(bodyBytes), 0);
         writing = true;
-        hangWatch.watch();
+        hangAlarm.set(HANG_TICK);
         paced = false;
         work.compute(
                 () -> segment.write(offset, marks, entries, buffer),
@@ -271,7 +278,7 @@ public final class Wal {
         segments.index(segment, header, entries, extent.slots);
         writing = false;
         cutPending = false;
-        hangWatch.progressed();
+        hangTicks = 0;
         durableLsn += entries.size();
         settledLsn = header.marks().settledLsn();
         listener.groupWritten();

@@ -60,7 +60,6 @@ public final class WalScan {
     }
 
     public void finish(WalMark mark) throws StoreException {
-
         if (damagedGroup < 0 && segments.nextGroup >= Math.max(countedGroups, mark.nextGroup())) {
             return;
         }

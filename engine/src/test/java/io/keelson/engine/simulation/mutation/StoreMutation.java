@@ -35,7 +35,7 @@ enum StoreMutation implements Mutation {
             "return cursor > 0 && cursor >= resumed.cursor()",
             "long cursor = Math.max(this.cursor, resumed.cursor()); return cursor > 0")),
     WRITE_WITHOUT_SPACE_IS_DROPPED(
-            engine("GuardedDisk", "reserveFile.draw(source.position(start).remaining(), refusal);", "return;")),
+            engine("GuardedDisk", "guard.reserveFile.draw(source.position(start).remaining(), refusal);", "return;")),
     DAMAGED_BLOCK_IS_SERVED(
             engine("BlockRead", "intact ? Optional.of(result) : Optional.empty()", "Optional.of(result)")),
     DAMAGE_IS_COPIED_UNDER_A_NEW_CHECKSUM(
@@ -56,7 +56,7 @@ enum StoreMutation implements Mutation {
     VIEW_COUNTS_BEFORE_IT_IS_DURABLE(engine("BaseSink", "Math.max(durableViews, snapshots.size() - 1)", "views")),
     HOLES_SINCE_A_KEPT_SNAPSHOT_NOT_SENT(engine(
             "ViewReader", "toSend.andNot(shared);", "toSend.clear(); includeDifference(earlier, Optional.empty());")),
-    DIRECT_WRITE_GROWS_THE_DATA_FILE(engine("DataSize", "data.growDurably(next);", "")),
+    DIRECT_WRITE_GROWS_THE_DATA_FILE(engine("ExtentFiles", "data.growDurably(next);", "")),
     REPLAY_OVER_FAILED_PAGES(engine("StoreDirectory", "file.dropCache();", "file.sync();")),
     FAILED_STORE_CLOSES_CLEANLY(engine("Store", "!work.hasFailed()", "true")),
     CHECKSUMS_CHANGED_WITHOUT_A_JOURNAL(
