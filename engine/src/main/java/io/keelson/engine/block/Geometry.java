@@ -177,11 +177,9 @@ public record Geometry(int regionBlocks) {
     }
 
     private void addRuns(List<Change.Write> writes, BaseBatch batch, BaseBatch.Region region, int packed) {
-        Blocks.forEachRun(
-                region.present(),
-                (index, count) -> writes.add(batch.write(
-                        firstBlock(region.index()) + index,
-                        packed + Blocks.countBelow(region.present(), index),
-                        count)));
+        long start = firstBlock(region.index());
+        Blocks.forEachRun(region.present(), (index, count) -> {
+            writes.add(batch.write(start + index, packed + Blocks.countBelow(region.present(), index), count));
+        });
     }
 }

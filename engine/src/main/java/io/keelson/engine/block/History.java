@@ -67,9 +67,8 @@ public record History(long firstLsn, List<Position> ends) {
 
     /// Forgets all but the last `epochs` epochs.
     public History trimmedTo(int epochs) {
-        return ends.size() <= epochs
-                ? this
-                : since(ends.get(ends.size() - epochs).lsn());
+        int first = ends.size() - epochs;
+        return first <= 0 ? this : since(ends.get(first).lsn());
     }
 
     private History withEnd(int kept, Position end) {

@@ -46,6 +46,7 @@ public final class DiskStores {
     private final FreeSpace room;
     private final ByteBufAllocator allocator;
     private final StoreSettings settings;
+    private final int format;
     private final SegmentPool pool;
     private final Turns reservations = new Turns();
     private final Turns deletions = new Turns();
@@ -58,6 +59,7 @@ public final class DiskStores {
         this.disk = new GuardedDisk(disk, reserveFile, scheduler);
         this.allocator = loop.allocator();
         this.settings = settings;
+        this.format = settings.format().marker();
         this.pool = new SegmentPool(this.disk, room, settings);
     }
 
@@ -87,10 +89,8 @@ public final class DiskStores {
         var found = new ArrayList<Superblock>();
         for (String name : disk.list(STORES)) {
             try {
-                ByteBuf content = new StoreDirectory(disk, STORES + "/" + name)
-                        .superblock()
-                        .read();
-                found.add(Superblock.decode(content, settings.format().marker()));
+                var directory = new StoreDirectory(disk, STORES + "/" + name);
+                found.add(Superblock.decode(directory.superblock().read(), format));
             } catch (IOException unreadable) {
                 LOG.warn("Cannot read {}: {}", disk.describe(STORES + "/" + name), unreadable.getMessage());
             }
@@ -110,10 +110,8 @@ public final class DiskStores {
         for (String file : List.of(draft.data(), draft.checksums(), draft.map())) {
             disk.create(file).close();
         }
-        int marker = settings.format().marker();
-        draft.superblock()
-                .create(new Superblock(marker, name, storeId, salt, settings.chunkBlocks(), 0, false, authority)
-                        .encode());
+        var superblock = new Superblock(format, name, storeId, salt, settings.chunkBlocks(), 0, false, authority);
+        draft.superblock().create(superblock.encode());
         draft.checkpoint().create(Checkpoint.EMPTY.encode());
         disk.syncDirectory(draft.path());
         move(draft.path(), path(name.volumeId(), name.replica()));
@@ -123,14 +121,8 @@ public final class DiskStores {
     ///
     /// @param storeId the ID that the authority records, if it does yet
     public Store open(StoreName name, @Nullable String storeId) throws IOException {
-        StoreDirectory directory = existing(name.volumeId(), name.replica());
-        return new Store(
-                scheduler,
-                settings,
-                pool,
-                room,
-                reservations,
-                new StoreOpener(directory, settings, allocator).open(name, storeId));
+        var opener = new StoreOpener(existing(name.volumeId(), name.replica()), settings, allocator);
+        return new Store(scheduler, settings, pool, room, reservations, opener.open(name, storeId));
     }
 
     /// Opens a store that nobody has open, only to read it.
@@ -167,8 +159,7 @@ public final class DiskStores {
         var directory = new StoreDirectory(disk, path(volumeId, replica));
         try (Closeable _ = directory.lock()) {
             ByteBuf content = directory.superblock().readFromDisk();
-            Superblock kept =
-                    Superblock.decode(content.duplicate(), settings.format().marker());
+            Superblock kept = Superblock.decode(content.duplicate(), format);
             if (!kept.authority().equals(authority)) {
                 directory.superblock().repair(content);
                 directory.superblock().write(kept.withAuthority(authority).encode());

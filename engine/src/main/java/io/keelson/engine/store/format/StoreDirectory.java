@@ -1,6 +1,7 @@
 package io.keelson.engine.store.format;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.stream.Collectors.toMap;
 
 import io.keelson.engine.host.Disk;
 import io.keelson.engine.host.DiskFile;
@@ -13,7 +14,6 @@ import java.util.HexFormat;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.stream.Collectors;
 import org.slf4j.LoggerFactory;
 
 /// The names of a store's files.
@@ -42,10 +42,9 @@ public record StoreDirectory(Disk disk, String path, Map<String, String> staged)
     /// The store as it is once the files that were staged for `format` are in place.
     public StoreDirectory withStaged(int format) throws IOException {
         String staging = staging(format).path;
-        return new StoreDirectory(
-                disk,
-                path,
-                disk.list(staging).stream().collect(Collectors.toMap(name -> name, name -> staging + "/" + name)));
+        Map<String, String> files =
+                disk.list(staging).stream().collect(toMap(name -> name, name -> staging + "/" + name));
+        return new StoreDirectory(disk, path, files);
     }
 
     public Closeable lock() throws IOException {

@@ -58,14 +58,10 @@ public record Superblock(
             throw StoreException.blocked("the store has format " + format + ", and this agent knows up to "
                     + newestFormat + ". Nothing was changed. Upgrade the agent.");
         }
+        var name = new StoreName(Encoding.readText(in), Encoding.readText(in), Encoding.readText(in));
+        String storeId = Encoding.readText(in);
+        long salt = in.readLong();
         return new Superblock(
-                format,
-                new StoreName(Encoding.readText(in), Encoding.readText(in), Encoding.readText(in)),
-                Encoding.readText(in),
-                in.readLong(),
-                in.readInt(),
-                in.readLong(),
-                in.readBoolean(),
-                Encoding.readText(in));
+                format, name, storeId, salt, in.readInt(), in.readLong(), in.readBoolean(), Encoding.readText(in));
     }
 }

@@ -56,15 +56,14 @@ public final class ClosedView implements BlockView {
         int chunkBlocks = files.chunkBlocks();
         for (int index = 0; index < write.blockCount(); index++) {
             int checksum = write.checksums()[index];
-            Place place;
+            long block = write.firstBlock() + index;
             if (logged.entry.inSlots()) {
                 long address = files.address(logged.entry.slots[index / chunkBlocks], index % chunkBlocks);
-                place = new Place(files.data(), address * BLOCK_BYTES, checksum);
+                written.put(block, new Place(files.data(), address * BLOCK_BYTES, checksum));
             } else {
-                place = new Place(
-                        logged.segment, logged.endOffset - write.weight() + (long) index * BLOCK_BYTES, checksum);
+                long offset = logged.endOffset - write.weight() + (long) index * BLOCK_BYTES;
+                written.put(block, new Place(logged.segment, offset, checksum));
             }
-            written.put(write.firstBlock() + index, place);
         }
     }
 

@@ -37,13 +37,9 @@ record Fingerprint(
         for (Snapshot snapshot : store.snapshots()) {
             digests.add(digest(store.snapshot(snapshot)));
         }
+        long lastSnapshot = checkpoint.catalog().lastNumber();
         return new Fingerprint(
-                store.history(),
-                store.committed(),
-                checkpoint.rebuild(),
-                checkpoint.catalog().lastNumber(),
-                store.snapshots(),
-                digests);
+                store.history(), store.committed(), checkpoint.rebuild(), lastSnapshot, store.snapshots(), digests);
     }
 
     /// A block that is damaged must stay so, and not turn into valid zeros.

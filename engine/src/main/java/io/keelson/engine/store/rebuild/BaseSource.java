@@ -103,19 +103,18 @@ public final class BaseSource {
             Optional<RoaringBitmap> sinceBase,
             Optional<RoaringBitmap> sinceFloor,
             Runnable done) {
-        work.run(
-                () -> {
-                    chooseFirst(progress, sinceBase, sinceFloor);
-                    for (int index = 1; index < views.size(); index++) {
-                        readers.get(index).includeDifference(views.get(index - 1), sinceFloor);
-                    }
-                    for (int index = 0; index < views.size(); index++) {
-                        ViewReader.Size size = readers.get(index).measure(index > 0 || anchor != null);
-                        totalBytes += size.dataBytes();
-                        reservationBytes += size.reservationBytes();
-                    }
-                },
-                done);
+        StoreWork.Step choosing = () -> {
+            chooseFirst(progress, sinceBase, sinceFloor);
+            for (int index = 1; index < views.size(); index++) {
+                readers.get(index).includeDifference(views.get(index - 1), sinceFloor);
+            }
+            for (int index = 0; index < views.size(); index++) {
+                ViewReader.Size size = readers.get(index).measure(index > 0 || anchor != null);
+                totalBytes += size.dataBytes();
+                reservationBytes += size.reservationBytes();
+            }
+        };
+        work.run(choosing, done);
     }
 
     /// Reads about `maxBytes` more, or says why it cannot. One read runs at a time. A batch that reaches the last
@@ -132,13 +131,11 @@ public final class BaseSource {
         boolean crowding = extent.copiedBytes() - copiedBefore > spareBytes / 2 && room.spareBytes() < spareBytes;
         BaseBatch batch = reader.plan(maxBytes);
         holders++;
-        work.compute(
-                () -> read(view, batch, crowding),
-                problem -> problem.ifPresentOrElse(failed, () -> done.accept(batch)),
-                () -> {
-                    batch.data().release();
-                    release();
-                });
+        Consumer<Optional<String>> answer = problem -> problem.ifPresentOrElse(failed, () -> done.accept(batch));
+        work.compute(() -> read(view, batch, crowding), answer, () -> {
+            batch.data().release();
+            release();
+        });
     }
 
     /// Lets go of the views, once the reads in flight have ended.
