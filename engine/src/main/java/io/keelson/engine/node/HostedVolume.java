@@ -6,17 +6,24 @@ import io.keelson.authority.Ancestry;
 import io.keelson.authority.Authority;
 import io.keelson.authority.Lineage;
 import io.keelson.authority.StoreState;
+import io.keelson.engine.block.Geometry;
+import io.keelson.engine.client.AttachedDevice;
 import io.keelson.engine.client.Attachment;
 import io.keelson.engine.client.ClientPort;
+import io.keelson.engine.client.NodeCounters;
+import io.keelson.engine.flow.Pacing;
+import io.keelson.engine.host.Loop;
 import io.keelson.engine.repair.RotFinding;
 import io.keelson.engine.replica.Leader;
 import io.keelson.engine.replica.Replica;
+import io.keelson.engine.replica.RoleFactory;
 import io.keelson.engine.replica.SnapshotReads;
 import io.keelson.engine.resync.SessionReport;
 import io.keelson.engine.store.NodeDisk;
 import io.keelson.engine.wire.Channel;
 import io.keelson.engine.wire.Envelope;
 import io.keelson.engine.wire.Message;
+import io.keelson.engine.wire.Outbox;
 import io.keelson.engine.wire.Refusal;
 import java.util.List;
 import java.util.Map;
@@ -29,16 +36,29 @@ import org.jspecify.annotations.Nullable;
 /// What this node does for one volume: its replicas here, and the attachment if that is here.
 final class HostedVolume {
     private final String node;
-    private final VolumeParts parts;
+    private final Loop loop;
+    private final Parts parts;
     private final Map<String, Replica> replicas = new TreeMap<>();
     private final VolumeCounters counters;
     private Authority authority;
     private List<String> knownPeers = List.of();
     private @Nullable Attachment attachment;
 
-    HostedVolume(VolumeParts parts, Authority authority) {
-        this.node = parts.node();
-        this.counters = new VolumeCounters(parts.pacing().loop());
+    /// What a node has for all of its volumes.
+    record Parts(
+            String node,
+            Outbox outbox,
+            Pacing pacing,
+            Geometry geometry,
+            NodeCounters counters,
+            RoleFactory roles,
+            NodeListener listener,
+            Replica.Listener events) {}
+
+    HostedVolume(Parts parts, Authority authority) {
+        this.node = parts.node;
+        this.loop = parts.pacing.loop();
+        this.counters = new VolumeCounters(loop);
         this.parts = parts;
         this.authority = authority;
     }
@@ -57,7 +77,8 @@ final class HostedVolume {
 
     void add(String name, NodeDisk disk) {
         if (!replicas.containsKey(name)) {
-            var replica = parts.replica(name, disk, authority);
+            var replica = new Replica(
+                    name, node, disk, authority, loop, parts.outbox::isUnreachable, parts.roles, parts.events);
             replicas.put(name, replica);
             replica.start();
         }
@@ -107,18 +128,12 @@ final class HostedVolume {
     }
 
     private boolean hasLeft(String name) {
-        return requireNonNull(replicas.get(name))
-                .disk()
-                .trouble()
-                .filter(trouble -> trouble.state() == StoreState.LOST)
-                .isPresent();
+        NodeDisk disk = requireNonNull(replicas.get(name)).disk();
+        return disk.trouble().stream().anyMatch(trouble -> trouble.state() == StoreState.LOST);
     }
 
     boolean belongsElsewhere(String name) {
-        return authority
-                .member(name)
-                .filter(member -> !member.node().equals(node))
-                .isPresent();
+        return authority.member(name).stream().anyMatch(member -> !member.node().equals(node));
     }
 
     /// Takes the authority of a store whose disk came late, unless its own follows from it. Meanwhile this node may
@@ -166,15 +181,13 @@ final class HostedVolume {
 
     /// The nodes that this one needs a link to.
     Stream<String> peers() {
-        List<String> members =
-                authority.members().stream().map(Authority.Member::node).toList();
-        if (!members.contains(node) && attachment == null) {
+        if (authority.membersOn(node).findAny().isEmpty() && attachment == null) {
             return Stream.empty();
         }
         Lineage lineage = authority.lineage();
         return Stream.of(
-                        members.stream(),
-                        Stream.ofNullable(authority.attachment()).map(Authority.Attachment::node),
+                        authority.members().stream().map(Authority.Member::node),
+                        authority.attachedNode().stream(),
                         lineage.grants().stream().flatMap(grant -> grant.nodes().stream()),
                         lineage.filling().stream().flatMap(origin -> origin.nodes().stream()))
                 .flatMap(Function.identity());
@@ -203,7 +216,7 @@ final class HostedVolume {
             return refusal;
         }
         if (envelope.message() instanceof Message.ReadRange read) {
-            SnapshotReads.answer(authority, replicas.values(), Channel.back(parts.outbox(), sender, envelope), read);
+            SnapshotReads.answer(authority, replicas.values(), Channel.back(parts.outbox, sender, envelope), read);
             return null;
         }
         if (envelope.message() instanceof Message.ToAttachment message) {
@@ -243,14 +256,25 @@ final class HostedVolume {
     private void updateAttachment() {
         Authority.Attachment wanted = authority.attachment();
         if (attachment != null && (wanted == null || !wanted.id().equals(attachment.id()))) {
-            parts.detach(authority.volumeId(), attachment);
+            attachment.end();
+            parts.listener.detached(authority.volumeId(), attachment.id());
             attachment = null;
         }
         if (attachment == null && wanted != null && wanted.node().equals(node)) {
-            attachment = parts.attach(authority, this::localPort);
+            attachment = attach(wanted.id());
         }
         if (attachment != null) {
             attachment.update(authority);
         }
+    }
+
+    /// Starts a run of the attachment, and tells the listener of its device.
+    private Attachment attach(String id) {
+        var self = new Authority.Attachment(id, node, loop.randomId());
+        var run = new Attachment(
+                parts.pacing, parts.outbox, this::localPort, authority, self, parts.listener::attachmentChanged);
+        parts.listener.attached(
+                authority.volumeId(), id, new AttachedDevice(run, loop, parts.geometry, parts.counters));
+        return run;
     }
 }

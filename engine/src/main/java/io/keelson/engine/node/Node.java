@@ -41,7 +41,7 @@ public final class Node {
     private final String name;
     private final Loop loop;
     private final NodeListener listener;
-    private final VolumeParts parts;
+    private final HostedVolume.Parts parts;
     private final ScrubPacer scrubs;
     private final Deferred linking;
     private final Links links;
@@ -51,13 +51,10 @@ public final class Node {
     private final Map<RotFinding.Kind, Long> rot = new ConcurrentHashMap<>();
     private final NodeCounters counters = new NodeCounters();
     private final Map<String, HostedVolume> volumes = new LinkedHashMap<>();
-
     /// Calls that wait for the disks to be read: a store may know a later authority than the one that they bring.
     private @Nullable List<Runnable> early = new ArrayList<>();
-
     /// What the API server last gave. A disk that comes late may change what follows from it.
     private final Map<String, Given> given = new LinkedHashMap<>();
-
     private @Nullable Set<String> listed;
     private boolean closed;
 
@@ -84,7 +81,7 @@ public final class Node {
         var events = new Events();
         var roles = new RoleFactory(name, links, pacing, scrubs, events::sessionChanged, events::rotFound);
         Geometry geometry = settings.store().geometry();
-        this.parts = new VolumeParts(name, links, pacing, geometry, counters, roles, listener, events);
+        this.parts = new HostedVolume.Parts(name, links, pacing, geometry, counters, roles, listener, events);
     }
 
     /// Runs the stores on the disks from the authority that each keeps, so it needs no API server (A7).
@@ -166,7 +163,9 @@ public final class Node {
     }
 
     public void cancelSession(String volumeId, long epoch, long session) {
-        leaderOf(volumeId).filter(leader -> leader.epoch() == epoch).ifPresent(leader -> leader.cancelSession(session));
+        leaderOf(volumeId)
+                .filter(leader -> leader.epoch() == epoch)
+                .ifPresent(leader -> leader.log().cancelSession(session));
     }
 
     public Optional<String> storePath(String volumeId, String replica) {

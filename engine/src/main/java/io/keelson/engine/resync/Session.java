@@ -3,6 +3,7 @@ package io.keelson.engine.resync;
 import static java.util.Objects.requireNonNull;
 
 import io.keelson.authority.Position;
+import io.keelson.engine.block.BaseBatch;
 import io.keelson.engine.block.WalRecord;
 import io.keelson.engine.flow.Pacing;
 import io.keelson.engine.flow.ProgressWatch;
@@ -35,7 +36,6 @@ public abstract sealed class Session permits CatchUpSession, RebuildSession {
     private Message.@Nullable SessionAck lastAck;
     private boolean ended;
     private long reportedNanos;
-
     private long sentLsn;
     private int framesInFlight;
     private boolean reading;
@@ -48,6 +48,17 @@ public abstract sealed class Session permits CatchUpSession, RebuildSession {
 
         /// The replica would now recover from this LSN, so the WAL must be kept from there on.
         void pinMoved(long lsn);
+    }
+
+    /// What a session needs of the volume's other copies.
+    public interface Redundancy {
+        int copiesInSync();
+
+        /// Gives the batch again, lent, with as many of its lost blocks repaired as can be.
+        void repairBase(long view, long baseLsn, BaseBatch batch, Consumer<BaseBatch> done);
+
+        /// The primary has found its retained WAL damaged, and has given it up.
+        void walDamaged();
     }
 
     /// What all sessions of one primary share.
@@ -182,15 +193,13 @@ public abstract sealed class Session permits CatchUpSession, RebuildSession {
             listener.sessionFailed("the WAL that the replica needs is damaged on the primary");
             return;
         }
-        if (sentLsn < store.log().history().firstLsn()) {
+        StoreLog log = store.log();
+        if (sentLsn < log.history().firstLsn()) {
             listener.sessionFailed("the replica is too many epochs behind");
             return;
         }
-        Records records = Records.after(
-                sentLsn,
-                sendable(requireNonNull(contract), list),
-                store.log().history(),
-                store.log().committedLsn());
+        List<WalRecord> allowed = sendable(requireNonNull(contract), list);
+        Records records = Records.after(sentLsn, allowed, log.history(), log.committedLsn());
         if (!ended && !records.list().isEmpty()) {
             sentLsn = records.last().lsn();
             framesInFlight++;
@@ -235,7 +244,6 @@ public abstract sealed class Session permits CatchUpSession, RebuildSession {
         }
         reportedNanos = pacing.loop().nowNanos();
         Contract.Rebuild rebuild = contract.rebuild();
-
         onReport.accept(new SessionReport(
                 channel.volumeId(),
                 channel.replica(),
