@@ -1,20 +1,14 @@
 package io.keelson.engine.wire;
 
 import io.keelson.authority.Authority;
-/// Sends to one node, with the same envelope around each message.
 
+/// Sends to one node, with the same envelope around each message.
 public record Channel(
         Outbox outbox, String node, int version, String clusterId, String volumeId, String replica, long epoch) {
     /// @param replica as in [Envelope]
     public static Channel to(Outbox outbox, String node, Authority authority, String replica, long epoch) {
-        return new Channel(
-                outbox,
-                node,
-                Envelope.versionUnder(authority),
-                authority.clusterId(),
-                authority.volumeId(),
-                replica,
-                epoch);
+        int version = Envelope.versionUnder(authority);
+        return new Channel(outbox, node, version, authority.clusterId(), authority.volumeId(), replica, epoch);
     }
 
     /// For the answers to what `node` has sent.

@@ -95,12 +95,10 @@ public final class FrameReader {
     }
 
     private Facts facts() {
-        return new Facts(
-                text(),
-                History.read(in),
-                Encoding.readOptional(in, RebuildProgress::read),
-                in.readLong(),
-                in.readLong());
+        String storeId = text();
+        History history = History.read(in);
+        RebuildProgress rebuild = Encoding.readOptional(in, RebuildProgress::read);
+        return new Facts(storeId, history, rebuild, in.readLong(), in.readLong());
     }
 
     private Contract contract() {
@@ -109,28 +107,22 @@ public final class FrameReader {
                 position(),
                 in.readLong(),
                 Duration.ofMillis(in.readLong()),
-                Encoding.readOptional(
-                        in,
-                        _ -> new Contract.Rebuild(
-                                in.readBoolean(),
-                                RebuildProgress.read(in),
-                                SnapshotPlan.read(in),
-                                in.readLong(),
-                                in.readLong(),
-                                in.readInt())));
+                Encoding.readOptional(in, _ -> rebuild()));
+    }
+
+    private Contract.Rebuild rebuild() {
+        boolean delta = in.readBoolean();
+        RebuildProgress resumed = RebuildProgress.read(in);
+        return new Contract.Rebuild(delta, resumed, SnapshotPlan.read(in), in.readLong(), in.readLong(), in.readInt());
     }
 
     private Message.SessionAck sessionAck() {
+        long session = in.readLong();
+        var kind = Contract.Kind.valueOf(text());
+        var phase = Message.SessionAck.Phase.valueOf(text());
+        long appliedLsn = in.readLong();
         return new Message.SessionAck(
-                in.readLong(),
-                Contract.Kind.valueOf(text()),
-                Message.SessionAck.Phase.valueOf(text()),
-                in.readLong(),
-                in.readInt(),
-                in.readLong(),
-                in.readBoolean(),
-                in.readLong(),
-                text());
+                session, kind, phase, appliedLsn, in.readInt(), in.readLong(), in.readBoolean(), in.readLong(), text());
     }
 
     private Records records() {
@@ -161,11 +153,10 @@ public final class FrameReader {
         List<BaseBatch.Hole> holes = Encoding.readList(in, _ -> new BaseBatch.Hole(in.readLong(), in.readLong()));
         holes.forEach(hole -> Encoding.requireBlocks(hole.firstBlock(), hole.endBlock() - hole.firstBlock()));
         List<BaseBatch.Region> regions = Encoding.readList(in, geometry::readBatchRegion);
-        int[] checksums = Encoding.readInts(
-                in,
-                regions.stream()
-                        .mapToInt(region -> Long.bitCount(region.present()))
-                        .sum());
+        int blocks = regions.stream()
+                .mapToInt(region -> Long.bitCount(region.present()))
+                .sum();
+        int[] checksums = Encoding.readInts(in, blocks);
         ByteBuf data = rest();
         Encoding.require(
                 data.readableBytes() % BLOCK_BYTES == 0 && LostBlocks.intactOrMarked(data, checksums),
@@ -200,10 +191,8 @@ public final class FrameReader {
     private Operation patch() {
         var patch = new Operation.Patch(in.readLong(), in.readInt(), rest());
         Encoding.requireBlocks(patch.block(), 1);
-        Encoding.require(
-                patch.offset() >= 0
-                        && patch.offset() <= BLOCK_BYTES - patch.data().readableBytes(),
-                "a patch runs past its block");
+        int lastOffset = BLOCK_BYTES - patch.data().readableBytes();
+        Encoding.require(patch.offset() >= 0 && patch.offset() <= lastOffset, "a patch runs past its block");
         return patch;
     }
 

@@ -70,8 +70,7 @@ public final class FrameWriter {
                 Encoding.writeText(start(FrameType.SYNC_ACK).writeLong(round), facts.storeId());
                 History.write(out, facts.history());
                 Encoding.writeOptional(out, facts.rebuild(), RebuildProgress::write);
-                out.writeLong(facts.session());
-                out.writeLong(facts.newestSnapshot());
+                out.writeLong(facts.session()).writeLong(facts.newestSnapshot());
             }
             case Message.SessionControl control -> write(control);
             case Message.SessionAck ack -> write(ack);
@@ -108,10 +107,8 @@ public final class FrameWriter {
                 out.writeLong(snapshot).writeLong(firstBlock).writeLong(endBlock);
             }
             case Message.RangeData(var id, var range) -> {
-                start(FrameType.RANGE_DATA)
-                        .writeLong(id)
-                        .writeLong(range.nextBlock())
-                        .writeLong(range.totalBytes());
+                start(FrameType.RANGE_DATA).writeLong(id);
+                out.writeLong(range.nextBlock()).writeLong(range.totalBytes());
                 write(range.batch());
             }
             case Message.RangeRefused(var id, var reason) ->
@@ -131,35 +128,28 @@ public final class FrameWriter {
         Encoding.writeOptional(out, contract.rebuild(), (_, rebuild) -> {
             RebuildProgress.write(out.writeBoolean(rebuild.delta()), rebuild.resumed());
             SnapshotPlan.write(out, rebuild.snapshots());
-            out.writeLong(rebuild.totalBytes())
-                    .writeLong(rebuild.reservationBytes())
-                    .writeInt(rebuild.copiesInSync());
+            out.writeLong(rebuild.totalBytes()).writeLong(rebuild.reservationBytes());
+            out.writeInt(rebuild.copiesInSync());
         });
     }
 
     private void write(Message.SessionAck ack) {
-        Encoding.writeText(
-                start(FrameType.SESSION_ACK).writeLong(ack.session()),
-                ack.kind().name());
+        start(FrameType.SESSION_ACK).writeLong(ack.session());
+        Encoding.writeText(out, ack.kind().name());
         Encoding.writeText(out, ack.phase().name());
-        out.writeLong(ack.walAppliedLsn());
-        out.writeInt(ack.viewsHeld());
+        out.writeLong(ack.walAppliedLsn()).writeInt(ack.viewsHeld());
         out.writeLong(ack.baseProgress()).writeBoolean(ack.baseComplete());
         Encoding.writeText(out.writeLong(ack.achievedLsn()), ack.detail());
     }
 
     private void write(BaseBatch batch) {
         out.writeLong(batch.endBlock());
-        Encoding.writeList(
-                out,
-                batch.holes(),
-                (_, hole) -> out.writeLong(hole.firstBlock()).writeLong(hole.endBlock()));
-        Encoding.writeList(
-                out,
-                batch.regions(),
-                (_, region) -> out.writeLong(region.index())
-                        .writeLong(region.covered())
-                        .writeLong(region.present()));
+        Encoding.writeList(out, batch.holes(), (_, hole) -> {
+            out.writeLong(hole.firstBlock()).writeLong(hole.endBlock());
+        });
+        Encoding.writeList(out, batch.regions(), (_, region) -> {
+            out.writeLong(region.index()).writeLong(region.covered()).writeLong(region.present());
+        });
         Encoding.writeInts(out, batch.checksums());
         writeData(batch.data());
     }
