@@ -119,13 +119,10 @@ public final class Attachment {
         List<String> unreachable = cutOff
                 ? authority.nodes().stream().filter(outbox::isUnreachable).toList()
                 : List.of();
-        var report = new AttachmentReport(
-                authority.volumeId(),
-                self.id(),
-                requireNonNull(self.incarnation()),
-                servingEpoch,
-                cutOff ? authority.epoch() : 0,
-                unreachable);
+        String incarnation = requireNonNull(self.incarnation());
+        long cutOffEpoch = cutOff ? authority.epoch() : 0;
+        var report =
+                new AttachmentReport(authority.volumeId(), id(), incarnation, servingEpoch, cutOffEpoch, unreachable);
         if (!ended && !report.equals(reported)) {
             reported = report;
             listener.accept(report);

@@ -68,19 +68,17 @@ public final class ClientPort implements ReplicatedLog.Listener {
         boolean current = isOpen(message.connection()) && sender.node().equals(client.node());
         return switch (message) {
             case Message.Open open -> open(sender, open);
-            case Message.Request request when current -> take(request);
-            case Message.Resends resends
-            when current -> {
+            case Message.FromAttachment _
+            when !current -> new Message.ConnectionRefused(message.connection(), Refusal.STALE_CONNECTION);
+            case Message.Request request -> take(request);
+            case Message.Resends resends -> {
                 resendsLeft = resends.count();
                 yield null;
             }
-            case Message.AwaitRoom _
-            when current -> {
+            case Message.AwaitRoom _ -> {
                 awaitsRoom = !log.hasRoom();
                 yield awaitsRoom ? null : new Message.RoomFound(connection);
             }
-            case Message.Request _, Message.Resends _, Message.AwaitRoom _ ->
-                new Message.ConnectionRefused(message.connection(), Refusal.STALE_CONNECTION);
         };
     }
 
@@ -195,10 +193,8 @@ public final class ClientPort implements ReplicatedLog.Listener {
     }
 
     private void answer(Message.Request request, Optional<ByteBuf> blocks) {
-        reply(
-                request.connection(),
-                request.id(),
-                blocks.<Outcome>map(Outcome.Data::new).orElse(DAMAGED));
+        Outcome outcome = blocks.<Outcome>map(Outcome.Data::new).orElse(DAMAGED);
+        reply(request.connection(), request.id(), outcome);
     }
 
     private void advance() {

@@ -13,15 +13,12 @@ final class HeldRequests {
     private final Deque<Piece> unsent = new ArrayDeque<>();
     private final Deque<Piece> sentWrites = new ArrayDeque<>();
     private final Map<Long, Piece> sentReads = new LinkedHashMap<>();
-
     /// Writes that no primary has stored, for lack of room. All else passes them, as NBD allows: none is answered
     /// yet.
     private final Deque<Piece> parked = new ArrayDeque<>();
-
     private boolean awaitsRoom;
     private long sentBytes;
     private long lastId;
-
     /// The writes, first in line, that an earlier connection may have stored already. Nothing else goes out until
     /// they are acknowledged: a read in between could see a later one of them, and then an earlier one again.
     private int doubtfulWrites;

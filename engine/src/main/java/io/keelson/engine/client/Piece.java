@@ -9,7 +9,6 @@ final class Piece {
     final Operation operation;
     private final Consumer<Outcome> answered;
     private final Consumer<BlockDevice.Failure> failed;
-
     /// Its number on the connection that it was last sent on.
     long id;
 

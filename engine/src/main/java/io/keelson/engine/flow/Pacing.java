@@ -1,8 +1,8 @@
 package io.keelson.engine.flow;
 
 import io.keelson.engine.host.Loop;
-/// How much the volumes of one node may have under way, given its memory and its clients.
 
+/// How much the volumes of one node may have under way, given its memory and its clients.
 public final class Pacing {
     private static final long RECENT_NANOS = 100_000_000;
 

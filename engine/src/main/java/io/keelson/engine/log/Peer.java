@@ -323,11 +323,8 @@ final class Peer implements Session.Listener {
             }
             case Recovery.CatchUp _ -> {
                 Session session = sessions.catchUp(channel, facts.head(), this);
-                follow(
-                        new Recovering(session),
-                        PeerState.CATCHING_UP,
-                        store.head().lsn(),
-                        facts);
+                long headLsn = store.head().lsn();
+                follow(new Recovering(session), PeerState.CATCHING_UP, headLsn, facts);
             }
             case Recovery.Rebuild decided -> rebuild(decided, facts.floor());
         }
@@ -399,10 +396,7 @@ final class Peer implements Session.Listener {
     }
 
     private @Nullable String recordedStoreId() {
-        return membership
-                .authority()
-                .member(replica())
-                .map(Authority.Member::storeId)
-                .orElse(null);
+        Authority authority = membership.authority();
+        return authority.member(replica()).map(Authority.Member::storeId).orElse(null);
     }
 }

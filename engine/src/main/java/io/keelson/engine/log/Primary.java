@@ -14,6 +14,7 @@ import io.keelson.engine.host.Alarm;
 import io.keelson.engine.host.Deferred;
 import io.keelson.engine.resync.Sessions;
 import io.keelson.engine.store.Store;
+import io.keelson.engine.store.StoreLog;
 import io.keelson.engine.wire.Channel;
 import io.keelson.engine.wire.Facts;
 import io.keelson.engine.wire.Message;
@@ -24,6 +25,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /// Leads one epoch: orders writes, sends them to the other replicas while its own disk writes them, and commits.
@@ -179,15 +181,13 @@ final class Primary implements LogDriver, Peer.Listener {
 
     @Override
     public Recovery decide(Peer peer, Facts facts) {
-        long head = store.log().head().lsn();
+        StoreLog own = store.log();
+        long head = own.head().lsn();
         // The epoch-start record alone is not worth a session, while it is still in memory.
-        boolean onlyStart = head == epochStartLsn && store.log().appliedLsn() < head;
+        boolean onlyStart = head == epochStartLsn && own.appliedLsn() < head;
+        long liveAfterLsn = onlyStart ? head - 1 : head;
         var log = new Recovery.Log(
-                store.log().history(),
-                store.views().snapshots(),
-                store.log().retainedAfterLsn(),
-                onlyStart ? head - 1 : head,
-                store.log().committedLsn());
+                own.history(), store.views().snapshots(), own.retainedAfterLsn(), liveAfterLsn, own.committedLsn());
         return Recovery.decide(facts, membership.isVoter(peer.replica()), log);
     }
 
@@ -235,10 +235,9 @@ final class Primary implements LogDriver, Peer.Listener {
     public ChangeWatch watch() {
         var watch = new ChangeWatch(watches::remove);
         watches.add(watch);
-        if (store.log().committedLsn() < store.log().head().lsn()) {
-            store.log()
-                    .recentRecords(
-                            store.log().committedLsn(), store.log().head().lsn(), Integer.MAX_VALUE)
+        StoreLog log = store.log();
+        if (log.committedLsn() < log.head().lsn()) {
+            log.recentRecords(log.committedLsn(), log.head().lsn(), Integer.MAX_VALUE)
                     .forEach(record -> watch.note(record.change()));
         }
         return watch;
@@ -260,12 +259,8 @@ final class Primary implements LogDriver, Peer.Listener {
     private void reviewPeers() {
         Map<String, PeerState> states = peerStates();
         states.put(replica, PeerState.IN_SYNC);
-        membership.prepare(
-                states,
-                peers.values().stream()
-                        .filter(Peer::isAbsent)
-                        .map(Peer::replica)
-                        .collect(Collectors.toSet()));
+        Stream<Peer> absent = peers.values().stream().filter(Peer::isAbsent);
+        membership.prepare(states, absent.map(Peer::replica).collect(Collectors.toSet()));
         admission.review();
         listeners.forEach(Listener::peersChanged);
         peers.values().forEach(Peer::reconsider);
@@ -280,13 +275,12 @@ final class Primary implements LogDriver, Peer.Listener {
     /// Whether the replicas that are ahead of `peer`, or level with it and earlier in order, make a write quorum
     /// without it. One that falls behind `peer` thus changes places with it.
     private boolean isSpare(Peer peer) {
-        return membership.heldByWriteQuorum(name -> {
-                    int lead = Long.compare(durableLsn(name), peer.durableLsn());
-                    return name.equals(replica) || lead > 0 || (lead == 0 && name.compareTo(peer.replica()) < 0)
-                            ? 0
-                            : -1;
-                })
-                == 0;
+        return membership.heldByWriteQuorum(name -> isAhead(name, peer) ? 0 : -1) == 0;
+    }
+
+    private boolean isAhead(String name, Peer peer) {
+        int lead = Long.compare(durableLsn(name), peer.durableLsn());
+        return name.equals(replica) || lead > 0 || (lead == 0 && name.compareTo(peer.replica()) < 0);
     }
 
     private void scheduleNotices() {

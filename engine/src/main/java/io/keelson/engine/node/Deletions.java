@@ -15,7 +15,6 @@ final class Deletions {
     private static final int MAX_REMEMBERED = 4096;
 
     private final NodeDisks disks;
-
     /// So that an authority which is still on its way does not make a deleted store again. Each has its disk, if
     /// that is known.
     private final SequencedMap<List<String>, Optional<NodeDisk>> ordered = new LinkedHashMap<>();
@@ -53,11 +52,9 @@ final class Deletions {
             return;
         }
         NodeDisk disk = candidates.getFirst();
-        Consumer<Optional<IOException>> goOn = failure -> destroyOn(
-                candidates.subList(1, candidates.size()),
-                volumeId,
-                replica,
-                later -> done.accept(failure.or(() -> later)));
+        List<NodeDisk> rest = candidates.subList(1, candidates.size());
+        Consumer<Optional<IOException>> goOn =
+                failure -> destroyOn(rest, volumeId, replica, later -> done.accept(failure.or(() -> later)));
         DiskStores stores = disk.stores().orElse(null);
         if (stores == null) {
             goOn.accept(disk.trouble().map(trouble -> new IOException(trouble.detail())));

@@ -6,6 +6,7 @@ import io.keelson.engine.repair.RotFinding;
 import io.keelson.engine.resync.SessionReport;
 import java.time.Duration;
 import java.util.EnumMap;
+import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
 
@@ -55,11 +56,8 @@ final class VolumeCounters {
 
     VolumeFigures.Sessions sessions(Authority authority) {
         forgetOld(authority);
-        return new VolumeFigures.Sessions(
-                completed,
-                failed,
-                sentBytes,
-                latest.values().stream().map(Heard::report).toList());
+        List<SessionReport> recent = latest.values().stream().map(Heard::report).toList();
+        return new VolumeFigures.Sessions(completed, failed, sentBytes, recent);
     }
 
     private void forgetOld(Authority authority) {

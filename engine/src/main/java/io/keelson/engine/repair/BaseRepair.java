@@ -31,7 +31,6 @@ final class BaseRepair {
     private final BaseBatch batch;
     /// A copy on the heap, so that a repair which never ends holds no buffer.
     private final ByteBuf data;
-
     private final Consumer<BaseBatch> done;
     private final List<Runnable> fills = new ArrayList<>();
     private RoaringBitmap changed = new RoaringBitmap();

@@ -63,11 +63,9 @@ record Copies(long index, Geometry geometry, Map<String, RegionCopy> byReplica) 
         List<List<String>> groups = groups(block).stream()
                 .sorted(Comparator.<List<String>>comparingInt(List::size).reversed())
                 .toList();
-        return Optional.of(new Difference(
-                geometry.firstBlock(index) + block,
-                groups.getLast().getLast(),
-                groups.getFirst().size(),
-                byReplica.size()));
+        String outvoted = groups.getLast().getLast();
+        int agreeing = groups.getFirst().size();
+        return Optional.of(new Difference(geometry.firstBlock(index) + block, outvoted, agreeing, byReplica.size()));
     }
 
     private Collection<List<String>> groups(int block) {

@@ -9,6 +9,7 @@ import io.keelson.engine.wire.RepairStep;
 import java.util.Optional;
 import java.util.function.BooleanSupplier;
 import java.util.function.Consumer;
+import java.util.function.IntConsumer;
 
 /// Carries out a primary's steps of a repair or scrub on one store.
 public record RepairResponder(Store store, Pacing pacing, ScrubPacer scrubs, Consumer<RotFinding> onFinding) {
@@ -44,14 +45,8 @@ public record RepairResponder(Store store, Pacing pacing, ScrubPacer scrubs, Con
 
     private void survey(RepairStep.Survey survey, BooleanSupplier ready, Consumer<Optional<Inspection>> done) {
         if (ready.getAsBoolean()) {
-            store.repair()
-                    .inspect(
-                            survey.asOf(),
-                            survey.view(),
-                            survey.firstRegion(),
-                            RepairStep.MAX_SURVEY_REGIONS,
-                            false,
-                            done);
+            int count = RepairStep.MAX_SURVEY_REGIONS;
+            store.repair().inspect(survey.asOf(), survey.view(), survey.firstRegion(), count, false, done);
         } else {
             done.accept(Optional.empty());
         }
@@ -60,18 +55,13 @@ public record RepairResponder(Store store, Pacing pacing, ScrubPacer scrubs, Con
     private void mend(RepairStep.Mend mend, Consumer<RepairResult> done) {
         RegionCopy good = mend.good();
         long firstBlock = store.geometry().firstBlock(good.index()) + Long.numberOfTrailingZeros(good.present());
-        store.repair()
-                .mend(
-                        mend.asOf(),
-                        mend.view(),
-                        good,
-                        mended -> mended.ifPresentOrElse(
-                                count -> {
-                                    onFinding.accept(RotFinding.ofBlocks(
-                                            store, RotFinding.Kind.BLOCKS_REPAIRED, count, mend.view(), firstBlock));
-                                    done.accept(new RepairResult.Mended(count));
-                                },
-                                () -> done.accept(NOT_NOW)));
+        IntConsumer report = count -> {
+            onFinding.accept(
+                    RotFinding.ofBlocks(store, RotFinding.Kind.BLOCKS_REPAIRED, count, mend.view(), firstBlock));
+            done.accept(new RepairResult.Mended(count));
+        };
+        Runnable notNow = () -> done.accept(NOT_NOW);
+        store.repair().mend(mend.asOf(), mend.view(), good, mended -> mended.ifPresentOrElse(report, notNow));
     }
 
     private static RepairResult result(Optional<Inspection> found) {

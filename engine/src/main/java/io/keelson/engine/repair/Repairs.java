@@ -34,11 +34,9 @@ final class Repairs {
     private final Duration timeout;
     /// Who waits for each repair, running or not.
     private final Map<Place, List<Consumer<Result>>> wanted = new HashMap<>();
-
     private final Deque<Place> queue = new ArrayDeque<>();
     /// To be looked at again when a replica comes into sync: it may bring a good copy, or need one.
     private final Set<Place> postponed = new LinkedHashSet<>();
-
     private final Map<Place, Long> reportedLost = new HashMap<>();
     private List<String> inSync = List.of();
     private int running;
@@ -157,16 +155,14 @@ final class Repairs {
             int mended = mends.stream()
                     .mapToInt(mend -> mend instanceof RepairResult.Mended(var count) ? count : 0)
                     .sum();
-            var result = new Result(
-                    good.only(ownHeard ? unchanged : 0),
-                    allHeard ? missing : 0,
-                    mended,
-                    ownHeard && allMended && (allHeard || missing == 0),
-                    copies.firstDifference(~unchanged));
+            boolean settled = ownHeard && allMended && (allHeard || missing == 0);
+            RegionCopy current = good.only(ownHeard ? unchanged : 0);
+            var result =
+                    new Result(current, allHeard ? missing : 0, mended, settled, copies.firstDifference(~unchanged));
             if (allHeard) {
                 reportLost(place, missing);
             }
-            if (!result.settled) {
+            if (!settled) {
                 postpone(place);
             }
             running--;

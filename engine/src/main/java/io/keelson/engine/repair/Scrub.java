@@ -26,7 +26,6 @@ import java.util.function.Consumer;
 final class Scrub {
     /// A stretch is surveyed this often before a replica that does not answer, or damage that stays, is passed over.
     private static final int MAX_ATTEMPTS = 8;
-
     private static final Duration MAX_PAUSE = Duration.ofSeconds(2);
 
     private final Store store;
@@ -157,9 +156,8 @@ final class Scrub {
         String where = RotFinding.where(view, found.block());
         if (found.answered() == members || 2 * found.agreeing() > members) {
             difference = "Replica " + found.outvoted() + " differs from the others " + where + ", and is replaced.";
-            requests.tell(
-                    found.outvoted(),
-                    new RepairStep.Condemn("its data differs from that of the other replicas " + where));
+            var condemn = new RepairStep.Condemn("its data differs from that of the other replicas " + where);
+            requests.tell(found.outvoted(), condemn);
         } else {
             difference = "The replicas differ " + where + ", and too few answered to tell which is right.";
         }
@@ -190,16 +188,9 @@ final class Scrub {
     }
 
     private void report(ScrubProgress.State state) {
+        long nextBlock = geometry.firstBlock(nextRegion);
         listener.accept(new ScrubProgress(
-                state,
-                view,
-                geometry.firstBlock(nextRegion),
-                List.copyOf(replicas),
-                checkedBytes,
-                repaired,
-                lostBlocks,
-                difference,
-                gap));
+                state, view, nextBlock, List.copyOf(replicas), checkedBytes, repaired, lostBlocks, difference, gap));
     }
 
     /// The regions of one survey, while their repairs run.

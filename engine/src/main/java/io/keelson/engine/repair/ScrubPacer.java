@@ -48,11 +48,8 @@ public final class ScrubPacer {
     }
 
     static Duration rest(long bytes, long tookNanos, boolean requested, boolean busy) {
-        long forRate = requested
-                ? 0
-                : Duration.ofSeconds(bytes)
-                        .dividedBy(BACKGROUND_BYTES_PER_SECOND)
-                        .toNanos();
+        Duration atRate = Duration.ofSeconds(bytes).dividedBy(BACKGROUND_BYTES_PER_SECOND);
+        long forRate = requested ? 0 : atRate.toNanos();
         // Even with no client in sight, a disk that is slow to answer has other work.
         long forOthers = busy ? REST_FACTOR * tookNanos : requested ? 0 : tookNanos;
         return Duration.ofNanos(Math.min(Math.max(forRate, forOthers), MAX_REST.toNanos()));

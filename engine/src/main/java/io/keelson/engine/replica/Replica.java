@@ -180,12 +180,12 @@ public final class Replica implements NodeDisk.Tenant {
 
     @Override
     public NodeDisk.Usage usage() {
-        return gate.isRetired()
-                ? new NodeDisk.Usage(0, 0, state.condition().keptBytes())
-                : new NodeDisk.Usage(
-                        authority.spec().sizeBytes(),
-                        openStore().map(store -> store.views().snapshotBytes()).orElse(0L),
-                        0);
+        if (gate.isRetired()) {
+            return new NodeDisk.Usage(0, 0, state.condition().keptBytes());
+        }
+        long snapshotBytes =
+                state instanceof Serving(var store, var _) ? store.views().snapshotBytes() : 0;
+        return new NodeDisk.Usage(authority.spec().sizeBytes(), snapshotBytes, 0);
     }
 
     /// Tells the listener, if anything has changed.
@@ -286,9 +286,8 @@ public final class Replica implements NodeDisk.Tenant {
             closeRetired();
             return;
         }
-        withdraw(
-                new Failed(state.condition().with(failure, cause)),
-                !cause.equals(state.condition().detail()));
+        Condition before = state.condition();
+        withdraw(new Failed(before.with(failure, cause)), !cause.equals(before.detail()));
         if (failure == StoreState.DAMAGED) {
             listener.rotFound(new RotFinding(authority.volumeId(), name, RotFinding.Kind.STORE_DAMAGED, 1, cause));
         }
@@ -316,11 +315,9 @@ public final class Replica implements NodeDisk.Tenant {
     private void withdraw(ReplicaState next, boolean news) {
         serving().ifPresent(serving -> serving.roles().withdraw());
         if (news || state instanceof Serving) {
+            Condition shown = next.condition();
             LogFields.about(LOG.atError(), authority, name)
-                    .log(
-                            "The store cannot be used ({}): {}",
-                            next.condition().state(),
-                            next.condition().detail());
+                    .log("The store cannot be used ({}): {}", shown.state(), shown.detail());
         }
         enter(next);
     }

@@ -54,10 +54,8 @@ final class Roles {
 
     /// A store that belongs on another node may be a copy. Its promise stays as it was, and shows its age (A10).
     boolean isStray() {
-        return authority
-                .member(self.replica())
-                .filter(member -> !member.node().equals(self.node()))
-                .isPresent();
+        Optional<Authority.Member> member = authority.member(self.replica());
+        return member.isPresent() && !member.get().node().equals(self.node());
     }
 
     Promise promise() {

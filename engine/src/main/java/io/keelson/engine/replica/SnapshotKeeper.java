@@ -34,10 +34,8 @@ final class SnapshotKeeper implements ReplicatedLog.Listener {
     private @Nullable List<SnapshotReport.Held> held;
     private @Nullable Fill fill;
     private long awaitedLsn;
-
     /// Whether the volume has ever had a snapshot or an origin. Any other pays nothing for this class.
     private boolean active;
-
     private boolean inRound = true;
     private boolean stopped;
 
@@ -135,9 +133,7 @@ final class SnapshotKeeper implements ReplicatedLog.Listener {
                 changes.add(new Change.Drop(entry.number()));
             }
         }
-        long end = lineage.discarded() && log.authority().attachment() == null
-                ? store.views().dataEndBlock()
-                : 0;
+        long end = lineage.discarded() && log.authority().attachment() == null ? views.dataEndBlock() : 0;
         for (long block = 0; block < end; block += MAX_ZEROED_BLOCKS) {
             changes.add(new Change.Zero(block, (int) Math.min(MAX_ZEROED_BLOCKS, end - block)));
         }

@@ -50,14 +50,10 @@ public final class SnapshotReads {
                     .flatMap(replica -> replica.leader().stream())
                     .forEach(leader -> leader.repairer().repairSnapshot(entry.number(), firstBlock, endBlock));
         };
+        Consumer<Optional<SnapshotRange>> done = range -> range.ifPresentOrElse(send, damaged);
         holderOf(entry, replicas)
                 .ifPresentOrElse(
-                        store -> store.views()
-                                .readSnapshot(
-                                        entry.number(),
-                                        firstBlock,
-                                        endBlock,
-                                        range -> range.ifPresentOrElse(send, damaged)),
+                        store -> store.views().readSnapshot(entry.number(), firstBlock, endBlock, done),
                         () -> refuse.accept("it does not have the snapshot yet"));
     }
 

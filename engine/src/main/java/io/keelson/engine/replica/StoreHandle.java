@@ -102,15 +102,9 @@ final class StoreHandle {
 
     private <T> void onDisk(
             long call, Function<DiskStores, Loop.DiskWork<T>> work, Consumer<T> done, Consumer<IOException> failed) {
-        turns.add(() -> disk.stores()
-                .filter(_ -> call == latestCall)
-                .ifPresentOrElse(
-                        stores -> stores.scheduler()
-                                .offload(
-                                        work.apply(stores),
-                                        done.andThen(_ -> turns.next()),
-                                        failed.andThen(_ -> turns.next())),
-                        turns::next));
+        Consumer<DiskStores> run = stores -> stores.scheduler()
+                .offload(work.apply(stores), done.andThen(_ -> turns.next()), failed.andThen(_ -> turns.next()));
+        turns.add(() -> disk.stores().filter(_ -> call == latestCall).ifPresentOrElse(run, turns::next));
     }
 
     private void unlessOvertaken(long call, Runnable callback) {

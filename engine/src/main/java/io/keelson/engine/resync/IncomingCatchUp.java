@@ -66,7 +66,7 @@ public final class IncomingCatchUp extends IncomingSession {
             fail("the replica's disk is full. Free some space on that disk, or replace the replica.");
             return;
         }
-        append(records);
+        append(records, log::offer);
         if (!isClosed() && isReplayed()) {
             boolean joined = held.stream().allMatch(log::offer);
             release();
@@ -84,11 +84,6 @@ public final class IncomingCatchUp extends IncomingSession {
             completed = true;
             acknowledge(Message.SessionAck.Phase.COMPLETED, store.log().durableLsn(), "");
         }
-    }
-
-    @Override
-    boolean take(Records records) {
-        return log.offer(records);
     }
 
     @Override

@@ -68,7 +68,8 @@ public final class IncomingRebuild extends IncomingSession {
             return;
         }
         switch (data) {
-            case Message.SessionData.Wal(var _, var records) -> append(records);
+            // A shortage of memory is no ground to refuse, since a node runs only a few rebuilds.
+            case Message.SessionData.Wal(var _, var records) -> append(records, log::append);
             case Message.SessionData.Base(var _, var batch) ->
                 sink.write(batch, () -> {
                     primary.accept(new Message.SessionDataAck(id(), true));
@@ -87,12 +88,6 @@ public final class IncomingRebuild extends IncomingSession {
         if (completed) {
             turns.add(() -> store.rebuild().finish(this::completenessChanged));
         }
-    }
-
-    /// A shortage of memory is no ground to refuse, since a node runs only a few rebuilds.
-    @Override
-    boolean take(Records records) {
-        return log.append(records);
     }
 
     @Override
@@ -138,12 +133,8 @@ public final class IncomingRebuild extends IncomingSession {
         } else if (plan.trustsStore() && contract.base().lsn() < store.log().committedLsn()) {
             refuse("the base " + contract.base() + " is older than what the store has taken in");
         } else {
-            store.rebuild()
-                    .begin(
-                            plan,
-                            this::accept,
-                            detail -> lackRoom(plan, detail),
-                            () -> refuse("the store has taken a snapshot since it gave its facts"));
+            Runnable outdated = () -> refuse("the store has taken a snapshot since it gave its facts");
+            store.rebuild().begin(plan, this::accept, detail -> lackRoom(plan, detail), outdated);
         }
     }
 

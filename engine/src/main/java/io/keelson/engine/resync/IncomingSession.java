@@ -8,6 +8,7 @@ import io.keelson.engine.wire.Records;
 import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.function.Consumer;
+import java.util.function.Predicate;
 
 /// A replica's side of one contract.
 public abstract sealed class IncomingSession permits IncomingCatchUp, IncomingRebuild {
@@ -32,9 +33,6 @@ public abstract sealed class IncomingSession permits IncomingCatchUp, IncomingRe
     public abstract boolean takeLive(Records records);
 
     public void completionAccepted() {}
-
-    /// Returns whether the records were appended.
-    abstract boolean take(Records records);
 
     /// Reports progress, or completion.
     abstract void report();
@@ -73,8 +71,9 @@ public abstract sealed class IncomingSession permits IncomingCatchUp, IncomingRe
         report();
     }
 
-    final void append(Records records) {
-        if (take(records)) {
+    /// @param take returns whether it appended the records
+    final void append(Records records, Predicate<Records> take) {
+        if (take.test(records)) {
             frameEnds.addLast(records.last().lsn());
         } else {
             fail("records from " + records.previous() + " do not continue the log at "
@@ -90,16 +89,11 @@ public abstract sealed class IncomingSession permits IncomingCatchUp, IncomingRe
     /// A closed session says nothing.
     final void acknowledge(Message.SessionAck.Phase phase, long achievedLsn, String detail) {
         if (!closed) {
+            Contract.Kind kind = contract.kind();
+            long durableLsn = store.log().durableLsn();
+            boolean baseComplete = baseProgress() == Blocks.END || contract.rebuild() == null;
             primary.accept(new Message.SessionAck(
-                    id(),
-                    contract.kind(),
-                    phase,
-                    store.log().durableLsn(),
-                    viewsHeld(),
-                    baseProgress(),
-                    baseProgress() == Blocks.END || contract.rebuild() == null,
-                    achievedLsn,
-                    detail));
+                    id(), kind, phase, durableLsn, viewsHeld(), baseProgress(), baseComplete, achievedLsn, detail));
         }
     }
 }

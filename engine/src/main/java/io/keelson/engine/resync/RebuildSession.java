@@ -25,7 +25,6 @@ import org.jspecify.annotations.Nullable;
 public final class RebuildSession extends Session {
     /// While clients are active, the base lane rests this many times as long as each of its frames took.
     private static final int REST_FACTOR = 4;
-
     private static final Duration MAX_REST = Duration.ofMillis(200);
     private static final int MAX_YIELDING_SESSIONS = 3;
 
@@ -36,7 +35,6 @@ public final class RebuildSession extends Session {
     private int framesInFlight;
     private boolean reading;
     private long frameStartNanos;
-
     /// The last record before a snapshot that the WAL lane has met, while the base is not whole.
     private long lsnBeforeSnapshot = Long.MAX_VALUE;
 
@@ -133,13 +131,9 @@ public final class RebuildSession extends Session {
                 return;
             }
             source = opened;
+            int copies = redundancy.copiesInSync();
             var rebuild = new Contract.Rebuild(
-                    delta,
-                    learner.trusted,
-                    opened.snapshots(),
-                    opened.totalBytes(),
-                    opened.reservationBytes(),
-                    redundancy.copiesInSync());
+                    delta, learner.trusted, opened.snapshots(), opened.totalBytes(), opened.reservationBytes(), copies);
             offer(opened.position(), store.log().committedLsn(), rebuild);
         });
     }
