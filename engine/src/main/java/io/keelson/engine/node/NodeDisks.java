@@ -28,7 +28,7 @@ import org.slf4j.LoggerFactory;
 ///
 /// A disk is lost only when every directory is known to belong to some other disk. Until then it may come back.
 public final class NodeDisks {
-    private static final Logger LOG = LoggerFactory.getLogger(NodeDisks.class);
+    private static final Logger LOG = LoggerFactory.getLogger(OpenDisk.class.getCanonicalName());
     private static final Duration START_TIMEOUT = Duration.ofSeconds(3);
     private static final NodeDisk.Trouble LOST =
             new NodeDisk.Trouble(StoreState.LOST, "the disk that held the store is no longer on this node");
