@@ -36,15 +36,13 @@ public final class NodeKey {
         this.text = text;
     }
 
-    public static NodeKey create() throws IOException {
+    public static NodeKey create() {
         var key = SelfSignedKey.create("keelson-agent");
         try {
-            return new NodeKey(
-                    key,
-                    pem("PRIVATE KEY", key.privateKey().getEncoded())
-                            + pem("CERTIFICATE", key.certificate().getEncoded()));
+            String certificate = pem("CERTIFICATE", key.certificate().getEncoded());
+            return new NodeKey(key, pem("PRIVATE KEY", key.privateKey().getEncoded()) + certificate);
         } catch (GeneralSecurityException e) {
-            throw new IOException("cannot make a node key", e);
+            throw new IllegalStateException("cannot make a node key", e);
         }
     }
 
@@ -67,9 +65,8 @@ public final class NodeKey {
             Certificate certificate =
                     CertificateFactory.getInstance("X.509").generateCertificate(new ByteArrayInputStream(next(blocks)));
             return new NodeKey(new SelfSignedKey(key, (X509Certificate) certificate), text);
-        } catch (GeneralSecurityException
-                | IOException
-                | IllegalArgumentException _) { // Their text could quote the key.
+        } catch (GeneralSecurityException | IOException | IllegalArgumentException _) {
+            // Their text could quote the key.
             throw new IOException(source + " is not a valid node key");
         }
     }

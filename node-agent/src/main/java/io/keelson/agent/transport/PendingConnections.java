@@ -15,25 +15,19 @@ import org.slf4j.LoggerFactory;
 /// bounded.
 final class PendingConnections implements TlsConnection.Owner {
     static final int MAX_CONNECTIONS = 256;
-
-    private static final Logger LOG = LoggerFactory.getLogger(PendingConnections.class);
     static final Duration GREETING_TIME = Duration.ofSeconds(5);
 
-    interface Admission {
-        /// Takes over the connection, or throws.
-        void admit(TlsConnection connection, ByteBuf greeting) throws ProtocolException;
-    }
+    private static final Logger LOG = LoggerFactory.getLogger(PendingConnections.class);
 
     private final EpollLoop loop;
-
     private final Tls tls;
-    private final Admission admission;
+    private final TlsNetwork network;
     private final SequencedMap<TlsConnection, Loop.Timer> waiting = new LinkedHashMap<>();
 
-    PendingConnections(EpollLoop loop, Tls tls, Admission admission) {
+    PendingConnections(EpollLoop loop, Tls tls, TlsNetwork network) {
         this.loop = loop;
         this.tls = tls;
-        this.admission = admission;
+        this.network = network;
     }
 
     /// When full it drops the oldest, not the newest: idle connections then cannot keep a real peer out.
@@ -54,7 +48,7 @@ final class PendingConnections implements TlsConnection.Owner {
 
     @Override
     public void received(TlsConnection connection, ByteBuf frame) throws ProtocolException {
-        admission.admit(connection, frame);
+        network.admit(connection, frame);
         forget(connection);
     }
 

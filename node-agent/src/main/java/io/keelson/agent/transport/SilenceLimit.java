@@ -22,7 +22,6 @@ public final class SilenceLimit {
 
     /// A new link has shown nothing yet, and the first delays of a process that has just started are not typical.
     private static final long WARM_UP_NANOS = Duration.ofSeconds(3).toNanos();
-
     private static final long WARM_UP_LIMIT_NANOS = Duration.ofMillis(1500).toNanos();
 
     private final long floorNanos;

@@ -37,11 +37,10 @@ public final class TlsConnection extends SocketConnection {
     private static final int RECORD_OVERHEAD_BYTES = 128;
     /// For one read or write call: large enough to make calls rare, small enough to stay in the processor's cache.
     private static final int BATCH_BYTES = 256 << 10;
+    private static final int BATCHES_PER_TURN = 8;
 
     private static final int IPPROTO_TCP = 6;
     private static final int TCP_CONGESTION = 13;
-
-    private static final int BATCHES_PER_TURN = 8;
 
     /// The longest that an unhurried frame waits for others.
     private static final Duration HOLD_TIME = Duration.ofMillis(2);
@@ -95,11 +94,9 @@ public final class TlsConnection extends SocketConnection {
     /// Where BBR is the default, its pacing costs timer interrupts, and its probing stalls a link every few seconds.
     private void preferCubic() {
         byte[] name = "cubic".getBytes(UTF_8);
+        var option = new RawUnixChannelOption("TCP_CONGESTION", IPPROTO_TCP, TCP_CONGESTION, name.length);
         try {
-            channel.config()
-                    .setOption(
-                            new RawUnixChannelOption("TCP_CONGESTION", IPPROTO_TCP, TCP_CONGESTION, name.length),
-                            ByteBuffer.wrap(name));
+            channel.config().setOption(option, ByteBuffer.wrap(name));
         } catch (ChannelException notOffered) {
             // The host's own choice works too.
         }
@@ -107,11 +104,9 @@ public final class TlsConnection extends SocketConnection {
 
     void dial(InetSocketAddress address) {
         start();
-        channel.connect(
-                address,
-                channel.newPromise()
-                        .addListener(result ->
-                                loop.soon(result.isSuccess() ? this::resume : () -> close(describe(result.cause())))));
+        var dialed = channel.newPromise();
+        dialed.addListener(_ -> loop.soon(dialed.isSuccess() ? this::resume : () -> close(describe(dialed.cause()))));
+        channel.connect(address, dialed);
     }
 
     void handOver(Owner next) {

@@ -4,7 +4,6 @@ import io.keelson.agent.disks.StartChecks;
 import io.keelson.agent.transport.NodeKey;
 import io.keelson.agent.transport.Peer;
 import java.io.IOException;
-import java.io.UncheckedIOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
@@ -26,10 +25,10 @@ public final class HomeFiles {
     private boolean peersRead;
     private boolean failing;
 
-    public HomeFiles(Path home) throws IOException {
+    public HomeFiles(Path home) {
         boolean answers = StartChecks.briefly(() -> fetch(home), false).join();
         Optional<NodeKey> stored = answers ? readKey(home.resolve(KEY)) : Optional.empty();
-        key = stored.isPresent() ? stored.get() : NodeKey.create();
+        key = stored.orElseGet(NodeKey::create);
         peers = answers ? new PeerFile(home.resolve(PEERS)) : new PeerFile();
         peersRead = !peers.peers().isEmpty();
     }
@@ -43,12 +42,8 @@ public final class HomeFiles {
     }
 
     NodeKey renewKey() {
-        try {
-            key = NodeKey.create();
-            return key;
-        } catch (IOException failure) {
-            throw new UncheckedIOException(failure);
-        }
+        key = NodeKey.create();
+        return key;
     }
 
     /// Where a node was last known to listen.

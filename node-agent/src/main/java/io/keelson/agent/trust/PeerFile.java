@@ -52,9 +52,8 @@ final class PeerFile {
         if (words.length != 4) {
             throw new IllegalArgumentException("a line has " + words.length + " words, not 4");
         }
-        peers.put(
-                words[0],
-                new Peer(new InetSocketAddress(InetAddress.ofLiteral(words[1]), Integer.parseInt(words[2])), words[3]));
+        var address = new InetSocketAddress(InetAddress.ofLiteral(words[1]), Integer.parseInt(words[2]));
+        peers.put(words[0], new Peer(address, words[3]));
     }
 
     synchronized Map<String, Peer> peers() {
