@@ -2,7 +2,6 @@ package io.keelson.agent.linux;
 
 import io.keelson.engine.host.Pages;
 import io.netty.buffer.ByteBuf;
-import io.netty.buffer.ByteBufAllocator;
 import io.netty.buffer.PooledByteBufAllocator;
 import io.netty.util.internal.OutOfDirectMemoryError;
 import java.util.ArrayList;
@@ -16,7 +15,7 @@ public final class Buffers {
     /// would fault its memory in anew.
     private static final int CHUNK_ORDER = 13;
 
-    public static final ByteBufAllocator POOL = new PooledByteBufAllocator(
+    public static final PooledByteBufAllocator POOL = new PooledByteBufAllocator(
             /* preferDirect= */ true,
             /* nHeapArena= */ 0,
             /* nDirectArena= */ 1,
@@ -28,7 +27,6 @@ public final class Buffers {
 
     private static final int HUGE_PAGE_BYTES = 2 << 20;
     private static final int MADV_HUGEPAGE = 14;
-
     private static final int MADV_DONTNEED = 4;
     private static final int CHUNK_BYTES = POOL_PAGE_BYTES << CHUNK_ORDER;
 

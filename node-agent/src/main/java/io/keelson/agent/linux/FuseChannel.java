@@ -17,6 +17,7 @@ import org.jspecify.annotations.Nullable;
 /// kernel has asked, or asks later.
 public final class FuseChannel implements Closeable {
     private static final String DEVICE = "/dev/fuse";
+    private static final String MOUNT_OPTIONS = "fd=%d,rootmode=100000,user_id=0,group_id=0,max_read=%d";
     private static final int O_NONBLOCK = 0x800;
     private static final int MS_NOSUID_NODEV = 6;
     private static final int POLLIN = 1;
@@ -30,7 +31,6 @@ public final class FuseChannel implements Closeable {
 
     /// Each `struct pollfd` is a descriptor, and then the events that are wanted and found.
     private final MemorySegment watched = Arena.ofAuto().allocate(JAVA_INT, 2L * WATCHED);
-
     private final MemorySegment timeout = Arena.ofAuto().allocate(JAVA_LONG, 2);
     private long wokenNanos = System.nanoTime();
 
@@ -40,16 +40,12 @@ public final class FuseChannel implements Closeable {
     /// Mounts over `file` a regular file that only root can open.
     public FuseChannel(Path file, int maxReadBytes) throws IOException {
         try (Arena arena = Arena.ofConfined()) {
-            String options =
-                    "fd=%d,rootmode=100000,user_id=0,group_id=0,max_read=%d".formatted(device.number(), maxReadBytes);
-            Syscall.MOUNT.require(
-                    file.toString(),
-                    arena.allocateFrom("keelson").address(),
-                    arena.allocateFrom(file.toString()).address(),
-                    arena.allocateFrom("fuse").address(),
-                    MS_NOSUID_NODEV,
-                    arena.allocateFrom(options).address(),
-                    0);
+            String options = MOUNT_OPTIONS.formatted(device.number(), maxReadBytes);
+            long source = arena.allocateFrom("keelson").address();
+            long target = arena.allocateFrom(file.toString()).address();
+            long type = arena.allocateFrom("fuse").address();
+            long data = arena.allocateFrom(options).address();
+            Syscall.MOUNT.require(file.toString(), source, target, type, MS_NOSUID_NODEV, data, 0);
             wakeUp = Descriptor.openEvent();
         } catch (IOException failure) {
             device.close();

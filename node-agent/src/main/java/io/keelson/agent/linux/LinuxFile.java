@@ -22,7 +22,6 @@ class LinuxFile implements DiskFile {
     private static final int SEEK_END = 2;
     private static final int PUNCH_HOLE_KEEP_SIZE = 3;
     private static final int WAIT_WRITE_WAIT = 7;
-
     private static final int MAX_COPY_BYTES = 4 << 20;
 
     /// A `struct iovec`: an address and a length.
@@ -110,10 +109,8 @@ class LinuxFile implements DiskFile {
         if (source.isDirect()) {
             writeFully(cached, offset, source);
         } else if (source.remaining() <= PAGE_BYTES) {
-            writeFully(
-                    cached,
-                    offset,
-                    SMALL_WRITE.get().clear().put(source.duplicate()).flip());
+            ByteBuffer copy = SMALL_WRITE.get().clear().put(source.duplicate());
+            writeFully(cached, offset, copy.flip());
         } else {
             writeCopy(cached, offset, source);
         }

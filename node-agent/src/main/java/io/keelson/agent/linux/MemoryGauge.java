@@ -1,6 +1,5 @@
 package io.keelson.agent.linux;
 
-import io.netty.buffer.PooledByteBufAllocator;
 import io.netty.util.internal.PlatformDependent;
 
 /// Says whether the buffers in use have passed the mark at which volumes give up their windows.
@@ -22,7 +21,7 @@ final class MemoryGauge {
     boolean isShort(long nowNanos) {
         if (nowNanos - nextSampleNanos >= 0) {
             nextSampleNanos = nowNanos + SAMPLE_NANOS;
-            isShort = ((PooledByteBufAllocator) Buffers.POOL).pinnedDirectMemory() > markBytes;
+            isShort = Buffers.POOL.pinnedDirectMemory() > markBytes;
         }
         return isShort;
     }

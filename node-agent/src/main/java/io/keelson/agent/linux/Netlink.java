@@ -12,7 +12,7 @@ import java.util.Map;
 
 /// Requests to one family of generic netlink.
 @SuppressWarnings("ByteBufferBackingArray") // Those buffers come from ByteBuffer.allocate.
-public final class Netlink {
+public record Netlink(int familyId) {
     private static final int CONTROLLER = 0x10;
     private static final int GET_FAMILY = 3;
     private static final int FAMILY_ID = 1;
@@ -25,8 +25,6 @@ public final class Netlink {
     private static final int NESTED = 0x8000;
     private static final int MAX_REPLY_BYTES = 32 << 10;
 
-    private final int family;
-
     /// The nbd driver says this of a device that has been disconnected, or is another by now.
     public static final class InvalidRequestException extends IOException {
         InvalidRequestException(String message) {
@@ -34,25 +32,19 @@ public final class Netlink {
         }
     }
 
-    private Netlink(int family) {
-        this.family = family;
-    }
-
     public static Netlink family(String name) throws IOException {
         var reply =
                 new Netlink(CONTROLLER).request("find the netlink family " + name, GET_FAMILY, text(FAMILY_NAME, name));
-        return new Netlink(
-                Short.toUnsignedInt(requireNonNull(reply.get(FAMILY_ID)).getShort()));
+        ByteBuffer id = requireNonNull(reply.get(FAMILY_ID));
+        return new Netlink(Short.toUnsignedInt(id.getShort()));
     }
 
     /// Returns the attributes of the reply, by type.
     public Map<Integer, ByteBuffer> request(String purpose, int command, byte[]... attributes) throws IOException {
         byte[] body = join(attributes);
         ByteBuffer message = buffer(HEADER_BYTES + GENERIC_HEADER_BYTES + body.length);
-        message.putInt(message.capacity())
-                .putShort((short) family)
-                .putShort(REQUEST_WITH_ACK)
-                .putLong(0);
+        message.putInt(message.capacity()).putShort((short) familyId);
+        message.putShort(REQUEST_WITH_ACK).putLong(0);
         message.put((byte) command).put((byte) 1).putShort((short) 0).put(body);
         try (var socket = RawSocket.genericNetlink()) {
             socket.send(message.array());
@@ -99,11 +91,8 @@ public final class Netlink {
 
     private static byte[] attribute(int type, byte[] value) {
         int length = ATTRIBUTE_HEADER_BYTES + value.length;
-        return buffer(padded(length))
-                .putShort((short) length)
-                .putShort((short) type)
-                .put(value)
-                .array();
+        ByteBuffer attribute = buffer(padded(length)).putShort((short) length);
+        return attribute.putShort((short) type).put(value).array();
     }
 
     public static byte[] join(byte[]... parts) {

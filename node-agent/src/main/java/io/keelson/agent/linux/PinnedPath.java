@@ -6,14 +6,8 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 
 /// An open directory or file. A path through it stays on its filesystem, whatever is mounted or unmounted at its name.
-public final class PinnedPath implements Closeable {
+public record PinnedPath(Descriptor descriptor) implements Closeable {
     private static final String MOUNT_ID = "mnt_id:";
-
-    private final Descriptor descriptor;
-
-    private PinnedPath(Descriptor descriptor) {
-        this.descriptor = descriptor;
-    }
 
     public static PinnedPath ofDirectory(Path directory) throws IOException {
         return new PinnedPath(Descriptor.openReadOnly(directory + "/."));

@@ -12,7 +12,6 @@ import java.lang.foreign.ValueLayout;
 import java.nio.ByteBuffer;
 import java.nio.file.Path;
 import java.time.Duration;
-import java.util.List;
 
 /// A socket whose descriptor can be handed to the kernel, or polled beside others, which the JDK's sockets do not
 /// allow.
@@ -47,9 +46,8 @@ public final class RawSocket implements Closeable {
         var socket = new RawSocket(AF_UNIX, SOCK_STREAM, 0, path.toString());
         try (Arena arena = Arena.ofConfined()) {
             MemorySegment time = arena.allocateFrom(ValueLayout.JAVA_LONG, limit.toSeconds(), 0);
-            for (int option : List.of(SO_RCVTIMEO, SO_SNDTIMEO)) {
-                socket.set(option, time);
-            }
+            socket.set(SO_RCVTIMEO, time);
+            socket.set(SO_SNDTIMEO, time);
             MemorySegment address = arena.allocate(Short.BYTES + socket.name.getBytes(UTF_8).length + 1L, Short.BYTES);
             address.set(ValueLayout.JAVA_SHORT, 0, AF_UNIX);
             address.setString(Short.BYTES, socket.name);

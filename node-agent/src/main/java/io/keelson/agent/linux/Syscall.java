@@ -26,7 +26,6 @@ enum Syscall {
     PREAD(17, 67),
     PREADV2(327, 286),
     PWRITE(18, 68),
-
     FDATASYNC(75, 83),
     SYNC_FILE_RANGE(277, 84),
     FALLOCATE(285, 47),
@@ -68,9 +67,9 @@ enum Syscall {
     static final int EAGAIN = 11;
     static final int EINVAL = 22;
     static final int EROFS = 30;
-
     private static final int ENOSPC = 28;
     private static final int EDQUOT = 122;
+
     static final int AT_FDCWD = -100;
     static final int O_CLOEXEC = 0x80000;
     static final int OWNER_READ_WRITE = 0b110_000_000;

@@ -17,7 +17,6 @@ final class Workers {
     private final Duration keepAlive;
     /// The most recently used first: it is the one whose stack is still in the processor's cache.
     private final Deque<Worker> idle = new ArrayDeque<>();
-
     private int fewestIdleSinceSweep;
     private boolean sweepScheduled;
     private volatile boolean closed;

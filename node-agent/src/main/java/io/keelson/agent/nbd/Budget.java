@@ -35,7 +35,6 @@ final class Budget {
     private final Loop loop;
     /// Refused accounts with nothing but writes in flight. Any other is woken when one of its own requests ends.
     private final List<Account> starved = new ArrayList<>();
-
     private long agentBytes;
     private int agentConnections;
 
@@ -91,7 +90,6 @@ final class Budget {
         /// The part of `requests` and `bytes` that is writes which the volume has not answered. Those may wait for
         /// room on a disk, so they do not count against the connection's reads and trims, which can make some.
         private int writes;
-
         private int writeBytes;
 
         private Account(Share share, Runnable retry) {

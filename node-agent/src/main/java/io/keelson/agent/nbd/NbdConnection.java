@@ -14,7 +14,6 @@ import io.netty.channel.Channel;
 import io.netty.channel.ChannelOption;
 import java.net.ProtocolException;
 import java.time.Duration;
-import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /// One client: the handshake, then requests. It stops reading while the next request does not fit its budget.
@@ -24,42 +23,29 @@ final class NbdConnection extends SocketConnection {
     private static final int INBOX_BYTES = 128 << 10;
     /// From this size on a payload is read straight into an aligned buffer. Smaller ones are copied out of the inbox.
     private static final int LARGE_PAYLOAD_BYTES = 64 << 10;
-
     private static final int SEND_BUFFER_BYTES = 2 << 20;
 
     private final Negotiation negotiation;
     private final Commands commands;
     private final Budget.Account account;
     private final ReplyBatch replies;
-    private final Consumer<String> onDrop;
-    private final Consumer<NbdConnection> onFinish;
+    private final NbdExport export;
 
     /// The write whose payload is arriving.
     private @Nullable Request writing;
-
     private ByteBuf payload = EMPTY_BUFFER;
     private Loop.Timer handshakeTimer = () -> {};
     private boolean lastWasLarge;
-    private boolean inputEnded;
     /// No more requests are taken, and the connection closes when the last is answered.
     private boolean draining;
 
-    /// @param onDrop hears why a client is turned away or cut off
-    /// @param onFinish hears that the connection is closed and all its requests are answered
-    NbdConnection(
-            EpollLoop loop,
-            Channel channel,
-            BlockDevice device,
-            Budget.Share share,
-            Consumer<String> onDrop,
-            Consumer<NbdConnection> onFinish) {
+    NbdConnection(EpollLoop loop, Channel channel, BlockDevice device, Budget.Share share, NbdExport export) {
         super(loop, channel);
         this.negotiation = new Negotiation(device, message -> channel.writeAndFlush(message, channel.voidPromise()));
         this.commands = new Commands(device, negotiation, this::reply);
         this.account = share.open(this::resume);
         this.replies = new ReplyBatch(channel, this::finished);
-        this.onDrop = onDrop;
-        this.onFinish = onFinish;
+        this.export = export;
     }
 
     void start() {
@@ -81,7 +67,7 @@ final class NbdConnection extends SocketConnection {
     }
 
     private void drop(String reason) {
-        onDrop.accept(reason);
+        export.warnOfDrop(reason);
         close(reason);
     }
 
@@ -91,7 +77,7 @@ final class NbdConnection extends SocketConnection {
             return payload;
         }
         // One large write suggests another, whose payload should not pass through the inbox.
-        return inboxWithRoom(lastWasLarge && !inputEnded ? Nbd.REQUEST_HEADER_BYTES : INBOX_BYTES);
+        return inboxWithRoom(lastWasLarge && !hasInputEnded() ? Nbd.REQUEST_HEADER_BYTES : INBOX_BYTES);
     }
 
     @Override
@@ -104,10 +90,10 @@ final class NbdConnection extends SocketConnection {
         } catch (ProtocolException e) {
             drop(describe(e));
         }
-        if (step == Step.NEEDS_INPUT && inputEnded) {
+        if (step == Step.NEEDS_INPUT && hasInputEnded()) {
             drain();
         }
-        if (isOpen() && !inputEnded) {
+        if (isOpen() && !hasInputEnded()) {
             channel.config().setAutoRead(step == Step.NEEDS_INPUT);
         }
     }
@@ -205,11 +191,6 @@ final class NbdConnection extends SocketConnection {
         replies.send();
     }
 
-    @Override
-    protected void inputEnded() {
-        inputEnded = true;
-    }
-
     /// A write whose payload is incomplete is dropped whole.
     private void drain() {
         draining = true;
@@ -230,7 +211,7 @@ final class NbdConnection extends SocketConnection {
     private void finishIfDrained() {
         if (draining && account.isIdle()) {
             close("the client disconnected");
-            onFinish.accept(this);
+            export.finished(this);
         }
     }
 

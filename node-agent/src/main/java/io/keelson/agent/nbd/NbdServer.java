@@ -6,13 +6,9 @@ import java.io.IOException;
 import java.nio.file.Path;
 
 /// An agent's NBD exports, which share one budget of memory.
-public final class NbdServer {
-    private final EpollLoop loop;
-    private final Budget budget;
-
+public record NbdServer(EpollLoop loop, Budget budget) {
     public NbdServer(EpollLoop loop) {
-        this.loop = loop;
-        this.budget = new Budget(loop);
+        this(loop, new Budget(loop));
     }
 
     /// Listens at `socket`, whose directory must exist. Called on the loop.

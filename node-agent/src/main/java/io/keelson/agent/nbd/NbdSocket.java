@@ -30,12 +30,9 @@ public record NbdSocket(RawSocket socket, long sizeBytes, int flags) implements 
         if (receive(socket, GREETING_BYTES).getLong(Long.BYTES) != Nbd.OPTION_MAGIC) {
             throw new IOException("the socket does not speak NBD");
         }
-        socket.send(ByteBuffer.allocate(REQUEST_BYTES)
-                .putInt(Nbd.FIXED_NEWSTYLE | Nbd.NO_ZEROES)
-                .putLong(Nbd.OPTION_MAGIC)
-                .putInt(Nbd.OPT_EXPORT_NAME)
-                .putInt(0)
-                .array());
+        ByteBuffer request = ByteBuffer.allocate(REQUEST_BYTES).putInt(Nbd.FIXED_NEWSTYLE | Nbd.NO_ZEROES);
+        request.putLong(Nbd.OPTION_MAGIC).putInt(Nbd.OPT_EXPORT_NAME).putInt(0);
+        socket.send(request.array());
         ByteBuffer answer = receive(socket, ANSWER_BYTES);
         return new NbdSocket(socket, answer.getLong(), Short.toUnsignedInt(answer.getShort()));
     }

@@ -85,10 +85,8 @@ final class Negotiation {
     }
 
     void greet() {
-        output.accept(message()
-                .writeLong(GREETING_MAGIC)
-                .writeLong(Nbd.OPTION_MAGIC)
-                .writeShort(Nbd.FIXED_NEWSTYLE | Nbd.NO_ZEROES));
+        ByteBuf greeting = message().writeLong(GREETING_MAGIC).writeLong(Nbd.OPTION_MAGIC);
+        output.accept(greeting.writeShort(Nbd.FIXED_NEWSTYLE | Nbd.NO_ZEROES));
     }
 
     /// Consumes and answers one message. Returns false if it has not all arrived.
@@ -176,13 +174,8 @@ final class Negotiation {
         requireServed(name);
         reply(REP_INFO, sizeAndFlags(message().writeShort(INFO_EXPORT)));
         reply(REP_INFO, text(message().writeShort(INFO_NAME), device.volumeName()));
-        reply(
-                REP_INFO,
-                message()
-                        .writeShort(INFO_BLOCK_SIZE)
-                        .writeInt(1)
-                        .writeInt(DiskFile.PAGE_BYTES)
-                        .writeInt(BlockDevice.MAX_TRANSFER_BYTES));
+        ByteBuf sizes = message().writeShort(INFO_BLOCK_SIZE).writeInt(1);
+        reply(REP_INFO, sizes.writeInt(DiskFile.PAGE_BYTES).writeInt(BlockDevice.MAX_TRANSFER_BYTES));
         if (option == OPT_GO) {
             phase = Phase.TRANSMISSION;
         }
@@ -207,21 +200,15 @@ final class Negotiation {
         requireServed(name);
         if (matched) {
             allocationSelected |= selecting;
-            reply(
-                    REP_META_CONTEXT,
-                    text(message().writeInt(selecting ? ALLOCATION_CONTEXT_ID : 0), ALLOCATION_CONTEXT));
+            int id = selecting ? ALLOCATION_CONTEXT_ID : 0;
+            reply(REP_META_CONTEXT, text(message().writeInt(id), ALLOCATION_CONTEXT));
         }
     }
 
     private ByteBuf sizeAndFlags(ByteBuf message) {
-        int flags = HAS_FLAGS
-                | Nbd.SEND_FLUSH
-                | Nbd.SEND_FUA
-                | SEND_TRIM
-                | SEND_WRITE_ZEROES
-                | CAN_MULTI_CONN
-                | SEND_FAST_ZERO;
-        return message.writeLong(device.sizeBytes()).writeShort(flags | (structuredReplies ? SEND_DF : 0));
+        int commands = Nbd.SEND_FLUSH | SEND_TRIM | SEND_WRITE_ZEROES;
+        int commandFlags = Nbd.SEND_FUA | SEND_FAST_ZERO | (structuredReplies ? SEND_DF : 0);
+        return message.writeLong(device.sizeBytes()).writeShort(HAS_FLAGS | CAN_MULTI_CONN | commands | commandFlags);
     }
 
     private boolean isServed(String name) {

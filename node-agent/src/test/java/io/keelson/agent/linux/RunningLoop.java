@@ -3,7 +3,6 @@ package io.keelson.agent.linux;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
-import io.netty.buffer.PooledByteBufAllocator;
 import java.time.Duration;
 import java.util.Queue;
 import java.util.concurrent.Callable;
@@ -31,7 +30,7 @@ public final class RunningLoop implements AfterEachCallback {
 
     /// The bytes that are taken from the pool and not yet released.
     public static long pooledBytes() {
-        return ((PooledByteBufAllocator) Buffers.POOL).pinnedDirectMemory();
+        return Buffers.POOL.pinnedDirectMemory();
     }
 
     public <T> T call(Callable<T> work) {
