@@ -11,11 +11,8 @@ import java.nio.ByteBuffer;
 record DeviceRequest(long id, Command command, long offset, int length) {
 
     ByteBuffer encodeInto(ByteBuffer target) {
-        return target.putInt(Nbd.REQUEST_MAGIC)
-                .putInt(command.type)
-                .putLong(id)
-                .putLong(offset)
-                .putInt(length);
+        target.putInt(Nbd.REQUEST_MAGIC).putInt(command.type);
+        return target.putLong(id).putLong(offset).putInt(length);
     }
 
     int answerBytes() {

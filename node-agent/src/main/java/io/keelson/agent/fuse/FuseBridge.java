@@ -40,9 +40,8 @@ final class FuseBridge implements Closeable {
             throw new IOException("the agent does not answer on " + socket);
         }
         file.setSize(sizeBytes.get());
-        served = CompletableFuture.runAsync(
-                () -> serve(socket),
-                work -> Thread.ofPlatform().name("fuse").daemon().start(work));
+        Thread.Builder thread = Thread.ofPlatform().name("fuse").daemon();
+        served = CompletableFuture.runAsync(() -> serve(socket), thread::start);
     }
 
     void growTo(long sizeBytes) throws IOException {

@@ -41,7 +41,6 @@ final class FuseFile {
 
     /// `FUSE_ASYNC_READ`, `FUSE_BIG_WRITES`, `FUSE_ASYNC_DIO` and `FUSE_MAX_PAGES`.
     private static final int MANY_LARGE_REQUESTS = 1 | 1 << 5 | 1 << 15 | 1 << 22;
-
     private static final short MAX_REQUESTS = 256;
     private static final short MAX_PAGES = 256;
     private static final int FOPEN_DIRECT_IO = 1;
@@ -134,10 +133,8 @@ final class FuseFile {
     }
 
     private ByteBuffer body(int length) {
-        return reply.clear()
-                .position(REPLY_HEADER_BYTES)
-                .put(REPLY_HEADER_BYTES, new byte[length])
-                .limit(REPLY_HEADER_BYTES + length);
+        reply.clear().put(REPLY_HEADER_BYTES, new byte[length]);
+        return reply.position(REPLY_HEADER_BYTES).limit(REPLY_HEADER_BYTES + length);
     }
 
     private void send(long id, int error, ByteBuffer whole) throws IOException {

@@ -40,7 +40,6 @@ final class RequestRing {
         int start = place(data.remaining());
         int end = request.encodeInto(bytes.position(start)).put(data).position();
         var entry = new Entry(request, start, end);
-
         unanswered.put(request.id(), entry);
         unsent.addLast(entry);
     }
