@@ -14,6 +14,7 @@ import java.nio.file.Path;
 import java.time.Duration;
 import java.util.Comparator;
 import java.util.List;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Supplier;
@@ -61,15 +62,13 @@ final class Checkups {
         List<CompletableFuture<Optional<Checkup.Miss>>> attempts = peers.stream()
                 .map(peer -> CompletableFuture.supplyAsync(() -> tryConnect(peer), Thread::startVirtualThread))
                 .toList();
-        return new Checkup(
-                request,
-                System.getProperty("os.version", ""),
-                Files.exists(Path.of("/sys/module/nbd")),
-                kubeletDirectory == null ? null : kubeletDirectory.toString(),
-                attempts.stream()
-                        .flatMap(attempt -> attempt.join().stream())
-                        .sorted(Comparator.comparing(Checkup.Miss::node))
-                        .toList());
+        String kernel = System.getProperty("os.version", "");
+        boolean hasNbd = Files.exists(Path.of("/sys/module/nbd"));
+        List<Checkup.Miss> misses = attempts.stream()
+                .flatMap(attempt -> attempt.join().stream())
+                .sorted(Comparator.comparing(Checkup.Miss::node))
+                .toList();
+        return new Checkup(request, kernel, hasNbd, Objects.toString(kubeletDirectory, null), misses);
     }
 
     private static Optional<Checkup.Miss> tryConnect(StorageNode peer) {

@@ -1,5 +1,8 @@
 package io.keelson.agent.cluster;
 
+import static io.keelson.crds.StorageNode.DISKS_HAVE_ROOM;
+import static io.keelson.crds.StorageNode.DISKS_USABLE;
+
 import io.keelson.agent.disks.DiskReport;
 import io.keelson.agent.disks.HostFilesystem;
 import io.keelson.agent.disks.KnownDisk;
@@ -29,14 +32,14 @@ final class DiskSpace {
 
     /// Takes a new measurement.
     synchronized void update(List<DiskReport> reports) {
-        latest = reports.stream()
-                .map(now -> {
-                    DiskReport last = previous.put(now.directory(), now);
-                    boolean resting = last != null && figures(last).equals(figures(now));
-                    return published.merge(
-                            now.directory(), now, (before, _) -> worthPublishing(before, now, resting) ? now : before);
-                })
-                .toList();
+        latest = reports.stream().map(this::toPublish).toList();
+    }
+
+    private DiskReport toPublish(DiskReport now) {
+        DiskReport last = previous.put(now.directory(), now);
+        boolean resting = last != null && figures(last).equals(figures(now));
+        return published.merge(
+                now.directory(), now, (before, _) -> worthPublishing(before, now, resting) ? now : before);
     }
 
     List<StorageNode.Disk> disks() {
@@ -47,16 +50,13 @@ final class DiskSpace {
 
     List<Condition> conditions(Instant now) {
         List<DiskReport> reports = latest;
-        Optional<Condition> unusable = worst(
-                        reports, DiskState.Failed, DiskState.Hung, DiskState.Missing, DiskState.Starting)
-                .map(state -> Condition.of(StorageNode.DISKS_USABLE, false, "Disk" + state, causes(reports), now));
-        Optional<Condition> cramped = worst(reports, DiskState.Full, DiskState.Low)
-                .map(state -> Condition.of(
-                        StorageNode.DISKS_HAVE_ROOM, false, "Disk" + state, shortage(reports, state), now));
-        return List.of(
-                unusable.orElse(Condition.of(StorageNode.DISKS_USABLE, true, "Usable", "Every disk is in use.", now)),
-                cramped.orElse(
-                        Condition.of(StorageNode.DISKS_HAVE_ROOM, true, "Room", "No disk is near its reserve.", now)));
+        Condition usable = worst(reports, DiskState.Failed, DiskState.Hung, DiskState.Missing, DiskState.Starting)
+                .map(state -> Condition.of(DISKS_USABLE, false, "Disk" + state, causes(reports), now))
+                .orElse(Condition.of(DISKS_USABLE, true, "Usable", "Every disk is in use.", now));
+        Condition roomy = worst(reports, DiskState.Full, DiskState.Low)
+                .map(state -> Condition.of(DISKS_HAVE_ROOM, false, "Disk" + state, shortage(reports, state), now))
+                .orElse(Condition.of(DISKS_HAVE_ROOM, true, "Room", "No disk is near its reserve.", now));
+        return List.of(usable, roomy);
     }
 
     /// Other programs move the free space all the time, so that is published in steps. Keelson's own figures are too
@@ -130,10 +130,9 @@ final class DiskSpace {
                 .filter(report -> state(report) == state)
                 .map(DiskReport::directory)
                 .collect(Collectors.joining(", "));
-        return (state == DiskState.Full
-                                ? "The filesystem of %s is down to its reserve, so the replicas there take no more data."
-                                : "The filesystem of %s is nearing its reserve, where the replicas there take no more data.")
-                        .formatted(directories)
-                + MAKE_ROOM;
+        String problem = state == DiskState.Full
+                ? "The filesystem of %s is down to its reserve, so the replicas there take no more data."
+                : "The filesystem of %s is nearing its reserve, where the replicas there take no more data.";
+        return problem.formatted(directories) + MAKE_ROOM;
     }
 }

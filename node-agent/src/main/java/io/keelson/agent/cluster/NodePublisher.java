@@ -4,7 +4,6 @@ import static io.keelson.kube.objects.Metadata.nameOf;
 
 import io.fabric8.kubernetes.client.KubernetesClient;
 import io.keelson.agent.device.DeviceFault;
-import io.keelson.agent.disks.DataDirectories;
 import io.keelson.agent.disks.KnownDisk;
 import io.keelson.agent.transport.Peer;
 import io.keelson.agent.trust.Trust;
@@ -55,8 +54,7 @@ public final class NodePublisher implements AutoCloseable {
     final Informer<StorageNode> informer;
     private final KubernetesClient client;
     private final String name;
-    private final @Nullable String deviceDriver;
-    private final DataDirectories directories;
+    private final NodeDescription self;
     private final DiskSpace space = new DiskSpace();
     private final Checkups checkups;
     private final Trust trust;
@@ -87,8 +85,7 @@ public final class NodePublisher implements AutoCloseable {
         this.client = client;
         this.name = self.name();
         this.spec = self.spec();
-        this.deviceDriver = self.deviceDriver();
-        this.directories = self.disks();
+        this.self = self;
         this.checkups = new Checkups(self.kubeletDirectory(), () -> outbox.changed(Task.PUBLISH));
         this.trust = trust;
         informer = Informer.of(client.resources(StorageNode.class));
@@ -115,6 +112,7 @@ public final class NodePublisher implements AutoCloseable {
         outbox.changed(Task.PUBLISH);
     }
 
+    /// @param snapshot the highest that the attachment has flushed for
     void flushed(String attachmentId, long snapshot) {
         flushes.merge(attachmentId, snapshot, Math::max);
         outbox.changed(Task.PUBLISH);
@@ -187,7 +185,7 @@ public final class NodePublisher implements AutoCloseable {
             case PUBLISH -> publish();
             case RENEW_LEASE -> Heartbeats.renew(client, name);
             case MEASURE_DISKS -> {
-                space.update(directories.reports());
+                space.update(self.disks().reports());
                 outbox.changed(Task.PUBLISH);
             }
         }
@@ -201,35 +199,36 @@ public final class NodePublisher implements AutoCloseable {
         }
         recallDisks(node);
         List<StorageNode.Disk> disks = space.disks();
+        long freeBytes = StorageNode.Disk.oneForEachFilesystem(disks).stream()
+                .mapToLong(StorageNode.Disk::freeBytes)
+                .sum();
+        List<StorageNode.Attachment> attachments = reports.values().stream()
+                .sorted(Comparator.comparing(AttachmentReport::volumeId))
+                .map(this::describe)
+                .toList();
         var wanted = new StorageNode.Status(
                 disks,
-                Sizes.format(StorageNode.Disk.oneForEachFilesystem(disks).stream()
-                        .mapToLong(StorageNode.Disk::freeBytes)
-                        .sum()),
-                deviceDriver,
-                reports.values().stream()
-                        .sorted(Comparator.comparing(AttachmentReport::volumeId))
-                        .map(this::describe)
-                        .toList(),
+                Sizes.format(freeBytes),
+                self.deviceDriver(),
+                attachments,
                 unreachablePeers,
                 HeldVolume.of(heldVolumes.values()),
                 conditions(node.statusOrEmpty().conditions()),
                 checkups.latest(node, informer::list));
         if (!ownWrites.hasReplaced(node) && !wanted.equals(node.statusOrEmpty().agentsPart())) {
             ownWrites.note(node, Api.mergeStatus(client, node, wanted));
-            LockSupport.parkNanos(Math.min(
-                    MAX_PAUSE.toNanos(),
-                    PAUSE_PER_ATTACHMENT.toNanos() * wanted.attachments().size()));
+            LockSupport.parkNanos(Math.min(MAX_PAUSE.toNanos(), PAUSE_PER_ATTACHMENT.toNanos() * attachments.size()));
         }
     }
 
     /// What an earlier run published is how a missing mount is known, so it is read before it is overwritten.
     private void recallDisks(StorageNode node) {
         if (!recalled) {
-            directories.recall(node.statusOrEmpty().disks().stream()
+            List<KnownDisk> published = node.statusOrEmpty().disks().stream()
                     .map(disk -> new KnownDisk(disk.path(), disk.id(), disk.location()))
-                    .toList());
-            space.update(directories.reports());
+                    .toList();
+            self.disks().recall(published);
+            space.update(self.disks().reports());
             recalled = true;
         }
     }
@@ -244,15 +243,11 @@ public final class NodePublisher implements AutoCloseable {
     private StorageNode.Attachment describe(AttachmentReport report) {
         String id = report.attachmentId();
         Socket socket = sockets.getOrDefault(id, new Socket(null, null));
-        return StorageNode.Attachment.of(
-                report, socket.uri(), socket.error(), flushes.getOrDefault(id, 0L), failureOf(id));
-    }
-
-    private @Nullable DeviceFailure failureOf(String attachmentId) {
-        DeviceFault fault = faults.get(attachmentId);
-        return fault == null
+        DeviceFault fault = faults.get(id);
+        DeviceFailure failure = fault == null
                 ? null
                 : new DeviceFailure(Words.camelCase(fault.kind()), fault.kind().explanation(), fault.pods());
+        return StorageNode.Attachment.of(report, socket.uri(), socket.error(), flushes.getOrDefault(id, 0L), failure);
     }
 
     @Override

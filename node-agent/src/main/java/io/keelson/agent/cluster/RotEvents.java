@@ -30,7 +30,6 @@ final class RotEvents implements AutoCloseable {
     private final Map<Subject, RotFinding> unreported = new ConcurrentHashMap<>();
     /// Those that are being reported, or were a moment ago.
     private final Set<Subject> recent = ConcurrentHashMap.newKeySet();
-
     private final Map<String, Scrub.Finished> scrubs = new ConcurrentHashMap<>();
     private final WorkQueue<Subject> findingOutbox = new WorkQueue<>("record an event", 1, this::reportFinding);
     private final WorkQueue<String> scrubOutbox = new WorkQueue<>("record an event", 1, this::reportScrub);
@@ -69,10 +68,9 @@ final class RotEvents implements AutoCloseable {
         RotFinding reported = unreported.get(subject);
         if (reported != null) {
             raise(subject.volumeId, true, Words.camelCase(subject.kind), describe(reported));
+            int count = reported.count();
             unreported.computeIfPresent(
-                    subject,
-                    (_, now) ->
-                            now.count() == reported.count() ? null : withCount(now, now.count() - reported.count()));
+                    subject, (_, now) -> now.count() == count ? null : withCount(now, now.count() - count));
         }
         AFTER_QUIET.execute(() -> {
             recent.remove(subject);

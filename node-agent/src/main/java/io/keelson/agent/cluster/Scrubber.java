@@ -28,6 +28,7 @@ import java.util.concurrent.Executors;
 import java.util.concurrent.RejectedExecutionException;
 import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.TimeUnit;
+import java.util.function.Consumer;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -42,7 +43,6 @@ final class Scrubber implements AutoCloseable {
     private static final Duration SAVE_EVERY = Duration.ofSeconds(15);
     /// Somebody is watching a progress bar.
     private static final Duration SAVE_REQUESTED_EVERY = Duration.ofSeconds(2);
-
     private static final Duration RETRY_PAUSE = Duration.ofSeconds(1);
 
     private final KubernetesClient client;
@@ -61,7 +61,6 @@ final class Scrubber implements AutoCloseable {
 
     private final Map<String, Run> runs = new HashMap<>();
     private final Set<String> suspects = new HashSet<>();
-
     /// Volumes that could not be scrubbed a moment ago. They let the others go first.
     private final Set<String> backingOff = new HashSet<>();
 
@@ -166,18 +165,15 @@ final class Scrubber implements AutoCloseable {
         runs.put(volumeId, run);
         suspects.remove(volumeId);
         save(run, run.scrub.last(), run.start);
-        orders.scrub(
-                volumeId,
-                ScrubPlan.progress(run.start),
-                run.requested,
-                progress -> later(Duration.ZERO, () -> {
-                    if (run.equals(runs.get(volumeId))) {
-                        advanced(run, progress);
-                    }
-                }));
+        Consumer<ScrubProgress> listener = progress -> later(Duration.ZERO, () -> advanced(run, progress));
+        orders.scrub(volumeId, ScrubPlan.progress(run.start), run.requested, listener);
     }
 
     private void advanced(Run run, ScrubProgress progress) {
+        String volumeId = run.authority.volumeId();
+        if (!run.equals(runs.get(volumeId))) {
+            return;
+        }
         Scrub.Running running = ScrubPlan.running(run.start.request(), run.start.startedAt(), progress);
         switch (progress.state()) {
             case RUNNING -> {
@@ -188,9 +184,9 @@ final class Scrubber implements AutoCloseable {
             }
             case INTERRUPTED -> {
                 save(run, run.scrub.last(), running);
-                backingOff.add(run.authority.volumeId());
+                backingOff.add(volumeId);
                 later(RETRY_PAUSE, () -> {
-                    backingOff.remove(run.authority.volumeId());
+                    backingOff.remove(volumeId);
                     startDue();
                 });
                 end(run);
@@ -198,7 +194,7 @@ final class Scrubber implements AutoCloseable {
             case FINISHED -> {
                 Scrub.Finished finished = ScrubPlan.finished(running, Instant.now());
                 save(run, finished, null);
-                events.scrubFinished(run.authority.volumeId(), finished, run.requested);
+                events.scrubFinished(volumeId, finished, run.requested);
                 end(run);
             }
         }
@@ -212,12 +208,11 @@ final class Scrubber implements AutoCloseable {
     private void save(Run run, Scrub.@Nullable Finished last, Scrub.@Nullable Running running) {
         if (!Objects.equals(running, run.scrub.running())) {
             // After a restore of etcd, what this node remembers may be of a later epoch than the authority.
-            run.scrub = new Scrub(
-                    Math.max(run.authority.epoch(), run.scrub.epoch()), run.scrub.sequence() + 1, last, running);
+            long epoch = Math.max(run.authority.epoch(), run.scrub.epoch());
+            run.scrub = new Scrub(epoch, run.scrub.sequence() + 1, last, running);
             run.saved = Times.MONOTONIC.instant();
-            written.put(
-                    run.authority.volumeId(),
-                    new Written(requireNonNull(run.authority.primary()).replica(), run.scrub));
+            String replica = requireNonNull(run.authority.primary()).replica();
+            written.put(run.authority.volumeId(), new Written(replica, run.scrub));
             outbox.changed(run.authority.volumeId());
         }
     }
