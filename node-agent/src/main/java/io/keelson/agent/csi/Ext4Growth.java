@@ -46,11 +46,6 @@ final class Ext4Growth {
         return !kernelAllows() && !fills(device);
     }
 
-    /// It must have had a full check since it was last mounted.
-    static void beforeMount(Device device) throws IOException {
-        Programs.run("resize2fs", device.path().toString());
-    }
-
     private static boolean fills(Device device) throws IOException {
         ByteBuffer superblock = ByteBuffer.allocate(SUPERBLOCK_BYTES).order(ByteOrder.LITTLE_ENDIAN);
         try (var channel = FileChannel.open(device.path())) {

@@ -26,7 +26,6 @@ enum FilesystemType {
             Pattern.compile("(r?bind|move|remount|loop|offset|sizelimit|[Xx]-mount\\..*)(=.*)?");
 
     final String type;
-
     private final String ownOption;
 
     FilesystemType(String type, String ownOption) {
@@ -64,18 +63,19 @@ enum FilesystemType {
 
     void mount(Device device, Path target, String options, boolean readOnly) throws IOException {
         expectOn(device);
+        String path = device.path().toString();
         if (this == EXT4 && !readOnly) {
             boolean grow = Ext4Growth.dueBeforeMount(device);
-            Programs.Result check = Programs.attempt(
-                    "e2fsck", grow ? "-fp" : "-p", device.path().toString());
+            Programs.Result check = Programs.attempt("e2fsck", grow ? "-fp" : "-p", path);
             if (check.status() > WORST_REPAIRED) {
                 throw check.failure();
             }
             if (grow) {
-                Ext4Growth.beforeMount(device);
+                // It must have had a full check since it was last mounted.
+                Programs.run("resize2fs", path);
             }
         }
-        Programs.run("mount", "-t", type, "-o", options, device.path().toString(), target.toString());
+        Programs.run("mount", "-t", type, "-o", options, path, target.toString());
     }
 
     /// The tools get the device and no path, which could show the node's own filesystem after an unmount. Any other
@@ -112,9 +112,8 @@ enum FilesystemType {
     }
 
     private static boolean hasSeenErrors(Mount ext4) throws IOException {
-        Path count = Path.of("/sys/fs/ext4")
-                .resolve(Path.of(ext4.source()).getFileName())
-                .resolve("errors_count");
+        Path name = Path.of(ext4.source()).getFileName();
+        Path count = Path.of("/sys/fs/ext4").resolve(name).resolve("errors_count");
         return !Files.readString(count).strip().equals("0");
     }
 
@@ -125,12 +124,10 @@ enum FilesystemType {
             throw probe.failure();
         }
         if (!probe.output().equals(type)) {
+            String found = probe.output().isEmpty() ? "no filesystem" : probe.output();
             throw new IOException(
                     "Volume %s holds data, and a probe for %s found %s. It was not formatted. Name the filesystem that it has, or inspect it with volumeMode: Block."
-                            .formatted(
-                                    device.name().volumeName(),
-                                    type,
-                                    probe.output().isEmpty() ? "no filesystem" : probe.output()));
+                            .formatted(device.name().volumeName(), type, found));
         }
     }
 }

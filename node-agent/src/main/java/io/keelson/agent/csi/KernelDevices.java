@@ -29,7 +29,6 @@ final class KernelDevices {
 
     /// The timer must stay long while a resize has made it break the connection.
     private final DeviceLocks timers = new DeviceLocks();
-
     private final Timeouts serving;
 
     /// @param timeout how long a device holds requests while no agent runs

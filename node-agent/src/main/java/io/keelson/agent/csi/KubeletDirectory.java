@@ -2,7 +2,6 @@ package io.keelson.agent.csi;
 
 import static java.util.Objects.requireNonNull;
 
-import io.grpc.Status;
 import io.grpc.StatusException;
 import io.keelson.agent.device.PluginDirectory;
 import io.keelson.agent.linux.PinnedPath;
@@ -23,8 +22,8 @@ final class KubeletDirectory {
     record Place(Path kubelets, Path own) {}
 
     KubeletDirectory(Path path) throws IOException {
-        if (!Files.isDirectory(
-                requireNonNull(PluginDirectory.registrationSocket(path).getParent()))) {
+        Path registry = requireNonNull(PluginDirectory.registrationSocket(path).getParent());
+        if (!Files.isDirectory(registry)) {
             throw new IOException(
                     "it has no plugins_registry, so no kubelet uses it. Give the kubelet's --root-dir: /var/lib/kubelet on most nodes, /var/lib/k0s/kubelet on k0s");
         }
@@ -60,11 +59,9 @@ final class KubeletDirectory {
     Place require(String text) throws IOException, StatusException {
         Optional<Place> found = find(text);
         if (found.isEmpty()) {
-            throw Refusals.of(
-                    Status.FAILED_PRECONDITION,
+            throw Refusals.failedPrecondition(
                     "The kubelet asks for a mount in %s, which is no directory within %s, so the pod would write to the node's own disk. Set the chart's kubeletDirectory to the kubelet's --root-dir, and use bind mounts in place of links within it.",
-                    realNameOf(requireNonNull(parse(text).getParent())),
-                    path);
+                    realNameOf(requireNonNull(parse(text).getParent())), path);
         }
         return found.get();
     }
@@ -77,11 +74,9 @@ final class KubeletDirectory {
     }
 
     StatusException unseen(Place place) throws IOException, StatusException {
-        return Refusals.of(
-                Status.FAILED_PRECONDITION,
+        return Refusals.failedPrecondition(
                 "A mount within %s does not reach the kubelet at %s, so the pod would write to the node's own disk. Set the chart's kubeletDirectory to the kubelet's --root-dir.",
-                path,
-                realNameOf(place.kubelets));
+                path, realNameOf(place.kubelets));
     }
 
     private Path realNameOf(Path kubelets) throws IOException, StatusException {
@@ -95,8 +90,7 @@ final class KubeletDirectory {
     private PinnedPath asKubeletSees(Path kubelets) throws IOException, StatusException {
         long process = kubeletProcess;
         if (Files.notExists(Path.of("/proc", Long.toString(process)))) {
-            throw Refusals.of(
-                    Status.FAILED_PRECONDITION,
+            throw Refusals.failedPrecondition(
                     "The mounter cannot see the kubelet's process, to check that its mounts reach it. Run it with hostPID.");
         }
         return PinnedPath.seenBy(process, kubelets);

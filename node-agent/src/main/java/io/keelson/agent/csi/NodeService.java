@@ -17,7 +17,6 @@ import io.keelson.agent.csi.wire.NodeGetVolumeStatsResponse;
 import io.keelson.agent.csi.wire.NodeGrpc;
 import io.keelson.agent.csi.wire.NodePublishVolumeRequest;
 import io.keelson.agent.csi.wire.NodePublishVolumeResponse;
-import io.keelson.agent.csi.wire.NodeServiceCapability;
 import io.keelson.agent.csi.wire.NodeServiceCapability.RPC;
 import io.keelson.agent.csi.wire.NodeStageVolumeRequest;
 import io.keelson.agent.csi.wire.NodeStageVolumeResponse;
@@ -107,8 +106,8 @@ final class NodeService extends NodeGrpc.NodeImplBase {
             NodeGetVolumeStatsRequest request, StreamObserver<NodeGetVolumeStatsResponse> reply) {
         answer(reply, () -> {
             VolumeHandle handle = handle(request.getVolumeId());
-            return statistics.of(
-                    handle, kubelet.require(request.getVolumePath()).own());
+            Place place = kubelet.require(request.getVolumePath());
+            return statistics.of(handle, place.own());
         });
     }
 
@@ -133,8 +132,7 @@ final class NodeService extends NodeGrpc.NodeImplBase {
                 RPC.Type.EXPAND_VOLUME,
                 RPC.Type.VOLUME_CONDITION,
                 RPC.Type.SINGLE_NODE_MULTI_WRITER)) {
-            all.addCapabilities(
-                    NodeServiceCapability.newBuilder().setRpc(RPC.newBuilder().setType(type)));
+            all.addCapabilitiesBuilder().getRpcBuilder().setType(type);
         }
         answer(reply, all::build);
     }

@@ -14,6 +14,11 @@ final class Refusals {
     }
 
     @FormatMethod
+    static StatusException failedPrecondition(String format, Object... arguments) {
+        return of(Status.FAILED_PRECONDITION, format, arguments);
+    }
+
+    @FormatMethod
     static StatusException of(Status status, String format, Object... arguments) {
         return status.withDescription(format.formatted(arguments)).asException();
     }

@@ -27,13 +27,13 @@ record Staging(
     /// What the agent says of one volume.
     ///
     /// @param device that of this very attachment, unless it has none or that has failed
-    private record Attached(Attachment attachment, Optional<Device> device) {}
+    private record Attached(VolumeHandle handle, Attachment attachment, Optional<Device> device) {}
 
     void stage(VolumeHandle handle, Path staging, Access access) throws IOException, StatusException {
         Attached volume = attached(handle);
         switch (access) {
             case Access.Raw _ -> openRaw(volume);
-            case Access.Mounted mounted -> mount(handle, volume, staging, mounted);
+            case Access.Mounted mounted -> mount(volume, staging, mounted);
         }
     }
 
@@ -56,19 +56,16 @@ record Staging(
     void publish(VolumeHandle handle, Path staging, Path target, Access access, boolean readOnly)
             throws IOException, StatusException {
         Attached volume = attached(handle);
-        refuseDead(handle, volume, target);
+        refuseDead(volume, target);
         Device device = switch (access) {
             case Access.Raw _ -> openRaw(volume);
-            case Access.Mounted mounted -> staged(handle, volume, staging, mounted);
+            case Access.Mounted mounted -> staged(volume, staging, mounted);
         };
         Optional<Mount> present = Mount.at(target);
         if (present.isPresent() && present.get().shows(device)) {
             if (present.get().readOnly() != readOnly) {
-                throw Refusals.of(
-                        Status.ALREADY_EXISTS,
-                        "%s is published already, and is %s.",
-                        target,
-                        readOnly ? "writable" : "read-only");
+                String mode = readOnly ? "writable" : "read-only";
+                throw Refusals.of(Status.ALREADY_EXISTS, "%s is published already, and is %s.", target, mode);
             }
             return;
         }
@@ -108,7 +105,7 @@ record Staging(
         try {
             growth.grow(device, volume.attachment.sizeBytes());
         } catch (Ext4Growth.NeedsRemountException refusal) {
-            throw Refusals.of(Status.FAILED_PRECONDITION, "%s", String.valueOf(refusal.getMessage()));
+            throw Refusals.failedPrecondition("%s", String.valueOf(refusal.getMessage()));
         }
         return device.sizeBytes();
     }
@@ -132,17 +129,17 @@ record Staging(
 
     private Optional<Attached> find(VolumeHandle handle) throws IOException {
         Inventory inventory = agent.inventory();
-        return inventory.attachment(handle).map(attachment -> new Attached(attachment, inventory.device(attachment)));
+        return inventory.attachment(handle).map(found -> new Attached(handle, found, inventory.device(found)));
     }
 
     private Device openRaw(Attached volume) throws IOException {
         return agent.open(volume.attachment.id(), Optional.empty());
     }
 
-    private Device mount(VolumeHandle handle, Attached volume, Path staging, Access.Mounted access)
-            throws IOException, StatusException {
-        Optional<Device> shown = shownAt(staging, volume.device);
-        if (shown.isPresent() && !hasFailed(handle, shown.get(), staging)) {
+    private Device mount(Attached volume, Path staging, Access.Mounted access) throws IOException, StatusException {
+        VolumeHandle handle = volume.handle;
+        Optional<Device> shown = workingAt(staging, volume);
+        if (shown.isPresent()) {
             String type = Mount.at(staging).orElseThrow().type();
             if (!type.equals(access.fileSystem().type)) {
                 throw Refusals.of(Status.ALREADY_EXISTS, "Volume %s is staged already, with %s.", handle.name(), type);
@@ -152,14 +149,13 @@ record Staging(
         refuseForeign(staging);
         // A device that is in use elsewhere must be neither formatted under its user nor failed.
         if (isMountedElsewhere(volume.device, staging)) {
-            throw Refusals.of(
-                    Status.FAILED_PRECONDITION,
+            throw Refusals.failedPrecondition(
                     "Volume %s is mounted at another path of this node. Use one PersistentVolume for it.",
                     handle.name());
         }
         unstage(handle, staging);
         Files.createDirectories(staging);
-        Device device = openFormatted(handle, volume.attachment, access);
+        Device device = openFormatted(volume, access);
         try {
             stalls.unlessStalled(device, () -> {
                 access.fileSystem().mount(device, staging, access.options(), access.readOnly());
@@ -167,69 +163,56 @@ record Staging(
                 growth.attempt(device, volume.attachment.sizeBytes());
             });
         } catch (IOException failure) {
-            removeAfter(failure, device);
+            try {
+                agent.remove(device);
+            } catch (IOException also) {
+                failure.addSuppressed(also);
+            }
             throw failure;
         }
         return device;
     }
 
-    private Device openFormatted(VolumeHandle handle, Attachment attachment, Access.Mounted access)
-            throws IOException, StatusException {
-        if (!access.readOnly()) {
-            return agent.open(attachment.id(), Optional.of(access.fileSystem().type));
+    private Device openFormatted(Attached volume, Access.Mounted access) throws IOException, StatusException {
+        String id = volume.attachment.id();
+        if (access.readOnly() && agent.isBlank(id)) {
+            throw Refusals.failedPrecondition(
+                    "Volume %s is empty and read-only. Mount it writable once, to format it.", volume.handle.name());
         }
-        if (agent.isBlank(attachment.id())) {
-            throw Refusals.of(
-                    Status.FAILED_PRECONDITION,
-                    "Volume %s is empty and read-only. Mount it writable once, to format it.",
-                    handle.name());
-        }
-        return agent.open(attachment.id(), Optional.empty());
-    }
-
-    private void removeAfter(IOException failure, Device device) {
-        try {
-            agent.remove(device);
-        } catch (IOException also) {
-            failure.addSuppressed(also);
-        }
+        return agent.open(id, access.readOnly() ? Optional.empty() : Optional.of(access.fileSystem().type));
     }
 
     /// The kubelet does not know that a device has failed, and will not stage it again. Nor does it after an attempt
     /// to replace the mount has broken off.
-    private Device staged(VolumeHandle handle, Attached volume, Path staging, Access.Mounted access)
-            throws IOException, StatusException {
-        Optional<Device> shown = shownAt(staging, volume.device);
-        return shown.isPresent() && !hasFailed(handle, shown.get(), staging)
-                ? shown.get()
-                : mount(handle, volume, staging, access);
+    private Device staged(Attached volume, Path staging, Access.Mounted access) throws IOException, StatusException {
+        Optional<Device> shown = workingAt(staging, volume);
+        return shown.isPresent() ? shown.get() : mount(volume, staging, access);
     }
 
     /// A kubelet that restarts asks again for the mounts of running pods. Their containers would keep the dead one,
     /// and a new one in its place would hide that.
-    private static void refuseDead(VolumeHandle handle, Attached volume, Path target)
-            throws IOException, StatusException {
+    private static void refuseDead(Attached volume, Path target) throws IOException, StatusException {
         if (Mount.at(target).filter(Mount::mayBeOurs).isPresent()
                 && shownAt(target, volume.device).isEmpty()) {
-            throw Refusals.of(
-                    Status.FAILED_PRECONDITION,
+            throw Refusals.failedPrecondition(
                     "The device of volume %s has failed under this pod. Delete the pod, and the next gets a new one.",
-                    handle.name());
+                    volume.handle.name());
         }
     }
 
-    /// Whether the filesystem that is staged has given up. Throws if so while pods still have it, which may yet read
-    /// from it.
-    private static boolean hasFailed(VolumeHandle handle, Device device, Path staging)
-            throws IOException, StatusException {
-        boolean givenUp = FilesystemType.hasGivenUp(Mount.at(staging).orElseThrow());
-        if (givenUp && Mount.count(device) > 1) {
+    /// The device that is staged there, unless its filesystem has given up. Throws if it has while pods still have it,
+    /// which may yet read from it.
+    private static Optional<Device> workingAt(Path staging, Attached volume) throws IOException, StatusException {
+        Optional<Device> shown = shownAt(staging, volume.device);
+        boolean givenUp =
+                shown.isPresent() && FilesystemType.hasGivenUp(Mount.at(staging).orElseThrow());
+        if (givenUp && Mount.count(shown.get()) > 1) {
             throw Refusals.of(
                     Status.UNAVAILABLE,
                     "The filesystem of volume %s has failed. It is mounted anew once the pods that still have it are gone.",
-                    handle.name());
+                    volume.handle.name());
         }
-        return givenUp;
+        return givenUp ? Optional.empty() : shown;
     }
 
     /// Such a device belongs to another PersistentVolume for the same volume.
@@ -255,11 +238,9 @@ record Staging(
     private static void refuseForeign(Path path) throws IOException, StatusException {
         Optional<Mount> mount = Mount.at(path);
         if (mount.isPresent() && !mount.get().mayBeOurs()) {
-            throw Refusals.of(
-                    Status.FAILED_PRECONDITION,
+            throw Refusals.failedPrecondition(
                     "%s is mounted at %s, and is no device of Keelson's. Unmount it.",
-                    mount.get().source(),
-                    path);
+                    mount.get().source(), path);
         }
     }
 

@@ -1,9 +1,10 @@
 package io.keelson.agent.csi;
 
+import static io.keelson.agent.csi.wire.VolumeUsage.Unit.BYTES;
+
 import io.grpc.Status;
 import io.grpc.StatusException;
 import io.keelson.agent.csi.wire.NodeGetVolumeStatsResponse;
-import io.keelson.agent.csi.wire.VolumeCondition;
 import io.keelson.agent.csi.wire.VolumeUsage;
 import io.keelson.agent.device.AgentDevices;
 import io.keelson.agent.device.Device;
@@ -26,28 +27,23 @@ record VolumeStatistics(AgentDevices agent) {
                         () -> Refusals.of(Status.NOT_FOUND, "Volume %s is not mounted at %s.", handle.name(), path));
         Optional<Device> device = agent.inventory().device(handle);
         Optional<DeviceFault.Kind> fault = MountFaults.of(mount, device);
-        return NodeGetVolumeStatsResponse.newBuilder()
-                .setVolumeCondition(VolumeCondition.newBuilder()
-                        .setAbnormal(fault.isPresent())
-                        .setMessage(fault.map(DeviceFault.Kind::explanation).orElse("The volume works.")))
-                // The kubelet drops an answer with no usage, and its condition along with it.
-                .addAllUsage(
-                        fault.isPresent()
-                                ? List.of(usage(VolumeUsage.Unit.BYTES, 0, 0, 0))
-                                : usageOf(device.orElseThrow(), path))
-                .build();
+        String message = fault.map(DeviceFault.Kind::explanation).orElse("The volume works.");
+        var response = NodeGetVolumeStatsResponse.newBuilder();
+        response.getVolumeConditionBuilder().setAbnormal(fault.isPresent()).setMessage(message);
+        // The kubelet drops an answer with no usage, and its condition along with it.
+        List<VolumeUsage> usage =
+                fault.isPresent() ? List.of(usage(BYTES, 0, 0, 0)) : usageOf(device.orElseThrow(), path);
+        return response.addAllUsage(usage).build();
     }
 
     private static List<VolumeUsage> usageOf(Device device, Path path) throws IOException {
         if (!Files.isDirectory(path)) {
-            return List.of(VolumeUsage.newBuilder()
-                    .setUnit(VolumeUsage.Unit.BYTES)
-                    .setTotal(device.sizeBytes())
-                    .build());
+            var whole = VolumeUsage.newBuilder().setUnit(BYTES).setTotal(device.sizeBytes());
+            return List.of(whole.build());
         }
         MountCalls.Usage usage = MountCalls.usage(path);
         return List.of(
-                usage(VolumeUsage.Unit.BYTES, usage.totalBytes(), usage.freeBytes(), usage.availableBytes()),
+                usage(BYTES, usage.totalBytes(), usage.freeBytes(), usage.availableBytes()),
                 usage(VolumeUsage.Unit.INODES, usage.totalInodes(), usage.freeInodes(), usage.freeInodes()));
     }
 

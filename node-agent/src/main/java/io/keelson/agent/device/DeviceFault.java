@@ -7,17 +7,14 @@ import java.util.List;
 /// @param pods their UIDs
 public record DeviceFault(Kind kind, List<String> pods) {
     public enum Kind {
-        DEVICE_DEAD("Its block device has failed, so every read and write gives an I/O error."),
-        FILESYSTEM_FAILED("Its filesystem has turned read-only or shut down after an error.");
-
-        private final String explanation;
-
-        Kind(String explanation) {
-            this.explanation = explanation;
-        }
+        DEVICE_DEAD,
+        FILESYSTEM_FAILED;
 
         public String explanation() {
-            return explanation;
+            return switch (this) {
+                case DEVICE_DEAD -> "Its block device has failed, so every read and write gives an I/O error.";
+                case FILESYSTEM_FAILED -> "Its filesystem has turned read-only or shut down after an error.";
+            };
         }
     }
 }

@@ -6,6 +6,8 @@ import io.keelson.authority.Authority;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -53,10 +55,10 @@ public final class Devices implements AgentDevices, AutoCloseable {
         this.stalls = new StallWatch(stallLimit);
         List<Device> found = driver.list();
         for (Device device : found) {
+            DeviceName name = device.name();
             boolean superseded = found.stream()
                     .map(Device::name)
-                    .anyMatch(other -> other.volumeId().equals(device.name().volumeId())
-                            && other.serial() > device.name().serial());
+                    .anyMatch(other -> other.volumeId().equals(name.volumeId()) && other.serial() > name.serial());
             if (superseded) {
                 driver.remove(device);
             } else {
@@ -192,7 +194,7 @@ public final class Devices implements AgentDevices, AutoCloseable {
             device.about(LOG.atWarn())
                     .log(
                             "The volume has not answered for {} s. Failing its device: what was not yet written to it is lost.",
-                            stalls.limit().toSeconds());
+                            stalls.limit.toSeconds());
             remove(device);
         }
     }
@@ -263,5 +265,37 @@ public final class Devices implements AgentDevices, AutoCloseable {
     public synchronized void close() {
         closed = true;
         live.forEach(device -> attempt(() -> driver.leave(device)));
+    }
+
+    /// Finds the watched devices that finish no request.
+    private static final class StallWatch {
+        private final Duration limit;
+        private final Map<Device, Progress> watched = new HashMap<>();
+
+        private record Progress(long finished, long sinceNanos) {}
+
+        StallWatch(Duration limit) {
+            this.limit = limit;
+        }
+
+        synchronized void watchOnly(Set<Device> devices) {
+            watched.keySet().retainAll(devices);
+            devices.forEach(device -> watched.putIfAbsent(device, new Progress(-1, System.nanoTime())));
+        }
+
+        /// Call it several times within the limit.
+        synchronized List<Device> stalledAmong(Set<Device> live) throws IOException {
+            watched.keySet().retainAll(live);
+            var stalled = new ArrayList<Device>();
+            for (var entry : watched.entrySet()) {
+                long finished = entry.getKey().statistics().finished();
+                if (finished != entry.getValue().finished) {
+                    entry.setValue(new Progress(finished, System.nanoTime()));
+                } else if (System.nanoTime() - entry.getValue().sinceNanos > limit.toNanos()) {
+                    stalled.add(entry.getKey());
+                }
+            }
+            return stalled;
+        }
     }
 }

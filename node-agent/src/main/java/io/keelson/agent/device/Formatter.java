@@ -8,9 +8,7 @@ import java.io.IOException;
 import java.io.RandomAccessFile;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.util.ArrayList;
 import java.util.Arrays;
-import java.util.List;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -50,7 +48,7 @@ record Formatter(Path scratchDirectory) {
                 file.setLength(0);
                 file.setLength(volume.sizeBytes());
             }
-            Programs.run(maker(type, image).toArray(String[]::new));
+            make(type, image.toString());
             copy(image, volume);
         } finally {
             Files.deleteIfExists(image);
@@ -58,20 +56,16 @@ record Formatter(Path scratchDirectory) {
         LOG.atInfo().addKeyValue("volumeId", volume.volumeId).log("Formatted the volume with {}", type);
     }
 
-    private static List<String> maker(String type, Path image) throws IOException {
-        var command = new ArrayList<String>();
-        switch (type) {
-            case "ext4" -> command.addAll(List.of("mkfs.ext4", "-q", "-F", "-b", "4096", "-m", "0"));
-            case "xfs" -> {
-                command.addAll(List.of("mkfs.xfs", "-q", "-s", "size=4096"));
-                if (Files.exists(XFS_OPTIONS)) {
-                    command.addAll(List.of("-c", "options=" + XFS_OPTIONS));
-                }
-            }
-            default -> throw new IOException("This agent cannot make the filesystem " + type + ". Upgrade it.");
+    private static void make(String type, String image) throws IOException {
+        if (type.equals("ext4")) {
+            Programs.run("mkfs.ext4", "-q", "-F", "-b", "4096", "-m", "0", image);
+        } else if (type.equals("xfs") && Files.exists(XFS_OPTIONS)) {
+            Programs.run("mkfs.xfs", "-q", "-s", "size=4096", "-c", "options=" + XFS_OPTIONS, image);
+        } else if (type.equals("xfs")) {
+            Programs.run("mkfs.xfs", "-q", "-s", "size=4096", image);
+        } else {
+            throw new IOException("This agent cannot make the filesystem " + type + ". Upgrade it.");
         }
-        command.add(image.toString());
-        return command;
     }
 
     private static void copy(Path image, ServedVolume volume) throws IOException {

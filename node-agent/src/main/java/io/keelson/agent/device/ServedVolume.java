@@ -23,7 +23,6 @@ public final class ServedVolume {
     final String volumeId;
     final String attachmentId;
     final Path socket;
-
     /// For the loop alone.
     final NbdExport export;
 
