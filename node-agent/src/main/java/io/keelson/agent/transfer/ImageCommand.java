@@ -6,6 +6,7 @@ import io.keelson.agent.linux.Buffers;
 import io.keelson.agent.linux.ReadOnlyDisk;
 import io.keelson.authority.Authority;
 import io.keelson.authority.Lineage;
+import io.keelson.authority.Position;
 import io.keelson.engine.block.BlockView;
 import io.keelson.engine.block.Snapshot;
 import io.keelson.engine.host.Disk;
@@ -156,24 +157,17 @@ public final class ImageCommand implements Callable<Integer> {
 
     private void describe(ClosedStore store, Authority authority, StoreImage image) {
         String replica = store.superblock().name().replica();
+        Position position = image.position();
         say("Replica %s of volume %s: %d bytes, as of epoch %d and LSN %d."
-                .formatted(
-                        replica,
-                        authority.volumeName(),
-                        image.sizeBytes(),
-                        image.position().epoch(),
-                        image.position().lsn()));
+                .formatted(replica, authority.volumeName(), image.sizeBytes(), position.epoch(), position.lsn()));
         if (!authority.voters().contains(replica)) {
             say("It was no voter in the end, so others may hold later writes.");
         }
         if (snapshot == null) {
             say(image.tail().describe(includeUncommitted));
             for (Snapshot each : store.snapshots()) {
-                say("Snapshot %d: %s, taken %s."
-                        .formatted(
-                                each.number(),
-                                nameOf(each, authority.lineage()),
-                                Instant.ofEpochMilli(each.takenMillis())));
+                Instant taken = Instant.ofEpochMilli(each.takenMillis());
+                say("Snapshot %d: %s, taken %s.".formatted(each.number(), nameOf(each, authority.lineage()), taken));
             }
         }
     }
@@ -192,7 +186,10 @@ public final class ImageCommand implements Callable<Integer> {
             for (long block = 0; block * BLOCK_BYTES < image.sizeBytes(); ) {
                 block = copy(image.view(), block, target, damaged) / ImageSegment.BLOCKS * ImageSegment.BLOCKS;
             }
-            listDamage(damaged);
+            for (int block : damaged) {
+                say("Damaged, and written as zeros: %d bytes at byte %d."
+                        .formatted(BLOCK_BYTES, Integer.toUnsignedLong(block) * BLOCK_BYTES));
+            }
             target.finish(image.sizeBytes());
         }
         return damaged;
@@ -212,13 +209,6 @@ public final class ImageCommand implements Callable<Integer> {
             return reading.range().nextBlock();
         } finally {
             reading.range().batch().data().release();
-        }
-    }
-
-    private void listDamage(RoaringBitmap damaged) {
-        for (int block : damaged) {
-            say("Damaged, and written as zeros: %d bytes at byte %d."
-                    .formatted(BLOCK_BYTES, Integer.toUnsignedLong(block) * BLOCK_BYTES));
         }
     }
 

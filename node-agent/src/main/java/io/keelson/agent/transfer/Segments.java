@@ -12,12 +12,9 @@ final class Segments {
 
     static ImageSegment of(long firstBlock, SnapshotRange range, Geometry geometry) {
         BaseBatch batch = range.batch();
-        return new ImageSegment(
-                firstBlock,
-                range.nextBlock(),
-                geometry.presentBlocks(range, firstBlock),
-                batch.checksums(),
-                batch.data().nioBuffer());
+        var present = geometry.presentBlocks(range, firstBlock);
+        var data = batch.data().nioBuffer();
+        return new ImageSegment(firstBlock, range.nextBlock(), present, batch.checksums(), data);
     }
 
     /// @param frame what the segment was decoded from

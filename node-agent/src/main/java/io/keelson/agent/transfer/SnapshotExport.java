@@ -17,9 +17,8 @@ record SnapshotExport(List<Replica> replicas, Lineage.Snapshot entry, Geometry g
         implements TransferSession.Export {
     static void begin(Grant grant, List<Replica> replicas, TransferSession session) {
         Optional<Lineage.Snapshot> granted = replicas.stream()
-                .flatMap(replica -> Transfers.grantedTo(
-                        grant.transfer(), replica.authority().lineage())
-                        .stream())
+                .map(replica -> replica.authority().lineage())
+                .flatMap(lineage -> Transfers.grantedTo(grant.transfer(), lineage).stream())
                 .findFirst();
         Optional<Store> holder = granted.flatMap(entry -> SnapshotReads.holderOf(entry, replicas));
         if (holder.isEmpty()) {

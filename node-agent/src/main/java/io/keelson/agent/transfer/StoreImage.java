@@ -26,23 +26,17 @@ record StoreImage(BlockView view, Position position, long sizeBytes, Uncommitted
         Authority authority = authorityIn(store);
         BlockView view = store.volume(includeUncommitted);
         Position position = includeUncommitted ? store.head() : store.committed();
-        return new StoreImage(
-                view,
-                position,
-                // A write to a grown volume can come before the authority that grew it.
-                Math.max(authority.spec().sizeBytes(), view.endBlock() * ImageSegment.BLOCK_BYTES),
-                new UncommittedTail(
-                        store.head().lsn() - store.committed().lsn(), store.uncommittedBytes(), store.hasTornTail()),
-                condemned(store).or(() -> unfinished(authority.lineage(), position)));
+        // A write to a grown volume can come before the authority that grew it.
+        long sizeBytes = Math.max(authority.spec().sizeBytes(), view.endBlock() * ImageSegment.BLOCK_BYTES);
+        long uncommitted = store.head().lsn() - store.committed().lsn();
+        var tail = new UncommittedTail(uncommitted, store.uncommittedBytes(), store.hasTornTail());
+        Optional<String> doubt = condemned(store).or(() -> unfinished(authority.lineage(), position));
+        return new StoreImage(view, position, sizeBytes, tail, doubt);
     }
 
     static StoreImage ofSnapshot(ClosedStore store, Snapshot snapshot) {
-        return new StoreImage(
-                store.snapshot(snapshot),
-                snapshot.position(),
-                snapshot.sizeBytes(),
-                UncommittedTail.NONE,
-                condemned(store));
+        BlockView view = store.snapshot(snapshot);
+        return new StoreImage(view, snapshot.position(), snapshot.sizeBytes(), UncommittedTail.NONE, condemned(store));
     }
 
     private static Optional<String> condemned(ClosedStore store) {

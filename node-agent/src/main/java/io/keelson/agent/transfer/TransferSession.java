@@ -1,5 +1,7 @@
 package io.keelson.agent.transfer;
 
+import static java.util.Objects.requireNonNull;
+
 import io.keelson.agent.transport.TlsConnection;
 import io.keelson.engine.block.Geometry;
 import io.keelson.engine.block.SnapshotRange;
@@ -122,13 +124,8 @@ final class TransferSession implements TlsConnection.Owner {
     }
 
     private void sendDue() {
-        while (!due.isEmpty()) {
-            List<ByteBuf> parts = due.getFirst().parts;
-            if (parts == null) {
-                return;
-            }
-            due.removeFirst();
-            connection.send(parts);
+        while (!due.isEmpty() && due.getFirst().parts != null) {
+            connection.send(requireNonNull(due.removeFirst().parts));
         }
     }
 
