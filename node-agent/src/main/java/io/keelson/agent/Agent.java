@@ -23,6 +23,8 @@ import java.util.List;
 import java.util.Locale;
 import java.util.SequencedMap;
 import java.util.concurrent.Callable;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine;
 import picocli.CommandLine.Command;
@@ -62,7 +64,7 @@ public final class Agent implements Callable<Integer> {
             paramLabel = "SIZE|SHARE|auto",
             description =
                     "What stays free on each disk's filesystem, such as 10Gi or 20%%. Default: 16%%; at most 4Gi unless the kubelet uses it too.")
-    Reserve reserve = new Reserve.Automatic();
+    Reserve reserve = Reserve.AUTOMATIC;
 
     @Option(names = "--socket-dir", required = true, paramLabel = "DIR", description = "Where the NBD sockets go.")
     Path socketDirectory;
@@ -159,11 +161,8 @@ public final class Agent implements Callable<Integer> {
             Runtime.getRuntime().addShutdownHook(new Thread(new RunningAgent(this)::close, "shutdown"));
         } catch (IOException failure) {
             // A filesystem's exception has only the path as its message, and the cause as its name.
-            System.err.println(
-                    failure instanceof StartupException
-                            ? failure.getMessage()
-                            : "Cannot start: "
-                                    + (failure instanceof FileSystemException ? failure : failure.getMessage()));
+            Object cause = failure instanceof FileSystemException ? failure : failure.getMessage();
+            System.err.println(failure instanceof StartupException ? cause : "Cannot start: " + cause);
             return 1;
         }
         Thread.currentThread().join();
@@ -226,5 +225,26 @@ public final class Agent implements Callable<Integer> {
         return Durations.parse(word)
                 .orElseThrow(() -> new CommandLine.TypeConversionException(
                         "'" + text + "' is not a duration, such as 12h or 7d, or off"));
+    }
+
+    /// The value of one `--disk-tags` flag.
+    record DiskTags(Path directory, List<String> tags) {
+        private static final Pattern FORM =
+                Pattern.compile("(.+)=(%1$s(?: *, *%1$s)*)".formatted(NodeDescription.DISK_TAG));
+
+        static DiskTags parse(String text) {
+            Matcher parts = FORM.matcher(text);
+            if (!parts.matches()) {
+                throw new CommandLine.TypeConversionException(
+                        "'" + text
+                                + "' is not DIR=TAG,TAG, such as /mnt/disk=ssd,fast. A tag has letters, digits, '-', '_' and '.'");
+            }
+            return new DiskTags(Path.of(parts.group(1)), List.of(parts.group(2).split(" *, *")));
+        }
+
+        boolean isFor(Path dataDirectory) {
+            Path own = directory.toAbsolutePath().normalize();
+            return own.equals(dataDirectory.toAbsolutePath().normalize());
+        }
     }
 }

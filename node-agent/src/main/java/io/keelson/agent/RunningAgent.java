@@ -12,7 +12,6 @@ import io.keelson.agent.disks.DataDirectories;
 import io.keelson.agent.disks.DataDirectories.Directory;
 import io.keelson.agent.disks.StartChecks;
 import io.keelson.agent.linux.EpollLoop;
-import io.keelson.agent.metrics.Metrics;
 import io.keelson.agent.rpc.PodDevices;
 import io.keelson.agent.transfer.TransferPort;
 import io.keelson.agent.transport.NodeKey;
@@ -33,10 +32,10 @@ import java.util.Deque;
 import java.util.List;
 import java.util.Optional;
 import java.util.SequencedMap;
-import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
 import java.util.concurrent.TimeUnit;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -77,8 +76,9 @@ final class RunningAgent {
         loop = new EpollLoop(_ -> Runtime.getRuntime().halt(EXIT_BROKEN_INVARIANT));
         network = new TlsNetwork(flags.node, key, loop, flags.silenceFloor);
         events = new NodeEvents(loop, sockets, devices);
-        node = CompletableFuture.supplyAsync(() -> newNode(flags.node, paths.keySet()), loop)
-                .join();
+        List<String> names = paths.keySet().stream().map(Path::toString).toList();
+        Supplier<Node> newNode = () -> new Node(flags.node, loop, network, names, NodeSettings.defaults(), events);
+        node = CompletableFuture.supplyAsync(newNode, loop).join();
         Object kubeletDevice = pods == null ? null : Files.getAttribute(pods.directory(), "unix:dev");
         List<Directory> configured = paths.entrySet().stream()
                 .map(each -> new Directory(each.getKey(), each.getValue(), flags.reserve, kubeletDevice))
@@ -111,11 +111,8 @@ final class RunningAgent {
             pods.devices().onFaults(cluster.node()::devicesFailed);
             pods.serve();
         }
-        LOG.info(
-                "Agent {} is running; peers connect to {} port {}",
-                flags.node,
-                address.getHostString(),
-                address.getPort());
+        String host = address.getHostString();
+        LOG.info("Agent {} is running; peers connect to {} port {}", flags.node, host, address.getPort());
     }
 
     private static PodDevices openPodDevices(Agent flags, Path kubeletDirectory) throws StartupException {
@@ -137,11 +134,6 @@ final class RunningAgent {
         }
     }
 
-    private Node newNode(String name, Set<Path> paths) {
-        return new Node(
-                name, loop, network, paths.stream().map(Path::toString).toList(), NodeSettings.defaults(), events);
-    }
-
     /// Peers know the last run's port, and cannot learn a new one while the API server is away.
     private int listen(InetSocketAddress wanted, @Nullable Peer lastRun) throws StartupException {
         if (wanted.getPort() == 0 && lastRun != null) {
@@ -155,11 +147,9 @@ final class RunningAgent {
         try {
             return network.listen(wanted, node.links()).join().getPort();
         } catch (CompletionException failure) {
+            Throwable cause = requireNonNullElse(failure.getCause(), failure);
             throw new StartupException("Cannot listen on %s port %d: %s. Choose another --listen."
-                    .formatted(
-                            wanted.getHostString(),
-                            wanted.getPort(),
-                            requireNonNullElse(failure.getCause(), failure).getMessage()));
+                    .formatted(wanted.getHostString(), wanted.getPort(), cause.getMessage()));
         }
     }
 

@@ -2,13 +2,13 @@ package io.keelson.agent;
 
 import static io.keelson.agent.linux.ListeningSocket.MAX_UNIX_PATH_BYTES;
 import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.nio.file.LinkOption.NOFOLLOW_LINKS;
 
 import io.keelson.agent.linux.LinuxDisk;
 import io.keelson.engine.host.Disk;
 import java.io.Closeable;
 import java.io.IOException;
 import java.nio.file.Files;
-import java.nio.file.LinkOption;
 import java.nio.file.Path;
 import java.nio.file.attribute.PosixFilePermissions;
 import java.util.UUID;
@@ -42,9 +42,7 @@ record SocketDirectory(Path path, Closeable lock) implements Closeable {
     private static Closeable claim(Path path) throws IOException {
         Files.createDirectories(path);
         Object user = Files.getAttribute(Path.of("/proc/self"), "unix:uid");
-        if (Files.isSymbolicLink(path)
-                || !Files.getAttribute(path, "unix:uid", LinkOption.NOFOLLOW_LINKS)
-                        .equals(user)) {
+        if (Files.isSymbolicLink(path) || !user.equals(Files.getAttribute(path, "unix:uid", NOFOLLOW_LINKS))) {
             throw new StartupException(
                     path + " is a link or belongs to another user. Remove it, or choose another --socket-dir.");
         }

@@ -3,6 +3,7 @@ package io.keelson.agent;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import io.keelson.agent.Agent.DiskTags;
 import java.nio.file.Path;
 import java.util.List;
 import org.junit.jupiter.api.Test;

@@ -4,7 +4,9 @@ import io.keelson.agent.disks.DataDirectories.Directory;
 import io.keelson.agent.disks.DataDirectories.HomeKeeper;
 import io.keelson.agent.disks.DiskReport.Space;
 import io.keelson.agent.disks.DiskReport.State;
+import io.keelson.engine.host.Disk;
 import io.keelson.engine.node.NodeDisks;
+import io.keelson.engine.store.DiskStores;
 import io.keelson.engine.store.NodeDisk;
 import io.keelson.engine.store.disk.DiskLimits;
 import java.io.IOException;
@@ -40,7 +42,7 @@ final class DirectoryWatch {
     private final HomeKeeper homeKeeper;
     private final Semaphore wake = new Semaphore(0);
     private final CountDownLatch checked = new CountDownLatch(1);
-    private final UsedSpace used = new UsedSpace();
+    private UsedSpace used = new UsedSpace();
     private @Nullable DataDirectory open;
     private volatile Finding latest =
             new Finding(State.STARTING, "the disk has not answered yet", Space.unmeasured(NodeDisk.Usage.NONE));
@@ -154,7 +156,7 @@ final class DirectoryWatch {
         }
         open = found;
         confirmed = false;
-        used.forget();
+        used = new UsedSpace();
         LOG.atInfo().addKeyValue("directory", path).addKeyValue("disk", id).log("The disk is in use");
         DiskLimits limits = limits(found);
         loop.execute(() -> disks.arrived(path.toString(), id, found.disk(), limits, () -> closeLater(found)));
@@ -223,5 +225,25 @@ final class DirectoryWatch {
         Object device = Files.getAttribute(directory.pinned().path(), "unix:dev");
         return DiskLimits.of(
                 capacityBytes, configured.reserve().bytesOf(capacityBytes, device.equals(configured.kubeletDevice())));
+    }
+
+    /// What a disk's stores take up. Counting visits every file, so it is done only when the free space has moved, and
+    /// for a small share of the time.
+    private static final class UsedSpace {
+        private static final int REST_FACTOR = 200;
+
+        private long usedBytes;
+        private long freeWhenCounted = -1;
+        private long dueNanos = System.nanoTime();
+
+        long measure(Disk disk, long freeBytes) throws IOException {
+            long start = System.nanoTime();
+            if (freeBytes != freeWhenCounted && start - dueNanos >= 0) {
+                usedBytes = disk.usedBytes(DiskStores.STORES);
+                freeWhenCounted = freeBytes;
+                dueNanos = start + Math.min(REST_FACTOR * (System.nanoTime() - start), 60_000_000_000L);
+            }
+            return usedBytes;
+        }
     }
 }

@@ -24,7 +24,6 @@ final class DiskMemory {
     private final Map<String, KnownDisk> known = new ConcurrentHashMap<>();
     /// By disk ID.
     private final Map<String, Path> inUse = new ConcurrentHashMap<>();
-
     private final CountDownLatch recalled = new CountDownLatch(1);
 
     DiskMemory(Path file) {

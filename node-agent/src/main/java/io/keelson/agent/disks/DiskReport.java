@@ -10,7 +10,6 @@ import org.jspecify.annotations.Nullable;
 /// @param cause of a state in which it cannot be used, and the next step; else empty
 public record DiskReport(
         String directory, List<String> tags, @Nullable KnownDisk disk, State state, String cause, Space space) {
-
     public enum State {
         READY,
         FULL,

@@ -1,4 +1,4 @@
-package io.keelson.agent.metrics;
+package io.keelson.agent;
 
 import io.keelson.engine.client.Traffic;
 import io.keelson.engine.node.VolumeFigures;
@@ -22,11 +22,9 @@ final class VolumeSeries {
                 .filter(traffic -> traffic.kind() != Traffic.Kind.ZERO || !traffic.isUnused())
                 .forEach(traffic -> addTraffic(here.with("operation", word(traffic.kind())), traffic));
         for (RotFinding.Kind kind : RotFinding.Kind.values()) {
-            here.with("kind", word(kind))
-                    .counter(
-                            "keelson_volume_rot_total",
-                            "Damaged blocks, files or stores that this node has found.",
-                            figures.rot().getOrDefault(kind, 0L));
+            String help = "Damaged blocks, files or stores that this node has found.";
+            long found = figures.rot().getOrDefault(kind, 0L);
+            here.with("kind", word(kind)).counter("keelson_volume_rot_total", help, found);
         }
         addSessions(here, figures.sessions());
         PrimaryFigures primary = figures.primary();
@@ -81,7 +79,7 @@ final class VolumeSeries {
         session.gauge("keelson_session_size_bytes", "What that session has to send in all.", report.bytesTotal());
     }
 
-    private static String word(Enum<?> constant) {
+    static String word(Enum<?> constant) {
         return constant.name().toLowerCase(Locale.ROOT);
     }
 }

@@ -1,4 +1,4 @@
-package io.keelson.agent.metrics;
+package io.keelson.agent;
 
 import static java.util.Objects.requireNonNullElse;
 
@@ -18,19 +18,18 @@ import java.net.InetSocketAddress;
 import java.time.Duration;
 import java.util.HashSet;
 import java.util.List;
-import java.util.Locale;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
 import java.util.concurrent.TimeUnit;
 
-/// Serves an agent's `/metrics` and `/healthz`.
-public record Metrics(String name, Executor loop, Node node, DataDirectories directories) {
+/// Serves an agent's `/metrics` and `/healthz`. The series are worked out at each scrape.
+record Metrics(String name, Executor loop, Node node, DataDirectories directories) {
     private static final Duration PROBE_TIMEOUT = Duration.ofSeconds(2);
     private static final Duration SCRAPE_TIMEOUT = Duration.ofSeconds(8);
 
     private record Copy(long loopThread, NodeCounters.Figures clients, List<VolumeFigures> volumes) {}
 
-    public Closeable serve(InetSocketAddress address) throws IOException {
+    Closeable serve(InetSocketAddress address) throws IOException {
         var server = new StatusServer(address, "--metrics-address");
         server.serveProbe("/healthz", this::isResponsive, "the event loop is stuck");
         server.serveMetrics(this::collect);
@@ -46,18 +45,17 @@ public record Metrics(String name, Executor loop, Node node, DataDirectories dir
 
     /// The loop only copies its counts. All else is done on the scrape's own thread.
     private void collect(Series series) {
-        Copy copy = CompletableFuture.supplyAsync(
-                        () -> new Copy(
-                                Thread.currentThread().threadId(),
-                                node.counters().figures(),
-                                node.figures()),
-                        loop)
+        Copy copy = CompletableFuture.supplyAsync(this::copy, loop)
                 .orTimeout(SCRAPE_TIMEOUT.toMillis(), TimeUnit.MILLISECONDS)
                 .join();
         addProcess(series.all().with("node", name), copy.loopThread);
         addClients(series.all(), copy.clients);
         addDisks(series.all());
         copy.volumes.forEach(volume -> VolumeSeries.add(series, name, volume));
+    }
+
+    private Copy copy() {
+        return new Copy(Thread.currentThread().threadId(), node.counters().figures(), node.figures());
     }
 
     private static void addProcess(Series.Subject agent, long loopThread) {
@@ -79,23 +77,17 @@ public record Metrics(String name, Executor loop, Node node, DataDirectories dir
     private void addDisks(Series.Subject all) {
         var counted = new HashSet<HostFilesystem>();
         for (DiskReport disk : directories.reports()) {
-            if (disk.space().filesystem() == null || counted.add(disk.space().filesystem())) {
+            DiskReport.Space space = disk.space();
+            if (space.filesystem() == null || counted.add(space.filesystem())) {
                 all.with("directory", disk.directory())
-                        .gauge(
-                                "keelson_disk_free_bytes",
-                                "Free space of the filesystem.",
-                                disk.space().freeBytes());
+                        .gauge("keelson_disk_free_bytes", "Free space of the filesystem.", space.freeBytes());
             }
         }
         for (RotFinding.Kind kind : RotFinding.Kind.values()) {
-            all.counter(
-                    "keelson_rot_" + kind.name().toLowerCase(Locale.ROOT) + "_total",
-                    "Damage that this node has found.",
-                    node.rotTotal(kind));
+            String counter = "keelson_rot_" + VolumeSeries.word(kind) + "_total";
+            all.counter(counter, "Damage that this node has found.", node.rotTotal(kind));
         }
-        all.counter(
-                "keelson_scrub_read_bytes_total",
-                "What scrubs have read from this node's disks.",
-                node.scrubbedBytes());
+        long scrubbedBytes = node.scrubbedBytes();
+        all.counter("keelson_scrub_read_bytes_total", "What scrubs have read from this node's disks.", scrubbedBytes);
     }
 }
