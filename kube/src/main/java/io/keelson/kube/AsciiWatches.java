@@ -35,8 +35,8 @@ final class AsciiWatches implements Interceptor {
                 continue;
             }
             if (pending.size() > 0) {
-                for (char unit : pending.toString(UTF_8).toCharArray()) {
-                    text.append("\\u").append(HexFormat.of().toHexDigits(unit));
+                for (int unit : pending.toString(UTF_8).chars().toArray()) {
+                    text.append("\\u").append(HexFormat.of().toHexDigits((char) unit));
                 }
                 pending.reset();
             }

@@ -64,7 +64,7 @@ public final class Agent implements Callable<Integer> {
             paramLabel = "SIZE|SHARE|auto",
             description =
                     "What stays free on each disk's filesystem, such as 10Gi or 20%%. Default: 16%%; at most 4Gi unless the kubelet uses it too.")
-    Reserve reserve = Reserve.AUTOMATIC;
+    Reserve reserve = new Reserve.Automatic();
 
     @Option(names = "--socket-dir", required = true, paramLabel = "DIR", description = "Where the NBD sockets go.")
     Path socketDirectory;

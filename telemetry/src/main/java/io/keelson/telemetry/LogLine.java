@@ -53,7 +53,8 @@ final class LogLine {
             return;
         }
         line.append('"');
-        for (char next : value.toCharArray()) {
+        for (int index = 0; index < value.length(); index++) {
+            char next = value.charAt(index);
             switch (next) {
                 case '"', '\\' -> line.append('\\').append(next);
                 case '\n' -> line.append("\\n");

@@ -163,9 +163,7 @@ public final class Node {
     }
 
     public void cancelSession(String volumeId, long epoch, long session) {
-        leaderOf(volumeId)
-                .filter(leader -> leader.epoch() == epoch)
-                .ifPresent(leader -> leader.log().cancelSession(session));
+        leaderOf(volumeId).filter(leader -> leader.epoch() == epoch).ifPresent(leader -> leader.cancelSession(session));
     }
 
     public Optional<String> storePath(String volumeId, String replica) {

@@ -5,13 +5,10 @@ import io.keelson.authority.StoreState;
 import io.keelson.engine.host.Alarm;
 import io.keelson.engine.host.Disk;
 import io.keelson.engine.host.Loop;
-import io.keelson.engine.replica.AuthorityText;
 import io.keelson.engine.store.DiskStores;
 import io.keelson.engine.store.NodeDisk;
 import io.keelson.engine.store.disk.DiskLimits;
 import io.keelson.engine.store.disk.StoreSettings;
-import io.keelson.engine.store.format.Superblock;
-import java.io.IOException;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Comparator;
@@ -21,14 +18,11 @@ import java.util.Optional;
 import java.util.TreeMap;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
 
 /// A node's data directories, each of which holds a disk or is waiting for one. None holds up another.
 ///
 /// A disk is lost only when every directory is known to belong to some other disk. Until then it may come back.
 public final class NodeDisks {
-    private static final Logger LOG = LoggerFactory.getLogger(OpenDisk.class.getCanonicalName());
     private static final Duration START_TIMEOUT = Duration.ofSeconds(3);
     private static final NodeDisk.Trouble LOST =
             new NodeDisk.Trouble(StoreState.LOST, "the disk that held the store is no longer on this node");
@@ -41,6 +35,7 @@ public final class NodeDisks {
     private final Map<String, NodeDisk> known = new TreeMap<>();
     private final Alarm startDeadline;
     private Consumer<List<Found>> onFound = _ -> {};
+
     /// Gathers what the disks hold, until each has answered or the time is up.
     private @Nullable List<Found> starting = new ArrayList<>();
 
@@ -97,7 +92,7 @@ public final class NodeDisks {
     /// Has the free space measured, and says how the directory stood before that.
     public Status look(String directory, @Nullable DiskLimits limits) {
         Directory entry = directories.getOrDefault(directory, new Directory(null, null, UNREAD));
-        Optional<DiskStores> stores = Optional.ofNullable(entry.disk).map(disk -> disk.stores);
+        Optional<DiskStores> stores = Optional.ofNullable(entry.disk).map(OpenDisk::stores);
         if (limits != null && entry.trouble == null) {
             stores.ifPresent(open -> open.room().measure(limits));
         }
@@ -191,71 +186,5 @@ public final class NodeDisks {
                 .sorted(Comparator.comparingLong((Found store) -> store.authority.revision())
                         .reversed())
                 .toList();
-    }
-
-    /// One stay of a disk on this node, from the first reading of its stores to the return of its last call.
-    private static final class OpenDisk {
-        private static final Duration READ_AGAIN = Duration.ofSeconds(5);
-        private static final Duration LOOK_AGAIN = Duration.ofMillis(100);
-
-        private final DiskStores stores;
-        private final Runnable released;
-        private Loop.Timer retry = () -> {};
-        private boolean stopped;
-
-        OpenDisk(DiskStores stores, Runnable released) {
-            this.stores = stores;
-            this.released = released;
-        }
-
-        /// Finds the stores whose authority can be read, and tries until it has. Any other store is opened once the API
-        /// server names it.
-        void read(NodeDisk disk, Consumer<List<Found>> done, Consumer<String> failed) {
-            Loop.DiskWork<List<Found>> search = () -> stores.start().stream()
-                    .flatMap(superblock -> identify(disk, superblock).stream())
-                    .toList();
-            Consumer<List<Found>> succeeded = found -> {
-                if (!stopped) {
-                    done.accept(found);
-                }
-            };
-            stores.scheduler().offload(search, succeeded, failure -> {
-                if (!stopped) {
-                    retry = stores.scheduler().loop().after(READ_AGAIN, () -> read(disk, done, failed));
-                    failed.accept("the disk cannot be read: " + failure.getMessage());
-                }
-            });
-        }
-
-        void stop() {
-            stopped = true;
-            retry.cancel();
-            stores.room().stop();
-        }
-
-        /// Call it once the disk's stores have been told to close.
-        void release() {
-            stop();
-            stores.scheduler().loop().after(LOOK_AGAIN, () -> {
-                if (stores.scheduler().isIdle()) {
-                    released.run();
-                } else {
-                    release();
-                }
-            });
-        }
-
-        private static Optional<Found> identify(NodeDisk disk, Superblock superblock) {
-            String replica = superblock.name().replica();
-            try {
-                return Optional.of(new Found(replica, disk, AuthorityText.read(superblock.authority())))
-                        .filter(store -> store.authority().format() <= Authority.FORMAT);
-            } catch (IOException unreadable) {
-                LOG.atWarn()
-                        .addKeyValue("replica", replica)
-                        .log("Cannot read the authority in the store: {}", unreadable.getMessage());
-                return Optional.empty();
-            }
-        }
     }
 }

@@ -10,19 +10,44 @@ import io.keelson.engine.wire.Channel;
 import io.keelson.engine.wire.Envelope;
 import io.keelson.engine.wire.Message;
 import io.keelson.engine.wire.Outbox;
-import java.util.List;
 import java.util.Optional;
 
 /// A replica as the primary of one epoch: the log and all that uses it. It only hands each input to its part.
-public record Leader(
-        long epoch,
-        Store store,
-        Outbox outbox,
-        LogDriver log,
-        ClientPort clients,
-        SnapshotKeeper snapshots,
-        Repairer repairer)
-        implements Role {
+public final class Leader implements Role {
+    private final long epoch;
+    private final Store store;
+    private final Outbox outbox;
+    private final LogDriver log;
+    private final ClientPort clients;
+    private final SnapshotKeeper snapshots;
+    private final Repairer repairer;
+
+    Leader(Store store, Outbox outbox, LogDriver log, ClientPort clients, SnapshotKeeper snapshots, Repairer repairer) {
+        this.epoch = log.authority().epoch();
+        this.store = store;
+        this.outbox = outbox;
+        this.log = log;
+        this.clients = clients;
+        this.snapshots = snapshots;
+        this.repairer = repairer;
+    }
+
+    public long epoch() {
+        return epoch;
+    }
+
+    LogDriver log() {
+        return log;
+    }
+
+    public ClientPort clients() {
+        return clients;
+    }
+
+    public Repairer repairer() {
+        return repairer;
+    }
+
     public Optional<Fill> fill() {
         return snapshots.fill();
     }
@@ -52,16 +77,22 @@ public record Leader(
         fill().ifPresent(fill -> fill.linkChanged(node));
     }
 
+    public void cancelSession(long session) {
+        log.cancelSession(session);
+    }
+
     ReplicaReport.Leadership leadership() {
         return log.leadership(snapshots.report());
     }
 
     public PrimaryFigures figures() {
-        List<PrimaryFigures.Lag> lags = log.peers().stream()
-                .map(peer -> new PrimaryFigures.Lag(
-                        peer.replica(), peer.channel().node(), peer.lagRecords(), peer.lagNanos()))
-                .toList();
-        return new PrimaryFigures(store.views().dataBytes(), store.views().snapshotBytes(), lags);
+        return new PrimaryFigures(
+                store.views().dataBytes(),
+                store.views().snapshotBytes(),
+                log.peers().stream()
+                        .map(peer -> new PrimaryFigures.Lag(
+                                peer.replica(), peer.channel().node(), peer.lagRecords(), peer.lagNanos()))
+                        .toList());
     }
 
     @Override

@@ -68,7 +68,7 @@ public final class RoleFactory {
                 onChange);
         List.of(clients, snapshots, repairer).forEach(log::subscribe);
         log.start(new Sessions(new Session.Setup(store, pacing, repairer, onSession), rebuildsOut));
-        return new Leader(authority.epoch(), store, outbox, log, clients, snapshots, repairer);
+        return new Leader(store, outbox, log, clients, snapshots, repairer);
     }
 
     /// @param first the frame by which the primary on `leadingNode` has made itself known

@@ -11,7 +11,6 @@ import io.keelson.engine.store.format.StoreDirectory;
 import io.keelson.engine.store.format.StoreFormat;
 import io.keelson.engine.store.format.Superblock;
 import io.keelson.engine.store.offline.StoreOpener.Recovered;
-import io.keelson.engine.store.read.ColdReads;
 import io.keelson.engine.store.rebuild.Reservation;
 import io.keelson.engine.store.wal.SegmentPool;
 import java.io.Closeable;
@@ -61,7 +60,7 @@ public final class Store {
         this.pipeline = new WritePipeline(work, settings, pool, space, found);
         this.reservation = new Reservation(work, directory, reservations, space);
         this.log = new StoreLog(work, space, extent.files, pipeline);
-        this.reads = new StoreReads(work, extent, found.log().recent(), new ColdReads(work, extent.files));
+        this.reads = new StoreReads(work, extent, found.log().recent());
         this.views = new StoreViews(work, extent);
         this.rebuild = new StoreRebuild(work, settings, space, extent, pipeline, reservation);
         this.repair = new StoreRepair(work, directory, extent, superblock, pipeline);

@@ -17,9 +17,21 @@ import org.jspecify.annotations.Nullable;
 
 /// Reads of the volume. Each sees it as it is when the read is asked for, up to `upToLsn`, which is the commit position
 /// or later.
-public record StoreReads(StoreWork work, Extent extent, RecentRecords recent, ColdReads coldReads) {
+public final class StoreReads {
     private static final int MAX_RUNS = 8192;
     private static final int MAX_CHUNKS = 16384;
+
+    private final StoreWork work;
+    private final Extent extent;
+    private final RecentRecords recent;
+    private final ColdReads coldReads;
+
+    StoreReads(StoreWork work, Extent extent, RecentRecords recent) {
+        this.work = work;
+        this.extent = extent;
+        this.recent = recent;
+        this.coldReads = new ColdReads(work, extent.files);
+    }
 
     /// `done` gets nothing if a block fails its checksum.
     public void read(long firstBlock, int count, long upToLsn, Consumer<Optional<ByteBuf>> done) {

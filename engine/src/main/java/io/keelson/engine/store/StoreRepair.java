@@ -28,10 +28,28 @@ import org.roaringbitmap.RoaringBitmap;
 
 /// Finds and mends rot in one store. A mend puts back the very bytes that a slot should hold, so it needs no record
 /// in the log, and serves every view that shares the slot.
-public record StoreRepair(
-        StoreWork work, StoreDirectory directory, Extent extent, SuperblockKeeper superblock, WritePipeline pipeline) {
+public final class StoreRepair {
+    private final StoreWork work;
+    private final StoreDirectory directory;
+    private final Extent extent;
+    private final SuperblockKeeper superblock;
+    private final WritePipeline pipeline;
+
     /// @param seenBefore a later view has the same slot, so a scrub has read its data already
     private record Held(long chunk, int slot, long present, boolean seenBefore) {}
+
+    StoreRepair(
+            StoreWork work,
+            StoreDirectory directory,
+            Extent extent,
+            SuperblockKeeper superblock,
+            WritePipeline pipeline) {
+        this.work = work;
+        this.directory = directory;
+        this.extent = extent;
+        this.superblock = superblock;
+        this.pipeline = pipeline;
+    }
 
     /// The views in the order of a scrub: the volume, then its snapshots from the newest on.
     public List<Long> views() {

@@ -12,7 +12,15 @@ import java.util.Optional;
 import java.util.function.Consumer;
 
 /// The volume and its snapshots, as of the last applied record.
-public record StoreViews(StoreWork work, Extent extent) {
+public final class StoreViews {
+    private final StoreWork work;
+    private final Extent extent;
+
+    StoreViews(StoreWork work, Extent extent) {
+        this.work = work;
+        this.extent = extent;
+    }
+
     /// Oldest first.
     public List<Snapshot> snapshots() {
         return extent.snapshots.list();

@@ -2,12 +2,9 @@ package io.keelson.agent.cluster;
 
 import static io.keelson.kube.objects.Metadata.nameOf;
 
-import io.fabric8.kubernetes.api.model.ConfigMap;
 import io.fabric8.kubernetes.client.KubernetesClient;
 import io.keelson.agent.transfer.Grant;
 import io.keelson.agent.trust.Trust;
-import io.keelson.authority.Authority;
-import io.keelson.authority.Lineage;
 import io.keelson.authority.ReplicaReport;
 import io.keelson.crds.Transfer;
 import io.keelson.crds.Volume;
@@ -15,16 +12,10 @@ import io.keelson.engine.repair.RotFinding;
 import io.keelson.engine.resync.SessionReport;
 import io.keelson.kube.Api;
 import io.keelson.kube.Informer;
-import io.keelson.kube.WorkQueue;
-import io.keelson.kube.objects.KeyRecord;
 import io.keelson.kube.objects.Times;
 import java.io.IOException;
 import java.time.Duration;
-import java.util.List;
-import java.util.Map;
 import java.util.Optional;
-import java.util.concurrent.ConcurrentHashMap;
-import java.util.function.Consumer;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
@@ -33,18 +24,13 @@ public final class Cluster implements AutoCloseable {
     private final KubernetesClient client = Api.connect();
     private final Informer<Volume> volumes = Informer.of(client.resources(Volume.class));
     private final Informer.Index<Volume> volumesById = volumes.index(Volume::id);
-    private final Informer<ConfigMap> keys = Informer.of(client.configMaps().withName(KeyRecord.NAME));
     private final Orders orders;
     private final NodePublisher node;
     private final ReplicaPublisher replicas;
     private final SessionPublisher sessions;
-    private final WorkQueue<String> revocations;
+    private final Revocations revocations;
     private final RotEvents rotEvents;
     private final Scrubber scrubber;
-    /// By volume ID, while a snapshot waits.
-    private final Map<String, Flush> flushesBegun = new ConcurrentHashMap<>();
-
-    private record Flush(String attachmentId, long snapshot) {}
 
     /// @param scrubInterval zero if nothing is scrubbed by the clock
     public Cluster(NodeDescription self, Orders orders, Trust trust, Duration scrubInterval) throws IOException {
@@ -52,20 +38,20 @@ public final class Cluster implements AutoCloseable {
         node = new NodePublisher(client, self, trust);
         replicas = new ReplicaPublisher(client, self.name(), orders, new Transitions(Times.MONOTONIC, this::epoch));
         sessions = new SessionPublisher(client, self.name(), orders, this::volume);
-        revocations = new WorkQueue<>("replace this node's revoked key", 1, _ -> passOnRevoked(trust));
-        keys.listen((_, _) -> revocations.changed(KeyRecord.NAME), _ -> {});
+        revocations = new Revocations(client, trust, node::keyChanged);
         rotEvents = new RotEvents(client, self.name(), this::volume);
         Optional<Duration> interval = Optional.of(scrubInterval).filter(Duration::isPositive);
         scrubber = new Scrubber(client, self.name(), interval, orders, volumes::list, rotEvents);
         volumes.listen(this::volumeChanged, _ -> reportListed());
-        Consumer<Authority> flush = authority -> flushForSnapshot(self.name(), authority);
+        var flushes = new Flushes(self.name(), orders, node::flushed);
         volumes.listen(
-                (_, volume) -> volume.lineage().flatMap(_ -> volume.authority()).ifPresent(flush), _ -> {});
+                (_, volume) -> volume.lineage().flatMap(_ -> volume.authority()).ifPresent(flushes::authoritySeen),
+                _ -> {});
     }
 
     /// Reports may be given before this; orders come only after it.
     public void start() {
-        var _ = Informer.startAll(keys, node.informer, sessions.informer);
+        var _ = Informer.startAll(revocations.informer, node.informer, sessions.informer);
         // An order to delete a store is weighed against the authorities, so those come first.
         var _ = volumes.start().thenRun(() -> {
             reportListed();
@@ -107,21 +93,6 @@ public final class Cluster implements AutoCloseable {
         scrubber.volumeChanged(volume);
     }
 
-    /// Has the filesystem of a volume that is attached here written out before each of its snapshots. Nothing is frozen
-    /// for that, so nothing can be left frozen.
-    private void flushForSnapshot(String here, Authority authority) {
-        Authority.Attachment attachment = authority.attachment();
-        List<Lineage.Snapshot> waiting = authority.lineage().in(Lineage.State.FLUSHING);
-        if (attachment == null || !attachment.node().equals(here) || waiting.isEmpty()) {
-            flushesBegun.remove(authority.volumeId());
-            return;
-        }
-        var flush = new Flush(attachment.id(), waiting.getLast().number());
-        if (!flush.equals(flushesBegun.put(authority.volumeId(), flush))) {
-            var _ = orders.flush(flush.attachmentId).thenRun(() -> node.flushed(flush.attachmentId, flush.snapshot));
-        }
-    }
-
     private void transferChanged(Transfer transfer) {
         if (transfer.isMarkedForDeletion()) {
             transferDeleted(transfer);
@@ -135,13 +106,6 @@ public final class Cluster implements AutoCloseable {
 
     private void transferDeleted(Transfer transfer) {
         orders.revoke(nameOf(transfer));
-    }
-
-    /// This node gets a new fingerprint if its own key is among those that the operator has revoked.
-    private void passOnRevoked(Trust trust) {
-        for (ConfigMap record : keys.list()) {
-            node.keyChanged(trust.revoke(KeyRecord.of(record).revoked()));
-        }
     }
 
     private void reportListed() {

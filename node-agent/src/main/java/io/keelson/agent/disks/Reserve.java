@@ -8,36 +8,44 @@ import java.util.regex.Pattern;
 import picocli.CommandLine.TypeConversionException;
 
 /// How much of a filesystem stays free for others.
-public interface Reserve {
+public sealed interface Reserve {
     /// The kubelet evicts pods below 10% free, or 15% where its images are.
-    int AUTOMATIC_PERCENT = 16;
+    record Automatic() implements Reserve {
+        private static final int PERCENT = 16;
+        private static final long MAX_UNSHARED_BYTES = 4L << 30;
+    }
 
-    long MAX_UNSHARED_BYTES = 4L << 30;
-    Reserve AUTOMATIC = (capacityBytes, sharedWithKubelet) -> {
-        long bytes = capacityBytes / 100 * AUTOMATIC_PERCENT;
-        return sharedWithKubelet ? bytes : Math.min(bytes, MAX_UNSHARED_BYTES);
-    };
+    record Share(double percent) implements Reserve {}
 
-    long bytesOf(long capacityBytes, boolean sharedWithKubelet);
+    record Fixed(long bytes) implements Reserve {}
+
+    default long bytesOf(long capacityBytes, boolean sharedWithKubelet) {
+        return switch (this) {
+            case Automatic _ -> {
+                long bytes = capacityBytes / 100 * Automatic.PERCENT;
+                yield sharedWithKubelet ? bytes : Math.min(bytes, Automatic.MAX_UNSHARED_BYTES);
+            }
+            case Share(double percent) -> (long) ((double) capacityBytes * percent / 100);
+            case Fixed(long bytes) -> bytes;
+        };
+    }
 
     /// @throws TypeConversionException that says what to write
     static Reserve parse(String text) {
         String plain = text.strip().toLowerCase(Locale.ROOT);
         if (plain.equals("auto")) {
-            return AUTOMATIC;
+            return new Automatic();
         }
         Matcher parts =
                 Pattern.compile("([0-9]{0,15}[.]?[0-9]{1,3}) ?(?:(%)|[a-z]*)").matcher(plain);
         boolean wellFormed = parts.matches();
         if (wellFormed && parts.group(2) != null && Double.parseDouble(parts.group(1)) < 100) {
-            double percent = Double.parseDouble(parts.group(1));
-            return (capacityBytes, _) -> (long) ((double) capacityBytes * percent / 100);
+            return new Share(Double.parseDouble(parts.group(1)));
         }
         BigDecimal bytes = ByteSize.parse(plain)
                 .filter(_ -> wellFormed)
                 .orElseThrow(() -> new TypeConversionException(
                         "'" + text + "' is not auto, a size such as 10Gi, or a share below 100% such as 20%"));
-        long fixedBytes = bytes.min(BigDecimal.valueOf(Long.MAX_VALUE / 4)).longValue();
-        return (_, _) -> fixedBytes;
+        return new Fixed(bytes.min(BigDecimal.valueOf(Long.MAX_VALUE / 4)).longValue());
     }
 }

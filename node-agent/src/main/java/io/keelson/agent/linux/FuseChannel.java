@@ -17,7 +17,6 @@ import org.jspecify.annotations.Nullable;
 /// kernel has asked, or asks later.
 public final class FuseChannel implements Closeable {
     private static final String DEVICE = "/dev/fuse";
-    private static final String MOUNT_OPTIONS = "fd=%d,rootmode=100000,user_id=0,group_id=0,max_read=%d";
     private static final int O_NONBLOCK = 0x800;
     private static final int MS_NOSUID_NODEV = 6;
     private static final int POLLIN = 1;
@@ -40,7 +39,8 @@ public final class FuseChannel implements Closeable {
     /// Mounts over `file` a regular file that only root can open.
     public FuseChannel(Path file, int maxReadBytes) throws IOException {
         try (Arena arena = Arena.ofConfined()) {
-            String options = MOUNT_OPTIONS.formatted(device.number(), maxReadBytes);
+            String options =
+                    "fd=%d,rootmode=100000,user_id=0,group_id=0,max_read=%d".formatted(device.number(), maxReadBytes);
             long source = arena.allocateFrom("keelson").address();
             long target = arena.allocateFrom(file.toString()).address();
             long type = arena.allocateFrom("fuse").address();

@@ -23,7 +23,7 @@ import java.util.List;
 import java.util.stream.Stream;
 
 /// A directory on a local filesystem. What it makes, only the agent's user can read.
-public sealed class LinuxDisk implements Disk permits ReadOnlyDisk {
+public final class LinuxDisk implements Disk {
     private static final FileAttribute<?> OWNER_ONLY =
             PosixFilePermissions.asFileAttribute(PosixFilePermissions.fromString("rwx------"));
     private static final int LOCK_EXCLUSIVE_NO_WAIT = 6;

@@ -1,5 +1,6 @@
 package io.keelson.agent.linux;
 
+import io.keelson.engine.host.Disk;
 import io.keelson.engine.host.DiskFile;
 import java.io.Closeable;
 import java.io.IOException;
@@ -7,13 +8,16 @@ import java.nio.ByteBuffer;
 import java.nio.file.FileSystemException;
 import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
+import java.util.List;
 
 /// A directory that can only be read, and so may be on a read-only mount. It has nothing to sync.
-public final class ReadOnlyDisk extends LinuxDisk {
+public final class ReadOnlyDisk implements Disk {
     private static final int LOCK_SHARED_NO_WAIT = 5;
 
+    private final LinuxDisk disk;
+
     public ReadOnlyDisk(Path directory) {
-        super(directory, directory);
+        disk = new LinuxDisk(directory, directory);
     }
 
     @Override
@@ -39,13 +43,23 @@ public final class ReadOnlyDisk extends LinuxDisk {
     }
 
     @Override
+    public List<String> list(String directory) throws IOException {
+        return disk.list(directory);
+    }
+
+    @Override
     public long freeBytes() {
         return 0;
     }
 
     @Override
+    public long usedBytes(String directory) throws IOException {
+        return disk.usedBytes(directory);
+    }
+
+    @Override
     public String describe(String path) {
-        return Path.of(super.describe(path)).normalize().toString();
+        return Path.of(disk.describe(path)).normalize().toString();
     }
 
     @Override

@@ -22,7 +22,6 @@ public abstract class SocketConnection {
 
     private ByteBuf inbox = Unpooled.EMPTY_BUFFER;
     private boolean flushScheduled;
-    private boolean inputEnded;
     private boolean closed;
 
     protected SocketConnection(EpollLoop loop, Channel channel) {
@@ -41,6 +40,9 @@ public abstract class SocketConnection {
     /// Called once, from within [#close].
     protected abstract void closed(String reason);
 
+    /// The other end will send no more. Heard only if the channel allows half closure; otherwise it closes.
+    protected void inputEnded() {}
+
     /// Joins the loop, and starts to read once the socket is connected.
     protected final void register() {
         channel.config().setAllocator(loop.allocator()).setRecvByteBufAllocator(new ReadTargets());
@@ -53,11 +55,6 @@ public abstract class SocketConnection {
 
     public final boolean isOpen() {
         return !closed;
-    }
-
-    /// The other end will send no more. Heard only if the channel allows half closure; otherwise it closes.
-    protected final boolean hasInputEnded() {
-        return inputEnded;
     }
 
     /// Closes at once, dropping output that the socket has not taken.
@@ -147,7 +144,7 @@ public abstract class SocketConnection {
         @Override
         public void userEventTriggered(ChannelHandlerContext context, Object event) {
             if (event instanceof ChannelInputShutdownEvent) {
-                inputEnded = true;
+                inputEnded();
                 resume();
             }
         }

@@ -14,6 +14,7 @@ import io.netty.channel.Channel;
 import io.netty.channel.ChannelOption;
 import java.net.ProtocolException;
 import java.time.Duration;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /// One client: the handshake, then requests. It stops reading while the next request does not fit its budget.
@@ -23,29 +24,42 @@ final class NbdConnection extends SocketConnection {
     private static final int INBOX_BYTES = 128 << 10;
     /// From this size on a payload is read straight into an aligned buffer. Smaller ones are copied out of the inbox.
     private static final int LARGE_PAYLOAD_BYTES = 64 << 10;
+
     private static final int SEND_BUFFER_BYTES = 2 << 20;
 
     private final Negotiation negotiation;
     private final Commands commands;
     private final Budget.Account account;
     private final ReplyBatch replies;
-    private final NbdExport export;
+    private final Consumer<String> onDrop;
+    private final Consumer<NbdConnection> onFinish;
 
     /// The write whose payload is arriving.
     private @Nullable Request writing;
+
     private ByteBuf payload = EMPTY_BUFFER;
     private Loop.Timer handshakeTimer = () -> {};
     private boolean lastWasLarge;
+    private boolean inputEnded;
     /// No more requests are taken, and the connection closes when the last is answered.
     private boolean draining;
 
-    NbdConnection(EpollLoop loop, Channel channel, BlockDevice device, Budget.Share share, NbdExport export) {
+    /// @param onDrop hears why a client is turned away or cut off
+    /// @param onFinish hears that the connection is closed and all its requests are answered
+    NbdConnection(
+            EpollLoop loop,
+            Channel channel,
+            BlockDevice device,
+            Budget.Share share,
+            Consumer<String> onDrop,
+            Consumer<NbdConnection> onFinish) {
         super(loop, channel);
         this.negotiation = new Negotiation(device, message -> channel.writeAndFlush(message, channel.voidPromise()));
         this.commands = new Commands(device, negotiation, this::reply);
         this.account = share.open(this::resume);
         this.replies = new ReplyBatch(channel, this::finished);
-        this.export = export;
+        this.onDrop = onDrop;
+        this.onFinish = onFinish;
     }
 
     void start() {
@@ -67,7 +81,7 @@ final class NbdConnection extends SocketConnection {
     }
 
     private void drop(String reason) {
-        export.warnOfDrop(reason);
+        onDrop.accept(reason);
         close(reason);
     }
 
@@ -77,7 +91,7 @@ final class NbdConnection extends SocketConnection {
             return payload;
         }
         // One large write suggests another, whose payload should not pass through the inbox.
-        return inboxWithRoom(lastWasLarge && !hasInputEnded() ? Nbd.REQUEST_HEADER_BYTES : INBOX_BYTES);
+        return inboxWithRoom(lastWasLarge && !inputEnded ? Nbd.REQUEST_HEADER_BYTES : INBOX_BYTES);
     }
 
     @Override
@@ -90,10 +104,10 @@ final class NbdConnection extends SocketConnection {
         } catch (ProtocolException e) {
             drop(describe(e));
         }
-        if (step == Step.NEEDS_INPUT && hasInputEnded()) {
+        if (step == Step.NEEDS_INPUT && inputEnded) {
             drain();
         }
-        if (isOpen() && !hasInputEnded()) {
+        if (isOpen() && !inputEnded) {
             channel.config().setAutoRead(step == Step.NEEDS_INPUT);
         }
     }
@@ -191,6 +205,11 @@ final class NbdConnection extends SocketConnection {
         replies.send();
     }
 
+    @Override
+    protected void inputEnded() {
+        inputEnded = true;
+    }
+
     /// A write whose payload is incomplete is dropped whole.
     private void drain() {
         draining = true;
@@ -211,7 +230,7 @@ final class NbdConnection extends SocketConnection {
     private void finishIfDrained() {
         if (draining && account.isIdle()) {
             close("the client disconnected");
-            export.finished(this);
+            onFinish.accept(this);
         }
     }
 

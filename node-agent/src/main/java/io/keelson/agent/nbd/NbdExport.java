@@ -27,6 +27,7 @@ public final class NbdExport {
     private final Path path;
     /// A closed connection stays until the device has answered its requests, or reconnecting would escape the limits.
     private final Set<NbdConnection> connections = new HashSet<>();
+
     private final ListeningSocket socket;
     private long nextWarningNanos;
     private Runnable whenUnused = () -> {};
@@ -64,8 +65,7 @@ public final class NbdExport {
         List.copyOf(connections).forEach(NbdConnection::shutDown);
     }
 
-    /// The connection is closed, and all its requests are answered.
-    void finished(NbdConnection connection) {
+    private void finished(NbdConnection connection) {
         if (connections.remove(connection)) {
             share.releaseConnection();
             if (connections.isEmpty()) {
@@ -74,8 +74,8 @@ public final class NbdExport {
         }
     }
 
-    /// Says why a client is turned away or cut off. Rationed, so that a client cannot flood the log.
-    void warnOfDrop(String reason) {
+    /// Rationed, so that a client cannot flood the log.
+    private void warnOfDrop(String reason) {
         if (loop.nowNanos() - nextWarningNanos >= 0) {
             nextWarningNanos = loop.nowNanos() + BETWEEN_WARNINGS.toNanos();
             LOG.atWarn().addKeyValue("volume", device.volumeName()).log("Dropped an NBD client: {}", reason);
@@ -83,7 +83,7 @@ public final class NbdExport {
     }
 
     private void accept(Channel channel) {
-        var connection = new NbdConnection(loop, channel, device, share, this);
+        var connection = new NbdConnection(loop, channel, device, share, this::warnOfDrop, this::finished);
         String refusal = share.admitConnection();
         if (refusal == null) {
             connections.add(connection);

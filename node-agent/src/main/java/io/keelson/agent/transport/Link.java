@@ -1,5 +1,6 @@
 package io.keelson.agent.transport;
 
+import io.keelson.engine.host.Loop;
 import io.keelson.engine.host.Network.Lane;
 import io.netty.buffer.ByteBuf;
 import java.io.IOException;
@@ -20,11 +21,23 @@ final class Link implements TlsConnection.Owner, Ticker.Listener {
     /// Between finding the limit passed and acting on it, the loop reads its sockets once more.
     private static final long LAST_LOOK_NANOS = Duration.ofMillis(10).toNanos();
 
+    interface Events {
+        /// The acceptor has brought up a link that this node dialed.
+        void answered(Link link);
+
+        void received(Link link, ByteBuf frame);
+
+        void ended(Link link, String reason);
+    }
+
+    /// What all links of this node share.
+    record Context(String name, Loop loop, Ticker ticker, Events events) {}
+
     final String node;
     final Peer peer;
     final long id;
 
-    private final TlsNetwork network;
+    private final Context local;
     private final SilenceLimit silence;
     private final Map<Lane, TlsConnection> lanes = new EnumMap<>(Lane.class);
     private int greetedLanes;
@@ -33,13 +46,13 @@ final class Link implements TlsConnection.Owner, Ticker.Listener {
     private boolean up;
     private boolean ended;
 
-    Link(TlsNetwork network, String node, Peer peer, long id, SilenceLimit silence) {
-        this.network = network;
+    Link(Context local, String node, Peer peer, long id, SilenceLimit silence) {
+        this.local = local;
         this.node = node;
         this.peer = peer;
         this.id = id;
         this.silence = silence;
-        network.ticker.add(this);
+        local.ticker.add(this);
     }
 
     void add(Lane lane, TlsConnection connection) {
@@ -57,7 +70,7 @@ final class Link implements TlsConnection.Owner, Ticker.Listener {
 
     void bringUp() {
         up = true;
-        silence.linked(network.loop.nowNanos());
+        silence.linked(local.loop.nowNanos());
         lanes.values().forEach(TlsConnection::sendHeartbeat);
     }
 
@@ -76,9 +89,9 @@ final class Link implements TlsConnection.Owner, Ticker.Listener {
     void end(String reason) {
         if (!ended) {
             ended = true;
-            network.ticker.remove(this);
+            local.ticker.remove(this);
             lanes.values().forEach(connection -> connection.close(reason));
-            network.ended(this, reason);
+            local.events.ended(this, reason);
         }
     }
 
@@ -89,21 +102,21 @@ final class Link implements TlsConnection.Owner, Ticker.Listener {
             throw new ProtocolException("another node answers at " + peer.address());
         }
         Lane lane = connection.equals(lanes.get(Lane.LIVE)) ? Lane.LIVE : Lane.BULK;
-        connection.send(List.of(new Hello(lane, id, network.name).encode()));
+        connection.send(List.of(new Hello(lane, id, local.name).encode()));
         greetedLanes++;
     }
 
     @Override
     public void arrived() {
         if (up) {
-            silence.heard(network.loop.turnNanos());
+            silence.heard(local.loop.turnNanos());
         }
     }
 
     @Override
     public void heard() {
         if (!up && greetedLanes == Lane.values().length) {
-            network.bringUp(this); // The acceptor has brought up what this node dialed.
+            local.events.answered(this);
         }
     }
 
@@ -113,7 +126,7 @@ final class Link implements TlsConnection.Owner, Ticker.Listener {
             throw new ProtocolException("a frame came before the link was up");
         }
         silence.heardFrame();
-        network.received(this, frame);
+        local.events.received(this, frame);
     }
 
     @Override

@@ -15,19 +15,25 @@ import org.slf4j.LoggerFactory;
 /// bounded.
 final class PendingConnections implements TlsConnection.Owner {
     static final int MAX_CONNECTIONS = 256;
-    static final Duration GREETING_TIME = Duration.ofSeconds(5);
 
     private static final Logger LOG = LoggerFactory.getLogger(PendingConnections.class);
+    static final Duration GREETING_TIME = Duration.ofSeconds(5);
+
+    interface Admission {
+        /// Takes over the connection, or throws.
+        void admit(TlsConnection connection, ByteBuf greeting) throws ProtocolException;
+    }
 
     private final EpollLoop loop;
+
     private final Tls tls;
-    private final TlsNetwork network;
+    private final Admission admission;
     private final SequencedMap<TlsConnection, Loop.Timer> waiting = new LinkedHashMap<>();
 
-    PendingConnections(EpollLoop loop, Tls tls, TlsNetwork network) {
+    PendingConnections(EpollLoop loop, Tls tls, Admission admission) {
         this.loop = loop;
         this.tls = tls;
-        this.network = network;
+        this.admission = admission;
     }
 
     /// When full it drops the oldest, not the newest: idle connections then cannot keep a real peer out.
@@ -48,7 +54,7 @@ final class PendingConnections implements TlsConnection.Owner {
 
     @Override
     public void received(TlsConnection connection, ByteBuf frame) throws ProtocolException {
-        network.admit(connection, frame);
+        admission.admit(connection, frame);
         forget(connection);
     }
 

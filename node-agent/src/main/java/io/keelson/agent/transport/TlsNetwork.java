@@ -15,8 +15,6 @@ import java.net.ProtocolException;
 import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
-import java.util.Collections;
-import java.util.Comparator;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -37,22 +35,19 @@ public final class TlsNetwork implements Network {
     private static final Logger LOG = LoggerFactory.getLogger(TlsNetwork.class);
     private static final long FIRST_RETRY_MILLIS = 20;
     private static final long LAST_RETRY_MILLIS = 500;
-    static final long MAX_BACKLOG_BYTES = 1L << 30;
-    /// The links' queues are added up only when one is this long.
-    private static final long NOTABLE_BACKLOG_BYTES = 8 << 20;
 
-    final String name;
-    final EpollLoop loop;
-    final Ticker ticker;
-
+    private final String name;
+    private final EpollLoop loop;
     private final Duration silenceFloor;
     private final Tls tls;
     private final PendingConnections pending;
+    private final Link.Context linkContext;
     private final List<ListeningSocket> sockets = new ArrayList<>();
 
     private final Map<String, Link> links = new HashMap<>();
     /// Links that are not up yet. A restarted node has one here while its old one is still in [#links].
     private final Map<String, Link> attempts = new HashMap<>();
+
     private final Map<String, SilenceLimit> silences = new HashMap<>();
     private final Map<String, Retry> retries = new HashMap<>();
     /// Nodes whose link has ended, of which the listener has not heard yet.
@@ -70,9 +65,9 @@ public final class TlsNetwork implements Network {
         this.name = name;
         this.loop = loop;
         this.silenceFloor = silenceFloor;
-        this.ticker = new Ticker(loop);
+        this.linkContext = new Link.Context(name, loop, new Ticker(loop), new LinkEvents());
         this.tls = new Tls(key, this::isKnown);
-        this.pending = new PendingConnections(loop, tls, this);
+        this.pending = new PendingConnections(loop, tls, this::admit);
     }
 
     /// Lets in more keys than those of nodes. A port-forward arrives on loopback, so from now on it listens there
@@ -169,22 +164,7 @@ public final class TlsNetwork implements Network {
             parts.forEach(ByteBuf::release);
         } else {
             link.send(lane, parts, hurried);
-            if (link.backlogBytes() > NOTABLE_BACKLOG_BYTES) {
-                capBacklogs();
-            }
-        }
-    }
-
-    /// Caps what waits to be sent on all links together. Senders keep windows, but each volume has its own, and a peer
-    /// that asks without reading keeps none. Any link may end at any time, so ending one loses nothing.
-    private void capBacklogs() {
-        long bytes = 0;
-        for (Link link : links.values()) {
-            bytes += link.backlogBytes();
-        }
-        if (bytes > MAX_BACKLOG_BYTES) {
-            Collections.max(links.values(), Comparator.comparingLong(Link::backlogBytes))
-                    .end("over " + (MAX_BACKLOG_BYTES >> 20) + " MiB waited to be sent, and most of all to this node");
+            Backlogs.enforce(link, links.values());
         }
     }
 
@@ -212,8 +192,7 @@ public final class TlsNetwork implements Network {
                 || (transfers != null && transfers.isGranted(fingerprint));
     }
 
-    /// Takes over the connection, or throws.
-    void admit(TlsConnection connection, ByteBuf greeting) throws ProtocolException {
+    private void admit(TlsConnection connection, ByteBuf greeting) throws ProtocolException {
         if (!greeting.isReadable() || greeting.getByte(greeting.readerIndex()) != Wire.OPEN) {
             admitPeer(connection, Hello.decode(greeting));
         } else if (transfers == null) {
@@ -280,14 +259,15 @@ public final class TlsNetwork implements Network {
     }
 
     private Link newAttempt(String node, Peer peer, long id) {
+        Delays ownStalls = linkContext.ticker().stalls();
         SilenceLimit silence =
-                silences.computeIfAbsent(node, _ -> new SilenceLimit(silenceFloor, ticker.stalls(), loop.nowNanos()));
-        var attempt = new Link(this, node, peer, id, silence);
+                silences.computeIfAbsent(node, _ -> new SilenceLimit(silenceFloor, ownStalls, loop.nowNanos()));
+        var attempt = new Link(linkContext, node, peer, id, silence);
         attempts.put(node, attempt);
         return attempt;
     }
 
-    void bringUp(Link link) {
+    private void bringUp(Link link) {
         end(links.get(link.node), "it connected anew");
         reportLost();
         // The listener has just run, and may have ended the attempt.
@@ -329,21 +309,30 @@ public final class TlsNetwork implements Network {
         }
     }
 
-    void received(Link link, ByteBuf frame) {
-        Objects.requireNonNull(listener).received(link.node, frame);
-    }
-
-    void ended(Link link, String reason) {
-        if (link.isUp()) {
-            LOG.atInfo().addKeyValue("peer", link.node).log("Lost the link: {}", reason);
-            links.remove(link.node);
-            lost.add(link.node);
-            loop.soon(this::reportLost);
-        } else {
-            attempts.remove(link.node);
+    private final class LinkEvents implements Link.Events {
+        @Override
+        public void answered(Link link) {
+            bringUp(link);
         }
-        if (dials(link.node) && wanted.contains(link.node)) {
-            retryLater(link.node, reason);
+
+        @Override
+        public void received(Link link, ByteBuf frame) {
+            Objects.requireNonNull(listener).received(link.node, frame);
+        }
+
+        @Override
+        public void ended(Link link, String reason) {
+            if (link.isUp()) {
+                LOG.atInfo().addKeyValue("peer", link.node).log("Lost the link: {}", reason);
+                links.remove(link.node);
+                lost.add(link.node);
+                loop.soon(TlsNetwork.this::reportLost);
+            } else {
+                attempts.remove(link.node);
+            }
+            if (dials(link.node) && wanted.contains(link.node)) {
+                retryLater(link.node, reason);
+            }
         }
     }
 }

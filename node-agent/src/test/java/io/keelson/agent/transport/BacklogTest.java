@@ -29,7 +29,7 @@ class BacklogTest extends NetworkFixture {
         loopOfA.run(() -> {
             a.send("c", Lane.LIVE, new byte[] {7});
             for (long sent = 0;
-                    sent <= TlsNetwork.MAX_BACKLOG_BYTES;
+                    sent <= Backlogs.MAX_BYTES;
                     sent += Math.max(frameBytes, FrameQueue.PART_WEIGHT_BYTES)) {
                 a.network.send("b", Lane.LIVE, List.of(shared.retainedSlice()));
             }

@@ -1,11 +1,7 @@
 package io.keelson.operator.maintenance;
 
-import static io.keelson.kube.objects.Metadata.labelsOf;
-
 import io.fabric8.kubernetes.api.model.HasMetadata;
 import io.fabric8.kubernetes.api.model.Node;
-import io.fabric8.kubernetes.api.model.Pod;
-import io.fabric8.kubernetes.api.model.apps.ControllerRevision;
 import io.keelson.authority.maintenance.VolumeSummary;
 import io.keelson.authority.plan.NodeOrders;
 import io.keelson.crds.Maintenance;
@@ -24,7 +20,6 @@ import io.keelson.operator.controller.ApiClient;
 import io.keelson.operator.controller.Clock;
 import io.keelson.operator.controller.ClusterController;
 import io.keelson.operator.controller.Events;
-import java.util.Comparator;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -36,9 +31,6 @@ import org.jspecify.annotations.Nullable;
 /// Takes evacuations, drains and upgrades a step further, and shows how far they are in each StorageNode's
 /// `status.maintenance`.
 public final class MaintenanceController extends ClusterController {
-    private static final String FUSE = "fuse";
-    private static final String REVISION = "controller-revision-hash";
-
     private final ClusterView view;
     private final LatestPlans plans;
     private final Events events;
@@ -71,7 +63,7 @@ public final class MaintenanceController extends ClusterController {
             repeatAfter(POLL_INTERVAL);
             return;
         }
-        markFusePodsCurrent();
+        new FusePods(api, workloads).markCurrent();
         // These two let a person roll the agents even while a volume cannot be planned.
         boolean turnsTaken = Api.unlessRaceLost(turns::decide);
         gates.openSkipped(clock.now());
@@ -79,21 +71,6 @@ public final class MaintenanceController extends ClusterController {
                 .map(volumes -> Api.unlessRaceLost(() -> decide(observe(volumes))))
                 .orElse(false);
         pollIf(!(turnsTaken && decided && isIdle()));
-    }
-
-    /// Has the running FUSE pods count as up to date. No upgrade replaces them, since that would end their devices, but
-    /// Helm 4 and Flux wait until every pod of a DaemonSet is of its latest revision.
-    private void markFusePodsCurrent() {
-        workloads.revisions(FUSE).stream()
-                .max(Comparator.comparingLong(ControllerRevision::getRevision))
-                .map(latest -> labelsOf(latest).get(REVISION))
-                .ifPresent(revision -> workloads.pods(FUSE).forEach(pod -> setRevision(pod, revision)));
-    }
-
-    private void setRevision(Pod pod, String revision) {
-        if (!revision.equals(labelsOf(pod).get(REVISION))) {
-            Api.unlessRaceLost(() -> api.patchMetadata(pod, Map.of("labels", Map.of(REVISION, revision))));
-        }
     }
 
     private boolean isIdle() {

@@ -13,12 +13,12 @@ import java.util.List;
 public record GuardedDisk(Disk disk, ReserveFile reserveFile, DiskScheduler scheduler) implements Disk {
     @Override
     public DiskFile open(String path) throws IOException {
-        return new GuardedFile(this, disk.open(path));
+        return new GuardedFile(disk.open(path));
     }
 
     @Override
     public DiskFile create(String path) throws IOException {
-        return new GuardedFile(this, callWithReserve(() -> disk.create(path)));
+        return new GuardedFile(callWithReserve(() -> disk.create(path)));
     }
 
     @Override
@@ -83,7 +83,13 @@ public record GuardedDisk(Disk disk, ReserveFile reserveFile, DiskScheduler sche
         }
     }
 
-    private record GuardedFile(GuardedDisk guard, DiskFile file) implements DiskFile {
+    private final class GuardedFile implements DiskFile {
+        private final DiskFile file;
+
+        GuardedFile(DiskFile file) {
+            this.file = file;
+        }
+
         @Override
         public void read(long offset, ByteBuffer target) throws IOException {
             file.read(offset, target);
@@ -97,7 +103,7 @@ public record GuardedDisk(Disk disk, ReserveFile reserveFile, DiskScheduler sche
         /// A miss starts a read of the disk, which can block once the device's queue is stuck.
         @Override
         public boolean readCached(long offset, ByteBuffer target) {
-            return !guard.scheduler.isSuspect() && file.readCached(offset, target);
+            return !scheduler.isSuspect() && file.readCached(offset, target);
         }
 
         @Override
@@ -121,7 +127,7 @@ public record GuardedDisk(Disk disk, ReserveFile reserveFile, DiskScheduler sche
                     }
                     return;
                 } catch (FullException refusal) {
-                    guard.reserveFile.draw(source.position(start).remaining(), refusal);
+                    reserveFile.draw(source.position(start).remaining(), refusal);
                 }
             }
         }
@@ -159,12 +165,12 @@ public record GuardedDisk(Disk disk, ReserveFile reserveFile, DiskScheduler sche
 
         @Override
         public void punch(long offset, long length) throws IOException {
-            guard.runWithReserve(() -> file.punch(offset, length));
+            runWithReserve(() -> file.punch(offset, length));
         }
 
         @Override
         public void truncate(long length) throws IOException {
-            guard.runWithReserve(() -> file.truncate(length));
+            runWithReserve(() -> file.truncate(length));
         }
 
         @Override

@@ -9,7 +9,6 @@ import io.keelson.engine.host.Pages;
 import io.keelson.engine.store.disk.StoreSettings;
 import io.keelson.engine.store.disk.StoreWork;
 import io.keelson.engine.store.extent.Extent;
-import io.keelson.engine.store.format.StoreException;
 import io.netty.buffer.ByteBuf;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -23,9 +22,6 @@ public final class Wal {
     /// A pause that lasts until the next [#resume].
     public static final Duration STALL = Duration.ofSeconds(-1);
 
-    private static final Duration HANG_TICK = Duration.ofSeconds(1);
-    private static final int MAX_HANG_TICKS = 10;
-
     public final RecentRecords recent;
     public final Segments segments;
     public final SegmentSupply supply;
@@ -34,7 +30,7 @@ public final class Wal {
     private final Extent extent;
     private final Alarm settleAlarm;
     private final Alarm paceAlarm;
-    private final Alarm hangAlarm;
+    private final HangWatch hangWatch;
     private final List<Runnable> drainWaiters = new ArrayList<>();
     private final Listener listener;
 
@@ -48,7 +44,6 @@ public final class Wal {
     private boolean writeScheduled;
     private boolean writing;
     private boolean paced;
-    private int hangTicks;
 
     /// The log as replay left it.
     ///
@@ -82,7 +77,7 @@ public final class Wal {
         this.settledLsn = committedLsn;
         this.settleAlarm = work.alarm(this::settleIfQuiet);
         this.paceAlarm = work.alarm(this::resume);
-        this.hangAlarm = work.alarm(this::checkForHang);
+        this.hangWatch = new HangWatch(work, this::awaitsDisk);
     }
 
     public History history() {
@@ -104,7 +99,7 @@ public final class Wal {
     public void append(WalRecord record) {
         history = history.extendedTo(record.position());
         record.change().retain();
-        hangAlarm.set(HANG_TICK);
+        hangWatch.watch();
         var entry = new LogEntry(record, slotsFor(record.change()));
         recent.add(entry);
         if (entry.inSlots() && record.change() instanceof Change.Write write) {
@@ -190,7 +185,7 @@ public final class Wal {
     public void stop() {
         settleAlarm.cancel();
         paceAlarm.cancel();
-        hangAlarm.cancel();
+        hangWatch.stop();
     }
 
     private void settleIfQuiet() {
@@ -201,18 +196,9 @@ public final class Wal {
         }
     }
 
-    /// Notices a WAL that has records to write and makes no progress. It counts its own ticks, so a pause of the whole
-    /// process accuses no disk.
-    private void checkForHang() {
-        boolean waiting = durableLsn < history.head().lsn()
+    private boolean awaitsDisk() {
+        return durableLsn < history.head().lsn()
                 && (writing || !listener.pause().equals(STALL));
-        if (!waiting) {
-            hangTicks = 0;
-        } else if (++hangTicks < MAX_HANG_TICKS) {
-            hangAlarm.set(HANG_TICK);
-        } else {
-            work.fail(StoreException.hung("the disk has not finished a write for " + MAX_HANG_TICKS + " s"));
-        }
     }
 
     private int[] slotsFor(Change change) {
@@ -266,7 +252,7 @@ public final class Wal {
         int offset = segment.usedBytes;
         ByteBuf buffer = Pages.alignedAt(extent.files.allocator(), GroupHeader.groupBytes(bodyBytes), 0);
         writing = true;
-        hangAlarm.set(HANG_TICK);
+        hangWatch.watch();
         paced = false;
         work.compute(
                 () -> segment.write(offset, marks, entries, buffer),
@@ -278,7 +264,7 @@ public final class Wal {
         segments.index(segment, header, entries, extent.slots);
         writing = false;
         cutPending = false;
-        hangTicks = 0;
+        hangWatch.progressed();
         durableLsn += entries.size();
         settledLsn = header.marks().settledLsn();
         listener.groupWritten();

@@ -35,7 +35,7 @@ enum StoreMutation implements Mutation {
             "return cursor > 0 && cursor >= resumed.cursor()",
             "long cursor = Math.max(this.cursor, resumed.cursor()); return cursor > 0")),
     WRITE_WITHOUT_SPACE_IS_DROPPED(
-            engine("GuardedDisk", "guard.reserveFile.draw(source.position(start).remaining(), refusal);", "return;")),
+            engine("GuardedDisk", "reserveFile.draw(source.position(start).remaining(), refusal);", "return;")),
     DAMAGED_BLOCK_IS_SERVED(
             engine("BlockRead", "intact ? Optional.of(result) : Optional.empty()", "Optional.of(result)")),
     DAMAGE_IS_COPIED_UNDER_A_NEW_CHECKSUM(
