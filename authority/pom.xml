@@ -8,4 +8,17 @@
   </parent>
   <artifactId>keelson-authority</artifactId>
   <description>Pure decisions: quorums, election, membership, retirement and placement</description>
+
+  <!-- Annotations only, for the schemas that crds generates. -->
+  <dependencies>
+    <dependency>
+      <groupId>com.fasterxml.jackson.core</groupId>
+      <artifactId>jackson-annotations</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>io.fabric8</groupId>
+      <artifactId>generator-annotations</artifactId>
+      <scope>provided</scope>
+    </dependency>
+  </dependencies>
 </project>

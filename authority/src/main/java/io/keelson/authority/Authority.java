@@ -1,5 +1,7 @@
 package io.keelson.authority;
 
+import com.fasterxml.jackson.annotation.JsonPropertyDescription;
+import io.fabric8.generator.annotation.Required;
 import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
@@ -60,34 +62,53 @@ public record Authority(
     }
 
     /// What the user asked for, as far as it has been granted.
-    ///
-    /// @param claim `namespace/name` of the claim that is bound to the volume
-    /// @param setup what else it takes to make the volume's objects again, as text that no decision reads
     public record Spec(
-            long sizeBytes,
+            @JsonPropertyDescription("The size in bytes.") long sizeBytes,
+
+            @JsonPropertyDescription("The number of replicas.")
             int replicas,
+
+            @JsonPropertyDescription("The minReplicas to work towards.")
             int minReplicas,
-            @Nullable String claim,
-            @Nullable String setup) {
+
+            @JsonPropertyDescription("The namespace and name of the claim that is bound to the volume.") @Nullable
+            String claim,
+
+            @JsonPropertyDescription(
+                    "As JSON, what else the stores keep for a recovery: the selectors, and the PersistentVolume's class, mode and filesystem.")
+            @Nullable
+            String setup) {
         public Spec withSize(long bytes) {
             return new Spec(bytes, replicas, minReplicas, claim, setup);
         }
     }
 
-    /// @param incarnation the one opening of the replica's store that may lead this epoch
-    public record Primary(String replica, String node, String incarnation) {}
-
-    /// @param disk the durable ID of the disk that holds the store
-    /// @param storeId absent until the agent has made the store; a store is not used before it is recorded
-    /// @param leaving the replica is retired as soon as it is no voter
-    /// @param replacement the learner that takes this replica's place
-    public record Member(
+    public record Primary(
+            @Required @JsonPropertyDescription("Its identity.")
             String replica,
-            String node,
+
+            @Required @JsonPropertyDescription("Its node.") String node,
+
+            @Required @JsonPropertyDescription("The one opening of its store that may lead this epoch.")
+            String incarnation) {}
+
+    public record Member(
+            @Required @JsonPropertyDescription("Its identity.")
+            String replica,
+
+            @Required @JsonPropertyDescription("Its node.") String node,
+
+            @Required @JsonPropertyDescription("The ID of the disk that holds its store.")
             String disk,
-            @Nullable String storeId,
+
+            @JsonPropertyDescription("The random ID of its store, recorded before the store is used.") @Nullable
+            String storeId,
+
+            @JsonPropertyDescription("It is retired as soon as it is no voter.")
             boolean leaving,
-            @Nullable String replacement) {
+
+            @JsonPropertyDescription("The learner that takes its place.") @Nullable
+            String replacement) {
         /// In place of a store's ID, so that the store counts as lost from then on, after a restart too.
         public static final String NO_STORE = "retired";
 
@@ -121,8 +142,18 @@ public record Authority(
     public record Attachment(
             String id, String node, @Nullable String incarnation) {}
 
-    /// @param time in RFC 3339 form
-    public record Retirement(String replica, @Nullable String replacement, String reason, String time) {}
+    public record Retirement(
+            @Required @JsonPropertyDescription("The retired identity.")
+            String replica,
+
+            @JsonPropertyDescription("The replica that took its place, if one did.") @Nullable
+            String replacement,
+
+            @Required @JsonPropertyDescription("Why it was retired.")
+            String reason,
+
+            @Required @JsonPropertyDescription("When it was retired.")
+            String time) {}
 
     /// Whether it only stands in for a lost authority, which the stores have yet to give back. No volume has size 0.
     public boolean placeholder() {

@@ -1,5 +1,7 @@
 package io.keelson.authority;
 
+import com.fasterxml.jackson.annotation.JsonPropertyDescription;
+import io.fabric8.generator.annotation.Required;
 import java.util.List;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
@@ -61,9 +63,19 @@ public record Lineage(
     }
 
     /// Lets the nodes of a new volume read one snapshot, and keeps that snapshot meanwhile.
-    public record Grant(String volumeId, String volumeName, long snapshot, List<String> nodes) {
+    public record Grant(
+            @Required @JsonPropertyDescription("The ID of the new volume, or transfer/NAME for an export.")
+            String volumeId,
+
+            @Required @JsonPropertyDescription("Its name.") String volumeName,
+
+            @JsonPropertyDescription("The number of the snapshot.")
+            long snapshot,
+
+            @JsonPropertyDescription("The nodes that may read it.")
+            List<String> nodes) {
         public Grant {
-            nodes = List.copyOf(nodes);
+            nodes = Lists.orEmpty(nodes);
         }
 
         /// Then `volumeName` is that of a transfer: see [Transfers].
@@ -72,24 +84,34 @@ public record Lineage(
         }
     }
 
-    /// The snapshot that a volume is filled from.
-    ///
-    /// @param snapshotName absent for a clone
-    /// @param snapshot its number; 0 until it is taken and granted, which is before the first epoch
-    /// @param primaryNode the node of the source's primary, while it has one
-    /// @param nodes those of the source's replicas; empty once the volume is filled
-    /// @param filled all of the snapshot is committed here. Until then the volume is not attached.
+    /// The snapshot that a volume is filled from. Its number is known before the first epoch. The volume is not
+    /// attached
+    /// until it is `filled`, and then `nodes` is empty.
     public record Origin(
+            @Required
+            @JsonPropertyDescription("The ID of the volume that has the snapshot, or transfer/NAME for an import.")
             String volumeId,
-            String volumeName,
-            @Nullable String snapshotName,
+
+            @Required @JsonPropertyDescription("Its name.") String volumeName,
+
+            @JsonPropertyDescription("The name of the snapshot. Absent for a clone.") @Nullable
+            String snapshotName,
+
+            @JsonPropertyDescription("Its number, once it is taken and granted.")
             long snapshot,
-            long sizeBytes,
-            @Nullable String primaryNode,
+
+            @JsonPropertyDescription("Its size.") long sizeBytes,
+
+            @JsonPropertyDescription("The node of the source's primary.") @Nullable
+            String primaryNode,
+
+            @JsonPropertyDescription("The nodes of the source's replicas.")
             List<String> nodes,
+
+            @JsonPropertyDescription("This volume holds all of it, and no longer depends on it.")
             boolean filled) {
         public Origin {
-            nodes = List.copyOf(nodes);
+            nodes = Lists.orEmpty(nodes);
         }
 
         /// Then `volumeName` is that of a transfer, and there is no snapshot: see [Transfers].

@@ -1,5 +1,6 @@
 package io.keelson.authority;
 
+import com.fasterxml.jackson.annotation.JsonPropertyDescription;
 import java.time.Duration;
 import java.util.Collections;
 import java.util.List;
@@ -52,20 +53,32 @@ public record Memory(
         chosenNames = List.copyOf(chosenNames);
         troubleSinceMillis = Collections.unmodifiableMap(new TreeMap<>(troubleSinceMillis));
         onTrial = List.copyOf(onTrial);
-        moved = List.copyOf(Objects.requireNonNullElse(moved, List.of()));
+        moved = Lists.orEmpty(moved);
         ancestry = Objects.requireNonNullElse(ancestry, Ancestry.NONE);
     }
 
-    /// @param target the voter that a planned handover is meant for, or the learner that a salvage is waiting for
-    /// @param shunned the voters that seemed dead or cut off: they are the last choice, and are not waited for
-    public record Election(long startedMillis, @Nullable String target, List<String> shunned) {
+    /// In a salvage, `target` is the learner that it waits for. The `shunned` are not waited for.
+    public record Election(
+            @JsonPropertyDescription("When, in milliseconds since 1970.")
+            long startedMillis,
+
+            @JsonPropertyDescription("The voter that a planned handover is meant for.") @Nullable
+            String target,
+
+            @JsonPropertyDescription("The voters that seemed dead or cut off, which are the last choice.")
+            List<String> shunned) {
         public Election {
-            shunned = List.copyOf(shunned);
+            shunned = Lists.orEmpty(shunned);
         }
     }
 
     /// A run of attempts, each of which doubles the wait before the next.
-    public record Backoff(int attempts, long lastMillis) {
+    public record Backoff(
+            @JsonPropertyDescription("How many in a row. Each doubles the wait before the next.")
+            int attempts,
+
+            @JsonPropertyDescription("The time of the last, in milliseconds since 1970.")
+            long lastMillis) {
         public static final Backoff NONE = new Backoff(0, 0);
 
         public Duration delay(Duration first, Duration longest) {

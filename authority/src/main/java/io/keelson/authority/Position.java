@@ -1,7 +1,14 @@
 package io.keelson.authority;
 
+import com.fasterxml.jackson.annotation.JsonPropertyDescription;
+
 /// The place of a WAL record in a volume's history. A record keeps the epoch that it was written in.
-public record Position(long epoch, long lsn) implements Comparable<Position> {
+public record Position(
+        @JsonPropertyDescription("The epoch that the record was written in.")
+        long epoch,
+
+        @JsonPropertyDescription("Its sequence number.") long lsn)
+        implements Comparable<Position> {
     /// The position of an empty log.
     public static final Position START = new Position(0, 0);
 

@@ -3,6 +3,7 @@ package io.keelson.crds;
 import com.fasterxml.jackson.annotation.JsonPropertyDescription;
 import io.fabric8.generator.annotation.Required;
 import io.keelson.authority.Authority;
+import io.keelson.authority.Lists;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
@@ -23,10 +24,10 @@ public record AuthorityDetails(
         long revision,
 
         @Required @JsonPropertyDescription("The spec, as far as it has been granted.")
-        Granted granted,
+        Authority.Spec granted,
 
         @JsonPropertyDescription("The live replicas. Those that are not voters are learners.")
-        List<Member> members,
+        List<Authority.Member> members,
 
         @JsonPropertyDescription("Rises each time that a proposed set of voters is ratified or refused.")
         long membershipVersion,
@@ -52,64 +53,12 @@ public record AuthorityDetails(
                 authority.clusterId(),
                 authority.volumeId(),
                 authority.revision(),
-                Granted.of(authority.spec()),
-                authority.members().stream().map(Member::of).toList(),
+                authority.spec(),
+                authority.members(),
                 authority.membershipVersion(),
                 authority.minReplicas(),
                 authority.protocolVersion(),
                 PlannerMemory.of(authority.memory()),
                 LineageDetails.of(authority.lineage()));
-    }
-
-    public record Granted(
-            @JsonPropertyDescription("The size in bytes.") long sizeBytes,
-
-            @JsonPropertyDescription("The number of replicas.")
-            int replicas,
-
-            @JsonPropertyDescription("The minReplicas to work towards.")
-            int minReplicas,
-
-            @JsonPropertyDescription("The namespace and name of the claim that is bound to the volume.") @Nullable
-            String claim,
-
-            @JsonPropertyDescription(
-                    "As JSON, what else the stores keep for a recovery: the selectors, and the PersistentVolume's class, mode and filesystem.")
-            @Nullable
-            String setup) {
-        static Granted of(Authority.Spec spec) {
-            return new Granted(spec.sizeBytes(), spec.replicas(), spec.minReplicas(), spec.claim(), spec.setup());
-        }
-
-        Authority.Spec toSpec() {
-            return new Authority.Spec(sizeBytes, replicas, minReplicas, claim, setup);
-        }
-    }
-
-    public record Member(
-            @Required @JsonPropertyDescription("Its identity.")
-            String replica,
-
-            @Required @JsonPropertyDescription("Its node.") String node,
-
-            @Required @JsonPropertyDescription("The ID of the disk that holds its store.")
-            String disk,
-
-            @JsonPropertyDescription("The random ID of its store, recorded before the store is used.") @Nullable
-            String storeId,
-
-            @JsonPropertyDescription("It is retired as soon as it is no voter.")
-            boolean leaving,
-
-            @JsonPropertyDescription("The learner that takes its place.") @Nullable
-            String replacement) {
-        static Member of(Authority.Member from) {
-            return new Member(
-                    from.replica(), from.node(), from.disk(), from.storeId(), from.leaving(), from.replacement());
-        }
-
-        Authority.Member toMember() {
-            return new Authority.Member(replica, node, disk, storeId, leaving, replacement);
-        }
     }
 }

@@ -2,6 +2,7 @@ package io.keelson.crds;
 
 import com.fasterxml.jackson.annotation.JsonPropertyDescription;
 import io.fabric8.generator.annotation.Required;
+import io.keelson.authority.Lists;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 

@@ -8,6 +8,7 @@ import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.fabric8.generator.annotation.Required;
 import io.keelson.authority.Authority;
 import io.keelson.authority.HeldVolumeReport;
+import io.keelson.authority.Lists;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.Comparator;

@@ -3,6 +3,9 @@ package io.keelson.crds;
 import com.fasterxml.jackson.annotation.JsonPropertyDescription;
 import io.fabric8.generator.annotation.Required;
 import io.keelson.authority.Lineage;
+import io.keelson.authority.Lineage.Grant;
+import io.keelson.authority.Lineage.Origin;
+import io.keelson.authority.Lists;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
@@ -28,14 +31,13 @@ public record LineageDetails(
     }
 
     static @Nullable LineageDetails of(Lineage lineage) {
-        Lineage.Origin origin = lineage.origin();
         return lineage.equals(Lineage.NONE)
                 ? null
                 : new LineageDetails(
                         lineage.lastNumber(),
                         lineage.snapshots().stream().map(Entry::of).toList(),
-                        lineage.grants().stream().map(Grant::of).toList(),
-                        origin == null ? null : Origin.of(origin),
+                        lineage.grants(),
+                        lineage.origin(),
                         lineage.discarded());
     }
 
@@ -45,8 +47,8 @@ public record LineageDetails(
                 : new Lineage(
                         details.lastNumber,
                         details.snapshots.stream().map(Entry::toSnapshot).toList(),
-                        details.grants.stream().map(Grant::toGrant).toList(),
-                        details.origin == null ? null : details.origin.toOrigin(),
+                        details.grants,
+                        details.origin,
                         details.discarded);
     }
 
@@ -92,75 +94,6 @@ public record LineageDetails(
         Lineage.Snapshot toSnapshot() {
             return new Lineage.Snapshot(
                     number, name, hidden, Words.same(state, Lineage.State.class), timeMillis, sizeBytes, epoch);
-        }
-    }
-
-    public record Grant(
-            @Required @JsonPropertyDescription("The ID of the new volume, or transfer/NAME for an export.")
-            String volumeId,
-
-            @Required @JsonPropertyDescription("Its name.") String volumeName,
-
-            @JsonPropertyDescription("The number of the snapshot.")
-            long snapshot,
-
-            @JsonPropertyDescription("The nodes that may read it.")
-            List<String> nodes) {
-        public Grant {
-            nodes = Lists.orEmpty(nodes);
-        }
-
-        static Grant of(Lineage.Grant grant) {
-            return new Grant(grant.volumeId(), grant.volumeName(), grant.snapshot(), grant.nodes());
-        }
-
-        Lineage.Grant toGrant() {
-            return new Lineage.Grant(volumeId, volumeName, snapshot, nodes);
-        }
-    }
-
-    public record Origin(
-            @Required
-            @JsonPropertyDescription("The ID of the volume that has the snapshot, or transfer/NAME for an import.")
-            String volumeId,
-
-            @Required @JsonPropertyDescription("Its name.") String volumeName,
-
-            @JsonPropertyDescription("The name of the snapshot. Absent for a clone.") @Nullable
-            String snapshotName,
-
-            @JsonPropertyDescription("Its number, once it is taken and granted.")
-            long snapshot,
-
-            @JsonPropertyDescription("Its size.") long sizeBytes,
-
-            @JsonPropertyDescription("The node of the source's primary.") @Nullable
-            String primaryNode,
-
-            @JsonPropertyDescription("The nodes of the source's replicas.")
-            List<String> nodes,
-
-            @JsonPropertyDescription("This volume holds all of it, and no longer depends on it.")
-            boolean filled) {
-        public Origin {
-            nodes = Lists.orEmpty(nodes);
-        }
-
-        static Origin of(Lineage.Origin origin) {
-            return new Origin(
-                    origin.volumeId(),
-                    origin.volumeName(),
-                    origin.snapshotName(),
-                    origin.snapshot(),
-                    origin.sizeBytes(),
-                    origin.primaryNode(),
-                    origin.nodes(),
-                    origin.filled());
-        }
-
-        Lineage.Origin toOrigin() {
-            return new Lineage.Origin(
-                    volumeId, volumeName, snapshotName, snapshot, sizeBytes, primaryNode, nodes, filled);
         }
     }
 }

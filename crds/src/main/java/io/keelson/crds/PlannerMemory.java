@@ -6,7 +6,10 @@ import com.fasterxml.jackson.annotation.JsonInclude;
 import com.fasterxml.jackson.annotation.JsonPropertyDescription;
 import io.fabric8.generator.annotation.Required;
 import io.keelson.authority.Ancestry;
+import io.keelson.authority.Lists;
 import io.keelson.authority.Memory;
+import io.keelson.authority.Memory.Backoff;
+import io.keelson.authority.Memory.Election;
 import io.keelson.authority.SalvageOrder;
 import java.util.List;
 import java.util.Map;
@@ -27,8 +30,8 @@ public record PlannerMemory(
         @Nullable
         String lapsedPromotion,
 
-        @JsonPropertyDescription("A salvage request that was refused, and is still in the spec.")
-        VolumeSpec.@Nullable Salvage refusedSalvage,
+        @JsonPropertyDescription("A salvage request that was refused, and is still in the spec.") @Nullable
+        SalvageOrder refusedSalvage,
 
         @JsonPropertyDescription("How many identities were generated. Each carries its number, so none comes twice.")
         long replicasNamed,
@@ -63,14 +66,12 @@ public record PlannerMemory(
     }
 
     static PlannerMemory of(Memory memory) {
-        Memory.Election election = memory.election();
-        SalvageOrder refused = memory.refusedSalvage();
         return new PlannerMemory(
-                new Election(election.startedMillis(), election.target(), election.shunned()),
-                Backoff.of(memory.failovers()),
-                Backoff.of(memory.handovers()),
+                memory.election(),
+                memory.failovers(),
+                memory.handovers(),
                 memory.lapsedPromotion(),
-                refused == null ? null : new VolumeSpec.Salvage(refused.replica(), refused.epoch()),
+                memory.refusedSalvage(),
                 memory.replicasNamed(),
                 memory.chosenNames(),
                 memory.troubleSinceMillis(),
@@ -82,45 +83,16 @@ public record PlannerMemory(
 
     Memory toMemory() {
         return new Memory(
-                new Memory.Election(election.startedMillis(), election.target(), election.shunned()),
-                failovers.toBackoff(),
-                handovers.toBackoff(),
+                election,
+                failovers,
+                handovers,
                 lapsedPromotion,
-                refusedSalvage == null ? null : refusedSalvage.toOrder(),
+                refusedSalvage,
                 replicasNamed,
                 chosenNames,
                 troubleSinceMillis,
                 onTrial,
                 moved,
                 new Ancestry(stamps, ledEpoch));
-    }
-
-    public record Election(
-            @JsonPropertyDescription("When, in milliseconds since 1970.")
-            long startedMillis,
-
-            @JsonPropertyDescription("The voter that a planned handover is meant for.") @Nullable
-            String target,
-
-            @JsonPropertyDescription("The voters that seemed dead or cut off, which are the last choice.")
-            List<String> shunned) {
-        public Election {
-            shunned = Lists.orEmpty(shunned);
-        }
-    }
-
-    public record Backoff(
-            @JsonPropertyDescription("How many in a row. Each doubles the wait before the next.")
-            int attempts,
-
-            @JsonPropertyDescription("The time of the last, in milliseconds since 1970.")
-            long lastMillis) {
-        static Backoff of(Memory.Backoff backoff) {
-            return new Backoff(backoff.attempts(), backoff.lastMillis());
-        }
-
-        Memory.Backoff toBackoff() {
-            return new Memory.Backoff(attempts, lastMillis);
-        }
     }
 }

@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNullElse;
 
 import com.fasterxml.jackson.annotation.JsonPropertyDescription;
 import io.fabric8.generator.annotation.Required;
+import io.keelson.authority.Lists;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Objects;

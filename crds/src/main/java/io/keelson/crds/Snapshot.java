@@ -13,6 +13,7 @@ import io.fabric8.kubernetes.model.annotation.Categories;
 import io.fabric8.kubernetes.model.annotation.Group;
 import io.fabric8.kubernetes.model.annotation.ShortNames;
 import io.fabric8.kubernetes.model.annotation.Version;
+import io.keelson.authority.Lists;
 import io.keelson.authority.snapshot.SnapshotReadiness;
 import java.util.List;
 import java.util.Optional;

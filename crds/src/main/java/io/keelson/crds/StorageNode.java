@@ -18,6 +18,7 @@ import io.fabric8.kubernetes.model.annotation.ShortNames;
 import io.fabric8.kubernetes.model.annotation.Version;
 import io.keelson.authority.AttachmentReport;
 import io.keelson.authority.HeldVolumeReport;
+import io.keelson.authority.Lists;
 import java.time.Duration;
 import java.util.List;
 import java.util.Objects;

@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNullElse;
 
 import com.fasterxml.jackson.annotation.JsonPropertyDescription;
 import io.fabric8.generator.annotation.Required;
+import io.keelson.authority.Lists;
 import io.keelson.authority.PeerState;
 import io.keelson.authority.Position;
 import io.keelson.authority.Proposal;
@@ -39,7 +40,7 @@ public record StoreReport(
         long electionMillis,
 
         @JsonPropertyDescription("The last durable record when it promised that.") @Nullable
-        LogPosition position,
+        Position position,
 
         @JsonPropertyDescription("The store dropped the end of its log, and has not been in sync since.")
         boolean tornTail,
@@ -63,7 +64,6 @@ public record StoreReport(
     }
 
     public static StoreReport of(ReplicaReport report) {
-        Position position = report.position();
         ReplicaReport.Leadership leadership = report.leadership();
         return new StoreReport(
                 report.incarnation(),
@@ -72,7 +72,7 @@ public record StoreReport(
                 report.storeId(),
                 report.promisedEpoch(),
                 report.electionMillis(),
-                position == null ? null : LogPosition.of(position),
+                report.position(),
                 report.tornTail(),
                 report.unreachablePrimaryEpoch(),
                 report.laterRevision(),
@@ -91,7 +91,7 @@ public record StoreReport(
                 storeId,
                 promisedEpoch,
                 electionMillis,
-                position == null ? null : position.toPosition(),
+                position,
                 tornTail,
                 unreachablePrimaryEpoch,
                 laterRevision,
@@ -117,36 +117,12 @@ public record StoreReport(
         InSync
     }
 
-    public record LogPosition(
-            @JsonPropertyDescription("The epoch that the record was written in.")
-            long epoch,
-
-            @JsonPropertyDescription("Its sequence number.") long lsn) {
-        static LogPosition of(Position position) {
-            return new LogPosition(position.epoch(), position.lsn());
-        }
-
-        Position toPosition() {
-            return new Position(epoch, lsn);
-        }
-    }
-
     public record PeerView(
             @Required @JsonPropertyDescription("Its identity.")
             String replica,
 
             @Required @JsonPropertyDescription("How the primary sees it.")
             PeerPhase state) {}
-
-    public record VoterProposal(
-            @JsonPropertyDescription("The epoch that it was made in.")
-            long epoch,
-
-            @JsonPropertyDescription("The membership version that it was made from.")
-            long membershipVersion,
-
-            @Required @JsonPropertyDescription("The proposed voters.")
-            List<String> voters) {}
 
     public record Leadership(
             @JsonPropertyDescription("The epoch that it leads.")
@@ -159,10 +135,10 @@ public record StoreReport(
             List<PeerView> peers,
 
             @JsonPropertyDescription("A change of voters, for the operator to ratify or refuse.") @Nullable
-            VoterProposal proposal,
+            Proposal proposal,
 
             @JsonPropertyDescription("The volume's snapshots, and the progress of its restore.") @Nullable
-            HeldSnapshots snapshots) {
+            SnapshotReport snapshots) {
         public Leadership {
             peers = Lists.orEmpty(peers);
         }
@@ -172,73 +148,13 @@ public record StoreReport(
                     .sorted(Map.Entry.comparingByKey())
                     .map(peer -> new PeerView(peer.getKey(), Words.same(peer.getValue(), PeerPhase.class)))
                     .toList();
-            Proposal made = from.proposal();
-            VoterProposal proposal =
-                    made == null ? null : new VoterProposal(made.epoch(), made.membershipVersion(), made.voters());
-            SnapshotReport snapshots = from.snapshots();
-            HeldSnapshots held = snapshots == null ? null : HeldSnapshots.of(snapshots);
-            return new Leadership(from.epoch(), from.serving(), peers, proposal, held);
+            return new Leadership(from.epoch(), from.serving(), peers, from.proposal(), from.snapshots());
         }
 
         ReplicaReport.Leadership toLeadership() {
             var states = new TreeMap<String, PeerState>();
             peers.forEach(peer -> states.put(peer.replica(), Words.same(peer.state(), PeerState.class)));
-            Proposal made =
-                    proposal == null ? null : new Proposal(proposal.epoch, proposal.membershipVersion, proposal.voters);
-            SnapshotReport held = snapshots == null ? null : snapshots.toReport();
-            return new ReplicaReport.Leadership(epoch, serving, states, made, held);
+            return new ReplicaReport.Leadership(epoch, serving, states, proposal, snapshots);
         }
-    }
-
-    /// A [SnapshotReport] as the API server keeps it.
-    public record HeldSnapshots(
-            @JsonPropertyDescription("The committed snapshots.")
-            List<Held> held,
-
-            @JsonPropertyDescription("How far a restore has come.")
-            long restoredBytes,
-
-            @JsonPropertyDescription("How far it has to go in all.")
-            long totalBytes,
-
-            @JsonPropertyDescription("All of the volume's source is committed.")
-            boolean filled,
-
-            @JsonPropertyDescription(
-                    "The record up to which the log has all of it, until the Volume has noted that; else 0.")
-            long filledLsn,
-
-            @JsonPropertyDescription("Why the restore gets nowhere.") @Nullable
-            String standstill) {
-        public HeldSnapshots {
-            held = Lists.orEmpty(held);
-        }
-
-        static HeldSnapshots of(SnapshotReport from) {
-            List<Held> held = from.snapshots().stream()
-                    .map(one -> new Held(one.number(), one.takenMillis(), one.sizeBytes(), one.exclusiveBytes()))
-                    .toList();
-            return new HeldSnapshots(
-                    held, from.restoredBytes(), from.totalBytes(), from.filled(), from.filledLsn(), from.standstill());
-        }
-
-        SnapshotReport toReport() {
-            List<SnapshotReport.Held> snapshots = held.stream()
-                    .map(one -> new SnapshotReport.Held(one.number, one.takenMillis, one.sizeBytes, one.exclusiveBytes))
-                    .toList();
-            return new SnapshotReport(snapshots, restoredBytes, totalBytes, filled, filledLsn, standstill);
-        }
-
-        public record Held(
-                @JsonPropertyDescription("Its number.") long number,
-
-                @JsonPropertyDescription("When it was taken, in milliseconds since 1970.")
-                long takenMillis,
-
-                @JsonPropertyDescription("The volume's size at that time.")
-                long sizeBytes,
-
-                @JsonPropertyDescription("What dropping it would free on each replica.")
-                long exclusiveBytes) {}
     }
 }

@@ -83,7 +83,7 @@ public final class Volume extends CustomResource<VolumeSpec, VolumeStatus> {
     }
 
     public Optional<Position> filledAt() {
-        return Optional.ofNullable(status).map(VolumeStatus::filledAt).map(StoreReport.LogPosition::toPosition);
+        return Optional.ofNullable(status).map(VolumeStatus::filledAt);
     }
 
     /// The volume is deleted, and only its snapshots are left. That is never taken back.

@@ -7,11 +7,9 @@ import io.fabric8.generator.annotation.Required;
 import io.fabric8.generator.annotation.Size;
 import io.fabric8.generator.annotation.ValidationRule;
 import io.fabric8.kubernetes.api.model.Quantity;
+import io.keelson.authority.PlacementRules;
 import io.keelson.authority.SalvageOrder;
-import io.keelson.authority.plan.PlacementRules;
 import java.math.RoundingMode;
-import java.util.List;
-import java.util.Map;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
@@ -60,7 +58,7 @@ public record VolumeSpec(
         Integer minReplicas,
 
         @JsonPropertyDescription("Where new replicas go. Those that exist are not moved.") @Nullable
-        Placement placement,
+        PlacementRules placement,
 
         @JsonPropertyDescription(
                 "The node that serves the volume over NBD. It need not hold a replica. Changing it fences the earlier node.")
@@ -74,7 +72,7 @@ public record VolumeSpec(
         @JsonPropertyDescription(
                 "Revives an Unavailable volume from one replica and retires the others. Writes that this replica missed are lost.")
         @Nullable
-        Salvage salvage,
+        SalvageOrder salvage,
 
         @JsonPropertyDescription(
                 "The data that a new volume starts with. It is not served until it holds all of that, and is independent afterwards.")
@@ -104,25 +102,7 @@ public record VolumeSpec(
     }
 
     public PlacementRules placementRules() {
-        return placement == null
-                ? PlacementRules.ANYWHERE
-                : new PlacementRules(placement.nodeSelector(), placement.diskSelector(), placement.preferredNode());
-    }
-
-    public record Placement(
-            @JsonPropertyDescription("The labels that a node must have, on its Node or its StorageNode.")
-            Map<String, String> nodeSelector,
-
-            @JsonPropertyDescription("The tags that a disk must have.")
-            List<String> diskSelector,
-
-            @JsonPropertyDescription("A node that gets a replica if it can. While attachTo is set, that node does.")
-            @Nullable
-            String preferredNode) {
-        public Placement {
-            nodeSelector = Map.copyOf(Objects.requireNonNullElse(nodeSelector, Map.of()));
-            diskSelector = Lists.orEmpty(diskSelector);
-        }
+        return Objects.requireNonNullElse(placement, PlacementRules.ANYWHERE);
     }
 
     @ValidationRule(
@@ -165,17 +145,4 @@ public record VolumeSpec(
             @Size(max = 64)
             @JsonPropertyDescription("The ID of the lost volume, as status.heldVolumes of a StorageNode shows it.")
             String volumeId) {}
-
-    public record Salvage(
-            @Required @JsonPropertyDescription("The replica to go on from.")
-            String replica,
-
-            @Required
-            @JsonPropertyDescription(
-                    "The present status.epoch. The request is void at any other, so one that is left behind never fires again.")
-            long epoch) {
-        public SalvageOrder toOrder() {
-            return new SalvageOrder(replica, epoch);
-        }
-    }
 }

@@ -5,6 +5,9 @@ import com.fasterxml.jackson.annotation.JsonPropertyDescription;
 import io.fabric8.generator.annotation.Required;
 import io.fabric8.kubernetes.api.model.storage.VolumeAttachment;
 import io.keelson.authority.Authority;
+import io.keelson.authority.Authority.Primary;
+import io.keelson.authority.Authority.Retirement;
+import io.keelson.authority.Lists;
 import io.keelson.authority.Position;
 import io.keelson.authority.plan.Plan;
 import java.util.Collections;
@@ -26,7 +29,8 @@ public record VolumeStatus(
         String filled,
 
         @JsonPropertyDescription("A replica whose log reaches this holds all of the source. No other can be salvaged.")
-        StoreReport.@Nullable LogPosition filledAt,
+        @Nullable
+        Position filledAt,
 
         @JsonPropertyDescription("The metadata.generation that this status answers.")
         long observedGeneration,
@@ -82,9 +86,7 @@ public record VolumeStatus(
                 Condition.find(conditions, DeviceFailure.CONDITION).isPresent();
         Phase phase = planned == Phase.Healthy && mountFailed ? Phase.Degraded : planned;
         Optional<Authority> authority = Optional.ofNullable(plan.authority());
-        Authority.Primary named = authority.map(Authority::primary).orElse(null);
         Authority.Attachment made = authority.map(Authority::attachment).orElse(null);
-        List<Authority.Retirement> retired = authority.map(Authority::retired).orElse(List.of());
         return new VolumeStatus(
                 phase,
                 Collections.frequency(plan.replicas().values(), Plan.ReplicaPhase.IN_SYNC),
@@ -92,11 +94,11 @@ public record VolumeStatus(
                 null,
                 generation,
                 authority.map(Authority::epoch).orElse(0L),
-                named == null ? null : new Primary(named.replica(), named.node(), named.incarnation()),
+                authority.map(Authority::primary).orElse(null),
                 authority.map(Authority::voters).orElse(List.of()),
                 made == null ? null : new Attachment(made.id(), made.node(), made.incarnation(), uri),
                 null,
-                retired.stream().map(Retirement::of).toList(),
+                authority.map(Authority::retired).orElse(List.of()),
                 conditions,
                 plan.released(),
                 authority.map(AuthorityDetails::of).orElse(null),
@@ -110,7 +112,7 @@ public record VolumeStatus(
                 phase,
                 inSync,
                 percent,
-                position == null ? null : StoreReport.LogPosition.of(position),
+                position,
                 observedGeneration,
                 epoch,
                 primary,
@@ -134,19 +136,17 @@ public record VolumeStatus(
                 authority.volumeId(),
                 volumeName,
                 authority.revision(),
-                authority.granted().toSpec(),
+                authority.granted(),
                 epoch,
-                primary == null ? null : new Authority.Primary(primary.replica, primary.node, primary.incarnation),
-                authority.members().stream()
-                        .map(AuthorityDetails.Member::toMember)
-                        .toList(),
+                primary,
+                authority.members(),
                 voters,
                 authority.membershipVersion(),
                 authority.minReplicas(),
                 attachment == null
                         ? null
                         : new Authority.Attachment(attachment.id(), attachment.node(), attachment.incarnation()),
-                retired.stream().map(Retirement::toRetirement).toList(),
+                retired,
                 authority.protocolVersion(),
                 authority.memory().toMemory(),
                 LineageDetails.toLineage(authority.lineage())));
@@ -158,15 +158,6 @@ public record VolumeStatus(
         Degraded,
         Unavailable
     }
-
-    public record Primary(
-            @Required @JsonPropertyDescription("Its identity.")
-            String replica,
-
-            @Required @JsonPropertyDescription("Its node.") String node,
-
-            @Required @JsonPropertyDescription("The one opening of its store that may lead this epoch.")
-            String incarnation) {}
 
     public record Attachment(
             @Required @JsonPropertyDescription("New for each attachment.")
@@ -196,27 +187,6 @@ public record VolumeStatus(
         /// The value of [Names#HOLDER_ANNOTATION].
         public String mark() {
             return name + "/" + uid;
-        }
-    }
-
-    public record Retirement(
-            @Required @JsonPropertyDescription("The retired identity.")
-            String replica,
-
-            @JsonPropertyDescription("The replica that took its place, if one did.") @Nullable
-            String replacement,
-
-            @Required @JsonPropertyDescription("Why it was retired.")
-            String reason,
-
-            @Required @JsonPropertyDescription("When it was retired.")
-            String time) {
-        static Retirement of(Authority.Retirement from) {
-            return new Retirement(from.replica(), from.replacement(), from.reason(), from.time());
-        }
-
-        Authority.Retirement toRetirement() {
-            return new Authority.Retirement(replica, replacement, reason, time);
         }
     }
 }

@@ -21,7 +21,7 @@ class ArchitectureTest {
     private static final String[] SIMULATED = {AUTHORITY, "io.keelson.engine.."};
 
     @Test
-    void theAuthorityUsesTheJdkAloneAndDoesNoIo() {
+    void theAuthorityUsesOnlyTheJdkAndAnnotationsAndDoesNoIo() {
         classes()
                 .that()
                 .resideInAPackage(AUTHORITY)
@@ -35,6 +35,8 @@ class ArchitectureTest {
                         "java.math..",
                         "java.nio.charset..",
                         "java.security..",
+                        "com.fasterxml.jackson.annotation",
+                        "io.fabric8.generator.annotation",
                         "org.jspecify..")
                 .check(CODE);
     }

@@ -3,13 +3,13 @@ package io.keelson.authority.membership;
 import io.keelson.authority.Authority.Member;
 import io.keelson.authority.ByteSize;
 import io.keelson.authority.Notice;
+import io.keelson.authority.PlacementRules;
 import io.keelson.authority.Reason;
 import io.keelson.authority.StoreState;
 import io.keelson.authority.plan.NodeFacts;
 import io.keelson.authority.plan.NodeFacts.DiskFacts;
 import io.keelson.authority.plan.NodeFacts.KeptStore;
 import io.keelson.authority.plan.NodeOrders;
-import io.keelson.authority.plan.PlacementRules;
 import io.keelson.authority.step.Decision;
 import io.keelson.authority.step.VolumeState;
 import java.util.Comparator;
@@ -159,9 +159,10 @@ record Placement(
     private Stream<DiskFacts> allowedDisks(NodeFacts node) {
         PlacementRules rules = volume.request().placement();
         return node.disks().stream()
-                .filter(_ ->
-                        node.labels().entrySet().containsAll(rules.nodeLabels().entrySet()))
-                .filter(disk -> disk.tags().containsAll(rules.diskTags())
+                .filter(_ -> node.labels()
+                        .entrySet()
+                        .containsAll(rules.nodeSelector().entrySet()))
+                .filter(disk -> disk.tags().containsAll(rules.diskSelector())
                         && !disk.tags().contains(PlacementRules.CLOSED_TAG))
                 .filter(disk -> node.orders().useOf(disk.id()) == NodeOrders.Use.OPEN);
     }

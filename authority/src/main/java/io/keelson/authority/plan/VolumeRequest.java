@@ -1,5 +1,6 @@
 package io.keelson.authority.plan;
 
+import io.keelson.authority.PlacementRules;
 import io.keelson.authority.SalvageOrder;
 import java.util.List;
 import java.util.Map;

@@ -61,7 +61,7 @@ public final class SnapshotLifecycle {
                 next.add(entry);
             }
         }
-        report.snapshots().stream()
+        report.held().stream()
                 .filter(held -> volume.lineage().numbered(held.number()).isEmpty())
                 .forEach(held -> next.add(unlisted(volume, held)));
         return list(volume, next.stream().sorted(Comparator.comparingLong(Snapshot::number)));

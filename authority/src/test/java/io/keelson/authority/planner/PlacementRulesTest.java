@@ -2,9 +2,9 @@ package io.keelson.authority.planner;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.keelson.authority.PlacementRules;
 import io.keelson.authority.Reason;
 import io.keelson.authority.plan.NodeFacts.DiskFacts;
-import io.keelson.authority.plan.PlacementRules;
 import io.keelson.authority.plan.Plan.ConditionType;
 import java.util.List;
 import java.util.Map;

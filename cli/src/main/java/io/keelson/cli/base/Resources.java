@@ -1,5 +1,6 @@
 package io.keelson.cli.base;
 
+import io.keelson.authority.Authority;
 import io.keelson.crds.Condition;
 import io.keelson.crds.HeldVolume;
 import io.keelson.crds.Names;
@@ -57,7 +58,7 @@ public final class Resources {
 
     public static boolean isPrimary(Volume volume, String replica) {
         VolumeStatus status = volume.getStatus();
-        VolumeStatus.Primary primary = status == null ? null : status.primary();
+        Authority.Primary primary = status == null ? null : status.primary();
         return primary != null && primary.replica().equals(replica);
     }
 

@@ -3,6 +3,7 @@ package io.keelson.cli.recover;
 import static io.keelson.kube.objects.Metadata.nameOf;
 
 import io.keelson.authority.Authority;
+import io.keelson.authority.SalvageOrder;
 import io.keelson.cli.base.Cluster;
 import io.keelson.cli.base.Confirmation;
 import io.keelson.cli.base.Exit;
@@ -13,7 +14,6 @@ import io.keelson.cli.base.Waiting;
 import io.keelson.crds.Replica;
 import io.keelson.crds.StorageNode;
 import io.keelson.crds.Volume;
-import io.keelson.crds.VolumeSpec;
 import io.keelson.crds.VolumeStatus;
 import io.keelson.kube.objects.Metadata;
 import java.time.Duration;
@@ -78,7 +78,7 @@ public final class Salvage extends Verb {
         if (!confirmation.isWaived()) {
             requireSameSurvivors(volume, plan);
         }
-        var order = new VolumeSpec.Salvage(survivor, plan.epoch());
+        var order = new SalvageOrder(survivor, plan.epoch());
         waiting.untilRecorded(TIMEOUT, () -> give(cluster().refresh(volume), order));
         String pending = "%s does not serve yet. See kubectl keelson status %1$s.".formatted(plan.volume());
         waiting.untilTrue(TIMEOUT, () -> isSalvaged(cluster().refresh(volume), volume, order), () -> pending);
@@ -139,7 +139,7 @@ public final class Salvage extends Verb {
     }
 
     /// Returns the order once it is in the spec. What was confirmed holds only for the epoch that was shown.
-    private Optional<VolumeSpec.Salvage> give(Volume volume, VolumeSpec.Salvage order) {
+    private Optional<SalvageOrder> give(Volume volume, SalvageOrder order) {
         requireNeed(volume);
         if (volume.getStatus().epoch() != order.epoch()) {
             throw Exit.REFUSED.because("The volume has changed meanwhile. Nothing was changed. Run this again.");
@@ -152,7 +152,7 @@ public final class Salvage extends Verb {
         return Optional.of(order);
     }
 
-    private boolean isSalvaged(Volume now, Volume before, VolumeSpec.Salvage order) {
+    private boolean isSalvaged(Volume now, Volume before, SalvageOrder order) {
         Authority authority = now.authority().orElseThrow();
         boolean carriedOut = authority.epoch() > order.epoch()
                 && authority.member(order.replica()).isPresent()
@@ -175,19 +175,19 @@ public final class Salvage extends Verb {
         return false;
     }
 
-    private Volume takeBack(Volume volume, VolumeSpec.Salvage order) {
+    private Volume takeBack(Volume volume, SalvageOrder order) {
         if (order.equals(volume.getSpec().salvage())) {
             write(volume, null);
         }
         return volume;
     }
 
-    private static boolean wasRefused(Volume volume, VolumeSpec.Salvage order) {
+    private static boolean wasRefused(Volume volume, SalvageOrder order) {
         Authority authority = volume.authority().orElse(null);
-        return authority != null && order.toOrder().equals(authority.memory().refusedSalvage());
+        return authority != null && order.equals(authority.memory().refusedSalvage());
     }
 
-    private void write(Volume volume, VolumeSpec.@Nullable Salvage order) {
+    private void write(Volume volume, @Nullable SalvageOrder order) {
         cluster().updateSpec(volume, Collections.singletonMap("salvage", order));
     }
 }

@@ -3,6 +3,7 @@ package io.keelson.cli.status;
 import static io.keelson.kube.objects.Metadata.nameOf;
 
 import com.fasterxml.jackson.annotation.JsonIgnore;
+import io.keelson.authority.Authority.Primary;
 import io.keelson.cli.base.Resources;
 import io.keelson.cli.base.Table;
 import io.keelson.crds.Condition;
@@ -11,7 +12,6 @@ import io.keelson.crds.Session;
 import io.keelson.crds.Volume;
 import io.keelson.crds.VolumeStatus;
 import io.keelson.crds.VolumeStatus.Attachment;
-import io.keelson.crds.VolumeStatus.Primary;
 import io.keelson.kube.objects.Sizes;
 import java.util.ArrayList;
 import java.util.Comparator;

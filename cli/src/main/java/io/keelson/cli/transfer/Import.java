@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNullElse;
 
 import io.keelson.authority.Authority;
 import io.keelson.authority.ByteSize;
+import io.keelson.authority.PlacementRules;
 import io.keelson.cli.base.Exit;
 import io.keelson.cli.base.Progress;
 import io.keelson.cli.base.Resources;
@@ -180,7 +181,7 @@ public final class Import extends Verb {
                 Sizes.exact(firstSize(source)),
                 requireNonNullElse(replicas, parameters.replicas()),
                 replicas == null ? parameters.minReplicas() : null,
-                new VolumeSpec.Placement(parameters.nodeSelector(), parameters.diskSelector(), null),
+                new PlacementRules(parameters.nodeSelector(), parameters.diskSelector(), null),
                 null,
                 null,
                 null,

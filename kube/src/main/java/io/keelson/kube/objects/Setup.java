@@ -11,9 +11,9 @@ import com.fasterxml.jackson.databind.json.JsonMapper;
 import io.fabric8.kubernetes.api.model.PersistentVolume;
 import io.fabric8.kubernetes.api.model.PersistentVolumeSpec;
 import io.keelson.authority.Authority;
+import io.keelson.authority.PlacementRules;
 import io.keelson.crds.Names;
 import io.keelson.crds.Volume;
-import io.keelson.crds.VolumeSpec;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -23,7 +23,7 @@ import org.jspecify.annotations.Nullable;
 /// again as they were (A9).
 ///
 /// @param attachedByHand it has a claim, and yet no VolumeAttachment set its `attachTo`
-public record Setup(@Nullable Binding binding, VolumeSpec.@Nullable Placement placement, boolean attachedByHand) {
+public record Setup(@Nullable Binding binding, @Nullable PlacementRules placement, boolean attachedByHand) {
     private static final Setup NONE = new Setup(null, null, false);
 
     /// Every operator must arrive at the same text, or they would take turns to change the authority.
@@ -76,10 +76,10 @@ public record Setup(@Nullable Binding binding, VolumeSpec.@Nullable Placement pl
         Binding binding = read(annotations.get(Names.BINDING_ANNOTATION), Binding.class)
                 .or(() -> volume.authority().map(Setup::of).map(Setup::binding))
                 .orElse(null);
-        VolumeSpec.Placement selectors = Optional.ofNullable(volume.getSpec().placement())
+        PlacementRules selectors = Optional.ofNullable(volume.getSpec().placement())
                 .filter(asked ->
                         !asked.nodeSelector().isEmpty() || !asked.diskSelector().isEmpty())
-                .map(asked -> new VolumeSpec.Placement(asked.nodeSelector(), asked.diskSelector(), null))
+                .map(asked -> new PlacementRules(asked.nodeSelector(), asked.diskSelector(), null))
                 .orElse(null);
         boolean byHand = binding != null
                 && volume.getSpec().attachTo() != null

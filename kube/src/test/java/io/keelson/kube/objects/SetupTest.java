@@ -2,7 +2,7 @@ package io.keelson.kube.objects;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.keelson.crds.VolumeSpec;
+import io.keelson.authority.PlacementRules;
 import java.util.List;
 import java.util.Map;
 import org.junit.jupiter.api.Test;
@@ -12,7 +12,7 @@ class SetupTest {
     @Test
     void theStoredTextIsFixed() {
         var binding = new Setup.Binding("fast", null, "xfs", List.of("ReadWriteOnce"), List.of(), false);
-        var placement = new VolumeSpec.Placement(Map.of("c", "", "b", "2", "a", "1"), List.of(), null);
+        var placement = new PlacementRules(Map.of("c", "", "b", "2", "a", "1"), List.of(), null);
 
         assertThat(new Setup(binding, placement, false).text()).isEqualTo("""
                 {"binding":{"storageClass":"fast","fsType":"xfs","accessModes":["ReadWriteOnce"],"released":false},\

@@ -14,6 +14,7 @@ import io.fabric8.kubernetes.api.model.Quantity;
 import io.fabric8.kubernetes.api.model.storage.StorageClass;
 import io.fabric8.kubernetes.client.informers.cache.Cache;
 import io.keelson.authority.Authority;
+import io.keelson.authority.PlacementRules;
 import io.keelson.crds.Names;
 import io.keelson.crds.Volume;
 import io.keelson.crds.VolumeSpec;
@@ -127,7 +128,7 @@ record Order(PersistentVolumeClaim claim, StorageClass storageClass, ClassParame
 
     VolumeSpec spec(VolumeSpec.@Nullable Source source) {
         String node = selectedNode().orElse(null);
-        var placement = new VolumeSpec.Placement(parameters.nodeSelector(), parameters.diskSelector(), node);
+        var placement = new PlacementRules(parameters.nodeSelector(), parameters.diskSelector(), node);
         Quantity size = Sizes.exact(sizeBytes);
         return new VolumeSpec(
                 size, parameters.replicas(), parameters.minReplicas(), placement, null, null, null, source, null);

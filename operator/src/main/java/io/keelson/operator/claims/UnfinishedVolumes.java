@@ -6,6 +6,7 @@ import static io.keelson.kube.objects.Metadata.nameOf;
 import io.fabric8.kubernetes.api.model.PersistentVolume;
 import io.fabric8.kubernetes.api.model.PersistentVolumeClaim;
 import io.fabric8.kubernetes.client.informers.cache.Cache;
+import io.keelson.authority.Lineage;
 import io.keelson.crds.LineageDetails;
 import io.keelson.crds.Names;
 import io.keelson.crds.Volume;
@@ -71,8 +72,8 @@ public final class UnfinishedVolumes extends Controller<Volume> {
     }
 
     private boolean isRetainedCopy(Volume volume) {
-        Optional<LineageDetails.Origin> origin = volume.lineage().map(LineageDetails::origin);
-        return origin.filter(LineageDetails.Origin::filled).isPresent()
+        Optional<Lineage.Origin> origin = volume.lineage().map(LineageDetails::origin);
+        return origin.filter(Lineage.Origin::filled).isPresent()
                 && Optional.ofNullable(Setup.of(volume).binding())
                         .map(Setup.Binding::storageClass)
                         .flatMap(view.classes::get)

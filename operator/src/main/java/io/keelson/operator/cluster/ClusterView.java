@@ -4,6 +4,7 @@ import io.fabric8.kubernetes.api.model.Node;
 import io.fabric8.kubernetes.client.KubernetesClient;
 import io.keelson.authority.Authority;
 import io.keelson.authority.HeldVolumeReport;
+import io.keelson.authority.Lineage;
 import io.keelson.authority.ReplicaReport;
 import io.keelson.authority.disaster.SurvivingStores;
 import io.keelson.crds.LineageDetails;
@@ -114,7 +115,7 @@ public final class ClusterView {
         return volume.lineage()
                 .map(LineageDetails::origin)
                 .filter(origin -> !origin.filled())
-                .map(LineageDetails.Origin::volumeName);
+                .map(Lineage.Origin::volumeName);
     }
 
     private static String snapshotKey(String name) {

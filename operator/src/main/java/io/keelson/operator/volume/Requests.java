@@ -49,7 +49,6 @@ final class Requests {
                 .flatMap(authority -> authority.members().stream())
                 .allMatch(member -> requests.containsKey(member.replica()));
         VolumeSpec spec = volume.getSpec();
-        VolumeSpec.Salvage salvage = spec.salvage();
         return new VolumeRequest(
                 spec.sizeBytes(),
                 spec.replicas(),
@@ -58,7 +57,7 @@ final class Requests {
                 volume.claim().orElse(null),
                 volume.released() ? null : volume.wantedNode().orElse(null),
                 unlessBlank(spec.promote()),
-                salvage == null ? null : salvage.toOrder(),
+                spec.salvage(),
                 requests,
                 deletionsMeant && (volume.released() || (volume.isMarkedForDeletion() && !held && orderable)),
                 lineage,

@@ -7,6 +7,7 @@ import io.fabric8.kubernetes.api.model.PersistentVolume;
 import io.fabric8.kubernetes.api.model.PersistentVolumeClaim;
 import io.fabric8.kubernetes.api.model.Quantity;
 import io.fabric8.kubernetes.api.model.storage.StorageClass;
+import io.keelson.authority.PlacementRules;
 import io.keelson.crds.Volume;
 import io.keelson.crds.VolumeSpec;
 import io.keelson.kube.objects.RefusalException;
@@ -39,8 +40,7 @@ class OrderTest {
 
         assertThat(volume.getMetadata().getName()).isEqualTo("pvc-uid");
         assertThat(volume.getMetadata().getAnnotations()).containsEntry("keelson.io/claim", "shop/data");
-        var placement =
-                new VolumeSpec.Placement(Map.of("a.io/rack", "r1", "storage", "true"), List.of("ssd", "fast"), "n2");
+        var placement = new PlacementRules(Map.of("a.io/rack", "r1", "storage", "true"), List.of("ssd", "fast"), "n2");
         assertThat(volume.getSpec())
                 .isEqualTo(new VolumeSpec(new Quantity("1Gi"), 2, 2, placement, null, null, null, null, null));
     }

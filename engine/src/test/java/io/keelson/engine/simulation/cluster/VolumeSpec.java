@@ -1,10 +1,10 @@
 package io.keelson.engine.simulation.cluster;
 
 import io.keelson.authority.Authority;
+import io.keelson.authority.PlacementRules;
 import io.keelson.authority.SalvageOrder;
 import io.keelson.authority.Transfers;
 import io.keelson.authority.plan.LineageRequest;
-import io.keelson.authority.plan.PlacementRules;
 import io.keelson.authority.plan.VolumeRequest;
 import java.util.ArrayList;
 import java.util.List;

@@ -45,7 +45,7 @@ final class ReportedSnapshotsStay implements Invariant {
         if (leadership == null || leadership.snapshots() == null || leadership.epoch() < salvagedEpoch) {
             return;
         }
-        List<SnapshotReport.Held> held = leadership.snapshots().snapshots();
+        List<SnapshotReport.Held> held = leadership.snapshots().held();
         held.forEach(each -> reported.putIfAbsent(each.number(), new Reported(leadership.epoch(), each.takenMillis())));
         reported.forEach((number, first) -> {
             List<Long> times = held.stream()

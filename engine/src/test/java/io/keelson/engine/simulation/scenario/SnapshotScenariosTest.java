@@ -212,7 +212,7 @@ class SnapshotScenariosTest {
 
         assertThat(copy().reads().getFirst()[Story.block(63).first()]).isEqualTo(value);
         assertThat(story.authority().lineage().snapshots()).isEmpty();
-        assertThat(story.reportOf(story.primary()).leadership().snapshots().snapshots())
+        assertThat(story.reportOf(story.primary()).leadership().snapshots().held())
                 .isEmpty();
     }
 
