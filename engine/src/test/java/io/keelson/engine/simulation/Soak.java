@@ -72,9 +72,7 @@ public final class Soak {
                     }
                 });
         System.out.printf("%s%d s%n", tally, (System.nanoTime() - start) / 1_000_000_000);
-        if (!tally.failures().isEmpty()) {
-            System.out.println("See a failure again with: ./dev soak replay SEED");
-        }
+        tally.failedSeeds().forEach(seed -> System.out.println("See a failure again with: ./dev soak replay " + seed));
         return tally.failures().isEmpty() && tally.unreached().isEmpty();
     }
 

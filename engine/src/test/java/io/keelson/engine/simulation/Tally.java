@@ -1,17 +1,17 @@
 package io.keelson.engine.simulation;
 
-import java.util.ArrayList;
 import java.util.EnumMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.TreeMap;
 import java.util.stream.Stream;
 
 /// What came of many seeds. Threads may share it.
 final class Tally {
     private final Map<Path, Integer> runsByPath = new EnumMap<>(Path.class);
-    private final List<AssertionError> failures = new ArrayList<>();
+    private final Map<Long, AssertionError> failures = new TreeMap<>();
     private int passed;
 
     Optional<AssertionError> run(long seed) {
@@ -19,7 +19,7 @@ final class Tally {
             pass(Simulation.run(seed, null));
             return Optional.empty();
         } catch (AssertionError failure) {
-            fail(failure);
+            fail(seed, failure);
             return Optional.of(failure);
         }
     }
@@ -29,12 +29,16 @@ final class Tally {
         reached.forEach(path -> runsByPath.merge(path, 1, Integer::sum));
     }
 
-    private synchronized void fail(AssertionError failure) {
-        failures.add(failure);
+    private synchronized void fail(long seed, AssertionError failure) {
+        failures.put(seed, failure);
     }
 
     synchronized List<AssertionError> failures() {
-        return List.copyOf(failures);
+        return List.copyOf(failures.values());
+    }
+
+    synchronized List<Long> failedSeeds() {
+        return List.copyOf(failures.keySet());
     }
 
     synchronized List<Path> unreached() {
