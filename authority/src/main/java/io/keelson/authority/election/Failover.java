@@ -25,7 +25,11 @@ public record Failover(VolumeState volume, Member primary) {
         List<String> deposed = List.of(primary.replica());
         ReplicaReport report = volume.report(primary).orElse(null);
         if (report != null && report.state() != StoreState.READY && !isFromBeforeItOpened(report)) {
-            return Elections.begin(volume, Reason.FAILOVER.because(subject + " has no open store"), null, deposed);
+            // Another incarnation's report may be an old one, which a watch that lags shows for each new primary.
+            String why = subject + " has no open store";
+            return volume.isOfNamedIncarnation(report)
+                    ? Elections.begin(volume, Reason.FAILOVER.because(why), null, deposed)
+                    : elect(why, null, deposed);
         }
         // The primary promised this epoch before it was named, so a report of an older one is only stale.
         if (report != null && report.promisedEpoch() == volume.epoch() && !volume.isOfNamedIncarnation(report)) {

@@ -12,10 +12,37 @@ import io.keelson.authority.plan.Plan.ConditionType;
 import io.keelson.authority.plan.Plan.Phase;
 import java.time.Duration;
 import java.util.List;
+import java.util.Map;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 
 class ElectionTest {
     private final Scene scene = Scene.healthy(5, 3);
+
+    @Test
+    void oldReportsOfFailedStoresDeposePrimariesOnlyAtGrowingIntervals() {
+        Scene scene = Scene.healthy(3, 3);
+        List<Scene.Store> stores = Stream.of("n1", "n2", "n3").map(scene::store).toList();
+        stores.forEach(store -> store.state = StoreState.FAILED);
+        scene.settle();
+        var old = Map.copyOf(scene.reports);
+        stores.forEach(store -> {
+            store.state = StoreState.READY;
+            store.run++;
+        });
+        scene.run(Duration.ofMinutes(1));
+        long epoch = scene.authority.epoch();
+
+        // One operator's watch lags, and the other's does not.
+        for (int turn = 0; turn < 10; turn++) {
+            scene.reports.putAll(old);
+            scene.plan();
+            scene.settle();
+        }
+
+        assertThat(scene.authority.epoch()).isEqualTo(epoch + 1);
+        assertThat(scene.primaryNode()).isNotNull();
+    }
 
     @Test
     void aKilledPrimaryIsSucceededWithoutWaitingByTheVoterThatIsAhead() {
