@@ -20,7 +20,8 @@ final class Invariants {
                 .toList();
         boolean onlyReplicaMoves =
                 voters.size() == 2 && voters.stream().anyMatch(voter -> voter.leaving() && voter.replacement() == null);
-        if (!onlyReplicaMoves) {
+        // A voter may follow its disk to the node of one that is lost (A10).
+        if (!onlyReplicaMoves && after.format() < Authority.FORMAT_WITH_MOVES) {
             assertThat(voters).extracting(Member::node).as("voters' nodes").doesNotHaveDuplicates();
         }
         assertThat(voters).as("A6").allMatch(voter -> voter.storeId() != null);

@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.keelson.authority.Authority;
 import io.keelson.authority.HeldVolumeReport;
+import io.keelson.authority.PeerState;
 import io.keelson.authority.StoreState;
 import java.time.Duration;
 import java.util.List;
@@ -115,6 +116,50 @@ class MovedDisksTest {
 
         assertThat(scene.memberNodes()).containsExactly("n4", "n2", "n3");
         assertThat(scene.primaryNode()).isNull();
+    }
+
+    @Test
+    void aVoterWhoseLostStoreReturnsBesideAMovedOneGetsANodeOfItsOwn() {
+        Scene scene = Scene.healthy(5, 3);
+        Scene.Store returning = scene.store("n3");
+        claim(scene, "n3", "n2");
+        scene.lose("n2");
+        returning.state = StoreState.LOST;
+        scene.answer();
+        scene.plan();
+        assertThat(scene.voterNodes()).containsExactly("n1", "n3", "n3");
+
+        returning.state = StoreState.READY;
+        scene.run(Duration.ofMinutes(1));
+
+        assertThat(scene.voterNodes()).hasSize(3).doesNotHaveDuplicates();
+    }
+
+    @Test
+    void aLearnerNeverVotesBesideAVoterWhoseLostStoreHasReturned() {
+        Scene scene = Scene.healthy(5, 3);
+        scene.newStoreProgress = PeerState.REBUILDING;
+        scene.replicas = 4;
+        scene.settle();
+        Scene.Store learner = scene.store("n4");
+        Scene.Store returning = scene.store("n3");
+        claim(scene, "n3", "n4");
+        scene.lose("n4");
+        returning.state = StoreState.LOST;
+        scene.answer();
+        scene.plan();
+        assertThat(scene.memberNodes()).containsExactly("n1", "n2", "n3", "n3");
+
+        returning.state = StoreState.READY;
+        learner.progress = PeerState.IN_SYNC;
+        scene.newStoreProgress = PeerState.IN_SYNC;
+        scene.run(Duration.ofMinutes(1));
+
+        assertThat(scene.voterNodes()).containsExactly("n1", "n2", "n3", "n5");
+        assertThat(scene.history)
+                .allSatisfy(past -> assertThat(past.voters())
+                        .map(voter -> past.member(voter).orElseThrow().node())
+                        .doesNotHaveDuplicates());
     }
 
     /// `node` says that it has the store of the replica on `former`, with all its promises.
