@@ -38,7 +38,7 @@ enum PlannerMutation implements Mutation {
     CLONE_IS_NOT_OUTDATED(
             authority("MovedDisks", "return outdateCopies(volume, member, nodes);", "return Decision.none();")),
     LEARNER_BLOCKS_A_MOVED_VOTER(authority("MovedDisks", "volume.isVoter(member) && !volume.isVoter(other)", "false")),
-    SECOND_REPLACEMENT(authority("Replacement", "volume.staying().stream()", "volume.members().stream()")),
+    SECOND_REPLACEMENT(authority("Replacement", "members = volume.staying()", "members = volume.members()")),
     REPLACEMENT_VOTES_BEFORE_RETIREMENT(
             authority("VoterChange", "voters.removeIf(voter -> replaces(learner, voter));", ""),
             authority("Ratification", "authority.successor(voter).filter(voters::contains).isPresent()", "false"));
