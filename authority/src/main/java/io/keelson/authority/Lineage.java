@@ -85,8 +85,7 @@ public record Lineage(
     }
 
     /// The snapshot that a volume is filled from. Its number is known before the first epoch. The volume is not
-    /// attached
-    /// until it is `filled`, and then `nodes` is empty.
+    /// attached until it is `filled`, and then `nodes` is empty.
     public record Origin(
             @Required
             @JsonPropertyDescription("The ID of the volume that has the snapshot, or transfer/NAME for an import.")

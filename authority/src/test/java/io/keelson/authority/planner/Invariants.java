@@ -20,9 +20,12 @@ final class Invariants {
                 .toList();
         boolean onlyReplicaMoves =
                 voters.size() == 2 && voters.stream().anyMatch(voter -> voter.leaving() && voter.replacement() == null);
-        // A voter may follow its disk to the node of one that is lost (A10).
-        if (!onlyReplicaMoves && after.format() < Authority.FORMAT_WITH_MOVES) {
-            assertThat(voters).extracting(Member::node).as("voters' nodes").doesNotHaveDuplicates();
+        if (!onlyReplicaMoves) {
+            assertThat(voters)
+                    .filteredOn(voter -> !mayShareNode(after, voter))
+                    .extracting(Member::node)
+                    .as("voters' nodes")
+                    .doesNotHaveDuplicates();
         }
         assertThat(voters).as("A6").allMatch(voter -> voter.storeId() != null);
         assertThat(voters)
@@ -66,5 +69,11 @@ final class Invariants {
                 assertThat(next.storeId()).as("A6").isEqualTo(old.storeId());
             }
         }
+    }
+
+    /// A voter may follow its disk to the node of one that is lost. If that returns, one of the two leaves (A10).
+    private static boolean mayShareNode(Authority authority, Member voter) {
+        return authority.memory().moved().contains(voter.replica())
+                || (voter.leaving() && authority.format() >= Authority.FORMAT_WITH_MOVES);
     }
 }

@@ -121,12 +121,7 @@ class MovedDisksTest {
     @Test
     void aVoterWhoseLostStoreReturnsBesideAMovedOneGetsANodeOfItsOwn() {
         Scene scene = Scene.healthy(5, 3);
-        Scene.Store returning = scene.store("n3");
-        claim(scene, "n3", "n2");
-        scene.lose("n2");
-        returning.state = StoreState.LOST;
-        scene.answer();
-        scene.plan();
+        Scene.Store returning = moveBesideLostStore(scene, "n3", "n2");
         assertThat(scene.voterNodes()).containsExactly("n1", "n3", "n3");
 
         returning.state = StoreState.READY;
@@ -142,12 +137,7 @@ class MovedDisksTest {
         scene.replicas = 4;
         scene.settle();
         Scene.Store learner = scene.store("n4");
-        Scene.Store returning = scene.store("n3");
-        claim(scene, "n3", "n4");
-        scene.lose("n4");
-        returning.state = StoreState.LOST;
-        scene.answer();
-        scene.plan();
+        Scene.Store returning = moveBesideLostStore(scene, "n3", "n4");
         assertThat(scene.memberNodes()).containsExactly("n1", "n2", "n3", "n3");
 
         returning.state = StoreState.READY;
@@ -160,6 +150,17 @@ class MovedDisksTest {
                 .allSatisfy(past -> assertThat(past.voters())
                         .map(voter -> past.member(voter).orElseThrow().node())
                         .doesNotHaveDuplicates());
+    }
+
+    /// The replica on `former` follows its disk to `node`. Returns the store that is lost there.
+    private static Scene.Store moveBesideLostStore(Scene scene, String node, String former) {
+        Scene.Store lost = scene.store(node);
+        claim(scene, node, former);
+        scene.lose(former);
+        lost.state = StoreState.LOST;
+        scene.answer();
+        scene.plan();
+        return lost;
     }
 
     /// `node` says that it has the store of the replica on `former`, with all its promises.
