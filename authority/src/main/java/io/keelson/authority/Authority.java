@@ -116,6 +116,11 @@ public record Authority(
             return members.stream().map(member -> member.describe()).collect(Collectors.joining(", "));
         }
 
+        /// What they count for toward `minReplicas`: two on one node would be lost together (A10).
+        public static long countNodes(Stream<Member> members) {
+            return members.map(Member::node).distinct().count();
+        }
+
         public String describe() {
             return replica + " on " + node;
         }

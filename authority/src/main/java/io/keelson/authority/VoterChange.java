@@ -52,19 +52,11 @@ public final class VoterChange {
             String learner = member.replica();
             boolean fit = member.storeId() != null && !member.leaving() && state(learner) == PeerState.IN_SYNC;
             // The primary's own replacement waits for a handover: the old must retire before the new one votes (P2).
-            if (fit && !voters.contains(learner) && !replaces(learner, primary) && !isBesideVoter(member)) {
+            if (fit && !voters.contains(learner) && !replaces(learner, primary)) {
                 voters.removeIf(voter -> replaces(learner, voter));
                 voters.add(learner);
             }
         }
-    }
-
-    /// Two voters on one node could make a write quorum that is lost with that node (A10).
-    private boolean isBesideVoter(Member learner) {
-        return authority
-                .membersOn(learner.node())
-                .filter(other -> voters.contains(other.replica()) && !other.leaving())
-                .anyMatch(other -> state(other.replica()) != PeerState.UNREACHABLE);
     }
 
     private boolean replaces(String learner, String voter) {

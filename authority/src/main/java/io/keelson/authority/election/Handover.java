@@ -43,9 +43,13 @@ public record Handover(VolumeState volume, Member primary) {
         }
         boolean promotion =
                 volume.staying().stream().anyMatch(member -> volume.promoted(member) && !volume.departing(member));
-        return fit.filter(voter -> promotion ? volume.promoted(voter) : volume.isAttachedTo(voter.node()))
+        return fit.filter(voter -> promotion ? volume.promoted(voter) : isNearerToAttachment(voter))
                 .findFirst()
                 .map(target -> begin(target, promotion ? "it was promoted" : "it is on the attached node"));
+    }
+
+    private boolean isNearerToAttachment(Member voter) {
+        return volume.isAttachedTo(voter.node()) && !volume.isAttachedTo(primary.node());
     }
 
     /// A leaving primary stays until the next one can propose it out at once.

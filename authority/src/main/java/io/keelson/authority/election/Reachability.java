@@ -53,9 +53,8 @@ public record Reachability(VolumeState volume) {
     }
 
     private long reached(Member voter) {
-        return volume.members().stream()
-                .filter(member -> member.equals(voter) || (isUp(member) && !cut(voter.node(), member.node())))
-                .count();
+        return Member.countNodes(volume.members().stream()
+                .filter(member -> member.equals(voter) || (isUp(member) && !cut(voter.node(), member.node()))));
     }
 
     private boolean cut(String one, String other) {

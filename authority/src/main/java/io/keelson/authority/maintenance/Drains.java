@@ -89,7 +89,7 @@ public record Drains(
     private static boolean servesWith(VolumeSummary volume, List<Member> survivors) {
         Authority authority = volume.authority();
         boolean keepsPrimary = survivors.stream().map(Member::node).anyMatch(volume::isLedFrom);
-        return survivors.size() >= authority.minReplicas()
+        return Member.countNodes(survivors.stream()) >= authority.minReplicas()
                 && (keepsPrimary || survivors.size() >= authority.fenceQuorum());
     }
 
@@ -115,13 +115,12 @@ public record Drains(
     /// nothing is moved off a node that is coming back for that.
     private boolean recoversByWaiting(VolumeSummary volume, String node) {
         Authority authority = volume.authority();
-        long expected = others(volume, node)
+        Stream<Member> expected = others(volume, node)
                 .filter(member -> !member.leaving())
                 .filter(member ->
-                        !released.contains(member.node()) || isComingBack(member.node()) || isComingBack(node))
-                .count();
+                        !released.contains(member.node()) || isComingBack(member.node()) || isComingBack(node));
         int fenceQuorum = Quorums.fence(authority.spec().replicas());
-        return expected >= Math.max(authority.minReplicas(), fenceQuorum);
+        return Member.countNodes(expected) >= Math.max(authority.minReplicas(), fenceQuorum);
     }
 
     private boolean awaitsHandover(VolumeSummary volume, String node) {

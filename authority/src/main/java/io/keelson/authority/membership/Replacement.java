@@ -110,7 +110,7 @@ public record Replacement(VolumeState volume, Member old) {
                     : replace("its store is lost or damaged");
         }
         if (volume.primaryReaches(old)) {
-            return yieldsNode() ? replace("another replica is on its node") : Decision.none();
+            return sharesNode() ? replace("another replica is on its node") : Decision.none();
         }
         Decision waits = Decision.none();
         for (Timeout timeout : timeouts()) {
@@ -125,11 +125,10 @@ public record Replacement(VolumeState volume, Member old) {
         return waits;
     }
 
-    /// A lost store may return to a node to which another has moved (A10). A voter does not yield to a learner.
-    private boolean yieldsNode() {
+    /// A lost store may return to a node to which another has moved (A10).
+    private boolean sharesNode() {
         return volume.staying().stream()
-                .filter(other -> !other.equals(old) && other.node().equals(old.node()) && volume.inSync(other))
-                .anyMatch(other -> volume.isVoter(other) || !volume.isVoter(old));
+                .anyMatch(other -> !other.equals(old) && other.node().equals(old.node()) && volume.inSync(other));
     }
 
     private List<Timeout> timeouts() {

@@ -42,8 +42,8 @@ public record Health(VolumeState volume) {
             boolean starting = volume.epoch() == 0 || filling || (volume.epoch() == 1 && reason == Reason.ELECTING);
             return starting ? Phase.PENDING : Phase.UNAVAILABLE;
         }
-        boolean whole =
-                lagging().isEmpty() && volume.voters().size() >= volume.spec().replicas();
+        boolean whole = inSync().size() == volume.voters().size()
+                && nodesInSync() >= volume.spec().replicas();
         return whole && volume.votersWhere(volume::isFull).isEmpty() ? Phase.HEALTHY : Phase.DEGRADED;
     }
 
@@ -147,15 +147,14 @@ public record Health(VolumeState volume) {
     }
 
     private Notice serving() {
-        int inSync = volume.voters().size() - lagging().size();
-        return Reason.SERVING.because(inSync + " of " + volume.spec().replicas() + " replicas are in sync.");
+        return Reason.SERVING.because(inSync().size() + " of " + volume.spec().replicas() + " replicas are in sync.");
     }
 
     private Optional<Notice> writeQuorum() {
         int needed = volume.authority().writeQuorum();
         // Every new primary begins with no word from its peers, which is no cause for alarm.
         boolean starting = hasEnoughVoters() && !grace().over();
-        if (volume.voters().size() - lagging().size() >= needed || starting) {
+        if ((inSync().size() >= needed && nodesInSync() >= volume.minReplicas()) || starting) {
             return Optional.empty();
         }
         List<Member> awaited = volume.membersWhere(member -> phase(member) != ReplicaPhase.IN_SYNC);
@@ -168,8 +167,12 @@ public record Health(VolumeState volume) {
         return volume.voters().size() >= volume.authority().writeQuorum();
     }
 
-    private List<Member> lagging() {
-        return volume.votersWhere(voter -> phase(voter) != ReplicaPhase.IN_SYNC);
+    private List<Member> inSync() {
+        return volume.votersWhere(voter -> phase(voter) == ReplicaPhase.IN_SYNC);
+    }
+
+    private long nodesInSync() {
+        return Member.countNodes(inSync().stream());
     }
 
     public ReplicaPhase phase(Member member) {

@@ -11,7 +11,7 @@ import java.util.List;
 final class Invariants {
     private Invariants() {}
 
-    static void checkStep(Authority before, Authority after) {
+    static void checkStep(Authority before, Authority after, List<Authority> history) {
         List<String> members = after.members().stream().map(Member::replica).toList();
         assertThat(members).doesNotHaveDuplicates().containsAll(after.voters());
         assertThat(after.retired()).noneMatch(retirement -> members.contains(retirement.replica()));
@@ -21,8 +21,9 @@ final class Invariants {
         boolean onlyReplicaMoves =
                 voters.size() == 2 && voters.stream().anyMatch(voter -> voter.leaving() && voter.replacement() == null);
         if (!onlyReplicaMoves) {
+            // A replica may follow its disk to the node of one that is lost, and that may return (A10).
             assertThat(voters)
-                    .filteredOn(voter -> !mayShareNode(after, voter))
+                    .filteredOn(voter -> !hasMoved(voter, history))
                     .extracting(Member::node)
                     .as("voters' nodes")
                     .doesNotHaveDuplicates();
@@ -71,9 +72,9 @@ final class Invariants {
         }
     }
 
-    /// A voter may follow its disk to the node of one that is lost. If that returns, one of the two leaves (A10).
-    private static boolean mayShareNode(Authority authority, Member voter) {
-        return authority.memory().moved().contains(voter.replica())
-                || (voter.leaving() && authority.format() >= Authority.FORMAT_WITH_MOVES);
+    private static boolean hasMoved(Member member, List<Authority> history) {
+        return history.stream()
+                .flatMap(past -> past.member(member.replica()).stream())
+                .anyMatch(past -> !past.node().equals(member.node()));
     }
 }

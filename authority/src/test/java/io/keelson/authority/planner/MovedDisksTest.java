@@ -6,9 +6,12 @@ import io.keelson.authority.Authority;
 import io.keelson.authority.HeldVolumeReport;
 import io.keelson.authority.PeerState;
 import io.keelson.authority.StoreState;
+import io.keelson.authority.maintenance.Drains;
+import io.keelson.authority.plan.Plan;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import org.junit.jupiter.api.Test;
 
 class MovedDisksTest {
@@ -131,7 +134,7 @@ class MovedDisksTest {
     }
 
     @Test
-    void aLearnerNeverVotesBesideAVoterWhoseLostStoreHasReturned() {
+    void aLearnerBesideAVoterWhoseLostStoreHasReturnedGetsANodeOfItsOwn() {
         Scene scene = Scene.healthy(5, 3);
         scene.newStoreProgress = PeerState.REBUILDING;
         scene.replicas = 4;
@@ -146,10 +149,19 @@ class MovedDisksTest {
         scene.run(Duration.ofMinutes(1));
 
         assertThat(scene.voterNodes()).containsExactly("n1", "n2", "n3", "n5");
-        assertThat(scene.history)
-                .allSatisfy(past -> assertThat(past.voters())
-                        .map(voter -> past.member(voter).orElseThrow().node())
-                        .doesNotHaveDuplicates());
+    }
+
+    @Test
+    void twoVotersThatMustShareANodeCountAsOneForHealthAndForADrain() {
+        Scene scene = Scene.healthy(3, 3);
+        moveBesideLostStore(scene, "n3", "n2").state = StoreState.READY;
+        scene.run(Duration.ofMinutes(1));
+        assertThat(scene.voterNodes()).containsExactly("n1", "n3", "n3");
+
+        var drains = new Drains(Set.of(), Map.of(), Set.of("n1", "n3"), List.of(scene.summary()), Map.of());
+
+        assertThat(scene.summary().plan().phase()).isEqualTo(Plan.Phase.DEGRADED);
+        assertThat(drains.judge("n1", false).phase()).isEqualTo(Drains.Phase.HELD);
     }
 
     /// The replica on `former` follows its disk to `node`. Returns the store that is lost there.

@@ -261,7 +261,7 @@ final class Scene {
         passes++;
         plan = VolumePlanner.plan(observe());
         if (!Objects.equals(authority, plan.authority())) {
-            Invariants.checkStep(authority, plan.authority());
+            Invariants.checkStep(authority, plan.authority(), history);
             history.add(plan.authority());
         }
         authority = plan.authority();

@@ -19,12 +19,14 @@ import org.jspecify.annotations.Nullable;
 final class Membership {
     private final String primary;
     private Authority authority;
+    private boolean nodesAreShared;
     private @Nullable List<String> next;
     private @Nullable Proposal proposal;
 
     Membership(String primary, Authority authority) {
         this.primary = primary;
         this.authority = authority;
+        update(authority);
     }
 
     Authority authority() {
@@ -42,6 +44,7 @@ final class Membership {
             proposal = null;
         }
         authority = latest;
+        nodesAreShared = latest.nodes().size() < latest.members().size();
     }
 
     boolean isVoter(String replica) {
@@ -70,16 +73,33 @@ final class Membership {
     }
 
     private long heldByWriteQuorum(List<String> voters, ToLongFunction<String> durableLsn) {
-        return heldBy(Quorums.write(voters.size(), authority.minReplicas()), voters, durableLsn);
+        long held = heldBy(Quorums.write(voters.size(), authority.minReplicas()), voters, durableLsn);
+        return nodesAreShared ? Math.min(held, heldOnEnoughNodes(voters, durableLsn)) : held;
+    }
+
+    /// Voters on one node would be lost together, so they count as one toward `minReplicas` (A10).
+    private long heldOnEnoughNodes(List<String> voters, ToLongFunction<String> durableLsn) {
+        ToLongFunction<String> ofVoter = replica -> voters.contains(replica) ? durableLsn.applyAsLong(replica) : -1;
+        return highestOf(
+                authority.minReplicas(),
+                authority.nodes(),
+                node -> authority
+                        .membersOn(node)
+                        .map(Authority.Member::replica)
+                        .mapToLong(ofVoter)
+                        .max()
+                        .orElseThrow());
     }
 
     private long heldBy(int count, List<String> voters, ToLongFunction<String> durableLsn) {
-        if (count > voters.size()) {
-            return -1;
-        }
-        long[] lsns = new long[voters.size()];
-        Arrays.setAll(lsns, index -> durableLsn.applyAsLong(voters.get(index)));
+        return Math.min(highestOf(count, voters, durableLsn), durableLsn.applyAsLong(primary));
+    }
+
+    /// The highest LSN that `count` of the holders have reached, or -1.
+    private static long highestOf(int count, List<String> holders, ToLongFunction<String> reached) {
+        long[] lsns = new long[holders.size()];
+        Arrays.setAll(lsns, index -> reached.applyAsLong(holders.get(index)));
         Arrays.sort(lsns);
-        return Math.min(lsns[lsns.length - count], durableLsn.applyAsLong(primary));
+        return count > lsns.length ? -1 : lsns[lsns.length - count];
     }
 }

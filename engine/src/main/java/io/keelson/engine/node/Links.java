@@ -151,7 +151,7 @@ final class Links implements Outbox, Network.Listener {
         }
     }
 
-    /// Replicas share a node only while one replaces the other, so this need not be fast.
+    /// Replicas share a node only until one is replaced, so this need not be fast.
     private void loopBack(Envelope envelope) {
         ByteBuf frame = loop.allocator().directBuffer();
         for (ByteBuf part : FrameWriter.encode(envelope, loop.allocator())) {

@@ -42,6 +42,8 @@ enum Fault {
     API_OUTAGE,
     NODE_CUT_FROM_API,
     OPERATOR_PAUSE,
+    /// One kind of resource stops reaching one operator.
+    STALLED_WATCH,
     OLD_AUTHORITY,
     /// The API server goes back to a backup.
     ROLLBACK,

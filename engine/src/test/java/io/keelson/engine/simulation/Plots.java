@@ -5,8 +5,10 @@ import static io.keelson.engine.block.Blocks.BLOCK_BYTES;
 import io.keelson.authority.Authority;
 import io.keelson.authority.Lineage;
 import io.keelson.authority.plan.VolumeRequest.ReplicaRequest;
+import io.keelson.engine.simulation.cluster.ApiServer;
 import io.keelson.engine.simulation.cluster.Client;
 import io.keelson.engine.simulation.cluster.Machine;
+import io.keelson.engine.simulation.cluster.Operator;
 import io.keelson.engine.simulation.cluster.SimulatedCluster;
 import io.keelson.engine.simulation.cluster.Watcher;
 import io.keelson.engine.simulation.fake.FakeDisk;
@@ -63,6 +65,8 @@ final class Plots {
                 this::everyDiskStopsInItsCheckpoint,
                 this::oldCloneOutlivesItsOriginal,
                 this::onlyDiskMovesBesideALearner,
+                this::lostStoreReturnsBesideAMovedOne,
+                this::operatorStillSeesEveryStoreFailed,
                 this::returnToAPrimaryThatJoinedLater);
         scheduler.pick(plots).run();
         over = true;
@@ -246,6 +250,41 @@ final class Plots {
             spec.attachTo = spare.name();
         });
         pause(200);
+    }
+
+    /// With no primary to replace it, a replica is lost and another moves to its node. Then its store returns, and
+    /// that node leads and is cut off.
+    private void lostStoreReturnsBesideAMovedOne() {
+        if (scheduler.oneIn(3)) {
+            startRebuild();
+            await(Path.BASE_SENT, 1);
+        }
+        String moving = replicaOn(third);
+        Stream.of(primary, follower, third).forEach(Machine::cutPower);
+        scheduler.runFor(STEP_TIMEOUT);
+        FakeDisk removed = follower.giveUpDisk();
+        follower.takeDiskOf(third);
+        follower.start();
+        scheduler.runUntil(STEP_TIMEOUT, () -> cluster.machineOf(moving).equals(follower));
+        follower.takeBack(removed);
+        cluster.api().edit(spec -> spec.attachTo = follower.name());
+        Stream.of(primary, follower, third).forEach(Machine::start);
+        await(Path.SERVING, 1);
+        cluster.machines().forEach(other -> cluster.network().block(follower.name(), other.name()));
+        workload.burst(8);
+        pause(1500);
+    }
+
+    /// All stores fail and open again, and one operator's watch of their reports stops in between.
+    private void operatorStillSeesEveryStoreFailed() {
+        Operator lagging = cluster.operators().getLast();
+        List<Machine> voters = voters();
+        voters.forEach(machine -> machine.setPlugged(false));
+        scheduler.runFor(Duration.ofSeconds(2));
+        lagging.stallWatch(ApiServer.Kind.REPLICA);
+        voters.forEach(machine -> machine.setPlugged(true));
+        scheduler.runFor(STEP_TIMEOUT);
+        lagging.resumeWatch(ApiServer.Kind.REPLICA);
     }
 
     private Machine machineWithoutStores() {

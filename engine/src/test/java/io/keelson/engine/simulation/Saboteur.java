@@ -2,6 +2,7 @@ package io.keelson.engine.simulation;
 
 import io.keelson.authority.Authority;
 import io.keelson.engine.block.Blocks;
+import io.keelson.engine.simulation.cluster.ApiServer;
 import io.keelson.engine.simulation.cluster.Machine;
 import io.keelson.engine.simulation.cluster.Operator;
 import io.keelson.engine.simulation.cluster.SimulatedCluster;
@@ -116,6 +117,7 @@ final class Saboteur implements Watcher {
                         () -> cluster.api().setUp(false), () -> cluster.api().setUp(true));
             case NODE_CUT_FROM_API -> temporarily(() -> victim.setReachesApi(false), () -> victim.setReachesApi(true));
             case OPERATOR_PAUSE -> pause(scheduler.pick(cluster.operators()));
+            case STALLED_WATCH -> stallWatch(scheduler.pick(cluster.operators()));
             case ROLLBACK -> {
                 if (losses.intact()) {
                     cluster.api().backups().restoreAny();
@@ -207,6 +209,11 @@ final class Saboteur implements Watcher {
 
     private void pause(Operator operator) {
         temporarily(() -> operator.setPaused(true), () -> operator.setPaused(false));
+    }
+
+    private void stallWatch(Operator operator) {
+        ApiServer.Kind kind = scheduler.pick(List.of(ApiServer.Kind.values()));
+        temporarily(() -> operator.stallWatch(kind), () -> operator.resumeWatch(kind));
     }
 
     private void strandPrimaryWith(Machine companion) {

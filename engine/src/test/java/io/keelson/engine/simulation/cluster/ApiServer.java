@@ -23,7 +23,7 @@ import org.jspecify.annotations.Nullable;
 ///
 /// Each kind of resource reaches each operator by a feed of its own, so an operator may see any mix of old and new.
 public final class ApiServer {
-    enum Kind {
+    public enum Kind {
         VOLUME,
         REPLICA,
         NODE

@@ -104,6 +104,22 @@ public final class Machine {
         former.wipe();
     }
 
+    /// Loses power and its disk, which is returned.
+    public FakeDisk giveUpDisk() {
+        cutPower();
+        var removed = new FakeDisk(cluster.scheduler());
+        removed.copyFrom(disk);
+        wipe();
+        return removed;
+    }
+
+    /// Loses power, and has the stores of a disk that it gave up beside those that it has now.
+    public void takeBack(FakeDisk removed) {
+        cutPower();
+        disk.addAll("stores", removed);
+        changed("has its former stores again");
+    }
+
     public boolean hasStores() {
         return !disk.files("stores").isEmpty();
     }

@@ -5,6 +5,7 @@ import io.keelson.authority.plan.Sightings;
 import io.keelson.engine.simulation.fake.Scheduler;
 import java.time.Duration;
 import java.util.EnumMap;
+import java.util.EnumSet;
 import java.util.HashSet;
 import java.util.Map;
 import java.util.Objects;
@@ -15,6 +16,7 @@ import java.util.function.Consumer;
 public final class Operator {
     private final SimulatedCluster cluster;
     private final Map<ApiServer.Kind, Feed> watches = new EnumMap<>(ApiServer.Kind.class);
+    private final Set<ApiServer.Kind> stalled = EnumSet.noneOf(ApiServer.Kind.class);
     private final Feed writes;
     private final Resources cache;
     private final long skewNanos;
@@ -32,7 +34,7 @@ public final class Operator {
         cache = cluster.api().list();
         writes = cluster.api().feed(() -> !paused);
         for (ApiServer.Kind kind : ApiServer.Kind.values()) {
-            watches.put(kind, cluster.api().feed(() -> !paused));
+            watches.put(kind, cluster.api().feed(() -> !paused && !stalled.contains(kind)));
         }
     }
 
@@ -42,6 +44,18 @@ public final class Operator {
         paused = nowPaused;
         cluster.api().resume();
         wakeup.in(Duration.ZERO);
+    }
+
+    /// The operator goes on deciding, on what it last saw of this kind.
+    public void stallWatch(ApiServer.Kind kind) {
+        cluster.trace().note("an operator's watch stalled", kind);
+        stalled.add(kind);
+    }
+
+    public void resumeWatch(ApiServer.Kind kind) {
+        cluster.trace().note("an operator's watch resumed", kind);
+        stalled.remove(kind);
+        cluster.api().resume();
     }
 
     /// The watch of the Volume breaks.

@@ -3,6 +3,7 @@ package io.keelson.engine.simulation.fake;
 import io.keelson.engine.host.Disk;
 import java.io.Closeable;
 import java.io.IOException;
+import java.io.UncheckedIOException;
 import java.nio.ByteBuffer;
 import java.util.HashMap;
 import java.util.List;
@@ -66,6 +67,15 @@ public final class FakeDisk {
     /// Becomes a clone of another disk as that is now, even in use.
     public void copyFrom(FakeDisk original) {
         names = original.names.copy();
+    }
+
+    /// Gains the entries that a directory has on another disk, as if that were a second disk of its machine.
+    public void addAll(String directory, FakeDisk other) {
+        try {
+            names.addAll(directory, other.names);
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
     }
 
     public void wipe() {

@@ -28,6 +28,11 @@ final class Namespace {
         return copy;
     }
 
+    /// Adds to a directory what it has on another disk, durably.
+    void addAll(String path, Namespace other) throws IOException {
+        fill(directory(path), other.directory(path));
+    }
+
     private static Directory fill(Directory target, Directory source) {
         source.cached.forEach((name, inode) -> target.cached.put(
                 name,

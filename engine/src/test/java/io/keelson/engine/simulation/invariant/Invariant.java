@@ -22,6 +22,7 @@ public interface Invariant extends Watcher {
                 new RollbackLosesNothing(),
                 new ElectionsAndRebuildsEnd(),
                 new NoElectionCanLoseACommit(),
+                new CommitsSpanEnoughNodes(),
                 new StoresKeepTheirWord(cluster.rot()),
                 new RotIsJudgedRightly(cluster),
                 new OnlyRotDamages(cluster.rot()),

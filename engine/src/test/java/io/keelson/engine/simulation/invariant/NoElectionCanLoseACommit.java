@@ -9,6 +9,7 @@ import io.keelson.engine.simulation.cluster.Causes;
 import io.keelson.engine.simulation.cluster.Violation;
 import io.keelson.engine.wire.Envelope;
 import io.keelson.engine.wire.Message;
+import io.keelson.engine.wire.Records;
 import java.util.Arrays;
 import java.util.HashMap;
 import java.util.List;
@@ -24,6 +25,7 @@ final class NoElectionCanLoseACommit implements Invariant {
     /// Where the log of each epoch's primary ended when it was named.
     private final Map<Long, Position> epochStarts = new HashMap<>();
     private List<String> voters = List.of();
+    private List<Authority.Member> members = List.of();
     private Position committed = Position.START;
     private long salvageEpoch;
 
@@ -35,6 +37,7 @@ final class NoElectionCanLoseACommit implements Invariant {
             reached.clear();
         }
         voters = authority.voters();
+        members = authority.members();
         if (authority.primary() != null
                 && primaries.putIfAbsent(authority.epoch(), authority.primary().replica()) == null) {
             Position position = promisedAt.get(authority.primary().replica());
@@ -62,11 +65,20 @@ final class NoElectionCanLoseACommit implements Invariant {
         switch (frame.message()) {
             case Message.SyncAck(var _, var facts) -> note(frame.replica(), facts.head(), facts.floor());
             case Message.Sync sync -> note(primary, sync.head(), Position.START);
-            case Message.WalData(var records, var _) -> note(primary, records.last(), records.commit());
-            case Message.SessionData.Wal(var _, var records) -> note(primary, records.last(), records.commit());
+            case Message.WalData(var records, var _) -> noteSent(primary, from, records);
+            case Message.SessionData.Wal(var _, var records) -> noteSent(primary, from, records);
             case Message.SessionControl(var _, var contract) -> note(primary, contract.base(), Position.START);
             default -> {}
         }
+    }
+
+    /// Frames within a node are not seen, so another replica on the primary's is taken to hold what is committed.
+    private void noteSent(String primary, String node, Records records) {
+        members.stream()
+                .filter(member ->
+                        member.node().equals(node) && !member.replica().equals(primary))
+                .forEach(member -> reached.merge(member.replica(), records.commit(), Position::max));
+        note(primary, records.last(), records.commit());
     }
 
     private void note(String replica, Position head, Position commit) {

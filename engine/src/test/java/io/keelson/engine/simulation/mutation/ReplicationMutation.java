@@ -9,6 +9,7 @@ import java.util.List;
 enum ReplicationMutation implements Mutation {
     COMMIT_ON_OLD_VOTERS_ALONE(
             engine("Membership", "next == null ? held : Math.min(held, heldByWriteQuorum(next, durableLsn))", "held")),
+    VOTERS_ON_ONE_NODE_COUNT_TWICE(engine("Membership", "return nodesAreShared ?", "return false ?")),
     NO_EPOCH_START_RECORD(
             engine("Primary", "append(new Change.EpochStart());", ""),
             engine(

@@ -6,6 +6,9 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.keelson.authority.Authority;
 import io.keelson.authority.plan.Plan;
 import io.keelson.engine.simulation.cluster.Machine;
+import io.keelson.engine.simulation.fake.FakeDisk;
+import io.keelson.engine.simulation.history.Request;
+import java.time.Duration;
 import java.util.List;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
@@ -165,6 +168,53 @@ class MovedDiskScenariosTest {
         story.heal();
         story.settle();
         assertThat(story.read(1)).isEqualTo(value);
+    }
+
+    @Test
+    void twoVotersOnOneNodeAcknowledgeNothingUntilAnotherNodeHasTheWrite() {
+        Machine away = bringTwoVotersToTheAttachedNode();
+
+        away.cutPower();
+        Request write = story.client().write(Story.block(2));
+        story.run(WHILE);
+
+        assertThat(write.answered()).isFalse();
+        assertThat(advice()).contains("A write needs 2 replicas, so I/O waits for", "on " + away.name());
+        story.spare().start();
+        story.await(write);
+        assertThat(nodes()).hasSize(3).doesNotHaveDuplicates();
+    }
+
+    @Test
+    void twoVotersOnTheAttachedNodeDoNotHandOverToEachOther() {
+        bringTwoVotersToTheAttachedNode();
+        story.run(WHILE);
+        long epoch = story.authority().epoch();
+
+        story.run(Duration.ofMinutes(5));
+
+        assertThat(story.authority().epoch()).isEqualTo(epoch);
+    }
+
+    /// Returns the node of the third voter. No other node runs, so neither of the two can be replaced.
+    private Machine bringTwoVotersToTheAttachedNode() {
+        story.begin();
+        Machine other = story.primary();
+        Machine shared = story.follower(0);
+        Machine former = story.follower(1);
+        String moving = story.replicaOn(former);
+        story.attachTo(shared);
+        story.cluster.machines().forEach(Machine::cutPower);
+        story.run(WHILE);
+        FakeDisk removed = shared.giveUpDisk();
+        shared.takeDiskOf(former);
+        shared.start();
+        story.until("the move", () -> story.cluster.machineOf(moving).equals(shared));
+        shared.takeBack(removed);
+        shared.start();
+        other.start();
+        story.write(1);
+        return other;
     }
 
     private List<String> nodes() {
