@@ -15,7 +15,6 @@ import java.util.Arrays;
 import java.util.List;
 import java.util.Objects;
 import java.util.function.Consumer;
-import org.jspecify.annotations.Nullable;
 
 /// Cuts requests of any offset and length into the pieces that a primary takes.
 public record AttachedDevice(Attachment attachment, Loop loop, Geometry geometry, NodeCounters counters)
@@ -155,58 +154,5 @@ public record AttachedDevice(Attachment attachment, Loop loop, Geometry geometry
             hole = !hole;
         }
         return runs;
-    }
-
-    /// Completes one request when all of its pieces have been answered.
-    private static final class SplitRequest {
-        private final Traffic traffic;
-        private final long length;
-        private final long beganNanos;
-        private final Runnable completed;
-        private final Consumer<Failure> failed;
-        private @Nullable Failure failure;
-        private int open;
-
-        SplitRequest(Traffic traffic, long length, Runnable completed, Consumer<Failure> failed) {
-            this.traffic = traffic;
-            this.length = length;
-            this.beganNanos = traffic.begin();
-            this.completed = completed;
-            this.failed = failed;
-        }
-
-        Piece piece(Operation operation, Consumer<Outcome> answered) {
-            open++;
-            return new Piece(
-                    operation,
-                    outcome -> {
-                        answered.accept(outcome);
-                        finish();
-                    },
-                    cause -> {
-                        failure = cause;
-                        finish();
-                    });
-        }
-
-        /// Called once, after the last piece was made. A request of length 0 has none.
-        void close(Loop loop) {
-            if (open == 0) {
-                open++;
-                loop.soon(this::finish);
-            }
-        }
-
-        private void finish() {
-            if (--open > 0) {
-                return;
-            }
-            traffic.end(beganNanos, length, failure == null);
-            if (failure == null) {
-                completed.run();
-            } else {
-                failed.accept(failure);
-            }
-        }
     }
 }

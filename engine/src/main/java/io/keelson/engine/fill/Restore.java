@@ -13,7 +13,6 @@ import io.keelson.engine.flow.ProgressWatch;
 import io.keelson.engine.flow.ReplicationSettings;
 import io.keelson.engine.host.Alarm;
 import io.keelson.engine.host.Backoff;
-import io.keelson.engine.host.Loop;
 import io.keelson.engine.log.ReplicatedLog;
 import io.keelson.engine.store.Store;
 import io.keelson.engine.wire.Channel;
@@ -92,7 +91,7 @@ public final class Restore implements Fill {
         return isFilled()
                 ? new SnapshotReport(held, totalBytes, totalBytes, true, log.committedLsn(), null)
                 : new SnapshotReport(
-                        held, Math.min(writer.progress().dataBytes(), totalBytes), totalBytes, false, 0, stall.cause);
+                        held, Math.min(writer.progress().dataBytes(), totalBytes), totalBytes, false, 0, stall.cause());
     }
 
     @Override
@@ -244,43 +243,5 @@ public final class Restore implements Fill {
 
     private Lineage.Origin origin() {
         return requireNonNull(log.authority().lineage().origin());
-    }
-
-    /// Why the filling of a volume gets nowhere, once that has lasted long enough to tell a person.
-    private static final class StallCause {
-        /// A new volume's first requests often come before its links or its grant.
-        private static final Duration GRACE_PERIOD = Duration.ofSeconds(3);
-        /// Each source may fail in its own words, and each change of the cause is a write to the API server.
-        private static final Duration UPDATE_DELAY = Duration.ofMinutes(1);
-
-        private final Loop loop;
-        private final Runnable onChange;
-        private @Nullable String cause;
-        private long dueNanos;
-
-        StallCause(Loop loop, Runnable onChange) {
-            this.loop = loop;
-            this.onChange = onChange;
-            this.dueNanos = loop.nowNanos() + GRACE_PERIOD.toNanos();
-        }
-
-        /// Returns whether `problem` is now told as the cause.
-        boolean failed(String problem) {
-            if (loop.nowNanos() - dueNanos < 0) {
-                return false;
-            }
-            dueNanos = loop.nowNanos() + UPDATE_DELAY.toNanos();
-            cause = problem;
-            loop.soon(onChange);
-            return true;
-        }
-
-        void progressed() {
-            dueNanos = loop.nowNanos() + GRACE_PERIOD.toNanos();
-            if (cause != null) {
-                cause = null;
-                loop.soon(onChange);
-            }
-        }
     }
 }

@@ -56,7 +56,7 @@ enum StoreMutation implements Mutation {
     VIEW_COUNTS_BEFORE_IT_IS_DURABLE(engine("BaseSink", "Math.max(durableViews, snapshots.size() - 1)", "views")),
     HOLES_SINCE_A_KEPT_SNAPSHOT_NOT_SENT(engine(
             "ViewReader", "toSend.andNot(shared);", "toSend.clear(); includeDifference(earlier, Optional.empty());")),
-    DIRECT_WRITE_GROWS_THE_DATA_FILE(engine("ExtentFiles", "data.growDurably(next);", "")),
+    DIRECT_WRITE_GROWS_THE_DATA_FILE(engine("DataSize", "data.growDurably(next);", "")),
     REPLAY_OVER_FAILED_PAGES(engine("StoreDirectory", "file.dropCache();", "file.sync();")),
     FAILED_STORE_CLOSES_CLEANLY(engine("Store", "!work.hasFailed()", "true")),
     CHECKSUMS_CHANGED_WITHOUT_A_JOURNAL(
