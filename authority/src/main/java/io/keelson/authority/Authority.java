@@ -226,6 +226,11 @@ public record Authority(
         return members.stream().filter(member -> member.node().equals(node));
     }
 
+    /// How many nodes have one of these replicas as a member.
+    public long countNodes(Stream<String> replicas) {
+        return Member.countNodes(replicas.flatMap(replica -> member(replica).stream()));
+    }
+
     /// Those of the members, sorted.
     public List<String> nodes() {
         return members.stream().map(Member::node).distinct().sorted().toList();

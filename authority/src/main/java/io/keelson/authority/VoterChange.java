@@ -6,6 +6,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.function.Predicate;
 
 /// Which voter set a primary should work towards (A4, A5).
 public final class VoterChange {
@@ -40,7 +41,7 @@ public final class VoterChange {
         boolean rebuilding = voters.removeIf(voter -> state(voter) == PeerState.REBUILDING);
         releaseLeavers();
         // Absence alone never takes the set below minReplicas; the need to rebuild a voter may.
-        if (rebuilding || present() >= authority.minReplicas()) {
+        if (rebuilding || nodesWith(this::isPresent) >= authority.minReplicas()) {
             dropAbsentUntilMajority();
         }
         boolean due = !voters.equals(authority.voters()) || minReplicasCanRise();
@@ -50,7 +51,7 @@ public final class VoterChange {
     private void admitLearners() {
         for (Member member : authority.members()) {
             String learner = member.replica();
-            boolean fit = member.storeId() != null && !member.leaving() && state(learner) == PeerState.IN_SYNC;
+            boolean fit = member.storeId() != null && !member.leaving() && isInSync(learner);
             // The primary's own replacement waits for a handover: the old must retire before the new one votes (P2).
             if (fit && !voters.contains(learner) && !replaces(learner, primary)) {
                 voters.removeIf(voter -> replaces(learner, voter));
@@ -72,14 +73,13 @@ public final class VoterChange {
         }
     }
 
+    /// The others must make a write quorum. If this voter is in sync, those that are too must make one by themselves.
     private boolean mayLeave(String voter) {
-        int remaining = voters.size() - 1;
         boolean awaitsSwap = authority.successor(voter).isPresent() && !isAbsent(voter);
-        if (awaitsSwap || remaining < authority.minReplicas()) {
-            return false;
-        }
-        return state(voter) != PeerState.IN_SYNC
-                || count(PeerState.IN_SYNC) - 1 >= Quorums.write(remaining, authority.minReplicas());
+        Predicate<String> remains = other -> !other.equals(voter) && (isInSync(other) || !isInSync(voter));
+        return !awaitsSwap
+                && nodesWith(remains) >= authority.minReplicas()
+                && count(remains) >= Quorums.majority(voters.size() - 1);
     }
 
     private void dropAbsentUntilMajority() {
@@ -92,19 +92,27 @@ public final class VoterChange {
 
     private boolean minReplicasCanRise() {
         int wanted = authority.spec().minReplicas();
-        return authority.minReplicas() < wanted && count(PeerState.IN_SYNC) >= wanted;
+        return authority.minReplicas() < wanted && nodesWith(this::isInSync) >= wanted;
     }
 
     private boolean hasMajority() {
-        return present() >= Quorums.majority(voters.size());
+        return count(this::isPresent) >= Quorums.majority(voters.size());
     }
 
-    private long present() {
-        return count(PeerState.IN_SYNC) + count(PeerState.CATCHING_UP);
+    private long count(Predicate<String> condition) {
+        return voters.stream().filter(condition).count();
     }
 
-    private long count(PeerState state) {
-        return voters.stream().filter(voter -> state(voter) == state).count();
+    private long nodesWith(Predicate<String> condition) {
+        return authority.countNodes(voters.stream().filter(condition));
+    }
+
+    private boolean isInSync(String replica) {
+        return state(replica) == PeerState.IN_SYNC;
+    }
+
+    private boolean isPresent(String replica) {
+        return isInSync(replica) || state(replica) == PeerState.CATCHING_UP;
     }
 
     private boolean isAbsent(String replica) {

@@ -110,7 +110,7 @@ public record Replacement(VolumeState volume, Member old) {
                     : replace("its store is lost or damaged");
         }
         if (volume.primaryReaches(old)) {
-            return sharesNode() ? replace("another replica is on its node") : Decision.none();
+            return volume.sharesNode(old) ? replace("another replica is on its node") : Decision.none();
         }
         Decision waits = Decision.none();
         for (Timeout timeout : timeouts()) {
@@ -123,12 +123,6 @@ public record Replacement(VolumeState volume, Member old) {
             }
         }
         return waits;
-    }
-
-    /// A lost store may return to a node to which another has moved (A10).
-    private boolean sharesNode() {
-        return volume.staying().stream()
-                .anyMatch(other -> !other.equals(old) && other.node().equals(old.node()) && volume.inSync(other));
     }
 
     private List<Timeout> timeouts() {

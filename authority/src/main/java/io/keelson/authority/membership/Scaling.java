@@ -62,6 +62,7 @@ public final class Scaling {
         return Comparator.comparing(volume::isVoter)
                 .thenComparing(volume::inSync)
                 .thenComparing(member -> !volume.askedToGo(member) && !volume.isEvacuated(member))
+                .thenComparing(member -> !volume.sharesNode(member))
                 .thenComparing(volume::promoted)
                 .thenComparing(member -> volume.isAttachedTo(member.node()))
                 .thenComparing(member -> aloneInZone(volume, member))

@@ -114,7 +114,8 @@ final class AuthorityEditor {
         voters = next;
         membershipVersion++;
         onTrial.removeAll(next);
-        if (next.size() >= spec.minReplicas()) {
+        if (Member.countNodes(members.stream().filter(member -> next.contains(member.replica())))
+                >= spec.minReplicas()) {
             minReplicas = spec.minReplicas();
         }
     }

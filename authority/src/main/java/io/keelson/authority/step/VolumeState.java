@@ -343,7 +343,13 @@ public record VolumeState(
 
     /// Whether writes can go on under a primary that has room.
     public boolean enoughHaveRoom() {
-        return votersWhere(voter -> inSync(voter) && !isFull(voter)).size() >= minReplicas();
+        return Member.countNodes(votersWhere(voter -> inSync(voter) && !isFull(voter)).stream()) >= minReplicas();
+    }
+
+    /// Another that is in sync stays on its node: a lost store may return to a node to which one has moved (A10).
+    public boolean sharesNode(Member member) {
+        return staying().stream()
+                .anyMatch(other -> !other.equals(member) && other.node().equals(member.node()) && inSync(other));
     }
 
     /// Whether members may be told to leave. Without a primary nobody knows which copies are good.

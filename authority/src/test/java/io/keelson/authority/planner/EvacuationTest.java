@@ -82,6 +82,18 @@ class EvacuationTest {
         assertThat(scene.plan.phase()).isEqualTo(Plan.Phase.HEALTHY);
     }
 
+    @Test
+    void anOnlyReplicaThatMovesWithinItsNodeDoesNotRaiseMinReplicas() {
+        var scene = Scene.healthy(1, 1);
+        scene.replicas = 3;
+        scene.node("n1", "", Scene.disk("d", 100 * GIB), Scene.disk("other", 50 * GIB));
+        order(scene, "n1", Use.OPEN, Map.of("d", Use.EVACUATE));
+
+        assertThat(rounds(scene, "n1").phase()).isEqualTo(Phase.DONE);
+        assertThat(scene.authority.spec().minReplicas()).isEqualTo(2);
+        assertThat(scene.history).allMatch(authority -> authority.minReplicas() == 1);
+    }
+
     @Property(seed = "3", tries = 6)
     void undoingKeepsTheOldReplicaAndRetiresTheUnfinishedOne(@ForAll @IntRange(min = 1, max = 3) int replicas) {
         var scene = Scene.healthy(4, replicas);

@@ -10,6 +10,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.function.ToLongFunction;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /// A primary's voters, and its one proposal to change them (A4).
@@ -49,6 +50,10 @@ final class Membership {
 
     boolean isVoter(String replica) {
         return authority.voters().contains(replica) || (next != null && next.contains(replica));
+    }
+
+    boolean areEnoughWithPrimary(Stream<String> replicas) {
+        return authority.countNodes(Stream.concat(replicas, Stream.of(primary))) >= authority.minReplicas();
     }
 
     void prepare(Map<String, PeerState> peers, Set<String> absent) {

@@ -6,6 +6,7 @@ import io.keelson.engine.wire.Facts;
 import io.keelson.engine.wire.Message;
 import java.util.Collection;
 import java.util.List;
+import java.util.stream.Stream;
 
 /// What a primary does about full disks.
 ///
@@ -75,11 +76,7 @@ final class WriteAdmission {
         List<Peer> voters = peers.stream()
                 .filter(peer -> membership.isVoter(peer.replica()))
                 .toList();
-        long roomy = 1
-                + voters.stream()
-                        .filter(peer -> peer.isInReach() && !peer.isFull())
-                        .count();
-        return voters.stream().noneMatch(Peer::isFull)
-                || roomy >= membership.authority().minReplicas();
+        Stream<Peer> roomy = voters.stream().filter(peer -> peer.isInReach() && !peer.isFull());
+        return voters.stream().noneMatch(Peer::isFull) || membership.areEnoughWithPrimary(roomy.map(Peer::replica));
     }
 }

@@ -38,7 +38,7 @@ enum PlannerMutation implements Mutation {
     CLONE_IS_NOT_OUTDATED(
             authority("MovedDisks", "return outdateCopies(volume, member, nodes);", "return Decision.none();")),
     LEARNER_BLOCKS_A_MOVED_VOTER(authority("MovedDisks", "volume.isVoter(member) && !volume.isVoter(other)", "false")),
-    TWO_REPLICAS_KEEP_ONE_NODE(authority("Replacement", "return sharesNode() ?", "return false ?")),
+    TWO_REPLICAS_KEEP_ONE_NODE(authority("Replacement", "volume.sharesNode(old)", "false")),
     OLD_REPORTS_DEPOSE_AT_ONCE(authority("Failover", "return volume.isOfNamedIncarnation(report) ?", "return true ?")),
     SECOND_REPLACEMENT(authority("Replacement", "members = volume.staying()", "members = volume.members()")),
     REPLACEMENT_VOTES_BEFORE_RETIREMENT(

@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.keelson.authority.Authority;
 import io.keelson.authority.plan.Plan;
+import io.keelson.engine.block.Blocks;
 import io.keelson.engine.simulation.cluster.Machine;
 import io.keelson.engine.simulation.fake.FakeDisk;
 import io.keelson.engine.simulation.history.Request;
@@ -194,6 +195,36 @@ class MovedDiskScenariosTest {
         story.run(Duration.ofMinutes(5));
 
         assertThat(story.authority().epoch()).isEqualTo(epoch);
+    }
+
+    @Test
+    void aLowerCountOfReplicasTakesOneOfTwoVotersOnOneNode() {
+        Machine other = bringTwoVotersToTheAttachedNode();
+
+        story.cluster.api().edit(spec -> {
+            spec.replicas = 2;
+            spec.minReplicas = 2;
+        });
+        story.settle();
+
+        assertThat(story.authority().retired())
+                .singleElement()
+                .matches(retirement ->
+                        !story.cluster.machineOf(retirement.replica()).equals(other));
+    }
+
+    @Test
+    void writesStayOutOfTheLogWhileOnlyTwoVotersOnOneNodeHaveRoom() {
+        Machine other = bringTwoVotersToTheAttachedNode();
+        other.leaveFree(20L * Blocks.BLOCK_BYTES);
+        story.run(WHILE);
+
+        Request write = story.client().write(Story.block(2));
+        story.await(story.client().zero(Story.block(1)));
+
+        assertThat(write.answered()).isFalse();
+        other.leaveFree(Long.MAX_VALUE);
+        story.await(write);
     }
 
     /// Returns the node of the third voter. No other node runs, so neither of the two can be replaced.
