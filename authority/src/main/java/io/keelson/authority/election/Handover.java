@@ -2,11 +2,16 @@ package io.keelson.authority.election;
 
 import io.keelson.authority.Authority.Member;
 import io.keelson.authority.Notice;
+import io.keelson.authority.PeerState;
 import io.keelson.authority.Reason;
+import io.keelson.authority.VoterChange;
 import io.keelson.authority.step.Decision;
 import io.keelson.authority.step.VolumeState;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 /// Moves the primary of a working volume: off a leaving or full replica or a cordoned node, to a promoted replica, or
@@ -21,14 +26,15 @@ public record Handover(VolumeState volume, Member primary) {
 
     private Optional<Decision> decide(boolean serving) {
         var detector = new FailureDetector(volume, primary);
-        Stream<Member> fit = volume.votingMembers().stream()
+        List<Member> fit = volume.votingMembers().stream()
                 .filter(voter -> !voter.equals(primary) && volume.inSync(voter))
                 .filter(voter -> volume.alive(voter.node()) && !detector.complains(voter))
-                .filter(voter -> new Reachability(volume).mayTakeOver(voter, primary));
-        if (readyToLeave()) {
-            return toBest(fit, "the primary is leaving");
+                .filter(voter -> new Reachability(volume).mayTakeOver(voter, primary))
+                .toList();
+        if (primary.leaving() && fit.stream().anyMatch(this::wouldProposePrimaryOut)) {
+            return toBest(fit.stream().filter(this::wouldProposePrimaryOut), "the primary is leaving");
         }
-        Stream<Member> withRoom = fit.filter(voter -> !volume.isFull(voter));
+        Stream<Member> withRoom = fit.stream().filter(voter -> !volume.isFull(voter));
         if (volume.isFull(primary) && volume.enoughHaveRoom()) {
             return toBest(withRoom, "the primary's disk is full");
         }
@@ -52,11 +58,14 @@ public record Handover(VolumeState volume, Member primary) {
         return volume.isAttachedTo(voter.node()) && !volume.isAttachedTo(primary.node());
     }
 
-    /// A leaving primary stays until the next one can propose it out at once.
-    private boolean readyToLeave() {
-        Optional<Member> successor =
-                volume.authority().successor(primary.replica()).flatMap(volume::member);
-        return primary.leaving() && successor.map(volume::inSync).orElse(true);
+    /// A leaving primary stays until the next one can propose it out at once. So such handovers end (A8).
+    private boolean wouldProposePrimaryOut(Member next) {
+        Map<String, PeerState> peers = volume.members().stream()
+                .filter(member -> volume.inSync(member) && !new Reachability(volume).cut(next.node(), member.node()))
+                .collect(Collectors.toMap(Member::replica, _ -> PeerState.IN_SYNC));
+        return VoterChange.next(volume.authority(), next.replica(), peers, Set.of())
+                .filter(voters -> !voters.contains(primary.replica()))
+                .isPresent();
     }
 
     private Optional<Decision> toBest(Stream<Member> fit, String why) {

@@ -25,7 +25,8 @@ public record Reachability(VolumeState volume) {
 
     /// Whether a handover to the voter would not be undone by the next failover.
     boolean mayTakeOver(Member voter, Member primary) {
-        return canServe(voter) || byReach().compare(voter, primary) >= 0;
+        Stream<Member> rivals = volume.votingMembers().stream().filter(other -> other.equals(primary) || isUp(other));
+        return canServe(voter) || rivals.allMatch(other -> byReach().compare(voter, other) >= 0);
     }
 
     /// A voter that is better placed than a primary which cannot serve. Each such election is a step up, so they end.
@@ -57,7 +58,7 @@ public record Reachability(VolumeState volume) {
                 .filter(member -> member.equals(voter) || (isUp(member) && !cut(voter.node(), member.node()))));
     }
 
-    private boolean cut(String one, String other) {
+    boolean cut(String one, String other) {
         return misses(one, other) || misses(other, one);
     }
 

@@ -130,6 +130,12 @@ record Theme(List<Fault> openings, List<Path> triggers, List<Fault> blows) {
             List.of(Path.NEW_EPOCH, Path.SERVING, Path.REBUILD_STARTED),
             List.of(Fault.MOVE_DISK, KILL, STRAND_PRIMARY, NODE_CUT_FROM_API, OPERATOR_PAUSE));
 
+    /// Links are cut for minutes while a handover or a change of voters is due.
+    private static final Theme PARTITIONS = new Theme(
+            List.of(CHANGE_REPLICAS, CHANGE_REPLICAS, REPLACE, PROMOTE, KILL, MOVE_ATTACHMENT),
+            List.of(Path.NEW_EPOCH, Path.PROPOSAL, Path.REPLACEMENT),
+            List.of(Fault.LASTING_PARTITION, Fault.LASTING_PARTITION, KILL, CHANGE_REPLICAS));
+
     /// Each run uses a few kinds of fault, and so uses them often.
     static Theme random(Scheduler dice) {
         if (dice.oneIn(2)) {
@@ -146,6 +152,7 @@ record Theme(List<Fault> openings, List<Path> triggers, List<Fault> blows) {
                     RESTORES,
                     FULL_DISKS,
                     MOVES,
+                    PARTITIONS,
                     DECAY,
                     DECAY));
         }

@@ -2,6 +2,7 @@ package io.keelson.engine.simulation.scenario;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.keelson.authority.Authority;
 import io.keelson.engine.simulation.cluster.Machine;
 import io.keelson.engine.simulation.fake.Latency;
 import io.keelson.engine.simulation.history.Request;
@@ -44,6 +45,38 @@ class PartitionScenariosTest {
 
         story.write(1);
         assertThat(story.primary()).isEqualTo(attached);
+        assertNoFurtherElection();
+    }
+
+    @Test
+    void aLeavingPrimaryDoesNotHandOverToAVoterThatWouldBeDeposedForOneThatLacksRecords() {
+        story.begin();
+        require(1);
+        Machine attached = story.primary();
+        attached.kill();
+        story.cluster.api().edit(spec -> spec.replicas = 2);
+        story.run(Story.WHILE);
+
+        story.isolate(attached);
+        attached.start();
+        story.run(TO_SETTLE);
+
+        assertThat(story.authority().members()).anyMatch(Authority.Member::leaving);
+        assertNoFurtherElection();
+    }
+
+    @Test
+    void twoLeavingVotersDoNotHandOverToEachOtherWhileTheOneThatStaysIsAway() {
+        story.begin();
+        require(1);
+        Machine stays = story.primary();
+        stays.kill();
+        story.cluster.api().edit(spec -> spec.replicas = 1);
+        story.run(Story.WHILE);
+
+        assertThat(story.authority().members())
+                .filteredOn(Authority.Member::leaving)
+                .hasSize(2);
         assertNoFurtherElection();
     }
 
