@@ -301,6 +301,9 @@ public final class StorageNode extends CustomResource<StorageNode.Spec, StorageN
             @Required @JsonPropertyDescription("New each time that the agent starts to run the attachment.")
             String incarnation,
 
+            @JsonPropertyDescription("One past the latest epoch that the attachment has seen led without it.")
+            long awaitedEpoch,
+
             @JsonPropertyDescription("The latest epoch whose primary has accepted the attachment.")
             long servingEpoch,
 
@@ -336,6 +339,7 @@ public final class StorageNode extends CustomResource<StorageNode.Spec, StorageN
                     report.volumeId(),
                     report.attachmentId(),
                     report.incarnation(),
+                    report.awaitedEpoch(),
                     report.servingEpoch(),
                     report.unreachablePrimaryEpoch(),
                     report.unreachableNodes(),
@@ -347,7 +351,13 @@ public final class StorageNode extends CustomResource<StorageNode.Spec, StorageN
 
         public AttachmentReport toReport() {
             return new AttachmentReport(
-                    volumeId, attachmentId, incarnation, servingEpoch, unreachablePrimaryEpoch, unreachableNodes);
+                    volumeId,
+                    attachmentId,
+                    incarnation,
+                    awaitedEpoch,
+                    servingEpoch,
+                    unreachablePrimaryEpoch,
+                    unreachableNodes);
         }
     }
 }

@@ -66,8 +66,10 @@ public final class Attachments {
 
     public static Decision recordIncarnation(VolumeState volume) {
         Attachment attachment = volume.authority().attachment();
-        String incarnation =
-                volume.attachmentReport().map(AttachmentReport::incarnation).orElse(null);
+        String incarnation = volume.attachmentReport()
+                .filter(report -> isCurrent(volume, report))
+                .map(AttachmentReport::incarnation)
+                .orElse(null);
         if (attachment == null
                 || incarnation == null
                 || incarnation.equals(attachment.incarnation())
@@ -78,5 +80,11 @@ public final class Attachments {
         Notice cause = Reason.NEW_EPOCH.because("the attachment on " + attachment.node() + " started");
         return new Decision.Attach(new Attachment(attachment.id(), attachment.node(), incarnation))
                 .and(volume.authority().primary() != null ? Elections.begin(volume, cause) : Decision.none());
+    }
+
+    /// An operator whose watch lags would otherwise name an old incarnation each time that another names the new one.
+    private static boolean isCurrent(VolumeState volume, AttachmentReport report) {
+        return report.awaitedEpoch() == 0
+                || report.awaitedEpoch() > volume.authority().ledEpoch();
     }
 }

@@ -365,6 +365,7 @@ final class Scene {
                 authority.volumeId(),
                 attachment.id(),
                 "run-" + attachmentRun,
+                authority.ledEpoch() + 1,
                 primaryNode() == null || complains ? 0 : authority.epoch(),
                 complains ? authority.epoch() : 0,
                 complains ? unreachable : List.of()));

@@ -41,6 +41,7 @@ public final class Attachment {
     private long connection;
     private boolean open;
     private boolean askedForRoom;
+    private long awaitedEpoch;
     private long servingEpoch;
     private boolean ended;
     private @Nullable AttachmentReport reported;
@@ -121,8 +122,11 @@ public final class Attachment {
                 : List.of();
         String incarnation = requireNonNull(self.incarnation());
         long cutOffEpoch = cutOff ? authority.epoch() : 0;
-        var report =
-                new AttachmentReport(authority.volumeId(), id(), incarnation, servingEpoch, cutOffEpoch, unreachable);
+        if (!self.equals(authority.attachment())) {
+            awaitedEpoch = authority.ledEpoch() + 1;
+        }
+        var report = new AttachmentReport(
+                authority.volumeId(), id(), incarnation, awaitedEpoch, servingEpoch, cutOffEpoch, unreachable);
         if (!ended && !report.equals(reported)) {
             reported = report;
             listener.accept(report);

@@ -67,6 +67,7 @@ final class Plots {
                 this::onlyDiskMovesBesideALearner,
                 this::lostStoreReturnsBesideAMovedOne,
                 this::operatorStillSeesEveryStoreFailed,
+                this::operatorStillSeesTheFormerAttachment,
                 this::returnToAPrimaryThatJoinedLater);
         scheduler.pick(plots).run();
         over = true;
@@ -285,6 +286,17 @@ final class Plots {
         voters.forEach(machine -> machine.setPlugged(true));
         scheduler.runFor(STEP_TIMEOUT);
         lagging.resumeWatch(ApiServer.Kind.REPLICA);
+    }
+
+    /// The attachment's agent restarts, and one operator's watch of the nodes has stopped.
+    private void operatorStillSeesTheFormerAttachment() {
+        Operator lagging = cluster.operators().getLast();
+        Machine attached = cluster.machine(cluster.api().spec().attachTo());
+        lagging.stallWatch(ApiServer.Kind.NODE);
+        attached.kill();
+        attached.start();
+        scheduler.runFor(STEP_TIMEOUT);
+        lagging.resumeWatch(ApiServer.Kind.NODE);
     }
 
     private Machine machineWithoutStores() {

@@ -217,7 +217,7 @@ abstract class NodeFixture {
             export = new NbdServer(running.loop).serve(kubelet.resolve(attachment + ".sock"), volume);
             var result = new ServedVolume(running.loop, "id1", attachment, volume, export);
             devices.attached(result);
-            devices.attachmentChanged(new AttachmentReport("id1", attachment, "run", 5, 0, List.of()));
+            devices.attachmentChanged(new AttachmentReport("id1", attachment, "run", 5, 5, 0, List.of()));
             return result;
         });
     }

@@ -21,8 +21,8 @@ import org.junit.jupiter.api.Test;
 class StatusesTest {
     private final Authority authority = Samples.authority("id", 1, "a");
     private final Volume volume = Samples.volume(authority, false);
-    private final Optional<StorageNode.Attachment> listening =
-            Optional.of(new StorageNode.Attachment("id", "attachment-1", "run", 0, 0, List.of(), "uri", null, 0, null));
+    private final Optional<StorageNode.Attachment> listening = Optional.of(
+            new StorageNode.Attachment("id", "attachment-1", "run", 1, 0, 0, List.of(), "uri", null, 0, null));
 
     private VolumeStatus status(
             Volume before, boolean serving, Optional<StorageNode.Attachment> attachment, Instant now) {
@@ -45,7 +45,7 @@ class StatusesTest {
     @Test
     void aFailedMountIsAConditionAndAnEventForAsLongAsItLasts() {
         var failure = new DeviceFailure("DeviceDead", "It is dead.", List.of("uid"));
-        var dead = new StorageNode.Attachment("id", "attachment-1", "run", 0, 0, List.of(), "uri", null, 0, failure);
+        var dead = new StorageNode.Attachment("id", "attachment-1", "run", 1, 0, 0, List.of(), "uri", null, 0, failure);
         VolumeStatus before = status(volume, true, listening, Samples.NOW);
 
         VolumeStatus failed = status(volume.withStatus(before), true, Optional.of(dead), Samples.NOW);

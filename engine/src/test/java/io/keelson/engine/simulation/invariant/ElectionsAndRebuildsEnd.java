@@ -9,8 +9,8 @@ import io.keelson.engine.simulation.cluster.Violation;
 import io.keelson.engine.wire.Envelope;
 import java.util.List;
 
-/// A8: while machines, wires and requests stay as they are, broken or not, only so many failovers and handovers
-/// begin, and each replica is rebuilt only so often.
+/// A8: while machines, wires and requests stay as they are, broken or not, only so many elections begin, and
+/// each replica is rebuilt only so often.
 final class ElectionsAndRebuildsEnd implements Invariant {
     private static final int MOST_ELECTIONS = 16;
     private static final int MOST_REBUILDS = 16;
@@ -26,7 +26,7 @@ final class ElectionsAndRebuildsEnd implements Invariant {
 
     @Override
     public void authorityWritten(Authority authority, List<Notice> events) {
-        if (Causes.includeAny(events, Reason.FAILOVER, Reason.HANDOVER)) {
+        if (Causes.includeAny(events, Reason.FAILOVER, Reason.HANDOVER, Reason.NEW_EPOCH)) {
             Violation.unless(++elections <= MOST_ELECTIONS, "the elections do not end: %s", events);
         }
     }

@@ -40,6 +40,7 @@ enum PlannerMutation implements Mutation {
     LEARNER_BLOCKS_A_MOVED_VOTER(authority("MovedDisks", "volume.isVoter(member) && !volume.isVoter(other)", "false")),
     TWO_REPLICAS_KEEP_ONE_NODE(authority("Replacement", "volume.sharesNode(old)", "false")),
     OLD_REPORTS_DEPOSE_AT_ONCE(authority("Failover", "return volume.isOfNamedIncarnation(report) ?", "return true ?")),
+    OLD_INCARNATION_IS_NAMED_AGAIN(authority("Attachments", "report -> isCurrent(volume, report)", "report -> true")),
     SECOND_REPLACEMENT(authority("Replacement", "members = volume.staying()", "members = volume.members()")),
     REPLACEMENT_VOTES_BEFORE_RETIREMENT(
             authority("VoterChange", "voters.removeIf(voter -> replaces(learner, voter));", ""),
