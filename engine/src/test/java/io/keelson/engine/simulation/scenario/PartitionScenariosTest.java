@@ -50,12 +50,7 @@ class PartitionScenariosTest {
 
     @Test
     void aLeavingPrimaryDoesNotHandOverToAVoterThatWouldBeDeposedForOneThatLacksRecords() {
-        story.begin();
-        require(1);
-        Machine attached = story.primary();
-        attached.kill();
-        story.cluster.api().edit(spec -> spec.replicas = 2);
-        story.run(Story.WHILE);
+        Machine attached = shrinkAsThePrimaryDies(2);
 
         story.isolate(attached);
         attached.start();
@@ -67,12 +62,7 @@ class PartitionScenariosTest {
 
     @Test
     void twoLeavingVotersDoNotHandOverToEachOtherWhileTheOneThatStaysIsAway() {
-        story.begin();
-        require(1);
-        Machine stays = story.primary();
-        stays.kill();
-        story.cluster.api().edit(spec -> spec.replicas = 1);
-        story.run(Story.WHILE);
+        shrinkAsThePrimaryDies(1);
 
         assertThat(story.authority().members())
                 .filteredOn(Authority.Member::leaving)
@@ -162,6 +152,17 @@ class PartitionScenariosTest {
 
     private static boolean isLinked(List<List<Machine>> cut, Machine one, Machine other) {
         return !cut.contains(List.of(one, other)) && !cut.contains(List.of(other, one));
+    }
+
+    /// Returns the dead primary. It still seems in sync when the surplus is chosen, so it is among those that stay.
+    private Machine shrinkAsThePrimaryDies(int replicas) {
+        story.begin();
+        require(1);
+        Machine primary = story.primary();
+        primary.kill();
+        story.cluster.api().edit(spec -> spec.replicas = replicas);
+        story.run(Story.WHILE);
+        return primary;
     }
 
     private void require(int minReplicas) {
