@@ -28,7 +28,7 @@ public final class Fuzzing implements Callable<Integer> {
     private static final List<String> JAZZER_OPTIONS = List.of(
             "--target_class=" + JazzerEntry.class.getName(),
             "--instrumentation_includes=io.keelson.**",
-            "--instrumentation_excludes=io.keelson.engine.simulation.**:io.keelson.*.fuzz.**",
+            "--instrumentation_excludes=io.keelson.engine.simulation.**:io.keelson.engine.fuzz.**:io.keelson.agent.fuzz.**",
             // This hook looks for misuse of Unsafe, and itself throws on Netty's queues.
             "--disabled_hooks=com.code_intelligence.jazzer.sanitizers.UnsafeSanitizer",
             "--custom_hook_includes=io.keelson.**",
